@@ -1,0 +1,99 @@
+#include "base/arena.h"
+
+#include "base/status.h"
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* From LARGE bytes on, an allocation has a block to itself, so that a growing array can move without waste. */
+enum { LARGE = 16 * 1024, SHARED_BLOCK = 128 * 1024 };
+
+typedef struct Block {
+    alignas(max_align_t) struct Block *previous;
+    struct Block *next;
+} Block;
+
+struct Arena {
+    Block ring;
+    char *unused;
+    size_t room;
+};
+
+static void *or_exit(void *memory) {
+    if (memory) return memory;
+    fputs("warpspin: inconclusive: out of memory\n", stderr);
+    exit(STATUS_INCONCLUSIVE);
+}
+
+static void *add_block(Arena *arena, size_t size) {
+    Block *block = or_exit(calloc(1, sizeof *block + size));
+    *block = (Block){.previous = &arena->ring, .next = arena->ring.next};
+    block->next->previous = block->previous->next = block;
+    return block + 1;
+}
+
+Arena *arena_new(void) {
+    Arena *arena = or_exit(calloc(1, sizeof *arena));
+    arena->ring.previous = arena->ring.next = &arena->ring;
+    return arena;
+}
+
+void arena_free(Arena *arena) {
+    if (!arena) return;
+    for (Block *block = arena->ring.next, *next; block != &arena->ring; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(arena);
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    if (size >= LARGE) return add_block(arena, size);
+    size = size ? (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1) : alignof(max_align_t);
+    if (size > arena->room) {
+        arena->unused = add_block(arena, SHARED_BLOCK);
+        arena->room = SHARED_BLOCK;
+    }
+    void *memory = arena->unused;
+    arena->unused += size;
+    arena->room -= size;
+    return memory;
+}
+
+void *arena_grow(Arena *arena, void *old, size_t old_size, size_t size) {
+    if (old_size < LARGE) {
+        void *memory = arena_alloc(arena, size);
+        return old ? memcpy(memory, old, old_size) : memory;
+    }
+    Block *block = or_exit(realloc((Block *)old - 1, sizeof *block + size));
+    block->next->previous = block->previous->next = block;
+    return block + 1;
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size) {
+    void *memory = arena_alloc(arena, size);
+    return size ? memcpy(memory, bytes, size) : memory;
+}
+
+char *arena_strdup(Arena *arena, const char *text) { return arena_strndup(arena, text, strlen(text)); }
+
+char *arena_strndup(Arena *arena, const char *text, size_t length) {
+    return memcpy(arena_alloc(arena, length + 1), text, length);
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments) {
+    char *made = NULL;
+    if (vasprintf(&made, format, arguments) < 0) made = NULL;
+    char *text = arena_strdup(arena, or_exit(made));
+    free(made);
+    return text;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,18 @@
+#include "base/diag.h"
+
+#include <glib.h>
+
+bool diag_error(Diag *diag, Loc loc, const char *format, ...) {
+    if (diag->failed) return false;
+    g_autoptr(GString) text = g_string_new(loc.file ? loc.file : "warpspin");
+    if (loc.line > 0) g_string_append_printf(text, ":%d", loc.line);
+    if (loc.line > 0 && loc.column > 0) g_string_append_printf(text, ":%d", loc.column);
+    g_string_append(text, ": error: ");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(text, format, arguments);
+    va_end(arguments);
+    g_strlcpy(diag->text, text->str, sizeof diag->text);
+    diag->failed = true;
+    return false;
+}

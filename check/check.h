@@ -1,0 +1,31 @@
+/* The driver: it repeats extraction and search until every scenario of a launch is covered. */
+#ifndef WARPSPIN_CHECK_CHECK_H
+#define WARPSPIN_CHECK_CHECK_H
+#include "extract/launch/launch.h"
+#include "reports/report.h"
+#include "skeleton/skeleton.h"
+
+/* What to check: a kernel under a completed launch, or else a skeleton. */
+typedef struct {
+    const PtxModule *module;
+    const PtxFunction *kernel;
+    const Launch *launch;
+    const Skeleton *skeleton;
+} Subject;
+
+typedef struct {
+    Stances stances;
+    bool full_search;
+    unsigned timeout_seconds, memory_mib, max_scenarios, jobs;
+} CheckOptions;
+
+CheckOptions check_default_options(void);
+
+/* Each returns false or NULL, with diag filled, for bad input or a missing tool. The arena owns the results. */
+bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report);
+/* The skeleton of the first scenario. */
+const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options);
+/* Appends the Promela text of each distinct model of the first scenario. */
+bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Strings *models);
+
+#endif

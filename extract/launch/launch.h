@@ -1,0 +1,69 @@
+/* A launch: the shape of the grid, the device, and what is known of the parameters and of global memory. */
+#ifndef WARPSPIN_EXTRACT_LAUNCH_LAUNCH_H
+#define WARPSPIN_EXTRACT_LAUNCH_LAUNCH_H
+#include "extract/ptx/module.h"
+
+/* Global addresses lie in [GLOBAL_START, GLOBAL_END). Captures and flags use those below GLOBAL_RESERVED; the rest
+ * is for the module's variables and for the buffers of omitted pointers. */
+#define GLOBAL_START (UINT64_C(1) << 40)
+#define GLOBAL_RESERVED (UINT64_C(1) << 48)
+#define GLOBAL_END (UINT64_C(1) << 56)
+
+/* Bytes whose value is known. */
+typedef struct {
+    uint64_t offset, size;
+    const uint8_t *bytes; /* NULL for zeros */
+} Extent;
+
+/* An integer of `size` bytes that is unknown but lies in [low, high], as signed numbers if low is negative. */
+typedef struct {
+    uint64_t offset;
+    unsigned size;
+    int64_t low, high;
+} Bounds;
+
+/* Bytes outside every extent are unknown. A later extent overrides an earlier one, and bounds override both. */
+typedef struct {
+    VEC(Extent) extents;
+    VEC(Bounds) bounds;
+} Contents;
+
+typedef struct {
+    bool given; /* false: omitted, which is an error only if its value matters */
+    Contents contents;
+} Argument;
+
+typedef struct {
+    const char *name;   /* what reports and --pin call it */
+    const char *symbol; /* the module's .global or .const variable that it fills, or NULL */
+    uint64_t address;   /* unused with a symbol */
+    uint64_t size;      /* 0 if not known */
+    Contents contents;
+} Buffer;
+
+typedef struct {
+    const char *kernel; /* mangled */
+    const char *ptx_path;
+    uint32_t grid[3], block[3], cluster[3]; /* grid counts CTAs */
+    uint32_t preferred_cluster[3];          /* 0 if none */
+    uint32_t shared;                        /* dynamic bytes */
+    bool cooperative;
+    unsigned arch, sms;
+    unsigned registers; /* per thread; 0 if not stated */
+    int carveout;       /* KiB; -1 for the largest */
+    VEC(Argument) arguments;
+    VEC(Buffer) buffers;
+} Launch;
+
+/* One launch flag as typed, without its dashes: {"arg", "2=zeros:64"}. A switch has a NULL value. */
+typedef struct {
+    const char *name, *value;
+} LaunchFlag;
+typedef VEC(LaunchFlag) LaunchFlags;
+
+/* Applies the flags over `launch` (zeroed, or read from XML), fills in every default, and checks the result against
+ * the kernel and the device. Afterwards there is one argument for each parameter of the kernel. */
+bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags, const PtxModule *module,
+                     const PtxFunction *kernel);
+
+#endif

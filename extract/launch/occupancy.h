@@ -1,0 +1,20 @@
+/* How many CTAs an SM holds at once. */
+#ifndef WARPSPIN_EXTRACT_LAUNCH_OCCUPANCY_H
+#define WARPSPIN_EXTRACT_LAUNCH_OCCUPANCY_H
+#include <stdint.h>
+
+typedef struct {
+    unsigned arch;
+    int carveout; /* KiB; -1 for the largest */
+    unsigned threads;
+    unsigned registers; /* per thread; 0 leaves them out of account */
+    uint32_t shared;    /* static and dynamic bytes */
+    unsigned barriers;  /* named barriers in use */
+} CtaNeeds;
+
+/* 0 if such a CTA cannot launch. */
+unsigned occupancy_ctas(const CtaNeeds *needs);
+/* The most shared bytes with which `ctas` such CTAs fit on an SM, or -1 if something else keeps them out. */
+int64_t occupancy_shared_limit(const CtaNeeds *needs, unsigned ctas);
+
+#endif

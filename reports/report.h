@@ -1,0 +1,95 @@
+/* What a check found, in the kernel's own terms. Every output format is made from this alone. */
+#ifndef WARPSPIN_REPORTS_REPORT_H
+#define WARPSPIN_REPORTS_REPORT_H
+#include "base/site.h"
+#include "base/status.h"
+#include "base/vec.h"
+#include "skeleton/assumptions.h"
+#include "skeleton/kinds.h"
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING } Severity;
+
+typedef struct {
+    Site site;
+    const char *who;  /* "warps 4-7", "CTA 1 warp 0 lane 0" */
+    const char *what; /* "reads TMEM columns 0-31" */
+} FindingSite;
+
+typedef enum {
+    STEP_RUNS,
+    STEP_DELAYED, /* the scheduler holds this step back */
+    STEP_FAILS,   /* the step at which the rule breaks */
+} StepMark;
+
+/* One of the few steps of a counterexample that matter. */
+typedef struct {
+    Site site;
+    const char *who, *what;
+    StepMark mark;
+    int released_by;  /* for a wait: the index of the step in this schedule that let it pass, or -1 */
+    const char *unit; /* "copy engine" or "tensor core" if it acts for `who`; otherwise NULL */
+} ScheduleStep;
+
+/* One row of a deadlock's table. */
+typedef struct {
+    Site site;
+    const char *who;
+    const char *barrier; /* "mbarrier full+8", "barrier 1" */
+    int phase;           /* the one that must complete, from 0; -1 if there are no phases */
+    const char *missing; /* "32 of 64 arrivals (from warp 1)", "4096 bytes" */
+} Waiter;
+
+typedef struct {
+    FindingKind kind;
+    Severity severity;
+    Assumption assumption; /* the one that would excuse it, or ASSUME_NOTHING */
+    const char *message;   /* one sentence without a full stop */
+    VEC(FindingSite) sites;
+    VEC(ScheduleStep) schedule;
+    VEC(Waiter) waiters;
+    Strings inputs; /* values that trigger it: "arg0+4 (4 bytes) = 0" */
+    Strings notes;
+} Finding;
+
+/* Why a check is inconclusive. */
+typedef struct {
+    const char *message;
+    Site site; /* ptx_line is 0 if no line is to blame */
+} Obstacle;
+
+/* The mbarriers that one line waits on in turn. */
+typedef struct {
+    const char *name;
+    Site site;
+    unsigned stages, waits;
+    bool wrapped; /* some stage was waited on in two phases */
+} Ring;
+
+typedef struct {
+    size_t sync_sites;   /* synchronization instructions in the kernel */
+    VEC(Site) never_ran; /* those of them that no warp reached */
+    VEC(Ring) rings;
+    unsigned most_tiles; /* the most tiles that one CTA took; 0 if the kernel shows no tile loop */
+    size_t ctas, scenarios, models;
+    uint64_t steps;       /* in all models */
+    uint64_t transitions; /* that SPIN explored */
+} Coverage;
+
+/* One kernel under one launch. */
+typedef struct {
+    const char *kernel; /* mangled */
+    const char *ptx_path;
+    const char *launch; /* in words */
+    const char *search; /* "stall" or "full" */
+    VEC(Finding) findings;
+    VEC(Obstacle) obstacles;
+    bool relied_on[ASSUMPTION_END];
+    Coverage coverage;
+} Report;
+
+typedef VEC(Report) Reports;
+
+/* A violation with any error; otherwise inconclusive with any obstacle; otherwise verified. */
+Status report_status(const Report *report);
+
+#endif

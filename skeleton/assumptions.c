@@ -1,0 +1,31 @@
+#include "skeleton/assumptions.h"
+
+#include <glib.h>
+
+#define AS_ROW(id, name, stance, meaning) {name, STANCE_##stance, meaning},
+static const AssumptionInfo assumptions[] = {{"", STANCE_REPORT, ""}, ASSUMPTIONS(AS_ROW)};
+
+const AssumptionInfo *assumption_info(Assumption assumption) { return &assumptions[assumption]; }
+
+Assumption assumption_named(const char *name) {
+    guint64 number = 0;
+    if (name[0] == 'A' && g_ascii_string_to_unsigned(name + 1, 10, 1, ASSUMPTION_END - 1, &number, NULL))
+        return (Assumption)number;
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
+        if (g_str_equal(name, assumptions[assumption].name)) return assumption;
+    return ASSUME_NOTHING;
+}
+
+/* The ISA allows these or shows them in its own examples, or leaves a choice that cannot be explored. */
+static bool survives_strict(Assumption assumption) {
+    return assumption == ASSUME_ALIGNED_PER_WARP || assumption == ASSUME_ELECT_LOWEST_LANE ||
+           assumption == ASSUME_FRESH_PARITY || assumption == ASSUME_EARLY_BYTES;
+}
+
+Stances stances_default(bool strict) {
+    Stances stances;
+    for (Assumption assumption = 0; assumption < ASSUMPTION_END; assumption++)
+        stances.of[assumption] =
+            strict && !survives_strict(assumption) ? STANCE_REPORT : assumptions[assumption].stance;
+    return stances;
+}

@@ -1,0 +1,62 @@
+/* Where shipped kernels lean on more than the ISA promises, and what each habit costs by default. */
+#ifndef WARPSPIN_SKELETON_ASSUMPTIONS_H
+#define WARPSPIN_SKELETON_ASSUMPTIONS_H
+#include <stdbool.h>
+
+typedef enum {
+    STANCE_ASSUME, /* silent, but listed in the report when relied on */
+    STANCE_WARN,
+    STANCE_REPORT,  /* an error, or inconclusive where the alternatives cannot be explored */
+    STANCE_BY_ARCH, /* assumed below sm_70; from there reported, or warned of between volatile accesses */
+} Stance;
+
+/* In the order of their numbers, A1 first. */
+#define ASSUMPTIONS(X)                                                                                                 \
+    X(REMOTE_ARRIVE_SCOPE, "remote-arrive-scope", ASSUME,                                                              \
+      "a remote arrival and its wait at CTA scope free buffers and publish asynchronous data")                         \
+    X(READ_THEN_ASYNC_WRITE, "read-then-async-write", WARN,                                                            \
+      "a read needs no proxy fence before an asynchronous write of the same bytes")                                    \
+    X(CP_ASYNC_FEEDS_MMA, "cp-async-feeds-mma", ASSUME, "cp.async data reaches an mma with no proxy fence")            \
+    X(TCGEN05_FENCES, "tcgen05-fences", ASSUME, "release and acquire order tcgen05 work with no thread_sync fence")    \
+    X(TENSOR_PIPE_IN_ORDER, "tensor-pipe-in-order", ASSUME, "one thread's tcgen05.mma and tcgen05.cp run in order")    \
+    X(TMEM_LOAD_BY_USE, "tmem-load-by-use", ASSUME, "a tcgen05.ld is complete once its result has been used")          \
+    X(TMEM_STORE_UNWAITED, "tmem-store-unwaited", WARN, "a tcgen05.st precedes later tcgen05.ld and st with no wait")  \
+    X(WARPGROUP_COMPLETION, "warpgroup-completion", ASSUME,                                                            \
+      "one warp's wgmma wait covers the reads of its whole warpgroup")                                                 \
+    X(ALIGNED_PER_WARP, "aligned-per-warp", ASSUME, "an aligned barrier needs one instruction per warp, not per CTA")  \
+    X(ELECT_LOWEST_LANE, "elect-lowest-lane", ASSUME, "elect.sync picks the lowest lane of its mask")                  \
+    X(FRESH_PARITY, "fresh-parity", ASSUME, "a wait for parity 1 passes on a new mbarrier")                            \
+    X(EARLY_BYTES, "early-bytes", ASSUME, "bytes may land before their expect_tx within one phase")                    \
+    X(INIT_UNFENCED, "init-unfenced", WARN, "a relaxed barrier publishes an mbarrier.init with no fence")              \
+    X(EXIT_CLEANUP, "exit-cleanup", ASSUME, "a CTA may exit with global writes in flight and mbarriers still valid")   \
+    X(CTA_LAUNCH_ORDER, "cta-launch-order", WARN, "CTAs start in index order, as many at once as fit")                 \
+    X(RELAXED_FLAG_ACQUIRE, "relaxed-flag-acquire", WARN,                                                              \
+      "a relaxed read of a flag acquires data that is then accessed past L1")                                          \
+    X(GROUP_COVERS_MAP_READ, "group-covers-map-read", WARN,                                                            \
+      "a bulk-group wait covers the tensor map reads of loads that complete on an mbarrier")                           \
+    X(DUPLICATE_WRITES, "duplicate-writes", WARN, "unordered writes of one value to one place do no harm")             \
+    X(LOCK_STEP_WARPS, "lock-step-warps", BY_ARCH, "the lanes of a warp run in step")                                  \
+    X(SETMAXNREG_UNCHANGED, "setmaxnreg-unchanged", ASSUME, "setmaxnreg with the current count does nothing")          \
+    X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "a CTA may exit before the arrival of its own tcgen05.commit lands")
+
+#define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
+typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;
+
+typedef struct {
+    const char *name;
+    Stance stance;
+    const char *meaning;
+} AssumptionInfo;
+
+/* How one check treats each assumption. ASSUME_NOTHING is always reported. */
+typedef struct {
+    Stance of[ASSUMPTION_END];
+} Stances;
+
+const AssumptionInfo *assumption_info(Assumption assumption);
+/* By name or by number ("A17"); ASSUME_NOTHING if there is none. */
+Assumption assumption_named(const char *name);
+/* `strict` reports everything that the ISA does not promise. */
+Stances stances_default(bool strict);
+
+#endif
