@@ -44,6 +44,9 @@ typedef struct {
 typedef struct {
     const char *kernel; /* mangled */
     const char *ptx_path;
+    const char *path;  /* the XML file that it was read from, or NULL */
+    const char *label; /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
+    Strings notes;     /* what the capture assumed; a verdict must state them */
     uint32_t grid[3], block[3], cluster[3]; /* grid counts CTAs */
     uint32_t preferred_cluster[3];          /* 0 if none */
     uint32_t shared;                        /* dynamic bytes */
@@ -61,9 +64,28 @@ typedef struct {
 } LaunchFlag;
 typedef VEC(LaunchFlag) LaunchFlags;
 
+typedef struct {
+    const char *name;
+    const char *placeholder; /* NULL for a switch */
+    const char *help;
+} LaunchFlagInfo;
+/* Every launch flag; a NULL name ends the table. */
+extern const LaunchFlagInfo launch_flag_table[];
+
 /* Applies the flags over `launch` (zeroed, or read from XML), fills in every default, and checks the result against
  * the kernel and the device. Afterwards there is one argument for each parameter of the kernel. */
 bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags, const PtxModule *module,
                      const PtxFunction *kernel);
+
+/* The launch in words, on one line: "grid 12, block 384, 199680 bytes of dynamic shared memory, sm_100 with 148 SMs".
+ */
+const char *launch_describe(Arena *arena, const Launch *launch);
+
+/* Launch XML. In the file, ptx_path (which may be NULL) is relative to the file's folder. */
+bool launch_read(Arena *arena, Diag *diag, const char *path, Launch *launch);
+bool launch_write(Diag *diag, const Launch *launch, const char *path);
+
+/* The launch files of a capture folder, in the order of their launches. It is an error if there is none. */
+bool launch_list(Arena *arena, Diag *diag, const char *folder, Strings *paths);
 
 #endif
