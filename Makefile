@@ -3,18 +3,50 @@ PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
 CFLAGS ?= -O2 -g
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) $(CFLAGS)
+# Expanded on first use, which comes after scripts/setup has installed the packages.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PACKAGE_CFLAGS) $(CFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm
 
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(shell find $(COMPONENTS) -name '*.c'))
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard cli/*.c))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(1)))
+LIBRARY_OBJECTS := $(call objects,$(shell find $(wildcard $(COMPONENTS)) -name '*.c'))
+CLI_OBJECTS := $(call objects,$(wildcard cli/*.c))
+TEST_OBJECTS := $(call objects,$(wildcard tests/*.c))
+LIBRARY := $(BUILD)/libwarpspin-stages.a
 
-$(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+.PHONY: all run-tests clean
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+-include capture/rules.mk
+
+all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
+
+$(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/tests/run: $(TEST_OBJECTS) $(LIBRARY)
+	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) -lcunit
+
+# `q` keeps objects of the same name from different folders.
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	@rm -f $@
+	$(AR) qcs $@ $^
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
--include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
+$(BUILD)/tests/%.o: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
+
+# The compiler's dependency files do not list what EMBED reads.
+$(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
+
+# `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.
+run-tests: all $(BUILD)/tests/run
+	$(BUILD)/tests/run $(ONLY)
+
+clean:
+	rm -rf build
+
+-include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
