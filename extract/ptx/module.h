@@ -10,7 +10,8 @@ typedef enum { PTX_REG, PTX_PARAM, PTX_LOCAL, PTX_SHARED, PTX_CONST, PTX_GLOBAL 
 typedef struct PtxFunction PtxFunction;
 typedef struct PtxVariable PtxVariable;
 
-/* Eight bytes of an initializer that hold the address of a variable (NULL: of something else). */
+/* Eight bytes of an initializer that hold the address of a variable (NULL: of something else).
+ * With a NULL target they may be part of an address only, and reach past the variable's end. */
 typedef struct {
     uint64_t offset;
     const PtxVariable *target;
@@ -85,6 +86,7 @@ struct PtxFunction {
     VEC(PtxInstruction) body;   /* a label at the very end names body.count */
     /* Directives; all 0 where absent. */
     uint32_t reqntid[3], maxntid[3], reqnctapercluster[3], maxnreg, minnctapersm;
+    bool blocks_are_clusters; /* the launch's grid counts clusters, not CTAs */
 };
 
 typedef struct {
