@@ -32,7 +32,7 @@ static inline __attribute__((returns_nonnull)) void *vec_with_room(Arena *arena,
 
 #define VEC_LAST(vec) ((vec).at[(vec).count - 1])
 /* `item` points at each element in turn. The array must not grow meanwhile. */
-#define VEC_EACH(item, vec) for (__typeof__((vec).at) item = (vec).at; item && item < (vec).at + (vec).count; item++)
+#define VEC_EACH(item, vec) for (__typeof__(*(vec).at) *item = (vec).at; item && item < (vec).at + (vec).count; item++)
 #define VEC_SORT(vec, compare) ((vec).count ? qsort((vec).at, (vec).count, sizeof *(vec).at, compare) : (void)0)
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
