@@ -31,12 +31,14 @@ typedef struct {
 typedef struct {
     bool given; /* false: omitted, which is an error only if its value matters */
     Contents contents;
+    uint64_t size;    /* of the parameter that it was made for; 0 if not stated */
+    const char *type; /* likewise, or NULL; it only decides how the value is written */
 } Argument;
 
 typedef struct {
     const char *name;   /* what reports and --pin call it */
-    const char *symbol; /* the module's .global or .const variable that it fills, or NULL */
-    uint64_t address;   /* unused with a symbol */
+    const char *symbol; /* the module's .global or .const variable whose initializer it replaces, or NULL */
+    uint64_t address;   /* with a symbol: 0, unless the host took its address, and it must lie there */
     uint64_t size;      /* 0 if not known */
     Contents contents;
 } Buffer;
@@ -81,9 +83,14 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
  */
 const char *launch_describe(Arena *arena, const Launch *launch);
 
+/* NULL if there is none. */
+Buffer *launch_find_buffer(const Launch *launch, const char *name);
+
 /* Launch XML. In the file, ptx_path (which may be NULL) is relative to the file's folder. */
 bool launch_read(Arena *arena, Diag *diag, const char *path, Launch *launch);
 bool launch_write(Diag *diag, const Launch *launch, const char *path);
+/* Equal for launches that say the same, their notes aside. */
+const char *launch_digest(Arena *arena, const Launch *launch);
 
 /* The launch files of a capture folder, in the order of their launches. It is an error if there is none. */
 bool launch_list(Arena *arena, Diag *diag, const char *folder, Strings *paths);

@@ -12,6 +12,13 @@ typedef struct {
     unsigned barriers;  /* named barriers in use */
 } CtaNeeds;
 
+typedef enum { LIMIT_CTAS, LIMIT_WARPS, LIMIT_REGISTERS, LIMIT_SHARED, LIMIT_BARRIERS, LIMIT_COUNT } OccupancyLimit;
+#define OCCUPANCY_UNLIMITED UINT32_MAX
+
+/* How many such CTAs one resource has room for. The architecture must be one that device_find knows. */
+unsigned occupancy_limit(const CtaNeeds *needs, OccupancyLimit limit);
+/* The carve-out in effect, in KiB: one that is too small for a single CTA grows. */
+unsigned occupancy_carveout(const CtaNeeds *needs);
 /* 0 if such a CTA cannot launch. */
 unsigned occupancy_ctas(const CtaNeeds *needs);
 /* The most shared bytes with which `ctas` such CTAs fit on an SM, or -1 if something else keeps them out. */

@@ -22,4 +22,11 @@ typedef struct {
 
 _Static_assert(sizeof(TensorMap) == 128, "a tensor map is 128 bytes");
 
+/* Names for the values of type, interleave, swizzle and fill. NULL ends each list. */
+extern const char *const tensor_map_types[], *const tensor_map_interleaves[], *const tensor_map_swizzles[],
+                                                                                  *const tensor_map_fills[];
+
+/* The rule of cuTensorMapEncodeTiled that the map breaks, or NULL. */
+const char *tensor_map_fault(const TensorMap *map);
+
 #endif

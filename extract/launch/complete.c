@@ -1,0 +1,186 @@
+/* Fills in a launch's defaults, and refuses a launch that no device would start. */
+#include "extract/launch/contents.h"
+#include "extract/launch/device.h"
+#include "extract/launch/flags.h"
+#include "extract/launch/usage.h"
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    Diag *diag;
+    Loc loc;
+    Launch *launch;
+    const PtxModule *module;
+    const PtxFunction *kernel;
+} Completion;
+
+#define REFUSE(completion, ...) diag_error((completion)->diag, (completion)->loc, __VA_ARGS__)
+
+static const uint32_t ones[3] = {1, 1, 1};
+
+/* Saturates, which keeps every comparison with a limit right. */
+static uint64_t volume(const uint32_t size[3]) {
+    return MIN((uint64_t)size[0] * MAX(size[1], 1), UINT32_MAX) * MAX(size[2], 1);
+}
+
+static void default_to(uint32_t size[3], const uint32_t fallback[3]) {
+    if (size[0] || !fallback[0]) return;
+    for (int axis = 0; axis < 3; axis++) size[axis] = MAX(fallback[axis], 1);
+}
+
+static bool is_multiple(const uint32_t size[3], const uint32_t unit[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        if (size[axis] % MAX(unit[axis], 1)) return false;
+    return true;
+}
+
+static bool meets(const uint32_t size[3], const uint32_t required[3]) {
+    return !required[0] || (is_multiple(size, required) && volume(size) == volume(required));
+}
+
+static bool complete_device(Completion *c) {
+    Launch *launch = c->launch;
+    const PtxModule *module = c->module;
+    const Device *device = launch->arch ? device_find(launch->arch) : device_at_least(module->arch);
+    if (!device) return device_parse(c->diag, (Loc){.file = module->path}, module->target) != NULL;
+    launch->arch = device->arch;
+    if (!launch->sms) launch->sms = device_default_sms(device);
+    if (!device_runs(device, module->arch, module->target[strlen(module->target) - 1]))
+        return REFUSE(c, "PTX for %s does not run on sm_%u; choose the device with --arch", module->target,
+                      device->arch);
+    return device_check_carveout(c->diag, c->loc, device, launch->carveout);
+}
+
+static bool complete_block(Completion *c) {
+    uint32_t *block = c->launch->block;
+    const PtxFunction *kernel = c->kernel;
+    default_to(block, kernel->reqntid);
+    default_to(block, kernel->maxntid);
+    if (!block[0])
+        return diag_error(c->diag, (Loc){c->module->path, kernel->line, 0},
+                          "the kernel does not state its block size; add --block X[,Y[,Z]]");
+    const char *text = dimensions_text(c->arena, block);
+    if (volume(block) > DEVICE_CTA_THREADS || block[2] > DEVICE_BLOCK_Z)
+        return REFUSE(c, "block %s is too large: a CTA has at most %d threads, and %d along z", text,
+                      DEVICE_CTA_THREADS, DEVICE_BLOCK_Z);
+    if (!meets(block, kernel->reqntid))
+        return REFUSE(c, "block %s is not the %s that the kernel requires (.reqntid)", text,
+                      dimensions_text(c->arena, kernel->reqntid));
+    if (kernel->maxntid[0] && volume(block) > volume(kernel->maxntid))
+        return REFUSE(c, "block %s is over the %" PRIu64 " threads that the kernel allows (.maxntid)", text,
+                      volume(kernel->maxntid));
+    return true;
+}
+
+static bool check_cluster(Completion *c, const char *what, const uint32_t cluster[3]) {
+    const char *text = dimensions_text(c->arena, cluster);
+    if (volume(cluster) > 1 && c->launch->arch < DEVICE_FIRST_WITH_CLUSTERS)
+        return REFUSE(c, "sm_%u has no clusters; they need sm_%d", c->launch->arch, DEVICE_FIRST_WITH_CLUSTERS);
+    if (volume(cluster) > DEVICE_CLUSTER_CTAS)
+        return REFUSE(c, "%s %s is too large: a cluster has at most %d CTAs", what, text, DEVICE_CLUSTER_CTAS);
+    return is_multiple(c->launch->grid, cluster) ||
+           REFUSE(c, "grid %s is not a multiple of %s %s", dimensions_text(c->arena, c->launch->grid), what, text);
+}
+
+static bool complete_grid(Completion *c) {
+    Launch *launch = c->launch;
+    const uint32_t *required = c->kernel->reqnctapercluster, *preferred = launch->preferred_cluster;
+    default_to(launch->cluster, required);
+    default_to(launch->cluster, ones);
+    default_to(launch->grid, preferred);
+    default_to(launch->grid, launch->cluster);
+    const char *cluster = dimensions_text(c->arena, launch->cluster);
+    if (!meets(launch->cluster, required))
+        return REFUSE(c, "cluster %s is not the %s that the kernel requires (.reqnctapercluster)", cluster,
+                      dimensions_text(c->arena, required));
+    if (launch->grid[0] > INT32_MAX || launch->grid[1] > DEVICE_GRID_YZ || launch->grid[2] > DEVICE_GRID_YZ)
+        return REFUSE(c, "grid %s is too large: the limits are %d along x and %d along y and z",
+                      dimensions_text(c->arena, launch->grid), INT32_MAX, DEVICE_GRID_YZ);
+    if (preferred[0] && !is_multiple(preferred, launch->cluster))
+        return REFUSE(c, "preferred cluster %s is not a multiple of cluster %s", dimensions_text(c->arena, preferred),
+                      cluster);
+    return check_cluster(c, "cluster", launch->cluster) &&
+           (!preferred[0] || check_cluster(c, "preferred cluster", preferred));
+}
+
+static bool check_resources(Completion *c) {
+    Launch *launch = c->launch;
+    KernelUsage usage = kernel_usage(c->arena, c->kernel);
+    CtaNeeds needs = launch_needs(launch, &usage);
+    if (!occupancy_limit(&needs, LIMIT_SHARED))
+        return REFUSE(
+            c, "%" PRIu64 " static and %u dynamic bytes of shared memory are over the %u that a CTA can have on sm_%u",
+            usage.static_shared, launch->shared, device_find(launch->arch)->cta_shared * 1024, launch->arch);
+    if (!occupancy_limit(&needs, LIMIT_REGISTERS))
+        return REFUSE(c, "%u threads with %u registers each do not fit in an SM's %d registers", needs.threads,
+                      needs.registers, DEVICE_REGISTERS);
+    if (launch->registers || !c->kernel->maxnreg) return true;
+    /* .maxnreg is only a cap: if that many do not fit, a kernel that launches uses fewer. */
+    needs.registers = kernel_register_cap(c->kernel);
+    if (occupancy_limit(&needs, LIMIT_REGISTERS)) launch->registers = needs.registers;
+    return true;
+}
+
+static bool match_arguments(Completion *c) {
+    Launch *launch = c->launch;
+    size_t given = launch->arguments.count, wanted = c->kernel->parameters.count;
+    /* A list whose sizes are stated was made for one signature, and is whole. */
+    if (given > wanted || (given && given < wanted && VEC_LAST(launch->arguments).size))
+        return REFUSE(c, "the launch has %zu arguments, but the kernel has %zu parameters", given, wanted);
+    while (launch->arguments.count < wanted) VEC_PUSH(c->arena, launch->arguments, (Argument){0});
+    for (size_t index = 0; index < wanted; index++) {
+        Argument *argument = &launch->arguments.at[index];
+        const PtxVariable *parameter = c->kernel->parameters.at[index];
+        uint64_t size = argument->size ? argument->size : MAX(contents_end(&argument->contents), parameter->size);
+        if (size != parameter->size)
+            return REFUSE(c, "argument %zu has %" PRIu64 " bytes, but the kernel's parameter has %" PRIu64, index, size,
+                          parameter->size);
+        argument->size = size;
+        argument->type = parameter->is_array ? NULL : parameter->type;
+    }
+    return true;
+}
+
+static bool match_symbol(Completion *c, const Buffer *buffer) {
+    VEC_EACH (each, c->module->variables) {
+        const PtxVariable *variable = *each;
+        if (!g_str_equal(variable->name, buffer->symbol)) continue;
+        uint64_t size = buffer->size ? buffer->size : MAX(contents_end(&buffer->contents), variable->size);
+        return size == variable->size ||
+               REFUSE(c, "buffer %s has %" PRIu64 " bytes, but the module's variable has %" PRIu64, buffer->name, size,
+                      variable->size);
+    }
+    return REFUSE(c, "buffer %s fills the variable %s, which %s does not have", buffer->name, buffer->symbol,
+                  c->module->path);
+}
+
+/* Flags change a launch in place, so it first lets go of the arrays that it may share with a copy. */
+#define UNSHARE(arena, vec)                                                                                            \
+    ((vec).at = arena_copy(arena, (vec).at, (vec).count * sizeof *(vec).at), (vec).capacity = (vec).count,             \
+     (vec).at = (vec).count ? (vec).at : NULL)
+
+static void unshare_contents(Arena *arena, Contents *contents) {
+    UNSHARE(arena, contents->extents);
+    UNSHARE(arena, contents->bounds);
+}
+
+bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags, const PtxModule *module,
+                     const PtxFunction *kernel) {
+    UNSHARE(arena, launch->arguments);
+    UNSHARE(arena, launch->buffers);
+    VEC_EACH (argument, launch->arguments) unshare_contents(arena, &argument->contents);
+    VEC_EACH (buffer, launch->buffers) unshare_contents(arena, &buffer->contents);
+    launch->kernel = kernel->name;
+    launch->ptx_path = module->path;
+
+    Completion completion = {arena, diag, {.file = launch->path}, launch, module, kernel};
+    if (!launch_apply_shape_flags(diag, launch, flags) || !complete_device(&completion) ||
+        !complete_block(&completion) || !complete_grid(&completion) || !check_resources(&completion) ||
+        !match_arguments(&completion))
+        return false;
+    VEC_EACH (buffer, launch->buffers)
+        if (buffer->symbol && !match_symbol(&completion, buffer)) return false;
+    return launch_apply_value_flags(arena, diag, launch, flags, module, kernel);
+}

@@ -1,0 +1,20 @@
+/* What a kernel uses, as far as its text shows, together with the functions that it can call. */
+#ifndef WARPSPIN_EXTRACT_LAUNCH_USAGE_H
+#define WARPSPIN_EXTRACT_LAUNCH_USAGE_H
+#include "extract/launch/launch.h"
+#include "extract/launch/occupancy.h"
+
+typedef struct {
+    PtxVariables variables; /* every variable that is named, once */
+    uint64_t static_shared; /* bytes */
+    unsigned barriers;      /* the highest named barrier plus one; 16 if a register names one */
+} KernelUsage;
+
+KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel);
+
+/* The most registers per thread that the kernel's directives leave to ptxas. */
+unsigned kernel_register_cap(const PtxFunction *kernel);
+
+CtaNeeds launch_needs(const Launch *launch, const KernelUsage *usage);
+
+#endif
