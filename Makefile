@@ -40,6 +40,7 @@ $(BUILD)/%.o: %.c
 $(BUILD)/tests/%.o: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
 
 # The compiler's dependency files do not list what EMBED reads.
+$(BUILD)/extract/launch/read.o: extract/launch/launch.xsd
 $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.

@@ -182,8 +182,8 @@ static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {
 }
 
 static bool read_contents(Reader *reader, xmlNode *parent, Contents *contents, uint64_t size) {
-    XML_EACH(element, parent)
-    if (!read_piece(reader, element, contents)) return false;
+    XML_EACH (element, parent)
+        if (!read_piece(reader, element, contents)) return false;
     uint64_t end = contents_end(contents), room = size ? size : LARGEST_PLACED_BUFFER;
     return end <= room || REFUSE(reader, parent, "this %s has %" PRIu64 " bytes, but its contents need %" PRIu64,
                                  parent->name, room, end);
@@ -227,10 +227,10 @@ bool launch_read(Arena *arena, Diag *diag, const char *path, Launch *launch) {
     *launch = (Launch){.path = arena_strdup(arena, path), .label = xml_attribute(arena, root, "label"), .carveout = -1};
     Reader reader = {arena, diag, launch};
     /* Buffers come first, since a pointer may name one that follows it. */
-    XML_EACH(element, root)
-    if (xml_is(element, "buffer") && !declare_buffer(&reader, element)) return false;
+    XML_EACH (element, root)
+        if (xml_is(element, "buffer") && !declare_buffer(&reader, element)) return false;
     if (!place_buffers(&reader, root)) return false;
-    XML_EACH(element, root)
-    if (!read_part(&reader, element)) return false;
+    XML_EACH (element, root)
+        if (!read_part(&reader, element)) return false;
     return true;
 }
