@@ -49,6 +49,7 @@ typedef struct {
     VEC(Waiter) waiters;
     Strings inputs; /* values that trigger it: "arg0+4 (4 bytes) = 0" */
     Strings notes;
+    bool accepted; /* by a baseline */
 } Finding;
 
 /* Why a check is inconclusive. */
@@ -85,11 +86,28 @@ typedef struct {
     VEC(Obstacle) obstacles;
     bool relied_on[ASSUMPTION_END];
     Coverage coverage;
+    VEC(ScheduleStep) protocol; /* the start of an undisturbed run, for the picture of a kernel */
+    const char *sweep;          /* "--arg 3=5" in a sweep, whose reports come smallest first; otherwise NULL */
 } Report;
 
 typedef VEC(Report) Reports;
 
-/* A violation with any error; otherwise inconclusive with any obstacle; otherwise verified. */
+/* From best to worst. VERDICT_ACCEPTED: the search was complete, and a baseline accepts every error that it found. */
+typedef enum { VERDICT_VERIFIED, VERDICT_ACCEPTED, VERDICT_INCONCLUSIVE, VERDICT_VIOLATION } Verdict;
+
+/* A violation with any error that is not accepted; otherwise inconclusive with any obstacle; otherwise verified. */
 Status report_status(const Report *report);
+Verdict report_verdict(const Report *report);
+/* The worst of them. No report at all is inconclusive. */
+Verdict reports_verdict(const Reports *reports);
+Status verdict_status(Verdict verdict);
+const char *verdict_name(Verdict verdict);
+const char *severity_name(Severity severity);
+
+bool finding_fails(const Finding *finding);
+/* Where a finding is reported: its first site, or else its first waiter. ptx_line is 0 if it has neither. */
+const Site *finding_site(const Finding *finding);
+/* The first report of a sweep that is a violation, or NULL. */
+const Report *reports_smallest_failing(const Reports *reports);
 
 #endif

@@ -1,0 +1,149 @@
+/* The JSON report. docs/reports.md lists its fields, which never change their meaning within a version. */
+#include "base/demangle.h"
+#include "base/version.h"
+#include "reports/writer.h"
+
+enum { JSON_REPORT_VERSION = 1 };
+
+json_t *json_text(const char *text) {
+    if (!text) return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+const char *json_to_text(Arena *arena, json_t *value) {
+    /* ASCII, so that no control character reaches a terminal. */
+    char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    g_assert(dumped);
+    const char *text = arena_printf(arena, "%s\n", dumped);
+    free(dumped);
+    json_decref(value);
+    return text;
+}
+
+static json_t *json_of_strings(Strings strings) {
+    json_t *array = json_array();
+    VEC_EACH (text, strings) json_array_append_new(array, json_text(*text));
+    return array;
+}
+
+static json_t *json_unless_negative(int number) { return number < 0 ? json_null() : json_integer(number); }
+
+/* Adds the fields of a site to an object, and returns that. */
+static json_t *with_site(Writer *writer, const Site *site, json_t *object) {
+    Chain chain = site_chain(writer->arena, site);
+    json_t *frames = json_array();
+    for (const SourceLine *frame = site->source; frame; frame = frame->caller) {
+        bool own = false;
+        VEC_EACH (candidate, chain.own) own |= *candidate == frame;
+        const char *function = frame->function ? demangle_briefly(writer->arena, frame->function) : NULL;
+        json_array_append_new(frames, json_pack("{so si so sb}", "file", json_text(frame->file), "line", frame->line,
+                                                "function", json_text(function), "own", own));
+    }
+    json_object_update_new(object, json_pack("{si so so}", "ptx_line", site->ptx_line, "opcode",
+                                             json_text(site->opcode), "source", frames));
+    return object;
+}
+
+static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const ScheduleStep *step = &steps[i];
+        json_t *object = json_pack("{so so so ss so}", "who", json_text(step->who), "unit", json_text(step->unit),
+                                   "what", json_text(step->what), "mark", mark_name(step->mark), "released_by",
+                                   json_unless_negative(step_releaser(steps, count, i)));
+        json_array_append_new(array, with_site(writer, &step->site, object));
+    }
+    return array;
+}
+
+static json_t *json_of_finding(Writer *writer, const Finding *finding) {
+    json_t *sites = json_array(), *waiters = json_array();
+    VEC_EACH (site, finding->sites) {
+        json_t *object = json_pack("{so so}", "who", json_text(site->who), "what", json_text(site->what));
+        json_array_append_new(sites, with_site(writer, &site->site, object));
+    }
+    VEC_EACH (waiter, finding->waiters) {
+        json_t *object =
+            json_pack("{so so so so}", "who", json_text(waiter->who), "barrier", json_text(waiter->barrier), "phase",
+                      json_unless_negative(waiter->phase), "missing", json_text(waiter->missing));
+        json_array_append_new(waiters, with_site(writer, &waiter->site, object));
+    }
+    const char *assumption = finding->assumption ? assumption_info(finding->assumption)->name : NULL;
+    json_t *object = json_object();
+    json_object_set_new(object, "kind", json_string(kind_name(finding->kind)));
+    json_object_set_new(object, "severity", json_string(severity_name(finding->severity)));
+    json_object_set_new(object, "message", json_text(finding->message));
+    json_object_set_new(object, "accepted", json_boolean(finding->accepted));
+    json_object_set_new(object, "assumption", json_text(assumption));
+    json_object_set_new(object, "launch", json_integer(writer->report - writer->reports->at));
+    json_object_set_new(object, "sites", sites);
+    json_object_set_new(object, "waiters", waiters);
+    json_object_set_new(object, "schedule", json_of_steps(writer, finding->schedule.at, finding->schedule.count));
+    json_object_set_new(object, "inputs", json_of_strings(finding->inputs));
+    json_object_set_new(object, "notes", json_of_strings(finding->notes));
+    return object;
+}
+
+static json_t *json_of_coverage(Writer *writer, const Coverage *coverage) {
+    json_t *never_ran = json_array(), *rings = json_array();
+    VEC_EACH (site, coverage->never_ran) json_array_append_new(never_ran, with_site(writer, site, json_object()));
+    VEC_EACH (ring, coverage->rings) {
+        json_t *object = json_pack("{so sI sI sb}", "name", json_text(ring->name), "stages", (json_int_t)ring->stages,
+                                   "waits", (json_int_t)ring->waits, "wrapped", ring->wrapped);
+        json_array_append_new(rings, with_site(writer, &ring->site, object));
+    }
+    json_t *object = json_object();
+    json_object_set_new(object, "ctas", json_integer((json_int_t)coverage->ctas));
+    json_object_set_new(object, "scenarios", json_integer((json_int_t)coverage->scenarios));
+    json_object_set_new(object, "models", json_integer((json_int_t)coverage->models));
+    json_object_set_new(object, "steps", json_integer((json_int_t)coverage->steps));
+    json_object_set_new(object, "transitions", json_integer((json_int_t)coverage->transitions));
+    json_object_set_new(object, "most_tiles", json_integer(coverage->most_tiles));
+    json_object_set_new(object, "sync_instructions", json_integer((json_int_t)coverage->sync_sites));
+    json_object_set_new(object, "never_ran", never_ran);
+    json_object_set_new(object, "rings", rings);
+    return object;
+}
+
+static json_t *json_of_launch(Writer *writer) {
+    const Report *report = writer->report;
+    json_t *obstacles = json_array(), *assumed = json_array();
+    VEC_EACH (obstacle, report->obstacles) {
+        json_t *object = json_pack("{so}", "message", json_text(obstacle->message));
+        json_array_append_new(obstacles, with_site(writer, &obstacle->site, object));
+    }
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
+        if (report->relied_on[assumption])
+            json_array_append_new(assumed, json_string(assumption_info(assumption)->name));
+    json_t *object = json_object();
+    json_object_set_new(object, "verdict", json_string(verdict_name(report_verdict(report))));
+    json_object_set_new(object, "kernel", json_text(report->kernel));
+    json_object_set_new(object, "name", json_text(kernel_in_brief(writer->arena, report)));
+    json_object_set_new(object, "ptx", json_text(report->ptx_path));
+    json_object_set_new(object, "description", json_text(report->launch));
+    json_object_set_new(object, "sweep", json_text(report->sweep));
+    json_object_set_new(object, "search", json_text(report->search));
+    json_object_set_new(object, "obstacles", obstacles);
+    json_object_set_new(object, "assumptions", assumed);
+    json_object_set_new(object, "coverage", json_of_coverage(writer, &report->coverage));
+    json_object_set_new(object, "protocol", json_of_steps(writer, report->protocol.at, report->protocol.count));
+    return object;
+}
+
+json_t *json_of_run(Writer *writer) {
+    const Reports *reports = writer->reports;
+    json_t *findings = json_array(), *launches = json_array();
+    VEC_EACH (report, *reports) {
+        writer_begin_report(writer, report);
+        VEC_EACH (finding, report->findings) json_array_append_new(findings, json_of_finding(writer, finding));
+        json_array_append_new(launches, json_of_launch(writer));
+    }
+    const Report *smallest = reports_smallest_failing(reports);
+    return json_pack("{si ss ss so so so}", "version", JSON_REPORT_VERSION, "warpspin", WARPSPIN_VERSION, "verdict",
+                     verdict_name(reports_verdict(reports)), "smallest_failing",
+                     json_unless_negative(smallest ? (int)(smallest - reports->at) : -1), "findings", findings,
+                     "launches", launches);
+}
+
+void write_json(Writer *writer) { WRITE(writer, "%s", json_to_text(writer->arena, json_of_run(writer))); }

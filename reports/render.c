@@ -1,0 +1,51 @@
+#include "reports/writer.h"
+
+#define AS_ROW(id, name) {#name, write_##name},
+static const struct {
+    const char *name;
+    void (*write)(Writer *writer);
+} formats[] = {REPORT_FORMATS(AS_ROW)};
+
+const char *format_name(Format format) { return formats[format].name; }
+
+Format format_named(const char *name) {
+    Format format = 0;
+    while (format < FORMAT_COUNT && !g_str_equal(name, formats[format].name)) format++;
+    return format;
+}
+
+void writer_begin_report(Writer *writer, const Report *report) {
+    writer->report = report;
+    writer->sources.ptx_path = report->ptx_path;
+}
+
+static bool same_finding(const Finding *a, const Finding *b) {
+    if (a->kind != b->kind || a->severity != b->severity || !a->sites.count || a->sites.count != b->sites.count)
+        return false;
+    for (size_t i = 0; i < a->sites.count; i++)
+        if (a->sites.at[i].site.ptx_line != b->sites.at[i].site.ptx_line) return false;
+    return true;
+}
+
+bool writer_has_shown(const Writer *writer, const Finding *finding) {
+    const Report *current = writer->report;
+    for (const Report *earlier = writer->reports->at; earlier < current; earlier++) {
+        if (g_strcmp0(earlier->kernel, current->kernel) || g_strcmp0(earlier->ptx_path, current->ptx_path)) continue;
+        VEC_EACH (other, earlier->findings)
+            if (same_finding(finding, other)) return true;
+    }
+    return false;
+}
+
+const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    Arena *scratch = arena_new();
+    Writer writer = {.arena = scratch,
+                     .out = out,
+                     .sources = {.arena = scratch},
+                     .reports = reports,
+                     .colour = colour && format == FORMAT_TEXT};
+    formats[format].write(&writer);
+    arena_free(scratch);
+    return arena_strdup(arena, out->str);
+}

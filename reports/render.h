@@ -1,0 +1,18 @@
+/* Turns the reports of one run into one document. */
+#ifndef WARPSPIN_REPORTS_RENDER_H
+#define WARPSPIN_REPORTS_RENDER_H
+#include "reports/report.h"
+
+#define REPORT_FORMATS(X) X(TEXT, text) X(JSON, json)
+
+#define AS_FORMAT(id, name) FORMAT_##id,
+typedef enum { REPORT_FORMATS(AS_FORMAT) FORMAT_COUNT } Format;
+
+const char *format_name(Format format);
+/* FORMAT_COUNT if there is none. */
+Format format_named(const char *name);
+
+/* Valid UTF-8 that the arena owns. It quotes the source files that it can read. Only text has colour. */
+const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour);
+
+#endif

@@ -1,0 +1,49 @@
+#include "reports/report.h"
+
+bool finding_fails(const Finding *finding) { return finding->severity == SEVERITY_ERROR && !finding->accepted; }
+
+const Site *finding_site(const Finding *finding) {
+    static const Site nowhere = {0};
+    if (finding->sites.count) return &finding->sites.at[0].site;
+    return finding->waiters.count ? &finding->waiters.at[0].site : &nowhere;
+}
+
+Verdict report_verdict(const Report *report) {
+    bool has_error = false;
+    VEC_EACH (finding, report->findings) {
+        if (finding_fails(finding)) return VERDICT_VIOLATION;
+        has_error |= finding->severity == SEVERITY_ERROR;
+    }
+    if (report->obstacles.count) return VERDICT_INCONCLUSIVE;
+    return has_error ? VERDICT_ACCEPTED : VERDICT_VERIFIED;
+}
+
+Verdict reports_verdict(const Reports *reports) {
+    Verdict worst = reports->count ? VERDICT_VERIFIED : VERDICT_INCONCLUSIVE;
+    VEC_EACH (report, *reports) {
+        Verdict verdict = report_verdict(report);
+        if (verdict > worst) worst = verdict;
+    }
+    return worst;
+}
+
+const Report *reports_smallest_failing(const Reports *reports) {
+    VEC_EACH (report, *reports)
+        if (report->sweep && report_verdict(report) == VERDICT_VIOLATION) return report;
+    return NULL;
+}
+
+static const struct {
+    const char *name;
+    Status status;
+} verdicts[] = {
+    [VERDICT_VERIFIED] = {"verified", STATUS_VERIFIED},
+    [VERDICT_ACCEPTED] = {"accepted", STATUS_VERIFIED},
+    [VERDICT_INCONCLUSIVE] = {"inconclusive", STATUS_INCONCLUSIVE},
+    [VERDICT_VIOLATION] = {"violation", STATUS_VIOLATION},
+};
+
+Status verdict_status(Verdict verdict) { return verdicts[verdict].status; }
+const char *verdict_name(Verdict verdict) { return verdicts[verdict].name; }
+Status report_status(const Report *report) { return verdict_status(report_verdict(report)); }
+const char *severity_name(Severity severity) { return severity == SEVERITY_ERROR ? "error" : "warning"; }

@@ -1,0 +1,112 @@
+#include "reports/sources.h"
+
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LARGEST_FILE = 256 << 20 };
+
+/* The PTX chooses the path, so it may name a device or a pipe that never ends. */
+static bool is_readable(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 && status.st_size <= LARGEST_FILE;
+}
+
+static Strings read_lines(Arena *arena, const char *path) {
+    Strings lines = {0};
+    g_autofree char *contents = NULL;
+    if (!is_readable(path) || !g_file_get_contents(path, &contents, NULL, NULL)) return lines;
+    char *rest = arena_strdup(arena, g_str_has_prefix(contents, "\uFEFF") ? contents + strlen("\uFEFF") : contents);
+    while (rest && *rest) VEC_PUSH(arena, lines, g_strstrip(strsep(&rest, "\n")));
+    return lines;
+}
+
+static Strings lines_of(Sources *sources, const char *path) {
+    if (sources->ptx_path && !g_path_is_absolute(path) && !is_readable(path)) {
+        g_autofree char *folder = g_path_get_dirname(sources->ptx_path);
+        path = arena_printf(sources->arena, "%s/%s", folder, path);
+    }
+    uint32_t *slot = map_slot(sources->arena, &sources->index, path, strlen(path));
+    if (!*slot) {
+        VEC_PUSH(sources->arena, sources->files, read_lines(sources->arena, path));
+        *slot = (uint32_t)sources->files.count;
+    }
+    return sources->files.at[*slot - 1];
+}
+
+const char *source_text(Sources *sources, const char *file, int line) {
+    if (!file || line < 1) return NULL;
+    Strings lines = lines_of(sources, file);
+    return (size_t)line <= lines.count ? lines.at[line - 1] : NULL;
+}
+
+unsigned source_repeats(Sources *sources, const char *file, int line) {
+    Strings lines = lines_of(sources, file);
+    unsigned repeats = 0;
+    if (line < 1 || (size_t)line > lines.count) return 0;
+    for (int i = 0; i < line - 1; i++) repeats += g_str_equal(lines.at[i], lines.at[line - 1]);
+    return repeats;
+}
+
+/* The first match decides. */
+static const struct {
+    const char *pattern;
+    Origin origin;
+} origins[] = {
+    {"*include/cute/*", ORIGIN_PRIMITIVE},
+    {"*include/cutlass/arch/*", ORIGIN_PRIMITIVE},
+    {"*include/cutlass/pipeline/*", ORIGIN_PRIMITIVE},
+    {"*include/cutlass/device_kernel.h", ORIGIN_PRIMITIVE},
+    {"*include/cutlass/*", ORIGIN_LIBRARY},
+    {"*include/cub/*", ORIGIN_LIBRARY},
+    {"*include/thrust/*", ORIGIN_LIBRARY},
+    {"*include/cccl/cub/*", ORIGIN_LIBRARY},
+    {"*include/cccl/thrust/*", ORIGIN_LIBRARY},
+    {"*include/cccl/*", ORIGIN_PRIMITIVE},
+    {"*include/cuda/*", ORIGIN_PRIMITIVE},
+    {"*include/cooperative_groups*", ORIGIN_PRIMITIVE},
+    {"*include/crt/*", ORIGIN_PRIMITIVE},
+    {"*include/sm_??_*.h*", ORIGIN_PRIMITIVE},
+    {"*include/c++/*", ORIGIN_PRIMITIVE},
+    {"*/targets/*-linux/include/*", ORIGIN_PRIMITIVE},
+    {"/usr/local/cuda*/include/*", ORIGIN_PRIMITIVE},
+    {"/usr/include/*", ORIGIN_PRIMITIVE},
+    {"*/triton/language/*", ORIGIN_PRIMITIVE},
+};
+
+Origin file_origin(const char *file) {
+    for (size_t i = 0; i < LENGTH(origins); i++)
+        if (g_pattern_match_simple(origins[i].pattern, file)) return origins[i].origin;
+    return ORIGIN_USER;
+}
+
+Chain site_chain(Arena *arena, const Site *site) {
+    Frames frames = {0};
+    Origin nearest = ORIGIN_PRIMITIVE;
+    for (const SourceLine *frame = site->source; frame; frame = frame->caller) {
+        /* Line 0 marks code that the compiler could not attribute. */
+        if (!frame->file || frame->line < 1) continue;
+        VEC_PUSH(arena, frames, frame);
+        Origin origin = file_origin(frame->file);
+        if (origin < nearest) nearest = origin;
+    }
+    Chain chain = {0};
+    for (size_t i = frames.count; i--;) {
+        Frames *part = file_origin(frames.at[i]->file) == nearest ? &chain.own : &chain.library;
+        VEC_PUSH(arena, *part, frames.at[i]);
+    }
+    return chain;
+}
+
+const char *tidy_path(Arena *arena, const char *path) {
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *whole = g_canonicalize_filename(path, here);
+    size_t length = strlen(here);
+    if (g_str_has_prefix(whole, here) && whole[length] == '/') return arena_strdup(arena, whole + length + 1);
+    return g_path_is_absolute(path) ? arena_strdup(arena, whole) : path;
+}
+
+const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,217 @@
+#include "reports/wording.h"
+
+#include "base/demangle.h"
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_LISTED = 6 };
+
+/* Format characters include those that reorder the text around them. */
+static bool is_harmless(gunichar character) {
+    GUnicodeType type = g_unichar_type(character);
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT && type != G_UNICODE_LINE_SEPARATOR &&
+           type != G_UNICODE_PARAGRAPH_SEPARATOR && character != 0xFFFE && character != 0xFFFF;
+}
+
+const char *printable(Arena *arena, const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    g_autoptr(GString) safe = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = *at == '\t' ? ' ' : g_utf8_get_char(at);
+        g_string_append_unichar(safe, is_harmless(character) ? character : 0xFFFD);
+    }
+    return arena_strdup(arena, safe->str);
+}
+
+const char *clipped(Arena *arena, const char *text, long most) {
+    text = printable(arena, text);
+    if (g_utf8_strlen(text, -1) <= most) return text;
+    return arena_printf(arena, "%.*s...", (int)(g_utf8_offset_to_pointer(text, most - 3) - text), text);
+}
+
+const char *counted(Arena *arena, uint64_t count, const char *noun) {
+    const char *ending = g_str_has_suffix(noun, "ch") ? "es" : "s";
+    return arena_printf(arena, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : ending);
+}
+
+const char *joined(Arena *arena, Strings parts, const char *separator) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    VEC_EACH (part, parts) g_string_append_printf(text, "%s%s", part == parts.at ? "" : separator, *part);
+    return arena_strdup(arena, text->str);
+}
+
+Loc site_loc(Arena *arena, const Report *report, const Site *site) {
+    Chain chain = site_chain(arena, site);
+    if (chain.own.count) return (Loc){.file = tidy_path(arena, chain.own.at[0]->file), .line = chain.own.at[0]->line};
+    return (Loc){.file = report->ptx_path ? tidy_path(arena, report->ptx_path) : NULL, .line = site->ptx_line};
+}
+
+const char *site_address(Arena *arena, const Report *report, const Site *site) {
+    Loc loc = site_loc(arena, report, site);
+    if (loc.line < 1) return loc.file ? loc.file : "warpspin";
+    return arena_printf(arena, "%s:%d", loc.file ? loc.file : "PTX", loc.line);
+}
+
+static const char *frame_in_brief(Arena *arena, const SourceLine *frame) {
+    return arena_printf(arena, "%s:%d", file_name(frame->file), frame->line);
+}
+
+/* "" without line info. */
+static const char *own_in_brief(Arena *arena, const Site *site) {
+    Chain chain = site_chain(arena, site);
+    Strings places = {0};
+    VEC_EACH (frame, chain.own) VEC_PUSH(arena, places, frame_in_brief(arena, *frame));
+    return joined(arena, places, " > ");
+}
+
+const char *site_in_brief(Arena *arena, const Site *site) {
+    const char *own = own_in_brief(arena, site);
+    if (site->ptx_line < 1) return own;
+    return *own ? arena_printf(arena, "%s (PTX %d)", own, site->ptx_line)
+                : arena_printf(arena, "PTX %d", site->ptx_line);
+}
+
+const char *library_in_brief(Arena *arena, const Chain *chain) {
+    Strings places = {0};
+    size_t skipped = 0;
+    VEC_EACH (frame, chain->library) {
+        bool is_innermost = *frame == VEC_LAST(chain->library);
+        bool is_shim = !(*frame)->caller;
+        if (file_origin((*frame)->file) == ORIGIN_PRIMITIVE && (is_shim || !is_innermost)) {
+            skipped += !is_shim;
+            continue;
+        }
+        if (skipped) VEC_PUSH(arena, places, arena_printf(arena, "(%s)", counted(arena, skipped, "frame")));
+        skipped = 0;
+        VEC_PUSH(arena, places, frame_in_brief(arena, *frame));
+    }
+    return places.count ? joined(arena, places, " > ") : NULL;
+}
+
+const char *kernel_in_brief(Arena *arena, const Report *report) {
+    return report->kernel ? demangle_briefly(arena, report->kernel) : "the kernel";
+}
+
+const char *finding_label(Arena *arena, const Finding *finding) {
+    return arena_printf(arena, "%s%s", finding->accepted ? "accepted " : "", severity_name(finding->severity));
+}
+
+const char *assumption_advice(Arena *arena, const Finding *finding) {
+    if (finding->assumption == ASSUME_NOTHING) return NULL;
+    const AssumptionInfo *info = assumption_info(finding->assumption);
+    const char *advice = arena_printf(arena, "this is safe if %s (A%d); --assume %s accepts that", info->meaning,
+                                      finding->assumption, info->name);
+    if (finding->severity == SEVERITY_ERROR) return advice;
+    return arena_printf(arena, "%s, --no-assume %s does not", advice, info->name);
+}
+
+const char *step_actor(Arena *arena, const ScheduleStep *step) {
+    const char *who = step->who ? step->who : "";
+    return step->unit ? arena_printf(arena, "%s (%s)", who, step->unit) : who;
+}
+
+const char *mark_name(StepMark mark) {
+    static const char *const names[] = {[STEP_RUNS] = "runs", [STEP_DELAYED] = "delayed", [STEP_FAILS] = "fails"};
+    return names[mark];
+}
+
+int step_releaser(const ScheduleStep *steps, size_t count, size_t index) {
+    int releaser = steps[index].released_by;
+    return releaser >= 0 && (size_t)releaser < count && (size_t)releaser != index ? releaser : -1;
+}
+
+const char *report_headline(Arena *arena, const Report *report) {
+    static const char *const nouns[] = {"error", "warning", "accepted error", "accepted warning"};
+    size_t counts[LENGTH(nouns)] = {0};
+    VEC_EACH (finding, report->findings) counts[2 * finding->accepted + (finding->severity == SEVERITY_WARNING)]++;
+    Strings parts = {0};
+    if (!counts[0]) {
+        const char *none = counts[2] ? "no new error" : "no error";
+        VEC_PUSH(arena, parts, report->obstacles.count ? arena_printf(arena, "%s found", none) : none);
+    }
+    for (size_t i = 0; i < LENGTH(nouns); i++)
+        if (counts[i]) VEC_PUSH(arena, parts, counted(arena, counts[i], nouns[i]));
+    if (report->obstacles.count) VEC_PUSH(arena, parts, "and the check is not complete");
+    const char *sweep = report->sweep ? arena_printf(arena, " with %s", report->sweep) : "";
+    return arena_printf(arena, "%s%s: %s", kernel_in_brief(arena, report), sweep, joined(arena, parts, ", "));
+}
+
+const char *run_headline(Arena *arena, const Reports *reports) {
+    static const char *const outcomes[] = {[VERDICT_VERIFIED] = "verified",
+                                           [VERDICT_ACCEPTED] = "with accepted errors",
+                                           [VERDICT_INCONCLUSIVE] = "inconclusive",
+                                           [VERDICT_VIOLATION] = "with a violation"};
+    if (reports->count == 1) return report_headline(arena, reports->at);
+    size_t counts[LENGTH(outcomes)] = {0};
+    VEC_EACH (report, *reports) counts[report_verdict(report)]++;
+    Strings parts = {0};
+    for (size_t i = LENGTH(outcomes); i--;)
+        if (counts[i]) VEC_PUSH(arena, parts, arena_printf(arena, "%zu %s", counts[i], outcomes[i]));
+    const Report *smallest = reports_smallest_failing(reports);
+    return arena_printf(arena, "%s: %s%s%s", counted(arena, reports->count, "launch"), joined(arena, parts, ", "),
+                        smallest ? "; the smallest that fails is " : "", smallest ? smallest->sweep : "");
+}
+
+static const char *search_in_words(Arena *arena, const Report *report) {
+    const Coverage *coverage = &report->coverage;
+    return arena_printf(arena, "%s; %s, %s, %s, %s, %s", report->search ? report->search : "none",
+                        counted(arena, coverage->ctas, "CTA"), counted(arena, coverage->scenarios, "scenario"),
+                        counted(arena, coverage->models, "model"), counted(arena, coverage->steps, "step"),
+                        counted(arena, coverage->transitions, "transition"));
+}
+
+/* Unrolling repeats a source line many times, so the list is by line. */
+static void add_never_ran(Arena *arena, Facts *facts, const Coverage *coverage) {
+    Strings places = {0};
+    Map seen = {0};
+    VEC_EACH (site, coverage->never_ran) {
+        const char *place = own_in_brief(arena, site);
+        if (!*place) place = site_in_brief(arena, site);
+        place = arena_printf(arena, "%s at %s", site->opcode ? site->opcode : "?", place);
+        if (!(*map_slot(arena, &seen, place, strlen(place)))++) VEC_PUSH(arena, places, place);
+    }
+    size_t shown = places.count > MOST_LISTED ? MOST_LISTED - 1 : places.count;
+    for (size_t i = 0; i < shown; i++) VEC_PUSH(arena, *facts, (Fact){"never ran", places.at[i]});
+    if (shown < places.count)
+        VEC_PUSH(arena, *facts,
+                 (Fact){"never ran", arena_printf(arena, "%s, which --format json lists",
+                                                  counted(arena, places.count - shown, "more line"))});
+}
+
+static void add_rings(Arena *arena, Facts *facts, const Coverage *coverage) {
+    size_t unwrapped = 0;
+    VEC_EACH (ring, coverage->rings) unwrapped += !ring->wrapped;
+    const char *total =
+        arena_printf(arena, "%zu of %zu wrapped", coverage->rings.count - unwrapped, coverage->rings.count);
+    VEC_PUSH(arena, *facts, (Fact){"rings", total});
+    size_t shown = 0;
+    VEC_EACH (ring, coverage->rings) {
+        if (ring->wrapped || shown++ >= MOST_LISTED) continue;
+        const char *text = arena_printf(arena, "%s did not: %s on %s at %s", ring->name ? ring->name : "one",
+                                        counted(arena, ring->waits, "wait"), counted(arena, ring->stages, "stage"),
+                                        site_in_brief(arena, &ring->site));
+        VEC_PUSH(arena, *facts, (Fact){"rings", text});
+    }
+}
+
+Facts report_facts(Arena *arena, const Report *report) {
+    const Coverage *coverage = &report->coverage;
+    Facts facts = {0};
+    if (report->launch) VEC_PUSH(arena, facts, (Fact){"launch", report->launch});
+    VEC_PUSH(arena, facts, (Fact){"search", search_in_words(arena, report)});
+    size_t ran = coverage->sync_sites - MIN(coverage->sync_sites, coverage->never_ran.count);
+    const char *total = counted(arena, coverage->sync_sites, "synchronization instruction");
+    VEC_PUSH(arena, facts, (Fact){"coverage", arena_printf(arena, "%zu of %s ran", ran, total)});
+    add_never_ran(arena, &facts, coverage);
+    if (coverage->rings.count) add_rings(arena, &facts, coverage);
+    if (coverage->most_tiles > 1)
+        VEC_PUSH(arena, facts, (Fact){"tiles", arena_printf(arena, "up to %u in one CTA", coverage->most_tiles)});
+    if (coverage->most_tiles == 1) VEC_PUSH(arena, facts, (Fact){"tiles", "no CTA took a second tile"});
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
+        if (!report->relied_on[assumption]) continue;
+        const AssumptionInfo *info = assumption_info(assumption);
+        VEC_PUSH(arena, facts, (Fact){"assumed", arena_printf(arena, "%s: %s", info->name, info->meaning)});
+    }
+    return facts;
+}

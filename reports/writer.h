@@ -1,0 +1,39 @@
+/* What the writers of the formats share. */
+#ifndef WARPSPIN_REPORTS_WRITER_H
+#define WARPSPIN_REPORTS_WRITER_H
+#include "reports/render.h"
+#include "reports/wording.h"
+#include <glib.h>
+#include <jansson.h>
+
+typedef struct {
+    Arena *arena;
+    GString *out;
+    Sources sources;
+    const Reports *reports;
+    const Report *report; /* the one being written */
+    bool colour;
+} Writer;
+
+#define DECLARE_WRITER(id, name) void write_##name(Writer *writer);
+REPORT_FORMATS(DECLARE_WRITER)
+
+void writer_begin_report(Writer *writer, const Report *report);
+/* For strings that are safe in the format already. */
+#define WRITE(writer, ...) g_string_append_printf((writer)->out, __VA_ARGS__)
+/* The same finding in an earlier report of the run, as in most values of a sweep. */
+bool writer_has_shown(const Writer *writer, const Finding *finding);
+
+/* Parts of the text report, for the formats that quote it. */
+void write_text_finding(Writer *writer, const Finding *finding);
+void write_text_site(Writer *writer, const FindingSite *site);
+void write_text_verdict(Writer *writer);
+
+/* A JSON string, with invalid UTF-8 replaced; null for NULL. */
+json_t *json_text(const char *text);
+/* The JSON report. */
+json_t *json_of_run(Writer *writer);
+/* Releases the value. */
+const char *json_to_text(Arena *arena, json_t *value);
+
+#endif
