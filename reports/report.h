@@ -86,6 +86,7 @@ typedef struct {
     VEC(Obstacle) obstacles;
     bool relied_on[ASSUMPTION_END];
     Coverage coverage;
+    Strings notes;              /* what else the verdict rests on, such as a guess of the capture */
     VEC(ScheduleStep) protocol; /* the start of an undisturbed run, for the picture of a kernel */
     const char *sweep;          /* "--arg 3=5" in a sweep, whose reports come smallest first; otherwise NULL */
 } Report;

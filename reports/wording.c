@@ -213,5 +213,6 @@ Facts report_facts(Arena *arena, const Report *report) {
         const AssumptionInfo *info = assumption_info(assumption);
         VEC_PUSH(arena, facts, (Fact){"assumed", arena_printf(arena, "%s: %s", info->name, info->meaning)});
     }
+    VEC_EACH (note, report->notes) VEC_PUSH(arena, facts, (Fact){"note", *note});
     return facts;
 }
