@@ -3,7 +3,7 @@ PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
 CFLAGS ?= -O2 -g
-# Expanded on first use, which comes after scripts/setup has installed the packages.
+# Asks pkg-config once, and only when something is compiled: `make test` may have to install it first.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
 ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PACKAGE_CFLAGS) $(CFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm
@@ -14,11 +14,14 @@ CLI_OBJECTS := $(call objects,$(wildcard cli/*.c))
 TEST_OBJECTS := $(call objects,$(wildcard tests/*.c))
 LIBRARY := $(BUILD)/libwarpspin-stages.a
 
-.PHONY: all run-tests clean
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: all setup demo test run-tests lint run-linters format corpus clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
 -include capture/rules.mk
+include examples/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 
@@ -46,6 +49,32 @@ $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.
 run-tests: all $(BUILD)/tests/run
 	$(BUILD)/tests/run $(ONLY)
+
+setup:
+	@scripts/setup
+
+demo: setup
+	@$(MAKE) --no-print-directory -s all
+	@scripts/demo $(BUILD)/warpspin
+
+test: setup
+	@$(MAKE) --no-print-directory run-tests
+	@$(MAKE) --no-print-directory run-tests BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+lint:
+	@scripts/setup --lint
+	@$(MAKE) --no-print-directory run-linters
+
+run-linters:
+	@scripts/lint $(ALL_CFLAGS) -DBUILD_FOLDER='"$(BUILD)"'
+
+format:
+	@scripts/setup --lint
+	@scripts/lint --fix
+
+# `make corpus ONLY=sm90` takes the kernels whose name contains that.
+corpus: all
+	scripts/with-nvcc python3 corpus/run.py --warpspin $(BUILD)/warpspin --folder $(BUILD)/corpus $(ONLY)
 
 clean:
 	rm -rf build
