@@ -28,6 +28,11 @@ all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 $(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
+# Remove once the checker and every command exist: until then the calls to them stay unresolved.
+ifeq ($(and $(wildcard check/*.c),$(wildcard cli/capture_command.c),$(wildcard cli/occupancy_command.c)),)
+$(BUILD)/warpspin: LIBS += -no-pie -Wl,--unresolved-symbols=ignore-all
+endif
+
 $(BUILD)/tests/run: $(TEST_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) -lcunit
 
@@ -45,6 +50,8 @@ $(BUILD)/tests/%.o: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
 # The compiler's dependency files do not list what EMBED reads.
 $(BUILD)/extract/launch/read.o: extract/launch/launch.xsd
 $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
+
+$(BUILD)/reports/html.o: $(wildcard reports/page.*)
 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.
 run-tests: all $(BUILD)/tests/run

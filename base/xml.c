@@ -112,7 +112,7 @@ bool xml_write(Diag *diag, xmlDoc *document, const char *path) {
     return written || diag_error(diag, (Loc){.file = path}, "cannot write: %s", error->message);
 }
 
-static char *as_xml_characters(const char *text) {
+char *xml_characters(const char *text) {
     g_autofree char *marked = g_strdup(text);
     for (char *at = marked; *at; at++)
         if ((unsigned char)*at < ' ' && !strchr("\t\n\r", *at)) *at = '\xff';
@@ -120,7 +120,7 @@ static char *as_xml_characters(const char *text) {
 }
 
 xmlNode *xml_add(xmlNode *parent, const char *name, const char *text) {
-    g_autofree char *content = text ? as_xml_characters(text) : NULL;
+    g_autofree char *content = text ? xml_characters(text) : NULL;
     return xmlNewTextChild(parent, NULL, BAD_CAST name, BAD_CAST content);
 }
 
@@ -129,7 +129,7 @@ void xml_set(xmlNode *element, const char *name, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *value = as_xml_characters(text);
+    g_autofree char *value = xml_characters(text);
     xmlSetProp(element, BAD_CAST name, BAD_CAST value);
 }
 

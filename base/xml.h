@@ -30,6 +30,9 @@ bool xml_write(Diag *diag, xmlDoc *document, const char *path);
 xmlNode *xml_add(xmlNode *parent, const char *name, const char *text);
 void xml_set(xmlNode *element, const char *name, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/* The text with that replacement made, for g_free. */
+char *xml_characters(const char *text);
+
 bool xml_is(const xmlNode *element, const char *name);
 const char *xml_content(Arena *arena, const xmlNode *element);
 /* NULL if the attribute is absent. */

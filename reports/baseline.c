@@ -1,0 +1,125 @@
+/* An entry is its own key, so a reviewer reads exactly what it accepts. Where a line cannot be named by its text it
+ * is named by its number, which errs towards reporting a finding again. */
+#include "reports/baseline.h"
+
+#include "reports/writer.h"
+
+enum { BASELINE_VERSION = 1 };
+
+static const char *canonical(Arena *arena, const json_t *value) {
+    char *dumped = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    const char *text = arena_strdup(arena, dumped);
+    free(dumped);
+    return text;
+}
+
+static json_t *frame_key(Sources *sources, const SourceLine *frame) {
+    json_t *file = json_text(file_name(frame->file));
+    const char *text = source_text(sources, frame->file, frame->line);
+    if (!text) return json_pack("{so si}", "file", file, "line", frame->line);
+    return json_pack("{so so sI}", "file", file, "text", json_text(text), "occurrence",
+                     (json_int_t)source_repeats(sources, frame->file, frame->line) + 1);
+}
+
+/* Only the instruction's name: its modifiers change with vector widths and compiler versions. */
+static json_t *site_key(Sources *sources, const Site *site) {
+    const char *opcode = site->opcode ? site->opcode : "";
+    json_t *name = json_text(arena_strndup(sources->arena, opcode, strcspn(opcode, ".")));
+    Chain chain = site_chain(sources->arena, site);
+    if (!chain.own.count) return json_pack("{so si}", "instruction", name, "ptx_line", site->ptx_line);
+    json_t *frames = json_array();
+    VEC_EACH (frame, chain.own) json_array_append_new(frames, frame_key(sources, *frame));
+    return json_pack("{so so}", "instruction", name, "source", frames);
+}
+
+static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+/* The values that the texts stand for, sorted and each once. */
+static json_t *set_of(Strings texts) {
+    VEC_SORT(texts, by_text);
+    json_t *set = json_array();
+    VEC_EACH (text, texts)
+        if (text == texts.at || !g_str_equal(*text, text[-1])) json_array_append_new(set, json_loads(*text, 0, NULL));
+    return set;
+}
+
+static void add_site(Sources *sources, Strings *keys, const Site *site) {
+    json_auto_t *key = site_key(sources, site);
+    VEC_PUSH(sources->arena, *keys, canonical(sources->arena, key));
+}
+
+static const char *finding_key(Sources *sources, const Report *report, const Finding *finding) {
+    sources->ptx_path = report->ptx_path;
+    Strings sites = {0};
+    VEC_EACH (site, finding->sites) add_site(sources, &sites, &site->site);
+    VEC_EACH (waiter, finding->waiters) add_site(sources, &sites, &waiter->site);
+    json_auto_t *key =
+        json_pack("{ss ss so so}", "kind", kind_name(finding->kind), "severity", severity_name(finding->severity),
+                  "kernel", json_text(kernel_in_brief(sources->arena, report)), "sites", set_of(sites));
+    if (finding->assumption)
+        json_object_set_new(key, "assumption", json_string(assumption_info(finding->assumption)->name));
+    return canonical(sources->arena, key);
+}
+
+const char *finding_fingerprint(Sources *sources, const Report *report, const Finding *finding) {
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, finding_key(sources, report, finding), -1);
+    return arena_strdup(sources->arena, digest);
+}
+
+const char *baseline_text(Arena *arena, const Reports *reports) {
+    Sources sources = {.arena = arena};
+    Strings keys = {0};
+    VEC_EACH (report, *reports)
+        VEC_EACH (finding, report->findings) VEC_PUSH(arena, keys, finding_key(&sources, report, finding));
+    return json_to_text(arena, json_pack("{si so}", "version", BASELINE_VERSION, "accepted", set_of(keys)));
+}
+
+static json_t *read_json(Diag *diag, const char *path) {
+    g_autofree char *text = NULL;
+    g_autoptr(GError) failure = NULL;
+    size_t size;
+    if (!g_file_get_contents(path, &text, &size, &failure)) {
+        diag_error(diag, NOWHERE, "%s", failure->message);
+        return NULL;
+    }
+    size_t mark = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
+    json_error_t error;
+    json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
+    if (!value) diag_error(diag, (Loc){path, error.line, error.column}, "not a baseline: %s", error.text);
+    return value;
+}
+
+bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baseline) {
+    json_auto_t *document = read_json(diag, path);
+    if (!document) return false;
+    Loc loc = {.file = path};
+    json_int_t version = json_integer_value(json_object_get(document, "version"));
+    if (version > BASELINE_VERSION)
+        return diag_error(diag, loc, "this baseline has version %lld, but this warpspin reads only up to version %d",
+                          version, BASELINE_VERSION);
+    json_t *accepted = json_object_get(document, "accepted");
+    if (version < 1 || !json_is_array(accepted))
+        return diag_error(diag, loc, "not a baseline: it needs \"version\" and the list \"accepted\"");
+    for (size_t i = 0; i < json_array_size(accepted); i++) {
+        json_t *entry = json_array_get(accepted, i);
+        json_error_t error;
+        if (json_unpack_ex(entry, &error, JSON_VALIDATE_ONLY | JSON_STRICT, "{ss ss ss so s?s}", "kind", "severity",
+                           "kernel", "sites", "assumption") != 0)
+            return diag_error(diag, loc, "accepted finding %zu: %s", i + 1, error.text);
+        const char *key = canonical(arena, entry);
+        *map_slot(arena, &baseline->keys, key, strlen(key)) = 1;
+    }
+    return true;
+}
+
+void baseline_apply(const Baseline *baseline, Reports *reports) {
+    if (!baseline->keys.count) return;
+    Sources sources = {.arena = arena_new()};
+    VEC_EACH (report, *reports)
+        VEC_EACH (finding, report->findings) {
+            const char *key = finding_key(&sources, report, finding);
+            finding->accepted = map_get(&baseline->keys, key, strlen(key)) != 0;
+        }
+    arena_free(sources.arena);
+}

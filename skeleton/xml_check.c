@@ -1,0 +1,67 @@
+#include "skeleton/xml_check.h"
+
+enum { MBARRIER_BYTES = 8, WIDEST_FLAG = 16 };
+/* Low enough that no sum of an address and an offset wraps. */
+#define ADDRESS_END (UINT64_C(1) << 62)
+
+static bool lies_within(const Skeleton *skeleton, Space space, uint64_t address, Reach reach) {
+    int64_t size = space == SPACE_SHARED ? skeleton->shared_bytes
+                   : space == SPACE_TMEM ? TMEM_LANES * TMEM_COLUMNS
+                                         : (int64_t)ADDRESS_END;
+    return address < ADDRESS_END && (int64_t)address + reach.low >= 0 && (int64_t)address + reach.high <= size;
+}
+
+static bool access_lies_within(const Skeleton *skeleton, Reach whole, const Op *op) {
+    if (lies_within(skeleton, op->space, op->address, whole)) return true;
+    /* The runs of lanes that take no part may lie anywhere. */
+    const Shape *shape = &skeleton->shapes.at[op->shape];
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
+        if (((run->lanes & op->lanes) || (op->flags & IS_COLLECTIVE)) &&
+            !lies_within(skeleton, op->space, op->address, (Reach){run->offset, run->offset + run->length}))
+            return false;
+    return op->address < ADDRESS_END;
+}
+
+static const char *owner_complaint(const Skeleton *skeleton, const Op *op) {
+    size_t own = skeleton->ctas.count - 1;
+    return op->cta / skeleton->cluster_size == own / skeleton->cluster_size ? NULL : "names a CTA of another cluster";
+}
+
+static const char *memory_complaint(const Skeleton *skeleton, const Reach *reaches, const Op *op) {
+    if (!op->mode) return "needs a mode";
+    if (op->space == SPACE_ANY) return "needs a space";
+    if (op->kind == OP_FLAG && (op->bytes < 1 || op->bytes > WIDEST_FLAG)) return "needs from 1 to 16 bytes";
+    if (op->kind == OP_ACCESS && !skeleton->shapes.at[op->shape].count) return "has a shape with no run";
+    bool inside = op->kind == OP_FLAG ? lies_within(skeleton, op->space, op->address, (Reach){0, op->bytes})
+                                      : access_lies_within(skeleton, reaches[op->shape], op);
+    if (!inside) return op->space == SPACE_SHARED ? "lies outside shared_bytes" : "lies outside its memory";
+    return op->space == SPACE_GLOBAL ? NULL : owner_complaint(skeleton, op);
+}
+
+static const char *mbarrier_complaint(const Skeleton *skeleton, const Op *op) {
+    if (op->address % MBARRIER_BYTES) return "needs an address that is a multiple of 8";
+    if (!lies_within(skeleton, SPACE_SHARED, op->address, (Reach){0, MBARRIER_BYTES}))
+        return "lies outside shared_bytes";
+    return owner_complaint(skeleton, op);
+}
+
+const char *op_complaint(const Skeleton *skeleton, const Reach *reaches, const Warp *warp, const Op *op) {
+    if (!op->lanes) return "has no lanes";
+    if (op->lanes & ~warp->lanes) return "has lanes that its warp lacks";
+    switch ((OpKind)op->kind) {
+    case OP_ACCESS:
+    case OP_FLAG: return memory_complaint(skeleton, reaches, op);
+    case OP_INIT:
+    case OP_INVAL:
+    case OP_ARRIVE:
+    case OP_SIGNAL:
+    case OP_WAIT:
+    case OP_PROBE:
+    case OP_PEEK: return mbarrier_complaint(skeleton, op);
+    case OP_BAR_ARRIVE:
+    case OP_BAR_WAIT: return op->address > CLUSTER_BARRIER ? "needs an id from 0 to 15, or 16 for the cluster" : NULL;
+    case OP_TMEM_ALLOC:
+    case OP_TMEM_FREE: return op->address > (uint64_t)(TMEM_COLUMNS - op->count) ? "goes past column 511" : NULL;
+    default: return NULL;
+    }
+}

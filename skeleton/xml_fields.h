@@ -1,0 +1,76 @@
+/* The tables that the skeleton's reader and writer share: one row for each attribute and for each kind of op. */
+#ifndef WARPSPIN_SKELETON_XML_FIELDS_H
+#define WARPSPIN_SKELETON_XML_FIELDS_H
+#include "skeleton/skeleton.h"
+#include <glib.h>
+
+enum { SKELETON_VERSION = 1 };
+
+typedef enum {
+    FIELD_NUMBER,  /* from `low` to `high`; the member is signed if `low` is negative */
+    FIELD_ADDRESS, /* 64 bits, written in hexadecimal if large */
+    FIELD_NAME,    /* what `name_of` calls the value */
+    FIELD_SET,     /* what `name_of` calls each bit that is set */
+    FIELD_LANES,   /* "0-3 8" */
+    FIELD_TEXT,
+} FieldType;
+
+/* An attribute, and the member of a struct that it fills. A table of them ends with a NULL name. */
+typedef struct {
+    const char *name;
+    size_t offset, size;
+    FieldType type;
+    int64_t low, high;
+    const char *(*name_of)(unsigned value); /* NULL past the last */
+    bool required;                          /* otherwise it is left out when it has its default */
+} Field;
+
+/* `count` runs, each `stride` bytes and `lane_stride` lanes after the one before. */
+typedef struct {
+    Run first;
+    uint32_t count;
+    int64_t stride;
+    int32_t lane_stride;
+} Stripe;
+
+#define DEFAULT_STRIPE ((Stripe){.first.lanes = ALL_LANES, .count = 1})
+#define DEFAULT_SKELETON                                                                                               \
+    ((Skeleton){.cluster_size = 1, .resident_clusters = 1, .ctas_per_sm = 1, .shared_for_neighbour = -1})
+#define DEFAULT_CTA ((Cta){.started = true})
+#define DEFAULT_WARP ((Warp){.lanes = ALL_LANES})
+
+/* Lanes that are moved out of the warp are lost. */
+Lanes lanes_shifted(Lanes lanes, int32_t by);
+
+/* Members that refer to another element by its id are in none of these. */
+extern const Field skeleton_fields[], site_fields[], source_fields[], stripe_fields[], fault_fields[], region_fields[],
+    apart_fields[], cta_fields[], warp_fields[];
+
+/* An element that stands for an op. */
+typedef struct {
+    const char *name;
+    Op preset;                   /* what the name itself says */
+    const char *address, *count; /* what the two are called here; NULL where they have no meaning */
+    int32_t least, most;         /* of `count` */
+    bool has_cta;                /* `cta` defaults to the warp's own */
+} OpForm;
+
+/* A NULL name ends it. */
+extern const OpForm op_forms[];
+const OpForm *op_form(const Op *op);
+
+enum { MOST_OP_FIELDS = 20 };
+/* The attributes of a form, as a table. */
+void op_fields(const OpForm *form, Field fields[MOST_OP_FIELDS]);
+/* The op that an element with no attributes stands for. `previous` is the op before it in the warp, or NULL. */
+Op op_defaults(const OpForm *form, uint32_t cta, const Warp *warp, const Op *previous);
+
+/* Whether the attribute can be left out. */
+bool field_is_default(const Field *field, const void *record, const void *defaults);
+/* Replaces `text`. */
+void field_format(const Field *field, const void *record, GString *text);
+bool field_parse(Arena *arena, const Field *field, const char *text, void *record);
+/* What field_parse takes, for a message: "a number from 0 to 16". */
+const char *field_expectation(Arena *arena, const Field *field);
+
+#endif
