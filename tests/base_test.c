@@ -1,3 +1,4 @@
+#include "base/demangle.h"
 #include "base/embed.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -36,4 +37,31 @@ TEST(harness_reports_status_and_both_streams) {
     REQUIRE(ran.status == 3);
     ASSERT_TEXT(ran.out, "a=b\n");
     ASSERT_TEXT(ran.err, "err\n");
+}
+
+TEST(demangling) {
+    const char *kernel = "_ZN7cutlass13device_kernelIN4cute1CILi128EEEEEvNT_6ParamsE";
+    ASSERT_TEXT(demangle(arena, kernel), "void cutlass::device_kernel<cute::C<128> >(cute::C<128>::Params)");
+    ASSERT_TEXT(demangle_briefly(arena, kernel), "cutlass::device_kernel");
+    ASSERT_TEXT(demangle_briefly(arena, "_ZN1AIiEclEi"), "A::operator()");
+    ASSERT_TEXT(demangle_briefly(arena, "_ZN1AlsIiEEvT_"), "A::operator<<");
+    ASSERT_TEXT(demangle_briefly(arena, "_ZN12_GLOBAL__N_11fEi"), "(anonymous namespace)::f");
+    ASSERT_TEXT(demangle_briefly(arena, "_ZZ1fiENKUliE_clEi"), "f::{lambda#1}::operator()");
+    ASSERT_TEXT(demangle(arena, "i"), "i");
+    ASSERT_TEXT(demangle_briefly(arena, "_Z99broken"), "_Z99broken");
+}
+
+TEST(names_as_long_as_those_of_cutlass_are_demangled) {
+    char *name = arena_alloc(arena, 5000);
+    memset(stpcpy(name, "_Z4000"), 'i', 4001);
+    ASSERT_TEXT(demangle(arena, name) + 3998, "ii(int)");
+}
+
+TEST(a_name_that_expands_exponentially_stays_mangled) {
+    /* Each parameter is a pair of the one before it. */
+    const char *name = "_Z1f1PIiiE";
+    for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+        name = arena_printf(arena, "%sS_IS%c_S%c_E", name, *digit, *digit);
+    ASSERT_TEXT(demangle(arena, name), name);
+    ASSERT_TEXT(demangle(arena, "_Z1f1PIiiES_IS0_S0_E"), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
 }

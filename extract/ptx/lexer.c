@@ -17,10 +17,10 @@ void lex_fail(const Lexer *lexer, const Token *place, const char *format, ...) {
 
 void lex_expected(const Lexer *lexer, const char *what) {
     const Token *token = &lexer->token;
-    if (token->kind == TOKEN_END || (token->kind >= TOKEN_NAME && lexer->at == lexer->end))
-        lex_fail(lexer, token, "expected %s, but the file ends here; is it truncated?", what);
+    if (token->kind == TOKEN_END) lex_fail(lexer, token, "expected %s, but the file ends here; is it truncated?", what);
     if (token->kind == TOKEN_STRING) lex_fail(lexer, token, "expected %s, found a string", what);
-    lex_fail(lexer, token, "expected %s, found '%.*s'", what, TOKEN_TEXT(*token));
+    lex_fail(lexer, token, "expected %s, found '%.*s'%s", what, TOKEN_TEXT(*token),
+             lexer->at == lexer->end ? " at the end of the file; is it truncated?" : "");
 }
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -100,6 +100,14 @@ static bool is_decimal_float(const char *at) {
     return *at == '.' || *at == 'e' || *at == 'E';
 }
 
+/* .5e3 is a number, and .2d a modifier. */
+static bool is_fraction(const char *at) {
+    if (!is_digit(at[1])) return false;
+    char *end;
+    g_ascii_strtod(at, &end);
+    return !is_word(*end);
+}
+
 /* PTX ISA 4.5: 12, 0x1F, 017 and 0b11, each with an optional U; 0f and 8 hex digits; 0d and 16; 1.5e3. */
 static const char *read_number(Lexer *lexer, const char *at) {
     Token *token = &lexer->token;
@@ -168,7 +176,7 @@ void lex_advance(Lexer *lexer) {
         while (*at == '.' && is_word(at[1])) at = skip_modifier(at);
     } else if (*at == '.' && is_word(at[1])) {
         lexer->token.kind = TOKEN_DIRECTIVE;
-        if (is_digit(at[1]) && !is_letter(at[1 + strspn(at + 1, "0123456789")]))
+        if (is_fraction(at))
             at = read_number(lexer, at);
         else
             at = skip_modifier(at);

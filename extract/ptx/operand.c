@@ -121,8 +121,8 @@ static PtxOperand parse_name(Parser *parser) {
 
 static bool is_name(const Token *token) { return token->kind == TOKEN_NAME && !token_is(token, "WARP_SZ"); }
 
-static _Noreturn void fail_register(const Lexer *lexer, const Token *place, PtxOperand found, const char *wanted) {
-    if (found.kind == PTX_LABEL && lexer->token.kind == TOKEN_END) lex_expected(lexer, "the rest of the instruction");
+static _Noreturn void fail_register(const Lexer *lexer, const Token *place, const char *wanted) {
+    if (lexer->token.kind == TOKEN_END) lex_expected(lexer, "the rest of the instruction");
     lex_fail(lexer, place, "'%.*s' is not declared as %s in this scope", TOKEN_TEXT(*place), wanted);
 }
 
@@ -133,7 +133,7 @@ PtxOperand parse_predicate(Parser *parser) {
     Token name = lexer->token;
     PtxOperand operand = parse_name(parser);
     if (operand.kind != PTX_REGISTER || parser->function->registers.at[operand.reg].bits != 1)
-        fail_register(lexer, &name, operand, "a predicate register");
+        fail_register(lexer, &name, "a predicate register");
     operand.negated = negated;
     return operand;
 }
@@ -148,7 +148,7 @@ static PtxOperand parse_address(Parser *parser) {
     if (is_name(&start)) {
         base = parse_name(parser);
         if (base.kind != PTX_REGISTER && base.kind != PTX_VARIABLE && base.kind != PTX_OTHER)
-            fail_register(lexer, &start, base, "a register or variable");
+            fail_register(lexer, &start, "a register or variable");
         offset = base.value + parse_offset(lexer);
         base.value = 0;
     } else {
@@ -191,8 +191,7 @@ static PtxOperand parse_single(Parser *parser, bool in_call) {
         if (kind == '-' && is_name(&next)) { /* as in vmad */
             lex_advance(lexer);
             PtxOperand operand = parse_name(parser);
-            if (operand.kind != PTX_REGISTER && operand.kind != PTX_OTHER)
-                fail_register(lexer, &next, operand, "a register");
+            if (operand.kind != PTX_REGISTER && operand.kind != PTX_OTHER) fail_register(lexer, &next, "a register");
             const char *name = arena_printf(parser->arena, "-%s", token_text(parser, &next));
             return (PtxOperand){.kind = PTX_OTHER, .reg = operand.reg, .name = name};
         }

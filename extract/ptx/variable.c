@@ -41,6 +41,7 @@ static bool accept_type(Lexer *lexer, Specifiers *specifiers) {
 static uint32_t parse_alignment(Lexer *lexer) {
     Token place = lexer->token;
     uint32_t align = lex_count(lexer, "an alignment");
+    if (lexer->token.kind == TOKEN_END) lex_expected(lexer, "the rest of the declaration");
     if (!align || (align & (align - 1))) lex_fail(lexer, &place, "an alignment must be a power of two, not %u", align);
     return align;
 }
