@@ -1,0 +1,253 @@
+#include "base/xml.h"
+#include "skeleton/xml.h"
+#include "skeleton/xml_fields.h"
+#include "tests/harness.h"
+#include "tests/sample_reports.h"
+
+#define HANDOFF "tests/data/skeleton/handoff.xml"
+
+static const char *written(const Skeleton *skeleton) {
+    const char *path = temp_path("written.xml");
+    FILE *file = fopen(path, "w");
+    REQUIRE(file);
+    skeleton_write(file, skeleton);
+    fclose(file);
+    return path;
+}
+
+static const char *edited(const char *old, const char *new) {
+    g_autoptr(GString) text = g_string_new(read_text(HANDOFF));
+    REQUIRE(g_string_replace(text, old, new, 1) == 1);
+    return temp_file("edited.xml", text->str);
+}
+
+static uint32_t below(GRand *random, int end) { return (uint32_t)g_rand_int_range(random, 0, end); }
+
+/* Stripes and loose runs, within 4096 bytes either side of the address. */
+static void add_random_shape(Arena *arena, GRand *random, Skeleton *skeleton) {
+    VEC(Run) runs = {0};
+    int64_t offset = -(int64_t)below(random, 100);
+    for (uint32_t stripes = 1 + below(random, 4); stripes--;) {
+        uint32_t length = 1 + below(random, 16), stride = below(random, 20), shift = below(random, 3);
+        Lanes lanes = g_rand_int(random) >> below(random, 32) | 1;
+        for (uint32_t count = 1 + below(random, 12); count--; offset += stride, lanes <<= shift)
+            VEC_PUSH(arena, runs, (Run){offset, length, lanes});
+    }
+    skeleton_shape(arena, skeleton, runs.at, runs.count);
+}
+
+static Op random_op(GRand *random, const Skeleton *skeleton, const OpForm *form, uint32_t cta, uint32_t time) {
+    Op op = form->preset;
+    if (g_rand_boolean(random)) {
+        op.unit = below(random, UNIT_COUNT);
+        op.fence = below(random, FENCE_TCGEN05_AFTER + 1);
+        op.mode = MODE_READ + below(random, 3);
+        op.space = SPACE_SHARED + below(random, 3);
+        op.order = below(random, ORDER_ACQ_REL + 1);
+        op.scope = below(random, SCOPE_GPU + 1);
+        op.flags = below(random, 2 * IS_VOLATILE);
+    }
+    op.lanes = g_rand_boolean(random) ? ALL_LANES : g_rand_int(random) | LANE_BIT(below(random, WARP_SIZE));
+    op.site = below(random, (int)skeleton->sites.count);
+    op.time = time;
+    op.cta = cta ^ below(random, 2);
+    op.count = form->count ? g_rand_int_range(random, form->least, MIN(form->most, 256) + 1) : 0;
+    op.bytes = op.kind == OP_FLAG ? 4 : g_rand_int_range(random, -2, 3);
+    op.tag = below(random, (int)skeleton->faults.count);
+    op.address = form->has_cta ? 4096 + 8 * below(random, 100) : below(random, 17);
+    if (op.space == SPACE_GLOBAL && (op.kind == OP_ACCESS || op.kind == OP_FLAG)) op.address += UINT64_C(1) << 48;
+    if (op.kind == OP_ACCESS) op.shape = below(random, (int)skeleton->shapes.count);
+    if (op.kind == OP_SIGNAL) op.landed = below(random, 2) * (time + below(random, 2));
+    return op;
+}
+
+static Skeleton random_skeleton(Arena *arena, GRand *random) {
+    Skeleton skeleton = {"_Z1k\"<&>\u00e9",
+                         "a b/k.ptx",
+                         "grid 4\tblock 64\n",
+                         100,
+                         2,
+                         2,
+                         3,
+                         2,
+                         16384,
+                         9000,
+                         true,
+                         .relied_on = UINT64_C(1) << ASSUME_FRESH_PARITY | UINT64_C(1) << (ASSUMPTION_END - 1)};
+    VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "bar.sync", "a/k.cu:1>b/k.cu:2>c d.h:0"));
+    VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "ld", NULL));
+    VEC_PUSH(arena, skeleton.sites,
+             (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, "_Z1fv", NULL}, sizeof(SourceLine))});
+    VEC_PUSH(arena, skeleton.sync_sites, 2);
+    VEC_PUSH(arena, skeleton.regions, (Region){"arg0", SPACE_GLOBAL, UINT64_C(1) << 40, UINT64_C(1) << 33});
+    VEC_PUSH(arena, skeleton.apart, (Apart){0, 5});
+    skeleton_fault(arena, &skeleton, (Fault){KIND_DEADLOCK, ASSUME_NOTHING, "a < b", 0});
+    skeleton_fault(arena, &skeleton, (Fault){KIND_COUNT - 1, ASSUME_EARLY_BYTES, "other", 2});
+    for (int i = 0; i < 50; i++) add_random_shape(arena, random, &skeleton);
+    for (uint32_t index = 0, time = 0; index < 4; index++) {
+        Cta cta = {{index, 1, 2}, index / 2, index < 3, NEW_ARRAY(arena, Warp, 2)};
+        cta.warps[0].lanes = ALL_LANES;
+        cta.warps[1].lanes = index;
+        for (int round = 0; round < 8; round++)
+            for (const OpForm *form = op_forms; form->name; form++)
+                VEC_PUSH(arena, cta.warps[0].ops, random_op(random, &skeleton, form, index, time += below(random, 2)));
+        VEC_PUSH(arena, skeleton.ctas, cta);
+    }
+    return skeleton;
+}
+
+#define SAME(member) (a->member == b->member)
+#define SAME_TEXT(member) (g_strcmp0(a->member, b->member) == 0)
+#define ASSERT_SAME_ITEMS(first, second, same)                                                                         \
+    do {                                                                                                               \
+        REQUIRE((first).count == (second).count);                                                                      \
+        for (size_t i = 0; i < (first).count; i++) CU_ASSERT(same(&(first).at[i], &(second).at[i]));                   \
+    } while (0)
+
+static bool same_op(const Op *a, const Op *b) {
+    return SAME(kind) && SAME(unit) && SAME(mode) && SAME(space) && SAME(order) && SAME(scope) && SAME(fence) &&
+           SAME(flags) && SAME(lanes) && SAME(site) && SAME(time) && SAME(cta) && SAME(count) && SAME(bytes) &&
+           SAME(shape) && SAME(tag) && SAME(address);
+}
+static bool same_frames(const SourceLine *a, const SourceLine *b) {
+    if (!a || !b) return a == b;
+    return SAME_TEXT(file) && SAME(line) && SAME_TEXT(function) && same_frames(a->caller, b->caller);
+}
+static bool same_site(const Site *a, const Site *b) {
+    return SAME(ptx_line) && SAME_TEXT(opcode) && same_frames(a->source, b->source);
+}
+static bool same_shape(const Shape *a, const Shape *b) {
+    return SAME(count) && memcmp(a->runs, b->runs, a->count * sizeof(Run)) == 0;
+}
+static bool same_fault(const Fault *a, const Fault *b) {
+    return SAME(kind) && SAME(assumption) && SAME_TEXT(message) && SAME(other_site);
+}
+static bool same_region(const Region *a, const Region *b) {
+    return SAME_TEXT(name) && SAME(space) && SAME(address) && SAME(size);
+}
+static bool same_apart(const Apart *a, const Apart *b) { return SAME(first) && SAME(second); }
+static bool same_index(const uint32_t *a, const uint32_t *b) { return *a == *b; }
+static bool same_cta(const Cta *a, const Cta *b) {
+    for (int warp = 0; warp < 2; warp++) ASSERT_SAME_ITEMS(a->warps[warp].ops, b->warps[warp].ops, same_op);
+    return SAME(index[0]) && SAME(index[1]) && SAME(index[2]) && SAME(sm) && SAME(started) && SAME(warps[0].lanes) &&
+           SAME(warps[1].lanes);
+}
+
+TEST(random_skeletons_survive_the_round_trip_and_fit_the_schema) {
+    const XmlFormat format = {"skeleton", SKELETON_VERSION, read_text("skeleton/skeleton.xsd")};
+    for (guint32 seed = 0; seed < 5; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        Skeleton original = random_skeleton(arena, random);
+        const char *path = written(&original);
+        const Skeleton *a = &original, *b = skeleton_read(arena, diag, path);
+        REQUIRE(b);
+        CU_ASSERT(SAME_TEXT(kernel) && SAME_TEXT(ptx_path) && SAME_TEXT(launch) && SAME(arch) && SAME(warps_per_cta) &&
+                  SAME(cluster_size) && SAME(resident_clusters) && SAME(ctas_per_sm) && SAME(shared_bytes) &&
+                  SAME(shared_for_neighbour) && SAME(cooperative) && SAME(relied_on));
+        ASSERT_SAME_ITEMS(a->sites, b->sites, same_site);
+        ASSERT_SAME_ITEMS(a->sync_sites, b->sync_sites, same_index);
+        ASSERT_SAME_ITEMS(a->shapes, b->shapes, same_shape);
+        ASSERT_SAME_ITEMS(a->faults, b->faults, same_fault);
+        ASSERT_SAME_ITEMS(a->regions, b->regions, same_region);
+        ASSERT_SAME_ITEMS(a->apart, b->apart, same_apart);
+        ASSERT_SAME_ITEMS(a->ctas, b->ctas, same_cta);
+        g_autoptr(xmlDoc) document = xml_read(diag, &format, path);
+        REQUIRE(document);
+    }
+}
+
+TEST(every_kind_and_unit_has_a_name) {
+    bool named[OP_KIND_COUNT] = {0}, accessing[UNIT_COUNT] = {0};
+    for (const OpForm *form = op_forms; form->name; form++) {
+        named[form->preset.kind] = true;
+        accessing[form->preset.unit] |= form->preset.kind == OP_ACCESS;
+    }
+    for (int kind = 0; kind < OP_KIND_COUNT; kind++) CU_ASSERT(named[kind]);
+    for (int unit = 0; unit < UNIT_COUNT; unit++) CU_ASSERT(accessing[unit]);
+}
+
+TEST(the_written_form_is_the_compact_one) {
+    const Skeleton *skeleton = skeleton_read(arena, diag, HANDOFF);
+    REQUIRE(skeleton);
+    ASSERT_NUMBER(skeleton->shapes.at[0].count, 32);
+    ASSERT_NUMBER(skeleton->shapes.at[0].runs[31].offset, 124);
+    ASSERT_NUMBER(skeleton->shapes.at[0].runs[31].lanes, LANE_BIT(31));
+    ASSERT_TEXT(read_text(written(skeleton)), read_text(HANDOFF));
+}
+
+TEST(an_added_op_inherits_time_and_site) {
+    const char *path = edited("<ld ", "<!-- new --><mbarrier.complete_tx address='8' arrivals='1' lanes='0-3 8'/><ld ");
+    const Skeleton *skeleton = skeleton_read(arena, diag, path);
+    REQUIRE(skeleton);
+    const Op *op = &skeleton->ctas.at[0].warps[1].ops.at[2];
+    ASSERT_NUMBER(op->kind, OP_SIGNAL);
+    ASSERT_NUMBER(op->time, 5);
+    ASSERT_NUMBER(op->landed, 5);
+    ASSERT_NUMBER(op->site, 1);
+    ASSERT_NUMBER(op->lanes, 0x10f);
+}
+
+TEST(line_ends_and_a_byte_order_mark_change_nothing) {
+    g_autoptr(GString) text = g_string_new(read_text(HANDOFF));
+    g_string_replace(text, "\n", "\r\n\t", 0);
+    const char *path = temp_file("caf\u00e9 1%20.xml", g_string_prepend(text, "\uFEFF")->str);
+    ASSERT_TEXT(xml_root_name(arena, path), "skeleton");
+    const Skeleton *skeleton = skeleton_read(arena, diag, path);
+    REQUIRE(skeleton);
+    ASSERT_TEXT(read_text(written(skeleton)), read_text(HANDOFF));
+    CU_ASSERT_PTR_NULL(xml_root_name(arena, temp_file("k.ptx", ".version 8.0\n")));
+}
+
+TEST(a_bad_edit_is_refused_at_its_line) {
+    static const struct {
+        const char *old, *new, *error;
+    } edits[] = {
+        {"version=\"1\" ", "version=\"2\" ", ":2: error: <skeleton> has version 2, but"},
+        {"<skeleton ", "<!DOCTYPE s [<!ENTITY e SYSTEM 'other.xml'>]><skeleton ", ":2: error: a DOCTYPE"},
+        {"<skeleton ", "<launch ", ":2: error: <launch> is not <skeleton>"},
+        {"warps_per_cta=\"2\"", "warps_per_cta=\"33\"", "takes a number from 1 to 32"},
+        {"arch=", "cluster_size=\"2\" arch=", "needs one or more whole clusters of 2"},
+        {"arch=", "relied_on=\"luck\" arch=", "takes any of none, remote-arrive-scope"},
+        {"<site id=\"33\"", "<site id=\"30\"", ":8: error: <site> repeats the id \"30\""},
+        {"file=\"handoff.cu\"", "file=\"x\"", ":6: error: <source> has file=\"x\", but no <file>"},
+        {"count=\"32\"", "count=\"33\"", ":15: error: <run> leaves a run with no lanes"},
+        {"count=\"32\"", "count=\"4000000000\"", "past the limit of"},
+        {"stride=\"4\"", "stride=\"1000000000000000000\"", "reaches too far"},
+        {"</shape>", "<run length='1'/></shape>", "runs go by offset"},
+        {"<warp index=\"1\">", "<warp index=\"2\">", ":23: error: <warp> has index=\"2\""},
+        {"<warp index=\"1\">", "<warp index=\"0\">", "repeats the index 0"},
+        {"<warp index=\"1\">", "<warp index='1' lanes='0'><converge site='30' lanes='1'/>", "that its warp lacks"},
+        {"<st site=\"30\"", "<st", ":19: error: <st> needs the attribute site"},
+        {"<st site=\"30\"", "<st site=\"31\"", "no <site> before it has that id"},
+        {"shape=\"0\" address", "shape=\"1\" address", "no <shape> before it has that id"},
+        {"shape=\"0\" address=\"0\"", "shape='0' address='132'", ":19: error: <st> lies outside shared_bytes"},
+        {"shape=\"0\" address=\"0\"", "shape='0' address='0xffffffffffffffc0' space='global'", "outside its memory"},
+        {"shape=\"0\" address=\"0\"", "shape='0' address='65500' space='tmem'", "outside its memory"},
+        {"<st ", "<st cta='1' ", "names a CTA of another cluster"},
+        {"<st ", "<st cta='1' space='global' ", ":19: error: there is no CTA 1"},
+        {"<st ", "<st lanes='' ", "has no lanes"},
+        {"<st ", "<st lanes='3-32' ", "takes lanes from 0 to 31"},
+        {"<st ", "<st colour='red' ", "<st> has no attribute colour"},
+        {"<st ", "<store ", "<store> is not an op"},
+        {"id=\"0\" time=\"4\"", "id=\"17\"", "needs an id from 0 to 15"},
+        {"time=\"4\"", "time=\"1\"", ":21: error: <bar.wait> has time 1, after an op of time 2"},
+        {"<ld ", "<mbarrier.wait address='8' parity='2'/><ld ", "takes a number from 0 to 1"},
+        {"<ld ", "<mbarrier.init address='4' arrivals='1'/><ld ", "a multiple of 8"},
+        {"<ld ", "<mbarrier.inval address='256'/><ld ", "lies outside shared_bytes"},
+        {"<ld ", "<tcgen05.alloc column='256' columns='512'/><ld ", "goes past column 511"},
+        {"<ld ", "<trap fault='0'/><ld ", "no <fault> before it"},
+        {"<ld ", "<converge><converge/></converge><ld ", "does not belong in an op"},
+        {"<ld ", "ld ", "text outside a tag"},
+        {"</skeleton>", "", ":30: error: "},
+    };
+    for (size_t i = 0; i < LENGTH(edits); i++) {
+        *diag = (Diag){0};
+        CU_ASSERT_PTR_NULL(skeleton_read(arena, diag, edited(edits[i].old, edits[i].new)));
+        ASSERT_CONTAINS(diag->text, edits[i].error);
+    }
+}
+
+TEST(lanes_that_take_no_part_may_reach_outside) {
+    const char *path = edited("shape=\"0\" address=\"0\"", "shape='0' address='252' lanes='0'");
+    CU_ASSERT_PTR_NOT_NULL(skeleton_read(arena, diag, path));
+}
