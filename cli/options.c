@@ -183,7 +183,7 @@ static void print_entry(const char *term, const char *help) {
         printf("  %-*s%s\n", HELP_COLUMN, term, help);
 }
 
-static void print_flag(Arena *arena, const char *name, const char *placeholder, const char *help) {
+void print_flag(Arena *arena, const char *name, const char *placeholder, const char *help) {
     print_entry(arena_printf(arena, "--%s %s", name, placeholder ? placeholder : ""), help);
 }
 

@@ -25,4 +25,7 @@ typedef struct {
 /* Parses the arguments, then prints the help or runs the command, and prints the error if there is one. */
 int command_run(const Command *command, int argc, char **argv);
 
+/* One flag's line of a command's help. `placeholder` is NULL for a switch. */
+void print_flag(Arena *arena, const char *name, const char *placeholder, const char *help);
+
 #endif

@@ -16,7 +16,7 @@ static bool parse_number(const char *text, int64_t *number) {
 
 static bool parse_sweep(Arena *arena, Diag *diag, LaunchFlag flag, Sweep *sweep) {
     *sweep = (Sweep){.count = 1};
-    if (!g_str_equal(flag.name, "arg")) return true;
+    if (!g_str_equal(flag.name, "arg") && !g_str_equal(flag.name, "sweep")) return true;
     /* Other values, such as the range of an unknown, start with a word. */
     g_autoptr(GRegex) form = g_regex_new("^([^=]+)=(-?[0-9]\\w*)\\.\\.([^:]*)(?::(.*))?$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -25,8 +25,8 @@ static bool parse_sweep(Arena *arena, Diag *diag, LaunchFlag flag, Sweep *sweep)
     int64_t high, step = 1;
     if (!parse_number(parts[2], &sweep->low) || !parse_number(parts[3], &high) ||
         (parts[4] && !parse_number(parts[4], &step)) || high < sweep->low || step < 1)
-        return diag_error(diag, NOWHERE, "--arg %s: a sweep is LOW..HIGH or LOW..HIGH:STEP, in integers that ascend",
-                          flag.value);
+        return diag_error(diag, NOWHERE, "--%s %s: a sweep is LOW..HIGH or LOW..HIGH:STEP, in integers that ascend",
+                          flag.name, flag.value);
     sweep->index = arena_strdup(arena, parts[1]);
     sweep->step = (uint64_t)step;
     sweep->count = MIN(((uint64_t)high - (uint64_t)sweep->low) / sweep->step, MOST_SWEEP_POINTS) + 1;
@@ -50,7 +50,7 @@ static SweepPoint extended(Arena *arena, const SweepPoint *point, LaunchFlag fla
 static bool is_overridden(LaunchFlags flags, const LaunchFlag *flag) {
     size_t prefix = strcspn(flag->value, "=") + 1;
     for (const LaunchFlag *later = flag + 1; later < flags.at + flags.count; later++)
-        if (g_str_equal(later->name, "arg") && strncmp(later->value, flag->value, prefix) == 0) return true;
+        if (g_str_equal(later->name, flag->name) && strncmp(later->value, flag->value, prefix) == 0) return true;
     return false;
 }
 
@@ -61,10 +61,10 @@ bool sweep_expand(Arena *arena, Diag *diag, LaunchFlags flags, SweepPoints *poin
         Sweep sweep;
         if (!parse_sweep(arena, diag, *flag, &sweep)) return false;
         if (sweep.index && is_overridden(flags, flag))
-            return diag_error(diag, NOWHERE, "--arg %s is swept and then given again", sweep.index);
+            return diag_error(diag, NOWHERE, "--%s %s is swept and then given again", flag->name, sweep.index);
         if (points->count * sweep.count > MOST_SWEEP_POINTS)
-            return diag_error(diag, NOWHERE, "--arg %s takes the sweep past the limit of %d launches", flag->value,
-                              MOST_SWEEP_POINTS);
+            return diag_error(diag, NOWHERE, "--%s %s takes the sweep past the limit of %d launches", flag->name,
+                              flag->value, MOST_SWEEP_POINTS);
         SweepPoints longer = {0};
         VEC_EACH (point, *points)
             for (uint64_t nth = 0; nth < sweep.count; nth++)

@@ -119,7 +119,8 @@ static bool check_resources(Completion *c) {
     if (launch->registers || !c->kernel->maxnreg) return true;
     /* .maxnreg is only a cap: if that many do not fit, a kernel that launches uses fewer. */
     needs.registers = kernel_register_cap(c->kernel);
-    if (occupancy_limit(&needs, LIMIT_REGISTERS)) launch->registers = needs.registers;
+    launch->registers_are_cap = occupancy_limit(&needs, LIMIT_REGISTERS) != 0;
+    if (launch->registers_are_cap) launch->registers = needs.registers;
     return true;
 }
 
@@ -172,6 +173,8 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
     UNSHARE(arena, launch->buffers);
     VEC_EACH (argument, launch->arguments) unshare_contents(arena, &argument->contents);
     VEC_EACH (buffer, launch->buffers) unshare_contents(arena, &buffer->contents);
+    if (launch->registers_are_cap) launch->registers = 0;
+    launch->registers_are_cap = false;
     launch->kernel = kernel->name;
     launch->ptx_path = module->path;
 

@@ -9,6 +9,7 @@ bool launch_apply_shape_flags(Diag *diag, Launch *launch, const LaunchFlags *fla
 bool launch_apply_value_flags(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags,
                               const PtxModule *module, const PtxFunction *kernel);
 
+bool flag_number(Diag *diag, const LaunchFlag *flag, unsigned least, unsigned most, unsigned *number);
 /* X[,Y[,Z]], each at least 1. */
 bool parse_dimensions(const char *text, uint32_t dimensions[3]);
 /* "16,8": without the ones at the end. */

@@ -54,8 +54,9 @@ typedef struct {
     uint32_t shared;                        /* dynamic bytes */
     bool cooperative;
     unsigned arch, sms;
-    unsigned registers; /* per thread; 0 if not stated */
-    int carveout;       /* KiB; -1 for the largest */
+    unsigned registers;     /* per thread; 0 if not stated */
+    bool registers_are_cap; /* they come from .maxnreg, and ptxas may use fewer */
+    int carveout;           /* KiB; -1 for the largest */
     VEC(Argument) arguments;
     VEC(Buffer) buffers;
 } Launch;

@@ -43,7 +43,7 @@ static bool set_dimensions(Diag *diag, const LaunchFlag *flag, uint32_t dimensio
                       INT32_MAX);
 }
 
-static bool set_number(Diag *diag, const LaunchFlag *flag, unsigned least, unsigned most, unsigned *number) {
+bool flag_number(Diag *diag, const LaunchFlag *flag, unsigned least, unsigned most, unsigned *number) {
     uint64_t value;
     if (!parse_unsigned(flag->value, most, &value) || value < least)
         return diag_error(diag, NOWHERE, "--%s %s: expected a number from %u to %u", flag->name, flag->value, least,
@@ -62,10 +62,10 @@ static bool apply(Diag *diag, Launch *launch, const LaunchFlag *flag) {
         memset(launch->preferred_cluster, 0, sizeof launch->preferred_cluster);
         return set_dimensions(diag, flag, launch->cluster);
     }
-    if (g_str_equal(name, "shared")) return set_number(diag, flag, 0, INT32_MAX, &launch->shared);
-    if (g_str_equal(name, "sms")) return set_number(diag, flag, 1, DEVICE_MOST_SMS, &launch->sms);
-    if (g_str_equal(name, "regs")) return set_number(diag, flag, 1, DEVICE_THREAD_REGISTERS, &launch->registers);
-    if (g_str_equal(name, "carveout")) return set_number(diag, flag, 0, INT32_MAX, (unsigned *)&launch->carveout);
+    if (g_str_equal(name, "shared")) return flag_number(diag, flag, 0, INT32_MAX, &launch->shared);
+    if (g_str_equal(name, "sms")) return flag_number(diag, flag, 1, DEVICE_MOST_SMS, &launch->sms);
+    if (g_str_equal(name, "regs")) return flag_number(diag, flag, 1, DEVICE_THREAD_REGISTERS, &launch->registers);
+    if (g_str_equal(name, "carveout")) return flag_number(diag, flag, 0, INT32_MAX, (unsigned *)&launch->carveout);
     if (g_str_equal(name, "arch")) {
         const Device *device = device_parse(diag, NOWHERE, flag->value);
         if (device) launch->arch = device->arch;

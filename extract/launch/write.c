@@ -226,7 +226,7 @@ static void add_heading(const Writer *writer, xmlNode *root) {
     set_dimensions(writer, shape, "cluster", launch->cluster);
     set_dimensions(writer, shape, "preferred-cluster", launch->preferred_cluster);
     xml_set(shape, "shared", "%u", launch->shared);
-    if (launch->registers) xml_set(shape, "registers", "%u", launch->registers);
+    if (launch->registers && !launch->registers_are_cap) xml_set(shape, "registers", "%u", launch->registers);
     if (launch->cooperative) xml_set(shape, "cooperative", "true");
     VEC_EACH (note, launch->notes) xml_add(root, "note", *note);
 }

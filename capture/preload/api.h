@@ -1,0 +1,34 @@
+/* What we need of the CUDA runtime's binary interface, so that the library builds without the toolkit.
+ * CUDA 12 and 13 agree on all of it. */
+#ifndef WARPSPIN_CAPTURE_PRELOAD_API_H
+#define WARPSPIN_CAPTURE_PRELOAD_API_H
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+/* Exports `name` under a second name too. */
+#define ALIAS(name, other) EXPORT extern __typeof__(name) other __attribute__((alias(#name)))
+
+/* The runtime and the driver number these alike, as far as both have them. */
+typedef enum {
+    CUDA_OK = 0,
+    CUDA_INVALID_VALUE = 1,
+    CUDA_OUT_OF_MEMORY = 2,
+    CUDA_INVALID_CONFIGURATION = 9,
+    CUDA_INVALID_SYMBOL = 13,
+    CUDA_MISSING_CONFIGURATION = 52,
+    CUDA_INVALID_FUNCTION = 98,
+    CUDA_INVALID_DEVICE = 101,
+} CudaError;
+
+enum { PRETENDED_CUDA_VERSION = 13000 };
+#define PRETENDED_MEMORY ((size_t)80 << 30)
+
+typedef struct {
+    unsigned x, y, z;
+} Dim3;
+
+/* Returns `error`, and keeps it for cudaGetLastError. */
+CudaError cuda_fail(CudaError error);
+
+#endif

@@ -1,0 +1,105 @@
+/* The runtime's calls that describe the pretended device. */
+#include "capture/preload/api.h"
+#include "capture/preload/modules.h"
+#include "capture/preload/session.h"
+#include <stdio.h>
+
+enum { CUDA_12, CUDA_13, NAME_SIZE = 256 };
+
+/* One fact, as an attribute and as a field of cudaDeviceProp, whose layout changed with CUDA 13. */
+typedef struct {
+    int attribute; /* a cudaDeviceAttr, or 0 */
+    unsigned offset[2], size;
+    uint64_t value;
+} Fact;
+
+typedef struct {
+    Fact at[48]; /* those after the last have size 0 */
+} Facts;
+
+static Facts device_facts(void) {
+    const Device *device = pretended_device();
+    // clang-format off
+    return (Facts){{
+        {  0, {288, 288}, 8, PRETENDED_MEMORY},                              /* totalGlobalMem */
+        {  8, {296, 296}, 8, DEVICE_DEFAULT_SHARED},                         /* sharedMemPerBlock */
+        { 12, {304, 304}, 4, DEVICE_REGISTERS},                              /* regsPerBlock */
+        { 10, {308, 308}, 4, DEVICE_WARP_THREADS},                           /* warpSize */
+        { 11, {312, 312}, 8, INT32_MAX},                                     /* memPitch */
+        {  1, {320, 320}, 4, DEVICE_CTA_THREADS},                            /* maxThreadsPerBlock */
+        {  2, {324, 324}, 4, DEVICE_CTA_THREADS},                            /* maxThreadsDim */
+        {  3, {328, 328}, 4, DEVICE_CTA_THREADS},
+        {  4, {332, 332}, 4, DEVICE_BLOCK_Z},
+        {  5, {336, 336}, 4, INT32_MAX},                                     /* maxGridSize */
+        {  6, {340, 340}, 4, DEVICE_GRID_YZ},
+        {  7, {344, 344}, 4, DEVICE_GRID_YZ},
+        { 13, {348,   0}, 4, 1500000},                                       /* clockRate */
+        {  9, {352, 352}, 8, 65536},                                         /* totalConstMem */
+        { 75, {360, 360}, 4, device->arch / 10},                             /* major */
+        { 76, {364, 364}, 4, device->arch % 10},                             /* minor */
+        { 14, {368, 368}, 8, 512},                                           /* textureAlignment */
+        { 16, {388, 384}, 4, pretended_sms()},                               /* multiProcessorCount */
+        { 19, {400, 392}, 4, 1},                                             /* canMapHostMemory */
+        { 31, {576, 560}, 4, 1},                                             /* concurrentKernels */
+        { 40, {600, 584}, 4, 2},                                             /* asyncEngineCount */
+        { 41, {604, 588}, 4, 1},                                             /* unifiedAddressing */
+        { 36, {608,   0}, 4, 2500000},                                       /* memoryClockRate */
+        { 37, {612, 592}, 4, 5120},                                          /* memoryBusWidth */
+        { 38, {616, 596}, 4, 50 << 20},                                      /* l2CacheSize */
+        { 39, {624, 604}, 4, (uint64_t)device->warps * DEVICE_WARP_THREADS}, /* maxThreadsPerMultiProcessor */
+        { 81, {640, 624}, 8, device_carveout_for(device, UINT64_MAX) << 10}, /* sharedMemPerMultiprocessor */
+        { 82, {648, 632}, 4, DEVICE_REGISTERS},                              /* regsPerMultiprocessor */
+        { 83, {652, 636}, 4, 1},                                             /* managedMemory */
+        { 89, {676, 656}, 4, 1},                                             /* concurrentManagedAccess */
+        { 95, {688, 668}, 4, device->arch >= 60},                            /* cooperativeLaunch */
+        { 97, {696, 672}, 8, device->cta_shared << 10},                      /* sharedMemPerBlockOptin */
+        {106, {712, 688}, 4, device->ctas},                                  /* maxBlocksPerMultiProcessor */
+        {111, {720, 696}, 8, device->reserved_shared},                       /* reservedSharedMemPerBlock */
+        {120, {772, 748}, 4, device->arch >= DEVICE_FIRST_WITH_CLUSTERS},    /* clusterLaunch */
+    }};
+    // clang-format on
+}
+
+static CudaError get_properties(char *properties, int device, int layout) {
+    LOCK_SESSION;
+    if (device != 0) return cuda_fail(CUDA_INVALID_DEVICE);
+    memset(properties, 0, layout == CUDA_12 ? 1032 : 1008);
+    snprintf(properties, NAME_SIZE, "warpspin sm_%u", pretended_device()->arch);
+    Facts facts = device_facts();
+    for (const Fact *fact = facts.at; fact->size; fact++)
+        if (fact->offset[layout]) memcpy(properties + fact->offset[layout], &fact->value, fact->size);
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaGetDeviceProperties(void *properties, int device) {
+    return get_properties(properties, device, CUDA_13);
+}
+EXPORT CudaError cudaGetDeviceProperties_v2(void *properties, int device) {
+    return get_properties(properties, device, CUDA_12);
+}
+
+EXPORT CudaError cudaDeviceGetAttribute(int *value, int attribute, int device) {
+    LOCK_SESSION;
+    if (device != 0) return cuda_fail(CUDA_INVALID_DEVICE);
+    *value = 0;
+    Facts facts = device_facts();
+    for (const Fact *fact = facts.at; fact->size; fact++)
+        if (fact->attribute == attribute) *value = (int)fact->value;
+    return CUDA_OK;
+}
+ALIAS(cudaDeviceGetAttribute, cuDeviceGetAttribute);
+
+static CudaError answer(int *result, int value) {
+    *result = value;
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaGetDeviceCount(int *count) { return answer(count, 1); }
+ALIAS(cudaGetDeviceCount, cuDeviceGetCount);
+EXPORT CudaError cudaGetDevice(int *device) { return answer(device, 0); }
+ALIAS(cudaGetDevice, cuDeviceGet);
+ALIAS(cudaGetDevice, cuCtxGetDevice);
+EXPORT CudaError cudaSetDevice(int device) { return device == 0 ? CUDA_OK : cuda_fail(CUDA_INVALID_DEVICE); }
+EXPORT CudaError cudaDriverGetVersion(int *version) { return answer(version, PRETENDED_CUDA_VERSION); }
+ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion);
+ALIAS(cudaDriverGetVersion, cuDriverGetVersion);

@@ -1,0 +1,73 @@
+#include "capture/preload/fatbin.h"
+
+#include <glib.h>
+#include <limits.h>
+#include <lz4.h>
+#include <zstd.h>
+
+#define WRAPPER_MAGIC 0x466243b1U
+#define FATBIN_MAGIC 0xba55ed50U
+enum { KIND_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ARCH_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
+
+typedef struct {
+    uint32_t magic, version;
+    const char *fatbin;
+} Wrapper;
+
+typedef struct {
+    uint32_t magic;
+    uint16_t version, header_size;
+    uint64_t body_size;
+} Header;
+
+typedef struct {
+    uint16_t kind, version;
+    uint32_t header_size;
+    uint64_t padded_size;
+    uint32_t compressed_size, unused_20[2], arch, unused_32[2];
+    uint64_t flags, unused_48, plain_size;
+} EntryHeader;
+
+FatbinEntries fatbin_entries(Arena *arena, const void *wrapper) {
+    FatbinEntries entries = {0};
+    const Wrapper *wrapped = wrapper;
+    if (wrapped->magic != WRAPPER_MAGIC) return entries;
+    Header header;
+    memcpy(&header, wrapped->fatbin, sizeof header);
+    if (header.magic != FATBIN_MAGIC) return entries;
+    const char *at = wrapped->fatbin + header.header_size;
+    for (uint64_t left = header.body_size; left >= sizeof(EntryHeader);) {
+        EntryHeader entry;
+        memcpy(&entry, at, sizeof entry);
+        if (entry.header_size < sizeof entry || entry.header_size > left ||
+            entry.padded_size > left - entry.header_size)
+            break;
+        bool compressed = entry.flags & (FLAG_ZSTD | FLAG_LZ4);
+        VEC_PUSH(
+            arena, entries,
+            (FatbinEntry){.is_ptx = entry.kind == KIND_PTX,
+                          .arch = entry.arch,
+                          .suffix = (char)(entry.flags & FLAG_ARCH_SPECIFIC ? 'a'
+                                           : entry.flags & FLAG_FAMILY      ? 'f'
+                                                                            : 0),
+                          .compression = !compressed               ? FATBIN_PLAIN
+                                         : entry.flags & FLAG_ZSTD ? FATBIN_ZSTD
+                                                                   : FATBIN_LZ4,
+                          .payload = at + entry.header_size,
+                          .stored_size = compressed ? MIN(entry.compressed_size, entry.padded_size) : entry.padded_size,
+                          .plain_size = compressed ? entry.plain_size : entry.padded_size});
+        at += entry.header_size + entry.padded_size;
+        left -= entry.header_size + entry.padded_size;
+    }
+    return entries;
+}
+
+char *fatbin_text(const FatbinEntry *entry) {
+    if (entry->plain_size >= INT_MAX || entry->stored_size >= INT_MAX) return NULL;
+    if (entry->compression == FATBIN_PLAIN) return g_strndup(entry->payload, entry->plain_size);
+    g_autofree char *text = g_malloc0(entry->plain_size + 1);
+    bool whole = entry->compression == FATBIN_ZSTD
+                     ? !ZSTD_isError(ZSTD_decompress(text, entry->plain_size, entry->payload, entry->stored_size))
+                     : LZ4_decompress_safe(entry->payload, text, (int)entry->stored_size, (int)entry->plain_size) > 0;
+    return whole ? g_steal_pointer(&text) : NULL;
+}

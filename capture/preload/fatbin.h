@@ -1,0 +1,22 @@
+/* The container in which nvcc embeds a translation unit's PTX and machine code. */
+#ifndef WARPSPIN_CAPTURE_PRELOAD_FATBIN_H
+#define WARPSPIN_CAPTURE_PRELOAD_FATBIN_H
+#include "base/vec.h"
+#include <stdbool.h>
+
+typedef struct {
+    bool is_ptx;
+    unsigned arch;
+    char suffix; /* 'a' or 'f' as in sm_100a, or 0 */
+    enum { FATBIN_PLAIN, FATBIN_ZSTD, FATBIN_LZ4 } compression;
+    const char *payload;
+    size_t stored_size, plain_size;
+} FatbinEntry;
+typedef VEC(FatbinEntry) FatbinEntries;
+
+/* From what a program passes to __cudaRegisterFatBinary. Empty if that is not a fatbin. */
+FatbinEntries fatbin_entries(Arena *arena, const void *wrapper);
+/* The text of a PTX entry, for g_free; NULL if it is damaged. */
+char *fatbin_text(const FatbinEntry *entry);
+
+#endif

@@ -1,0 +1,194 @@
+/* The runtime's calls that launch a kernel or ask about one. */
+#include "capture/preload/record.h"
+#include "capture/preload/session.h"
+#include "extract/launch/ptxas.h"
+
+enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_PREFERRED_CLUSTER = 11, ATTRIBUTE_CARVEOUT = 14 };
+enum { FUNCTION_CARVEOUT = 9, FUNCTION_CLUSTER_X = 11, FUNCTION_CLUSTER_Z = 13 };
+enum { PORTABLE_CLUSTER_CTAS = 8, MOST_NESTED_LAUNCHES = 64 };
+
+typedef struct {
+    int id, padding;
+    uint32_t value[16];
+} LaunchAttribute;
+
+typedef struct {
+    Dim3 grid, block;
+    size_t shared;
+    void *stream;
+    const LaunchAttribute *attributes;
+    unsigned attribute_count;
+} LaunchConfig;
+
+typedef struct {
+    size_t shared, constant, local;
+    int most_threads, registers, ptx_arch, binary_arch, cache_mode, most_dynamic_shared, carveout, cluster_must_be_set;
+    uint32_t cluster[3];
+    int rest[18];
+} FunctionAttributes;
+_Static_assert(sizeof(FunctionAttributes) == 144, "the size of cudaFuncAttributes");
+
+static int carveout_of_percent(int percent) {
+    const Device *device = pretended_device();
+    if (percent < 0 || percent >= 100 || device->arch < 70) return -1;
+    return (int)device_carveout_for(device,
+                                    device_carveout_for(device, UINT64_MAX) * UINT64_C(1024) * (unsigned)percent / 100);
+}
+
+static Launch shape_of(const Kernel *kernel, const LaunchConfig *config) {
+    Launch shape = {.grid = {config->grid.x, config->grid.y, config->grid.z},
+                    .block = {config->block.x, config->block.y, config->block.z},
+                    .shared = (uint32_t)MIN(config->shared, UINT32_MAX),
+                    .carveout = kernel->carveout};
+    memcpy(shape.cluster, kernel->cluster, sizeof shape.cluster);
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        const LaunchAttribute *attribute = &config->attributes[i];
+        switch (attribute->id) {
+        case ATTRIBUTE_COOPERATIVE: shape.cooperative = attribute->value[0] != 0; break;
+        case ATTRIBUTE_CLUSTER: memcpy(shape.cluster, attribute->value, sizeof shape.cluster); break;
+        case ATTRIBUTE_PREFERRED_CLUSTER:
+            memcpy(shape.preferred_cluster, attribute->value, sizeof shape.cluster);
+            break;
+        case ATTRIBUTE_CARVEOUT: shape.carveout = carveout_of_percent((int)attribute->value[0]); break;
+        default: break;
+        }
+    }
+    for (int axis = 1; axis < 3; axis++) {
+        if (shape.cluster[0]) shape.cluster[axis] = MAX(shape.cluster[axis], 1);
+        if (shape.preferred_cluster[0]) shape.preferred_cluster[axis] = MAX(shape.preferred_cluster[axis], 1);
+    }
+    if (memcmp(shape.cluster, shape.preferred_cluster, sizeof shape.cluster) == 0)
+        memset(shape.preferred_cluster, 0, sizeof shape.cluster);
+    return shape;
+}
+
+EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *function, void **arguments) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    Launch shape = shape_of(kernel, config);
+    return record_launch(kernel, &shape, arguments);
+}
+ALIAS(cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz);
+
+EXPORT CudaError cudaLaunchKernel(const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared) {
+    return cudaLaunchKernelExC(&(LaunchConfig){.grid = grid, .block = block, .shared = shared}, function, arguments);
+}
+ALIAS(cudaLaunchKernel, cudaLaunchKernel_ptsz);
+
+EXPORT CudaError cudaLaunchCooperativeKernel(const void *function, Dim3 grid, Dim3 block, void **arguments,
+                                             size_t shared) {
+    LaunchAttribute cooperative = {.id = ATTRIBUTE_COOPERATIVE, .value = {1}};
+    return cudaLaunchKernelExC(&(LaunchConfig){grid, block, shared, NULL, &cooperative, 1}, function, arguments);
+}
+ALIAS(cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz);
+
+/* A kernel's handle is its host function. */
+EXPORT CudaError cudaGetKernel(const void **handle, const void *function) {
+    *handle = function;
+    return CUDA_OK;
+}
+
+/* <<<...>>> pushes its configuration before the arguments are evaluated, and they may launch kernels themselves. */
+static _Thread_local struct {
+    LaunchConfig at[MOST_NESTED_LAUNCHES];
+    unsigned count;
+} pushed;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
+ALIAS(cudaLaunchKernel, __cudaLaunchKernel);
+ALIAS(cudaLaunchKernel, __cudaLaunchKernel_ptsz);
+ALIAS(cudaGetKernel, __cudaGetKernel);
+
+EXPORT CudaError __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void *stream) {
+    if (pushed.count == MOST_NESTED_LAUNCHES) return cuda_fail(CUDA_OUT_OF_MEMORY);
+    pushed.at[pushed.count++] = (LaunchConfig){.grid = grid, .block = block, .shared = shared, .stream = stream};
+    return CUDA_OK;
+}
+
+EXPORT CudaError __cudaPopCallConfiguration(Dim3 *grid, Dim3 *block, size_t *shared, void **stream) {
+    if (!pushed.count) return cuda_fail(CUDA_MISSING_CONFIGURATION);
+    const LaunchConfig *config = &pushed.at[--pushed.count];
+    *grid = config->grid;
+    *block = config->block;
+    *shared = config->shared;
+    *stream = config->stream;
+    return CUDA_OK;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+EXPORT CudaError cudaFuncSetAttribute(const void *function, int attribute, int value) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    if (attribute == FUNCTION_CARVEOUT) kernel->carveout = carveout_of_percent(value);
+    if (attribute >= FUNCTION_CLUSTER_X && attribute <= FUNCTION_CLUSTER_Z)
+        kernel->cluster[attribute - FUNCTION_CLUSTER_X] = (uint32_t)value;
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const void *function) {
+    LOCK_SESSION;
+    const Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    int arch = (int)pretended_device()->arch;
+    *attributes = (FunctionAttributes){.shared = kernel->usage.static_shared,
+                                       .most_threads = DEVICE_CTA_THREADS,
+                                       .registers = (int)kernel->registers,
+                                       .ptx_arch = kernel->ptx ? (int)kernel->ptx->arch : arch,
+                                       .binary_arch = arch,
+                                       .most_dynamic_shared = DEVICE_DEFAULT_SHARED - (int)kernel->usage.static_shared,
+                                       .carveout = -1};
+    if (!kernel->function) return CUDA_OK;
+    const uint32_t *bound = kernel->function->reqntid[0] ? kernel->function->reqntid : kernel->function->maxntid;
+    if (bound[0]) attributes->most_threads = (int)(bound[0] * MAX(bound[1], 1) * MAX(bound[2], 1));
+    memcpy(attributes->cluster, kernel->function->reqnctapercluster, sizeof attributes->cluster);
+    return CUDA_OK;
+}
+
+/* Grids are sized by this answer, so it asks ptxas for the registers where they could lower it. */
+static unsigned resident_ctas(Kernel *kernel, Launch shape) {
+    shape.arch = pretended_device()->arch;
+    shape.registers = kernel->registers;
+    CtaNeeds needs = launch_needs(&shape, &kernel->usage), at_cap = needs;
+    if (!needs.threads) return 0;
+    if (!kernel->function || kernel->asked_ptxas) return occupancy_ctas(&needs);
+    at_cap.registers = kernel_register_cap(kernel->function);
+    if (occupancy_ctas(&at_cap) < occupancy_ctas(&needs)) {
+        PtxModule saved = *kernel->ptx;
+        saved.path = module_save(kernel->module);
+        needs.registers = kernel->registers = ptxas_registers(&saved, kernel->function, needs.arch);
+        kernel->asked_ptxas = true;
+    }
+    return occupancy_ctas(&needs);
+}
+
+EXPORT CudaError cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const void *function, int threads,
+                                                               size_t shared) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    if (threads <= 0) return cuda_fail(CUDA_INVALID_VALUE);
+    LaunchConfig config = {.block = {(unsigned)threads, 1, 1}, .shared = shared};
+    *ctas = (int)resident_ctas(kernel, shape_of(kernel, &config));
+    return CUDA_OK;
+}
+ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags);
+
+/* The pretended device is one group of SMs, so no SM is lost to the clusters' shape. */
+EXPORT CudaError cudaOccupancyMaxActiveClusters(int *clusters, const void *function, const LaunchConfig *config) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    Launch shape = shape_of(kernel, config);
+    const uint32_t *cluster =
+        shape.cluster[0] || !kernel->function ? shape.cluster : kernel->function->reqnctapercluster;
+    unsigned ctas = resident_ctas(kernel, shape) * pretended_sms();
+    *clusters = (int)(ctas / MAX(cluster[0], 1) / MAX(cluster[1], 1) / MAX(cluster[2], 1));
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaOccupancyMaxPotentialClusterSize(int *ctas) {
+    *ctas = PORTABLE_CLUSTER_CTAS;
+    return CUDA_OK;
+}

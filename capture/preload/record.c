@@ -1,0 +1,183 @@
+#include "capture/preload/record.h"
+
+#include "base/demangle.h"
+#include "base/map.h"
+#include "capture/preload/session.h"
+#include "extract/launch/contents.h"
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Of one buffer. Zeros take no room, and do not count as data. */
+enum { MOST_DATA_MIB = 16, MOST_EXTENTS = 4096 };
+/* A loop that waits for a kernel's result would never end. */
+enum { MOST_LAUNCHES = 100000 };
+
+static struct {
+    Map digests;
+    unsigned stored, seen;
+} history;
+
+static bool is_chosen(Arena *arena, const Kernel *kernel) {
+    const char *wanted = session()->kernel;
+    if (!wanted || g_str_equal(kernel->name, wanted) || g_str_equal(kernel->brief_name, wanted)) return true;
+    return !modules_have_kernel(wanted) &&
+           (strstr(kernel->name, wanted) || strstr(demangle(arena, kernel->name), wanted));
+}
+
+static Allocations reachable_from(Arena *arena, const Kernel *kernel, void *const *arguments) {
+    Allocations roots = {0};
+    for (size_t i = 0; i < kernel->function->parameters.count; i++)
+        memory_find_pointers(arena, &roots, arguments[i], kernel->function->parameters.at[i]->size);
+    VEC_EACH (variable, kernel->usage.variables) {
+        /* Names that start with $ are the compiler's string literals, which nothing writes. */
+        Allocation *allocation = (*variable)->name[0] == '$' ? NULL : module_variable(*variable, MEMORY_DEVICE);
+        if (allocation) VEC_PUSH(arena, roots, allocation);
+    }
+    return memory_reachable(arena, roots);
+}
+
+static bool counts_as_known(uint8_t state) {
+    return state == BYTE_KNOWN || (state == BYTE_STALE && session()->assume_unchanged);
+}
+
+/* False if there is too much to keep. */
+static bool add_known_bytes(Arena *arena, Contents *contents, const Allocation *allocation) {
+    size_t data = 0;
+    for (size_t start = allocation->written_start, end; start < allocation->written_end; start = end) {
+        bool known = counts_as_known(allocation->shadow[start]);
+        for (end = start + 1; end < allocation->written_end && counts_as_known(allocation->shadow[end]) == known;)
+            end++;
+        if (!known) continue;
+        const uint8_t *bytes = allocation->bytes + start;
+        bool zeros = !bytes[0] && memcmp(bytes, bytes + 1, end - start - 1) == 0;
+        data += zeros ? 0 : end - start;
+        if (data > (size_t)MOST_DATA_MIB << 20 || contents->extents.count == MOST_EXTENTS) return false;
+        contents_set(arena, contents, start, end - start, zeros ? NULL : bytes);
+    }
+    return true;
+}
+
+static const char *buffer_name(Arena *arena, const Launch *launch, const Allocation *allocation) {
+    if (allocation->variable) return allocation->variable->name;
+    VEC_EACH (argument, launch->arguments) {
+        uint64_t address = 0;
+        if (argument->size == sizeof address) memcpy(&address, argument->contents.extents.at[0].bytes, sizeof address);
+        if (address == (uintptr_t)allocation->bytes)
+            return arena_printf(arena, "arg%td", argument - launch->arguments.at);
+    }
+    return arena_printf(arena, "buffer%u", allocation->slot);
+}
+
+static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const Allocation *allocation) {
+    Buffer buffer = {.name = buffer_name(arena, launch, allocation),
+                     .address = (uintptr_t)allocation->bytes,
+                     .size = allocation->size};
+    /* To any other module, a variable is a buffer like the rest. */
+    VEC_EACH (variable, kernel->ptx->variables)
+        if (*variable == allocation->variable) buffer.symbol = buffer.name;
+    VEC_EACH (variable, kernel->usage.variables)
+        if (*variable == allocation->variable) buffer.symbol = buffer.name;
+    if (allocation->variable && !allocation->address_taken) {
+        if (!allocation->changed) return;
+        buffer.address = 0;
+    }
+    if (allocation->variable && !buffer.symbol) buffer.name = arena_printf(arena, "buffer%u", allocation->slot);
+
+    size_t start = allocation->written_start, end = allocation->written_end;
+    if (!add_known_bytes(arena, &buffer.contents, allocation)) {
+        buffer.contents = (Contents){0};
+        VEC_PUSH(arena, launch->notes,
+                 arena_printf(arena,
+                              "What the host wrote to %s counts as unknown: it is over %d MiB, or in over %d pieces.",
+                              buffer.name, MOST_DATA_MIB, MOST_EXTENTS));
+    } else if (start < end && memchr(allocation->shadow + start, BYTE_STALE, end - start)) {
+        VEC_PUSH(arena, launch->notes,
+                 session()->assume_unchanged
+                     ? arena_printf(arena,
+                                    "Assumes that %s is unchanged by the earlier kernel %s, which could reach it.",
+                                    buffer.name, allocation->skipped_kernel)
+                     : arena_printf(arena,
+                                    "Bytes of %s count as unknown because the earlier kernel %s could reach them; "
+                                    "capture --assume-unchanged keeps them.",
+                                    buffer.name, allocation->skipped_kernel));
+    }
+    VEC_PUSH(arena, launch->buffers, buffer);
+}
+
+/* The program may be several processes, so the folder decides the next number. */
+static void write_next(Arena *arena, const Launch *launch) {
+    flock(session()->events, LOCK_EX);
+    const char *path;
+    unsigned number = 1;
+    do path = arena_printf(arena, "%s/launch-%u.xml", session()->folder, number++);
+    while (access(path, F_OK) == 0);
+    Diag diag = {0};
+    if (!launch_write(&diag, launch, path)) {
+        session_tell(EVENT_PROBLEM, "%s", diag.text);
+        session_stop();
+    }
+    flock(session()->events, LOCK_UN);
+}
+
+static void store(Arena *arena, Launch *launch, const Kernel *kernel, void *const *arguments,
+                  const Allocations *reachable) {
+    VEC_EACH (argument, launch->arguments) {
+        argument->given = true;
+        contents_set(arena, &argument->contents, 0, argument->size, arguments[argument - launch->arguments.at]);
+    }
+    VEC_EACH (allocation, *reachable) add_buffer(arena, launch, kernel, *allocation);
+    if (memory_results_were_read())
+        VEC_PUSH(arena, launch->notes,
+                 "The program may have used results of earlier kernels, which did not run; with a GPU, this launch "
+                 "could differ.");
+    launch->ptx_path = module_save(kernel->module);
+    const char *digest = launch_digest(arena, launch);
+    if ((*map_slot(session()->arena, &history.digests, digest, strlen(digest)))++) return;
+    write_next(arena, launch);
+    if (++history.stored < session()->launches) return;
+    session_tell(EVENT_FULL, "%s", "");
+    session_stop();
+}
+
+/* Fills in the device and the defaults. A launch that a GPU would refuse is refused here too. */
+static bool complete(Arena *arena, Launch *launch, const Kernel *kernel, bool chosen) {
+    launch->arch = pretended_device()->arch;
+    launch->sms = pretended_sms();
+    launch->label = session()->label;
+    launch->registers = kernel->registers;
+    Diag diag = {0};
+    for (int axis = 0; axis < 3; axis++)
+        if (!launch->grid[axis] || !launch->block[axis]) diag_error(&diag, NOWHERE, "its grid or block is empty");
+    if (!diag.failed && launch_complete(arena, &diag, launch, &(LaunchFlags){0}, kernel->ptx, kernel->function))
+        return true;
+    if (chosen)
+        session_tell(EVENT_PROBLEM, "a GPU would refuse a launch of %s: %s", kernel->brief_name,
+                     strstr(diag.text, "error: ") + strlen("error: "));
+    return false;
+}
+
+static CudaError record(Arena *arena, const Kernel *kernel, Launch launch, void *const *arguments) {
+    bool chosen = is_chosen(arena, kernel);
+    if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->brief_name);
+    if (!kernel->function) {
+        if (chosen) session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
+        memory_skip_kernel(NULL, kernel->brief_name);
+        return CUDA_OK;
+    }
+    if (!complete(arena, &launch, kernel, chosen)) return cuda_fail(CUDA_INVALID_CONFIGURATION);
+    Allocations reachable = reachable_from(arena, kernel, arguments);
+    if (chosen) store(arena, &launch, kernel, arguments, &reachable);
+    memory_skip_kernel(&reachable, kernel->brief_name);
+    return CUDA_OK;
+}
+
+CudaError record_launch(Kernel *kernel, const Launch *shape, void *const *arguments) {
+    if (++history.seen > MOST_LAUNCHES) {
+        session_tell(EVENT_PROBLEM, "the program was stopped after %d launches", MOST_LAUNCHES);
+        session_stop();
+    }
+    Arena *arena = arena_new();
+    CudaError error = record(arena, kernel, *shape, arguments);
+    arena_free(arena);
+    return error;
+}

@@ -1,0 +1,11 @@
+/* Turns a launch that the program asks for into launch XML. */
+#ifndef WARPSPIN_CAPTURE_PRELOAD_RECORD_H
+#define WARPSPIN_CAPTURE_PRELOAD_RECORD_H
+#include "capture/preload/api.h"
+#include "capture/preload/modules.h"
+
+/* `shape` has the grid, block, clusters, shared memory and carve-out; `arguments` points at each parameter's bytes.
+ * It does not return once enough launches are stored. */
+CudaError record_launch(Kernel *kernel, const Launch *shape, void *const *arguments);
+
+#endif

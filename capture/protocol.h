@@ -1,0 +1,24 @@
+/* How `warpspin capture` and the library inside the program talk: settings go in through the environment, launches
+ * come out as files, and all else as lines of an event file. */
+#ifndef WARPSPIN_CAPTURE_PROTOCOL_H
+#define WARPSPIN_CAPTURE_PROTOCOL_H
+
+#define SETTING_FOLDER "WARPSPIN_CAPTURE_FOLDER"
+#define SETTING_EVENTS "WARPSPIN_CAPTURE_EVENTS"
+#define SETTING_LAUNCHES "WARPSPIN_CAPTURE_LAUNCHES"
+/* The rest may be absent. */
+#define SETTING_ARCH "WARPSPIN_CAPTURE_ARCH"
+#define SETTING_SMS "WARPSPIN_CAPTURE_SMS"
+#define SETTING_KERNEL "WARPSPIN_CAPTURE_KERNEL"
+#define SETTING_LABEL "WARPSPIN_CAPTURE_LABEL"
+#define SETTING_ASSUME_UNCHANGED "WARPSPIN_CAPTURE_ASSUME_UNCHANGED"
+
+/* The first character of an event's line; its text follows. */
+typedef enum {
+    EVENT_REGISTERED = 'R',   /* the program has CUDA code, and the library sees it */
+    EVENT_OTHER_KERNEL = 'K', /* the name of a launched kernel that was not the chosen one */
+    EVENT_PROBLEM = 'P',      /* why something is missing from the capture */
+    EVENT_FULL = 'F',         /* the program was stopped because enough launches are stored */
+} EventKind;
+
+#endif

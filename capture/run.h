@@ -1,0 +1,27 @@
+/* One run of a program with the capture library inside it. */
+#ifndef WARPSPIN_CAPTURE_RUN_H
+#define WARPSPIN_CAPTURE_RUN_H
+#include "base/diag.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *folder; /* absolute; launches and the program's output are added to it */
+    const char *kernel, *label;
+    unsigned arch, sms; /* 0 for the default */
+    unsigned launches, seconds;
+    bool assume_unchanged;
+} CaptureSettings;
+
+typedef struct {
+    bool registered, full; /* as EVENT_REGISTERED and EVENT_FULL */
+    bool ended_by_signal;
+    Strings problems, other_kernels;
+    const char *ending;      /* "exited with status 1" */
+    const char *last_output; /* the program's last line, or NULL */
+} CaptureOutcome;
+
+/* `argv` ends with NULL. It fails only if the program cannot be started. */
+bool capture_run(Arena *arena, Diag *diag, const CaptureSettings *settings, const char *const *argv,
+                 CaptureOutcome *outcome);
+
+#endif
