@@ -112,10 +112,7 @@ static bool add_cluster_shapes(Loading *loading, const Base *base, const SweepPo
     const uint32_t *shape = launch->preferred_cluster;
     if (!shape[0] || memcmp(shape, launch->cluster, sizeof launch->cluster) == 0) return true;
     SweepPoint preferred = {.label = point->label};
-    VEC_EACH (flag, point->flags) {
-        if (g_str_equal(flag->name, "cluster")) return true; /* the user chose one shape */
-        VEC_PUSH(loading->arena, preferred.flags, *flag);
-    }
+    VEC_EACH (flag, point->flags) VEC_PUSH(loading->arena, preferred.flags, *flag);
     VEC_PUSH(loading->arena, preferred.flags,
              (LaunchFlag){"cluster", arena_printf(loading->arena, "%u,%u,%u", shape[0], shape[1], shape[2])});
     return add_target(loading, base, &preferred, true) != NULL;

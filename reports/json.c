@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "reports/writer.h"
 
-enum { JSON_REPORT_VERSION = 1 };
+enum { JSON_REPORT_VERSION = 1, LONGEST_QUOTE = 400 };
 
 json_t *json_text(const char *text) {
     if (!text) return json_null();
@@ -29,20 +29,43 @@ static json_t *json_of_strings(Strings strings) {
 
 static json_t *json_unless_negative(int number) { return number < 0 ? json_null() : json_integer(number); }
 
+static json_t *json_of_line(Writer *writer, const char *file, int line) {
+    const char *text = source_text(&writer->sources, file, line);
+    return json_text(text ? clipped(writer->arena, text, LONGEST_QUOTE) : NULL);
+}
+
+static json_t *json_of_frame(Writer *writer, const Chain *chain, const SourceLine *frame) {
+    bool own = false;
+    VEC_EACH (candidate, chain->own) own |= *candidate == frame;
+    const char *function = frame->function ? demangle_briefly(writer->arena, frame->function) : NULL;
+    const char *file = writer->for_page && frame->file ? tidy_path(writer->arena, frame->file) : frame->file;
+    json_t *object = json_pack("{so si so sb}", "file", json_text(file), "line", frame->line, "function",
+                               json_text(function), "own", own);
+    if (writer->for_page) json_object_set_new(object, "text", json_of_line(writer, frame->file, frame->line));
+    return object;
+}
+
 /* Adds the fields of a site to an object, and returns that. */
 static json_t *with_site(Writer *writer, const Site *site, json_t *object) {
     Chain chain = site_chain(writer->arena, site);
     json_t *frames = json_array();
-    for (const SourceLine *frame = site->source; frame; frame = frame->caller) {
-        bool own = false;
-        VEC_EACH (candidate, chain.own) own |= *candidate == frame;
-        const char *function = frame->function ? demangle_briefly(writer->arena, frame->function) : NULL;
-        json_array_append_new(frames, json_pack("{so si so sb}", "file", json_text(frame->file), "line", frame->line,
-                                                "function", json_text(function), "own", own));
-    }
+    for (const SourceLine *frame = site->source; frame; frame = frame->caller)
+        json_array_append_new(frames, json_of_frame(writer, &chain, frame));
     json_object_update_new(object, json_pack("{si so so}", "ptx_line", site->ptx_line, "opcode",
                                              json_text(site->opcode), "source", frames));
+    if (writer->for_page)
+        json_object_update_new(object,
+                               json_pack("{so so}", "place", json_text(site_in_brief(writer->arena, site)), "ptx_text",
+                                         json_of_line(writer, writer->report->ptx_path, site->ptx_line)));
     return object;
+}
+
+static void add_wording(Writer *writer, json_t *launch) {
+    Facts facts = report_facts(writer->arena, writer->report);
+    json_t *pairs = json_array();
+    VEC_EACH (fact, facts) json_array_append_new(pairs, json_pack("[so]", fact->label, json_text(fact->text)));
+    json_object_set_new(launch, "facts", pairs);
+    json_object_set_new(launch, "headline", json_text(report_headline(writer->arena, writer->report)));
 }
 
 static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t count) {
@@ -82,6 +105,7 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_object_set_new(object, "schedule", json_of_steps(writer, finding->schedule.at, finding->schedule.count));
     json_object_set_new(object, "inputs", json_of_strings(finding->inputs));
     json_object_set_new(object, "notes", json_of_strings(finding->notes));
+    if (writer->for_page) json_object_set_new(object, "advice", json_text(assumption_advice(writer->arena, finding)));
     return object;
 }
 
@@ -129,6 +153,7 @@ static json_t *json_of_launch(Writer *writer) {
     json_object_set_new(object, "notes", json_of_strings(report->notes));
     json_object_set_new(object, "coverage", json_of_coverage(writer, &report->coverage));
     json_object_set_new(object, "protocol", json_of_steps(writer, report->protocol.at, report->protocol.count));
+    if (writer->for_page) add_wording(writer, object);
     return object;
 }
 

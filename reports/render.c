@@ -37,6 +37,21 @@ bool writer_has_shown(const Writer *writer, const Finding *finding) {
     return false;
 }
 
+Actors schedule_actors(Arena *arena, const ScheduleStep *steps, size_t count) {
+    Actors actors = {0};
+    Map index = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = step_actor(arena, &steps[i]);
+        uint32_t *slot = map_slot(arena, &index, name, strlen(name));
+        if (!*slot) {
+            VEC_PUSH(arena, actors.names, name);
+            *slot = (uint32_t)actors.names.count;
+        }
+        VEC_PUSH(arena, actors.of_step, *slot - 1);
+    }
+    return actors;
+}
+
 const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour) {
     g_autoptr(GString) out = g_string_new(NULL);
     Arena *scratch = arena_new();

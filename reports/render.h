@@ -3,7 +3,8 @@
 #define WARPSPIN_REPORTS_RENDER_H
 #include "reports/report.h"
 
-#define REPORT_FORMATS(X) X(TEXT, text) X(JSON, json)
+#define REPORT_FORMATS(X)                                                                                              \
+    X(TEXT, text) X(JSON, json) X(MARKDOWN, markdown) X(SARIF, sarif) X(JUNIT, junit) X(HTML, html)
 
 #define AS_FORMAT(id, name) FORMAT_##id,
 typedef enum { REPORT_FORMATS(AS_FORMAT) FORMAT_COUNT } Format;

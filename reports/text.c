@@ -60,7 +60,7 @@ static void put_chain(Writer *writer, const Site *site) {
                                      printable(arena, site->opcode)));
 }
 
-void write_text_site(Writer *writer, const FindingSite *site) {
+static void put_site(Writer *writer, const FindingSite *site) {
     put_heading(writer, &site->site, CYAN, "note");
     if (site->who) put(writer, PLAIN, "%s%s", site->who, site->what ? ": " : "");
     if (site->what) put(writer, PLAIN, "%s", site->what);
@@ -137,9 +137,9 @@ static void put_message(Writer *writer, const Finding *finding, const char *suff
     end_line(writer);
 }
 
-void write_text_finding(Writer *writer, const Finding *finding) {
+static void put_finding(Writer *writer, const Finding *finding) {
     put_message(writer, finding, "");
-    VEC_EACH (site, finding->sites) write_text_site(writer, site);
+    VEC_EACH (site, finding->sites) put_site(writer, site);
     if (finding->waiters.count) put_waiters(writer, finding);
     if (finding->schedule.count) put_schedule(writer, finding);
     VEC_EACH (input, finding->inputs) put_remark(writer, "input", *input);
@@ -158,7 +158,7 @@ static void put_verdict(Writer *writer, Verdict verdict, const char *headline) {
     end_line(writer);
 }
 
-void write_text_verdict(Writer *writer) {
+static void put_conclusion(Writer *writer) {
     const Report *report = writer->report;
     VEC_EACH (obstacle, report->obstacles) {
         put_heading(writer, &obstacle->site, YELLOW, "not checked");
@@ -177,20 +177,45 @@ void write_text_verdict(Writer *writer) {
     }
 }
 
+static void put_report(Writer *writer, bool shorten_repeats) {
+    VEC_EACH (finding, writer->report->findings) {
+        if (shorten_repeats && writer_has_shown(writer, finding))
+            put_message(writer, finding, " (as above)");
+        else if (finding->accepted)
+            put_message(writer, finding, "");
+        else
+            put_finding(writer, finding);
+        end_line(writer);
+    }
+    put_conclusion(writer);
+}
+
+/* Removes and returns what was written from `start` on. */
+static const char *take_back(Writer *writer, size_t start) {
+    const char *text = arena_strdup(writer->arena, writer->out->str + start);
+    g_string_truncate(writer->out, start);
+    return text;
+}
+
+const char *text_of_report(Writer *writer) {
+    size_t start = writer->out->len;
+    put_report(writer, false);
+    return take_back(writer, start);
+}
+
+const char *text_of_site(Writer *writer, const Site *site) {
+    size_t start = writer->out->len;
+    put(writer, BOLD, "%s", site_address(writer->arena, writer->report, site));
+    end_line(writer);
+    put_chain(writer, site);
+    return take_back(writer, start);
+}
+
 void write_text(Writer *writer) {
     const Reports *reports = writer->reports;
     VEC_EACH (report, *reports) {
         writer_begin_report(writer, report);
-        VEC_EACH (finding, report->findings) {
-            if (writer_has_shown(writer, finding))
-                put_message(writer, finding, " (as above)");
-            else if (finding->accepted)
-                put_message(writer, finding, "");
-            else
-                write_text_finding(writer, finding);
-            end_line(writer);
-        }
-        write_text_verdict(writer);
+        put_report(writer, true);
         if (reports->count > 1) end_line(writer);
     }
     if (reports->count != 1) put_verdict(writer, reports_verdict(reports), run_headline(writer->arena, reports));

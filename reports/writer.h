@@ -13,6 +13,7 @@ typedef struct {
     const Reports *reports;
     const Report *report; /* the one being written */
     bool colour;
+    bool for_page; /* the JSON also holds the source text and the sentences that the HTML page shows */
 } Writer;
 
 #define DECLARE_WRITER(id, name) void write_##name(Writer *writer);
@@ -25,9 +26,16 @@ void writer_begin_report(Writer *writer, const Report *report);
 bool writer_has_shown(const Writer *writer, const Finding *finding);
 
 /* Parts of the text report, for the formats that quote it. */
-void write_text_finding(Writer *writer, const Finding *finding);
-void write_text_site(Writer *writer, const FindingSite *site);
-void write_text_verdict(Writer *writer);
+const char *text_of_report(Writer *writer);
+const char *text_of_site(Writer *writer, const Site *site);
+
+/* The distinct actors of a schedule in the order of their first steps, and each step's index among them. */
+typedef struct {
+    Strings names;
+    Indexes of_step;
+} Actors;
+
+Actors schedule_actors(Arena *arena, const ScheduleStep *steps, size_t count);
 
 /* A JSON string, with invalid UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *text);
