@@ -16,7 +16,7 @@ LIBRARY := $(BUILD)/libwarpspin-stages.a
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all setup demo test run-tests lint run-linters format corpus clean
+.PHONY: all setup demo test run-tests lint tidy format corpus clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -45,7 +45,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/%.o: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
+$(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
 
 # The compiler's dependency files do not list what EMBED reads.
 $(BUILD)/extract/launch/read.o: extract/launch/launch.xsd
@@ -70,10 +70,18 @@ test: setup
 
 lint:
 	@scripts/setup --lint
-	@$(MAKE) --no-print-directory run-linters
+	@scripts/lint
 
-run-linters:
-	@scripts/lint $(ALL_CFLAGS) -DBUILD_FOLDER='"$(BUILD)"'
+# clang-tidy is slow, so a stamp records each file that passed.
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.passed,$(shell find $(wildcard $(COMPONENTS) cli capture tests) -name '*.c'))
+tidy: $(TIDY_STAMPS)
+
+# Without carets, clang does not count aloud the warnings that it suppressed in system headers.
+$(BUILD)/tidy/%.passed: %.c .clang-tidy
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MM -MP -MT $@ -MF $(@:.passed=.d) $<
+	clang-tidy --quiet $< -- -fno-caret-diagnostics $(ALL_CFLAGS)
+	@touch $@
 
 format:
 	@scripts/setup --lint
@@ -86,4 +94,4 @@ corpus: all
 clean:
 	rm -rf build
 
--include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
+-include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d) $(TIDY_STAMPS:.passed=.d)

@@ -5,6 +5,6 @@
 /* At file scope: `const char symbol[]` is the file at `path`, relative to the repository root, followed by a NUL. */
 #define EMBED(symbol, path)                                                                                            \
     __asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"" path "\"\n.byte 0\n.popsection");                         \
-    extern const char symbol[] __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+    extern const char symbol[] __attribute__((visibility("hidden")))
 
 #endif

@@ -198,9 +198,7 @@ static void parse_module(Parser *parser) {
 }
 
 static bool try_parse(Parser *parser, const char *text, size_t size) {
-    jmp_buf escape;
-    parser->lexer.escape = &escape;
-    if (setjmp(escape)) return false;
+    if (setjmp(*parser->lexer.escape)) return false;
     lex_start(&parser->lexer, text, size);
     parse_module(parser);
     return true;
@@ -221,8 +219,11 @@ static const PtxModule *parse_terminated(Arena *arena, Diag *diag, const char *p
         diag_error(diag, (Loc){.file = path}, "this is UTF-16 text; save the PTX as UTF-8");
         return NULL;
     }
-    Parser parser = {
-        .lexer = {.path = path, .diag = diag}, .arena = arena, .scratch = arena_new(), .module = NEW(arena, PtxModule)};
+    jmp_buf escape;
+    Parser parser = {.lexer = {.path = path, .diag = diag, .escape = &escape},
+                     .arena = arena,
+                     .scratch = arena_new(),
+                     .module = NEW(arena, PtxModule)};
     parser.module->path = arena_strdup(arena, path);
     parser.lines = line_info_new(&parser);
     bool parsed = try_parse(&parser, text, size);
