@@ -16,7 +16,7 @@
 /* The first character of an event's line; its text follows. */
 typedef enum {
     EVENT_REGISTERED = 'R',   /* the program has CUDA code, and the library sees it */
-    EVENT_OTHER_KERNEL = 'K', /* the name of a launched kernel that was not the chosen one */
+    EVENT_OTHER_KERNEL = 'K', /* the mangled name of a launched kernel that was not the chosen one */
     EVENT_PROBLEM = 'P',      /* why something is missing from the capture */
     EVENT_FULL = 'F',         /* the program was stopped because enough launches are stored */
 } EventKind;

@@ -10,7 +10,7 @@
 #include <glib.h>
 #include <stdio.h>
 
-enum { DEFAULT_LAUNCHES = 64, DEFAULT_SECONDS = 300, LARGEST_LIMIT = 1000000 };
+enum { DEFAULT_LAUNCHES = 64, DEFAULT_SECONDS = 300, LARGEST_LIMIT = 1000000, LONGEST_TITLE = 80 };
 
 static const LaunchFlagInfo capture_flags[] = {
     {"output", "DIR", "the capture folder (also -o); an earlier capture in it is replaced"},
@@ -74,12 +74,19 @@ static void put_in_arguments(Arena *arena, Strings *argv, const char *setting) {
     if (!placed) VEC_PUSH(arena, *argv, setting);
 }
 
+/* Template arguments stay, as far as there is room: they often are all that tells kernels apart. */
+static const char *kernel_title(Arena *arena, const char *name) {
+    const char *whole = demangle(arena, name), *brief = demangle_briefly(arena, name), *start = strstr(whole, brief);
+    return start && start[strlen(brief)] == '<' ? clipped(arena, start, LONGEST_TITLE) : brief;
+}
+
 static const char *why_nothing(Capture *capture, const CaptureOutcome *outcome) {
     Arena *arena = capture->arena;
     if (outcome->problems.count) return outcome->problems.at[0];
+    VEC_EACH (name, outcome->other_kernels) *name = kernel_title(arena, *name);
     if (outcome->other_kernels.count)
-        return arena_printf(arena, "no kernel with '%s' in its name was launched; the program launched %s",
-                            capture->settings.kernel, joined(arena, outcome->other_kernels, ", "));
+        return arena_printf(arena, "no kernel with '%s' in its name was launched; the program launched:\n  %s",
+                            capture->settings.kernel, joined(arena, outcome->other_kernels, "\n  "));
     const char *ending = outcome->last_output
                              ? arena_printf(arena, "%s after printing \"%s\"", outcome->ending, outcome->last_output)
                              : outcome->ending;
@@ -130,7 +137,7 @@ static bool print_launches(Capture *capture) {
     VEC_EACH (path, paths) {
         Launch launch;
         if (!launch_read(arena, capture->diag, *path, &launch)) return false;
-        puts(printable(arena, arena_printf(arena, "%s: %s: %s", *path, demangle_briefly(arena, launch.kernel),
+        puts(printable(arena, arena_printf(arena, "%s: %s: %s", *path, kernel_title(arena, launch.kernel),
                                            launch_describe(arena, &launch))));
     }
     fflush(stdout);

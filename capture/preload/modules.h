@@ -14,9 +14,10 @@ typedef struct {
     const PtxModule *ptx;
     const char *fault;
     KernelUsage usage;
-    int carveout;        /* KiB; -1 for the largest */
-    uint32_t cluster[3]; /* from cudaFuncSetAttribute; 0 if not set */
-    unsigned registers;  /* 0 unless an occupancy query needed them */
+    VEC(const uint8_t *) readable; /* readable_bytes of each parameter, from the first launch on */
+    int carveout;                  /* KiB; -1 for the largest */
+    uint32_t cluster[3];           /* from cudaFuncSetAttribute; 0 if not set */
+    unsigned registers;            /* 0 unless an occupancy query needed them */
     bool asked_ptxas;
 } Kernel;
 

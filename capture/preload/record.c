@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/map.h"
+#include "capture/preload/readable.h"
 #include "capture/preload/session.h"
 #include "extract/launch/contents.h"
 #include <sys/file.h>
@@ -119,21 +120,45 @@ static void write_next(Arena *arena, const Launch *launch) {
     flock(session()->events, LOCK_UN);
 }
 
-static void store(Arena *arena, Launch *launch, const Kernel *kernel, void *const *arguments,
-                  const Allocations *reachable) {
-    VEC_EACH (argument, launch->arguments) {
-        argument->given = true;
-        contents_set(arena, &argument->contents, 0, argument->size, arguments[argument - launch->arguments.at]);
+/* The arguments with zeros where the kernel never looks. */
+static void *const *without_garbage(Arena *arena, Kernel *kernel, void *const *arguments) {
+    const PtxVariables *parameters = &kernel->function->parameters;
+    void **cleaned = NEW_ARRAY(arena, void *, parameters->count);
+    for (size_t i = 0; i < parameters->count; i++) {
+        if (kernel->readable.count == i)
+            VEC_PUSH(session()->arena, kernel->readable,
+                     readable_bytes(session()->arena, kernel->function, parameters->at[i]));
+        uint8_t *bytes = cleaned[i] = arena_copy(arena, arguments[i], parameters->at[i]->size);
+        for (size_t at = 0; at < parameters->at[i]->size; at++) bytes[at] &= kernel->readable.at[i][at];
     }
-    VEC_EACH (allocation, *reachable) add_buffer(arena, launch, kernel, *allocation);
+    return cleaned;
+}
+
+static Launch with_memory(Arena *arena, Launch launch, const Kernel *kernel, void *const *arguments) {
+    launch.arguments.at = arena_copy(arena, launch.arguments.at, launch.arguments.count * sizeof(Argument));
+    VEC_EACH (argument, launch.arguments) {
+        argument->given = true;
+        contents_set(arena, &argument->contents, 0, argument->size, arguments[argument - launch.arguments.at]);
+    }
+    Allocations reachable = reachable_from(arena, kernel, arguments);
+    VEC_EACH (allocation, reachable) add_buffer(arena, &launch, kernel, *allocation);
+    return launch;
+}
+
+/* Launches are compared without their garbage, but stored whole: recompiled PTX may read more. */
+static void store(Arena *arena, const Launch *shape, const Kernel *kernel, void *const *arguments,
+                  void *const *cleaned) {
+    Launch launch = with_memory(arena, *shape, kernel, cleaned);
+    launch.ptx_path = module_save(kernel->module);
+    const char *digest = launch_digest(arena, &launch);
+    if ((*map_slot(session()->arena, &history.digests, digest, strlen(digest)))++) return;
+    launch = with_memory(arena, *shape, kernel, arguments);
+    launch.ptx_path = module_save(kernel->module);
     if (memory_results_were_read())
-        VEC_PUSH(arena, launch->notes,
+        VEC_PUSH(arena, launch.notes,
                  "The program may have used results of earlier kernels, which did not run; with a GPU, this launch "
                  "could differ.");
-    launch->ptx_path = module_save(kernel->module);
-    const char *digest = launch_digest(arena, launch);
-    if ((*map_slot(session()->arena, &history.digests, digest, strlen(digest)))++) return;
-    write_next(arena, launch);
+    write_next(arena, &launch);
     if (++history.stored < session()->launches) return;
     session_tell(EVENT_FULL, "%s", "");
     session_stop();
@@ -156,17 +181,18 @@ static bool complete(Arena *arena, Launch *launch, const Kernel *kernel, bool ch
     return false;
 }
 
-static CudaError record(Arena *arena, const Kernel *kernel, Launch launch, void *const *arguments) {
+static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const *arguments) {
     bool chosen = is_chosen(arena, kernel);
-    if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->brief_name);
+    if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->name);
     if (!kernel->function) {
         if (chosen) session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
         memory_skip_kernel(NULL, kernel->brief_name);
         return CUDA_OK;
     }
     if (!complete(arena, &launch, kernel, chosen)) return cuda_fail(CUDA_INVALID_CONFIGURATION);
-    Allocations reachable = reachable_from(arena, kernel, arguments);
-    if (chosen) store(arena, &launch, kernel, arguments, &reachable);
+    void *const *cleaned = without_garbage(arena, kernel, arguments);
+    if (chosen) store(arena, &launch, kernel, arguments, cleaned);
+    Allocations reachable = reachable_from(arena, kernel, cleaned);
     memory_skip_kernel(&reachable, kernel->brief_name);
     return CUDA_OK;
 }
