@@ -17,3 +17,8 @@ examples: all
 	$(call example_ptx,grouped_gemm,sm_90a,group_wait,GROUP_WAIT)
 	$(call example_ptx,grouped_gemm,sm_90a,drain,DRAIN)
 	$(call example_ptx,grouped_gemm,sm_90a,two_maps,TWO_MAPS)
+	scripts/with-nvcc nvcc -cudart=shared -gencode=arch=compute_90a,code=compute_90a -DGROUP_WAIT \
+		examples/grouped_gemm/grouped_gemm.cu -o $(BUILD)/examples/grouped_gemm -lcuda
+	$(BUILD)/warpspin capture -o $(BUILD)/examples/capture -- $(BUILD)/examples/grouped_gemm
+	sed -E -i 's/ ptx="[^"]*"/ ptx="group_wait.ptx"/' $(BUILD)/examples/capture/launch-1.xml
+	mv $(BUILD)/examples/capture/launch-1.xml examples/grouped_gemm/launch.xml
