@@ -2,6 +2,7 @@
  * is named by its number, which errs towards reporting a finding again. */
 #include "reports/baseline.h"
 
+#include "base/demangle.h"
 #include "reports/writer.h"
 
 enum { BASELINE_VERSION = 1 };
@@ -53,9 +54,9 @@ static const char *finding_key(Sources *sources, const Report *report, const Fin
     Strings sites = {0};
     VEC_EACH (site, finding->sites) add_site(sources, &sites, &site->site);
     VEC_EACH (waiter, finding->waiters) add_site(sources, &sites, &waiter->site);
-    json_auto_t *key =
-        json_pack("{ss ss so so}", "kind", kind_name(finding->kind), "severity", severity_name(finding->severity),
-                  "kernel", json_text(kernel_in_brief(sources->arena, report)), "sites", set_of(sites));
+    const char *kernel = demangle_briefly(sources->arena, report->kernel ? report->kernel : "");
+    json_auto_t *key = json_pack("{ss ss so so}", "kind", kind_name(finding->kind), "severity",
+                                 severity_name(finding->severity), "kernel", json_text(kernel), "sites", set_of(sites));
     if (finding->assumption)
         json_object_set_new(key, "assumption", json_string(assumption_info(finding->assumption)->name));
     return canonical(sources->arena, key);

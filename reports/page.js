@@ -22,9 +22,11 @@ function siteCard(title, site) {
   const quoted = (own) =>
     frames.filter((frame) => frame.own === own).map((frame) => quote(`${frame.file}:${frame.line}`, frame.text));
   const library = quoted(false);
+  // The PTX that a skeleton names may have been recompiled since.
+  const instruction = site.ptx_text?.includes(site.opcode) ? site.ptx_text : site.opcode;
   return make("div", "card", title && make("strong", "", title), quoted(true),
     library.length && make("details", "", make("summary", "", `library frames (${library.length})`), library),
-    site.ptx_line && quote(`PTX line ${site.ptx_line}`, site.ptx_text || site.opcode));
+    site.ptx_line && quote(`PTX line ${site.ptx_line}`, instruction));
 }
 
 function placed(element, column, row) {
@@ -36,7 +38,7 @@ function placed(element, column, row) {
 // The first step of each lane. A unit stands beside the warp that it acts for.
 function lanesOf(steps) {
   const firsts = steps.filter((step, i) => steps.findIndex((other) => actorOf(other) === actorOf(step)) === i);
-  const key = (step) => `${step.who} ${step.unit || ""}`;
+  const key = (step) => `${step.who} ${step.unit || ""}`.replace("warps ", "warp ");
   return firsts.sort((a, b) => key(a).localeCompare(key(b), "en", {numeric: true}));
 }
 

@@ -89,8 +89,16 @@ const char *library_in_brief(Arena *arena, const Chain *chain) {
     return places.count ? joined(arena, places, " > ") : NULL;
 }
 
+/* With the start of the first template argument, which is all that tells two CUTLASS kernels apart. */
 const char *kernel_in_brief(Arena *arena, const Report *report) {
-    return report->kernel ? demangle_briefly(arena, report->kernel) : "the kernel";
+    if (!report->kernel) return "the kernel";
+    const char *name = demangle_briefly(arena, report->kernel);
+    const char *opening = arena_printf(arena, "%s<", name), *found = strstr(demangle(arena, report->kernel), opening);
+    if (!found) return name;
+    const char *argument = found + strlen(opening);
+    int length = (int)strcspn(argument, "<,>");
+    const char *rest = argument[length] == '<' ? "<...>" : argument[length] == ',' ? ", ..." : "";
+    return arena_printf(arena, "%s%.*s%s>", opening, length, argument, rest);
 }
 
 const char *finding_label(Arena *arena, const Finding *finding) {

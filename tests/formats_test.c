@@ -4,6 +4,7 @@
 #include "tests/sample_reports.h"
 #include <jansson.h>
 #include <libxml/parser.h>
+#include <unistd.h>
 
 #define MARKUP "</script><b id=\"x\">&```*a*|[l](u){0};%%@me"
 
@@ -114,4 +115,28 @@ TEST(html_holds_its_data_as_inert_json) {
     ASSERT_TEXT(ptx, "tcgen05.dealloc %r1, 512;");
     ASSERT_CONTAINS(source, "tile < tiles) allocator.free");
     ASSERT_TEXT(message, MARKUP);
+}
+
+/* The page as a browser has drawn it, after a click on the delayed step. */
+static void page_draws_its_schedule(Arena *arena, G_GNUC_UNUSED Diag *diag) {
+    Reports *reports = REPORTS_OF(sample_violation(arena), sample_saying(arena, MARKUP));
+    const char *click = "<script>document.querySelector('.step.delayed').click();"
+                        "document.querySelectorAll('script').forEach((script) => script.remove())</script>";
+    const char *page = arena_printf(arena, "%s%s", reports_render(arena, reports, FORMAT_HTML, false), click);
+    g_autofree char *address = g_filename_to_uri(temp_file("page.html", page), NULL, NULL);
+    /* Chromium does not start as root with its sandbox. */
+    Ran ran = RUN_PROGRAM(g_getenv("WARPSPIN_CHROMIUM"), "--headless", "--disable-gpu", "--disable-quic",
+                          "--no-first-run", "--disable-background-networking", "--disable-component-update",
+                          "--disable-sync", arena_printf(arena, "--user-data-dir=%s", temp_path("profile")),
+                          "--dump-dom", address, geteuid() == 0 ? "--no-sandbox" : NULL);
+    ASSERT_CONTAINS(ran.out, "<strong>4. warps 4-7: reads TMEM columns 0-31</strong>");
+    ASSERT_CONTAINS(ran.out, "<pre>copy(tmem_load, ring.accumulator, sum);</pre>");
+    ASSERT_CONTAINS(ran.out, "<td>128 of 160 arrivals</td>");
+    ASSERT_CONTAINS(ran.out, "class=\"held\"");
+    ASSERT_CONTAINS(ran.out, "&lt;/script&gt;&lt;b id=");
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "<b id"));
+}
+
+__attribute__((constructor)) static void register_if_there_is_a_browser(void) {
+    if (g_getenv("WARPSPIN_CHROMIUM")) test_register(__FILE__, "page_draws_its_schedule", page_draws_its_schedule);
 }

@@ -133,3 +133,10 @@ TEST(json_replaces_only_the_bytes_that_it_cannot_hold) {
     REQUIRE(json_unpack(run, "{s[{ss}]}", "findings", "message", &message) == 0);
     ASSERT_TEXT(message, "\"\u00e9\n\uFFFD");
 }
+
+TEST(a_kernel_is_named_with_its_first_template_argument) {
+    ASSERT_TEXT(kernel_in_brief(arena, &(Report){.kernel = "_ZN3lib6launchINS_4GemmIfLi4EEEEEvT_"}),
+                "lib::launch<lib::Gemm<...>>");
+    ASSERT_TEXT(kernel_in_brief(arena, &(Report){.kernel = "_Z4scanIfLi4EEvv"}), "scan<float, ...>");
+    ASSERT_TEXT(kernel_in_brief(arena, &(Report){.kernel = "_Z4scanPf"}), "scan");
+}
