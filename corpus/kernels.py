@@ -15,6 +15,7 @@ class Program:
     arguments: str
     sms: int
     mutation: Mutation
+    capture_flags: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ KERNELS: list[Kernel] = [
     Program("sm90_cluster", "90a", "256 256 256", 2, mutants.WGMMA_OPERAND_WAIT),
     Program("sm100_one_cta", "100a", "384 128 256", 1, mutants.TCGEN05_OPERAND_WAIT),
     Program("sm100_pair", "100a", "768 128 256", 2, mutants.TCGEN05_OPERAND_WAIT),
-    Program("cub_scan", "80", "5000", 4, mutants.TRANSPOSE_BARRIER),
+    Program("cub_scan", "80", "10000", 4, mutants.TRANSPOSE_BARRIER, "--assume-unchanged"),
     Program("cub_reduce", "80", "20000", 2, mutants.REDUCTION_BARRIER),
     *(
         TritonKernel(function, arch, specialize, flags, mutation)

@@ -75,7 +75,8 @@ def build(kernel: Kernel, root: Path, warpspin: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     if isinstance(kernel, Program):
         program = build_program(kernel, cache)
-        call([warpspin, "capture", "-o", folder, "--sms", str(kernel.sms), "--", program, *kernel.arguments.split()])
+        flags = ["--sms", str(kernel.sms), *kernel.capture_flags.split()]
+        call([warpspin, "capture", "-o", folder, *flags, "--", program, *kernel.arguments.split()])
     else:
         build_triton(kernel, cache)
         folder.mkdir()
