@@ -28,8 +28,9 @@ all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 $(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
-# Remove once the checker and every command exist: until then the calls to them stay unresolved.
-ifeq ($(and $(wildcard check/*.c),$(wildcard cli/capture_command.c),$(wildcard cli/occupancy_command.c)),)
+# Remove once the checker exists: until then the calls to it stay unresolved, and the tests that need it wait.
+ifeq ($(wildcard check/*.c),)
+TEST_OBJECTS := $(filter-out %/cli_test.o,$(TEST_OBJECTS))
 $(BUILD)/warpspin: LIBS += -no-pie -Wl,--unresolved-symbols=ignore-all
 endif
 

@@ -140,12 +140,17 @@ static void put_shape(Writing *writing, size_t index) {
     end(writing);
 }
 
+static void put_site_id(Writing *writing, const char *attribute, uint32_t site) {
+    g_assert(writing->site_ids.at && site < writing->site_ids.count);
+    put(writing, attribute, writing->site_ids.at[site]);
+}
+
 static void put_fault(Writing *writing, size_t index) {
     const Fault *fault = &writing->skeleton->faults.at[index];
     start(writing, "fault");
     put_index(writing, "id", index);
     put_fields(writing, fault_fields, fault, &(Fault){0});
-    if (fault->other_site) put(writing, "other_site", writing->site_ids.at[fault->other_site - 1]);
+    if (fault->other_site) put_site_id(writing, "other_site", fault->other_site - 1);
     end(writing);
 }
 
@@ -156,7 +161,7 @@ static void put_op(Writing *writing, uint32_t cta, const Warp *warp, const Op *o
     Op defaults = op_defaults(form, cta, warp, op == warp->ops.at ? NULL : op - 1);
     if (op->kind == OP_SIGNAL) defaults.landed = op->time;
     start(writing, form->name);
-    put(writing, "site", writing->site_ids.at[op->site]);
+    put_site_id(writing, "site", op->site);
     if (op->kind == OP_ACCESS) put_index(writing, "shape", op->shape);
     if (op->kind == OP_FAULT || op->kind == OP_STOP) put_index(writing, "fault", op->tag);
     put_fields(writing, fields, op, &defaults);

@@ -93,13 +93,14 @@ TEST(colour_adds_only_escapes) {
 }
 
 TEST(no_format_passes_on_control_characters_or_broken_utf8) {
-    Reports *reports = REPORTS_OF(sample_saying(arena, "a\033[2J\r\a\xc2\x9b\xff\xe2\x80\xaez\nverified: forged"));
+    Reports *reports =
+        REPORTS_OF(sample_saying(arena, "a\033[2J\r\a\xc2\x9b\xff\xe2\x80\xaez\xe2\x80\xac\nverified: forged"));
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         const char *text = reports_render(arena, reports, format, false);
         CU_ASSERT(g_utf8_validate(text, -1, NULL));
         CU_ASSERT_PTR_NULL(strpbrk(text, "\033\r\a"));
         CU_ASSERT_PTR_NULL(strstr(text, "\xc2\x9b"));
-        CU_ASSERT_PTR_NULL(strstr(text, "\xe2\x80\xae"));
+        CU_ASSERT_PTR_NULL(g_utf8_strchr(text, -1, 0x202E));
         CU_ASSERT_PTR_NULL(strstr(text, "\nverified"));
     }
 }
