@@ -10,8 +10,11 @@
 static bool check_target(Arena *arena, Diag *diag, const Options *options, const Target *target, Report *report) {
     if (!check_subject(arena, diag, &target->subject, &options->check, report)) return false;
     report->sweep = target->sweep;
-    if (target->subject.launch)
-        VEC_EACH (note, target->subject.launch->notes) VEC_PUSH(arena, report->notes, *note);
+    const Launch *launch = target->subject.launch;
+    if (!launch) return true;
+    /* Two launches of a capture may differ only in their parameters. */
+    if (launch->path) report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));
+    VEC_EACH (note, launch->notes) VEC_PUSH(arena, report->notes, *note);
     return true;
 }
 

@@ -1,23 +1,24 @@
 #include "skeleton/xml_check.h"
 
-enum { MBARRIER_BYTES = 8, WIDEST_FLAG = 16 };
+/* Shared addresses have gaps and do not start at 0, so shared_bytes does not bound them. */
+enum { SHARED_ADDRESS_END = 1 << 20, MBARRIER_BYTES = 8, WIDEST_FLAG = 16 };
 /* Low enough that no sum of an address and an offset wraps. */
 #define ADDRESS_END (UINT64_C(1) << 62)
 
-static bool lies_within(const Skeleton *skeleton, Space space, uint64_t address, Reach reach) {
-    int64_t size = space == SPACE_SHARED ? skeleton->shared_bytes
+static bool lies_within(Space space, uint64_t address, Reach reach) {
+    int64_t size = space == SPACE_SHARED ? SHARED_ADDRESS_END
                    : space == SPACE_TMEM ? TMEM_LANES * TMEM_COLUMNS
                                          : (int64_t)ADDRESS_END;
     return address < ADDRESS_END && (int64_t)address + reach.low >= 0 && (int64_t)address + reach.high <= size;
 }
 
 static bool access_lies_within(const Skeleton *skeleton, Reach whole, const Op *op) {
-    if (lies_within(skeleton, op->space, op->address, whole)) return true;
+    if (lies_within(op->space, op->address, whole)) return true;
     /* The runs of lanes that take no part may lie anywhere. */
     const Shape *shape = &skeleton->shapes.at[op->shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
         if (((run->lanes & op->lanes) || (op->flags & IS_COLLECTIVE)) &&
-            !lies_within(skeleton, op->space, op->address, (Reach){run->offset, run->offset + run->length}))
+            !lies_within(op->space, op->address, (Reach){run->offset, run->offset + run->length}))
             return false;
     return op->address < ADDRESS_END;
 }
@@ -32,16 +33,15 @@ static const char *memory_complaint(const Skeleton *skeleton, const Reach *reach
     if (op->space == SPACE_ANY) return "needs a space";
     if (op->kind == OP_FLAG && (op->bytes < 1 || op->bytes > WIDEST_FLAG)) return "needs from 1 to 16 bytes";
     if (op->kind == OP_ACCESS && !skeleton->shapes.at[op->shape].count) return "has a shape with no run";
-    bool inside = op->kind == OP_FLAG ? lies_within(skeleton, op->space, op->address, (Reach){0, op->bytes})
+    bool inside = op->kind == OP_FLAG ? lies_within(op->space, op->address, (Reach){0, op->bytes})
                                       : access_lies_within(skeleton, reaches[op->shape], op);
-    if (!inside) return op->space == SPACE_SHARED ? "lies outside shared_bytes" : "lies outside its memory";
+    if (!inside) return "lies outside its memory";
     return op->space == SPACE_GLOBAL ? NULL : owner_complaint(skeleton, op);
 }
 
 static const char *mbarrier_complaint(const Skeleton *skeleton, const Op *op) {
     if (op->address % MBARRIER_BYTES) return "needs an address that is a multiple of 8";
-    if (!lies_within(skeleton, SPACE_SHARED, op->address, (Reach){0, MBARRIER_BYTES}))
-        return "lies outside shared_bytes";
+    if (!lies_within(SPACE_SHARED, op->address, (Reach){0, MBARRIER_BYTES})) return "lies outside its memory";
     return owner_complaint(skeleton, op);
 }
 

@@ -155,6 +155,7 @@ TEST(a_launch_file_works_alone_with_other_ptx_and_under_flags) {
     const char *path = saved(arena, diag, 1, launch);
     Ran alone = RUN_WARPSPIN("check", path);
     ASSERT_NUMBER(alone.status, 1);
+    ASSERT_CONTAINS(alone.out, " (launch-001.xml)\n");
     ASSERT_CONTAINS(alone.out, "a kernel before it was skipped");
     ASSERT_CONTAINS(RUN_WARPSPIN("check", PTX, "--launch", path).out, PTX ":");
     ASSERT_NUMBER(RUN_WARPSPIN("check", path, "--arg", "0=0").status, 0);

@@ -220,7 +220,7 @@ TEST(a_bad_edit_is_refused_at_its_line) {
         {"<st site=\"30\"", "<st", ":19: error: <st> needs the attribute site"},
         {"<st site=\"30\"", "<st site=\"31\"", "no <site> before it has that id"},
         {"shape=\"0\" address", "shape=\"1\" address", "no <shape> before it has that id"},
-        {"shape=\"0\" address=\"0\"", "shape='0' address='132'", ":19: error: <st> lies outside shared_bytes"},
+        {"shape=\"0\" address=\"0\"", "shape='0' address='1048452'", ":19: error: <st> lies outside its memory"},
         {"shape=\"0\" address=\"0\"", "shape='0' address='0xffffffffffffffc0' space='global'", "outside its memory"},
         {"shape=\"0\" address=\"0\"", "shape='0' address='65500' space='tmem'", "outside its memory"},
         {"<st ", "<st cta='1' ", "names a CTA of another cluster"},
@@ -233,7 +233,7 @@ TEST(a_bad_edit_is_refused_at_its_line) {
         {"time=\"4\"", "time=\"1\"", ":21: error: <bar.wait> has time 1, after an op of time 2"},
         {"<ld ", "<mbarrier.wait address='8' parity='2'/><ld ", "takes a number from 0 to 1"},
         {"<ld ", "<mbarrier.init address='4' arrivals='1'/><ld ", "a multiple of 8"},
-        {"<ld ", "<mbarrier.inval address='256'/><ld ", "lies outside shared_bytes"},
+        {"<ld ", "<mbarrier.inval address='1048576'/><ld ", "lies outside its memory"},
         {"<ld ", "<tcgen05.alloc column='256' columns='512'/><ld ", "goes past column 511"},
         {"<ld ", "<trap fault='0'/><ld ", "no <fault> before it"},
         {"<ld ", "<converge><converge/></converge><ld ", "does not belong in an op"},
@@ -248,6 +248,6 @@ TEST(a_bad_edit_is_refused_at_its_line) {
 }
 
 TEST(lanes_that_take_no_part_may_reach_outside) {
-    const char *path = edited("shape=\"0\" address=\"0\"", "shape='0' address='252' lanes='0'");
+    const char *path = edited("shape=\"0\" address=\"0\"", "shape='0' address='1048572' lanes='0'");
     CU_ASSERT_PTR_NOT_NULL(skeleton_read(arena, diag, path));
 }

@@ -22,7 +22,9 @@ static const char *list(Arena *arena, Kernels kernels) {
     const char *text = "";
     for (size_t index = 0; index < kernels.count && index < MAX_LISTED; index++) {
         const char *name = demangle(arena, kernels.at[index]->name);
-        text = arena_printf(arena, "%s\n  line %d: %.*s%s", text, kernels.at[index]->line, MAX_LISTED_LENGTH, name,
+        int line = kernels.at[index]->line;
+        const char *place = line ? arena_printf(arena, "line %d: ", line) : "";
+        text = arena_printf(arena, "%s\n  %s%.*s%s", text, place, MAX_LISTED_LENGTH, name,
                             strlen(name) > MAX_LISTED_LENGTH ? "..." : "");
     }
     return kernels.count > MAX_LISTED ? arena_printf(arena, "%s\n  and %zu more", text, kernels.count - MAX_LISTED)
