@@ -21,3 +21,25 @@ $(BUILD)/pic/%.o: %.c
 $(BUILD)/pic/extract/launch/read.o: extract/launch/launch.xsd
 
 -include $(PRELOAD_OBJECTS:.o=.d)
+
+# The tests' CUDA program, with a runtime that only fails: linked in, and as a library that the loader cannot find.
+CAPTURE_TEST_DATA := tests/data/capture
+CAPTURE_TEST_CC = $(CC) -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PRELOAD_CFLAGS)
+CAPTURE_TEST_SOURCES := $(addprefix $(CAPTURE_TEST_DATA)/,program.c runtime.h kernels.ptx)
+
+$(BUILD)/tests/run: | $(BUILD)/tests/static-program $(BUILD)/tests/shared-program
+
+$(BUILD)/tests/static-program: $(CAPTURE_TEST_SOURCES) $(CAPTURE_TEST_DATA)/runtime.c
+$(BUILD)/tests/shared-program: $(CAPTURE_TEST_SOURCES) $(BUILD)/tests/failing-runtime.so
+$(BUILD)/tests/static-program $(BUILD)/tests/shared-program:
+	@mkdir -p $(@D)
+	$(CAPTURE_TEST_CC) -o $@ $(filter %.c %.so,$^) $(shell pkg-config --libs libzstd liblz4)
+
+$(BUILD)/tests/failing-runtime.so: $(CAPTURE_TEST_DATA)/runtime.c
+	@mkdir -p $(@D)
+	$(CAPTURE_TEST_CC) -shared -fPIC -Wl,-soname,libcudart.so.12,--default-symver -o $@ $<
+
+# The toolkit's occupancy calculator, which the tests compare with where it is installed.
+CUDA_HOME ?= $(dir $(shell command -v nvcc))..
+$(BUILD)/tests/occupancy_test.o: ALL_CFLAGS += -idirafter $(CUDA_HOME)/include \
+	$(addprefix -idirafter ,$(wildcard $(CUDA_HOME)/targets/*/include))

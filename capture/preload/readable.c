@@ -11,6 +11,7 @@ typedef VEC(uint64_t) Offsets;
 
 typedef struct {
     Arena *arena;
+    const PtxFunction *kernel;
     const PtxVariable *parameter;
     Offsets *held; /* by register: where in the parameter it may point */
     uint8_t *mask;
@@ -51,29 +52,63 @@ static uint64_t bytes_read(const PtxInstruction *instruction) {
     return strtoul(type + 2, NULL, 10) / 8 * (vector ? strtoul(vector + 2, NULL, 10) : 1);
 }
 
-static void follow_use(Flow *flow, const PtxInstruction *instruction, const PtxOperand *use) {
+static bool names_register(const PtxOperand *operand, uint32_t reg) {
+    if (operand->kind != PTX_VECTOR && operand->kind != PTX_LIST && operand->kind != PTX_PAIR)
+        return operand->kind == PTX_REGISTER && operand->reg == reg;
+    for (uint32_t i = 0; i < operand->count; i++)
+        if (names_register(&operand->items[i], reg)) return true;
+    return false;
+}
+
+/* The values of a constant, or of a register that only ever selects between constants. Empty for anything else. */
+static Offsets constants_of(Flow *flow, const PtxOperand *operand) {
+    Offsets values = {0};
+    if (operand->kind == PTX_INTEGER) VEC_PUSH(flow->arena, values, operand->value);
+    if (operand->kind != PTX_REGISTER) return values;
+    VEC_EACH (instruction, flow->kernel->body) {
+        const PtxOperand *operands = instruction->operands;
+        if (!instruction->operand_count || !names_register(operands, operand->reg)) continue;
+        if (!g_str_has_prefix(instruction->site.opcode, "selp.") || instruction->operand_count < 3 ||
+            operands[1].kind != PTX_INTEGER || operands[2].kind != PTX_INTEGER)
+            return (Offsets){0};
+        VEC_PUSH(flow->arena, values, operands[1].value);
+        VEC_PUSH(flow->arena, values, operands[2].value);
+    }
+    return values;
+}
+
+/* What the instruction may add to the address on its way to the result. Empty if it does anything else with it. */
+static Offsets addends(Flow *flow, const PtxInstruction *instruction, const PtxOperand *use) {
     const char *opcode = instruction->site.opcode;
     const PtxOperand *operands = instruction->operands;
-    if (g_str_has_prefix(opcode, "setp.")) return;
+    if (operands[0].kind != PTX_REGISTER) return (Offsets){0};
+    if (g_str_has_prefix(opcode, "add.") && instruction->operand_count == 3)
+        return constants_of(flow, use == &operands[1] ? &operands[2] : &operands[1]);
+    bool copies = g_str_has_prefix(opcode, "mov.") || g_str_has_prefix(opcode, "cvta.") || g_str_has_prefix(opcode, "selp.");
+    return copies ? constants_of(flow, &(PtxOperand){.kind = PTX_INTEGER}) : (Offsets){0};
+}
+
+/* False if the address escapes. */
+static bool follow_use(Flow *flow, const PtxInstruction *instruction, const PtxOperand *use) {
+    if (g_str_has_prefix(instruction->site.opcode, "setp.")) return true;
     Offsets offsets = offsets_of(flow, use->kind == PTX_ADDRESS ? use->items : use);
-    uint64_t size = use->kind == PTX_ADDRESS ? bytes_read(instruction) : 0;
-    bool adds = g_str_has_prefix(opcode, "add.") && instruction->operand_count == 3 && operands[2].kind == PTX_INTEGER;
-    bool copies =
-        g_str_has_prefix(opcode, "mov.") || g_str_has_prefix(opcode, "cvta.") || g_str_has_prefix(opcode, "selp.");
-    if (!offsets.count || !(size || ((adds || copies) && operands[0].kind == PTX_REGISTER))) {
-        flow->escaped = true;
-        return;
+    if (use->kind == PTX_ADDRESS) {
+        uint64_t size = bytes_read(instruction);
+        VEC_EACH (offset, offsets)
+            for (uint64_t i = 0, start = *offset + use->value; i < size && start + i < flow->parameter->size; i++)
+                flow->mask[start + i] = 0xff;
+        return offsets.count && size;
     }
-    /* `hold` may move the array that `offsets` points into, but an arena keeps a small one where it was. */
-    VEC_EACH (offset, offsets) {
-        if (!size) hold(flow, operands[0].reg, *offset + (adds ? operands[2].value : 0));
-        for (uint64_t i = 0, start = *offset + use->value; i < size && start + i < flow->parameter->size; i++)
-            flow->mask[start + i] = 0xff;
-    }
+    Offsets steps = addends(flow, instruction, use);
+    /* The result may be the same register, whose array then moves. */
+    offsets.at = arena_copy(flow->arena, offsets.at, offsets.count * sizeof *offsets.at);
+    VEC_EACH (offset, offsets)
+        VEC_EACH (step, steps) hold(flow, instruction->operands[0].reg, *offset + *step);
+    return offsets.count && steps.count;
 }
 
 const uint8_t *readable_bytes(Arena *arena, const PtxFunction *kernel, const PtxVariable *parameter) {
-    Flow flow = {.arena = arena_new(), .parameter = parameter, .mask = arena_alloc(arena, parameter->size)};
+    Flow flow = {.arena = arena_new(), .kernel = kernel, .parameter = parameter, .mask = arena_alloc(arena, parameter->size)};
     flow.held = NEW_ARRAY(flow.arena, Offsets, kernel->registers.count);
     flow.escaped = !parameter->is_array;
     for (flow.grew = true; flow.grew && !flow.escaped;) {
@@ -82,7 +117,7 @@ const uint8_t *readable_bytes(Arena *arena, const PtxFunction *kernel, const Ptx
             for (uint32_t i = 0; i < instruction->operand_count && !flow.escaped; i++) {
                 const PtxOperand *operand = &instruction->operands[i];
                 bool is_result = i == 0 && operand->kind == PTX_REGISTER;
-                if (!is_result && mentions_address(&flow, operand)) follow_use(&flow, instruction, operand);
+                if (!is_result && mentions_address(&flow, operand) && !follow_use(&flow, instruction, operand)) flow.escaped = true;
             }
     }
     if (flow.escaped) memset(flow.mask, 0xff, parameter->size);

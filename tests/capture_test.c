@@ -1,0 +1,162 @@
+/* The scenes are those of tests/data/capture/program.c. */
+#include "tests/harness.h"
+#include "tests/launch_bytes.h"
+#include <glib.h>
+
+#define PROGRAM built_path("tests/shared-program")
+#define FOLDER temp_path("the run é")
+#define CAPTURE(...) RUN_WARPSPIN("capture", "-o", FOLDER, __VA_ARGS__)
+
+typedef VEC(Launch) Launches;
+
+static Launches launches_of(Arena *arena, Diag *diag, Ran ran, size_t count) {
+    if (ran.status != 0) ASSERT_TEXT(ran.err, "");
+    Strings paths;
+    REQUIRE(ran.status == 0 && launch_list(arena, diag, FOLDER, &paths));
+    ASSERT_NUMBER(paths.count, count);
+    REQUIRE(paths.count == count);
+    Launches launches = {NEW_ARRAY(arena, Launch, count), count, count};
+    for (size_t i = 0; i < count; i++) REQUIRE(launch_read(arena, diag, paths.at[i], &launches.at[i]));
+    return launches;
+}
+
+#define ONLY_LAUNCH(...) launches_of(arena, diag, CAPTURE(__VA_ARGS__), 1).at[0]
+
+static int64_t word_at(const Launch *launch, const char *name, uint64_t offset) {
+    const Buffer *buffer = launch_find_buffer(launch, name);
+    REQUIRE(buffer);
+    return value_at(&buffer->contents, offset, 4);
+}
+
+static void assert_refused(Ran ran, const char *reason) {
+    ASSERT_NUMBER(ran.status, 2);
+    ASSERT_CONTAINS(ran.err, reason);
+    ASSERT_TEXT(ran.out, "");
+}
+
+TEST(records_a_launch_with_either_runtime) {
+    for (int linked_in = 0; linked_in < 2; linked_in++) {
+        Launch launch = ONLY_LAUNCH("--", linked_in ? built_path("tests/static-program") : PROGRAM, "fill");
+        ASSERT_TEXT(launch.kernel, "fill");
+        ASSERT_TEXT(launch_describe(arena, &launch), "grid 2,3, block 32, 256 bytes of dynamic shared memory, sm_90 with 132 SMs");
+        ASSERT_CONTAINS(read_text(launch.ptx_path), ".target sm_90a\n");
+        ASSERT_NUMBER(argument_at(&launch, 1, 0, 4), 7);
+        ASSERT_NUMBER(argument_at(&launch, 2, 0, 4), 0x3fc00000);
+        ASSERT_NUMBER(word_at(&launch, "arg0", 12), 22);
+        ASSERT_NUMBER(word_at(&launch, "arg0", 0), NOT_KNOWN);
+        ASSERT_NUMBER(launch.buffers.count, 1);
+        ASSERT_NUMBER(launch.notes.count, 0);
+        ASSERT_TEXT(read_text(arena_printf(arena, "%s/program.log", FOLDER)), "verification failed\n");
+    }
+}
+
+TEST(each_unit_gives_the_best_ptx_for_the_device) {
+    Launches launches = launches_of(arena, diag, CAPTURE("--arch", "sm_86", PROGRAM, "two-units"), 2);
+    ASSERT_CONTAINS(read_text(launches.at[0].ptx_path), ".target sm_80\n");
+    ASSERT_CONTAINS(read_text(launches.at[1].ptx_path), ".target sm_75\n");
+    ASSERT_CONTAINS(read_text(ONLY_LAUNCH("--arch", "sm_100a", PROGRAM, "fill").ptx_path), ".target sm_90\n");
+    assert_refused(CAPTURE("--arch", "sm_70", PROGRAM, "fill"), "its PTX is for sm_80 and does not run on sm_70");
+}
+
+TEST(records_attributes_tensor_maps_and_what_pointers_reach) {
+    Launch launch = ONLY_LAUNCH("--sms", "6", PROGRAM, "gemm");
+    ASSERT_CONTAINS(launch_describe(arena, &launch), "cooperative grid 12, block 128, cluster 2 (preferred 4), 100000 bytes");
+    ASSERT_CONTAINS(read_text(launch.path),
+                    "<tensor-map buffer=\"buffer1\" type=\"f16\" sizes=\"128,16\" strides=\"256\" box=\"64,8\" swizzle=\"128B\"/>");
+    ASSERT_CONTAINS(read_text(launch.path), "<pointer buffer=\"buffer0\" offset=\"4\"/>");
+    ASSERT_NUMBER(word_at(&launch, "buffer0", 8), 11);
+    ASSERT_NUMBER(launch.buffers.count, 3);
+}
+
+TEST(only_bytes_that_the_kernel_can_read_tell_launches_apart) {
+    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "padding"), 2);
+    ASSERT_NUMBER(argument_at(&launches.at[1], 0, 140, 4), 1);
+    ASSERT_NUMBER(argument_at(&launches.at[1], 0, 191, 1), 3);
+    launches_of(arena, diag, CAPTURE(PROGRAM, "lookup"), 2);
+}
+
+TEST(what_an_earlier_kernel_could_reach_is_unknown) {
+    Launch launch = ONLY_LAUNCH("--kernel", "more", PROGRAM, "earlier");
+    ASSERT_NUMBER(word_at(&launch, "arg0", 8), NOT_KNOWN);
+    ASSERT_NUMBER(word_at(&launch, "arg0", 32), 0);
+    REQUIRE(launch.notes.count == 2);
+    ASSERT_CONTAINS(launch.notes.at[0], "Bytes of arg0 count as unknown because the earlier kernel fill could reach them");
+    ASSERT_CONTAINS(launch.notes.at[1], "may have used results of earlier kernels");
+
+    launch = ONLY_LAUNCH("--kernel", "more", "--assume-unchanged", PROGRAM, "earlier");
+    ASSERT_NUMBER(word_at(&launch, "arg0", 8), 11);
+    ASSERT_NUMBER(word_at(&launch, "arg0", 0), NOT_KNOWN);
+    ASSERT_CONTAINS(read_text(launch.path), "<note>Assumes that arg0 is unchanged by the earlier kernel fill");
+
+    launch = ONLY_LAUNCH("--kernel", "more", PROGRAM, "handed-on");
+    ASSERT_NUMBER(word_at(&launch, "arg0", 0), NOT_KNOWN);
+}
+
+TEST(variables_follow_the_host_and_earlier_kernels) {
+    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "symbols"), 2);
+    CU_ASSERT_PTR_NULL(launch_find_buffer(&launches.at[0], "counter"));
+    ASSERT_NUMBER(word_at(&launches.at[1], "counter", 0), NOT_KNOWN);
+    ASSERT_NUMBER(word_at(&launches.at[1], "limits", 0), 0);
+    ASSERT_NUMBER(word_at(&launches.at[1], "limits", 4), 7);
+    ASSERT_TEXT(launch_find_buffer(&launches.at[1], "limits")->symbol, "limits");
+}
+
+TEST(direct_writes_to_managed_memory_are_known) {
+    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "managed"), 2);
+    ASSERT_NUMBER(word_at(&launches.at[0], "arg0", 0), NOT_KNOWN);
+    ASSERT_NUMBER(word_at(&launches.at[0], "arg0", 4), 0);
+    ASSERT_NUMBER(word_at(&launches.at[0], "arg0", 8), 0xa7);
+    ASSERT_NUMBER(word_at(&launches.at[1], "arg0", 8), NOT_KNOWN);
+    ASSERT_NUMBER(word_at(&launches.at[1], "arg0", 20), 9);
+}
+
+TEST(large_data_goes_to_a_file_or_is_dropped) {
+    Launch launch = ONLY_LAUNCH(PROGRAM, "large", "16777216");
+    ASSERT_NUMBER(word_at(&launch, "arg0", 16777212), 0x01010101);
+    CU_ASSERT(strlen(read_text(launch.path)) < 1000);
+    launch = ONLY_LAUNCH(PROGRAM, "large", "16777217");
+    ASSERT_NUMBER(word_at(&launch, "arg0", 0), NOT_KNOWN);
+    ASSERT_CONTAINS(read_text(launch.path), "it is over 16 MiB");
+}
+
+TEST(the_program_is_stopped_when_there_is_enough) {
+    ASSERT_TEXT(ONLY_LAUNCH("--kernel", "fill", PROGRAM, "endless").kernel, "fill");
+    launches_of(arena, diag, CAPTURE("--launches", "3", PROGRAM, "endless"), 3);
+    Ran ran = CAPTURE(PROGRAM, "endless");
+    launches_of(arena, diag, ran, 64);
+    ASSERT_CONTAINS(ran.err, "stopped after 64 distinct launches");
+    assert_refused(CAPTURE("--kernel", "gemm", PROGRAM, "endless"), "stopped after 100000 launches");
+    ran = CAPTURE(PROGRAM, "graph");
+    launches_of(arena, diag, ran, 1);
+    ASSERT_CONTAINS(ran.err, "stopped at cudaGraphLaunch");
+}
+
+TEST(a_sweep_labels_each_value) {
+    Launches launches = launches_of(arena, diag, CAPTURE("--sweep", "--n=0..4:2", PROGRAM, "fill"), 3);
+    ASSERT_NUMBER(argument_at(&launches.at[2], 1, 0, 4), 4);
+    ASSERT_CONTAINS(launch_describe(arena, &launches.at[2]), "--n=4: grid");
+    launches = launches_of(arena, diag, CAPTURE("--sweep", "n=1..2", PROGRAM, "fill", "{n}0"), 2);
+    ASSERT_NUMBER(argument_at(&launches.at[1], 1, 0, 4), 20);
+    assert_refused(CAPTURE("--sweep", "n=4", PROGRAM, "fill"), "expected FLAG=LOW..HIGH");
+}
+
+TEST(no_launch_is_an_error_with_its_reason) {
+    assert_refused(CAPTURE(PROGRAM, "no-ptx"), "holds no PTX for it; rebuild without -rdc and with -gencode arch=compute_90,");
+    assert_refused(CAPTURE(PROGRAM, "nothing"), "launched no kernel: it exited with status 1 after printing \"verification failed\"");
+    assert_refused(CAPTURE(PROGRAM, "wide-box"), "a row of the box must not be wider than the swizzle");
+    assert_refused(CAPTURE(PROGRAM, "empty-grid"), "a GPU would refuse a launch of lookup: its grid or block is empty");
+    assert_refused(CAPTURE("--kernel", "fill", PROGRAM, "symbols"), "the program launched:\n  fill_more");
+    assert_refused(CAPTURE("--timeout", "1", PROGRAM, "hang"), "ran past --timeout 1");
+    assert_refused(CAPTURE("true"), "-cudart shared");
+    assert_refused(CAPTURE(temp_path("missing")), "No such file");
+    assert_refused(CAPTURE("--"), "capture needs a program");
+    CU_ASSERT_FALSE(g_file_test(FOLDER, G_FILE_TEST_EXISTS));
+}
+
+TEST(nothing_in_the_folder_is_lost) {
+    const char *path = ONLY_LAUNCH(PROGRAM, "fill").path, *before = read_text(path);
+    assert_refused(CAPTURE(PROGRAM, "no-ptx"), "no PTX");
+    temp_file("the run é/notes.txt", "mine");
+    assert_refused(CAPTURE(PROGRAM, "gemm"), "the folder holds notes.txt");
+    ASSERT_TEXT(read_text(path), before);
+}
