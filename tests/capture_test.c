@@ -38,7 +38,8 @@ TEST(records_a_launch_with_either_runtime) {
     for (int linked_in = 0; linked_in < 2; linked_in++) {
         Launch launch = ONLY_LAUNCH("--", linked_in ? built_path("tests/static-program") : PROGRAM, "fill");
         ASSERT_TEXT(launch.kernel, "fill");
-        ASSERT_TEXT(launch_describe(arena, &launch), "grid 2,3, block 32, 256 bytes of dynamic shared memory, sm_90 with 132 SMs");
+        ASSERT_TEXT(launch_describe(arena, &launch),
+                    "grid 2,3, block 32, 256 bytes of dynamic shared memory, sm_90 with 132 SMs");
         ASSERT_CONTAINS(read_text(launch.ptx_path), ".target sm_90a\n");
         ASSERT_NUMBER(argument_at(&launch, 1, 0, 4), 7);
         ASSERT_NUMBER(argument_at(&launch, 2, 0, 4), 0x3fc00000);
@@ -60,9 +61,11 @@ TEST(each_unit_gives_the_best_ptx_for_the_device) {
 
 TEST(records_attributes_tensor_maps_and_what_pointers_reach) {
     Launch launch = ONLY_LAUNCH("--sms", "6", PROGRAM, "gemm");
-    ASSERT_CONTAINS(launch_describe(arena, &launch), "cooperative grid 12, block 128, cluster 2 (preferred 4), 100000 bytes");
-    ASSERT_CONTAINS(read_text(launch.path),
-                    "<tensor-map buffer=\"buffer1\" type=\"f16\" sizes=\"128,16\" strides=\"256\" box=\"64,8\" swizzle=\"128B\"/>");
+    ASSERT_CONTAINS(launch_describe(arena, &launch),
+                    "cooperative grid 12, block 128, cluster 2 (preferred 4), 100000 bytes");
+    ASSERT_CONTAINS(
+        read_text(launch.path),
+        "<tensor-map buffer=\"buffer1\" type=\"f16\" sizes=\"128,16\" strides=\"256\" box=\"64,8\" swizzle=\"128B\"/>");
     ASSERT_CONTAINS(read_text(launch.path), "<pointer buffer=\"buffer0\" offset=\"4\"/>");
     ASSERT_NUMBER(word_at(&launch, "buffer0", 8), 11);
     ASSERT_NUMBER(launch.buffers.count, 3);
@@ -80,7 +83,8 @@ TEST(what_an_earlier_kernel_could_reach_is_unknown) {
     ASSERT_NUMBER(word_at(&launch, "arg0", 8), NOT_KNOWN);
     ASSERT_NUMBER(word_at(&launch, "arg0", 32), 0);
     REQUIRE(launch.notes.count == 2);
-    ASSERT_CONTAINS(launch.notes.at[0], "Bytes of arg0 count as unknown because the earlier kernel fill could reach them");
+    ASSERT_CONTAINS(launch.notes.at[0],
+                    "Bytes of arg0 count as unknown because the earlier kernel fill could reach them");
     ASSERT_CONTAINS(launch.notes.at[1], "may have used results of earlier kernels");
 
     launch = ONLY_LAUNCH("--kernel", "more", "--assume-unchanged", PROGRAM, "earlier");
@@ -141,8 +145,10 @@ TEST(a_sweep_labels_each_value) {
 }
 
 TEST(no_launch_is_an_error_with_its_reason) {
-    assert_refused(CAPTURE(PROGRAM, "no-ptx"), "holds no PTX for it; rebuild without -rdc and with -gencode arch=compute_90,");
-    assert_refused(CAPTURE(PROGRAM, "nothing"), "launched no kernel: it exited with status 1 after printing \"verification failed\"");
+    assert_refused(CAPTURE(PROGRAM, "no-ptx"),
+                   "holds no PTX for it; rebuild without -rdc and with -gencode arch=compute_90,");
+    assert_refused(CAPTURE(PROGRAM, "nothing"),
+                   "launched no kernel: it exited with status 1 after printing \"verification failed\"");
     assert_refused(CAPTURE(PROGRAM, "wide-box"), "a row of the box must not be wider than the swizzle");
     assert_refused(CAPTURE(PROGRAM, "empty-grid"), "a GPU would refuse a launch of lookup: its grid or block is empty");
     assert_refused(CAPTURE("--kernel", "fill", PROGRAM, "symbols"), "the program launched:\n  fill_more");

@@ -36,8 +36,9 @@ TEST(defaults_come_from_the_ptx) {
     Launch bounded = from_flags(arena, diag, "bounded", "arch sm_100a;grid 3,1,2;shared 64;cooperative;carveout 0");
     ASSERT_TEXT(launch_describe(arena, &plain), "grid 1, block 16,8, sm_90 with 132 SMs");
     ASSERT_TEXT(launch_describe(arena, &fixed), "grid 2, block 64,2, cluster 2, 40 registers, sm_90 with 132 SMs");
-    ASSERT_TEXT(launch_describe(arena, &bounded), "cooperative grid 3,1,2, block 384, 64 bytes of dynamic shared memory, "
-                                                  "sm_100 with 148 SMs, carve-out 0 KiB");
+    ASSERT_TEXT(launch_describe(arena, &bounded),
+                "cooperative grid 3,1,2, block 384, 64 bytes of dynamic shared memory, "
+                "sm_100 with 148 SMs, carve-out 0 KiB");
     ASSERT_NUMBER(plain.arguments.count, 5);
     CU_ASSERT(!plain.arguments.at[0].given && fixed.registers_are_cap);
 }
@@ -52,8 +53,9 @@ TEST(usage_follows_calls) {
 }
 
 TEST(arguments_take_their_parameters_type) {
-    Launch launch = from_flags(arena, diag, "plain", "block 32;arg 0=zeros:64;arg 1=-2;arg 2=1.5;arg 3+4:u16=0x10,010;"
-                                                     "arg 3+8:u64=buffer:32;arg 3+16:s8=unknown:-1..3;arg 4=unknown");
+    Launch launch = from_flags(arena, diag, "plain",
+                               "block 32;arg 0=zeros:64;arg 1=-2;arg 2=1.5;arg 3+4:u16=0x10,010;"
+                               "arg 3+8:u64=buffer:32;arg 3+16:s8=unknown:-1..3;arg 4=unknown");
     ASSERT_NUMBER(argument_at(&launch, 1, 0, 4), 0xfffffffe);
     ASSERT_NUMBER(argument_at(&launch, 2, 0, 4), 0x3fc00000);
     ASSERT_NUMBER(argument_at(&launch, 3, 4, 4), 0x000a0010);
@@ -67,8 +69,9 @@ TEST(arguments_take_their_parameters_type) {
 }
 
 TEST(pins_override_in_order) {
-    Launch launch = from_flags(arena, diag, "plain", "block 32;pin arg0+4:u32=unknown;arg 0=zeros:16;pin arg0+8:u32=unknown:0..9;"
-                                                     "pin arg0+8:u32=6;pin arg4+8:u8=1,2;pin table:u32=7");
+    Launch launch = from_flags(arena, diag, "plain",
+                               "block 32;pin arg0+4:u32=unknown;arg 0=zeros:16;pin arg0+8:u32=unknown:0..9;"
+                               "pin arg0+8:u32=6;pin arg4+8:u8=1,2;pin table:u32=7");
     const Contents *zeroed = contents_of(&launch, "arg0");
     ASSERT_NUMBER(value_at(zeroed, 0, 4), 0);
     ASSERT_NUMBER(value_at(zeroed, 4, 1), NOT_KNOWN);
@@ -180,7 +183,8 @@ TEST(a_file_from_an_editor_reads_the_same) {
     g_auto(GStrv) lines = g_strsplit(g_strchomp(arena_strdup(arena, read_text(SAMPLE))), "\n", -1);
     g_autofree char *text = g_strjoinv("\r\n\t", lines);
     Launch clean = read_launch(arena, diag, SAMPLE);
-    Launch saved = read_launch(arena, diag, temp_file("déjà vu/launch.xml", arena_printf(arena, "\xef\xbb\xbf%s", text)));
+    Launch saved =
+        read_launch(arena, diag, temp_file("déjà vu/launch.xml", arena_printf(arena, "\xef\xbb\xbf%s", text)));
     ASSERT_TEXT(saved.ptx_path, temp_path("déjà vu/kernels.ptx"));
     saved.ptx_path = clean.ptx_path;
     ASSERT_TEXT(launch_digest(arena, &saved), launch_digest(arena, &clean));
@@ -199,7 +203,8 @@ TEST(bad_files_get_one_located_error) {
         {IN_LAUNCH("<shape block='2 2'/>"), ":2: error: block=\"2 2\": expected X[,Y[,Z]]"},
         {IN_LAUNCH("<argument index='1'/><argument index='1'/>"), "Duplicate"},
         {IN_LAUNCH("<buffer name='a' address='0x10'/>"), "must lie between"},
-        {IN_LAUNCH("<buffer name='a' address='0x10000000000' size='9'/><buffer name='b' address='0x10000000008'/>"), "buffer b overlaps buffer a"},
+        {IN_LAUNCH("<buffer name='a' address='0x10000000000' size='9'/><buffer name='b' address='0x10000000008'/>"),
+         "buffer b overlaps buffer a"},
         {IN_LAUNCH("<buffer name='a' size='2'><u32>1</u32></buffer>"), "has 2 bytes, but its contents need 4"},
         {IN_ARGUMENT("<u8>256</u8>"), ":3: error: '256' is not a value of type u8"},
         {IN_ARGUMENT("<pointer buffer='a'/>"), ":3: error: there is no buffer 'a'"},

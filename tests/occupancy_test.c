@@ -8,7 +8,8 @@
 
 #define KERNELS "tests/data/launch/kernels.ptx"
 
-static unsigned ctas(unsigned arch, int carveout, unsigned threads, unsigned registers, uint32_t shared, unsigned barriers) {
+static unsigned ctas(unsigned arch, int carveout, unsigned threads, unsigned registers, uint32_t shared,
+                     unsigned barriers) {
     return occupancy_ctas(&(CtaNeeds){arch, carveout, threads, registers, shared, barriers});
 }
 
@@ -42,36 +43,55 @@ TEST(the_shared_limit_is_the_last_size_that_fits) {
 /* The toolkit takes the sizes of an SM from its caller, and knows the rest. -1 if it does not know the device. */
 static int toolkit_ctas(const Device *device, const CtaNeeds *needs) {
     int largest = (int)device_carveout_for(device, UINT64_MAX);
-    cudaOccDeviceProp properties = {.computeMajor = (int)device->arch / 10, .computeMinor = (int)device->arch % 10,
-                                    .maxThreadsPerBlock = 1024, .maxThreadsPerMultiprocessor = (int)device->warps * 32,
-                                    .regsPerBlock = 65536, .regsPerMultiprocessor = 65536, .warpSize = 32,
-                                    .sharedMemPerBlock = 49152, .sharedMemPerMultiprocessor = (size_t)largest * 1024, .numSms = 1,
+    cudaOccDeviceProp properties = {.computeMajor = (int)device->arch / 10,
+                                    .computeMinor = (int)device->arch % 10,
+                                    .maxThreadsPerBlock = 1024,
+                                    .maxThreadsPerMultiprocessor = (int)device->warps * 32,
+                                    .regsPerBlock = 65536,
+                                    .regsPerMultiprocessor = 65536,
+                                    .warpSize = 32,
+                                    .sharedMemPerBlock = 49152,
+                                    .sharedMemPerMultiprocessor = (size_t)largest * 1024,
+                                    .numSms = 1,
                                     .sharedMemPerBlockOptin = (size_t)device->cta_shared * 1024,
                                     .reservedSharedMemPerBlock = device->reserved_shared};
-    cudaOccFuncAttributes function = {.maxThreadsPerBlock = 1024, .numRegs = (int)needs->registers,
-                                      .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN, .maxDynamicSharedSizeBytes = needs->shared,
+    cudaOccFuncAttributes function = {.maxThreadsPerBlock = 1024,
+                                      .numRegs = (int)needs->registers,
+                                      .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN,
+                                      .maxDynamicSharedSizeBytes = needs->shared,
                                       .numBlockBarriers = (int)needs->barriers};
-    cudaOccDeviceState state = {needs->carveout == 16 ? CACHE_PREFER_L1 : needs->carveout == 32 ? CACHE_PREFER_EQUAL : CACHE_PREFER_SHARED,
+    cudaOccDeviceState state = {needs->carveout == 16   ? CACHE_PREFER_L1
+                                : needs->carveout == 32 ? CACHE_PREFER_EQUAL
+                                                        : CACHE_PREFER_SHARED,
                                 needs->carveout * 100 / largest};
     cudaOccResult result;
-    cudaOccError error = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &function, &state, (int)needs->threads, needs->shared);
-    return error == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : error == CUDA_OCC_ERROR_UNKNOWN_DEVICE ? -1 : -2;
+    cudaOccError error = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &properties, &function, &state,
+                                                                 (int)needs->threads, needs->shared);
+    return error == CUDA_OCC_SUCCESS                ? result.activeBlocksPerMultiprocessor
+           : error == CUDA_OCC_ERROR_UNKNOWN_DEVICE ? -1
+                                                    : -2;
 }
 
 static void compare_shapes(const Device *device, int carveout, unsigned *compared) {
     static const unsigned threads[] = {1, 32, 33, 96, 128, 160, 256, 384, 640, 1024};
     static const unsigned registers[] = {0, 16, 32, 33, 64, 65, 96, 128, 168, 200, 255};
-    static const unsigned shared[] = {0, 1, 3000, 7168, 7169, 16384, 20000, 49152, 49153, 65536, 101376, 115712, 166913, 232448, 232449};
+    static const unsigned shared[] = {0,     1,     3000,   7168,   7169,   16384,  20000, 49152,
+                                      49153, 65536, 101376, 115712, 166913, 232448, 232449};
     for (size_t shape = 0; shape < LENGTH(threads) * LENGTH(registers) * LENGTH(shared) * 3; shape++) {
         size_t rest = shape / LENGTH(threads) / LENGTH(registers);
-        CtaNeeds needs = {device->arch, carveout, threads[shape % LENGTH(threads)], registers[shape / LENGTH(threads) % LENGTH(registers)],
-                          shared[rest % LENGTH(shared)], (unsigned)(rest / LENGTH(shared)) * 7};
+        CtaNeeds needs = {device->arch,
+                          carveout,
+                          threads[shape % LENGTH(threads)],
+                          registers[shape / LENGTH(threads) % LENGTH(registers)],
+                          shared[rest % LENGTH(shared)],
+                          (unsigned)(rest / LENGTH(shared)) * 7};
         int expected = toolkit_ctas(device, &needs);
         if (expected == -1) return;
         ++*compared;
         if (expected == (int)occupancy_ctas(&needs)) continue;
-        g_autofree char *which = g_strdup_printf("sm_%u, carve-out %d, %u threads, %u registers, %u bytes, %u barriers: not %d",
-                                                 needs.arch, carveout, needs.threads, needs.registers, needs.shared, needs.barriers, expected);
+        g_autofree char *which =
+            g_strdup_printf("sm_%u, carve-out %d, %u threads, %u registers, %u bytes, %u barriers: not %d", needs.arch,
+                            carveout, needs.threads, needs.registers, needs.shared, needs.barriers, expected);
         ASSERT_TEXT(which, "no difference");
         return;
     }
@@ -80,7 +100,8 @@ static void compare_shapes(const Device *device, int carveout, unsigned *compare
 TEST(agrees_with_the_toolkit) {
     unsigned compared = 0;
     for (const Device *device = device_at_least(0); device; device = device_at_least(device->arch + 1))
-        for (const int *carveout = device->carveouts; *carveout >= 0; carveout++) compare_shapes(device, *carveout, &compared);
+        for (const int *carveout = device->carveouts; *carveout >= 0; carveout++)
+            compare_shapes(device, *carveout, &compared);
     CU_ASSERT(compared > 100000);
 }
 #endif
@@ -106,13 +127,15 @@ TEST(registers_come_from_ptxas_or_else_the_directives) {
     chmod(temp_file("ptxas", "#!/bin/sh\n"
                              "case \"$*\" in *--maxrregcount=80*) r=80 s=24 ;; *) r=96 s=0 ;; esac\n"
                              "echo \"    8 bytes stack frame, $s bytes spill stores, 0 bytes spill loads\" >&2\n"
-                             "echo \"ptxas info    : Used $r registers, used 0 barriers\" >&2\n"), 0700);
+                             "echo \"ptxas info    : Used $r registers, used 0 barriers\" >&2\n"),
+          0700);
     json_t *answer = json_loads(with_path(arena, "bounded", "json").out, 0, NULL);
     int version = 0, registers = 0, count = 0, cap = 0, capped_count = 0, spilled = 0;
     const char *limit = NULL;
-    ASSERT_NUMBER(json_unpack(answer, "{si si si s[s] s[{si si s{si}}]}", "version", &version, "registers", &registers, "ctas_per_sm",
-                              &count, "limited_by", &limit, "changes", "value", &cap, "ctas_per_sm", &capped_count, "spills",
-                              "store_bytes", &spilled), 0);
+    ASSERT_NUMBER(json_unpack(answer, "{si si si s[s] s[{si si s{si}}]}", "version", &version, "registers", &registers,
+                              "ctas_per_sm", &count, "limited_by", &limit, "changes", "value", &cap, "ctas_per_sm",
+                              &capped_count, "spills", "store_bytes", &spilled),
+                  0);
     CU_ASSERT(version == 1 && registers == 96 && count == 1);
     CU_ASSERT(cap == 80 && capped_count == 2 && spilled == 24);
     ASSERT_TEXT(limit, "registers");

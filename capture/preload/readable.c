@@ -84,7 +84,8 @@ static Offsets addends(Flow *flow, const PtxInstruction *instruction, const PtxO
     if (operands[0].kind != PTX_REGISTER) return (Offsets){0};
     if (g_str_has_prefix(opcode, "add.") && instruction->operand_count == 3)
         return constants_of(flow, use == &operands[1] ? &operands[2] : &operands[1]);
-    bool copies = g_str_has_prefix(opcode, "mov.") || g_str_has_prefix(opcode, "cvta.") || g_str_has_prefix(opcode, "selp.");
+    bool copies =
+        g_str_has_prefix(opcode, "mov.") || g_str_has_prefix(opcode, "cvta.") || g_str_has_prefix(opcode, "selp.");
     return copies ? constants_of(flow, &(PtxOperand){.kind = PTX_INTEGER}) : (Offsets){0};
 }
 
@@ -108,7 +109,8 @@ static bool follow_use(Flow *flow, const PtxInstruction *instruction, const PtxO
 }
 
 const uint8_t *readable_bytes(Arena *arena, const PtxFunction *kernel, const PtxVariable *parameter) {
-    Flow flow = {.arena = arena_new(), .kernel = kernel, .parameter = parameter, .mask = arena_alloc(arena, parameter->size)};
+    Flow flow = {
+        .arena = arena_new(), .kernel = kernel, .parameter = parameter, .mask = arena_alloc(arena, parameter->size)};
     flow.held = NEW_ARRAY(flow.arena, Offsets, kernel->registers.count);
     flow.escaped = !parameter->is_array;
     for (flow.grew = true; flow.grew && !flow.escaped;) {
@@ -117,7 +119,8 @@ const uint8_t *readable_bytes(Arena *arena, const PtxFunction *kernel, const Ptx
             for (uint32_t i = 0; i < instruction->operand_count && !flow.escaped; i++) {
                 const PtxOperand *operand = &instruction->operands[i];
                 bool is_result = i == 0 && operand->kind == PTX_REGISTER;
-                if (!is_result && mentions_address(&flow, operand) && !follow_use(&flow, instruction, operand)) flow.escaped = true;
+                if (!is_result && mentions_address(&flow, operand) && !follow_use(&flow, instruction, operand))
+                    flow.escaped = true;
             }
     }
     if (flow.escaped) memset(flow.mask, 0xff, parameter->size);

@@ -54,8 +54,11 @@ unsigned occupancy_ctas(const CtaNeeds *needs) {
 int64_t occupancy_shared_limit(const CtaNeeds *needs, unsigned ctas) {
     const Device *device = device_find(needs->arch);
     CtaNeeds trial = *needs;
-    /* A carve-out that grows makes the count rise again with the size, so every size is tried. */
-    for (int64_t shared = device->cta_shared * INT64_C(1024); shared >= 0; shared -= device->shared_unit) {
+    /* A carve-out that grows can make the count rise again with the size; that is no remedy for a CTA too large. */
+    uint64_t most = device->cta_shared * UINT64_C(1024);
+    if (occupancy_ctas(needs) < ctas)
+        most = MIN(most, needs->shared / device->shared_unit * (uint64_t)device->shared_unit);
+    for (int64_t shared = (int64_t)most; shared >= 0; shared -= device->shared_unit) {
         trial.shared = (uint32_t)shared;
         if (occupancy_ctas(&trial) >= ctas) return shared;
     }

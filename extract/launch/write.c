@@ -42,7 +42,8 @@ static void set_size(xmlNode *element, uint64_t size) {
 static const Buffer *buffer_at(const Launch *launch, uint64_t address) {
     if (address < GLOBAL_START) return NULL;
     VEC_EACH (buffer, launch->buffers)
-        if (buffer->address && address - buffer->address <= buffer->size) return buffer;
+        if (buffer->address && address - buffer->address <= (buffer->size ? buffer->size : LARGEST_PLACED_BUFFER))
+            return buffer;
     return NULL;
 }
 

@@ -70,7 +70,9 @@ static void launch_fill(const void *kernel, void *data, int count) {
     cudaLaunchKernel(kernel, (dim3){2, 3, 1}, warp, (void *[]){(void *)&data, &count, &value}, 256, NULL);
 }
 
-static void launch_fill_more(void *data) { cudaLaunchKernel(&fill_more, one, warp, (void *[]){(void *)&data}, 0, NULL); }
+static void launch_fill_more(void *data) {
+    cudaLaunchKernel(&fill_more, one, warp, (void *[]){(void *)&data}, 0, NULL);
+}
 
 static void launch_gemm(void *matrix, void *pointers, uint32_t box_width, int word, int padding) {
     struct {
@@ -84,7 +86,8 @@ static void launch_gemm(void *matrix, void *pointers, uint32_t box_width, int wo
     params.words[1] = word;
     EncodeTiled *encode;
     cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &encode, 0, NULL);
-    if (encode(params.map, 6, 2, matrix, (uint64_t[]){128, 16}, (uint64_t[]){256}, (uint32_t[]){box_width, 8}, (uint32_t[]){1, 1}, 0, 3, 0, 0))
+    if (encode(params.map, 6, 2, matrix, (uint64_t[]){128, 16}, (uint64_t[]){256}, (uint32_t[]){box_width, 8},
+               (uint32_t[]){1, 1}, 0, 3, 0, 0))
         return;
     int sms, ctas;
     cudaDeviceGetAttribute(&sms, SM_COUNT, 0);
@@ -116,7 +119,8 @@ int main(int argc, char **argv) {
     SCENE("empty-grid") cudaLaunchKernel(&lookup, (dim3){0, 1, 1}, warp, (void *[]){(int[4]){0}}, 0, NULL);
     SCENE("two-units") launch_fill(&fill, data, 1), launch_fill(&other_fill, data, 1);
     SCENE("padding") for (int i = 0; i < 6; i++) launch_gemm(matrix, NULL, 64, i / 3, i);
-    SCENE("lookup") for (int i = 0; i < 2; i++) cudaLaunchKernel(&lookup, one, warp, (void *[]){(int[4]){[3] = i}}, 0, NULL);
+    SCENE("lookup")
+    for (int i = 0; i < 2; i++) cudaLaunchKernel(&lookup, one, warp, (void *[]){(int[4]){[3] = i}}, 0, NULL);
     SCENE("endless") for (int i = 0;; i++) launch_fill(&fill, NULL, i);
     SCENE("graph") launch_fill(&fill, data, 1), cudaGraphLaunch(NULL, NULL), launch_fill(&fill, data, 2);
     SCENE("hang") pause();

@@ -21,8 +21,9 @@ typedef struct {
     unsigned attribute_count;
 } cudaLaunchConfig;
 
-typedef int EncodeTiled(void *map, int type, unsigned rank, void *address, const uint64_t *sizes, const uint64_t *strides,
-                        const uint32_t *box, const uint32_t *element_strides, int interleave, int swizzle, int promotion, int fill);
+typedef int EncodeTiled(void *map, int type, unsigned rank, void *address, const uint64_t *sizes,
+                        const uint64_t *strides, const uint32_t *box, const uint32_t *element_strides, int interleave,
+                        int swizzle, int promotion, int fill);
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 void *__cudaRegisterFatBinary(const void *wrapper);
