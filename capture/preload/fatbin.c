@@ -65,9 +65,11 @@ FatbinEntries fatbin_entries(Arena *arena, const void *wrapper) {
 char *fatbin_text(const FatbinEntry *entry) {
     if (entry->plain_size >= INT_MAX || entry->stored_size >= INT_MAX) return NULL;
     if (entry->compression == FATBIN_PLAIN) return g_strndup(entry->payload, entry->plain_size);
-    g_autofree char *text = g_malloc0(entry->plain_size + 1);
+    char *text = g_malloc0(entry->plain_size + 1);
     bool whole = entry->compression == FATBIN_ZSTD
                      ? !ZSTD_isError(ZSTD_decompress(text, entry->plain_size, entry->payload, entry->stored_size))
                      : LZ4_decompress_safe(entry->payload, text, (int)entry->stored_size, (int)entry->plain_size) > 0;
-    return whole ? g_steal_pointer(&text) : NULL;
+    if (whole) return text;
+    g_free(text);
+    return NULL;
 }

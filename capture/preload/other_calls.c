@@ -64,7 +64,8 @@ ALSO_PER_THREAD(cudaDeviceSynchronize, cudaStreamWaitEvent);
 
 /* Programs tell handles apart, and nothing more. */
 EXPORT CudaError cudaStreamCreate(uintptr_t *handle) {
-    static _Atomic uintptr_t last = 0x1000;
+    LOCK_SESSION;
+    static uintptr_t last = 0x1000;
     *handle = last += 8;
     return CUDA_OK;
 }
