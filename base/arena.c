@@ -18,6 +18,7 @@ struct Arena {
     Block ring;
     char *unused;
     size_t room;
+    Arena *parent, *children, *sibling;
 };
 
 static void *or_exit(void *memory) {
@@ -39,8 +40,25 @@ Arena *arena_new(void) {
     return arena;
 }
 
+Arena *arena_within(Arena *parent) {
+    Arena *arena = arena_new();
+    arena->parent = parent;
+    arena->sibling = parent->children;
+    return parent->children = arena;
+}
+
 void arena_free(Arena *arena) {
     if (!arena) return;
+    for (Arena *child = arena->children, *next; child; child = next) {
+        next = child->sibling;
+        child->parent = NULL;
+        arena_free(child);
+    }
+    for (Arena **link = arena->parent ? &arena->parent->children : NULL; link && *link; link = &(*link)->sibling)
+        if (*link == arena) {
+            *link = arena->sibling;
+            break;
+        }
     for (Block *block = arena->ring.next, *next; block != &arena->ring; block = next) {
         next = block->next;
         free(block);

@@ -7,6 +7,8 @@
 typedef struct Arena Arena;
 
 Arena *arena_new(void);
+/* One that may be freed early, and otherwise goes with its parent. */
+Arena *arena_within(Arena *parent);
 void arena_free(Arena *arena);
 
 /* None of these returns NULL: with no memory left the process ends as inconclusive. */

@@ -27,7 +27,6 @@ bool op_is_scheduled(const Op *op) {
     case OP_SIGNAL:
     case OP_WAIT:
     case OP_PROBE:
-    case OP_PEEK:
     case OP_FLAG:
     case OP_TMEM_ALLOC:
     case OP_TMEM_FREE:

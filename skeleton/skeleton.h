@@ -81,7 +81,7 @@ typedef enum {
     IS_COLLECTIVE = 1 << 0,  /* access: made by all the lanes as one */
     IS_MAP_READ = 1 << 1,    /* access: a copy reads its tensor map */
     IS_PAST_L1 = 1 << 2,     /* access: .cg or .cv */
-    IS_UNCERTAIN = 1 << 3,   /* access: unknown data decides whether or where it happens; tag numbers it */
+    IS_UNCERTAIN = 1 << 3,   /* access: unknown data decides whether or where it happens */
     IS_DUPLICATE = 1 << 4,   /* access: lanes that write the same bytes write the same value */
     IS_REDUCTION = 1 << 5,   /* bar arrive: bar.red */
     IS_DROP = 1 << 6,        /* arrive: arrive_drop */
@@ -152,7 +152,7 @@ typedef struct {
     uint64_t address, size;
 } Region;
 
-/* The tags of two uncertain accesses that no input makes collide. */
+/* The times of two accesses, one or both uncertain, that no input makes collide. */
 typedef struct {
     uint32_t first, second;
 } Apart;

@@ -1,0 +1,299 @@
+/* From a parsed kernel to one flat list of instructions. Each call gets its own copy of the callee, with fresh
+ * registers and frame, so that running needs no call stack and sites carry the whole chain. */
+#include "extract/program/program.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000 };
+
+typedef struct Frame {
+    const PtxFunction *function;
+    const struct Frame *caller;
+    const SourceLine *called_from;
+    uint32_t *registers; /* by the function's own numbers */
+    Map addresses;       /* of its locals and parameters, as offsets in the local window plus 1 */
+} Frame;
+
+typedef struct {
+    Program *program;
+    Arena *arena;
+    Diag *diag;
+    Map form_index;
+    VEC(const Form *) forms;
+    Indexes exits;
+} Decoder;
+
+typedef VEC(Arg) Args;
+
+static const Form *form_of(Decoder *d, const char *text) {
+    uint32_t *slot = map_slot(d->arena, &d->form_index, text, strlen(text));
+    if (!*slot) {
+        VEC_PUSH(d->arena, d->forms, form_parse(d->arena, text));
+        *slot = (uint32_t)d->forms.count;
+    }
+    return d->forms.at[*slot - 1];
+}
+
+static Arg special(const char *name) {
+#define AS_NAME(id, text) text,
+    static const char *const names[] = {SPECIALS(AS_NAME)};
+    size_t length = strcspn(name, ".");
+    const char *axis = name[length] ? strchr("xyz", name[length + 1]) : "x";
+    for (Special id = 0; axis && *axis && id < S_UNMODELLED; id++)
+        if (strlen(names[id]) == length && strncmp(names[id], name, length) == 0)
+            return (Arg){.kind = ARG_SPECIAL, .reg = id, .value = (uint64_t)(*axis - 'x')};
+    return (Arg){.kind = ARG_SPECIAL, .reg = S_UNMODELLED};
+}
+
+static uint32_t *frame_slot(Decoder *d, Frame *frame, const PtxVariable *variable) {
+    return map_slot(d->arena, &frame->addresses, KEY((uintptr_t)variable));
+}
+
+static uint64_t local_address(Decoder *d, Frame *frame, const PtxVariable *variable) {
+    uint32_t *slot = frame_slot(d, frame, variable);
+    if (!*slot) {
+        uint64_t *used = &d->program->window_used[PTX_LOCAL];
+        *used = (*used + variable->align - 1) / variable->align * variable->align;
+        *slot = (uint32_t)*used + 1;
+        *used += MIN(variable->size, WINDOW_SIZE);
+    }
+    return LOCAL_WINDOW + *slot - 1;
+}
+
+static Arg variable_arg(Decoder *d, Frame *frame, const PtxOperand *source) {
+    const PtxVariable *variable = source->variable;
+    bool in_frame = variable->space == PTX_LOCAL || variable->space == PTX_PARAM;
+    VEC_EACH (parameter, d->program->kernel->parameters) in_frame &= *parameter != variable;
+    uint64_t address =
+        in_frame ? local_address(d, frame, variable) : program_place(d->program, variable, variable->space);
+    if (variable->space != PTX_SHARED) return (Arg){.kind = ARG_IMMEDIATE, .value = address + source->value};
+    /* Shared variables are placed once all are known; until then `reg` says which this is. */
+    return (Arg){.kind = ARG_SHARED, .reg = (uint32_t)address, .value = source->value};
+}
+
+/* A literal has the type that the instruction reads it as. */
+static uint64_t literal(const Form *form, const PtxOperand *source) {
+    Type type = form->types[form->types[1].bits != 0];
+    if (source->kind != PTX_FLOAT64 || type.bits != 32) return source->value;
+    double wide;
+    memcpy(&wide, &source->value, sizeof wide);
+    float narrow = (float)wide;
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    return bits;
+}
+
+static void flatten(Decoder *d, Frame *frame, const Form *form, const PtxOperand *source, Args *args) {
+    Arg arg = {.kind = ARG_SPECIAL, .reg = S_UNMODELLED};
+    switch (source->kind) {
+    case PTX_REGISTER:
+        arg = (Arg){.kind = ARG_REGISTER, .negated = source->negated, .reg = frame->registers[source->reg]};
+        if (frame->function->registers.at[source->reg].bits > 64) {
+            VEC_PUSH(d->arena, *args, arg);
+            arg.reg++;
+        }
+        break;
+    case PTX_INTEGER:
+    case PTX_LABEL:
+    case PTX_FLOAT32:
+    case PTX_FLOAT64: arg = (Arg){.kind = ARG_IMMEDIATE, .value = literal(form, source)}; break;
+    case PTX_SPECIAL: arg = special(source->name); break;
+    case PTX_VARIABLE: arg = variable_arg(d, frame, source); break;
+    case PTX_SINK: arg = (Arg){.kind = ARG_SINK}; break;
+    case PTX_VECTOR:
+    case PTX_LIST:
+    case PTX_PAIR:
+    case PTX_ADDRESS:
+        for (uint32_t index = 0; index < source->count; index++) flatten(d, frame, form, &source->items[index], args);
+        return;
+    default: break;
+    }
+    VEC_PUSH(d->arena, *args, arg);
+}
+
+static Operand decode_operand(Decoder *d, Frame *frame, const Form *form, const PtxOperand *source) {
+    Args args = {0};
+    flatten(d, frame, form, source, &args);
+    bool is_address = source->kind == PTX_ADDRESS;
+    return (Operand){args.at, (uint32_t)args.count, is_address, is_address ? (int64_t)source->value : 0};
+}
+
+static void list_registers(Decoder *d, Insn *insn) {
+    const Form *form = insn->form;
+    if (insn->guard.kind == ARG_REGISTER) VEC_PUSH(d->arena, insn->steering_uses, insn->guard.reg);
+    for (uint32_t index = 0; index < insn->operand_count; index++) {
+        const Operand *own = &insn->operands[index];
+        bool is_result = index == 0 && form->has_result && !own->is_address;
+        /* These never steer anything, and what they compute is not followed. */
+        bool is_bulk_data = form->opcode == I_FOREIGN_RESULT || (form->opcode == I_WGMMA && own->count > 1) ||
+                            (form->opcode == I_TMEM_STORE && index + 1 == insn->operand_count);
+        bool is_data = is_bulk_data || (index < 16 && form->data_operands >> index & 1);
+        Indexes *list = is_result ? &insn->defs : is_data ? &insn->data_uses : &insn->steering_uses;
+        for (uint32_t element = 0; element < own->count; element++)
+            if (own->items[element].kind == ARG_REGISTER) VEC_PUSH(d->arena, *list, own->items[element].reg);
+    }
+    if (has(form, W_cc)) VEC_PUSH(d->arena, insn->defs, d->program->carry);
+    if (form->opcode == I_ADDC || form->opcode == I_SUBC || form->opcode == I_MADC)
+        VEC_PUSH(d->arena, insn->steering_uses, d->program->carry);
+}
+
+static const SourceLine *chained(Arena *arena, const SourceLine *inner, const SourceLine *outer, const char *function) {
+    if (!outer || !inner) return inner ? inner : outer;
+    SourceLine *copy = arena_copy(arena, inner, sizeof *inner);
+    copy->caller = chained(arena, inner->caller, outer, function);
+    if (!inner->caller && !copy->function) copy->function = function;
+    return copy;
+}
+
+static uint32_t append(Decoder *d, const Frame *frame, Site site, Insn insn) {
+    list_registers(d, &insn);
+    site.source = chained(d->arena, site.source, frame->called_from, frame->function->name);
+    VEC_PUSH(d->arena, d->program->insns, insn);
+    VEC_PUSH(d->arena, d->program->sites, site);
+    return (uint32_t)d->program->insns.count - 1;
+}
+
+static void aim(Decoder *d, uint32_t branch, size_t target) {
+    VEC_PUSH(d->arena, d->program->insns.at[branch].targets, (uint32_t)target);
+}
+
+static Frame open_frame(Decoder *d, const PtxFunction *function, const Frame *caller, const SourceLine *called_from) {
+    Frame frame = {function, caller, called_from, NEW_ARRAY(d->arena, uint32_t, function->registers.count), {0}};
+    for (size_t index = 0; index < function->registers.count; index++) {
+        frame.registers[index] = (uint32_t)d->program->register_bits.count;
+        for (int bits = function->registers.at[index].bits; bits > 0; bits -= 64)
+            VEC_PUSH(d->arena, d->program->register_bits, (uint8_t)MIN(bits, 64));
+    }
+    return frame;
+}
+
+/* A .param argument shares its bytes with the parameter; a .reg one is moved. */
+static void pass(Decoder *d, Frame *caller, Frame *callee, Site site, const PtxOperand *actuals,
+                 const PtxVariables *formals, bool moves_in, bool moves_out) {
+    for (size_t index = 0; actuals && index < MIN(actuals->count, formals->count); index++) {
+        const PtxVariable *formal = formals->at[index];
+        const PtxOperand *actual = &actuals->items[index];
+        if (formal->space != PTX_REG && actual->kind == PTX_VARIABLE) {
+            uint32_t slot = (uint32_t)(local_address(d, caller, actual->variable) - LOCAL_WINDOW) + 1;
+            *frame_slot(d, callee, formal) = slot;
+            continue;
+        }
+        if (!moves_in && !moves_out) continue;
+        bool in_register = formal->space == PTX_REG;
+        const char *verb = in_register ? "mov" : moves_in ? "st.param" : "ld.param";
+        const Form *form = form_of(d, arena_printf(d->arena, "%s.%s", verb, formal->type));
+        PtxOperand inner = {.kind = in_register ? PTX_REGISTER : PTX_VARIABLE, .reg = formal->reg, .variable = formal};
+        Operand *operands = NEW_ARRAY(d->arena, Operand, 2);
+        operands[moves_out] = decode_operand(d, callee, form, &inner);
+        operands[moves_out].is_address = !in_register;
+        operands[moves_in] = decode_operand(d, caller, form, actual);
+        append(d, caller, site, (Insn){.form = form, .operands = operands, .operand_count = 2});
+    }
+}
+
+static bool decode_body(Decoder *d, Frame *frame);
+
+/* False if the call cannot be followed: it then stays, and stops whichever warp reaches it. */
+static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Arg guard) {
+    uint32_t at = call->operands[0].kind == PTX_LIST;
+    if (at >= call->operand_count || call->operands[at].kind != PTX_FUNCTION) return false;
+    const PtxFunction *function = call->operands[at].function;
+    if (strcmp(function->name, "vprintf") == 0) return true;
+    if (strcmp(function->name, "__assertfail") == 0) {
+        append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
+        return true;
+    }
+    for (const Frame *outer = frame; outer; outer = outer->caller)
+        if (!function->has_body || outer->function == function) return false;
+    guard.negated = !guard.negated;
+    uint32_t skip =
+        guard.kind ? append(d, frame, call->site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
+    Frame callee =
+        open_frame(d, function, frame, chained(d->arena, call->site.source, frame->called_from, frame->function->name));
+    const PtxOperand *results = at ? &call->operands[0] : NULL;
+    const PtxOperand *arguments =
+        at + 1 < call->operand_count && call->operands[at + 1].kind == PTX_LIST ? &call->operands[at + 1] : NULL;
+    pass(d, frame, &callee, call->site, arguments, &function->parameters, true, false);
+    pass(d, frame, &callee, call->site, results, &function->results, false, false);
+    decode_body(d, &callee);
+    pass(d, frame, &callee, call->site, results, &function->results, false, true);
+    if (skip != NO_PC) aim(d, skip, d->program->insns.count);
+    return true;
+}
+
+static bool names_labels(const PtxOperand *source) {
+    for (uint32_t index = 0; source->kind == PTX_LIST && index < source->count; index++)
+        if (source->items[index].kind != PTX_LABEL) return false;
+    return source->kind == PTX_LABEL || (source->kind == PTX_LIST && source->count);
+}
+
+static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *source, Indexes *branches) {
+    const Form *form = form_of(d, source->site.opcode);
+    Loc loc = {d->program->module->path, source->site.ptx_line, 0};
+    if (source->operand_count < form->fewest_operands && form->understood)
+        return diag_error(d->diag, loc, "'%s' needs %u operands", form->text, form->fewest_operands);
+    if (d->program->insns.count > MOST_INSTRUCTIONS)
+        return diag_error(d->diag, loc, "with its calls inlined the kernel has over %d instructions",
+                          MOST_INSTRUCTIONS);
+    Insn insn = {.form = form, .operand_count = source->operand_count};
+    if (source->guard) insn.guard = decode_operand(d, frame, form, source->guard).items[0];
+    if (form->opcode == I_CALL && form->understood && inline_call(d, frame, source, insn.guard))
+        return !d->diag->failed;
+    Operand *operands = NEW_ARRAY(d->arena, Operand, source->operand_count);
+    for (uint32_t index = 0; index < source->operand_count; index++)
+        operands[index] = decode_operand(d, frame, form, &source->operands[index]);
+    insn.operands = operands;
+    uint32_t pc = append(d, frame, source->site, insn);
+    if (form->effect != EFFECT_BRANCH) return true;
+    if ((form->opcode == I_BRA || form->opcode == I_BRX) && !names_labels(&source->operands[form->opcode == I_BRX]))
+        return diag_error(d->diag, loc, "the target of '%s' is not a label", form->text);
+    VEC_PUSH(d->arena, *(form->opcode == I_EXIT ? &d->exits : branches), pc);
+    return true;
+}
+
+static bool decode_body(Decoder *d, Frame *frame) {
+    size_t count = frame->function->body.count;
+    uint32_t *starts = NEW_ARRAY(d->arena, uint32_t, count + 1);
+    Indexes branches = {0};
+    for (size_t index = 0; index < count; index++) {
+        starts[index] = (uint32_t)d->program->insns.count;
+        if (!decode_instruction(d, frame, &frame->function->body.at[index], &branches)) return false;
+    }
+    starts[count] = (uint32_t)d->program->insns.count;
+    VEC_EACH (pc, branches) {
+        const Insn *insn = &d->program->insns.at[*pc];
+        const Operand *labels = operand(insn, insn->form->opcode == I_BRX);
+        if (insn->form->opcode == I_RET)
+            aim(d, *pc, starts[count]);
+        else
+            for (uint32_t index = 0; index < labels->count; index++) aim(d, *pc, starts[labels->items[index].value]);
+    }
+    return true;
+}
+
+Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
+                        const Launch *launch) {
+    Program *program = NEW(arena, Program);
+    *program = (Program){.arena = arena, .module = module, .kernel = kernel, .launch = launch};
+    Decoder d = {.program = program, .arena = arena, .diag = diag};
+    VEC_PUSH(arena, program->register_bits, 1);
+    VEC_EACH (parameter, kernel->parameters) program_place(program, *parameter, PTX_PARAM);
+    Frame frame = open_frame(&d, kernel, NULL, NULL);
+    if (!decode_body(&d, &frame)) return NULL;
+    Site last = kernel->body.count ? VEC_LAST(kernel->body).site : (Site){.ptx_line = kernel->line};
+    for (size_t index = 0; index < kernel->body.count; index++)
+        if (strcmp(kernel->body.at[index].site.opcode, "ret") == 0) last = kernel->body.at[index].site;
+    last.opcode = "exit";
+    uint32_t end = append(&d, &frame, last, (Insn){.form = form_of(&d, "exit")});
+    VEC_EACH (pc, d.exits) aim(&d, *pc, end);
+    if (program->window_used[PTX_LOCAL] > WINDOW_SIZE / 256 || program->window_used[PTX_CONST] > WINDOW_SIZE) {
+        diag_error(diag, (Loc){module->path, kernel->line, 0},
+                   "the kernel has over 1 MiB of local or 256 MiB of constant memory");
+        return NULL;
+    }
+    program_place_shared(program);
+    program_trace_flow(program);
+    program_slice(program);
+    return program;
+}

@@ -1,0 +1,143 @@
+/* A kernel ready to run: calls inlined, variables placed, and its control flow and slice worked out. */
+#ifndef WARPSPIN_EXTRACT_PROGRAM_PROGRAM_H
+#define WARPSPIN_EXTRACT_PROGRAM_PROGRAM_H
+#include "extract/launch/launch.h"
+#include "extract/program/form.h"
+
+/* One generic address space. Local, parameter and constant addresses are the same in their own state spaces. As in
+ * the hardware, a shared address holds its CTA's rank from bit 24 and is the low half of the generic one. */
+#define LOCAL_WINDOW UINT64_C(0x20000000)
+#define PARAM_WINDOW UINT64_C(0x30000000)
+#define CONST_WINDOW UINT64_C(0x40000000)
+#define WINDOW_SIZE UINT64_C(0x10000000)
+#define SHARED_WINDOW (UINT64_C(0x7f) << 32)
+enum { RANK_SHIFT = 24, SHARED_SPAN = 1 << 18 };
+
+#define NO_PC UINT32_MAX
+
+typedef enum {
+    ARG_SINK,
+    ARG_REGISTER,
+    ARG_IMMEDIATE,
+    ARG_SHARED /* value, in the CTA's own window */,
+    ARG_SPECIAL
+} ArgKind;
+
+#define SPECIALS(X)                                                                                                    \
+    X(TID, "%tid")                                                                                                     \
+    X(LANEID, "%laneid")                                                                                               \
+    X(LANEMASK_EQ, "%lanemask_eq") X(LANEMASK_LT, "%lanemask_lt") X(LANEMASK_LE, "%lanemask_le")                       \
+        X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(NTID, "%ntid") X(CTAID, "%ctaid")              \
+            X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid")          \
+                X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")                                \
+                    X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                    \
+                        X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                              \
+                            X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")   \
+                                X(CLOCK, "%clock") X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer")
+#define AS_SPECIAL(id, name) S_##id,
+/* Those up to S_LANEMASK_GE differ between lanes. */
+typedef enum { SPECIALS(AS_SPECIAL) S_UNMODELLED } Special;
+
+typedef struct {
+    uint8_t kind;
+    bool negated;
+    uint32_t reg;   /* or the Special */
+    uint64_t value; /* or the Special's dimension */
+} Arg;
+
+/* Vectors and lists are flattened, and a 128-bit register is two items. An address has its base first. */
+typedef struct {
+    const Arg *items;
+    uint32_t count;
+    bool is_address;
+    int64_t offset;
+} Operand;
+
+/* What a test_wait or try_wait turns out to be. */
+typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollRole;
+
+typedef struct {
+    const Form *form;
+    const Operand *operands;
+    uint32_t operand_count;
+    Arg guard;       /* ARG_SINK if there is none */
+    Indexes targets; /* of a branch */
+    Indexes defs, steering_uses, data_uses;
+    uint32_t block;
+    uint32_t next;     /* the first instruction from here on that is in the slice or ends the block */
+    bool sliced;       /* it runs */
+    bool needs_data;   /* its results, or the value that it stores, matter */
+    bool tracked;      /* it names a register that wgmma or tcgen05.ld may be using */
+    bool must_split;   /* unknown data here makes scenarios, as taking both sides has failed */
+    uint8_t poll_role; /* PollRole */
+} Insn;
+
+typedef struct {
+    uint32_t first, end;
+    Indexes successors, predecessors;
+    Indexes controllers; /* the blocks whose branch decides whether this one runs */
+    uint32_t join;       /* the block where its successors meet again */
+    uint32_t order;      /* loops are contiguous, and lanes that are behind run first */
+    uint32_t loop;       /* the header of the innermost loop around it, or NO_PC */
+    uint32_t loop_end;   /* in a header: the order of the loop's last block */
+    bool doomed;         /* leads only to a trap */
+    bool relevant;
+} Block;
+
+typedef struct {
+    const PtxVariable *variable;
+    uint64_t address, size;
+} Placement;
+
+typedef struct {
+    Arena *arena;
+    const PtxModule *module;
+    const PtxFunction *kernel;
+    const Launch *launch;
+    VEC(Insn) insns; /* the last is the one exit; an instruction's index is also that of its site */
+    VEC(Site) sites;
+    VEC(uint8_t) register_bits;
+    uint32_t carry; /* the register that stands for the carry flag */
+    VEC(Block) blocks;
+    Indexes *definers; /* by register */
+    bool *needed, *tracked;
+    VEC(Placement) placements;
+    uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
+    uint32_t static_shared, dynamic_shared_start;
+    unsigned barriers_used;
+    Map summaries; /* see region.h */
+    VEC(const struct Stretch *) stretches;
+} Program;
+
+/* On failure, fills diag and returns NULL. */
+Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
+                        const Launch *launch);
+void program_trace_flow(Program *program);
+void program_slice(Program *program);
+/* Brings into the slice the value that an instruction stores. */
+void program_demand(Program *program, uint32_t pc);
+/* Whether a 64-bit parameter of the kernel is used as an address. */
+bool program_is_pointer(const Program *program, uint64_t parameter_address);
+/* Gives the variable an address if it has none. Shared addresses are offsets. */
+uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace space);
+void program_place_shared(Program *program);
+
+static inline uint32_t exit_pc(const Program *program) { return (uint32_t)program->insns.count - 1; }
+static inline const Block *block_at(const Program *program, uint32_t pc) {
+    return &program->blocks.at[program->insns.at[pc].block];
+}
+static inline uint32_t join_pc(const Program *program, uint32_t pc) {
+    return program->blocks.at[block_at(program, pc)->join].first;
+}
+
+/* An absent operand or item reads as 0 and takes no write. */
+static inline const Operand *operand(const Insn *insn, unsigned index) {
+    static const Operand absent;
+    return index < insn->operand_count ? &insn->operands[index] : &absent;
+}
+static inline const Arg *item(const Insn *insn, unsigned index, unsigned element) {
+    static const Arg absent;
+    return element < operand(insn, index)->count ? &operand(insn, index)->items[element] : &absent;
+}
+
+#endif

@@ -1,0 +1,158 @@
+/* The slice: what reaches an address, a branch that matters or a barrier operand. Nothing else runs. Stored values
+ * join it on demand, when a run finds that a needed load reads them. */
+#include "extract/program/program.h"
+
+typedef struct {
+    Program *program;
+    Indexes registers, blocks; /* found to matter, and not yet followed */
+} Slicer;
+
+static void need_all(Slicer *slicer, const Indexes *registers) {
+    VEC_EACH (reg, *registers) {
+        if (!slicer->program->needed[*reg]) VEC_PUSH(slicer->program->arena, slicer->registers, *reg);
+        slicer->program->needed[*reg] = true;
+    }
+}
+
+static void keep_block(Slicer *slicer, uint32_t index) {
+    Block *block = &slicer->program->blocks.at[index];
+    if (!block->relevant) VEC_PUSH(slicer->program->arena, slicer->blocks, index);
+    block->relevant = true;
+}
+
+static void include(Slicer *slicer, uint32_t pc, bool with_data) {
+    Insn *insn = &slicer->program->insns.at[pc];
+    if (!insn->sliced) need_all(slicer, &insn->steering_uses);
+    Opcode opcode = insn->form->opcode;
+    if (with_data && !insn->needs_data && opcode != I_FOREIGN_RESULT && opcode != I_WGMMA)
+        need_all(slicer, &insn->data_uses);
+    insn->sliced = true;
+    insn->needs_data |= with_data;
+    keep_block(slicer, insn->block);
+}
+
+static void close_slice(Slicer *slicer) {
+    Program *program = slicer->program;
+    while (slicer->registers.count || slicer->blocks.count) {
+        if (slicer->registers.count) {
+            const Indexes *definers = &program->definers[slicer->registers.at[--slicer->registers.count]];
+            VEC_EACH (pc, *definers) include(slicer, *pc, true);
+        } else {
+            const Block *block = &program->blocks.at[slicer->blocks.at[--slicer->blocks.count]];
+            VEC_EACH (controller, block->controllers) include(slicer, program->blocks.at[*controller].end - 1, false);
+        }
+    }
+    for (uint32_t pc = exit_pc(program) + 1; pc--;) {
+        Insn *insn = &program->insns.at[pc];
+        insn->next = insn->sliced || insn->tracked || pc + 1 == block_at(program, pc)->end ? pc : insn[1].next;
+    }
+    program->summaries = (Map){0};
+}
+
+static bool names_any(const bool *marked, const Indexes *registers) {
+    VEC_EACH (reg, *registers)
+        if (marked[*reg]) return true;
+    return false;
+}
+
+static bool mark_all(bool *marked, const Indexes *registers) {
+    bool changed = false;
+    VEC_EACH (reg, *registers) changed |= !marked[*reg], marked[*reg] = true;
+    return changed;
+}
+
+/* The registers that an asynchronous unit may be using, and their copies: ptxas gives those the same register. */
+static void track_registers(Slicer *slicer) {
+    Program *program = slicer->program;
+    bool any_wgmma = false;
+    VEC_EACH (insn, program->insns) {
+        Opcode opcode = insn->form->opcode;
+        if (opcode == I_WGMMA || opcode == I_TMEM_LOAD) mark_all(program->tracked, &insn->defs);
+        if (opcode == I_WGMMA) mark_all(program->tracked, &insn->data_uses), any_wgmma = true;
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        VEC_EACH (insn, program->insns)
+            if (insn->form->opcode == I_MOV && names_any(program->tracked, &insn->steering_uses))
+                changed |= mark_all(program->tracked, &insn->defs);
+    }
+    VEC_EACH (insn, program->insns) {
+        insn->tracked = names_any(program->tracked, &insn->defs) || names_any(program->tracked, &insn->data_uses) ||
+                        names_any(program->tracked, &insn->steering_uses);
+        if (!insn->tracked) continue;
+        if (any_wgmma) keep_block(slicer, insn->block);
+        if (insn->guard.kind == ARG_REGISTER) need_all(slicer, &(Indexes){.at = &insn->guard.reg, .count = 1});
+    }
+}
+
+static bool is_root(const Program *program, const Insn *insn) {
+    const Block *block = &program->blocks.at[insn->block];
+    StateSpace space = insn->form->spaces[0];
+    if (block->doomed) return insn->form->effect == EFFECT_TRAP;
+    switch (insn->form->effect) {
+    case EFFECT_NONE: return false;
+    case EFFECT_LOAD: return space != STATE_PARAM && space != STATE_CONST && space != STATE_LOCAL;
+    case EFFECT_BRANCH:
+        /* An assert that fails under this launch ends the run, and one on unknown data tells what it is not. */
+        VEC_EACH (successor, block->successors)
+            if (program->blocks.at[*successor].doomed) return true;
+        return false;
+    default: return true;
+    }
+}
+
+void program_slice(Program *program) {
+    Arena *arena = program->arena;
+    program->definers = NEW_ARRAY(arena, Indexes, program->register_bits.count);
+    program->needed = NEW_ARRAY(arena, bool, program->register_bits.count);
+    program->tracked = NEW_ARRAY(arena, bool, program->register_bits.count);
+    Slicer slicer = {.program = program};
+    for (uint32_t index = 0; index < program->blocks.count; index++)
+        if (program->blocks.at[index].relevant) VEC_PUSH(arena, slicer.blocks, index);
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        VEC_EACH (reg, program->insns.at[pc].defs) VEC_PUSH(arena, program->definers[*reg], pc);
+        if (is_root(program, &program->insns.at[pc])) include(&slicer, pc, false);
+    }
+    track_registers(&slicer);
+    close_slice(&slicer);
+}
+
+void program_demand(Program *program, uint32_t pc) {
+    Slicer slicer = {.program = program};
+    include(&slicer, pc, true);
+    /* Frames hold chains of stores and loads, which would take a run per link. */
+    StateSpace space = program->insns.at[pc].form->spaces[0];
+    bool in_frame = space == STATE_LOCAL || space == STATE_PARAM || space == STATE_GENERIC;
+    for (uint32_t other = 0; in_frame && other < program->insns.count; other++) {
+        const Form *form = program->insns.at[other].form;
+        if (form->opcode == I_ST && form->spaces[0] == space && form->types[0].class != TYPE_FLOAT &&
+            !block_at(program, other)->doomed)
+            include(&slicer, other, true);
+    }
+    close_slice(&slicer);
+}
+
+static bool is_marked(const bool *marked, const Arg *arg) { return arg->kind == ARG_REGISTER && marked[arg->reg]; }
+
+bool program_is_pointer(const Program *program, uint64_t parameter_address) {
+    bool *holds = NEW_ARRAY(program->arena, bool, program->register_bits.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        VEC_EACH (insn, program->insns) {
+            Opcode opcode = insn->form->opcode;
+            const Arg *first = item(insn, 1, 0);
+            for (uint32_t index = 0; index < insn->operand_count; index++)
+                if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
+            bool passes_first = is_marked(holds, first), passes_second = is_marked(holds, item(insn, 2, 0));
+            bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
+            if (passes_first && (opcode == I_CVTA || opcode == I_MAP_REPLACE || is_call_argument)) return true;
+            bool passes = opcode == I_LD ? first->kind == ARG_IMMEDIATE &&
+                                               first->value + operand(insn, 1)->offset == parameter_address
+                          : opcode == I_MOV || opcode == I_SUB || opcode == I_AND ? passes_first
+                          : opcode == I_ADD || opcode == I_SELP                   ? passes_first || passes_second
+                                                                : opcode == I_MAD && is_marked(holds, item(insn, 3, 0));
+            if (passes) changed |= mark_all(holds, &insn->defs);
+        }
+    }
+    return false;
+}

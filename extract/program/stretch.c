@@ -1,0 +1,90 @@
+#include "extract/program/stretch.h"
+
+#include <glib.h>
+
+static bool lists(const Indexes *list, uint32_t value) {
+    VEC_EACH (entry, *list)
+        if (*entry == value) return true;
+    return false;
+}
+
+static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
+    g_autofree bool *seen = g_new0(bool, program->blocks.count);
+    g_autofree uint32_t *pending = g_new(uint32_t, program->blocks.count + 1);
+    size_t count = 0;
+    pending[count++] = from;
+    while (count) {
+        uint32_t pc = pending[--count];
+        const Block *block = block_at(program, pc);
+        for (; pc < block->end; pc++) {
+            const Insn *insn = &program->insns.at[pc];
+            if (!insn->sliced) continue;
+            if (lists(&insn->steering_uses, reg) || (insn->needs_data && lists(&insn->data_uses, reg))) return true;
+            if (!insn->guard.kind && lists(&insn->defs, reg)) break;
+        }
+        if (pc < block->end) continue;
+        VEC_EACH (successor, block->successors) {
+            if (!seen[*successor]) pending[count++] = program->blocks.at[*successor].first;
+            seen[*successor] = true;
+        }
+    }
+    return false;
+}
+
+static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_t live_at) {
+    Stretch *stretch = NEW(program->arena, Stretch);
+    VEC_EACH (index, *blocks)
+        for (uint32_t pc = program->blocks.at[*index].first; pc < program->blocks.at[*index].end; pc++) {
+            const Insn *insn = &program->insns.at[pc];
+            if (!insn->sliced) continue;
+            const Form *form = insn->form;
+            stretch->effects |= 1U << form->effect;
+            stretch->polls += form->effect == EFFECT_POLL ||
+                              (insn->needs_data && (form->opcode == I_ATOM || (form->opcode == I_LD && form->scope)));
+            VEC_EACH (reg, insn->defs)
+                if (program->needed[*reg] && !lists(&stretch->written, *reg))
+                    VEC_PUSH(program->arena, stretch->written, *reg);
+        }
+    VEC_EACH (reg, stretch->written)
+        if (is_live(program, live_at, *reg)) VEC_PUSH(program->arena, stretch->live, *reg);
+    return stretch;
+}
+
+static const Stretch *remember(Program *program, uint32_t pc, uint32_t start, const Stretch *stretch) {
+    VEC_PUSH(program->arena, program->stretches, stretch);
+    *map_slot(program->arena, &program->summaries, KEY(pc, start)) = (uint32_t)program->stretches.count;
+    return stretch;
+}
+
+const Stretch *stretch_of_side(Program *program, uint32_t branch, uint32_t start) {
+    uint32_t known = map_get(&program->summaries, KEY(branch, start));
+    if (known) return program->stretches.at[known - 1];
+    g_autofree bool *seen = g_new0(bool, program->blocks.count);
+    seen[block_at(program, branch)->join] = true;
+    Indexes blocks = {0};
+    uint32_t first = program->insns.at[start].block;
+    if (!seen[first]) VEC_PUSH(program->arena, blocks, first);
+    seen[first] = true;
+    for (size_t index = 0; index < blocks.count; index++) {
+        const Block *block = &program->blocks.at[blocks.at[index]];
+        VEC_EACH (successor, block->successors) {
+            if (!seen[*successor] && !program->blocks.at[*successor].doomed)
+                VEC_PUSH(program->arena, blocks, *successor);
+            seen[*successor] = true;
+        }
+    }
+    return remember(program, branch, start, summarize(program, &blocks, join_pc(program, branch)));
+}
+
+const Stretch *stretch_of_loop(Program *program, uint32_t pc) {
+    if (block_at(program, pc)->loop == NO_PC) return NULL;
+    uint32_t known = map_get(&program->summaries, KEY(pc, NO_PC));
+    if (known) return program->stretches.at[known - 1];
+    const Block *header = &program->blocks.at[block_at(program, pc)->loop];
+    Indexes blocks = {0};
+    for (uint32_t index = 0; index < program->blocks.count; index++) {
+        uint32_t order = program->blocks.at[index].order;
+        if (order >= header->order && order <= header->loop_end) VEC_PUSH(program->arena, blocks, index);
+    }
+    return remember(program, pc, NO_PC, summarize(program, &blocks, pc));
+}

@@ -1,0 +1,20 @@
+/* What the sliced instructions of a loop, or of the code between a branch and its join, can do. */
+#ifndef WARPSPIN_EXTRACT_PROGRAM_STRETCH_H
+#define WARPSPIN_EXTRACT_PROGRAM_STRETCH_H
+#include "extract/program/program.h"
+
+typedef struct Stretch {
+    unsigned effects; /* a bit for each Effect */
+    Indexes written;  /* registers */
+    Indexes live;     /* those of them whose values are used afterwards */
+    unsigned polls;   /* instructions that may see another warp's signal */
+} Stretch;
+
+#define EFFECT_BIT(name) (1U << EFFECT_##name)
+
+/* From `start`, one side of the branch at `branch`, to its join. */
+const Stretch *stretch_of_side(Program *program, uint32_t branch, uint32_t start);
+/* The innermost loop around `pc`, with the registers that are live at `pc`; NULL outside loops. */
+const Stretch *stretch_of_loop(Program *program, uint32_t pc);
+
+#endif

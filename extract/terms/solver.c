@@ -1,0 +1,152 @@
+#include "extract/terms/solver.h"
+
+#include <z3.h>
+
+/* Z3's measure of work, which unlike time gives every machine the same answer. */
+enum { EFFORT_LIMIT = 20 * 1000 * 1000 };
+
+struct Solver {
+    Terms *terms;
+    Z3_context z3;
+    Z3_solver engine;
+    Z3_model model;
+    Z3_sort word;
+    VEC(Z3_ast) formulas; /* by term; NULL until needed */
+};
+
+Solver *solver_new(Terms *terms) {
+    Solver *solver = NEW(terms->arena, Solver);
+    solver->terms = terms;
+    return solver;
+}
+
+void solver_free(Solver *solver) {
+    if (!solver->z3) return;
+    if (solver->model) Z3_model_dec_ref(solver->z3, solver->model);
+    Z3_solver_dec_ref(solver->z3, solver->engine);
+    Z3_del_context(solver->z3);
+}
+
+static void start(Solver *solver) {
+    Z3_config config = Z3_mk_config();
+    Z3_context z3 = solver->z3 = Z3_mk_context(config);
+    Z3_del_config(config);
+    solver->word = Z3_mk_bv_sort(z3, 64);
+    solver->engine = Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, solver->engine);
+    Z3_params params = Z3_mk_params(z3);
+    Z3_params_inc_ref(z3, params);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), EFFORT_LIMIT);
+    Z3_solver_set_params(z3, solver->engine, params);
+    Z3_params_dec_ref(z3, params);
+}
+
+static Z3_ast number(Solver *solver, uint64_t bits) { return Z3_mk_unsigned_int64(solver->z3, bits, solver->word); }
+
+static Z3_symbol symbol(Solver *solver, char prefix, uint64_t key, unsigned size) {
+    return Z3_mk_string_symbol(solver->z3, arena_printf(solver->terms->arena, "%c%lx_%u", prefix, key, size));
+}
+
+static Z3_ast leaf(Solver *solver, uint32_t id, const Z3_ast *operands) {
+    Z3_context z3 = solver->z3;
+    const Term *term = &solver->terms->all.at[id];
+    unsigned bits = term->size ? 8 * term->size : 1;
+    Z3_sort sort = Z3_mk_bv_sort(z3, bits);
+    Z3_ast value = NULL;
+    if (term->op == T_OPAQUE) {
+        value = Z3_mk_const(z3, symbol(solver, 'o', id, bits), sort);
+    } else if (term->op == T_CALL) {
+        Z3_sort domain[] = {solver->word, solver->word};
+        value = Z3_mk_app(z3, Z3_mk_func_decl(z3, symbol(solver, 'f', term->key, bits), 2, domain, sort), 2, operands);
+    } else {
+        /* Byte by byte, so that loads of different widths agree. */
+        for (unsigned index = 0; index < term->size; index++) {
+            Z3_ast byte = Z3_mk_const(z3, symbol(solver, 'i', term->key + index, 8), Z3_mk_bv_sort(z3, 8));
+            value = value ? Z3_mk_concat(z3, byte, value) : byte;
+        }
+    }
+    return Z3_mk_zero_ext(z3, 64 - bits, value);
+}
+
+static Z3_ast is_true(Solver *solver, Z3_ast word) {
+    return Z3_mk_not(solver->z3, Z3_mk_eq(solver->z3, word, number(solver, 0)));
+}
+
+static Z3_ast translate(Solver *solver, uint32_t id) {
+    static Z3_ast (*const binary[])(Z3_context, Z3_ast, Z3_ast) = {
+        [T_ADD] = Z3_mk_bvadd,   [T_SUB] = Z3_mk_bvsub,   [T_MUL] = Z3_mk_bvmul,   [T_UDIV] = Z3_mk_bvudiv,
+        [T_SDIV] = Z3_mk_bvsdiv, [T_UREM] = Z3_mk_bvurem, [T_SREM] = Z3_mk_bvsrem, [T_AND] = Z3_mk_bvand,
+        [T_OR] = Z3_mk_bvor,     [T_XOR] = Z3_mk_bvxor,   [T_SHL] = Z3_mk_bvshl,   [T_LSHR] = Z3_mk_bvlshr,
+        [T_ASHR] = Z3_mk_bvashr, [T_EQ] = Z3_mk_eq,       [T_ULT] = Z3_mk_bvult,   [T_SLT] = Z3_mk_bvslt,
+    };
+    Z3_context z3 = solver->z3;
+    const Term *term = &solver->terms->all.at[id];
+    Z3_ast in[3];
+    for (int index = 0; index < 3; index++) in[index] = solver->formulas.at[term->operands[index]];
+    switch (term->op) {
+    case T_CONSTANT: return number(solver, term->key);
+    case T_INPUT:
+    case T_OPAQUE:
+    case T_CALL: return leaf(solver, id, in);
+    case T_MULHI:
+    case T_SMULHI: {
+        Z3_ast (*widen)(Z3_context, unsigned, Z3_ast) = term->op == T_MULHI ? Z3_mk_zero_ext : Z3_mk_sign_ext;
+        return Z3_mk_extract(z3, 127, 64, Z3_mk_bvmul(z3, widen(z3, 64, in[0]), widen(z3, 64, in[1])));
+    }
+    case T_SEXT: {
+        unsigned bits = (unsigned)solver->terms->all.at[term->operands[1]].key;
+        return Z3_mk_sign_ext(z3, 64 - bits, Z3_mk_extract(z3, bits - 1, 0, in[0]));
+    }
+    case T_EQ:
+    case T_ULT:
+    case T_SLT: return Z3_mk_ite(z3, binary[term->op](z3, in[0], in[1]), number(solver, 1), number(solver, 0));
+    case T_ITE: return Z3_mk_ite(z3, is_true(solver, in[0]), in[1], in[2]);
+    default: return binary[term->op](z3, in[0], in[1]);
+    }
+}
+
+/* Without recursion, since a sum over a long loop is a deep term. */
+static Z3_ast formula(Solver *solver, Value value) {
+    if (!value.term) return number(solver, value.bits);
+    Arena *arena = solver->terms->arena;
+    while (solver->formulas.count <= value.term) VEC_PUSH(arena, solver->formulas, NULL);
+    Indexes pending = {0};
+    if (!solver->formulas.at[value.term]) VEC_PUSH(arena, pending, value.term);
+    while (pending.count) {
+        uint32_t id = VEC_LAST(pending);
+        const uint32_t *operands = solver->terms->all.at[id].operands;
+        size_t before = pending.count;
+        for (int index = 0; index < 3; index++)
+            if (operands[index] && !solver->formulas.at[operands[index]]) VEC_PUSH(arena, pending, operands[index]);
+        if (pending.count > before) continue;
+        if (!solver->formulas.at[id]) solver->formulas.at[id] = translate(solver, id);
+        pending.count--;
+    }
+    return solver->formulas.at[value.term];
+}
+
+Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
+    if (same_value(and_also, known(0))) return IMPOSSIBLE;
+    if (!solver->z3) start(solver);
+    Z3_context z3 = solver->z3;
+    Z3_solver_push(z3, solver->engine);
+    VEC_EACH (condition, *conditions)
+        Z3_solver_assert(z3, solver->engine, is_true(solver, formula(solver, *condition)));
+    Z3_solver_assert(z3, solver->engine, is_true(solver, formula(solver, and_also)));
+    Z3_lbool answer = Z3_solver_check(z3, solver->engine);
+    if (answer == Z3_L_TRUE) {
+        if (solver->model) Z3_model_dec_ref(z3, solver->model);
+        solver->model = Z3_solver_get_model(z3, solver->engine);
+        Z3_model_inc_ref(z3, solver->model);
+    }
+    Z3_solver_pop(z3, solver->engine, 1);
+    return answer == Z3_L_TRUE ? POSSIBLE : answer == Z3_L_FALSE ? IMPOSSIBLE : UNDECIDED;
+}
+
+uint64_t solver_witness(Solver *solver, Value value) {
+    Z3_ast result = NULL;
+    uint64_t bits = 0;
+    if (Z3_model_eval(solver->z3, solver->model, formula(solver, value), true, &result))
+        Z3_get_numeral_uint64(solver->z3, result, &bits);
+    return bits;
+}

@@ -1,0 +1,16 @@
+/* Whether some input makes a set of conditions true. Z3 answers, and is started only when first asked. */
+#ifndef WARPSPIN_EXTRACT_TERMS_SOLVER_H
+#define WARPSPIN_EXTRACT_TERMS_SOLVER_H
+#include "extract/terms/term.h"
+
+typedef struct Solver Solver;
+typedef VEC(Value) Values;
+typedef enum { IMPOSSIBLE, POSSIBLE, UNDECIDED } Possibility;
+
+Solver *solver_new(Terms *terms);
+void solver_free(Solver *solver);
+Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
+/* A value under the input that the last check found POSSIBLE. */
+uint64_t solver_witness(Solver *solver, Value value);
+
+#endif

@@ -1,0 +1,160 @@
+#include "extract/terms/term.h"
+
+void terms_init(Terms *terms, Arena *arena) {
+    *terms = (Terms){.arena = arena};
+    VEC_PUSH(arena, terms->all, (Term){0});
+}
+
+static Value intern(Terms *terms, Term term) {
+    uint32_t *slot = map_slot(terms->arena, &terms->index,
+                              KEY(term.op | term.size << 8 | term.taints << 16 | (uint64_t)term.operands[0] << 32,
+                                  term.operands[1] | (uint64_t)term.operands[2] << 32, term.key));
+    if (!*slot) {
+        *slot = (uint32_t)terms->all.count;
+        VEC_PUSH(terms->arena, terms->all, term);
+    }
+    return (Value){0, *slot};
+}
+
+static uint32_t as_operand(Terms *terms, Value v) {
+    if (v.term) return v.term;
+    return intern(terms, (Term){.op = T_CONSTANT, .key = v.bits, .low = v.bits, .high = v.bits, .sample = v.bits}).term;
+}
+
+static Value as_value(const Terms *terms, uint32_t term) {
+    return terms->all.at[term].op == T_CONSTANT ? known(terms->all.at[term].key) : (Value){0, term};
+}
+
+static uint64_t filled(uint64_t bits) { return bits ? UINT64_MAX >> __builtin_clzll(bits) : 0; }
+
+typedef struct {
+    uint64_t low, high;
+} Interval;
+
+static Interval interval_of(TermOp op, Interval a, Interval b) {
+    const Interval any = {0, UINT64_MAX};
+    bool natural = (a.high | b.high) <= INT64_MAX;
+    uint64_t low, high;
+    switch (op) {
+    case T_ADD:
+        return __builtin_add_overflow(a.low, b.low, &low) == __builtin_add_overflow(a.high, b.high, &high)
+                   ? (Interval){low, high}
+                   : any;
+    case T_SUB: return a.low >= b.high ? (Interval){a.low - b.high, a.high - b.low} : any;
+    case T_MUL: return __builtin_mul_overflow(a.high, b.high, &high) ? any : (Interval){a.low * b.low, high};
+    case T_SDIV:
+    case T_UDIV: return b.low && (natural || op == T_UDIV) ? (Interval){a.low / b.high, a.high / b.low} : any;
+    case T_SREM:
+    case T_UREM: return b.low && (natural || op == T_UREM) ? (Interval){0, a.high < b.high ? a.high : b.high - 1} : any;
+    case T_AND: return (Interval){0, a.high < b.high ? a.high : b.high};
+    case T_OR: return (Interval){a.low > b.low ? a.low : b.low, filled(a.high | b.high)};
+    case T_XOR: return (Interval){0, filled(a.high | b.high)};
+    case T_SHL:
+        return b.high < 64 && a.high << b.high >> b.high == a.high ? (Interval){a.low << b.low, a.high << b.high} : any;
+    case T_ASHR:
+    case T_LSHR:
+        return natural || op == T_LSHR ? (Interval){term_fold(T_LSHR, a.low, b.high), term_fold(T_LSHR, a.high, b.low)}
+                                       : any;
+    case T_EQ: return (Interval){0, a.low <= b.high && b.low <= a.high};
+    case T_SLT:
+    case T_ULT: return natural || op == T_ULT ? (Interval){a.high < b.low, a.low < b.high} : (Interval){0, 1};
+    default: return any;
+    }
+}
+
+static bool commutes(TermOp op) {
+    return op == T_ADD || op == T_MUL || op == T_AND || op == T_OR || op == T_XOR || op == T_EQ;
+}
+
+/* Rewrites for an unknown `a` and a known `b`. They keep predicates, which pass through selp and setp, small. */
+static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
+    Term inner = terms->all.at[a.term];
+    bool keeps_a = ((op == T_ADD || op == T_SUB || (op >= T_OR && op <= T_ASHR)) && b == 0) ||
+                   (op == T_MUL && b == 1) || (op == T_AND && !(filled(inner.high) & ~b)) ||
+                   (op == T_SEXT && (b >= 64 || inner.high <= low_bits(b - 1))) ||
+                   (op == T_EQ && b == 1 && inner.high == 1);
+    Value constant = inner.operands[1] ? as_value(terms, inner.operands[1]) : a;
+    if (keeps_a)
+        *result = a;
+    else if (op == T_EQ && b == 0 && inner.high == 1)
+        *result = negation(terms, a);
+    else if (op == inner.op && (op == T_ADD || op == T_XOR || op == T_AND) && !constant.term)
+        *result = apply_to(terms, op, as_value(terms, inner.operands[0]), term_fold(op, constant.bits, b));
+    else if (op == T_AND && inner.op == T_SEXT && !(b & ~low_bits(constant.bits)))
+        *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
+    else if (inner.op == T_ITE && !constant.term && !as_value(terms, inner.operands[2]).term)
+        *result = choose(terms, as_value(terms, inner.operands[0]), apply_to(terms, op, constant, b),
+                         apply_to(terms, op, as_value(terms, inner.operands[2]), b));
+    else
+        return false;
+    return true;
+}
+
+Value term_build(Terms *terms, TermOp op, Value a, Value b) {
+    if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
+    Value result;
+    if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
+    if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
+    if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
+    Interval range = interval_of(op, (Interval){lowest(terms, a), highest(terms, a)},
+                                 (Interval){lowest(terms, b), highest(terms, b)});
+    if (range.low == range.high) return known(range.low);
+    uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
+    return intern(terms, (Term){.op = op,
+                                .taints = taints(terms, a) | taints(terms, b),
+                                .operands = {first, second},
+                                .low = range.low,
+                                .high = range.high,
+                                .sample = term_fold(op, sample(terms, a), sample(terms, b))});
+}
+
+Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
+    if (same_value(then, otherwise)) return then;
+    if (same_value(then, known(1)) && same_value(otherwise, known(0))) return condition;
+    if (same_value(then, known(0)) && same_value(otherwise, known(1))) return negation(terms, condition);
+    uint64_t lows[] = {lowest(terms, then), lowest(terms, otherwise)};
+    uint64_t highs[] = {highest(terms, then), highest(terms, otherwise)};
+    uint32_t second = as_operand(terms, then), third = as_operand(terms, otherwise);
+    return intern(terms, (Term){.op = T_ITE,
+                                .taints = taints(terms, condition) | taints(terms, then) | taints(terms, otherwise),
+                                .operands = {condition.term, second, third},
+                                .low = lows[lows[1] < lows[0]],
+                                .high = highs[highs[1] > highs[0]],
+                                .sample = sample(terms, sample(terms, condition) ? then : otherwise)});
+}
+
+Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint) {
+    /* A leaf of no bytes is a truth value. */
+    return intern(terms,
+                  (Term){.op = op, .size = size, .taints = taint, .key = key, .high = size ? low_bits(8 * size) : 1});
+}
+
+Value term_call(Terms *terms, uint64_t function, unsigned size, Value a, Value b) {
+    uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
+    return intern(terms, (Term){.op = T_CALL,
+                                .size = size,
+                                .taints = TAINT_OPAQUE | taints(terms, a) | taints(terms, b),
+                                .operands = {first, second},
+                                .key = function,
+                                .high = size ? low_bits(8 * size) : 1});
+}
+
+void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high) {
+    Term *term = &terms->all.at[leaf.term];
+    term->low = term->sample = low;
+    term->high = high;
+}
+
+void term_leaves(const Terms *terms, Arena *arena, Value value, Indexes *leaves) {
+    Map seen = {0};
+    VEC_EACH (leaf, *leaves) *map_slot(arena, &seen, KEY(*leaf)) = 1;
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, value.term);
+    while (pending.count) {
+        uint32_t id = pending.at[--pending.count];
+        if (!id || (*map_slot(arena, &seen, KEY(id)))++) continue;
+        const Term *term = &terms->all.at[id];
+        if (term->op == T_INPUT || term->op == T_OPAQUE) VEC_PUSH(arena, *leaves, id);
+        for (int index = 0; index < 3; index++) VEC_PUSH(arena, pending, term->operands[index]);
+    }
+}

@@ -1,0 +1,125 @@
+/* Values that may be unknown. An unknown is a hash-consed term over 64-bit words, so equal terms are equal values.
+ * Instructions are written once against these operations, which fold whatever is known. */
+#ifndef WARPSPIN_EXTRACT_TERMS_TERM_H
+#define WARPSPIN_EXTRACT_TERMS_TERM_H
+#include "base/map.h"
+#include "base/vec.h"
+#include <stdbool.h>
+
+/* Known if `term` is 0; otherwise `bits` is 0. */
+typedef struct {
+    uint64_t bits;
+    uint32_t term;
+} Value;
+
+typedef enum {
+    T_CONSTANT,
+    T_INPUT,  /* `size` bytes at the address `key`, as they were at launch */
+    T_OPAQUE, /* any value of `size` bytes; `key` tells one from another */
+    T_CALL,   /* some function, named by `key`, of two operands */
+    T_ADD,
+    T_SUB,
+    T_MUL,
+    T_MULHI,
+    T_SMULHI,
+    T_UDIV,
+    T_SDIV,
+    T_UREM,
+    T_SREM,
+    T_AND,
+    T_OR,
+    T_XOR,
+    T_SHL,
+    T_LSHR,
+    T_ASHR,
+    T_SEXT, /* from as many bits as the second operand says */
+    T_EQ,
+    T_ULT,
+    T_SLT, /* 0 or 1 */
+    T_ITE,
+} TermOp;
+
+/* What a term is made of, as far as that limits its use. */
+typedef enum {
+    TAINT_OPAQUE = 1,     /* computed data that is not followed */
+    TAINT_PEEK = 2,       /* the result of a try_wait that may only be a shortcut */
+    TAINT_UNSLICED = 4,   /* a stored value that this run did not compute */
+    TAINT_OMITTED = 8,    /* a parameter that the launch does not give */
+    TAINT_UNMODELLED = 16 /* the result of an instruction whose meaning is not known; `key` is its site */
+} Taint;
+
+typedef struct {
+    uint8_t op, size, taints;
+    uint32_t operands[3];
+    uint64_t key;
+    uint64_t low, high; /* the value lies between these, unsigned */
+    uint64_t sample;    /* its value when every leaf is at its lowest */
+} Term;
+
+typedef struct {
+    Arena *arena;
+    VEC(Term) all;
+    Map index;
+} Terms;
+
+static inline Value known(uint64_t bits) { return (Value){bits, 0}; }
+static inline bool same_value(Value a, Value b) { return a.term == b.term && a.bits == b.bits; }
+static inline uint64_t low_bits(unsigned count) { return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
+static inline uint64_t lowest(const Terms *t, Value v) { return v.term ? t->all.at[v.term].low : v.bits; }
+static inline uint64_t highest(const Terms *t, Value v) { return v.term ? t->all.at[v.term].high : v.bits; }
+static inline uint64_t sample(const Terms *t, Value v) { return v.term ? t->all.at[v.term].sample : v.bits; }
+static inline unsigned taints(const Terms *t, Value v) { return v.term ? t->all.at[v.term].taints : 0; }
+
+/* Division by zero gives what SMT-LIB says, so that the solver agrees. */
+static inline uint64_t term_fold(TermOp op, uint64_t a, uint64_t b) {
+    int64_t signed_a = (int64_t)a, signed_b = (int64_t)b;
+    switch (op) {
+    case T_ADD: return a + b;
+    case T_SUB: return a - b;
+    case T_MUL: return a * b;
+    case T_MULHI: return (uint64_t)((__uint128_t)a * b >> 64);
+    case T_SMULHI: return (uint64_t)((__int128_t)signed_a * signed_b >> 64);
+    case T_UDIV: return b ? a / b : UINT64_MAX;
+    case T_SDIV: return !b ? (signed_a < 0 ? 1 : UINT64_MAX) : signed_b == -1 ? -a : (uint64_t)(signed_a / signed_b);
+    case T_UREM: return b ? a % b : a;
+    case T_SREM: return !b ? a : signed_b == -1 ? 0 : (uint64_t)(signed_a % signed_b);
+    case T_AND: return a & b;
+    case T_OR: return a | b;
+    case T_XOR: return a ^ b;
+    case T_SHL: return b < 64 ? a << b : 0;
+    case T_LSHR: return b < 64 ? a >> b : 0;
+    case T_ASHR: return (uint64_t)(signed_a >> (b < 64 ? b : 63));
+    case T_SEXT: return (uint64_t)((int64_t)(a << (-b & 63)) >> (-b & 63));
+    case T_EQ: return a == b;
+    case T_ULT: return a < b;
+    case T_SLT: return signed_a < signed_b;
+    default: return 0;
+    }
+}
+
+void terms_init(Terms *terms, Arena *arena);
+Value term_build(Terms *terms, TermOp op, Value a, Value b);
+Value term_select(Terms *terms, Value condition, Value then, Value otherwise);
+Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint);
+Value term_call(Terms *terms, uint64_t function, unsigned size, Value a, Value b);
+/* Narrows a leaf before its first use. The solver must be told as well. */
+void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high);
+/* Appends the inputs and opaque values that `value` depends on, each once. */
+void term_leaves(const Terms *terms, Arena *arena, Value value, Indexes *leaves);
+
+static inline Value apply(Terms *terms, TermOp op, Value a, Value b) {
+    return a.term | b.term ? term_build(terms, op, a, b) : known(term_fold(op, a.bits, b.bits));
+}
+static inline Value apply_to(Terms *terms, TermOp op, Value a, uint64_t b) { return apply(terms, op, a, known(b)); }
+static inline Value truncated(Terms *terms, Value a, unsigned bits) {
+    return apply_to(terms, T_AND, a, low_bits(bits));
+}
+static inline Value negation(Terms *terms, Value truth) { return apply_to(terms, T_XOR, truth, 1); }
+static inline Value choose(Terms *terms, Value condition, Value then, Value otherwise) {
+    return condition.term ? term_select(terms, condition, then, otherwise) : condition.bits ? then : otherwise;
+}
+static inline Value bit_field(Terms *terms, Value a, unsigned start, unsigned bits) {
+    return truncated(terms, apply_to(terms, T_LSHR, a, start), bits);
+}
+
+#endif

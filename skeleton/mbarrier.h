@@ -1,0 +1,28 @@
+/* The counters of an mbarrier (PTX ISA, "Contents of the mbarrier object"). */
+#ifndef WARPSPIN_SKELETON_MBARRIER_H
+#define WARPSPIN_SKELETON_MBARRIER_H
+#include "skeleton/skeleton.h"
+
+enum { MBARRIER_LIMIT = (1 << 20) - 1 };
+
+typedef struct {
+    uint32_t phase;
+    int64_t expected, pending, bytes;
+} Mbarrier;
+
+static inline Mbarrier mbarrier_new(int32_t count) { return (Mbarrier){.expected = count, .pending = count}; }
+static inline bool mbarrier_passes(const Mbarrier *barrier, int32_t parity) {
+    return (barrier->phase ^ (uint32_t)parity) & 1;
+}
+
+/* For OP_ARRIVE and OP_SIGNAL. Surplus arrivals are dropped: the search reports them. */
+static inline void mbarrier_arrive_with(Mbarrier *barrier, const Op *op) {
+    if (op->flags & IS_DROP) barrier->expected -= op->count;
+    barrier->bytes += op->bytes;
+    barrier->pending = op->count < barrier->pending ? barrier->pending - op->count : 0;
+    if (barrier->pending || barrier->bytes) return;
+    barrier->phase++;
+    barrier->pending = barrier->expected;
+}
+
+#endif
