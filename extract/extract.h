@@ -1,0 +1,56 @@
+/* Extraction: runs a kernel under one launch and one set of choices, and keeps its synchronization. */
+#ifndef WARPSPIN_EXTRACT_EXTRACT_H
+#define WARPSPIN_EXTRACT_EXTRACT_H
+#include "extract/launch/launch.h"
+#include "extract/terms/solver.h"
+#include "skeleton/skeleton.h"
+
+/* These lanes take their next scheduled op or, with `signal`, the nth OP_SIGNAL of their first lane lands. */
+typedef struct {
+    uint32_t cta, warp;
+    Lanes lanes;
+    uint32_t signal;
+} Turn;
+typedef VEC(Turn) Turns;
+
+/* What makes one scenario. A zeroed one is the first. */
+typedef struct {
+    Values conditions; /* on unknown data; all hold */
+    Turns turns;       /* how the run begins */
+    Indexes scripted;  /* the clusters that keep to the turns; the others run freely */
+} Choices;
+
+typedef struct {
+    Skeleton *skeleton;
+    Values conditions;         /* those given and those chosen on the way */
+    VEC(Choices) alternatives; /* the other outcome of each choice */
+    const char *cut_short;     /* the limit that ended the run; its skeleton then means nothing */
+    bool strayed;              /* the kernel could not take the turns given */
+    const struct Doubts *doubts;
+} Extraction;
+
+/* Holds what all runs of a launch share: the program, its slice, and the terms. */
+typedef struct Extractor Extractor;
+
+typedef struct {
+    int64_t deadline; /* in g_get_monotonic_time's microseconds */
+    size_t most_ops;
+} ExtractLimits;
+
+/* On bad input, both fill diag and return NULL or false. The extractor's arena must outlive it. */
+Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
+                         const Launch *launch, ExtractLimits limits);
+bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction);
+void extractor_free(Extractor *extractor);
+
+/* From now on the try_wait behind this OP_PEEK gives its real answer. */
+void extractor_take_as_probe(Extractor *extractor, uint32_t site);
+
+/* Whether some input of this scenario makes two accesses touch the same byte. If so, appends that input's values to
+ * `inputs`. UNDECIDED, with the reason in `inputs`, if an address could be anything. */
+Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
+                              const Op *second, bool same_warp, Strings *inputs);
+/* Appends the values of an input that leads to this scenario. */
+void extractor_witness(Extractor *extractor, Arena *arena, const Extraction *extraction, Strings *inputs);
+
+#endif

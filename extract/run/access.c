@@ -1,0 +1,368 @@
+/* Loads, stores and atomics, where each lane has its own address. */
+#include "extract/run/memory.h"
+
+#include <xxhash.h>
+
+/* An unknown address is followed to the value at each place that it may name, up to this many. */
+enum { MOST_CANDIDATES = 64 };
+#define WIDEST_SPAN (UINT64_C(1) << 31)
+
+/* An unknown address stays within the object that it names when all unknowns are at their lowest. */
+static bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) {
+    Terms *t = step->terms;
+    Value address = spread->addresses[lane];
+    if (state == STATE_SHARED || state == STATE_CLUSTER) address = truncated(t, address, 32);
+    Place *place = &spread->places[lane];
+    if (!is_usable(step, address, "an address")) return false;
+    Value guard = lane_value(&step->warp->guard, lane);
+    uint64_t some = sample(t, address);
+    if (!find_place(step, state, some, lane, place)) {
+        if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
+        some = solver_witness(step->machine->extractor->solver, address);
+        if (!find_place(step, state, some, lane, place)) return stop_unbounded(step, address, "an address"), false;
+    }
+    uint64_t shift = some - place->address, first = place->start + shift, last = place->end + shift - spread->size;
+    uint64_t low = MAX(lowest(t, address), first), high = MIN(highest(t, address), last);
+    if (high - low >= WIDEST_SPAN) {
+        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2)), high = MIN(high, low + WIDEST_SPAN - 1);
+        spread->unbounded = true;
+    } else if (lowest(t, address) < first || highest(t, address) > last) {
+        Value outside =
+            apply(t, T_AND, guard, apply(t, T_ULT, known(last - first), apply_to(t, T_SUB, address, first)));
+        /* An index that may be anything says more about the launch than about the kernel. */
+        bool is_wild = highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
+        if (is_wild && place->space == SPACE_GLOBAL)
+            spread->unbounded = true;
+        else if (is_wild && is_possible(step, apply(t, T_AND, guard,
+                                                    apply(t, T_ULT, known(WIDEST_SPAN / 2),
+                                                          apply_to(t, T_SUB, address, first - WIDEST_SPAN / 4)))))
+            return stop_unbounded(step, address, "an address"), false;
+        else if (decide(step, outside)) {
+            fault(step, KIND_OUT_OF_BOUNDS,
+                  "for some input an access of %u bytes lies outside the %lu bytes that it indexes", spread->size,
+                  place->end - place->start);
+            return stop(step, "what follows an access out of bounds is undefined"), false;
+        }
+    }
+    low = (low + spread->size - 1) / spread->size * spread->size;
+    place->key += low - some, place->address += low - some;
+    spread->spans[lane] = high - MIN(low, high) + spread->size;
+    spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
+    spread->unsure |= LANE_BIT(lane);
+    return true;
+}
+
+void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
+    spread->valid = spread->unsure = 0;
+    spread->size = size;
+    spread->unbounded = false;
+    const Place *last = NULL;
+    uint64_t last_address = 0;
+    EACH_LANE (lane, lanes) {
+        Value address = spread->addresses[lane] = address_of(step, index, lane);
+        Place *place = &spread->places[lane];
+        uint64_t distance = address.bits - last_address;
+        spread->spans[lane] = size;
+        if (address.term) {
+            if (!bound_address(step, state, lane, spread)) continue;
+        } else if (last && last->key < LOCAL_KEY(0) &&
+                   last->address + distance - last->start <= last->end - last->start - size &&
+                   address.bits % size == 0) {
+            *place = *last;
+            place->address += distance, place->key += distance;
+        } else if (check_place(step, state, address.bits, lane, size, size, place)) {
+            last = place, last_address = address.bits;
+        } else {
+            continue;
+        }
+        spread->valid |= LANE_BIT(lane);
+    }
+}
+
+void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values) {
+    Machine *machine = step->machine;
+    for (Lanes left = spread->valid; left && !has_ended(step); left &= ~access.lanes) {
+        const Place *base = &spread->places[first_lane(left)];
+        Run runs[WARP_SIZE];
+        size_t count = 0;
+        access.lanes = 0;
+        EACH_LANE (lane, left) {
+            const Place *place = &spread->places[lane];
+            if (place->key - place->address != base->key - base->address || place->start != base->start) continue;
+            access.lanes |= LANE_BIT(lane);
+            runs[count++] = (Run){(int64_t)(place->address - base->address), (uint32_t)spread->spans[lane],
+                                  access.flags & IS_COLLECTIVE ? ALL_LANES : LANE_BIT(lane)};
+        }
+        if (base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ)) continue;
+        Op part = access;
+        part.shape = shape_of(machine, runs, count);
+        if (part.flags & IS_COLLECTIVE) part.lanes = step->lanes;
+        if (spread->unsure & access.lanes) part.flags |= IS_UNCERTAIN;
+        if (part.flags & IS_UNCERTAIN && part.mode != MODE_READ && spread->unbounded)
+            memory_clobber(machine, base->key, UINT64_MAX);
+        record_access(step, part, base, keeps_values || (part.flags & IS_UNCERTAIN && spread->unbounded));
+        if (!(part.flags & IS_UNCERTAIN) || base->space == SPACE_ANY) continue;
+        Doubt *doubt = &VEC_LAST(machine->doubts->all);
+        doubt->size = spread->size, doubt->unbounded = spread->unbounded;
+        EACH_LANE (lane, access.lanes)
+            doubt->address[lane] =
+                spread->unsure >> lane & 1 ? spread->addresses[lane] : known(spread->places[lane].address);
+    }
+}
+
+static Value load_value(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
+    const Place *place = &spread->places[lane];
+    if (!(spread->valid >> lane & 1)) return opaque_value(step, size, TAINT_OPAQUE);
+    if (!(spread->unsure >> lane & 1)) return memory_load(step->machine, place->key + offset, size);
+    if (spread->spans[lane] / spread->size > MOST_CANDIDATES) return opaque_value(step, size, TAINT_OPAQUE);
+    Value value = known(0);
+    for (uint64_t at = 0; at + spread->size <= spread->spans[lane]; at += spread->size)
+        value = choose(step->terms,
+                       at ? apply_to(step->terms, T_EQ, spread->addresses[lane], place->address + at) : known(1),
+                       memory_load(step->machine, place->key + at + offset, size), value);
+    return value;
+}
+
+static void store_value(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size, Value value) {
+    Machine *machine = step->machine;
+    uint64_t key = spread->places[lane].key + offset;
+    Value guard = lane_value(&step->warp->guard, lane);
+    value = truncated(step->terms, value, 8 * size);
+    if (guard.term) value = choose(step->terms, guard, value, memory_load(machine, key, size));
+    bool is_flag = map_get(&machine->extractor->flags, KEY(key - offset));
+    bool is_same = is_flag && same_value(memory_load(machine, key, size), value);
+    if (!memory_store(machine, key, size, value) || is_same) return;
+    step->warp->acted |= LANE_BIT(lane);
+    if (is_flag) ++*map_slot(machine->arena, &machine->versions, KEY(key - offset)), machine->changes++;
+}
+
+static Op access_of(const Step *step, Mode mode) {
+    const Form *form = step->form;
+    Scope scope = form->scope || mode != MODE_UPDATE ? form->scope : SCOPE_GPU;
+    return (Op){.mode = mode,
+                .scope = scope,
+                .flags =
+                    (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0)};
+}
+
+/* Those of the lanes whose location is a flag: one that a strong read, or any poll, takes a needed value from. */
+static Lanes flag_lanes(Step *step, const Spread *spread, bool reads_value) {
+    Extractor *extractor = step->machine->extractor;
+    Lanes lanes = 0;
+    EACH_LANE (lane, spread->valid) {
+        const Place *place = &spread->places[lane];
+        if (place->space == SPACE_ANY) continue;
+        if (spread->unsure >> lane & 1) continue;
+        if (!map_get(&extractor->flags, KEY(place->key))) {
+            if (!reads_value) continue;
+            *map_slot(extractor->arena, &extractor->flags, KEY(place->key)) = 1;
+            if (!memory_is_untouched(step->machine, place->key)) repeat_run(step->machine, false);
+        }
+        lanes |= LANE_BIT(lane);
+    }
+    return lanes;
+}
+
+static void emit_flags(Step *step, const Spread *spread, Lanes lanes, Op access, unsigned flags) {
+    for (Lanes same; lanes; lanes &= ~same) {
+        const Place *place = &spread->places[first_lane(lanes)];
+        same = 0;
+        EACH_LANE (lane, lanes) same |= (Lanes)(spread->places[lane].key == place->key) << lane;
+        emit(step, (Op){.kind = OP_FLAG,
+                        .lanes = same,
+                        .mode = access.mode,
+                        .space = place->space,
+                        .cta = place->cta ? place->cta->index : 0,
+                        .address = place->address,
+                        .bytes = (int32_t)spread->size,
+                        .order = step->form->order,
+                        .scope = access.scope,
+                        .flags = flags});
+        if (place->space == SPACE_GLOBAL && flags & IS_SPINNING) step->machine->depends_on_residency = true;
+    }
+}
+
+/* Narrows the access to the lanes that may make it now, and says which of them touch a flag. */
+static Lanes admit(Step *step, Spread *spread, Op access, unsigned *flags) {
+    bool reads_value =
+        access.mode != MODE_WRITE && step->insn->needs_data && (access.mode == MODE_READ || step->insn->defs.count);
+    reads_value &= access.mode == MODE_READ || step->machine->program->needed[item(step->insn, 0, 0)->reg];
+    bool spins = reads_value && may_spin(step);
+    *flags = spins                                                                  ? IS_SPINNING
+             : access.mode == MODE_UPDATE && !reads_value && has(step->form, W_add) ? IS_COMMUTING
+                                                                                    : 0;
+    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, reads_value) : 0;
+    if (!lanes) return 0;
+    if (!require_certainty(step)) return spread->valid = 0;
+    if (access.mode != MODE_READ && !step->insn->needs_data)
+        program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
+    Step polling = *step;
+    polling.lanes = take_turn(step, lanes);
+    uint64_t seen[WARP_SIZE];
+    EACH_LANE (lane, polling.lanes) seen[lane] = map_get(&step->machine->versions, KEY(spread->places[lane].key));
+    if (spins && polling.lanes && spins_in_vain(&polling, seen)) {
+        step->blocked |= polling.lanes;
+        access.mode = MODE_READ;
+        if (step->machine->ending) emit_flags(step, spread, polling.lanes, access, IS_SPINNING | IS_STUCK);
+    }
+    spread->valid &= ~step->blocked;
+    return lanes & ~step->blocked;
+}
+
+static unsigned access_size(const Step *step, const Operand *values, unsigned *piece) {
+    *piece = MAX(MIN(step->form->types[0].bits, 64) / 8, 1);
+    return *piece * MAX(values->count, 1);
+}
+
+void run_load(Step *step) {
+    const Operand *results = operand(step->insn, 0);
+    unsigned piece, flags, size = access_size(step, results, &piece);
+    StateSpace state = step->form->spaces[0];
+    /* Parameters and constants are the same for all lanes, so one stands for the rest. */
+    bool is_common = is_uniform(step, item(step->insn, 1, 0)) &&
+                     address_of(step, 1, 0).bits - PARAM_WINDOW < 2 * WINDOW_SIZE && state != STATE_SHARED &&
+                     state != STATE_CLUSTER;
+    Spread spread;
+    spread_places(step, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes, 1, state, size, &spread);
+    Op access = access_of(step, MODE_READ);
+    Lanes flagged = admit(step, &spread, access, &flags);
+    emit_flags(step, &spread, flagged, access, flags);
+    record_spread(step, access, &spread, true);
+    for (unsigned index = 0; step->insn->needs_data && index < results->count && !has_ended(step); index++) {
+        const Arg *result = &results->items[index];
+        if (result->kind != ARG_REGISTER || !step->machine->program->needed[result->reg]) continue;
+        Type type = {step->form->types[0].class, (uint8_t)(8 * piece)};
+        EACH_LANE (lane, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes & ~step->blocked)
+            write_arg(step, result, is_common ? step->lanes : LANE_BIT(lane),
+                      as_type(step->terms, load_value(step, &spread, lane, index * piece, piece), type));
+    }
+    settle_results(step);
+}
+
+/* Marks a store whose lanes, or whose warps, may write one place: it is harmless if they write one value. */
+static void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
+    bool overlaps = false, differs = false, is_uniform_value = true;
+    EACH_LANE (lane, spread->valid & ~spread->unsure) {
+        if (spread->places[lane].space == SPACE_ANY) continue;
+        EACH_LANE (other, spread->valid & ~spread->unsure & (LANE_BIT(lane) - 1)) {
+            if (spread->places[other].key != spread->places[lane].key) continue;
+            overlaps = true;
+            for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
+                Value a = read_arg(step, arg, lane), b = read_arg(step, arg, other);
+                differs |= !same_value(a, b) && !((taints(step->terms, a) | taints(step->terms, b)) & TAINT_OPAQUE);
+            }
+            break;
+        }
+    }
+    if (overlaps && !step->insn->needs_data)
+        program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
+    if (overlaps && !differs) access->flags |= IS_DUPLICATE;
+    uint64_t hash = spread->size;
+    for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
+        is_uniform_value &=
+            is_uniform(step, arg) && (arg->kind != ARG_REGISTER || step->machine->program->needed[arg->reg]);
+        Value value = is_uniform_value ? read_arg(step, arg, 0) : known(0);
+        hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
+    }
+    if (!is_uniform_value) return;
+    uint32_t *tag = map_slot(step->machine->arena, &step->machine->stored_values, KEY(hash));
+    access->tag = *tag ? *tag : (*tag = (uint32_t)step->machine->stored_values.count);
+}
+
+void run_store(Step *step) {
+    const Operand *values = operand(step->insn, 1);
+    unsigned piece, flags, size = access_size(step, values, &piece);
+    bool has_values = step->insn->needs_data;
+    Spread spread;
+    spread_places(step, step->lanes, 0, step->form->spaces[0], size, &spread);
+    Op access = access_of(step, MODE_WRITE);
+    Lanes flagged = admit(step, &spread, access, &flags);
+    compare_values(step, &spread, values, &access);
+    has_values &= !spread.unsure;
+    record_spread(step, access, &spread, has_values);
+    emit_flags(step, &spread, flagged, access, flags);
+    if (!has_values) step->warp->acted |= spread.valid;
+    EACH_LANE (lane, has_values ? spread.valid : 0)
+        for (unsigned index = 0; index < values->count; index++)
+            store_value(step, &spread, lane, index * piece, piece, read_arg(step, &values->items[index], lane));
+}
+
+/* The lanes of one instruction take their turns in lane order. */
+void run_atomic(Step *step) {
+    const Insn *insn = step->insn;
+    unsigned at = step->form->has_result, piece, flags, size = access_size(step, operand(insn, at + 1), &piece);
+    bool has_values = insn->needs_data;
+    Spread spread;
+    spread_places(step, step->lanes, at, step->form->spaces[0], size, &spread);
+    Op access = access_of(step, MODE_UPDATE);
+    Lanes flagged = admit(step, &spread, access, &flags);
+    has_values &= !spread.unsure && size == piece;
+    record_spread(step, access, &spread, has_values);
+    emit_flags(step, &spread, flagged, access, flags);
+    if (!has_values) step->warp->acted |= spread.valid;
+    if (!has_values && at && insn->needs_data) run_opaque(step);
+    EACH_LANE (lane, has_values ? spread.valid : 0) {
+        Terms *t = step->terms;
+        Value old = load_value(step, &spread, lane, 0, size), given = read_operand(step, at + 1, lane);
+        store_value(step, &spread, lane, 0, size,
+                    has(step->form, W_cas) ? choose(t, apply(t, T_EQ, old, truncated(t, given, 8 * size)),
+                                                    read_operand(step, at + 2, lane), old)
+                                           : combine(step, step->form->types[0], old, given));
+        if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), old);
+    }
+    settle_results(step);
+}
+
+void run_store_zeros(Step *step) {
+    EACH_LANE (lane, step->lanes) {
+        uint64_t size;
+        Place place;
+        if (concrete_operand(step, 1, lane, "a size", &size) &&
+            operand_place(step, 0, lane, step->form->spaces[0], size, 8, &place))
+            record_access(step,
+                          (Op){.lanes = LANE_BIT(lane), .mode = MODE_WRITE, .shape = solid_shape(step->machine, size)},
+                          &place, false);
+    }
+}
+
+/* The first lanes each name a row of 16 bytes, which the warp moves together. */
+void run_matrix_access(Step *step) {
+    if (!gather_warp(step)) return;
+    bool loads = step->form->has_result;
+    unsigned rows = step->form->repeat * (form_says(step->form, "m16n16") ? 16 : 8);
+    Spread spread;
+    spread_places(step, step->lanes & (Lanes)low_bits(rows), loads, step->form->spaces[0], 16, &spread);
+    record_spread(step, (Op){.mode = loads ? MODE_READ : MODE_WRITE, .flags = IS_COLLECTIVE}, &spread, false);
+    if (loads && step->insn->needs_data) run_opaque(step);
+}
+
+/* wmma.load and wmma.store: a whole matrix, with a stride between its rows or columns. */
+void run_fragment_access(Step *step) {
+    if (!gather_warp(step)) return;
+    const Form *form = step->form;
+    unsigned m = 0, n = 0, k = 0, lane = first_lane(step->lanes), bits = form->types[0].bits;
+    VEC_EACH (part, form->parts) {
+        char *rest = NULL;
+        if ((*part)[0] != 'm' || !g_ascii_isdigit((*part)[1])) continue;
+        m = (unsigned)strtoul(*part + 1, &rest, 10);
+        n = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
+        k = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
+    }
+    unsigned rows = form_says(form, "b") ? k : m, columns = form_says(form, "a") ? k : n;
+    unsigned lines = form_says(form, "row") ? rows : columns, length = form_says(form, "row") ? columns : rows;
+    uint64_t stride = length;
+    Run runs[WARP_SIZE];
+    Place place;
+    if (!lines || lines > LENGTH(runs) || !bits) return run_unknown(step);
+    if (step->insn->operand_count > 2 && !concrete_operand(step, 2, lane, "a matrix's stride", &stride)) return;
+    for (unsigned line = 0; line < lines; line++)
+        runs[line] = (Run){(int64_t)(line * stride * bits / 8), length * bits / 8, ALL_LANES};
+    if (operand_place(step, form->has_result, lane, form->spaces[0], (uint64_t)runs[lines - 1].offset + runs[0].length,
+                      16, &place))
+        record_access(step,
+                      (Op){.mode = form->has_result ? MODE_READ : MODE_WRITE,
+                           .flags = IS_COLLECTIVE,
+                           .shape = shape_of(step->machine, runs, lines)},
+                      &place, false);
+    if (form->has_result && step->insn->needs_data) run_opaque(step);
+}

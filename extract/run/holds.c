@@ -1,0 +1,72 @@
+/* Registers that wgmma or tcgen05.ld is still using. A mov hands the hold on rather than using the value, since
+ * ptxas gives both sides one register. */
+#include "extract/run/machine.h"
+
+#include <string.h>
+
+static const Insn *holder(const Step *step, const Hold *hold) { return &step->machine->program->insns.at[hold->pc]; }
+
+static bool is_held(const Step *step, const Hold *hold) {
+    return hold->ticket && hold->ticket > (holder(step, hold)->form->opcode == I_WGMMA ? step->warp->wgmma_done
+                                                                                       : step->warp->loads_done);
+}
+
+static void report_race(Step *step, const Hold *hold, const char *message) {
+    if (require_certainty(step))
+        emit_fault(step, OP_FAULT,
+                   (Fault){.kind = KIND_REGISTER_RACE, .message = message, .other_site = hold ? hold->pc + 1 : 0});
+}
+
+static void use(Step *step, const Indexes *registers, bool writes) {
+    RunningWarp *warp = step->warp;
+    VEC_EACH (reg, *registers) {
+        Hold *hold = &warp->holds[*reg];
+        hold->touched = warp->wgmma_fences + 1;
+        if (!is_held(step, hold)) continue;
+        if (holder(step, hold)->form->opcode == I_WGMMA) {
+            if (writes || !hold->is_source)
+                report_race(step, hold, "a register is touched before the wait that covers the wgmma which uses it");
+        } else if (warp->guard_depth == warp->load_depth && !writes) {
+            warp->loads_done = hold->ticket;
+            emit(
+                step,
+                (Op){.kind = OP_TMEM_USE, .lanes = warp->alive, .count = (int32_t)(warp->loads_issued - hold->ticket)});
+        }
+        if (writes && !is_guarded(step)) hold->ticket = 0;
+    }
+}
+
+static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
+    RunningWarp *warp = step->warp;
+    VEC_EACH (reg, *registers) {
+        Hold *hold = &warp->holds[*reg];
+        bool chains = is_source ? hold->is_source
+                                : !hold->is_source && strcmp(form_after(holder(step, hold)->form, "m64n") ?: "",
+                                                             form_after(step->form, "m64n") ?: "") == 0;
+        if (is_held(step, hold) && !chains)
+            report_race(step, hold, "a wgmma uses a register of an unfinished one that it does not chain on");
+        if (!warp->wgmma_fences || (!warp->wgmma_fenced && hold->touched > warp->wgmma_fences))
+            report_race(step, NULL, "no wgmma.fence lies between this wgmma and the last access to its registers");
+        *hold = (Hold){step->pc, warp->wgmma_committed + 1, 0, is_source};
+    }
+}
+
+void touch_registers(Step *step) {
+    const Insn *insn = step->insn;
+    RunningWarp *warp = step->warp;
+    Opcode opcode = insn->form->opcode;
+    if (opcode == I_MOV) {
+        Hold passed = {0};
+        VEC_EACH (reg, insn->steering_uses)
+            if (!is_held(step, &passed)) passed = warp->holds[*reg];
+        VEC_EACH (reg, insn->defs)
+            if (!is_guarded(step) || is_held(step, &passed)) warp->holds[*reg] = passed;
+    } else if (opcode == I_WGMMA) {
+        hold_for_wgmma(step, &insn->defs, false);
+        hold_for_wgmma(step, &insn->data_uses, true);
+    } else {
+        use(step, &insn->steering_uses, false);
+        use(step, &insn->data_uses, false);
+        use(step, &insn->defs, true);
+    }
+}

@@ -1,0 +1,301 @@
+/* The machine that runs a kernel, 32 lanes wide, and what its instruction families share. */
+#ifndef WARPSPIN_EXTRACT_RUN_MACHINE_H
+#define WARPSPIN_EXTRACT_RUN_MACHINE_H
+#include "extract/extract.h"
+#include "extract/program/stretch.h"
+#include "skeleton/mbarrier.h"
+#include <glib.h>
+
+/* The buffers of omitted pointers. The sum of two such addresses lies outside all memory. */
+#define OMITTED_START (UINT64_C(1) << 55)
+#define OMITTED_SPAN (UINT64_C(1) << 40)
+/* The keys of the unknowns that say whether a try_cancel fails. */
+#define CANCEL_KEY (UINT64_C(4) << 60)
+/* How far from its address a buffer of unknown size may be used. */
+#define UNSIZED_REACH (UINT64_C(1) << 35)
+
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+    bool sized, omitted;
+    Contents contents;
+} Area;
+
+struct Extractor {
+    Arena *arena;
+    Program *program;
+    const Launch *launch;
+    ExtractLimits limits;
+    Terms terms;
+    Solver *solver;
+    Values premises;    /* the launch's bounds on unknown inputs */
+    VEC(Area) areas;    /* parameters, constants and global memory, by address */
+    Map wanted_pages;   /* those whose every store is followed, as a needed load reads them */
+    Map flags;          /* the locations whose value may steer a warp */
+    unsigned registers; /* per thread; 0 if not known */
+    bool asked_ptxas;
+};
+
+typedef struct {
+    Value all; /* of every lane, unless `spread` */
+    Value *lanes;
+    bool spread;
+} Register;
+
+/* Lanes that run together. */
+typedef struct {
+    Lanes lanes;
+    uint32_t pc;
+    uint32_t rank;  /* the lowest runs first */
+    bool gathering; /* waits at a collective instruction for other lanes */
+    bool tried;     /* found blocked in this turn */
+} Path;
+
+/* The asynchronous instruction that last named a register. */
+typedef struct {
+    uint32_t pc, ticket; /* its wgmma group or its number among tcgen05.ld, from 1 */
+    uint32_t touched;    /* wgmma fences so far, plus 1, when a thread last used it */
+    bool is_source;
+} Hold;
+
+/* A lane's last visit to the poll of a loop. */
+typedef struct {
+    uint32_t pc, first_op;
+    uint64_t state, seen;
+} Poll;
+
+typedef struct RunningCta RunningCta;
+
+typedef struct {
+    RunningCta *cta;
+    Warp *record;
+    uint32_t index;
+    Lanes alive;
+    bool stopped, yielded;
+    Path paths[WARP_SIZE];
+    unsigned path_count;
+    Register *registers;
+    Hold *holds;
+    uint32_t opaque_count, signal_counts[WARP_SIZE];
+    Lanes apart; /* lanes that have synchronized on their own since the warp last met */
+
+    bool arrived; /* at the barrier instruction where it now stands */
+    uint32_t barrier_round, cluster_round;
+    bool cluster_arrived;
+    Value reduction_sum, reduction_threads;
+
+    Poll polls[WARP_SIZE];
+    Lanes acted, met; /* since their last poll: changed something, passed a barrier */
+    Lanes owing;      /* took a peek as false, and must now wait for what it asked */
+    uint32_t owed_pc;
+    uint64_t owed_phase;
+
+    Register guard;    /* the condition under which the lanes are here */
+    uint32_t guard_pc; /* the outermost branch whose sides are both being taken, or NO_PC */
+    unsigned guard_depth, load_depth;
+    bool unwaited[2], unwaited_outside[2]; /* tcgen05.ld, tcgen05.st */
+    uint32_t loads_issued, loads_done;
+    uint32_t wgmma_committed, wgmma_done, wgmma_fences;
+    bool wgmma_fenced;
+    unsigned register_count;
+} RunningWarp;
+
+typedef struct {
+    uint32_t round, expected; /* in warps; 0 for all that are alive */
+    uint32_t arrivals, warps; /* the latter a bit each */
+    Value sum, threads;
+} NamedBarrier;
+
+typedef struct {
+    uint32_t address;
+    bool live, used;
+    Mbarrier counters;
+} RunningMbarrier;
+
+struct RunningCta {
+    uint32_t index, rank;
+    RunningCta *cluster; /* its CTAs, in rank order */
+    Arena *arena;        /* the cluster's */
+    Cta *record;
+    RunningWarp *warps;
+    unsigned warps_alive;
+    NamedBarrier barriers[CLUSTER_BARRIER + 1];
+    VEC(RunningMbarrier) mbarriers;
+    int64_t free_registers;
+    uint32_t last_request;
+    uint32_t columns; /* a bit for each 32 columns of TMEM that it holds */
+    uint32_t cancels_asked;
+    bool is_scripted; /* the scenario's turns apply to it */
+};
+
+typedef struct {
+    RunningWarp *warp;
+    RunningCta *target;
+    uint32_t op, lane, ordinal;
+} Signal;
+
+/* What is not known of an uncertain access. */
+typedef struct {
+    Value guard[WARP_SIZE], address[WARP_SIZE]; /* the address is known(0) where the shape is exact */
+    uint32_t size;
+    bool unbounded;
+} Doubt;
+
+typedef struct Doubts {
+    Map by_time;
+    VEC(Doubt) all;
+} Doubts;
+
+typedef struct {
+    Extractor *extractor;
+    Program *program;
+    const Launch *launch;
+    Terms *terms;
+    Arena *arena;
+    Diag *diag;
+    Skeleton *skeleton;
+    Extraction *extraction;
+    Doubts *doubts;
+    const Choices *choices;
+    const Turns *turns;
+    size_t next_turn;
+    VEC(Signal) in_flight;
+    Map decided, decisions_at, shapes, accumulators, stored_values;
+    Map page_index;
+    VEC(struct Page *) pages;
+    Map versions;     /* how often each flag has changed */
+    uint64_t changes; /* of any flag or phase */
+    Map clobbered;    /* areas that a store may have hit anywhere */
+    uint32_t clobber_count;
+    uint32_t *sm_columns; /* by SM, as RunningCta.columns */
+    uint32_t next_cluster, cluster_count;
+    unsigned launch_registers; /* per thread, as setmaxnreg finds them; 0 if there is no limit */
+    uint32_t time;
+    uint64_t instructions;
+    bool progressed;
+    bool ending;      /* nothing can move: each blocked instruction now records what it waits for */
+    bool must_repeat; /* the slice has grown, so this run only goes on to find what else it lacks */
+    bool halted;
+    bool depends_on_residency;
+} Machine;
+
+/* One instruction, for the lanes of a path whose guard holds. */
+typedef struct {
+    Machine *machine;
+    RunningWarp *warp;
+    const Insn *insn;
+    const Form *form;
+    Terms *terms;
+    uint32_t pc;
+    Lanes lanes;
+    Lanes blocked;  /* set by the handler: these try again later */
+    bool gathering; /* likewise */
+    Lanes joined;   /* lanes of other paths that took part in a collective instruction */
+} Step;
+
+#define AS_HANDLER(id, names, effect, result, data, fewest, handler, modifiers) void run_##handler(Step *step);
+OPCODES(AS_HANDLER)
+
+static inline unsigned first_lane(Lanes lanes) { return (unsigned)__builtin_ctz(lanes); }
+static inline int lane_count(Lanes lanes) { return __builtin_popcount(lanes); }
+static inline Value lane_value(const Register *reg, unsigned lane) { return reg->spread ? reg->lanes[lane] : reg->all; }
+static inline bool is_guarded(const Step *step) { return step->warp->guard_pc != NO_PC; }
+
+/* registers.c */
+Value read_special(const Step *step, const Arg *arg, unsigned lane);
+static inline Value read_arg(const Step *step, const Arg *arg, unsigned lane) {
+    if (arg->kind == ARG_IMMEDIATE) return known(arg->value);
+    if (arg->kind != ARG_REGISTER) return read_special(step, arg, lane);
+    Value value = lane_value(&step->warp->registers[arg->reg], lane);
+    return arg->negated ? negation(step->terms, value) : value;
+}
+static inline Value read_operand(const Step *step, unsigned index, unsigned lane) {
+    return read_arg(step, item(step->insn, index, 0), lane);
+}
+static inline bool is_uniform(const Step *step, const Arg *arg) {
+    return arg->kind == ARG_REGISTER ? !step->warp->registers[arg->reg].spread
+                                     : arg->kind != ARG_SPECIAL || arg->reg > S_LANEMASK_GE;
+}
+void set_register(RunningWarp *warp, Register *reg, Lanes lanes, Value value);
+void write_arg(const Step *step, const Arg *arg, Lanes lanes, Value value);
+/* Notes that a result written lane by lane is the same in all, if it is. */
+void settle_results(const Step *step);
+Value opaque_value(const Step *step, unsigned size, unsigned taint);
+/* Those of `lanes` whose operands all equal the first one's. */
+Lanes lanes_alike(const Step *step, Lanes lanes);
+
+/* record.c */
+/* Fills in the site, the time and, if it names none, the lanes. The pointer lasts until the next op. */
+Op *emit(Step *step, Op op);
+void fault(Step *step, FindingKind kind, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void emit_fault(Step *step, OpKind kind, Fault fault);
+/* Ends the warp's run, as inconclusive. */
+void stop(Step *step, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void repeat_run(Machine *machine, bool at_once);
+void rely_on(Machine *machine, Assumption assumption);
+static inline bool has_ended(const Step *step) { return step->warp->stopped || step->machine->halted; }
+/* Those of `lanes` that may take a scheduled op now. The rest are blocked. */
+Lanes take_turn(Step *step, Lanes lanes);
+static inline bool is_replaying(const Machine *machine) { return machine->next_turn < machine->turns->count; }
+static inline bool keeps_to_turns(const Machine *machine, const RunningCta *cta) {
+    return cta->is_scripted && is_replaying(machine);
+}
+
+/* unknown.c */
+/* Each may split the scenario, or end the warp's run and return false. */
+bool decide(Step *step, Value condition);
+bool concrete(Step *step, Value value, const char *what, uint64_t *bits);
+bool concrete_operand(Step *step, unsigned index, unsigned lane, const char *what, uint64_t *bits);
+bool is_usable(Step *step, Value value, const char *what);
+bool is_possible(Step *step, Value condition);
+/* False, with the run set to repeat, if the lanes may not be here at all. */
+bool require_certainty(Step *step);
+void stop_unbounded(Step *step, Value value, const char *what);
+const char *describe_unbounded(const Extractor *extractor, Arena *arena, Value value, const char *what);
+/* The Area that holds an address, or NULL. */
+const Area *area_at(const Extractor *extractor, uint64_t address);
+
+/* branches.c */
+/* Where each of the step's lanes goes from the branch that it stands at. */
+void follow_branch(Step *step, uint32_t targets[WARP_SIZE]);
+/* Runs any other instruction for those of the step's lanes whose guard holds. */
+void execute(Step *step);
+
+/* paths.c */
+void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes);
+/* True once every live lane of `members` stands at this kind of instruction; they are then the step's lanes. */
+bool gather(Step *step, Lanes members, bool aligned);
+/* The same step as a gathered lane sees it, which may stand at another instruction. */
+Step step_of_lane(const Step *step, unsigned lane);
+/* For .sync.aligned instructions, which need the whole warp. */
+bool gather_warp(Step *step);
+
+/* polls.c */
+PollRole poll_role(const Step *step);
+/* True if the lanes have come round a loop with nothing changed, and are now blocked. */
+bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]);
+bool may_spin(const Step *step);
+void take_as_probe(Machine *machine, uint32_t pc);
+/* True if the branch only skips a wait when a peek succeeded; `taken` then says which way the wait lies. */
+bool skips_wait(Step *step, Value condition, bool *taken);
+
+/* integer.c and floating.c: one lane's results from its operands */
+void compute(const Step *step, const Value *in, Value *out);
+bool compute_float(const Step *step, const Value *in, Value *out);
+Value compare_floats(const Step *step, unsigned bits, Value a, Value b);
+Value as_type(Terms *terms, Value value, Type type);
+Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsigned element);
+Value combine(const Step *step, Type type, Value old, Value operand);
+
+/* barriers.c, mbarriers.c, holds.c, grid.c */
+void leave_barriers(Machine *machine, RunningWarp *warp);
+RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address);
+/* The live mbarrier at a shared address, or NULL with `lanes` blocked. */
+RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address);
+void send_signal(Step *step, RunningCta *target, Op signal);
+bool land_signals(Machine *machine);
+void touch_registers(Step *step);
+void run_grid(Machine *machine);
+void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uint32_t ctaid[3]);
+
+#endif

@@ -1,0 +1,98 @@
+/* Writing the skeleton, and keeping to the turns that a scenario prescribes. */
+#include "extract/run/machine.h"
+
+static bool changes_something(const Op *op) {
+    switch ((OpKind)op->kind) {
+    case OP_ACCESS: return op->mode == MODE_WRITE && op->scope == SCOPE_WEAK; /* a strong one tells by its value */
+    case OP_WARP_SYNC:
+    case OP_CONVERGE:
+    case OP_FENCE:
+    case OP_PROBE:
+    case OP_FLAG:
+    case OP_BAR_ARRIVE:
+    case OP_BAR_WAIT: return false;
+    default: return true;
+    }
+}
+
+Op *emit(Step *step, Op op) {
+    Machine *machine = step->machine;
+    RunningWarp *warp = step->warp;
+    if (!op.lanes) op.lanes = step->lanes;
+    if (op.kind != OP_PEEK) op.site = step->pc;
+    op.time = ++machine->time;
+    if (changes_something(&op)) warp->acted |= op.lanes;
+    if (op.kind == OP_BAR_ARRIVE) warp->met |= op.lanes;
+    if (op.kind == OP_WARP_SYNC || op.kind == OP_CONVERGE || op.kind == OP_BAR_ARRIVE)
+        warp->apart = warp->alive & ~op.lanes ? warp->apart : 0;
+    else if (op_is_scheduled(&op) && warp->alive & ~op.lanes)
+        warp->apart |= op.lanes;
+    if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
+    if (op_is_scheduled(&op) && op.kind != OP_SIGNAL && keeps_to_turns(machine, warp->cta) && !machine->ending)
+        machine->next_turn++;
+    VEC_PUSH(machine->arena, warp->record->ops, op);
+    return &VEC_LAST(warp->record->ops);
+}
+
+void emit_fault(Step *step, OpKind kind, Fault fault) {
+    uint32_t tag = skeleton_fault(step->machine->arena, step->machine->skeleton, fault);
+    const Warp *record = step->warp->record;
+    if (!record->ops.count || VEC_LAST(record->ops).kind != kind || VEC_LAST(record->ops).site != step->pc)
+        emit(step, (Op){.kind = kind, .tag = tag});
+}
+
+void fault(Step *step, FindingKind kind, const char *format, ...) {
+    /* Under an unknown condition it is a fault only if some input gets here. */
+    if (is_guarded(step)) {
+        Value anywhere = known(0);
+        EACH_LANE (lane, step->lanes)
+            anywhere = apply(step->terms, T_OR, anywhere, lane_value(&step->warp->guard, lane));
+        if (!decide(step, anywhere)) return;
+    }
+    if (has_ended(step)) return;
+    va_list arguments;
+    va_start(arguments, format);
+    emit_fault(step, OP_FAULT,
+               (Fault){.kind = kind, .message = arena_vprintf(step->machine->arena, format, arguments)});
+    va_end(arguments);
+}
+
+void stop(Step *step, const char *format, ...) {
+    if (has_ended(step)) return;
+    va_list arguments;
+    va_start(arguments, format);
+    step->warp->owing = 0;
+    emit_fault(step, OP_STOP, (Fault){.message = arena_vprintf(step->machine->arena, format, arguments)});
+    va_end(arguments);
+    step->warp->stopped = true;
+}
+
+void repeat_run(Machine *machine, bool at_once) {
+    machine->must_repeat = true;
+    machine->halted |= at_once;
+}
+
+void rely_on(Machine *machine, Assumption assumption) { machine->skeleton->relied_on |= UINT64_C(1) << assumption; }
+
+Lanes take_turn(Step *step, Lanes lanes) {
+    Machine *machine = step->machine;
+    if (!keeps_to_turns(machine, step->warp->cta)) return lanes;
+    const Turn *turn = &machine->turns->at[machine->next_turn];
+    bool is_mine = !turn->signal && turn->cta == step->warp->cta->index && turn->warp == step->warp->index;
+    Lanes allowed = is_mine ? lanes & turn->lanes : 0;
+    step->blocked |= lanes & ~allowed;
+    return allowed;
+}
+
+void run_unknown(Step *step) {
+    if (step->form->opcode == I_CALL)
+        stop(step, "this call is indirect or recursive, or its function has no body here");
+    else
+        stop(step, "'%s' is not modelled", step->form->text);
+}
+
+void run_trap(Step *step) {
+    if (require_certainty(step)) stop(step, "the kernel traps or fails an assert under this launch");
+}
+
+void run_nothing(Step *step) { (void)step; }

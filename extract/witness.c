@@ -1,0 +1,99 @@
+/* The inputs behind a finding: whether any makes it happen, and one that does. */
+#include "extract/run/machine.h"
+
+enum { MOST_INPUTS_SHOWN = 8 };
+
+static void describe_inputs(Extractor *extractor, Arena *arena, const Values *conditions, Value more, Strings *inputs) {
+    Indexes leaves = {0};
+    term_leaves(&extractor->terms, arena, more, &leaves);
+    for (size_t index = extractor->premises.count; index < conditions->count; index++)
+        term_leaves(&extractor->terms, arena, conditions->at[index], &leaves);
+    bool has_computed = false;
+    VEC_EACH (id, leaves) {
+        const Term *leaf = &extractor->terms.all.at[*id];
+        uint64_t value = solver_witness(extractor->solver, (Value){0, *id});
+        const Area *area = leaf->op == T_INPUT ? area_at(extractor, leaf->key) : NULL;
+        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
+        has_computed |= !area && !is_cancel;
+        if (inputs->count >= MOST_INPUTS_SHOWN) continue;
+        if (area)
+            VEC_PUSH(arena, *inputs,
+                     arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "",
+                                  area->name, (int64_t)(leaf->key - area->address), leaf->size, value));
+        else if (is_cancel)
+            VEC_PUSH(arena, *inputs,
+                     arena_printf(arena, "try_cancel number %u of CTA %u %s", (uint32_t)leaf->key + 1,
+                                  (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value ? "fails" : "wins"));
+    }
+    if (has_computed) VEC_PUSH(arena, *inputs, "a value that the kernel computes or never wrote, taken as arbitrary");
+}
+
+void extractor_witness(Extractor *extractor, Arena *arena, const Extraction *extraction, Strings *inputs) {
+    if (extraction->conditions.count > extractor->premises.count &&
+        solver_check(extractor->solver, &extraction->conditions, known(1)) == POSSIBLE)
+        describe_inputs(extractor, arena, &extraction->conditions, known(1), inputs);
+}
+
+/* Bytes that some lanes touch if a condition holds. */
+typedef struct {
+    Value guard, address;
+    uint64_t size;
+    Lanes lanes;
+} Piece;
+typedef VEC(Piece) Pieces;
+
+static const Doubt *doubt_of(const Extraction *extraction, const Op *op) {
+    uint32_t index = map_get(&extraction->doubts->by_time, KEY(op->time));
+    return index ? &extraction->doubts->all.at[index - 1] : NULL;
+}
+
+static Pieces pieces_of(Terms *terms, Arena *arena, const Extraction *extraction, const Op *op) {
+    Pieces pieces = {0};
+    const Doubt *doubt = doubt_of(extraction, op);
+    if (doubt && doubt->size) {
+        EACH_LANE (lane, op->lanes)
+            if (!same_value(doubt->address[lane], known(0)))
+                VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], doubt->address[lane], doubt->size, LANE_BIT(lane)});
+        return pieces;
+    }
+    const Shape *shape = &extraction->skeleton->shapes.at[op->shape];
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
+        Value guard = known(!doubt);
+        EACH_LANE (lane, doubt ? run->lanes & op->lanes : 0) guard = apply(terms, T_OR, guard, doubt->guard[lane]);
+        if (run->lanes & op->lanes)
+            VEC_PUSH(arena, pieces,
+                     (Piece){guard, known(op->address + (uint64_t)run->offset), run->length, run->lanes & op->lanes});
+    }
+    return pieces;
+}
+
+Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
+                              const Op *second, bool same_warp, Strings *inputs) {
+    Terms *t = &extractor->terms;
+    Pieces mine = pieces_of(t, arena, extraction, first), theirs = pieces_of(t, arena, extraction, second);
+    bool own_order_counts = same_warp && first->unit == UNIT_THREAD && second->unit == UNIT_THREAD;
+    VEC_EACH (a, mine) {
+        Value any = known(0);
+        VEC_EACH (b, theirs) {
+            if (own_order_counts && lane_count(a->lanes | b->lanes) == 1) continue;
+            Value overlap = apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
+                                  apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
+            any = apply(t, T_OR, any, apply(t, T_AND, overlap, apply(t, T_AND, a->guard, b->guard)));
+        }
+        Possibility answer = solver_check(extractor->solver, &extraction->conditions, any);
+        if (answer == IMPOSSIBLE) continue;
+        const Doubt *doubts[] = {doubt_of(extraction, first), doubt_of(extraction, second)};
+        for (size_t index = 0; index < LENGTH(doubts); index++)
+            if (doubts[index] && doubts[index]->unbounded) {
+                VEC_PUSH(arena, *inputs, describe_unbounded(extractor, arena, any, "whether two accesses collide"));
+                return UNDECIDED;
+            }
+        if (answer == UNDECIDED || taints(t, any) & TAINT_UNMODELLED) {
+            VEC_PUSH(arena, *inputs, "whether two accesses collide depends on data that cannot be followed");
+            return UNDECIDED;
+        }
+        describe_inputs(extractor, arena, &extraction->conditions, any, inputs);
+        return POSSIBLE;
+    }
+    return IMPOSSIBLE;
+}
