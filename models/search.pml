@@ -1,0 +1,254 @@
+/* ---- The search ----
+ *
+ * By default the warps pass a baton, and each runs until it blocks. SPIN may pick one step that could run: it is
+ * stalled until all else has blocked and, if it is an access, watched. That lets exactly the steps run that do not
+ * depend on it. With -DFULL, SPIN tries every interleaving instead. */
+
+hidden byte race, deadlock, schedule_matters, other_trouble;
+
+/* Each trouble is told once, with how far every warp had got. */
+inline report() {
+    if
+    :: my.trouble == DETOUR || my.trouble == REORDERING ->
+        /* Another phase, or other writes in this one, may lead elsewhere. */
+        my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
+        my_j = (held >= 0 && model.step[held].kind >= DO_WAIT && model.step[held].object == NOW.object -> held + 1 : 0);
+        my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
+        my.tripped[my_s] = my.tripped[my_s] | my_k;
+        my.tripped_by[my_s] = my_j
+    :: my.trouble == RACE || my.trouble == HABIT
+    :: else ->
+        my_k = 1 << (my.trouble & 15);
+        my.trouble = (my.said[my_s] & my_k -> FINE : my.trouble);
+        my.said[my_s] = my.said[my_s] | my_k
+    fi;
+    if
+    :: my.trouble != FINE && IS_ASSERTED ->
+        printf("trouble %d step %d watch %d known %d delayed %d held %d at", my.trouble, my_s, watch, my.detail, delayed, held);
+        for (my_k : 0 .. AGENTS - 1) { printf(" %d", at[my_k]) };
+        printf(" flying");
+        for (my_k : 0 .. flying - 1) { printf(" %d", flight[my_k]) };
+        printf("\n");
+        race = my.trouble == RACE; deadlock = my.trouble == DEADLOCK; schedule_matters = my.trouble == DETOUR;
+        other_trouble = !race && !deadlock && !schedule_matters;
+        assert(!race); assert(!deadlock); assert(!schedule_matters); assert(!other_trouble)
+    :: else
+    fi;
+    my.trouble = FINE
+}
+
+inline examine_and_report() {
+    examine();
+    if :: my.trouble -> report() :: else fi;
+    my.early = my.early || my.status == EARLY
+}
+
+/* Leaves my.slot at a signal that is due, or negative. */
+inline find_signal() {
+    my.slot = flying - 1;
+    do
+    :: my.slot < 0 -> break
+    :: else ->
+        my_s = flight[my.slot];
+        examine_and_report();
+        if :: my.status == DUE -> break :: else -> my.slot-- fi
+    od
+}
+
+inline take_step() {
+    perform();
+    if :: my.trouble -> report() :: else fi;
+    if
+    :: my.slot < 0 -> at[NOW.agent]++
+    :: else ->
+        flying--;
+        for (my_k : my.slot .. flying - 1) { flight[my_k] = flight[my_k + 1]; cargo[my_k] = cargo[my_k + 1] };
+        flight[flying] = 0; cargo[flying] = 0
+    fi
+}
+
+/* Leaves my.next at the first agent after `last` that can move, or negative; my.busy counts those that are not done. */
+inline find_agent(last) {
+    my.slot = -1; my.busy = 0; my.next = last;
+    do
+    :: my.next = (my.next + 1 == AGENTS -> 0 : my.next + 1);
+        my_s = at[my.next];
+        my.status = BLOCKED;
+        if :: my_s < model.first[my.next + 1] -> my.busy++; examine_and_report() :: else fi;
+        if
+        :: my.status == DUE -> break
+        :: my.status != DUE && my.next == last -> my.next = -1; break
+        :: else
+        fi
+    od
+}
+
+inline end_run() {
+    my_s = STEPS;
+    my.trouble = (crowded || (my.early && !stopped) -> INCOMPLETE : (my.busy && !stopped -> DEADLOCK : FINE));
+    if :: my.trouble -> report() :: else fi;
+    settled = true
+}
+
+#ifdef NO_PICKS
+#define CAN_STALL false
+#else
+#define CAN_STALL (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end : \
+                   (NOW.kind >= DO_WAIT || NOW.kind == DO_TAKE) && NOW.kind != DO_BAR_WAIT && \
+                   !((NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE) && (NOW.more & BUILT_IN)))
+#endif
+
+#ifndef FULL
+
+chan baton = [0] of { byte };
+int offered = -1; /* the last step that SPIN could have picked */
+bool choosing;
+byte next;
+
+/* Runs a warp until it blocks, or until SPIN has a choice. */
+inline run_warp(me) {
+    my.running = true;
+    do
+    :: settled -> break
+    :: else ->
+        my.early = false;
+        find_signal();
+        if
+        :: my.slot < 0 ->
+            my_s = at[me];
+            my.status = BLOCKED;
+            if :: my_s < model.first[me + 1] -> examine_and_report() :: else fi
+        :: else
+        fi;
+        if
+        :: my.status == DUE ->
+            if
+            :: my.slot < 0 && delayed < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
+            :: else -> take_step()
+            fi
+        :: else ->
+            if :: watch >= 0 -> settle() :: else fi;
+            find_agent(me);
+            if
+            :: my.next >= 0 -> next = my.next; my.running = false; break
+            :: my.next < 0 && held >= 0 ->
+                /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
+                settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
+                held = -1
+            :: else -> end_run()
+            fi
+        fi
+    od;
+    skip
+}
+
+proctype Warp(byte me) {
+    atomic {
+        do
+        :: baton?eval(me) ->
+            do
+            :: d_step { run_warp(me); choosing = my.running && !settled };
+                if
+                :: choosing ->
+                    if
+                    :: d_step {
+                        held = offered; delayed = offered; my_s = offered;
+                        if :: NOW.kind == DO_ACCESS -> watch_step() :: else fi; skip
+                    }
+                    :: d_step {
+                        model.step[offered].kind == DO_WAIT && model.step[offered].turn > 0 && !objects[model.step[offered].object].seen ->
+                        held = offered; delayed = offered; waits_held = true
+                    }
+                    :: skip
+                    fi
+                :: !choosing && !settled -> baton!next; break
+                :: settled -> false
+                fi
+            od
+        od
+    }
+}
+
+#define START baton!0
+
+#else
+
+/* Takes a step that other warps can notice, and with it those before it that they cannot. */
+proctype Warp(byte me) {
+    do
+    :: d_step {
+        !settled ->
+        my.early = false; my.slot = -1; my.running = true;
+        do
+        :: my_s = at[me];
+            my.status = BLOCKED;
+            if :: my_s < model.first[me + 1] && !settled -> examine_and_report() :: else fi;
+            if :: my.status != DUE -> break :: else fi;
+            my.running = false;
+            take_step();
+            if :: NOW.kind >= DO_INIT || (watch < 0 && model.step[at[me]].kind == DO_ACCESS) -> break :: else fi
+        od;
+        if
+        :: my.running ->
+            find_signal();
+            if :: my.slot < 0 -> find_agent(me); if :: my.next < 0 -> end_run() :: else fi :: else fi
+        :: else -> if :: watch >= 0 -> settle() :: else fi
+        fi;
+        skip
+    }
+    :: d_step {
+        !settled && watch < 0 && at[me] < model.first[me + 1] && model.step[at[me]].kind == DO_ACCESS ->
+        my_s = at[me];
+        watch_step();
+        skip
+    }
+    od
+}
+
+proctype Signals() {
+    byte slot;
+    do
+    :: atomic {
+        !settled && flying ->
+        do :: slot + 1 < flying -> slot++ :: break od;
+        d_step {
+            my.slot = slot; my_s = flight[slot]; slot = 0;
+            examine_and_report();
+            if :: my.status == DUE -> take_step() :: else fi;
+            skip
+        }
+    }
+    od
+}
+
+#define START run Signals()
+
+#endif
+
+/* Called once all programs are listed. */
+inline start() {
+    d_step {
+        model.first[AGENTS] = model.steps;
+        model.first_set[WARPS] = model.sets;
+        for (my_i : 1 .. CLASSES) { model.class[my_i - 1].rivals_end = model.class[my_i].rivals };
+        for (my_i : 0 .. AGENTS - 1) {
+            at[my_i] = model.first[my_i];
+            for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
+                NOW.agent = my_i;
+                NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
+                NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
+                if
+                :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
+                :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
+                :: else
+                fi;
+                if :: NOW.kind == DO_FLAG && (NOW.more & WRITES) -> model.writer[NOW.tx] = CTA_OF(my_s) :: else fi
+            }
+        };
+        skip
+    };
+    atomic {
+        do :: _nr_pr <= AGENTS -> run Warp(_nr_pr - 1) :: else -> break od;
+        START
+    }
+}

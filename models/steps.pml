@@ -1,0 +1,181 @@
+/* ---- The vocabulary: what a warp can do ----
+ *
+ * A program lists the steps of one warp, in order, with the macros below. Its Warp process then takes them.
+ * `lanes` is a mask, and `phase` is the phase that the barrier is in when the step runs in the reference run. */
+
+#define ALL (-1)
+#define LANE(n) (1 << (n))
+
+/* How far an operation reaches, and how far apart two threads are. */
+#define CTA 0
+#define CLUSTER 1
+#define GPU 2
+#define WEAK 3
+
+#define RELAXED 0
+#define ACQUIRE 1
+#define RELEASE 2
+#define ACQ_REL 3
+
+/* How the completion of an access becomes known. */
+#define IN_ORDER 0     /* at once, to the lane that makes it */
+#define CP_ASYNC 1     /* by finish(), or a later signal() of this kind */
+#define BULK_SOURCE 2  /* by finish() of this kind or the next */
+#define BULK_TARGET 3
+#define COPY 4         /* by the next signal() */
+#define WGMMA 6
+#define TENSOR_CORE 7  /* by any later signal() of this kind */
+#define TMEM_LOAD 8
+#define TMEM_STORE 9
+
+/* More about a class of accesses. */
+#define IN_SHARED 1
+#define IN_GLOBAL 2
+#define IN_TMEM 3
+#define COLLECTIVE 4 /* the lanes make it as one */
+#define MAP_READ 8
+#define BARRIER_INIT 16
+
+/* More about a step. */
+#define DROP 1        /* arrive: arrive_drop */
+#define NO_COMPLETE 2 /* arrive: .noComplete */
+#define REDUCTION 1   /* bar_arrive: bar.red */
+#define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
+#define BY_USE 1      /* finish: a result was used, with no wait */
+#define WARPGROUP 2   /* finish: holds for the four warps together */
+#define READS 1       /* flag */
+#define WRITES 2
+#define STUCK 4       /* flag: a spin that no value ends */
+#define EXCUSED 1     /* fault: only a warning */
+
+/* The kinds of step. From DO_WAIT on, a step has a phase. */
+#define DO_ACCESS 0
+#define DO_FINISH 1
+#define DO_COMMIT 2
+#define DO_SYNC_WARP 3
+#define DO_CONVERGE 4
+#define DO_FENCE 5
+#define DO_AFTER 6
+#define DO_FAULT 7
+#define DO_STOP 8
+#define DO_INIT 9
+#define DO_PEEK 10
+#define DO_TAKE 11
+#define DO_GIVE 12
+#define DO_WAIT 13
+#define DO_PROBE 14
+#define DO_ARRIVE 15
+#define DO_SIGNAL 16
+#define DO_BAR_ARRIVE 17
+#define DO_BAR_WAIT 18
+#define DO_FLAG 19
+
+/* The kinds of fence. */
+#define MEMORY 0
+#define MBARRIER_INIT 1
+#define PROXY_ASYNC 2
+#define TENSORMAP_RELEASE 3
+#define TENSORMAP_ACQUIRE 4
+#define TCGEN05_BEFORE 5
+#define TCGEN05_AFTER 6
+
+typedef Step {
+    int code; /* as listed; unpacked into the next five */
+    byte kind; byte ordering; byte reach; byte variant; byte more;
+    byte agent;
+    int mask; int object; int turn; int amount; int tx
+}
+typedef Class { int code; int rivals; int rivals_end; int last_use }
+
+/* Fixed once the programs are listed, and so no part of the state. */
+typedef Tables {
+    Step step[STEPS + 1]; int steps;
+    int first[AGENTS + 1]; byte warp[AGENTS]; int class_base;
+    byte cta[WARPS]; byte index[WARPS]; short first_set[WARPS + 1];
+    int set_lanes[SETS + 1]; short sets;
+    Class class[CLASSES + 1];
+    int rival[CONFLICTS + 1]; short need[RULES]; short want[RULES];
+    byte home[OBJECTS]; int first_turn[OBJECTS + 1]; int quota[TURNS];
+    byte writer[FLAG_WRITES]
+}
+hidden Tables model;
+
+#define NEXT model.step[model.steps]
+#define STEP(kind, lanes, order, scope, sort, flags) \
+    NEXT.code = kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13; NEXT.mask = lanes
+#define ON(target, phase) NEXT.object = target; NEXT.turn = phase
+#define LISTED model.steps++
+
+/* Accesses, by the warp's own class numbers. `group` counts the groups of its kind that were committed before. */
+#define access(lanes, class, group) STEP(DO_ACCESS, lanes, 0, 0, 0, 0); ON(model.class_base + class, group); LISTED
+#define commit(lanes) STEP(DO_COMMIT, lanes, 0, 0, 0, 0); LISTED
+#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, lanes, 0, 0, unit, flags); NEXT.turn = groups; LISTED
+
+#define sync_warp(lanes) STEP(DO_SYNC_WARP, lanes, 0, 0, 0, 0); LISTED
+#define converge(lanes) STEP(DO_CONVERGE, lanes, 0, 0, 0, 0); LISTED
+/* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
+#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, lanes, order, scope, sort, 0); NEXT.object = what; LISTED
+/* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
+#define after(places, steps) STEP(DO_AFTER, ALL, 0, 0, 0, 0); ON(places, steps); LISTED
+
+#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, lanes, 0, 0, 0, 0); NEXT.object = barrier; NEXT.amount = count; LISTED
+#define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
+    STEP(DO_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
+/* An arrival that lands some time later. Negative bytes are those that a copy completes. */
+#define signal(lanes, barrier, phase, count, bytes, unit) \
+    STEP(DO_SIGNAL, lanes, RELEASE, CLUSTER, unit, 0); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
+#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, lanes, order, scope, 0, 0); ON(barrier, phase); LISTED
+#define probe(lanes, barrier, phase, order, scope, passed) \
+    STEP(DO_PROBE, lanes, order, scope, 0, passed); ON(barrier, phase); LISTED
+#define peek(lanes, barrier, phase) STEP(DO_PEEK, lanes, 0, 0, 0, 0); ON(barrier, phase); LISTED
+
+/* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
+#define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
+    STEP(DO_BAR_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, round); NEXT.amount = warps; NEXT.tx = threads; LISTED
+#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, lanes, ACQUIRE, scope, 0, 0); ON(barrier, round + 1); LISTED
+
+/* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
+ * from those from `oldest` up to `own`, and `own` is the number of a write. */
+#define flag(lanes, word, turn, oldest, own, order, scope, flags) \
+    STEP(DO_FLAG, lanes, order, scope, 0, flags); ON(word, turn); NEXT.amount = oldest; NEXT.tx = own; LISTED
+
+/* Pools of registers, of tensor memory columns and of room for CTAs. */
+#define take(lanes, pool, count, flags) STEP(DO_TAKE, lanes, 0, 0, 0, flags); NEXT.object = pool; NEXT.amount = count; LISTED
+#define give(lanes, pool, count) STEP(DO_GIVE, lanes, 0, 0, 0, 0); NEXT.object = pool; NEXT.amount = count; LISTED
+
+/* Wrong whenever it is reached; and the end of what is known of a warp. */
+#define fault(lanes, flags) STEP(DO_FAULT, lanes, 0, 0, 0, flags); LISTED
+#define unknown(lanes) STEP(DO_STOP, lanes, 0, 0, 0, 0); LISTED
+
+/* ---- Declarations ---- */
+
+/* A warp, and then its sets of lanes: the lanes of one set take part in the same synchronization. */
+#define declare_warp(number, its_cta, its_index) \
+    model.cta[number] = its_cta; model.index[number] = its_index; model.first_set[number] = model.sets
+#define declare_lanes(lanes) model.set_lanes[model.sets] = lanes; model.sets++
+/* A barrier, flag or pool; `turns` is the number of phases of all the objects before it. */
+#define declare_object(number, its_cta, turns) model.home[number] = its_cta; model.first_turn[number] = turns
+/* A class of accesses, whose conflicts are numbered from `conflicts`. `map` is the tensor map that it writes. */
+#define declare_class(number, unit, traits, map, conflicts) \
+    model.class[number].code = unit | (traits) << 4 | (map) << 12; model.class[number].rivals = conflicts
+/* What a later access of class `other` must know. With SAME_LANE, only the lane that made the first access must;
+ * with WITHIN, the lanes of a single access conflict. */
+#define SAME_LANE 256
+#define WITHIN 512
+#define conflict(number, other, rule) model.rival[number] = (other) << 10 | rule
+#define declare_rule(number, must, should) model.need[number] = must; model.want[number] = should
+#define begin_agent(number, its_warp, classes) \
+    model.first[number] = model.steps; model.warp[number] = its_warp; model.class_base = classes
+
+/* What lanes can know of an access. */
+#define HAPPENED 1   /* it is over, by any chain of synchronization */
+#define ISSUED 2     /* it has begun */
+#define PUBLISHED 4  /* it was released, though perhaps not acquired */
+#define ORDERED 8    /* it happens before them */
+#define SCOPED 16    /* and every scope on the way was wide enough */
+#define WAITED 32    /* and its end was seen in the way that the ISA prescribes */
+#define PROXIED 64   /* and a fence.proxy.async came after */
+#define RELEASED 128 /* and a tensormap or tcgen05 fence has released it */
+#define ACQUIRED 256 /* and the matching fence has acquired it */
+#define NEVER 512    /* nothing makes the later access right */
+#define COMPLETE 63

@@ -1,0 +1,66 @@
+/* The verifier's output. It prints "errors: 0" also when it gave up, so every sign of that is looked for. */
+#include "promela/model.h"
+
+#include <glib.h>
+#include <string.h>
+
+static bool read_numbers(Arena *arena, char **at, const char *label, size_t limit, Indexes *numbers) {
+    if (!g_str_has_prefix(*at, label)) return false;
+    for (*at += strlen(label); (*at)[0] == ' ' && (g_ascii_isdigit((*at)[1]) || (*at)[1] == '-');) {
+        long number = strtol(*at, at, 10);
+        if (number > (long)limit) return false;
+        VEC_PUSH(arena, *numbers, number < 0 ? NONE : (uint32_t)number);
+    }
+    return true;
+}
+
+static bool read_trouble(Arena *arena, char *at, size_t steps, size_t agents, Trouble *trouble) {
+    static const char *const labels[] = {"trouble", " step", " watch", " known", " delayed", " held"};
+    Indexes head = {0};
+    for (size_t index = 0; index < LENGTH(labels); index++)
+        if (!read_numbers(arena, &at, labels[index],
+                          index == 0   ? TROUBLE_EXCUSED_FAULT
+                          : index == 3 ? UINT16_MAX
+                                       : steps,
+                          &head) ||
+            head.count != index + 1)
+            return false;
+    *trouble = (Trouble){.kind = head.at[0],
+                         .step = head.at[1],
+                         .watched = head.at[2],
+                         .known = head.at[3],
+                         .delayed = head.at[4],
+                         .still_held = head.at[5] != NONE};
+    return read_numbers(arena, &at, " at", steps, &trouble->at) && trouble->at.count == agents &&
+           read_numbers(arena, &at, " flying", steps, &trouble->flying) && !*at;
+}
+
+Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agents) {
+    static const struct {
+        const char *sign, *reason;
+    } failures[] = {
+        {"out of memory", "SPIN ran out of memory; raise --memory or make the launch smaller"},
+        {"-DMEMLIM", "SPIN ran out of memory; raise --memory or make the launch smaller"},
+        {"depth too small", "the run is deeper than SPIN can follow; make the launch smaller"},
+        {"VECTORSZ", "the model's state is larger than SPIN was built for"},
+        {"Search not completed", "SPIN did not complete its search"},
+    };
+    Outcome outcome = {0};
+    long errors = -1;
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        Trouble trouble;
+        const char *count = strstr(*line, ", errors: ");
+        if (g_str_has_prefix(*line, "trouble ") && read_trouble(arena, *line, steps, agents, &trouble))
+            VEC_PUSH(arena, outcome.troubles, trouble);
+        if (count && g_str_has_prefix(*line, "State-vector")) errors = strtol(count + strlen(", errors: "), NULL, 10);
+        if (strstr(*line, " transitions (") || strstr(*line, " atomic steps"))
+            outcome.transitions += (uint64_t)g_ascii_strtod(*line, NULL);
+    }
+    for (size_t index = 0; index < LENGTH(failures) && !outcome.unfinished; index++)
+        if (strstr(output, failures[index].sign)) outcome.unfinished = failures[index].reason;
+    if (!outcome.unfinished && errors != (long)outcome.troubles.count)
+        outcome.unfinished = errors < 0 ? "SPIN's verifier ended without a result"
+                                        : "SPIN found an error in the model itself, which is a fault in warpspin";
+    return outcome;
+}

@@ -1,0 +1,200 @@
+/* The reference run: it takes the steps in the skeleton's own order, as far as they can run in it, and records the
+ * phase that each one meets. An edited skeleton gets its phases in the same way. */
+#include "promela/plan.h"
+#include "skeleton/mbarrier.h"
+
+#include <glib.h>
+
+typedef struct {
+    Mbarrier counters; /* a pool has `pending` units free */
+    bool live;
+    VEC(PlanStep *) round;   /* a barrier's arrivals so far */
+    uint32_t *arrivals_left; /* by actor */
+    uint32_t *joined;        /* by actor: 1 + the round of its last arrival */
+    VEC(PlanStep *) history; /* of a flag */
+} State;
+
+typedef struct {
+    Plan *plan;
+    State *states;
+    uint32_t *at, *committed;
+    VEC(PlanStep *) in_flight;
+    uint32_t clock;
+} Reference;
+
+static bool warpgroup_has_committed(const Reference *run, const PlanStep *step) {
+    const Actor *actors = run->plan->actors.at;
+    uint32_t first = step->actor - actors[step->actor].index % 4;
+    for (uint32_t sibling = first; sibling < MIN(first + 4, run->plan->actors.count); sibling++)
+        if (actors[sibling].index == actors[first].index + sibling - first &&
+            run->committed[sibling] < (uint32_t)step->turn)
+            return false;
+    return true;
+}
+
+static uint32_t awaited_round(const Reference *run, const PlanStep *step) {
+    uint32_t joined = run->states[step->object].joined[step->actor];
+    return joined ? joined - 1 : 0;
+}
+
+static bool can_run(const Reference *run, const PlanStep *step) {
+    const State *state = step->kind >= DO_INIT ? &run->states[step->object] : NULL;
+    switch ((StepKind)step->kind) {
+    case DO_STOP: return false;
+    case DO_AFTER: {
+        uint32_t other = step->agent + (uint32_t)step->object;
+        return run->at[other] - run->plan->agents.at[other].first >= (uint32_t)step->turn;
+    }
+    case DO_FINISH: return !(step->more & MORE_WARPGROUP) || warpgroup_has_committed(run, step);
+    case DO_TAKE: return state->counters.pending >= step->amount;
+    case DO_WAIT: return state->live && mbarrier_passes(&state->counters, step->op->count);
+    case DO_PROBE:
+    case DO_ARRIVE:
+    case DO_SIGNAL: return state->live;
+    case DO_BAR_WAIT: return state->counters.phase > awaited_round(run, step);
+    case DO_FLAG: return !(step->more & MORE_STUCK);
+    default: return true;
+    }
+}
+
+/* With no count given, a round needs every warp that does not exit first. */
+static int32_t arrivals_needed(const Reference *run, const PlanStep *first) {
+    const Plan *plan = run->plan;
+    const State *state = &run->states[first->object];
+    const Object *barrier = &plan->objects.at[first->object];
+    if (first->amount) return first->amount;
+    uint32_t span = barrier->address == CLUSTER_BARRIER ? plan->skeleton->cluster_size : 1;
+    int32_t needed = 0;
+    for (uint32_t index = 0; index < plan->actors.count; index++) {
+        const Actor *actor = &plan->actors.at[index];
+        if (actor->index != KEEPER && plan->ctas.at[actor->cta] - barrier->cta < span)
+            needed +=
+                state->joined[index] == state->counters.phase + 1 || state->arrivals_left[index] || !actor->finishes;
+    }
+    return needed;
+}
+
+static void join_round(Reference *run, PlanStep *step) {
+    State *state = &run->states[step->object];
+    step->turn = (int32_t)state->counters.phase;
+    state->joined[step->actor] = state->counters.phase + 1;
+    state->arrivals_left[step->actor]--;
+    step->amount = state->round.count ? state->round.at[0]->amount : arrivals_needed(run, step);
+    VEC_PUSH(run->plan->arena, state->round, step);
+    if ((int32_t)state->round.count < step->amount) return;
+    state->round.count = 0;
+    state->counters.phase++;
+}
+
+static void land(Reference *run, PlanStep *step) {
+    Mbarrier *counters = &run->states[step->object].counters;
+    step->turn = (int32_t)counters->phase;
+    mbarrier_arrive_with(counters, step->op);
+    if (step->kind == DO_SIGNAL && step->tx && step->op->cta != cta_of_actor(run->plan, step->actor))
+        run->plan->relied_on |= UINT64_C(1) << ASSUME_EARLY_BYTES;
+}
+
+static void take(Reference *run, PlanStep *step) {
+    State *state = step->kind >= DO_INIT ? &run->states[step->object] : NULL;
+    switch ((StepKind)step->kind) {
+    case DO_COMMIT: run->committed[step->actor]++; break;
+    case DO_INIT:
+        if (!state->counters.phase) state->counters = mbarrier_new(step->amount), state->live = true;
+        break;
+    case DO_TAKE: state->counters.pending -= step->amount; break;
+    case DO_GIVE: state->counters.pending += step->amount; break;
+    case DO_PROBE: step->more = mbarrier_passes(&state->counters, step->op->count) ? MORE_PASSED : 0; /* fall through */
+    case DO_WAIT: step->turn = (int32_t)state->counters.phase; break;
+    case DO_ARRIVE: land(run, step); break;
+    case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
+    case DO_BAR_ARRIVE: join_round(run, step); break;
+    case DO_BAR_WAIT: step->turn = (int32_t)awaited_round(run, step) + 1; break;
+    case DO_FLAG: VEC_PUSH(run->plan->arena, state->history, step); break;
+    default: break;
+    }
+}
+
+static bool take_earliest(Reference *run) {
+    Plan *plan = run->plan;
+    PlanStep *best = NULL, **signal = NULL;
+    uint32_t earliest = UINT32_MAX;
+    VEC_EACH (flying, run->in_flight)
+        if ((*flying)->op->landed < earliest) signal = flying, earliest = (*flying)->op->landed;
+    for (uint32_t agent = 0; agent < plan->agents.count && earliest; agent++) {
+        PlanStep *step = run->at[agent] < plan->agents.at[agent].end ? &plan->steps.at[run->at[agent]] : NULL;
+        uint32_t time = step && step->op ? step->op->time : 0;
+        if (step && (time < earliest || !(best || signal)) && can_run(run, step)) best = step, earliest = time;
+    }
+    if (best) {
+        best->time = ++run->clock;
+        run->at[best->agent]++;
+        take(run, best);
+        plan->most_in_flight = MAX(plan->most_in_flight, (uint32_t)run->in_flight.count);
+    } else if (signal) {
+        (*signal)->landed = ++run->clock;
+        land(run, *signal);
+        *signal = run->in_flight.at[--run->in_flight.count];
+    }
+    return best || signal;
+}
+
+/* Reads commute with reads, and additions that nobody reads with each other. A plain store ends what earlier writes
+ * released; an atomic passes it on. */
+static void number_turns(Plan *plan, State *state) {
+    int32_t turn = -1, oldest = (int32_t)plan->flag_writes;
+    const PlanStep *previous = NULL;
+    VEC_EACH (entry, state->history) {
+        PlanStep *step = *entry;
+        bool commutes = previous && previous->more == step->more &&
+                        (step->more == MORE_READS || previous->op->flags & step->op->flags & IS_COMMUTING);
+        step->turn = turn += !commutes;
+        if (step->op->mode == MODE_WRITE) oldest = (int32_t)plan->flag_writes;
+        step->amount = oldest;
+        step->tx = (int32_t)plan->flag_writes;
+        plan->flag_writes += (step->more & MORE_WRITES) != 0;
+        previous = step;
+    }
+    state->counters.phase = (uint32_t)(turn + 1);
+}
+
+/* A step that never ran waits for a phase that never comes. */
+static void finish_agent(Reference *run, uint32_t agent) {
+    Plan *plan = run->plan;
+    Map next_wait = {0};
+    for (uint32_t index = plan->agents.at[agent].end; index-- > plan->agents.at[agent].first;) {
+        PlanStep *step = &plan->steps.at[index];
+        if (has_phase(step) && !step->time)
+            step->turn = (int32_t)(step->kind == DO_BAR_WAIT && index == run->at[agent]
+                                       ? awaited_round(run, step)
+                                       : run->states[step->object].counters.phase) +
+                         1;
+        if (step->kind == DO_WAIT)
+            *map_slot(plan->arena, &next_wait, KEY((uint64_t)step->object)) = (uint32_t)step->turn;
+        if (step->kind == DO_PEEK) step->turn = (int32_t)map_get(&next_wait, KEY((uint64_t)step->object));
+        if (has_phase(step))
+            plan->objects.at[step->object].turns = MAX(plan->objects.at[step->object].turns, (uint32_t)step->turn + 2);
+    }
+}
+
+void plan_phases(Plan *plan) {
+    Arena *arena = plan->arena;
+    Reference run = {.plan = plan,
+                     .states = NEW_ARRAY(arena, State, plan->objects.count),
+                     .at = NEW_ARRAY(arena, uint32_t, plan->agents.count),
+                     .committed = NEW_ARRAY(arena, uint32_t, plan->actors.count)};
+    for (size_t index = 0; index < plan->objects.count; index++) {
+        State *state = &run.states[index];
+        ObjectKind kind = plan->objects.at[index].kind;
+        state->counters.pending = plan->objects.at[index].capacity;
+        if (kind < OBJECT_BARRIER || kind > OBJECT_EXIT) continue;
+        state->arrivals_left = NEW_ARRAY(arena, uint32_t, plan->actors.count);
+        state->joined = NEW_ARRAY(arena, uint32_t, plan->actors.count);
+    }
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_BAR_ARRIVE) run.states[step->object].arrivals_left[step->actor]++;
+    for (uint32_t agent = 0; agent < plan->agents.count; agent++) run.at[agent] = plan->agents.at[agent].first;
+    while (take_earliest(&run)) continue;
+    for (size_t index = 0; index < plan->objects.count; index++)
+        if (plan->objects.at[index].kind == OBJECT_FLAG) number_turns(plan, &run.states[index]);
+    for (uint32_t agent = 0; agent < plan->agents.count; agent++) finish_agent(&run, agent);
+}

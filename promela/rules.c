@@ -1,0 +1,142 @@
+/* The hardware's rules for two accesses to the same bytes: what the later must know of the earlier. */
+#include "promela/plan.h"
+
+#include <glib.h>
+
+bool uses_async_proxy(Unit unit) { return unit != UNIT_THREAD && unit != UNIT_CP_ASYNC && unit != UNIT_ST_ASYNC; }
+
+bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_cta, Scope second, uint32_t second_cta) {
+    uint32_t size = skeleton->cluster_size;
+    Scope needed = first_cta == second_cta                 ? SCOPE_CTA
+                   : first_cta / size == second_cta / size ? SCOPE_CLUSTER
+                                                           : SCOPE_GPU;
+    return MIN(first, second) >= needed;
+}
+
+static void demand(Rule *rule, unsigned knowledge, FindingKind kind, Assumption assumption) {
+    Demand *next = rule->demands;
+    while (next->knowledge) next++;
+    *next = (Demand){(uint16_t)knowledge, (uint8_t)kind, (uint8_t)assumption};
+}
+
+static bool are_pipelined(uint32_t earlier, uint32_t later) {
+    bool first_is_mma = earlier == TAG_MMA_OPERAND || earlier >= TAG_FIRST_ACCUMULATOR;
+    bool second_is_mma = later == TAG_MMA_OPERAND || later >= TAG_FIRST_ACCUMULATOR;
+    if (first_is_mma) return later == TAG_TMEM_SHIFT || (earlier == later && earlier >= TAG_FIRST_ACCUMULATOR);
+    return second_is_mma || (earlier == TAG_TMEM_SHIFT && later == TAG_TMEM_COPY_4X256);
+}
+
+static void demand_completion(Rule *rule, const Traits *earlier, const Traits *later, FindingKind kind) {
+    demand(rule, KNOWS_ORDERED, kind, ASSUME_NOTHING);
+    if (earlier->unit == UNIT_TMEM_LOAD) demand(rule, KNOWS_WAITED, kind, ASSUME_TMEM_LOAD_BY_USE);
+    if (earlier->actor != later->actor || earlier->unit == UNIT_TENSOR_CORE)
+        demand(rule, KNOWS_ACQUIRED, kind, ASSUME_TCGEN05_FENCES);
+    demand(rule, KNOWS_SCOPED, kind, ASSUME_REMOTE_ARRIVE_SCOPE);
+}
+
+static Rule tensor_memory_rule(const Traits *earlier, const Traits *later) {
+    Rule rule = {0};
+    bool share_pipe = earlier->unit == UNIT_TENSOR_CORE && later->unit == UNIT_TENSOR_CORE;
+    bool share_thread = earlier->actor == later->actor && earlier->lanes == later->lanes;
+    if (share_pipe && (share_thread || are_pipelined(earlier->tag, later->tag))) {
+        demand(&rule, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
+        if (!are_pipelined(earlier->tag, later->tag))
+            demand(&rule, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TENSOR_PIPE_IN_ORDER);
+    } else if (earlier->unit == UNIT_TMEM_STORE && later->unit != UNIT_TENSOR_CORE) {
+        demand(&rule, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
+        demand(&rule, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TMEM_STORE_UNWAITED);
+    } else {
+        demand_completion(&rule, earlier, later, KIND_TMEM_RACE);
+    }
+    return rule;
+}
+
+static void demand_proxy_fence(Rule *rule, const Traits *earlier, const Traits *later) {
+    if (earlier->role != ROLE_DATA || uses_async_proxy(earlier->unit) || !uses_async_proxy(later->unit)) return;
+    bool feeds_mma = earlier->unit == UNIT_CP_ASYNC && (later->unit == UNIT_WGMMA || later->unit == UNIT_TENSOR_CORE);
+    demand(rule, later->flags & IS_MAP_READ ? KNOWS_ACQUIRED : KNOWS_PROXIED, KIND_MISSING_PROXY_FENCE,
+           earlier->mode == MODE_READ ? ASSUME_READ_THEN_ASYNC_WRITE
+           : feeds_mma                ? ASSUME_CP_ASYNC_FEEDS_MMA
+                                      : ASSUME_NOTHING);
+}
+
+static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool is_one_class,
+                      bool lanes_differ) {
+    Rule rule = {0};
+    uint32_t first_cta = cta_of_actor(plan, earlier->actor), second_cta = cta_of_actor(plan, later->actor);
+    bool in_one_warp = earlier->actor == later->actor;
+    FindingKind kind = (earlier->flags | later->flags) & IS_MAP_READ ? KIND_TENSORMAP_RACE
+                       : earlier->space == SPACE_GLOBAL              ? KIND_GLOBAL_RACE
+                                                                     : KIND_SHARED_RACE;
+    if (in_one_warp && earlier->unit == UNIT_THREAD && (!lanes_differ || plan->in_lock_step) &&
+        !uses_async_proxy(later->unit))
+        return rule;
+    if (uses_async_proxy(earlier->unit) == uses_async_proxy(later->unit) &&
+        are_morally_strong(plan->skeleton, earlier->scope, first_cta, later->scope, second_cta)) {
+        if (in_one_warp && earlier->flags & later->flags & IS_VOLATILE)
+            demand(&rule, KNOWS_ORDERED, kind, ASSUME_LOCK_STEP_WARPS);
+        return rule;
+    }
+    bool write_one_value = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->tag &&
+                           earlier->tag == later->tag && earlier->role == later->role;
+    bool reads_own_duplicate = in_one_warp && later->mode == MODE_READ && later->unit == UNIT_THREAD &&
+                               earlier->unit == UNIT_THREAD && earlier->lanes == later->lanes;
+    if (write_one_value || (earlier->flags & IS_DUPLICATE && (is_one_class || reads_own_duplicate))) {
+        demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);
+        return rule;
+    }
+    bool passes_l1 =
+        kind == KIND_GLOBAL_RACE && first_cta != second_cta && (later->flags & IS_PAST_L1 || later->scope >= SCOPE_GPU);
+    demand(&rule, passes_l1 ? KNOWS_PUBLISHED : KNOWS_ORDERED, kind, ASSUME_NOTHING);
+    if (passes_l1) {
+        demand(&rule, KNOWS_ORDERED, kind, ASSUME_RELAXED_FLAG_ACQUIRE);
+    } else if (plan->skeleton->cluster_size > 1) {
+        bool publishes = earlier->unit == UNIT_THREAD && earlier->mode != MODE_READ && earlier->role == ROLE_DATA &&
+                         !uses_async_proxy(later->unit) && first_cta != second_cta;
+        demand(&rule, KNOWS_SCOPED, kind, publishes ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
+    }
+    if (earlier->flags & IS_MAP_READ && earlier->unit == UNIT_COPY)
+        demand(&rule, KNOWS_WAITED, kind, ASSUME_GROUP_COVERS_MAP_READ);
+    demand_proxy_fence(&rule, earlier, later);
+    return rule;
+}
+
+/* The caller has found that both concern the same mbarrier, allocation or CTA. */
+static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits *later) {
+    Rule rule = {0};
+    Role first = earlier->role, second = later->role;
+    bool in_one_cta = plan->actors.at[earlier->actor].cta == plan->actors.at[later->actor].cta;
+    if (first == ROLE_INIT && second == ROLE_USE) {
+        demand(&rule, KNOWS_HAPPENED, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
+        demand(&rule, KNOWS_ORDERED, KIND_MBARRIER_UNINITIALIZED, ASSUME_INIT_UNFENCED);
+    } else if ((first == ROLE_USE && second == ROLE_INVAL) || (first == ROLE_INVAL && second == ROLE_USE)) {
+        demand(&rule, first == ROLE_USE ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
+    } else if (first == ROLE_START || second == ROLE_START) {
+        if (!in_one_cta)
+            demand(&rule, first == ROLE_START ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, ASSUME_NOTHING);
+    } else if (first == ROLE_EXIT || second == ROLE_EXIT) {
+        const Traits *other = first == ROLE_EXIT ? later : earlier;
+        bool is_own_commit = in_one_cta && other->role == ROLE_USE && other->tag;
+        if (!in_one_cta || (second == ROLE_EXIT && other->unit != UNIT_THREAD))
+            demand(&rule, second == ROLE_EXIT ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT,
+                   is_own_commit ? ASSUME_COMMIT_AT_EXIT : ASSUME_NOTHING);
+    } else if (first == ROLE_FREE && second == ROLE_FREE) {
+        if (in_one_cta) demand(&rule, KNOWS_NEVER, KIND_TMEM_MULTIPLE_DEALLOC, ASSUME_NOTHING);
+    } else if (first == ROLE_DATA && second == ROLE_FREE) {
+        demand_completion(&rule, earlier, later, KIND_TMEM_USE_AFTER_DEALLOC);
+    } else if (first == ROLE_FREE && second == ROLE_DATA) {
+        demand(&rule, KNOWS_NEVER, KIND_TMEM_USE_AFTER_DEALLOC, ASSUME_NOTHING);
+    } else if ((first == ROLE_ALLOC) != (second == ROLE_ALLOC) && in_one_cta) {
+        demand(&rule, first == ROLE_ALLOC ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING);
+    }
+    return rule;
+}
+
+Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool is_one_class, bool lanes_differ) {
+    bool touch_bytes = true;
+    for (const Traits *traits = earlier; traits; traits = traits == earlier && !is_one_class ? later : NULL)
+        touch_bytes &= traits->role == ROLE_DATA || traits->role == ROLE_INIT || traits->role == ROLE_INVAL;
+    if (!touch_bytes) return lifetime_rule(plan, earlier, later);
+    return earlier->space == SPACE_TMEM ? tensor_memory_rule(earlier, later)
+                                        : data_rule(plan, earlier, later, is_one_class, lanes_differ);
+}

@@ -1,0 +1,355 @@
+/* Writes a plan as Promela. Nothing from the input becomes code: names are reduced to letters and digits. */
+#include "base/demangle.h"
+#include "base/embed.h"
+#include "promela/fold.h"
+#include "promela/model.h"
+
+#include <glib.h>
+
+EMBED(steps_pml, "models/steps.pml");
+EMBED(state_pml, "models/state.pml");
+EMBED(knowledge_pml, "models/knowledge.pml");
+EMBED(barriers_pml, "models/barriers.pml");
+EMBED(search_pml, "models/search.pml");
+
+/* SPIN takes about 2,000 statements in one d_step, and a line here makes up to seven. */
+enum { LINES_PER_BLOCK = 250, COMMENT_COLUMN = 84, SPARE_FLIGHT = 6, FULL_FLIGHT = 32, LONGEST_NAME = 40 };
+
+typedef struct {
+    const Plan *plan;
+    Arena *arena;
+    GString *text;
+    const char **objects; /* their names in the model */
+    const Actor *actor;
+    int indent;
+    unsigned lines; /* in the open d_step; 0 if none is open */
+} Writer;
+
+static const char *const orders[] = {"RELAXED", "ACQUIRE", "RELEASE", "ACQ_REL"};
+static const char *const scopes[] = {"WEAK", "CTA", "CLUSTER", "GPU"};
+static const char *const units[] = {"IN_ORDER", "CP_ASYNC", "BULK_SOURCE", "BULK_TARGET", "COPY",
+                                    "COPY",     "WGMMA",    "TENSOR_CORE", "TMEM_LOAD",   "TMEM_STORE"};
+static const char *const spaces[] = {"0", "IN_SHARED", "IN_GLOBAL", "IN_TMEM"};
+
+static const char *reduced(Arena *arena, const char *text, const char *also) {
+    char *copy = arena_strdup(arena, text);
+    for (char *at = copy; *at; at++)
+        if (!g_ascii_isalnum(*at) && !strchr(also, *at)) *at = '_';
+    return copy;
+}
+
+static const char *as_comment(Arena *arena, const char *text) { return reduced(arena, text, " +-.,:;()<>=x'"); }
+
+static void line(Writer *w, const char *comment, const char *format, ...) __attribute__((format(printf, 3, 4)));
+static void line(Writer *w, const char *comment, const char *format, ...) {
+    size_t start = w->text->len;
+    g_string_append_printf(w->text, "%*s", 4 * w->indent, "");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(w->text, format, arguments);
+    va_end(arguments);
+    if (comment)
+        g_string_append_printf(w->text, "%*s/* %s */", MAX(1, COMMENT_COLUMN - (int)(w->text->len - start)), "",
+                               as_comment(w->arena, comment));
+    g_string_append_c(w->text, '\n');
+}
+
+static void close_block(Writer *w) {
+    if (!w->lines) return;
+    line(w, NULL, "skip");
+    w->indent--;
+    line(w, NULL, "};");
+    w->lines = 0;
+}
+
+static void make_room(Writer *w, unsigned lines) {
+    if (w->lines + lines > LINES_PER_BLOCK) close_block(w);
+    if (!w->lines) line(w, NULL, "d_step {"), w->indent++;
+    w->lines += lines;
+}
+
+static const char *lanes_text(Writer *w, Lanes lanes) {
+    if (lanes == ALL_LANES) return "ALL";
+    if (!(lanes & (lanes - 1))) return arena_printf(w->arena, "LANE(%d)", __builtin_ctz(lanes));
+    if (!(~lanes & (~lanes - 1))) return arena_printf(w->arena, "~LANE(%d)", __builtin_ctz(~lanes));
+    return lanes >> 31 ? arena_printf(w->arena, "~%u", ~lanes) : arena_printf(w->arena, "%u", lanes);
+}
+
+static const char *flags_text(Writer *w, unsigned flags, const char *const *names) {
+    const char *text = NULL;
+    EACH_LANE (bit, flags) text = text ? arena_printf(w->arena, "%s | %s", text, names[bit]) : names[bit];
+    return text ? text : "0";
+}
+#define FLAGS(w, flags, ...) flags_text(w, flags, (const char *const[]){__VA_ARGS__})
+
+static const char *site_text(Writer *w, const Op *op) {
+    if (!op) return NULL;
+    const Site *site = &w->plan->skeleton->sites.at[op->site];
+    const SourceLine *source = site->source;
+    while (source && source->caller) source = source->caller;
+    const char *slash = source ? strrchr(source->file, '/') : NULL;
+    if (!source) return arena_printf(w->arena, "PTX %d", site->ptx_line);
+    return arena_printf(w->arena, "PTX %d, %s:%d", site->ptx_line, slash ? slash + 1 : source->file, source->line);
+}
+
+static const char *step_text(Writer *w, const Folded *folded) {
+    static const char *const fences[] = {
+        "MEMORY",         "MBARRIER_INIT", "PROXY_ASYNC", "TENSORMAP_RELEASE", "TENSORMAP_ACQUIRE",
+        "TCGEN05_BEFORE", "TCGEN05_AFTER"};
+    const PlanStep *step = folded->step;
+    Arena *a = w->arena;
+    const char *turn = arena_printf(a, "%d", step->turn - (step->kind == DO_BAR_WAIT)),
+               *lanes = lanes_text(w, step->lanes);
+    for (int level = 0; level < LOOP_DEPTH; level++)
+        if (folded->strides[level])
+            turn = folded->strides[level] == 1
+                       ? arena_printf(a, "%s + %c", turn, 'i' + level)
+                       : arena_printf(a, "%s + %d * %c", turn, folded->strides[level], 'i' + level);
+    const char *object = step->kind >= DO_INIT ? w->objects[step->object] : "", *order = orders[step->order],
+               *scope = scopes[step->scope];
+    switch ((StepKind)step->kind) {
+    case DO_ACCESS:
+        return arena_printf(a, "access(%s, %u, %s)", lanes, (uint32_t)step->object - w->actor->first_class, turn);
+    case DO_FINISH:
+        return arena_printf(a, "finish(%s, %s, %s, %s)", lanes, units[step->variant], turn,
+                            FLAGS(w, step->more, "BY_USE", "WARPGROUP"));
+    case DO_COMMIT: return arena_printf(a, "commit(%s)", lanes);
+    case DO_SYNC_WARP: return arena_printf(a, "sync_warp(%s)", lanes);
+    case DO_CONVERGE: return arena_printf(a, "converge(%s)", lanes);
+    case DO_FENCE:
+        return arena_printf(a, "fence(%s, %s, %s, %s, %s)", lanes, fences[step->variant], order, scope,
+                            step->variant == FENCE_TENSORMAP_ACQUIRE ? arena_printf(a, "%d", step->object)
+                                                                     : spaces[step->object]);
+    case DO_AFTER: return arena_printf(a, "after(%d, %s)", step->object, turn);
+    case DO_FAULT: return arena_printf(a, "fault(%s, %s)", lanes, FLAGS(w, step->more, "EXCUSED"));
+    case DO_STOP: return arena_printf(a, "unknown(%s)", lanes);
+    case DO_INIT: return arena_printf(a, "mbarrier_init(%s, %s, %d)", lanes, object, step->amount);
+    case DO_PEEK: return arena_printf(a, "peek(%s, %s, %s)", lanes, object, turn);
+    case DO_TAKE:
+        return arena_printf(a, "take(%s, %s, %d, %s)", lanes, object, step->amount,
+                            FLAGS(w, step->more, "", "BUILT_IN"));
+    case DO_GIVE: return arena_printf(a, "give(%s, %s, %d)", lanes, object, step->amount);
+    case DO_WAIT: return arena_printf(a, "wait(%s, %s, %s, %s, %s)", lanes, object, turn, order, scope);
+    case DO_PROBE:
+        return arena_printf(a, "probe(%s, %s, %s, %s, %s, %s)", lanes, object, turn, order, scope,
+                            step->more ? "true" : "false");
+    case DO_ARRIVE:
+        return arena_printf(a, "arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
+                            order, scope, FLAGS(w, step->more, "DROP", "NO_COMPLETE"));
+    case DO_SIGNAL:
+        return arena_printf(a, "signal(%s, %s, %s, %d, %d, %s)", lanes, object, turn, step->amount, step->tx,
+                            units[step->variant]);
+    case DO_BAR_ARRIVE:
+        return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
+                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN"));
+    case DO_BAR_WAIT: return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
+    default:
+        return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
+                            order, scope, FLAGS(w, step->more, "READS", "WRITES", "STUCK"));
+    }
+}
+
+static void write_items(Writer *w, const Folded *items, size_t count, bool in_block) {
+    for (const Folded *folded = items; folded < items + count; folded++) {
+        bool fits = folded->lines <= LINES_PER_BLOCK / 2;
+        if (!in_block && fits) make_room(w, folded->body ? 2 * folded->lines : 1);
+        if (!folded->body) {
+            line(w, site_text(w, folded->step->op), "%s;", step_text(w, folded));
+            continue;
+        }
+        if (!fits) close_block(w);
+        line(w, NULL, "for (%c : 0 .. %u) {", 'i' + (int)folded->level, folded->rounds - 1);
+        w->indent++;
+        write_items(w, folded->body, folded->length, fits);
+        if (!fits) close_block(w);
+        w->indent--;
+        line(w, NULL, "};");
+    }
+}
+
+static const char *agent_text(Writer *w, const Agent *agent) {
+    const Actor *actor = &w->plan->actors.at[agent->actor];
+    if (actor->index == KEEPER) return arena_printf(w->arena, "the start and exit of CTA %u", actor->cta);
+    return w->plan->ctas.count > 1 ? arena_printf(w->arena, "CTA %u warp %u", actor->cta, actor->index)
+                                   : arena_printf(w->arena, "warp %u", actor->index);
+}
+
+/* Returns the number of each agent's program. Agents with the same steps share one. */
+static uint32_t *write_programs(Writer *w) {
+    const Plan *plan = w->plan;
+    uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, plan->agents.count);
+    Strings bodies = {0}, users = {0};
+    Map known = {0};
+    GString *whole = w->text;
+    VEC_EACH (agent, plan->agents) {
+        g_autoptr(GString) body = w->text = g_string_new("");
+        Foldeds items = fold_steps(w->arena, plan->steps.at + agent->first, agent->end - agent->first);
+        w->actor = &plan->actors.at[agent->actor];
+        w->indent = 2;
+        write_items(w, items.at, items.count, false);
+        close_block(w);
+        uint32_t *slot = map_slot(w->arena, &known, body->str, body->len);
+        if (*slot) {
+            users.at[*slot - 1] = arena_printf(w->arena, "%s, %s", users.at[*slot - 1], agent_text(w, agent));
+        } else {
+            VEC_PUSH(w->arena, bodies, arena_strdup(w->arena, body->str));
+            VEC_PUSH(w->arena, users, agent_text(w, agent));
+            *slot = (uint32_t)bodies.count;
+        }
+        numbers[agent - plan->agents.at] = *slot;
+    }
+    w->text = whole;
+    for (size_t index = 0; index < bodies.count; index++)
+        g_string_append_printf(
+            whole,
+            "/* %s */\nproctype Program%zu(byte agent) {\n    int i, j, k;\n    atomic {\n%s        skip\n    }\n}\n\n",
+            users.at[index], index + 1, bodies.at[index]);
+    return numbers;
+}
+
+static void write_rules(Writer *w) {
+    static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED", "ORDERED",  "SCOPED",
+                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER"};
+    VEC_EACH (rule, w->plan->rules) {
+        unsigned masks[2] = {0};
+        for (const Demand *demand = rule->demands; demand->knowledge; demand++)
+            masks[plan_stance(w->plan, demand->assumption) != STANCE_REPORT] |= demand->knowledge;
+        make_room(w, 1);
+        line(w, kind_name(rule->demands[0].kind), "declare_rule(%td, %s, %s);", rule - w->plan->rules.at,
+             flags_text(w, masks[0], bits), flags_text(w, masks[1], bits));
+    }
+}
+
+static void write_classes(Writer *w) {
+    const Plan *plan = w->plan;
+    for (size_t index = 0; index < plan->classes.count; index++) {
+        const Class *class = &plan->classes.at[index];
+        const Traits *traits = &class->traits;
+        const Actor *actor = &plan->actors.at[traits->actor];
+        make_room(w, 1);
+        line(w,
+             arena_printf(w->arena, "%s, class %zu: %s", agent_text(w, &(Agent){.actor = traits->actor}),
+                          index - actor->first_class,
+                          class->example               ? plan->skeleton->sites.at[class->example->site].opcode
+                          : traits->role == ROLE_START ? "start"
+                                                       : "exit"),
+             "declare_class(%zu, %s, %s%s%s%s, %u, %u);", index, units[traits->unit], spaces[traits->space],
+             traits->flags & IS_COLLECTIVE ? " | COLLECTIVE" : "", traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
+             traits->role == ROLE_INIT ? " | BARRIER_INIT" : "", class->map, class->first_conflict);
+        enum { PER_LINE = 4 };
+        for (uint32_t first = class->first_conflict; first < class->conflicts_end; first += PER_LINE) {
+            g_autoptr(GString) row = g_string_new("   ");
+            for (const Conflict *conflict = &plan->conflicts.at[first];
+                 conflict < &plan->conflicts.at[MIN(first + PER_LINE, class->conflicts_end)]; conflict++)
+                g_string_append_printf(row, " conflict(%td, %u, %u%s);", conflict - plan->conflicts.at, conflict->later,
+                                       conflict->rule,
+                                       conflict->same_lane ? " | SAME_LANE"
+                                       : conflict->within  ? " | WITHIN"
+                                                           : "");
+            make_room(w, 1);
+            line(w, NULL, "%s", row->str);
+        }
+    }
+    make_room(w, 1);
+    line(w, NULL, "declare_class(CLASSES, 0, 0, 0, CONFLICTS);");
+}
+
+static void write_init(Writer *w, const uint32_t *programs) {
+    const Plan *plan = w->plan;
+    g_string_append(w->text, "\n/* ---- The kernel's warps, barriers and conflicts ---- */\n\ninit {\n");
+    w->indent = 1;
+    VEC_EACH (actor, plan->actors) {
+        make_room(w, 1 + (unsigned)actor->sets.count);
+        line(w, NULL, "declare_warp(%td, %u, %u);", actor - plan->actors.at, actor->cta, actor->index % WARP_SIZE);
+        VEC_EACH (set, actor->sets) line(w, NULL, "    declare_lanes(%s);", lanes_text(w, *set));
+    }
+    uint32_t turns = 0;
+    for (size_t index = 0; index < plan->objects.count; turns += plan->objects.at[index++].turns) {
+        const Object *object = &plan->objects.at[index];
+        make_room(w, 1);
+        line(w, NULL, "declare_object(%s, %u, %u);", w->objects[index], local_cta(plan, object->cta), turns);
+        if (object->capacity) line(w, NULL, "    objects[%s].pending = %d;", w->objects[index], object->capacity);
+    }
+    write_rules(w);
+    write_classes(w);
+    close_block(w);
+    for (size_t index = 0; index < plan->agents.count; index++) {
+        uint32_t actor = plan->agents.at[index].actor;
+        line(w, NULL, "atomic { begin_agent(%zu, %u, %u); run Program%u(%zu) }; _nr_pr == 1;", index, actor,
+             plan->actors.at[actor].first_class, programs[index], index);
+    }
+    g_string_append(w->text, "    start()\n}\n");
+}
+
+static void write_sizes(Writer *w) {
+    const Plan *plan = w->plan;
+    size_t sets = 0, turns = 0;
+    bool has_fences = false, has_warpgroups = false;
+    VEC_EACH (actor, plan->actors) sets += actor->sets.count;
+    VEC_EACH (object, plan->objects) turns += object->turns;
+    VEC_EACH (step, plan->steps) {
+        has_fences |= step->kind == DO_FENCE && step->variant <= FENCE_MBARRIER_INIT;
+        has_warpgroups |= step->kind == DO_COMMIT;
+    }
+    const struct {
+        const char *name;
+        size_t value;
+    } sizes[] = {{"AGENTS", plan->agents.count},
+                 {"WARPS", plan->actors.count},
+                 {"SETS", sets},
+                 {"CLUSTER_SIZE", plan->skeleton->cluster_size},
+                 {"STEPS", plan->steps.count},
+                 {"OBJECTS", plan->objects.count + 1},
+                 {"TURNS", turns + 1},
+                 {"CLASSES", plan->classes.count},
+                 {"CONFLICTS", plan->conflicts.count},
+                 {"RULES", plan->rules.count + 1},
+                 {"FLAG_WRITES", plan->flag_writes + 1},
+                 {"FENCES", has_fences},
+                 {"WARPGROUPS", has_warpgroups}};
+    for (size_t index = 0; index < LENGTH(sizes); index++)
+        line(w, NULL, "#define %s %zu", sizes[index].name, sizes[index].value);
+    line(w, NULL, "#ifdef FULL\n#define FLIGHT %u\n#else\n#define FLIGHT %u\n#endif\n",
+         MIN(plan->most_in_flight + FULL_FLIGHT, UINT8_MAX), MIN(plan->most_in_flight + SPARE_FLIGHT, UINT8_MAX));
+}
+
+static void name_objects(Writer *w) {
+    static const char *const kinds[] = {"MBAR", "BAR", "START", "EXIT", "FLAG", "REGISTERS", "COLUMNS", "SLOTS"};
+    const Plan *plan = w->plan;
+    Map taken = {0};
+    for (uint32_t index = 0; index < plan->objects.count; index++) {
+        const Object *object = &plan->objects.at[index];
+        const char *what = object->space == SPACE_SHARED
+                               ? place_name(w->arena, plan->skeleton, object->space, object->address)
+                           : object->kind != OBJECT_BARRIER     ? ""
+                           : object->address == CLUSTER_BARRIER ? "cluster"
+                                                                : arena_printf(w->arena, "%lu", object->address);
+        const char *name = arena_printf(w->arena, "%s_%s", kinds[object->kind],
+                                        reduced(w->arena, what + MAX(strlen(what), LONGEST_NAME) - LONGEST_NAME, ""));
+        if (plan->ctas.count > 1 || !*what)
+            name = arena_printf(w->arena, "%s%scta%u", name, *what ? "_" : "", local_cta(plan, object->cta));
+        while ((*map_slot(w->arena, &taken, name, strlen(name)))++) name = arena_printf(w->arena, "%s_%u", name, index);
+        line(w, NULL, "#define %s %u", w->objects[index] = name, index);
+    }
+}
+
+const char *model_text(Arena *arena, const Plan *plan) {
+    g_autoptr(GString) text = g_string_new("");
+    Writer w = {.plan = plan, .arena = arena_new(), .text = text};
+    w.objects = NEW_ARRAY(w.arena, const char *, plan->objects.count);
+    g_string_append_printf(
+        text,
+        "/* The synchronization of %s, made by warpspin.\n * %s\n *\n"
+        " *   spin -run -DNOREDUCE -E -m1000000 MODEL.pml\n *\n"
+        " * Before -run, -DFULL tries every interleaving and -DWARNINGS asserts warnings too. */\n\n",
+        as_comment(w.arena, demangle_briefly(w.arena, plan->skeleton->kernel)),
+        as_comment(w.arena, plan->skeleton->launch));
+    write_sizes(&w);
+    name_objects(&w);
+    g_string_append_printf(text, "\n%s\n/* ---- The kernel's programs ---- */\n\n", steps_pml);
+    uint32_t *programs = write_programs(&w);
+    g_string_append_printf(text, "%s\n%s\n%s\n%s", state_pml, knowledge_pml, barriers_pml, search_pml);
+    write_init(&w, programs);
+    arena_free(w.arena);
+    return arena_strndup(arena, text->str, text->len);
+}
