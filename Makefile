@@ -28,12 +28,6 @@ all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 $(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
-# Remove once the checker exists: until then the calls to it stay unresolved, and the tests that need it wait.
-ifeq ($(wildcard check/*.c),)
-TEST_OBJECTS := $(filter-out %/cli_test.o,$(TEST_OBJECTS))
-$(BUILD)/warpspin: LIBS += -no-pie -Wl,--unresolved-symbols=ignore-all
-endif
-
 $(BUILD)/tests/run: $(TEST_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) -lcunit
 

@@ -1,0 +1,172 @@
+#include "check/run.h"
+
+#include <glib.h>
+#include <string.h>
+#include <xxhash.h>
+
+/* Once an error is found the verdict stands, and further scenarios can only add findings. */
+enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12, BYTES_PER_OP = 256 };
+
+CheckOptions check_default_options(void) {
+    return (CheckOptions){.stances = stances_default(false),
+                          .timeout_seconds = 300,
+                          .memory_mib = 4096,
+                          .max_scenarios = 4000,
+                          .jobs = g_get_num_processors()};
+}
+
+void add_obstacle(Check *check, const char *message, Site site) {
+    Report *report = check->report;
+    VEC_EACH (known, report->obstacles)
+        if (is_same_place(&known->site, &site) && (site.ptx_line || strcmp(known->message, message) == 0)) return;
+    if (report->obstacles.count < MOST_OBSTACLES)
+        VEC_PUSH(check->arena, report->obstacles, (Obstacle){arena_strdup(check->arena, message), site});
+}
+
+static Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options,
+                                 int64_t deadline) {
+    ExtractLimits limits = {deadline, ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
+    return extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
+}
+
+static int64_t deadline_of(const CheckOptions *options) {
+    return g_get_monotonic_time() + (int64_t)options->timeout_seconds * G_USEC_PER_SEC;
+}
+
+static bool goes_on(Check *check) {
+    return !check->diag->failed && !check->must_restart && g_get_monotonic_time() < check->deadline;
+}
+
+static void check_skeleton(Round *round) {
+    Check *check = round->check;
+    const Skeleton *skeleton = round->extraction.skeleton;
+    coverage_add(check->arena, &check->tally, skeleton, &check->report->coverage);
+    round->survey = survey_grid(round->arena, skeleton, &check->options->stances);
+    size_t done = 0;
+    while (done < round->survey.parts.count && goes_on(check)) {
+        round->has_new_aparts = false;
+        check_part(round, &round->survey.parts.at[done]);
+        done += !round->has_new_aparts;
+    }
+    if (done < round->survey.parts.count && !check->must_restart)
+        add_obstacle(
+            check,
+            arena_printf(round->arena,
+                         "time ran out after %zu of the grid's %zu parts; raise --timeout or make the launch smaller",
+                         done, round->survey.parts.count),
+            (Site){0});
+    /* Every warp that stopped has a step that says so, unless another's stop kept it from being reached. */
+    if (round->survey.is_partial && !check->report->obstacles.count && !check->errors)
+        add_obstacle(check, "some warp could not be followed to its end", (Site){0});
+}
+
+static void check_scenario(Check *check, Scenario scenario) {
+    Round round = {.check = check, .arena = arena_new()};
+    if (scenario.skeleton) round.extraction.skeleton = arena_copy(round.arena, scenario.skeleton, sizeof(Skeleton));
+    if (scenario.skeleton ||
+        extractor_run(check->extractor, round.arena, check->diag, &scenario.choices, &round.extraction)) {
+        Report *report = check->report;
+        const Skeleton *skeleton = round.extraction.skeleton;
+        report->kernel = skeleton->kernel, report->ptx_path = skeleton->ptx_path, report->launch = skeleton->launch;
+        report->coverage.scenarios++;
+        VEC_EACH (alternative, round.extraction.alternatives)
+            VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = *alternative});
+        if (round.extraction.strayed)
+            add_obstacle(check, "the kernel could not be run in an order that SPIN found possible", (Site){0});
+        if (round.extraction.cut_short)
+            add_obstacle(check, round.extraction.cut_short, (Site){0});
+        else
+            check_skeleton(&round);
+    }
+    arena_free(round.arena);
+}
+
+static void check_all_scenarios(Check *check, const Subject *subject) {
+    VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
+    size_t done = 0, limit = check->options->max_scenarios;
+    while (done < MIN(check->scenarios.count, limit) && (!done || goes_on(check))) {
+        check_scenario(check, check->scenarios.at[done++]);
+        if (check->errors || check->report->obstacles.count) limit = MIN(limit, done + SCENARIOS_AFTER_ERROR);
+    }
+    if (done == check->scenarios.count) return;
+    const char *advice = done == check->options->max_scenarios
+                             ? "raise --max-scenarios, pin unknown data or make the launch smaller"
+                         : done < limit ? "time ran out; raise --timeout, pin unknown data or make the launch smaller"
+                                        : "they may hold more findings";
+    const char *message = arena_printf(check->arena, "%zu scenarios were checked and at least %zu were not; %s", done,
+                                       check->scenarios.count - done, advice);
+    if (check->errors)
+        VEC_PUSH(check->arena, check->report->notes, message);
+    else
+        add_obstacle(check, message, (Site){0});
+}
+
+bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report) {
+    int64_t deadline = deadline_of(options);
+    Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
+    if (diag->failed) return false;
+    Check check;
+    do {
+        *report = (Report){.search = options->full_search ? "full" : "stall"};
+        check = (Check){.arena = arena,
+                        .diag = diag,
+                        .options = options,
+                        .deadline = deadline,
+                        .extractor = extractor,
+                        .report = report};
+        check_all_scenarios(&check, subject);
+    } while (check.must_restart && !diag->failed);
+    extractor_free(extractor);
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
+        if (report->relied_on[assumption] && options->stances.of[assumption] == STANCE_REPORT)
+            add_obstacle(
+                &check,
+                arena_printf(arena, "the check cannot do without the assumption %s", assumption_info(assumption)->name),
+                (Site){0});
+    publish_drafts(arena, &check.drafts, report);
+    coverage_finish(arena, &check.tally, report);
+    return !diag->failed;
+}
+
+const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options) {
+    if (subject->skeleton) return subject->skeleton;
+    Extractor *extractor = open_extractor(arena, diag, subject, options, deadline_of(options));
+    Extraction extraction = {0};
+    if (extractor && extractor_run(extractor, arena, diag, &(Choices){0}, &extraction) && extraction.cut_short)
+        diag_error(diag, NOWHERE, "%s", extraction.cut_short);
+    extractor_free(extractor);
+    if (diag->failed) return NULL;
+    /* Alone, this skeleton must not pass for the whole kernel. */
+    Skeleton *skeleton = extraction.skeleton;
+    if (extraction.alternatives.count) {
+        Warp *warp = skeleton->ctas.at[0].warps;
+        Fault reason = {
+            .message =
+                "data steers this kernel, and a skeleton holds only one of its scenarios; check the PTX for the rest"};
+        VEC_PUSH(arena, warp->ops,
+                 (Op){.kind = OP_STOP,
+                      .lanes = warp->lanes,
+                      .site = (uint32_t)skeleton->sites.count - 1,
+                      .time = UINT32_MAX / 2,
+                      .tag = skeleton_fault(arena, skeleton, reason)});
+    }
+    return skeleton;
+}
+
+bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Strings *models) {
+    const Skeleton *skeleton = check_extract(arena, diag, subject, options);
+    if (!skeleton) return false;
+    Survey survey = survey_grid(arena, skeleton, &options->stances);
+    Map seen = {0};
+    VEC_EACH (part, survey.parts) {
+        if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;
+        const Plan *plan = plan_part(arena, &survey, part, false);
+        if (plan->agents.count > MOST_AGENTS)
+            return diag_error(diag, NOWHERE,
+                              "%zu CTAs interact, which takes more than SPIN's %d processes; make the grid smaller",
+                              plan->ctas.count, MOST_AGENTS);
+        const char *model = model_text(arena, plan);
+        if (!(*map_slot(arena, &seen, KEY(XXH3_64bits(model, strlen(model)))))++) VEC_PUSH(arena, *models, model);
+    }
+    return true;
+}

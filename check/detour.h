@@ -1,0 +1,12 @@
+/* Following a schedule that SPIN found to differ from the one that was extracted. */
+#ifndef WARPSPIN_CHECK_DETOUR_H
+#define WARPSPIN_CHECK_DETOUR_H
+#include "check/findings.h"
+#include "extract/extract.h"
+
+/* The steps that had run, in their old order, and then the one that could run out of turn. */
+Turns detour_turns(const Scene *scene);
+/* For a skeleton with no PTX behind it: a copy whose ops keep that order. NULL if their results steered the kernel. */
+Skeleton *detour_skeleton(Arena *arena, const Scene *scene);
+
+#endif

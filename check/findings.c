@@ -1,0 +1,69 @@
+#include "check/findings.h"
+
+bool has_landed(const Scene *scene, const PlanStep *step) {
+    VEC_EACH (flying, scene->trouble->flying)
+        if (step_at(scene, *flying) == step) return false;
+    return has_run(scene, step);
+}
+
+static FindingSite *site_at(const Draft *draft, const Site *site) {
+    VEC_EACH (own, draft->finding.sites)
+        if (is_same_place(&own->site, site)) return own;
+    return NULL;
+}
+
+static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who) {
+    Finding *finding = &draft->finding;
+    const FindingSite *own = site_at(draft, &site.site);
+    Who *known = own ? &draft->whos[own - finding->sites.at] : NULL;
+    if (known && known->cta == who.cta) {
+        known->warps |= who.warps;
+        known->lanes = known->lanes && who.lanes ? known->lanes | who.lanes : 0;
+    } else if (finding->sites.count < (known ? 2 : MOST_SITES)) {
+        draft->whos[finding->sites.count] = who;
+        VEC_PUSH(arena, finding->sites, site);
+    }
+}
+
+void add_site(const Scene *scene, Draft *draft, const PlanStep *step, const Op *op) {
+    FindingSite site = {site_of(scene->plan->skeleton, op), NULL, step_words(scene->arena, scene->plan, step, op)};
+    merge_site(scene->arena, draft, site, who_takes(scene->plan, step));
+}
+
+static size_t new_sites(const Draft *known, const Draft *draft) {
+    size_t count = 0;
+    VEC_EACH (site, draft->finding.sites) count += !site_at(known, &site->site);
+    return count;
+}
+
+/* Findings of one kind that share a site are taken to be one fault, as long as there is room for their sites. */
+void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
+    const Finding *finding = &draft->finding;
+    Draft *best = NULL;
+    VEC_EACH (known, *drafts) {
+        size_t added = new_sites(known, draft);
+        if (known->finding.kind != finding->kind || known->finding.severity != finding->severity ||
+            known->finding.assumption != finding->assumption)
+            continue;
+        if ((added && added == finding->sites.count) || known->finding.sites.count + added > MOST_SITES) continue;
+        if (!best || added < new_sites(best, draft)) best = known;
+    }
+    if (!best) {
+        VEC_PUSH(arena, *drafts, *draft);
+        return;
+    }
+    Draft other = *draft;
+    if (draft->clarity > best->clarity) other = *best, *best = *draft;
+    for (size_t index = 0; index < other.finding.sites.count; index++)
+        merge_site(arena, best, other.finding.sites.at[index], other.whos[index]);
+}
+
+void publish_drafts(Arena *arena, const Drafts *drafts, Report *report) {
+    for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_WARNING; severity++)
+        VEC_EACH (draft, *drafts) {
+            if (draft->finding.severity != severity) continue;
+            VEC_EACH (site, draft->finding.sites)
+                site->who = who_text(arena, draft->whos[site - draft->finding.sites.at]);
+            VEC_PUSH(arena, report->findings, draft->finding);
+        }
+}

@@ -1,0 +1,219 @@
+/* Searches one part of one scenario, and turns each trouble into a finding, an obstacle or another scenario. */
+#include "check/run.h"
+
+#include <glib.h>
+#include <xxhash.h>
+
+typedef struct {
+    Round *round;
+    Check *check;
+    const Indexes *clusters;
+    bool is_settled; /* its outcome holds for any part with the same ops */
+} Part;
+
+static void note_assumptions(Check *check, uint64_t relied_on) {
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
+        check->report->relied_on[assumption] |= relied_on >> assumption & 1;
+}
+
+static void keep(Part *part, Draft draft) {
+    Check *check = part->check;
+    const Extraction *extraction = &part->round->extraction;
+    if (draft.finding.severity == SEVERITY_ERROR && check->extractor && !draft.finding.inputs.count)
+        extractor_witness(check->extractor, check->arena, extraction, &draft.finding.inputs);
+    check->errors += draft.finding.severity == SEVERITY_ERROR;
+    add_draft(check->arena, &check->drafts, &draft);
+}
+
+/* True if the assumption is taken on trust, so that nothing is to be said beyond listing it. */
+static bool is_assumed(Part *part, const Plan *plan, Assumption assumption) {
+    Stance stance = plan_stance(plan, assumption);
+    if (stance != STANCE_REPORT) part->check->report->relied_on[assumption] = true;
+    return stance == STANCE_ASSUME;
+}
+
+static bool is_uncertain(const Collision *collision) {
+    return (collision->watched && collision->watched->flags & IS_UNCERTAIN) ||
+           (collision->rival && collision->rival->flags & IS_UNCERTAIN);
+}
+
+static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
+    VEC_EACH (apart, skeleton->apart)
+        if (apart->first == collision->watched->time && apart->second == collision->rival->time) return true;
+    return false;
+}
+
+/* Keeps the collisions that some input brings about. If there is none, the part must be searched again without them. */
+static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Strings *inputs) {
+    Check *check = part->check;
+    Round *round = part->round;
+    Skeleton *skeleton = round->extraction.skeleton;
+    if (!is_uncertain(collisions->at)) return true;
+    part->is_settled = false;
+    bool in_one_warp = step_at(scene, scene->trouble->watched)->actor == step_at(scene, scene->trouble->step)->actor;
+    VEC_EACH (collision, *collisions) {
+        bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
+                       collision->rival->kind == OP_ACCESS;
+        Possibility answer = !is_data            ? POSSIBLE
+                             : !check->extractor ? UNDECIDED
+                             : are_apart(skeleton, collision)
+                                 ? IMPOSSIBLE
+                                 : extractor_collide(check->extractor, check->arena, &round->extraction,
+                                                     collision->watched, collision->rival, in_one_warp, inputs);
+        if (answer == IMPOSSIBLE) {
+            round->has_new_aparts = true;
+            VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+            continue;
+        }
+        if (answer == UNDECIDED)
+            add_obstacle(check,
+                         inputs->count ? inputs->at[0]
+                                       : "whether two accesses collide depends on data, which only the PTX can tell",
+                         site_of(skeleton, collision->rival));
+        *collisions = (Collisions){collision, 1, 1};
+        return answer == POSSIBLE;
+    }
+    return false;
+}
+
+static void take_race(Part *part, const Scene *scene) {
+    const Plan *plan = scene->plan;
+    const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
+    Collisions collisions = {0};
+    Strings inputs = {0};
+    for (const Demand *demand = rule->demands; demand->knowledge; demand++) {
+        bool is_error = plan_stance(plan, demand->assumption) == STANCE_REPORT;
+        if (scene->trouble->known & demand->knowledge || is_error != (scene->trouble->kind == TROUBLE_RACE) ||
+            is_assumed(part, plan, demand->assumption))
+            continue;
+        if (!collisions.count) {
+            collisions = find_collisions(scene, plan->arena);
+            if (!confirm(part, scene, &collisions, &inputs)) return;
+        }
+        Draft draft = explain_race(scene, demand, &collisions);
+        draft.finding.inputs = inputs;
+        keep(part, draft);
+        if (is_error) return;
+    }
+}
+
+static void take_trouble(Part *part, const Scene *scene) {
+    Check *check = part->check;
+    const Plan *plan = scene->plan;
+    const PlanStep *step = scene->trouble->step < plan->steps.count ? step_at(scene, scene->trouble->step) : NULL;
+    bool is_partial = plan->survey->is_partial;
+    switch (scene->trouble->kind) {
+    case TROUBLE_RACE:
+    case TROUBLE_HABIT: return take_race(part, scene);
+    case TROUBLE_DEADLOCK: return is_partial ? (void)0 : keep(part, explain_deadlock(scene));
+    case TROUBLE_UNKNOWN:
+        return add_obstacle(check,
+                            step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->tag].message
+                                                      : "in another order these lanes get past where the skeleton ends",
+                            site_of(plan->skeleton, step->op));
+    case TROUBLE_INCOMPLETE:
+        return add_obstacle(
+            check, "grants from a pool and racing signals together give more orders than one stall covers", (Site){0});
+    case TROUBLE_STALE_PEEK:
+        if (check->extractor)
+            extractor_take_as_probe(check->extractor, step->op->site), check->must_restart = true;
+        else
+            add_obstacle(check, "this test may see a stale phase, and only the PTX can tell what follows",
+                         site_of(plan->skeleton, step->op));
+        return;
+    case TROUBLE_DETOUR:
+    case TROUBLE_REORDERING: part->is_settled = false; return;
+    case TROUBLE_EXCUSED_FAULT:
+        if (is_assumed(part, plan, plan->faults.at[step->object].assumption)) return;
+        return keep(part, explain_misuse(scene));
+    default:
+        /* The init may lie in what could not be followed. */
+        if (!(is_partial && step->op->flags & IS_STUCK)) keep(part, explain_misuse(scene));
+    }
+}
+
+static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity) {
+    Check *check = part->check;
+    const Values *conditions = &part->round->extraction.conditions;
+    VEC_EACH (condition, *conditions) identity += XXH3_64bits(&condition->term, sizeof condition->term);
+    if ((*map_slot(check->arena, &check->followed, KEY(identity, part->clusters->at[0])))++) return;
+    Scenario scenario = {0};
+    VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
+    VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
+    VEC_EACH (trouble, outcome->troubles) {
+        Scene scene = {check->arena, plan, trouble};
+        if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
+        /* One more than may be run is enough to say that the bound was hit. */
+        if (check->scenarios.count > check->options->max_scenarios) return;
+        if (check->extractor)
+            scenario.choices.turns = detour_turns(&scene);
+        else
+            scenario.skeleton = detour_skeleton(check->arena, &scene);
+        if (check->extractor || scenario.skeleton)
+            VEC_PUSH(check->arena, check->scenarios, scenario);
+        else
+            add_obstacle(check, "this step may run in another order, and only the PTX can tell what follows",
+                         site_of(plan->skeleton, step_at(&scene, trouble->step)->op));
+    }
+}
+
+static const Outcome *search(Check *check, const Plan *plan, const char *model, uint64_t hash) {
+    uint32_t known = map_get(&check->searched, KEY(hash));
+    if (known) return &check->outcomes.at[known - 1];
+    SearchOptions options = {check->options->full_search && !plan->pairs_block, plan->pairs_block, check->deadline,
+                             check->options->memory_mib};
+    Outcome outcome;
+    if (!spin_search(check->arena, check->diag, plan, model, options, &outcome)) return NULL;
+    Coverage *coverage = &check->report->coverage;
+    coverage->models++, coverage->steps += plan->steps.count, coverage->transitions += outcome.transitions;
+    VEC_PUSH(check->arena, check->outcomes, outcome);
+    *map_slot(check->arena, &check->searched, KEY(hash)) = (uint32_t)check->outcomes.count;
+    return &VEC_LAST(check->outcomes);
+}
+
+/* Returns whether the part has CTA pairs. */
+static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
+    Check *check = part->check;
+    Arena *arena = arena_new();
+    const Plan *plan = plan_part(arena, &part->round->survey, part->clusters, pairs_block);
+    bool has_pairs = plan->has_pairs;
+    if (plan->agents.count > MOST_AGENTS) {
+        add_obstacle(
+            check,
+            arena_printf(
+                arena, "%zu CTAs interact, which takes %zu processes where SPIN has room for %d; make the grid smaller",
+                plan->ctas.count, plan->agents.count, MOST_AGENTS),
+            (Site){0});
+        arena_free(arena);
+        return false;
+    }
+    const char *model = model_text(arena, plan);
+    uint64_t hash = XXH3_64bits(model, strlen(model));
+    const Outcome *outcome = search(check, plan, model, hash);
+    if (outcome) {
+        size_t errors = check->errors;
+        note_assumptions(check, plan->relied_on);
+        if (!check->report->protocol.count) tell_protocol(check->arena, plan, check->report);
+        if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
+        /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
+        VEC_EACH (trouble, outcome->troubles)
+            if (!pairs_block || trouble->kind == TROUBLE_DEADLOCK)
+                take_trouble(part, &(Scene){check->arena, plan, trouble});
+        /* What follows an error is undefined. */
+        if (!pairs_block && errors == check->errors && !part->round->has_new_aparts)
+            follow_detours(part, plan, outcome, hash ^ fingerprint);
+    }
+    arena_free(arena);
+    return has_pairs && outcome;
+}
+
+void check_part(Round *round, const Indexes *clusters) {
+    Check *check = round->check;
+    uint64_t fingerprint = survey_fingerprint(&round->survey, clusters);
+    note_assumptions(check, round->survey.skeleton->relied_on);
+    if (map_get(&check->settled, KEY(fingerprint))) return;
+    Part part = {round, check, clusters, true};
+    if (check_plan(&part, false, fingerprint)) check_plan(&part, true, fingerprint);
+    *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
+        part.is_settled && !round->survey.skeleton->apart.count;
+}

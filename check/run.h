@@ -1,0 +1,44 @@
+/* The state of one check, shared by the loop over scenarios and the search of each part. */
+#ifndef WARPSPIN_CHECK_RUN_H
+#define WARPSPIN_CHECK_RUN_H
+#include "check/check.h"
+#include "check/coverage.h"
+#include "check/detour.h"
+
+/* Either choices to extract with, or a skeleton. */
+typedef struct {
+    Choices choices;
+    const Skeleton *skeleton;
+} Scenario;
+
+typedef struct {
+    Arena *arena;
+    Diag *diag;
+    const CheckOptions *options;
+    int64_t deadline;
+    Extractor *extractor; /* NULL for a skeleton */
+    Report *report;
+    Drafts drafts;
+    CoverageTally tally;
+    VEC(Scenario) scenarios;
+    Map searched; /* from a model's hash to 1 + its index in `outcomes` */
+    VEC(Outcome) outcomes;
+    Map settled;  /* the fingerprints of parts that no order or data changes */
+    Map followed; /* the parts whose detours are among the scenarios */
+    size_t errors;
+    bool must_restart; /* a peek has turned out to be a probe */
+} Check;
+
+/* One scenario while it is being checked. */
+typedef struct {
+    Check *check;
+    Arena *arena;
+    Extraction extraction; /* for a skeleton, only that */
+    Survey survey;
+    bool has_new_aparts;
+} Round;
+
+void add_obstacle(Check *check, const char *message, Site site);
+void check_part(Round *round, const Indexes *clusters);
+
+#endif

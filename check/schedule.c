@@ -1,0 +1,118 @@
+/* The few steps of a counterexample that matter: the delay, and the chain of waits that let the failing step run. */
+#include "check/findings.h"
+
+#include <glib.h>
+
+enum { MOST_HOPS = 3, PROTOCOL_STEPS = 60 };
+
+typedef VEC(const PlanStep *) Chain;
+
+static uint32_t moment(const PlanStep *step) { return step->kind == DO_SIGNAL ? step->landed : step->time; }
+static int by_moment(const void *a, const void *b) {
+    return COMPARE(moment(*(const PlanStep *const *)a), moment(*(const PlanStep *const *)b));
+}
+
+static bool is_wait(const PlanStep *step) {
+    return (step->kind == DO_WAIT && step->turn) || step->kind == DO_BAR_WAIT || step->kind == DO_PROBE ||
+           (step->kind == DO_FLAG && step->more & MORE_READS);
+}
+
+static bool releases(const PlanStep *step, const PlanStep *wait) {
+    bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE ||
+                   (step->kind == DO_FLAG && step->more & MORE_WRITES);
+    return arrives && is_wait(wait) && step->object == wait->object && step->turn == wait->turn - 1 && step->time;
+}
+
+static const PlanStep *wait_before(const Plan *plan, const PlanStep *step) {
+    const PlanStep *first = &plan->steps.at[plan->agents.at[step->agent].first];
+    while (step-- > first)
+        if (is_wait(step)) return step;
+    return NULL;
+}
+
+/* Of the arrivals that a wait needed, the last one by another warp. */
+static const PlanStep *releaser(const Plan *plan, const PlanStep *wait) {
+    const PlanStep *best = NULL;
+    VEC_EACH (step, plan->steps)
+        if (releases(step, wait) && (step->actor != wait->actor || step->kind == DO_SIGNAL) &&
+            (!best || moment(step) > moment(best)))
+            best = step;
+    return best;
+}
+
+static void add_link(const Scene *scene, Chain *chain, const PlanStep *step) {
+    if (!step || !step->op || !has_landed(scene, step)) return;
+    VEC_EACH (known, *chain)
+        if (*known == step) return;
+    VEC_PUSH(scene->arena, *chain, step);
+}
+
+static ScheduleStep told(Arena *arena, const Plan *plan, const Chain *before, const PlanStep *step, const Op *op,
+                         StepMark mark) {
+    ScheduleStep result = {site_of(plan->skeleton, op),
+                           who_text(arena, who_takes(plan, step)),
+                           step_words(arena, plan, step, op),
+                           mark,
+                           -1,
+                           NULL};
+    if (step->kind == DO_SIGNAL) result.unit = step->variant == UNIT_TENSOR_CORE ? "tensor core" : "copy engine";
+    VEC_EACH (earlier, *before)
+        if (releases(*earlier, step) && mark == STEP_RUNS) result.released_by = (int)(earlier - before->at);
+    return result;
+}
+
+static void tell(const Scene *scene, Chain *done, const PlanStep *step, const Op *op, StepMark mark, Finding *finding) {
+    VEC_PUSH(scene->arena, finding->schedule, told(scene->arena, scene->plan, done, step, op, mark));
+    VEC_PUSH(scene->arena, *done, step);
+}
+
+void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding) {
+    const Plan *plan = scene->plan;
+    const Trouble *trouble = scene->trouble;
+    uint32_t picked = trouble->watched != NONE && collision ? trouble->watched : trouble->delayed;
+    const PlanStep *delayed = picked == NONE || step_at(scene, picked) == failing ? NULL : step_at(scene, picked);
+    Chain chain = {0}, done = {0};
+    const PlanStep *link = failing;
+    for (int hop = 0; link && hop < MOST_HOPS; hop++) {
+        const PlanStep *wait = wait_before(plan, link);
+        add_link(scene, &chain, wait);
+        add_link(scene, &chain, link = wait ? releaser(plan, wait) : NULL);
+    }
+    if (delayed) add_link(scene, &chain, wait_before(plan, delayed));
+    /* What the watched warp did next shows how it failed to pass the news on. */
+    for (const PlanStep *next = delayed;
+         collision && next && next < &plan->steps.at[plan->agents.at[delayed->agent].end]; next++)
+        if (has_phase(next)) {
+            add_link(scene, &chain, next);
+            break;
+        }
+    VEC_SORT(chain, by_moment);
+    size_t index = 0;
+    for (; delayed && index < chain.count && moment(chain.at[index]) < delayed->time; index++)
+        tell(scene, &done, chain.at[index], chain.at[index]->op, STEP_RUNS, finding);
+    if (delayed) {
+        bool is_slow =
+            trouble->still_held || !collision || plan->classes.at[delayed->object].traits.unit != UNIT_THREAD;
+        tell(scene, &done, delayed, collision ? collision->watched : delayed->op, is_slow ? STEP_DELAYED : STEP_RUNS,
+             finding);
+    }
+    for (; index < chain.count; index++) tell(scene, &done, chain.at[index], chain.at[index]->op, STEP_RUNS, finding);
+    if (failing) tell(scene, &done, failing, collision ? collision->rival : failing->op, STEP_FAILS, finding);
+}
+
+/* One warp stands for all that run the same line. */
+void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
+    Chain chain = {0}, done = {0};
+    Map speakers = {0};
+    VEC_EACH (step, plan->steps) {
+        if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->turn)) continue;
+        uint32_t *speaker = map_slot(plan->arena, &speakers, KEY(step->op->site));
+        if (!*speaker) *speaker = step->actor + 1;
+        if (*speaker == step->actor + 1) VEC_PUSH(plan->arena, chain, step);
+    }
+    VEC_SORT(chain, by_moment);
+    for (size_t index = 0; index < MIN(chain.count, PROTOCOL_STEPS); index++) {
+        VEC_PUSH(arena, report->protocol, told(arena, plan, &done, chain.at[index], chain.at[index]->op, STEP_RUNS));
+        VEC_PUSH(plan->arena, done, chain.at[index]);
+    }
+}

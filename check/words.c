@@ -1,0 +1,131 @@
+#include "check/words.h"
+
+#include <glib.h>
+#include <xxhash.h>
+
+Who who_takes(const Plan *plan, const PlanStep *step) {
+    const Actor *actor = &plan->actors.at[step->actor];
+    Lanes lanes = step->op && step->kind != DO_ACCESS ? step->op->lanes : step->lanes;
+    return (Who){plan->ctas.at[actor->cta], plan->skeleton->ctas.count > 1,
+                 actor->index == KEEPER ? 0 : LANE_BIT(actor->index),
+                 !actor->warp || lanes == actor->warp->lanes ? 0 : lanes};
+}
+
+static void append_ranges(GString *text, const char *noun, Lanes members) {
+    if (!members) return;
+    g_string_append_printf(text, "%s%s%s ", text->len ? " " : "", noun, members & (members - 1) ? "s" : "");
+    const char *separator = "";
+    EACH_LANE (first, members & ~(members << 1)) {
+        unsigned last = first + (unsigned)__builtin_ctzll(~((uint64_t)members >> first)) - 1;
+        g_string_append_printf(text, "%s%u", separator, first);
+        if (last > first) g_string_append_printf(text, "-%u", last);
+        separator = ",";
+    }
+}
+
+const char *who_text(Arena *arena, Who who) {
+    g_autoptr(GString) text = g_string_new("");
+    if (who.names_cta) g_string_append_printf(text, "CTA %u", who.cta);
+    append_ranges(text, "warp", who.warps);
+    append_ranges(text, "lane", who.lanes);
+    return arena_strdup(arena, text->len ? text->str : "the CTA");
+}
+
+static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
+    static const char *const verbs[] = {"", "reads", "writes", "updates"};
+    const Shape *shape = &plan->skeleton->shapes.at[op->shape];
+    uint64_t first = UINT64_MAX, end = 0, bytes = 0;
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
+        if (!(run->lanes & op->lanes)) continue;
+        first = MIN(first, op->address + (uint64_t)run->offset);
+        end = MAX(end, op->address + (uint64_t)run->offset + run->length);
+        bytes += run->length;
+    }
+    bool is_remote = op->space != SPACE_GLOBAL && op->cta != cta_of_actor(plan, step->actor);
+    const char *owner = is_remote ? arena_printf(arena, " of CTA %u", op->cta) : "";
+    if (op->space == SPACE_TMEM)
+        return arena_printf(arena, "%s TMEM columns %lu-%lu%s", verbs[op->mode], first / TMEM_LANES,
+                            (end - 1) / TMEM_LANES, owner);
+    const char *place = place_name(arena, plan->skeleton, op->space, first);
+    if (op->flags & IS_MAP_READ) return arena_printf(arena, "starts a copy that reads the tensor map at %s", place);
+    return arena_printf(arena, "%s%s %s%lu bytes from %s on%s", op->flags & IS_UNCERTAIN ? "for some data " : "",
+                        verbs[op->mode], op->flags & IS_UNCERTAIN ? "up to " : "", MIN(bytes, end - first), place,
+                        owner);
+}
+
+static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *traits, const Op *op) {
+    static const char *const verbs[] = {[ROLE_INIT] = "initializes",
+                                        [ROLE_USE] = "uses",
+                                        [ROLE_INVAL] = "invalidates",
+                                        [ROLE_ALLOC] = "allocates",
+                                        [ROLE_FREE] = "frees"};
+    switch ((Role)traits->role) {
+    case ROLE_START: return "starts";
+    case ROLE_EXIT: return "exits";
+    case ROLE_RELINQUISH: return "gives up the right to allocate";
+    case ROLE_ALLOC:
+    case ROLE_FREE:
+        return arena_printf(arena, "%s TMEM columns %lu-%lu", verbs[traits->role], op->address,
+                            op->address + (uint64_t)op->count - 1);
+    default:
+        return arena_printf(arena, "%s %s", op->kind == OP_SIGNAL ? "sends a signal to" : verbs[traits->role],
+                            object_name(arena, plan, traits->subject));
+    }
+}
+
+static const char *arrival_words(Arena *arena, const PlanStep *step, const char *barrier) {
+    const char *count = step->amount == 1 ? "arrives" : arena_printf(arena, "arrives %d times", step->amount);
+    if (step->tx < 0)
+        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->tx, barrier, step->turn);
+    if (!step->amount) return arena_printf(arena, "expects %d bytes on %s in phase %d", step->tx, barrier, step->turn);
+    return arena_printf(arena, "%s on %s in phase %d%s%s", count, barrier, step->turn,
+                        step->tx ? arena_printf(arena, ", expecting %d bytes", step->tx) : "",
+                        step->order & ORDER_RELEASE || step->kind == DO_SIGNAL ? "" : ", relaxed");
+}
+
+const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
+    const char *object = step->kind >= DO_INIT ? object_name(arena, plan, (uint32_t)step->object) : NULL;
+    switch ((StepKind)step->kind) {
+    case DO_ACCESS: {
+        const Traits *traits = &plan->classes.at[step->object].traits;
+        return traits->role == ROLE_DATA ? access_words(arena, plan, step, op)
+                                         : lifetime_words(arena, plan, traits, op);
+    }
+    case DO_FINISH: return step->more & MORE_BY_USE ? "uses what it loaded" : "waits for its asynchronous work";
+    case DO_TAKE: return arena_printf(arena, "asks for %d from %s", step->amount, object);
+    case DO_GIVE: return arena_printf(arena, "gives %d back to %s", step->amount, object);
+    case DO_WAIT:
+        return step->turn ? arena_printf(arena, "waits for phase %d of %s", step->turn - 1, object)
+                          : arena_printf(arena, "passes the new %s", object);
+    case DO_PEEK:
+    case DO_PROBE: return arena_printf(arena, "tests %s, with the answer %s", object, step->more ? "yes" : "no");
+    case DO_ARRIVE:
+    case DO_SIGNAL: return arrival_words(arena, step, object);
+    case DO_BAR_ARRIVE:
+        return arena_printf(arena, "arrives at %s%s", object,
+                            step->tx ? arena_printf(arena, ", for %d threads", step->tx) : "");
+    case DO_BAR_WAIT: return arena_printf(arena, "waits at %s", object);
+    case DO_FLAG:
+        return arena_printf(arena, "%s %s",
+                            op->flags & IS_SPINNING  ? "polls"
+                            : op->mode == MODE_READ  ? "reads"
+                            : op->mode == MODE_WRITE ? "sets"
+                                                     : "updates",
+                            object);
+    default: return "runs this";
+    }
+}
+
+Site site_of(const Skeleton *skeleton, const Op *op) {
+    if (op) return skeleton->sites.at[op->site];
+    return skeleton->sites.count ? VEC_LAST(skeleton->sites) : (Site){.opcode = "exit"};
+}
+
+uint64_t place_hash(const Site *site) {
+    uint64_t hash = site->source ? 0 : (uint64_t)site->ptx_line;
+    for (const SourceLine *line = site->source; line; line = line->caller)
+        hash = XXH3_64bits_withSeed(line->file, strlen(line->file), hash + (uint64_t)line->line);
+    return hash;
+}
+
+bool is_same_place(const Site *a, const Site *b) { return place_hash(a) == place_hash(b); }
