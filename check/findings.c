@@ -1,5 +1,7 @@
 #include "check/findings.h"
 
+#include <string.h>
+
 bool has_landed(const Scene *scene, const PlanStep *step) {
     VEC_EACH (flying, scene->trouble->flying)
         if (step_at(scene, *flying) == step) return false;
@@ -12,14 +14,14 @@ static FindingSite *site_at(const Draft *draft, const Site *site) {
     return NULL;
 }
 
-static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who) {
+static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who, bool tells_ctas_apart) {
     Finding *finding = &draft->finding;
     const FindingSite *own = site_at(draft, &site.site);
     Who *known = own ? &draft->whos[own - finding->sites.at] : NULL;
     if (known && known->cta == who.cta) {
         known->warps |= who.warps;
         known->lanes = known->lanes && who.lanes ? known->lanes | who.lanes : 0;
-    } else if (finding->sites.count < (known ? 2 : MOST_SITES)) {
+    } else if (finding->sites.count < (!known ? MOST_SITES : tells_ctas_apart ? 2 : 0)) {
         draft->whos[finding->sites.count] = who;
         VEC_PUSH(arena, finding->sites, site);
     }
@@ -27,7 +29,7 @@ static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who) {
 
 void add_site(const Scene *scene, Draft *draft, const PlanStep *step, const Op *op) {
     FindingSite site = {site_of(scene->plan->skeleton, op), NULL, step_words(scene->arena, scene->plan, step, op)};
-    merge_site(scene->arena, draft, site, who_takes(scene->plan, step));
+    merge_site(scene->arena, draft, site, who_takes(scene->plan, step), true);
 }
 
 static size_t new_sites(const Draft *known, const Draft *draft) {
@@ -36,7 +38,8 @@ static size_t new_sites(const Draft *known, const Draft *draft) {
     return count;
 }
 
-/* Findings of one kind that share a site are taken to be one fault, as long as there is room for their sites. */
+/* Findings of one kind that share a site are taken to be one fault, as long as there is room for their sites.
+ * A habit is one finding however often it occurs. */
 void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
     const Finding *finding = &draft->finding;
     Draft *best = NULL;
@@ -45,7 +48,10 @@ void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
         if (known->finding.kind != finding->kind || known->finding.severity != finding->severity ||
             known->finding.assumption != finding->assumption)
             continue;
-        if ((added && added == finding->sites.count) || known->finding.sites.count + added > MOST_SITES) continue;
+        bool is_one_habit = finding->assumption && strcmp(finding->message, known->finding.message) == 0;
+        if (!is_one_habit &&
+            ((added && added == finding->sites.count) || known->finding.sites.count + added > MOST_SITES))
+            continue;
         if (!best || added < new_sites(best, draft)) best = known;
     }
     if (!best) {
@@ -55,7 +61,7 @@ void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
     Draft other = *draft;
     if (draft->clarity > best->clarity) other = *best, *best = *draft;
     for (size_t index = 0; index < other.finding.sites.count; index++)
-        merge_site(arena, best, other.finding.sites.at[index], other.whos[index]);
+        merge_site(arena, best, other.finding.sites.at[index], other.whos[index], false);
 }
 
 void publish_drafts(Arena *arena, const Drafts *drafts, Report *report) {

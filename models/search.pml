@@ -230,7 +230,7 @@ inline start() {
     d_step {
         model.first[AGENTS] = model.steps;
         model.first_set[WARPS] = model.sets;
-        for (my_i : 1 .. CLASSES) { model.class[my_i - 1].rivals_end = model.class[my_i].rivals };
+        for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {

@@ -116,10 +116,12 @@ static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits 
             demand(&rule, first == ROLE_START ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, ASSUME_NOTHING);
     } else if (first == ROLE_EXIT || second == ROLE_EXIT) {
         const Traits *other = first == ROLE_EXIT ? later : earlier;
-        bool is_own_commit = in_one_cta && other->role == ROLE_USE && other->tag;
+        Assumption habit = !in_one_cta                             ? ASSUME_NOTHING
+                           : other->role == ROLE_USE && other->tag ? ASSUME_COMMIT_AT_EXIT
+                           : other->unit == UNIT_BULK_SOURCE       ? ASSUME_STORE_AT_EXIT
+                                                                   : ASSUME_NOTHING;
         if (!in_one_cta || (second == ROLE_EXIT && other->unit != UNIT_THREAD))
-            demand(&rule, second == ROLE_EXIT ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT,
-                   is_own_commit ? ASSUME_COMMIT_AT_EXIT : ASSUME_NOTHING);
+            demand(&rule, second == ROLE_EXIT ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, habit);
     } else if (first == ROLE_FREE && second == ROLE_FREE) {
         if (in_one_cta) demand(&rule, KNOWS_NEVER, KIND_TMEM_MULTIPLE_DEALLOC, ASSUME_NOTHING);
     } else if (first == ROLE_DATA && second == ROLE_FREE) {

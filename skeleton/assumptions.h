@@ -37,7 +37,8 @@ typedef enum {
     X(DUPLICATE_WRITES, "duplicate-writes", WARN, "unordered writes of one value to one place do no harm")             \
     X(LOCK_STEP_WARPS, "lock-step-warps", BY_ARCH, "the lanes of a warp run in step")                                  \
     X(SETMAXNREG_UNCHANGED, "setmaxnreg-unchanged", ASSUME, "setmaxnreg with the current count does nothing")          \
-    X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "a CTA may exit before the arrival of its own tcgen05.commit lands")
+    X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "a CTA may exit before the arrival of its own tcgen05.commit lands")     \
+    X(STORE_AT_EXIT, "store-at-exit", WARN, "a CTA may exit while its own bulk store reads shared memory")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;
