@@ -1,4 +1,4 @@
-COMPONENTS := base extract skeleton promela reports check
+COMPONENTS := base extract skeleton promela reports check review
 PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
