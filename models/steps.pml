@@ -100,52 +100,59 @@ typedef Tables {
 }
 hidden Tables model;
 
+/* A step is one message, so that SPIN reads long programs quickly. list() must follow every BATCH steps. */
+#define BATCH 32
+#define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
 #define NEXT model.step[model.steps]
-#define STEP(kind, lanes, order, scope, sort, flags) \
-    NEXT.code = kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13; NEXT.mask = lanes
-#define ON(target, phase) NEXT.object = target; NEXT.turn = phase
-#define LISTED model.steps++
+#define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+inline list() {
+    do
+    :: len(listing) -> listing?NEXT.code, NEXT.mask, NEXT.object, NEXT.turn, NEXT.amount, NEXT.tx; model.steps++
+    :: else -> break
+    od;
+    skip
+}
 
 /* Accesses, by the warp's own class numbers. `group` counts the groups of its kind that were committed before. */
-#define access(lanes, class, group) STEP(DO_ACCESS, lanes, 0, 0, 0, 0); ON(model.class_base + class, group); LISTED
-#define commit(lanes) STEP(DO_COMMIT, lanes, 0, 0, 0, 0); LISTED
-#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, lanes, 0, 0, unit, flags); NEXT.turn = groups; LISTED
+#define access(lanes, class, group) STEP(DO_ACCESS, 0, 0, 0, 0), lanes, model.class_base + class, group, 0, 0
+#define commit(lanes) STEP(DO_COMMIT, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, 0, 0, unit, flags), lanes, 0, groups, 0, 0
 
-#define sync_warp(lanes) STEP(DO_SYNC_WARP, lanes, 0, 0, 0, 0); LISTED
-#define converge(lanes) STEP(DO_CONVERGE, lanes, 0, 0, 0, 0); LISTED
+#define sync_warp(lanes) STEP(DO_SYNC_WARP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define converge(lanes) STEP(DO_CONVERGE, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 /* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
-#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, lanes, order, scope, sort, 0); NEXT.object = what; LISTED
+#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, order, scope, sort, 0), lanes, what, 0, 0, 0
 /* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
-#define after(places, steps) STEP(DO_AFTER, ALL, 0, 0, 0, 0); ON(places, steps); LISTED
+#define after(places, steps) STEP(DO_AFTER, 0, 0, 0, 0), ALL, places, steps, 0, 0
 
-#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, lanes, 0, 0, 0, 0); NEXT.object = barrier; NEXT.amount = count; LISTED
+#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, 0, 0, 0, 0), lanes, barrier, 0, count, 0
 #define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
-    STEP(DO_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
+    STEP(DO_ARRIVE, order, scope, 0, flags), lanes, barrier, phase, count, bytes
 /* An arrival that lands some time later. Negative bytes are those that a copy completes. */
 #define signal(lanes, barrier, phase, count, bytes, unit) \
-    STEP(DO_SIGNAL, lanes, RELEASE, CLUSTER, unit, 0); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
-#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, lanes, order, scope, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, 0), lanes, barrier, phase, count, bytes
+#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, order, scope, 0, 0), lanes, barrier, phase, 0, 0
 #define probe(lanes, barrier, phase, order, scope, passed) \
-    STEP(DO_PROBE, lanes, order, scope, 0, passed); ON(barrier, phase); LISTED
-#define peek(lanes, barrier, phase) STEP(DO_PEEK, lanes, 0, 0, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_PROBE, order, scope, 0, passed), lanes, barrier, phase, 0, 0
+#define peek(lanes, barrier, phase) STEP(DO_PEEK, 0, 0, 0, 0), lanes, barrier, phase, 0, 0
 
 /* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
 #define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
-    STEP(DO_BAR_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, round); NEXT.amount = warps; NEXT.tx = threads; LISTED
-#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, lanes, ACQUIRE, scope, 0, 0); ON(barrier, round + 1); LISTED
+    STEP(DO_BAR_ARRIVE, order, scope, 0, flags), lanes, barrier, round, warps, threads
+#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, 0, 0
 
 /* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
 #define flag(lanes, word, turn, oldest, own, order, scope, flags) \
-    STEP(DO_FLAG, lanes, order, scope, 0, flags); ON(word, turn); NEXT.amount = oldest; NEXT.tx = own; LISTED
+    STEP(DO_FLAG, order, scope, 0, flags), lanes, word, turn, oldest, own
 
 /* Pools of registers, of tensor memory columns and of room for CTAs. */
-#define take(lanes, pool, count, flags) STEP(DO_TAKE, lanes, 0, 0, 0, flags); NEXT.object = pool; NEXT.amount = count; LISTED
-#define give(lanes, pool, count) STEP(DO_GIVE, lanes, 0, 0, 0, 0); NEXT.object = pool; NEXT.amount = count; LISTED
+#define take(lanes, pool, count, flags) STEP(DO_TAKE, 0, 0, 0, flags), lanes, pool, 0, count, 0
+#define give(lanes, pool, count) STEP(DO_GIVE, 0, 0, 0, 0), lanes, pool, 0, count, 0
 
 /* Wrong whenever it is reached; and the end of what is known of a warp. */
-#define fault(lanes, flags) STEP(DO_FAULT, lanes, 0, 0, 0, flags); LISTED
-#define unknown(lanes) STEP(DO_STOP, lanes, 0, 0, 0, 0); LISTED
+#define fault(lanes, flags) STEP(DO_FAULT, 0, 0, 0, flags), lanes, 0, 0, 0, 0
+#define unknown(lanes) STEP(DO_STOP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 
 /* ---- Declarations ---- */
 

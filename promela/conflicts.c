@@ -25,7 +25,7 @@ static bool is_one_lane(Lanes lanes) { return !(lanes & (lanes - 1)); }
 
 static void add_conflict(Plan *plan, uint32_t first, uint32_t second, bool lanes_differ) {
     const Traits *earlier = &plan->classes.at[first].traits, *later = &plan->classes.at[second].traits;
-    Rule rule = rule_between(plan, earlier, later, first == second, lanes_differ);
+    Rule rule = rule_between(plan, earlier, later, lanes_differ);
     if (!rule.demands[0].knowledge) return;
     uint32_t *slot = map_slot(plan->arena, &plan->rule_index, &rule, sizeof rule);
     if (!*slot) {
@@ -35,6 +35,7 @@ static void add_conflict(Plan *plan, uint32_t first, uint32_t second, bool lanes
     bool is_collective = earlier->flags & IS_COLLECTIVE,
          same_lane = !is_collective && earlier->actor == later->actor && (!lanes_differ || is_one_lane(earlier->lanes));
     Conflict conflict = {first, second, *slot - 1, same_lane, first == second && !same_lane && !is_collective};
+    if (first == second && !conflict.within && plan->classes.at[first].uses < 2) return;
     slot = map_slot(plan->arena, &plan->conflict_index, KEY(first, second));
     if (!*slot) {
         VEC_PUSH(plan->arena, plan->conflicts, conflict);
@@ -89,6 +90,8 @@ static void meet(Sweep *sweep, const Stripe *a, const Stripe *b) {
     const Traits *first = &sweep->plan->classes.at[a->class].traits,
                  *second = &sweep->plan->classes.at[b->class].traits;
     bool lanes_differ = first->actor != second->actor || !is_one_lane(a->lanes | b->lanes);
+    /* That its lanes write the same bytes is a fault of its own step. */
+    if (first == second && first->flags & IS_DUPLICATE) lanes_differ = false;
     if ((*map_slot(sweep->arena, &sweep->met, KEY((uint64_t)a->class << 32 | b->class << 1 | lanes_differ)))++) return;
     if (map_get(&sweep->apart, KEY(MIN(first->alone, second->alone), MAX(first->alone, second->alone)))) return;
     if (are_of_one_life(sweep->plan, first, second)) relate(sweep->plan, a->class, b->class, lanes_differ);
@@ -177,17 +180,20 @@ static void renumber(Plan *plan) {
     Class *old = plan->classes.at;
     plan->classes.at = NULL, plan->classes.count = plan->classes.capacity = 0;
     VEC_EACH (actor, plan->actors) {
-        size_t kept = 0;
         actor->first_class = (uint32_t)plan->classes.count;
-        VEC_EACH (step, actor->steps) {
-            uint32_t *number = step->kind == DO_ACCESS ? &numbers[step->object] : NULL;
-            if (number && !*number) continue;
-            if (number && *number == NONE) {
+        for (int inits = 0; inits < 2; inits++)
+            VEC_EACH (step, actor->steps) {
+                if (step->kind != DO_ACCESS || numbers[step->object] != NONE ||
+                    (old[step->object].traits.role == ROLE_INIT) != inits)
+                    continue;
                 VEC_PUSH(plan->arena, plan->classes, old[step->object]);
                 VEC_LAST(plan->classes).map = map_written(plan, &VEC_LAST(plan->classes));
-                *number = (uint32_t)plan->classes.count;
+                numbers[step->object] = (uint32_t)plan->classes.count;
             }
-            if (number) step->object = (int32_t)*number - 1;
+        size_t kept = 0;
+        VEC_EACH (step, actor->steps) {
+            if (step->kind == DO_ACCESS && !numbers[step->object]) continue;
+            if (step->kind == DO_ACCESS) step->object = (int32_t)numbers[step->object] - 1;
             actor->steps.at[kept++] = *step;
         }
         actor->steps.count = kept;

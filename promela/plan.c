@@ -30,6 +30,7 @@ uint32_t plan_class(Plan *plan, Traits traits, const Touch *touches, size_t coun
                          .example = example});
         *slot = (uint32_t)plan->classes.count;
     }
+    plan->classes.at[*slot - 1].uses++;
     return *slot - 1;
 }
 

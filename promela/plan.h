@@ -130,6 +130,7 @@ typedef struct {
 typedef struct {
     Traits traits;
     VEC(Touch) touches;
+    uint32_t uses;
     uint32_t map; /* the one tensor map that it writes, or 0 */
     uint32_t first_conflict, conflicts_end;
     const Op *example;
@@ -226,7 +227,7 @@ uint32_t plan_class(Plan *plan, Traits traits, const Touch *touches, size_t coun
 PlanStep plan_fault(Plan *plan, const Op *op, Fault fault);
 /* The allocation that an op on these columns of a CTA means, or NONE. */
 uint32_t plan_allocation_at(const Plan *plan, uint32_t cta, uint64_t column, uint64_t count, uint32_t time);
-Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool is_one_class, bool lanes_differ);
+Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ);
 Stance plan_stance(const Plan *plan, Assumption assumption);
 bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_cta, Scope second, uint32_t second_cta);
 bool uses_async_proxy(Unit unit);

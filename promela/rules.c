@@ -60,8 +60,7 @@ static void demand_proxy_fence(Rule *rule, const Traits *earlier, const Traits *
                                       : ASSUME_NOTHING);
 }
 
-static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool is_one_class,
-                      bool lanes_differ) {
+static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
     Rule rule = {0};
     uint32_t first_cta = cta_of_actor(plan, earlier->actor), second_cta = cta_of_actor(plan, later->actor);
     bool in_one_warp = earlier->actor == later->actor;
@@ -81,7 +80,7 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
                            earlier->tag == later->tag && earlier->role == later->role;
     bool reads_own_duplicate = in_one_warp && later->mode == MODE_READ && later->unit == UNIT_THREAD &&
                                earlier->unit == UNIT_THREAD && earlier->lanes == later->lanes;
-    if (write_one_value || (earlier->flags & IS_DUPLICATE && (is_one_class || reads_own_duplicate))) {
+    if (write_one_value || (earlier->flags & IS_DUPLICATE && reads_own_duplicate)) {
         demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);
         return rule;
     }
@@ -134,11 +133,12 @@ static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits 
     return rule;
 }
 
-Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool is_one_class, bool lanes_differ) {
-    bool touch_bytes = true;
-    for (const Traits *traits = earlier; traits; traits = traits == earlier && !is_one_class ? later : NULL)
-        touch_bytes &= traits->role == ROLE_DATA || traits->role == ROLE_INIT || traits->role == ROLE_INVAL;
-    if (!touch_bytes) return lifetime_rule(plan, earlier, later);
+static bool touches_bytes(const Traits *traits) {
+    return traits->role == ROLE_DATA || traits->role == ROLE_INIT || traits->role == ROLE_INVAL;
+}
+
+Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
+    if (!touches_bytes(earlier) || !touches_bytes(later)) return lifetime_rule(plan, earlier, later);
     return earlier->space == SPACE_TMEM ? tensor_memory_rule(earlier, later)
-                                        : data_rule(plan, earlier, later, is_one_class, lanes_differ);
+                                        : data_rule(plan, earlier, later, lanes_differ);
 }

@@ -5,12 +5,14 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* tcc compiles in no time, and its verifier is about four times slower: it gets this long before gcc takes over. */
-#define QUICK_MICROSECONDS (1500 * 1000)
+/* tcc compiles in no time, but its verifier is several times slower than gcc's. gcc takes over from a search that
+ * has run this long, unless the model is so large that compiling it would take longer still. */
+enum { QUICK_MICROSECONDS = 8 * G_USEC_PER_SEC, LARGEST_OPTIMIZED_MODEL = 150 * 1000, FEWEST_UNCHECKED_STEPS = 2000 };
 
 typedef struct {
     Arena *arena;
@@ -18,12 +20,15 @@ typedef struct {
     const char *folder;
     int64_t deadline;
     const char *output;
-    bool timed_out;
+    bool is_large, timed_out;
 } Job;
 
 static void limit_child(gpointer microseconds) {
     int64_t left = MAX(*(const int64_t *)microseconds, 1);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The timer ends the child; a compiler's own children inherit only the limit. */
+    rlim_t seconds = (rlim_t)(left / G_USEC_PER_SEC) + 2;
+    setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds});
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC}}, NULL);
 }
 
@@ -55,7 +60,8 @@ static bool verify(Job *job, const Plan *plan, SearchOptions options, const char
     Arena *arena = job->arena;
     const char *compile[] = {compiler,
                              "-w",
-                             "-O1",
+                             job->is_large ? "-O0" : "-O1",
+                             plan->steps.count < FEWEST_UNCHECKED_STEPS ? "-DBOUNDCHECK" : "-DNOBOUNDCHECK",
                              "-DNOREDUCE",
                              "-DSAFETY",
                              "-DNOFAIR",
@@ -88,9 +94,10 @@ static bool search(Job *job, const Plan *plan, SearchOptions options) {
                                NULL};
     if (!run(job, job->deadline, translate)) return false;
     if (is_installed("tcc")) {
-        if (verify(job, plan, options, "tcc", MIN(job->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS)))
-            return true;
-        if (!job->timed_out) return false;
+        int64_t deadline =
+            job->is_large ? job->deadline : MIN(job->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
+        if (verify(job, plan, options, "tcc", deadline)) return true;
+        if (!job->timed_out || deadline == job->deadline) return false;
     }
     return verify(job, plan, options, "gcc", job->deadline);
 }
@@ -115,7 +122,12 @@ bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const char *model, 
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = g_dir_make_tmp("warpspin-XXXXXX", &error),
                     *path = folder ? g_build_filename(folder, "model.pml", NULL) : NULL;
-    Job job = {.arena = arena, .diag = diag, .folder = folder, .deadline = options.deadline, .output = ""};
+    Job job = {.arena = arena,
+               .diag = diag,
+               .folder = folder,
+               .deadline = options.deadline,
+               .output = "",
+               .is_large = strlen(model) > LARGEST_OPTIMIZED_MODEL};
     if (!folder || !g_file_set_contents_full(path, model, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
         diag_error(diag, NOWHERE, "cannot write the model: %s", error->message);
     bool ended_well = !diag->failed && search(&job, plan, options);

@@ -29,7 +29,7 @@ typedef struct {
     uint32_t groups[UNIT_COUNT][WARP_SIZE]; /* committed so far, by unit and first lane of a set */
     uint32_t bulk_stores[WARP_SIZE], bulk_done[WARP_SIZE];
     const Op *last_store;
-    Map used, last_uses;
+    Map used, last_uses, duplicated;
 } Builder;
 
 static void add(Builder *b, const Op *op, PlanStep step) {
@@ -144,6 +144,10 @@ static void add_access(Builder *b, const Op *op) {
                                            ? op->tag
                                            : 0);
     if (family != b->family || stands_alone) flush(b);
+    if (op->flags & IS_DUPLICATE && op->mode == MODE_WRITE && !plan->in_lock_step &&
+        !(*map_slot(plan->arena, &b->duplicated, KEY(op->site)))++)
+        add_fault(b, op, op->space == SPACE_GLOBAL ? KIND_GLOBAL_RACE : KIND_SHARED_RACE, ASSUME_DUPLICATE_WRITES,
+                  "several lanes write one value to one place", NULL);
     b->family = family;
     add_touches(b, op, traits, op->shape);
     if (stands_alone) flush(b);

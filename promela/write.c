@@ -12,8 +12,8 @@ EMBED(knowledge_pml, "models/knowledge.pml");
 EMBED(barriers_pml, "models/barriers.pml");
 EMBED(search_pml, "models/search.pml");
 
-/* SPIN takes about 2,000 statements in one d_step, and a line here makes up to seven. */
-enum { LINES_PER_BLOCK = 250, COMMENT_COLUMN = 84, SPARE_FLIGHT = 6, FULL_FLIGHT = 32, LONGEST_NAME = 40 };
+/* SPIN takes about 2,000 statements in one d_step, and a line here makes up to four. */
+enum { LINES_PER_BLOCK = 400, BATCH = 32, COMMENT_COLUMN = 84, SPARE_FLIGHT = 6, FULL_FLIGHT = 32, LONGEST_NAME = 40 };
 
 typedef struct {
     const Plan *plan;
@@ -22,7 +22,8 @@ typedef struct {
     const char **objects; /* their names in the model */
     const Actor *actor;
     int indent;
-    unsigned lines; /* in the open d_step; 0 if none is open */
+    unsigned lines;    /* in the open d_step; 0 if none is open */
+    unsigned unlisted; /* steps since the last list() */
 } Writer;
 
 static const char *const orders[] = {"RELAXED", "ACQUIRE", "RELEASE", "ACQ_REL"};
@@ -54,8 +55,14 @@ static void line(Writer *w, const char *comment, const char *format, ...) {
     g_string_append_c(w->text, '\n');
 }
 
+static void end_batch(Writer *w) {
+    if (w->unlisted) line(w, NULL, "list();");
+    w->unlisted = 0;
+}
+
 static void close_block(Writer *w) {
     if (!w->lines) return;
+    end_batch(w);
     line(w, NULL, "skip");
     w->indent--;
     line(w, NULL, "};");
@@ -155,12 +162,15 @@ static void write_items(Writer *w, const Folded *items, size_t count, bool in_bl
         if (!in_block && fits) make_room(w, folded->body ? 2 * folded->lines : 1);
         if (!folded->body) {
             line(w, site_text(w, folded->step->op), "%s;", step_text(w, folded));
+            if (++w->unlisted == BATCH) end_batch(w);
             continue;
         }
+        end_batch(w);
         if (!fits) close_block(w);
         line(w, NULL, "for (%c : 0 .. %u) {", 'i' + (int)folded->level, folded->rounds - 1);
         w->indent++;
         write_items(w, folded->body, folded->length, fits);
+        end_batch(w);
         if (!fits) close_block(w);
         w->indent--;
         line(w, NULL, "};");
@@ -174,36 +184,57 @@ static const char *agent_text(Writer *w, const Agent *agent) {
                                    : arena_printf(w->arena, "warp %u", actor->index);
 }
 
-/* Returns the number of each agent's program. Agents with the same steps share one. */
+/* A program with the agents that run it. */
+typedef struct {
+    const char *body, *users;
+} Listing;
+typedef VEC(Listing) Listings;
+
+static uint32_t add_program(Writer *w, Listings *listings, Map *known, const Agent *agent, uint32_t first,
+                            uint32_t end) {
+    if (first == end) return 0;
+    GString *whole = w->text;
+    g_autoptr(GString) body = w->text = g_string_new("");
+    Foldeds items = fold_steps(w->arena, w->plan->steps.at + first, end - first);
+    w->actor = &w->plan->actors.at[agent->actor];
+    w->indent = 2;
+    write_items(w, items.at, items.count, false);
+    close_block(w);
+    w->text = whole;
+    uint32_t *slot = map_slot(w->arena, known, body->str, body->len);
+    if (*slot) {
+        Listing *listing = &listings->at[*slot - 1];
+        listing->users = arena_printf(w->arena, "%s, %s", listing->users, agent_text(w, agent));
+        return *slot;
+    }
+    VEC_PUSH(w->arena, *listings, (Listing){arena_strdup(w->arena, body->str), agent_text(w, agent)});
+    return *slot = (uint32_t)listings->count;
+}
+
+/* Warps of one role often differ in which barriers they set up, so that part is a program of its own. */
+static uint32_t end_of_setup(const Plan *plan, const Agent *agent) {
+    for (uint32_t index = agent->first; index < agent->end; index++) {
+        const PlanStep *step = &plan->steps.at[index];
+        if (step->kind == DO_BAR_WAIT && step->op) return index + 1;
+    }
+    return agent->first;
+}
+
+/* Returns the numbers of each agent's two programs, 0 for an empty one. Agents with the same steps share them. */
 static uint32_t *write_programs(Writer *w) {
     const Plan *plan = w->plan;
-    uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, plan->agents.count);
-    Strings bodies = {0}, users = {0};
+    uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, 2 * plan->agents.count), *next = numbers;
+    Listings listings = {0};
     Map known = {0};
-    GString *whole = w->text;
     VEC_EACH (agent, plan->agents) {
-        g_autoptr(GString) body = w->text = g_string_new("");
-        Foldeds items = fold_steps(w->arena, plan->steps.at + agent->first, agent->end - agent->first);
-        w->actor = &plan->actors.at[agent->actor];
-        w->indent = 2;
-        write_items(w, items.at, items.count, false);
-        close_block(w);
-        uint32_t *slot = map_slot(w->arena, &known, body->str, body->len);
-        if (*slot) {
-            users.at[*slot - 1] = arena_printf(w->arena, "%s, %s", users.at[*slot - 1], agent_text(w, agent));
-        } else {
-            VEC_PUSH(w->arena, bodies, arena_strdup(w->arena, body->str));
-            VEC_PUSH(w->arena, users, agent_text(w, agent));
-            *slot = (uint32_t)bodies.count;
-        }
-        numbers[agent - plan->agents.at] = *slot;
+        *next++ = add_program(w, &listings, &known, agent, agent->first, end_of_setup(plan, agent));
+        *next++ = add_program(w, &listings, &known, agent, end_of_setup(plan, agent), agent->end);
     }
-    w->text = whole;
-    for (size_t index = 0; index < bodies.count; index++)
+    VEC_EACH (listing, listings)
         g_string_append_printf(
-            whole,
-            "/* %s */\nproctype Program%zu(byte agent) {\n    int i, j, k;\n    atomic {\n%s        skip\n    }\n}\n\n",
-            users.at[index], index + 1, bodies.at[index]);
+            w->text,
+            "/* %s */\nproctype Program%td(byte agent) {\n    PROGRAM;\n    atomic {\n%s        skip\n    }\n}\n\n",
+            listing->users, listing - listings.at + 1, listing->body);
     return numbers;
 }
 
@@ -273,12 +304,15 @@ static void write_init(Writer *w, const uint32_t *programs) {
     write_rules(w);
     write_classes(w);
     close_block(w);
+    line(w, NULL, "atomic {");
+    w->indent++;
     for (size_t index = 0; index < plan->agents.count; index++) {
         uint32_t actor = plan->agents.at[index].actor;
-        line(w, NULL, "atomic { begin_agent(%zu, %u, %u); run Program%u(%zu) }; _nr_pr == 1;", index, actor,
-             plan->actors.at[actor].first_class, programs[index], index);
+        line(w, NULL, "begin_agent(%zu, %u, %u);", index, actor, plan->actors.at[actor].first_class);
+        for (size_t part = 2 * index; part < 2 * index + 2; part++)
+            if (programs[part]) line(w, NULL, "    run Program%u(%zu); _nr_pr == 1;", programs[part], index);
     }
-    g_string_append(w->text, "    start()\n}\n");
+    g_string_append(w->text, "    };\n    start()\n}\n");
 }
 
 static void write_sizes(Writer *w) {
