@@ -11,6 +11,9 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"check", check_command, "look for deadlocks, races and misused barriers in every schedule of a launch"},
+    {"diff", diff_command, "say what a change did to the protocol and the findings"},
+    {"suggest", suggest_command, "find small edits of the protocol that remove every error"},
+    {"mutate", mutate_command, "break each synchronization instruction in turn, and see which matter"},
     {"capture", capture_command, "record the PTX and the launches of a CUDA program, with no GPU"},
     {"extract", extract_command, "write a launch's synchronization skeleton, as XML"},
     {"model", model_command, "write a launch's Promela model"},

@@ -21,7 +21,7 @@ const char *json_to_text(Arena *arena, json_t *value) {
     return text;
 }
 
-static json_t *json_of_strings(Strings strings) {
+json_t *json_of_strings(Strings strings) {
     json_t *array = json_array();
     VEC_EACH (text, strings) json_array_append_new(array, json_text(*text));
     return array;
@@ -45,8 +45,7 @@ static json_t *json_of_frame(Writer *writer, const Chain *chain, const SourceLin
     return object;
 }
 
-/* Adds the fields of a site to an object, and returns that. */
-static json_t *with_site(Writer *writer, const Site *site, json_t *object) {
+json_t *json_with_site(Writer *writer, const Site *site, json_t *object) {
     Chain chain = site_chain(writer->arena, site);
     json_t *frames = json_array();
     for (const SourceLine *frame = site->source; frame; frame = frame->caller)
@@ -75,7 +74,7 @@ static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t c
         json_t *object = json_pack("{so so so ss so}", "who", json_text(step->who), "unit", json_text(step->unit),
                                    "what", json_text(step->what), "mark", mark_name(step->mark), "released_by",
                                    json_unless_negative(step_releaser(steps, count, i)));
-        json_array_append_new(array, with_site(writer, &step->site, object));
+        json_array_append_new(array, json_with_site(writer, &step->site, object));
     }
     return array;
 }
@@ -84,13 +83,13 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_t *sites = json_array(), *waiters = json_array();
     VEC_EACH (site, finding->sites) {
         json_t *object = json_pack("{so so}", "who", json_text(site->who), "what", json_text(site->what));
-        json_array_append_new(sites, with_site(writer, &site->site, object));
+        json_array_append_new(sites, json_with_site(writer, &site->site, object));
     }
     VEC_EACH (waiter, finding->waiters) {
         json_t *object =
             json_pack("{so so so so}", "who", json_text(waiter->who), "barrier", json_text(waiter->barrier), "phase",
                       json_unless_negative(waiter->phase), "missing", json_text(waiter->missing));
-        json_array_append_new(waiters, with_site(writer, &waiter->site, object));
+        json_array_append_new(waiters, json_with_site(writer, &waiter->site, object));
     }
     const char *assumption = finding->assumption ? assumption_info(finding->assumption)->name : NULL;
     json_t *object = json_object();
@@ -111,11 +110,11 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
 
 static json_t *json_of_coverage(Writer *writer, const Coverage *coverage) {
     json_t *never_ran = json_array(), *rings = json_array();
-    VEC_EACH (site, coverage->never_ran) json_array_append_new(never_ran, with_site(writer, site, json_object()));
+    VEC_EACH (site, coverage->never_ran) json_array_append_new(never_ran, json_with_site(writer, site, json_object()));
     VEC_EACH (ring, coverage->rings) {
         json_t *object = json_pack("{so sI sI sb}", "name", json_text(ring->name), "stages", (json_int_t)ring->stages,
                                    "waits", (json_int_t)ring->waits, "wrapped", ring->wrapped);
-        json_array_append_new(rings, with_site(writer, &ring->site, object));
+        json_array_append_new(rings, json_with_site(writer, &ring->site, object));
     }
     json_t *object = json_object();
     json_object_set_new(object, "ctas", json_integer((json_int_t)coverage->ctas));
@@ -135,7 +134,7 @@ static json_t *json_of_launch(Writer *writer) {
     json_t *obstacles = json_array(), *assumed = json_array();
     VEC_EACH (obstacle, report->obstacles) {
         json_t *object = json_pack("{so}", "message", json_text(obstacle->message));
-        json_array_append_new(obstacles, with_site(writer, &obstacle->site, object));
+        json_array_append_new(obstacles, json_with_site(writer, &obstacle->site, object));
     }
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         if (report->relied_on[assumption])

@@ -3,7 +3,7 @@
 
 enum { MOST_DRAWN_STEPS = 80, NOTE_WIDTH = 32 };
 
-static const char *escaped(Writer *writer, const char *text) {
+const char *markdown_escaped(Writer *writer, const char *text) {
     g_autoptr(GString) safe = g_string_new(NULL);
     for (const char *at = printable(writer->arena, text); *at; at++) {
         if (strchr("\\`*_[]<>|~&#$", *at)) g_string_append_c(safe, '\\');
@@ -65,28 +65,30 @@ static void put_diagram(Writer *writer, const ScheduleStep *steps, size_t count)
 static void put_waiters(Writer *writer, const Finding *finding) {
     WRITE(writer, "| Who | Waits on | Phase | Missing | Where |\n|---|---|---|---|---|\n");
     VEC_EACH (waiter, finding->waiters)
-        WRITE(writer, "| %s | %s | %s | %s | %s |\n", escaped(writer, waiter->who), escaped(writer, waiter->barrier),
+        WRITE(writer, "| %s | %s | %s | %s | %s |\n", markdown_escaped(writer, waiter->who),
+              markdown_escaped(writer, waiter->barrier),
               waiter->phase < 0 ? "" : arena_printf(writer->arena, "%d", waiter->phase),
-              escaped(writer, waiter->missing), escaped(writer, site_in_brief(writer->arena, &waiter->site)));
+              markdown_escaped(writer, waiter->missing),
+              markdown_escaped(writer, site_in_brief(writer->arena, &waiter->site)));
     WRITE(writer, "\n");
 }
 
 static void put_remark(Writer *writer, const char *label, const char *text) {
-    if (text) WRITE(writer, "**%s:** %s\n\n", label, escaped(writer, text));
+    if (text) WRITE(writer, "**%s:** %s\n\n", label, markdown_escaped(writer, text));
 }
 
 static void put_finding(Writer *writer, const Finding *finding) {
     bool repeated = writer_has_shown(writer, finding);
-    WRITE(writer, "### %s: %s (`%s`)\n\n", finding_label(writer->arena, finding), escaped(writer, finding->message),
-          kind_name(finding->kind));
+    WRITE(writer, "### %s: %s (`%s`)\n\n", finding_label(writer->arena, finding),
+          markdown_escaped(writer, finding->message), kind_name(finding->kind));
     if (repeated || finding->accepted) {
         WRITE(writer, "At %s%s.\n\n",
-              escaped(writer, site_address(writer->arena, writer->report, finding_site(finding))),
+              markdown_escaped(writer, site_address(writer->arena, writer->report, finding_site(finding))),
               repeated ? ", as above" : "");
         return;
     }
     VEC_EACH (site, finding->sites) {
-        if (site->who) put_remark(writer, escaped(writer, site->who), site->what);
+        if (site->who) put_remark(writer, markdown_escaped(writer, site->who), site->what);
         put_site(writer, &site->site);
     }
     if (finding->waiters.count) put_waiters(writer, finding);
@@ -107,15 +109,15 @@ static void put_protocol(Writer *writer, const Report *report) {
 static void put_report(Writer *writer, const Report *report) {
     writer_begin_report(writer, report);
     WRITE(writer, "## %s: %s\n\n", verdict_name(report_verdict(report)),
-          escaped(writer, report_headline(writer->arena, report)));
+          markdown_escaped(writer, report_headline(writer->arena, report)));
     VEC_EACH (finding, report->findings) put_finding(writer, finding);
     VEC_EACH (obstacle, report->obstacles) {
-        WRITE(writer, "### not checked: %s\n\n", escaped(writer, obstacle->message));
+        WRITE(writer, "### not checked: %s\n\n", markdown_escaped(writer, obstacle->message));
         if (obstacle->site.ptx_line > 0) put_site(writer, &obstacle->site);
     }
     WRITE(writer, "### What was checked\n\n");
     Facts facts = report_facts(writer->arena, report);
-    VEC_EACH (fact, facts) WRITE(writer, "- **%s:** %s\n", fact->label, escaped(writer, fact->text));
+    VEC_EACH (fact, facts) WRITE(writer, "- **%s:** %s\n", fact->label, markdown_escaped(writer, fact->text));
     WRITE(writer, "\n");
     /* A comment has little room, so only a single launch gets its picture. */
     if (report->protocol.count && writer->reports->count == 1 && report_verdict(report) != VERDICT_VIOLATION)
@@ -126,7 +128,7 @@ void write_markdown(Writer *writer) {
     const Reports *reports = writer->reports;
     if (reports->count != 1)
         WRITE(writer, "# %s: %s\n\n", verdict_name(reports_verdict(reports)),
-              escaped(writer, run_headline(writer->arena, reports)));
+              markdown_escaped(writer, run_headline(writer->arena, reports)));
     VEC_EACH (report, *reports) put_report(writer, report);
     g_string_truncate(writer->out, writer->out->len - 1);
 }

@@ -29,6 +29,9 @@ bool writer_has_shown(const Writer *writer, const Finding *finding);
 const char *text_of_report(Writer *writer);
 const char *text_of_site(Writer *writer, const Site *site);
 
+/* Text that Markdown shows as it is, on one line. */
+const char *markdown_escaped(Writer *writer, const char *text);
+
 /* The distinct actors of a schedule in the order of their first steps, and each step's index among them. */
 typedef struct {
     Strings names;
@@ -39,6 +42,9 @@ Actors schedule_actors(Arena *arena, const ScheduleStep *steps, size_t count);
 
 /* A JSON string, with invalid UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *text);
+json_t *json_of_strings(Strings strings);
+/* Adds the fields of a site to an object, and returns that. */
+json_t *json_with_site(Writer *writer, const Site *site, json_t *object);
 /* The JSON report. */
 json_t *json_of_run(Writer *writer);
 /* Releases the value. */

@@ -1,0 +1,253 @@
+#include "reports/review.h"
+
+#include "base/version.h"
+#include "reports/writer.h"
+
+enum { REVIEW_JSON_VERSION = 1, LONGEST_QUOTE = 120 };
+
+static const char *const fate_names[] = {"introduced", "fixed", "unconfirmed", "remaining"};
+static const char *const outcome_names[] = {"caught", "warned", "survived", "inconclusive"};
+
+/* Text and Markdown are one outline: a title, and lists under headings. */
+typedef struct {
+    Writer writer;
+    bool is_markdown;
+} Outline;
+
+static Outline outline_new(Arena *arena, Format format) {
+    return (Outline){{.arena = arena, .out = g_string_new(NULL), .sources.arena = arena}, format == FORMAT_MARKDOWN};
+}
+
+static const char *outline_finish(Outline *outline) {
+    g_autofree char *text = g_string_free(outline->writer.out, false);
+    return arena_strdup(outline->writer.arena, text);
+}
+
+static const char *safe(Outline *outline, const char *text) {
+    return outline->is_markdown ? markdown_escaped(&outline->writer, text) : printable(outline->writer.arena, text);
+}
+
+static void put_title(Outline *outline, const char *text) {
+    Writer *writer = &outline->writer;
+    WRITE(writer, "%s%s%s\n", writer->out->len ? "\n" : "", outline->is_markdown ? "## " : "", safe(outline, text));
+}
+
+static void put_heading(Outline *outline, const char *text) {
+    WRITE(&outline->writer, outline->is_markdown ? "\n### %s\n\n" : "\n%s:\n", safe(outline, text));
+}
+
+static void put_item(Outline *outline, int depth, const char *text) {
+    WRITE(&outline->writer, "%*s%s%s\n", 2 * depth, "", outline->is_markdown ? "- " : "  ", safe(outline, text));
+}
+
+static void put_place(Outline *outline, const Site *site) {
+    Arena *arena = outline->writer.arena;
+    Chain chain = site_chain(arena, site);
+    const char *place = site_in_brief(arena, site);
+    const SourceLine *frame = chain.own.count ? chain.own.at[0] : NULL;
+    const char *text = frame ? source_text(&outline->writer.sources, frame->file, frame->line) : NULL;
+    if (text) place = arena_printf(arena, "%s | %s", place, clipped(arena, text, LONGEST_QUOTE));
+    if (*place) put_item(outline, 1, place);
+}
+
+static void put_remark(Outline *outline, const FindingSite *remark, const char *ending) {
+    put_item(outline, 0, arena_printf(outline->writer.arena, "%s: %s%s", remark->who, remark->what, ending));
+    put_place(outline, &remark->site);
+}
+
+static void put_finding(Outline *outline, const Finding *finding) {
+    put_item(outline, 0,
+             arena_printf(outline->writer.arena, "%s: %s [%s]", severity_name(finding->severity), finding->message,
+                          kind_name(finding->kind)));
+    put_place(outline, finding_site(finding));
+}
+
+static void put_notes(Outline *outline, const char *heading, Strings notes) {
+    if (notes.count) put_heading(outline, heading);
+    VEC_EACH (note, notes) put_item(outline, 0, *note);
+}
+
+static void put_obstacles(Outline *outline, const char *heading, const Report *report) {
+    if (report->obstacles.count) put_heading(outline, heading);
+    VEC_EACH (obstacle, report->obstacles) {
+        put_item(outline, 0, obstacle->message);
+        put_place(outline, &obstacle->site);
+    }
+}
+
+static json_t *json_of_remark(Writer *writer, const FindingSite *remark) {
+    return json_with_site(writer, &remark->site,
+                          json_pack("{so so}", "who", json_text(remark->who), "what", json_text(remark->what)));
+}
+
+/* What `check --format json` says of it. */
+static json_t *json_of_report(Arena *arena, const Report *report) {
+    Reports reports = {0};
+    VEC_PUSH(arena, reports, *report);
+    return json_of_run(&(Writer){.arena = arena, .sources.arena = arena, .reports = &reports});
+}
+
+static const char *json_document(Arena *arena, json_t *fields) {
+    json_t *document = json_pack("{si ss}", "version", REVIEW_JSON_VERSION, "warpspin", WARPSPIN_VERSION);
+    json_object_update_new(document, fields);
+    return json_to_text(arena, document);
+}
+
+bool is_review_format(Format format) {
+    return format == FORMAT_TEXT || format == FORMAT_JSON || format == FORMAT_MARKDOWN;
+}
+
+Verdict differences_verdict(Arena *arena, const Differences *differences) {
+    Reports reports = {0};
+    VEC_EACH (difference, *differences) VEC_PUSH(arena, reports, difference->new);
+    return reports_verdict(&reports);
+}
+
+static json_t *json_of_difference(Arena *arena, const Difference *difference) {
+    json_t *changes = json_array(), *object = json_object();
+    for (Fate fate = 0; fate < FATE_COUNT; fate++) {
+        const Report *report = fate == FATE_FIXED || fate == FATE_UNCONFIRMED ? &difference->old : &difference->new;
+        json_t *indexes = json_array();
+        VEC_EACH (finding, difference->findings[fate])
+            json_array_append_new(indexes, json_integer(*finding - report->findings.at));
+        json_object_set_new(object, fate_names[fate], indexes);
+    }
+    VEC_EACH (change, difference->changes) {
+        json_t *entry = json_of_remark(&(Writer){.arena = arena}, &change->remark);
+        json_object_set_new(entry, "change", json_string(change->change));
+        json_array_append_new(changes, entry);
+    }
+    json_object_update_new(
+        object, json_pack("{so so so so}", "changes", changes, "notes", json_of_strings(difference->notes), "old",
+                          json_of_report(arena, &difference->old), "new", json_of_report(arena, &difference->new)));
+    return object;
+}
+
+/* The sites and schedules of the errors that a change brings. */
+static void put_new_errors(Outline *outline, const Difference *difference, Format format) {
+    Arena *arena = outline->writer.arena;
+    Report report = difference->new;
+    report.findings = (__typeof__(report.findings)){0};
+    VEC_EACH (finding, difference->new.findings)
+        if (finding_fails(finding)) VEC_PUSH(arena, report.findings, *finding);
+    if (report.findings.count)
+        WRITE(&outline->writer, "\n%s", reports_render(arena, &(Reports){&report, 1, 1}, format, false));
+}
+
+static void put_difference(Outline *outline, const Difference *difference, Format format) {
+    Arena *arena = outline->writer.arena;
+    const Report *new = &difference->new;
+    Strings counts = {0};
+    for (Fate fate = 0; fate < FATE_COUNT; fate++)
+        if (fate != FATE_UNCONFIRMED || difference->findings[fate].count)
+            VEC_PUSH(arena, counts, arena_printf(arena, "%zu %s", difference->findings[fate].count, fate_names[fate]));
+    put_title(outline,
+              arena_printf(arena, "%s -> %s: %s%s%s: %s", verdict_name(report_verdict(&difference->old)),
+                           verdict_name(report_verdict(new)), kernel_in_brief(arena, new), new->sweep ? " with " : "",
+                           new->sweep ? new->sweep : "", joined(arena, counts, ", ")));
+    for (Fate fate = 0; fate < FATE_COUNT; fate++) {
+        writer_begin_report(&outline->writer, fate == FATE_FIXED || fate == FATE_UNCONFIRMED ? &difference->old : new);
+        if (difference->findings[fate].count) put_heading(outline, fate_names[fate]);
+        VEC_EACH (finding, difference->findings[fate]) put_finding(outline, *finding);
+    }
+    put_heading(outline, "protocol");
+    VEC_EACH (change, difference->changes) put_remark(outline, &change->remark, "");
+    if (!difference->changes.count) put_item(outline, 0, "no change found");
+    put_notes(outline, "notes", difference->notes);
+    put_obstacles(outline, "not checked in the new kernel", new);
+    put_new_errors(outline, difference, format);
+}
+
+const char *differences_render(Arena *arena, const Differences *differences, Format format) {
+    if (format == FORMAT_JSON) {
+        json_t *launches = json_array();
+        VEC_EACH (difference, *differences) json_array_append_new(launches, json_of_difference(arena, difference));
+        const char *verdict = verdict_name(differences_verdict(arena, differences));
+        return json_document(arena, json_pack("{ss so}", "verdict", verdict, "launches", launches));
+    }
+    Outline outline = outline_new(arena, format);
+    VEC_EACH (difference, *differences) put_difference(&outline, difference, format);
+    return outline_finish(&outline);
+}
+
+static json_t *json_of_advice(Arena *arena, const Advice *advice) {
+    json_t *fixes = json_array();
+    VEC_EACH (fix, advice->fixes) {
+        json_t *edits = json_array();
+        VEC_EACH (edit, fix->edits) json_array_append_new(edits, json_of_remark(&(Writer){.arena = arena}, edit));
+        json_array_append_new(fixes, json_pack("{sI so so}", "waits", (json_int_t)fix->waits, "edits", edits,
+                                               "warnings", json_of_strings(fix->warnings)));
+    }
+    return json_pack("{so sI sI so so}", "fixes", fixes, "tried", (json_int_t)advice->tried, "scenarios",
+                     (json_int_t)advice->scenarios, "shortfall", json_text(advice->shortfall), "check",
+                     json_of_report(arena, &advice->report));
+}
+
+/* The kernel as it is: its verdict and its errors. */
+static Outline outline_of_kernel(Arena *arena, const Report *report, Format format) {
+    Outline outline = outline_new(arena, format);
+    writer_begin_report(&outline.writer, report);
+    put_title(&outline,
+              arena_printf(arena, "%s: %s", verdict_name(report_verdict(report)), report_headline(arena, report)));
+    VEC_EACH (finding, report->findings)
+        if (finding_fails(finding)) put_finding(&outline, finding);
+    put_obstacles(&outline, "not checked", report);
+    return outline;
+}
+
+static void put_conclusion(Outline *outline, const char *heading, const char *text) {
+    put_heading(outline, heading);
+    put_item(outline, 0, text);
+}
+
+const char *advice_render(Arena *arena, const Advice *advice, Format format) {
+    if (format == FORMAT_JSON) return json_document(arena, json_of_advice(arena, advice));
+    Outline outline = outline_of_kernel(arena, &advice->report, format);
+    VEC_EACH (fix, advice->fixes) {
+        put_heading(&outline, arena_printf(arena, "fix %td, with %s in a CTA", fix - advice->fixes.at + 1,
+                                           counted(arena, fix->waits, "new or longer wait")));
+        VEC_EACH (edit, fix->edits) put_remark(&outline, edit, "");
+        VEC_EACH (warning, fix->warnings) put_item(&outline, 0, arena_printf(arena, "new warning: %s", *warning));
+    }
+    if (advice->shortfall) put_conclusion(&outline, "no fix", advice->shortfall);
+    if (advice->fixes.count)
+        put_conclusion(&outline, "what was verified",
+                       arena_printf(arena,
+                                    "the edited protocol of this launch, in %s, after %s; make the edit, then check "
+                                    "the new PTX and test its results",
+                                    counted(arena, advice->scenarios, "scenario"),
+                                    counted(arena, advice->tried, "attempt")));
+    return outline_finish(&outline);
+}
+
+static json_t *json_of_mutation(Arena *arena, const Mutation *mutation) {
+    json_t *mutants = json_array();
+    VEC_EACH (mutant, mutation->mutants) {
+        json_t *entry = json_of_remark(&(Writer){.arena = arena}, &mutant->remark);
+        json_object_set_new(entry, "outcome", json_string(outcome_names[mutant->outcome]));
+        json_object_set_new(entry, "reason", json_text(mutant->reason));
+        json_array_append_new(mutants, entry);
+    }
+    return json_pack("{so so so}", "mutants", mutants, "shortfall", json_text(mutation->shortfall), "check",
+                     json_of_report(arena, &mutation->report));
+}
+
+const char *mutation_render(Arena *arena, const Mutation *mutation, Format format) {
+    if (format == FORMAT_JSON) return json_document(arena, json_of_mutation(arena, mutation));
+    Outline outline = outline_of_kernel(arena, &mutation->report, format);
+    Strings counts = {0};
+    for (MutantOutcome outcome = 0; outcome < MUTANT_OUTCOMES; outcome++) {
+        size_t count = 0;
+        VEC_EACH (mutant, mutation->mutants) {
+            if (mutant->outcome != outcome) continue;
+            if (!count++) put_heading(&outline, outcome_names[outcome]);
+            put_remark(&outline, &mutant->remark, mutant->reason ? arena_printf(arena, " [%s]", mutant->reason) : "");
+        }
+        VEC_PUSH(arena, counts, arena_printf(arena, "%zu %s", count, outcome_names[outcome]));
+    }
+    if (mutation->shortfall)
+        put_conclusion(&outline, "no mutants", mutation->shortfall);
+    else
+        put_conclusion(&outline, counted(arena, mutation->mutants.count, "mutant"), joined(arena, counts, ", "));
+    return outline_finish(&outline);
+}

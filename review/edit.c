@@ -1,0 +1,239 @@
+#include "review/edit.h"
+
+#include <glib.h>
+#include <xxhash.h>
+
+enum { ADDED_PTX_LINE = -1 };
+
+/* One edit on one warp. */
+typedef struct {
+    Arena *arena;
+    const Skeleton *skeleton;
+    const Edit *edit;
+    const bool *in_statement, *in_target; /* by site */
+    uint32_t added_site, cta;
+    const Warp *old;
+    Warp new;
+    unsigned runs, waits;
+} Rewrite;
+
+bool op_is_added(const Skeleton *skeleton, const Op *op) {
+    return skeleton->sites.at[op->site].ptx_line == ADDED_PTX_LINE;
+}
+
+static void keep(Rewrite *rewrite, Op op) { VEC_PUSH(rewrite->arena, rewrite->new.ops, op); }
+
+static uint32_t time_so_far(const Rewrite *rewrite) {
+    return rewrite->new.ops.count ? VEC_LAST(rewrite->new.ops).time : 0;
+}
+
+static bool takes_whole_warp(const Op *op) {
+    return op->kind == OP_BAR_ARRIVE || op->kind == OP_BAR_WAIT || op->kind == OP_WARP_SYNC ||
+           op->kind == OP_TMEM_FREE || op->unit >= UNIT_WGMMA;
+}
+
+static void add(Rewrite *rewrite, Op op, Lanes lanes) {
+    op.lanes = takes_whole_warp(&op) ? rewrite->old->lanes : lanes;
+    op.site = rewrite->added_site, op.cta = rewrite->cta, op.time = time_so_far(rewrite);
+    if (op.kind == OP_WAIT) op.count = (int32_t)(rewrite->runs % 2);
+    rewrite->waits += op.kind == OP_WAIT || op.kind == OP_BAR_WAIT || op.kind == OP_GROUP_WAIT;
+    keep(rewrite, op);
+}
+
+static void add_ops(Rewrite *rewrite, Lanes lanes) {
+    for (size_t index = 0; index < rewrite->edit->op_count; index++) add(rewrite, rewrite->edit->ops[index], lanes);
+    rewrite->runs++;
+}
+
+/* Where the run of a statement that starts at `first` ends. What earlier edits added does not divide it. */
+static size_t end_of_run(const Rewrite *rewrite, const bool *inside, size_t first) {
+    size_t end = first;
+    for (size_t index = first; index < rewrite->old->ops.count; index++) {
+        const Op *op = &rewrite->old->ops.at[index];
+        if (inside[op->site])
+            end = index + 1;
+        else if (end == first || op->site != rewrite->added_site)
+            break;
+    }
+    return end;
+}
+
+static void add_around_runs(Rewrite *rewrite) {
+    const Op *ops = rewrite->old->ops.at;
+    for (size_t index = 0; index < rewrite->old->ops.count;) {
+        size_t end = end_of_run(rewrite, rewrite->in_statement, index);
+        Lanes lanes = 0;
+        for (size_t inner = index; inner < end; inner++) lanes |= ops[inner].lanes;
+        if (lanes && rewrite->edit->kind == EDIT_ADD_BEFORE) add_ops(rewrite, lanes);
+        do keep(rewrite, ops[index++]);
+        while (index < end);
+        if (lanes && rewrite->edit->kind == EDIT_ADD_AFTER) add_ops(rewrite, lanes);
+    }
+}
+
+static bool is_meant(const Rewrite *rewrite, const Op *op) {
+    return rewrite->in_statement[op->site] && rewrite->edit->kinds & OP_BIT(op->kind);
+}
+
+/* One line can be moved behind another only if the two run by turns. */
+static bool move(Rewrite *rewrite) {
+    const Op *ops = rewrite->old->ops.at;
+    VEC(Op) held = {0};
+    bool moves = false, misses = false;
+    for (size_t index = 0; index < rewrite->old->ops.count;) {
+        if (is_meant(rewrite, &ops[index])) {
+            if (held.count && !is_meant(rewrite, &ops[index - 1])) return false;
+            VEC_PUSH(rewrite->arena, held, ops[index++]);
+            moves = true;
+            continue;
+        }
+        size_t end = end_of_run(rewrite, rewrite->in_target, index);
+        bool is_target = end > index;
+        do keep(rewrite, ops[index++]);
+        while (index < end);
+        if (!is_target) continue;
+        misses |= !held.count;
+        VEC_EACH (op, held) {
+            op->time = time_so_far(rewrite);
+            keep(rewrite, *op);
+        }
+        held.count = 0;
+    }
+    return !held.count && !(moves && misses);
+}
+
+static void change(Rewrite *rewrite, Op op) {
+    const Edit *edit = rewrite->edit;
+    int32_t count = op.count;
+    switch (edit->kind) {
+    case EDIT_DROP: return;
+    case EDIT_SET_COUNT: op.count = edit->value; break;
+    case EDIT_ADD_COUNT: op.count += edit->value; break;
+    case EDIT_ADD_BYTES: op.bytes += edit->value; break;
+    case EDIT_FLIP: op.count ^= 1; break;
+    case EDIT_STRENGTHEN: op.order |= edit->ops[0].order, op.scope = MAX(op.scope, edit->ops[0].scope); break;
+    case EDIT_RELAX: op.order = ORDER_RELAXED; break;
+    case EDIT_COMMIT:
+        op.kind = OP_SIGNAL, op.unit = UNIT_TENSOR_CORE, op.landed = op.time;
+        op.order = ORDER_RELAXED, op.scope = SCOPE_CLUSTER;
+        break;
+    default: break;
+    }
+    rewrite->waits += op.kind == OP_GROUP_WAIT && op.count < count;
+    keep(rewrite, op);
+    if (edit->kind == EDIT_BLOCK) add(rewrite, (Op){.kind = OP_BAR_WAIT, .address = op.address}, op.lanes);
+    if (edit->kind == EDIT_ADD_AFTER_WRITES && op.mode != MODE_READ) add_ops(rewrite, op.lanes);
+}
+
+static bool is_freed(const Rewrite *rewrite, const Op *allocation) {
+    const Warp *warps = rewrite->skeleton->ctas.at[rewrite->cta].warps;
+    for (const Warp *warp = warps; warp < warps + rewrite->skeleton->warps_per_cta; warp++)
+        VEC_EACH (op, warp->ops)
+            if (op->kind == OP_TMEM_FREE && op->address == allocation->address && op->time > allocation->time)
+                return true;
+    return false;
+}
+
+static void free_leaks(Rewrite *rewrite) {
+    VEC_EACH (op, rewrite->old->ops)
+        if (is_meant(rewrite, op) && !is_freed(rewrite, op))
+            add(rewrite, (Op){.kind = OP_TMEM_FREE, .address = op->address, .count = op->count, .flags = op->flags}, 0);
+}
+
+static bool rewrite_warp(Rewrite *rewrite) {
+    EditKind kind = rewrite->edit->kind;
+    if (kind == EDIT_MOVE) return move(rewrite);
+    if (kind == EDIT_ADD_BEFORE || kind == EDIT_ADD_AFTER) return add_around_runs(rewrite), true;
+    VEC_EACH (op, rewrite->old->ops) is_meant(rewrite, op) ? change(rewrite, *op) : keep(rewrite, *op);
+    if (kind == EDIT_ADD_AT_END) add_ops(rewrite, rewrite->old->lanes);
+    if (kind == EDIT_FREE) free_leaks(rewrite);
+    return true;
+}
+
+static const bool *sites_within(Arena *arena, const Skeleton *skeleton, const Site *statement) {
+    bool *within = NEW_ARRAY(arena, bool, skeleton->sites.count);
+    VEC_EACH (site, skeleton->sites) within[site - skeleton->sites.at] = statement_holds(statement, site);
+    return within;
+}
+
+/* The last site must stay the kernel's exit, so the one for added ops goes before a copy of it. */
+static Skeleton *editable_copy(Arena *arena, const Skeleton *skeleton) {
+    Skeleton *copy = arena_copy(arena, skeleton, sizeof *skeleton);
+    copy->apart = (__typeof__(copy->apart)){0};
+    copy->sites = (__typeof__(copy->sites)){0};
+    VEC_EACH (site, skeleton->sites) VEC_PUSH(arena, copy->sites, *site);
+    VEC_PUSH(arena, copy->sites, (Site){.ptx_line = ADDED_PTX_LINE, .opcode = "added"});
+    VEC_PUSH(arena, copy->sites, skeleton->sites.count ? VEC_LAST(skeleton->sites) : (Site){.opcode = "exit"});
+    copy->ctas.at = arena_copy(arena, copy->ctas.at, copy->ctas.count * sizeof(Cta));
+    VEC_EACH (cta, copy->ctas) cta->warps = arena_copy(arena, cta->warps, copy->warps_per_cta * sizeof(Warp));
+    EACH_WARP (cta, warp, copy) {
+        warp->ops.at = arena_copy(arena, warp->ops.at, warp->ops.count * sizeof(Op));
+        warp->ops.capacity = warp->ops.count;
+    }
+    return copy;
+}
+
+static uint64_t hash_of(const Skeleton *skeleton) {
+    uint64_t hash = 0;
+    EACH_WARP (cta, warp, skeleton)
+        VEC_EACH (op, warp->ops)
+            hash = XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->fence, op->order, op->scope,
+                                            (uint64_t)op->count, (uint64_t)op->bytes, op->address),
+                                        hash);
+    return hash;
+}
+
+Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
+    Skeleton *copy = editable_copy(arena, skeleton);
+    unsigned *waits = NEW_ARRAY(arena, unsigned, copy->ctas.count), most = 0;
+    VEC_EACH (edit, edits) {
+        const bool *in_statement = sites_within(arena, copy, &edit->statement);
+        const bool *in_target = sites_within(arena, copy, &edit->target);
+        EACH_WARP (cta, warp, copy) {
+            if (!(edit->warps & LANE_BIT(warp - cta->warps))) continue;
+            Rewrite rewrite = {.arena = arena,
+                               .skeleton = copy,
+                               .edit = edit,
+                               .in_statement = in_statement,
+                               .in_target = in_target,
+                               .added_site = (uint32_t)skeleton->sites.count,
+                               .cta = (uint32_t)(cta - copy->ctas.at),
+                               .old = warp,
+                               .new.lanes = warp->lanes};
+            if (!rewrite_warp(&rewrite)) return (Edited){0};
+            *warp = rewrite.new;
+            waits[rewrite.cta] += rewrite.waits;
+            most = MAX(most, waits[rewrite.cta]);
+        }
+    }
+    return (Edited){copy, most, hash_of(copy)};
+}
+
+typedef struct {
+    uint32_t *time;
+    size_t rank; /* breaks ties in program order */
+} Moment;
+
+static int by_moment(const void *first, const void *second) {
+    const Moment *a = first, *b = second;
+    return *a->time != *b->time ? COMPARE(*a->time, *b->time) : COMPARE(a->rank, b->rank);
+}
+
+void skeleton_retime(Skeleton *skeleton) {
+    Arena *arena = arena_new();
+    VEC(Moment) moments = {0};
+    EACH_WARP (cta, warp, skeleton) {
+        uint32_t latest[WARP_SIZE] = {0};
+        VEC_EACH (op, warp->ops) {
+            EACH_LANE (lane, op->lanes) op->time = MAX(op->time, latest[lane]);
+            EACH_LANE (lane, op->lanes) latest[lane] = op->time;
+            VEC_PUSH(arena, moments, (Moment){&op->time, moments.count});
+            if (op->kind != OP_SIGNAL) continue;
+            op->landed = MAX(op->landed, op->time);
+            VEC_PUSH(arena, moments, (Moment){&op->landed, moments.count});
+        }
+    }
+    VEC_SORT(moments, by_moment);
+    VEC_EACH (moment, moments) *moment->time = (uint32_t)(moment - moments.at) + 1;
+    arena_free(arena);
+}

@@ -1,0 +1,12 @@
+/* How the synchronization of one skeleton differs from another's, in words. */
+#ifndef WARPSPIN_REVIEW_PROTOCOL_H
+#define WARPSPIN_REVIEW_PROTOCOL_H
+#include "reports/review.h"
+#include "skeleton/skeleton.h"
+
+/* Fills the difference's `changes`. */
+void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, Difference *difference);
+/* Equal for sites that are inlined through the same files and functions, on whatever lines. */
+uint64_t route_hash(Arena *arena, const Site *site);
+
+#endif
