@@ -248,8 +248,7 @@ static void compare_values(Step *step, const Spread *spread, const Operand *valu
             if (spread->places[other].key != spread->places[lane].key) continue;
             overlaps = true;
             for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
-                Value a = read_arg(step, arg, lane), b = read_arg(step, arg, other);
-                differs |= !same_value(a, b) && !((taints(step->terms, a) | taints(step->terms, b)) & TAINT_OPAQUE);
+                differs |= !same_value(read_arg(step, arg, lane), read_arg(step, arg, other));
             }
             break;
         }

@@ -188,8 +188,12 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
     case I_REM: return apply(t, is_signed ? T_SREM : T_UREM, a, b);
     case I_ABS: return choose(t, less(t, type, a, known(0)), apply(t, T_SUB, known(0), a), a);
     case I_NEG: return apply(t, T_SUB, known(0), a);
-    case I_MIN: return choose(t, less(t, type, a, b), a, b);
-    case I_MAX: return choose(t, less(t, type, a, b), b, a);
+    case I_MIN:
+    case I_MAX: {
+        Value first = a.term < b.term ? b : a, second = a.term < b.term ? a : b;
+        Value is_less = less(t, type, first, second);
+        return form->opcode == I_MIN ? choose(t, is_less, first, second) : choose(t, is_less, second, first);
+    }
     case I_SAD:
         return apply(t, T_ADD, in[2], choose(t, less(t, type, a, b), apply(t, T_SUB, b, a), apply(t, T_SUB, a, b)));
     case I_AND: return apply(t, T_AND, a, b);
@@ -259,13 +263,18 @@ Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsi
     const Arg *result = item(step->insn, 0, element);
     unsigned size = result->kind == ARG_REGISTER ? step->machine->program->register_bits.at[result->reg] / 8 : 8;
     uint64_t function = XXH3_64bits_withSeed(step->form->text, strlen(step->form->text), element);
+    Opcode opcode = step->form->opcode;
+    bool commutes = opcode == I_ADD || opcode == I_MUL || opcode == I_MIN || opcode == I_MAX || opcode == I_FMA;
+    /* With operands in one order, the lanes of a butterfly reduction end with one term. */
+    size_t swaps = commutes && in[0].term < in[1].term;
     Value value = known(0);
     bool all_known = true;
     count = MIN(count, step->insn->operand_count - 1);
     for (size_t index = 0; index < count; index++) all_known &= !in[index].term;
     if (all_known) value = term_leaf(step->terms, T_OPAQUE, step->pc, 8, TAINT_UNMODELLED);
     for (size_t index = 0; index < MAX(count, 1); index++)
-        value = term_call(step->terms, function + index, index + 1 < count ? 8 : size, value, in[index]);
+        value = term_call(step->terms, function + index, index + 1 < count ? 8 : size, value,
+                          in[index < 2 ? index ^ swaps : index]);
     return value;
 }
 
