@@ -59,7 +59,9 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
     const Place *last = NULL;
     uint64_t last_address = 0;
     EACH_LANE (lane, lanes) {
-        Value address = spread->addresses[lane] = address_of(step, index, lane);
+        Value address = address_of(step, index, lane);
+        if (address.term) address = settle_object(step, state, lane, address);
+        spread->addresses[lane] = address;
         Place *place = &spread->places[lane];
         uint64_t distance = address.bits - last_address;
         spread->spans[lane] = size;

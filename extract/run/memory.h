@@ -31,6 +31,11 @@ uint32_t solid_shape(Machine *machine, uint64_t size);
 /* Emits `access` with its shape at the place, and forgets the values that a write replaces unless `keeps_values`. */
 void record_access(Step *step, Op access, const Place *place, bool keeps_values);
 
+/* pointers.c */
+/* Where unknown data chooses between pointers to different objects, splits the scenario. Returns the address that is
+ * left, which has one object. */
+Value settle_object(Step *step, StateSpace state, unsigned lane, Value address);
+
 /* cells.c */
 /* Both take up to 8 bytes. */
 Value memory_load(Machine *machine, uint64_t key, unsigned size);

@@ -21,7 +21,7 @@ static uint32_t as_operand(Terms *terms, Value v) {
     return intern(terms, (Term){.op = T_CONSTANT, .key = v.bits, .low = v.bits, .high = v.bits, .sample = v.bits}).term;
 }
 
-static Value as_value(const Terms *terms, uint32_t term) {
+Value as_value(const Terms *terms, uint32_t term) {
     return terms->all.at[term].op == T_CONSTANT ? known(terms->all.at[term].key) : (Value){0, term};
 }
 

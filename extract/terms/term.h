@@ -98,6 +98,8 @@ static inline uint64_t term_fold(TermOp op, uint64_t a, uint64_t b) {
 }
 
 void terms_init(Terms *terms, Arena *arena);
+/* The value of one of a term's operands. */
+Value as_value(const Terms *terms, uint32_t term);
 Value term_build(Terms *terms, TermOp op, Value a, Value b);
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise);
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint);
