@@ -147,8 +147,8 @@ static Op access_of(const Step *step, Mode mode) {
                     (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0)};
 }
 
-/* Those of the lanes whose location is a flag: one that a strong read, or any poll, takes a needed value from. */
-static Lanes flag_lanes(Step *step, const Spread *spread, bool reads_value) {
+/* Those of the lanes whose location is a flag: one whose needed value may depend on the schedule. */
+static Lanes flag_lanes(Step *step, const Spread *spread, bool makes_flag) {
     Extractor *extractor = step->machine->extractor;
     Lanes lanes = 0;
     EACH_LANE (lane, spread->valid) {
@@ -156,7 +156,7 @@ static Lanes flag_lanes(Step *step, const Spread *spread, bool reads_value) {
         if (place->space == SPACE_ANY) continue;
         if (spread->unsure >> lane & 1) continue;
         if (!map_get(&extractor->flags, KEY(place->key))) {
-            if (!reads_value) continue;
+            if (!makes_flag) continue;
             *map_slot(extractor->arena, &extractor->flags, KEY(place->key)) = 1;
             if (!memory_is_untouched(step->machine, place->key)) repeat_run(step->machine, false);
         }
@@ -193,7 +193,10 @@ static Lanes admit(Step *step, Spread *spread, Op access, unsigned *flags) {
     *flags = spins                                                                  ? IS_SPINNING
              : access.mode == MODE_UPDATE && !reads_value && has(step->form, W_add) ? IS_COMMUTING
                                                                                     : 0;
-    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, reads_value) : 0;
+    /* Strong writes do not race, so even a plain read that follows them all sees whichever came last. */
+    bool replaces =
+        step->insn->needs_data && (access.mode == MODE_WRITE || has(step->form, W_exch) || has(step->form, W_cas));
+    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, reads_value || replaces) : 0;
     if (!lanes) return 0;
     if (!require_certainty(step)) return spread->valid = 0;
     if (access.mode != MODE_READ && !step->insn->needs_data)
