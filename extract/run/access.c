@@ -158,6 +158,7 @@ static Lanes flag_lanes(Step *step, const Spread *spread, bool makes_flag) {
         if (!map_get(&extractor->flags, KEY(place->key))) {
             if (!makes_flag) continue;
             *map_slot(extractor->arena, &extractor->flags, KEY(place->key)) = 1;
+            VEC_PUSH(extractor->arena, extractor->flag_keys, place->key);
             if (!memory_is_untouched(step->machine, place->key)) repeat_run(step->machine, false);
         }
         lanes |= LANE_BIT(lane);
@@ -184,12 +185,38 @@ static void emit_flags(Step *step, const Spread *spread, Lanes lanes, Op access,
     }
 }
 
+static bool may_hit_flag(const Step *step, const Spread *spread, unsigned lane) {
+    VEC_EACH (key, step->machine->extractor->flag_keys)
+        if (*key - spread->places[lane].key < spread->spans[lane]) return true;
+    return false;
+}
+
+/* A flag has one address, so an unknown one that may name a flag splits the scenario. */
+static void locate_flags(Step *step, Spread *spread, Mode mode, bool reads_value) {
+    EACH_LANE (lane, spread->unsure) {
+        Place *place = &spread->places[lane];
+        /* A read with more candidates gives any value, whatever the schedule. */
+        bool matters = mode == MODE_READ ? reads_value && spread->spans[lane] / spread->size <= MOST_CANDIDATES
+                                         : may_hit_flag(step, spread, lane);
+        uint64_t address;
+        if (place->space == SPACE_ANY || !matters) continue;
+        if (!require_certainty(step) || !concrete(step, spread->addresses[lane], "a flag's address", &address)) {
+            spread->valid = 0;
+            return;
+        }
+        place->key += address - place->address, place->address = address;
+        spread->spans[lane] = spread->size;
+        spread->unsure &= ~LANE_BIT(lane);
+    }
+}
+
 /* Narrows the access to the lanes that may make it now, and says which of them touch a flag. */
 static Lanes admit(Step *step, Spread *spread, Op access, unsigned *flags) {
     bool reads_value =
         access.mode != MODE_WRITE && step->insn->needs_data && (access.mode == MODE_READ || step->insn->defs.count);
     reads_value &= access.mode == MODE_READ || step->machine->program->needed[item(step->insn, 0, 0)->reg];
     bool spins = reads_value && may_spin(step);
+    if (access.scope) locate_flags(step, spread, access.mode, reads_value);
     *flags = spins                                                                  ? IS_SPINNING
              : access.mode == MODE_UPDATE && !reads_value && has(step->form, W_add) ? IS_COMMUTING
                                                                                     : 0;

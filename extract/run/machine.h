@@ -28,11 +28,12 @@ struct Extractor {
     ExtractLimits limits;
     Terms terms;
     Solver *solver;
-    Values premises;    /* the launch's bounds on unknown inputs */
-    VEC(Area) areas;    /* parameters, constants and global memory, by address */
-    Map wanted_pages;   /* those whose every store is followed, as a needed load reads them */
-    Map flags;          /* the locations whose value may steer a warp */
-    unsigned registers; /* per thread; 0 if not known */
+    Values premises;         /* the launch's bounds on unknown inputs */
+    VEC(Area) areas;         /* parameters, constants and global memory, by address */
+    Map wanted_pages;        /* those whose every store is followed, as a needed load reads them */
+    Map flags;               /* the locations whose value may steer a warp */
+    VEC(uint64_t) flag_keys; /* the same, listed */
+    unsigned registers;      /* per thread; 0 if not known */
     bool asked_ptxas;
 };
 
