@@ -5,6 +5,7 @@
 int watch = -1; /* the step */
 bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
+int own_write = -1; /* a write of a flag: its number */
 int undecided;  /* the first of its conflicts that may still fail */
 short knows[SETS + 1];
 #if FENCES
@@ -208,11 +209,15 @@ inline pass_through_flag() {
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             hear(told[3 * my_k + my_far], false)
-        }
+        };
+        /* Whoever observes a write comes after it, with no fence. */
+        EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (own_write >= NOW.amount && own_write < NOW.tx -> COMPLETE : 0) DONE
     :: else
     fi;
     if
-    :: NOW.more & WRITES -> for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
+    :: NOW.more & WRITES ->
+        own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> NOW.tx : own_write);
+        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
     :: else
     fi
 }

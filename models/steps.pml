@@ -35,6 +35,7 @@
 #define COLLECTIVE 4 /* the lanes make it as one */
 #define MAP_READ 8
 #define BARRIER_INIT 16
+#define FLAG_WRITE 32 /* the next flag() of its lanes is its value side */
 
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */

@@ -124,7 +124,9 @@ typedef struct {
     uint32_t tag, flags;
     uint32_t subject; /* the mbarrier or the allocation */
     uint32_t alone;   /* the time of an access that shares its class with none */
-    uint8_t role, unit, mode, space, scope, unused[3];
+    uint8_t role, unit, mode, space, scope;
+    bool writes_flag; /* its lanes' next flag step is its value side */
+    uint8_t unused[2];
 } Traits;
 
 typedef struct {

@@ -104,6 +104,16 @@ static void commit_group(Builder *b, Lanes lanes, Unit unit) {
     EACH_LANE (lane, b->plan->in_lock_step ? ALL_LANES : lanes) b->groups[unit][lane]++;
 }
 
+static bool writes_flag(const Builder *b, const Op *access) {
+    const Op *end = b->actor->warp->ops.at + b->actor->warp->ops.count;
+    Lanes flagged = 0;
+    for (const Op *op = access + 1; op < end && op->kind == OP_FLAG && op->site == access->site; op++) {
+        if (b->plan->in_lock_step && flagged) break;
+        flagged |= op->lanes;
+    }
+    return access->mode != MODE_READ && !(access->lanes & ~flagged);
+}
+
 static void add_access(Builder *b, const Op *op) {
     Plan *plan = b->plan;
     const Shape *shape = &plan->skeleton->shapes.at[op->shape];
@@ -118,6 +128,7 @@ static void add_access(Builder *b, const Op *op) {
                      .mode = op->mode,
                      .space = op->space,
                      .scope = op->scope,
+                     .writes_flag = writes_flag(b, op),
                      .alone = map_get(&b->context->set_apart, KEY(op->time)) ? op->time : 0};
     if (op->space == SPACE_TMEM) {
         const Run *last = &shape->runs[shape->count - 1];

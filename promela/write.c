@@ -266,7 +266,10 @@ static void write_classes(Writer *w) {
                                                        : "exit"),
              "declare_class(%zu, %s, %s%s%s%s, %u, %u);", index, units[traits->unit], spaces[traits->space],
              traits->flags & IS_COLLECTIVE ? " | COLLECTIVE" : "", traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
-             traits->role == ROLE_INIT ? " | BARRIER_INIT" : "", class->map, class->first_conflict);
+             traits->role == ROLE_INIT ? " | BARRIER_INIT"
+             : traits->writes_flag     ? " | FLAG_WRITE"
+                                       : "",
+             class->map, class->first_conflict);
         enum { PER_LINE = 4 };
         for (uint32_t first = class->first_conflict; first < class->conflicts_end; first += PER_LINE) {
             g_autoptr(GString) row = g_string_new("   ");
