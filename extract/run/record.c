@@ -25,7 +25,8 @@ Op *emit(Step *step, Op op) {
     if (op.kind == OP_BAR_ARRIVE) warp->met |= op.lanes;
     if (op.kind == OP_WARP_SYNC || op.kind == OP_CONVERGE || op.kind == OP_BAR_ARRIVE)
         warp->apart = warp->alive & ~op.lanes ? warp->apart : 0;
-    else if (op_is_scheduled(&op) && warp->alive & ~op.lanes)
+    /* One lane's inval must follow the other lanes' uses, even those that the warp made as one. */
+    else if (op_is_scheduled(&op) && (warp->alive & ~op.lanes || machine->program->invalidates))
         warp->apart |= op.lanes;
     if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
     if (op_is_scheduled(&op) && op.kind != OP_SIGNAL && keeps_to_turns(machine, warp->cta) && !machine->ending)
