@@ -112,11 +112,21 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
     }
 }
 
+/* Some value, but the same for all plain loads of one address between two writes to its object. */
+static Value load_from_many(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
+    const Place *place = &spread->places[lane];
+    if (step->form->scope || place->key >= LOCAL_KEY(0)) return opaque_value(step, size, TAINT_OPAQUE);
+    uint64_t version = XXH3_64bits(KEY(object_key(place), map_get(&step->machine->writes, KEY(object_key(place)))));
+    Value contents = term_leaf(step->terms, T_OPAQUE, CONTENTS_KEY | version >> 4, 8, TAINT_OPAQUE);
+    return term_call(step->terms, CONTENTS_KEY, size, contents,
+                     apply_to(step->terms, T_ADD, spread->addresses[lane], offset));
+}
+
 static Value load_value(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
     const Place *place = &spread->places[lane];
     if (!(spread->valid >> lane & 1)) return opaque_value(step, size, TAINT_OPAQUE);
     if (!(spread->unsure >> lane & 1)) return memory_load(step->machine, place->key + offset, size);
-    if (spread->spans[lane] / spread->size > MOST_CANDIDATES) return opaque_value(step, size, TAINT_OPAQUE);
+    if (spread->spans[lane] / spread->size > MOST_CANDIDATES) return load_from_many(step, spread, lane, offset, size);
     Value value = known(0);
     for (uint64_t at = 0; at + spread->size <= spread->spans[lane]; at += spread->size)
         value = choose(step->terms,

@@ -11,6 +11,8 @@
 #define OMITTED_SPAN (UINT64_C(1) << 40)
 /* The keys of the unknowns that say whether a try_cancel fails. */
 #define CANCEL_KEY (UINT64_C(4) << 60)
+/* Those of the unknowns that stand for all that an object holds. */
+#define CONTENTS_KEY (UINT64_C(5) << 60)
 /* How far from its address a buffer of unknown size may be used. */
 #define UNSIZED_REACH (UINT64_C(1) << 35)
 
@@ -165,6 +167,7 @@ typedef struct {
     Map page_index;
     VEC(struct Page *) pages;
     Map versions;     /* how often each flag has changed */
+    Map writes;       /* how often each object has been written */
     uint64_t changes; /* of any flag or phase */
     Map clobbered;    /* areas that a store may have hit anywhere */
     uint32_t clobber_count;

@@ -11,6 +11,8 @@ typedef struct {
     uint64_t start, end; /* of the object around it, as addresses */
 } Place;
 
+static inline uint64_t object_key(const Place *place) { return place->key - (place->address - place->start); }
+
 typedef VEC(Run) Runs;
 
 /* places.c */

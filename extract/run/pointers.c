@@ -11,8 +11,6 @@ typedef struct {
     Values results;
 } Settling;
 
-static uint64_t object_key(const Place *place) { return place->key - (place->address - place->start); }
-
 /* Whether a selection's values, with `rest` added, name more than one object. `first` is the one seen so far, or 0. */
 static bool names_several(Settling *s, Value value, uint64_t rest, uint64_t *first, Map *seen) {
     const Terms *t = s->step->terms;
