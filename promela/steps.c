@@ -374,6 +374,30 @@ static void add_fence(Builder *b, const Op *op) {
                    .object = acquires_map ? (int32_t)map + 1 : op->space});
 }
 
+static bool is_setmaxnreg(const Op *op) { return op->kind == OP_REGISTERS; }
+static bool is_wgmma(const Op *op) { return op->kind == OP_ACCESS && op->unit == UNIT_WGMMA; }
+
+static size_t count_ops(const Warp *warp, bool (*counts)(const Op *)) {
+    size_t count = 0;
+    VEC_EACH (op, warp->ops) count += counts(op);
+    return count;
+}
+
+/* The op at which a warp does more of these than another of its warpgroup ever does, or NULL. */
+static const Op *first_unmatched(const Builder *b, bool (*counts)(const Op *)) {
+    uint32_t first = b->actor->index / 4 * 4, warps = b->plan->skeleton->warps_per_cta;
+    size_t fewest = SIZE_MAX;
+    if (!count_ops(b->actor->warp, counts)) return NULL;
+    for (uint32_t index = first; index < MIN(first + 4, warps); index++) {
+        const Actor *sibling = b->actor - b->actor->index + index;
+        if (sibling->finishes) fewest = MIN(fewest, count_ops(sibling->warp, counts));
+    }
+    if (first + 4 > warps && counts == is_wgmma) fewest = 0;
+    VEC_EACH (op, b->actor->warp->ops)
+        if (counts(op) && !fewest--) return op;
+    return NULL;
+}
+
 static void add_op(Builder *b, const Op *op) {
     Plan *plan = b->plan;
     bool as_warpgroup = op->unit == UNIT_WGMMA && plan_stance(plan, ASSUME_WARPGROUP_COMPLETION) != STANCE_REPORT;
@@ -418,7 +442,11 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
     VEC_EACH (op, warp->ops)
         if (uses_mbarrier(op))
             *map_slot(plan->arena, &b.last_uses, KEY(mbarrier_of(&b, op), op->kind, op->unit, op->lanes)) = op->time;
+    const Op *unmatched[] = {first_unmatched(&b, is_setmaxnreg), first_unmatched(&b, is_wgmma)};
     VEC_EACH (op, warp->ops) {
+        if (op == unmatched[0] || op == unmatched[1])
+            add_fault(&b, op, KIND_BARRIER_MISMATCH, ASSUME_NOTHING,
+                      "all four warps of a warpgroup must run this, but some never do", NULL);
         add_op(&b, op);
         /* Nothing is known of what follows, should another schedule or an edit get these lanes past it. */
         if (op->flags & IS_STUCK) add(&b, op, (PlanStep){.kind = DO_STOP});
