@@ -101,6 +101,7 @@ typedef struct {
     uint32_t wgmma_committed, wgmma_done, wgmma_fences;
     bool wgmma_fenced;
     unsigned register_count;
+    Lanes saw_cancel_fail;
 } RunningWarp;
 
 typedef struct {

@@ -36,6 +36,8 @@ static void cancel(Step *step, unsigned lane) {
 }
 
 void run_try_cancel(Step *step) {
+    if (step->lanes & step->warp->saw_cancel_fail)
+        fault(step, KIND_BARRIER_MISMATCH, "a thread tries to cancel a cluster after it has seen a try fail");
     EACH_LANE (lane, step->lanes) cancel(step, lane);
 }
 
@@ -46,8 +48,10 @@ void run_query_cancel(Step *step) {
         for (unsigned element = 0; element < operand(step->insn, 0)->count; element++) {
             unsigned word = (first + element) % 4;
             Value half = read_arg(step, item(step->insn, 1, word / 2), lane);
-            write_arg(step, item(step->insn, 0, element), LANE_BIT(lane),
-                      bit_field(step->terms, half, word % 2 * 32, 32));
+            Value field = bit_field(step->terms, half, word % 2 * 32, 32);
+            if (first == 3 && same_value(field, known(0)) && !is_guarded(step))
+                step->warp->saw_cancel_fail |= LANE_BIT(lane);
+            write_arg(step, item(step->insn, 0, element), LANE_BIT(lane), field);
         }
     settle_results(step);
 }
