@@ -5,7 +5,8 @@
 #include <glib.h>
 #include <string.h>
 
-enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000 };
+/* A recursive function is copied so many calls deep, and all such copies together get so many instructions. */
+enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000, MOST_RECURSION = 16, MOST_RECURSIVE_INSTRUCTIONS = 20 * 1000 };
 
 typedef struct Frame {
     const PtxFunction *function;
@@ -22,6 +23,7 @@ typedef struct {
     Map form_index;
     VEC(const Form *) forms;
     Indexes exits;
+    size_t recursive_instructions;
 } Decoder;
 
 typedef VEC(Arg) Args;
@@ -205,8 +207,12 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
         append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
         return true;
     }
-    for (const Frame *outer = frame; outer; outer = outer->caller)
-        if (!function->has_body || outer->function == function) return false;
+    unsigned depth = 0;
+    for (const Frame *outer = frame; outer; outer = outer->caller) depth += outer->function == function;
+    if (depth) d->recursive_instructions += function->body.count;
+    if (!function->has_body || depth == MOST_RECURSION ||
+        (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS))
+        return false;
     guard.negated = !guard.negated;
     uint32_t skip =
         guard.kind ? append(d, frame, call->site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;

@@ -87,7 +87,7 @@ Lanes take_turn(Step *step, Lanes lanes) {
 
 void run_unknown(Step *step) {
     if (step->form->opcode == I_CALL)
-        stop(step, "this call is indirect or recursive, or its function has no body here");
+        stop(step, "this call is indirect or recurses too deeply, or its function has no body here");
     else
         stop(step, "'%s' is not modelled", step->form->text);
 }
