@@ -91,6 +91,8 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     }
     Place place;
     if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
+    /* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
+    if (access.mode != MODE_READ) counts[0] += -(address + counts[0]) % 16;
     access.shape = map_get(&machine->shapes, key, sizeof key);
     if (!access.shape--) {
         Runs runs = {0};
