@@ -42,12 +42,15 @@ static Value sum(const Step *step, Value a, Value b, bool subtracts, const Value
     const Form *form = step->form;
     Type type = form->types[0];
     TermOp op = subtracts ? T_SUB : T_ADD;
-    Value carry = form->opcode == I_ADDC || form->opcode == I_SUBC || form->opcode == I_MADC ? in[CARRY] : known(0);
+    /* The flag is set when a subtraction does not borrow, which shows where add and sub share it. */
+    bool carries_in = form->opcode == I_ADDC || form->opcode == I_SUBC || form->opcode == I_MADC;
+    Value carry = carries_in ? apply_to(t, T_XOR, in[CARRY], subtracts) : known(0);
     Value result = apply(t, op, apply(t, op, a, b), carry);
     if (has(form, W_sat)) return clamped(t, result, (Type){TYPE_SIGNED, 64}, type);
     if (has(form, W_cc)) {
         Value low = truncated(t, subtracts ? a : result, type.bits), high = truncated(t, subtracts ? b : a, type.bits);
         out[1] = apply(t, T_OR, apply(t, T_ULT, low, high), apply(t, T_AND, carry, apply(t, T_EQ, low, high)));
+        out[1] = apply_to(t, T_XOR, out[1], subtracts);
     }
     return result;
 }
