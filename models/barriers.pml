@@ -27,6 +27,10 @@ int committed[WARPS];
 #define BAR_SORT (NOW.tx | (NOW.more & REDUCTION) << 20)
 #define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW.turn)
 
+/* A quick test that spares most calls of examine(). */
+#define IS_PLAINLY_BLOCKED (NOW.kind == DO_BAR_WAIT -> objects[NOW.object].phase != NOW.turn : \
+                            NOW.kind == DO_WAIT && objects[NOW.object].live && (objects[NOW.object].phase ^ NOW.turn) & 1)
+
 /* Sets my.status for step my_s. my.slot is not negative if that is a signal in flight. */
 inline examine() {
     my.status = DUE;
@@ -117,12 +121,17 @@ inline spread_knowledge() {
     fi
 }
 
+/* A warp that knows nothing has nothing to pass on, so only steps that may teach it or catch it out need following. */
+#define MAY_INFORM (NOW.kind == DO_ACCESS -> my.watched_with[NOW.object] == my.class + 1 : \
+                    (NOW.kind == DO_WAIT || NOW.kind == DO_BAR_WAIT -> IT.carried[CTA] || IT.carried[CLUSTER] : \
+                     NOW.kind == DO_PROBE || NOW.kind == DO_FLAG || (NOW.kind == DO_FINISH && my.unit == WGMMA)))
+
 inline perform() {
     my.news = 0;
     my_far = (NOW.kind == DO_BAR_ARRIVE -> NOW.reach : NOW.kind >= DO_ARRIVE && model.home[NOW.object] != CTA_OF(my_s));
     if
     :: my.slot >= 0 -> my.news = cargo[my.slot]
-    :: my.slot < 0 && watch >= 0 -> spread_knowledge()
+    :: my.slot < 0 && watch >= 0 && (informed[NOW.warp] || MAY_INFORM) -> informed[NOW.warp] = true; spread_knowledge()
     :: else
     fi;
     if

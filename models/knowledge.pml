@@ -8,6 +8,7 @@ bool signalled; /* a copy: its signal has been sent */
 int own_write = -1; /* a write of a flag: its number */
 int undecided;  /* the first of its conflicts that may still fail */
 short knows[SETS + 1];
+bool informed[WARPS]; /* some of its lanes may know something */
 #if FENCES
 short fenced[3 * (SETS + 1)]; /* by distance: what a relaxed write would release */
 short heard[3 * (SETS + 1)];  /* likewise, what a fence would acquire */
@@ -16,19 +17,19 @@ short told[3 * FLAG_WRITES];
 
 /* Values that do not outlast a d_step, but for the marks of what is watched and what has been reported. */
 typedef Scratch {
-    int next; int busy; int object;
+    int agent; int next; int busy; int object;
     short member[34]; byte members;
     short news; short known; short loose;
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
-    int conflict_of[CLASSES + 1]; short lacked[CONFLICTS + 1];
+    int conflict_of[CLASSES + 1]; int watched_with[CLASSES + 1]; short lacked[CONFLICTS + 1];
     short said[STEPS + 1]; int tripped[STEPS + 1]; int tripped_by[STEPS + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
 
 #define NOW model.step[my_s]
-#define WARP_OF(s) model.warp[model.step[s].agent]
+#define WARP_OF(s) model.step[s].warp
 #define CTA_OF(s) model.cta[WARP_OF(s)]
 #define DISTANCE(a, b) ((a) == (b) -> CTA : ((a) / CLUSTER_SIZE == (b) / CLUSTER_SIZE -> CLUSTER : GPU))
 #define EACH_MEMBER my_i = 0; do :: my_i == my.members -> break :: else ->
@@ -58,12 +59,16 @@ inline watch_step() {
     my.unit = model.class[my.class].code & 15;
     my.traits = model.class[my.class].code >> 4;
     my.warp = WARP_OF(my_s);
+    informed[my.warp] = true;
     my.set = model.first_set[my.warp];
     do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
     my.loose = HAPPENED | WAITED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
     undecided = model.class[my.class].rivals;
-    for (my_i : undecided .. model.class[my.class].rivals_end - 1) { my.conflict_of[model.rival[my_i] >> 10] = my_i }
+    for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
+        my.conflict_of[model.rival[my_i] >> 10] = my_i;
+        my.watched_with[model.rival[my_i] >> 10] = my.class + 1
+    }
 }
 
 /* The members learn of the watched access at first hand. */
@@ -76,8 +81,14 @@ inline learn(bits) {
 
 /* What the members lack under a conflict, less what has been reported of it. */
 inline find_lack(c) {
-    my.known = ~NEVER;
-    EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE;
+    if
+    :: model.class[model.rival[c] >> 10].code >> 4 & ONE_ACTION ->
+        my.known = 0;
+        EACH_MEMBER my.known = my.known | knows[MEMBER] DONE
+    :: else ->
+        my.known = ~NEVER;
+        EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE
+    fi;
     my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~my.known & ~my.lacked[c]
 }
 
@@ -88,8 +99,7 @@ inline take_access() {
     fi;
     my_k = my.conflict_of[NOW.object];
     if
-    :: my_k >= model.class[my.class].rivals && my_k < model.class[my.class].rivals_end &&
-       model.rival[my_k] >> 10 == NOW.object && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
+    :: my.watched_with[NOW.object] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
         my.detail = my.known;

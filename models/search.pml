@@ -6,9 +6,37 @@
 
 hidden byte race, deadlock, schedule_matters, other_trouble;
 
+#ifdef FULL
+#define DETOURS 512
+hidden int detour[DETOURS + 1], detours;
+#define MIX(n) my_j = (my_j * 127 + n + 1) % 16777213
+
+/* An early step leads elsewhere with each set of steps that its phase has had, and no stall tells those sets apart. */
+inline drop_known_detour() {
+    my_j = my_s; MIX(IT.phase);
+    for (my_k : 0 .. model.steps - 1) {
+        if
+        :: model.step[my_k].kind > DO_PROBE && model.step[my_k].object == NOW.object && model.step[my_k].turn == IT.phase &&
+           my_k < at[model.step[my_k].agent] -> MIX(my_k)
+        :: else
+        fi
+    };
+    for (my_k : 0 .. flying - 1) {
+        if :: model.step[flight[my_k]].object == NOW.object -> MIX(flight[my_k]) :: else fi
+    };
+    detour[detours] = my_j;
+    my_k = 0;
+    do :: detour[my_k] != my_j -> my_k++ :: else -> break od;
+    if :: my_k < detours -> my.trouble = FINE :: else -> detours = detours + (detours < DETOURS) fi
+}
+#endif
+
 /* Each trouble is told once, with how far every warp had got. */
 inline report() {
     if
+#ifdef FULL
+    :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
+#else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other writes in this one, may lead elsewhere. */
         my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
@@ -16,6 +44,7 @@ inline report() {
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
+#endif
     :: my.trouble == RACE || my.trouble == HABIT
     :: else ->
         my_k = 1 << (my.trouble & 15);
@@ -73,13 +102,16 @@ inline find_agent(last) {
     do
     :: my.next = (my.next + 1 == AGENTS -> 0 : my.next + 1);
         my_s = at[my.next];
-        my.status = BLOCKED;
-        if :: my_s < model.first[my.next + 1] -> my.busy++; examine_and_report() :: else fi;
         if
-        :: my.status == DUE -> break
-        :: my.status != DUE && my.next == last -> my.next = -1; break
-        :: else
-        fi
+        :: my_s == model.first[my.next + 1]
+        :: else ->
+            my.busy++;
+            if
+            :: IS_PLAINLY_BLOCKED
+            :: else -> examine_and_report(); if :: my.status == DUE -> break :: else fi
+            fi
+        fi;
+        if :: my.next == last -> my.next = -1; break :: else fi
     od
 }
 
@@ -93,9 +125,7 @@ inline end_run() {
 #ifdef NO_PICKS
 #define CAN_STALL false
 #else
-#define CAN_STALL (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end : \
-                   (NOW.kind >= DO_WAIT || NOW.kind == DO_TAKE) && NOW.kind != DO_BAR_WAIT && \
-                   !((NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE) && (NOW.more & BUILT_IN)))
+#define CAN_STALL NOW.stalls
 #endif
 
 #ifndef FULL
@@ -105,9 +135,11 @@ int offered = -1; /* the last step that SPIN could have picked */
 bool choosing;
 byte next;
 
-/* Runs a warp until it blocks, or until SPIN has a choice. */
+/* Runs a warp until it blocks, or until SPIN has a choice. Once a step is picked no choice is left, so the process
+ * that holds the baton takes all the other warps' steps too. */
 inline run_warp(me) {
     my.running = true;
+    my.agent = me;
     do
     :: settled -> break
     :: else ->
@@ -115,22 +147,25 @@ inline run_warp(me) {
         find_signal();
         if
         :: my.slot < 0 ->
-            my_s = at[me];
-            my.status = BLOCKED;
-            if :: my_s < model.first[me + 1] -> examine_and_report() :: else fi
+            my_s = at[my.agent];
+            if
+            :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
+            :: else -> if :: NOW.is_local && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
+            fi
         :: else
         fi;
         if
         :: my.status == DUE ->
             if
-            :: my.slot < 0 && delayed < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
+            :: delayed < 0 && my.slot < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
             :: else -> take_step()
             fi
         :: else ->
             if :: watch >= 0 -> settle() :: else fi;
-            find_agent(me);
+            find_agent(my.agent);
             if
-            :: my.next >= 0 -> next = my.next; my.running = false; break
+            :: my.next >= 0 && delayed >= 0 -> my.agent = my.next
+            :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
                 settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
@@ -233,10 +268,20 @@ inline start() {
         for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
+            my_j = false;
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
                 NOW.agent = my_i;
                 NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
                 NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
+                NOW.warp = model.warp[my_i];
+                NOW.is_local = NOW.kind < DO_AFTER && !(NOW.kind == DO_FINISH && (NOW.more & WARPGROUP));
+                NOW.stalls = (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end :
+                              (NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE -> !(NOW.more & (BUILT_IN | STEADY)) :
+                               NOW.kind >= DO_WAIT && NOW.kind != DO_BAR_WAIT));
+                /* Stalling an access has already stalled the arrival that comes right after it. */
+                my_k = NOW.stalls && my_j && NOW.kind == DO_ARRIVE;
+                my_j = (NOW.is_local -> my_j || NOW.stalls : false);
+                NOW.stalls = NOW.stalls && !my_k;
                 if
                 :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
                 :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++

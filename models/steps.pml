@@ -36,12 +36,14 @@
 #define MAP_READ 8
 #define BARRIER_INIT 16
 #define FLAG_WRITE 32 /* the next flag() of its lanes is its value side */
+#define ONE_ACTION 64 /* the warp does it once, so it follows what any lane knows */
 
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */
 #define NO_COMPLETE 2 /* arrive: .noComplete */
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
+#define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
 #define BY_USE 1      /* finish: a result was used, with no wait */
 #define WARPGROUP 2   /* finish: holds for the four warps together */
 #define READS 1       /* flag */
@@ -83,7 +85,7 @@
 typedef Step {
     int code; /* as listed; unpacked into the next five */
     byte kind; byte ordering; byte reach; byte variant; byte more;
-    byte agent;
+    byte agent; byte warp; bool is_local; bool stalls;
     int mask; int object; int turn; int amount; int tx
 }
 typedef Class { int code; int rivals; int rivals_end; int last_use }

@@ -176,6 +176,30 @@ static void finish_agent(Reference *run, uint32_t agent) {
     }
 }
 
+/* If the same warps meet in every round and each waits for it to end, no delay can bring an arrival forward. */
+static void mark_steady_barriers(Plan *plan) {
+    size_t actors = plan->actors.count;
+    uint32_t *rounds = NEW_ARRAY(plan->arena, uint32_t, plan->objects.count * actors);
+    uint32_t *waits = NEW_ARRAY(plan->arena, uint32_t, plan->objects.count * actors);
+    uint32_t *members = NEW_ARRAY(plan->arena, uint32_t, plan->objects.count);
+    bool *unsteady = NEW_ARRAY(plan->arena, bool, plan->objects.count);
+    VEC_EACH (step, plan->steps) {
+        if (step->kind != DO_BAR_ARRIVE && step->kind != DO_BAR_WAIT) continue;
+        size_t at = (size_t)step->object * actors + step->actor;
+        if (step->kind == DO_BAR_WAIT) {
+            waits[at]++;
+            continue;
+        }
+        members[step->object] += !rounds[at];
+        unsteady[step->object] |= waits[at] != rounds[at] || step->turn != (int32_t)rounds[at];
+        rounds[at]++;
+    }
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_BAR_ARRIVE) unsteady[step->object] |= step->amount != (int32_t)members[step->object];
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_BAR_ARRIVE && !unsteady[step->object]) step->more |= MORE_STEADY;
+}
+
 void plan_phases(Plan *plan) {
     Arena *arena = plan->arena;
     Reference run = {.plan = plan,
@@ -197,4 +221,5 @@ void plan_phases(Plan *plan) {
     for (size_t index = 0; index < plan->objects.count; index++)
         if (plan->objects.at[index].kind == OBJECT_FLAG) number_turns(plan, &run.states[index]);
     for (uint32_t agent = 0; agent < plan->agents.count; agent++) finish_agent(&run, agent);
+    mark_steady_barriers(plan);
 }

@@ -37,6 +37,7 @@ enum {
     MORE_NO_COMPLETE = 2,
     MORE_REDUCTION = 1,
     MORE_BUILT_IN = 2,
+    MORE_STEADY = 4,
     MORE_BY_USE = 1,
     MORE_WARPGROUP = 2,
     MORE_READS = 1,

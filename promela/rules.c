@@ -27,6 +27,12 @@ static bool are_pipelined(uint32_t earlier, uint32_t later) {
 }
 
 static void demand_completion(Rule *rule, const Traits *earlier, const Traits *later, FindingKind kind) {
+    /* No habit excuses an mma that computes with what an unfinished store writes. */
+    if (earlier->unit == UNIT_TMEM_STORE && (later->unit != UNIT_TENSOR_CORE || later->mode == MODE_WRITE)) {
+        demand(rule, KNOWS_ISSUED, kind, ASSUME_NOTHING);
+        demand(rule, KNOWS_ORDERED, kind, ASSUME_TMEM_STORE_UNWAITED);
+        return;
+    }
     demand(rule, KNOWS_ORDERED, kind, ASSUME_NOTHING);
     if (earlier->unit == UNIT_TMEM_LOAD) demand(rule, KNOWS_WAITED, kind, ASSUME_TMEM_LOAD_BY_USE);
     if (earlier->actor != later->actor || earlier->unit == UNIT_TENSOR_CORE)
@@ -42,9 +48,6 @@ static Rule tensor_memory_rule(const Traits *earlier, const Traits *later) {
         demand(&rule, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
         if (!are_pipelined(earlier->tag, later->tag))
             demand(&rule, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TENSOR_PIPE_IN_ORDER);
-    } else if (earlier->unit == UNIT_TMEM_STORE && later->unit != UNIT_TENSOR_CORE) {
-        demand(&rule, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
-        demand(&rule, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TMEM_STORE_UNWAITED);
     } else {
         demand_completion(&rule, earlier, later, KIND_TMEM_RACE);
     }
@@ -78,9 +81,11 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
     }
     bool write_one_value = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->tag &&
                            earlier->tag == later->tag && earlier->role == later->role;
+    bool duplicates_itself =
+        in_one_warp && earlier->flags & later->flags & IS_DUPLICATE && earlier->lanes != later->lanes;
     bool reads_own_duplicate = in_one_warp && later->mode == MODE_READ && later->unit == UNIT_THREAD &&
                                earlier->unit == UNIT_THREAD && earlier->lanes == later->lanes;
-    if (write_one_value || (earlier->flags & IS_DUPLICATE && reads_own_duplicate)) {
+    if (write_one_value || duplicates_itself || (earlier->flags & IS_DUPLICATE && reads_own_duplicate)) {
         demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);
         return rule;
     }

@@ -185,7 +185,7 @@ static void add_lifetime(Builder *b, const Op *op, Role role, uint32_t subject, 
                      .unit = unit,
                      .mode = MODE_WRITE,
                      .space = is_mbarrier ? SPACE_SHARED : SPACE_TMEM,
-                     .flags = is_mbarrier ? 0 : IS_COLLECTIVE,
+                     .flags = is_mbarrier ? 0 : IS_COLLECTIVE | IS_ONE_ACTION,
                      .tag = role == ROLE_USE ? op->kind == OP_SIGNAL && op->unit == UNIT_TENSOR_CORE
                             : is_mbarrier    ? (uint32_t)op->count
                                              : 0};

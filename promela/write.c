@@ -148,7 +148,7 @@ static const char *step_text(Writer *w, const Folded *folded) {
                             units[step->variant]);
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
-                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN"));
+                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY"));
     case DO_BAR_WAIT: return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
     default:
         return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
@@ -265,7 +265,7 @@ static void write_classes(Writer *w) {
                           : traits->role == ROLE_START ? "start"
                                                        : "exit"),
              "declare_class(%zu, %s, %s%s%s%s, %u, %u);", index, units[traits->unit], spaces[traits->space],
-             traits->flags & IS_COLLECTIVE ? " | COLLECTIVE" : "", traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
+             traits->flags & IS_ONE_ACTION ? " | COLLECTIVE | ONE_ACTION" : traits->flags & IS_COLLECTIVE ? " | COLLECTIVE" : "", traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
              traits->role == ROLE_INIT ? " | BARRIER_INIT"
              : traits->writes_flag     ? " | FLAG_WRITE"
                                        : "",

@@ -20,7 +20,8 @@ typedef enum {
     X(TCGEN05_FENCES, "tcgen05-fences", ASSUME, "release and acquire order tcgen05 work with no thread_sync fence")    \
     X(TENSOR_PIPE_IN_ORDER, "tensor-pipe-in-order", ASSUME, "one thread's tcgen05.mma and tcgen05.cp run in order")    \
     X(TMEM_LOAD_BY_USE, "tmem-load-by-use", ASSUME, "a tcgen05.ld is complete once its result has been used")          \
-    X(TMEM_STORE_UNWAITED, "tmem-store-unwaited", WARN, "a tcgen05.st precedes later tcgen05.ld and st with no wait")  \
+    X(TMEM_STORE_UNWAITED, "tmem-store-unwaited", WARN,                                                                \
+      "a tcgen05.st that is not waited for precedes later loads and writes")                                           \
     X(WARPGROUP_COMPLETION, "warpgroup-completion", ASSUME,                                                            \
       "one warp's wgmma wait covers the reads of its whole warpgroup")                                                 \
     X(ALIGNED_PER_WARP, "aligned-per-warp", ASSUME, "an aligned barrier needs one instruction per warp, not per CTA")  \

@@ -91,6 +91,7 @@ typedef enum {
     IS_STUCK = 1 << 10,      /* the run ended with these lanes still blocked here */
     IS_PAIR = 1 << 11,       /* TMEM management: cta_group::2 */
     IS_VOLATILE = 1 << 12,   /* access */
+    IS_ONE_ACTION = 1 << 13, /* collective access: the warp does it once, so it follows what any lane knows */
 } OpFlags;
 
 /* The tags of tensor-core accesses to TMEM. Larger ones name the shape and kind of an mma that accumulates there. */

@@ -217,7 +217,8 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
     uint32_t *tag = map_slot(step->machine->arena, &step->machine->accumulators,
                              KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
     if (!*tag) *tag = TAG_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
-    write.mode = MODE_WRITE, write.tag = *tag;
+    Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
+    write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE, write.tag = *tag;
     access_columns(step, write, cta, column, mma->columns, written);
     for (unsigned index = 1; index <= 2; index++) {
         Matrix matrix = {.is_tcgen05 = true,
