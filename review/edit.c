@@ -15,6 +15,7 @@ typedef struct {
     const Warp *old;
     Warp new;
     unsigned runs, waits;
+    bool spans_loop, widens;
 } Rewrite;
 
 bool op_is_added(const Skeleton *skeleton, const Op *op) {
@@ -34,6 +35,7 @@ static bool takes_whole_warp(const Op *op) {
 
 static void add(Rewrite *rewrite, Op op, Lanes lanes) {
     op.lanes = takes_whole_warp(&op) ? rewrite->old->lanes : lanes;
+    rewrite->widens |= op.lanes != lanes;
     op.site = rewrite->added_site, op.cta = rewrite->cta, op.time = time_so_far(rewrite);
     if (op.kind == OP_WAIT) op.count = (int32_t)(rewrite->runs % 2);
     rewrite->waits += op.kind == OP_WAIT || op.kind == OP_BAR_WAIT || op.kind == OP_GROUP_WAIT;
@@ -45,15 +47,21 @@ static void add_ops(Rewrite *rewrite, Lanes lanes) {
     rewrite->runs++;
 }
 
+static bool repeats(const Rewrite *rewrite, const Op *first, const Op *op) {
+    const Site *sites = rewrite->skeleton->sites.at;
+    return op->kind == first->kind && op->mode == first->mode && op->lanes & first->lanes &&
+           statement_holds(&sites[first->site], &sites[op->site]);
+}
+
 /* Where the run of a statement that starts at `first` ends. What earlier edits added does not divide it. */
-static size_t end_of_run(const Rewrite *rewrite, const bool *inside, size_t first) {
+static size_t end_of_run(Rewrite *rewrite, const bool *inside, size_t first) {
     size_t end = first;
     for (size_t index = first; index < rewrite->old->ops.count; index++) {
         const Op *op = &rewrite->old->ops.at[index];
-        if (inside[op->site])
-            end = index + 1;
-        else if (end == first || op->site != rewrite->added_site)
-            break;
+        if (!inside[op->site] && (end == first || op->site != rewrite->added_site)) break;
+        if (!inside[op->site]) continue;
+        end = index + 1;
+        rewrite->spans_loop |= index > first && repeats(rewrite, &rewrite->old->ops.at[first], op);
     }
     return end;
 }
@@ -137,7 +145,8 @@ static bool is_freed(const Rewrite *rewrite, const Op *allocation) {
 static void free_leaks(Rewrite *rewrite) {
     VEC_EACH (op, rewrite->old->ops)
         if (is_meant(rewrite, op) && !is_freed(rewrite, op))
-            add(rewrite, (Op){.kind = OP_TMEM_FREE, .address = op->address, .count = op->count, .flags = op->flags}, 0);
+            add(rewrite, (Op){.kind = OP_TMEM_FREE, .address = op->address, .count = op->count, .flags = op->flags},
+                op->lanes);
 }
 
 static bool rewrite_warp(Rewrite *rewrite) {
@@ -185,7 +194,8 @@ static uint64_t hash_of(const Skeleton *skeleton) {
 
 Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
     Skeleton *copy = editable_copy(arena, skeleton);
-    unsigned *waits = NEW_ARRAY(arena, unsigned, copy->ctas.count), most = 0;
+    unsigned *waits = NEW_ARRAY(arena, unsigned, copy->ctas.count);
+    Edited edited = {.skeleton = copy};
     VEC_EACH (edit, edits) {
         const bool *in_statement = sites_within(arena, copy, &edit->statement);
         const bool *in_target = sites_within(arena, copy, &edit->target);
@@ -203,10 +213,13 @@ Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
             if (!rewrite_warp(&rewrite)) return (Edited){0};
             *warp = rewrite.new;
             waits[rewrite.cta] += rewrite.waits;
-            most = MAX(most, waits[rewrite.cta]);
+            edited.waits = MAX(edited.waits, waits[rewrite.cta]);
+            edited.span_loops |= (uint32_t)rewrite.spans_loop << (edit - edits.at);
+            edited.widen |= (uint32_t)rewrite.widens << (edit - edits.at);
         }
     }
-    return (Edited){copy, most, hash_of(copy)};
+    edited.hash = hash_of(copy);
+    return edited;
 }
 
 typedef struct {

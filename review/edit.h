@@ -41,6 +41,8 @@ typedef struct {
     Skeleton *skeleton; /* NULL if some edit has no counterpart in the source */
     unsigned waits;     /* added or made longer, in the CTA that has most */
     uint64_t hash;      /* equal for edits with the same effect */
+    /* A bit for each edit: a run of its statement may be several turns of a loop; it needs lanes that skip that. */
+    uint32_t span_loops, widen;
 } Edited;
 
 /* A copy with the edits, in their order. Its ops have the times of their neighbours until skeleton_retime. */

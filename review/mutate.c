@@ -53,29 +53,22 @@ static void mutate_op(Mutator *mutator, const Op *op) {
     case OP_WAIT:
         add(mutator, EDIT_FLIP, 0, "wait for the other parity");
         return add(mutator, EDIT_DROP, 0, "drop this wait");
-    case OP_FLAG:
-        if (op->order != ORDER_RELAXED) add(mutator, EDIT_RELAX, 0, "make this access relaxed");
-        return;
     default: return;
     }
 }
 
-static Edits mutants_of(Arena *arena, const Bench *bench, Warps **warps_by_edit) {
+static Edits mutants_of(Arena *arena, const Bench *bench) {
     Mutator mutator = {.arena = arena};
     Map seen = {0};
-    VEC(Warps) warps = {0};
     VEC_EACH (scenario, bench->scenarios) {
-        Roles roles = roles_of(arena, *scenario);
         EACH_WARP (cta, warp, *scenario)
             VEC_EACH (op, warp->ops) {
                 const Site *site = &(*scenario)->sites.at[op->site];
                 if (op->kind == OP_ACCESS || (*map_slot(arena, &seen, KEY(place_hash(site), op->kind)))++) continue;
                 mutator.at = (Edit){.statement = *site, .warps = ALL_WARPS, .kinds = OP_BIT(op->kind)};
                 mutate_op(&mutator, op);
-                while (warps.count < mutator.edits.count) VEC_PUSH(arena, warps, statement_warps(&roles, site));
             }
     }
-    *warps_by_edit = warps.at;
     return mutator.edits;
 }
 
@@ -101,14 +94,14 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
         mutation->shortfall = "only the PTX can verify this launch, and mutants are made of skeletons";
         return !diag->failed;
     }
-    Warps *warps;
-    Edits edits = mutants_of(arena, &bench, &warps);
-    Roles roles = roles_of(arena, bench.scenarios.at[0]);
+    Edits edits = mutants_of(arena, &bench);
+    Roles roles = bench_roles(arena, &bench);
     for (size_t index = 0; index < edits.count && !diag->failed; index++) {
         Edit *edit = &edits.at[index];
         Trial trial = bench_try(arena, &bench, (Edits){edit, 1, 1}, options->timeout_seconds, false);
         Mutant mutant = judge(arena, &base, &trial);
-        mutant.remark = (FindingSite){edit->statement, roles_text(arena, &roles, warps[index]), edit->words};
+        mutant.remark = (FindingSite){
+            edit->statement, roles_text(arena, &roles, statement_warps(&roles, &edit->statement)), edit->words};
         VEC_PUSH(arena, mutation->mutants, mutant);
     }
     return !diag->failed;

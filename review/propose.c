@@ -8,8 +8,7 @@
 
 enum { MOST_PARTIES = 4, MOST_DEPTH = 3, NEAREST = 2, NEAREST_STATEMENTS = 3, EARLIER = -1, LATER = 1 };
 
-#define RELEASES (OP_BIT(OP_ARRIVE) | OP_BIT(OP_BAR_ARRIVE) | OP_BIT(OP_FLAG))
-#define ACQUIRES (OP_BIT(OP_WAIT) | OP_BIT(OP_FLAG))
+#define RELEASES (OP_BIT(OP_ARRIVE) | OP_BIT(OP_BAR_ARRIVE))
 #define ANY_OP UINT32_MAX
 
 typedef struct {
@@ -116,11 +115,10 @@ static Edits anchors_between(const Proposer *p, const Party *first, const Party 
 }
 
 static bool waits_on(const Proposer *p, Warps warps, const Op *release) {
-    OpKind kind = release->kind == OP_BAR_ARRIVE ? OP_BAR_WAIT : release->kind == OP_FLAG ? OP_FLAG : OP_WAIT;
     EACH_WARP (cta, warp, p->skeleton)
         if (warps & LANE_BIT(warp - cta->warps))
             VEC_EACH (op, warp->ops)
-                if (op->kind == kind && op->address == release->address) return true;
+                if (op->kind == OP_WAIT && op->address == release->address) return true;
     return false;
 }
 
@@ -174,27 +172,18 @@ static void propose_completion(Proposer *p, const Party *first, const Party *sec
     VEC_EACH (at, anchors) offer(p, ADDING(p, *at, instructions[unit], commit, {.kind = OP_GROUP_WAIT, .unit = unit}));
 }
 
-/* Mends one side of a handover: by the op's own order and scope, or by a fence beside a flag. */
+/* Mends one side of a handover, by the order and scope of its op. */
 static Edits stronger(const Proposer *p, const Party *party, Order order) {
-    static const char *const scopes[] = {[SCOPE_CTA] = "cta", [SCOPE_CLUSTER] = "cluster", [SCOPE_GPU] = "gpu"};
     bool releases = order == ORDER_RELEASE;
+    Scope scope = p->skeleton->cluster_size > 1 ? SCOPE_CLUSTER : SCOPE_CTA;
+    const char *words = arena_printf(p->arena, "make this .%s.%s", releases ? "release" : "acquire",
+                                     scope == SCOPE_CTA ? "cta" : "cluster");
     Edits edits = {0};
-    Ops ops = near(p, party, releases ? LATER : EARLIER, releases ? RELEASES : ACQUIRES, NEAREST);
-    VEC_EACH (at, ops) {
-        const Op *op = *at;
-        Scope scope = op->space == SPACE_GLOBAL ? SCOPE_GPU : p->skeleton->cluster_size > 1 ? SCOPE_CLUSTER : SCOPE_CTA;
-        if (op->order & order && (op->scope >= scope || op->kind == OP_BAR_ARRIVE)) continue;
-        if (op->kind == OP_FLAG && op->mode == (releases ? MODE_READ : MODE_WRITE)) continue;
-        Edit edit =
-            changing(p, op, EDIT_STRENGTHEN, 0,
-                     arena_printf(p->arena, "make this .%s.%s", releases ? "release" : "acquire", scopes[scope]));
-        edit.ops[0] = (Op){.order = order, .scope = scope};
-        if (op->kind != OP_FLAG || op->scope < scope) VEC_PUSH(p->arena, edits, edit);
-        if (op->kind == OP_FLAG)
-            VEC_PUSH(p->arena, edits,
-                     ADDING(p, anchor(p, releases ? EDIT_ADD_BEFORE : EDIT_ADD_AFTER, site_at(p, op), 0),
-                            arena_printf(p->arena, "fence.acq_rel.%s", scopes[scope]),
-                            {.kind = OP_FENCE, .fence = FENCE_MEMORY, .order = ORDER_ACQ_REL, .scope = scope}));
+    Ops ops = near(p, party, releases ? LATER : EARLIER, releases ? RELEASES : OP_BIT(OP_WAIT), NEAREST);
+    VEC_EACH (op, ops) {
+        if ((*op)->order & order && ((*op)->scope >= scope || (*op)->kind == OP_BAR_ARRIVE)) continue;
+        VEC_PUSH(p->arena, edits, changing(p, *op, EDIT_STRENGTHEN, 0, words));
+        VEC_LAST(edits).ops[0] = (Op){.order = order, .scope = scope};
     }
     return edits;
 }
@@ -339,7 +328,7 @@ static void propose_for(Proposer *p, FindingKind kind, const Party *party, Parti
     switch (kind) {
     case KIND_TMEM_MULTIPLE_DEALLOC: return propose_one_warp(p, party);
     case KIND_TMEM_LEAK:
-        return offer(p, changing(p, party->op, EDIT_FREE, 0, "free this allocation on the paths that exit without"));
+        return offer(p, changing(p, party->op, EDIT_FREE, 0, "free this allocation on every path that exits with it"));
     case KIND_DEADLOCK:
     case KIND_BARRIER_MISMATCH:
     case KIND_MBARRIER_OVERFLOW: return propose_counts(p, party, all_parties);

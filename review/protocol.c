@@ -203,7 +203,6 @@ static const char *reuse_of(Arena *arena, Script script, const Line *line) {
     return "";
 }
 
-/* Where the access that a moved line now follows stands. */
 static const char *new_position(Arena *arena, Script script, const Line *line) {
     return line == script.at ? "first" : arena_printf(arena, "after %s", site_in_brief(arena, line[-1].site));
 }

@@ -2,7 +2,7 @@
  * that block least. An edit that leaves no more errors than it met gets proposals of its own. */
 #include "review/review.h"
 
-#include "reports/sources.h"
+#include "reports/wording.h"
 #include "review/propose.h"
 #include "review/trial.h"
 #include <glib.h>
@@ -23,6 +23,7 @@ typedef struct {
     Trial base;
     VEC(Candidate) candidates;
     Map effects, outcomes, fixed; /* what has been queued, expanded and reported */
+    const char *doubt;            /* why the first inconclusive search was so */
     Advice *advice;
 } Search;
 
@@ -35,7 +36,7 @@ static Edits edits_of(Arena *arena, Proposals ideas, const Edits *left_out) {
     return edits;
 }
 
-/* Only its numbers: over all scenarios, with no waits if it cannot be made. */
+/* Over all scenarios, without a skeleton. Its hash is 0 if the edits cannot be made. */
 static Edited effect_of(const Search *search, Edits edits) {
     Edited effect = {0};
     VEC_EACH (scenario, search->bench.scenarios) {
@@ -44,6 +45,7 @@ static Edited effect_of(const Search *search, Edits edits) {
         arena_free(scratch);
         if (!edited.skeleton) return (Edited){0};
         effect.waits = MAX(effect.waits, edited.waits);
+        effect.span_loops |= edited.span_loops, effect.widen |= edited.widen;
         effect.hash = 31 * effect.hash + edited.hash;
     }
     return effect;
@@ -59,11 +61,10 @@ static Trial attempt(Search *search, Edits edits) {
     return bench_try(search->arena, &search->bench, edits, (unsigned)MAX(left, 1), true);
 }
 
-/* Scenarios that were not reached count most, then errors, then their sites. */
+/* Scenarios that were not reached count most, then errors. */
 static size_t damage_of(const Search *search, const Trial *trial) {
     size_t damage = (search->bench.scenarios.count - trial->scenario) << 16;
-    VEC_EACH (finding, trial->report.findings)
-        if (finding_fails(finding)) damage += 64 + finding->sites.count;
+    VEC_EACH (finding, trial->report.findings) damage += finding_fails(finding);
     return damage;
 }
 
@@ -121,7 +122,9 @@ static Candidate *next_candidate(const Search *search) {
 }
 
 static bool is_better(const Fix *a, const Fix *b) {
-    return a->waits != b->waits ? a->waits < b->waits : a->warnings.count < b->warnings.count;
+    return a->waits != b->waits                     ? a->waits < b->waits
+           : a->warnings.count != b->warnings.count ? a->warnings.count < b->warnings.count
+                                                    : a->edits.count < b->edits.count;
 }
 
 /* Equal for fixes that differ only in how deep within the same statements they are made. */
@@ -142,10 +145,17 @@ static bool is_reported(Search *search, Edits edits) {
 static void keep_fix(Search *search, Edits edits, const Trial *trial) {
     Arena *arena = search->arena;
     *map_slot(arena, &search->fixed, KEY(gist_of(arena, edits))) = 1;
-    Roles roles = roles_of(arena, search->bench.scenarios.at[search->base.scenario]);
-    Fix fix = {.waits = effect_of(search, edits).waits, .warnings = new_warnings(arena, &search->base, trial)};
-    VEC_EACH (edit, edits)
-        VEC_PUSH(arena, fix.edits, (FindingSite){edit->statement, roles_text(arena, &roles, edit->warps), edit->words});
+    Roles roles = bench_roles(arena, &search->bench);
+    Edited effect = effect_of(search, edits);
+    Fix fix = {.waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
+    VEC_EACH (edit, edits) {
+        uint32_t bit = LANE_BIT(edit - edits.at);
+        const char *words = arena_printf(
+            arena, "%s%s%s", edit->words,
+            effect.span_loops & bit ? ", outside any loop in which only that line touches memory or barriers" : "",
+            effect.widen & bit ? ", where all lanes run it" : "");
+        VEC_PUSH(arena, fix.edits, (FindingSite){edit->statement, roles_text(arena, &roles, edit->warps), words});
+    }
     Advice *advice = search->advice;
     VEC_PUSH(arena, advice->fixes, fix);
     for (Fix *at = &VEC_LAST(advice->fixes); at > advice->fixes.at && is_better(&fix, at - 1); at--)
@@ -180,12 +190,16 @@ static const char *find_fixes(Search *search) {
             limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);
         } else if (trial.verdict == VERDICT_VIOLATION && damage_of(search, &trial) <= candidate.damage) {
             expand(search, candidate.ideas, &trial);
+        } else if (trial.verdict == VERDICT_INCONCLUSIVE && trial.report.search && !search->doubt) {
+            search->doubt = trial.report.obstacles.at[0].message;
         }
     }
     if (advice->fixes.count) return NULL;
     if (!has_time(search)) return "time ran out; raise --timeout or make the launch smaller";
     if (!advice->tried) return "no edit of the synchronization suits these errors";
-    return arena_printf(search->arena, "none of the %zu edits that were tried could be verified", advice->tried);
+    return arena_printf(search->arena, "nothing was verified in %s%s%s",
+                        counted(search->arena, advice->tried, "attempt"),
+                        search->doubt ? "; one showed no error, but " : "", search->doubt ? search->doubt : "");
 }
 
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {

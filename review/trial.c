@@ -53,6 +53,14 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
     return !diag->failed;
 }
 
+Roles bench_roles(Arena *arena, const Bench *bench) {
+    Skeleton *all = arena_copy(arena, bench->scenarios.at[0], sizeof *all);
+    all->ctas = (__typeof__(all->ctas)){0};
+    VEC_EACH (scenario, bench->scenarios)
+        VEC_EACH (cta, (*scenario)->ctas) VEC_PUSH(arena, all->ctas, *cta);
+    return roles_of(arena, all);
+}
+
 static int by_op_time(const void *a, const void *b) {
     return COMPARE(((const PlanStep *)a)->op->time, ((const PlanStep *)b)->op->time);
 }

@@ -20,6 +20,8 @@ typedef struct {
 
 /* False, with diag filled, for bad input. */
 bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Bench *bench);
+/* Over all scenarios. */
+Roles bench_roles(Arena *arena, const Bench *bench);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error
  * in the bench's diag. */
 Trial bench_try(Arena *arena, const Bench *bench, Edits edits, unsigned timeout_seconds, bool skips_hangs);

@@ -1,0 +1,96 @@
+#include "tests/sample_protocols.h"
+#include <jansson.h>
+
+#define HANDOVER(first_warp) INIT(32) ";" SYNC ";" first_warp "|" SYNC ";" WAIT ";" LOAD
+#define SAFE HANDOVER(STORE ";" ARRIVE)
+#define RACY HANDOVER(ARRIVE ";" STORE)
+
+static Ran compare(Arena *arena, const char *old, const char *new) {
+    return RUN_WARPSPIN("diff", protocol_file(arena, "old.xml", old), protocol_file(arena, "new.xml", new));
+}
+
+TEST(tells_the_fix_of_the_ssd_example) {
+    Ran ran = RUN_WARPSPIN("diff", SSD(four_frees), SSD(fixed), SSD_LAUNCH);
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "violation -> verified: ssd: 0 introduced, 2 fixed, 0 remaining");
+    ASSERT_CONTAINS(ran.out, "read_chunks (warps 4-7): now arrives at barrier 1 with 256 threads, reusing the barrier");
+    ASSERT_CONTAINS(ran.out, "read_chunks (warps 8-11): now waits at barrier 1 with 256 threads");
+    ASSERT_CONTAINS(ran.out, "no longer frees 512 TMEM columns, which leaves that to 1 warp instead of 4: warp 8");
+}
+
+TEST(json_indexes_the_findings_of_both_checks) {
+    Ran ran = RUN_WARPSPIN("diff", SSD(four_frees), SSD(early_free), SSD_LAUNCH, "--format", "json");
+    ASSERT_NUMBER(ran.status, 0);
+    json_auto_t *document = json_loads(ran.out, 0, NULL);
+    json_t *old = NULL;
+    const char *verdict = NULL, *change = NULL;
+    int fixed = -1, remaining = -1;
+    REQUIRE(json_unpack(document, "{ss s[{s[!] s[i!] s[i!] s[{ss}] s{so}}]}", "verdict", &verdict, "launches",
+                        "introduced", "fixed", &fixed, "remaining", &remaining, "changes", "change", &change, "old",
+                        "findings", &old) == 0);
+    ASSERT_TEXT(verdict, "accepted");
+    ASSERT_TEXT(change, "removed");
+    ASSERT_TEXT(json_string_value(json_object_get(json_array_get(old, (size_t)fixed), "kind")),
+                "tmem_multiple_dealloc");
+    ASSERT_NUMBER(remaining, 0);
+}
+
+TEST(an_introduced_error_fails_and_comes_with_its_schedule) {
+    Ran ran = compare(arena, SAFE, RACY);
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "1 introduced, 0 fixed, 0 remaining");
+    ASSERT_CONTAINS(ran.out, "warp 0: gives mbarrier 0x200 32 arrivals at another point, now after PTX 2");
+    ASSERT_CONTAINS(ran.out, "schedule:");
+    ran = RUN_WARPSPIN("diff", temp_path("old.xml"), temp_path("new.xml"), "--format", "markdown");
+    ASSERT_CONTAINS(ran.out, "### introduced\n\n- error: nothing orders");
+    ASSERT_CONTAINS(ran.out, "\\[shared\\_race\\]");
+    ASSERT_CONTAINS(ran.out, "```mermaid");
+}
+
+TEST(shifted_lines_change_nothing) {
+    Ran ran = compare(arena, RACY, "converge; converge;" RACY);
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "0 introduced, 0 fixed, 1 remaining");
+    ASSERT_CONTAINS(ran.out, "no change found");
+}
+
+TEST(an_old_race_does_not_excuse_another) {
+    Ran ran = compare(arena, STORE "|" LOAD, "8: st shape='0' address='128' | 9: ld shape='0' address='128'");
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "1 introduced, 1 fixed, 0 remaining");
+}
+
+TEST(an_incomplete_check_fixes_nothing) {
+    Ran ran = compare(arena, STORE "|" LOAD, STORE "| bar.warp.sync flags='stuck'");
+    ASSERT_NUMBER(ran.status, 3);
+    ASSERT_CONTAINS(ran.out, "0 fixed, 1 unconfirmed");
+    ASSERT_CONTAINS(ran.out, "the new protocol is that of one run");
+}
+
+TEST(tells_changed_counts_and_parities) {
+    Ran ran = compare(arena, INIT(32) ";" ARRIVE ";" WAIT,
+                      INIT(64) "; 2:" ARRIVE "; 2:" ARRIVE "; mbarrier.wait address='512' parity='1'");
+    ASSERT_CONTAINS(ran.out, "now initializes mbarrier 0x200 for 64 arrivals; was: initializes mbarrier 0x200 for 32");
+    ASSERT_CONTAINS(ran.out, "32 arrivals 2 times instead of 1");
+    ASSERT_CONTAINS(ran.out, "with the parities 1 instead of 0");
+}
+
+TEST(refuses_bad_usage) {
+    const char *path = protocol_file(arena, "k.xml", SAFE);
+    const struct {
+        Ran ran;
+        const char *cause;
+    } refusals[] = {
+        {RUN_WARPSPIN("diff", path), "needs two inputs"},
+        {RUN_WARPSPIN("diff", "--strict", path, path), "needs two inputs"},
+        {RUN_WARPSPIN("diff", "missing.ptx", path), "missing.ptx: error: cannot read"},
+        {RUN_WARPSPIN("diff", path, path, "--format", "html"), "only check writes html"},
+        {RUN_WARPSPIN("diff", path, path, "--baseline", "b.json"), "only check reads and writes baselines"},
+        {RUN_WARPSPIN("diff", path, SSD(fixed), "-o", path), "is not overwritten"},
+    };
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        ASSERT_NUMBER(refusals[i].ran.status, 2);
+        ASSERT_CONTAINS(refusals[i].ran.err, refusals[i].cause);
+    }
+    ASSERT_CONTAINS(RUN_WARPSPIN("help", "diff").out, "usage: warpspin diff OLD");
+}

@@ -1,0 +1,143 @@
+#include "tests/sample_protocols.h"
+#include <jansson.h>
+#include <string.h>
+
+#define COPY "cp.async shape='0' address='0'; cp.async.commit_group"
+#define ALLOCATE "tcgen05.alloc column='0' columns='32'"
+#define CLUSTER_SYNC "bar.arrive id='16' threads='0'; bar.wait id='16'"
+
+static Ran advise(Arena *arena, const char *ops) { return RUN_WARPSPIN("suggest", protocol_file(arena, "k.xml", ops)); }
+
+static void assert_first_fix(Arena *arena, const char *ops, const char *edits) {
+    Ran ran = advise(arena, ops);
+    ASSERT_NUMBER(ran.status, 0);
+    const char *second = strstr(ran.out, "fix 2");
+    ASSERT_CONTAINS(second ? arena_strndup(arena, ran.out, (size_t)(second - ran.out)) : ran.out, edits);
+}
+
+static void assert_no_fix(Ran ran, const char *reason) {
+    ASSERT_NUMBER(ran.status, 1);
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "fix 1"));
+    ASSERT_CONTAINS(ran.out, reason);
+}
+
+TEST(mends_both_errors_of_the_ssd_example) {
+    Ran ran = RUN_WARPSPIN("suggest", SSD(four_frees), SSD_LAUNCH, "--format", "json");
+    ASSERT_NUMBER(ran.status, 0);
+    json_auto_t *document = json_loads(ran.out, 0, NULL);
+    const char *alone = NULL, *giver = NULL, *arrival = NULL, *wait = NULL;
+    int waits = 0;
+    REQUIRE(json_unpack(document, "{s[{si s[{ss} {ss ss} {ss}!]}]}", "fixes", "waits", &waits, "edits", "what", &alone,
+                        "who", &giver, "what", &arrival, "what", &wait) == 0);
+    ASSERT_NUMBER(waits, 1);
+    ASSERT_TEXT(alone, "leave this to warp 8 alone");
+    ASSERT_TEXT(giver, "read_chunks (warps 4-7)");
+    ASSERT_CONTAINS(arrival, "add bar.arrive 3, 160");
+    ASSERT_TEXT(wait, "add bar.sync 3, 160 before this line");
+}
+
+TEST(moves_a_release_before_it_adds_a_wait) {
+    assert_first_fix(arena, INIT(32) ";" SYNC ";" ARRIVE ";" STORE "|" SYNC ";" WAIT ";" LOAD,
+                     "with 0 new or longer waits in a CTA:\n  warp 0: move this arrival to after PTX 5\n    PTX 4\n");
+}
+
+TEST(makes_an_arrival_release) {
+    assert_first_fix(arena, INIT(32) ";" SYNC ";" STORE ";" ARRIVE " order='relaxed' |" SYNC ";" WAIT ";" LOAD,
+                     "make this .release.cta\n    PTX 5\n");
+}
+
+TEST(adds_a_missing_wait) {
+    assert_first_fix(arena, INIT(32) ";" SYNC ";" STORE ";" ARRIVE ";" SYNC "|" SYNC ";" LOAD ";" SYNC,
+                     "with 1 new or longer wait");
+}
+
+TEST(lowers_a_group_depth) {
+    assert_first_fix(arena, COPY "; cp.async.wait_group pending='1';" LOAD, "leave 0 groups pending here, not 1");
+}
+
+TEST(syncs_the_lanes_of_a_warp) {
+    assert_first_fix(arena, STORE "; ld shape='0' address='4'", "add __syncwarp() before this line\n    PTX 2\n");
+}
+
+TEST(adds_a_proxy_fence) {
+    assert_first_fix(arena,
+                     STORE "; bar.warp.sync; cp.async.bulk.source shape='0' address='0' lanes='0';"
+                           "cp.async.bulk.commit_group; cp.async.bulk.wait_group pending='0'",
+                     "add fence.proxy.async after this line\n    PTX 1\n");
+}
+
+TEST(commits_instead_of_arriving) {
+    assert_first_fix(arena,
+                     INIT(1) ";" SYNC "; tcgen05.mma shape='0' address='0' lanes='0';"
+                             "mbarrier.arrive address='512' arrivals='1' lanes='0' |" SYNC ";" WAIT ";" STORE,
+                     "replace this arrival with a tcgen05.commit");
+}
+
+TEST(keeps_a_cta_alive_for_its_peer) {
+    assert_first_fix(arena, CLUSTER_SYNC "#" CLUSTER_SYNC ";" LOAD " cta='0'",
+                     "add a cluster sync once, as the last step");
+}
+
+TEST(frees_a_leak) { assert_first_fix(arena, ALLOCATE, "free this allocation on every path"); }
+
+TEST(corrects_an_arrival_count) {
+    assert_first_fix(arena, INIT(64) ";" SYNC ";" ARRIVE "|" SYNC ";" WAIT, "expect 32 arrivals, not 64");
+}
+
+TEST(blocks_at_a_barrier_that_is_used_twice) {
+    assert_first_fix(arena,
+                     "bar.arrive id='1' threads='64'; bar.arrive id='1' threads='64'; bar.wait id='1' |"
+                     "bar.arrive id='1' threads='64'; bar.wait id='1'; bar.arrive id='1' threads='64'; bar.wait id='1'",
+                     "replace this bar.arrive with a bar.sync\n    PTX 1\n");
+}
+
+TEST(reuses_an_id_when_none_is_free) {
+    const char *all = SYNC;
+    for (int id = 1; id < 16; id++)
+        all = arena_printf(arena, "%s; 9: bar.arrive id='%d' threads='64'; 9: bar.wait id='%d'", all, id, id);
+    assert_first_fix(arena, arena_printf(arena, "%s; 60:" STORE "| %s; 61:" LOAD, all, all), "(a reused id)");
+}
+
+TEST(says_when_an_edit_belongs_outside_a_loop) {
+    Ran ran = advise(arena, STORE "| 9:" LOAD "; 9:" LOAD);
+    ASSERT_CONTAINS(ran.out, "add bar.sync 1, 64 before this line, outside any loop");
+}
+
+TEST(claims_nothing_behind_a_hang) {
+    assert_no_fix(advise(arena, INIT(64) ";" SYNC ";" ARRIVE "|" SYNC ";" WAIT " flags='stuck'"),
+                  "no edit can be verified, because the run hangs at PTX line 7");
+}
+
+/* A barrier that put the poll first would order everything, and hang. */
+TEST(never_puts_a_poll_before_its_flag) {
+    assert_no_fix(advise(arena, STORE " time='1'; flag address='256' space='shared' bytes='4' mode='write' lanes='0' |"
+                                      "flag address='256' space='shared' bytes='4' flags='spinning' time='9';" LOAD),
+                  "");
+}
+
+TEST(a_verified_kernel_needs_nothing) {
+    Ran ran = advise(arena, STORE ";" SYNC "|" SYNC ";" LOAD);
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_TEXT(ran.out, "verified: k: no error\n");
+}
+
+/* Each value of n has its own race. */
+TEST(a_fix_holds_in_every_scenario) {
+    const char *ptx = temp_file("k.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n"
+                                         ".visible .entry k(.param .u32 n) {\n"
+                                         ".reg .pred %p; .reg .b32 %n, %t, %own, %v; .shared .align 4 .b8 words[256];\n"
+                                         "ld.param.u32 %n, [n]; mov.u32 %t, %tid.x; mov.u32 %own, words;\n"
+                                         "mad.lo.u32 %own, %t, 4, %own; setp.eq.u32 %p, %n, 0; @%p bra OTHER;\n"
+                                         "bar.sync 0;\nst.shared.u32 [%own], %t;\nld.volatile.shared.u32 %v, [words];\n"
+                                         "ret;\nOTHER:\n"
+                                         "bar.sync 0;\nst.shared.u32 [%own], %t;\nld.volatile.shared.u32 %v, [words];\n"
+                                         "ret;\n}\n");
+    Ran ran = RUN_WARPSPIN("suggest", ptx, "--block", "64", "--arg", "0=unknown", "--format", "json");
+    ASSERT_NUMBER(ran.status, 0);
+    json_auto_t *document = json_loads(ran.out, 0, NULL);
+    int scenarios = 0, first = 0, second = 0;
+    REQUIRE(json_unpack(document, "{si s[{s[{si} {si}!]}]}", "scenarios", &scenarios, "fixes", "edits", "ptx_line",
+                        &first, "ptx_line", &second) == 0);
+    ASSERT_NUMBER(scenarios, 2);
+    CU_ASSERT((first < 12) != (second < 12));
+}
