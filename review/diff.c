@@ -16,7 +16,7 @@ static const char *deeds_of(Sources *sources, const Report *report, const Findin
     /* A habit is one finding, however many sites show it. */
     if (finding->severity == SEVERITY_ERROR || !finding->assumption)
         VEC_EACH (site, finding->sites)
-            hash += (route_hash(sources->arena, &site->site) + g_str_hash(site->who)) * (g_str_hash(site->what) | 1);
+            hash += (2 * route_hash(sources->arena, &site->site) + 1) * g_str_hash(site->what);
     return arena_printf(sources->arena, "%d %d %d %lx %s", finding->kind, finding->severity, finding->assumption, hash,
                         finding->message);
 }

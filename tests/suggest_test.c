@@ -47,8 +47,10 @@ TEST(makes_an_arrival_release) {
 }
 
 TEST(adds_a_missing_wait) {
-    assert_first_fix(arena, INIT(32) ";" SYNC ";" STORE ";" ARRIVE ";" SYNC "|" SYNC ";" LOAD ";" SYNC,
-                     "with 1 new or longer wait");
+    assert_first_fix(arena,
+                     INIT(1) ";" SYNC "; tcgen05.mma shape='0' address='0' lanes='0';"
+                             "tcgen05.commit address='512' arrivals='1' lanes='0';" WAIT "|" SYNC ";" STORE,
+                     "warp 1: add a wait on mbarrier 0x200");
 }
 
 TEST(lowers_a_group_depth) {
@@ -112,7 +114,7 @@ TEST(claims_nothing_behind_a_hang) {
 TEST(never_puts_a_poll_before_its_flag) {
     assert_no_fix(advise(arena, STORE " time='1'; flag address='256' space='shared' bytes='4' mode='write' lanes='0' |"
                                       "flag address='256' space='shared' bytes='4' flags='spinning' time='9';" LOAD),
-                  "");
+                  "nothing was verified");
 }
 
 TEST(a_verified_kernel_needs_nothing) {
