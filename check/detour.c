@@ -1,6 +1,7 @@
 #include "check/detour.h"
 
 #include <glib.h>
+#include <xxhash.h>
 
 typedef struct {
     uint32_t time;
@@ -11,12 +12,41 @@ static int by_time(const void *a, const void *b) {
     return COMPARE(((const TimedTurn *)a)->time, ((const TimedTurn *)b)->time);
 }
 
-/* Some ops have no step, so an op has run if its lanes have got at least that far. */
+/* The time up to which each lane has run. Some ops have no step, so whatever came before a step on its lanes, or on
+ * lanes that met them, has run too. */
 static void find_horizons(const Scene *scene, uint32_t actor, uint32_t horizons[WARP_SIZE]) {
     const PlanStep *early = step_at(scene, scene->trouble->step);
     VEC_EACH (step, scene->plan->steps)
         if (step->actor == actor && step->op && (has_run(scene, step) || step == early) && step->kind >= DO_TAKE)
             EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
+    const Warp *warp = scene->plan->actors.at[actor].warp;
+    for (size_t index = warp->ops.count; index--;) {
+        const Op *op = &warp->ops.at[index];
+        bool is_past = false;
+        EACH_LANE (lane, op->kind == OP_CONVERGE || op->kind == OP_WARP_SYNC ? op->lanes : 0)
+            is_past |= op->time <= horizons[lane];
+        EACH_LANE (lane, is_past ? op->lanes : 0) horizons[lane] = MAX(horizons[lane], op->time);
+    }
+}
+
+/* What one step saw or did, in terms that hold across scenarios. */
+static uint64_t step_hash(const Plan *plan, const PlanStep *step, uint64_t seed) {
+    const Object *object = &plan->objects.at[step->object];
+    return XXH3_64bits_withSeed(KEY(cta_of_actor(plan, step->actor), plan->actors.at[step->actor].index, step->op->site,
+                                    step->op->lanes, object->cta, object->address),
+                                seed);
+}
+
+uint64_t detour_hash(const Scene *scene) {
+    const Plan *plan = scene->plan;
+    uint64_t hash = 0;
+    VEC_EACH (step, plan->steps) {
+        if (!step->op || !has_phase(step) || !has_landed(scene, step) ||
+            (step->kind == DO_BAR_ARRIVE && step->more & MORE_STEADY) || step->kind == DO_BAR_WAIT)
+            continue;
+        hash += step_hash(plan, step, (uint64_t)step->turn);
+    }
+    return step_hash(plan, step_at(scene, scene->trouble->step), hash);
 }
 
 static bool is_flying(const Scene *scene, const Op *op) {

@@ -113,7 +113,7 @@ static void take_trouble(Part *part, const Scene *scene) {
                             site_of(plan->skeleton, step->op));
     case TROUBLE_INCOMPLETE:
         return add_obstacle(
-            check, "grants from a pool and racing signals together give more orders than one stall covers", (Site){0});
+            check, "racing arrivals or grants give more orders than one stall covers; try --search full", (Site){0});
     case TROUBLE_STALE_PEEK:
         if (check->extractor)
             extractor_take_as_probe(check->extractor, step->op->site), check->must_restart = true;
@@ -135,14 +135,16 @@ static void take_trouble(Part *part, const Scene *scene) {
 static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity) {
     Check *check = part->check;
     const Values *conditions = &part->round->extraction.conditions;
-    VEC_EACH (condition, *conditions) identity += XXH3_64bits(&condition->term, sizeof condition->term);
-    if ((*map_slot(check->arena, &check->followed, KEY(identity, part->clusters->at[0])))++) return;
+    uint64_t data = 0;
+    VEC_EACH (condition, *conditions) data += XXH3_64bits(&condition->term, sizeof condition->term);
+    if ((*map_slot(check->arena, &check->followed, KEY(identity, data, part->clusters->at[0])))++) return;
     Scenario scenario = {0};
     VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
     VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
     VEC_EACH (trouble, outcome->troubles) {
         Scene scene = {check->arena, plan, trouble};
         if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
+        if ((*map_slot(check->arena, &check->followed, KEY(detour_hash(&scene), data)))++) continue;
         /* One more than may be run is enough to say that the bound was hit. */
         if (check->scenarios.count > check->options->max_scenarios) return;
         if (check->extractor)

@@ -114,7 +114,9 @@ static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits 
         demand(&rule, KNOWS_HAPPENED, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
         demand(&rule, KNOWS_ORDERED, KIND_MBARRIER_UNINITIALIZED, ASSUME_INIT_UNFENCED);
     } else if ((first == ROLE_USE && second == ROLE_INVAL) || (first == ROLE_INVAL && second == ROLE_USE)) {
-        demand(&rule, first == ROLE_USE ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
+        bool is_commit = first == ROLE_USE && earlier->tag;
+        demand(&rule, first == ROLE_USE ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED,
+               is_commit ? ASSUME_COMMIT_AT_EXIT : ASSUME_NOTHING);
     } else if (first == ROLE_START || second == ROLE_START) {
         if (!in_one_cta)
             demand(&rule, first == ROLE_START ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, ASSUME_NOTHING);

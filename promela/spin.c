@@ -50,12 +50,6 @@ static bool is_installed(const char *program) {
     return path != NULL;
 }
 
-static size_t state_bytes(const Plan *plan) {
-    size_t sets = 0;
-    VEC_EACH (actor, plan->actors) sets += actor->sets.count;
-    return 4096 + 32 * plan->agents.count + 16 * sets + 32 * plan->objects.count + 6 * (size_t)plan->flag_writes;
-}
-
 static bool verify(Job *job, const Plan *plan, SearchOptions options, const char *compiler, int64_t deadline) {
     Arena *arena = job->arena;
     const char *compile[] = {compiler,
@@ -68,7 +62,7 @@ static bool verify(Job *job, const Plan *plan, SearchOptions options, const char
                              "-DNOCOMP",
                              "-DPRINTF",
                              arena_printf(arena, "-DMEMLIM=%u", options.memory_mib),
-                             arena_printf(arena, "-DVECTORSZ=%zu", state_bytes(plan)),
+
                              "-o",
                              "pan",
                              "pan.c",

@@ -265,7 +265,10 @@ static void write_classes(Writer *w) {
                           : traits->role == ROLE_START ? "start"
                                                        : "exit"),
              "declare_class(%zu, %s, %s%s%s%s, %u, %u);", index, units[traits->unit], spaces[traits->space],
-             traits->flags & IS_ONE_ACTION ? " | COLLECTIVE | ONE_ACTION" : traits->flags & IS_COLLECTIVE ? " | COLLECTIVE" : "", traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
+             traits->flags & IS_ONE_ACTION   ? " | COLLECTIVE | ONE_ACTION"
+             : traits->flags & IS_COLLECTIVE ? " | COLLECTIVE"
+                                             : "",
+             traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
              traits->role == ROLE_INIT ? " | BARRIER_INIT"
              : traits->writes_flag     ? " | FLAG_WRITE"
                                        : "",
@@ -318,6 +321,12 @@ static void write_init(Writer *w, const uint32_t *programs) {
     g_string_append(w->text, "    };\n    start()\n}\n");
 }
 
+static size_t state_bytes(const Plan *plan) {
+    size_t sets = 0;
+    VEC_EACH (actor, plan->actors) sets += actor->sets.count;
+    return 4096 + 32 * plan->agents.count + 16 * sets + 32 * plan->objects.count + 6 * (size_t)plan->flag_writes;
+}
+
 static void write_sizes(Writer *w) {
     const Plan *plan = w->plan;
     size_t sets = 0, turns = 0;
@@ -346,6 +355,8 @@ static void write_sizes(Writer *w) {
                  {"WARPGROUPS", has_warpgroups}};
     for (size_t index = 0; index < LENGTH(sizes); index++)
         line(w, NULL, "#define %s %zu", sizes[index].name, sizes[index].value);
+    line(w, "room for the state, so that SPIN needs no option for it", "c_decl { \\#define VECTORSZ %zu\n}",
+         state_bytes(plan));
     line(w, NULL, "#ifdef FULL\n#define FLIGHT %u\n#else\n#define FLIGHT %u\n#endif\n",
          MIN(plan->most_in_flight + FULL_FLIGHT, UINT8_MAX), MIN(plan->most_in_flight + SPARE_FLIGHT, UINT8_MAX));
 }

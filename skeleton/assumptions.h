@@ -38,8 +38,10 @@ typedef enum {
     X(DUPLICATE_WRITES, "duplicate-writes", WARN, "unordered writes of one value to one place do no harm")             \
     X(LOCK_STEP_WARPS, "lock-step-warps", BY_ARCH, "the lanes of a warp run in step")                                  \
     X(SETMAXNREG_UNCHANGED, "setmaxnreg-unchanged", ASSUME, "setmaxnreg with the current count does nothing")          \
-    X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "a CTA may exit before the arrival of its own tcgen05.commit lands")     \
-    X(STORE_AT_EXIT, "store-at-exit", WARN, "a CTA may exit while its own bulk store reads shared memory")
+    X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "an mbarrier or its CTA may end before its own tcgen05.commit arrives")  \
+    X(STORE_AT_EXIT, "store-at-exit", WARN, "a CTA may exit while its own bulk store reads shared memory")             \
+    X(REUSE_WITHOUT_INVAL, "reuse-without-inval", REPORT,                                                              \
+      "an mbarrier that nobody uses any more needs no mbarrier.inval")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

@@ -76,15 +76,22 @@ const Stretch *stretch_of_side(Program *program, uint32_t branch, uint32_t start
     return remember(program, branch, start, summarize(program, &blocks, join_pc(program, branch)));
 }
 
-const Stretch *stretch_of_loop(Program *program, uint32_t pc) {
+static const Stretch *stretch_around(Program *program, uint32_t pc, bool outermost) {
     if (block_at(program, pc)->loop == NO_PC) return NULL;
-    uint32_t known = map_get(&program->summaries, KEY(pc, NO_PC));
+    uint32_t known = map_get(&program->summaries, KEY(pc, NO_PC - outermost));
     if (known) return program->stretches.at[known - 1];
     const Block *header = &program->blocks.at[block_at(program, pc)->loop];
+    for (uint32_t index = 0; outermost && index < program->blocks.count; index++) {
+        const Block *other = &program->blocks.at[index];
+        if (other->loop == index && other->order < header->order && other->loop_end >= header->loop_end) header = other;
+    }
     Indexes blocks = {0};
     for (uint32_t index = 0; index < program->blocks.count; index++) {
         uint32_t order = program->blocks.at[index].order;
         if (order >= header->order && order <= header->loop_end) VEC_PUSH(program->arena, blocks, index);
     }
-    return remember(program, pc, NO_PC, summarize(program, &blocks, pc));
+    return remember(program, pc, NO_PC - outermost, summarize(program, &blocks, pc));
 }
+
+const Stretch *stretch_of_loop(Program *program, uint32_t pc) { return stretch_around(program, pc, false); }
+const Stretch *stretch_of_nest(Program *program, uint32_t pc) { return stretch_around(program, pc, true); }

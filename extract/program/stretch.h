@@ -16,5 +16,7 @@ typedef struct Stretch {
 const Stretch *stretch_of_side(Program *program, uint32_t branch, uint32_t start);
 /* The innermost loop around `pc`, with the registers that are live at `pc`; NULL outside loops. */
 const Stretch *stretch_of_loop(Program *program, uint32_t pc);
+/* Likewise, the outermost. */
+const Stretch *stretch_of_nest(Program *program, uint32_t pc);
 
 #endif

@@ -13,7 +13,8 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
                    Delivery *delivery) {
     Place barrier;
     const Form *form = step->form;
-    StateSpace state = form->spaces[0] == STATE_GLOBAL ? STATE_GENERIC : form->spaces[0];
+    /* The hardware takes the low half of a generic address here, and Triton passes no more. */
+    StateSpace state = form->spaces[0] == STATE_SHARED ? STATE_SHARED : STATE_CLUSTER;
     if (!operand_place(step, barrier_operand, first_lane(lanes), state, 8, 8, &barrier)) return false;
     if (!target.cta) target = barrier;
     if (target.space != SPACE_SHARED || barrier.space != SPACE_SHARED) {

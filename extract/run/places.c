@@ -134,15 +134,24 @@ uint32_t solid_shape(Machine *machine, uint64_t size) {
     return shape_of(machine, &(Run){0, (uint32_t)size, ALL_LANES}, 1);
 }
 
-static void check_mbarriers(Step *step, const Place *place, const Shape *shape) {
+/* Data in its bytes ends an mbarrier, so the search checks that its uses come first. */
+static void end_mbarrier(Step *step, const Place *place, RunningMbarrier *barrier, Lanes lanes) {
+    if (!lanes || !require_certainty(step)) return;
+    emit_fault(step, OP_FAULT,
+               (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
+                       "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
+    emit(step, (Op){.kind = OP_INVAL, .lanes = lanes, .cta = place->cta->index, .address = barrier->address});
+    barrier->live = false;
+}
+
+static void check_mbarriers(Step *step, const Place *place, const Shape *shape, Lanes lanes) {
     const Run *last = &shape->runs[shape->count - 1];
     VEC_EACH (barrier, place->cta->mbarriers) {
         int64_t offset = (int64_t)(barrier->address - place->address);
         if (!barrier->live || offset + 8 <= shape->runs[0].offset || offset >= last->offset + last->length) continue;
         for (const Run *run = shape->runs; run <= last; run++)
-            if (offset < run->offset + run->length && run->offset < offset + 8)
-                return fault(step, KIND_SHARED_RACE,
-                             "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before");
+            if (barrier->live && offset < run->offset + run->length && run->offset < offset + 8)
+                end_mbarrier(step, place, barrier, run->lanes & lanes);
     }
 }
 
@@ -169,7 +178,8 @@ void record_access(Step *step, Op access, const Place *place, bool keeps_values)
     if (place->space == SPACE_ANY) return;
     if (access.mode != MODE_READ && place->space != SPACE_TMEM)
         ++*map_slot(machine->arena, &machine->writes, KEY(object_key(place)));
-    if (place->space == SPACE_SHARED && !(access.flags & IS_UNCERTAIN)) check_mbarriers(step, place, &shape);
+    if (place->space == SPACE_SHARED && !(access.flags & IS_UNCERTAIN))
+        check_mbarriers(step, place, &shape, access.lanes ? access.lanes : step->lanes);
     access.kind = OP_ACCESS;
     access.space = place->space;
     access.cta = place->cta ? place->cta->index : 0;

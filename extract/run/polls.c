@@ -149,9 +149,11 @@ bool may_spin(const Step *step) {
     return !loop->live.count && !loop->polls && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC)));
 }
 
-static uint64_t loop_state(const Step *step, const Stretch *loop, unsigned lane) {
+/* Lanes that left the loop and came back by an outer one differ in that loop's registers. */
+static uint64_t loop_state(const Step *step, unsigned lane) {
     uint64_t hash = 0;
-    VEC_EACH (reg, loop->live) {
+    const Stretch *nest = stretch_of_nest(step->machine->program, step->pc);
+    VEC_EACH (reg, nest->live) {
         Value value = lane_value(&step->warp->registers[*reg], lane);
         hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
     }
@@ -182,13 +184,17 @@ bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
     bool repeats = !(warp->acted & step->lanes), sees_the_same = true;
     Poll now[WARP_SIZE];
     EACH_LANE (lane, step->lanes) {
-        now[lane] =
-            (Poll){step->pc, 0, loop_state(step, loop, lane), loop->polls > 1 ? step->machine->changes : seen[lane]};
+        now[lane] = (Poll){step->pc, 0, loop_state(step, lane), loop->polls > 1 ? step->machine->changes : seen[lane]};
         repeats &= warp->polls[lane].pc == step->pc && warp->polls[lane].state == now[lane].state;
         sees_the_same &= warp->polls[lane].seen == now[lane].seen;
     }
     if (repeats && !(warp->met & step->lanes)) forget_round(step);
-    if (repeats && sees_the_same) {
+    /* A scenario's own turns are rounds that it has seen run; only its last, the new one, may prove idle. */
+    Machine *machine = step->machine;
+    bool has_turn = keeps_to_turns(machine, warp->cta);
+    if (repeats && sees_the_same && (!has_turn || machine->next_turn + 1 == machine->turns->count)) {
+        machine->next_turn += has_turn;
+        machine->progressed |= has_turn;
         step->blocked = step->lanes;
         return true;
     }
