@@ -1,0 +1,59 @@
+#include "tests/framed.h"
+
+#include <glib.h>
+
+Strings split(Arena *arena, const char *text, const char *separator) {
+    g_auto(GStrv) parts = g_strsplit(text, separator, -1);
+    Strings result = {0};
+    for (char **part = parts; *part; part++) VEC_PUSH(arena, result, arena_strdup(arena, *part));
+    return result;
+}
+
+const char *filled(Arena *arena, const char *text, const char *gap, const char *filling) {
+    const char *at = strstr(text, gap);
+    return at ? arena_printf(arena, "%.*s%s%s", (int)(at - text), text, filling, at + strlen(gap))
+              : arena_printf(arena, "%s\n%s", text, filling);
+}
+
+const char *framed_ptx(Arena *arena, const char *target, const char *flags, const char *module, const char *body) {
+    g_autoptr(GRegex) wait = g_regex_new("(@!?%\\w+ )?(?<= )wait([.\\w]*) (\\[[^;]*);", 0, 0, NULL);
+    g_autofree char *expanded = g_regex_replace(
+        wait, body, -1, 0, "{ \\1bra W; bra E; W: mbarrier.try_wait.parity\\2.shared.b64 %ok, \\3; @!%ok bra W; E: }", 0,
+        NULL);
+    const char *ptx = filled(arena, read_text("tests/kernels/frame.ptx"), "@FLAGS@", flags);
+    ptx = filled(arena, filled(arena, ptx, "@TARGET@", target), "@MODULE@", module);
+    return filled(arena, ptx, "@BODY@", expanded);
+}
+
+Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body) {
+    const char *ptx = framed_ptx(arena, "sm_100a", flags, "", body);
+    const PtxModule *module = ptx_parse(arena, diag, "framed.ptx", ptx, strlen(ptx));
+    REQUIRE(module);
+    const PtxFunction *kernel = ptx_find_kernel(diag, module, "kernel");
+    Strings words = split(arena, flags, " ");
+    LaunchFlags launch_flags = {0};
+    for (size_t index = 0; index + 1 < words.count; index += 2)
+        VEC_PUSH(arena, launch_flags, (LaunchFlag){words.at[index] + strlen("--"), words.at[index + 1]});
+    Launch *launch = NEW(arena, Launch);
+    launch->carveout = -1;
+    REQUIRE(launch_complete(arena, diag, launch, &launch_flags, module, kernel));
+    return (Subject){.module = module, .kernel = kernel, .launch = launch};
+}
+
+const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body) {
+    Subject subject = framed_subject(arena, diag, flags, body);
+    CheckOptions options = check_default_options();
+    const Skeleton *skeleton = check_extract(arena, diag, &subject, &options);
+    REQUIRE(skeleton);
+    return skeleton;
+}
+
+Ran run_with_flags(Arena *arena, const char *command, const char *input, const char *flags) {
+    Strings argv = {0}, words = split(arena, flags, " ");
+    VEC_PUSH(arena, argv, built_path("warpspin"));
+    VEC_PUSH(arena, argv, command);
+    VEC_PUSH(arena, argv, input);
+    VEC_EACH (word, words) VEC_PUSH(arena, argv, *word);
+    VEC_PUSH(arena, argv, NULL);
+    return run_program(argv.at, NULL);
+}

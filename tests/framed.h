@@ -1,0 +1,19 @@
+/* A few lines of PTX made into a kernel by tests/kernels/frame.ptx, which names the registers that they may use. */
+#ifndef WARPSPIN_TESTS_FRAMED_H
+#define WARPSPIN_TESTS_FRAMED_H
+#include "check/check.h"
+#include "tests/harness.h"
+
+Strings split(Arena *arena, const char *text, const char *separator);
+/* `text` with `filling` in place of the first `gap`, or at its end if it has none. */
+const char *filled(Arena *arena, const char *text, const char *gap, const char *filling);
+
+/* Flags are separated by single spaces, here and below. */
+const char *framed_ptx(Arena *arena, const char *target, const char *flags, const char *module, const char *body);
+/* For sm_100a, under launch flags that each take a value. */
+Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body);
+const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body);
+
+Ran run_with_flags(Arena *arena, const char *command, const char *input, const char *flags);
+
+#endif
