@@ -1,6 +1,6 @@
 /* The commands, run as a user runs them. */
 #include "extract/launch/launch.h"
-#include "tests/harness.h"
+#include "tests/framed.h"
 #include <glib.h>
 #include <jansson.h>
 #include <unistd.h>
@@ -9,13 +9,6 @@
 #define MIRROR PTX, "--kernel", "mirr", "--block", "64"
 #define SAFE MIRROR, "--arg", "0=1"
 #define RACY MIRROR, "--arg", "0=2"
-
-static void assert_refused(Ran ran, const char *cause) {
-    ASSERT_NUMBER(ran.status, 2);
-    ASSERT_TEXT(ran.out, "");
-    ASSERT_CONTAINS(ran.err, cause);
-    CU_ASSERT_PTR_EQUAL(strstr(ran.err, "error: "), g_strrstr(ran.err, "error: "));
-}
 
 /* Each launch's value of a field, with a space after it. */
 static const char *each_launch(Arena *arena, Ran ran, const char *field) {

@@ -18,8 +18,8 @@ const char *filled(Arena *arena, const char *text, const char *gap, const char *
 const char *framed_ptx(Arena *arena, const char *target, const char *flags, const char *module, const char *body) {
     g_autoptr(GRegex) wait = g_regex_new("(@!?%\\w+ )?(?<= )wait([.\\w]*) (\\[[^;]*);", 0, 0, NULL);
     g_autofree char *expanded = g_regex_replace(
-        wait, body, -1, 0, "{ \\1bra W; bra E; W: mbarrier.try_wait.parity\\2.shared.b64 %ok, \\3; @!%ok bra W; E: }", 0,
-        NULL);
+        wait, body, -1, 0, "{ \\1bra W; bra E; W: mbarrier.try_wait.parity\\2.shared.b64 %ok, \\3; @!%ok bra W; E: }",
+        0, NULL);
     const char *ptx = filled(arena, read_text("tests/kernels/frame.ptx"), "@FLAGS@", flags);
     ptx = filled(arena, filled(arena, ptx, "@TARGET@", target), "@MODULE@", module);
     return filled(arena, ptx, "@BODY@", expanded);
@@ -56,4 +56,11 @@ Ran run_with_flags(Arena *arena, const char *command, const char *input, const c
     VEC_EACH (word, words) VEC_PUSH(arena, argv, *word);
     VEC_PUSH(arena, argv, NULL);
     return run_program(argv.at, NULL);
+}
+
+void assert_refused(Ran ran, const char *cause) {
+    ASSERT_NUMBER(ran.status, 2);
+    ASSERT_TEXT(ran.out, "");
+    ASSERT_CONTAINS(ran.err, cause);
+    CU_ASSERT_PTR_EQUAL(strstr(ran.err, "error: "), g_strrstr(ran.err, "error: "));
 }

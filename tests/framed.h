@@ -15,5 +15,7 @@ Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *
 const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body);
 
 Ran run_with_flags(Arena *arena, const char *command, const char *input, const char *flags);
+/* Status 2, and one message that gives the cause. */
+void assert_refused(Ran ran, const char *cause);
 
 #endif

@@ -134,9 +134,10 @@ static const char *footprint(Arena *arena, Diag *diag, Unit unit, const char *bo
 
 TEST(footprints_are_exact) {
     ASSERT_TEXT(footprint(arena, diag, UNIT_THREAD, "st.shared.u32 [%own], %t;"), "0+128 ");
-    ASSERT_TEXT(footprint(arena, diag, UNIT_THREAD,
-                          "setp.lt.u32 %p0, %t, 3; mad.lo.u32 %r0, %t, 24, %data; @%p0 ld.shared.v2.u16 {_, _}, [%r0];"),
-                "0+4 24+4 48+4 ");
+    ASSERT_TEXT(
+        footprint(arena, diag, UNIT_THREAD,
+                  "setp.lt.u32 %p0, %t, 3; mad.lo.u32 %r0, %t, 24, %data; @%p0 ld.shared.v2.u16 {_, _}, [%r0];"),
+        "0+4 24+4 48+4 ");
     ASSERT_TEXT(footprint(arena, diag, UNIT_THREAD,
                           "mad.lo.u32 %r0, %t, 32, %data; stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r0], {%t};"),
                 "0+16 32+16 64+16 96+16 128+16 160+16 192+16 224+16 ");
@@ -145,8 +146,8 @@ TEST(footprints_are_exact) {
 
 #define WGMMA_OF(descriptor, transposed)                                                                               \
     "shr.u32 %r0, %data, 4; cvt.u64.u32 %rd0, %r0; or.b64 %rd0, %rd0, " descriptor "; wgmma.fence.sync.aligned;"       \
-    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, {%r1, %r2, %r3, %r4}, %rd0, 1, 1, 1, " transposed \
-    ";"
+    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, {%r1, %r2, %r3, %r4}, %rd0, 1, 1, "       \
+    "1, " transposed ";"
 
 TEST(matrix_descriptors_give_the_canonical_layouts) {
     ASSERT_TEXT(footprint(arena, diag, UNIT_WGMMA, WGMMA_OF("0x200000", "0")), "0+128 512+128 ");
@@ -170,8 +171,8 @@ TEST(tensor_memory_shapes_give_lanes_and_columns) {
 }
 
 TEST(lanes_that_diverge_meet_again) {
-    const Skeleton *skeleton = framed_skeleton(
-        arena, diag, "--block 40", "@%t0 bra ONE; membar.cta; bra JOIN; ONE: membar.gl; JOIN: bar.sync 0;");
+    const Skeleton *skeleton = framed_skeleton(arena, diag, "--block 40",
+                                               "@%t0 bra ONE; membar.cta; bra JOIN; ONE: membar.gl; JOIN: bar.sync 0;");
     ASSERT_NUMBER(skeleton->ctas.at[0].warps[1].lanes, 0xff);
     Lanes fenced[SCOPE_GPU + 1] = {0}, arrived = 0;
     VEC_EACH (op, skeleton->ctas.at[0].warps[0].ops) {

@@ -93,8 +93,7 @@ static const char *differences(Arena *arena, Ran ran, const char *ptx, const cha
         const char *item = arena_printf(arena, "%s %s%s%s", text_at(finding, "severity"), text_at(finding, "kind"),
                                         excuse ? " " : "", excuse ? excuse : "");
         bool is_allowed = has_item(&expected, item) || has_item(&expected, arena_printf(arena, "maybe %s", item));
-        if (!is_allowed && !has_item(&found, item))
-            wrong = arena_printf(arena, "%s has '%s';", wrong, item);
+        if (!is_allowed && !has_item(&found, item)) wrong = arena_printf(arena, "%s has '%s';", wrong, item);
         VEC_PUSH(arena, found, item);
         json_array_extend(places, json_object_get(finding, "sites"));
         json_array_extend(places, json_object_get(finding, "waiters"));

@@ -14,13 +14,6 @@ static const char *saved(Arena *arena, const char *body) {
     return temp_file("k.ptx", framed_ptx(arena, "sm_90a", "", "", body));
 }
 
-static void assert_one_message(Ran ran, const char *cause) {
-    ASSERT_NUMBER(ran.status, 2);
-    ASSERT_TEXT(ran.out, "");
-    ASSERT_CONTAINS(ran.err, cause);
-    CU_ASSERT_PTR_EQUAL(strchr(ran.err, '\n'), ran.err + strlen(ran.err) - 1);
-}
-
 static void assert_inconclusive(Ran ran, const char *cause) {
     ASSERT_NUMBER(ran.status, 3);
     ASSERT_CONTAINS(ran.out, cause);
@@ -31,17 +24,17 @@ static void assert_inconclusive(Ran ran, const char *cause) {
 TEST(truncated_ptx) {
     const char *whole = read_text(saved(arena, "bar.sync 0;"));
     const char *cut = temp_file("cut.ptx", arena_strndup(arena, whole, (size_t)(strstr(whole, "sync 0;") - whole)));
-    assert_one_message(run_with_flags(arena, "check", cut, "--block 64"), "truncated");
+    assert_refused(run_with_flags(arena, "check", cut, "--block 64"), "truncated");
 }
 
 TEST(an_unknown_kernel) {
-    assert_one_message(run_with_flags(arena, "check", saved(arena, ""), "--block 64 --kernel gemm"), "'gemm'");
+    assert_refused(run_with_flags(arena, "check", saved(arena, ""), "--block 64 --kernel gemm"), "'gemm'");
 }
 
 TEST(a_missing_launch_value) {
     const char *path = saved(arena, BARRIER_LOOP);
-    assert_one_message(run_with_flags(arena, "check", path, "--arg 2=1"), "--block");
-    assert_one_message(run_with_flags(arena, "check", path, "--block 64"), "add --arg 2=VALUE");
+    assert_refused(run_with_flags(arena, "check", path, "--arg 2=1"), "--block");
+    assert_refused(run_with_flags(arena, "check", path, "--block 64"), "add --arg 2=VALUE");
 }
 
 /* Checks a correct kernel with these folders as PATH. */
@@ -51,7 +44,7 @@ static Ran check_with_path(Arena *arena, const char *folders) {
         (const char *[]){arena_printf(arena, "PATH=%s", folders), NULL});
 }
 
-TEST(a_missing_spin) { assert_one_message(check_with_path(arena, temp_folder()), "'spin' is not in PATH"); }
+TEST(a_missing_spin) { assert_refused(check_with_path(arena, temp_folder()), "'spin' is not in PATH"); }
 
 TEST(a_spin_that_is_killed_or_does_nothing) {
     const char *scripts[] = {"#!/bin/sh\nkill -KILL $$\n", "#!/bin/sh\n"};

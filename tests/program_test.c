@@ -6,8 +6,6 @@ static Program *sliced(Arena *arena, Diag *diag, const char *body) {
     Subject subject = framed_subject(arena, diag, "--block 64", body);
     Program *program = program_decode(arena, diag, subject.module, subject.kernel, subject.launch);
     REQUIRE(program);
-    program_trace_flow(program);
-    program_slice(program);
     return program;
 }
 

@@ -52,7 +52,8 @@ typedef struct {
 } Evaluated;
 
 static Evaluated random_term(Terms *terms, GRand *random, const Evaluated leaves[2], unsigned depth) {
-    static const uint64_t edges[] = {0, 1, 2, 7, 8, 31, 32, 64, 255, 256, UINT32_MAX, INT64_MAX, 1ULL << 63, UINT64_MAX};
+    static const uint64_t edges[] = {0,  1,   2,   7,          8,         31,         32,
+                                     64, 255, 256, UINT32_MAX, INT64_MAX, 1ULL << 63, UINT64_MAX};
     if (!depth && g_rand_boolean(random)) return leaves[g_rand_boolean(random)];
     if (!depth) {
         uint64_t bits = edges[g_rand_int_range(random, 0, LENGTH(edges))];
