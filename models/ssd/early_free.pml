@@ -13,7 +13,7 @@
 #define OBJECTS 19
 #define TURNS 54
 #define CLASSES 106
-#define CONFLICTS 218
+#define CONFLICTS 213
 #define RULES 15
 #define FLAG_WRITES 1
 #define FENCES 1
@@ -80,12 +80,15 @@
 #define COLLECTIVE 4 /* the lanes make it as one */
 #define MAP_READ 8
 #define BARRIER_INIT 16
+#define FLAG_WRITE 32 /* the next flag() of its lanes is its value side */
+#define ONE_ACTION 64 /* the warp does it once, so it follows what any lane knows */
 
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */
 #define NO_COMPLETE 2 /* arrive: .noComplete */
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
+#define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
 #define BY_USE 1      /* finish: a result was used, with no wait */
 #define WARPGROUP 2   /* finish: holds for the four warps together */
 #define READS 1       /* flag */
@@ -127,7 +130,7 @@
 typedef Step {
     int code; /* as listed; unpacked into the next five */
     byte kind; byte ordering; byte reach; byte variant; byte more;
-    byte agent;
+    byte agent; byte warp; bool is_local; bool stalls;
     int mask; int object; int turn; int amount; int tx
 }
 typedef Class { int code; int rivals; int rivals_end; int last_use }
@@ -145,52 +148,59 @@ typedef Tables {
 }
 hidden Tables model;
 
+/* A step is one message, so that SPIN reads long programs quickly. list() must follow every BATCH steps. */
+#define BATCH 32
+#define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
 #define NEXT model.step[model.steps]
-#define STEP(kind, lanes, order, scope, sort, flags) \
-    NEXT.code = kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13; NEXT.mask = lanes
-#define ON(target, phase) NEXT.object = target; NEXT.turn = phase
-#define LISTED model.steps++
+#define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+inline list() {
+    do
+    :: len(listing) -> listing?NEXT.code, NEXT.mask, NEXT.object, NEXT.turn, NEXT.amount, NEXT.tx; model.steps++
+    :: else -> break
+    od;
+    skip
+}
 
 /* Accesses, by the warp's own class numbers. `group` counts the groups of its kind that were committed before. */
-#define access(lanes, class, group) STEP(DO_ACCESS, lanes, 0, 0, 0, 0); ON(model.class_base + class, group); LISTED
-#define commit(lanes) STEP(DO_COMMIT, lanes, 0, 0, 0, 0); LISTED
-#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, lanes, 0, 0, unit, flags); NEXT.turn = groups; LISTED
+#define access(lanes, class, group) STEP(DO_ACCESS, 0, 0, 0, 0), lanes, model.class_base + class, group, 0, 0
+#define commit(lanes) STEP(DO_COMMIT, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, 0, 0, unit, flags), lanes, 0, groups, 0, 0
 
-#define sync_warp(lanes) STEP(DO_SYNC_WARP, lanes, 0, 0, 0, 0); LISTED
-#define converge(lanes) STEP(DO_CONVERGE, lanes, 0, 0, 0, 0); LISTED
+#define sync_warp(lanes) STEP(DO_SYNC_WARP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define converge(lanes) STEP(DO_CONVERGE, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 /* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
-#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, lanes, order, scope, sort, 0); NEXT.object = what; LISTED
+#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, order, scope, sort, 0), lanes, what, 0, 0, 0
 /* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
-#define after(places, steps) STEP(DO_AFTER, ALL, 0, 0, 0, 0); ON(places, steps); LISTED
+#define after(places, steps) STEP(DO_AFTER, 0, 0, 0, 0), ALL, places, steps, 0, 0
 
-#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, lanes, 0, 0, 0, 0); NEXT.object = barrier; NEXT.amount = count; LISTED
+#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, 0, 0, 0, 0), lanes, barrier, 0, count, 0
 #define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
-    STEP(DO_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
+    STEP(DO_ARRIVE, order, scope, 0, flags), lanes, barrier, phase, count, bytes
 /* An arrival that lands some time later. Negative bytes are those that a copy completes. */
 #define signal(lanes, barrier, phase, count, bytes, unit) \
-    STEP(DO_SIGNAL, lanes, RELEASE, CLUSTER, unit, 0); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
-#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, lanes, order, scope, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, 0), lanes, barrier, phase, count, bytes
+#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, order, scope, 0, 0), lanes, barrier, phase, 0, 0
 #define probe(lanes, barrier, phase, order, scope, passed) \
-    STEP(DO_PROBE, lanes, order, scope, 0, passed); ON(barrier, phase); LISTED
-#define peek(lanes, barrier, phase) STEP(DO_PEEK, lanes, 0, 0, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_PROBE, order, scope, 0, passed), lanes, barrier, phase, 0, 0
+#define peek(lanes, barrier, phase) STEP(DO_PEEK, 0, 0, 0, 0), lanes, barrier, phase, 0, 0
 
 /* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
 #define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
-    STEP(DO_BAR_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, round); NEXT.amount = warps; NEXT.tx = threads; LISTED
-#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, lanes, ACQUIRE, scope, 0, 0); ON(barrier, round + 1); LISTED
+    STEP(DO_BAR_ARRIVE, order, scope, 0, flags), lanes, barrier, round, warps, threads
+#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, 0, 0
 
 /* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
 #define flag(lanes, word, turn, oldest, own, order, scope, flags) \
-    STEP(DO_FLAG, lanes, order, scope, 0, flags); ON(word, turn); NEXT.amount = oldest; NEXT.tx = own; LISTED
+    STEP(DO_FLAG, order, scope, 0, flags), lanes, word, turn, oldest, own
 
 /* Pools of registers, of tensor memory columns and of room for CTAs. */
-#define take(lanes, pool, count, flags) STEP(DO_TAKE, lanes, 0, 0, 0, flags); NEXT.object = pool; NEXT.amount = count; LISTED
-#define give(lanes, pool, count) STEP(DO_GIVE, lanes, 0, 0, 0, 0); NEXT.object = pool; NEXT.amount = count; LISTED
+#define take(lanes, pool, count, flags) STEP(DO_TAKE, 0, 0, 0, flags), lanes, pool, 0, count, 0
+#define give(lanes, pool, count) STEP(DO_GIVE, 0, 0, 0, 0), lanes, pool, 0, count, 0
 
 /* Wrong whenever it is reached; and the end of what is known of a warp. */
-#define fault(lanes, flags) STEP(DO_FAULT, lanes, 0, 0, 0, flags); LISTED
-#define unknown(lanes) STEP(DO_STOP, lanes, 0, 0, 0, 0); LISTED
+#define fault(lanes, flags) STEP(DO_FAULT, 0, 0, 0, flags), lanes, 0, 0, 0, 0
+#define unknown(lanes) STEP(DO_STOP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 
 /* ---- Declarations ---- */
 
@@ -229,57 +239,85 @@ hidden Tables model;
 
 /* warp 0 */
 proctype Program1(byte agent) {
-    int i, j, k;
+    PROGRAM;
     atomic {
         d_step {
             bar_wait(ALL, START_cta0, 0, CTA);
-            access(LANE(0), 0, 0);                                                  /* PTX 59, ssd.cu:200 */
+            access(LANE(0), 8, 0);                                                  /* PTX 59, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10240, 1);                           /* PTX 59, ssd.cu:200 */
-            access(LANE(0), 1, 0);                                                  /* PTX 72, ssd.cu:200 */
+            access(LANE(0), 9, 0);                                                  /* PTX 72, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10256, 1);                           /* PTX 72, ssd.cu:200 */
-            access(LANE(0), 2, 0);                                                  /* PTX 85, ssd.cu:200 */
+            access(LANE(0), 10, 0);                                                 /* PTX 85, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10272, 1);                           /* PTX 85, ssd.cu:200 */
-            access(LANE(0), 3, 0);                                                  /* PTX 99, ssd.cu:200 */
+            access(LANE(0), 11, 0);                                                 /* PTX 99, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10288, 128);                         /* PTX 99, ssd.cu:200 */
-            access(LANE(0), 4, 0);                                                  /* PTX 110, ssd.cu:200 */
+            access(LANE(0), 12, 0);                                                 /* PTX 110, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10304, 1);                           /* PTX 110, ssd.cu:200 */
-            access(LANE(0), 5, 0);                                                  /* PTX 121, ssd.cu:200 */
+            access(LANE(0), 13, 0);                                                 /* PTX 121, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10320, 128);                         /* PTX 121, ssd.cu:200 */
-            access(LANE(0), 6, 0);                                                  /* PTX 132, ssd.cu:200 */
+            access(LANE(0), 14, 0);                                                 /* PTX 132, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10248, 1);                           /* PTX 132, ssd.cu:200 */
-            access(LANE(0), 7, 0);                                                  /* PTX 143, ssd.cu:200 */
+            access(LANE(0), 15, 0);                                                 /* PTX 143, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10264, 1);                           /* PTX 143, ssd.cu:200 */
-            access(LANE(0), 8, 0);                                                  /* PTX 154, ssd.cu:200 */
+            access(LANE(0), 16, 0);                                                 /* PTX 154, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10280, 1);                           /* PTX 154, ssd.cu:200 */
-            access(LANE(0), 9, 0);                                                  /* PTX 165, ssd.cu:200 */
+            access(LANE(0), 17, 0);                                                 /* PTX 165, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10296, 128);                         /* PTX 165, ssd.cu:200 */
-            access(LANE(0), 10, 0);                                                 /* PTX 176, ssd.cu:200 */
+            access(LANE(0), 18, 0);                                                 /* PTX 176, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10312, 1);                           /* PTX 176, ssd.cu:200 */
-            access(LANE(0), 11, 0);                                                 /* PTX 187, ssd.cu:200 */
+            access(LANE(0), 19, 0);                                                 /* PTX 187, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10328, 128);                         /* PTX 187, ssd.cu:200 */
             fence(LANE(0), MBARRIER_INIT, RELEASE, CLUSTER, 0);                     /* PTX 191, ssd.cu:200 */
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
+            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, STEADY);               /* PTX 195, ssd.cu:201 */
             bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
-            access(LANE(0), 12, 0);                                                 /* PTX 267, ssd.cu:204 */
+            list();
+            skip
+        };
+        skip
+    }
+}
+
+/* warp 0 */
+proctype Program2(byte agent) {
+    PROGRAM;
+    atomic {
+        d_step {
+            access(LANE(0), 0, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
-            access(LANE(0), 13, 0);                                                 /* PTX 278, ssd.cu:204 */
+            access(LANE(0), 1, 0);                                                  /* PTX 278, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10240, 0, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
-            access(LANE(0), 14, 0);                                                 /* PTX 267, ssd.cu:204 */
+            access(LANE(0), 2, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10248, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
-            access(LANE(0), 15, 0);                                                 /* PTX 278, ssd.cu:204 */
-            access(LANE(0), 16, 0);                                                 /* PTX 278, ssd.cu:204 */
+            access(LANE(0), 3, 0);                                                  /* PTX 278, ssd.cu:204 */
+            access(LANE(0), 4, 0);                                                  /* PTX 278, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10248, 0, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
-            access(LANE(0), 17, 0);                                                 /* PTX 246, ssd.cu:204 */
+            access(LANE(0), 5, 0);                                                  /* PTX 246, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 1, ACQUIRE, CTA);                      /* PTX 246, ssd.cu:204 */
-            access(LANE(0), 12, 0);                                                 /* PTX 267, ssd.cu:204 */
+            access(LANE(0), 0, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 1, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
-            access(LANE(0), 13, 0);                                                 /* PTX 278, ssd.cu:204 */
-            access(LANE(0), 18, 0);                                                 /* PTX 278, ssd.cu:204 */
+            access(LANE(0), 1, 0);                                                  /* PTX 278, ssd.cu:204 */
+            access(LANE(0), 6, 0);                                                  /* PTX 278, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10240, 1, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
-            access(LANE(0), 19, 0);                                                 /* PTX 316, ssd.cu:204 */
+            access(LANE(0), 7, 0);                                                  /* PTX 316, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10264, 1, ACQUIRE, CTA);                      /* PTX 316, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 2, ACQUIRE, CTA);                      /* PTX 350, ssd.cu:204 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
+            skip
+        };
+        skip
+    }
+}
+
+/* warp 1, warp 2, warp 3, warp 4, warp 5, warp 6, warp 7, warp 8, warp 9, warp 10, warp 11 */
+proctype Program3(byte agent) {
+    PROGRAM;
+    atomic {
+        d_step {
+            bar_wait(ALL, START_cta0, 0, CTA);
+            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, STEADY);               /* PTX 195, ssd.cu:201 */
+            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
+            list();
             skip
         };
         skip
@@ -287,19 +325,16 @@ proctype Program1(byte agent) {
 }
 
 /* warp 1 */
-proctype Program2(byte agent) {
-    int i, j, k;
+proctype Program4(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
             take(ALL, COLUMNS_cta0, 512, 0);                                        /* PTX 371, ssd.cu:206 */
             access(ALL, 0, 0);                                                      /* PTX 371, ssd.cu:206 */
             access(ALL, 1, 0);                                                      /* PTX 371, ssd.cu:206 */
             access(ALL, 2, 0);                                                      /* PTX 375, ssd.cu:206 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 380, ssd.cu:207 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 387, ssd.cu:208 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 387, ssd.cu:208 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 387, ssd.cu:208 */
             access(LANE(0), 3, 0);                                                  /* PTX 427, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10240, 1, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
@@ -326,6 +361,7 @@ proctype Program2(byte agent) {
             access(LANE(0), 15, 0);                                                 /* PTX 513, ssd.cu:209 */
             access(LANE(0), 16, 0);                                                 /* PTX 513, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10280, 0, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
+            list();
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
             access(LANE(0), 17, 0);                                                 /* PTX 559, ssd.cu:209 */
@@ -355,7 +391,8 @@ proctype Program2(byte agent) {
             signal(LANE(0), MBAR_shared_10304, 1, 1, 0, TENSOR_CORE);               /* PTX 572, ssd.cu:209 */
             access(LANE(0), 27, 0);                                                 /* PTX 586, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10256, 1, 1, 0, TENSOR_CORE);               /* PTX 586, ssd.cu:209 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -363,14 +400,12 @@ proctype Program2(byte agent) {
 }
 
 /* warp 2, warp 3 */
-proctype Program3(byte agent) {
-    int i, j, k;
+proctype Program5(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -378,14 +413,11 @@ proctype Program3(byte agent) {
 }
 
 /* warp 4, warp 5, warp 6, warp 7 */
-proctype Program4(byte agent) {
-    int i, j, k;
+proctype Program6(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 743, ssd.cu:224 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 743, ssd.cu:224 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 743, ssd.cu:224 */
             access(ALL, 0, 0);                                                      /* PTX 750, ssd.cu:224 */
             access(ALL, 1, 0);                                                      /* PTX 786, ssd.cu:224 */
@@ -411,7 +443,8 @@ proctype Program4(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 813, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 827, ssd.cu:224 */
             arrive(ALL, MBAR_shared_10288, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -419,14 +452,11 @@ proctype Program4(byte agent) {
 }
 
 /* warp 8 */
-proctype Program5(byte agent) {
-    int i, j, k;
+proctype Program7(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 610, ssd.cu:211 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 610, ssd.cu:211 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 610, ssd.cu:211 */
             access(ALL, 0, 0);                                                      /* PTX 619, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 653, ssd.cu:211 */
@@ -452,13 +482,15 @@ proctype Program5(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
-            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, 0);                     /* PTX 714, ssd.cu:215 */
+            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 714, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 714, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 719, ssd.cu:217 */
             access(ALL, 0, 0);                                                      /* PTX 724, ssd.cu:221 */
             access(ALL, 7, 0);                                                      /* PTX 728, ssd.cu:221 */
             give(ALL, COLUMNS_cta0, 512);                                           /* PTX 728, ssd.cu:221 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            list();
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -466,14 +498,11 @@ proctype Program5(byte agent) {
 }
 
 /* warp 9, warp 10, warp 11 */
-proctype Program6(byte agent) {
-    int i, j, k;
+proctype Program8(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 195, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 610, ssd.cu:211 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 610, ssd.cu:211 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 610, ssd.cu:211 */
             access(ALL, 0, 0);                                                      /* PTX 619, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 653, ssd.cu:211 */
@@ -499,10 +528,11 @@ proctype Program6(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
-            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, 0);                     /* PTX 714, ssd.cu:215 */
+            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 714, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 714, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 719, ssd.cu:217 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -510,13 +540,14 @@ proctype Program6(byte agent) {
 }
 
 /* the start and exit of CTA 0 */
-proctype Program7(byte agent) {
-    int i, j, k;
+proctype Program9(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_arrive(ALL, START_cta0, 0, 1, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, START_cta0, 0, 1, 0, RELEASE, CTA, BUILT_IN | STEADY);
             bar_wait(ALL, EXIT_cta0, 0, CTA);
             access(ALL, 0, 0);
+            list();
             skip
         };
         skip
@@ -572,8 +603,10 @@ bool crowded;        /* a signal found no room in `flight` */
 int watch = -1; /* the step */
 bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
+int own_write = -1; /* a write of a flag: its number */
 int undecided;  /* the first of its conflicts that may still fail */
 short knows[SETS + 1];
+bool informed[WARPS]; /* some of its lanes may know something */
 #if FENCES
 short fenced[3 * (SETS + 1)]; /* by distance: what a relaxed write would release */
 short heard[3 * (SETS + 1)];  /* likewise, what a fence would acquire */
@@ -582,19 +615,19 @@ short told[3 * FLAG_WRITES];
 
 /* Values that do not outlast a d_step, but for the marks of what is watched and what has been reported. */
 typedef Scratch {
-    int next; int busy; int object;
+    int agent; int next; int busy; int object;
     short member[34]; byte members;
     short news; short known; short loose;
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
-    int conflict_of[CLASSES + 1]; short lacked[CONFLICTS + 1];
+    int conflict_of[CLASSES + 1]; int watched_with[CLASSES + 1]; short lacked[CONFLICTS + 1];
     short said[STEPS + 1]; int tripped[STEPS + 1]; int tripped_by[STEPS + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
 
 #define NOW model.step[my_s]
-#define WARP_OF(s) model.warp[model.step[s].agent]
+#define WARP_OF(s) model.step[s].warp
 #define CTA_OF(s) model.cta[WARP_OF(s)]
 #define DISTANCE(a, b) ((a) == (b) -> CTA : ((a) / CLUSTER_SIZE == (b) / CLUSTER_SIZE -> CLUSTER : GPU))
 #define EACH_MEMBER my_i = 0; do :: my_i == my.members -> break :: else ->
@@ -624,12 +657,16 @@ inline watch_step() {
     my.unit = model.class[my.class].code & 15;
     my.traits = model.class[my.class].code >> 4;
     my.warp = WARP_OF(my_s);
+    informed[my.warp] = true;
     my.set = model.first_set[my.warp];
     do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
     my.loose = HAPPENED | WAITED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
     undecided = model.class[my.class].rivals;
-    for (my_i : undecided .. model.class[my.class].rivals_end - 1) { my.conflict_of[model.rival[my_i] >> 10] = my_i }
+    for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
+        my.conflict_of[model.rival[my_i] >> 10] = my_i;
+        my.watched_with[model.rival[my_i] >> 10] = my.class + 1
+    }
 }
 
 /* The members learn of the watched access at first hand. */
@@ -642,8 +679,14 @@ inline learn(bits) {
 
 /* What the members lack under a conflict, less what has been reported of it. */
 inline find_lack(c) {
-    my.known = ~NEVER;
-    EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE;
+    if
+    :: model.class[model.rival[c] >> 10].code >> 4 & ONE_ACTION ->
+        my.known = 0;
+        EACH_MEMBER my.known = my.known | knows[MEMBER] DONE
+    :: else ->
+        my.known = ~NEVER;
+        EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE
+    fi;
     my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~my.known & ~my.lacked[c]
 }
 
@@ -654,8 +697,7 @@ inline take_access() {
     fi;
     my_k = my.conflict_of[NOW.object];
     if
-    :: my_k >= model.class[my.class].rivals && my_k < model.class[my.class].rivals_end &&
-       model.rival[my_k] >> 10 == NOW.object && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
+    :: my.watched_with[NOW.object] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
         my.detail = my.known;
@@ -775,11 +817,15 @@ inline pass_through_flag() {
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             hear(told[3 * my_k + my_far], false)
-        }
+        };
+        /* Whoever observes a write comes after it, with no fence. */
+        EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (own_write >= NOW.amount && own_write < NOW.tx -> COMPLETE : 0) DONE
     :: else
     fi;
     if
-    :: NOW.more & WRITES -> for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
+    :: NOW.more & WRITES ->
+        own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> NOW.tx : own_write);
+        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
     :: else
     fi
 }
@@ -812,6 +858,10 @@ int committed[WARPS];
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW.tx | (NOW.more & REDUCTION) << 20)
 #define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW.turn)
+
+/* A quick test that spares most calls of examine(). */
+#define IS_PLAINLY_BLOCKED (NOW.kind == DO_BAR_WAIT -> objects[NOW.object].phase != NOW.turn : \
+                            NOW.kind == DO_WAIT && objects[NOW.object].live && (objects[NOW.object].phase ^ NOW.turn) & 1)
 
 /* Sets my.status for step my_s. my.slot is not negative if that is a signal in flight. */
 inline examine() {
@@ -903,12 +953,17 @@ inline spread_knowledge() {
     fi
 }
 
+/* A warp that knows nothing has nothing to pass on, so only steps that may teach it or catch it out need following. */
+#define MAY_INFORM (NOW.kind == DO_ACCESS -> my.watched_with[NOW.object] == my.class + 1 : \
+                    (NOW.kind == DO_WAIT || NOW.kind == DO_BAR_WAIT -> IT.carried[CTA] || IT.carried[CLUSTER] : \
+                     NOW.kind == DO_PROBE || NOW.kind == DO_FLAG || (NOW.kind == DO_FINISH && my.unit == WGMMA)))
+
 inline perform() {
     my.news = 0;
     my_far = (NOW.kind == DO_BAR_ARRIVE -> NOW.reach : NOW.kind >= DO_ARRIVE && model.home[NOW.object] != CTA_OF(my_s));
     if
     :: my.slot >= 0 -> my.news = cargo[my.slot]
-    :: my.slot < 0 && watch >= 0 -> spread_knowledge()
+    :: my.slot < 0 && watch >= 0 && (informed[NOW.warp] || MAY_INFORM) -> informed[NOW.warp] = true; spread_knowledge()
     :: else
     fi;
     if
@@ -944,9 +999,37 @@ inline perform() {
 
 hidden byte race, deadlock, schedule_matters, other_trouble;
 
+#ifdef FULL
+#define DETOURS 512
+hidden int detour[DETOURS + 1], detours;
+#define MIX(n) my_j = (my_j * 127 + n + 1) % 16777213
+
+/* An early step leads elsewhere with each set of steps that its phase has had, and no stall tells those sets apart. */
+inline drop_known_detour() {
+    my_j = my_s; MIX(IT.phase);
+    for (my_k : 0 .. model.steps - 1) {
+        if
+        :: model.step[my_k].kind > DO_PROBE && model.step[my_k].object == NOW.object && model.step[my_k].turn == IT.phase &&
+           my_k < at[model.step[my_k].agent] -> MIX(my_k)
+        :: else
+        fi
+    };
+    for (my_k : 0 .. flying - 1) {
+        if :: model.step[flight[my_k]].object == NOW.object -> MIX(flight[my_k]) :: else fi
+    };
+    detour[detours] = my_j;
+    my_k = 0;
+    do :: detour[my_k] != my_j -> my_k++ :: else -> break od;
+    if :: my_k < detours -> my.trouble = FINE :: else -> detours = detours + (detours < DETOURS) fi
+}
+#endif
+
 /* Each trouble is told once, with how far every warp had got. */
 inline report() {
     if
+#ifdef FULL
+    :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
+#else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other writes in this one, may lead elsewhere. */
         my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
@@ -954,6 +1037,7 @@ inline report() {
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
+#endif
     :: my.trouble == RACE || my.trouble == HABIT
     :: else ->
         my_k = 1 << (my.trouble & 15);
@@ -1011,13 +1095,16 @@ inline find_agent(last) {
     do
     :: my.next = (my.next + 1 == AGENTS -> 0 : my.next + 1);
         my_s = at[my.next];
-        my.status = BLOCKED;
-        if :: my_s < model.first[my.next + 1] -> my.busy++; examine_and_report() :: else fi;
         if
-        :: my.status == DUE -> break
-        :: my.status != DUE && my.next == last -> my.next = -1; break
-        :: else
-        fi
+        :: my_s == model.first[my.next + 1]
+        :: else ->
+            my.busy++;
+            if
+            :: IS_PLAINLY_BLOCKED
+            :: else -> examine_and_report(); if :: my.status == DUE -> break :: else fi
+            fi
+        fi;
+        if :: my.next == last -> my.next = -1; break :: else fi
     od
 }
 
@@ -1031,9 +1118,7 @@ inline end_run() {
 #ifdef NO_PICKS
 #define CAN_STALL false
 #else
-#define CAN_STALL (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end : \
-                   (NOW.kind >= DO_WAIT || NOW.kind == DO_TAKE) && NOW.kind != DO_BAR_WAIT && \
-                   !((NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE) && (NOW.more & BUILT_IN)))
+#define CAN_STALL NOW.stalls
 #endif
 
 #ifndef FULL
@@ -1043,9 +1128,11 @@ int offered = -1; /* the last step that SPIN could have picked */
 bool choosing;
 byte next;
 
-/* Runs a warp until it blocks, or until SPIN has a choice. */
+/* Runs a warp until it blocks, or until SPIN has a choice. Once a step is picked no choice is left, so the process
+ * that holds the baton takes all the other warps' steps too. */
 inline run_warp(me) {
     my.running = true;
+    my.agent = me;
     do
     :: settled -> break
     :: else ->
@@ -1053,22 +1140,25 @@ inline run_warp(me) {
         find_signal();
         if
         :: my.slot < 0 ->
-            my_s = at[me];
-            my.status = BLOCKED;
-            if :: my_s < model.first[me + 1] -> examine_and_report() :: else fi
+            my_s = at[my.agent];
+            if
+            :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
+            :: else -> if :: NOW.is_local && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
+            fi
         :: else
         fi;
         if
         :: my.status == DUE ->
             if
-            :: my.slot < 0 && delayed < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
+            :: delayed < 0 && my.slot < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
             :: else -> take_step()
             fi
         :: else ->
             if :: watch >= 0 -> settle() :: else fi;
-            find_agent(me);
+            find_agent(my.agent);
             if
-            :: my.next >= 0 -> next = my.next; my.running = false; break
+            :: my.next >= 0 && delayed >= 0 -> my.agent = my.next
+            :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
                 settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
@@ -1171,10 +1261,20 @@ inline start() {
         for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
+            my_j = false;
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
                 NOW.agent = my_i;
                 NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
                 NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
+                NOW.warp = model.warp[my_i];
+                NOW.is_local = NOW.kind < DO_AFTER && !(NOW.kind == DO_FINISH && (NOW.more & WARPGROUP));
+                NOW.stalls = (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end :
+                              (NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE -> !(NOW.more & (BUILT_IN | STEADY)) :
+                               NOW.kind >= DO_WAIT && NOW.kind != DO_BAR_WAIT));
+                /* Stalling an access has already stalled the arrival that comes right after it. */
+                my_k = NOW.stalls && my_j && NOW.kind == DO_ARRIVE;
+                my_j = (NOW.is_local -> my_j || NOW.stalls : false);
+                NOW.stalls = NOW.stalls && !my_k;
                 if
                 :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
                 :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
@@ -1256,208 +1356,235 @@ init {
         declare_rule(11, NEVER, 0);                                                 /* tmem_multiple_dealloc */
         declare_rule(12, HAPPENED, 0);                                              /* early_exit */
         declare_rule(13, 0, HAPPENED);                                              /* early_exit */
-        declare_class(0, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 0);                 /* warp 0, class 0: mbarrier.init.shared.b64 */
-            conflict(0, 12, 4 | SAME_LANE); conflict(1, 18, 4 | SAME_LANE); conflict(2, 23, 4);
-        declare_class(1, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 3);                 /* warp 0, class 1: mbarrier.init.shared.b64 */
-            conflict(3, 17, 4 | SAME_LANE); conflict(4, 31, 4); conflict(5, 47, 4);
-        declare_class(2, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 6);                 /* warp 0, class 2: mbarrier.init.shared.b64 */
-            conflict(6, 27, 4); conflict(7, 44, 4); conflict(8, 49, 4); conflict(9, 56, 4);
-            conflict(10, 63, 4); conflict(11, 70, 4);
-        declare_class(3, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 12);                /* warp 0, class 3: mbarrier.init.shared.b64 */
-            conflict(12, 43, 4); conflict(13, 51, 4); conflict(14, 58, 4); conflict(15, 65, 4);
-            conflict(16, 72, 4);
-        declare_class(4, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 17);                /* warp 0, class 4: mbarrier.init.shared.b64 */
-            conflict(17, 30, 4); conflict(18, 46, 4); conflict(19, 77, 4); conflict(20, 85, 4);
-            conflict(21, 92, 4); conflict(22, 99, 4);
-        declare_class(5, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 23);                /* warp 0, class 5: mbarrier.init.shared.b64 */
-            conflict(23, 45, 4); conflict(24, 79, 4); conflict(25, 87, 4); conflict(26, 94, 4);
-            conflict(27, 101, 4);
-        declare_class(6, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 28);                /* warp 0, class 6: mbarrier.init.shared.b64 */
-            conflict(28, 14, 4 | SAME_LANE); conflict(29, 16, 4 | SAME_LANE); conflict(30, 32, 4);
-        declare_class(7, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 31);                /* warp 0, class 7: mbarrier.init.shared.b64 */
-            conflict(31, 19, 4 | SAME_LANE); conflict(32, 41, 4); conflict(33, 42, 4);
-        declare_class(8, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 34);                /* warp 0, class 8: mbarrier.init.shared.b64 */
-            conflict(34, 35, 4); conflict(35, 36, 4); conflict(36, 52, 4); conflict(37, 59, 4);
-            conflict(38, 66, 4); conflict(39, 73, 4);
-        declare_class(9, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 40);                /* warp 0, class 9: mbarrier.init.shared.b64 */
-            conflict(40, 54, 4); conflict(41, 61, 4); conflict(42, 68, 4); conflict(43, 75, 4);
-        declare_class(10, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 44);               /* warp 0, class 10: mbarrier.init.shared.b64 */
-            conflict(44, 39, 4); conflict(45, 40, 4); conflict(46, 80, 4); conflict(47, 88, 4);
-            conflict(48, 95, 4); conflict(49, 102, 4);
-        declare_class(11, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 50);               /* warp 0, class 11: mbarrier.init.shared.b64 */
-            conflict(50, 82, 4); conflict(51, 90, 4); conflict(52, 97, 4); conflict(53, 104, 4);
-        declare_class(12, IN_ORDER, IN_SHARED, 0, 54);                              /* warp 0, class 12: mbarrier.arrive.expect_tx.shared.b64 */
-        declare_class(13, COPY, IN_SHARED, 0, 54);                                  /* warp 0, class 13: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(54, 13, 0 | SAME_LANE); conflict(55, 26, 0); conflict(56, 29, 0); conflict(57, 105, 12);
-        declare_class(14, IN_ORDER, IN_SHARED, 0, 58);                              /* warp 0, class 14: mbarrier.arrive.expect_tx.shared.b64 */
-        declare_class(15, COPY, IN_SHARED, 0, 58);                                  /* warp 0, class 15: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(58, 15, 0 | SAME_LANE); conflict(59, 34, 0); conflict(60, 38, 0); conflict(61, 105, 12);
-        declare_class(16, COPY, IN_SHARED, 0, 62);                                  /* warp 0, class 16: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(62, 105, 12);
-        declare_class(17, IN_ORDER, IN_SHARED, 0, 63);                              /* warp 0, class 17: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(18, COPY, IN_SHARED, 0, 63);                                  /* warp 0, class 18: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(63, 105, 12);
-        declare_class(19, IN_ORDER, IN_SHARED, 0, 64);                              /* warp 0, class 19: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(20, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 64);                   /* warp 1, class 0: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
-            conflict(64, 22, 5); conflict(65, 25, 5); conflict(66, 28, 5); conflict(67, 33, 5);
-            conflict(68, 37, 5); conflict(69, 50, 5); conflict(70, 53, 5); conflict(71, 57, 5);
-            conflict(72, 60, 5); conflict(73, 64, 5); conflict(74, 67, 5); conflict(75, 71, 5);
-            conflict(76, 74, 5); conflict(77, 78, 5); conflict(78, 81, 5); conflict(79, 83, 5);
-            conflict(80, 86, 5); conflict(81, 89, 5); conflict(82, 93, 5); conflict(83, 96, 5);
-            conflict(84, 100, 5); conflict(85, 103, 5);
-        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 86);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
-            conflict(86, 21, 0); conflict(87, 24, 0); conflict(88, 48, 0); conflict(89, 55, 0);
-            conflict(90, 62, 0); conflict(91, 69, 0); conflict(92, 76, 0); conflict(93, 84, 0);
-            conflict(94, 91, 0); conflict(95, 98, 0);
-        declare_class(22, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 96);                   /* warp 1, class 2: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned */
-            conflict(96, 20, 6);
-        declare_class(23, IN_ORDER, IN_SHARED, 0, 97);                              /* warp 1, class 3: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(24, IN_ORDER, IN_SHARED, 0, 97);                              /* warp 1, class 4: ld.shared.u32 */
-            conflict(97, 21, 0 | SAME_LANE);
-        declare_class(25, TENSOR_CORE, IN_TMEM, 0, 98);                             /* warp 1, class 5: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(98, 20, 6 | SAME_LANE); conflict(99, 25, 1 | SAME_LANE); conflict(100, 50, 2); conflict(101, 57, 2);
-            conflict(102, 64, 2); conflict(103, 71, 2); conflict(104, 83, 8);
-        declare_class(26, TENSOR_CORE, IN_SHARED, 0, 105);                          /* warp 1, class 6: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(105, 13, 0); conflict(106, 105, 12);
-        declare_class(27, IN_ORDER, IN_SHARED, 0, 107);                             /* warp 1, class 7: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(28, TENSOR_CORE, IN_TMEM, 0, 107);                            /* warp 1, class 8: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(107, 20, 6 | SAME_LANE); conflict(108, 28, 1 | SAME_LANE); conflict(109, 78, 2); conflict(110, 83, 8);
-            conflict(111, 86, 2); conflict(112, 93, 2); conflict(113, 100, 2);
-        declare_class(29, TENSOR_CORE, IN_SHARED, 0, 114);                          /* warp 1, class 9: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(114, 13, 0); conflict(115, 105, 12);
-        declare_class(30, IN_ORDER, IN_SHARED, 0, 116);                             /* warp 1, class 10: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(31, IN_ORDER, IN_SHARED, 0, 116);                             /* warp 1, class 11: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(32, IN_ORDER, IN_SHARED, 0, 116);                             /* warp 1, class 12: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(33, TENSOR_CORE, IN_TMEM, 0, 116);                            /* warp 1, class 13: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(116, 20, 6 | SAME_LANE); conflict(117, 33, 1 | SAME_LANE); conflict(118, 53, 2); conflict(119, 60, 2);
-            conflict(120, 67, 2); conflict(121, 74, 2); conflict(122, 83, 8);
-        declare_class(34, TENSOR_CORE, IN_SHARED, 0, 123);                          /* warp 1, class 14: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(123, 15, 0); conflict(124, 105, 12);
-        declare_class(35, IN_ORDER, IN_SHARED, 0, 125);                             /* warp 1, class 15: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(36, COPY, IN_SHARED, 0, 125);                                 /* warp 1, class 16: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(125, 105, 13);
-        declare_class(37, TENSOR_CORE, IN_TMEM, 0, 126);                            /* warp 1, class 17: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(126, 20, 6 | SAME_LANE); conflict(127, 37, 1 | SAME_LANE); conflict(128, 81, 2); conflict(129, 83, 8);
-            conflict(130, 89, 2); conflict(131, 96, 2); conflict(132, 103, 2);
-        declare_class(38, TENSOR_CORE, IN_SHARED, 0, 133);                          /* warp 1, class 18: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(133, 15, 0); conflict(134, 105, 12);
-        declare_class(39, IN_ORDER, IN_SHARED, 0, 135);                             /* warp 1, class 19: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(40, COPY, IN_SHARED, 0, 135);                                 /* warp 1, class 20: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(0, IN_ORDER, IN_SHARED, 0, 0);                                /* warp 0, class 0: mbarrier.arrive.expect_tx.shared.b64 */
+        declare_class(1, COPY, IN_SHARED, 0, 0);                                    /* warp 0, class 1: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(0, 1, 0 | SAME_LANE); conflict(1, 26, 0); conflict(2, 29, 0); conflict(3, 105, 12);
+        declare_class(2, IN_ORDER, IN_SHARED, 0, 4);                                /* warp 0, class 2: mbarrier.arrive.expect_tx.shared.b64 */
+        declare_class(3, COPY, IN_SHARED, 0, 4);                                    /* warp 0, class 3: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(4, 34, 0); conflict(5, 38, 0); conflict(6, 105, 12);
+        declare_class(4, COPY, IN_SHARED, 0, 7);                                    /* warp 0, class 4: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(7, 105, 12);
+        declare_class(5, IN_ORDER, IN_SHARED, 0, 8);                                /* warp 0, class 5: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(6, COPY, IN_SHARED, 0, 8);                                    /* warp 0, class 6: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(8, 105, 12);
+        declare_class(7, IN_ORDER, IN_SHARED, 0, 9);                                /* warp 0, class 7: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(8, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 9);                 /* warp 0, class 8: mbarrier.init.shared.b64 */
+            conflict(9, 0, 4 | SAME_LANE); conflict(10, 6, 4 | SAME_LANE); conflict(11, 23, 4);
+        declare_class(9, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 12);                /* warp 0, class 9: mbarrier.init.shared.b64 */
+            conflict(12, 5, 4 | SAME_LANE); conflict(13, 31, 4); conflict(14, 47, 4);
+        declare_class(10, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 15);               /* warp 0, class 10: mbarrier.init.shared.b64 */
+            conflict(15, 27, 4); conflict(16, 44, 4); conflict(17, 49, 4); conflict(18, 56, 4);
+            conflict(19, 63, 4); conflict(20, 70, 4);
+        declare_class(11, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 21);               /* warp 0, class 11: mbarrier.init.shared.b64 */
+            conflict(21, 43, 4); conflict(22, 51, 4); conflict(23, 58, 4); conflict(24, 65, 4);
+            conflict(25, 72, 4);
+        declare_class(12, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 26);               /* warp 0, class 12: mbarrier.init.shared.b64 */
+            conflict(26, 30, 4); conflict(27, 46, 4); conflict(28, 77, 4); conflict(29, 85, 4);
+            conflict(30, 92, 4); conflict(31, 99, 4);
+        declare_class(13, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 32);               /* warp 0, class 13: mbarrier.init.shared.b64 */
+            conflict(32, 45, 4); conflict(33, 79, 4); conflict(34, 87, 4); conflict(35, 94, 4);
+            conflict(36, 101, 4);
+        declare_class(14, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 37);               /* warp 0, class 14: mbarrier.init.shared.b64 */
+            conflict(37, 2, 4 | SAME_LANE); conflict(38, 4, 4 | SAME_LANE); conflict(39, 32, 4);
+        declare_class(15, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 40);               /* warp 0, class 15: mbarrier.init.shared.b64 */
+            conflict(40, 7, 4 | SAME_LANE); conflict(41, 41, 4); conflict(42, 42, 4);
+        declare_class(16, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 43);               /* warp 0, class 16: mbarrier.init.shared.b64 */
+            conflict(43, 35, 4); conflict(44, 36, 4); conflict(45, 52, 4); conflict(46, 59, 4);
+            conflict(47, 66, 4); conflict(48, 73, 4);
+        declare_class(17, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 49);               /* warp 0, class 17: mbarrier.init.shared.b64 */
+            conflict(49, 54, 4); conflict(50, 61, 4); conflict(51, 68, 4); conflict(52, 75, 4);
+        declare_class(18, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 53);               /* warp 0, class 18: mbarrier.init.shared.b64 */
+            conflict(53, 39, 4); conflict(54, 40, 4); conflict(55, 80, 4); conflict(56, 88, 4);
+            conflict(57, 95, 4); conflict(58, 102, 4);
+        declare_class(19, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 59);               /* warp 0, class 19: mbarrier.init.shared.b64 */
+            conflict(59, 82, 4); conflict(60, 90, 4); conflict(61, 97, 4); conflict(62, 104, 4);
+        declare_class(20, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 63);      /* warp 1, class 0: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+            conflict(63, 22, 5); conflict(64, 25, 5); conflict(65, 28, 5); conflict(66, 33, 5);
+            conflict(67, 37, 5); conflict(68, 50, 5); conflict(69, 53, 5); conflict(70, 57, 5);
+            conflict(71, 60, 5); conflict(72, 64, 5); conflict(73, 67, 5); conflict(74, 71, 5);
+            conflict(75, 74, 5); conflict(76, 78, 5); conflict(77, 81, 5); conflict(78, 83, 5);
+            conflict(79, 86, 5); conflict(80, 89, 5); conflict(81, 93, 5); conflict(82, 96, 5);
+            conflict(83, 100, 5); conflict(84, 103, 5);
+        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 85);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+            conflict(85, 24, 0); conflict(86, 48, 0); conflict(87, 55, 0); conflict(88, 62, 0);
+            conflict(89, 69, 0); conflict(90, 76, 0); conflict(91, 84, 0); conflict(92, 91, 0);
+            conflict(93, 98, 0);
+        declare_class(22, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 94);      /* warp 1, class 2: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned */
+            conflict(94, 20, 6);
+        declare_class(23, IN_ORDER, IN_SHARED, 0, 95);                              /* warp 1, class 3: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(24, IN_ORDER, IN_SHARED, 0, 95);                              /* warp 1, class 4: ld.shared.u32 */
+            conflict(95, 21, 0 | SAME_LANE);
+        declare_class(25, TENSOR_CORE, IN_TMEM, 0, 96);                             /* warp 1, class 5: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(96, 20, 6 | SAME_LANE); conflict(97, 25, 1 | SAME_LANE); conflict(98, 50, 2); conflict(99, 57, 2);
+            conflict(100, 64, 2); conflict(101, 71, 2); conflict(102, 83, 8);
+        declare_class(26, TENSOR_CORE, IN_SHARED, 0, 103);                          /* warp 1, class 6: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(103, 1, 0); conflict(104, 105, 12);
+        declare_class(27, IN_ORDER, IN_SHARED, 0, 105);                             /* warp 1, class 7: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(28, TENSOR_CORE, IN_TMEM, 0, 105);                            /* warp 1, class 8: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(105, 20, 6 | SAME_LANE); conflict(106, 28, 1 | SAME_LANE); conflict(107, 78, 2); conflict(108, 83, 8);
+            conflict(109, 86, 2); conflict(110, 93, 2); conflict(111, 100, 2);
+        declare_class(29, TENSOR_CORE, IN_SHARED, 0, 112);                          /* warp 1, class 9: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(112, 1, 0); conflict(113, 105, 12);
+        declare_class(30, IN_ORDER, IN_SHARED, 0, 114);                             /* warp 1, class 10: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(31, IN_ORDER, IN_SHARED, 0, 114);                             /* warp 1, class 11: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(32, IN_ORDER, IN_SHARED, 0, 114);                             /* warp 1, class 12: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(33, TENSOR_CORE, IN_TMEM, 0, 114);                            /* warp 1, class 13: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(114, 20, 6 | SAME_LANE); conflict(115, 53, 2); conflict(116, 60, 2); conflict(117, 67, 2);
+            conflict(118, 74, 2); conflict(119, 83, 8);
+        declare_class(34, TENSOR_CORE, IN_SHARED, 0, 120);                          /* warp 1, class 14: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(120, 3, 0); conflict(121, 105, 12);
+        declare_class(35, IN_ORDER, IN_SHARED, 0, 122);                             /* warp 1, class 15: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(36, COPY, IN_SHARED, 0, 122);                                 /* warp 1, class 16: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(122, 105, 13);
+        declare_class(37, TENSOR_CORE, IN_TMEM, 0, 123);                            /* warp 1, class 17: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(123, 20, 6 | SAME_LANE); conflict(124, 81, 2); conflict(125, 83, 8); conflict(126, 89, 2);
+            conflict(127, 96, 2); conflict(128, 103, 2);
+        declare_class(38, TENSOR_CORE, IN_SHARED, 0, 129);                          /* warp 1, class 18: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(129, 3, 0); conflict(130, 105, 12);
+        declare_class(39, IN_ORDER, IN_SHARED, 0, 131);                             /* warp 1, class 19: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(40, COPY, IN_SHARED, 0, 131);                                 /* warp 1, class 20: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(131, 105, 13);
+        declare_class(41, IN_ORDER, IN_SHARED, 0, 132);                             /* warp 1, class 21: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(42, COPY, IN_SHARED, 0, 132);                                 /* warp 1, class 22: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(132, 105, 13);
+        declare_class(43, IN_ORDER, IN_SHARED, 0, 133);                             /* warp 1, class 23: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(44, COPY, IN_SHARED, 0, 133);                                 /* warp 1, class 24: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(133, 105, 13);
+        declare_class(45, IN_ORDER, IN_SHARED, 0, 134);                             /* warp 1, class 25: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(46, COPY, IN_SHARED, 0, 134);                                 /* warp 1, class 26: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(134, 105, 13);
+        declare_class(47, COPY, IN_SHARED, 0, 135);                                 /* warp 1, class 27: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
             conflict(135, 105, 13);
-        declare_class(41, IN_ORDER, IN_SHARED, 0, 136);                             /* warp 1, class 21: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(42, COPY, IN_SHARED, 0, 136);                                 /* warp 1, class 22: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(136, 105, 13);
-        declare_class(43, IN_ORDER, IN_SHARED, 0, 137);                             /* warp 1, class 23: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(44, COPY, IN_SHARED, 0, 137);                                 /* warp 1, class 24: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(137, 105, 13);
-        declare_class(45, IN_ORDER, IN_SHARED, 0, 138);                             /* warp 1, class 25: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(46, COPY, IN_SHARED, 0, 138);                                 /* warp 1, class 26: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(138, 105, 13);
-        declare_class(47, COPY, IN_SHARED, 0, 139);                                 /* warp 1, class 27: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(139, 105, 13);
-        declare_class(48, IN_ORDER, IN_SHARED, 0, 140);                             /* warp 4, class 0: ld.shared.u32 */
-            conflict(140, 21, 0);
-        declare_class(49, IN_ORDER, IN_SHARED, 0, 141);                             /* warp 4, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(50, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 141);                 /* warp 4, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(141, 20, 6); conflict(142, 25, 3); conflict(143, 83, 9);
-        declare_class(51, IN_ORDER, IN_SHARED, 0, 144);                             /* warp 4, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(52, IN_ORDER, IN_SHARED, 0, 144);                             /* warp 4, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(53, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 144);                 /* warp 4, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(144, 20, 6); conflict(145, 33, 3); conflict(146, 83, 9);
-        declare_class(54, IN_ORDER, IN_SHARED, 0, 147);                             /* warp 4, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(55, IN_ORDER, IN_SHARED, 0, 147);                             /* warp 5, class 0: ld.shared.u32 */
-            conflict(147, 21, 0);
-        declare_class(56, IN_ORDER, IN_SHARED, 0, 148);                             /* warp 5, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(57, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 148);                 /* warp 5, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(148, 20, 6); conflict(149, 25, 3); conflict(150, 83, 9);
-        declare_class(58, IN_ORDER, IN_SHARED, 0, 151);                             /* warp 5, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(59, IN_ORDER, IN_SHARED, 0, 151);                             /* warp 5, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(60, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 151);                 /* warp 5, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(151, 20, 6); conflict(152, 33, 3); conflict(153, 83, 9);
-        declare_class(61, IN_ORDER, IN_SHARED, 0, 154);                             /* warp 5, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(62, IN_ORDER, IN_SHARED, 0, 154);                             /* warp 6, class 0: ld.shared.u32 */
-            conflict(154, 21, 0);
-        declare_class(63, IN_ORDER, IN_SHARED, 0, 155);                             /* warp 6, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(64, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 155);                 /* warp 6, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(155, 20, 6); conflict(156, 25, 3); conflict(157, 83, 9);
-        declare_class(65, IN_ORDER, IN_SHARED, 0, 158);                             /* warp 6, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(66, IN_ORDER, IN_SHARED, 0, 158);                             /* warp 6, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(67, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 158);                 /* warp 6, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(158, 20, 6); conflict(159, 33, 3); conflict(160, 83, 9);
-        declare_class(68, IN_ORDER, IN_SHARED, 0, 161);                             /* warp 6, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(69, IN_ORDER, IN_SHARED, 0, 161);                             /* warp 7, class 0: ld.shared.u32 */
-            conflict(161, 21, 0);
-        declare_class(70, IN_ORDER, IN_SHARED, 0, 162);                             /* warp 7, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(71, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 162);                 /* warp 7, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(162, 20, 6); conflict(163, 25, 3); conflict(164, 83, 9);
-        declare_class(72, IN_ORDER, IN_SHARED, 0, 165);                             /* warp 7, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(73, IN_ORDER, IN_SHARED, 0, 165);                             /* warp 7, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(74, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 165);                 /* warp 7, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(165, 20, 6); conflict(166, 33, 3); conflict(167, 83, 9);
-        declare_class(75, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 7, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(76, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 8, class 0: ld.shared.u32 */
-            conflict(168, 21, 0);
-        declare_class(77, IN_ORDER, IN_SHARED, 0, 169);                             /* warp 8, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(78, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 169);                 /* warp 8, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(169, 20, 6); conflict(170, 28, 3); conflict(171, 83, 10);
-        declare_class(79, IN_ORDER, IN_SHARED, 0, 172);                             /* warp 8, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(80, IN_ORDER, IN_SHARED, 0, 172);                             /* warp 8, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(81, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 172);                 /* warp 8, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(172, 20, 6); conflict(173, 37, 3); conflict(174, 83, 10);
-        declare_class(82, IN_ORDER, IN_SHARED, 0, 175);                             /* warp 8, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(83, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 175);                  /* warp 8, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
-            conflict(175, 20, 6); conflict(176, 25, 7); conflict(177, 28, 7); conflict(178, 33, 7);
-            conflict(179, 37, 7); conflict(180, 50, 7); conflict(181, 53, 7); conflict(182, 57, 7);
-            conflict(183, 60, 7); conflict(184, 64, 7); conflict(185, 67, 7); conflict(186, 71, 7);
-            conflict(187, 74, 7); conflict(188, 78, 7); conflict(189, 81, 7); conflict(190, 83, 11);
-            conflict(191, 86, 7); conflict(192, 89, 7); conflict(193, 93, 7); conflict(194, 96, 7);
-            conflict(195, 100, 7); conflict(196, 103, 7);
-        declare_class(84, IN_ORDER, IN_SHARED, 0, 197);                             /* warp 9, class 0: ld.shared.u32 */
-            conflict(197, 21, 0);
-        declare_class(85, IN_ORDER, IN_SHARED, 0, 198);                             /* warp 9, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(86, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 198);                 /* warp 9, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(198, 20, 6); conflict(199, 28, 3); conflict(200, 83, 9);
-        declare_class(87, IN_ORDER, IN_SHARED, 0, 201);                             /* warp 9, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(88, IN_ORDER, IN_SHARED, 0, 201);                             /* warp 9, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(89, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 201);                 /* warp 9, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(201, 20, 6); conflict(202, 37, 3); conflict(203, 83, 9);
-        declare_class(90, IN_ORDER, IN_SHARED, 0, 204);                             /* warp 9, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(91, IN_ORDER, IN_SHARED, 0, 204);                             /* warp 10, class 0: ld.shared.u32 */
-            conflict(204, 21, 0);
-        declare_class(92, IN_ORDER, IN_SHARED, 0, 205);                             /* warp 10, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(93, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 205);                 /* warp 10, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(205, 20, 6); conflict(206, 28, 3); conflict(207, 83, 9);
-        declare_class(94, IN_ORDER, IN_SHARED, 0, 208);                             /* warp 10, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(95, IN_ORDER, IN_SHARED, 0, 208);                             /* warp 10, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(96, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 208);                 /* warp 10, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(208, 20, 6); conflict(209, 37, 3); conflict(210, 83, 9);
-        declare_class(97, IN_ORDER, IN_SHARED, 0, 211);                             /* warp 10, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(98, IN_ORDER, IN_SHARED, 0, 211);                             /* warp 11, class 0: ld.shared.u32 */
-            conflict(211, 21, 0);
-        declare_class(99, IN_ORDER, IN_SHARED, 0, 212);                             /* warp 11, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(100, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 212);                /* warp 11, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(212, 20, 6); conflict(213, 28, 3); conflict(214, 83, 9);
-        declare_class(101, IN_ORDER, IN_SHARED, 0, 215);                            /* warp 11, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(102, IN_ORDER, IN_SHARED, 0, 215);                            /* warp 11, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(103, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 215);                /* warp 11, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(215, 20, 6); conflict(216, 37, 3); conflict(217, 83, 9);
-        declare_class(104, IN_ORDER, IN_SHARED, 0, 218);                            /* warp 11, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(105, IN_ORDER, 0 | COLLECTIVE, 0, 218);                       /* the start and exit of CTA 0, class 0: exit */
+        declare_class(48, IN_ORDER, IN_SHARED, 0, 136);                             /* warp 4, class 0: ld.shared.u32 */
+            conflict(136, 21, 0);
+        declare_class(49, IN_ORDER, IN_SHARED, 0, 137);                             /* warp 4, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(50, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 137);                 /* warp 4, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(137, 20, 6); conflict(138, 25, 3); conflict(139, 83, 9);
+        declare_class(51, IN_ORDER, IN_SHARED, 0, 140);                             /* warp 4, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(52, IN_ORDER, IN_SHARED, 0, 140);                             /* warp 4, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(53, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 140);                 /* warp 4, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(140, 20, 6); conflict(141, 33, 3); conflict(142, 83, 9);
+        declare_class(54, IN_ORDER, IN_SHARED, 0, 143);                             /* warp 4, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(55, IN_ORDER, IN_SHARED, 0, 143);                             /* warp 5, class 0: ld.shared.u32 */
+            conflict(143, 21, 0);
+        declare_class(56, IN_ORDER, IN_SHARED, 0, 144);                             /* warp 5, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(57, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 144);                 /* warp 5, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(144, 20, 6); conflict(145, 25, 3); conflict(146, 83, 9);
+        declare_class(58, IN_ORDER, IN_SHARED, 0, 147);                             /* warp 5, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(59, IN_ORDER, IN_SHARED, 0, 147);                             /* warp 5, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(60, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 147);                 /* warp 5, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(147, 20, 6); conflict(148, 33, 3); conflict(149, 83, 9);
+        declare_class(61, IN_ORDER, IN_SHARED, 0, 150);                             /* warp 5, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(62, IN_ORDER, IN_SHARED, 0, 150);                             /* warp 6, class 0: ld.shared.u32 */
+            conflict(150, 21, 0);
+        declare_class(63, IN_ORDER, IN_SHARED, 0, 151);                             /* warp 6, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(64, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 151);                 /* warp 6, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(151, 20, 6); conflict(152, 25, 3); conflict(153, 83, 9);
+        declare_class(65, IN_ORDER, IN_SHARED, 0, 154);                             /* warp 6, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(66, IN_ORDER, IN_SHARED, 0, 154);                             /* warp 6, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(67, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 154);                 /* warp 6, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(154, 20, 6); conflict(155, 33, 3); conflict(156, 83, 9);
+        declare_class(68, IN_ORDER, IN_SHARED, 0, 157);                             /* warp 6, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(69, IN_ORDER, IN_SHARED, 0, 157);                             /* warp 7, class 0: ld.shared.u32 */
+            conflict(157, 21, 0);
+        declare_class(70, IN_ORDER, IN_SHARED, 0, 158);                             /* warp 7, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(71, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 158);                 /* warp 7, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(158, 20, 6); conflict(159, 25, 3); conflict(160, 83, 9);
+        declare_class(72, IN_ORDER, IN_SHARED, 0, 161);                             /* warp 7, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(73, IN_ORDER, IN_SHARED, 0, 161);                             /* warp 7, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(74, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 161);                 /* warp 7, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(161, 20, 6); conflict(162, 33, 3); conflict(163, 83, 9);
+        declare_class(75, IN_ORDER, IN_SHARED, 0, 164);                             /* warp 7, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(76, IN_ORDER, IN_SHARED, 0, 164);                             /* warp 8, class 0: ld.shared.u32 */
+            conflict(164, 21, 0);
+        declare_class(77, IN_ORDER, IN_SHARED, 0, 165);                             /* warp 8, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(78, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 165);                 /* warp 8, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(165, 20, 6); conflict(166, 28, 3); conflict(167, 83, 10);
+        declare_class(79, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 8, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(80, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 8, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(81, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 168);                 /* warp 8, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(168, 20, 6); conflict(169, 37, 3); conflict(170, 83, 10);
+        declare_class(82, IN_ORDER, IN_SHARED, 0, 171);                             /* warp 8, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(83, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 171);     /* warp 8, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
+            conflict(171, 20, 6); conflict(172, 25, 7); conflict(173, 28, 7); conflict(174, 33, 7);
+            conflict(175, 37, 7); conflict(176, 50, 7); conflict(177, 53, 7); conflict(178, 57, 7);
+            conflict(179, 60, 7); conflict(180, 64, 7); conflict(181, 67, 7); conflict(182, 71, 7);
+            conflict(183, 74, 7); conflict(184, 78, 7); conflict(185, 81, 7); conflict(186, 86, 7);
+            conflict(187, 89, 7); conflict(188, 93, 7); conflict(189, 96, 7); conflict(190, 100, 7);
+            conflict(191, 103, 7);
+        declare_class(84, IN_ORDER, IN_SHARED, 0, 192);                             /* warp 9, class 0: ld.shared.u32 */
+            conflict(192, 21, 0);
+        declare_class(85, IN_ORDER, IN_SHARED, 0, 193);                             /* warp 9, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(86, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 193);                 /* warp 9, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(193, 20, 6); conflict(194, 28, 3); conflict(195, 83, 9);
+        declare_class(87, IN_ORDER, IN_SHARED, 0, 196);                             /* warp 9, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(88, IN_ORDER, IN_SHARED, 0, 196);                             /* warp 9, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(89, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 196);                 /* warp 9, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(196, 20, 6); conflict(197, 37, 3); conflict(198, 83, 9);
+        declare_class(90, IN_ORDER, IN_SHARED, 0, 199);                             /* warp 9, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(91, IN_ORDER, IN_SHARED, 0, 199);                             /* warp 10, class 0: ld.shared.u32 */
+            conflict(199, 21, 0);
+        declare_class(92, IN_ORDER, IN_SHARED, 0, 200);                             /* warp 10, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(93, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 200);                 /* warp 10, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(200, 20, 6); conflict(201, 28, 3); conflict(202, 83, 9);
+        declare_class(94, IN_ORDER, IN_SHARED, 0, 203);                             /* warp 10, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(95, IN_ORDER, IN_SHARED, 0, 203);                             /* warp 10, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(96, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 203);                 /* warp 10, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(203, 20, 6); conflict(204, 37, 3); conflict(205, 83, 9);
+        declare_class(97, IN_ORDER, IN_SHARED, 0, 206);                             /* warp 10, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(98, IN_ORDER, IN_SHARED, 0, 206);                             /* warp 11, class 0: ld.shared.u32 */
+            conflict(206, 21, 0);
+        declare_class(99, IN_ORDER, IN_SHARED, 0, 207);                             /* warp 11, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(100, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 207);                /* warp 11, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(207, 20, 6); conflict(208, 28, 3); conflict(209, 83, 9);
+        declare_class(101, IN_ORDER, IN_SHARED, 0, 210);                            /* warp 11, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(102, IN_ORDER, IN_SHARED, 0, 210);                            /* warp 11, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(103, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 210);                /* warp 11, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(210, 20, 6); conflict(211, 37, 3); conflict(212, 83, 9);
+        declare_class(104, IN_ORDER, IN_SHARED, 0, 213);                            /* warp 11, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(105, IN_ORDER, 0 | COLLECTIVE, 0, 213);                       /* the start and exit of CTA 0, class 0: exit */
         declare_class(CLASSES, 0, 0, 0, CONFLICTS);
         skip
     };
-    atomic { begin_agent(0, 0, 0); run Program1(0) }; _nr_pr == 1;
-    atomic { begin_agent(1, 1, 20); run Program2(1) }; _nr_pr == 1;
-    atomic { begin_agent(2, 2, 48); run Program3(2) }; _nr_pr == 1;
-    atomic { begin_agent(3, 3, 48); run Program3(3) }; _nr_pr == 1;
-    atomic { begin_agent(4, 4, 48); run Program4(4) }; _nr_pr == 1;
-    atomic { begin_agent(5, 5, 55); run Program4(5) }; _nr_pr == 1;
-    atomic { begin_agent(6, 6, 62); run Program4(6) }; _nr_pr == 1;
-    atomic { begin_agent(7, 7, 69); run Program4(7) }; _nr_pr == 1;
-    atomic { begin_agent(8, 8, 76); run Program5(8) }; _nr_pr == 1;
-    atomic { begin_agent(9, 9, 84); run Program6(9) }; _nr_pr == 1;
-    atomic { begin_agent(10, 10, 91); run Program6(10) }; _nr_pr == 1;
-    atomic { begin_agent(11, 11, 98); run Program6(11) }; _nr_pr == 1;
-    atomic { begin_agent(12, 12, 105); run Program7(12) }; _nr_pr == 1;
+    atomic {
+        begin_agent(0, 0, 0);
+            run Program1(0); _nr_pr == 1;
+            run Program2(0); _nr_pr == 1;
+        begin_agent(1, 1, 20);
+            run Program3(1); _nr_pr == 1;
+            run Program4(1); _nr_pr == 1;
+        begin_agent(2, 2, 48);
+            run Program3(2); _nr_pr == 1;
+            run Program5(2); _nr_pr == 1;
+        begin_agent(3, 3, 48);
+            run Program3(3); _nr_pr == 1;
+            run Program5(3); _nr_pr == 1;
+        begin_agent(4, 4, 48);
+            run Program3(4); _nr_pr == 1;
+            run Program6(4); _nr_pr == 1;
+        begin_agent(5, 5, 55);
+            run Program3(5); _nr_pr == 1;
+            run Program6(5); _nr_pr == 1;
+        begin_agent(6, 6, 62);
+            run Program3(6); _nr_pr == 1;
+            run Program6(6); _nr_pr == 1;
+        begin_agent(7, 7, 69);
+            run Program3(7); _nr_pr == 1;
+            run Program6(7); _nr_pr == 1;
+        begin_agent(8, 8, 76);
+            run Program3(8); _nr_pr == 1;
+            run Program7(8); _nr_pr == 1;
+        begin_agent(9, 9, 84);
+            run Program3(9); _nr_pr == 1;
+            run Program8(9); _nr_pr == 1;
+        begin_agent(10, 10, 91);
+            run Program3(10); _nr_pr == 1;
+            run Program8(10); _nr_pr == 1;
+        begin_agent(11, 11, 98);
+            run Program3(11); _nr_pr == 1;
+            run Program8(11); _nr_pr == 1;
+        begin_agent(12, 12, 105);
+            run Program9(12); _nr_pr == 1;
+    };
     start()
 }

@@ -13,7 +13,7 @@
 #define OBJECTS 19
 #define TURNS 54
 #define CLASSES 109
-#define CONFLICTS 359
+#define CONFLICTS 351
 #define RULES 15
 #define FLAG_WRITES 1
 #define FENCES 1
@@ -80,12 +80,15 @@
 #define COLLECTIVE 4 /* the lanes make it as one */
 #define MAP_READ 8
 #define BARRIER_INIT 16
+#define FLAG_WRITE 32 /* the next flag() of its lanes is its value side */
+#define ONE_ACTION 64 /* the warp does it once, so it follows what any lane knows */
 
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */
 #define NO_COMPLETE 2 /* arrive: .noComplete */
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
+#define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
 #define BY_USE 1      /* finish: a result was used, with no wait */
 #define WARPGROUP 2   /* finish: holds for the four warps together */
 #define READS 1       /* flag */
@@ -127,7 +130,7 @@
 typedef Step {
     int code; /* as listed; unpacked into the next five */
     byte kind; byte ordering; byte reach; byte variant; byte more;
-    byte agent;
+    byte agent; byte warp; bool is_local; bool stalls;
     int mask; int object; int turn; int amount; int tx
 }
 typedef Class { int code; int rivals; int rivals_end; int last_use }
@@ -145,52 +148,59 @@ typedef Tables {
 }
 hidden Tables model;
 
+/* A step is one message, so that SPIN reads long programs quickly. list() must follow every BATCH steps. */
+#define BATCH 32
+#define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
 #define NEXT model.step[model.steps]
-#define STEP(kind, lanes, order, scope, sort, flags) \
-    NEXT.code = kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13; NEXT.mask = lanes
-#define ON(target, phase) NEXT.object = target; NEXT.turn = phase
-#define LISTED model.steps++
+#define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+inline list() {
+    do
+    :: len(listing) -> listing?NEXT.code, NEXT.mask, NEXT.object, NEXT.turn, NEXT.amount, NEXT.tx; model.steps++
+    :: else -> break
+    od;
+    skip
+}
 
 /* Accesses, by the warp's own class numbers. `group` counts the groups of its kind that were committed before. */
-#define access(lanes, class, group) STEP(DO_ACCESS, lanes, 0, 0, 0, 0); ON(model.class_base + class, group); LISTED
-#define commit(lanes) STEP(DO_COMMIT, lanes, 0, 0, 0, 0); LISTED
-#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, lanes, 0, 0, unit, flags); NEXT.turn = groups; LISTED
+#define access(lanes, class, group) STEP(DO_ACCESS, 0, 0, 0, 0), lanes, model.class_base + class, group, 0, 0
+#define commit(lanes) STEP(DO_COMMIT, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define finish(lanes, unit, groups, flags) STEP(DO_FINISH, 0, 0, unit, flags), lanes, 0, groups, 0, 0
 
-#define sync_warp(lanes) STEP(DO_SYNC_WARP, lanes, 0, 0, 0, 0); LISTED
-#define converge(lanes) STEP(DO_CONVERGE, lanes, 0, 0, 0, 0); LISTED
+#define sync_warp(lanes) STEP(DO_SYNC_WARP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
+#define converge(lanes) STEP(DO_CONVERGE, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 /* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
-#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, lanes, order, scope, sort, 0); NEXT.object = what; LISTED
+#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, order, scope, sort, 0), lanes, what, 0, 0, 0
 /* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
-#define after(places, steps) STEP(DO_AFTER, ALL, 0, 0, 0, 0); ON(places, steps); LISTED
+#define after(places, steps) STEP(DO_AFTER, 0, 0, 0, 0), ALL, places, steps, 0, 0
 
-#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, lanes, 0, 0, 0, 0); NEXT.object = barrier; NEXT.amount = count; LISTED
+#define mbarrier_init(lanes, barrier, count) STEP(DO_INIT, 0, 0, 0, 0), lanes, barrier, 0, count, 0
 #define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
-    STEP(DO_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
+    STEP(DO_ARRIVE, order, scope, 0, flags), lanes, barrier, phase, count, bytes
 /* An arrival that lands some time later. Negative bytes are those that a copy completes. */
 #define signal(lanes, barrier, phase, count, bytes, unit) \
-    STEP(DO_SIGNAL, lanes, RELEASE, CLUSTER, unit, 0); ON(barrier, phase); NEXT.amount = count; NEXT.tx = bytes; LISTED
-#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, lanes, order, scope, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, 0), lanes, barrier, phase, count, bytes
+#define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, order, scope, 0, 0), lanes, barrier, phase, 0, 0
 #define probe(lanes, barrier, phase, order, scope, passed) \
-    STEP(DO_PROBE, lanes, order, scope, 0, passed); ON(barrier, phase); LISTED
-#define peek(lanes, barrier, phase) STEP(DO_PEEK, lanes, 0, 0, 0, 0); ON(barrier, phase); LISTED
+    STEP(DO_PROBE, order, scope, 0, passed), lanes, barrier, phase, 0, 0
+#define peek(lanes, barrier, phase) STEP(DO_PEEK, 0, 0, 0, 0), lanes, barrier, phase, 0, 0
 
 /* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
 #define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
-    STEP(DO_BAR_ARRIVE, lanes, order, scope, 0, flags); ON(barrier, round); NEXT.amount = warps; NEXT.tx = threads; LISTED
-#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, lanes, ACQUIRE, scope, 0, 0); ON(barrier, round + 1); LISTED
+    STEP(DO_BAR_ARRIVE, order, scope, 0, flags), lanes, barrier, round, warps, threads
+#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, 0, 0
 
 /* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
 #define flag(lanes, word, turn, oldest, own, order, scope, flags) \
-    STEP(DO_FLAG, lanes, order, scope, 0, flags); ON(word, turn); NEXT.amount = oldest; NEXT.tx = own; LISTED
+    STEP(DO_FLAG, order, scope, 0, flags), lanes, word, turn, oldest, own
 
 /* Pools of registers, of tensor memory columns and of room for CTAs. */
-#define take(lanes, pool, count, flags) STEP(DO_TAKE, lanes, 0, 0, 0, flags); NEXT.object = pool; NEXT.amount = count; LISTED
-#define give(lanes, pool, count) STEP(DO_GIVE, lanes, 0, 0, 0, 0); NEXT.object = pool; NEXT.amount = count; LISTED
+#define take(lanes, pool, count, flags) STEP(DO_TAKE, 0, 0, 0, flags), lanes, pool, 0, count, 0
+#define give(lanes, pool, count) STEP(DO_GIVE, 0, 0, 0, 0), lanes, pool, 0, count, 0
 
 /* Wrong whenever it is reached; and the end of what is known of a warp. */
-#define fault(lanes, flags) STEP(DO_FAULT, lanes, 0, 0, 0, flags); LISTED
-#define unknown(lanes) STEP(DO_STOP, lanes, 0, 0, 0, 0); LISTED
+#define fault(lanes, flags) STEP(DO_FAULT, 0, 0, 0, flags), lanes, 0, 0, 0, 0
+#define unknown(lanes) STEP(DO_STOP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 
 /* ---- Declarations ---- */
 
@@ -229,57 +239,85 @@ hidden Tables model;
 
 /* warp 0 */
 proctype Program1(byte agent) {
-    int i, j, k;
+    PROGRAM;
     atomic {
         d_step {
             bar_wait(ALL, START_cta0, 0, CTA);
-            access(LANE(0), 0, 0);                                                  /* PTX 58, ssd.cu:200 */
+            access(LANE(0), 8, 0);                                                  /* PTX 58, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10240, 1);                           /* PTX 58, ssd.cu:200 */
-            access(LANE(0), 1, 0);                                                  /* PTX 71, ssd.cu:200 */
+            access(LANE(0), 9, 0);                                                  /* PTX 71, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10256, 1);                           /* PTX 71, ssd.cu:200 */
-            access(LANE(0), 2, 0);                                                  /* PTX 84, ssd.cu:200 */
+            access(LANE(0), 10, 0);                                                 /* PTX 84, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10272, 1);                           /* PTX 84, ssd.cu:200 */
-            access(LANE(0), 3, 0);                                                  /* PTX 98, ssd.cu:200 */
+            access(LANE(0), 11, 0);                                                 /* PTX 98, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10288, 128);                         /* PTX 98, ssd.cu:200 */
-            access(LANE(0), 4, 0);                                                  /* PTX 109, ssd.cu:200 */
+            access(LANE(0), 12, 0);                                                 /* PTX 109, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10304, 1);                           /* PTX 109, ssd.cu:200 */
-            access(LANE(0), 5, 0);                                                  /* PTX 120, ssd.cu:200 */
+            access(LANE(0), 13, 0);                                                 /* PTX 120, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10320, 128);                         /* PTX 120, ssd.cu:200 */
-            access(LANE(0), 6, 0);                                                  /* PTX 131, ssd.cu:200 */
+            access(LANE(0), 14, 0);                                                 /* PTX 131, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10248, 1);                           /* PTX 131, ssd.cu:200 */
-            access(LANE(0), 7, 0);                                                  /* PTX 142, ssd.cu:200 */
+            access(LANE(0), 15, 0);                                                 /* PTX 142, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10264, 1);                           /* PTX 142, ssd.cu:200 */
-            access(LANE(0), 8, 0);                                                  /* PTX 153, ssd.cu:200 */
+            access(LANE(0), 16, 0);                                                 /* PTX 153, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10280, 1);                           /* PTX 153, ssd.cu:200 */
-            access(LANE(0), 9, 0);                                                  /* PTX 164, ssd.cu:200 */
+            access(LANE(0), 17, 0);                                                 /* PTX 164, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10296, 128);                         /* PTX 164, ssd.cu:200 */
-            access(LANE(0), 10, 0);                                                 /* PTX 175, ssd.cu:200 */
+            access(LANE(0), 18, 0);                                                 /* PTX 175, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10312, 1);                           /* PTX 175, ssd.cu:200 */
-            access(LANE(0), 11, 0);                                                 /* PTX 186, ssd.cu:200 */
+            access(LANE(0), 19, 0);                                                 /* PTX 186, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10328, 128);                         /* PTX 186, ssd.cu:200 */
             fence(LANE(0), MBARRIER_INIT, RELEASE, CLUSTER, 0);                     /* PTX 190, ssd.cu:200 */
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
+            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, STEADY);               /* PTX 194, ssd.cu:201 */
             bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
-            access(LANE(0), 12, 0);                                                 /* PTX 268, ssd.cu:204 */
+            list();
+            skip
+        };
+        skip
+    }
+}
+
+/* warp 0 */
+proctype Program2(byte agent) {
+    PROGRAM;
+    atomic {
+        d_step {
+            access(LANE(0), 0, 0);                                                  /* PTX 268, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 268, ssd.cu:204 */
-            access(LANE(0), 13, 0);                                                 /* PTX 279, ssd.cu:204 */
+            access(LANE(0), 1, 0);                                                  /* PTX 279, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10240, 0, 0, -5120, COPY);                  /* PTX 279, ssd.cu:204 */
-            access(LANE(0), 14, 0);                                                 /* PTX 268, ssd.cu:204 */
+            access(LANE(0), 2, 0);                                                  /* PTX 268, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10248, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 268, ssd.cu:204 */
-            access(LANE(0), 15, 0);                                                 /* PTX 279, ssd.cu:204 */
-            access(LANE(0), 16, 0);                                                 /* PTX 279, ssd.cu:204 */
+            access(LANE(0), 3, 0);                                                  /* PTX 279, ssd.cu:204 */
+            access(LANE(0), 4, 0);                                                  /* PTX 279, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10248, 0, 0, -5120, COPY);                  /* PTX 279, ssd.cu:204 */
-            access(LANE(0), 17, 0);                                                 /* PTX 247, ssd.cu:204 */
+            access(LANE(0), 5, 0);                                                  /* PTX 247, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 1, ACQUIRE, CTA);                      /* PTX 247, ssd.cu:204 */
-            access(LANE(0), 12, 0);                                                 /* PTX 268, ssd.cu:204 */
+            access(LANE(0), 0, 0);                                                  /* PTX 268, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 1, 1, 5120, RELEASE, CTA, 0);        /* PTX 268, ssd.cu:204 */
-            access(LANE(0), 13, 0);                                                 /* PTX 279, ssd.cu:204 */
-            access(LANE(0), 18, 0);                                                 /* PTX 279, ssd.cu:204 */
+            access(LANE(0), 1, 0);                                                  /* PTX 279, ssd.cu:204 */
+            access(LANE(0), 6, 0);                                                  /* PTX 279, ssd.cu:204 */
             signal(LANE(0), MBAR_shared_10240, 1, 0, -5120, COPY);                  /* PTX 279, ssd.cu:204 */
-            access(LANE(0), 19, 0);                                                 /* PTX 317, ssd.cu:204 */
+            access(LANE(0), 7, 0);                                                  /* PTX 317, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10264, 1, ACQUIRE, CTA);                      /* PTX 317, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 2, ACQUIRE, CTA);                      /* PTX 351, ssd.cu:204 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
+            skip
+        };
+        skip
+    }
+}
+
+/* warp 1, warp 2, warp 3, warp 4, warp 5, warp 6, warp 7, warp 8, warp 9, warp 10, warp 11 */
+proctype Program3(byte agent) {
+    PROGRAM;
+    atomic {
+        d_step {
+            bar_wait(ALL, START_cta0, 0, CTA);
+            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, STEADY);               /* PTX 194, ssd.cu:201 */
+            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
+            list();
             skip
         };
         skip
@@ -287,19 +325,16 @@ proctype Program1(byte agent) {
 }
 
 /* warp 1 */
-proctype Program2(byte agent) {
-    int i, j, k;
+proctype Program4(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
             take(ALL, COLUMNS_cta0, 512, 0);                                        /* PTX 372, ssd.cu:206 */
             access(ALL, 0, 0);                                                      /* PTX 372, ssd.cu:206 */
             access(ALL, 1, 0);                                                      /* PTX 372, ssd.cu:206 */
             access(ALL, 2, 0);                                                      /* PTX 376, ssd.cu:206 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 381, ssd.cu:207 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 388, ssd.cu:208 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 388, ssd.cu:208 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 388, ssd.cu:208 */
             access(LANE(0), 3, 0);                                                  /* PTX 428, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10240, 1, ACQUIRE, CTA);                      /* PTX 428, ssd.cu:209 */
@@ -326,6 +361,7 @@ proctype Program2(byte agent) {
             access(LANE(0), 15, 0);                                                 /* PTX 514, ssd.cu:209 */
             access(LANE(0), 16, 0);                                                 /* PTX 514, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10280, 0, 1, 0, TENSOR_CORE);               /* PTX 514, ssd.cu:209 */
+            list();
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 537, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 540, ssd.cu:209 */
             access(LANE(0), 17, 0);                                                 /* PTX 560, ssd.cu:209 */
@@ -355,7 +391,8 @@ proctype Program2(byte agent) {
             signal(LANE(0), MBAR_shared_10304, 1, 1, 0, TENSOR_CORE);               /* PTX 573, ssd.cu:209 */
             access(LANE(0), 27, 0);                                                 /* PTX 587, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10256, 1, 1, 0, TENSOR_CORE);               /* PTX 587, ssd.cu:209 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -363,14 +400,12 @@ proctype Program2(byte agent) {
 }
 
 /* warp 2, warp 3 */
-proctype Program3(byte agent) {
-    int i, j, k;
+proctype Program5(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -378,14 +413,11 @@ proctype Program3(byte agent) {
 }
 
 /* warp 4, warp 5, warp 6, warp 7 */
-proctype Program4(byte agent) {
-    int i, j, k;
+proctype Program6(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 742, ssd.cu:224 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 742, ssd.cu:224 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 742, ssd.cu:224 */
             access(ALL, 0, 0);                                                      /* PTX 749, ssd.cu:224 */
             access(ALL, 1, 0);                                                      /* PTX 785, ssd.cu:224 */
@@ -411,7 +443,8 @@ proctype Program4(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 812, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 826, ssd.cu:224 */
             arrive(ALL, MBAR_shared_10288, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 826, ssd.cu:224 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -419,14 +452,11 @@ proctype Program4(byte agent) {
 }
 
 /* warp 8, warp 9, warp 10 */
-proctype Program5(byte agent) {
-    int i, j, k;
+proctype Program7(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 611, ssd.cu:211 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 611, ssd.cu:211 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 611, ssd.cu:211 */
             access(ALL, 0, 0);                                                      /* PTX 620, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 654, ssd.cu:211 */
@@ -452,12 +482,13 @@ proctype Program5(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 681, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 695, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 695, ssd.cu:211 */
-            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, 0);                     /* PTX 715, ssd.cu:215 */
+            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 715, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 715, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 720, ssd.cu:217 */
             access(ALL, 0, 0);                                                      /* PTX 723, ssd.cu:219 */
             access(ALL, 7, 0);                                                      /* PTX 727, ssd.cu:219 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -465,14 +496,11 @@ proctype Program5(byte agent) {
 }
 
 /* warp 11 */
-proctype Program6(byte agent) {
-    int i, j, k;
+proctype Program8(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_wait(ALL, START_cta0, 0, CTA);
-            bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, 0);                    /* PTX 194, ssd.cu:201 */
-            bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 194, ssd.cu:201 */
-            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 611, ssd.cu:211 */
+            bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, STEADY);                /* PTX 611, ssd.cu:211 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 611, ssd.cu:211 */
             access(ALL, 0, 0);                                                      /* PTX 620, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 654, ssd.cu:211 */
@@ -498,13 +526,15 @@ proctype Program6(byte agent) {
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 681, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 695, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 695, ssd.cu:211 */
-            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, 0);                     /* PTX 715, ssd.cu:215 */
+            bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 715, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 715, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 720, ssd.cu:217 */
             access(ALL, 0, 0);                                                      /* PTX 723, ssd.cu:219 */
             access(ALL, 7, 0);                                                      /* PTX 727, ssd.cu:219 */
             give(ALL, COLUMNS_cta0, 512);                                           /* PTX 727, ssd.cu:219 */
-            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN);
+            list();
+            bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
+            list();
             skip
         };
         skip
@@ -512,13 +542,14 @@ proctype Program6(byte agent) {
 }
 
 /* the start and exit of CTA 0 */
-proctype Program7(byte agent) {
-    int i, j, k;
+proctype Program9(byte agent) {
+    PROGRAM;
     atomic {
         d_step {
-            bar_arrive(ALL, START_cta0, 0, 1, 0, RELEASE, CTA, BUILT_IN);
+            bar_arrive(ALL, START_cta0, 0, 1, 0, RELEASE, CTA, BUILT_IN | STEADY);
             bar_wait(ALL, EXIT_cta0, 0, CTA);
             access(ALL, 0, 0);
+            list();
             skip
         };
         skip
@@ -574,8 +605,10 @@ bool crowded;        /* a signal found no room in `flight` */
 int watch = -1; /* the step */
 bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
+int own_write = -1; /* a write of a flag: its number */
 int undecided;  /* the first of its conflicts that may still fail */
 short knows[SETS + 1];
+bool informed[WARPS]; /* some of its lanes may know something */
 #if FENCES
 short fenced[3 * (SETS + 1)]; /* by distance: what a relaxed write would release */
 short heard[3 * (SETS + 1)];  /* likewise, what a fence would acquire */
@@ -584,19 +617,19 @@ short told[3 * FLAG_WRITES];
 
 /* Values that do not outlast a d_step, but for the marks of what is watched and what has been reported. */
 typedef Scratch {
-    int next; int busy; int object;
+    int agent; int next; int busy; int object;
     short member[34]; byte members;
     short news; short known; short loose;
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
-    int conflict_of[CLASSES + 1]; short lacked[CONFLICTS + 1];
+    int conflict_of[CLASSES + 1]; int watched_with[CLASSES + 1]; short lacked[CONFLICTS + 1];
     short said[STEPS + 1]; int tripped[STEPS + 1]; int tripped_by[STEPS + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
 
 #define NOW model.step[my_s]
-#define WARP_OF(s) model.warp[model.step[s].agent]
+#define WARP_OF(s) model.step[s].warp
 #define CTA_OF(s) model.cta[WARP_OF(s)]
 #define DISTANCE(a, b) ((a) == (b) -> CTA : ((a) / CLUSTER_SIZE == (b) / CLUSTER_SIZE -> CLUSTER : GPU))
 #define EACH_MEMBER my_i = 0; do :: my_i == my.members -> break :: else ->
@@ -626,12 +659,16 @@ inline watch_step() {
     my.unit = model.class[my.class].code & 15;
     my.traits = model.class[my.class].code >> 4;
     my.warp = WARP_OF(my_s);
+    informed[my.warp] = true;
     my.set = model.first_set[my.warp];
     do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
     my.loose = HAPPENED | WAITED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
     undecided = model.class[my.class].rivals;
-    for (my_i : undecided .. model.class[my.class].rivals_end - 1) { my.conflict_of[model.rival[my_i] >> 10] = my_i }
+    for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
+        my.conflict_of[model.rival[my_i] >> 10] = my_i;
+        my.watched_with[model.rival[my_i] >> 10] = my.class + 1
+    }
 }
 
 /* The members learn of the watched access at first hand. */
@@ -644,8 +681,14 @@ inline learn(bits) {
 
 /* What the members lack under a conflict, less what has been reported of it. */
 inline find_lack(c) {
-    my.known = ~NEVER;
-    EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE;
+    if
+    :: model.class[model.rival[c] >> 10].code >> 4 & ONE_ACTION ->
+        my.known = 0;
+        EACH_MEMBER my.known = my.known | knows[MEMBER] DONE
+    :: else ->
+        my.known = ~NEVER;
+        EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE
+    fi;
     my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~my.known & ~my.lacked[c]
 }
 
@@ -656,8 +699,7 @@ inline take_access() {
     fi;
     my_k = my.conflict_of[NOW.object];
     if
-    :: my_k >= model.class[my.class].rivals && my_k < model.class[my.class].rivals_end &&
-       model.rival[my_k] >> 10 == NOW.object && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
+    :: my.watched_with[NOW.object] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
         my.detail = my.known;
@@ -777,11 +819,15 @@ inline pass_through_flag() {
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             hear(told[3 * my_k + my_far], false)
-        }
+        };
+        /* Whoever observes a write comes after it, with no fence. */
+        EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (own_write >= NOW.amount && own_write < NOW.tx -> COMPLETE : 0) DONE
     :: else
     fi;
     if
-    :: NOW.more & WRITES -> for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
+    :: NOW.more & WRITES ->
+        own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> NOW.tx : own_write);
+        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
     :: else
     fi
 }
@@ -814,6 +860,10 @@ int committed[WARPS];
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW.tx | (NOW.more & REDUCTION) << 20)
 #define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW.turn)
+
+/* A quick test that spares most calls of examine(). */
+#define IS_PLAINLY_BLOCKED (NOW.kind == DO_BAR_WAIT -> objects[NOW.object].phase != NOW.turn : \
+                            NOW.kind == DO_WAIT && objects[NOW.object].live && (objects[NOW.object].phase ^ NOW.turn) & 1)
 
 /* Sets my.status for step my_s. my.slot is not negative if that is a signal in flight. */
 inline examine() {
@@ -905,12 +955,17 @@ inline spread_knowledge() {
     fi
 }
 
+/* A warp that knows nothing has nothing to pass on, so only steps that may teach it or catch it out need following. */
+#define MAY_INFORM (NOW.kind == DO_ACCESS -> my.watched_with[NOW.object] == my.class + 1 : \
+                    (NOW.kind == DO_WAIT || NOW.kind == DO_BAR_WAIT -> IT.carried[CTA] || IT.carried[CLUSTER] : \
+                     NOW.kind == DO_PROBE || NOW.kind == DO_FLAG || (NOW.kind == DO_FINISH && my.unit == WGMMA)))
+
 inline perform() {
     my.news = 0;
     my_far = (NOW.kind == DO_BAR_ARRIVE -> NOW.reach : NOW.kind >= DO_ARRIVE && model.home[NOW.object] != CTA_OF(my_s));
     if
     :: my.slot >= 0 -> my.news = cargo[my.slot]
-    :: my.slot < 0 && watch >= 0 -> spread_knowledge()
+    :: my.slot < 0 && watch >= 0 && (informed[NOW.warp] || MAY_INFORM) -> informed[NOW.warp] = true; spread_knowledge()
     :: else
     fi;
     if
@@ -946,9 +1001,37 @@ inline perform() {
 
 hidden byte race, deadlock, schedule_matters, other_trouble;
 
+#ifdef FULL
+#define DETOURS 512
+hidden int detour[DETOURS + 1], detours;
+#define MIX(n) my_j = (my_j * 127 + n + 1) % 16777213
+
+/* An early step leads elsewhere with each set of steps that its phase has had, and no stall tells those sets apart. */
+inline drop_known_detour() {
+    my_j = my_s; MIX(IT.phase);
+    for (my_k : 0 .. model.steps - 1) {
+        if
+        :: model.step[my_k].kind > DO_PROBE && model.step[my_k].object == NOW.object && model.step[my_k].turn == IT.phase &&
+           my_k < at[model.step[my_k].agent] -> MIX(my_k)
+        :: else
+        fi
+    };
+    for (my_k : 0 .. flying - 1) {
+        if :: model.step[flight[my_k]].object == NOW.object -> MIX(flight[my_k]) :: else fi
+    };
+    detour[detours] = my_j;
+    my_k = 0;
+    do :: detour[my_k] != my_j -> my_k++ :: else -> break od;
+    if :: my_k < detours -> my.trouble = FINE :: else -> detours = detours + (detours < DETOURS) fi
+}
+#endif
+
 /* Each trouble is told once, with how far every warp had got. */
 inline report() {
     if
+#ifdef FULL
+    :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
+#else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other writes in this one, may lead elsewhere. */
         my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
@@ -956,6 +1039,7 @@ inline report() {
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
+#endif
     :: my.trouble == RACE || my.trouble == HABIT
     :: else ->
         my_k = 1 << (my.trouble & 15);
@@ -1013,13 +1097,16 @@ inline find_agent(last) {
     do
     :: my.next = (my.next + 1 == AGENTS -> 0 : my.next + 1);
         my_s = at[my.next];
-        my.status = BLOCKED;
-        if :: my_s < model.first[my.next + 1] -> my.busy++; examine_and_report() :: else fi;
         if
-        :: my.status == DUE -> break
-        :: my.status != DUE && my.next == last -> my.next = -1; break
-        :: else
-        fi
+        :: my_s == model.first[my.next + 1]
+        :: else ->
+            my.busy++;
+            if
+            :: IS_PLAINLY_BLOCKED
+            :: else -> examine_and_report(); if :: my.status == DUE -> break :: else fi
+            fi
+        fi;
+        if :: my.next == last -> my.next = -1; break :: else fi
     od
 }
 
@@ -1033,9 +1120,7 @@ inline end_run() {
 #ifdef NO_PICKS
 #define CAN_STALL false
 #else
-#define CAN_STALL (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end : \
-                   (NOW.kind >= DO_WAIT || NOW.kind == DO_TAKE) && NOW.kind != DO_BAR_WAIT && \
-                   !((NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE) && (NOW.more & BUILT_IN)))
+#define CAN_STALL NOW.stalls
 #endif
 
 #ifndef FULL
@@ -1045,9 +1130,11 @@ int offered = -1; /* the last step that SPIN could have picked */
 bool choosing;
 byte next;
 
-/* Runs a warp until it blocks, or until SPIN has a choice. */
+/* Runs a warp until it blocks, or until SPIN has a choice. Once a step is picked no choice is left, so the process
+ * that holds the baton takes all the other warps' steps too. */
 inline run_warp(me) {
     my.running = true;
+    my.agent = me;
     do
     :: settled -> break
     :: else ->
@@ -1055,22 +1142,25 @@ inline run_warp(me) {
         find_signal();
         if
         :: my.slot < 0 ->
-            my_s = at[me];
-            my.status = BLOCKED;
-            if :: my_s < model.first[me + 1] -> examine_and_report() :: else fi
+            my_s = at[my.agent];
+            if
+            :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
+            :: else -> if :: NOW.is_local && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
+            fi
         :: else
         fi;
         if
         :: my.status == DUE ->
             if
-            :: my.slot < 0 && delayed < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
+            :: delayed < 0 && my.slot < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
             :: else -> take_step()
             fi
         :: else ->
             if :: watch >= 0 -> settle() :: else fi;
-            find_agent(me);
+            find_agent(my.agent);
             if
-            :: my.next >= 0 -> next = my.next; my.running = false; break
+            :: my.next >= 0 && delayed >= 0 -> my.agent = my.next
+            :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
                 settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
@@ -1173,10 +1263,20 @@ inline start() {
         for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
+            my_j = false;
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
                 NOW.agent = my_i;
                 NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
                 NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
+                NOW.warp = model.warp[my_i];
+                NOW.is_local = NOW.kind < DO_AFTER && !(NOW.kind == DO_FINISH && (NOW.more & WARPGROUP));
+                NOW.stalls = (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end :
+                              (NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE -> !(NOW.more & (BUILT_IN | STEADY)) :
+                               NOW.kind >= DO_WAIT && NOW.kind != DO_BAR_WAIT));
+                /* Stalling an access has already stalled the arrival that comes right after it. */
+                my_k = NOW.stalls && my_j && NOW.kind == DO_ARRIVE;
+                my_j = (NOW.is_local -> my_j || NOW.stalls : false);
+                NOW.stalls = NOW.stalls && !my_k;
                 if
                 :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
                 :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
@@ -1258,257 +1358,277 @@ init {
         declare_rule(11, NEVER, 0);                                                 /* tmem_multiple_dealloc */
         declare_rule(12, HAPPENED, 0);                                              /* early_exit */
         declare_rule(13, 0, HAPPENED);                                              /* early_exit */
-        declare_class(0, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 0);                 /* warp 0, class 0: mbarrier.init.shared.b64 */
-            conflict(0, 12, 4 | SAME_LANE); conflict(1, 18, 4 | SAME_LANE); conflict(2, 23, 4);
-        declare_class(1, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 3);                 /* warp 0, class 1: mbarrier.init.shared.b64 */
-            conflict(3, 17, 4 | SAME_LANE); conflict(4, 31, 4); conflict(5, 47, 4);
-        declare_class(2, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 6);                 /* warp 0, class 2: mbarrier.init.shared.b64 */
-            conflict(6, 27, 4); conflict(7, 44, 4); conflict(8, 49, 4); conflict(9, 56, 4);
-            conflict(10, 63, 4); conflict(11, 70, 4);
-        declare_class(3, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 12);                /* warp 0, class 3: mbarrier.init.shared.b64 */
-            conflict(12, 43, 4); conflict(13, 51, 4); conflict(14, 58, 4); conflict(15, 65, 4);
-            conflict(16, 72, 4);
-        declare_class(4, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 17);                /* warp 0, class 4: mbarrier.init.shared.b64 */
-            conflict(17, 30, 4); conflict(18, 46, 4); conflict(19, 77, 4); conflict(20, 85, 4);
-            conflict(21, 93, 4); conflict(22, 101, 4);
-        declare_class(5, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 23);                /* warp 0, class 5: mbarrier.init.shared.b64 */
-            conflict(23, 45, 4); conflict(24, 79, 4); conflict(25, 87, 4); conflict(26, 95, 4);
-            conflict(27, 103, 4);
-        declare_class(6, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 28);                /* warp 0, class 6: mbarrier.init.shared.b64 */
-            conflict(28, 14, 4 | SAME_LANE); conflict(29, 16, 4 | SAME_LANE); conflict(30, 32, 4);
-        declare_class(7, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 31);                /* warp 0, class 7: mbarrier.init.shared.b64 */
-            conflict(31, 19, 4 | SAME_LANE); conflict(32, 41, 4); conflict(33, 42, 4);
-        declare_class(8, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 34);                /* warp 0, class 8: mbarrier.init.shared.b64 */
-            conflict(34, 35, 4); conflict(35, 36, 4); conflict(36, 52, 4); conflict(37, 59, 4);
-            conflict(38, 66, 4); conflict(39, 73, 4);
-        declare_class(9, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 40);                /* warp 0, class 9: mbarrier.init.shared.b64 */
-            conflict(40, 54, 4); conflict(41, 61, 4); conflict(42, 68, 4); conflict(43, 75, 4);
-        declare_class(10, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 44);               /* warp 0, class 10: mbarrier.init.shared.b64 */
-            conflict(44, 39, 4); conflict(45, 40, 4); conflict(46, 80, 4); conflict(47, 88, 4);
-            conflict(48, 96, 4); conflict(49, 104, 4);
-        declare_class(11, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 50);               /* warp 0, class 11: mbarrier.init.shared.b64 */
-            conflict(50, 82, 4); conflict(51, 90, 4); conflict(52, 98, 4); conflict(53, 106, 4);
-        declare_class(12, IN_ORDER, IN_SHARED, 0, 54);                              /* warp 0, class 12: mbarrier.arrive.expect_tx.shared.b64 */
-        declare_class(13, COPY, IN_SHARED, 0, 54);                                  /* warp 0, class 13: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(54, 13, 0 | SAME_LANE); conflict(55, 26, 0); conflict(56, 29, 0); conflict(57, 108, 12);
-        declare_class(14, IN_ORDER, IN_SHARED, 0, 58);                              /* warp 0, class 14: mbarrier.arrive.expect_tx.shared.b64 */
-        declare_class(15, COPY, IN_SHARED, 0, 58);                                  /* warp 0, class 15: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(58, 15, 0 | SAME_LANE); conflict(59, 34, 0); conflict(60, 38, 0); conflict(61, 108, 12);
-        declare_class(16, COPY, IN_SHARED, 0, 62);                                  /* warp 0, class 16: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(62, 108, 12);
-        declare_class(17, IN_ORDER, IN_SHARED, 0, 63);                              /* warp 0, class 17: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(18, COPY, IN_SHARED, 0, 63);                                  /* warp 0, class 18: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
-            conflict(63, 108, 12);
-        declare_class(19, IN_ORDER, IN_SHARED, 0, 64);                              /* warp 0, class 19: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(20, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 64);                   /* warp 1, class 0: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
-            conflict(64, 22, 5); conflict(65, 25, 5); conflict(66, 28, 5); conflict(67, 33, 5);
-            conflict(68, 37, 5); conflict(69, 50, 5); conflict(70, 53, 5); conflict(71, 57, 5);
-            conflict(72, 60, 5); conflict(73, 64, 5); conflict(74, 67, 5); conflict(75, 71, 5);
-            conflict(76, 74, 5); conflict(77, 78, 5); conflict(78, 81, 5); conflict(79, 83, 5);
-            conflict(80, 86, 5); conflict(81, 89, 5); conflict(82, 91, 5); conflict(83, 94, 5);
-            conflict(84, 97, 5); conflict(85, 99, 5); conflict(86, 102, 5); conflict(87, 105, 5);
-            conflict(88, 107, 5);
-        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 89);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
-            conflict(89, 21, 0); conflict(90, 24, 0); conflict(91, 48, 0); conflict(92, 55, 0);
-            conflict(93, 62, 0); conflict(94, 69, 0); conflict(95, 76, 0); conflict(96, 84, 0);
-            conflict(97, 92, 0); conflict(98, 100, 0);
-        declare_class(22, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 99);                   /* warp 1, class 2: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned */
-            conflict(99, 20, 6);
-        declare_class(23, IN_ORDER, IN_SHARED, 0, 100);                             /* warp 1, class 3: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(24, IN_ORDER, IN_SHARED, 0, 100);                             /* warp 1, class 4: ld.shared.u32 */
-            conflict(100, 21, 0 | SAME_LANE);
-        declare_class(25, TENSOR_CORE, IN_TMEM, 0, 101);                            /* warp 1, class 5: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(101, 20, 6 | SAME_LANE); conflict(102, 25, 1 | SAME_LANE); conflict(103, 50, 2); conflict(104, 57, 2);
-            conflict(105, 64, 2); conflict(106, 71, 2); conflict(107, 83, 8); conflict(108, 91, 8);
-            conflict(109, 99, 8); conflict(110, 107, 8);
-        declare_class(26, TENSOR_CORE, IN_SHARED, 0, 111);                          /* warp 1, class 6: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(111, 13, 0); conflict(112, 108, 12);
-        declare_class(27, IN_ORDER, IN_SHARED, 0, 113);                             /* warp 1, class 7: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(28, TENSOR_CORE, IN_TMEM, 0, 113);                            /* warp 1, class 8: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(113, 20, 6 | SAME_LANE); conflict(114, 28, 1 | SAME_LANE); conflict(115, 78, 2); conflict(116, 83, 8);
-            conflict(117, 86, 2); conflict(118, 91, 8); conflict(119, 94, 2); conflict(120, 99, 8);
-            conflict(121, 102, 2); conflict(122, 107, 8);
-        declare_class(29, TENSOR_CORE, IN_SHARED, 0, 123);                          /* warp 1, class 9: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(123, 13, 0); conflict(124, 108, 12);
-        declare_class(30, IN_ORDER, IN_SHARED, 0, 125);                             /* warp 1, class 10: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(31, IN_ORDER, IN_SHARED, 0, 125);                             /* warp 1, class 11: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(32, IN_ORDER, IN_SHARED, 0, 125);                             /* warp 1, class 12: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(33, TENSOR_CORE, IN_TMEM, 0, 125);                            /* warp 1, class 13: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(125, 20, 6 | SAME_LANE); conflict(126, 33, 1 | SAME_LANE); conflict(127, 53, 2); conflict(128, 60, 2);
-            conflict(129, 67, 2); conflict(130, 74, 2); conflict(131, 83, 8); conflict(132, 91, 8);
-            conflict(133, 99, 8); conflict(134, 107, 8);
-        declare_class(34, TENSOR_CORE, IN_SHARED, 0, 135);                          /* warp 1, class 14: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(135, 15, 0); conflict(136, 108, 12);
-        declare_class(35, IN_ORDER, IN_SHARED, 0, 137);                             /* warp 1, class 15: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(36, COPY, IN_SHARED, 0, 137);                                 /* warp 1, class 16: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(137, 108, 13);
-        declare_class(37, TENSOR_CORE, IN_TMEM, 0, 138);                            /* warp 1, class 17: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(138, 20, 6 | SAME_LANE); conflict(139, 37, 1 | SAME_LANE); conflict(140, 81, 2); conflict(141, 83, 8);
-            conflict(142, 89, 2); conflict(143, 91, 8); conflict(144, 97, 2); conflict(145, 99, 8);
-            conflict(146, 105, 2); conflict(147, 107, 8);
-        declare_class(38, TENSOR_CORE, IN_SHARED, 0, 148);                          /* warp 1, class 18: tcgen05.mma.cta_group::1.kind::f16 */
-            conflict(148, 15, 0); conflict(149, 108, 12);
-        declare_class(39, IN_ORDER, IN_SHARED, 0, 150);                             /* warp 1, class 19: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(40, COPY, IN_SHARED, 0, 150);                                 /* warp 1, class 20: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(0, IN_ORDER, IN_SHARED, 0, 0);                                /* warp 0, class 0: mbarrier.arrive.expect_tx.shared.b64 */
+        declare_class(1, COPY, IN_SHARED, 0, 0);                                    /* warp 0, class 1: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(0, 1, 0 | SAME_LANE); conflict(1, 26, 0); conflict(2, 29, 0); conflict(3, 108, 12);
+        declare_class(2, IN_ORDER, IN_SHARED, 0, 4);                                /* warp 0, class 2: mbarrier.arrive.expect_tx.shared.b64 */
+        declare_class(3, COPY, IN_SHARED, 0, 4);                                    /* warp 0, class 3: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(4, 34, 0); conflict(5, 38, 0); conflict(6, 108, 12);
+        declare_class(4, COPY, IN_SHARED, 0, 7);                                    /* warp 0, class 4: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(7, 108, 12);
+        declare_class(5, IN_ORDER, IN_SHARED, 0, 8);                                /* warp 0, class 5: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(6, COPY, IN_SHARED, 0, 8);                                    /* warp 0, class 6: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes */
+            conflict(8, 108, 12);
+        declare_class(7, IN_ORDER, IN_SHARED, 0, 9);                                /* warp 0, class 7: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(8, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 9);                 /* warp 0, class 8: mbarrier.init.shared.b64 */
+            conflict(9, 0, 4 | SAME_LANE); conflict(10, 6, 4 | SAME_LANE); conflict(11, 23, 4);
+        declare_class(9, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 12);                /* warp 0, class 9: mbarrier.init.shared.b64 */
+            conflict(12, 5, 4 | SAME_LANE); conflict(13, 31, 4); conflict(14, 47, 4);
+        declare_class(10, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 15);               /* warp 0, class 10: mbarrier.init.shared.b64 */
+            conflict(15, 27, 4); conflict(16, 44, 4); conflict(17, 49, 4); conflict(18, 56, 4);
+            conflict(19, 63, 4); conflict(20, 70, 4);
+        declare_class(11, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 21);               /* warp 0, class 11: mbarrier.init.shared.b64 */
+            conflict(21, 43, 4); conflict(22, 51, 4); conflict(23, 58, 4); conflict(24, 65, 4);
+            conflict(25, 72, 4);
+        declare_class(12, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 26);               /* warp 0, class 12: mbarrier.init.shared.b64 */
+            conflict(26, 30, 4); conflict(27, 46, 4); conflict(28, 77, 4); conflict(29, 85, 4);
+            conflict(30, 93, 4); conflict(31, 101, 4);
+        declare_class(13, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 32);               /* warp 0, class 13: mbarrier.init.shared.b64 */
+            conflict(32, 45, 4); conflict(33, 79, 4); conflict(34, 87, 4); conflict(35, 95, 4);
+            conflict(36, 103, 4);
+        declare_class(14, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 37);               /* warp 0, class 14: mbarrier.init.shared.b64 */
+            conflict(37, 2, 4 | SAME_LANE); conflict(38, 4, 4 | SAME_LANE); conflict(39, 32, 4);
+        declare_class(15, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 40);               /* warp 0, class 15: mbarrier.init.shared.b64 */
+            conflict(40, 7, 4 | SAME_LANE); conflict(41, 41, 4); conflict(42, 42, 4);
+        declare_class(16, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 43);               /* warp 0, class 16: mbarrier.init.shared.b64 */
+            conflict(43, 35, 4); conflict(44, 36, 4); conflict(45, 52, 4); conflict(46, 59, 4);
+            conflict(47, 66, 4); conflict(48, 73, 4);
+        declare_class(17, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 49);               /* warp 0, class 17: mbarrier.init.shared.b64 */
+            conflict(49, 54, 4); conflict(50, 61, 4); conflict(51, 68, 4); conflict(52, 75, 4);
+        declare_class(18, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 53);               /* warp 0, class 18: mbarrier.init.shared.b64 */
+            conflict(53, 39, 4); conflict(54, 40, 4); conflict(55, 80, 4); conflict(56, 88, 4);
+            conflict(57, 96, 4); conflict(58, 104, 4);
+        declare_class(19, IN_ORDER, IN_SHARED | BARRIER_INIT, 0, 59);               /* warp 0, class 19: mbarrier.init.shared.b64 */
+            conflict(59, 82, 4); conflict(60, 90, 4); conflict(61, 98, 4); conflict(62, 106, 4);
+        declare_class(20, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 63);      /* warp 1, class 0: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+            conflict(63, 22, 5); conflict(64, 25, 5); conflict(65, 28, 5); conflict(66, 33, 5);
+            conflict(67, 37, 5); conflict(68, 50, 5); conflict(69, 53, 5); conflict(70, 57, 5);
+            conflict(71, 60, 5); conflict(72, 64, 5); conflict(73, 67, 5); conflict(74, 71, 5);
+            conflict(75, 74, 5); conflict(76, 78, 5); conflict(77, 81, 5); conflict(78, 83, 5);
+            conflict(79, 86, 5); conflict(80, 89, 5); conflict(81, 91, 5); conflict(82, 94, 5);
+            conflict(83, 97, 5); conflict(84, 99, 5); conflict(85, 102, 5); conflict(86, 105, 5);
+            conflict(87, 107, 5);
+        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 88);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+            conflict(88, 24, 0); conflict(89, 48, 0); conflict(90, 55, 0); conflict(91, 62, 0);
+            conflict(92, 69, 0); conflict(93, 76, 0); conflict(94, 84, 0); conflict(95, 92, 0);
+            conflict(96, 100, 0);
+        declare_class(22, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 97);      /* warp 1, class 2: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned */
+            conflict(97, 20, 6);
+        declare_class(23, IN_ORDER, IN_SHARED, 0, 98);                              /* warp 1, class 3: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(24, IN_ORDER, IN_SHARED, 0, 98);                              /* warp 1, class 4: ld.shared.u32 */
+            conflict(98, 21, 0 | SAME_LANE);
+        declare_class(25, TENSOR_CORE, IN_TMEM, 0, 99);                             /* warp 1, class 5: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(99, 20, 6 | SAME_LANE); conflict(100, 25, 1 | SAME_LANE); conflict(101, 50, 2); conflict(102, 57, 2);
+            conflict(103, 64, 2); conflict(104, 71, 2); conflict(105, 83, 8); conflict(106, 91, 8);
+            conflict(107, 99, 8); conflict(108, 107, 8);
+        declare_class(26, TENSOR_CORE, IN_SHARED, 0, 109);                          /* warp 1, class 6: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(109, 1, 0); conflict(110, 108, 12);
+        declare_class(27, IN_ORDER, IN_SHARED, 0, 111);                             /* warp 1, class 7: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(28, TENSOR_CORE, IN_TMEM, 0, 111);                            /* warp 1, class 8: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(111, 20, 6 | SAME_LANE); conflict(112, 28, 1 | SAME_LANE); conflict(113, 78, 2); conflict(114, 83, 8);
+            conflict(115, 86, 2); conflict(116, 91, 8); conflict(117, 94, 2); conflict(118, 99, 8);
+            conflict(119, 102, 2); conflict(120, 107, 8);
+        declare_class(29, TENSOR_CORE, IN_SHARED, 0, 121);                          /* warp 1, class 9: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(121, 1, 0); conflict(122, 108, 12);
+        declare_class(30, IN_ORDER, IN_SHARED, 0, 123);                             /* warp 1, class 10: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(31, IN_ORDER, IN_SHARED, 0, 123);                             /* warp 1, class 11: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(32, IN_ORDER, IN_SHARED, 0, 123);                             /* warp 1, class 12: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(33, TENSOR_CORE, IN_TMEM, 0, 123);                            /* warp 1, class 13: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(123, 20, 6 | SAME_LANE); conflict(124, 53, 2); conflict(125, 60, 2); conflict(126, 67, 2);
+            conflict(127, 74, 2); conflict(128, 83, 8); conflict(129, 91, 8); conflict(130, 99, 8);
+            conflict(131, 107, 8);
+        declare_class(34, TENSOR_CORE, IN_SHARED, 0, 132);                          /* warp 1, class 14: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(132, 3, 0); conflict(133, 108, 12);
+        declare_class(35, IN_ORDER, IN_SHARED, 0, 134);                             /* warp 1, class 15: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(36, COPY, IN_SHARED, 0, 134);                                 /* warp 1, class 16: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(134, 108, 13);
+        declare_class(37, TENSOR_CORE, IN_TMEM, 0, 135);                            /* warp 1, class 17: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(135, 20, 6 | SAME_LANE); conflict(136, 81, 2); conflict(137, 83, 8); conflict(138, 89, 2);
+            conflict(139, 91, 8); conflict(140, 97, 2); conflict(141, 99, 8); conflict(142, 105, 2);
+            conflict(143, 107, 8);
+        declare_class(38, TENSOR_CORE, IN_SHARED, 0, 144);                          /* warp 1, class 18: tcgen05.mma.cta_group::1.kind::f16 */
+            conflict(144, 3, 0); conflict(145, 108, 12);
+        declare_class(39, IN_ORDER, IN_SHARED, 0, 146);                             /* warp 1, class 19: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(40, COPY, IN_SHARED, 0, 146);                                 /* warp 1, class 20: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(146, 108, 13);
+        declare_class(41, IN_ORDER, IN_SHARED, 0, 147);                             /* warp 1, class 21: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+        declare_class(42, COPY, IN_SHARED, 0, 147);                                 /* warp 1, class 22: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(147, 108, 13);
+        declare_class(43, IN_ORDER, IN_SHARED, 0, 148);                             /* warp 1, class 23: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(44, COPY, IN_SHARED, 0, 148);                                 /* warp 1, class 24: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(148, 108, 13);
+        declare_class(45, IN_ORDER, IN_SHARED, 0, 149);                             /* warp 1, class 25: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(46, COPY, IN_SHARED, 0, 149);                                 /* warp 1, class 26: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
+            conflict(149, 108, 13);
+        declare_class(47, COPY, IN_SHARED, 0, 150);                                 /* warp 1, class 27: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
             conflict(150, 108, 13);
-        declare_class(41, IN_ORDER, IN_SHARED, 0, 151);                             /* warp 1, class 21: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-        declare_class(42, COPY, IN_SHARED, 0, 151);                                 /* warp 1, class 22: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(151, 108, 13);
-        declare_class(43, IN_ORDER, IN_SHARED, 0, 152);                             /* warp 1, class 23: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(44, COPY, IN_SHARED, 0, 152);                                 /* warp 1, class 24: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(152, 108, 13);
-        declare_class(45, IN_ORDER, IN_SHARED, 0, 153);                             /* warp 1, class 25: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(46, COPY, IN_SHARED, 0, 153);                                 /* warp 1, class 26: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(153, 108, 13);
-        declare_class(47, COPY, IN_SHARED, 0, 154);                                 /* warp 1, class 27: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 */
-            conflict(154, 108, 13);
-        declare_class(48, IN_ORDER, IN_SHARED, 0, 155);                             /* warp 4, class 0: ld.shared.u32 */
-            conflict(155, 21, 0);
-        declare_class(49, IN_ORDER, IN_SHARED, 0, 156);                             /* warp 4, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(50, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 156);                 /* warp 4, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(156, 20, 6); conflict(157, 25, 3); conflict(158, 83, 9); conflict(159, 91, 9);
-            conflict(160, 99, 9); conflict(161, 107, 9);
-        declare_class(51, IN_ORDER, IN_SHARED, 0, 162);                             /* warp 4, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(52, IN_ORDER, IN_SHARED, 0, 162);                             /* warp 4, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(53, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 162);                 /* warp 4, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(162, 20, 6); conflict(163, 33, 3); conflict(164, 83, 9); conflict(165, 91, 9);
-            conflict(166, 99, 9); conflict(167, 107, 9);
-        declare_class(54, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 4, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(55, IN_ORDER, IN_SHARED, 0, 168);                             /* warp 5, class 0: ld.shared.u32 */
-            conflict(168, 21, 0);
-        declare_class(56, IN_ORDER, IN_SHARED, 0, 169);                             /* warp 5, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(57, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 169);                 /* warp 5, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(169, 20, 6); conflict(170, 25, 3); conflict(171, 83, 9); conflict(172, 91, 9);
-            conflict(173, 99, 9); conflict(174, 107, 9);
-        declare_class(58, IN_ORDER, IN_SHARED, 0, 175);                             /* warp 5, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(59, IN_ORDER, IN_SHARED, 0, 175);                             /* warp 5, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(60, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 175);                 /* warp 5, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(175, 20, 6); conflict(176, 33, 3); conflict(177, 83, 9); conflict(178, 91, 9);
-            conflict(179, 99, 9); conflict(180, 107, 9);
-        declare_class(61, IN_ORDER, IN_SHARED, 0, 181);                             /* warp 5, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(62, IN_ORDER, IN_SHARED, 0, 181);                             /* warp 6, class 0: ld.shared.u32 */
-            conflict(181, 21, 0);
-        declare_class(63, IN_ORDER, IN_SHARED, 0, 182);                             /* warp 6, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(64, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 182);                 /* warp 6, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(182, 20, 6); conflict(183, 25, 3); conflict(184, 83, 9); conflict(185, 91, 9);
-            conflict(186, 99, 9); conflict(187, 107, 9);
-        declare_class(65, IN_ORDER, IN_SHARED, 0, 188);                             /* warp 6, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(66, IN_ORDER, IN_SHARED, 0, 188);                             /* warp 6, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(67, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 188);                 /* warp 6, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(188, 20, 6); conflict(189, 33, 3); conflict(190, 83, 9); conflict(191, 91, 9);
-            conflict(192, 99, 9); conflict(193, 107, 9);
-        declare_class(68, IN_ORDER, IN_SHARED, 0, 194);                             /* warp 6, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(69, IN_ORDER, IN_SHARED, 0, 194);                             /* warp 7, class 0: ld.shared.u32 */
-            conflict(194, 21, 0);
-        declare_class(70, IN_ORDER, IN_SHARED, 0, 195);                             /* warp 7, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(71, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 195);                 /* warp 7, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(195, 20, 6); conflict(196, 25, 3); conflict(197, 83, 9); conflict(198, 91, 9);
-            conflict(199, 99, 9); conflict(200, 107, 9);
-        declare_class(72, IN_ORDER, IN_SHARED, 0, 201);                             /* warp 7, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(73, IN_ORDER, IN_SHARED, 0, 201);                             /* warp 7, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(74, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 201);                 /* warp 7, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(201, 20, 6); conflict(202, 33, 3); conflict(203, 83, 9); conflict(204, 91, 9);
-            conflict(205, 99, 9); conflict(206, 107, 9);
-        declare_class(75, IN_ORDER, IN_SHARED, 0, 207);                             /* warp 7, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(76, IN_ORDER, IN_SHARED, 0, 207);                             /* warp 8, class 0: ld.shared.u32 */
-            conflict(207, 21, 0);
-        declare_class(77, IN_ORDER, IN_SHARED, 0, 208);                             /* warp 8, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(78, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 208);                 /* warp 8, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(208, 20, 6); conflict(209, 28, 3); conflict(210, 83, 10); conflict(211, 91, 9);
-            conflict(212, 99, 9); conflict(213, 107, 9);
-        declare_class(79, IN_ORDER, IN_SHARED, 0, 214);                             /* warp 8, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(80, IN_ORDER, IN_SHARED, 0, 214);                             /* warp 8, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(81, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 214);                 /* warp 8, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(214, 20, 6); conflict(215, 37, 3); conflict(216, 83, 10); conflict(217, 91, 9);
-            conflict(218, 99, 9); conflict(219, 107, 9);
-        declare_class(82, IN_ORDER, IN_SHARED, 0, 220);                             /* warp 8, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(83, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 220);                  /* warp 8, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
-            conflict(220, 20, 6); conflict(221, 25, 7); conflict(222, 28, 7); conflict(223, 33, 7);
-            conflict(224, 37, 7); conflict(225, 50, 7); conflict(226, 53, 7); conflict(227, 57, 7);
-            conflict(228, 60, 7); conflict(229, 64, 7); conflict(230, 67, 7); conflict(231, 71, 7);
-            conflict(232, 74, 7); conflict(233, 78, 7); conflict(234, 81, 7); conflict(235, 83, 11);
-            conflict(236, 86, 7); conflict(237, 89, 7); conflict(238, 91, 11); conflict(239, 94, 7);
-            conflict(240, 97, 7); conflict(241, 99, 11); conflict(242, 102, 7); conflict(243, 105, 7);
-            conflict(244, 107, 11);
-        declare_class(84, IN_ORDER, IN_SHARED, 0, 245);                             /* warp 9, class 0: ld.shared.u32 */
-            conflict(245, 21, 0);
-        declare_class(85, IN_ORDER, IN_SHARED, 0, 246);                             /* warp 9, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(86, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 246);                 /* warp 9, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(246, 20, 6); conflict(247, 28, 3); conflict(248, 83, 9); conflict(249, 91, 10);
-            conflict(250, 99, 9); conflict(251, 107, 9);
-        declare_class(87, IN_ORDER, IN_SHARED, 0, 252);                             /* warp 9, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(88, IN_ORDER, IN_SHARED, 0, 252);                             /* warp 9, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(89, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 252);                 /* warp 9, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(252, 20, 6); conflict(253, 37, 3); conflict(254, 83, 9); conflict(255, 91, 10);
-            conflict(256, 99, 9); conflict(257, 107, 9);
-        declare_class(90, IN_ORDER, IN_SHARED, 0, 258);                             /* warp 9, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(91, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 258);                  /* warp 9, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
-            conflict(258, 20, 6); conflict(259, 25, 7); conflict(260, 28, 7); conflict(261, 33, 7);
-            conflict(262, 37, 7); conflict(263, 50, 7); conflict(264, 53, 7); conflict(265, 57, 7);
-            conflict(266, 60, 7); conflict(267, 64, 7); conflict(268, 67, 7); conflict(269, 71, 7);
-            conflict(270, 74, 7); conflict(271, 78, 7); conflict(272, 81, 7); conflict(273, 83, 11);
-            conflict(274, 86, 7); conflict(275, 89, 7); conflict(276, 91, 11); conflict(277, 94, 7);
-        skip
-    };
-    d_step {
-            conflict(278, 97, 7); conflict(279, 99, 11); conflict(280, 102, 7); conflict(281, 105, 7);
-            conflict(282, 107, 11);
-        declare_class(92, IN_ORDER, IN_SHARED, 0, 283);                             /* warp 10, class 0: ld.shared.u32 */
-            conflict(283, 21, 0);
-        declare_class(93, IN_ORDER, IN_SHARED, 0, 284);                             /* warp 10, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(94, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 284);                 /* warp 10, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(284, 20, 6); conflict(285, 28, 3); conflict(286, 83, 9); conflict(287, 91, 9);
+        declare_class(48, IN_ORDER, IN_SHARED, 0, 151);                             /* warp 4, class 0: ld.shared.u32 */
+            conflict(151, 21, 0);
+        declare_class(49, IN_ORDER, IN_SHARED, 0, 152);                             /* warp 4, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(50, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 152);                 /* warp 4, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(152, 20, 6); conflict(153, 25, 3); conflict(154, 83, 9); conflict(155, 91, 9);
+            conflict(156, 99, 9); conflict(157, 107, 9);
+        declare_class(51, IN_ORDER, IN_SHARED, 0, 158);                             /* warp 4, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(52, IN_ORDER, IN_SHARED, 0, 158);                             /* warp 4, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(53, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 158);                 /* warp 4, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(158, 20, 6); conflict(159, 33, 3); conflict(160, 83, 9); conflict(161, 91, 9);
+            conflict(162, 99, 9); conflict(163, 107, 9);
+        declare_class(54, IN_ORDER, IN_SHARED, 0, 164);                             /* warp 4, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(55, IN_ORDER, IN_SHARED, 0, 164);                             /* warp 5, class 0: ld.shared.u32 */
+            conflict(164, 21, 0);
+        declare_class(56, IN_ORDER, IN_SHARED, 0, 165);                             /* warp 5, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(57, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 165);                 /* warp 5, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(165, 20, 6); conflict(166, 25, 3); conflict(167, 83, 9); conflict(168, 91, 9);
+            conflict(169, 99, 9); conflict(170, 107, 9);
+        declare_class(58, IN_ORDER, IN_SHARED, 0, 171);                             /* warp 5, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(59, IN_ORDER, IN_SHARED, 0, 171);                             /* warp 5, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(60, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 171);                 /* warp 5, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(171, 20, 6); conflict(172, 33, 3); conflict(173, 83, 9); conflict(174, 91, 9);
+            conflict(175, 99, 9); conflict(176, 107, 9);
+        declare_class(61, IN_ORDER, IN_SHARED, 0, 177);                             /* warp 5, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(62, IN_ORDER, IN_SHARED, 0, 177);                             /* warp 6, class 0: ld.shared.u32 */
+            conflict(177, 21, 0);
+        declare_class(63, IN_ORDER, IN_SHARED, 0, 178);                             /* warp 6, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(64, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 178);                 /* warp 6, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(178, 20, 6); conflict(179, 25, 3); conflict(180, 83, 9); conflict(181, 91, 9);
+            conflict(182, 99, 9); conflict(183, 107, 9);
+        declare_class(65, IN_ORDER, IN_SHARED, 0, 184);                             /* warp 6, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(66, IN_ORDER, IN_SHARED, 0, 184);                             /* warp 6, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(67, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 184);                 /* warp 6, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(184, 20, 6); conflict(185, 33, 3); conflict(186, 83, 9); conflict(187, 91, 9);
+            conflict(188, 99, 9); conflict(189, 107, 9);
+        declare_class(68, IN_ORDER, IN_SHARED, 0, 190);                             /* warp 6, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(69, IN_ORDER, IN_SHARED, 0, 190);                             /* warp 7, class 0: ld.shared.u32 */
+            conflict(190, 21, 0);
+        declare_class(70, IN_ORDER, IN_SHARED, 0, 191);                             /* warp 7, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(71, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 191);                 /* warp 7, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(191, 20, 6); conflict(192, 25, 3); conflict(193, 83, 9); conflict(194, 91, 9);
+            conflict(195, 99, 9); conflict(196, 107, 9);
+        declare_class(72, IN_ORDER, IN_SHARED, 0, 197);                             /* warp 7, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(73, IN_ORDER, IN_SHARED, 0, 197);                             /* warp 7, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(74, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 197);                 /* warp 7, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(197, 20, 6); conflict(198, 33, 3); conflict(199, 83, 9); conflict(200, 91, 9);
+            conflict(201, 99, 9); conflict(202, 107, 9);
+        declare_class(75, IN_ORDER, IN_SHARED, 0, 203);                             /* warp 7, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(76, IN_ORDER, IN_SHARED, 0, 203);                             /* warp 8, class 0: ld.shared.u32 */
+            conflict(203, 21, 0);
+        declare_class(77, IN_ORDER, IN_SHARED, 0, 204);                             /* warp 8, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(78, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 204);                 /* warp 8, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(204, 20, 6); conflict(205, 28, 3); conflict(206, 83, 10); conflict(207, 91, 9);
+            conflict(208, 99, 9); conflict(209, 107, 9);
+        declare_class(79, IN_ORDER, IN_SHARED, 0, 210);                             /* warp 8, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(80, IN_ORDER, IN_SHARED, 0, 210);                             /* warp 8, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(81, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 210);                 /* warp 8, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(210, 20, 6); conflict(211, 37, 3); conflict(212, 83, 10); conflict(213, 91, 9);
+            conflict(214, 99, 9); conflict(215, 107, 9);
+        declare_class(82, IN_ORDER, IN_SHARED, 0, 216);                             /* warp 8, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(83, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 216);     /* warp 8, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
+            conflict(216, 20, 6); conflict(217, 25, 7); conflict(218, 28, 7); conflict(219, 33, 7);
+            conflict(220, 37, 7); conflict(221, 50, 7); conflict(222, 53, 7); conflict(223, 57, 7);
+            conflict(224, 60, 7); conflict(225, 64, 7); conflict(226, 67, 7); conflict(227, 71, 7);
+            conflict(228, 74, 7); conflict(229, 78, 7); conflict(230, 81, 7); conflict(231, 86, 7);
+            conflict(232, 89, 7); conflict(233, 91, 11); conflict(234, 94, 7); conflict(235, 97, 7);
+            conflict(236, 99, 11); conflict(237, 102, 7); conflict(238, 105, 7); conflict(239, 107, 11);
+        declare_class(84, IN_ORDER, IN_SHARED, 0, 240);                             /* warp 9, class 0: ld.shared.u32 */
+            conflict(240, 21, 0);
+        declare_class(85, IN_ORDER, IN_SHARED, 0, 241);                             /* warp 9, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(86, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 241);                 /* warp 9, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(241, 20, 6); conflict(242, 28, 3); conflict(243, 83, 9); conflict(244, 91, 10);
+            conflict(245, 99, 9); conflict(246, 107, 9);
+        declare_class(87, IN_ORDER, IN_SHARED, 0, 247);                             /* warp 9, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(88, IN_ORDER, IN_SHARED, 0, 247);                             /* warp 9, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(89, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 247);                 /* warp 9, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(247, 20, 6); conflict(248, 37, 3); conflict(249, 83, 9); conflict(250, 91, 10);
+            conflict(251, 99, 9); conflict(252, 107, 9);
+        declare_class(90, IN_ORDER, IN_SHARED, 0, 253);                             /* warp 9, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(91, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 253);     /* warp 9, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
+            conflict(253, 20, 6); conflict(254, 25, 7); conflict(255, 28, 7); conflict(256, 33, 7);
+            conflict(257, 37, 7); conflict(258, 50, 7); conflict(259, 53, 7); conflict(260, 57, 7);
+            conflict(261, 60, 7); conflict(262, 64, 7); conflict(263, 67, 7); conflict(264, 71, 7);
+            conflict(265, 74, 7); conflict(266, 78, 7); conflict(267, 81, 7); conflict(268, 83, 11);
+            conflict(269, 86, 7); conflict(270, 89, 7); conflict(271, 94, 7); conflict(272, 97, 7);
+            conflict(273, 99, 11); conflict(274, 102, 7); conflict(275, 105, 7); conflict(276, 107, 11);
+        declare_class(92, IN_ORDER, IN_SHARED, 0, 277);                             /* warp 10, class 0: ld.shared.u32 */
+            conflict(277, 21, 0);
+        declare_class(93, IN_ORDER, IN_SHARED, 0, 278);                             /* warp 10, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(94, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 278);                 /* warp 10, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(278, 20, 6); conflict(279, 28, 3); conflict(280, 83, 9); conflict(281, 91, 9);
+            conflict(282, 99, 10); conflict(283, 107, 9);
+        declare_class(95, IN_ORDER, IN_SHARED, 0, 284);                             /* warp 10, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(96, IN_ORDER, IN_SHARED, 0, 284);                             /* warp 10, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(97, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 284);                 /* warp 10, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(284, 20, 6); conflict(285, 37, 3); conflict(286, 83, 9); conflict(287, 91, 9);
             conflict(288, 99, 10); conflict(289, 107, 9);
-        declare_class(95, IN_ORDER, IN_SHARED, 0, 290);                             /* warp 10, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(96, IN_ORDER, IN_SHARED, 0, 290);                             /* warp 10, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(97, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 290);                 /* warp 10, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(290, 20, 6); conflict(291, 37, 3); conflict(292, 83, 9); conflict(293, 91, 9);
-            conflict(294, 99, 10); conflict(295, 107, 9);
-        declare_class(98, IN_ORDER, IN_SHARED, 0, 296);                             /* warp 10, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(99, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 296);                  /* warp 10, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
-            conflict(296, 20, 6); conflict(297, 25, 7); conflict(298, 28, 7); conflict(299, 33, 7);
-            conflict(300, 37, 7); conflict(301, 50, 7); conflict(302, 53, 7); conflict(303, 57, 7);
-            conflict(304, 60, 7); conflict(305, 64, 7); conflict(306, 67, 7); conflict(307, 71, 7);
-            conflict(308, 74, 7); conflict(309, 78, 7); conflict(310, 81, 7); conflict(311, 83, 11);
-            conflict(312, 86, 7); conflict(313, 89, 7); conflict(314, 91, 11); conflict(315, 94, 7);
-            conflict(316, 97, 7); conflict(317, 99, 11); conflict(318, 102, 7); conflict(319, 105, 7);
-            conflict(320, 107, 11);
-        declare_class(100, IN_ORDER, IN_SHARED, 0, 321);                            /* warp 11, class 0: ld.shared.u32 */
-            conflict(321, 21, 0);
-        declare_class(101, IN_ORDER, IN_SHARED, 0, 322);                            /* warp 11, class 1: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(102, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 322);                /* warp 11, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(322, 20, 6); conflict(323, 28, 3); conflict(324, 83, 9); conflict(325, 91, 9);
-            conflict(326, 99, 9); conflict(327, 107, 10);
-        declare_class(103, IN_ORDER, IN_SHARED, 0, 328);                            /* warp 11, class 3: mbarrier.arrive.shared.b64 */
-        declare_class(104, IN_ORDER, IN_SHARED, 0, 328);                            /* warp 11, class 4: mbarrier.try_wait.parity.shared.b64 */
-        declare_class(105, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 328);                /* warp 11, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
-            conflict(328, 20, 6); conflict(329, 37, 3); conflict(330, 83, 9); conflict(331, 91, 9);
-            conflict(332, 99, 9); conflict(333, 107, 10);
-        declare_class(106, IN_ORDER, IN_SHARED, 0, 334);                            /* warp 11, class 6: mbarrier.arrive.shared.b64 */
-        declare_class(107, IN_ORDER, IN_TMEM | COLLECTIVE, 0, 334);                 /* warp 11, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
-            conflict(334, 20, 6); conflict(335, 25, 7); conflict(336, 28, 7); conflict(337, 33, 7);
-            conflict(338, 37, 7); conflict(339, 50, 7); conflict(340, 53, 7); conflict(341, 57, 7);
-            conflict(342, 60, 7); conflict(343, 64, 7); conflict(344, 67, 7); conflict(345, 71, 7);
-            conflict(346, 74, 7); conflict(347, 78, 7); conflict(348, 81, 7); conflict(349, 83, 11);
-            conflict(350, 86, 7); conflict(351, 89, 7); conflict(352, 91, 11); conflict(353, 94, 7);
-            conflict(354, 97, 7); conflict(355, 99, 11); conflict(356, 102, 7); conflict(357, 105, 7);
-            conflict(358, 107, 11);
-        declare_class(108, IN_ORDER, 0 | COLLECTIVE, 0, 359);                       /* the start and exit of CTA 0, class 0: exit */
+        declare_class(98, IN_ORDER, IN_SHARED, 0, 290);                             /* warp 10, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(99, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 290);     /* warp 10, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
+            conflict(290, 20, 6); conflict(291, 25, 7); conflict(292, 28, 7); conflict(293, 33, 7);
+            conflict(294, 37, 7); conflict(295, 50, 7); conflict(296, 53, 7); conflict(297, 57, 7);
+            conflict(298, 60, 7); conflict(299, 64, 7); conflict(300, 67, 7); conflict(301, 71, 7);
+            conflict(302, 74, 7); conflict(303, 78, 7); conflict(304, 81, 7); conflict(305, 83, 11);
+            conflict(306, 86, 7); conflict(307, 89, 7); conflict(308, 91, 11); conflict(309, 94, 7);
+            conflict(310, 97, 7); conflict(311, 102, 7); conflict(312, 105, 7); conflict(313, 107, 11);
+        declare_class(100, IN_ORDER, IN_SHARED, 0, 314);                            /* warp 11, class 0: ld.shared.u32 */
+            conflict(314, 21, 0);
+        declare_class(101, IN_ORDER, IN_SHARED, 0, 315);                            /* warp 11, class 1: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(102, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 315);                /* warp 11, class 2: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(315, 20, 6); conflict(316, 28, 3); conflict(317, 83, 9); conflict(318, 91, 9);
+            conflict(319, 99, 9); conflict(320, 107, 10);
+        declare_class(103, IN_ORDER, IN_SHARED, 0, 321);                            /* warp 11, class 3: mbarrier.arrive.shared.b64 */
+        declare_class(104, IN_ORDER, IN_SHARED, 0, 321);                            /* warp 11, class 4: mbarrier.try_wait.parity.shared.b64 */
+        declare_class(105, TMEM_LOAD, IN_TMEM | COLLECTIVE, 0, 321);                /* warp 11, class 5: tcgen05.ld.sync.aligned.32x32b.x2.b32 */
+            conflict(321, 20, 6); conflict(322, 37, 3); conflict(323, 83, 9); conflict(324, 91, 9);
+            conflict(325, 99, 9); conflict(326, 107, 10);
+        declare_class(106, IN_ORDER, IN_SHARED, 0, 327);                            /* warp 11, class 6: mbarrier.arrive.shared.b64 */
+        declare_class(107, IN_ORDER, IN_TMEM | COLLECTIVE | ONE_ACTION, 0, 327);    /* warp 11, class 7: tcgen05.dealloc.cta_group::1.sync.aligned.b32 */
+            conflict(327, 20, 6); conflict(328, 25, 7); conflict(329, 28, 7); conflict(330, 33, 7);
+            conflict(331, 37, 7); conflict(332, 50, 7); conflict(333, 53, 7); conflict(334, 57, 7);
+            conflict(335, 60, 7); conflict(336, 64, 7); conflict(337, 67, 7); conflict(338, 71, 7);
+            conflict(339, 74, 7); conflict(340, 78, 7); conflict(341, 81, 7); conflict(342, 83, 11);
+            conflict(343, 86, 7); conflict(344, 89, 7); conflict(345, 91, 11); conflict(346, 94, 7);
+            conflict(347, 97, 7); conflict(348, 99, 11); conflict(349, 102, 7); conflict(350, 105, 7);
+        declare_class(108, IN_ORDER, 0 | COLLECTIVE, 0, 351);                       /* the start and exit of CTA 0, class 0: exit */
         declare_class(CLASSES, 0, 0, 0, CONFLICTS);
         skip
     };
-    atomic { begin_agent(0, 0, 0); run Program1(0) }; _nr_pr == 1;
-    atomic { begin_agent(1, 1, 20); run Program2(1) }; _nr_pr == 1;
-    atomic { begin_agent(2, 2, 48); run Program3(2) }; _nr_pr == 1;
-    atomic { begin_agent(3, 3, 48); run Program3(3) }; _nr_pr == 1;
-    atomic { begin_agent(4, 4, 48); run Program4(4) }; _nr_pr == 1;
-    atomic { begin_agent(5, 5, 55); run Program4(5) }; _nr_pr == 1;
-    atomic { begin_agent(6, 6, 62); run Program4(6) }; _nr_pr == 1;
-    atomic { begin_agent(7, 7, 69); run Program4(7) }; _nr_pr == 1;
-    atomic { begin_agent(8, 8, 76); run Program5(8) }; _nr_pr == 1;
-    atomic { begin_agent(9, 9, 84); run Program5(9) }; _nr_pr == 1;
-    atomic { begin_agent(10, 10, 92); run Program5(10) }; _nr_pr == 1;
-    atomic { begin_agent(11, 11, 100); run Program6(11) }; _nr_pr == 1;
-    atomic { begin_agent(12, 12, 108); run Program7(12) }; _nr_pr == 1;
+    atomic {
+        begin_agent(0, 0, 0);
+            run Program1(0); _nr_pr == 1;
+            run Program2(0); _nr_pr == 1;
+        begin_agent(1, 1, 20);
+            run Program3(1); _nr_pr == 1;
+            run Program4(1); _nr_pr == 1;
+        begin_agent(2, 2, 48);
+            run Program3(2); _nr_pr == 1;
+            run Program5(2); _nr_pr == 1;
+        begin_agent(3, 3, 48);
+            run Program3(3); _nr_pr == 1;
+            run Program5(3); _nr_pr == 1;
+        begin_agent(4, 4, 48);
+            run Program3(4); _nr_pr == 1;
+            run Program6(4); _nr_pr == 1;
+        begin_agent(5, 5, 55);
+            run Program3(5); _nr_pr == 1;
+            run Program6(5); _nr_pr == 1;
+        begin_agent(6, 6, 62);
+            run Program3(6); _nr_pr == 1;
+            run Program6(6); _nr_pr == 1;
+        begin_agent(7, 7, 69);
+            run Program3(7); _nr_pr == 1;
+            run Program6(7); _nr_pr == 1;
+        begin_agent(8, 8, 76);
+            run Program3(8); _nr_pr == 1;
+            run Program7(8); _nr_pr == 1;
+        begin_agent(9, 9, 84);
+            run Program3(9); _nr_pr == 1;
+            run Program7(9); _nr_pr == 1;
+        begin_agent(10, 10, 92);
+            run Program3(10); _nr_pr == 1;
+            run Program7(10); _nr_pr == 1;
+        begin_agent(11, 11, 100);
+            run Program3(11); _nr_pr == 1;
+            run Program8(11); _nr_pr == 1;
+        begin_agent(12, 12, 108);
+            run Program9(12); _nr_pr == 1;
+    };
     start()
 }
