@@ -56,7 +56,9 @@ static Stripes stripes_of(const Plan *plan, Arena *arena) {
     for (uint32_t index = 0; index < plan->classes.count; index++) {
         const Class *class = &plan->classes.at[index];
         const Traits *traits = &class->traits;
-        if (traits->role != ROLE_DATA && traits->role != ROLE_INIT && traits->role != ROLE_INVAL) continue;
+        if (traits->role != ROLE_DATA && traits->role != ROLE_INIT &&
+            (traits->role != ROLE_INVAL || traits->flags & IS_DROP))
+            continue;
         VEC_EACH (touch, class->touches) {
             Shape shape = touch->shape == NONE ? (Shape){&barrier_run, 1} : plan->skeleton->shapes.at[touch->shape];
             uint64_t memory = traits->space | (uint64_t)touch->cta << 8;

@@ -14,7 +14,9 @@ typedef struct {
 typedef struct {
     VEC(const Op *) invals, inits;
     Map flag_writers; /* by location: 1 + the cluster of a writer */
-    Map set_apart;    /* the times of accesses that the skeleton lists as apart from others */
+    Map awaited;      /* named barriers, by CTA and id */
+    Map flag_sites;
+    Map set_apart; /* the times of accesses that the skeleton lists as apart from others */
 } Context;
 
 typedef struct {
@@ -130,6 +132,9 @@ static void add_access(Builder *b, const Op *op) {
                      .scope = op->scope,
                      .writes_flag = writes_flag(b, op),
                      .alone = map_get(&b->context->set_apart, KEY(op->time)) ? op->time : 0};
+    /* Code for lock-step warps marks plain data volatile, from before that made an access strong. */
+    if (plan->in_lock_step && op->flags & IS_VOLATILE && !map_get(&b->context->flag_sites, KEY(op->site)))
+        traits.scope = SCOPE_WEAK;
     if (op->space == SPACE_TMEM) {
         const Run *last = &shape->runs[shape->count - 1];
         uint64_t first = (op->address + (uint64_t)shape->runs[0].offset) / TMEM_LANES,
@@ -185,7 +190,9 @@ static void add_lifetime(Builder *b, const Op *op, Role role, uint32_t subject, 
                      .unit = unit,
                      .mode = MODE_WRITE,
                      .space = is_mbarrier ? SPACE_SHARED : SPACE_TMEM,
-                     .flags = is_mbarrier ? 0 : IS_COLLECTIVE | IS_ONE_ACTION,
+                     .flags = !is_mbarrier         ? IS_COLLECTIVE | IS_ONE_ACTION
+                              : role == ROLE_INVAL ? op->flags & IS_DROP
+                                                   : 0,
                      .tag = role == ROLE_USE ? op->kind == OP_SIGNAL && op->unit == UNIT_TENSOR_CORE
                             : is_mbarrier    ? (uint32_t)op->count
                                              : 0};
@@ -249,6 +256,9 @@ static void add_mbarrier_op(Builder *b, const Op *op) {
 static void add_barrier_op(Builder *b, const Op *op) {
     const Skeleton *skeleton = b->plan->skeleton;
     bool is_cluster = op->address == CLUSTER_BARRIER, arrives = op->kind == OP_BAR_ARRIVE;
+    if (!is_cluster && !b->plan->survey->is_partial && !map_get(&b->context->awaited, KEY(b->cta, op->address)))
+        add_fault(b, op, KIND_BARRIER_MISMATCH, ASSUME_UNWAITED_BARRIER,
+                  "warps arrive at a barrier at which none ever waits", NULL);
     uint32_t barrier =
         plan_object(b->plan, (Object){.kind = OBJECT_BARRIER,
                                       .cta = is_cluster ? b->cta - b->cta % skeleton->cluster_size : b->cta,
@@ -469,6 +479,9 @@ void plan_steps(Plan *plan) {
         VEC_EACH (op, actor->warp->ops) {
             if (op->kind == OP_INVAL) VEC_PUSH(plan->arena, context.invals, op);
             if (op->kind == OP_INIT) VEC_PUSH(plan->arena, context.inits, op);
+            if (op->kind == OP_BAR_WAIT)
+                *map_slot(plan->arena, &context.awaited, KEY(plan->ctas.at[actor->cta], op->address)) = 1;
+            if (op->kind == OP_FLAG) *map_slot(plan->arena, &context.flag_sites, KEY(op->site)) = 1;
             if (op->kind == OP_FLAG && op->mode != MODE_READ)
                 *map_slot(plan->arena, &context.flag_writers, KEY(op->space, op->cta, op->address)) =
                     plan->ctas.at[actor->cta] / plan->skeleton->cluster_size + 1;

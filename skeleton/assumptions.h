@@ -41,7 +41,8 @@ typedef enum {
     X(COMMIT_AT_EXIT, "commit-at-exit", WARN, "an mbarrier or its CTA may end before its own tcgen05.commit arrives")  \
     X(STORE_AT_EXIT, "store-at-exit", WARN, "a CTA may exit while its own bulk store reads shared memory")             \
     X(REUSE_WITHOUT_INVAL, "reuse-without-inval", REPORT,                                                              \
-      "an mbarrier that nobody uses any more needs no mbarrier.inval")
+      "an mbarrier that nobody uses any more needs no mbarrier.inval")                                                 \
+    X(UNWAITED_BARRIER, "unwaited-barrier", WARN, "arrivals at a named barrier that nobody waits at are meant")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

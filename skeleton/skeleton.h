@@ -84,7 +84,7 @@ typedef enum {
     IS_UNCERTAIN = 1 << 3,   /* access: unknown data decides whether or where it happens */
     IS_DUPLICATE = 1 << 4,   /* access: lanes that write the same bytes write the same value */
     IS_REDUCTION = 1 << 5,   /* bar arrive: bar.red */
-    IS_DROP = 1 << 6,        /* arrive: arrive_drop */
+    IS_DROP = 1 << 6,        /* arrive: arrive_drop; inval: implied by a store of data, and so no write itself */
     IS_NO_COMPLETE = 1 << 7, /* arrive: .noComplete */
     IS_COMMUTING = 1 << 8,   /* flag: an addition whose result steers nothing */
     IS_SPINNING = 1 << 9,    /* flag: a read in a loop that repeats until it likes the value */

@@ -33,6 +33,7 @@ static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
 
 static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_t live_at) {
     Stretch *stretch = NEW(program->arena, Stretch);
+    g_autofree bool *listed = g_new0(bool, program->register_bits.count);
     VEC_EACH (index, *blocks)
         for (uint32_t pc = program->blocks.at[*index].first; pc < program->blocks.at[*index].end; pc++) {
             const Insn *insn = &program->insns.at[pc];
@@ -42,8 +43,10 @@ static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_
             stretch->polls += form->effect == EFFECT_POLL ||
                               (insn->needs_data && (form->opcode == I_ATOM || (form->opcode == I_LD && form->scope)));
             VEC_EACH (reg, insn->defs)
-                if (program->needed[*reg] && !lists(&stretch->written, *reg))
+                if (program->needed[*reg] && !listed[*reg]) {
+                    listed[*reg] = true;
                     VEC_PUSH(program->arena, stretch->written, *reg);
+                }
         }
     VEC_EACH (reg, stretch->written)
         if (is_live(program, live_at, *reg)) VEC_PUSH(program->arena, stretch->live, *reg);

@@ -137,10 +137,14 @@ uint32_t solid_shape(Machine *machine, uint64_t size) {
 /* Data in its bytes ends an mbarrier, so the search checks that its uses come first. */
 static void end_mbarrier(Step *step, const Place *place, RunningMbarrier *barrier, Lanes lanes) {
     if (!lanes || !require_certainty(step)) return;
-    emit_fault(step, OP_FAULT,
-               (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
-                       "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
-    emit(step, (Op){.kind = OP_INVAL, .lanes = lanes, .cta = place->cta->index, .address = barrier->address});
+    if (barrier->used)
+        emit_fault(step, OP_FAULT,
+                   (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
+                           "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
+    emit(
+        step,
+        (Op){
+            .kind = OP_INVAL, .flags = IS_DROP, .lanes = lanes, .cta = place->cta->index, .address = barrier->address});
     barrier->live = false;
 }
 

@@ -142,9 +142,11 @@ bool skips_wait(Step *step, Value condition, bool *taken) {
 }
 
 bool may_spin(const Step *step) {
-    const Stretch *loop = stretch_of_loop(step->machine->program, step->pc);
-    if (!loop) return false;
+    Program *program = step->machine->program;
+    uint32_t header = block_at(program, step->pc)->loop;
+    if (header == NO_PC) return false;
     if (step->form->effect == EFFECT_POLL || step->form->scope || step->form->opcode == I_ATOM) return true;
+    const Stretch *loop = stretch_of_loop(program, program->blocks.at[header].first);
     /* A weak load polls only in a loop that does nothing else. */
     return !loop->live.count && !loop->polls && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC)));
 }
