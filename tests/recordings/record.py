@@ -17,6 +17,7 @@ import cupy
 import numpy as np
 from cuda.bindings import driver
 from forms import all_forms
+
 from kernels import PROBED_BYTES, TILE_BYTES, box_kernel, matrix_kernel
 
 Rows = Iterator[tuple[list[object], np.ndarray]]
