@@ -136,7 +136,7 @@ static Script script_of(Arena *arena, const Skeleton *skeleton, const SiteKeys *
                              (Line){op, &skeleton->sites.at[op->site], keys[op->site].route, words, .runs = 0});
                 *slot = words ? (uint32_t)script.count : UINT32_MAX;
             }
-            if (*slot == UINT32_MAX || *slot <= earlier_lines) continue;
+            if (*slot > script.count || *slot <= earlier_lines || !script.at) continue;
             Line *line = &script.at[*slot - 1];
             if (op->kind == OP_WAIT && line->runs < SHOWN_PARITIES) line->parities[line->runs] = op->count ? '1' : '0';
             line->runs++;
@@ -163,7 +163,8 @@ static void pair(Line *a, Line *b, bool is_moved, size_t steps_before) {
 /* The common subsequence of the greatest likeness. */
 static void align(Script old, Script new) {
     size_t width = new.count + 1, steps = 0;
-    g_autofree uint32_t *best = g_new0(uint32_t, (old.count + 1) * width);
+    Arena *scratch = arena_new();
+    uint32_t *best = NEW_ARRAY(scratch, uint32_t, (old.count + 1) * width);
     for (size_t i = old.count; i--;)
         for (size_t j = new.count; j--;) {
             uint32_t paired = likeness(&old.at[i], &new.at[j]) + best[(i + 1) * width + j + 1];
@@ -180,6 +181,7 @@ static void align(Script old, Script new) {
             new.at[j++].steps_before = steps;
         }
     }
+    arena_free(scratch);
     VEC_EACH (a, old)
         VEC_EACH (b, new)
             if (!a->partner && !b->partner && a->route == b->route && g_str_equal(a->words, b->words))

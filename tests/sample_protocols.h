@@ -3,7 +3,7 @@
 #define WARPSPIN_TESTS_SAMPLE_PROTOCOLS_H
 #include "tests/harness.h"
 
-#define SSD(variant) "examples/ssd/" #variant ".ptx"
+#define SSD(variant) ("examples/ssd/" #variant ".ptx")
 #define SSD_LAUNCH "--block", "384", "--arg", "2=3"
 
 /* An op is an element without its brackets and its site. Ops are separated by ';', warps by '|' and the CTAs of one
