@@ -30,6 +30,19 @@ TEST(the_ssd_models_are_current) {
                       arena_printf(arena, "models/ssd/%s.pml", ssd[index].name));
 }
 
+TEST(stock_spin_gives_the_ssd_verdicts) {
+    for (size_t index = 0; index < LENGTH(ssd); index++) {
+        const char *model = run_on_ssd(arena, "model", ssd[index].name).out;
+        ASSERT_CONTAINS(model, "spin -run -DNOREDUCE -E -m1000000");
+        temp_file("model.pml", model);
+        Ran ran = RUN_PROGRAM("env", "-C", temp_folder(), "spin", "-run", "-DNOREDUCE", "-E", "-m1000000", "model.pml");
+        ASSERT_CONTAINS(ran.out, arena_printf(arena, ", errors: %d\n", ssd[index].status));
+        ASSERT_NUMBER(strstr(ran.out, "pan:1: assertion violated") != NULL, ssd[index].status);
+        ASSERT_NUMBER(strstr(ran.out, "Search not completed") != NULL, ssd[index].status);
+        CU_ASSERT_PTR_NULL(strstr(ran.out, "too small"));
+    }
+}
+
 TEST(an_ssd_skeleton_gives_the_findings_of_its_ptx) {
     for (size_t index = 0; index < LENGTH(ssd); index++) {
         const char *skeleton = temp_file("skeleton.xml", run_on_ssd(arena, "extract", ssd[index].name).out);

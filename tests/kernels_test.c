@@ -173,10 +173,12 @@ TEST(every_kind_of_finding_has_a_kernel) {
     }
 }
 
-TEST(every_assumption_has_a_kernel_with_it_and_without) {
+TEST(every_assumption_has_a_kernel_by_default_and_overridden) {
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
         const char *name = assumption_info(assumption)->name;
-        ASSERT_TEXT(if_expected(arena_printf(arena, "^// \\w+: .*(assumes|warning \\w+) %s", name), name), name);
-        ASSERT_TEXT(if_expected(arena_printf(arena, "^// \\w+ --(no-assume %s|strict: .*%s)", name, name), name), name);
+        ASSERT_TEXT(if_expected(arena_printf(arena, "^// \\w+: .*(assumes|warning \\w+|error \\w+) %s", name), name),
+                    name);
+        ASSERT_TEXT(if_expected(arena_printf(arena, "^// \\w+ --((no-)?assume %s|strict: .*%s)", name, name), name),
+                    name);
     }
 }

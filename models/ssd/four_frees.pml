@@ -18,6 +18,8 @@
 #define FLAG_WRITES 1
 #define FENCES 1
 #define WARPGROUPS 0
+c_decl { \#define VECTORSZ 5328
+}                                                   /* room for the state, so that SPIN needs no option for it */
 #ifdef FULL
 #define FLIGHT 33
 #else
@@ -605,7 +607,7 @@ bool crowded;        /* a signal found no room in `flight` */
 int watch = -1; /* the step */
 bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
-int own_write = -1; /* a write of a flag: its number */
+int own_write = -1; /* a write of a flag: the step of its value side */
 int undecided;  /* the first of its conflicts that may still fail */
 short knows[SETS + 1];
 bool informed[WARPS]; /* some of its lanes may know something */
@@ -813,20 +815,26 @@ inline take_fence() {
     fi
 }
 
+#define REACHES(step) (step.reach != WEAK && step.reach >= my_far)
+
 inline pass_through_flag() {
     if
     :: NOW.more & READS ->
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
-            hear(told[3 * my_k + my_far], false)
-        };
-        /* Whoever observes a write comes after it, with no fence. */
-        EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (own_write >= NOW.amount && own_write < NOW.tx -> COMPLETE : 0) DONE
+            hear(told[3 * my_k + my_far], false);
+            /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
+            if
+            :: own_write >= 0 && model.step[own_write].tx == my_k && REACHES(NOW) && REACHES(model.step[own_write]) ->
+                EACH_MEMBER knows[MEMBER] = knows[MEMBER] | COMPLETE DONE
+            :: else
+            fi
+        }
     :: else
     fi;
     if
     :: NOW.more & WRITES ->
-        own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> NOW.tx : own_write);
+        own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> my_s : own_write);
         for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
     :: else
     fi
