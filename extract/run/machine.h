@@ -88,7 +88,7 @@ typedef struct {
     Value reduction_sum, reduction_threads;
 
     Poll polls[WARP_SIZE];
-    Lanes acted, met; /* since their last poll: changed something, passed a barrier */
+    Lanes acted, met; /* since their last poll: changed something; passed a barrier or read data */
     Lanes owing;      /* took a peek as false, and must now wait for what it asked */
     uint32_t owed_pc;
     uint64_t owed_phase;

@@ -22,7 +22,8 @@ Op *emit(Step *step, Op op) {
     if (op.kind != OP_PEEK) op.site = step->pc;
     op.time = ++machine->time;
     if (changes_something(&op)) warp->acted |= op.lanes;
-    if (op.kind == OP_BAR_ARRIVE) warp->met |= op.lanes;
+    bool reads_data = op.kind == OP_ACCESS && !op.scope && warp->polls[first_lane(op.lanes)].pc != step->pc;
+    if (op.kind == OP_BAR_ARRIVE || reads_data) warp->met |= op.lanes;
     if (op.kind == OP_WARP_SYNC || op.kind == OP_CONVERGE || op.kind == OP_BAR_ARRIVE)
         warp->apart = warp->alive & ~op.lanes ? warp->apart : 0;
     /* One lane's inval must follow the other lanes' uses, even those that the warp made as one. */
