@@ -63,7 +63,7 @@ inline watch_step() {
     my.set = model.first_set[my.warp];
     do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
-    my.loose = HAPPENED | WAITED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
+    my.loose = HAPPENED | WAITED | FLUSHED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
     undecided = model.class[my.class].rivals;
     for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
         my.conflict_of[model.rival[my_i] >> 10] = my_i;
@@ -200,7 +200,10 @@ inline take_fence() {
             };
             for (my_j : CTA .. NOW.reach) {
                 fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW.ordering & RELEASE -> knows[MEMBER] : 0)
-            }
+            };
+            /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
+            my_j = NOW.ordering == ACQ_REL && NOW.reach == GPU && (my.traits & 3) == IN_GLOBAL;
+            knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
     :: NOW.variant == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
@@ -220,7 +223,9 @@ inline pass_through_flag() {
     :: NOW.more & READS ->
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
-            hear(told[3 * my_k + my_far], false);
+            my_j = told[3 * my_k + my_far];
+            /* One thread's fence and, after a barrier, another's write make a release. */
+            hear((my_j | (my_j & FLUSHED -> COMPLETE & ~WAITED : 0)), false);
             /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
             if
             :: own_write >= 0 && model.step[own_write].tx == my_k && REACHES(NOW) && REACHES(model.step[own_write]) ->

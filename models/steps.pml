@@ -188,4 +188,5 @@ inline list() {
 #define RELEASED 128 /* and a tensormap or tcgen05 fence has released it */
 #define ACQUIRED 256 /* and the matching fence has acquired it */
 #define NEVER 512    /* nothing makes the later access right */
+#define FLUSHED 1024 /* a lane that knew of it has run a full fence of GPU scope */
 #define COMPLETE 63
