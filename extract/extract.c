@@ -107,7 +107,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
             VEC_PUSH(arena, extractor->areas,
                      (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, false, buffer->contents});
     VEC_PUSH(arena, extractor->areas,
-             (Area){"the grid barrier", OMITTED_START - OMITTED_SPAN, GRID_WORKSPACE_SIZE, true, false,
+             (Area){"the grid barrier", GRID_WORKSPACE, GRID_WORKSPACE_SIZE, true, false,
                     holding(arena, NULL, GRID_WORKSPACE_SIZE)});
     VEC_SORT(extractor->areas, by_address);
     VEC_EACH (area, extractor->areas) add_premises(extractor, area);

@@ -23,6 +23,7 @@ const char *object_name(Arena *arena, const Plan *plan, uint32_t index) {
         return arena_printf(arena, "%s %s%s", object->kind == OBJECT_FLAG ? "flag" : "mbarrier",
                             place_name(arena, plan->skeleton, object->space, object->address), owner);
     case OBJECT_BARRIER:
+        if (object->address == GRID_BARRIER) return "the grid barrier";
         if (object->address >= CLUSTER_BARRIER)
             return object->address == CLUSTER_BARRIER ? "the cluster barrier" : "the meeting of the CTA pair";
         return arena_printf(arena, "barrier %lu%s", object->address, owner);

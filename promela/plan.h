@@ -5,6 +5,7 @@
 #include "skeleton/skeleton.h"
 
 enum { MOST_AGENTS = 250, KEEPER = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
+enum { GRID_BARRIER = CLUSTER_BARRIER + OP_KIND_COUNT };
 #define NONE UINT32_MAX
 
 /* In the order of their numbers in the model. */

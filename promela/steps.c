@@ -110,7 +110,7 @@ static bool writes_flag(const Builder *b, const Op *access) {
     const Op *end = b->actor->warp->ops.at + b->actor->warp->ops.count;
     Lanes flagged = 0;
     for (const Op *op = access + 1; op < end && op->kind == OP_FLAG && op->site == access->site; op++) {
-        if (b->plan->in_lock_step && flagged) break;
+        if (op->flags & IS_GRID_BARRIER || (b->plan->in_lock_step && flagged)) break;
         flagged |= op->lanes;
     }
     return access->mode != MODE_READ && !(access->lanes & ~flagged);
@@ -275,8 +275,23 @@ static void add_barrier_op(Builder *b, const Op *op) {
                                                 : (int32_t)skeleton->warps_per_cta * WARP_SIZE});
 }
 
+/* As a flag it would have a scenario for each order of arrivals, and all of them alike. */
+static void add_grid_barrier(Builder *b, const Op *op) {
+    Plan *plan = b->plan;
+    bool arrives = op->mode != MODE_READ;
+    uint32_t barrier =
+        plan_object(plan, (Object){.kind = OBJECT_BARRIER, .cta = plan->ctas.at[0], .address = GRID_BARRIER});
+    add(b, op,
+        (PlanStep){.kind = arrives ? DO_BAR_ARRIVE : DO_BAR_WAIT,
+                   .object = (int32_t)barrier,
+                   .order = arrives ? ORDER_RELEASE : ORDER_ACQUIRE,
+                   .scope = SCOPE_CLUSTER,
+                   .amount = arrives ? (int32_t)plan->skeleton->ctas.count : 0});
+}
+
 static void add_flag(Builder *b, const Op *op) {
     const Skeleton *skeleton = b->plan->skeleton;
+    if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
     uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, op->address));
     if (!writer && !(op->flags & IS_STUCK)) return;
     if (writer && writer - 1 != b->cta / skeleton->cluster_size && op->flags & IS_SPINNING && op->mode == MODE_READ &&

@@ -370,6 +370,7 @@ static void name_objects(Writer *w) {
         const char *what = object->space == SPACE_SHARED
                                ? place_name(w->arena, plan->skeleton, object->space, object->address)
                            : object->kind != OBJECT_BARRIER     ? ""
+                           : object->address == GRID_BARRIER    ? "grid"
                            : object->address == CLUSTER_BARRIER ? "cluster"
                                                                 : arena_printf(w->arena, "%lu", object->address);
         const char *name = arena_printf(w->arena, "%s_%s", kinds[object->kind],

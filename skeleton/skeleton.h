@@ -92,6 +92,7 @@ typedef enum {
     IS_PAIR = 1 << 11,       /* TMEM management: cta_group::2 */
     IS_VOLATILE = 1 << 12,   /* access */
     IS_ONE_ACTION = 1 << 13, /* collective access: the warp does it once, so it follows what any lane knows */
+    IS_GRID_BARRIER = 1 << 14, /* flag: the word that the driver gives a cooperative grid for its barrier */
 } OpFlags;
 
 /* The tags of tensor-core accesses to TMEM. Larger ones name the shape and kind of an mma that accumulates there. */

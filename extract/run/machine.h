@@ -9,6 +9,7 @@
 /* The buffers of omitted pointers. The sum of two such addresses lies outside all memory. */
 #define OMITTED_START (UINT64_C(1) << 55)
 #define OMITTED_SPAN (UINT64_C(1) << 40)
+#define GRID_WORKSPACE (OMITTED_START - OMITTED_SPAN)
 /* The keys of the unknowns that say whether a try_cancel fails. */
 #define CANCEL_KEY (UINT64_C(4) << 60)
 /* Those of the unknowns that stand for all that an object holds. */

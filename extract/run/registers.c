@@ -7,9 +7,7 @@ static uint64_t thread_coordinate(const Launch *launch, uint32_t thread, uint64_
 }
 
 /* Cooperative groups find their grid barrier through %envreg1 and %envreg2. */
-static uint64_t grid_workspace(const Step *step) {
-    return step->machine->launch->cooperative ? OMITTED_START - OMITTED_SPAN : 0;
-}
+static uint64_t grid_workspace(const Step *step) { return step->machine->launch->cooperative ? GRID_WORKSPACE : 0; }
 
 Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     const Launch *launch = step->machine->launch;
