@@ -94,7 +94,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
                              .limits = limits,
                              .registers = launch->registers_are_cap ? 0 : launch->registers};
     terms_init(&extractor->terms, arena);
-    extractor->solver = solver_new(&extractor->terms);
+    extractor->solver = solver_new(&extractor->terms, limits.deadline);
     for (size_t index = 0; index < program->placements.count; index++) {
         const Placement *placement = &program->placements.at[index];
         if (index < kernel->parameters.count)

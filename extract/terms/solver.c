@@ -1,5 +1,8 @@
 #include "extract/terms/solver.h"
 
+#include "extract/terms/guess.h"
+
+#include <glib.h>
 #include <z3.h>
 
 /* Z3's measure of work, which unlike time gives every machine the same answer. */
@@ -7,6 +10,9 @@ enum { EFFORT_LIMIT = 20 * 1000 * 1000 };
 
 struct Solver {
     Terms *terms;
+    int64_t deadline;
+    Guess guess;
+    bool guessed; /* the last answer came from it */
     Z3_context z3;
     Z3_solver engine;
     Z3_model model;
@@ -14,9 +20,9 @@ struct Solver {
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
 };
 
-Solver *solver_new(Terms *terms) {
+Solver *solver_new(Terms *terms, int64_t deadline) {
     Solver *solver = NEW(terms->arena, Solver);
-    solver->terms = terms;
+    *solver = (Solver){.terms = terms, .deadline = deadline, .guess = {.terms = terms}};
     return solver;
 }
 
@@ -127,6 +133,9 @@ static Z3_ast formula(Solver *solver, Value value) {
 
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
+    solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
+    if (solver->guessed) return POSSIBLE;
+    if (g_get_monotonic_time() > solver->deadline) return UNDECIDED;
     if (!solver->z3) start(solver);
     Z3_context z3 = solver->z3;
     Z3_solver_push(z3, solver->engine);
@@ -144,6 +153,7 @@ Possibility solver_check(Solver *solver, const Values *conditions, Value and_als
 }
 
 uint64_t solver_witness(Solver *solver, Value value) {
+    if (solver->guessed) return guess_value(&solver->guess, value);
     Z3_ast result = NULL;
     uint64_t bits = 0;
     if (Z3_model_eval(solver->z3, solver->model, formula(solver, value), true, &result))

@@ -7,7 +7,8 @@ typedef struct Solver Solver;
 typedef VEC(Value) Values;
 typedef enum { IMPOSSIBLE, POSSIBLE, UNDECIDED } Possibility;
 
-Solver *solver_new(Terms *terms);
+/* Past the deadline, in monotonic microseconds, every hard question is UNDECIDED. */
+Solver *solver_new(Terms *terms, int64_t deadline);
 void solver_free(Solver *solver);
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
 /* A value under the input that the last check found POSSIBLE. */

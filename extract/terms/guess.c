@@ -1,0 +1,90 @@
+#include "extract/terms/guess.h"
+
+#include <xxhash.h>
+
+enum { TRIES_PER_CONDITION = 24 };
+
+typedef struct Evaluation {
+    uint64_t bits;
+    uint32_t version; /* of the guess, plus 1 */
+} Evaluation;
+
+/* Inputs that overlap share their bytes. */
+static uint32_t *byte_of(Guess *guess, uint32_t leaf, unsigned index) {
+    const Term *term = &guess->terms->all.at[leaf];
+    bool is_input = term->op == T_INPUT;
+    return map_slot(guess->terms->arena, &guess->bytes, KEY(is_input ? 0 : leaf, (is_input ? term->key : 0) + index));
+}
+
+static uint64_t evaluate(Guess *guess, uint32_t id) {
+    const Term *term = &guess->terms->all.at[id];
+    uint64_t in[3], bits = 0, mask = term->size ? low_bits(8 * term->size) : 1;
+    for (int index = 0; index < 3; index++) in[index] = guess->evaluations.at[term->operands[index]].bits;
+    switch (term->op) {
+    case T_CONSTANT: return term->key;
+    case T_INPUT:
+    case T_OPAQUE:
+        for (unsigned index = 0; !index || index < term->size; index++)
+            bits |= (uint64_t)*byte_of(guess, id, index) << 8 * index;
+        return bits & mask;
+    case T_CALL: return XXH3_64bits(KEY(term->key, in[0], in[1])) & mask;
+    case T_ITE: return in[0] ? in[1] : in[2];
+    default: return term_fold(term->op, in[0], in[1]);
+    }
+}
+
+uint64_t guess_value(Guess *guess, Value value) {
+    if (!value.term) return value.bits;
+    while (guess->evaluations.count <= value.term) VEC_PUSH(guess->terms->arena, guess->evaluations, (Evaluation){0});
+    Evaluation *evaluations = guess->evaluations.at;
+    if (evaluations[value.term].version == guess->version + 1) return evaluations[value.term].bits;
+    Arena *arena = arena_new();
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, value.term);
+    while (pending.count) {
+        uint32_t id = VEC_LAST(pending);
+        const uint32_t *operands = guess->terms->all.at[id].operands;
+        size_t before = pending.count;
+        for (int index = 0; index < 3; index++)
+            if (operands[index] && evaluations[operands[index]].version != guess->version + 1)
+                VEC_PUSH(arena, pending, operands[index]);
+        if (pending.count > before) continue;
+        evaluations[id] = (Evaluation){evaluate(guess, id), guess->version + 1};
+        pending.count--;
+    }
+    arena_free(arena);
+    return evaluations[value.term].bits;
+}
+
+/* Early tries are small numbers, which make the clearest counterexamples. */
+static void redraw(Guess *guess, const Indexes *leaves, unsigned try) {
+    guess->version++;
+    VEC_EACH (leaf, *leaves) {
+        const Term *term = &guess->terms->all.at[*leaf];
+        uint64_t random = XXH3_64bits(KEY(guess->draws++));
+        uint64_t bits = try < 2 ? term->low + try : try
+            < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(try - 1)) : random;
+        for (unsigned index = 0; !index || index < term->size; index++)
+            *byte_of(guess, *leaf, index) = bits >> 8 * index & 0xff;
+    }
+}
+
+static bool meet(Guess *guess, Value condition) {
+    if (guess_value(guess, condition)) return true;
+    Arena *arena = arena_new();
+    Indexes leaves = {0};
+    term_leaves(guess->terms, arena, condition, &leaves);
+    for (unsigned try = 0; try < TRIES_PER_CONDITION && !guess_value(guess, condition); try++)
+        redraw(guess, &leaves, try);
+    arena_free(arena);
+    return guess_value(guess, condition);
+}
+
+bool guess_inputs(Guess *guess, const Values *conditions, Value and_also) {
+    VEC_EACH (condition, *conditions)
+        if (!meet(guess, *condition)) return false;
+    if (!meet(guess, and_also)) return false;
+    VEC_EACH (condition, *conditions)
+        if (!guess_value(guess, *condition)) return false;
+    return true;
+}
