@@ -150,6 +150,9 @@ static uint32_t resident_clusters(const Extractor *extractor, unsigned registers
 static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skeleton) {
     const Program *program = extractor->program;
     const char *dynamic = NULL;
+    if (program->uses_reserved_shared)
+        VEC_PUSH(arena, skeleton->regions,
+                 (Region){"reserved", SPACE_SHARED, RESERVED_SHARED_START, RESERVED_SHARED_SIZE});
     VEC_EACH (placement, program->placements) {
         if (placement->variable->space != PTX_SHARED) continue;
         const char *name = demangle(arena, placement->variable->name), *scope = g_strrstr(name, "::");

@@ -111,6 +111,7 @@ static void flatten(Decoder *d, Frame *frame, const Form *form, const PtxOperand
         return;
     default: break;
     }
+    d->program->uses_reserved_shared |= arg.kind == ARG_SPECIAL && arg.reg == S_RESERVED_SMEM;
     VEC_PUSH(d->arena, *args, arg);
 }
 

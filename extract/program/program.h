@@ -12,6 +12,9 @@
 #define WINDOW_SIZE UINT64_C(0x10000000)
 #define SHARED_WINDOW (UINT64_C(0x7f) << 32)
 enum { RANK_SHIFT = 24, SHARED_SPAN = 1 << 18 };
+/* The part of the first KiB of shared memory that cooperative groups use for tiles of several warps. It starts zeroed.
+ */
+enum { RESERVED_SHARED_START = 512, RESERVED_SHARED_SIZE = 512 };
 
 #define NO_PC UINT32_MAX
 
@@ -27,13 +30,14 @@ typedef enum {
     X(TID, "%tid")                                                                                                     \
     X(LANEID, "%laneid")                                                                                               \
     X(LANEMASK_EQ, "%lanemask_eq")                                                                                     \
-    X(LANEMASK_LT, "%lanemask_lt") X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_GT, "%lanemask_gt")                       \
-        X(LANEMASK_GE, "%lanemask_ge") X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid")   \
-            X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid")                 \
-                X(CLUSTER_NCTAID, "%cluster_nctaid") X(CLUSTER_CTARANK, "%cluster_ctarank")                            \
-                    X(CLUSTER_NCTARANK, "%cluster_nctarank") X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster")            \
-                        X(NSMID, "%nsmid") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1")           \
-                            X(ENVREG2, "%envreg2") X(CLOCK, "%clock") X(CLOCK64, "%clock64")                           \
+    X(LANEMASK_LT, "%lanemask_lt")                                                                                     \
+    X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(NTID, "%ntid")      \
+        X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid")                        \
+            X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")       \
+                X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                        \
+                    X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                  \
+                        X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")       \
+                            X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")      \
                                 X(GLOBALTIMER, "%globaltimer")
 #define AS_SPECIAL(id, name) S_##id,
 /* Those up to S_LANEMASK_GE differ between lanes. */
@@ -106,6 +110,7 @@ typedef struct {
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;
     unsigned barriers_used;
+    bool uses_reserved_shared;
     bool invalidates; /* it has an mbarrier.inval */
     Map summaries;    /* see region.h */
     VEC(const struct Stretch *) stretches;

@@ -66,6 +66,7 @@ static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
 }
 
 static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
+    if (is_shared(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE) return known(0);
     const Area *area = key < GLOBAL_END ? area_at(machine->extractor, key) : NULL;
     if (!area) return term_leaf(machine->terms, T_OPAQUE, key, size, TAINT_OPAQUE);
     uint64_t bits = 0;

@@ -38,6 +38,7 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_DYNAMIC_SMEM_SIZE: return known(launch->shared);
     case S_ENVREG1: return known(grid_workspace(step) >> 32);
     case S_ENVREG2: return known((uint32_t)grid_workspace(step));
+    case S_RESERVED_SMEM: return known(RESERVED_SHARED_START + ((uint64_t)cta->rank << RANK_SHIFT));
     case S_CLOCK:
     case S_CLOCK64:
     case S_GLOBALTIMER: return opaque_value(step, 8, TAINT_OPAQUE);
