@@ -57,7 +57,8 @@ inline examine() {
             my.status = (IT.phase != NOW.turn -> EARLY : (IT.pending + 1 < NOW.amount || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW.reach != CTA || (NOW.more & BUILT_IN) -> FINE :
                           (IT.bytes & OWN_BIT -> ARRIVED_TWICE : (IT.expected != BAR_SORT -> MISMATCH : FINE)))
-        :: NOW.kind == DO_FLAG ->
+        :: NOW.kind == DO_FLAG && (NOW.more & AT_LEAST) -> my.status = (IT.phase >= NOW.turn -> DUE : BLOCKED)
+        :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) ->
             my.status = (IT.phase == NOW.turn -> DUE : ((NOW.more & STUCK) && IT.phase + 1 == NOW.turn -> BLOCKED : EARLY))
         :: NOW.kind == DO_PEEK -> my.trouble = (IT.phase + 1 < NOW.turn -> STALE_PEEK : FINE)
         :: NOW.kind == DO_TAKE -> my.status = (IT.pending >= NOW.amount -> DUE : BLOCKED)
@@ -148,7 +149,7 @@ inline perform() {
         :: IT.pending >= NOW.amount -> IT.expected = 0; IT.bytes = 0; IT.pending = 0; next_phase(0)
         :: else
         fi
-    :: NOW.kind == DO_FLAG -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
+    :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
     :: NOW.kind == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW.amount; IT.pending = NOW.amount
     :: NOW.kind == DO_TAKE -> IT.pending = IT.pending - NOW.amount
     :: NOW.kind == DO_GIVE -> IT.pending = IT.pending + NOW.amount

@@ -284,7 +284,7 @@ inline start() {
                 NOW.stalls = NOW.stalls && !my_k;
                 if
                 :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
-                :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
+                :: NOW.kind >= DO_WAIT && !(NOW.kind == DO_FLAG && (NOW.more & AT_LEAST)) -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
                 :: else
                 fi;
                 if :: NOW.kind == DO_FLAG && (NOW.more & WRITES) -> model.writer[NOW.tx] = CTA_OF(my_s) :: else fi

@@ -49,6 +49,7 @@
 #define READS 1       /* flag */
 #define WRITES 2
 #define STUCK 4       /* flag: a spin that no value ends */
+#define AT_LEAST 8    /* flag: a spin that ends in its turn or any later one */
 #define EXCUSED 1     /* fault: only a warning */
 
 /* The kinds of step. From DO_WAIT on, a step has a phase. */

@@ -138,9 +138,43 @@ static bool take_earliest(Reference *run) {
     return best || signal;
 }
 
+/* What each write adds, if all add the same and all reads wait for some sum; otherwise 0. */
+static uint32_t counter_step(const State *state) {
+    uint32_t amount = 0;
+    VEC_EACH (entry, state->history) {
+        const Op *op = (*entry)->op;
+        if (!op->tag || !(op->flags & (IS_COMMUTING | IS_SPINNING)) || op->bytes != state->history.at[0]->op->bytes)
+            return 0;
+        if (!(op->flags & IS_COMMUTING)) continue;
+        if (amount && amount != op->tag) return 0;
+        amount = op->tag;
+    }
+    return (uint64_t)amount * state->history.count < 1 << 30 ? amount : 0;
+}
+
+/* A turn ends with each addition that lets some read pass. The read waits for that turn and, as later values can only
+ * tell it more, learns from the additions up to there. */
+static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
+    int32_t oldest = (int32_t)plan->flag_writes, writes = 0;
+    int32_t *turns = NEW_ARRAY(plan->arena, int32_t, state->history.count + 1);
+    VEC_EACH (entry, state->history) {
+        PlanStep *step = *entry;
+        bool reads = step->more & MORE_READS;
+        int32_t before = reads ? writes - (int32_t)MIN((step->op->tag - 1) / amount, (uint32_t)writes) : writes++;
+        step->amount = oldest, step->tx = oldest + before;
+        if (reads) step->more |= MORE_AT_LEAST, turns[before] = before != 0;
+    }
+    turns[writes] = 1;
+    for (int32_t write = 1; write <= writes; write++) turns[write] += turns[write - 1];
+    VEC_EACH (entry, state->history) (*entry)->turn = turns[(*entry)->tx - oldest];
+    plan->flag_writes += (uint32_t)writes;
+    state->counters.phase = (uint32_t)turns[writes];
+}
+
 /* Reads commute with reads, and additions that nobody reads with each other. A plain store ends what earlier writes
  * released; an atomic passes it on. */
 static void number_turns(Plan *plan, State *state) {
+    if (counter_step(state)) return number_counter_turns(plan, state, counter_step(state));
     int32_t turn = -1, oldest = (int32_t)plan->flag_writes;
     const PlanStep *previous = NULL;
     VEC_EACH (entry, state->history) {

@@ -44,6 +44,7 @@ enum {
     MORE_READS = 1,
     MORE_WRITES = 2,
     MORE_STUCK = 4,
+    MORE_AT_LEAST = 8,
     MORE_EXCUSED = 1,
     MORE_PASSED = 1
 };

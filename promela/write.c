@@ -152,7 +152,7 @@ static const char *step_text(Writer *w, const Folded *folded) {
     case DO_BAR_WAIT: return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
     default:
         return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
-                            order, scope, FLAGS(w, step->more, "READS", "WRITES", "STUCK"));
+                            order, scope, FLAGS(w, step->more, "READS", "WRITES", "STUCK", "AT_LEAST"));
     }
 }
 

@@ -95,6 +95,9 @@ typedef enum {
     IS_GRID_BARRIER = 1 << 14, /* flag: the word that the driver gives a cooperative grid for its barrier */
 } OpFlags;
 
+/* The tag of a commuting OP_FLAG is what it adds. That of a spinning one, whose loop ends on any value from some number
+ * on, is 1 + how far past that number it found the flag. Both are 0 if not known. */
+
 /* The tags of tensor-core accesses to TMEM. Larger ones name the shape and kind of an mma that accumulates there. */
 enum { TAG_MMA_OPERAND = 1, TAG_TMEM_COPY, TAG_TMEM_COPY_4X256, TAG_TMEM_SHIFT, TAG_FIRST_ACCUMULATOR };
 

@@ -190,6 +190,7 @@ static void emit_flags(Step *step, const Spread *spread, Lanes lanes, Op access,
                         .bytes = (int32_t)spread->size,
                         .order = step->form->order,
                         .scope = access.scope,
+                        .tag = counter_tag(step, spread, same, flags),
                         .flags = flags | (place->start == GRID_WORKSPACE ? IS_GRID_BARRIER : 0)});
         if (place->space == SPACE_GLOBAL && flags & IS_SPINNING) step->machine->depends_on_residency = true;
     }

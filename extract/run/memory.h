@@ -64,6 +64,10 @@ typedef struct {
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread);
 void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values);
 
+/* counters.c */
+/* The tag of an OP_FLAG that these lanes make with these flags. */
+uint32_t counter_tag(const Step *step, const Spread *spread, Lanes lanes, unsigned flags);
+
 /* matrices.c */
 typedef struct {
     uint64_t descriptor;
