@@ -26,7 +26,9 @@ void add_obstacle(Check *check, const char *message, Site site) {
 static Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options,
                                  int64_t deadline) {
     ExtractLimits limits = {deadline, ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
-    return extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
+    Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
+    if (extractor && is_lock_step(&options->stances, subject->launch->arch)) extractor_assume_lock_step(extractor);
+    return extractor;
 }
 
 static int64_t deadline_of(const CheckOptions *options) {

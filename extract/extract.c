@@ -114,6 +114,8 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     return extractor;
 }
 
+void extractor_assume_lock_step(Extractor *extractor) { extractor->in_lock_step = true; }
+
 void extractor_free(Extractor *extractor) {
     if (extractor) solver_free(extractor->solver);
 }

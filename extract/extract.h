@@ -43,6 +43,8 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction);
 void extractor_free(Extractor *extractor);
 
+/* Lanes in lock step cannot race, so what they store to one place need not be computed and compared. */
+void extractor_assume_lock_step(Extractor *extractor);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 

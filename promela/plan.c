@@ -5,7 +5,7 @@
 
 Stance plan_stance(const Plan *plan, Assumption assumption) {
     Stance stance = plan->survey->stances->of[assumption];
-    return stance != STANCE_BY_ARCH ? stance : plan->skeleton->arch < 70 ? STANCE_ASSUME : STANCE_WARN;
+    return stance != STANCE_BY_ARCH ? stance : plan->in_lock_step ? STANCE_ASSUME : STANCE_WARN;
 }
 
 uint32_t plan_object(Plan *plan, Object object) {
@@ -73,7 +73,7 @@ Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, boo
     const Skeleton *skeleton = survey->skeleton;
     Plan *plan = NEW(arena, Plan);
     *plan = (Plan){.arena = arena, .survey = survey, .skeleton = skeleton, .pairs_block = pairs_block};
-    plan->in_lock_step = plan_stance(plan, ASSUME_LOCK_STEP_WARPS) == STANCE_ASSUME;
+    plan->in_lock_step = is_lock_step(survey->stances, skeleton->arch);
     if (plan->in_lock_step) plan->relied_on |= UINT64_C(1) << ASSUME_LOCK_STEP_WARPS;
     VEC_EACH (cluster, *clusters)
         for (uint32_t rank = 0; rank < skeleton->cluster_size; rank++) {

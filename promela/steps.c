@@ -294,6 +294,7 @@ static void add_flag(Builder *b, const Op *op) {
     if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
     uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, op->address));
     if (!writer && !(op->flags & IS_STUCK)) return;
+    b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
     if (writer && writer - 1 != b->cta / skeleton->cluster_size && op->flags & IS_SPINNING && op->mode == MODE_READ &&
         !skeleton->cooperative)
         add_fault(b, op, KIND_DEADLOCK, ASSUME_CTA_LAUNCH_ORDER,

@@ -19,7 +19,8 @@ Assumption assumption_named(const char *name) {
 /* The ISA allows these or shows them in its own examples, or leaves a choice that cannot be explored. */
 static bool survives_strict(Assumption assumption) {
     return assumption == ASSUME_ALIGNED_PER_WARP || assumption == ASSUME_ELECT_LOWEST_LANE ||
-           assumption == ASSUME_FRESH_PARITY || assumption == ASSUME_EARLY_BYTES;
+           assumption == ASSUME_FRESH_PARITY || assumption == ASSUME_EARLY_BYTES ||
+           assumption == ASSUME_FLAGS_IN_ONE_ORDER;
 }
 
 Stances stances_default(bool strict) {
@@ -28,4 +29,9 @@ Stances stances_default(bool strict) {
         stances.of[assumption] =
             strict && !survives_strict(assumption) ? STANCE_REPORT : assumptions[assumption].stance;
     return stances;
+}
+
+bool is_lock_step(const Stances *stances, unsigned arch) {
+    Stance stance = stances->of[ASSUME_LOCK_STEP_WARPS];
+    return stance == STANCE_ASSUME || (stance == STANCE_BY_ARCH && arch < 70);
 }

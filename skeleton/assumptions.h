@@ -42,7 +42,9 @@ typedef enum {
     X(STORE_AT_EXIT, "store-at-exit", WARN, "a CTA may exit while its own bulk store reads shared memory")             \
     X(REUSE_WITHOUT_INVAL, "reuse-without-inval", REPORT,                                                              \
       "an mbarrier that nobody uses any more needs no mbarrier.inval")                                                 \
-    X(UNWAITED_BARRIER, "unwaited-barrier", WARN, "arrivals at a named barrier that nobody waits at are meant")
+    X(UNWAITED_BARRIER, "unwaited-barrier", WARN, "arrivals at a named barrier that nobody waits at are meant")        \
+    X(FLAGS_IN_ONE_ORDER, "flags-in-one-order", ASSUME,                                                                \
+      "a strong read sees the newest write, and an atomic takes its lanes in order")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;
@@ -61,6 +63,7 @@ typedef struct {
 const AssumptionInfo *assumption_info(Assumption assumption);
 /* By name or by number ("A17"); ASSUME_NOTHING if there is none. */
 Assumption assumption_named(const char *name);
+bool is_lock_step(const Stances *stances, unsigned arch);
 /* `strict` reports everything that the ISA does not promise. */
 Stances stances_default(bool strict);
 

@@ -31,14 +31,17 @@ typedef enum {
     X(LANEID, "%laneid")                                                                                               \
     X(LANEMASK_EQ, "%lanemask_eq")                                                                                     \
     X(LANEMASK_LT, "%lanemask_lt")                                                                                     \
-    X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(NTID, "%ntid")      \
-        X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid")                        \
-            X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")       \
-                X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                        \
-                    X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                  \
-                        X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")       \
-                            X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")      \
-                                X(GLOBALTIMER, "%globaltimer")
+    X(LANEMASK_LE, "%lanemask_le")                                                                                     \
+    X(LANEMASK_GT, "%lanemask_gt")                                                                                     \
+    X(LANEMASK_GE, "%lanemask_ge")                                                                                     \
+    X(NTID, "%ntid")                                                                                                   \
+    X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid")                            \
+        X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")           \
+            X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                            \
+                X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                      \
+                    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")           \
+                        X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")          \
+                            X(GLOBALTIMER, "%globaltimer")
 #define AS_SPECIAL(id, name) S_##id,
 /* Those up to S_LANEMASK_GE differ between lanes. */
 typedef enum { SPECIALS(AS_SPECIAL) S_UNMODELLED } Special;
@@ -69,12 +72,13 @@ typedef struct {
     Indexes targets; /* of a branch */
     Indexes defs, steering_uses, data_uses;
     uint32_t block;
-    uint32_t next;     /* the first instruction from here on that is in the slice or ends the block */
-    bool sliced;       /* it runs */
-    bool needs_data;   /* its results, or the value that it stores, matter */
-    bool tracked;      /* it names a register that wgmma or tcgen05.ld may be using */
-    bool must_split;   /* unknown data here makes scenarios, as taking both sides has failed */
-    uint8_t poll_role; /* PollRole */
+    uint32_t next;      /* the first instruction from here on that is in the slice or ends the block */
+    bool sliced;        /* it runs */
+    bool needs_data;    /* its results, or the value that it stores, matter */
+    bool tracked;       /* it names a register that wgmma or tcgen05.ld may be using */
+    bool is_unfollowed; /* its result is not computed, whatever its operands */
+    bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
+    uint8_t poll_role;  /* PollRole */
 } Insn;
 
 typedef struct {
@@ -106,6 +110,7 @@ typedef struct {
     VEC(Block) blocks;
     Indexes *definers; /* by register */
     bool *needed, *tracked;
+    bool has_all_frame_stores;
     VEC(Placement) placements;
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;

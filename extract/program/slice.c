@@ -20,15 +20,43 @@ static void keep_block(Slicer *slicer, uint32_t index) {
     block->relevant = true;
 }
 
+static bool is_frame_store(const Insn *insn) {
+    return insn->form->opcode == I_ST && (insn->form->spaces[0] == STATE_LOCAL || insn->form->spaces[0] == STATE_PARAM);
+}
+
+static void include(Slicer *slicer, uint32_t pc, bool with_data);
+
+/* No other thread sees a frame, so its stores run only once a needed load may read them. */
+static void include_frame_stores(Slicer *slicer, const Insn *load) {
+    Program *program = slicer->program;
+    StateSpace space = load->form->spaces[0];
+    const Arg *base = item(load, 1, 0);
+    bool is_named = base->kind == ARG_IMMEDIATE;
+    if (load->form->opcode != I_LD || (is_named && base->value - LOCAL_WINDOW >= WINDOW_SIZE) ||
+        (space != STATE_LOCAL && space != STATE_PARAM && space != STATE_GENERIC) || program->has_all_frame_stores)
+        return;
+    program->has_all_frame_stores = !is_named;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *store = &program->insns.at[pc];
+        const Arg *target = item(store, 0, 0);
+        bool is_same = is_named && target->kind == ARG_IMMEDIATE && target->value == base->value;
+        if (is_frame_store(store) && !block_at(program, pc)->doomed &&
+            (is_same || !is_named || target->kind != ARG_IMMEDIATE))
+            include(slicer, pc, is_same && space == STATE_PARAM);
+    }
+}
+
 static void include(Slicer *slicer, uint32_t pc, bool with_data) {
     Insn *insn = &slicer->program->insns.at[pc];
-    if (!insn->sliced) need_all(slicer, &insn->steering_uses);
+    bool gains_data = with_data && !insn->needs_data;
+    if (!insn->sliced && !insn->is_unfollowed) need_all(slicer, &insn->steering_uses);
     Opcode opcode = insn->form->opcode;
     if (with_data && !insn->needs_data && opcode != I_FOREIGN_RESULT && opcode != I_WGMMA)
         need_all(slicer, &insn->data_uses);
     insn->sliced = true;
     insn->needs_data |= with_data;
     keep_block(slicer, insn->block);
+    if (gains_data) include_frame_stores(slicer, insn);
 }
 
 static void close_slice(Slicer *slicer) {
@@ -91,6 +119,7 @@ static bool is_root(const Program *program, const Insn *insn) {
     if (block->doomed) return insn->form->effect == EFFECT_TRAP;
     switch (insn->form->effect) {
     case EFFECT_NONE: return false;
+    case EFFECT_STORE: return !is_frame_store(insn);
     case EFFECT_LOAD: return space != STATE_PARAM && space != STATE_CONST && space != STATE_LOCAL;
     case EFFECT_BRANCH:
         /* An assert that fails under this launch ends the run, and one on unknown data tells what it is not. */
@@ -101,7 +130,23 @@ static bool is_root(const Program *program, const Insn *insn) {
     }
 }
 
+static bool is_double_arithmetic(const Insn *insn) {
+    const Form *form = insn->form;
+    return form->opcode >= I_ADD && form->opcode <= I_SQRT && form->types[0].class == TYPE_FLOAT &&
+           form->types[0].bits == 64 && !insn->guard.kind;
+}
+
+/* In a kernel that is mostly numerics, following every sum that a branch depends on would take longer than the
+ * search, and tell nothing: its results may take both sides of a branch, but support no finding. */
+static void leave_numerics(Program *program) {
+    const size_t most_followed = 2000;
+    size_t count = 0;
+    VEC_EACH (insn, program->insns) count += is_double_arithmetic(insn);
+    VEC_EACH (insn, program->insns) insn->is_unfollowed = count > most_followed && is_double_arithmetic(insn);
+}
+
 void program_slice(Program *program) {
+    leave_numerics(program);
     Arena *arena = program->arena;
     program->definers = NEW_ARRAY(arena, Indexes, program->register_bits.count);
     program->needed = NEW_ARRAY(arena, bool, program->register_bits.count);

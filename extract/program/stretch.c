@@ -48,9 +48,17 @@ static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_
                     VEC_PUSH(program->arena, stretch->written, *reg);
                 }
         }
-    VEC_EACH (reg, stretch->written)
-        if (is_live(program, live_at, *reg)) VEC_PUSH(program->arena, stretch->live, *reg);
+    stretch->live_at = live_at;
     return stretch;
+}
+
+const Indexes *stretch_live(Program *program, const Stretch *summary) {
+    Stretch *stretch = (Stretch *)summary;
+    VEC_EACH (reg, stretch->written)
+        if (stretch->live_at != NO_PC && is_live(program, stretch->live_at, *reg))
+            VEC_PUSH(program->arena, stretch->live, *reg);
+    stretch->live_at = NO_PC;
+    return &stretch->live;
 }
 
 static const Stretch *remember(Program *program, uint32_t pc, uint32_t start, const Stretch *stretch) {

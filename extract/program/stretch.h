@@ -6,8 +6,9 @@
 typedef struct Stretch {
     unsigned effects; /* a bit for each Effect */
     Indexes written;  /* registers */
-    Indexes live;     /* those of them whose values are used afterwards */
-    unsigned polls;   /* instructions that may see another warp's signal */
+    uint32_t live_at; /* where stretch_live looks; NO_PC once it has */
+    Indexes live;
+    unsigned polls; /* instructions that may see another warp's signal */
 } Stretch;
 
 #define EFFECT_BIT(name) (1U << EFFECT_##name)
@@ -18,5 +19,8 @@ const Stretch *stretch_of_side(Program *program, uint32_t branch, uint32_t start
 const Stretch *stretch_of_loop(Program *program, uint32_t pc);
 /* Likewise, the outermost. */
 const Stretch *stretch_of_nest(Program *program, uint32_t pc);
+
+/* Those of the registers it writes whose values are used afterwards. This is costly, so it is worked out on request. */
+const Indexes *stretch_live(Program *program, const Stretch *stretch);
 
 #endif

@@ -227,14 +227,15 @@ static Lanes admit(Step *step, Spread *spread, Op access, unsigned *flags) {
         access.mode != MODE_WRITE && step->insn->needs_data && (access.mode == MODE_READ || step->insn->defs.count);
     reads_value &= access.mode == MODE_READ || step->machine->program->needed[item(step->insn, 0, 0)->reg];
     bool spins = reads_value && may_spin(step);
-    if (access.scope) locate_flags(step, spread, access.mode, reads_value);
+    bool may_signal = spins || access.mode == MODE_UPDATE || is_strong(step);
+    if (access.scope && may_signal) locate_flags(step, spread, access.mode, reads_value);
     *flags = spins                                                                  ? IS_SPINNING
              : access.mode == MODE_UPDATE && !reads_value && has(step->form, W_add) ? IS_COMMUTING
                                                                                     : 0;
     /* Strong writes do not race, so even a plain read that follows them all sees whichever came last. */
     bool replaces =
         step->insn->needs_data && (access.mode == MODE_WRITE || has(step->form, W_exch) || has(step->form, W_cas));
-    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, reads_value || replaces) : 0;
+    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, may_signal && (reads_value || replaces)) : 0;
     if (!lanes) return 0;
     if (!require_certainty(step)) return spread->valid = 0;
     if (access.mode != MODE_READ && !step->insn->needs_data)
@@ -296,6 +297,7 @@ static void compare_values(Step *step, const Spread *spread, const Operand *valu
             break;
         }
     }
+    overlaps &= !step->machine->extractor->in_lock_step;
     if (overlaps && !step->insn->needs_data)
         program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
     if (overlaps && !differs) access->flags |= IS_DUPLICATE;

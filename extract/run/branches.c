@@ -40,9 +40,9 @@ static void split(Step *step, Condition *condition) {
 }
 
 static bool is_mergeable(Step *step, const Condition *condition) {
-    /* Unmodelled results may stay unknown on both sides; what is about to be known must not. */
+    /* Unmodelled results may stay unknown on both sides; a peek or a missing parameter must not. */
     EACH_LANE (lane, condition->unsure)
-        if (taints(step->terms, condition->of[lane]) & (TAINT_PEEK | TAINT_UNSLICED | TAINT_OMITTED) &&
+        if (taints(step->terms, condition->of[lane]) & (TAINT_PEEK | TAINT_OMITTED) &&
             !is_usable(step, condition->of[lane], "a branch"))
             return false;
     return !step->insn->must_split;
@@ -77,6 +77,12 @@ static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
     }
 }
 
+static bool can_leave_loop(const Program *program, uint32_t branch) {
+    const Block *block = block_at(program, branch), *blocks = program->blocks.at;
+    return block->loop != NO_PC && (blocks[block->join].order > blocks[block->loop].loop_end ||
+                                    blocks[block->join].order <= blocks[block->loop].order);
+}
+
 static void save(const Step *step, const Indexes *registers, Snapshot *snapshots) {
     for (size_t index = 0; index < registers->count; index++)
         EACH_LANE (lane, step->lanes)
@@ -93,20 +99,22 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
     g_autofree Snapshot *before = g_new(Snapshot, written->count);
     save(step, written, before);
     Snapshot guard, here;
+    /* Only a loop needs the solver to say when it ends; an impossible side elsewhere is ruled out if it races. */
+    bool may_go_on = start != NO_PC && warp->guard_depth > 2 && can_leave_loop(program, step->pc);
     Value anywhere = known(lanes != condition->unsure);
     EACH_LANE (lane, condition->unsure) {
         guard[lane] = lane_value(&warp->guard, lane);
         here[lane] = truth ? condition->of[lane] : negation(step->terms, condition->of[lane]);
         Value both = apply(step->terms, T_AND, guard[lane], here[lane]);
         set_register(warp, &warp->guard, LANE_BIT(lane), both);
-        if (start != NO_PC && warp->guard_depth > 2) anywhere = apply(step->terms, T_OR, anywhere, both);
+        if (may_go_on) anywhere = apply(step->terms, T_OR, anywhere, both);
     }
     if (start == NO_PC) {
         Step inner = *step;
         inner.lanes = lanes;
         run_handler(&inner);
         if (inner.blocked) require_certainty(step);
-    } else if (warp->guard_depth <= 2 || start == join_pc(program, step->pc) || is_possible(step, anywhere)) {
+    } else if (!may_go_on || start == join_pc(program, step->pc) || is_possible(step, anywhere)) {
         run_to(step, lanes, start, join_pc(program, step->pc));
     }
     EACH_LANE (lane, condition->unsure) {

@@ -316,8 +316,16 @@ static void run_lanes(Step *step, bool interpreted) {
     if (!uniform) settle_results(step);
 }
 
+static void run_unfollowed(Step *step) {
+    Value blame = term_leaf(step->terms, T_OPAQUE, step->pc, 8, TAINT_UNMODELLED);
+    EACH_LANE (lane, step->lanes)
+        write_arg(step, item(step->insn, 0, 0), LANE_BIT(lane),
+                  apply(step->terms, T_XOR, blame, opaque_value(step, 8, TAINT_OPAQUE)));
+}
+
 /* Three-input min and max, and lop3 with a predicate, have more operands than their rows mean. */
 void run_arithmetic(Step *step) {
+    if (step->insn->is_unfollowed) return run_unfollowed(step);
     Opcode opcode = step->form->opcode;
     run_lanes(step, opcode == I_SETP || opcode == I_SET || step->insn->operand_count == step->form->fewest_operands);
 }

@@ -37,7 +37,7 @@ struct Extractor {
     Map flags;               /* the locations whose value may steer a warp */
     VEC(uint64_t) flag_keys; /* the same, listed */
     unsigned registers;      /* per thread; 0 if not known */
-    bool asked_ptxas;
+    bool asked_ptxas, in_lock_step;
 };
 
 typedef struct {
@@ -206,6 +206,11 @@ static inline unsigned first_lane(Lanes lanes) { return (unsigned)__builtin_ctz(
 static inline int lane_count(Lanes lanes) { return __builtin_popcount(lanes); }
 static inline Value lane_value(const Register *reg, unsigned lane) { return reg->spread ? reg->lanes[lane] : reg->all; }
 static inline bool is_guarded(const Step *step) { return step->warp->guard_pc != NO_PC; }
+
+/* Code for lock-step warps marks plain data volatile. */
+static inline bool is_strong(const Step *step) {
+    return step->form->scope && !(has(step->form, W_volatile) && step->machine->extractor->in_lock_step);
+}
 
 /* registers.c */
 Value read_special(const Step *step, const Arg *arg, unsigned lane);

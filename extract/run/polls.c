@@ -129,8 +129,8 @@ bool skips_wait(Step *step, Value condition, bool *taken) {
     const Stretch *slow = stretch_of_side(program, step->pc, sides[*taken]);
     const Stretch *fast = stretch_of_side(program, step->pc, sides[!*taken]);
     unsigned idle = EFFECT_BIT(NONE) | EFFECT_BIT(BRANCH);
-    if (slow->effects & ~(idle | EFFECT_BIT(POLL)) || !slow->polls || fast->effects & ~idle || slow->live.count ||
-        fast->live.count)
+    if (slow->effects & ~(idle | EFFECT_BIT(POLL)) || !slow->polls || fast->effects & ~idle ||
+        stretch_live(step->machine->program, slow)->count || stretch_live(step->machine->program, fast)->count)
         return false;
     uint64_t key = step->terms->all.at[leaves.at[0]].key;
     RunningWarp *warp = step->warp;
@@ -145,17 +145,19 @@ bool may_spin(const Step *step) {
     Program *program = step->machine->program;
     uint32_t header = block_at(program, step->pc)->loop;
     if (header == NO_PC) return false;
-    if (step->form->effect == EFFECT_POLL || step->form->scope || step->form->opcode == I_ATOM) return true;
+    if (step->form->effect == EFFECT_POLL || is_strong(step) || step->form->opcode == I_ATOM) return true;
     const Stretch *loop = stretch_of_loop(program, program->blocks.at[header].first);
     /* A weak load polls only in a loop that does nothing else. */
-    return !loop->live.count && !loop->polls && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC)));
+    return (!loop->polls || step->form->scope) && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC))) &&
+           !stretch_live(program, loop)->count;
 }
 
 /* Lanes that left the loop and came back by an outer one differ in that loop's registers. */
 static uint64_t loop_state(const Step *step, unsigned lane) {
     uint64_t hash = 0;
     const Stretch *nest = stretch_of_nest(step->machine->program, step->pc);
-    VEC_EACH (reg, nest->live) {
+    const Indexes *live = stretch_live(step->machine->program, nest);
+    VEC_EACH (reg, *live) {
         Value value = lane_value(&step->warp->registers[*reg], lane);
         hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
     }
