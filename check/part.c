@@ -163,7 +163,7 @@ static const Outcome *search(Check *check, const Plan *plan, const char *model, 
     uint32_t known = map_get(&check->searched, KEY(hash));
     if (known) return &check->outcomes.at[known - 1];
     SearchOptions options = {check->options->full_search && !plan->pairs_block, plan->pairs_block, check->deadline,
-                             check->options->memory_mib};
+                             check->options->memory_mib, check->options->jobs};
     Outcome outcome;
     if (!spin_search(check->arena, check->diag, plan, model, options, &outcome)) return NULL;
     Coverage *coverage = &check->report->coverage;

@@ -16,6 +16,7 @@ class Program:
     sms: int
     mutation: Mutation
     capture_flags: str = ""
+    real_errors: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class TritonKernel:
     specialize: bool
     flags: str
     mutation: Mutation
+    real_errors: frozenset[str]
 
     @property
     def name(self) -> str:
@@ -47,13 +49,14 @@ KERNELS: list[Kernel] = [
     Program("cub_scan", "80", "10000", 4, mutants.TRANSPOSE_BARRIER, "--assume-unchanged"),
     Program("cub_reduce", "80", "20000", 2, mutants.REDUCTION_BARRIER),
     *(
-        TritonKernel(function, arch, specialize, flags, mutation)
+        TritonKernel(function, arch, specialize, flags, mutation, frozenset(real_errors))
         for function, flags in [("matmul", MATMUL), ("attention", ATTENTION)]
-        for arch, specialize, mutation in [
-            (90, False, mutants.WGMMA_OPERAND_WAIT),
-            (90, True, mutants.WGMMA_OPERAND_WAIT),
-            (100, False, mutants.TCGEN05_OPERAND_WAIT),
-            (100, True, mutants.TMEM_RESULT_WAIT),
+        for arch, specialize, mutation, real_errors in [
+            (90, False, mutants.WGMMA_OPERAND_WAIT, []),
+            (90, True, mutants.WGMMA_OPERAND_WAIT, []),
+            (100, False, mutants.TCGEN05_OPERAND_WAIT, []),
+            # Copies reuse the bytes in which threads built the tensor maps; see docs/kernels.md.
+            (100, True, mutants.TMEM_RESULT_WAIT, ["missing_proxy_fence"]),
         ]
     ),
 ]

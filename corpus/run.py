@@ -23,6 +23,7 @@ class Outcome:
     verdict: str
     seconds: float
     detail: str = ""
+    errors: frozenset[str] = frozenset()
 
 
 def check(warpspin: Path, folder: Path) -> Outcome:
@@ -46,7 +47,9 @@ def check(warpspin: Path, folder: Path) -> Outcome:
         report = json.loads(output)
     except ValueError:
         return Outcome(f"exit {child.returncode}", seconds, messages.strip().partition("\n")[0])
-    return Outcome(report["verdict"], seconds, ", ".join(sorted({finding["kind"] for finding in report["findings"]})))
+    kinds = sorted({finding["kind"] for finding in report["findings"]})
+    errors = frozenset(finding["kind"] for finding in report["findings"] if finding["severity"] == "error")
+    return Outcome(report["verdict"], seconds, ", ".join(kinds), errors)
 
 
 def passes(kernel: Kernel, options: argparse.Namespace) -> bool:
@@ -62,7 +65,8 @@ def passes(kernel: Kernel, options: argparse.Namespace) -> bool:
     original, mutant = check(options.warpspin, folder), check(options.warpspin, mutant_folder)
     cells = [original.verdict, f"{original.seconds:.1f}", mutant.verdict, f"{mutant.seconds:.1f}"]
     print(ROW.format(kernel.name, *cells, f"{original.detail or '-'} / {mutant.detail or '-'}"), flush=True)
-    return original.verdict == "verified" and mutant.verdict == "violation"
+    expected = "violation" if kernel.real_errors else "verified"
+    return original.verdict == expected and original.errors == kernel.real_errors and mutant.errors > kernel.real_errors
 
 
 def main() -> int:

@@ -54,7 +54,7 @@ typedef struct {
     bool full;
     bool reference_only; /* no step is picked */
     int64_t deadline;    /* in g_get_monotonic_time's microseconds */
-    unsigned memory_mib;
+    unsigned memory_mib, jobs;
 } SearchOptions;
 
 /* False, with diag filled, if a tool is missing or cannot be run. */

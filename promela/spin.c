@@ -14,13 +14,19 @@
  * has run this long, unless the model is so large that compiling it would take longer still. */
 enum { QUICK_MICROSECONDS = 8 * G_USEC_PER_SEC, LARGEST_OPTIMIZED_MODEL = 150 * 1000, FEWEST_UNCHECKED_STEPS = 2000 };
 
+enum { WORK_PER_SHARE = 250 * 1000 /* steps times agents */, MOST_SHARES = 16 };
+
 typedef struct {
     Arena *arena;
     Diag *diag;
+    const Plan *plan;
+    const char *model;
+    SearchOptions options;
+    unsigned share, shares;
     const char *folder;
     int64_t deadline;
     const char *output;
-    bool is_large, timed_out;
+    bool is_large, timed_out, ended_well;
 } Job;
 
 static void limit_child(gpointer microseconds) {
@@ -82,7 +88,9 @@ static bool search(Job *job, const Plan *plan, SearchOptions options) {
     const char *translate[] = {"spin",
                                "-DWARNINGS",
                                options.full ? "-DFULL" : "-DSTALL",
-                               options.reference_only ? "-DNO_PICKS" : "-DPICKS",
+                               options.reference_only
+                                   ? "-DPICKS=false"
+                                   : arena_printf(job->arena, "-DPICKS=my_s%%%u==%u", job->shares, job->share),
                                "-a",
                                "model.pml",
                                NULL};
@@ -105,6 +113,33 @@ static void remove_folder(const char *path) {
     g_rmdir(path);
 }
 
+static gpointer run_job(gpointer data) {
+    Job *job = data;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = g_dir_make_tmp("warpspin-XXXXXX", &error),
+                    *path = folder ? g_build_filename(folder, "model.pml", NULL) : NULL;
+    job->folder = folder;
+    if (!folder || !g_file_set_contents_full(path, job->model, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+        diag_error(job->diag, NOWHERE, "cannot write the model: %s", error->message);
+    job->ended_well = !job->diag->failed && search(job, job->plan, job->options);
+    if (folder) remove_folder(folder);
+    return NULL;
+}
+
+static void add_outcome(Arena *arena, const Job *job, Outcome *outcome) {
+    Outcome own = read_outcome(arena, job->output, job->plan->steps.count, job->plan->agents.count);
+    if (job->timed_out)
+        own.unfinished = "time ran out during the search; raise --timeout or make the launch smaller";
+    else if (!job->ended_well && !strstr(job->output, "State-vector"))
+        own.unfinished = arena_printf(arena, "SPIN or its verifier failed: %.*s",
+                                      (int)MIN(strcspn(job->output, "\n"), 300), *job->output ? job->output : "killed");
+    else if (!job->ended_well && !own.unfinished)
+        own.unfinished = "SPIN's verifier did not end normally";
+    VEC_EACH (trouble, own.troubles) VEC_PUSH(arena, outcome->troubles, *trouble);
+    outcome->transitions += own.transitions;
+    if (own.unfinished) outcome->unfinished = own.unfinished;
+}
+
 bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const char *model, SearchOptions options,
                  Outcome *outcome) {
     static const char *const tools[] = {"spin", "gcc"};
@@ -113,27 +148,33 @@ bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const char *model, 
             return diag_error(diag, NOWHERE,
                               "'%s' is not in PATH; on Debian or Ubuntu, install it with: apt-get install %s",
                               tools[index], tools[index]);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *folder = g_dir_make_tmp("warpspin-XXXXXX", &error),
-                    *path = folder ? g_build_filename(folder, "model.pml", NULL) : NULL;
-    Job job = {.arena = arena,
-               .diag = diag,
-               .folder = folder,
-               .deadline = options.deadline,
-               .output = "",
-               .is_large = strlen(model) > LARGEST_OPTIMIZED_MODEL};
-    if (!folder || !g_file_set_contents_full(path, model, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
-        diag_error(diag, NOWHERE, "cannot write the model: %s", error->message);
-    bool ended_well = !diag->failed && search(&job, plan, options);
-    if (folder) remove_folder(folder);
-    *outcome = read_outcome(arena, job.output, plan->steps.count, plan->agents.count);
-    if (job.timed_out)
-        outcome->unfinished = "time ran out during the search; raise --timeout or make the launch smaller";
-    else if (!ended_well && !strstr(job.output, "State-vector"))
-        outcome->unfinished =
-            arena_printf(arena, "SPIN or its verifier failed: %.*s", (int)MIN(strcspn(job.output, "\n"), 300),
-                         *job.output ? job.output : "killed");
-    else if (!ended_well && !outcome->unfinished)
-        outcome->unfinished = "SPIN's verifier did not end normally";
+    /* Each pick is searched on its own, so a long search can be shared out. */
+    size_t worthwhile =
+        options.full || options.reference_only ? 1 : 1 + plan->steps.count * plan->agents.count / WORK_PER_SHARE;
+    unsigned shares = (unsigned)MIN(worthwhile, CLAMP(options.jobs, 1, MOST_SHARES));
+    options.memory_mib = MAX(options.memory_mib / shares, 1);
+    Job jobs[MOST_SHARES];
+    GThread *threads[MOST_SHARES];
+    for (unsigned share = 0; share < shares; share++) {
+        Arena *own = arena_new();
+        jobs[share] = (Job){.arena = own,
+                            .diag = NEW(own, Diag),
+                            .plan = plan,
+                            .model = model,
+                            .options = options,
+                            .share = share,
+                            .shares = shares,
+                            .deadline = options.deadline,
+                            .output = "",
+                            .is_large = strlen(model) > LARGEST_OPTIMIZED_MODEL};
+        threads[share] = g_thread_new("search", run_job, &jobs[share]);
+    }
+    *outcome = (Outcome){0};
+    for (unsigned share = 0; share < shares; share++) {
+        g_thread_join(threads[share]);
+        add_outcome(arena, &jobs[share], outcome);
+        if (!diag->failed) *diag = *jobs[share].diag;
+        arena_free(jobs[share].arena);
+    }
     return !diag->failed;
 }

@@ -173,7 +173,8 @@ static void write_items(Writer *w, const Folded *items, size_t count, bool in_bl
         end_batch(w);
         if (!fits) close_block(w);
         w->indent--;
-        line(w, NULL, "};");
+        /* A loop may not end by jumping into a d_step. */
+        line(w, NULL, fits ? "};" : "}; skip;");
     }
 }
 
