@@ -157,6 +157,17 @@ static Op access_of(const Step *step, Mode mode) {
                     (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0)};
 }
 
+/* Atomics of one kind commute, but a maximum and an addition, say, leave a value that depends on their order. */
+static bool follows_other_update(const Step *step, uint64_t key) {
+    static const Word operations[] = {W_and, W_or, W_xor, W_add, W_inc, W_dec, W_min, W_max};
+    Opcode opcode = step->form->opcode;
+    if (!step->insn->needs_data || (opcode != I_ATOM && opcode != I_RED)) return false;
+    uint32_t own = 0, *last = map_slot(step->machine->arena, &step->machine->updates, KEY(key)), other = *last;
+    while (own < LENGTH(operations) && !has(step->form, operations[own])) own++;
+    *last = own + 1;
+    return other && other != *last;
+}
+
 /* Those of the lanes whose location is a flag: one whose needed value may depend on the schedule. */
 static Lanes flag_lanes(Step *step, const Spread *spread, bool makes_flag) {
     Extractor *extractor = step->machine->extractor;
@@ -166,7 +177,7 @@ static Lanes flag_lanes(Step *step, const Spread *spread, bool makes_flag) {
         if (place->space == SPACE_ANY) continue;
         if (spread->unsure >> lane & 1) continue;
         if (!map_get(&extractor->flags, KEY(place->key))) {
-            if (!makes_flag) continue;
+            if (!makes_flag && !follows_other_update(step, place->key)) continue;
             *map_slot(extractor->arena, &extractor->flags, KEY(place->key)) = 1;
             VEC_PUSH(extractor->arena, extractor->flag_keys, place->key);
             if (!memory_is_untouched(step->machine, place->key)) repeat_run(step->machine, false);

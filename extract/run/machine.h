@@ -170,6 +170,7 @@ typedef struct {
     VEC(struct Page *) pages;
     Map versions;     /* how often each flag has changed */
     Map writes;       /* how often each object has been written */
+    Map updates;      /* by location: the operation of the last atomic whose outcome is needed */
     uint64_t changes; /* of any flag or phase */
     Map clobbered;    /* areas that a store may have hit anywhere */
     uint32_t clobber_count;
