@@ -190,7 +190,9 @@ bool program_is_pointer(const Program *program, uint64_t parameter_address) {
                 if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
             bool passes_first = is_marked(holds, first), passes_second = is_marked(holds, item(insn, 2, 0));
             bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
-            if (passes_first && (opcode == I_CVTA || opcode == I_MAP_REPLACE || is_call_argument)) return true;
+            for (uint32_t element = 0; is_call_argument && element < operand(insn, 1)->count; element++)
+                if (is_marked(holds, item(insn, 1, element))) return true;
+            if (passes_first && (opcode == I_CVTA || opcode == I_MAP_REPLACE)) return true;
             bool passes = opcode == I_LD ? first->kind == ARG_IMMEDIATE &&
                                                first->value + operand(insn, 1)->offset == parameter_address
                           : opcode == I_MOV || opcode == I_SUB || opcode == I_AND ? passes_first
