@@ -91,7 +91,7 @@ TEST(a_range_holds_every_value) {
 
 TEST(the_solver_agrees_with_arithmetic) {
     Terms *terms = new_terms(arena);
-    Solver *solver = solver_new(terms);
+    Solver *solver = solver_new(terms, INT64_MAX);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int round = 0; round < 20; round++) {
         Evaluated leaves[2];
@@ -109,7 +109,7 @@ TEST(the_solver_agrees_with_arithmetic) {
 
 TEST(the_solver_prunes_and_finds_inputs) {
     Terms *terms = new_terms(arena);
-    Solver *solver = solver_new(terms);
+    Solver *solver = solver_new(terms, INT64_MAX);
     Value x = input(terms, 0, 4), thrice = apply_to(terms, T_MUL, x, 3);
     Values given = {0};
     VEC_PUSH(arena, given, apply_to(terms, T_ULT, x, 100));
