@@ -21,6 +21,6 @@ const Stretch *stretch_of_loop(Program *program, uint32_t pc);
 const Stretch *stretch_of_nest(Program *program, uint32_t pc);
 
 /* Those of the registers it writes whose values are used afterwards. This is costly, so it is worked out on request. */
-const Indexes *stretch_live(Program *program, const Stretch *stretch);
+const Indexes *stretch_live(Program *program, const Stretch *summary);
 
 #endif
