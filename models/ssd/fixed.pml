@@ -95,6 +95,7 @@ c_decl { \#define VECTORSZ 5296
 #define READS 1       /* flag */
 #define WRITES 2
 #define STUCK 4       /* flag: a spin that no value ends */
+#define AT_LEAST 8    /* flag: a spin that ends in its turn or any later one */
 #define EXCUSED 1     /* fault: only a warning */
 
 /* The kinds of step. From DO_WAIT on, a step has a phase. */
@@ -234,6 +235,7 @@ inline list() {
 #define RELEASED 128 /* and a tensormap or tcgen05 fence has released it */
 #define ACQUIRED 256 /* and the matching fence has acquired it */
 #define NEVER 512    /* nothing makes the later access right */
+#define FLUSHED 1024 /* a lane that knew of it has run a full fence of GPU scope */
 #define COMPLETE 63
 
 /* ---- The kernel's programs ---- */
@@ -663,7 +665,7 @@ inline watch_step() {
     my.set = model.first_set[my.warp];
     do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
-    my.loose = HAPPENED | WAITED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
+    my.loose = HAPPENED | WAITED | FLUSHED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
     undecided = model.class[my.class].rivals;
     for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
         my.conflict_of[model.rival[my_i] >> 10] = my_i;
@@ -800,7 +802,10 @@ inline take_fence() {
             };
             for (my_j : CTA .. NOW.reach) {
                 fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW.ordering & RELEASE -> knows[MEMBER] : 0)
-            }
+            };
+            /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
+            my_j = NOW.ordering == ACQ_REL && NOW.reach == GPU && (my.traits & 3) == IN_GLOBAL;
+            knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
     :: NOW.variant == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
@@ -820,7 +825,9 @@ inline pass_through_flag() {
     :: NOW.more & READS ->
         for (my_k : NOW.amount .. NOW.tx - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
-            hear(told[3 * my_k + my_far], false);
+            my_j = told[3 * my_k + my_far];
+            /* One thread's fence and, after a barrier, another's write make a release. */
+            hear((my_j | (my_j & FLUSHED -> COMPLETE & ~WAITED : 0)), false);
             /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
             if
             :: own_write >= 0 && model.step[own_write].tx == my_k && REACHES(NOW) && REACHES(model.step[own_write]) ->
@@ -897,7 +904,8 @@ inline examine() {
             my.status = (IT.phase != NOW.turn -> EARLY : (IT.pending + 1 < NOW.amount || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW.reach != CTA || (NOW.more & BUILT_IN) -> FINE :
                           (IT.bytes & OWN_BIT -> ARRIVED_TWICE : (IT.expected != BAR_SORT -> MISMATCH : FINE)))
-        :: NOW.kind == DO_FLAG ->
+        :: NOW.kind == DO_FLAG && (NOW.more & AT_LEAST) -> my.status = (IT.phase >= NOW.turn -> DUE : BLOCKED)
+        :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) ->
             my.status = (IT.phase == NOW.turn -> DUE : ((NOW.more & STUCK) && IT.phase + 1 == NOW.turn -> BLOCKED : EARLY))
         :: NOW.kind == DO_PEEK -> my.trouble = (IT.phase + 1 < NOW.turn -> STALE_PEEK : FINE)
         :: NOW.kind == DO_TAKE -> my.status = (IT.pending >= NOW.amount -> DUE : BLOCKED)
@@ -988,7 +996,7 @@ inline perform() {
         :: IT.pending >= NOW.amount -> IT.expected = 0; IT.bytes = 0; IT.pending = 0; next_phase(0)
         :: else
         fi
-    :: NOW.kind == DO_FLAG -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
+    :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
     :: NOW.kind == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW.amount; IT.pending = NOW.amount
     :: NOW.kind == DO_TAKE -> IT.pending = IT.pending - NOW.amount
     :: NOW.kind == DO_GIVE -> IT.pending = IT.pending + NOW.amount
@@ -1285,7 +1293,7 @@ inline start() {
                 NOW.stalls = NOW.stalls && !my_k;
                 if
                 :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
-                :: NOW.kind >= DO_WAIT -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
+                :: NOW.kind >= DO_WAIT && !(NOW.kind == DO_FLAG && (NOW.more & AT_LEAST)) -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
                 :: else
                 fi;
                 if :: NOW.kind == DO_FLAG && (NOW.more & WRITES) -> model.writer[NOW.tx] = CTA_OF(my_s) :: else fi
