@@ -1133,11 +1133,11 @@ inline end_run() {
     settled = true
 }
 
-#ifdef NO_PICKS
-#define CAN_STALL false
-#else
-#define CAN_STALL NOW.stalls
+/* Several searches may each take a share of the steps. */
+#ifndef PICKS
+#define PICKS true
 #endif
+#define CAN_STALL (NOW.stalls && (PICKS))
 
 #ifndef FULL
 
