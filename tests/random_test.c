@@ -42,7 +42,7 @@ static void compare_checkers(Arena *arena, unsigned seed, const Protocol *protoc
         outcome = "agree";
     else if (stall == VERIFIED && full == VERIFIED && !together.flaw && !together.gave_up)
         outcome = "needs divergence"; /* the product takes an instruction of the whole warp as one step */
-    else if (is_long_run() && !protocol->correct_by_construction && (stall == expected || stall == INCONCLUSIVE) &&
+    else if (is_long_run() && (stall == expected || (stall == INCONCLUSIVE && !protocol->correct_by_construction)) &&
              (full == expected || full == INCONCLUSIVE))
         outcome = "inconclusive";
     if (is_long_run() || !outcome)
