@@ -34,7 +34,7 @@ static unsigned count_warp(Count *count, const Warp *warp) {
             *map_slot(count->arena, &count->tally->ran,
                       KEY(*place = place_hash(&count->skeleton->sites.at[op->site]))) = 1;
         if (op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->mode != MODE_READ &&
-            !(*map_slot(count->scratch, &stores, KEY(op->site)))++)
+            !(op->flags & IS_ONE_ACTION) && !(*map_slot(count->scratch, &stores, KEY(op->site)))++)
             VEC_PUSH(count->scratch, store_sites, op->site);
         if (op->kind != OP_WAIT) continue;
         Ring *ring = ring_of(count, op);

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <xxhash.h>
 
+enum { MOST_CONFIRMED = 4 };
+
 typedef struct {
     Round *round;
     Check *check;
@@ -50,6 +52,8 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
     Skeleton *skeleton = round->extraction.skeleton;
     if (!is_uncertain(collisions->at)) return true;
     part->is_settled = false;
+    /* The verdict stands, and the solver could take long over each further pair. */
+    if (check->errors >= MOST_CONFIRMED) return false;
     bool in_one_warp = step_at(scene, scene->trouble->watched)->actor == step_at(scene, scene->trouble->step)->actor;
     VEC_EACH (collision, *collisions) {
         bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&

@@ -28,8 +28,8 @@ typedef Scratch {
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
 
-#define NOW model.step[my_s]
-#define WARP_OF(s) model.step[s].warp
+#define NOW(field) listed.field[my_s]
+#define WARP_OF(s) listed.warp[s]
 #define CTA_OF(s) model.cta[WARP_OF(s)]
 #define DISTANCE(a, b) ((a) == (b) -> CTA : ((a) / CLUSTER_SIZE == (b) / CLUSTER_SIZE -> CLUSTER : GPU))
 #define EACH_MEMBER my_i = 0; do :: my_i == my.members -> break :: else ->
@@ -46,26 +46,26 @@ inline find_members(s) {
     :: my_i == my_j -> break
     :: else ->
         my.member[my.members] = my_i;
-        my.members = my.members + ((model.set_lanes[my_i] & model.step[s].mask) != 0);
+        my.members = my.members + ((model.set_lanes[my_i] & listed.mask[s]) != 0);
         my_i++
     od;
     my.member[my.members] = OWN;
-    my.members = my.members + (WARP_OF(s) == my.warp && (model.set_lanes[my.set] & model.step[s].mask) != 0)
+    my.members = my.members + (WARP_OF(s) == my.warp && (model.set_lanes[my.set] & listed.mask[s]) != 0)
 }
 
 inline watch_step() {
     watch = my_s;
-    my.class = NOW.object;
-    my.unit = model.class[my.class].code & 15;
-    my.traits = model.class[my.class].code >> 4;
+    my.class = NOW(object);
+    my.unit = classes.code[my.class] & 15;
+    my.traits = classes.code[my.class] >> 4;
     my.warp = WARP_OF(my_s);
     informed[my.warp] = true;
     my.set = model.first_set[my.warp];
-    do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
+    do :: !(model.set_lanes[my.set] & NOW(mask)) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
     my.loose = HAPPENED | WAITED | FLUSHED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
-    undecided = model.class[my.class].rivals;
-    for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
+    undecided = classes.rivals[my.class];
+    for (my_i : undecided .. classes.rivals_end[my.class] - 1) {
         my.conflict_of[model.rival[my_i] >> 10] = my_i;
         my.watched_with[model.rival[my_i] >> 10] = my.class + 1
     }
@@ -82,7 +82,7 @@ inline learn(bits) {
 /* What the members lack under a conflict, less what has been reported of it. */
 inline find_lack(c) {
     if
-    :: model.class[model.rival[c] >> 10].code >> 4 & ONE_ACTION ->
+    :: classes.code[model.rival[c] >> 10] >> 4 & ONE_ACTION ->
         my.known = 0;
         EACH_MEMBER my.known = my.known | knows[MEMBER] DONE
     :: else ->
@@ -97,9 +97,9 @@ inline take_access() {
     :: my_s == watch -> begun = true; learn((my.unit == IN_ORDER -> COMPLETE : ISSUED))
     :: else
     fi;
-    my_k = my.conflict_of[NOW.object];
+    my_k = my.conflict_of[NOW(object)];
     if
-    :: my.watched_with[NOW.object] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
+    :: my.watched_with[NOW(object)] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
         my.detail = my.known;
@@ -107,17 +107,17 @@ inline take_access() {
     :: else
     fi;
     /* Whoever knows of a later access of the same class knows of this one, and that has a watch of its own. */
-    settled = begun && my_s != watch && NOW.object == my.class && (my.unit != COPY || (knows[OWN] & ORDERED))
+    settled = begun && my_s != watch && NOW(object) == my.class && (my.unit != COPY || (knows[OWN] & ORDERED))
 }
 
 /* The watch is over when each rival has learnt enough or has run for the last time. */
 inline settle() {
     do
-    :: undecided == model.class[my.class].rivals_end -> settled = true; break
+    :: undecided == classes.rivals_end[my.class] -> settled = true; break
     :: else ->
-        my_k = model.class[model.rival[undecided] >> 10].last_use;
+        my_k = classes.last_use[model.rival[undecided] >> 10];
         if
-        :: at[model.step[my_k].agent] <= my_k ->
+        :: at[listed.agent[my_k]] <= my_k ->
             find_members(my_k);
             find_lack(undecided);
             if :: my.news -> break :: else fi
@@ -129,15 +129,15 @@ inline settle() {
 
 inline take_finish() {
     if
-    :: !begun || NOW.turn <= model.step[watch].turn
+    :: !begun || NOW(turn) <= listed.turn[watch]
     :: else ->
         my_k = WARP_OF(my_s);
         if
-        :: my_k == my.warp && (NOW.variant == my.unit || (NOW.variant == BULK_TARGET && my.unit == BULK_SOURCE)) ->
-            learn((NOW.more & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
+        :: my_k == my.warp && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
+            learn((NOW(more) & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
         :: my_k == my.warp && my.unit == COPY && (my.traits & MAP_READ) &&
-           (NOW.variant == BULK_SOURCE || NOW.variant == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
-        :: my_k != my.warp && my.unit == WGMMA && (NOW.more & WARPGROUP) &&
+           (NOW(variant) == BULK_SOURCE || NOW(variant) == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
+        :: my_k != my.warp && my.unit == WGMMA && (NOW(more) & WARPGROUP) &&
            my_k - model.index[my_k] % 4 == my.warp - model.index[my.warp] % 4 -> learn(COMPLETE)
         :: else
         fi
@@ -154,32 +154,32 @@ inline share(bits) {
 inline tell(lenient) {
     my.news = 0;
     EACH_MEMBER
-        my.news = my.news | (knows[MEMBER] & (!(NOW.ordering & RELEASE) -> my.loose :
-                                              (NOW.reach >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
+        my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
+                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
 #if FENCES
-        my.news = my.news | (NOW.reach == WEAK -> 0 : fenced[3 * MEMBER + my_far])
+        my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
     DONE;
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)
 }
 
 inline hear(message, lenient) {
-    my.news = message & (NOW.reach == WEAK -> my.loose : -1);
+    my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
     EACH_MEMBER
 #if FENCES
         heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | my.news;
 #endif
-        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW.ordering & ACQUIRE) -> my.loose | PUBLISHED :
-                                         (NOW.reach >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
+        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
+                                         (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
     DONE
 }
 
 /* A commit releases what its thread knows; the signal of a copy vouches for that copy alone. */
 inline tell_by_signal() {
     tell(false);
-    my.news = my.news & (NOW.variant == TENSOR_CORE -> -1 : my.loose);
+    my.news = my.news & (NOW(variant) == TENSOR_CORE -> -1 : my.loose);
     if
-    :: begun && HAS_OWN && (my.unit == COPY -> !signalled : my.unit == NOW.variant) ->
+    :: begun && HAS_OWN && (my.unit == COPY -> !signalled : my.unit == NOW(variant)) ->
         my.news = my.news | COMPLETE;
         signalled = true
     :: else
@@ -188,47 +188,47 @@ inline tell_by_signal() {
 }
 
 #define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
-#define COVERS_SPACE (!NOW.object || NOW.object == (my.traits & 3))
+#define COVERS_SPACE (!NOW(object) || NOW(object) == (my.traits & 3))
 
 inline take_fence() {
     if
 #if FENCES
-    :: (NOW.variant == MEMORY && COVERS_SPACE) || (NOW.variant == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
+    :: (NOW(variant) == MEMORY && COVERS_SPACE) || (NOW(variant) == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
         EACH_MEMBER
-            for (my_j : CTA .. NOW.reach) {
-                knows[MEMBER] = knows[MEMBER] | (NOW.ordering & ACQUIRE -> heard[3 * MEMBER + my_j] : 0)
+            for (my_j : CTA .. NOW(reach)) {
+                knows[MEMBER] = knows[MEMBER] | (NOW(ordering) & ACQUIRE -> heard[3 * MEMBER + my_j] : 0)
             };
-            for (my_j : CTA .. NOW.reach) {
-                fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW.ordering & RELEASE -> knows[MEMBER] : 0)
+            for (my_j : CTA .. NOW(reach)) {
+                fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW(ordering) & RELEASE -> knows[MEMBER] : 0)
             };
             /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
-            my_j = NOW.ordering == ACQ_REL && NOW.reach == GPU && (my.traits & 3) == IN_GLOBAL;
+            my_j = NOW(ordering) == ACQ_REL && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
             knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
-    :: NOW.variant == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
-    :: NOW.variant == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
-    :: NOW.variant == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW.object) ->
+    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
+    :: NOW(variant) == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
+    :: NOW(variant) == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW(object)) ->
         UPGRADE(RELEASED, ACQUIRED)
-    :: NOW.variant == TCGEN05_BEFORE && (my.traits & 3) == IN_TMEM -> UPGRADE(ORDERED, RELEASED)
-    :: NOW.variant == TCGEN05_AFTER && (my.traits & 3) == IN_TMEM -> UPGRADE(RELEASED, (COMPLETE & ~WAITED | ACQUIRED))
+    :: NOW(variant) == TCGEN05_BEFORE && (my.traits & 3) == IN_TMEM -> UPGRADE(ORDERED, RELEASED)
+    :: NOW(variant) == TCGEN05_AFTER && (my.traits & 3) == IN_TMEM -> UPGRADE(RELEASED, (COMPLETE & ~WAITED | ACQUIRED))
     :: else
     fi
 }
 
-#define REACHES(step) (step.reach != WEAK && step.reach >= my_far)
+#define REACHES(s) (listed.reach[s] != WEAK && listed.reach[s] >= my_far)
 
 inline pass_through_flag() {
     if
-    :: NOW.more & READS ->
-        for (my_k : NOW.amount .. NOW.tx - 1) {
+    :: NOW(more) & READS ->
+        for (my_k : NOW(amount) .. NOW(tx) - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             my_j = told[3 * my_k + my_far];
             /* One thread's fence and, after a barrier, another's write make a release. */
             hear((my_j | (my_j & FLUSHED -> COMPLETE & ~WAITED : 0)), false);
             /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
             if
-            :: own_write >= 0 && model.step[own_write].tx == my_k && REACHES(NOW) && REACHES(model.step[own_write]) ->
+            :: own_write >= 0 && listed.tx[own_write] == my_k && REACHES(my_s) && REACHES(own_write) ->
                 EACH_MEMBER knows[MEMBER] = knows[MEMBER] | COMPLETE DONE
             :: else
             fi
@@ -236,9 +236,9 @@ inline pass_through_flag() {
     :: else
     fi;
     if
-    :: NOW.more & WRITES ->
+    :: NOW(more) & WRITES ->
         own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> my_s : own_write);
-        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
+        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW(tx) + my_far] = my.news }
     :: else
     fi
 }

@@ -16,13 +16,13 @@ inline drop_known_detour() {
     my_j = my_s; MIX(IT.phase);
     for (my_k : 0 .. model.steps - 1) {
         if
-        :: model.step[my_k].kind > DO_PROBE && model.step[my_k].object == NOW.object && model.step[my_k].turn == IT.phase &&
-           my_k < at[model.step[my_k].agent] -> MIX(my_k)
+        :: listed.kind[my_k] > DO_PROBE && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
+           my_k < at[listed.agent[my_k]] -> MIX(my_k)
         :: else
         fi
     };
     for (my_k : 0 .. flying - 1) {
-        if :: model.step[flight[my_k]].object == NOW.object -> MIX(flight[my_k]) :: else fi
+        if :: listed.object[flight[my_k]] == NOW(object) -> MIX(flight[my_k]) :: else fi
     };
     detour[detours] = my_j;
     my_k = 0;
@@ -39,8 +39,8 @@ inline report() {
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other writes in this one, may lead elsewhere. */
-        my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
-        my_j = (held >= 0 && model.step[held].kind >= DO_WAIT && model.step[held].object == NOW.object -> held + 1 : 0);
+        my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
+        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
@@ -88,7 +88,7 @@ inline take_step() {
     perform();
     if :: my.trouble -> report() :: else fi;
     if
-    :: my.slot < 0 -> at[NOW.agent]++
+    :: my.slot < 0 -> at[NOW(agent)]++
     :: else ->
         flying--;
         for (my_k : my.slot .. flying - 1) { flight[my_k] = flight[my_k + 1]; cargo[my_k] = cargo[my_k + 1] };
@@ -126,7 +126,7 @@ inline end_run() {
 #ifndef PICKS
 #define PICKS true
 #endif
-#define CAN_STALL (NOW.stalls && (PICKS))
+#define CAN_STALL (NOW(stalls) && (PICKS))
 
 #ifndef FULL
 
@@ -150,7 +150,7 @@ inline run_warp(me) {
             my_s = at[my.agent];
             if
             :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
-            :: else -> if :: NOW.is_local && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
+            :: else -> if :: NOW(is_local) && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
             fi
         :: else
         fi;
@@ -168,7 +168,7 @@ inline run_warp(me) {
             :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
-                settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
+                settled = settled || (watch < 0 && listed.kind[held] != DO_TAKE);
                 held = -1
             :: else -> end_run()
             fi
@@ -188,10 +188,10 @@ proctype Warp(byte me) {
                     if
                     :: d_step {
                         held = offered; delayed = offered; my_s = offered;
-                        if :: NOW.kind == DO_ACCESS -> watch_step() :: else fi; skip
+                        if :: NOW(kind) == DO_ACCESS -> watch_step() :: else fi; skip
                     }
                     :: d_step {
-                        model.step[offered].kind == DO_WAIT && model.step[offered].turn > 0 && !objects[model.step[offered].object].seen ->
+                        listed.kind[offered] == DO_WAIT && listed.turn[offered] > 0 && !objects[listed.object[offered]].seen ->
                         held = offered; delayed = offered; waits_held = true
                     }
                     :: skip
@@ -221,7 +221,7 @@ proctype Warp(byte me) {
             if :: my.status != DUE -> break :: else fi;
             my.running = false;
             take_step();
-            if :: NOW.kind >= DO_INIT || (watch < 0 && model.step[at[me]].kind == DO_ACCESS) -> break :: else fi
+            if :: NOW(kind) >= DO_INIT || (watch < 0 && listed.kind[at[me]] == DO_ACCESS) -> break :: else fi
         od;
         if
         :: my.running ->
@@ -232,7 +232,7 @@ proctype Warp(byte me) {
         skip
     }
     :: d_step {
-        !settled && watch < 0 && at[me] < model.first[me + 1] && model.step[at[me]].kind == DO_ACCESS ->
+        !settled && watch < 0 && at[me] < model.first[me + 1] && listed.kind[at[me]] == DO_ACCESS ->
         my_s = at[me];
         watch_step();
         skip
@@ -265,29 +265,29 @@ inline start() {
     d_step {
         model.first[AGENTS] = model.steps;
         model.first_set[WARPS] = model.sets;
-        for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
+        for (my_i : 0 .. CLASSES) { classes.rivals_end[my_i] = classes.rivals[my_i + (my_i < CLASSES)] };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
             my_j = false;
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
-                NOW.agent = my_i;
-                NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
-                NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
-                NOW.warp = model.warp[my_i];
-                NOW.is_local = NOW.kind < DO_AFTER && !(NOW.kind == DO_FINISH && (NOW.more & WARPGROUP));
-                NOW.stalls = (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end :
-                              (NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE -> !(NOW.more & (BUILT_IN | STEADY)) :
-                               NOW.kind >= DO_WAIT && NOW.kind != DO_BAR_WAIT));
+                NOW(agent) = my_i;
+                NOW(kind) = NOW(code) & 31; NOW(ordering) = NOW(code) >> 5 & 3; NOW(reach) = NOW(code) >> 7 & 3;
+                NOW(variant) = NOW(code) >> 9 & 15; NOW(more) = NOW(code) >> 13;
+                NOW(warp) = model.warp[my_i];
+                NOW(is_local) = NOW(kind) < DO_AFTER && !(NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP));
+                NOW(stalls) = (NOW(kind) == DO_ACCESS -> classes.rivals[NOW(object)] < classes.rivals_end[NOW(object)] :
+                              (NOW(kind) == DO_TAKE || NOW(kind) == DO_BAR_ARRIVE -> !(NOW(more) & (BUILT_IN | STEADY)) :
+                               NOW(kind) >= DO_WAIT && NOW(kind) != DO_BAR_WAIT));
                 /* Stalling an access has already stalled the arrival that comes right after it. */
-                my_k = NOW.stalls && my_j && NOW.kind == DO_ARRIVE;
-                my_j = (NOW.is_local -> my_j || NOW.stalls : false);
-                NOW.stalls = NOW.stalls && !my_k;
+                my_k = NOW(stalls) && my_j && NOW(kind) == DO_ARRIVE;
+                my_j = (NOW(is_local) -> my_j || NOW(stalls) : false);
+                NOW(stalls) = NOW(stalls) && !my_k;
                 if
-                :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
-                :: NOW.kind >= DO_WAIT && !(NOW.kind == DO_FLAG && (NOW.more & AT_LEAST)) -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
+                :: NOW(kind) == DO_ACCESS -> classes.last_use[NOW(object)] = my_s
+                :: NOW(kind) >= DO_WAIT && !(NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST)) -> model.quota[model.first_turn[NOW(object)] + NOW(turn)]++
                 :: else
                 fi;
-                if :: NOW.kind == DO_FLAG && (NOW.more & WRITES) -> model.writer[NOW.tx] = CTA_OF(my_s) :: else fi
+                if :: NOW(kind) == DO_FLAG && (NOW(more) & WRITES) -> model.writer[NOW(tx)] = CTA_OF(my_s) :: else fi
             }
         };
         skip

@@ -83,21 +83,25 @@
 #define TCGEN05_BEFORE 5
 #define TCGEN05_AFTER 6
 
-typedef Step {
-    int code; /* as listed; unpacked into the next five */
-    byte kind; byte ordering; byte reach; byte variant; byte more;
-    byte agent; byte warp; bool is_local; bool stalls;
-    int mask; int object; int turn; int amount; int tx
+/* These tables are fixed once the programs are listed, and so no part of the state. They are records of arrays,
+ * because SPIN writes code for each element of an array of records. */
+#define EACH_STEP [STEPS + 1]
+typedef Steps {
+    int code EACH_STEP; /* as listed; unpacked into the next five */
+    byte kind EACH_STEP; byte ordering EACH_STEP; byte reach EACH_STEP; byte variant EACH_STEP; byte more EACH_STEP;
+    byte agent EACH_STEP; byte warp EACH_STEP; byte is_local EACH_STEP; byte stalls EACH_STEP;
+    int mask EACH_STEP; int object EACH_STEP; int turn EACH_STEP; int amount EACH_STEP; int tx EACH_STEP
 }
-typedef Class { int code; int rivals; int rivals_end; int last_use }
+hidden Steps listed;
 
-/* Fixed once the programs are listed, and so no part of the state. */
+typedef Classes { int code[CLASSES + 1]; int rivals[CLASSES + 1]; int rivals_end[CLASSES + 1]; int last_use[CLASSES + 1] }
+hidden Classes classes;
+
 typedef Tables {
-    Step step[STEPS + 1]; int steps;
+    int steps;
     int first[AGENTS + 1]; byte warp[AGENTS]; int class_base;
     byte cta[WARPS]; byte index[WARPS]; short first_set[WARPS + 1];
     int set_lanes[SETS + 1]; short sets;
-    Class class[CLASSES + 1];
     int rival[CONFLICTS + 1]; short need[RULES]; short want[RULES];
     byte home[OBJECTS]; int first_turn[OBJECTS + 1]; int quota[TURNS];
     byte writer[FLAG_WRITES]
@@ -107,11 +111,11 @@ hidden Tables model;
 /* A step is one message, so that SPIN reads long programs quickly. list() must follow every BATCH steps. */
 #define BATCH 32
 #define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
-#define NEXT model.step[model.steps]
+#define NEXT(field) listed.field[model.steps]
 #define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
 inline list() {
     do
-    :: len(listing) -> listing?NEXT.code, NEXT.mask, NEXT.object, NEXT.turn, NEXT.amount, NEXT.tx; model.steps++
+    :: len(listing) -> listing?NEXT(code), NEXT(mask), NEXT(object), NEXT(turn), NEXT(amount), NEXT(tx); model.steps++
     :: else -> break
     od;
     skip
@@ -168,15 +172,15 @@ inline list() {
 #define declare_object(number, its_cta, turns) model.home[number] = its_cta; model.first_turn[number] = turns
 /* A class of accesses, whose conflicts are numbered from `conflicts`. `map` is the tensor map that it writes. */
 #define declare_class(number, unit, traits, map, conflicts) \
-    model.class[number].code = unit | (traits) << 4 | (map) << 12; model.class[number].rivals = conflicts
+    classes.code[number] = unit | (traits) << 4 | (map) << 12; classes.rivals[number] = conflicts
 /* What a later access of class `other` must know. With SAME_LANE, only the lane that made the first access must;
  * with WITHIN, the lanes of a single access conflict. */
 #define SAME_LANE 256
 #define WITHIN 512
 #define conflict(number, other, rule) model.rival[number] = (other) << 10 | rule
 #define declare_rule(number, must, should) model.need[number] = must; model.want[number] = should
-#define begin_agent(number, its_warp, classes) \
-    model.first[number] = model.steps; model.warp[number] = its_warp; model.class_base = classes
+#define begin_agent(number, its_warp, first_class) \
+    model.first[number] = model.steps; model.warp[number] = its_warp; model.class_base = first_class
 
 /* What lanes can know of an access. */
 #define HAPPENED 1   /* it is over, by any chain of synchronization */

@@ -62,6 +62,7 @@ static bool verify(Job *job, const Plan *plan, SearchOptions options, const char
                              "-w",
                              job->is_large ? "-O0" : "-O1",
                              plan->steps.count < FEWEST_UNCHECKED_STEPS ? "-DBOUNDCHECK" : "-DNOBOUNDCHECK",
+                             "-DOPTIMIZED",
                              "-DNOREDUCE",
                              "-DSAFETY",
                              "-DNOFAIR",

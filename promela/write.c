@@ -13,7 +13,15 @@ EMBED(barriers_pml, "models/barriers.pml");
 EMBED(search_pml, "models/search.pml");
 
 /* SPIN takes about 2,000 statements in one d_step, and a line here makes up to four. */
-enum { LINES_PER_BLOCK = 400, BATCH = 32, COMMENT_COLUMN = 84, SPARE_FLIGHT = 6, FULL_FLIGHT = 32, LONGEST_NAME = 40 };
+enum {
+    LINES_PER_BLOCK = 400,
+    BATCH = 32,
+    MOST_OPTIMIZED_STEPS = 200,
+    COMMENT_COLUMN = 84,
+    SPARE_FLIGHT = 6,
+    FULL_FLIGHT = 32,
+    LONGEST_NAME = 40
+};
 
 typedef struct {
     const Plan *plan;
@@ -356,8 +364,12 @@ static void write_sizes(Writer *w) {
                  {"WARPGROUPS", has_warpgroups}};
     for (size_t index = 0; index < LENGTH(sizes); index++)
         line(w, NULL, "#define %s %zu", sizes[index].name, sizes[index].value);
-    line(w, "room for the state, so that SPIN needs no option for it", "c_decl { \\#define VECTORSZ %zu\n}",
-         state_bytes(plan));
+    line(w, NULL,
+         "\n/* For the C compiler: room for the state and, as a long listing takes it minutes to optimize, not to try. "
+         "*/\n"
+         "c_decl {\n\\#define VECTORSZ %zu\n\\#if %d && !defined(OPTIMIZED)\n\\#pragma GCC "
+         "optimize(\"O0\")\n\\#endif\n}",
+         state_bytes(plan), plan->steps.count > MOST_OPTIMIZED_STEPS);
     line(w, NULL, "#ifdef FULL\n#define FLIGHT %u\n#else\n#define FLIGHT %u\n#endif\n",
          MIN(plan->most_in_flight + FULL_FLIGHT, UINT8_MAX), MIN(plan->most_in_flight + SPARE_FLIGHT, UINT8_MAX));
 }

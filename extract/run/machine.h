@@ -304,7 +304,7 @@ void leave_barriers(Machine *machine, RunningWarp *warp);
 RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address);
 /* The live mbarrier at a shared address, or NULL with `lanes` blocked. */
 RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address);
-void send_signal(Step *step, RunningCta *target, Op signal);
+void send_signal(Step *step, RunningCta *target, Op op);
 bool land_signals(Machine *machine);
 void touch_registers(Step *step);
 void run_grid(Machine *machine);

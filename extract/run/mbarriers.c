@@ -197,7 +197,7 @@ void run_mbarrier_wait(Step *step) {
                                .lanes = lanes,
                                .cta = place.cta->index,
                                .address = place.address,
-                               .count = phase & 1,
+                               .count = (int32_t)(phase & 1),
                                .order = form->has_order ? form->order : ORDER_ACQUIRE,
                                .scope = form->scope ? form->scope : SCOPE_CTA},
                           barrier);

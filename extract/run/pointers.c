@@ -29,7 +29,7 @@ static bool names_several(Settling *s, Value value, uint64_t rest, uint64_t *fir
 static Value settle(Settling *s, Value value) {
     if (!value.term || has_ended(s->step)) return value;
     uint32_t index = map_get(&s->settled, KEY(value.term));
-    if (index) return s->results.at[index - 1];
+    if (index && s->results.at) return s->results.at[index - 1];
     Terms *t = s->step->terms;
     Term term = t->all.at[value.term];
     Value result = value, a = as_value(t, term.operands[0]), b = as_value(t, term.operands[1]);

@@ -18,8 +18,14 @@
 #define FLAG_WRITES 1
 #define FENCES 1
 #define WARPGROUPS 0
-c_decl { \#define VECTORSZ 5296
-}                                                   /* room for the state, so that SPIN needs no option for it */
+
+/* For the C compiler: room for the state and, as a long listing takes it minutes to optimize, not to try. */
+c_decl {
+\#define VECTORSZ 5296
+\#if 1 && !defined(OPTIMIZED)
+\#pragma GCC optimize("O0")
+\#endif
+}
 #ifdef FULL
 #define FLIGHT 33
 #else
@@ -129,21 +135,25 @@ c_decl { \#define VECTORSZ 5296
 #define TCGEN05_BEFORE 5
 #define TCGEN05_AFTER 6
 
-typedef Step {
-    int code; /* as listed; unpacked into the next five */
-    byte kind; byte ordering; byte reach; byte variant; byte more;
-    byte agent; byte warp; bool is_local; bool stalls;
-    int mask; int object; int turn; int amount; int tx
+/* These tables are fixed once the programs are listed, and so no part of the state. They are records of arrays,
+ * because SPIN writes code for each element of an array of records. */
+#define EACH_STEP [STEPS + 1]
+typedef Steps {
+    int code EACH_STEP; /* as listed; unpacked into the next five */
+    byte kind EACH_STEP; byte ordering EACH_STEP; byte reach EACH_STEP; byte variant EACH_STEP; byte more EACH_STEP;
+    byte agent EACH_STEP; byte warp EACH_STEP; byte is_local EACH_STEP; byte stalls EACH_STEP;
+    int mask EACH_STEP; int object EACH_STEP; int turn EACH_STEP; int amount EACH_STEP; int tx EACH_STEP
 }
-typedef Class { int code; int rivals; int rivals_end; int last_use }
+hidden Steps listed;
 
-/* Fixed once the programs are listed, and so no part of the state. */
+typedef Classes { int code[CLASSES + 1]; int rivals[CLASSES + 1]; int rivals_end[CLASSES + 1]; int last_use[CLASSES + 1] }
+hidden Classes classes;
+
 typedef Tables {
-    Step step[STEPS + 1]; int steps;
+    int steps;
     int first[AGENTS + 1]; byte warp[AGENTS]; int class_base;
     byte cta[WARPS]; byte index[WARPS]; short first_set[WARPS + 1];
     int set_lanes[SETS + 1]; short sets;
-    Class class[CLASSES + 1];
     int rival[CONFLICTS + 1]; short need[RULES]; short want[RULES];
     byte home[OBJECTS]; int first_turn[OBJECTS + 1]; int quota[TURNS];
     byte writer[FLAG_WRITES]
@@ -153,11 +163,11 @@ hidden Tables model;
 /* A step is one message, so that SPIN reads long programs quickly. list() must follow every BATCH steps. */
 #define BATCH 32
 #define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
-#define NEXT model.step[model.steps]
+#define NEXT(field) listed.field[model.steps]
 #define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
 inline list() {
     do
-    :: len(listing) -> listing?NEXT.code, NEXT.mask, NEXT.object, NEXT.turn, NEXT.amount, NEXT.tx; model.steps++
+    :: len(listing) -> listing?NEXT(code), NEXT(mask), NEXT(object), NEXT(turn), NEXT(amount), NEXT(tx); model.steps++
     :: else -> break
     od;
     skip
@@ -214,15 +224,15 @@ inline list() {
 #define declare_object(number, its_cta, turns) model.home[number] = its_cta; model.first_turn[number] = turns
 /* A class of accesses, whose conflicts are numbered from `conflicts`. `map` is the tensor map that it writes. */
 #define declare_class(number, unit, traits, map, conflicts) \
-    model.class[number].code = unit | (traits) << 4 | (map) << 12; model.class[number].rivals = conflicts
+    classes.code[number] = unit | (traits) << 4 | (map) << 12; classes.rivals[number] = conflicts
 /* What a later access of class `other` must know. With SAME_LANE, only the lane that made the first access must;
  * with WITHIN, the lanes of a single access conflict. */
 #define SAME_LANE 256
 #define WITHIN 512
 #define conflict(number, other, rule) model.rival[number] = (other) << 10 | rule
 #define declare_rule(number, must, should) model.need[number] = must; model.want[number] = should
-#define begin_agent(number, its_warp, classes) \
-    model.first[number] = model.steps; model.warp[number] = its_warp; model.class_base = classes
+#define begin_agent(number, its_warp, first_class) \
+    model.first[number] = model.steps; model.warp[number] = its_warp; model.class_base = first_class
 
 /* What lanes can know of an access. */
 #define HAPPENED 1   /* it is over, by any chain of synchronization */
@@ -630,8 +640,8 @@ typedef Scratch {
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
 
-#define NOW model.step[my_s]
-#define WARP_OF(s) model.step[s].warp
+#define NOW(field) listed.field[my_s]
+#define WARP_OF(s) listed.warp[s]
 #define CTA_OF(s) model.cta[WARP_OF(s)]
 #define DISTANCE(a, b) ((a) == (b) -> CTA : ((a) / CLUSTER_SIZE == (b) / CLUSTER_SIZE -> CLUSTER : GPU))
 #define EACH_MEMBER my_i = 0; do :: my_i == my.members -> break :: else ->
@@ -648,26 +658,26 @@ inline find_members(s) {
     :: my_i == my_j -> break
     :: else ->
         my.member[my.members] = my_i;
-        my.members = my.members + ((model.set_lanes[my_i] & model.step[s].mask) != 0);
+        my.members = my.members + ((model.set_lanes[my_i] & listed.mask[s]) != 0);
         my_i++
     od;
     my.member[my.members] = OWN;
-    my.members = my.members + (WARP_OF(s) == my.warp && (model.set_lanes[my.set] & model.step[s].mask) != 0)
+    my.members = my.members + (WARP_OF(s) == my.warp && (model.set_lanes[my.set] & listed.mask[s]) != 0)
 }
 
 inline watch_step() {
     watch = my_s;
-    my.class = NOW.object;
-    my.unit = model.class[my.class].code & 15;
-    my.traits = model.class[my.class].code >> 4;
+    my.class = NOW(object);
+    my.unit = classes.code[my.class] & 15;
+    my.traits = classes.code[my.class] >> 4;
     my.warp = WARP_OF(my_s);
     informed[my.warp] = true;
     my.set = model.first_set[my.warp];
-    do :: !(model.set_lanes[my.set] & NOW.mask) -> my.set++ :: else -> break od;
+    do :: !(model.set_lanes[my.set] & NOW(mask)) -> my.set++ :: else -> break od;
     /* tcgen05's fences work through relaxed synchronization too. */
     my.loose = HAPPENED | WAITED | FLUSHED | ((my.traits & 3) == IN_TMEM -> RELEASED : 0);
-    undecided = model.class[my.class].rivals;
-    for (my_i : undecided .. model.class[my.class].rivals_end - 1) {
+    undecided = classes.rivals[my.class];
+    for (my_i : undecided .. classes.rivals_end[my.class] - 1) {
         my.conflict_of[model.rival[my_i] >> 10] = my_i;
         my.watched_with[model.rival[my_i] >> 10] = my.class + 1
     }
@@ -684,7 +694,7 @@ inline learn(bits) {
 /* What the members lack under a conflict, less what has been reported of it. */
 inline find_lack(c) {
     if
-    :: model.class[model.rival[c] >> 10].code >> 4 & ONE_ACTION ->
+    :: classes.code[model.rival[c] >> 10] >> 4 & ONE_ACTION ->
         my.known = 0;
         EACH_MEMBER my.known = my.known | knows[MEMBER] DONE
     :: else ->
@@ -699,9 +709,9 @@ inline take_access() {
     :: my_s == watch -> begun = true; learn((my.unit == IN_ORDER -> COMPLETE : ISSUED))
     :: else
     fi;
-    my_k = my.conflict_of[NOW.object];
+    my_k = my.conflict_of[NOW(object)];
     if
-    :: my.watched_with[NOW.object] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
+    :: my.watched_with[NOW(object)] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
         my.detail = my.known;
@@ -709,17 +719,17 @@ inline take_access() {
     :: else
     fi;
     /* Whoever knows of a later access of the same class knows of this one, and that has a watch of its own. */
-    settled = begun && my_s != watch && NOW.object == my.class && (my.unit != COPY || (knows[OWN] & ORDERED))
+    settled = begun && my_s != watch && NOW(object) == my.class && (my.unit != COPY || (knows[OWN] & ORDERED))
 }
 
 /* The watch is over when each rival has learnt enough or has run for the last time. */
 inline settle() {
     do
-    :: undecided == model.class[my.class].rivals_end -> settled = true; break
+    :: undecided == classes.rivals_end[my.class] -> settled = true; break
     :: else ->
-        my_k = model.class[model.rival[undecided] >> 10].last_use;
+        my_k = classes.last_use[model.rival[undecided] >> 10];
         if
-        :: at[model.step[my_k].agent] <= my_k ->
+        :: at[listed.agent[my_k]] <= my_k ->
             find_members(my_k);
             find_lack(undecided);
             if :: my.news -> break :: else fi
@@ -731,15 +741,15 @@ inline settle() {
 
 inline take_finish() {
     if
-    :: !begun || NOW.turn <= model.step[watch].turn
+    :: !begun || NOW(turn) <= listed.turn[watch]
     :: else ->
         my_k = WARP_OF(my_s);
         if
-        :: my_k == my.warp && (NOW.variant == my.unit || (NOW.variant == BULK_TARGET && my.unit == BULK_SOURCE)) ->
-            learn((NOW.more & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
+        :: my_k == my.warp && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
+            learn((NOW(more) & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
         :: my_k == my.warp && my.unit == COPY && (my.traits & MAP_READ) &&
-           (NOW.variant == BULK_SOURCE || NOW.variant == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
-        :: my_k != my.warp && my.unit == WGMMA && (NOW.more & WARPGROUP) &&
+           (NOW(variant) == BULK_SOURCE || NOW(variant) == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
+        :: my_k != my.warp && my.unit == WGMMA && (NOW(more) & WARPGROUP) &&
            my_k - model.index[my_k] % 4 == my.warp - model.index[my.warp] % 4 -> learn(COMPLETE)
         :: else
         fi
@@ -756,32 +766,32 @@ inline share(bits) {
 inline tell(lenient) {
     my.news = 0;
     EACH_MEMBER
-        my.news = my.news | (knows[MEMBER] & (!(NOW.ordering & RELEASE) -> my.loose :
-                                              (NOW.reach >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
+        my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
+                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
 #if FENCES
-        my.news = my.news | (NOW.reach == WEAK -> 0 : fenced[3 * MEMBER + my_far])
+        my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
     DONE;
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)
 }
 
 inline hear(message, lenient) {
-    my.news = message & (NOW.reach == WEAK -> my.loose : -1);
+    my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
     EACH_MEMBER
 #if FENCES
         heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | my.news;
 #endif
-        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW.ordering & ACQUIRE) -> my.loose | PUBLISHED :
-                                         (NOW.reach >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
+        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
+                                         (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
     DONE
 }
 
 /* A commit releases what its thread knows; the signal of a copy vouches for that copy alone. */
 inline tell_by_signal() {
     tell(false);
-    my.news = my.news & (NOW.variant == TENSOR_CORE -> -1 : my.loose);
+    my.news = my.news & (NOW(variant) == TENSOR_CORE -> -1 : my.loose);
     if
-    :: begun && HAS_OWN && (my.unit == COPY -> !signalled : my.unit == NOW.variant) ->
+    :: begun && HAS_OWN && (my.unit == COPY -> !signalled : my.unit == NOW(variant)) ->
         my.news = my.news | COMPLETE;
         signalled = true
     :: else
@@ -790,47 +800,47 @@ inline tell_by_signal() {
 }
 
 #define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
-#define COVERS_SPACE (!NOW.object || NOW.object == (my.traits & 3))
+#define COVERS_SPACE (!NOW(object) || NOW(object) == (my.traits & 3))
 
 inline take_fence() {
     if
 #if FENCES
-    :: (NOW.variant == MEMORY && COVERS_SPACE) || (NOW.variant == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
+    :: (NOW(variant) == MEMORY && COVERS_SPACE) || (NOW(variant) == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
         EACH_MEMBER
-            for (my_j : CTA .. NOW.reach) {
-                knows[MEMBER] = knows[MEMBER] | (NOW.ordering & ACQUIRE -> heard[3 * MEMBER + my_j] : 0)
+            for (my_j : CTA .. NOW(reach)) {
+                knows[MEMBER] = knows[MEMBER] | (NOW(ordering) & ACQUIRE -> heard[3 * MEMBER + my_j] : 0)
             };
-            for (my_j : CTA .. NOW.reach) {
-                fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW.ordering & RELEASE -> knows[MEMBER] : 0)
+            for (my_j : CTA .. NOW(reach)) {
+                fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW(ordering) & RELEASE -> knows[MEMBER] : 0)
             };
             /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
-            my_j = NOW.ordering == ACQ_REL && NOW.reach == GPU && (my.traits & 3) == IN_GLOBAL;
+            my_j = NOW(ordering) == ACQ_REL && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
             knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
-    :: NOW.variant == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
-    :: NOW.variant == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
-    :: NOW.variant == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW.object) ->
+    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
+    :: NOW(variant) == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
+    :: NOW(variant) == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW(object)) ->
         UPGRADE(RELEASED, ACQUIRED)
-    :: NOW.variant == TCGEN05_BEFORE && (my.traits & 3) == IN_TMEM -> UPGRADE(ORDERED, RELEASED)
-    :: NOW.variant == TCGEN05_AFTER && (my.traits & 3) == IN_TMEM -> UPGRADE(RELEASED, (COMPLETE & ~WAITED | ACQUIRED))
+    :: NOW(variant) == TCGEN05_BEFORE && (my.traits & 3) == IN_TMEM -> UPGRADE(ORDERED, RELEASED)
+    :: NOW(variant) == TCGEN05_AFTER && (my.traits & 3) == IN_TMEM -> UPGRADE(RELEASED, (COMPLETE & ~WAITED | ACQUIRED))
     :: else
     fi
 }
 
-#define REACHES(step) (step.reach != WEAK && step.reach >= my_far)
+#define REACHES(s) (listed.reach[s] != WEAK && listed.reach[s] >= my_far)
 
 inline pass_through_flag() {
     if
-    :: NOW.more & READS ->
-        for (my_k : NOW.amount .. NOW.tx - 1) {
+    :: NOW(more) & READS ->
+        for (my_k : NOW(amount) .. NOW(tx) - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             my_j = told[3 * my_k + my_far];
             /* One thread's fence and, after a barrier, another's write make a release. */
             hear((my_j | (my_j & FLUSHED -> COMPLETE & ~WAITED : 0)), false);
             /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
             if
-            :: own_write >= 0 && model.step[own_write].tx == my_k && REACHES(NOW) && REACHES(model.step[own_write]) ->
+            :: own_write >= 0 && listed.tx[own_write] == my_k && REACHES(my_s) && REACHES(own_write) ->
                 EACH_MEMBER knows[MEMBER] = knows[MEMBER] | COMPLETE DONE
             :: else
             fi
@@ -838,9 +848,9 @@ inline pass_through_flag() {
     :: else
     fi;
     if
-    :: NOW.more & WRITES ->
+    :: NOW(more) & WRITES ->
         own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> my_s : own_write);
-        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW.tx + my_far] = my.news }
+        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW(tx) + my_far] = my.news }
     :: else
     fi
 }
@@ -868,62 +878,62 @@ int committed[WARPS];
 #define DUE 2
 
 #define IT objects[my.object]
-#define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW.object] + IT.phase])
-#define COMPLETES (IT.pending <= NOW.amount && IT.bytes + NOW.tx == 0)
+#define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW(object)] + IT.phase])
+#define COMPLETES (IT.pending <= NOW(amount) && IT.bytes + NOW(tx) == 0)
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
-#define BAR_SORT (NOW.tx | (NOW.more & REDUCTION) << 20)
-#define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW.turn)
+#define BAR_SORT (NOW(tx) | (NOW(more) & REDUCTION) << 20)
+#define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW(turn))
 
 /* A quick test that spares most calls of examine(). */
-#define IS_PLAINLY_BLOCKED (NOW.kind == DO_BAR_WAIT -> objects[NOW.object].phase != NOW.turn : \
-                            NOW.kind == DO_WAIT && objects[NOW.object].live && (objects[NOW.object].phase ^ NOW.turn) & 1)
+#define IS_PLAINLY_BLOCKED (NOW(kind) == DO_BAR_WAIT -> objects[NOW(object)].phase != NOW(turn) : \
+                            NOW(kind) == DO_WAIT && objects[NOW(object)].live && (objects[NOW(object)].phase ^ NOW(turn)) & 1)
 
 /* Sets my.status for step my_s. my.slot is not negative if that is a signal in flight. */
 inline examine() {
     my.status = DUE;
-    my.object = (NOW.kind >= DO_INIT -> NOW.object : 0);
+    my.object = (NOW(kind) >= DO_INIT -> NOW(object) : 0);
     if
-    :: my_s == held && (NOW.kind != DO_SIGNAL || my.slot >= 0) -> my.status = BLOCKED
+    :: my_s == held && (NOW(kind) != DO_SIGNAL || my.slot >= 0) -> my.status = BLOCKED
     :: else ->
         if
-        :: NOW.kind == DO_BAR_WAIT -> my.status = (IT.phase == NOW.turn -> DUE : BLOCKED)
-        :: NOW.kind >= DO_WAIT && NOW.kind <= DO_SIGNAL && !IT.live -> my.status = BLOCKED; my.trouble = UNINITIALIZED
-        :: NOW.kind == DO_WAIT && IT.live ->
-            my.status = ((IT.phase ^ NOW.turn) & 1 || (waits_held && NOW.object == model.step[held].object && NOW.turn == model.step[held].turn)
-                         -> BLOCKED : (IT.phase == NOW.turn -> DUE : EARLY))
-        :: NOW.kind == DO_PROBE && IT.live -> my.status = (IT.phase == NOW.turn -> DUE : EARLY)
-        :: NOW.kind == DO_SIGNAL && IT.live && my.slot < 0 -> my.status = (flying < FLIGHT -> DUE : BLOCKED); crowded = crowded || flying == FLIGHT
-        :: IT.live && (NOW.kind == DO_ARRIVE || (NOW.kind == DO_SIGNAL && my.slot >= 0)) ->
-            my.status = (IT.phase == NOW.turn && (IS_LAST || !COMPLETES) -> DUE : EARLY);
-            my.trouble = (NOW.amount > 0 && IT.phase > 0 && !IT.seen -> OVERRUN :
-                          (NOW.amount > IT.pending -> SURPLUS_ARRIVAL :
-                           (NOW.amount == IT.pending && IT.bytes + NOW.tx < 0 -> SURPLUS_BYTES :
-                            (IT.bytes + NOW.tx >= 1048576 || IT.bytes + NOW.tx <= -1048576 -> TOO_MANY_BYTES :
-                             ((NOW.more & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))))
-        :: NOW.kind == DO_BAR_ARRIVE ->
-            my.status = (IT.phase != NOW.turn -> EARLY : (IT.pending + 1 < NOW.amount || IS_LAST -> DUE : BLOCKED));
-            my.trouble = (!IT.pending || NOW.reach != CTA || (NOW.more & BUILT_IN) -> FINE :
+        :: NOW(kind) == DO_BAR_WAIT -> my.status = (IT.phase == NOW(turn) -> DUE : BLOCKED)
+        :: NOW(kind) >= DO_WAIT && NOW(kind) <= DO_SIGNAL && !IT.live -> my.status = BLOCKED; my.trouble = UNINITIALIZED
+        :: NOW(kind) == DO_WAIT && IT.live ->
+            my.status = ((IT.phase ^ NOW(turn)) & 1 || (waits_held && NOW(object) == listed.object[held] && NOW(turn) == listed.turn[held])
+                         -> BLOCKED : (IT.phase == NOW(turn) -> DUE : EARLY))
+        :: NOW(kind) == DO_PROBE && IT.live -> my.status = (IT.phase == NOW(turn) -> DUE : EARLY)
+        :: NOW(kind) == DO_SIGNAL && IT.live && my.slot < 0 -> my.status = (flying < FLIGHT -> DUE : BLOCKED); crowded = crowded || flying == FLIGHT
+        :: IT.live && (NOW(kind) == DO_ARRIVE || (NOW(kind) == DO_SIGNAL && my.slot >= 0)) ->
+            my.status = (IT.phase == NOW(turn) && (IS_LAST || !COMPLETES) -> DUE : EARLY);
+            my.trouble = (NOW(amount) > 0 && IT.phase > 0 && !IT.seen -> OVERRUN :
+                          (NOW(amount) > IT.pending -> SURPLUS_ARRIVAL :
+                           (NOW(amount) == IT.pending && IT.bytes + NOW(tx) < 0 -> SURPLUS_BYTES :
+                            (IT.bytes + NOW(tx) >= 1048576 || IT.bytes + NOW(tx) <= -1048576 -> TOO_MANY_BYTES :
+                             ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))))
+        :: NOW(kind) == DO_BAR_ARRIVE ->
+            my.status = (IT.phase != NOW(turn) -> EARLY : (IT.pending + 1 < NOW(amount) || IS_LAST -> DUE : BLOCKED));
+            my.trouble = (!IT.pending || NOW(reach) != CTA || (NOW(more) & BUILT_IN) -> FINE :
                           (IT.bytes & OWN_BIT -> ARRIVED_TWICE : (IT.expected != BAR_SORT -> MISMATCH : FINE)))
-        :: NOW.kind == DO_FLAG && (NOW.more & AT_LEAST) -> my.status = (IT.phase >= NOW.turn -> DUE : BLOCKED)
-        :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) ->
-            my.status = (IT.phase == NOW.turn -> DUE : ((NOW.more & STUCK) && IT.phase + 1 == NOW.turn -> BLOCKED : EARLY))
-        :: NOW.kind == DO_PEEK -> my.trouble = (IT.phase + 1 < NOW.turn -> STALE_PEEK : FINE)
-        :: NOW.kind == DO_TAKE -> my.status = (IT.pending >= NOW.amount -> DUE : BLOCKED)
-        :: NOW.kind == DO_AFTER ->
-            my_k = NOW.agent + NOW.object;
-            my.status = (at[my_k] - model.first[my_k] >= NOW.turn -> DUE : BLOCKED)
+        :: NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST) -> my.status = (IT.phase >= NOW(turn) -> DUE : BLOCKED)
+        :: NOW(kind) == DO_FLAG && !(NOW(more) & AT_LEAST) ->
+            my.status = (IT.phase == NOW(turn) -> DUE : ((NOW(more) & STUCK) && IT.phase + 1 == NOW(turn) -> BLOCKED : EARLY))
+        :: NOW(kind) == DO_PEEK -> my.trouble = (IT.phase + 1 < NOW(turn) -> STALE_PEEK : FINE)
+        :: NOW(kind) == DO_TAKE -> my.status = (IT.pending >= NOW(amount) -> DUE : BLOCKED)
+        :: NOW(kind) == DO_AFTER ->
+            my_k = NOW(agent) + NOW(object);
+            my.status = (at[my_k] - model.first[my_k] >= NOW(turn) -> DUE : BLOCKED)
 #if WARPGROUPS
-        :: NOW.kind == DO_FINISH && (NOW.more & WARPGROUP) ->
+        :: NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP) ->
             my_k = WARP_OF(my_s) - model.index[WARP_OF(my_s)] % 4;
             my.status = (SIBLING_HAS_COMMITTED(0) && SIBLING_HAS_COMMITTED(1) && SIBLING_HAS_COMMITTED(2) && SIBLING_HAS_COMMITTED(3) -> DUE : BLOCKED)
 #endif
-        :: NOW.kind == DO_FAULT -> my.trouble = (NOW.more & EXCUSED -> EXCUSED_FAULT : FAULT)
-        :: NOW.kind == DO_STOP -> my.status = BLOCKED; my.trouble = UNKNOWN; stopped = true
+        :: NOW(kind) == DO_FAULT -> my.trouble = (NOW(more) & EXCUSED -> EXCUSED_FAULT : FAULT)
+        :: NOW(kind) == DO_STOP -> my.status = BLOCKED; my.trouble = UNKNOWN; stopped = true
         :: else
         fi
     fi;
     if
-    :: my.status == EARLY && my.trouble == FINE -> my.trouble = (NOW.kind == DO_FLAG -> REORDERING : DETOUR)
+    :: my.status == EARLY && my.trouble == FINE -> my.trouble = (NOW(kind) == DO_FLAG -> REORDERING : DETOUR)
     :: else
     fi
 }
@@ -939,11 +949,11 @@ inline next_phase(keeps) {
 /* An arrival at an mbarrier, which brings my.news from my_far away. */
 inline land() {
     IT.gathered[my_far] = IT.gathered[my_far] | my.news;
-    IT.expected = IT.expected - (NOW.more & DROP -> NOW.amount : 0);
+    IT.expected = IT.expected - (NOW(more) & DROP -> NOW(amount) : 0);
     IT.taken++;
     if
     :: COMPLETES -> IT.pending = IT.expected; IT.bytes = 0; next_phase(1)
-    :: else -> IT.pending = (IT.pending > NOW.amount -> IT.pending - NOW.amount : 0); IT.bytes = IT.bytes + NOW.tx
+    :: else -> IT.pending = (IT.pending > NOW(amount) -> IT.pending - NOW(amount) : 0); IT.bytes = IT.bytes + NOW(tx)
     fi
 }
 
@@ -956,52 +966,52 @@ inline hear_from_barrier() {
 inline spread_knowledge() {
     find_members(my_s);
     if
-    :: NOW.kind == DO_ACCESS -> take_access()
-    :: NOW.kind == DO_WAIT || NOW.kind == DO_BAR_WAIT || (NOW.kind == DO_PROBE && NOW.more) -> hear_from_barrier()
-    :: NOW.kind == DO_ARRIVE || NOW.kind == DO_BAR_ARRIVE -> tell(true)
-    :: NOW.kind == DO_SIGNAL -> tell_by_signal()
-    :: NOW.kind == DO_FINISH -> take_finish()
-    :: NOW.kind == DO_SYNC_WARP -> share(-1)
-    :: NOW.kind == DO_CONVERGE -> share(my.loose)
-    :: NOW.kind == DO_FENCE -> take_fence()
-    :: NOW.kind == DO_FLAG -> pass_through_flag()
+    :: NOW(kind) == DO_ACCESS -> take_access()
+    :: NOW(kind) == DO_WAIT || NOW(kind) == DO_BAR_WAIT || (NOW(kind) == DO_PROBE && NOW(more)) -> hear_from_barrier()
+    :: NOW(kind) == DO_ARRIVE || NOW(kind) == DO_BAR_ARRIVE -> tell(true)
+    :: NOW(kind) == DO_SIGNAL -> tell_by_signal()
+    :: NOW(kind) == DO_FINISH -> take_finish()
+    :: NOW(kind) == DO_SYNC_WARP -> share(-1)
+    :: NOW(kind) == DO_CONVERGE -> share(my.loose)
+    :: NOW(kind) == DO_FENCE -> take_fence()
+    :: NOW(kind) == DO_FLAG -> pass_through_flag()
     :: else
     fi
 }
 
 /* A warp that knows nothing has nothing to pass on, so only steps that may teach it or catch it out need following. */
-#define MAY_INFORM (NOW.kind == DO_ACCESS -> my.watched_with[NOW.object] == my.class + 1 : \
-                    (NOW.kind == DO_WAIT || NOW.kind == DO_BAR_WAIT -> IT.carried[CTA] || IT.carried[CLUSTER] : \
-                     NOW.kind == DO_PROBE || NOW.kind == DO_FLAG || (NOW.kind == DO_FINISH && my.unit == WGMMA)))
+#define MAY_INFORM (NOW(kind) == DO_ACCESS -> my.watched_with[NOW(object)] == my.class + 1 : \
+                    (NOW(kind) == DO_WAIT || NOW(kind) == DO_BAR_WAIT -> IT.carried[CTA] || IT.carried[CLUSTER] : \
+                     NOW(kind) == DO_PROBE || NOW(kind) == DO_FLAG || (NOW(kind) == DO_FINISH && my.unit == WGMMA)))
 
 inline perform() {
     my.news = 0;
-    my_far = (NOW.kind == DO_BAR_ARRIVE -> NOW.reach : NOW.kind >= DO_ARRIVE && model.home[NOW.object] != CTA_OF(my_s));
+    my_far = (NOW(kind) == DO_BAR_ARRIVE -> NOW(reach) : NOW(kind) >= DO_ARRIVE && model.home[NOW(object)] != CTA_OF(my_s));
     if
     :: my.slot >= 0 -> my.news = cargo[my.slot]
-    :: my.slot < 0 && watch >= 0 && (informed[NOW.warp] || MAY_INFORM) -> informed[NOW.warp] = true; spread_knowledge()
+    :: my.slot < 0 && watch >= 0 && (informed[NOW(warp)] || MAY_INFORM) -> informed[NOW(warp)] = true; spread_knowledge()
     :: else
     fi;
     if
-    :: NOW.kind < DO_INIT && NOW.kind != DO_COMMIT
-    :: NOW.kind == DO_WAIT || NOW.kind == DO_PROBE || NOW.kind == DO_BAR_WAIT ->
+    :: NOW(kind) < DO_INIT && NOW(kind) != DO_COMMIT
+    :: NOW(kind) == DO_WAIT || NOW(kind) == DO_PROBE || NOW(kind) == DO_BAR_WAIT ->
         IT.taken++;
-        IT.seen = IT.seen || NOW.kind == DO_WAIT || NOW.more
-    :: NOW.kind == DO_ARRIVE || my.slot >= 0 -> land()
-    :: NOW.kind == DO_SIGNAL && my.slot < 0 -> flight[flying] = my_s; cargo[flying] = my.news; flying++
-    :: NOW.kind == DO_BAR_ARRIVE ->
+        IT.seen = IT.seen || NOW(kind) == DO_WAIT || NOW(more)
+    :: NOW(kind) == DO_ARRIVE || my.slot >= 0 -> land()
+    :: NOW(kind) == DO_SIGNAL && my.slot < 0 -> flight[flying] = my_s; cargo[flying] = my.news; flying++
+    :: NOW(kind) == DO_BAR_ARRIVE ->
         IT.gathered[my_far] = IT.gathered[my_far] | my.news;
         IT.expected = BAR_SORT; IT.bytes = IT.bytes | OWN_BIT; IT.pending++; IT.taken++;
         if
-        :: IT.pending >= NOW.amount -> IT.expected = 0; IT.bytes = 0; IT.pending = 0; next_phase(0)
+        :: IT.pending >= NOW(amount) -> IT.expected = 0; IT.bytes = 0; IT.pending = 0; next_phase(0)
         :: else
         fi
-    :: NOW.kind == DO_FLAG && !(NOW.more & AT_LEAST) -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
-    :: NOW.kind == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW.amount; IT.pending = NOW.amount
-    :: NOW.kind == DO_TAKE -> IT.pending = IT.pending - NOW.amount
-    :: NOW.kind == DO_GIVE -> IT.pending = IT.pending + NOW.amount
+    :: NOW(kind) == DO_FLAG && !(NOW(more) & AT_LEAST) -> if :: IS_LAST -> IT.phase++; IT.taken = 0 :: else -> IT.taken++ fi
+    :: NOW(kind) == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW(amount); IT.pending = NOW(amount)
+    :: NOW(kind) == DO_TAKE -> IT.pending = IT.pending - NOW(amount)
+    :: NOW(kind) == DO_GIVE -> IT.pending = IT.pending + NOW(amount)
 #if WARPGROUPS
-    :: NOW.kind == DO_COMMIT -> committed[WARP_OF(my_s)]++
+    :: NOW(kind) == DO_COMMIT -> committed[WARP_OF(my_s)]++
 #endif
     :: else
     fi
@@ -1025,13 +1035,13 @@ inline drop_known_detour() {
     my_j = my_s; MIX(IT.phase);
     for (my_k : 0 .. model.steps - 1) {
         if
-        :: model.step[my_k].kind > DO_PROBE && model.step[my_k].object == NOW.object && model.step[my_k].turn == IT.phase &&
-           my_k < at[model.step[my_k].agent] -> MIX(my_k)
+        :: listed.kind[my_k] > DO_PROBE && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
+           my_k < at[listed.agent[my_k]] -> MIX(my_k)
         :: else
         fi
     };
     for (my_k : 0 .. flying - 1) {
-        if :: model.step[flight[my_k]].object == NOW.object -> MIX(flight[my_k]) :: else fi
+        if :: listed.object[flight[my_k]] == NOW(object) -> MIX(flight[my_k]) :: else fi
     };
     detour[detours] = my_j;
     my_k = 0;
@@ -1048,8 +1058,8 @@ inline report() {
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other writes in this one, may lead elsewhere. */
-        my_k = 1 << (NOW.turn - IT.phase < 30 -> NOW.turn - IT.phase : 30);
-        my_j = (held >= 0 && model.step[held].kind >= DO_WAIT && model.step[held].object == NOW.object -> held + 1 : 0);
+        my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
+        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
@@ -1097,7 +1107,7 @@ inline take_step() {
     perform();
     if :: my.trouble -> report() :: else fi;
     if
-    :: my.slot < 0 -> at[NOW.agent]++
+    :: my.slot < 0 -> at[NOW(agent)]++
     :: else ->
         flying--;
         for (my_k : my.slot .. flying - 1) { flight[my_k] = flight[my_k + 1]; cargo[my_k] = cargo[my_k + 1] };
@@ -1135,7 +1145,7 @@ inline end_run() {
 #ifndef PICKS
 #define PICKS true
 #endif
-#define CAN_STALL (NOW.stalls && (PICKS))
+#define CAN_STALL (NOW(stalls) && (PICKS))
 
 #ifndef FULL
 
@@ -1159,7 +1169,7 @@ inline run_warp(me) {
             my_s = at[my.agent];
             if
             :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
-            :: else -> if :: NOW.is_local && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
+            :: else -> if :: NOW(is_local) && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
             fi
         :: else
         fi;
@@ -1177,7 +1187,7 @@ inline run_warp(me) {
             :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
-                settled = settled || (watch < 0 && model.step[held].kind != DO_TAKE);
+                settled = settled || (watch < 0 && listed.kind[held] != DO_TAKE);
                 held = -1
             :: else -> end_run()
             fi
@@ -1197,10 +1207,10 @@ proctype Warp(byte me) {
                     if
                     :: d_step {
                         held = offered; delayed = offered; my_s = offered;
-                        if :: NOW.kind == DO_ACCESS -> watch_step() :: else fi; skip
+                        if :: NOW(kind) == DO_ACCESS -> watch_step() :: else fi; skip
                     }
                     :: d_step {
-                        model.step[offered].kind == DO_WAIT && model.step[offered].turn > 0 && !objects[model.step[offered].object].seen ->
+                        listed.kind[offered] == DO_WAIT && listed.turn[offered] > 0 && !objects[listed.object[offered]].seen ->
                         held = offered; delayed = offered; waits_held = true
                     }
                     :: skip
@@ -1230,7 +1240,7 @@ proctype Warp(byte me) {
             if :: my.status != DUE -> break :: else fi;
             my.running = false;
             take_step();
-            if :: NOW.kind >= DO_INIT || (watch < 0 && model.step[at[me]].kind == DO_ACCESS) -> break :: else fi
+            if :: NOW(kind) >= DO_INIT || (watch < 0 && listed.kind[at[me]] == DO_ACCESS) -> break :: else fi
         od;
         if
         :: my.running ->
@@ -1241,7 +1251,7 @@ proctype Warp(byte me) {
         skip
     }
     :: d_step {
-        !settled && watch < 0 && at[me] < model.first[me + 1] && model.step[at[me]].kind == DO_ACCESS ->
+        !settled && watch < 0 && at[me] < model.first[me + 1] && listed.kind[at[me]] == DO_ACCESS ->
         my_s = at[me];
         watch_step();
         skip
@@ -1274,29 +1284,29 @@ inline start() {
     d_step {
         model.first[AGENTS] = model.steps;
         model.first_set[WARPS] = model.sets;
-        for (my_i : 0 .. CLASSES) { model.class[my_i].rivals_end = model.class[my_i + (my_i < CLASSES)].rivals };
+        for (my_i : 0 .. CLASSES) { classes.rivals_end[my_i] = classes.rivals[my_i + (my_i < CLASSES)] };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
             my_j = false;
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
-                NOW.agent = my_i;
-                NOW.kind = NOW.code & 31; NOW.ordering = NOW.code >> 5 & 3; NOW.reach = NOW.code >> 7 & 3;
-                NOW.variant = NOW.code >> 9 & 15; NOW.more = NOW.code >> 13;
-                NOW.warp = model.warp[my_i];
-                NOW.is_local = NOW.kind < DO_AFTER && !(NOW.kind == DO_FINISH && (NOW.more & WARPGROUP));
-                NOW.stalls = (NOW.kind == DO_ACCESS -> model.class[NOW.object].rivals < model.class[NOW.object].rivals_end :
-                              (NOW.kind == DO_TAKE || NOW.kind == DO_BAR_ARRIVE -> !(NOW.more & (BUILT_IN | STEADY)) :
-                               NOW.kind >= DO_WAIT && NOW.kind != DO_BAR_WAIT));
+                NOW(agent) = my_i;
+                NOW(kind) = NOW(code) & 31; NOW(ordering) = NOW(code) >> 5 & 3; NOW(reach) = NOW(code) >> 7 & 3;
+                NOW(variant) = NOW(code) >> 9 & 15; NOW(more) = NOW(code) >> 13;
+                NOW(warp) = model.warp[my_i];
+                NOW(is_local) = NOW(kind) < DO_AFTER && !(NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP));
+                NOW(stalls) = (NOW(kind) == DO_ACCESS -> classes.rivals[NOW(object)] < classes.rivals_end[NOW(object)] :
+                              (NOW(kind) == DO_TAKE || NOW(kind) == DO_BAR_ARRIVE -> !(NOW(more) & (BUILT_IN | STEADY)) :
+                               NOW(kind) >= DO_WAIT && NOW(kind) != DO_BAR_WAIT));
                 /* Stalling an access has already stalled the arrival that comes right after it. */
-                my_k = NOW.stalls && my_j && NOW.kind == DO_ARRIVE;
-                my_j = (NOW.is_local -> my_j || NOW.stalls : false);
-                NOW.stalls = NOW.stalls && !my_k;
+                my_k = NOW(stalls) && my_j && NOW(kind) == DO_ARRIVE;
+                my_j = (NOW(is_local) -> my_j || NOW(stalls) : false);
+                NOW(stalls) = NOW(stalls) && !my_k;
                 if
-                :: NOW.kind == DO_ACCESS -> model.class[NOW.object].last_use = my_s
-                :: NOW.kind >= DO_WAIT && !(NOW.kind == DO_FLAG && (NOW.more & AT_LEAST)) -> model.quota[model.first_turn[NOW.object] + NOW.turn]++
+                :: NOW(kind) == DO_ACCESS -> classes.last_use[NOW(object)] = my_s
+                :: NOW(kind) >= DO_WAIT && !(NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST)) -> model.quota[model.first_turn[NOW(object)] + NOW(turn)]++
                 :: else
                 fi;
-                if :: NOW.kind == DO_FLAG && (NOW.more & WRITES) -> model.writer[NOW.tx] = CTA_OF(my_s) :: else fi
+                if :: NOW(kind) == DO_FLAG && (NOW(more) & WRITES) -> model.writer[NOW(tx)] = CTA_OF(my_s) :: else fi
             }
         };
         skip
