@@ -1,4 +1,4 @@
-COMPONENTS := base extract skeleton promela reports check review
+COMPONENTS := base extract skeleton promela reports check review sketch
 PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
@@ -46,6 +46,7 @@ $(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"
 $(BUILD)/extract/launch/read.o: extract/launch/launch.xsd
 $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
 
+$(BUILD)/sketch/listing.o: models/sketch.pml
 $(BUILD)/reports/html.o: $(wildcard reports/page.*)
 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.

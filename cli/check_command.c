@@ -19,7 +19,7 @@ static bool check_target(Arena *arena, Diag *diag, const Options *options, const
 }
 
 static bool check_targets(Arena *arena, Diag *diag, const Options *options, const Targets *targets, Reports *reports) {
-    bool show_progress = is_terminal(stderr);
+    bool show_progress = targets->list.count > 1 && is_terminal(stderr);
     VEC_EACH (target, targets->list) {
         if (show_progress) fprintf(stderr, "checking launch %zu of %zu", reports->count + 1, targets->list.count);
         Report report = {0};
@@ -70,6 +70,7 @@ int check_command(int argc, char **argv) {
         "  warpspin check kernel.ptx --block 128 --arg 3=0..8      every size from 0 to 8\n"
         "  warpspin check run --kernel Gemm                        launches from `warpspin capture -o run`\n"
         "  warpspin check new.ptx --launch launch.xml              a recorded launch, with recompiled PTX\n"
+        "  warpspin check ring.pml --define STAGES=3               a protocol written by hand\n"
         "  warpspin check run --format html -o report.html\n",
         run};
     return command_run(&command, argc, argv);

@@ -11,6 +11,7 @@ enum { FOR_ALL = FOR_CHECK | FOR_EXTRACT | FOR_MODEL, HELP_COLUMN = 28 };
 #define OPTIONS(X)                                                                                                     \
     X(KERNEL, "kernel", "NAME", FOR_ALL, "the kernel: any unambiguous part of its demangled name")                     \
     X(LAUNCH, "launch", "FILE.xml", FOR_ALL, "take the launch of a PTX file from this file; launch flags override it") \
+    X(DEFINE, "define", "NAME[=VALUE]", FOR_ALL, "set a macro of a sketch")                                            \
     X(OUTPUT, "output", "PATH", FOR_ALL, "write there, not to standard output (also -o)")                              \
     X(FORMAT, "format", "FORMAT", FOR_CHECK, "the form of the report")                                                 \
     X(BASELINE, "baseline", "FILE", FOR_CHECK, "accept the findings that this file lists")                             \
@@ -99,6 +100,7 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
     case OPTION_WRITE_BASELINE: return take_once(parsing, id, &options->write_baseline, value);
     case OPTION_ASSUME: return take_stance(parsing, value, STANCE_ASSUME);
     case OPTION_NO_ASSUME: return take_stance(parsing, value, STANCE_REPORT);
+    case OPTION_DEFINE: VEC_PUSH(parsing->arena, options->defines, value); return true;
     case OPTION_STRICT: parsing->strict = true; return true;
     case OPTION_HELP: parsing->help = true; return true;
     case OPTION_FORMAT:
@@ -189,7 +191,8 @@ void print_flag(Arena *arena, const char *name, const char *placeholder, const c
 
 static void print_help(Arena *arena, const Command *command, const char *name) {
     printf("usage: warpspin %s INPUT [OPTIONS]\n\n%s\n"
-           "INPUT is a PTX file, a capture folder, a launch XML file or a skeleton.\n\nexamples:\n%s\noptions:\n",
+           "INPUT is a PTX file, a capture folder, a launch XML file, a skeleton or a sketch "
+           "(FILE.pml).\n\nexamples:\n%s\noptions:\n",
            name, command->description, command->examples);
     CheckOptions defaults = check_default_options();
     for (OptionId id = 0; id < OPTION_COUNT; id++) {

@@ -10,6 +10,7 @@ typedef struct {
     const char *baseline, *write_baseline;
     Format format;
     LaunchFlags launch_flags;
+    Strings defines;
     CheckOptions check;
 } Options;
 

@@ -2,6 +2,7 @@
 
 #include "cli/sweep.h"
 #include "skeleton/xml.h"
+#include "sketch/sketch.h"
 #include <errno.h>
 #include <glib.h>
 #include <sys/stat.h>
@@ -118,23 +119,27 @@ static bool add_cluster_shapes(Loading *loading, const Base *base, const SweepPo
     return add_target(loading, base, &preferred, true) != NULL;
 }
 
-static bool add_skeleton(Loading *loading) {
+static bool add_skeleton(Loading *loading, bool is_sketch) {
     const Options *options = loading->options;
     const char *flag = options->kernel ? "kernel" : options->launch_flags.count ? options->launch_flags.at->name : NULL;
     if (flag)
         return diag_error(loading->diag, (Loc){.file = options->input},
-                          "a skeleton has its kernel and its launch built in, so --%s does not apply", flag);
-    const Skeleton *skeleton = skeleton_read(loading->arena, loading->diag, options->input);
+                          "a %s has its kernel and its launch built in, so --%s does not apply",
+                          is_sketch ? "sketch" : "skeleton", flag);
+    const Skeleton *skeleton = is_sketch ? sketch_read(loading->arena, loading->diag, options->input, options->defines,
+                                                       options->check.timeout_seconds)
+                                         : skeleton_read(loading->arena, loading->diag, options->input);
     VEC_PUSH(loading->arena, loading->targets->list, (Target){.subject.skeleton = skeleton});
     VEC_PUSH(loading->arena, loading->targets->inputs, options->input);
     return skeleton != NULL;
 }
 
-typedef enum { INPUT_PTX, INPUT_CAPTURE, INPUT_LAUNCH, INPUT_SKELETON } InputKind;
+typedef enum { INPUT_PTX, INPUT_CAPTURE, INPUT_LAUNCH, INPUT_SKELETON, INPUT_SKETCH } InputKind;
 
 /* A pipe can be read only once, so it is taken for PTX. */
 static InputKind input_kind(Arena *arena, const char *path, const struct stat *status) {
     if (S_ISDIR(status->st_mode)) return INPUT_CAPTURE;
+    if (g_str_has_suffix(path, ".pml")) return INPUT_SKETCH;
     const char *root = S_ISREG(status->st_mode) ? xml_root_name(arena, path) : NULL;
     if (root) return g_str_equal(root, "skeleton") ? INPUT_SKELETON : INPUT_LAUNCH;
     return g_str_has_suffix(path, ".xml") ? INPUT_LAUNCH : INPUT_PTX;
@@ -151,7 +156,9 @@ bool targets_load(Arena *arena, Diag *diag, const Options *options, Targets *tar
     InputKind kind = input_kind(arena, input, &status);
     if (options->launch_path && kind != INPUT_PTX)
         return diag_error(diag, (Loc){.file = input}, "--launch goes with a PTX file; this input has its own launch");
-    if (kind == INPUT_SKELETON) return add_skeleton(&loading);
+    if (options->defines.count && kind != INPUT_SKETCH)
+        return diag_error(diag, (Loc){.file = input}, "--define goes with a sketch, whose name ends in .pml");
+    if (kind == INPUT_SKELETON || kind == INPUT_SKETCH) return add_skeleton(&loading, kind == INPUT_SKETCH);
 
     Bases bases = {0};
     bool loaded = kind == INPUT_CAPTURE  ? add_capture(&loading, &bases)

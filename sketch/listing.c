@@ -1,0 +1,166 @@
+/* Runs a sketch in SPIN's interactive simulator. That asks for input only where more than one statement can run, so
+ * a run with no question is the sketch's only run. */
+#include "sketch/listing.h"
+
+#include "base/embed.h"
+#include <fcntl.h>
+#include <glib.h>
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+EMBED(sketch_library, "models/sketch.pml");
+
+#define MOST_STATEMENTS "1000000"
+#define COPY "main.pml"
+#define ANSWERS "answers"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+typedef struct {
+    Arena *arena;
+    Diag *diag;
+    const char *path;
+    unsigned timeout_seconds;
+    char *out, *err;
+    int status;
+} Simulation;
+
+/* A group of the first match, or NULL. */
+static const char *matched(Arena *arena, const char *pattern, const char *text, int group) {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, text, 0, &match)) return NULL;
+    g_autofree char *part = g_match_info_fetch(match, group);
+    return arena_strdup(arena, part ? part : "");
+}
+
+/* SPIN hands its -D options to a shell, so definitions go into the text instead. */
+static const char *prepared_text(Simulation *run, Strings defines) {
+    Arena *arena = run->arena;
+    Loc file = {.file = run->path};
+    g_autofree char *text = NULL;
+    g_autoptr(GError) error = NULL;
+    size_t size;
+    if (!g_file_get_contents(run->path, &text, &size, &error))
+        diag_error(run->diag, file, "cannot read: %s", error->message);
+    else if (strlen(text) != size)
+        diag_error(run->diag, file, "this is not a text file in UTF-8");
+    else if (matched(arena, "\\bc_(code|expr)\\s*[{[]", text, 0))
+        diag_error(run->diag, file, "a sketch cannot have embedded C, which generated models do; run those with spin");
+    if (run->diag->failed) return NULL;
+    const char *head = "";
+    VEC_EACH (define, defines) {
+        const char *name = matched(arena, "\\A([A-Za-z_]\\w*)(=-?\\w+)?\\z", *define, 1);
+        if (!name)
+            diag_error(run->diag, NOWHERE, "--define takes NAME or NAME=VALUE, with a number or a name, not '%s'",
+                       *define);
+        else if (!matched(arena, arena_printf(arena, "\\b%s\\b", name), text, 0))
+            diag_error(run->diag, file, "--define sets %s, which this sketch does not mention", name);
+        if (!name || run->diag->failed) return NULL;
+        const char *value = strchr(*define, '=');
+        head = arena_printf(arena, "%s#define %s %s\n", head, name, value ? value + 1 : "1");
+    }
+    return arena_printf(arena, "%s#line 1\n%s\n", head,
+                        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+}
+
+static void prepare_child(gpointer seconds) {
+    unsigned limit = *(const unsigned *)seconds;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* The alarm ends SPIN; its preprocessor inherits only the limit. */
+    setrlimit(RLIMIT_CPU, &(struct rlimit){limit + 1, limit + 1});
+    alarm(limit);
+    int answers = open(ANSWERS, O_RDONLY | O_CLOEXEC);
+    if (answers >= 0) dup2(answers, STDIN_FILENO);
+}
+
+static bool simulate(Simulation *run, const char *text) {
+    const char *files[][2] = {{COPY, text}, {"sketch.pml", sketch_library}, {ANSWERS, "q\n"}};
+    const char *argv[] = {"spin", "-T", "-i", ("-u" MOST_STATEMENTS), "-E-Werror", COPY, NULL};
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = g_dir_make_tmp("warpspin-XXXXXX", &error);
+    if (!folder) return diag_error(run->diag, NOWHERE, "cannot run the sketch: %s", error->message);
+    for (size_t index = 0; index < LENGTH(files) && !error; index++)
+        g_file_set_contents_full(arena_printf(run->arena, "%s/%s", folder, files[index][0]), files[index][1], -1,
+                                 G_FILE_SET_CONTENTS_NONE, 0600, &error);
+    g_auto(GStrv) settings = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
+    if (!error)
+        g_spawn_sync(folder, (char **)argv, settings, G_SPAWN_SEARCH_PATH, prepare_child, &run->timeout_seconds,
+                     &run->out, &run->err, &run->status, &error);
+    g_autoptr(GDir) contents = g_dir_open(folder, 0, NULL);
+    for (const char *name; contents && (name = g_dir_read_name(contents));)
+        g_remove(arena_printf(run->arena, "%s/%s", folder, name));
+    g_rmdir(folder);
+    return !error || diag_error(run->diag, NOWHERE, "cannot run the sketch: %s", error->message);
+}
+
+/* An entry is "@ VERB NAME" and six numbers. */
+static void read_entries(Simulation *run, Listing *listing) {
+    for (const char *line = run->out; (line = strstr(line, "\n@ ")); line++) {
+        g_autofree char *text = g_strndup(line + 1, strcspn(line + 1, "\n"));
+        g_auto(GStrv) words = g_strsplit(text, " ", 0);
+        Entry entry = {0};
+        int *numbers[] = {&entry.line,     &entry.warp,         &entry.lanes,
+                          entry.arguments, entry.arguments + 1, entry.arguments + 2};
+        /* With no verb, it is refused later. */
+        bool is_whole = g_strv_length(words) == 3 + LENGTH(numbers);
+        entry.verb = is_whole ? arena_strdup(run->arena, words[1]) : "";
+        entry.name = is_whole ? arena_strdup(run->arena, words[2]) : "";
+        for (size_t index = 0; is_whole && index < LENGTH(numbers); index++)
+            *numbers[index] = (int)g_ascii_strtoll(words[3 + index], NULL, 10);
+        VEC_PUSH(run->arena, *listing, entry);
+    }
+}
+
+/* SPIN goes on after some errors, such as an index out of range, and may then exit with 0. */
+static bool has_no_error_message(Simulation *run) {
+    static const char pattern[] = "^(?:spin: )?(?:" COPY ":(\\d+))?[^\\s]* (?:fatal error|[Ee]rror): (.*)";
+    Arena *arena = run->arena;
+    const char *output = *run->err ? run->err : run->out, *cause = matched(arena, pattern, output, 2);
+    if (!cause) return true;
+    /* An error inside a macro of the library is followed by the place of its use. */
+    const char *line = matched(arena, pattern, output, 1);
+    if (!*line) line = matched(arena, COPY ":(\\d+)", output, 1);
+    Loc loc = {run->path, line ? (int)g_ascii_strtoll(line, NULL, 10) : 0, 0};
+    return diag_error(run->diag, loc, "%s", g_strdelimit(arena_strdup(arena, cause), "\t", ' '));
+}
+
+static bool ended_well(Simulation *run, const Listing *listing) {
+    Loc last = {run->path, listing->count ? VEC_LAST(*listing).line : 0, 0};
+    const char *where = listing->count ? "after the step on this line" : "before its first step";
+    int signal = WIFSIGNALED(run->status) ? WTERMSIG(run->status) : 0;
+    if (!has_no_error_message(run)) return false;
+    if (signal)
+        return diag_error(run->diag, last, "%s, at some point %s",
+                          signal == SIGALRM  ? "time ran out while the sketch was listed"
+                          : signal == SIGFPE ? "the sketch divides by zero"
+                                             : "SPIN crashed on the sketch",
+                          where);
+    if (strstr(run->out, "\nSelect ["))
+        return diag_error(run->diag, last,
+                          "%s, the sketch has several ways to go on, or none; it must be one process, and each `if` "
+                          "and `do` must have exactly one option that can run",
+                          where);
+    if (strstr(run->out, "\ndepth-limit"))
+        return diag_error(run->diag, last, "the sketch does not end within " MOST_STATEMENTS " statements");
+    if (matched(run->arena, "^timeout$", run->out, 0))
+        return diag_error(run->diag, last, "the sketch blocks %s; only the library's steps can wait", where);
+    const char *output = *run->err ? run->err : run->out;
+    return !run->status ||
+           diag_error(run->diag, (Loc){.file = run->path}, "SPIN failed: %.*s", (int)strcspn(output, "\n"), output);
+}
+
+bool sketch_list(Arena *arena, Diag *diag, const char *path, Strings defines, unsigned timeout_seconds,
+                 Listing *listing) {
+    Simulation run = {arena, diag, path, .timeout_seconds = timeout_seconds};
+    const char *text = prepared_text(&run, defines);
+    if (!text || !simulate(&run, text) || !run.out || !run.err) return false;
+    read_entries(&run, listing);
+    bool listed = ended_well(&run, listing);
+    g_free(run.out);
+    g_free(run.err);
+    return listed;
+}
