@@ -35,13 +35,14 @@ typedef enum {
     X(LANEMASK_GT, "%lanemask_gt")                                                                                     \
     X(LANEMASK_GE, "%lanemask_ge")                                                                                     \
     X(NTID, "%ntid")                                                                                                   \
-    X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid")                            \
-        X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")           \
-            X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                            \
-                X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                      \
-                    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")           \
-                        X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")          \
-                            X(GLOBALTIMER, "%globaltimer")
+    X(CTAID, "%ctaid")                                                                                                 \
+    X(NCTAID, "%nctaid")                                                                                               \
+    X(WARPID, "%warpid") X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid")    \
+        X(CLUSTER_NCTAID, "%cluster_nctaid") X(CLUSTER_CTARANK, "%cluster_ctarank")                                    \
+            X(CLUSTER_NCTARANK, "%cluster_nctarank") X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid") \
+                X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")               \
+                    X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")              \
+                        X(GLOBALTIMER, "%globaltimer")
 #define AS_SPECIAL(id, name) S_##id,
 /* Those up to S_LANEMASK_GE differ between lanes. */
 typedef enum { SPECIALS(AS_SPECIAL) S_UNMODELLED } Special;
@@ -77,6 +78,7 @@ typedef struct {
     bool needs_data;    /* its results, or the value that it stores, matter */
     bool tracked;       /* it names a register that wgmma or tcgen05.ld may be using */
     bool is_unfollowed; /* its result is not computed, whatever its operands */
+    bool is_arbitrary;  /* and may be anything */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
     uint8_t poll_role;  /* PollRole */
 } Insn;

@@ -130,19 +130,45 @@ static bool is_root(const Program *program, const Insn *insn) {
     }
 }
 
-static bool is_double_arithmetic(const Insn *insn) {
+static bool is_float_arithmetic(const Insn *insn) {
     const Form *form = insn->form;
-    return form->opcode >= I_ADD && form->opcode <= I_SQRT && form->types[0].class == TYPE_FLOAT &&
-           form->types[0].bits == 64 && !insn->guard.kind;
+    return form->opcode >= I_ADD && form->opcode <= I_MAX && form->types[0].class >= TYPE_FLOAT && !insn->guard.kind;
 }
 
-/* In a kernel that is mostly numerics, following every sum that a branch depends on would take longer than the
- * search, and tell nothing: its results may take both sides of a branch, but support no finding. */
+static bool multiplies_matrices(const Insn *insn) {
+    return insn->form->opcode == I_WGMMA || insn->form->opcode == I_TMEM_LOAD || insn->form->opcode == I_FOREIGN_RESULT;
+}
+static bool crosses_lanes(const Insn *insn) { return insn->form->effect == EFFECT_COLLECTIVE; }
+
+/* The registers that are computed from the results of such instructions. */
+static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *)) {
+    bool *marked = NEW_ARRAY(program->arena, bool, program->register_bits.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        VEC_EACH (insn, program->insns)
+            if (is_source(insn) ||
+                ((is_float_arithmetic(insn) || insn->form->opcode == I_MOV) && names_any(marked, &insn->steering_uses)))
+                changed |= mark_all(marked, &insn->defs);
+    }
+    return marked;
+}
+
+/* Following every sum that a branch depends on can take longer than the search, and tell nothing. Sums of matrix
+ * products are arbitrary anyway, though lanes that share theirs must still be seen to agree. In a kernel that is
+ * mostly f64 numerics the results may take both sides of a branch, but support no finding. */
 static void leave_numerics(Program *program) {
-    const size_t most_followed = 2000;
-    size_t count = 0;
-    VEC_EACH (insn, program->insns) count += is_double_arithmetic(insn);
-    VEC_EACH (insn, program->insns) insn->is_unfollowed = count > most_followed && is_double_arithmetic(insn);
+    const size_t most_doubles = 2000;
+    const bool *multiplied = downstream_of(program, multiplies_matrices),
+               *shared = downstream_of(program, crosses_lanes);
+    size_t doubles = 0;
+    VEC_EACH (insn, program->insns)
+        doubles +=
+            is_float_arithmetic(insn) && insn->form->types[0].class == TYPE_FLOAT && insn->form->types[0].bits == 64;
+    VEC_EACH (insn, program->insns) {
+        if (!is_float_arithmetic(insn)) continue;
+        insn->is_arbitrary = names_any(multiplied, &insn->steering_uses) && !names_any(shared, &insn->steering_uses);
+        insn->is_unfollowed = insn->is_arbitrary || (doubles > most_doubles && insn->form->types[0].bits == 64);
+    }
 }
 
 void program_slice(Program *program) {

@@ -325,13 +325,16 @@ static void run_unfollowed(Step *step) {
 
 /* Three-input min and max, and lop3 with a predicate, have more operands than their rows mean. */
 void run_arithmetic(Step *step) {
-    if (step->insn->is_unfollowed) return run_unfollowed(step);
+    if (step->insn->is_unfollowed) return step->insn->is_arbitrary ? run_opaque(step) : run_unfollowed(step);
     Opcode opcode = step->form->opcode;
     run_lanes(step, opcode == I_SETP || opcode == I_SET || step->insn->operand_count == step->form->fewest_operands);
 }
 
 void run_uninterpreted(Step *step) {
-    if (step->form->has_result && step->insn->operand_count) run_lanes(step, false);
+    if (step->insn->is_unfollowed)
+        run_arithmetic(step);
+    else if (step->form->has_result && step->insn->operand_count)
+        run_lanes(step, false);
 }
 
 void run_opaque(Step *step) {
