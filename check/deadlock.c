@@ -15,7 +15,7 @@ static Tally tally(const Scene *scene, const PlanStep *wait) {
         if (step->kind < DO_INIT || step->object != wait->object) continue;
         bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE,
              is_now = step->turn == wait->turn - 1 && has_landed(scene, step);
-        Who who = who_takes(plan, step);
+        Who who = who_takes(scene->arena, plan, step);
         if (step->kind == DO_INIT || (step->kind == DO_BAR_ARRIVE && is_now))
             tally.expected += step->amount - tally.expected;
         if (step->kind == DO_ARRIVE && step->more & MORE_DROP && step->turn < wait->turn - 1)
@@ -54,7 +54,8 @@ static const char *what_is_missing(const Scene *scene, const PlanStep *step) {
         g_string_append_printf(text, "%ld of %ld %s", count.expected - count.arrived, count.expected,
                                step->kind == DO_WAIT ? "arrivals" : "warps");
     if (count.arrived < count.expected && absent)
-        g_string_append_printf(text, " (none yet from %s)", who_text(arena, (Who){.warps = absent}));
+        g_string_append_printf(text, " (none yet from %s)",
+                               who_text(arena, (Who){.warps = absent, .roles = who_takes(arena, plan, step).roles}));
     if (count.bytes)
         g_string_append_printf(text, "%s%ld bytes%s", text->len ? " and " : "", labs(count.bytes),
                                count.bytes < 0 ? " that nobody expects" : "");
@@ -84,14 +85,15 @@ Draft explain_deadlock(const Scene *scene) {
         for (size_t agent = 0; agent < plan->agents.count; agent++) {
             const PlanStep *step = blocked_step(scene, agent);
             if (!step || (step->kind == DO_BAR_WAIT) != at_barrier) continue;
-            Who who = who_takes(plan, step);
+            Who who = who_takes(arena, plan, step);
             size_t other = 0;
             for (; other < plan->agents.count; other++) {
                 if (!wait_alike(plan, step, blocked_step(scene, other))) continue;
                 if (other < agent) break;
-                who.warps |= who_takes(plan, blocked_step(scene, other)).warps;
+                who.warps |= who_takes(arena, plan, blocked_step(scene, other)).warps;
             }
             add_site(scene, &draft, step, step->op);
+            introduce_mbarrier(scene, step, finding);
             cause = cause ? cause : step;
             if (other == plan->agents.count)
                 VEC_PUSH(arena, finding->waiters,

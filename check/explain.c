@@ -188,7 +188,8 @@ Draft explain_misuse(const Scene *scene) {
         draft.finding.message = arena_strdup(scene->arena, fault->message);
         if (fault->other_site) {
             add_site(scene, &draft, step, &(Op){.site = fault->other_site - 1});
-            VEC_LAST(draft.finding.sites).what = draft.finding.sites.count > 1 ? "came before" : "runs this";
+            if (draft.finding.sites.count > 1)
+                VEC_LAST(draft.finding.sites).what = "ran the conflicting instruction earlier";
         }
     } else {
         draft.finding.kind = misuses[scene->trouble->kind].kind;

@@ -1,5 +1,6 @@
 #include "check/findings.h"
 
+#include "check/mbarriers.h"
 #include <string.h>
 
 bool has_landed(const Scene *scene, const PlanStep *step) {
@@ -27,9 +28,25 @@ static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who, bo
     }
 }
 
+void introduce_mbarrier(const Scene *scene, const PlanStep *step, Finding *finding) {
+    const Plan *plan = scene->plan;
+    uint32_t mbarrier = mbarrier_of(plan, step);
+    if (mbarrier == NONE) return;
+    /* Every CTA has the same layout, so one note serves them all. */
+    const char *opening = arena_printf(
+        plan->arena,
+        "mbarrier %s: ", place_name(plan->arena, plan->skeleton, SPACE_SHARED, plan->objects.at[mbarrier].address));
+    VEC_EACH (note, finding->notes)
+        if (strncmp(*note, opening, strlen(opening)) == 0) return;
+    const char *origin = mbarrier_origin(plan->arena, plan, mbarrier);
+    if (origin) VEC_PUSH(scene->arena, finding->notes, arena_printf(scene->arena, "%s%s", opening, origin));
+}
+
 void add_site(const Scene *scene, Draft *draft, const PlanStep *step, const Op *op) {
     FindingSite site = {site_of(scene->plan->skeleton, op), NULL, step_words(scene->arena, scene->plan, step, op)};
-    merge_site(scene->arena, draft, site, who_takes(scene->plan, step), true);
+    size_t count = draft->finding.sites.count;
+    merge_site(scene->arena, draft, site, who_takes(scene->arena, scene->plan, step), true);
+    if (draft->finding.sites.count > count) introduce_mbarrier(scene, step, &draft->finding);
 }
 
 static size_t new_sites(const Draft *known, const Draft *draft) {

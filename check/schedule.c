@@ -1,6 +1,8 @@
 /* The few steps of a counterexample that matter: the delay, and the chain of waits that let the failing step run. */
 #include "check/findings.h"
 
+#include "check/mbarriers.h"
+#include "reports/wording.h"
 #include <glib.h>
 
 enum { MOST_HOPS = 3, PROTOCOL_STEPS = 60 };
@@ -49,12 +51,9 @@ static void add_link(const Scene *scene, Chain *chain, const PlanStep *step) {
 
 static ScheduleStep told(Arena *arena, const Plan *plan, const Chain *before, const PlanStep *step, const Op *op,
                          StepMark mark) {
-    ScheduleStep result = {site_of(plan->skeleton, op),
-                           who_text(arena, who_takes(plan, step)),
-                           step_words(arena, plan, step, op),
-                           mark,
-                           -1,
-                           NULL};
+    const char *who = who_text(arena, who_takes(arena, plan, step));
+    ScheduleStep result = {
+        site_of(plan->skeleton, op), who, agreeing(arena, who, step_words(arena, plan, step, op)), mark, -1, NULL};
     if (step->kind == DO_SIGNAL) result.unit = step->variant == UNIT_TENSOR_CORE ? "tensor core" : "copy engine";
     VEC_EACH (earlier, *before)
         if (releases(*earlier, step) && mark == STEP_RUNS) result.released_by = (int)(earlier - before->at);
@@ -64,6 +63,7 @@ static ScheduleStep told(Arena *arena, const Plan *plan, const Chain *before, co
 static void tell(const Scene *scene, Chain *done, const PlanStep *step, const Op *op, StepMark mark, Finding *finding) {
     VEC_PUSH(scene->arena, finding->schedule, told(scene->arena, scene->plan, done, step, op, mark));
     VEC_PUSH(scene->arena, *done, step);
+    introduce_mbarrier(scene, step, finding);
 }
 
 void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding) {
@@ -100,10 +100,19 @@ void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision 
     if (failing) tell(scene, &done, failing, collision ? collision->rival : failing->op, STEP_FAILS, finding);
 }
 
+/* A picture has no notes, so the first step to name an mbarrier gives its long name. */
+static const char *with_long_name(Arena *arena, const Plan *plan, uint32_t mbarrier, const char *words) {
+    const char *origin = mbarrier_origin(plan->arena, plan, mbarrier), *name = object_name(plan->arena, plan, mbarrier);
+    const char *found = strstr(words, name);
+    if (!origin || !found) return words;
+    const char *rest = found + strlen(name);
+    return arena_printf(arena, "%.*s (%s)%s", (int)(rest - words), words, origin, rest);
+}
+
 /* One warp stands for all that run the same line. */
 void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
     Chain chain = {0}, done = {0};
-    Map speakers = {0};
+    Map speakers = {0}, named = {0};
     VEC_EACH (step, plan->steps) {
         if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->turn)) continue;
         uint32_t *speaker = map_slot(plan->arena, &speakers, KEY(step->op->site));
@@ -112,7 +121,11 @@ void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
     }
     VEC_SORT(chain, by_moment);
     for (size_t index = 0; index < MIN(chain.count, PROTOCOL_STEPS); index++) {
-        VEC_PUSH(arena, report->protocol, told(arena, plan, &done, chain.at[index], chain.at[index]->op, STEP_RUNS));
+        ScheduleStep step = told(arena, plan, &done, chain.at[index], chain.at[index]->op, STEP_RUNS);
+        uint32_t mbarrier = mbarrier_of(plan, chain.at[index]);
+        if (mbarrier != NONE && !(*map_slot(plan->arena, &named, KEY(mbarrier)))++)
+            step.what = with_long_name(arena, plan, mbarrier, step.what);
+        VEC_PUSH(arena, report->protocol, step);
         VEC_PUSH(plan->arena, done, chain.at[index]);
     }
 }

@@ -1,14 +1,28 @@
 #include "check/words.h"
 
+#include "check/roles.h"
+#include "reports/wording.h"
 #include <glib.h>
 #include <xxhash.h>
 
-Who who_takes(const Plan *plan, const PlanStep *step) {
+/* A name that every warp has says nothing. Naming reads the whole skeleton, so it waits until there is a report. */
+static const char *const *role_names(Arena *arena, const Plan *plan) {
+    if (plan->role_names) return plan->role_names;
+    Roles roles = roles_of(plan->arena, plan->skeleton);
+    const char **names = NEW_ARRAY(arena, const char *, WARP_SIZE);
+    bool differ = false;
+    EACH_LANE (warp, roles.all) differ |= g_strcmp0(roles.names[warp], roles.names[0]) != 0;
+    EACH_LANE (warp, differ ? roles.all : 0)
+        if (roles.names[warp]) names[warp] = arena_strdup(arena, roles.names[warp]);
+    return ((Plan *)plan)->role_names = names;
+}
+
+Who who_takes(Arena *arena, const Plan *plan, const PlanStep *step) {
     const Actor *actor = &plan->actors.at[step->actor];
     Lanes lanes = step->op && step->kind != DO_ACCESS ? step->op->lanes : step->lanes;
     return (Who){plan->ctas.at[actor->cta], plan->skeleton->ctas.count > 1,
                  actor->index == KEEPER ? 0 : LANE_BIT(actor->index),
-                 !actor->warp || lanes == actor->warp->lanes ? 0 : lanes};
+                 !actor->warp || lanes == actor->warp->lanes ? 0 : lanes, role_names(arena, plan)};
 }
 
 static void append_ranges(GString *text, const char *noun, Lanes members) {
@@ -23,12 +37,25 @@ static void append_ranges(GString *text, const char *noun, Lanes members) {
     }
 }
 
-const char *who_text(Arena *arena, Who who) {
+static const char *numbers_text(Arena *arena, Who who) {
     g_autoptr(GString) text = g_string_new("");
     if (who.names_cta) g_string_append_printf(text, "CTA %u", who.cta);
     append_ranges(text, "warp", who.warps);
     append_ranges(text, "lane", who.lanes);
     return arena_strdup(arena, text->len ? text->str : "the CTA");
+}
+
+const char *who_text(Arena *arena, Who who) {
+    if (!who.roles || !who.warps) return numbers_text(arena, who);
+    Strings parts = {0};
+    for (Lanes left = who.warps; left; left &= ~who.warps) {
+        const char *name = who.roles[__builtin_ctz(left)];
+        who.warps = 0;
+        EACH_LANE (warp, left) who.warps |= (Lanes)(g_strcmp0(who.roles[warp], name) == 0) << warp;
+        const char *numbers = numbers_text(arena, who);
+        VEC_PUSH(arena, parts, name ? arena_printf(arena, "%s (%s)", name, numbers) : numbers);
+    }
+    return joined(arena, parts, ", ");
 }
 
 static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
@@ -48,9 +75,9 @@ static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *
                             (end - 1) / TMEM_LANES, owner);
     const char *place = place_name(arena, plan->skeleton, op->space, first);
     if (op->flags & IS_MAP_READ) return arena_printf(arena, "starts a copy that reads the tensor map at %s", place);
-    return arena_printf(arena, "%s%s %s%lu bytes from %s on%s", op->flags & IS_UNCERTAIN ? "for some data " : "",
-                        verbs[op->mode], op->flags & IS_UNCERTAIN ? "up to " : "", MIN(bytes, end - first), place,
-                        owner);
+    return arena_printf(arena, "%s %s%lu bytes from %s on%s%s", verbs[op->mode],
+                        op->flags & IS_UNCERTAIN ? "up to " : "", MIN(bytes, end - first), place, owner,
+                        op->flags & IS_UNCERTAIN ? ", for some data" : "");
 }
 
 static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *traits, const Op *op) {
@@ -83,6 +110,22 @@ static const char *arrival_words(Arena *arena, const PlanStep *step, const char 
                         step->order & ORDER_RELEASE || step->kind == DO_SIGNAL ? "" : ", relaxed");
 }
 
+/* For a step that says nothing of its op, as a fault does. */
+static const char *op_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
+    const Skeleton *skeleton = plan->skeleton;
+    if (op->kind == OP_ACCESS && op->mode) return access_words(arena, plan, step, op);
+    if (op->kind == OP_INIT)
+        return arena_printf(arena, "initializes mbarrier %s", place_name(arena, skeleton, SPACE_SHARED, op->address));
+    if (op->kind == OP_BAR_ARRIVE && op->address < CLUSTER_BARRIER)
+        return arena_printf(arena, "arrives at barrier %lu", op->address);
+    if (op->kind == OP_TMEM_ALLOC || op->kind == OP_TMEM_FREE)
+        return arena_printf(arena, "%s %d TMEM columns", op->kind == OP_TMEM_FREE ? "frees" : "allocates", op->count);
+    if (op->kind == OP_FAULT && skeleton->faults.at[op->tag].kind == KIND_REGISTER_RACE)
+        return "touches the register too early";
+    const char *opcode = skeleton->sites.at[op->site].opcode;
+    return opcode && *opcode ? arena_printf(arena, "executes %s", opcode) : "breaks the rule here";
+}
+
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
     const char *object = step->kind >= DO_INIT ? object_name(arena, plan, (uint32_t)step->object) : NULL;
     switch ((StepKind)step->kind) {
@@ -91,7 +134,7 @@ const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, con
         return traits->role == ROLE_DATA ? access_words(arena, plan, step, op)
                                          : lifetime_words(arena, plan, traits, op);
     }
-    case DO_FINISH: return step->more & MORE_BY_USE ? "uses what it loaded" : "waits for its asynchronous work";
+    case DO_FINISH: return step->more & MORE_BY_USE ? "uses what was loaded" : "waits for earlier asynchronous work";
     case DO_TAKE: return arena_printf(arena, "asks for %d from %s", step->amount, object);
     case DO_GIVE: return arena_printf(arena, "gives %d back to %s", step->amount, object);
     case DO_WAIT:
@@ -112,7 +155,7 @@ const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, con
                             : op->mode == MODE_WRITE ? "sets"
                                                      : "updates",
                             object);
-    default: return "runs this";
+    default: return op ? op_words(arena, plan, step, op) : "exits";
     }
 }
 

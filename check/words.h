@@ -7,11 +7,14 @@
 typedef struct {
     uint32_t cta;
     bool names_cta;
-    Lanes warps; /* a bit each; none for the CTA as a whole */
-    Lanes lanes; /* 0 for all */
+    Lanes warps;              /* a bit each; none for the CTA as a whole */
+    Lanes lanes;              /* 0 for all */
+    const char *const *roles; /* a name or NULL for each warp; may itself be NULL */
 } Who;
 
-Who who_takes(const Plan *plan, const PlanStep *step);
+/* `arena` is the report's, as the result outlives the plan. */
+Who who_takes(Arena *arena, const Plan *plan, const PlanStep *step);
+/* "loader (CTA 1 warp 0 lane 0)", "reader (warps 4-7), warp 8" */
 const char *who_text(Arena *arena, Who who);
 /* `op` is the step's own, or one of an access's. */
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op);

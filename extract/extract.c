@@ -189,6 +189,7 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
                            .shared_bytes = needs.shared,
                            .shared_for_neighbour = occupancy_shared_limit(&needs, 2),
                            .cooperative = launch->cooperative,
+                           .roles = launch->roles,
                            .sites = {program->sites.at, program->sites.count, program->sites.count}};
     add_regions(extractor, arena, skeleton);
     for (uint32_t index = 0; index < volume(launch->grid); index++) {

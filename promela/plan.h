@@ -207,7 +207,8 @@ typedef struct {
     Addresses maps; /* that are acquired */
     Map object_index, class_index, rule_index, conflict_index, cta_index;
     uint32_t flag_writes, most_in_flight;
-    uint64_t relied_on; /* as Skeleton.relied_on */
+    uint64_t relied_on;            /* as Skeleton.relied_on */
+    const char *const *role_names; /* of each warp; check/words.c fills them in when a report first needs them */
 } Plan;
 
 Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Stances *stances);

@@ -82,7 +82,8 @@ static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t c
 static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_t *sites = json_array(), *waiters = json_array();
     VEC_EACH (site, finding->sites) {
-        json_t *object = json_pack("{so so}", "who", json_text(site->who), "what", json_text(site->what));
+        json_t *object = json_pack("{so so}", "who", json_text(site->who), "what",
+                                   json_text(agreeing(writer->arena, site->who, site->what)));
         json_array_append_new(sites, json_with_site(writer, &site->site, object));
     }
     VEC_EACH (waiter, finding->waiters) {

@@ -88,7 +88,8 @@ static void put_finding(Writer *writer, const Finding *finding) {
         return;
     }
     VEC_EACH (site, finding->sites) {
-        if (site->who) put_remark(writer, markdown_escaped(writer, site->who), site->what);
+        if (site->who)
+            put_remark(writer, markdown_escaped(writer, site->who), agreeing(writer->arena, site->who, site->what));
         put_site(writer, &site->site);
     }
     if (finding->waiters.count) put_waiters(writer, finding);

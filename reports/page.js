@@ -9,7 +9,7 @@ function make(tag, className, ...children) {
 }
 
 const badge = (text, className = text) => make("span", `badge ${className}`, text);
-const actorOf = (step) => (step.unit ? `${step.who} (${step.unit})` : step.who);
+const actorOf = (step) => (step.unit ? `${step.who} (${step.unit})`.replace(/\) \((?=[^(]*$)/, ", ") : step.who);
 const remark = (label, text) => text && make("p", "", make("strong", "", `${label}: `), text);
 
 function quote(place, text) {
@@ -35,10 +35,10 @@ function placed(element, column, row) {
   return element;
 }
 
-// The first step of each lane. A unit stands beside the warp that it acts for.
+// The first step of each lane, by warp whatever its role. A unit stands beside the warp that it acts for.
 function lanesOf(steps) {
   const firsts = steps.filter((step, i) => steps.findIndex((other) => actorOf(other) === actorOf(step)) === i);
-  const key = (step) => `${step.who} ${step.unit || ""}`.replace("warps ", "warp ");
+  const key = (step) => `${step.who.replace(/^.* \((.*)\)$/, "$1")} ${step.unit || ""}`.replace("warps ", "warp ");
   return firsts.sort((a, b) => key(a).localeCompare(key(b), "en", {numeric: true}));
 }
 

@@ -51,7 +51,9 @@ static void add_related_site(Writer *writer, json_t *related, const Site *site, 
 
 static json_t *related_locations(Writer *writer, const Finding *finding) {
     json_t *related = json_array();
-    VEC_EACH (site, finding->sites) add_related_site(writer, related, &site->site, deed(writer, site->who, site->what));
+    VEC_EACH (site, finding->sites)
+        add_related_site(writer, related, &site->site,
+                         deed(writer, site->who, agreeing(writer->arena, site->who, site->what)));
     VEC_EACH (waiter, finding->waiters) {
         const char *what =
             arena_printf(writer->arena, "waits on %s, missing %s", printable(writer->arena, waiter->barrier),

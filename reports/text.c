@@ -63,7 +63,7 @@ static void put_chain(Writer *writer, const Site *site) {
 static void put_site(Writer *writer, const FindingSite *site) {
     put_heading(writer, &site->site, CYAN, "note");
     if (site->who) put(writer, PLAIN, "%s%s", site->who, site->what ? ": " : "");
-    if (site->what) put(writer, PLAIN, "%s", site->what);
+    if (site->what) put(writer, PLAIN, "%s", agreeing(writer->arena, site->who, site->what));
     end_line(writer);
     put_chain(writer, &site->site);
 }

@@ -114,9 +114,20 @@ const char *assumption_advice(Arena *arena, const Finding *finding) {
     return arena_printf(arena, "%s, --no-assume %s does not", advice, info->name);
 }
 
+const char *agreeing(Arena *arena, const char *who, const char *what) {
+    if (!who || !what || !g_regex_match_simple("(warps|lanes) \\d|warp \\d.*warp \\d", who, G_REGEX_RAW, 0))
+        return what;
+    int length = (int)strcspn(what, " ");
+    if (!length || what[length - 1] != 's') return what;
+    int ending = g_str_has_prefix(what, "passes") || g_str_has_prefix(what, "touches") ? 2 : 1;
+    return arena_printf(arena, "%.*s%s", length - ending, what, what + length);
+}
+
 const char *step_actor(Arena *arena, const ScheduleStep *step) {
     const char *who = step->who ? step->who : "";
-    return step->unit ? arena_printf(arena, "%s (%s)", who, step->unit) : who;
+    if (!step->unit) return who;
+    if (g_str_has_suffix(who, ")")) return arena_printf(arena, "%.*s, %s)", (int)strlen(who) - 1, who, step->unit);
+    return arena_printf(arena, "%s (%s)", who, step->unit);
 }
 
 const char *mark_name(StepMark mark) {

@@ -28,7 +28,9 @@ const char *finding_label(Arena *arena, const Finding *finding);
 /* Which flag changes how the finding is treated, or NULL if it has no assumption. */
 const char *assumption_advice(Arena *arena, const Finding *finding);
 
-/* "warp 0", "warp 0 (copy engine)". */
+/* `what` starts with a verb in the singular, which is made to agree with `who`. Either may be NULL. */
+const char *agreeing(Arena *arena, const char *who, const char *what);
+/* "warp 0", "warp 0 (copy engine)", "loader (warp 0, copy engine)". */
 const char *step_actor(Arena *arena, const ScheduleStep *step);
 /* "runs", "delayed" or "fails". */
 const char *mark_name(StepMark mark);

@@ -1,9 +1,9 @@
 /* Pairs each finding of the old kernel with at most one of the new. In doubt a finding counts as introduced. */
 #include "review/review.h"
 
+#include "check/roles.h"
 #include "reports/baseline.h"
 #include "review/protocol.h"
-#include "review/roles.h"
 #include <glib.h>
 
 /* Equal for two findings that are the same. */

@@ -4,9 +4,9 @@
 #include "review/protocol.h"
 
 #include "base/demangle.h"
+#include "check/roles.h"
 #include "check/words.h"
 #include "reports/wording.h"
-#include "review/roles.h"
 #include <glib.h>
 
 enum { SHOWN_PARITIES = 8 };

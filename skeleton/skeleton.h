@@ -7,6 +7,7 @@
 #include "base/vec.h"
 #include "skeleton/assumptions.h"
 #include "skeleton/kinds.h"
+#include "skeleton/named_role.h"
 
 enum { WARP_SIZE = 32, TMEM_LANES = 128, TMEM_COLUMNS = 512 };
 typedef uint32_t Lanes;
@@ -78,20 +79,20 @@ typedef enum {
 enum { CLUSTER_BARRIER = 16 };
 
 typedef enum {
-    IS_COLLECTIVE = 1 << 0,  /* access: made by all the lanes as one */
-    IS_MAP_READ = 1 << 1,    /* access: a copy reads its tensor map */
-    IS_PAST_L1 = 1 << 2,     /* access: .cg or .cv */
-    IS_UNCERTAIN = 1 << 3,   /* access: unknown data decides whether or where it happens */
-    IS_DUPLICATE = 1 << 4,   /* access: lanes that write the same bytes write the same value */
-    IS_REDUCTION = 1 << 5,   /* bar arrive: bar.red */
-    IS_DROP = 1 << 6,        /* arrive: arrive_drop; inval: implied by a store of data, and so no write itself */
-    IS_NO_COMPLETE = 1 << 7, /* arrive: .noComplete */
-    IS_COMMUTING = 1 << 8,   /* flag: an addition whose result steers nothing */
-    IS_SPINNING = 1 << 9,    /* flag: a read in a loop that repeats until it likes the value */
-    IS_STUCK = 1 << 10,      /* the run ended with these lanes still blocked here */
-    IS_PAIR = 1 << 11,       /* TMEM management: cta_group::2 */
-    IS_VOLATILE = 1 << 12,   /* access */
-    IS_ONE_ACTION = 1 << 13, /* collective access: the warp does it once, so it follows what any lane knows */
+    IS_COLLECTIVE = 1 << 0,    /* access: made by all the lanes as one */
+    IS_MAP_READ = 1 << 1,      /* access: a copy reads its tensor map */
+    IS_PAST_L1 = 1 << 2,       /* access: .cg or .cv */
+    IS_UNCERTAIN = 1 << 3,     /* access: unknown data decides whether or where it happens */
+    IS_DUPLICATE = 1 << 4,     /* access: lanes that write the same bytes write the same value */
+    IS_REDUCTION = 1 << 5,     /* bar arrive: bar.red */
+    IS_DROP = 1 << 6,          /* arrive: arrive_drop; inval: implied by a store of data, and so no write itself */
+    IS_NO_COMPLETE = 1 << 7,   /* arrive: .noComplete */
+    IS_COMMUTING = 1 << 8,     /* flag: an addition whose result steers nothing */
+    IS_SPINNING = 1 << 9,      /* flag: a read in a loop that repeats until it likes the value */
+    IS_STUCK = 1 << 10,        /* the run ended with these lanes still blocked here */
+    IS_PAIR = 1 << 11,         /* TMEM management: cta_group::2 */
+    IS_VOLATILE = 1 << 12,     /* access */
+    IS_ONE_ACTION = 1 << 13,   /* collective access: the warp does it once, so it follows what any lane knows */
     IS_GRID_BARRIER = 1 << 14, /* flag: the word that the driver gives a cooperative grid for its barrier */
 } OpFlags;
 
@@ -179,6 +180,7 @@ typedef struct {
     VEC(Shape) shapes;
     VEC(Fault) faults;
     VEC(Region) regions;
+    NamedRoles roles;
     VEC(Apart) apart;
     VEC(Cta) ctas;
     Map shape_index; /* from runs to 1 + the index in `shapes` */

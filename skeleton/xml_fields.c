@@ -73,6 +73,10 @@ const Field region_fields[] = {{"name", MEMBER(Region, name), .type = FIELD_TEXT
                                {"size", MEMBER(Region, size), .type = FIELD_ADDRESS, .required = true},
                                {0}};
 
+const Field role_fields[] = {{"name", MEMBER(NamedRole, name), .type = FIELD_TEXT, .required = true},
+                             {"warps", MEMBER(NamedRole, warps), .type = FIELD_LANES, .required = true},
+                             {0}};
+
 const Field apart_fields[] = {{"first", MEMBER(Apart, first), NUMBER(0, UINT32_MAX), .required = true},
                               {"second", MEMBER(Apart, second), NUMBER(0, UINT32_MAX), .required = true},
                               {0}};

@@ -44,7 +44,7 @@ Lanes lanes_shifted(Lanes lanes, int32_t by);
 
 /* Members that refer to another element by its id are in none of these. */
 extern const Field skeleton_fields[], site_fields[], source_fields[], stripe_fields[], fault_fields[], region_fields[],
-    apart_fields[], cta_fields[], warp_fields[];
+    role_fields[], apart_fields[], cta_fields[], warp_fields[];
 
 /* An element that stands for an op. */
 typedef struct {

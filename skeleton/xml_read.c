@@ -179,6 +179,11 @@ static bool start_region(Reading *reading, XmlElement *element) {
     return take_fields(reading, element, region_fields, &VEC_LAST(reading->skeleton->regions));
 }
 
+static bool start_role(Reading *reading, XmlElement *element) {
+    VEC_PUSH(reading->arena, reading->skeleton->roles, (NamedRole){0});
+    return take_fields(reading, element, role_fields, &VEC_LAST(reading->skeleton->roles));
+}
+
 static bool start_apart(Reading *reading, XmlElement *element) {
     VEC_PUSH(reading->arena, reading->skeleton->apart, (Apart){0});
     return take_fields(reading, element, apart_fields, &VEC_LAST(reading->skeleton->apart));
@@ -259,6 +264,7 @@ static const Rule rules[] = {
     {NULL, "warp", start_op, NULL},
     {"skeleton", NULL, start_skeleton, end_skeleton},
     {"region", "skeleton", start_region, NULL},
+    {"role", "skeleton", start_role, NULL},
     {"file", "skeleton", start_file, NULL},
     {"function", "skeleton", start_function, NULL},
     {"site", "skeleton", start_site, NULL},

@@ -200,6 +200,7 @@ void skeleton_write(FILE *to, const Skeleton *skeleton) {
     put_index(&writing, "version", SKELETON_VERSION);
     put_fields(&writing, skeleton_fields, skeleton, &DEFAULT_SKELETON);
     VEC_EACH (region, skeleton->regions) put_element(&writing, "region", region_fields, region, &(Region){0});
+    VEC_EACH (role, skeleton->roles) put_element(&writing, "role", role_fields, role, &(NamedRole){0});
     put_sites(&writing);
     for (size_t i = 0; i < skeleton->shapes.count; i++) put_shape(&writing, i);
     for (size_t i = 0; i < skeleton->faults.count; i++) put_fault(&writing, i);

@@ -144,6 +144,17 @@ static bool match_arguments(Completion *c) {
     return true;
 }
 
+static bool match_roles(Completion *c) {
+    const uint32_t *block = c->launch->block, threads = block[0] * block[1] * block[2];
+    VEC_EACH (role, c->launch->roles) {
+        uint32_t last = g_bit_storage(role->warps) - 1;
+        if (32 * last >= threads)
+            return REFUSE(c, "the role %s names warp %u, which a block of %u threads does not have", role->name, last,
+                          threads);
+    }
+    return true;
+}
+
 static bool match_symbol(Completion *c, const Buffer *buffer) {
     VEC_EACH (each, c->module->variables) {
         const PtxVariable *variable = *each;
@@ -181,7 +192,7 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
     Completion completion = {arena, diag, {.file = launch->path}, launch, module, kernel};
     if (!launch_apply_shape_flags(diag, launch, flags) || !complete_device(&completion) ||
         !complete_block(&completion) || !complete_grid(&completion) || !check_resources(&completion) ||
-        !match_arguments(&completion))
+        !match_arguments(&completion) || !match_roles(&completion))
         return false;
     VEC_EACH (buffer, launch->buffers)
         if (buffer->symbol && !match_symbol(&completion, buffer)) return false;

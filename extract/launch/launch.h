@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_LAUNCH_LAUNCH_H
 #define WARPSPIN_EXTRACT_LAUNCH_LAUNCH_H
 #include "extract/ptx/module.h"
+#include "skeleton/named_role.h"
 
 /* Global addresses lie in [GLOBAL_START, GLOBAL_END). Captures and flags use those below GLOBAL_RESERVED; the rest
  * is for the module's variables and for the buffers of omitted pointers. */
@@ -59,6 +60,7 @@ typedef struct {
     int carveout;           /* KiB; -1 for the largest */
     VEC(Argument) arguments;
     VEC(Buffer) buffers;
+    NamedRoles roles;
 } Launch;
 
 /* One launch flag as typed, without its dashes: {"arg", "2=zeros:64"}. A switch has a NULL value. */

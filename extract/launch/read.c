@@ -11,6 +11,8 @@
 EMBED(launch_schema, "extract/launch/launch.xsd");
 const XmlFormat launch_format = {"launch", 1, launch_schema};
 
+enum { LAST_WARP = 31 };
+
 typedef struct {
     Arena *arena;
     Diag *diag;
@@ -201,11 +203,43 @@ static bool read_argument(Reader *reader, xmlNode *element) {
     return read_contents(reader, element, &argument->contents, argument->size);
 }
 
+/* "0-3,8" or "0-3 8" as a bit for each warp; 0 if it is anything else. */
+static uint32_t parse_warps(const char *text) {
+    g_auto(GStrv) ranges = g_strsplit_set(text, ", ", -1);
+    uint64_t warps = 0;
+    for (char **range = ranges; *range; range++) {
+        if (!**range) continue;
+        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
+        guint64 first, last;
+        if (!g_ascii_string_to_unsigned(ends[0], 10, 0, LAST_WARP, &first, NULL) ||
+            !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, first, LAST_WARP, &last, NULL))
+            return 0;
+        warps |= (UINT64_C(2) << last) - (UINT64_C(1) << first);
+    }
+    return (uint32_t)warps;
+}
+
+static bool read_role(Reader *reader, xmlNode *element) {
+    const char *warps = xml_attribute(reader->arena, element, "warps");
+    NamedRole role = {xml_attribute(reader->arena, element, "name"), parse_warps(warps)};
+    if (!role.name || !*role.name) return REFUSE(reader, element, "a role needs a name");
+    if (!role.warps)
+        return REFUSE(reader, element, "warps=\"%s\": expected numbers and ranges from 0 to %d, such as 0-3,8", warps,
+                      LAST_WARP);
+    VEC_EACH (other, reader->launch->roles)
+        if (other->warps & role.warps)
+            return REFUSE(reader, element, "warp %d already has the role %s", __builtin_ctz(other->warps & role.warps),
+                          other->name);
+    VEC_PUSH(reader->arena, reader->launch->roles, role);
+    return true;
+}
+
 static bool read_part(Reader *reader, xmlNode *element) {
     Arena *arena = reader->arena;
     Launch *launch = reader->launch;
     if (xml_is(element, "device")) return read_device(reader, element);
     if (xml_is(element, "shape")) return read_shape(reader, element);
+    if (xml_is(element, "role")) return read_role(reader, element);
     if (xml_is(element, "argument")) return read_argument(reader, element);
     if (xml_is(element, "buffer")) {
         Buffer *buffer = launch_find_buffer(launch, xml_attribute(arena, element, "name"));

@@ -212,6 +212,15 @@ static void set_dimensions(const Writer *writer, xmlNode *element, const char *n
     if (dimensions[0]) xml_set(element, name, "%s", dimensions_text(writer->arena, dimensions));
 }
 
+static void add_role(xmlNode *root, const NamedRole *role) {
+    g_autoptr(GString) warps = g_string_new(NULL);
+    for (uint32_t left = role->warps; left; left &= left - 1)
+        g_string_append_printf(warps, "%s%d", warps->len ? "," : "", __builtin_ctz(left));
+    xmlNode *element = xml_add(root, "role", NULL);
+    xml_set(element, "name", "%s", role->name);
+    xml_set(element, "warps", "%s", warps->str);
+}
+
 static void add_heading(const Writer *writer, xmlNode *root) {
     const Launch *launch = writer->launch;
     if (launch->label) xml_set(root, "label", "%s", launch->label);
@@ -230,6 +239,7 @@ static void add_heading(const Writer *writer, xmlNode *root) {
     if (launch->registers && !launch->registers_are_cap) xml_set(shape, "registers", "%u", launch->registers);
     if (launch->cooperative) xml_set(shape, "cooperative", "true");
     VEC_EACH (note, launch->notes) xml_add(root, "note", *note);
+    VEC_EACH (role, launch->roles) add_role(root, role);
 }
 
 static xmlDoc *to_document(Writer *writer) {

@@ -1,6 +1,6 @@
 /* Which warps run which code, and what to call them. A set of warps has a bit for each index within a CTA. */
-#ifndef WARPSPIN_REVIEW_ROLES_H
-#define WARPSPIN_REVIEW_ROLES_H
+#ifndef WARPSPIN_CHECK_ROLES_H
+#define WARPSPIN_CHECK_ROLES_H
 #include "skeleton/skeleton.h"
 
 typedef uint32_t Warps;
@@ -15,7 +15,7 @@ typedef struct {
     const Skeleton *skeleton;
     Warps all;
     Warps *at_site;               /* those that run it, in any CTA */
-    const char *names[WARP_SIZE]; /* NULL where the inlining chains give none */
+    const char *names[WARP_SIZE]; /* NULL where neither the user nor the inlining chains give one */
 } Roles;
 
 Roles roles_of(Arena *arena, const Skeleton *skeleton);

@@ -1,10 +1,11 @@
-/* A role is named after the outermost of the user's functions in which its warps first wait on an mbarrier, provided
- * that other warps never enter it and that it touches data, as a wrapper of the wait does not. */
-#include "review/roles.h"
+/* Unless the user names it, a role is named after the outermost of the user's functions in which its warps first wait
+ * on an mbarrier, provided that other warps never enter it and that it touches data, as a wrapper of the wait does not.
+ */
+#include "check/roles.h"
 
 #include "base/demangle.h"
 #include "check/words.h"
-#include "reports/wording.h"
+#include "reports/sources.h"
 #include <glib.h>
 
 typedef struct {
@@ -54,21 +55,15 @@ Roles roles_of(Arena *arena, const Skeleton *skeleton) {
     EACH_LANE (index, roles.all)
         if (first_wait[index])
             roles.names[index] = name_at(arena, &functions, &skeleton->sites.at[first_wait[index]->site], roles.all);
+    VEC_EACH (role, skeleton->roles)
+        EACH_LANE (index, role->warps) roles.names[index] = role->name;
     arena_free(functions.arena);
     return roles;
 }
 
 const char *roles_text(Arena *arena, const Roles *roles, Warps warps) {
     if (warps == roles->all && warps != 1) return "every warp";
-    Strings parts = {0};
-    for (Warps alike; warps; warps &= ~alike) {
-        const char *name = roles->names[__builtin_ctz(warps)];
-        alike = 0;
-        EACH_LANE (index, warps) alike |= (Warps)(g_strcmp0(roles->names[index], name) == 0) << index;
-        const char *numbers = who_text(arena, (Who){.warps = alike});
-        VEC_PUSH(arena, parts, name ? arena_printf(arena, "%s (%s)", name, numbers) : numbers);
-    }
-    return joined(arena, parts, ", ");
+    return who_text(arena, (Who){.warps = warps, .roles = roles->names});
 }
 
 static bool chains_are_equal(const SourceLine *a, const SourceLine *b) {

@@ -1,0 +1,58 @@
+#include "reports/wording.h"
+#include "tests/sample_protocols.h"
+#include <string.h>
+
+static const char *launch_with(Arena *arena, const char *roles) {
+    return temp_file("launch.xml", arena_printf(arena, "<launch version='1'>\n%s</launch>", roles));
+}
+
+TEST(a_report_names_roles_and_mbarriers) {
+    Ran ran = RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH);
+    ASSERT_CONTAINS(ran.out, "read_chunks (warps 4-7): read TMEM columns");
+    ASSERT_CONTAINS(ran.out, "multiply_chunks (warp 1 lane 0, tensor core)");
+    ASSERT_CONTAINS(ran.out, "note: mbarrier shared+10280: stage 1, set up at ssd.cu:");
+}
+
+TEST(the_protocol_gives_a_long_name_once) {
+    Ran ran = RUN_WARPSPIN("check", SSD(fixed), SSD_LAUNCH, "--format", "json");
+    const char *first = strstr(ran.out, "mbarrier shared+10280 (stage 1, set up at ssd.cu:");
+    REQUIRE(first);
+    CU_ASSERT_PTR_NULL(strstr(first + 1, "mbarrier shared+10280 ("));
+}
+
+TEST(the_users_roles_override_and_survive_extraction) {
+    const char *launch = launch_with(arena, "<role name='a &amp; b' warps='4-6,7'/>");
+    const char *expected = "a & b (warps 4-7): read TMEM columns";
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH, "--launch", launch).out, expected);
+    Ran extracted = RUN_WARPSPIN("extract", SSD(early_free), SSD_LAUNCH, "--launch", launch);
+    Ran ran = RUN_WARPSPIN("check", temp_file("skeleton.xml", extracted.out));
+    ASSERT_CONTAINS(ran.out, expected);
+    ASSERT_CONTAINS(ran.out, "read_chunks (warp 8): frees");
+}
+
+TEST(a_lone_role_is_not_named) {
+    const char *launch = launch_with(arena, "<role name='all' warps='0-11'/>");
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH, "--launch", launch).out, "note: warps 4-7: ");
+}
+
+TEST(bad_roles_are_refused) {
+    static const char *const cases[][2] = {
+        {"<role name='a' warps='3-2'/>", "expected numbers and ranges from 0 to 31"},
+        {"<role name='a' warps='32'/>", "expected numbers and ranges from 0 to 31"},
+        {"<role name='' warps='1'/>", "a role needs a name"},
+        {"<role name='a' warps='0-2'/><role name='b' warps='2'/>", "warp 2 already has the role a"},
+        {"<role name='a' warps='12'/>", "names warp 12, which a block of 384 threads does not have"},
+    };
+    for (size_t index = 0; index < LENGTH(cases); index++) {
+        Ran ran = RUN_WARPSPIN("check", SSD(fixed), SSD_LAUNCH, "--launch", launch_with(arena, cases[index][0]));
+        ASSERT_NUMBER(ran.status, 2);
+        ASSERT_CONTAINS(ran.err, cases[index][1]);
+    }
+}
+
+TEST(verbs_agree_with_their_subjects) {
+    ASSERT_TEXT(agreeing(arena, "loader (warp 0 lane 0)", "reads 4 bytes"), "reads 4 bytes");
+    ASSERT_TEXT(agreeing(arena, "warp 0 lanes 0-3", "reads 4 bytes"), "read 4 bytes");
+    ASSERT_TEXT(agreeing(arena, "loader (warp 0), warp 1", "passes it"), "pass it");
+    ASSERT_TEXT(agreeing(arena, "warps 0-1", "ran it"), "ran it");
+}
