@@ -7,7 +7,7 @@
 
 enum { MOST_HOPS = 3, PROTOCOL_STEPS = 60 };
 
-typedef VEC(const PlanStep *) Chain;
+typedef VEC(const PlanStep *) Links;
 
 static uint32_t moment(const PlanStep *step) { return step->kind == DO_SIGNAL ? step->landed : step->time; }
 static int by_moment(const void *a, const void *b) {
@@ -42,14 +42,14 @@ static const PlanStep *releaser(const Plan *plan, const PlanStep *wait) {
     return best;
 }
 
-static void add_link(const Scene *scene, Chain *chain, const PlanStep *step) {
+static void add_link(const Scene *scene, Links *chain, const PlanStep *step) {
     if (!step || !step->op || !has_landed(scene, step)) return;
     VEC_EACH (known, *chain)
         if (*known == step) return;
     VEC_PUSH(scene->arena, *chain, step);
 }
 
-static ScheduleStep told(Arena *arena, const Plan *plan, const Chain *before, const PlanStep *step, const Op *op,
+static ScheduleStep told(Arena *arena, const Plan *plan, const Links *before, const PlanStep *step, const Op *op,
                          StepMark mark) {
     const char *who = who_text(arena, who_takes(arena, plan, step));
     ScheduleStep result = {
@@ -60,7 +60,7 @@ static ScheduleStep told(Arena *arena, const Plan *plan, const Chain *before, co
     return result;
 }
 
-static void tell(const Scene *scene, Chain *done, const PlanStep *step, const Op *op, StepMark mark, Finding *finding) {
+static void tell(const Scene *scene, Links *done, const PlanStep *step, const Op *op, StepMark mark, Finding *finding) {
     VEC_PUSH(scene->arena, finding->schedule, told(scene->arena, scene->plan, done, step, op, mark));
     VEC_PUSH(scene->arena, *done, step);
     introduce_mbarrier(scene, step, finding);
@@ -71,7 +71,7 @@ void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision 
     const Trouble *trouble = scene->trouble;
     uint32_t picked = trouble->watched != NONE && collision ? trouble->watched : trouble->delayed;
     const PlanStep *delayed = picked == NONE || step_at(scene, picked) == failing ? NULL : step_at(scene, picked);
-    Chain chain = {0}, done = {0};
+    Links chain = {0}, done = {0};
     const PlanStep *link = failing;
     for (int hop = 0; link && hop < MOST_HOPS; hop++) {
         const PlanStep *wait = wait_before(plan, link);
@@ -111,7 +111,7 @@ static const char *with_long_name(Arena *arena, const Plan *plan, uint32_t mbarr
 
 /* One warp stands for all that run the same line. */
 void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
-    Chain chain = {0}, done = {0};
+    Links chain = {0}, done = {0};
     Map speakers = {0}, named = {0};
     VEC_EACH (step, plan->steps) {
         if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->turn)) continue;

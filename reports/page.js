@@ -97,7 +97,8 @@ function picture(steps) {
   const boxes = steps.map((step, i) => placed(stepBox(step, i), columnOf(step), i + 2));
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   const heads = lanes.map((lane, i) => [
-    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who, lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
+    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who.replaceAll(" (", "\n("),
+      lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
     placed(make("div", "lifeline"), i + 1, `2 / ${steps.length + 2}`),
   ]);
   const grid = make("div", "lanes", heads, heldWindows(steps, columnOf), svg, boxes);
