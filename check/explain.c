@@ -14,9 +14,10 @@ const Conflict *conflict_of(const Scene *scene) {
 
 static bool belongs(const Op *op, const PlanStep *step, const Traits *traits) {
     return traits->role != ROLE_DATA ||
-           (op->kind == OP_ACCESS && op->lanes & step->lanes && op->unit == traits->unit && op->mode == traits->mode &&
-            op->space == traits->space && (op->scope == traits->scope || op->flags & IS_VOLATILE) &&
-            op->tag == traits->tag && (op->flags | IS_COLLECTIVE) == (traits->flags | IS_COLLECTIVE) &&
+           (op && op->kind == OP_ACCESS && op->lanes & step->lanes && op->unit == traits->unit &&
+            op->mode == traits->mode && op->space == traits->space &&
+            (op->scope == traits->scope || op->flags & IS_VOLATILE) && op->tag == traits->tag &&
+            (op->flags | IS_COLLECTIVE) == (traits->flags | IS_COLLECTIVE) &&
             (!traits->alone || traits->alone == op->time));
 }
 

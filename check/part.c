@@ -104,7 +104,8 @@ static void take_race(Part *part, const Scene *scene) {
 static void take_trouble(Part *part, const Scene *scene) {
     Check *check = part->check;
     const Plan *plan = scene->plan;
-    const PlanStep *step = scene->trouble->step < plan->steps.count ? step_at(scene, scene->trouble->step) : NULL;
+    /* The troubles of a whole run name the end of the steps, and do not look at it. */
+    const PlanStep *step = step_at(scene, scene->trouble->step);
     bool is_partial = plan->survey->is_partial;
     switch (scene->trouble->kind) {
     case TROUBLE_RACE:

@@ -25,7 +25,7 @@ static uint32_t count_rounds(const Folded *items, size_t count, size_t period) {
 static Folded with_strides(Arena *arena, const Folded *first, const Folded *second, uint32_t level) {
     Folded result = *first;
     Folded *body = first->body ? NEW_ARRAY(arena, Folded, first->length) : NULL;
-    if (!body) result.strides[level] = second->step->turn - first->step->turn;
+    if (first->step && second->step) result.strides[level] = second->step->turn - first->step->turn;
     result.likeness = XXH3_64bits_withSeed(KEY((uint64_t)result.strides[level]), result.likeness);
     for (uint32_t index = 0; body && index < first->length; index++) {
         body[index] = with_strides(arena, &first->body[index], &second->body[index], level);

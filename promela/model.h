@@ -9,7 +9,7 @@ const char *model_text(Arena *arena, const Plan *plan);
 /* "full+8" */
 const char *place_name(Arena *arena, const Skeleton *skeleton, Space space, uint64_t address);
 /* "mbarrier full+8", "barrier 1" */
-const char *object_name(Arena *arena, const Plan *plan, uint32_t object);
+const char *object_name(Arena *arena, const Plan *plan, uint32_t index);
 
 /* As numbered in models/state.pml. */
 typedef enum {

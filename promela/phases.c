@@ -22,6 +22,11 @@ typedef struct {
     uint32_t clock;
 } Reference;
 
+/* Steps with no object get the first, and leave it alone. */
+static State *state_of(const Reference *run, const PlanStep *step) {
+    return &run->states[step->kind >= DO_INIT ? step->object : 0];
+}
+
 static bool warpgroup_has_committed(const Reference *run, const PlanStep *step) {
     const Actor *actors = run->plan->actors.at;
     uint32_t first = step->actor - actors[step->actor].index % 4;
@@ -38,7 +43,7 @@ static uint32_t awaited_round(const Reference *run, const PlanStep *step) {
 }
 
 static bool can_run(const Reference *run, const PlanStep *step) {
-    const State *state = step->kind >= DO_INIT ? &run->states[step->object] : NULL;
+    const State *state = state_of(run, step);
     switch ((StepKind)step->kind) {
     case DO_STOP: return false;
     case DO_AFTER: {
@@ -47,7 +52,7 @@ static bool can_run(const Reference *run, const PlanStep *step) {
     }
     case DO_FINISH: return !(step->more & MORE_WARPGROUP) || warpgroup_has_committed(run, step);
     case DO_TAKE: return state->counters.pending >= step->amount;
-    case DO_WAIT: return state->live && mbarrier_passes(&state->counters, step->op->count);
+    case DO_WAIT: return state->live && step->op && mbarrier_passes(&state->counters, step->op->count);
     case DO_PROBE:
     case DO_ARRIVE:
     case DO_SIGNAL: return state->live;
@@ -95,7 +100,7 @@ static void land(Reference *run, PlanStep *step) {
 }
 
 static void take(Reference *run, PlanStep *step) {
-    State *state = step->kind >= DO_INIT ? &run->states[step->object] : NULL;
+    State *state = state_of(run, step);
     switch ((StepKind)step->kind) {
     case DO_COMMIT: run->committed[step->actor]++; break;
     case DO_INIT:
@@ -160,7 +165,8 @@ static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
         bool reads = step->more & MORE_READS;
-        int32_t before = reads ? writes - (int32_t)MIN((step->op->tag - 1) / amount, (uint32_t)writes) : writes++;
+        int32_t before =
+            reads ? writes - (int32_t)MIN((step->op->tag - 1) / MAX(amount, 1), (uint32_t)writes) : writes++;
         step->amount = oldest, step->tx = oldest + before;
         if (reads) step->more |= MORE_AT_LEAST, turns[before] = before != 0;
     }

@@ -153,7 +153,7 @@ bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const char *model, 
     size_t worthwhile =
         options.full || options.reference_only ? 1 : 1 + plan->steps.count * plan->agents.count / WORK_PER_SHARE;
     unsigned shares = (unsigned)MIN(worthwhile, CLAMP(options.jobs, 1, MOST_SHARES));
-    options.memory_mib = MAX(options.memory_mib / shares, 1);
+    options.memory_mib = MAX(options.memory_mib / MAX(shares, 1), 1);
     Job jobs[MOST_SHARES];
     GThread *threads[MOST_SHARES];
     for (unsigned share = 0; share < shares; share++) {

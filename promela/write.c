@@ -211,7 +211,7 @@ static uint32_t add_program(Writer *w, Listings *listings, Map *known, const Age
     close_block(w);
     w->text = whole;
     uint32_t *slot = map_slot(w->arena, known, body->str, body->len);
-    if (*slot) {
+    if (*slot && listings->at) {
         Listing *listing = &listings->at[*slot - 1];
         listing->users = arena_printf(w->arena, "%s, %s", listing->users, agent_text(w, agent));
         return *slot;

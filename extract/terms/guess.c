@@ -57,13 +57,14 @@ uint64_t guess_value(Guess *guess, Value value) {
 }
 
 /* Early tries are small numbers, which make the clearest counterexamples. */
-static void redraw(Guess *guess, const Indexes *leaves, unsigned try) {
+static void redraw(Guess *guess, const Indexes *leaves, unsigned attempt) {
     guess->version++;
     VEC_EACH (leaf, *leaves) {
         const Term *term = &guess->terms->all.at[*leaf];
-        uint64_t random = XXH3_64bits(KEY(guess->draws++));
-        uint64_t bits = try < 2 ? term->low + try : try
-            < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(try - 1)) : random;
+        uint64_t draw = guess->draws++, random = XXH3_64bits(KEY(draw));
+        uint64_t bits = attempt < 2                         ? term->low + attempt
+                        : attempt < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(attempt - 1))
+                                                            : random;
         for (unsigned index = 0; !index || index < term->size; index++)
             *byte_of(guess, *leaf, index) = bits >> 8 * index & 0xff;
     }
@@ -74,8 +75,8 @@ static bool meet(Guess *guess, Value condition) {
     Arena *arena = arena_new();
     Indexes leaves = {0};
     term_leaves(guess->terms, arena, condition, &leaves);
-    for (unsigned try = 0; try < TRIES_PER_CONDITION && !guess_value(guess, condition); try++)
-        redraw(guess, &leaves, try);
+    for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt++)
+        redraw(guess, &leaves, attempt);
     arena_free(arena);
     return guess_value(guess, condition);
 }
