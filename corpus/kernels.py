@@ -47,7 +47,7 @@ KERNELS: list[Kernel] = [
     Program("sm100_one_cta", "100a", "384 128 256", 1, mutants.TCGEN05_OPERAND_WAIT),
     Program("sm100_pair", "100a", "768 128 256", 2, mutants.TCGEN05_OPERAND_WAIT),
     Program("cub_scan", "80", "10000", 4, mutants.TRANSPOSE_BARRIER, "--assume-unchanged"),
-    Program("cub_reduce", "80", "20000", 2, mutants.REDUCTION_BARRIER),
+    Program("cub_reduce", "80", "20000", 4, mutants.REDUCTION_BARRIER),
     *(
         TritonKernel(function, arch, specialize, flags, mutation, frozenset(real_errors))
         for function, flags in [("matmul", MATMUL), ("attention", ATTENTION)]
