@@ -42,10 +42,10 @@ KERNELS: list[Kernel] = [
     Program("sm80_multistage", "80", "256 128 160", 2, mutants.COPY_WAIT),
     Program("sm80_split_k", "80", "128 128 384 3", 4, mutants.COPY_WAIT),
     Program("sm90_cooperative", "90a", "256 256 256", 2, mutants.WGMMA_OPERAND_WAIT),
-    Program("sm90_pingpong", "90a", "256 256 256", 2, mutants.WGMMA_OPERAND_WAIT),
+    Program("sm90_pingpong", "90a", "512 256 448", 2, mutants.WGMMA_OPERAND_WAIT),
     Program("sm90_cluster", "90a", "256 256 256", 2, mutants.WGMMA_OPERAND_WAIT),
     Program("sm100_one_cta", "100a", "384 128 256", 1, mutants.TCGEN05_OPERAND_WAIT),
-    Program("sm100_pair", "100a", "768 128 256", 2, mutants.TCGEN05_OPERAND_WAIT),
+    Program("sm100_pair", "100a", "1280 128 256", 2, mutants.TCGEN05_OPERAND_WAIT),
     Program("cub_scan", "80", "10000", 4, mutants.TRANSPOSE_BARRIER, "--assume-unchanged"),
     Program("cub_reduce", "80", "20000", 4, mutants.REDUCTION_BARRIER),
     *(

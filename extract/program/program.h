@@ -37,9 +37,11 @@ typedef enum {
     X(NTID, "%ntid")                                                                                                   \
     X(CTAID, "%ctaid")                                                                                                 \
     X(NCTAID, "%nctaid")                                                                                               \
-    X(WARPID, "%warpid") X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid")    \
-        X(CLUSTER_NCTAID, "%cluster_nctaid") X(CLUSTER_CTARANK, "%cluster_ctarank")                                    \
-            X(CLUSTER_NCTARANK, "%cluster_nctarank") X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid") \
+    X(WARPID, "%warpid")                                                                                               \
+    X(CLUSTERID, "%clusterid")                                                                                         \
+    X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")               \
+        X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                                \
+            X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                          \
                 X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")               \
                     X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")              \
                         X(GLOBALTIMER, "%globaltimer")

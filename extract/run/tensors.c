@@ -200,7 +200,9 @@ void run_map_publish(Step *step) {
         !operand_place(step, 0, first_lane(step->lanes), step->form->spaces[0], sizeof(TensorMap), 64, &to) ||
         !operand_place(step, 1, first_lane(step->lanes), step->form->spaces[1], sizeof(TensorMap), 64, &from))
         return;
-    Op access = {.mode = MODE_READ, .flags = IS_COLLECTIVE | IS_ONE_ACTION, .shape = solid_shape(step->machine, sizeof(TensorMap))};
+    Op access = {.mode = MODE_READ,
+                 .flags = IS_COLLECTIVE | IS_ONE_ACTION,
+                 .shape = solid_shape(step->machine, sizeof(TensorMap))};
     record_access(step, access, &from, true);
     access.mode = MODE_WRITE;
     record_access(step, access, &to, true);
