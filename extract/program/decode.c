@@ -245,7 +245,9 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
         return diag_error(d->diag, loc, "with its calls inlined the kernel has over %d instructions",
                           MOST_INSTRUCTIONS);
     Insn insn = {.form = form, .operand_count = source->operand_count};
-    if (source->guard) insn.guard = decode_operand(d, frame, form, source->guard).items[0];
+    if (source->guard)
+        insn.guard =
+            (Arg){.kind = ARG_REGISTER, .negated = source->guard->negated, .reg = frame->registers[source->guard->reg]};
     if (form->opcode == I_CALL && form->understood && inline_call(d, frame, source, insn.guard))
         return !d->diag->failed;
     Operand *operands = NEW_ARRAY(d->arena, Operand, source->operand_count);

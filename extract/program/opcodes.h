@@ -169,14 +169,13 @@ typedef enum {
 typedef enum { OPCODES(AS_OPCODE) OPCODE_COUNT } Opcode;
 
 /* The modifiers that busy handlers test. The others are looked up by their text. */
-#define WORDS(X)                                                                                                       \
-    X(lo)                                                                                                              \
-    X(hi)                                                                                                              \
-    X(wide)                                                                                                            \
-    X(cc) X(sat) X(ftz) X(l) X(clamp) X(shiftamt) X(to) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls) X(hs) X(equ) X(neu)  \
-        X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(and) X(or) X(xor) X(add) X(inc) X(dec) X(min) X(max) X(cas)        \
-            X(exch) X(popc) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(sync) X(up) X(down) X(bfly) X(all) X(any)  \
-                X(ballot) X(arrive) X(parity) X(expect_tx) X(noComplete) X(volatile) X(cg) X(cv) X(nc)
+/* clang-format off */
+#define WORDS(X) \
+    X(lo) X(hi) X(wide) X(cc) X(sat) X(ftz) X(l) X(clamp) X(shiftamt) X(to) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) \
+    X(ls) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(and) X(or) X(xor) X(add) X(inc) X(dec) \
+    X(min) X(max) X(cas) X(exch) X(popc) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(sync) X(up) X(down) \
+    X(bfly) X(all) X(any) X(ballot) X(arrive) X(parity) X(expect_tx) X(noComplete) X(volatile) X(cg) X(cv) X(nc)
+/* clang-format on */
 
 #define AS_WORD(word) W_##word,
 typedef enum { WORDS(AS_WORD) WORD_COUNT } Word;

@@ -26,25 +26,17 @@ typedef enum {
     ARG_SPECIAL
 } ArgKind;
 
-#define SPECIALS(X)                                                                                                    \
-    X(TID, "%tid")                                                                                                     \
-    X(LANEID, "%laneid")                                                                                               \
-    X(LANEMASK_EQ, "%lanemask_eq")                                                                                     \
-    X(LANEMASK_LT, "%lanemask_lt")                                                                                     \
-    X(LANEMASK_LE, "%lanemask_le")                                                                                     \
-    X(LANEMASK_GT, "%lanemask_gt")                                                                                     \
-    X(LANEMASK_GE, "%lanemask_ge")                                                                                     \
-    X(NTID, "%ntid")                                                                                                   \
-    X(CTAID, "%ctaid")                                                                                                 \
-    X(NCTAID, "%nctaid")                                                                                               \
-    X(WARPID, "%warpid")                                                                                               \
-    X(CLUSTERID, "%clusterid")                                                                                         \
-    X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")               \
-        X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")                                \
-            X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid")                                          \
-                X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")               \
-                    X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") X(CLOCK64, "%clock64")              \
-                        X(GLOBALTIMER, "%globaltimer")
+/* clang-format off */
+#define SPECIALS(X) \
+    X(TID, "%tid") X(LANEID, "%laneid") X(LANEMASK_EQ, "%lanemask_eq") X(LANEMASK_LT, "%lanemask_lt") \
+    X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") \
+    X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(WARPID, "%warpid") X(CLUSTERID, "%clusterid") \
+    X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid") \
+    X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank") \
+    X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") \
+    X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2") X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") \
+    X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer")
+/* clang-format on */
 #define AS_SPECIAL(id, name) S_##id,
 /* Those up to S_LANEMASK_GE differ between lanes. */
 typedef enum { SPECIALS(AS_SPECIAL) S_UNMODELLED } Special;
