@@ -12,7 +12,12 @@ CheckOptions check_default_options(void) {
                           .timeout_seconds = 300,
                           .memory_mib = 4096,
                           .max_scenarios = 4000,
-                          .jobs = g_get_num_processors()};
+                          .jobs = g_get_num_processors(),
+                          .shards = 1};
+}
+
+const char *search_name(SearchKind search) {
+    return (const char *const[]){[SEARCH_STALL] = "stall", [SEARCH_FULL] = "full", [SEARCH_SWARM] = "swarm"}[search];
 }
 
 void add_obstacle(Check *check, const char *message, Site site) {
@@ -109,7 +114,7 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
     if (diag->failed) return false;
     Check check;
     do {
-        *report = (Report){.search = options->full_search ? "full" : "stall"};
+        *report = (Report){.search = search_name(options->search)};
         check = (Check){.arena = arena,
                         .diag = diag,
                         .options = options,

@@ -13,13 +13,18 @@ typedef struct {
     const Skeleton *skeleton;
 } Subject;
 
+typedef enum { SEARCH_STALL, SEARCH_FULL, SEARCH_SWARM, SEARCH_KIND_COUNT } SearchKind;
+
 typedef struct {
     Stances stances;
-    bool full_search;
+    SearchKind search;
     unsigned timeout_seconds, memory_mib, max_scenarios, jobs;
+    unsigned shard, shards; /* this run is number `shard`, from 0, of `shards`: it picks a swarm's seeds */
+    bool use_cache;
 } CheckOptions;
 
 CheckOptions check_default_options(void);
+const char *search_name(SearchKind search);
 
 /* Each returns false or NULL, with diag filled, for bad input or a missing tool. The arena owns the results. */
 bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report);

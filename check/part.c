@@ -167,8 +167,8 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
 static const Outcome *search(Check *check, const Plan *plan, const char *model, uint64_t hash) {
     uint32_t known = map_get(&check->searched, KEY(hash));
     if (known) return &check->outcomes.at[known - 1];
-    SearchOptions options = {check->options->full_search && !plan->pairs_block, plan->pairs_block, check->deadline,
-                             check->options->memory_mib, check->options->jobs};
+    SearchOptions options = {check->options->search != SEARCH_STALL && !plan->pairs_block, plan->pairs_block,
+                             check->deadline, check->options->memory_mib, check->options->jobs};
     Outcome outcome;
     if (!spin_search(check->arena, check->diag, plan, model, options, &outcome)) return NULL;
     Coverage *coverage = &check->report->coverage;

@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdio.h>
 
-enum { FOR_ALL = FOR_CHECK | FOR_EXTRACT | FOR_MODEL, HELP_COLUMN = 28 };
+enum { FOR_ALL = FOR_CHECK | FOR_EXTRACT | FOR_MODEL, HELP_COLUMN = 28, MOST_SHARDS = 10000 };
 
 #define OPTIONS(X)                                                                                                     \
     X(KERNEL, "kernel", "NAME", FOR_ALL, "the kernel: any unambiguous part of its demangled name")                     \
@@ -16,7 +16,8 @@ enum { FOR_ALL = FOR_CHECK | FOR_EXTRACT | FOR_MODEL, HELP_COLUMN = 28 };
     X(FORMAT, "format", "FORMAT", FOR_CHECK, "the form of the report")                                                 \
     X(BASELINE, "baseline", "FILE", FOR_CHECK, "accept the findings that this file lists")                             \
     X(WRITE_BASELINE, "write-baseline", "FILE", FOR_CHECK, "list this run's findings in a baseline")                   \
-    X(SEARCH, "search", "stall|full", FOR_CHECK | FOR_MODEL, "delay one step (the default), or try all interleavings") \
+    X(SEARCH, "search", "stall|full|swarm", FOR_CHECK | FOR_MODEL,                                                     \
+      "delay one step (the default), try all interleavings, or sample them")                                           \
     X(ASSUME, "assume", "NAME", FOR_ALL, "rely on an assumption without a warning")                                    \
     X(NO_ASSUME, "no-assume", "NAME", FOR_ALL, "report what needs an assumption")                                      \
     X(STRICT, "strict", NULL, FOR_ALL, "report all that the PTX ISA does not promise, except what --assume names")     \
@@ -24,6 +25,8 @@ enum { FOR_ALL = FOR_CHECK | FOR_EXTRACT | FOR_MODEL, HELP_COLUMN = 28 };
     X(MEMORY, "memory", "MIB", FOR_CHECK, "the memory for a search")                                                   \
     X(MAX_SCENARIOS, "max-scenarios", "N", FOR_CHECK, "the most scenarios of one launch")                              \
     X(JOBS, "jobs", "N", FOR_CHECK, "how many searches run at once")                                                   \
+    X(SHARD, "shard", "I/N", FOR_CHECK, "do the I-th of N shares of the work")                                         \
+    X(NO_CACHE, "no-cache", NULL, FOR_CHECK, "neither read nor write the cache of searches")                           \
     X(HELP, "help", NULL, FOR_ALL, "print this (also -h)")
 
 #define AS_OPTION_ID(id, name, placeholder, commands, help) OPTION_##id,
@@ -84,6 +87,25 @@ static bool take_stance(Parsing *parsing, const char *name, Stance stance) {
     return true;
 }
 
+static bool take_search(Parsing *parsing, const char *name) {
+    SearchKind *search = &parsing->options.check.search;
+    for (*search = 0; *search < SEARCH_KIND_COUNT; ++*search)
+        if (g_str_equal(name, search_name(*search))) return true;
+    return diag_error(parsing->diag, NOWHERE, "--search takes stall, full or swarm, not '%s'", name);
+}
+
+static bool take_shard(Parsing *parsing, const char *value) {
+    g_auto(GStrv) parts = g_strsplit(value, "/", 2);
+    guint64 index, count;
+    if (g_strv_length(parts) != 2 || !g_ascii_string_to_unsigned(parts[1], 10, 1, MOST_SHARDS, &count, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &index, NULL))
+        return diag_error(parsing->diag, NOWHERE, "--shard takes I/N, with I from 1 to N and N up to %d, not '%s'",
+                          MOST_SHARDS, value);
+    parsing->options.check.shard = (unsigned)index - 1;
+    parsing->options.check.shards = (unsigned)count;
+    return true;
+}
+
 static bool take_once(Parsing *parsing, OptionId id, const char **field, const char *value) {
     if (*field) return diag_error(parsing->diag, NOWHERE, "--%s is given twice", option_table[id].name);
     *field = value;
@@ -108,10 +130,9 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
         return options->format != FORMAT_COUNT ||
                diag_error(parsing->diag, NOWHERE, "unknown format '%s'; the formats are %s", value,
                           format_names(parsing->arena));
-    case OPTION_SEARCH:
-        options->check.full_search = g_str_equal(value, "full");
-        return options->check.full_search || g_str_equal(value, "stall") ||
-               diag_error(parsing->diag, NOWHERE, "--search takes stall or full, not '%s'", value);
+    case OPTION_SEARCH: return take_search(parsing, value);
+    case OPTION_SHARD: return take_shard(parsing, value);
+    case OPTION_NO_CACHE: options->check.use_cache = false; return true;
     default: return take_limit(parsing, id, value);
     }
 }
@@ -217,6 +238,7 @@ int command_run(const Command *command, int argc, char **argv) {
     Arena *arena = arena_new();
     Diag diag = {0};
     Parsing parsing = {arena, &diag, argv[0], .options.check = check_default_options()};
+    parsing.options.check.use_cache = true;
     Status status = parse(&parsing, command, argc, argv) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
     if (status != STATUS_BAD_INPUT && parsing.help)
         print_help(arena, command, argv[0]);

@@ -65,7 +65,7 @@ TEST(bad_usage_gets_one_message) {
     assert_refused(RUN_WARPSPIN("check", SAFE, "--strict=no"), "--strict takes no value");
     assert_refused(RUN_WARPSPIN("check", SAFE, "--jobs", "0"), "--jobs takes a whole number from 1");
     assert_refused(RUN_WARPSPIN("check", SAFE, "--format", "pdf"), "the formats are text, json");
-    assert_refused(RUN_WARPSPIN("check", SAFE, "--search", "deep"), "stall or full");
+    assert_refused(RUN_WARPSPIN("check", SAFE, "--search", "deep"), "stall, full or swarm");
     assert_refused(RUN_WARPSPIN("check", SAFE, "--assume", "luck"), "unknown assumption 'luck'");
     assert_refused(RUN_WARPSPIN("check", SAFE, "--kernel", "idle"), "--kernel is given twice");
     assert_refused(RUN_WARPSPIN("check", MIRROR, "--arg", "0=8..0"), "integers that ascend");

@@ -8,7 +8,7 @@
 static struct {
     Arena *arena;
     Diag *diag;
-    const char *folder;
+    const char *folder, *cache;
 } current;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -19,11 +19,16 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void harness_begin(Arena *arena, Diag *diag) {
     current.arena = arena;
     current.diag = diag;
-    current.folder = NULL;
+    current.folder = current.cache = NULL;
+}
+
+static void remove_folder(const char *folder) {
+    if (folder && nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0) perror(folder);
 }
 
 void harness_end(void) {
-    if (current.folder && nftw(current.folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0) perror(current.folder);
+    remove_folder(current.folder);
+    remove_folder(current.cache);
 }
 
 static void record(bool passed, const char *message, const char *file, int line) {
@@ -49,13 +54,15 @@ static void abandon_on(GError *error) {
     abandon_test(reason, __FILE__, __LINE__);
 }
 
-const char *temp_folder(void) {
-    if (current.folder) return current.folder;
+static const char *made_once(const char **known) {
+    if (*known) return *known;
     GError *error = NULL;
     char *folder = g_dir_make_tmp("warpspin-test-XXXXXX", &error);
     abandon_on(error);
-    return current.folder = adopt(folder);
+    return *known = adopt(folder);
 }
+
+const char *temp_folder(void) { return made_once(&current.folder); }
 
 const char *temp_path(const char *name) { return arena_printf(current.arena, "%s/%s", temp_folder(), name); }
 
@@ -85,7 +92,8 @@ const char *built_path(const char *name) {
 }
 
 Ran run_program(const char *const *argv, const char *const *settings) {
-    char **environment = g_get_environ();
+    /* Each test starts with an empty cache of its own, and the user's stays as it is. */
+    char **environment = g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", made_once(&current.cache), TRUE);
     for (; settings && *settings; settings++) {
         g_auto(GStrv) parts = g_strsplit(*settings, "=", 2);
         environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
