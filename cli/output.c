@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
+#include "base/scratch.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,11 +27,11 @@ static bool replace_file(Diag *diag, const char *path, const struct stat *old, P
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
     g_autofree char *draft = g_strconcat(target, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, old ? (int)(old->st_mode & 0777) : 0666);
+    int descriptor = scratch_draft(draft, old ? (int)(old->st_mode & 0777) : 0666);
     if (descriptor < 0) return cannot_write(diag, path);
-    if (fill_and_close(fdopen(descriptor, "w"), produce, data) && rename(draft, target) == 0) return true;
+    if (fill_and_close(fdopen(descriptor, "w"), produce, data) && scratch_keep(draft, target)) return true;
     cannot_write(diag, path);
-    unlink(draft);
+    scratch_remove(draft);
     return false;
 }
 

@@ -2,21 +2,17 @@
  * a run with no question is the sketch's only run. */
 #include "sketch/listing.h"
 
+#include "base/child.h"
 #include "base/embed.h"
-#include <fcntl.h>
+#include "base/scratch.h"
 #include <glib.h>
-#include <glib/gstdio.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 EMBED(sketch_library, "models/sketch.pml");
 
 #define MOST_STATEMENTS "1000000"
 #define COPY "main.pml"
-#define ANSWERS "answers"
+#define QUIT "q\n"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
@@ -24,8 +20,7 @@ typedef struct {
     Diag *diag;
     const char *path;
     unsigned timeout_seconds;
-    char *out, *err;
-    int status;
+    ChildResult spin;
 } Simulation;
 
 /* A group of the first match, or NULL. */
@@ -67,39 +62,24 @@ static const char *prepared_text(Simulation *run, Strings defines) {
                         text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }
 
-static void prepare_child(gpointer seconds) {
-    unsigned limit = *(const unsigned *)seconds;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* The alarm ends SPIN; its preprocessor inherits only the limit. */
-    setrlimit(RLIMIT_CPU, &(struct rlimit){limit + 1, limit + 1});
-    alarm(limit);
-    int answers = open(ANSWERS, O_RDONLY | O_CLOEXEC);
-    if (answers >= 0) dup2(answers, STDIN_FILENO);
-}
-
 static bool simulate(Simulation *run, const char *text) {
-    const char *files[][2] = {{COPY, text}, {"sketch.pml", sketch_library}, {ANSWERS, "q\n"}};
     const char *argv[] = {"spin", "-T", "-i", ("-u" MOST_STATEMENTS), "-E-Werror", COPY, NULL};
-    g_autoptr(GError) error = NULL;
-    g_autofree char *folder = g_dir_make_tmp("warpspin-XXXXXX", &error);
-    if (!folder) return diag_error(run->diag, NOWHERE, "cannot run the sketch: %s", error->message);
-    for (size_t index = 0; index < LENGTH(files) && !error; index++)
-        g_file_set_contents_full(arena_printf(run->arena, "%s/%s", folder, files[index][0]), files[index][1], -1,
-                                 G_FILE_SET_CONTENTS_NONE, 0600, &error);
-    g_auto(GStrv) settings = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
-    if (!error)
-        g_spawn_sync(folder, (char **)argv, settings, G_SPAWN_SEARCH_PATH, prepare_child, &run->timeout_seconds,
-                     &run->out, &run->err, &run->status, &error);
-    g_autoptr(GDir) contents = g_dir_open(folder, 0, NULL);
-    for (const char *name; contents && (name = g_dir_read_name(contents));)
-        g_remove(arena_printf(run->arena, "%s/%s", folder, name));
-    g_rmdir(folder);
-    return !error || diag_error(run->diag, NOWHERE, "cannot run the sketch: %s", error->message);
+    Arena *arena = run->arena;
+    Diag *diag = run->diag;
+    const char *folder = scratch_folder(arena, diag);
+    if (!folder) return false;
+    Child spin = {argv, folder, scratch_write(arena, diag, folder, "answers", QUIT, strlen(QUIT)),
+                  g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC};
+    bool ran = spin.input && scratch_write(arena, diag, folder, COPY, text, strlen(text)) &&
+               scratch_write(arena, diag, folder, "sketch.pml", sketch_library, strlen(sketch_library)) &&
+               child_run(arena, diag, spin, &run->spin);
+    scratch_remove(folder);
+    return ran;
 }
 
 /* An entry is "@ VERB NAME" and six numbers. */
 static void read_entries(Simulation *run, Listing *listing) {
-    for (const char *line = run->out; (line = strstr(line, "\n@ ")); line++) {
+    for (const char *line = run->spin.out; (line = strstr(line, "\n@ ")); line++) {
         g_autofree char *text = g_strndup(line + 1, strcspn(line + 1, "\n"));
         g_auto(GStrv) words = g_strsplit(text, " ", 0);
         Entry entry = {0};
@@ -119,7 +99,7 @@ static void read_entries(Simulation *run, Listing *listing) {
 static bool has_no_error_message(Simulation *run) {
     static const char pattern[] = "^(?:spin: )?(?:" COPY ":(\\d+))?[^\\s]* (?:fatal error|[Ee]rror): (.*)";
     Arena *arena = run->arena;
-    const char *output = *run->err ? run->err : run->out, *cause = matched(arena, pattern, output, 2);
+    const char *output = *run->spin.err ? run->spin.err : run->spin.out, *cause = matched(arena, pattern, output, 2);
     if (!cause) return true;
     /* An error inside a macro of the library is followed by the place of its use. */
     const char *line = matched(arena, pattern, output, 1);
@@ -131,25 +111,26 @@ static bool has_no_error_message(Simulation *run) {
 static bool ended_well(Simulation *run, const Listing *listing) {
     Loc last = {run->path, listing->count ? VEC_LAST(*listing).line : 0, 0};
     const char *where = listing->count ? "after the step on this line" : "before its first step";
-    int signal = WIFSIGNALED(run->status) ? WTERMSIG(run->status) : 0;
+    int signal = run->spin.signal;
     if (!has_no_error_message(run)) return false;
     if (signal)
         return diag_error(run->diag, last, "%s, at some point %s",
-                          signal == SIGALRM  ? "time ran out while the sketch was listed"
-                          : signal == SIGFPE ? "the sketch divides by zero"
-                                             : "SPIN crashed on the sketch",
+                          run->spin.timed_out       ? "time ran out while the sketch was listed"
+                          : run->spin.said_too_much ? "the sketch prints too much"
+                          : signal == SIGFPE        ? "the sketch divides by zero"
+                                                    : "SPIN crashed on the sketch",
                           where);
-    if (strstr(run->out, "\nSelect ["))
+    if (strstr(run->spin.out, "\nSelect ["))
         return diag_error(run->diag, last,
                           "%s, the sketch has several ways to go on, or none; it must be one process, and each `if` "
                           "and `do` must have exactly one option that can run",
                           where);
-    if (strstr(run->out, "\ndepth-limit"))
+    if (strstr(run->spin.out, "\ndepth-limit"))
         return diag_error(run->diag, last, "the sketch does not end within " MOST_STATEMENTS " statements");
-    if (matched(run->arena, "^timeout$", run->out, 0))
+    if (matched(run->arena, "^timeout$", run->spin.out, 0))
         return diag_error(run->diag, last, "the sketch blocks %s; only the library's steps can wait", where);
-    const char *output = *run->err ? run->err : run->out;
-    return !run->status ||
+    const char *output = *run->spin.err ? run->spin.err : run->spin.out;
+    return run->spin.succeeded ||
            diag_error(run->diag, (Loc){.file = run->path}, "SPIN failed: %.*s", (int)strcspn(output, "\n"), output);
 }
 
@@ -157,10 +138,7 @@ bool sketch_list(Arena *arena, Diag *diag, const char *path, Strings defines, un
                  Listing *listing) {
     Simulation run = {arena, diag, path, .timeout_seconds = timeout_seconds};
     const char *text = prepared_text(&run, defines);
-    if (!text || !simulate(&run, text) || !run.out || !run.err) return false;
+    if (!text || !simulate(&run, text)) return false;
     read_entries(&run, listing);
-    bool listed = ended_well(&run, listing);
-    g_free(run.out);
-    g_free(run.err);
-    return listed;
+    return ended_well(&run, listing);
 }

@@ -1,6 +1,9 @@
 #include "extract/launch/ptxas.h"
 
+#include "base/child.h"
 #include <glib.h>
+
+enum { MOST_SECONDS = 600 };
 
 static unsigned number_before(const char *text, const char *words) {
     g_autofree char *pattern = g_strconcat("([0-9]+) ", words, NULL);
@@ -18,13 +21,12 @@ bool ptxas_report(const PtxModule *module, const PtxFunction *kernel, unsigned a
     g_autofree char *path = g_canonicalize_filename(module->path, NULL);
     const char *argv[] = {"ptxas", "--verbose", "--output-file=/dev/null",     gpu, entry,
                           path,    cap,         "--override-directive-values", NULL};
-    g_autofree char *messages = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                      &messages, &status, NULL) ||
-        status != 0)
-        return false;
-    g_autofree char *text = g_utf8_make_valid(messages, -1);
+    Arena *arena = arena_new();
+    Child ptxas = {argv, .deadline = g_get_monotonic_time() + (int64_t)MOST_SECONDS * G_USEC_PER_SEC};
+    ChildResult ran;
+    child_run(arena, NEW(arena, Diag), ptxas, &ran);
+    g_autofree char *text = g_utf8_make_valid(ran.succeeded ? ran.err : "", -1);
+    arena_free(arena);
     *report = (PtxasReport){number_before(text, "registers(?:,|\n)"), number_before(text, "bytes spill stores"),
                             number_before(text, "bytes spill loads")};
     return report->registers != 0;

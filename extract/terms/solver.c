@@ -43,6 +43,8 @@ static void start(Solver *solver) {
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), EFFORT_LIMIT);
+    /* Z3 would take Ctrl-C for itself, and only give up the one question. */
+    Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
     Z3_solver_set_params(z3, solver->engine, params);
     Z3_params_dec_ref(z3, params);
 }

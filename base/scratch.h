@@ -1,0 +1,30 @@
+/* Temporary folders and files that do not outlive the program. They go at exit, and on SIGINT, SIGTERM, SIGHUP or
+ * SIGPIPE, which also kill the children of base/child.h before the program dies of that signal. Once such a signal
+ * has come, no function here or there returns, so nothing is concluded from a child that was killed for it.
+ * Any thread may call these. */
+#ifndef WARPSPIN_BASE_SCRATCH_H
+#define WARPSPIN_BASE_SCRATCH_H
+#include "base/arena.h"
+#include "base/diag.h"
+#include <sys/types.h>
+
+/* The absolute path of a new, private folder under $TMPDIR, or NULL with the cause in diag. */
+const char *scratch_folder(Arena *arena, Diag *diag);
+/* Writes a file in such a folder and returns its path, or NULL with the cause in diag. */
+const char *scratch_write(Arena *arena, Diag *diag, const char *folder, const char *name, const void *bytes,
+                          size_t size);
+
+/* Replaces the XXXXXX that ends `path` and opens that new file for writing. Returns -1 and sets errno if it cannot. */
+int scratch_draft(char *path, int mode);
+/* Renames a draft, which is then no longer temporary. Returns false and sets errno if it cannot. */
+bool scratch_keep(const char *draft, const char *path);
+
+/* Removes a draft, or a folder with all that it holds. NULL is allowed. */
+void scratch_remove(const char *path);
+
+/* For base/child.c. `start` returns the leader of a new process group, or 0. No signal is acted on meanwhile. */
+pid_t scratch_start_group(pid_t (*start)(void *), void *data);
+/* Kills what is left of the group, waits until it is gone, and returns the leader's wait status. */
+int scratch_end_group(pid_t leader);
+
+#endif
