@@ -21,6 +21,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 .DEFAULT_GOAL := all
 
 -include capture/rules.mk
+include promela/rules.mk
 include examples/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
@@ -62,7 +63,7 @@ demo: setup
 
 test: setup
 	@$(MAKE) --no-print-directory run-tests
-	@$(MAKE) --no-print-directory run-tests BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+	@$(MAKE) --no-print-directory run-tests VERIFIERS=$(VERIFIERS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
 lint:
 	@scripts/setup --lint

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_CHECK_CHECK_H
 #define WARPSPIN_CHECK_CHECK_H
 #include "extract/launch/launch.h"
+#include "promela/search_kind.h"
 #include "reports/report.h"
 #include "skeleton/skeleton.h"
 
@@ -12,8 +13,6 @@ typedef struct {
     const Launch *launch;
     const Skeleton *skeleton;
 } Subject;
-
-typedef enum { SEARCH_STALL, SEARCH_FULL, SEARCH_SWARM, SEARCH_KIND_COUNT } SearchKind;
 
 typedef struct {
     Stances stances;

@@ -164,17 +164,25 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
     }
 }
 
-static const Outcome *search(Check *check, const Plan *plan, const char *model, uint64_t hash) {
-    uint32_t known = map_get(&check->searched, KEY(hash));
+static const Outcome *search(Check *check, const Plan *plan, const Listing *listing) {
+    const uint64_t key[] = {listing->hash[0], listing->hash[1], plan->pairs_block};
+    uint32_t known = map_get(&check->searched, key, sizeof key);
     if (known) return &check->outcomes.at[known - 1];
-    SearchOptions options = {check->options->search != SEARCH_STALL && !plan->pairs_block, plan->pairs_block,
-                             check->deadline, check->options->memory_mib, check->options->jobs};
+    const CheckOptions *given = check->options;
+    SearchOptions options = {.kind = plan->pairs_block ? SEARCH_STALL : given->search,
+                             .reference_only = plan->pairs_block,
+                             .deadline = check->deadline,
+                             .memory_mib = given->memory_mib,
+                             .jobs = given->jobs,
+                             .shard = given->shard,
+                             .shards = given->shards,
+                             .use_cache = given->use_cache};
     Outcome outcome;
-    if (!spin_search(check->arena, check->diag, plan, model, options, &outcome)) return NULL;
+    if (!spin_search(check->arena, check->diag, plan, listing, options, &outcome)) return NULL;
     Coverage *coverage = &check->report->coverage;
     coverage->models++, coverage->steps += plan->steps.count, coverage->transitions += outcome.transitions;
     VEC_PUSH(check->arena, check->outcomes, outcome);
-    *map_slot(check->arena, &check->searched, KEY(hash)) = (uint32_t)check->outcomes.count;
+    *map_slot(check->arena, &check->searched, key, sizeof key) = (uint32_t)check->outcomes.count;
     return &VEC_LAST(check->outcomes);
 }
 
@@ -194,9 +202,8 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         arena_free(arena);
         return false;
     }
-    const char *model = model_text(arena, plan);
-    uint64_t hash = XXH3_64bits(model, strlen(model));
-    const Outcome *outcome = search(check, plan, model, hash);
+    Listing listing = model_listing(arena, plan);
+    const Outcome *outcome = search(check, plan, &listing);
     if (outcome) {
         size_t errors = check->errors;
         note_assumptions(check, plan->relied_on);
@@ -208,7 +215,7 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
                 take_trouble(part, &(Scene){check->arena, plan, trouble});
         /* What follows an error is undefined. */
         if (!pairs_block && errors == check->errors && !part->round->has_new_aparts)
-            follow_detours(part, plan, outcome, hash ^ fingerprint);
+            follow_detours(part, plan, outcome, listing.hash[0] ^ fingerprint);
     }
     arena_free(arena);
     return has_pairs && outcome;

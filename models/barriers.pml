@@ -11,9 +11,9 @@ typedef Object {
     short carried[2];         /* the same, of completed phases */
     bool live; bool seen      /* a wait has seen the last phase complete */
 }
-Object objects[OBJECTS];
-#if WARPGROUPS
-int committed[WARPS];
+Object objects[ROOM(OBJECTS)];
+#if ROOM(WARPGROUPS)
+int committed[ROOM(WARPS)];
 #endif
 
 #define BLOCKED 0
@@ -65,8 +65,8 @@ inline examine() {
         :: NOW(kind) == DO_AFTER ->
             my_k = NOW(agent) + NOW(object);
             my.status = (at[my_k] - model.first[my_k] >= NOW(turn) -> DUE : BLOCKED)
-#if WARPGROUPS
-        :: NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP) ->
+#if ROOM(WARPGROUPS)
+        :: WARPGROUPS && NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP) ->
             my_k = WARP_OF(my_s) - model.index[WARP_OF(my_s)] % 4;
             my.status = (SIBLING_HAS_COMMITTED(0) && SIBLING_HAS_COMMITTED(1) && SIBLING_HAS_COMMITTED(2) && SIBLING_HAS_COMMITTED(3) -> DUE : BLOCKED)
 #endif
@@ -153,7 +153,7 @@ inline perform() {
     :: NOW(kind) == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW(amount); IT.pending = NOW(amount)
     :: NOW(kind) == DO_TAKE -> IT.pending = IT.pending - NOW(amount)
     :: NOW(kind) == DO_GIVE -> IT.pending = IT.pending + NOW(amount)
-#if WARPGROUPS
+#if ROOM(WARPGROUPS)
     :: NOW(kind) == DO_COMMIT -> committed[WARP_OF(my_s)]++
 #endif
     :: else

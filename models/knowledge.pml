@@ -7,13 +7,13 @@ bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
 int own_write = -1; /* a write of a flag: the step of its value side */
 int undecided;  /* the first of its conflicts that may still fail */
-short knows[SETS + 1];
-bool informed[WARPS]; /* some of its lanes may know something */
-#if FENCES
-short fenced[3 * (SETS + 1)]; /* by distance: what a relaxed write would release */
-short heard[3 * (SETS + 1)];  /* likewise, what a fence would acquire */
+short knows[ROOM(SETS) + 1];
+bool informed[ROOM(WARPS)]; /* some of its lanes may know something */
+#if ROOM(FENCES)
+short fenced[3 * (ROOM(SETS) + 1)]; /* by distance: what a relaxed write would release */
+short heard[3 * (ROOM(SETS) + 1)];  /* likewise, what a fence would acquire */
 #endif
-short told[3 * FLAG_WRITES];
+short told[3 * ROOM(FLAG_WRITES)];
 
 /* Values that do not outlast a d_step, but for the marks of what is watched and what has been reported. */
 typedef Scratch {
@@ -22,8 +22,8 @@ typedef Scratch {
     short news; short known; short loose;
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
-    int conflict_of[CLASSES + 1]; int watched_with[CLASSES + 1]; short lacked[CONFLICTS + 1];
-    short said[STEPS + 1]; int tripped[STEPS + 1]; int tripped_by[STEPS + 1]
+    int conflict_of[ROOM(CLASSES) + 1]; int watched_with[ROOM(CLASSES) + 1]; short lacked[ROOM(CONFLICTS) + 1];
+    short said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
@@ -156,7 +156,7 @@ inline tell(lenient) {
     EACH_MEMBER
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
                                               (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
-#if FENCES
+#if ROOM(FENCES)
         my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
     DONE;
@@ -166,8 +166,8 @@ inline tell(lenient) {
 inline hear(message, lenient) {
     my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
     EACH_MEMBER
-#if FENCES
-        heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | my.news;
+#if ROOM(FENCES)
+        heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | (FENCES -> my.news : 0);
 #endif
         knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
                                          (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
@@ -192,7 +192,7 @@ inline tell_by_signal() {
 
 inline take_fence() {
     if
-#if FENCES
+#if ROOM(FENCES)
     :: (NOW(variant) == MEMORY && COVERS_SPACE) || (NOW(variant) == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
         EACH_MEMBER
             for (my_j : CTA .. NOW(reach)) {

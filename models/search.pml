@@ -122,34 +122,62 @@ inline end_run() {
     settled = true
 }
 
-/* Several searches may each take a share of the steps. */
-#ifndef PICKS
-#define PICKS true
-#endif
-#define CAN_STALL (NOW(stalls) && (PICKS))
-
 #ifndef FULL
+
+/* The undisturbed run is cut into stretches of so many steps. SPIN either picks within a stretch and ends there, or
+ * runs through it in one move. That keeps its stack short, and lets several searches each take some stretches. */
+#ifndef STRETCH
+#define STRETCH 64
+#endif
+#ifndef PICKS
+#define PICKS true /* of `stretch` */
+#endif
 
 chan baton = [0] of { byte };
 int offered = -1; /* the last step that SPIN could have picked */
-bool choosing;
+int stretch = -1, steps_left;
+bool picking, choosing;
 byte next;
 
-/* Runs a warp until it blocks, or until SPIN has a choice. Once a step is picked no choice is left, so the process
- * that holds the baton takes all the other warps' steps too. */
-inline run_warp(me) {
-    my.running = true;
-    my.agent = me;
+/* Runs that are over all end in one state, so that SPIN need not store each. */
+inline forget() {
+    for (my_i : 0 .. AGENTS - 1) { at[my_i] = 0 };
+    for (my_i : 0 .. flying - 1) { flight[my_i] = 0; cargo[my_i] = 0 };
+    for (my_i : 0 .. OBJECTS - 1) {
+        my.object = my_i;
+        IT.phase = 0; IT.taken = 0; IT.expected = 0; IT.pending = 0; IT.bytes = 0; IT.live = false; IT.seen = false;
+        IT.gathered[CTA] = 0; IT.gathered[CLUSTER] = 0; IT.carried[CTA] = 0; IT.carried[CLUSTER] = 0
+    };
+    for (my_i : 0 .. WARPS - 1) {
+#if ROOM(WARPGROUPS)
+        committed[my_i] = 0;
+#endif
+        informed[my_i] = false
+    };
+    for (my_i : 0 .. SETS) { knows[my_i] = 0 };
+#if ROOM(FENCES)
+    for (my_i : 0 .. FENCES * (3 * SETS + 3) - 1) { fenced[my_i] = 0; heard[my_i] = 0 };
+#endif
+    for (my_i : 0 .. 3 * FLAG_WRITES - 1) { told[my_i] = 0 };
+    flying = 0; held = 0; delayed = 0; waits_held = false; stopped = false; crowded = false;
+    watch = 0; begun = false; signalled = false; own_write = 0; undecided = 0;
+    offered = 0; stretch = 0; steps_left = 0; picking = false; next = 0
+}
+
+/* Runs warp `next` until it blocks, or until SPIN has a choice. Where no choice is left, because a step is picked or
+ * the stretch is not, the process that holds the baton takes all the other warps' steps too. */
+inline run_warp() {
+    choosing = false;
     do
-    :: settled -> break
+    :: settled -> forget(); break
     :: else ->
         my.early = false;
         find_signal();
         if
         :: my.slot < 0 ->
-            my_s = at[my.agent];
+            my_s = at[next];
             if
-            :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
+            :: my_s == model.first[next + 1] -> my.status = BLOCKED
             :: else -> if :: NOW(is_local) && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
             fi
         :: else
@@ -157,15 +185,20 @@ inline run_warp(me) {
         if
         :: my.status == DUE ->
             if
-            :: delayed < 0 && my.slot < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
-            :: else -> take_step()
-            fi
+            :: delayed < 0 && my.slot < 0 ->
+                if
+                :: !steps_left -> settled = picking; choosing = !picking
+                :: steps_left && picking && offered != my_s && NOW(stalls) -> offered = my_s; choosing = true
+                :: else -> steps_left--
+                fi
+            :: else
+            fi;
+            if :: choosing -> break :: settled :: else -> take_step() fi
         :: else ->
             if :: watch >= 0 -> settle() :: else fi;
-            find_agent(my.agent);
+            find_agent(next);
             if
-            :: my.next >= 0 && delayed >= 0 -> my.agent = my.next
-            :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
+            :: my.next >= 0 -> next = my.next; if :: picking && delayed < 0 -> break :: else fi
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
                 settled = settled || (watch < 0 && listed.kind[held] != DO_TAKE);
@@ -182,9 +215,9 @@ proctype Warp(byte me) {
         do
         :: baton?eval(me) ->
             do
-            :: d_step { run_warp(me); choosing = my.running && !settled };
+            :: d_step { run_warp() };
                 if
-                :: choosing ->
+                :: choosing && steps_left ->
                     if
                     :: d_step {
                         held = offered; delayed = offered; my_s = offered;
@@ -196,7 +229,11 @@ proctype Warp(byte me) {
                     }
                     :: skip
                     fi
-                :: !choosing && !settled -> baton!next; break
+                :: choosing && !steps_left ->
+                    stretch++; steps_left = STRETCH;
+                    if :: (PICKS) -> picking = true :: skip fi;
+                    if :: picking && next != me -> baton!next; break :: else fi
+                :: !choosing && !settled -> if :: next != me -> baton!next; break :: else fi
                 :: settled -> false
                 fi
             od

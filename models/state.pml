@@ -1,8 +1,8 @@
 /* ---- Where the warps are, and what can go wrong ---- */
 
-int at[AGENTS];      /* the next step of each */
-int flight[FLIGHT];  /* signals that are on their way */
-short cargo[FLIGHT]; /* what each knows of the watched access */
+int at[ROOM(AGENTS)];      /* the next step of each */
+int flight[ROOM(FLIGHT)];  /* signals that are on their way */
+short cargo[ROOM(FLIGHT)]; /* what each knows of the watched access */
 byte flying;
 int held = -1;       /* the step that is stalled */
 int delayed = -1;    /* the same, also after its release */

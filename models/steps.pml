@@ -83,9 +83,14 @@
 #define TCGEN05_BEFORE 5
 #define TCGEN05_AFTER 6
 
+/* The length of the arrays for one of the model's sizes. verifier.pml leaves room for any model up to its own. */
+#ifndef ROOM
+#define ROOM(size) size
+#endif
+
 /* These tables are fixed once the programs are listed, and so no part of the state. They are records of arrays,
  * because SPIN writes code for each element of an array of records. */
-#define EACH_STEP [STEPS + 1]
+#define EACH_STEP [ROOM(STEPS) + 1]
 typedef Steps {
     int code EACH_STEP; /* as listed; unpacked into the next five */
     byte kind EACH_STEP; byte ordering EACH_STEP; byte reach EACH_STEP; byte variant EACH_STEP; byte more EACH_STEP;
@@ -94,17 +99,17 @@ typedef Steps {
 }
 hidden Steps listed;
 
-typedef Classes { int code[CLASSES + 1]; int rivals[CLASSES + 1]; int rivals_end[CLASSES + 1]; int last_use[CLASSES + 1] }
+typedef Classes { int code[ROOM(CLASSES) + 1]; int rivals[ROOM(CLASSES) + 1]; int rivals_end[ROOM(CLASSES) + 1]; int last_use[ROOM(CLASSES) + 1] }
 hidden Classes classes;
 
 typedef Tables {
     int steps;
-    int first[AGENTS + 1]; byte warp[AGENTS]; int class_base;
-    byte cta[WARPS]; byte index[WARPS]; short first_set[WARPS + 1];
-    int set_lanes[SETS + 1]; short sets;
-    int rival[CONFLICTS + 1]; short need[RULES]; short want[RULES];
-    byte home[OBJECTS]; int first_turn[OBJECTS + 1]; int quota[TURNS];
-    byte writer[FLAG_WRITES]
+    int first[ROOM(AGENTS) + 1]; byte warp[ROOM(AGENTS)]; int class_base;
+    byte cta[ROOM(WARPS)]; byte index[ROOM(WARPS)]; short first_set[ROOM(WARPS) + 1];
+    int set_lanes[ROOM(SETS) + 1]; short sets;
+    int rival[ROOM(CONFLICTS) + 1]; short need[ROOM(RULES)]; short want[ROOM(RULES)];
+    byte home[ROOM(OBJECTS)]; int first_turn[ROOM(OBJECTS) + 1]; int quota[ROOM(TURNS)];
+    byte writer[ROOM(FLAG_WRITES)]
 }
 hidden Tables model;
 
@@ -112,7 +117,8 @@ hidden Tables model;
 #define BATCH 32
 #define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
 #define NEXT(field) listed.field[model.steps]
-#define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+#define STEP_CODE(kind, order, scope, sort, flags) (kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+#define STEP(kind, order, scope, sort, flags) listing!STEP_CODE(kind, order, scope, sort, flags)
 inline list() {
     do
     :: len(listing) -> listing?NEXT(code), NEXT(mask), NEXT(object), NEXT(turn), NEXT(amount), NEXT(tx); model.steps++

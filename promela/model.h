@@ -2,10 +2,13 @@
 #ifndef WARPSPIN_PROMELA_MODEL_H
 #define WARPSPIN_PROMELA_MODEL_H
 #include "base/diag.h"
-#include "promela/plan.h"
+#include "promela/listing.h"
+#include "promela/search_kind.h"
 
 /* The whole model, library included. */
 const char *model_text(Arena *arena, const Plan *plan);
+/* Changes with the Promela that all models share. */
+uint64_t model_library_hash(void);
 /* "full+8" */
 const char *place_name(Arena *arena, const Skeleton *skeleton, Space space, uint64_t address);
 /* "mbarrier full+8", "barrier 1" */
@@ -51,14 +54,16 @@ typedef struct {
 } Outcome;
 
 typedef struct {
-    bool full;
+    SearchKind kind;
     bool reference_only; /* no step is picked */
     int64_t deadline;    /* in g_get_monotonic_time's microseconds */
     unsigned memory_mib, jobs;
+    unsigned shard, shards; /* of a swarm */
+    bool use_cache;
 } SearchOptions;
 
 /* False, with diag filled, if a tool is missing or cannot be run. */
-bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const char *model, SearchOptions options,
+bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const Listing *listing, SearchOptions options,
                  Outcome *outcome);
 /* Reads what the verifier printed. Anything but a complete account of an exhaustive search leaves it unfinished. */
 Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agents);

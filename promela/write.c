@@ -5,12 +5,14 @@
 #include "promela/model.h"
 
 #include <glib.h>
+#include <xxhash.h>
 
 EMBED(steps_pml, "models/steps.pml");
 EMBED(state_pml, "models/state.pml");
 EMBED(knowledge_pml, "models/knowledge.pml");
 EMBED(barriers_pml, "models/barriers.pml");
 EMBED(search_pml, "models/search.pml");
+EMBED(verifier_pml, "models/verifier.pml");
 
 /* SPIN takes about 2,000 statements in one d_step, and a line here makes up to four. */
 enum {
@@ -18,8 +20,7 @@ enum {
     BATCH = 32,
     MOST_OPTIMIZED_STEPS = 200,
     COMMENT_COLUMN = 84,
-    SPARE_FLIGHT = 6,
-    FULL_FLIGHT = 32,
+
     LONGEST_NAME = 40
 };
 
@@ -196,10 +197,10 @@ static const char *agent_text(Writer *w, const Agent *agent) {
 /* A program with the agents that run it. */
 typedef struct {
     const char *body, *users;
-} Listing;
-typedef VEC(Listing) Listings;
+} WrittenProgram;
+typedef VEC(WrittenProgram) Programs;
 
-static uint32_t add_program(Writer *w, Listings *listings, Map *known, const Agent *agent, uint32_t first,
+static uint32_t add_program(Writer *w, Programs *programs, Map *known, const Agent *agent, uint32_t first,
                             uint32_t end) {
     if (first == end) return 0;
     GString *whole = w->text;
@@ -211,13 +212,13 @@ static uint32_t add_program(Writer *w, Listings *listings, Map *known, const Age
     close_block(w);
     w->text = whole;
     uint32_t *slot = map_slot(w->arena, known, body->str, body->len);
-    if (*slot && listings->at) {
-        Listing *listing = &listings->at[*slot - 1];
-        listing->users = arena_printf(w->arena, "%s, %s", listing->users, agent_text(w, agent));
+    if (*slot && programs->at) {
+        WrittenProgram *program = &programs->at[*slot - 1];
+        program->users = arena_printf(w->arena, "%s, %s", program->users, agent_text(w, agent));
         return *slot;
     }
-    VEC_PUSH(w->arena, *listings, (Listing){arena_strdup(w->arena, body->str), agent_text(w, agent)});
-    return *slot = (uint32_t)listings->count;
+    VEC_PUSH(w->arena, *programs, (WrittenProgram){arena_strdup(w->arena, body->str), agent_text(w, agent)});
+    return *slot = (uint32_t)programs->count;
 }
 
 /* Warps of one role often differ in which barriers they set up, so that part is a program of its own. */
@@ -233,17 +234,17 @@ static uint32_t end_of_setup(const Plan *plan, const Agent *agent) {
 static uint32_t *write_programs(Writer *w) {
     const Plan *plan = w->plan;
     uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, 2 * plan->agents.count), *next = numbers;
-    Listings listings = {0};
+    Programs programs = {0};
     Map known = {0};
     VEC_EACH (agent, plan->agents) {
-        *next++ = add_program(w, &listings, &known, agent, agent->first, end_of_setup(plan, agent));
-        *next++ = add_program(w, &listings, &known, agent, end_of_setup(plan, agent), agent->end);
+        *next++ = add_program(w, &programs, &known, agent, agent->first, end_of_setup(plan, agent));
+        *next++ = add_program(w, &programs, &known, agent, end_of_setup(plan, agent), agent->end);
     }
-    VEC_EACH (listing, listings)
+    VEC_EACH (program, programs)
         g_string_append_printf(
             w->text,
             "/* %s */\nproctype Program%td(byte agent) {\n    PROGRAM;\n    atomic {\n%s        skip\n    }\n}\n\n",
-            listing->users, listing - listings.at + 1, listing->body);
+            program->users, program - programs.at + 1, program->body);
     return numbers;
 }
 
@@ -251,12 +252,9 @@ static void write_rules(Writer *w) {
     static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED", "ORDERED",  "SCOPED",
                                        "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER"};
     VEC_EACH (rule, w->plan->rules) {
-        unsigned masks[2] = {0};
-        for (const Demand *demand = rule->demands; demand->knowledge; demand++)
-            masks[plan_stance(w->plan, demand->assumption) != STANCE_REPORT] |= demand->knowledge;
         make_room(w, 1);
         line(w, kind_name(rule->demands[0].kind), "declare_rule(%td, %s, %s);", rule - w->plan->rules.at,
-             flags_text(w, masks[0], bits), flags_text(w, masks[1], bits));
+             flags_text(w, rule_mask(w->plan, rule, true), bits), flags_text(w, rule_mask(w->plan, rule, false), bits));
     }
 }
 
@@ -330,48 +328,22 @@ static void write_init(Writer *w, const uint32_t *programs) {
     g_string_append(w->text, "    };\n    start()\n}\n");
 }
 
-static size_t state_bytes(const Plan *plan) {
-    size_t sets = 0;
-    VEC_EACH (actor, plan->actors) sets += actor->sets.count;
-    return 4096 + 32 * plan->agents.count + 16 * sets + 32 * plan->objects.count + 6 * (size_t)plan->flag_writes;
+static int state_bytes(const Sizes *sizes) {
+    return 4096 + 32 * sizes->agents + 16 * sizes->sets + 32 * sizes->objects + 6 * sizes->flag_writes;
 }
 
 static void write_sizes(Writer *w) {
-    const Plan *plan = w->plan;
-    size_t sets = 0, turns = 0;
-    bool has_fences = false, has_warpgroups = false;
-    VEC_EACH (actor, plan->actors) sets += actor->sets.count;
-    VEC_EACH (object, plan->objects) turns += object->turns;
-    VEC_EACH (step, plan->steps) {
-        has_fences |= step->kind == DO_FENCE && step->variant <= FENCE_MBARRIER_INIT;
-        has_warpgroups |= step->kind == DO_COMMIT;
-    }
-    const struct {
-        const char *name;
-        size_t value;
-    } sizes[] = {{"AGENTS", plan->agents.count},
-                 {"WARPS", plan->actors.count},
-                 {"SETS", sets},
-                 {"CLUSTER_SIZE", plan->skeleton->cluster_size},
-                 {"STEPS", plan->steps.count},
-                 {"OBJECTS", plan->objects.count + 1},
-                 {"TURNS", turns + 1},
-                 {"CLASSES", plan->classes.count},
-                 {"CONFLICTS", plan->conflicts.count},
-                 {"RULES", plan->rules.count + 1},
-                 {"FLAG_WRITES", plan->flag_writes + 1},
-                 {"FENCES", has_fences},
-                 {"WARPGROUPS", has_warpgroups}};
-    for (size_t index = 0; index < LENGTH(sizes); index++)
-        line(w, NULL, "#define %s %zu", sizes[index].name, sizes[index].value);
+    Sizes sizes = model_sizes(w->plan, false);
+#define AS_DEFINITION(macro, field) line(w, NULL, "#define " #macro " %d", sizes.field);
+    MODEL_SIZES(AS_DEFINITION)
     line(w, NULL,
          "\n/* For the C compiler: room for the state and, as a long listing takes it minutes to optimize, not to try. "
          "*/\n"
-         "c_decl {\n\\#define VECTORSZ %zu\n\\#if %d && !defined(OPTIMIZED)\n\\#pragma GCC "
+         "c_decl {\n\\#define VECTORSZ %d\n\\#if %d && !defined(OPTIMIZED)\n\\#pragma GCC "
          "optimize(\"O0\")\n\\#endif\n}",
-         state_bytes(plan), plan->steps.count > MOST_OPTIMIZED_STEPS);
-    line(w, NULL, "#ifdef FULL\n#define FLIGHT %u\n#else\n#define FLIGHT %u\n#endif\n",
-         MIN(plan->most_in_flight + FULL_FLIGHT, UINT8_MAX), MIN(plan->most_in_flight + SPARE_FLIGHT, UINT8_MAX));
+         state_bytes(&sizes), sizes.steps > MOST_OPTIMIZED_STEPS);
+    line(w, NULL, "#ifdef FULL\n#define FLIGHT %d\n#else\n#define FLIGHT %d\n#endif\n",
+         model_sizes(w->plan, true).flight, sizes.flight);
 }
 
 static void name_objects(Writer *w) {
@@ -393,6 +365,14 @@ static void name_objects(Writer *w) {
         while ((*map_slot(w->arena, &taken, name, strlen(name)))++) name = arena_printf(w->arena, "%s_%u", name, index);
         line(w, NULL, "#define %s %u", w->objects[index] = name, index);
     }
+}
+
+uint64_t model_library_hash(void) {
+    const char *const files[] = {steps_pml, state_pml, knowledge_pml, barriers_pml, search_pml, verifier_pml};
+    uint64_t hash = 0;
+    for (size_t index = 0; index < LENGTH(files); index++)
+        hash = XXH3_64bits_withSeed(files[index], strlen(files[index]), hash);
+    return hash;
 }
 
 const char *model_text(Arena *arena, const Plan *plan) {

@@ -21,7 +21,7 @@
 
 /* For the C compiler: room for the state and, as a long listing takes it minutes to optimize, not to try. */
 c_decl {
-\#define VECTORSZ 5328
+\#define VECTORSZ 5366
 \#if 1 && !defined(OPTIMIZED)
 \#pragma GCC optimize("O0")
 \#endif
@@ -136,9 +136,14 @@ c_decl {
 #define TCGEN05_BEFORE 5
 #define TCGEN05_AFTER 6
 
+/* The length of the arrays for one of the model's sizes. verifier.pml leaves room for any model up to its own. */
+#ifndef ROOM
+#define ROOM(size) size
+#endif
+
 /* These tables are fixed once the programs are listed, and so no part of the state. They are records of arrays,
  * because SPIN writes code for each element of an array of records. */
-#define EACH_STEP [STEPS + 1]
+#define EACH_STEP [ROOM(STEPS) + 1]
 typedef Steps {
     int code EACH_STEP; /* as listed; unpacked into the next five */
     byte kind EACH_STEP; byte ordering EACH_STEP; byte reach EACH_STEP; byte variant EACH_STEP; byte more EACH_STEP;
@@ -147,17 +152,17 @@ typedef Steps {
 }
 hidden Steps listed;
 
-typedef Classes { int code[CLASSES + 1]; int rivals[CLASSES + 1]; int rivals_end[CLASSES + 1]; int last_use[CLASSES + 1] }
+typedef Classes { int code[ROOM(CLASSES) + 1]; int rivals[ROOM(CLASSES) + 1]; int rivals_end[ROOM(CLASSES) + 1]; int last_use[ROOM(CLASSES) + 1] }
 hidden Classes classes;
 
 typedef Tables {
     int steps;
-    int first[AGENTS + 1]; byte warp[AGENTS]; int class_base;
-    byte cta[WARPS]; byte index[WARPS]; short first_set[WARPS + 1];
-    int set_lanes[SETS + 1]; short sets;
-    int rival[CONFLICTS + 1]; short need[RULES]; short want[RULES];
-    byte home[OBJECTS]; int first_turn[OBJECTS + 1]; int quota[TURNS];
-    byte writer[FLAG_WRITES]
+    int first[ROOM(AGENTS) + 1]; byte warp[ROOM(AGENTS)]; int class_base;
+    byte cta[ROOM(WARPS)]; byte index[ROOM(WARPS)]; short first_set[ROOM(WARPS) + 1];
+    int set_lanes[ROOM(SETS) + 1]; short sets;
+    int rival[ROOM(CONFLICTS) + 1]; short need[ROOM(RULES)]; short want[ROOM(RULES)];
+    byte home[ROOM(OBJECTS)]; int first_turn[ROOM(OBJECTS) + 1]; int quota[ROOM(TURNS)];
+    byte writer[ROOM(FLAG_WRITES)]
 }
 hidden Tables model;
 
@@ -165,7 +170,8 @@ hidden Tables model;
 #define BATCH 32
 #define PROGRAM chan listing = [BATCH] of { int, int, int, int, int, int }; int i, j, k
 #define NEXT(field) listed.field[model.steps]
-#define STEP(kind, order, scope, sort, flags) listing!(kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+#define STEP_CODE(kind, order, scope, sort, flags) (kind | (order) << 5 | (scope) << 7 | (sort) << 9 | (flags) << 13)
+#define STEP(kind, order, scope, sort, flags) listing!STEP_CODE(kind, order, scope, sort, flags)
 inline list() {
     do
     :: len(listing) -> listing?NEXT(code), NEXT(mask), NEXT(object), NEXT(turn), NEXT(amount), NEXT(tx); model.steps++
@@ -570,9 +576,9 @@ proctype Program9(byte agent) {
 
 /* ---- Where the warps are, and what can go wrong ---- */
 
-int at[AGENTS];      /* the next step of each */
-int flight[FLIGHT];  /* signals that are on their way */
-short cargo[FLIGHT]; /* what each knows of the watched access */
+int at[ROOM(AGENTS)];      /* the next step of each */
+int flight[ROOM(FLIGHT)];  /* signals that are on their way */
+short cargo[ROOM(FLIGHT)]; /* what each knows of the watched access */
 byte flying;
 int held = -1;       /* the step that is stalled */
 int delayed = -1;    /* the same, also after its release */
@@ -619,13 +625,13 @@ bool begun;     /* it has run */
 bool signalled; /* a copy: its signal has been sent */
 int own_write = -1; /* a write of a flag: the step of its value side */
 int undecided;  /* the first of its conflicts that may still fail */
-short knows[SETS + 1];
-bool informed[WARPS]; /* some of its lanes may know something */
-#if FENCES
-short fenced[3 * (SETS + 1)]; /* by distance: what a relaxed write would release */
-short heard[3 * (SETS + 1)];  /* likewise, what a fence would acquire */
+short knows[ROOM(SETS) + 1];
+bool informed[ROOM(WARPS)]; /* some of its lanes may know something */
+#if ROOM(FENCES)
+short fenced[3 * (ROOM(SETS) + 1)]; /* by distance: what a relaxed write would release */
+short heard[3 * (ROOM(SETS) + 1)];  /* likewise, what a fence would acquire */
 #endif
-short told[3 * FLAG_WRITES];
+short told[3 * ROOM(FLAG_WRITES)];
 
 /* Values that do not outlast a d_step, but for the marks of what is watched and what has been reported. */
 typedef Scratch {
@@ -634,8 +640,8 @@ typedef Scratch {
     short news; short known; short loose;
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
-    int conflict_of[CLASSES + 1]; int watched_with[CLASSES + 1]; short lacked[CONFLICTS + 1];
-    short said[STEPS + 1]; int tripped[STEPS + 1]; int tripped_by[STEPS + 1]
+    int conflict_of[ROOM(CLASSES) + 1]; int watched_with[ROOM(CLASSES) + 1]; short lacked[ROOM(CONFLICTS) + 1];
+    short said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
@@ -768,7 +774,7 @@ inline tell(lenient) {
     EACH_MEMBER
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
                                               (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
-#if FENCES
+#if ROOM(FENCES)
         my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
     DONE;
@@ -778,8 +784,8 @@ inline tell(lenient) {
 inline hear(message, lenient) {
     my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
     EACH_MEMBER
-#if FENCES
-        heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | my.news;
+#if ROOM(FENCES)
+        heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | (FENCES -> my.news : 0);
 #endif
         knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
                                          (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
@@ -804,7 +810,7 @@ inline tell_by_signal() {
 
 inline take_fence() {
     if
-#if FENCES
+#if ROOM(FENCES)
     :: (NOW(variant) == MEMORY && COVERS_SPACE) || (NOW(variant) == MBARRIER_INIT && (my.traits & BARRIER_INIT)) ->
         EACH_MEMBER
             for (my_j : CTA .. NOW(reach)) {
@@ -868,9 +874,9 @@ typedef Object {
     short carried[2];         /* the same, of completed phases */
     bool live; bool seen      /* a wait has seen the last phase complete */
 }
-Object objects[OBJECTS];
-#if WARPGROUPS
-int committed[WARPS];
+Object objects[ROOM(OBJECTS)];
+#if ROOM(WARPGROUPS)
+int committed[ROOM(WARPS)];
 #endif
 
 #define BLOCKED 0
@@ -922,8 +928,8 @@ inline examine() {
         :: NOW(kind) == DO_AFTER ->
             my_k = NOW(agent) + NOW(object);
             my.status = (at[my_k] - model.first[my_k] >= NOW(turn) -> DUE : BLOCKED)
-#if WARPGROUPS
-        :: NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP) ->
+#if ROOM(WARPGROUPS)
+        :: WARPGROUPS && NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP) ->
             my_k = WARP_OF(my_s) - model.index[WARP_OF(my_s)] % 4;
             my.status = (SIBLING_HAS_COMMITTED(0) && SIBLING_HAS_COMMITTED(1) && SIBLING_HAS_COMMITTED(2) && SIBLING_HAS_COMMITTED(3) -> DUE : BLOCKED)
 #endif
@@ -1010,7 +1016,7 @@ inline perform() {
     :: NOW(kind) == DO_INIT && !IT.phase && !IT.taken -> IT.live = true; IT.expected = NOW(amount); IT.pending = NOW(amount)
     :: NOW(kind) == DO_TAKE -> IT.pending = IT.pending - NOW(amount)
     :: NOW(kind) == DO_GIVE -> IT.pending = IT.pending + NOW(amount)
-#if WARPGROUPS
+#if ROOM(WARPGROUPS)
     :: NOW(kind) == DO_COMMIT -> committed[WARP_OF(my_s)]++
 #endif
     :: else
@@ -1141,34 +1147,62 @@ inline end_run() {
     settled = true
 }
 
-/* Several searches may each take a share of the steps. */
-#ifndef PICKS
-#define PICKS true
-#endif
-#define CAN_STALL (NOW(stalls) && (PICKS))
-
 #ifndef FULL
+
+/* The undisturbed run is cut into stretches of so many steps. SPIN either picks within a stretch and ends there, or
+ * runs through it in one move. That keeps its stack short, and lets several searches each take some stretches. */
+#ifndef STRETCH
+#define STRETCH 64
+#endif
+#ifndef PICKS
+#define PICKS true /* of `stretch` */
+#endif
 
 chan baton = [0] of { byte };
 int offered = -1; /* the last step that SPIN could have picked */
-bool choosing;
+int stretch = -1, steps_left;
+bool picking, choosing;
 byte next;
 
-/* Runs a warp until it blocks, or until SPIN has a choice. Once a step is picked no choice is left, so the process
- * that holds the baton takes all the other warps' steps too. */
-inline run_warp(me) {
-    my.running = true;
-    my.agent = me;
+/* Runs that are over all end in one state, so that SPIN need not store each. */
+inline forget() {
+    for (my_i : 0 .. AGENTS - 1) { at[my_i] = 0 };
+    for (my_i : 0 .. flying - 1) { flight[my_i] = 0; cargo[my_i] = 0 };
+    for (my_i : 0 .. OBJECTS - 1) {
+        my.object = my_i;
+        IT.phase = 0; IT.taken = 0; IT.expected = 0; IT.pending = 0; IT.bytes = 0; IT.live = false; IT.seen = false;
+        IT.gathered[CTA] = 0; IT.gathered[CLUSTER] = 0; IT.carried[CTA] = 0; IT.carried[CLUSTER] = 0
+    };
+    for (my_i : 0 .. WARPS - 1) {
+#if ROOM(WARPGROUPS)
+        committed[my_i] = 0;
+#endif
+        informed[my_i] = false
+    };
+    for (my_i : 0 .. SETS) { knows[my_i] = 0 };
+#if ROOM(FENCES)
+    for (my_i : 0 .. FENCES * (3 * SETS + 3) - 1) { fenced[my_i] = 0; heard[my_i] = 0 };
+#endif
+    for (my_i : 0 .. 3 * FLAG_WRITES - 1) { told[my_i] = 0 };
+    flying = 0; held = 0; delayed = 0; waits_held = false; stopped = false; crowded = false;
+    watch = 0; begun = false; signalled = false; own_write = 0; undecided = 0;
+    offered = 0; stretch = 0; steps_left = 0; picking = false; next = 0
+}
+
+/* Runs warp `next` until it blocks, or until SPIN has a choice. Where no choice is left, because a step is picked or
+ * the stretch is not, the process that holds the baton takes all the other warps' steps too. */
+inline run_warp() {
+    choosing = false;
     do
-    :: settled -> break
+    :: settled -> forget(); break
     :: else ->
         my.early = false;
         find_signal();
         if
         :: my.slot < 0 ->
-            my_s = at[my.agent];
+            my_s = at[next];
             if
-            :: my_s == model.first[my.agent + 1] -> my.status = BLOCKED
+            :: my_s == model.first[next + 1] -> my.status = BLOCKED
             :: else -> if :: NOW(is_local) && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
             fi
         :: else
@@ -1176,15 +1210,20 @@ inline run_warp(me) {
         if
         :: my.status == DUE ->
             if
-            :: delayed < 0 && my.slot < 0 && offered != my_s && CAN_STALL -> offered = my_s; break
-            :: else -> take_step()
-            fi
+            :: delayed < 0 && my.slot < 0 ->
+                if
+                :: !steps_left -> settled = picking; choosing = !picking
+                :: steps_left && picking && offered != my_s && NOW(stalls) -> offered = my_s; choosing = true
+                :: else -> steps_left--
+                fi
+            :: else
+            fi;
+            if :: choosing -> break :: settled :: else -> take_step() fi
         :: else ->
             if :: watch >= 0 -> settle() :: else fi;
-            find_agent(my.agent);
+            find_agent(next);
             if
-            :: my.next >= 0 && delayed >= 0 -> my.agent = my.next
-            :: my.next >= 0 && delayed < 0 -> next = my.next; my.running = false; break
+            :: my.next >= 0 -> next = my.next; if :: picking && delayed < 0 -> break :: else fi
             :: my.next < 0 && held >= 0 ->
                 /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
                 settled = settled || (watch < 0 && listed.kind[held] != DO_TAKE);
@@ -1201,9 +1240,9 @@ proctype Warp(byte me) {
         do
         :: baton?eval(me) ->
             do
-            :: d_step { run_warp(me); choosing = my.running && !settled };
+            :: d_step { run_warp() };
                 if
-                :: choosing ->
+                :: choosing && steps_left ->
                     if
                     :: d_step {
                         held = offered; delayed = offered; my_s = offered;
@@ -1215,7 +1254,11 @@ proctype Warp(byte me) {
                     }
                     :: skip
                     fi
-                :: !choosing && !settled -> baton!next; break
+                :: choosing && !steps_left ->
+                    stretch++; steps_left = STRETCH;
+                    if :: (PICKS) -> picking = true :: skip fi;
+                    if :: picking && next != me -> baton!next; break :: else fi
+                :: !choosing && !settled -> if :: next != me -> baton!next; break :: else fi
                 :: settled -> false
                 fi
             od
