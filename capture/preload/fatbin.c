@@ -7,11 +7,13 @@
 
 #define WRAPPER_MAGIC 0x466243b1U
 #define FATBIN_MAGIC 0xba55ed50U
+enum { WRAPPER_OF_LINKED_UNITS = 2 };
 enum { KIND_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ARCH_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
 
 typedef struct {
     uint32_t magic, version;
     const char *fatbin;
+    const char *const *linked; /* the fatbins that went into it, and NULL; only they have PTX */
 } Wrapper;
 
 typedef struct {
@@ -28,14 +30,12 @@ typedef struct {
     uint64_t flags, unused_48, plain_size;
 } EntryHeader;
 
-FatbinEntries fatbin_entries(Arena *arena, const void *wrapper) {
+static FatbinEntries entries_of(Arena *arena, const char *fatbin) {
     FatbinEntries entries = {0};
-    const Wrapper *wrapped = wrapper;
-    if (wrapped->magic != WRAPPER_MAGIC) return entries;
     Header header;
-    memcpy(&header, wrapped->fatbin, sizeof header);
+    memcpy(&header, fatbin, sizeof header);
     if (header.magic != FATBIN_MAGIC) return entries;
-    const char *at = wrapped->fatbin + header.header_size;
+    const char *at = fatbin + header.header_size;
     for (uint64_t left = header.body_size; left >= sizeof(EntryHeader);) {
         EntryHeader entry;
         memcpy(&entry, at, sizeof entry);
@@ -60,6 +60,17 @@ FatbinEntries fatbin_entries(Arena *arena, const void *wrapper) {
         left -= entry.header_size + entry.padded_size;
     }
     return entries;
+}
+
+FatbinUnits fatbin_units(Arena *arena, const void *wrapper) {
+    FatbinUnits units = {0};
+    const Wrapper *wrapped = wrapper;
+    bool is_wrapper = wrapped->magic == WRAPPER_MAGIC;
+    if (is_wrapper && wrapped->version == WRAPPER_OF_LINKED_UNITS)
+        for (const char *const *fatbin = wrapped->linked; fatbin && *fatbin; fatbin++)
+            VEC_PUSH(arena, units, entries_of(arena, *fatbin));
+    if (!units.count) VEC_PUSH(arena, units, is_wrapper ? entries_of(arena, wrapped->fatbin) : (FatbinEntries){0});
+    return units;
 }
 
 char *fatbin_text(const FatbinEntry *entry) {

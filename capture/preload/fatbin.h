@@ -14,8 +14,11 @@ typedef struct {
 } FatbinEntry;
 typedef VEC(FatbinEntry) FatbinEntries;
 
-/* From what a program passes to __cudaRegisterFatBinary. Empty if that is not a fatbin. */
-FatbinEntries fatbin_entries(Arena *arena, const void *wrapper);
+typedef VEC(FatbinEntries) FatbinUnits;
+
+/* From what a program passes to __cudaRegisterFatBinary: one translation unit, or all that were linked with -rdc.
+ * There is always one, with no entries if that is not a fatbin. */
+FatbinUnits fatbin_units(Arena *arena, const void *wrapper);
 /* The text of a PTX entry, for g_free; NULL if it is damaged. */
 char *fatbin_text(const FatbinEntry *entry);
 

@@ -8,23 +8,28 @@
 #include <xxhash.h>
 
 typedef struct {
-    Module *module;
+    Binary *binary;
     const char *name;
     void **managed; /* where the program keeps the address of a __managed__ variable, or NULL */
 } Symbol;
 
 struct Module {
     FatbinEntries entries;
-    VEC(const Symbol *) managed;
     const char *text, *saved_path;
     const PtxModule *ptx;
     const char *fault; /* why there is no PTX */
 };
 
+struct Binary {
+    VEC(Module *) modules;
+    VEC(const Symbol *) managed;
+    const char *opaque_kernel; /* the last skipped one that could have written any of its variables */
+};
+
 static struct {
     VEC(Module *) modules;
     GHashTable *kernels, *symbols; /* by host address */
-    GHashTable *variables;         /* allocations, by declaration */
+    GHashTable *variables;         /* allocations, by definition */
     const Device *device;
 } program;
 
@@ -67,10 +72,11 @@ static const char *no_ptx_fault(const Module *module) {
                                 "its PTX is for sm_%u%.1s and does not run on sm_%u; choose the device with --arch",
                                 entry->arch, &entry->suffix, arch);
     const char *suffix = module->entries.count ? &VEC_LAST(module->entries).suffix : "";
-    return arena_printf(arena,
-                        "the program holds no PTX for it; rebuild without -rdc and with "
-                        "-gencode arch=compute_%u%.1s,code=compute_%u%.1s",
-                        arch, suffix, arch, suffix);
+    return arena_printf(
+        arena,
+        "the program holds no PTX for it; rebuild with -gencode arch=compute_%u%.1s,code=compute_%u%.1s "
+        "and without -dlto (in CMake, put %u%.1s or %u%.1s-virtual in CUDA_ARCHITECTURES)",
+        arch, suffix, arch, suffix, arch, suffix, arch, suffix);
 }
 
 static const PtxModule *load(Module *module) {
@@ -102,19 +108,58 @@ const char *module_save(Module *module) {
     session_stop();
 }
 
+/* Why something that the binary registered is not in its PTX. */
+static const char *why_absent(const Binary *binary) {
+    VEC_EACH (module, binary->modules)
+        if ((*module)->fault) return (*module)->fault;
+    return "the PTX for this architecture does not have it";
+}
+
+static const PtxFunction *find_function(const Binary *binary, const char *name, Module **owner) {
+    VEC_EACH (module, binary->modules) {
+        if (!load(*module)) continue;
+        VEC_EACH (function, (*module)->ptx->functions) {
+            if (!(*function)->has_body || !g_str_equal((*function)->name, name)) continue;
+            *owner = *module;
+            return *function;
+        }
+    }
+    return NULL;
+}
+
+/* NULL for a call through a pointer. */
+static const PtxFunction *callee_of(const PtxInstruction *call) {
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        if (call->operands[i].kind == PTX_FUNCTION) return call->operands[i].function;
+    return NULL;
+}
+
+static bool makes_opaque_calls(const PtxFunction *kernel) {
+    static const char *const built_in[] = {"vprintf", "__assertfail", "malloc", "free", NULL};
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    g_ptr_array_add(reached, (void *)kernel);
+    for (unsigned i = 0; i < reached->len; i++) {
+        const PtxFunction *function = reached->pdata[i];
+        if (!function || (!function->has_body && !g_strv_contains(built_in, function->name))) return true;
+        VEC_EACH (instruction, function->body)
+            if (g_str_has_prefix(instruction->site.opcode, "call") &&
+                !g_ptr_array_find(reached, callee_of(instruction), NULL))
+                g_ptr_array_add(reached, (void *)callee_of(instruction));
+    }
+    return false;
+}
+
 Kernel *modules_kernel(const void *host_function) {
     Kernel *kernel = look_up(program.kernels, host_function);
     if (!kernel || kernel->function || kernel->fault) return kernel;
-    kernel->ptx = load(kernel->module);
-    kernel->fault = kernel->module->fault;
-    if (!kernel->ptx) return kernel;
-    VEC_EACH (function, kernel->ptx->functions)
-        if ((*function)->is_entry && (*function)->has_body && g_str_equal((*function)->name, kernel->name))
-            kernel->function = *function;
-    if (kernel->function)
-        kernel->usage = kernel_usage(session()->arena, kernel->function);
-    else
-        kernel->fault = "the PTX for this architecture does not have it";
+    kernel->function = find_function(kernel->binary, kernel->name, &kernel->module);
+    if (!kernel->function) {
+        kernel->fault = why_absent(kernel->binary);
+        return kernel;
+    }
+    kernel->ptx = kernel->module->ptx;
+    kernel->usage = kernel_usage(session()->arena, kernel->function);
+    kernel->is_opaque = makes_opaque_calls(kernel->function);
     return kernel;
 }
 
@@ -126,20 +171,64 @@ static gboolean is_named(void *key, void *value, void *name) {
 
 bool modules_have_kernel(const char *name) { return g_hash_table_find(program.kernels, is_named, (void *)name); }
 
-Allocation *module_variable(const PtxVariable *variable, MemoryKind kind) {
+static const PtxVariable *find_variable(const Binary *binary, const char *name) {
+    VEC_EACH (module, binary->modules) {
+        if (!load(*module)) continue;
+        VEC_EACH (variable, (*module)->ptx->variables)
+            if (!(*variable)->is_extern && g_str_equal((*variable)->name, name)) return *variable;
+    }
+    return NULL;
+}
+
+static bool start_alike(const PtxVariable *one, const PtxVariable *other) {
+    if (one->space != other->space || one->size != other->size) return false;
+    return one->initial && other->initial ? memcmp(one->initial, other->initial, one->size) == 0
+                                          : one->initial == other->initial;
+}
+
+/* Linked modules share a variable by its name: an extern one, and each one's copy of a template's. nvcc makes the names
+ * of static variables unique, but not those of its own constants. */
+static const PtxVariable *definition_of(const Binary *binary, const PtxVariable *declaration) {
+    const PtxVariable *first = binary->modules.count > 1 ? find_variable(binary, declaration->name) : NULL;
+    return first && (declaration->is_extern || start_alike(first, declaration)) ? first : declaration;
+}
+
+static Allocation *memory_of_definition(const Binary *binary, const PtxVariable *variable, MemoryKind kind) {
     if (variable->space != PTX_GLOBAL && variable->space != PTX_CONST) return NULL;
-    if (!look_up(program.variables, variable))
-        enter(&program.variables, variable, memory_allocate_variable(variable, kind));
-    return look_up(program.variables, variable);
+    Allocation *allocation = look_up(program.variables, variable);
+    if (allocation || variable->is_extern) return allocation;
+    allocation = memory_allocate_variable(variable, kind);
+    enter(&program.variables, variable, allocation);
+    if (allocation && binary->opaque_kernel)
+        memory_skip_kernel(&(Allocations){&allocation, 1, 1}, binary->opaque_kernel);
+    return allocation;
+}
+
+Allocation *kernel_variable(const Kernel *kernel, const PtxVariable *declaration) {
+    return memory_of_definition(kernel->binary, definition_of(kernel->binary, declaration), MEMORY_DEVICE);
+}
+
+const PtxVariable *kernel_declaration(const Kernel *kernel, const Allocation *allocation) {
+    const PtxVariables *lists[] = {&kernel->usage.variables, &kernel->ptx->variables};
+    for (size_t i = 0; allocation->variable && i < G_N_ELEMENTS(lists); i++)
+        VEC_EACH (variable, *lists[i])
+            if ((*variable)->size == allocation->size && g_str_equal((*variable)->name, allocation->variable->name) &&
+                definition_of(kernel->binary, *variable) == allocation->variable)
+                return *variable;
+    return NULL;
+}
+
+void modules_skip_opaque_kernel(const Kernel *kernel) {
+    memory_skip_kernel(NULL, kernel->brief_name);
+    kernel->binary->opaque_kernel = kernel->brief_name;
 }
 
 static Allocation *memory_of(const Symbol *symbol) {
-    const PtxModule *ptx = load(symbol->module);
-    for (size_t i = 0; ptx && i < ptx->variables.count; i++)
-        if (g_str_equal(ptx->variables.at[i]->name, symbol->name))
-            return module_variable(ptx->variables.at[i], symbol->managed ? MEMORY_MANAGED : MEMORY_DEVICE);
+    const PtxVariable *variable = find_variable(symbol->binary, symbol->name);
+    if (variable)
+        return memory_of_definition(symbol->binary, variable, symbol->managed ? MEMORY_MANAGED : MEMORY_DEVICE);
     session_tell(EVENT_PROBLEM, "cannot record the variable %s: %s", demangle(session()->arena, symbol->name),
-                 ptx ? "the PTX does not have it" : symbol->module->fault);
+                 why_absent(symbol->binary));
     return NULL;
 }
 
@@ -152,47 +241,53 @@ Allocation *modules_symbol(const void *host_variable) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
-EXPORT Module *__cudaRegisterFatBinary(const void *wrapper) {
+EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
     LOCK_SESSION;
-    Module *module = NEW(session()->arena, Module);
-    module->entries = fatbin_entries(session()->arena, wrapper);
-    VEC_PUSH(session()->arena, program.modules, module);
+    Arena *arena = session()->arena;
+    Binary *binary = NEW(arena, Binary);
+    FatbinUnits units = fatbin_units(arena, wrapper);
+    VEC_EACH (entries, units) {
+        Module *module = NEW(arena, Module);
+        module->entries = *entries;
+        VEC_PUSH(arena, binary->modules, module);
+        VEC_PUSH(arena, program.modules, module);
+    }
     session_tell(EVENT_REGISTERED, "%s", "");
-    return module;
+    return binary;
 }
 
 EXPORT void __cudaRegisterFatBinaryEnd(void) {}
 EXPORT void __cudaUnregisterFatBinary(void) {}
 
 /* Here and elsewhere, parameters at the end that we do not need are left undeclared. */
-EXPORT void __cudaRegisterFunction(Module *module, const void *host_function, const char *name) {
+EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, const char *name) {
     LOCK_SESSION;
     Arena *arena = session()->arena;
     Kernel *kernel = NEW(arena, Kernel);
-    *kernel = (Kernel){.module = module, .name = arena_strdup(arena, name), .carveout = -1};
+    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1};
     kernel->brief_name = demangle_briefly(arena, kernel->name);
     enter(&program.kernels, host_function, kernel);
 }
 
-EXPORT void __cudaRegisterVar(Module *module, const void *host_variable, const char *name) {
+EXPORT void __cudaRegisterVar(Binary *binary, const void *host_variable, const char *name) {
     LOCK_SESSION;
     Symbol *symbol = NEW(session()->arena, Symbol);
-    *symbol = (Symbol){.module = module, .name = arena_strdup(session()->arena, name)};
+    *symbol = (Symbol){.binary = binary, .name = arena_strdup(session()->arena, name)};
     enter(&program.symbols, host_variable, symbol);
 }
 
-EXPORT void __cudaRegisterManagedVar(Module *module, void **address, const char *name) {
+EXPORT void __cudaRegisterManagedVar(Binary *binary, void **address, const char *name) {
     LOCK_SESSION;
-    __cudaRegisterVar(module, address, name);
+    __cudaRegisterVar(binary, address, name);
     Symbol *symbol = look_up(program.symbols, address);
     symbol->managed = address;
-    VEC_PUSH(session()->arena, module->managed, symbol);
+    VEC_PUSH(session()->arena, binary->managed, symbol);
 }
 
 /* Called before the first use of a __managed__ variable. */
-EXPORT char __cudaInitModule(Module *module) {
+EXPORT char __cudaInitModule(Binary *binary) {
     LOCK_SESSION;
-    VEC_EACH (symbol, module->managed) {
+    VEC_EACH (symbol, binary->managed) {
         Allocation *allocation = memory_of(*symbol);
         if (!allocation) session_stop();
         allocation->address_taken = true;

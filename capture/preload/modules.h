@@ -1,19 +1,23 @@
-/* The program's device code, as it registers it: a module for each translation unit, with kernels and variables. */
+/* The program's device code, as it registers it: a module for each translation unit, with kernels and variables.
+ * A binary is the modules that are registered together: one, or all that were linked with -rdc. */
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MODULES_H
 #define WARPSPIN_CAPTURE_PRELOAD_MODULES_H
 #include "capture/preload/memory.h"
 #include "extract/launch/device.h"
 #include "extract/launch/usage.h"
 
+typedef struct Binary Binary;
 typedef struct Module Module;
 
 typedef struct {
-    Module *module;
+    Binary *binary;
+    Module *module; /* the one that defines it */
     const char *name, *brief_name;
     const PtxFunction *function; /* NULL if there is no PTX for it, and then `fault` says why */
     const PtxModule *ptx;
     const char *fault;
     KernelUsage usage;
+    bool is_opaque;                /* it calls another module, or a pointer, and so may use more than that */
     VEC(const uint8_t *) readable; /* readable_bytes of each parameter, from the first launch on */
     int carveout;                  /* KiB; -1 for the largest */
     uint32_t cluster[3];           /* from cudaFuncSetAttribute; 0 if not set */
@@ -30,7 +34,11 @@ const char *module_save(Module *module);
 
 /* The memory of a variable, by its host shadow or by its declaration; NULL if there is none. */
 Allocation *modules_symbol(const void *host_variable);
-Allocation *module_variable(const PtxVariable *variable, MemoryKind kind);
+Allocation *kernel_variable(const Kernel *kernel, const PtxVariable *declaration);
+/* The kernel's own declaration of the variable that has this memory; NULL if there is none, or it states no size. */
+const PtxVariable *kernel_declaration(const Kernel *kernel, const Allocation *allocation);
+/* Accounts for a kernel that did not run, and of which we do not know what it can reach. */
+void modules_skip_opaque_kernel(const Kernel *kernel);
 
 const Device *pretended_device(void);
 unsigned pretended_sms(void);

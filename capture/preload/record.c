@@ -31,7 +31,7 @@ static Allocations reachable_from(Arena *arena, const Kernel *kernel, void *cons
         memory_find_pointers(arena, &roots, arguments[i], kernel->function->parameters.at[i]->size);
     VEC_EACH (variable, kernel->usage.variables) {
         /* Names that start with $ are the compiler's string literals, which nothing writes. */
-        Allocation *allocation = (*variable)->name[0] == '$' ? NULL : module_variable(*variable, MEMORY_DEVICE);
+        Allocation *allocation = (*variable)->name[0] == '$' ? NULL : kernel_variable(kernel, *variable);
         if (allocation) VEC_PUSH(arena, roots, allocation);
     }
     return memory_reachable(arena, roots);
@@ -74,12 +74,11 @@ static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const
                      .address = (uintptr_t)allocation->bytes,
                      .size = allocation->size};
     /* To any other module, a variable is a buffer like the rest. */
-    VEC_EACH (variable, kernel->ptx->variables)
-        if (*variable == allocation->variable) buffer.symbol = buffer.name;
-    VEC_EACH (variable, kernel->usage.variables)
-        if (*variable == allocation->variable) buffer.symbol = buffer.name;
+    const PtxVariable *declaration = kernel_declaration(kernel, allocation);
+    if (declaration) buffer.symbol = buffer.name;
     if (allocation->variable && !allocation->address_taken) {
-        if (!allocation->changed) return;
+        /* The PTX has the initializer, unless another module defines the variable. */
+        if (!allocation->changed && !(declaration && declaration->is_extern)) return;
         buffer.address = 0;
     }
     if (allocation->variable && !buffer.symbol) buffer.name = arena_printf(arena, "buffer%u", allocation->slot);
@@ -186,14 +185,17 @@ static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const
     if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->name);
     if (!kernel->function) {
         if (chosen) session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
-        memory_skip_kernel(NULL, kernel->brief_name);
+        modules_skip_opaque_kernel(kernel);
         return CUDA_OK;
     }
     if (!complete(arena, &launch, kernel, chosen)) return cuda_fail(CUDA_INVALID_CONFIGURATION);
     void *const *cleaned = without_garbage(arena, kernel, arguments);
     if (chosen) store(arena, &launch, kernel, arguments, cleaned);
     Allocations reachable = reachable_from(arena, kernel, cleaned);
-    memory_skip_kernel(&reachable, kernel->brief_name);
+    if (kernel->is_opaque)
+        modules_skip_opaque_kernel(kernel);
+    else
+        memory_skip_kernel(&reachable, kernel->brief_name);
     return CUDA_OK;
 }
 

@@ -1,0 +1,106 @@
+/* A program or shared library that links the runtime statically never asks the loader for its functions. So before its
+ * constructors register its kernels, each function that its symbol table names is overwritten with a jump to ours. */
+#include "capture/preload/api.h"
+#include "capture/preload/library.h"
+#include "capture/preload/session.h"
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The program or shared library that holds the address, or NULL. */
+static const struct link_map *object_at(const void *address) {
+    Dl_info info;
+    struct link_map *object = NULL;
+    return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
+}
+
+static const char *file_of(const struct link_map *object) {
+    return *object->l_name ? object->l_name : "/proc/self/exe";
+}
+
+#ifdef __x86_64__
+#define WHY_NOT_REDIRECTED "is stripped"
+#define OTHER_REMEDY ", or do not strip it"
+
+/* A function too short for the jump is left alone: those of the runtime only jump on to a longer one. */
+static void redirect(uint8_t *start, size_t size, void *target) {
+    uint8_t jump[] = {0x49, 0xbb, [10] = 0x41, 0xff, 0xe3}; /* movabs $target, %r11; jmp *%r11 */
+    if (size < sizeof jump) return;
+    memcpy(jump + 2, (const void *)&target, sizeof target);
+    uint8_t *page = start - (uintptr_t)start % (size_t)getpagesize();
+    size_t length = (size_t)(start - page) + sizeof jump;
+    if (mprotect(page, length, PROT_READ | PROT_WRITE) != 0) {
+        session_tell(EVENT_PROBLEM, "cannot redirect the static CUDA runtime (%s); link with -cudart shared",
+                     g_strerror(errno));
+        session_stop();
+    }
+    memcpy(start, jump, sizeof jump);
+    mprotect(page, length, PROT_READ | PROT_EXEC);
+}
+
+static bool redirect_symbols(Elf *elf, Elf_Scn *section, uintptr_t base) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) return false;
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    bool found = false;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        void *ours = name ? library_function(name) : NULL;
+        if (!ours) continue;
+        redirect((uint8_t *)(base + symbol.st_value), symbol.st_size, ours); // NOLINT(performance-no-int-to-ptr)
+        found = true;
+    }
+    return found;
+}
+#else
+#define WHY_NOT_REDIRECTED "is not for x86-64"
+#define OTHER_REMEDY ""
+
+static bool redirect_symbols(Elf *elf, Elf_Scn *section, uintptr_t base) {
+    (void)elf, (void)section, (void)base;
+    return false;
+}
+#endif
+
+static GSList *redirected;
+
+static void redirect_runtime_of(const struct link_map *object) {
+    if (!object || object == object_at((const void *)&redirected)) return;
+    int file = open(file_of(object), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (redirect_symbols(elf, section, object->l_addr)) redirected = g_slist_prepend(redirected, (void *)object);
+    elf_end(elf);
+    close(file);
+}
+
+/* The profiler's hook: the C library's start-up code in every shared library calls it ahead of the constructors, also
+ * under dlopen. Our own constructor would be too late, since that of a preloaded library runs last. */
+EXPORT void __gmon_start__(void) { // NOLINT(bugprone-reserved-identifier)
+    const struct link_map *caller = object_at(__builtin_return_address(0));
+    if (caller && *caller->l_name) redirect_runtime_of(caller);
+}
+
+/* A program may define that hook itself, or be linked with no reference to it. The loader lists the program first. */
+__attribute__((constructor)) static void redirect_runtime_of_program(void) { redirect_runtime_of(_r_debug.r_map); }
+
+/* A real runtime asks the driver for this as it starts, so the call betrays one that was not redirected. One that was
+ * starts only for a call that we lack, as does the shared one. */
+EXPORT CudaError cuGetExportTable(void) {
+    const struct link_map *caller = object_at(__builtin_return_address(0));
+    LOCK_SESSION;
+    if (caller && !g_slist_find(redirected, caller) && !strstr(caller->l_name, "libcudart.so"))
+        session_tell(EVENT_PROBLEM,
+                     "%s has the static CUDA runtime and " WHY_NOT_REDIRECTED
+                     ", so its kernels cannot be captured; link it with -cudart shared" OTHER_REMEDY,
+                     *caller->l_name ? caller->l_name : "the program");
+    return CUDA_INVALID_VALUE;
+}
