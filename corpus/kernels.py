@@ -21,10 +21,12 @@ class Program:
 
 @dataclass(frozen=True)
 class TritonKernel:
+    """A function of triton_kernels.py, launched as two programs with these integer arguments."""
+
     function: str
     arch: int
     specialize: bool
-    flags: str
+    sizes: str
     mutation: Mutation
     real_errors: frozenset[str]
 
@@ -35,8 +37,8 @@ class TritonKernel:
 
 Kernel = Program | TritonKernel
 
-MATMUL = "--grid 2 --arg 3=256 --arg 4=256 --arg 5=256"
-ATTENTION = "--grid 2 --arg 4=256 --arg 5=320"
+MATMUL = "256 256 256"
+ATTENTION = "256 320"
 
 KERNELS: list[Kernel] = [
     Program("sm80_multistage", "80", "256 128 160", 2, mutants.COPY_WAIT),
@@ -49,8 +51,8 @@ KERNELS: list[Kernel] = [
     Program("cub_scan", "80", "10000", 4, mutants.TRANSPOSE_BARRIER, "--assume-unchanged"),
     Program("cub_reduce", "80", "20000", 4, mutants.REDUCTION_BARRIER),
     *(
-        TritonKernel(function, arch, specialize, flags, mutation, frozenset(real_errors))
-        for function, flags in [("matmul", MATMUL), ("attention", ATTENTION)]
+        TritonKernel(function, arch, specialize, sizes, mutation, frozenset(real_errors))
+        for function, sizes in [("matmul", MATMUL), ("attention", ATTENTION)]
         for arch, specialize, mutation, real_errors in [
             (90, False, mutants.WGMMA_OPERAND_WAIT, []),
             (90, True, mutants.WGMMA_OPERAND_WAIT, []),

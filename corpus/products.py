@@ -1,4 +1,4 @@
-"""Turns each kernel into a folder to check: a capture, or kernel.ptx with its launch in `flags`."""
+"""Turns each kernel into a capture folder."""
 
 import functools
 import hashlib
@@ -60,13 +60,14 @@ def build_program(program: Program, cache: Path) -> Path:
     return cache / program.name
 
 
-def build_triton(kernel: TritonKernel, cache: Path) -> None:
-    tools = conda_environment("triton", "triton=3.6", "python=3.12") / "bin"
-    command: Command = [tools / "python", HERE / "triton_compile.py", kernel.function, str(kernel.arch), cache]
-    if kernel.specialize:
-        command.append("--specialize")
-    settings = {"TRITON_PTXAS_BLACKWELL_PATH": str(tools / "ptxas"), "TRITON_CACHE_DIR": str(cache / "triton")}
-    build_cached(cache, command, HERE.glob("triton_*.py"), settings=settings)
+def build_triton(kernel: TritonKernel, cache: Path) -> Path:
+    python = conda_environment("triton", "triton=3.6", "python=3.12") / "bin" / "python"
+    module = HERE.parent / "python"
+    command: Command = [python, HERE / "triton_capture.py", kernel.function, str(kernel.arch), cache / "capture"]
+    command += kernel.sizes.split() + ["--specialize"] * kernel.specialize
+    settings = {"PYTHONPATH": str(module), "TRITON_CACHE_DIR": str(cache / "triton")}
+    build_cached(cache, command, [*HERE.glob("triton_*.py"), *module.rglob("*.py")], settings=settings)
+    return cache / "capture"
 
 
 def build(kernel: Kernel, root: Path, warpspin: Path) -> Path:
@@ -78,10 +79,7 @@ def build(kernel: Kernel, root: Path, warpspin: Path) -> Path:
         flags = ["--sms", str(kernel.sms), *kernel.capture_flags.split()]
         call([warpspin, "capture", "-o", folder, *flags, "--", program, *kernel.arguments.split()])
     else:
-        build_triton(kernel, cache)
-        folder.mkdir()
-        shutil.copy(cache / "kernel.ptx", folder)
-        (folder / "flags").write_text(f"{(cache / 'flags').read_text().strip()} {kernel.flags}\n")
+        shutil.copytree(build_triton(kernel, cache), folder)
     return folder
 
 
@@ -97,8 +95,3 @@ def build_mutant(kernel: Kernel, original: Path) -> Path:
     except LookupError as error:
         raise BuildError(f"no mutant: {error}") from None
     return folder
-
-
-def check_arguments(folder: Path) -> Command:
-    flags = folder / "flags"
-    return [folder / "kernel.ptx", *flags.read_text().split()] if flags.exists() else [folder]

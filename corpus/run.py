@@ -28,7 +28,7 @@ class Outcome:
 
 def check(warpspin: Path, folder: Path) -> Outcome:
     """Leaves the report beside the folder."""
-    command: products.Command = [warpspin, "check", *products.check_arguments(folder), "--format", "json"]
+    command: products.Command = [warpspin, "check", folder, "--format", "json"]
     start = time.monotonic()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True

@@ -1,0 +1,125 @@
+"""The Python module with the real Triton and torch: `make test-triton`."""
+
+import json
+import xml.etree.ElementTree as ET
+
+import pytest
+import torch
+import triton
+import triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+import warpspin
+
+
+@triton.jit
+def copy(source, target, BLOCK: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(target + at, tl.load(source + at))
+
+
+@triton.jit
+def mark(targets, out):
+    tl.store(out + tl.load(targets + tl.program_id(0)), tl.program_id(0))
+
+
+@triton.jit
+def matmul(a, b, c, k):
+    total = tl.zeros((64, 64), tl.float32)
+    for depth in tl.range(0, k, 64):
+        total = tl.dot(a.load([tl.program_id(0) * 64, depth]), b.load([0, depth]).T, total)
+    c.store([tl.program_id(0) * 64, 0], total.to(tl.float16))
+
+
+def launches(folder):
+    return [ET.parse(path).getroot() for path in sorted(folder.glob("launch-*.xml"))]
+
+
+@pytest.mark.parametrize("arch", [80, 90, 100])
+def test_a_matmul_with_host_descriptors_is_checked_to_its_end(arch):
+    a, b, c = (
+        TensorDescriptor.from_tensor(torch.empty(shape, dtype=torch.float16), [64, 64])
+        for shape in [(128, 320), (64, 320), (128, 64)]
+    )
+    result = warpspin.check(lambda: matmul[(2,)](a, b, c, 320), "--format", "json", arch=arch)
+    report = json.loads(result.report)
+    assert report["launches"][0]["obstacles"] == []
+    # On sm_100 a copy overwrites the word that tcgen05.alloc wrote, with no proxy fence between them.
+    errors = {finding["kind"] for finding in report["findings"] if finding["severity"] == "error"}
+    assert errors <= ({"missing_proxy_fence"} if arch == 100 else set())
+    assert arch == 80 or [ring["wrapped"] for ring in report["launches"][0]["coverage"]["rings"]][:1] == [True]
+
+
+def test_the_assertion_fails_with_the_report_at_the_python_line():
+    with pytest.raises(AssertionError, match=r"(?s)violation.*test_triton.py:\d+: error.*global_race"):
+        warpspin.assert_verified(lambda: mark[(2,)](torch.tensor([1, 1]), torch.zeros(2)))
+
+
+def test_views_share_their_storage_and_its_bounds():
+    data = torch.zeros(512)
+    assert warpspin.check(lambda: copy[(2,)](data[:256], data[256:], 128))
+    assert "[global_race]" in warpspin.check(lambda: copy[(2,)](data[:256], data[128:], 128)).report
+    assert "[out_of_bounds]" in warpspin.check(lambda: copy[(2,)](data[:256], data[384:], 128)).report
+
+
+def test_tensors_without_data_are_buffers_of_their_own():
+    assert warpspin.check(lambda: copy[(2,)](triton.MockTensor(tl.float32), triton.MockTensor(tl.float32), 128))
+    data = torch.empty(512, device="meta")
+    assert "[global_race]" in warpspin.check(lambda: copy[(2,)](data, data[128:], 128)).report
+
+
+def test_every_kind_of_scalar_reaches_its_parameter():
+    @triton.jit
+    def kernel(out, flag, one, wide, negative, real, pair, nothing):
+        if flag and wide == 1 << 40 and negative == -5 and real == 0.5 and pair[1] == 7:
+            tl.store(out + pair[0], tl.program_id(0) + one)
+
+    out = torch.zeros(8)
+    assert warpspin.check(lambda: kernel[(2,)](out, True, 1, 1 << 40, -5, 0.5, (3, 7), None)).verdict == "violation"
+    assert warpspin.check(lambda: kernel[(2,)](out, False, 1, 1 << 40, -5, 0.5, (3, 7), None))
+
+
+def test_a_table_of_pointers_leads_to_its_tensors():
+    @triton.jit
+    def kernel(table):
+        tl.store(tl.load(table + tl.program_id(0)).to(tl.pointer_type(tl.int32)), tl.program_id(0))
+
+    one, other = torch.zeros(4, dtype=torch.int32), torch.zeros(4, dtype=torch.int32)
+    assert warpspin.check(lambda: kernel[(2,)](torch.tensor([one.data_ptr(), other.data_ptr()])))
+    result = warpspin.check(lambda: kernel[(2,)](torch.tensor([one.data_ptr(), one.data_ptr()])))
+    assert "[global_race]" in result.report
+
+
+def test_what_an_earlier_kernel_could_write_is_not_trusted():
+    def both():
+        targets = torch.arange(2)
+        copy[(1,)](torch.zeros(2, dtype=torch.int64), targets, 2)
+        mark[(2,)](targets, torch.zeros(2))
+
+    assert not warpspin.check(both)
+    assert "Assumes that targets is unchanged" in warpspin.check(both, assume_unchanged=True).report
+
+
+def test_every_configuration_of_the_autotuner_is_checked_each_time(tmp_path):
+    tuned = triton.autotune([triton.Config({"BLOCK": 128}), triton.Config({"BLOCK": 256})], key=[])(copy)
+    for _ in range(2):
+        with warpspin.capture(tmp_path):
+            tuned[lambda meta: (triton.cdiv(384, meta["BLOCK"]),)](torch.zeros(384), torch.zeros(384))
+        assert [launch.find("shape").get("grid") for launch in launches(tmp_path)] == ["3,1,1", "2,1,1"]
+    assert "2 launches: 1 with a violation" in warpspin.check_folder(tmp_path).report
+    assert not tuned.cache
+
+
+def test_triton_sees_the_pretended_device_only_inside(tmp_path):
+    with warpspin.capture(tmp_path, arch=100, sms=3):
+        driver = triton.runtime.driver.active
+        sms = driver.utils.get_device_properties(driver.get_current_device())["multiprocessor_count"]
+        copy[(sms,)](torch.zeros(384), torch.zeros(384), 128)
+    assert launches(tmp_path)[0].find("shape").get("grid") == "3,1,1"
+    assert ".target sm_100a" in next(tmp_path.glob("*.ptx")).read_text()
+    assert triton.runtime.driver._active is not driver
+
+
+def test_no_launch_is_no_pass():
+    with pytest.raises(warpspin.Error, match="no Triton kernel was launched"):
+        warpspin.assert_verified(lambda: copy[(0,)](torch.zeros(128), torch.zeros(128), 128))
