@@ -5,7 +5,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # Asks pkg-config once, and only when something is compiled: `make test` may have to install it first.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PACKAGE_CFLAGS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(1)))
@@ -16,21 +16,22 @@ LIBRARY := $(BUILD)/libwarpspin-stages.a
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all setup demo test run-tests lint tidy format corpus clean
+.PHONY: all setup demo test run-tests test-integration test-triton lint tidy format corpus clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
 -include capture/rules.mk
 include promela/rules.mk
 include examples/rules.mk
+include packaging/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 
 $(BUILD)/warpspin: $(CLI_OBJECTS) $(LIBRARY)
-	$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/run: $(TEST_OBJECTS) $(LIBRARY)
-	$(CC) $(CFLAGS) -o $@ $^ $(LIBS) -lcunit
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcunit
 
 # `q` keeps objects of the same name from different folders.
 $(LIBRARY): $(LIBRARY_OBJECTS)
@@ -64,6 +65,17 @@ demo: setup
 test: setup
 	@$(MAKE) --no-print-directory run-tests
 	@$(MAKE) --no-print-directory run-tests VERIFIERS=$(VERIFIERS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# These two take ONLY too, as pytest's -k.
+test-integration:
+	@scripts/setup --integration
+	@$(MAKE) --no-print-directory -s all
+	tools=$$(scripts/conda-env pytest python=3.12 pytest pyyaml) && \
+	BUILD='$(BUILD)' scripts/with-nvcc "$$tools/bin/pytest" -q -k '$(ONLY)' tests/integration
+
+test-triton: all
+	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \
+	WARPSPIN='$(abspath $(BUILD))/warpspin' "$$tools/bin/pytest" -q -k '$(ONLY)' tests/triton examples/triton
 
 lint:
 	@scripts/setup --lint
