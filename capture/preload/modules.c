@@ -75,7 +75,7 @@ static const char *no_ptx_fault(const Module *module) {
     return arena_printf(
         arena,
         "the program holds no PTX for it; rebuild with -gencode arch=compute_%u%.1s,code=compute_%u%.1s "
-        "and without -dlto (in CMake, put %u%.1s or %u%.1s-virtual in CUDA_ARCHITECTURES)",
+        "(in CMake, put %u%.1s or %u%.1s-virtual in CUDA_ARCHITECTURES)",
         arch, suffix, arch, suffix, arch, suffix, arch, suffix);
 }
 

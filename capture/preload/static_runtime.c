@@ -89,7 +89,7 @@ EXPORT void __gmon_start__(void) { // NOLINT(bugprone-reserved-identifier)
     if (caller && *caller->l_name) redirect_runtime_of(caller);
 }
 
-/* A program may define that hook itself, or be linked with no reference to it. The loader lists the program first. */
+/* A program built with -pg has that hook itself, and others may not call it. The loader lists the program first. */
 __attribute__((constructor)) static void redirect_runtime_of_program(void) { redirect_runtime_of(_r_debug.r_map); }
 
 /* A real runtime asks the driver for this as it starts, so the call betrays one that was not redirected. One that was
@@ -97,10 +97,19 @@ __attribute__((constructor)) static void redirect_runtime_of_program(void) { red
 EXPORT CudaError cuGetExportTable(void) {
     const struct link_map *caller = object_at(__builtin_return_address(0));
     LOCK_SESSION;
-    if (caller && !g_slist_find(redirected, caller) && !strstr(caller->l_name, "libcudart.so"))
+    if (!caller || g_slist_find(redirected, caller) || strstr(caller->l_name, "libcudart.so"))
+        return CUDA_INVALID_VALUE;
+    const char *name = *caller->l_name ? caller->l_name : "the program";
+    redirect_runtime_of(caller);
+    if (g_slist_find(redirected, caller))
+        session_tell(EVENT_PROBLEM,
+                     "the static CUDA runtime of %s started before it could be redirected, so its kernels cannot be "
+                     "captured; link it with -cudart shared, or build the program without -pg",
+                     name);
+    else
         session_tell(EVENT_PROBLEM,
                      "%s has the static CUDA runtime and " WHY_NOT_REDIRECTED
                      ", so its kernels cannot be captured; link it with -cudart shared" OTHER_REMEDY,
-                     *caller->l_name ? caller->l_name : "the program");
+                     name);
     return CUDA_INVALID_VALUE;
 }

@@ -70,6 +70,12 @@ def test_a_stripped_library_is_named(built, tmp_path):
     assert f"warning: {tmp_path}/stripped.so has the static CUDA runtime and is stripped" in output
 
 
+def test_a_library_that_the_profiler_hides_is_named(built):
+    link("-Xcompiler=-pg", built / "main.o", built / "library.so")
+    output = run("warpspin", "capture", "-o", "run", "--", "./program")
+    assert "library.so started before it could be redirected" in output
+
+
 def test_machine_code_alone_is_refused_with_the_flag_that_adds_ptx(built):
     run("nvcc", "-gencode=arch=compute_90a,code=sm_90a", "-shared", "-Xcompiler=-fPIC", PROGRAMS / "library.cu")
     message = run("warpspin", "capture", "-o", "run", "--", built / "loader", "./a.out", status=2)

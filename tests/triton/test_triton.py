@@ -7,6 +7,10 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+from triton.experimental.gluon.nvidia import hopper
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import warpspin
@@ -48,6 +52,31 @@ def test_a_matmul_with_host_descriptors_is_checked_to_its_end(arch):
     errors = {finding["kind"] for finding in report["findings"] if finding["severity"] == "error"}
     assert errors <= ({"missing_proxy_fence"} if arch == 100 else set())
     assert arch == 80 or [ring["wrapped"] for ring in report["launches"][0]["coverage"]["rings"]][:1] == [True]
+
+
+def test_a_gluon_kernel_needs_its_wait():
+    @gluon.jit
+    def kernel(source, target, WAIT: gl.constexpr):
+        tile = gl.allocate_shared_memory(source.dtype, [64], source.layout)
+        full = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+        mbarrier.init(full, count=1)
+        mbarrier.expect(full, 256)
+        tma.async_copy_global_to_shared(source, [0], full, tile)
+        if WAIT:
+            mbarrier.wait(full, 0)
+        tma.async_copy_shared_to_global(target, [0], tile)
+        tma.store_wait(0)
+
+    layout = gl.NVMMASharedLayout.get_default_for([64], gl.float32)
+    source, target = (hopper.TensorDescriptor.from_tensor(torch.zeros(64), [64], layout) for _ in range(2))
+    warpspin.assert_verified(lambda: kernel[(1,)](source, target, True, num_warps=1))
+    assert "[shared_race]" in warpspin.check(lambda: kernel[(1,)](source, target, False, num_warps=1)).report
+
+
+def test_a_program_of_two_ctas_is_a_cluster():
+    result = warpspin.check(lambda: copy[(3,)](torch.zeros(768), torch.zeros(768), 256, num_ctas=2))
+    assert result.passed
+    assert "grid 6, block 128, cluster 2" in result.report
 
 
 def test_the_assertion_fails_with_the_report_at_the_python_line():
