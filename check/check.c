@@ -32,7 +32,7 @@ static Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subjec
                                  int64_t deadline) {
     ExtractLimits limits = {deadline, ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
-    if (extractor && is_lock_step(&options->stances, subject->launch->arch)) extractor_assume_lock_step(extractor);
+    if (extractor) extractor_take_stances(extractor, &options->stances);
     return extractor;
 }
 

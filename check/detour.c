@@ -12,13 +12,17 @@ static int by_time(const void *a, const void *b) {
     return COMPARE(((const TimedTurn *)a)->time, ((const TimedTurn *)b)->time);
 }
 
-/* The time up to which each lane has run. Some ops have no step, so whatever came before a step on its lanes, or on
- * lanes that met them, has run too. */
-static void find_horizons(const Scene *scene, uint32_t actor, uint32_t horizons[WARP_SIZE]) {
-    const PlanStep *early = step_at(scene, scene->trouble->step);
-    VEC_EACH (step, scene->plan->steps)
-        if (step->actor == actor && step->op && (has_run(scene, step) || step == early) && step->kind >= DO_TAKE)
+/* The time up to which each lane has run, with or without the trouble's own step. Some ops have no step, so whatever
+ * came before a step on its lanes, or on lanes that met them, has run too. */
+static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uint32_t horizons[WARP_SIZE]) {
+    const PlanStep *own = step_at(scene, scene->trouble->step);
+    VEC_EACH (step, scene->plan->steps) {
+        if (step->actor != actor || !step->op || !(has_run(scene, step) || step == own)) continue;
+        if (step->kind >= DO_TAKE && (with_own || has_run(scene, step)))
             EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
+        else if (!with_own)
+            EACH_LANE (lane, step->op->lanes & step->lanes) horizons[lane] = MAX(horizons[lane], step->op->time - 1);
+    }
     const Warp *warp = scene->plan->actors.at[actor].warp;
     for (size_t index = warp->ops.count; index--;) {
         const Op *op = &warp->ops.at[index];
@@ -55,19 +59,21 @@ static bool is_flying(const Scene *scene, const Op *op) {
     return false;
 }
 
-Turns detour_turns(const Scene *scene) {
+Turns schedule_turns(const Scene *scene, bool with_own) {
     const Plan *plan = scene->plan;
-    const Op *early = step_at(scene, scene->trouble->step)->op;
+    const Op *early = with_own ? step_at(scene, scene->trouble->step)->op : NULL;
     VEC(TimedTurn) timed = {0};
     for (uint32_t index = 0; index < plan->actors.count && plan->actors.at[index].warp; index++) {
         const Actor *actor = &plan->actors.at[index];
         uint32_t horizons[WARP_SIZE] = {0}, signals[WARP_SIZE] = {0};
-        find_horizons(scene, index, horizons);
+        find_horizons(scene, index, with_own, horizons);
         VEC_EACH (op, actor->warp->ops) {
             unsigned lane = (unsigned)__builtin_ctz(op->lanes);
             Turn turn = {plan->ctas.at[actor->cta], actor->index, op->lanes,
                          op->kind == OP_SIGNAL ? ++signals[lane] : 0};
-            if (!op_is_scheduled(op) || op->time > horizons[lane] || (op != early && is_flying(scene, op))) continue;
+            if (!op_is_scheduled(op) || op->time > horizons[lane] || (op != early && is_flying(scene, op)) ||
+                (op->flags & IS_STUCK && !with_own))
+                continue;
             VEC_PUSH(plan->arena, timed,
                      (TimedTurn){op == early   ? UINT32_MAX
                                  : turn.signal ? op->landed
@@ -77,7 +83,7 @@ Turns detour_turns(const Scene *scene) {
     }
     VEC_SORT(timed, by_time);
     Turns turns = {0};
-    VEC_EACH (entry, timed) VEC_PUSH(scene->arena, turns, entry->turn);
+    VEC_EACH (entry, timed) VEC_PUSH(with_own ? scene->arena : plan->arena, turns, entry->turn);
     return turns;
 }
 
@@ -98,7 +104,7 @@ Skeleton *detour_skeleton(Arena *arena, const Scene *scene) {
         const Actor *actor = &plan->actors.at[index];
         Warp *warp = &copy->ctas.at[plan->ctas.at[actor->cta]].warps[actor->index];
         uint32_t horizons[WARP_SIZE] = {0};
-        find_horizons(scene, index, horizons);
+        find_horizons(scene, index, true, horizons);
         warp->ops.at = arena_copy(arena, warp->ops.at, warp->ops.count * sizeof(Op));
         VEC_EACH (op, warp->ops) {
             const Op *original = &actor->warp->ops.at[op - warp->ops.at];

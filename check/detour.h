@@ -4,8 +4,8 @@
 #include "check/findings.h"
 #include "extract/extract.h"
 
-/* The steps that had run, in their old order, and then the one that could run out of turn. */
-Turns detour_turns(const Scene *scene);
+/* The steps that had run, in their old order, and then, `with_own`, the one that could run out of turn. */
+Turns schedule_turns(const Scene *scene, bool with_own);
 /* Equal for detours that begin with the same steps in the same phases. */
 uint64_t detour_hash(const Scene *scene);
 /* For a skeleton with no PTX behind it: a copy whose ops keep that order. NULL if their results steered the kernel. */

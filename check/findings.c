@@ -57,7 +57,7 @@ static size_t new_sites(const Draft *known, const Draft *draft) {
 
 /* Findings of one kind that share a site are taken to be one fault, as long as there is room for their sites.
  * A habit is one finding however often it occurs. */
-void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
+static Draft *same_fault(const Drafts *drafts, const Draft *draft) {
     const Finding *finding = &draft->finding;
     Draft *best = NULL;
     VEC_EACH (known, *drafts) {
@@ -71,6 +71,16 @@ void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
             continue;
         if (!best || added < new_sites(best, draft)) best = known;
     }
+    return best;
+}
+
+bool would_lead(const Drafts *drafts, const Draft *draft) {
+    const Draft *known = same_fault(drafts, draft);
+    return !known || draft->clarity > known->clarity;
+}
+
+void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
+    Draft *best = same_fault(drafts, draft);
     if (!best) {
         VEC_PUSH(arena, *drafts, *draft);
         return;

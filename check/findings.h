@@ -50,6 +50,8 @@ void tell_protocol(Arena *arena, const Plan *plan, Report *report);
 /* Adds a note, once, on the mbarrier that the step names, if any. */
 void introduce_mbarrier(const Scene *scene, const PlanStep *step, Finding *finding);
 void add_site(const Scene *scene, Draft *draft, const PlanStep *step, const Op *op);
+/* Whether its schedule would be the one that the report shows. */
+bool would_lead(const Drafts *drafts, const Draft *draft);
 void add_draft(Arena *arena, Drafts *drafts, const Draft *draft);
 void publish_drafts(Arena *arena, const Drafts *drafts, Report *report);
 

@@ -10,7 +10,8 @@ typedef struct {
     Round *round;
     Check *check;
     const Indexes *clusters;
-    bool is_settled; /* its outcome holds for any part with the same ops */
+    bool is_settled;      /* its outcome holds for any part with the same ops */
+    Obstacle unconfirmed; /* a counterexample that did not replay */
 } Part;
 
 static void note_assumptions(Check *check, uint64_t relied_on) {
@@ -18,11 +19,18 @@ static void note_assumptions(Check *check, uint64_t relied_on) {
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
 }
 
-static void keep(Part *part, Draft draft) {
+static void keep(Part *part, const Scene *scene, Draft draft) {
     Check *check = part->check;
     const Extraction *extraction = &part->round->extraction;
-    if (draft.finding.severity == SEVERITY_ERROR && check->extractor && !draft.finding.inputs.count)
-        extractor_witness(check->extractor, check->arena, extraction, &draft.finding.inputs);
+    if (draft.finding.severity == SEVERITY_ERROR && check->extractor) {
+        const char *mismatch = would_lead(&check->drafts, &draft) ? replay(part->round, part->clusters, scene) : NULL;
+        if (mismatch) {
+            part->unconfirmed = (Obstacle){mismatch, *finding_site(&draft.finding)};
+            return;
+        }
+        if (!draft.finding.inputs.count)
+            extractor_witness(check->extractor, check->arena, extraction, &draft.finding.inputs);
+    }
     check->errors += draft.finding.severity == SEVERITY_ERROR;
     add_draft(check->arena, &check->drafts, &draft);
 }
@@ -96,7 +104,7 @@ static void take_race(Part *part, const Scene *scene) {
         }
         Draft draft = explain_race(scene, demand, &collisions);
         draft.finding.inputs = inputs;
-        keep(part, draft);
+        keep(part, scene, draft);
         if (is_error) return;
     }
 }
@@ -110,15 +118,18 @@ static void take_trouble(Part *part, const Scene *scene) {
     switch (scene->trouble->kind) {
     case TROUBLE_RACE:
     case TROUBLE_HABIT: return take_race(part, scene);
-    case TROUBLE_DEADLOCK: return is_partial ? (void)0 : keep(part, explain_deadlock(scene));
+    case TROUBLE_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
     case TROUBLE_UNKNOWN:
         return add_obstacle(check,
                             step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->tag].message
                                                       : "in another order these lanes get past where the skeleton ends",
                             site_of(plan->skeleton, step->op));
     case TROUBLE_INCOMPLETE:
-        return add_obstacle(
-            check, "racing arrivals or grants give more orders than one stall covers; try --search full", (Site){0});
+        return add_obstacle(check,
+                            check->options->search == SEARCH_STALL
+                                ? "racing arrivals or grants give more orders than one stall covers; try --search full"
+                                : "racing arrivals or grants give orders that the model cannot follow",
+                            (Site){0});
     case TROUBLE_STALE_PEEK:
         if (check->extractor)
             extractor_take_as_probe(check->extractor, step->op->site), check->must_restart = true;
@@ -130,10 +141,10 @@ static void take_trouble(Part *part, const Scene *scene) {
     case TROUBLE_REORDERING: part->is_settled = false; return;
     case TROUBLE_EXCUSED_FAULT:
         if (is_assumed(part, plan, plan->faults.at[step->object].assumption)) return;
-        return keep(part, explain_misuse(scene));
+        return keep(part, scene, explain_misuse(scene));
     default:
         /* The init may lie in what could not be followed. */
-        if (!(is_partial && step->op->flags & IS_STUCK)) keep(part, explain_misuse(scene));
+        if (!(is_partial && step->op->flags & IS_STUCK)) keep(part, scene, explain_misuse(scene));
     }
 }
 
@@ -153,7 +164,7 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
         /* One more than may be run is enough to say that the bound was hit. */
         if (check->scenarios.count > check->options->max_scenarios) return;
         if (check->extractor)
-            scenario.choices.turns = detour_turns(&scene);
+            scenario.choices.turns = schedule_turns(&scene, true);
         else
             scenario.skeleton = detour_skeleton(check->arena, &scene);
         if (check->extractor || scenario.skeleton)
@@ -213,7 +224,10 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         VEC_EACH (trouble, outcome->troubles)
             if (!pairs_block || trouble->kind == TROUBLE_DEADLOCK)
                 take_trouble(part, &(Scene){check->arena, plan, trouble});
-        /* What follows an error is undefined. */
+        /* What follows an error is undefined, so the interpreter need not agree on it. */
+        if (part->unconfirmed.message && errors == check->errors)
+            add_obstacle(check, part->unconfirmed.message, part->unconfirmed.site);
+        part->unconfirmed.message = NULL;
         if (!pairs_block && errors == check->errors && !part->round->has_new_aparts)
             follow_detours(part, plan, outcome, listing.hash[0] ^ fingerprint);
     }
@@ -226,7 +240,7 @@ void check_part(Round *round, const Indexes *clusters) {
     uint64_t fingerprint = survey_fingerprint(&round->survey, clusters);
     note_assumptions(check, round->survey.skeleton->relied_on);
     if (map_get(&check->settled, KEY(fingerprint))) return;
-    Part part = {round, check, clusters, true};
+    Part part = {round, check, clusters, .is_settled = true};
     if (check_plan(&part, false, fingerprint)) check_plan(&part, true, fingerprint);
     *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
         part.is_settled && !round->survey.skeleton->apart.count;

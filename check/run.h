@@ -40,5 +40,7 @@ typedef struct {
 
 void add_obstacle(Check *check, const char *message, Site site);
 void check_part(Round *round, const Indexes *clusters);
+/* Runs a counterexample's schedule in the interpreter. NULL if it leads where SPIN said; otherwise why not. */
+const char *replay(const Round *round, const Indexes *clusters, const Scene *scene);
 
 #endif

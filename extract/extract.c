@@ -114,7 +114,10 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     return extractor;
 }
 
-void extractor_assume_lock_step(Extractor *extractor) { extractor->in_lock_step = true; }
+void extractor_take_stances(Extractor *extractor, const Stances *stances) {
+    extractor->in_lock_step = is_lock_step(stances, extractor->launch->arch);
+    extractor->lanes_diverge = !extractor->in_lock_step && stances->of[ASSUME_CONVERGED_LANES] == STANCE_REPORT;
+}
 
 void extractor_free(Extractor *extractor) {
     if (extractor) solver_free(extractor->solver);
@@ -245,6 +248,9 @@ static bool settle_residency(Machine *machine) {
 }
 
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
+    Turns turns = {0};
+    VEC_EACH (turn, choices->turns) VEC_PUSH(arena, turns, *turn);
+    if (choices->ends_with_turns) VEC_PUSH(arena, turns, (Turn){.cta = UINT32_MAX});
     for (;;) {
         Arena *run = arena_within(arena);
         *extraction = (Extraction){.skeleton = empty_skeleton(extractor, run)};
@@ -262,7 +268,7 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
                            .extraction = extraction,
                            .doubts = NEW(run, Doubts),
                            .choices = choices,
-                           .turns = &choices->turns,
+                           .turns = &turns,
                            .cluster_count =
                                (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size,
                            .launch_registers = (registers + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT};

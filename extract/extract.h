@@ -15,10 +15,18 @@ typedef VEC(Turn) Turns;
 
 /* What makes one scenario. A zeroed one is the first. */
 typedef struct {
-    Values conditions; /* on unknown data; all hold */
-    Turns turns;       /* how the run begins */
-    Indexes scripted;  /* the clusters that keep to the turns; the others run freely */
+    Values conditions;    /* on unknown data; all hold */
+    Turns turns;          /* how the run begins */
+    Indexes scripted;     /* the clusters that keep to the turns; the others run freely */
+    bool ends_with_turns; /* after them, no scheduled op of those clusters runs */
 } Choices;
+
+/* Where lanes stood when a run ended with its turns. */
+typedef struct {
+    uint32_t cta, warp;
+    Lanes lanes;
+    uint32_t site;
+} Stand;
 
 typedef struct {
     Skeleton *skeleton;
@@ -26,6 +34,7 @@ typedef struct {
     VEC(Choices) alternatives; /* the other outcome of each choice */
     const char *cut_short;     /* the limit that ended the run; its skeleton then means nothing */
     bool strayed;              /* the kernel could not take the turns given */
+    VEC(Stand) stands;
     const struct Doubts *doubts;
 } Extraction;
 
@@ -43,8 +52,8 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction);
 void extractor_free(Extractor *extractor);
 
-/* Lanes in lock step cannot race, so what they store to one place need not be computed and compared. */
-void extractor_assume_lock_step(Extractor *extractor);
+/* For the assumptions that change how lanes run. */
+void extractor_take_stances(Extractor *extractor, const Stances *stances);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 

@@ -3,18 +3,19 @@
 #ifndef WARPSPIN_MODELS_ROOM_H
 #define WARPSPIN_MODELS_ROOM_H
 
-#define SMALL(small, medium, large) (small)
-#define MEDIUM(small, medium, large) (medium)
-#define LARGE(small, medium, large) (large)
+#define TINY(tiny, small, medium, large) (tiny)
+#define SMALL(tiny, small, medium, large) (small)
+#define MEDIUM(tiny, small, medium, large) (medium)
+#define LARGE(tiny, small, medium, large) (large)
 
-/* The state. `tier` is one of the three above. */
-#define ROOM_FOR_AGENTS(tier) tier(16, 64, 250)
-#define ROOM_FOR_WARPS(tier) tier(16, 64, 250)
-#define ROOM_FOR_SETS(tier) tier(48, 192, 1024)
-#define ROOM_FOR_OBJECTS(tier) tier(64, 192, 1024)
-#define ROOM_FOR_FLAG_WRITES(tier) tier(32, 128, 2048)
-#define ROOM_FOR_FLIGHT(tier) tier(64, 128, 255)
-#define ROOM_FOR_STATE(tier) tier(8192, 20480, 98304) /* bytes */
+/* The state. `tier` is one of the four above. */
+#define ROOM_FOR_AGENTS(tier) tier(9, 16, 64, 250)
+#define ROOM_FOR_WARPS(tier) tier(9, 16, 64, 250)
+#define ROOM_FOR_SETS(tier) tier(10, 48, 192, 1024)
+#define ROOM_FOR_OBJECTS(tier) tier(12, 64, 192, 1024)
+#define ROOM_FOR_FLAG_WRITES(tier) tier(12, 32, 128, 2048)
+#define ROOM_FOR_FLIGHT(tier) tier(36, 64, 128, 255)
+#define ROOM_FOR_STATE(tier) tier(2048, 8192, 20480, 98304) /* bytes */
 #define ROOM_FOR_FENCES(tier) 1
 #define ROOM_FOR_WARPGROUPS(tier) 1
 

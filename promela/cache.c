@@ -33,5 +33,5 @@ void cache_store(const Listing *listing, const SearchOptions *options, Strings o
     g_autofree char *path = entry_path(listing, options), *folder = g_path_get_dirname(path), *sum = digest(body->str),
                     *entry = g_strconcat(sum, SEPARATOR, body->str, NULL);
     if (g_mkdir_with_parents(folder, 0700) == 0)
-        g_file_set_contents_full(path, entry, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+        g_file_set_contents_full(path, entry, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }

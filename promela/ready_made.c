@@ -15,7 +15,7 @@
 EMBED_VERIFIER(stall_small, "STALL-SMALL");
 EMBED_VERIFIER(stall_medium, "STALL-MEDIUM");
 EMBED_VERIFIER(stall_large, "STALL-LARGE");
-EMBED_VERIFIER(full_small, "FULL-SMALL");
+EMBED_VERIFIER(full_tiny, "FULL-TINY");
 EMBED(spin_version, VERIFIERS "/STALL-SMALL/spin-version");
 
 #define ROOM(tier)                                                                                                     \
@@ -34,7 +34,7 @@ static const struct {
 } verifiers[] = {{stall_small, stall_small_end, false, ROOM(SMALL)},
                  {stall_medium, stall_medium_end, false, ROOM(MEDIUM)},
                  {stall_large, stall_large_end, false, ROOM(LARGE)},
-                 {full_small, full_small_end, true, ROOM(SMALL)}};
+                 {full_tiny, full_tiny_end, true, ROOM(TINY)}};
 
 const char *ready_made_spin_version(void) { return spin_version; }
 

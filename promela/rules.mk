@@ -1,7 +1,7 @@
 # The ready-made verifiers: SPIN's translation of models/verifier.pml, compiled and then embedded in the program.
 # They are SPIN's code and never take the sanitizers, so builds with other CFLAGS may share the folder.
 VERIFIERS ?= $(BUILD)/verifiers
-VERIFIER_NAMES := STALL-SMALL STALL-MEDIUM STALL-LARGE FULL-SMALL
+VERIFIER_NAMES := STALL-SMALL STALL-MEDIUM STALL-LARGE FULL-TINY
 VERIFIER_SOURCES := $(addprefix models/,verifier.pml room.h steps.pml state.pml knowledge.pml barriers.pml search.pml)
 
 $(VERIFIERS)/%/pan: $(VERIFIER_SOURCES)
@@ -9,7 +9,7 @@ $(VERIFIERS)/%/pan: $(VERIFIER_SOURCES)
 	cd $(@D) && spin -DWARNINGS -D$(subst -, -DTIER=,$*) -a "$(CURDIR)/models/verifier.pml" && spin -V >spin-version
 	@# The tables start out zero, and clearing them again would touch every page.
 	sed -i -E '/^\s*(listed|classes|model|my)\.\w+\[l_in\] = 0;/d' $(@D)/pan.c
-	cd $(@D) && $(CC) -w -O2 -s -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMEMLIM=1024 -o pan pan.c
+	cd $(@D) && $(CC) -w -O2 -s -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMURMUR -DMEMLIM=1024 -o pan pan.c
 
 $(BUILD)/promela/ready_made.o: $(VERIFIER_NAMES:%=$(VERIFIERS)/%/pan)
 $(BUILD)/promela/ready_made.o $(BUILD)/tidy/promela/ready_made.passed: ALL_CFLAGS += -DVERIFIERS='"$(VERIFIERS)"'

@@ -44,7 +44,9 @@ typedef enum {
       "an mbarrier that nobody uses any more needs no mbarrier.inval")                                                 \
     X(UNWAITED_BARRIER, "unwaited-barrier", WARN, "arrivals at a named barrier that nobody waits at are meant")        \
     X(FLAGS_IN_ONE_ORDER, "flags-in-one-order", ASSUME,                                                                \
-      "a strong read sees the newest write, and an atomic takes its lanes in order")
+      "a strong read sees the newest write, and an atomic takes its lanes in order")                                   \
+    X(CONVERGED_LANES, "converged-lanes", ASSUME,                                                                      \
+      "lanes that reach an mbarrier or flag instruction together take it together")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

@@ -48,11 +48,22 @@ static bool is_mergeable(Step *step, const Condition *condition) {
     return !step->insn->must_split;
 }
 
+static void run_in_groups(Step *step) {
+    for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {
+        Step group = *step;
+        group.lanes = lanes = first_group(step, left);
+        handlers[step->form->opcode](&group);
+        step->blocked |= group.blocked;
+    }
+}
+
 static void run_handler(Step *step) {
     if (step->insn->tracked) touch_registers(step);
     if (!step->insn->sliced) return;
     if (!(UNNOTICED >> step->form->effect & 1) && !require_certainty(step)) return;
-    if (step->form->understood)
+    if (step->form->understood && step->machine->extractor->lanes_diverge && may_diverge(step))
+        run_in_groups(step);
+    else if (step->form->understood)
         handlers[step->form->opcode](step);
     else if (step->form->effect == EFFECT_NONE)
         run_uninterpreted(step);

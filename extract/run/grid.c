@@ -118,6 +118,24 @@ static bool run_pass(Grid *grid, Pass pass, bool *polling) {
     return machine->progressed;
 }
 
+static void note_stands(Grid *grid) {
+    Machine *machine = grid->machine;
+    VEC_EACH (cluster, grid->running)
+        for (RunningCta *cta = cluster->ctas; cta < cluster->ctas + machine->skeleton->cluster_size; cta++)
+            for (RunningWarp *warp = cta->warps; warp < cta->warps + machine->skeleton->warps_per_cta; warp++)
+                for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+                    VEC_PUSH(machine->arena, machine->extraction->stands,
+                             (Stand){cta->index, warp->index, path->lanes, path->pc});
+}
+
+/* All turns are taken but for the last, which is nobody's, and the clusters that they were for have started. */
+static bool is_at_last_turn(const Machine *machine) {
+    if (!machine->choices->ends_with_turns || machine->next_turn + 1 != machine->turns->count) return false;
+    VEC_EACH (cluster, machine->choices->scripted)
+        if (*cluster >= machine->next_cluster) return false;
+    return true;
+}
+
 void run_grid(Machine *machine) {
     Grid grid = {.machine = machine, .taken = NEW_ARRAY(machine->arena, bool, machine->skeleton->resident_clusters)};
     machine->sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
@@ -130,10 +148,14 @@ void run_grid(Machine *machine) {
         }
         /* A run that is to be repeated has learnt enough once its first clusters are through. */
         if (machine->must_repeat) break;
-        if (run_pass(&grid, PAST_BLOCKED_FOR_TURN, &polling) || start_cluster(&grid) ||
+        if (run_pass(&grid, PAST_BLOCKED_FOR_TURN, &polling) || (!is_at_last_turn(machine) && start_cluster(&grid)) ||
             run_pass(&grid, PAST_BLOCKED, &polling))
             continue;
         if (!is_replaying(machine)) break;
+        if (machine->choices->ends_with_turns && machine->next_turn + 1 == machine->turns->count) {
+            note_stands(&grid);
+            return retire_clusters(&grid, true);
+        }
         machine->next_turn = machine->turns->count;
         machine->extraction->strayed = true;
     }

@@ -37,7 +37,8 @@ struct Extractor {
     Map flags;               /* the locations whose value may steer a warp */
     VEC(uint64_t) flag_keys; /* the same, listed */
     unsigned registers;      /* per thread; 0 if not known */
-    bool asked_ptxas, in_lock_step;
+    bool asked_ptxas, in_lock_step, lanes_diverge;
+    VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
 };
 
 typedef struct {
@@ -252,6 +253,13 @@ static inline bool is_replaying(const Machine *machine) { return machine->next_t
 static inline bool keeps_to_turns(const Machine *machine, const RunningCta *cta) {
     return cta->is_scripted && is_replaying(machine);
 }
+
+/* divergence.c */
+/* Whether the lanes of this instruction take it in groups, each at a time of its own. */
+bool may_diverge(const Step *step);
+/* The first of those groups. */
+Lanes first_group(const Step *step, Lanes lanes);
+void note_division(const Step *step, const Op *op);
 
 /* unknown.c */
 /* Each may split the scenario, or end the warp's run and return false. */

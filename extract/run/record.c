@@ -29,6 +29,7 @@ Op *emit(Step *step, Op op) {
     /* One lane's inval must follow the other lanes' uses, even those that the warp made as one. */
     else if (op_is_scheduled(&op) && (warp->alive & ~op.lanes || machine->program->invalidates))
         warp->apart |= op.lanes;
+    note_division(step, &op);
     if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
     if (op_is_scheduled(&op) && op.kind != OP_SIGNAL && keeps_to_turns(machine, warp->cta) && !machine->ending)
         machine->next_turn++;
