@@ -22,6 +22,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 
 -include capture/rules.mk
 include promela/rules.mk
+-include cli/rules.mk
 include examples/rules.mk
 include packaging/rules.mk
 

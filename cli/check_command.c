@@ -1,77 +1,76 @@
+#include "base/parallel.h"
+#include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/targets.h"
-#include "reports/baseline.h"
-#include "reports/wording.h"
-#include <glib.h>
+#include "cli/shard.h"
+#include "cli/verdict.h"
+#include <stdatomic.h>
 
 #define ERASE_LINE "\r\033[K"
 
-static bool check_target(Arena *arena, Diag *diag, const Options *options, const Target *target, Report *report) {
-    if (!check_subject(arena, diag, &target->subject, &options->check, report)) return false;
-    report->sweep = target->sweep;
-    const Launch *launch = target->subject.launch;
-    if (!launch) return true;
-    /* Two launches of a capture may differ only in their parameters. */
-    if (launch->path) report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));
-    VEC_EACH (note, launch->notes) VEC_PUSH(arena, report->notes, *note);
-    return true;
+typedef struct {
+    const CheckOptions *options;
+    VEC(const Target *) targets;
+    Reports reports; /* one for each */
+    bool shows_progress;
+    atomic_size_t done;
+} Checks;
+
+static void show_progress(const Checks *checks, size_t done) {
+    if (checks->shows_progress) fprintf(stderr, ERASE_LINE "checked %zu of %zu launches", done, checks->targets.count);
 }
 
-static bool check_targets(Arena *arena, Diag *diag, const Options *options, const Targets *targets, Reports *reports) {
-    bool show_progress = targets->list.count > 1 && is_terminal(stderr);
-    VEC_EACH (target, targets->list) {
-        if (show_progress) fprintf(stderr, "checking launch %zu of %zu", reports->count + 1, targets->list.count);
-        Report report = {0};
-        bool checked = check_target(arena, diag, options, target, &report);
-        if (show_progress) fputs(ERASE_LINE, stderr);
-        if (!checked) return false;
-        VEC_PUSH(arena, *reports, report);
-    }
-    return true;
-}
-
-static bool outputs_are_possible(Arena *arena, Diag *diag, const Options *options, Strings inputs) {
-    if (!output_is_possible(diag, options->write_baseline, inputs)) return false;
-    if (options->output && g_strcmp0(options->output, options->write_baseline) == 0)
-        return diag_error(diag, (Loc){.file = options->output}, "the report and the baseline need a file each");
-    VEC_PUSH(arena, inputs, options->baseline);
-    return output_is_possible(diag, options->output, inputs);
+static void check_target(const Task *task, void *data) {
+    Checks *checks = data;
+    const Target *target = checks->targets.at[task->index];
+    Report *report = &checks->reports.at[task->index];
+    CheckOptions options = *checks->options;
+    options.jobs = task->jobs;
+    check_subject(task->arena, task->diag, &target->subject, &options, report);
+    if (advise(task->arena, task->diag, &target->subject)) target_describe(task->arena, target, report);
+    show_progress(checks, ++checks->done);
 }
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
-    Baseline baseline = {0};
+    Baseline baseline;
     Targets targets;
-    Reports reports = {0};
-    if ((options->baseline && !baseline_read(arena, diag, options->baseline, &baseline)) ||
-        !targets_load(arena, diag, options, &targets) || !outputs_are_possible(arena, diag, options, targets.inputs) ||
-        !check_targets(arena, diag, options, &targets, &reports))
+    if (!targets_load(arena, diag, options, &targets) ||
+        !verdict_prepare(arena, diag, options, targets.inputs, &baseline))
         return STATUS_BAD_INPUT;
-    baseline_apply(&baseline, &reports);
-    if (options->write_baseline && !output_text(diag, options->write_baseline, baseline_text(arena, &reports)))
-        return STATUS_BAD_INPUT;
-
-    const char *no_colour = g_getenv("NO_COLOR");
-    bool colour = !options->output && is_terminal(stdout) && !(no_colour && *no_colour);
-    if (!output_text(diag, options->output, reports_render(arena, &reports, options->format, colour)))
-        return STATUS_BAD_INPUT;
-    Verdict verdict = reports_verdict(&reports);
-    if (options->output)
-        fprintf(stderr, "%s: %s\n", verdict_name(verdict), printable(arena, run_headline(arena, &reports)));
-    return verdict_status(verdict);
+    const CheckOptions *check = &options->check;
+    Share share = {"check", targets.list.count, .has_all = check->search == SEARCH_SWARM};
+    Checks checks = {.options = check};
+    for (size_t index = 0; index < share.total; index++) {
+        if (!share.has_all && index % check->shards != check->shard) continue;
+        VEC_PUSH(arena, checks.targets, &targets.list.at[index]);
+        VEC_PUSH(arena, checks.reports, (Report){0});
+    }
+    checks.shows_progress = checks.targets.count > 1 && is_terminal(stderr);
+    show_progress(&checks, 0);
+    bool checked = parallel_run(arena, diag, checks.targets.count, check->jobs, check_target, &checks);
+    if (checks.shows_progress) fputs(ERASE_LINE, stderr);
+    if (!checked) return STATUS_BAD_INPUT;
+    if (!options->is_shard) return verdict_publish(arena, diag, options, &baseline, &checks.reports);
+    share.violates = reports_verdict(&checks.reports) == VERDICT_VIOLATION;
+    return shard_publish(arena, diag, options, &targets, share,
+                         reports_render(arena, &checks.reports, FORMAT_JSON, false));
 }
 
 int check_command(int argc, char **argv) {
     static const Command command = {
         FOR_CHECK,
+        "INPUT [OPTIONS] [-- NVCC FLAGS]",
         "Looks for deadlocks, races and misused barriers in every schedule of a launch.\n"
         "Exit status: 0 verified, 1 violation, 2 bad usage or input, 3 inconclusive.",
-        "  warpspin check kernel.ptx --block 384 --shared 4096 --arg 1=4\n"
+        "  warpspin check kernel.cu --block 384 --arg 1=4 -- -Iinclude\n"
+        "  warpspin check -- ./gemm --m=512                        every launch of a program, with no GPU\n"
         "  warpspin check kernel.ptx --block 128 --arg 3=0..8      every size from 0 to 8\n"
         "  warpspin check run --kernel Gemm                        launches from `warpspin capture -o run`\n"
-        "  warpspin check new.ptx --launch launch.xml              a recorded launch, with recompiled PTX\n"
+        "  warpspin check new.cu --launch launch.xml               a recorded launch, with changed code\n"
         "  warpspin check ring.pml --define STAGES=3               a protocol written by hand\n"
-        "  warpspin check run --format html -o report.html\n",
+        "  warpspin check run --format html -o report.html\n"
+        "  warpspin check run --shard 2/8 -o shard-2.json          one share, for `warpspin merge`\n",
+        FORMAT_COUNT - 1,
         run};
     return command_run(&command, argc, argv);
 }

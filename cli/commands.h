@@ -8,6 +8,7 @@ int check_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int suggest_command(int argc, char **argv);
 int mutate_command(int argc, char **argv);
+int merge_command(int argc, char **argv);
 int extract_command(int argc, char **argv);
 int model_command(int argc, char **argv);
 int capture_command(int argc, char **argv);

@@ -1,56 +1,69 @@
+#include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/review.h"
+#include "cli/targets.h"
 #include "review/review.h"
-#include <glib.h>
 
-/* The shared parser takes one input, which is NEW. */
-static const char *old_input;
+typedef struct {
+    const CheckOptions *options;
+    Targets old, new;
+    Differences differences;
+} Comparison;
+
+/* Two tasks for each launch: the old version, then the new. */
+static void check_version(const Task *task, void *data) {
+    Comparison *comparison = data;
+    bool is_new = task->index % 2;
+    const Target *target = &(is_new ? &comparison->new : &comparison->old)->list.at[task->index / 2];
+    Difference *difference = &comparison->differences.at[task->index / 2];
+    Report *report = is_new ? &difference->new : &difference->old;
+    CheckOptions options = *comparison->options;
+    options.jobs = task->jobs;
+    check_subject(task->arena, task->diag, &target->subject, &options, report);
+    advise(task->arena, task->diag, &target->subject);
+}
+
+static void compare_versions(const Task *task, void *data) {
+    Comparison *comparison = data;
+    const Target *old = &comparison->old.list.at[task->index], *new = &comparison->new.list.at[task->index];
+    Difference *difference = &comparison->differences.at[task->index];
+    review_diff(task->arena, &old->subject, &new->subject, comparison->options, difference);
+    target_describe(task->arena, old, &difference->old);
+    target_describe(task->arena, new, &difference->new);
+}
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
     Options old_options = *options;
-    old_options.input = old_input;
-    Targets old, new;
-    if (!review_load(arena, diag, &old_options, false, &old) || !review_load(arena, diag, options, false, &new))
+    old_options.input = options->inputs.at[0];
+    Comparison comparison = {.options = &options->check};
+    if (!targets_load(arena, diag, &old_options, &comparison.old) ||
+        !targets_load(arena, diag, options, &comparison.new))
         return STATUS_BAD_INPUT;
-    if (old.list.count != new.list.count) {
+    size_t count = comparison.new.list.count;
+    if (comparison.old.list.count != count) {
         diag_error(diag, NOWHERE,
                    "OLD and NEW give %zu and %zu launches; choose with --kernel, or give two launch files",
-                   old.list.count, new.list.count);
+                   comparison.old.list.count, count);
         return STATUS_BAD_INPUT;
     }
-    Differences differences = {0};
-    for (size_t index = 0; index < new.list.count; index++) {
-        Difference difference;
-        if (!review_diff(arena, diag, &old.list.at[index].subject, &new.list.at[index].subject, &options->check,
-                         &difference))
-            return STATUS_BAD_INPUT;
-        difference.old.sweep = old.list.at[index].sweep, difference.new.sweep = new.list.at[index].sweep;
-        VEC_PUSH(arena, differences, difference);
-    }
-    if (!output_text(diag, options->output, differences_render(arena, &differences, options->format)))
+    comparison.differences = (Differences){NEW_ARRAY(arena, Difference, count), count, count};
+    if (!parallel_run(arena, diag, 2 * count, options->check.jobs, check_version, &comparison) ||
+        !parallel_run(arena, diag, count, options->check.jobs, compare_versions, &comparison) ||
+        !output_text(diag, options->output, differences_render(arena, &comparison.differences, options->format)))
         return STATUS_BAD_INPUT;
-    return verdict_status(differences_verdict(arena, &differences));
+    return verdict_status(differences_verdict(arena, &comparison.differences));
 }
 
 int diff_command(int argc, char **argv) {
     static const Command command = {
-        FOR_CHECK,
+        FOR_DIFF,
+        "OLD NEW [OPTIONS] [-- NVCC FLAGS]",
         "Says which findings a change fixed, introduced and left, and how it changed the protocol.\n"
-        "OLD is an input too, and the options hold for both. It writes text, json or markdown, and takes no baseline.\n"
-        "Exit status: that of `check INPUT`, except that findings which OLD has too do not fail it.",
-        "  warpspin diff old.ptx new.ptx --block 384 --arg 2=3\n"
+        "OLD and NEW are inputs, and the options hold for both.\n"
+        "Exit status: that of `check NEW`, except that findings which OLD has too do not fail it.",
+        "  warpspin diff old.cu new.cu --block 384 --arg 2=3\n"
         "  warpspin diff run-old run-new --format markdown -o comment.md\n",
+        FORMAT_MARKDOWN,
         run};
-    for (int index = 1; index < argc; index++)
-        if (g_str_equal(argv[index], "--help") || g_str_equal(argv[index], "-h"))
-            return command_run(&command, 2, (char *[]){"diff OLD", "--help", NULL});
-    if (argc < 3 || argv[1][0] == '-' || argv[2][0] == '-') {
-        Diag diag = {0};
-        diag_error(&diag, NOWHERE, "diff needs two inputs before its options: warpspin diff OLD NEW [OPTIONS]");
-        return command_failed(&diag);
-    }
-    old_input = argv[1];
-    argv[1] = argv[0];
-    return command_run(&command, argc - 1, argv + 1);
+    return command_run(&command, argc, argv);
 }

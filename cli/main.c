@@ -14,6 +14,7 @@ static const struct {
     {"diff", diff_command, "say what a change did to the protocol and the findings"},
     {"suggest", suggest_command, "find small edits of the protocol that remove every error"},
     {"mutate", mutate_command, "break each synchronization instruction in turn, and see which matter"},
+    {"merge", merge_command, "join the reports of the shards of a check or a mutate"},
     {"capture", capture_command, "record the PTX and the launches of a CUDA program, with no GPU"},
     {"extract", extract_command, "write a launch's synchronization skeleton, as XML"},
     {"model", model_command, "write a launch's Promela model"},
@@ -26,10 +27,8 @@ static void print_help(FILE *to) {
           to);
     for (size_t i = 0; i < LENGTH(commands); i++) fprintf(to, "  %-11s%s\n", commands[i].name, commands[i].summary);
     fputs("\nexamples:\n"
-          "  nvcc -ptx -lineinfo -arch=sm_90a kernel.cu\n"
-          "  warpspin check kernel.ptx --block 256 --arg 2=8\n\n"
-          "  warpspin capture -o run -- ./gemm --m=512\n"
-          "  warpspin check run --kernel Gemm\n\n"
+          "  warpspin check kernel.cu --block 256 --arg 2=8      one launch of a kernel\n"
+          "  warpspin check -- ./gemm --m=512                    every launch of a program, with no GPU\n\n"
           "exit status: 0 verified, 1 violation, 2 bad usage or input, 3 inconclusive\n"
           "`warpspin COMMAND --help` describes a command, and `warpspin --version` prints the version.\n",
           to);

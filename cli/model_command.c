@@ -1,7 +1,7 @@
+#include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/targets.h"
-#include <errno.h>
 #include <glib.h>
 
 static bool is_folder(const char *path) {
@@ -9,8 +9,7 @@ static bool is_folder(const char *path) {
 }
 
 static bool write_folder(Arena *arena, Diag *diag, const char *folder, Strings models) {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return diag_error(diag, (Loc){.file = folder}, "cannot make a folder for the models: %s", g_strerror(errno));
+    if (!output_folder(diag, folder)) return false;
     for (size_t i = 0; i < models.count; i++) {
         g_autofree char *path = g_build_filename(folder, arena_printf(arena, "model-%zu.pml", i + 1), NULL);
         if (!output_text(diag, path, models.at[i])) return false;
@@ -30,19 +29,25 @@ static bool write_models(Arena *arena, Diag *diag, const Options *options, Strin
 static Status run(Arena *arena, Diag *diag, const Options *options) {
     Targets targets;
     Strings models = {0};
-    bool done = targets_load_one(arena, diag, options, &targets) &&
-                check_models(arena, diag, &targets.list.at->subject, &options->check, &models) &&
-                write_models(arena, diag, options, targets.inputs, models);
+    /* The output may be a folder, which is not known before the models are. */
+    Options reading = *options;
+    reading.output = NULL;
+    if (!targets_load_one(arena, diag, &reading, &targets)) return STATUS_BAD_INPUT;
+    const Subject *subject = &targets.list.at->subject;
+    check_models(arena, diag, subject, &options->check, &models);
+    bool done = advise(arena, diag, subject) && write_models(arena, diag, options, targets.inputs, models);
     return done ? STATUS_VERIFIED : STATUS_BAD_INPUT;
 }
 
 int model_command(int argc, char **argv) {
     static const Command command = {
         FOR_MODEL,
+        "INPUT [OPTIONS] [-- NVCC FLAGS]",
         "Writes the Promela of one launch, which stock SPIN runs with the command in its header.\n"
         "A launch with several models needs a folder for -o, and gets model-1.pml, model-2.pml and so on.",
         "  warpspin model kernel.ptx --block 256 -o model.pml\n"
         "  warpspin model run --kernel Gemm -o models/\n",
+        FORMAT_TEXT,
         run};
     return command_run(&command, argc, argv);
 }

@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/targets.h"
-#include "cli/words.h"
 #include "extract/launch/device.h"
 #include "extract/launch/flags.h"
 #include "extract/launch/ptxas.h"
@@ -12,14 +11,6 @@
 #include <jansson.h>
 
 enum { JSON_VERSION = 1, DEFAULT_THREADS = 256, FEWEST_REGISTERS = 24 /* ptxas raises a lower cap to this */ };
-
-static const LaunchFlagInfo occupancy_flags[] = {
-    {"kernel", "NAME", "the kernel: any unambiguous part of its demangled name"},
-    {"launch", "FILE.xml", "take the launch of a PTX file from this file; launch flags override it"},
-    {"format", "text|json", "the form of the answer"},
-    {"output", "PATH", "write there, not to standard output (also -o)"},
-    {NULL, NULL, NULL},
-};
 
 static const struct {
     const char *key, *name;
@@ -61,14 +52,17 @@ static bool needs_from_flags(Diag *diag, const Options *options, Answer *answer)
     return device_check_carveout(diag, NOWHERE, device_find(launch.arch), launch.carveout);
 }
 
-static bool needs_from_input(Diag *diag, const Options *options, Answer *answer) {
+static bool needs_from_input(Diag *diag, const Options *options, Input *input, Answer *answer) {
     Targets targets;
-    if (!targets_load_one(answer->arena, diag, options, &targets) ||
+    if (!input_open(answer->arena, diag, options, input) ||
+        !targets_read(answer->arena, diag, options, input, &targets) || !targets_are_one(diag, options, &targets) ||
         !output_is_possible(diag, options->output, targets.inputs))
         return false;
     const Subject *subject = &targets.list.at[0].subject;
     if (!subject->kernel) return diag_error(diag, (Loc){.file = options->input}, "occupancy needs PTX, not a skeleton");
-    answer->module = subject->module;
+    PtxModule *on_disk = arena_copy(answer->arena, subject->module, sizeof *on_disk);
+    on_disk->path = targets.list.at[0].ptx_file;
+    answer->module = on_disk;
     answer->kernel = subject->kernel;
     KernelUsage usage = kernel_usage(answer->arena, subject->kernel);
     answer->needs = launch_needs(subject->launch, &usage);
@@ -192,47 +186,30 @@ static void print_json(FILE *to, const void *data) {
     json_decref(root);
 }
 
-static bool answer_occupancy(Arena *arena, Diag *diag, const Words *words) {
-    if (words->operands.count > 1)
-        return diag_error(diag, NOWHERE, "occupancy takes one input, but got '%s' and '%s'", words->operands.at[0],
-                          words->operands.at[1]);
-    Options options = {.input = words->operands.count ? words->operands.at[0] : NULL};
-    const char *format = "text";
-    VEC_EACH (flag, words->flags) {
-        if (g_str_equal(flag->name, "kernel"))
-            options.kernel = flag->value;
-        else if (g_str_equal(flag->name, "launch"))
-            options.launch_path = flag->value;
-        else if (g_str_equal(flag->name, "output"))
-            options.output = g_str_equal(flag->value, "-") ? NULL : flag->value;
-        else if (g_str_equal(flag->name, "format"))
-            format = flag->value;
-        else
-            VEC_PUSH(arena, options.launch_flags, *flag);
-    }
-    bool as_json = g_str_equal(format, "json");
-    if (!as_json && !g_str_equal(format, "text"))
-        return diag_error(diag, NOWHERE, "--format takes text or json, not '%s'", format);
+static Status run(Arena *arena, Diag *diag, const Options *options) {
     Answer answer = {.arena = arena};
-    if (!(options.input ? needs_from_input : needs_from_flags)(diag, &options, &answer)) return false;
-    answer.ctas = occupancy_ctas(&answer.needs);
-    answer.warps = answer.ctas * ((answer.needs.threads + DEVICE_WARP_THREADS - 1) / DEVICE_WARP_THREADS);
-    find_changes(&answer);
-    return output_write(diag, options.output, as_json ? print_json : print_text, &answer);
+    Input input = {0};
+    if (options->input || options->rest.count ? needs_from_input(diag, options, &input, &answer)
+                                              : needs_from_flags(diag, options, &answer)) {
+        answer.ctas = occupancy_ctas(&answer.needs);
+        answer.warps = answer.ctas * ((answer.needs.threads + DEVICE_WARP_THREADS - 1) / DEVICE_WARP_THREADS);
+        find_changes(&answer);
+        output_write(diag, options->output, options->format == FORMAT_JSON ? print_json : print_text, &answer);
+    }
+    input_close(&input);
+    return diag->failed ? STATUS_BAD_INPUT : STATUS_VERIFIED;
 }
 
 int occupancy_command(int argc, char **argv) {
-    static const PlainCommand command = {
-        .usage =
-            "usage: warpspin occupancy [INPUT] [OPTIONS]\n\n"
-            "Says how many CTAs an SM holds, what limits them, and what would change that.\n"
-            "INPUT is a PTX file, a capture folder or a launch XML file; ptxas then gives the registers and spills.\n"
-            "Without one, --arch, --block (default: 256), --regs and --shared describe the CTA.\n\n"
-            "examples:\n"
-            "  warpspin occupancy kernel.ptx --block 384 --shared 98304\n"
-            "  warpspin occupancy --arch sm_90 --block 256 --regs 96\n",
-        .tables = {occupancy_flags, launch_flag_table},
-        .run = answer_occupancy,
-    };
-    return plain_command_run(&command, argc, argv);
+    static const Command command = {
+        FOR_OCCUPANCY,
+        "[INPUT] [OPTIONS] [-- NVCC FLAGS]",
+        "Says how many CTAs an SM holds, what limits them, and what would change that.\n"
+        "INPUT is CUDA source, PTX, a capture folder or a launch XML file; ptxas then gives the registers and spills.\n"
+        "Without one, --arch, --block (default: 256), --regs and --shared describe the CTA.",
+        "  warpspin occupancy kernel.cu --block 384 --shared 98304\n"
+        "  warpspin occupancy --arch sm_90 --block 256 --regs 96\n",
+        FORMAT_JSON,
+        run};
+    return command_run(&command, argc, argv);
 }

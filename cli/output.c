@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/scratch.h"
+#include "skeleton/xml.h"
 #include <errno.h>
 #include <glib.h>
 #include <sys/stat.h>
@@ -48,6 +49,17 @@ static void produce_text(FILE *to, const void *text) { fputs(text, to); }
 
 bool output_text(Diag *diag, const char *path, const char *text) {
     return output_write(diag, path, produce_text, text);
+}
+
+static void produce_skeleton(FILE *to, const void *skeleton) { skeleton_write(to, skeleton); }
+
+bool output_skeleton(Diag *diag, const char *path, const Skeleton *skeleton) {
+    return output_write(diag, path, produce_skeleton, skeleton);
+}
+
+bool output_folder(Diag *diag, const char *path) {
+    return (g_mkdir_with_parents(path, 0777) == 0 && access(path, W_OK) == 0) ||
+           diag_error(diag, (Loc){.file = path}, "cannot write to this folder: %s", g_strerror(errno));
 }
 
 bool output_is_possible(Diag *diag, const char *path, Strings inputs) {

@@ -1,109 +1,180 @@
 #include "cli/targets.h"
 
+#include "cli/advice.h"
+#include "cli/identity.h"
+#include "cli/output.h"
 #include "cli/sweep.h"
+#include "extract/launch/usage.h"
+#include "reports/wording.h"
 #include "skeleton/xml.h"
 #include "sketch/sketch.h"
-#include <errno.h>
 #include <glib.h>
-#include <sys/stat.h>
+
+typedef struct {
+    const char *path;
+    const PtxModule *module;
+    const char *identity; /* for a shard */
+} PtxFile;
+
+/* A kernel, and its launch before the flags. */
+typedef struct {
+    Launch launch;
+    const PtxFile *file;
+    const PtxFunction *kernel;
+} Base;
+typedef VEC(Base) Bases;
 
 typedef struct {
     Arena *arena;
     Diag *diag;
     const Options *options;
+    const Input *input;
     Targets *targets;
-    VEC(const PtxModule *) modules;
+    bool is_capture;
+    VEC(const PtxFile *) files;
+    Map mask_places, target_places; /* from a kernel, and from an identity, to 1 + an index */
+    VEC(const uint8_t *const *) masks;
+    Strings identities; /* for a shard: one for each target */
 } Loading;
 
-/* A kernel, and the file that its launch comes from (NULL: from flags alone). */
-typedef struct {
-    const char *launch_path;
-    const PtxModule *module;
-    const PtxFunction *kernel;
-} Base;
-typedef VEC(Base) Bases;
+static const char *input_name(const Options *options) { return options->input ? options->input : options->rest.at[0]; }
 
-static const PtxModule *module_at(Loading *loading, const char *path) {
-    VEC_EACH (known, loading->modules)
-        if (g_str_equal((*known)->path, path)) return *known;
-    const PtxModule *module = ptx_read(loading->arena, loading->diag, path);
-    if (module) VEC_PUSH(loading->arena, loading->modules, module);
-    VEC_PUSH(loading->arena, loading->targets->inputs, path);
-    return module;
-}
-
-/* `ptx_path` and `wanted` override what the launch file says. */
-static bool add_base(Loading *loading, Bases *bases, const char *launch_path, const char *ptx_path,
-                     const char *wanted) {
-    Launch launch = {0};
-    if (launch_path && !launch_read(loading->arena, loading->diag, launch_path, &launch)) return false;
-    if (!ptx_path && !launch.ptx_path)
-        return diag_error(loading->diag, (Loc){.file = launch_path},
-                          "this launch names no PTX file; give one as the input, and this file with --launch");
-    const PtxModule *module = module_at(loading, ptx_path ? ptx_path : launch.ptx_path);
-    const PtxFunction *kernel = module ? ptx_find_kernel(loading->diag, module, wanted ? wanted : launch.kernel) : NULL;
-    if (!kernel) return false;
-    VEC_PUSH(loading->arena, *bases, (Base){launch_path, module, kernel});
-    VEC_PUSH(loading->arena, loading->targets->inputs, launch_path);
-    return true;
-}
-
-/* Keeps the paths whose launch is of the wanted kernel. The launched kernels pose as a module, so that a name means
- * here what it means in a PTX file. */
-static bool keep_wanted(Loading *loading, Strings *paths) {
+/* PTX that is about to be removed goes by the name of what it was made from. */
+static const PtxModule *read_module(Loading *loading, const char *path) {
     Arena *arena = loading->arena;
-    PtxModule launched = {.path = loading->options->input};
-    Strings kernels = {0};
+    if (!loading->input->origin) return ptx_read(arena, loading->diag, path);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) error = NULL;
+    size_t size;
+    if (g_file_get_contents(path, &text, &size, &error))
+        return ptx_parse(arena, loading->diag, unkept_name(arena, loading->input->origin), text, size);
+    diag_error(loading->diag, NOWHERE, "%s", error->message);
+    return NULL;
+}
+
+static const PtxFile *file_at(Loading *loading, const char *path) {
+    VEC_EACH (known, loading->files)
+        if (g_str_equal((*known)->path, path)) return *known;
+    PtxFile *file = NEW(loading->arena, PtxFile);
+    *file = (PtxFile){path, read_module(loading, path), ""};
+    if (file->module && loading->options->is_shard) file->identity = file_identity(loading->arena, loading->diag, path);
+    VEC_PUSH(loading->arena, loading->files, file);
+    VEC_PUSH(loading->arena, loading->targets->inputs, path);
+    return loading->diag->failed ? NULL : file;
+}
+
+/* `ptx_path` and `wanted` override what the launch says. */
+static bool find_kernel(Loading *loading, Base *base, const char *ptx_path, const char *wanted) {
+    const Launch *launch = &base->launch;
+    if (!ptx_path && !launch->ptx_path)
+        return diag_error(loading->diag, (Loc){.file = launch->path},
+                          "this launch names no PTX file; give one as the input, and this file with --launch");
+    base->file = file_at(loading, ptx_path ? ptx_path : launch->ptx_path);
+    if (base->file) base->kernel = ptx_find_kernel(loading->diag, base->file->module, wanted ? wanted : launch->kernel);
+    return base->kernel != NULL;
+}
+
+/* With a NULL path, the launch comes from flags alone. */
+static bool add_base(Loading *loading, Bases *bases, const char *launch_path) {
+    VEC_PUSH(loading->arena, *bases, (Base){0});
+    VEC_PUSH(loading->arena, loading->targets->inputs, launch_path);
+    return !launch_path || launch_read(loading->arena, loading->diag, launch_path, &VEC_LAST(*bases).launch);
+}
+
+/* Keeps the launches of the wanted kernel. The launched kernels pose as a module, so that a name means here what it
+ * means in a PTX file. */
+static bool keep_wanted(Loading *loading, Bases *bases) {
+    Arena *arena = loading->arena;
+    PtxModule launched = {.path = input_name(loading->options)};
     Map seen = {0};
-    VEC_EACH (path, *paths) {
-        Launch launch = {0};
-        if (!launch_read(arena, loading->diag, *path, &launch)) return false;
-        PtxFunction kernel = {.name = launch.kernel ? launch.kernel : "", .is_entry = true, .has_body = true};
-        VEC_PUSH(arena, kernels, kernel.name);
+    VEC_EACH (base, *bases) {
+        PtxFunction kernel = {
+            .name = base->launch.kernel ? base->launch.kernel : "", .is_entry = true, .has_body = true};
         if (!(*map_slot(arena, &seen, kernel.name, strlen(kernel.name)))++)
             VEC_PUSH(arena, launched.functions, arena_copy(arena, &kernel, sizeof kernel));
     }
     const PtxFunction *wanted = ptx_find_kernel(loading->diag, &launched, loading->options->kernel);
     if (!wanted) return false;
     size_t kept = 0;
-    for (size_t i = 0; i < kernels.count; i++)
-        if (g_str_equal(kernels.at[i], wanted->name)) paths->at[kept++] = paths->at[i];
-    paths->count = kept;
+    VEC_EACH (base, *bases)
+        if (g_strcmp0(base->launch.kernel, wanted->name) == 0) bases->at[kept++] = *base;
+    bases->count = kept;
     return true;
-}
-
-/* A file that cannot be read counts as new, and launch_read then says why. */
-static bool is_repeat(Arena *arena, Map *seen, const char *path) {
-    g_autofree char *contents = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &contents, &size, NULL)) return false;
-    g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)contents, size);
-    return (*map_slot(arena, seen, digest, strlen(digest)))++ > 0;
 }
 
 static bool add_capture(Loading *loading, Bases *bases) {
     Strings paths = {0};
-    if (!launch_list(loading->arena, loading->diag, loading->options->input, &paths)) return false;
-    VEC_EACH (path, paths) VEC_PUSH(loading->arena, loading->targets->inputs, *path);
-    if (loading->options->kernel && !keep_wanted(loading, &paths)) return false;
-    Map seen = {0};
-    VEC_EACH (path, paths)
-        if (!is_repeat(loading->arena, &seen, *path) && !add_base(loading, bases, *path, NULL, NULL)) return false;
+    if (!launch_list(loading->arena, loading->diag, loading->input->path, &paths)) return false;
+    VEC_EACH (path, paths) {
+        if (!add_base(loading, bases, *path)) return false;
+        if (loading->input->origin)
+            VEC_LAST(*bases).launch.path = arena_printf(loading->arena, "launch %zu", bases->count);
+    }
+    if (loading->options->kernel && !keep_wanted(loading, bases)) return false;
+    VEC_EACH (base, *bases)
+        if (!find_kernel(loading, base, NULL, NULL)) return false;
     return true;
 }
 
-/* Completing changes a launch, so each target reads its own. */
+/* Otherwise each access would be reported as out of bounds. A launch file is taken at its word. */
+static bool has_its_shared_memory(Loading *loading, const Subject *subject) {
+    if (subject->launch->path || launch_flag_value(loading->options, "shared")) return true;
+    KernelUsage usage = kernel_usage(loading->arena, subject->kernel);
+    VEC_EACH (variable, usage.variables)
+        if ((*variable)->space == PTX_SHARED && !(*variable)->size)
+            return diag_error(loading->diag, (Loc){subject->module->path, subject->kernel->line, 0},
+                              "the kernel uses dynamic shared memory (%s); add --shared BYTES", (*variable)->name);
+    return true;
+}
+
+static const char *identity_of(Loading *loading, const Base *base, const Target *target) {
+    Arena *arena = loading->arena;
+    uint32_t *place = map_slot(arena, &loading->mask_places, KEY((uintptr_t)base->kernel));
+    if (!*place) {
+        VEC_PUSH(arena, loading->masks, readable_masks(arena, base->kernel));
+        *place = (uint32_t)loading->masks.count;
+    }
+    g_assert(loading->masks.at);
+    return arena_printf(arena, "%s %s", launch_identity(arena, target->subject.launch, loading->masks.at[*place - 1]),
+                        target->sweep ? target->sweep : "");
+}
+
+/* The target that stands for this launch: an earlier one that is the same, or else a new one. */
+static Target *enlist(Loading *loading, const Base *base, Target target) {
+    Arena *arena = loading->arena;
+    Targets *targets = loading->targets;
+    if (loading->is_capture || loading->options->is_shard) {
+        const char *identity = identity_of(loading, base, &target);
+        const char *key = arena_printf(arena, "%s %s", identity, base->file->path);
+        uint32_t *place = map_slot(arena, &loading->target_places, key, strlen(key));
+        if (*place) return &targets->list.at[*place - 1];
+        *place = (uint32_t)targets->list.count + 1;
+        VEC_PUSH(arena, loading->identities, arena_printf(arena, "%s %s", identity, base->file->identity));
+    }
+    VEC_PUSH(arena, targets->list, target);
+    return &VEC_LAST(targets->list);
+}
+
+static void add_notes(Arena *arena, Target *target, Strings notes) {
+    VEC_EACH (note, notes) {
+        bool is_known = false;
+        VEC_EACH (known, target->notes) is_known |= g_str_equal(*known, *note);
+        if (!is_known) VEC_PUSH(arena, target->notes, *note);
+    }
+}
+
 static const Launch *add_target(Loading *loading, const Base *base, const SweepPoint *point, bool is_preferred_shape) {
     Arena *arena = loading->arena;
-    Launch *launch = NEW(arena, Launch);
-    if (base->launch_path && !launch_read(arena, loading->diag, base->launch_path, launch)) return NULL;
-    launch->kernel = base->kernel->name;
-    launch->ptx_path = base->module->path;
-    if (!launch_complete(arena, loading->diag, launch, &point->flags, base->module, base->kernel)) return NULL;
+    Launch *launch = arena_copy(arena, &base->launch, sizeof *launch);
+    Subject subject = {.module = base->file->module, .kernel = base->kernel, .launch = launch};
+    if (launch_complete(arena, loading->diag, launch, &point->flags, subject.module, subject.kernel))
+        has_its_shared_memory(loading, &subject);
+    if (!advise(arena, loading->diag, &subject)) return NULL;
     const char *sweep = launch->label ? launch->label : point->label;
     if (launch->label && point->label) sweep = arena_printf(arena, "%s %s", launch->label, point->label);
-    VEC_PUSH(arena, loading->targets->list,
-             (Target){{.module = base->module, .kernel = base->kernel, .launch = launch}, sweep, is_preferred_shape});
+    Target *target = enlist(loading, base, (Target){subject, sweep, is_preferred_shape, .ptx_file = base->file->path});
+    add_notes(arena, target, loading->input->notes);
+    add_notes(arena, target, launch->notes);
     return launch;
 }
 
@@ -130,54 +201,84 @@ static bool add_skeleton(Loading *loading, bool is_sketch) {
                                                        options->check.timeout_seconds)
                                          : skeleton_read(loading->arena, loading->diag, options->input);
     VEC_PUSH(loading->arena, loading->targets->list, (Target){.subject.skeleton = skeleton});
-    VEC_PUSH(loading->arena, loading->targets->inputs, options->input);
+    if (skeleton && options->is_shard) loading->targets->identity = skeleton_identity(loading->arena, skeleton);
     return skeleton != NULL;
 }
 
 typedef enum { INPUT_PTX, INPUT_CAPTURE, INPUT_LAUNCH, INPUT_SKELETON, INPUT_SKETCH } InputKind;
 
 /* A pipe can be read only once, so it is taken for PTX. */
-static InputKind input_kind(Arena *arena, const char *path, const struct stat *status) {
-    if (S_ISDIR(status->st_mode)) return INPUT_CAPTURE;
+static InputKind input_kind(Arena *arena, const char *path) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) return INPUT_CAPTURE;
     if (g_str_has_suffix(path, ".pml")) return INPUT_SKETCH;
-    const char *root = S_ISREG(status->st_mode) ? xml_root_name(arena, path) : NULL;
+    const char *root = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? xml_root_name(arena, path) : NULL;
     if (root) return g_str_equal(root, "skeleton") ? INPUT_SKELETON : INPUT_LAUNCH;
     return g_str_has_suffix(path, ".xml") ? INPUT_LAUNCH : INPUT_PTX;
 }
 
-bool targets_load(Arena *arena, Diag *diag, const Options *options, Targets *targets) {
-    Loading loading = {.arena = arena, .diag = diag, .options = options, .targets = targets};
-    const char *input = options->input;
+static bool add_bases(Loading *loading, InputKind kind, Bases *bases) {
+    const Options *options = loading->options;
+    const char *path = loading->input->path;
+    if (kind == INPUT_CAPTURE) return add_capture(loading, bases);
+    return add_base(loading, bases, kind == INPUT_LAUNCH ? path : options->launch_path) &&
+           find_kernel(loading, bases->at, kind == INPUT_LAUNCH ? NULL : path, options->kernel);
+}
+
+bool targets_read(Arena *arena, Diag *diag, const Options *options, const Input *input, Targets *targets) {
+    InputKind kind = input_kind(arena, input->path);
+    Loading loading = {arena, diag, options, input, targets, .is_capture = kind == INPUT_CAPTURE};
+    Loc loc = {.file = input_name(options)};
     *targets = (Targets){0};
+    VEC_PUSH(arena, targets->inputs, loc.file);
     SweepPoints points;
     if (!sweep_expand(arena, diag, options->launch_flags, &points)) return false;
-    struct stat status;
-    if (stat(input, &status) != 0) return diag_error(diag, (Loc){.file = input}, "cannot read: %s", g_strerror(errno));
-    InputKind kind = input_kind(arena, input, &status);
     if (options->launch_path && kind != INPUT_PTX)
-        return diag_error(diag, (Loc){.file = input}, "--launch goes with a PTX file; this input has its own launch");
+        return diag_error(diag, loc, "--launch goes with a PTX file or CUDA source; this input has its own launch");
     if (options->defines.count && kind != INPUT_SKETCH)
-        return diag_error(diag, (Loc){.file = input}, "--define goes with a sketch, whose name ends in .pml");
+        return diag_error(diag, loc,
+                          "--define goes with a sketch, whose name ends in .pml; for nvcc, put -D after `--`");
     if (kind == INPUT_SKELETON || kind == INPUT_SKETCH) return add_skeleton(&loading, kind == INPUT_SKETCH);
 
     Bases bases = {0};
-    bool loaded = kind == INPUT_CAPTURE  ? add_capture(&loading, &bases)
-                  : kind == INPUT_LAUNCH ? add_base(&loading, &bases, input, NULL, options->kernel)
-                                         : add_base(&loading, &bases, options->launch_path, input, options->kernel);
-    if (!loaded) return false;
+    if (!add_bases(&loading, kind, &bases)) return false;
     VEC_EACH (point, points)
         VEC_EACH (base, bases)
             if (!add_cluster_shapes(&loading, base, point)) return false;
+    g_assert(targets->list.count);
+    VEC_LAST(targets->list).gaps = input->gaps;
+    VEC_EACH (gap, input->gaps) VEC_PUSH(arena, loading.identities, *gap);
+    targets->identity = text_identity(arena, joined(arena, loading.identities, "\n"));
     return true;
 }
 
-bool targets_load_one(Arena *arena, Diag *diag, const Options *options, Targets *targets) {
-    if (!targets_load(arena, diag, options, targets)) return false;
+bool targets_are_one(Diag *diag, const Options *options, const Targets *targets) {
     size_t launches = 0;
     VEC_EACH (target, targets->list) launches += !target->is_preferred_shape;
     return launches == 1 ||
-           diag_error(diag, (Loc){.file = options->input},
-                      "this gives %zu launches, and the command takes one: choose it with --kernel, or give its launch "
-                      "file as the input, and sweep nothing",
-                      launches);
+           diag_error(
+               diag, (Loc){.file = input_name(options)},
+               "this gives %zu launches, and the command takes one: choose it with --kernel%s, and sweep nothing",
+               launches, options->input ? ", or give its launch file as the input" : " and --launches 1");
+}
+
+bool targets_load(Arena *arena, Diag *diag, const Options *options, Targets *targets) {
+    Input input;
+    bool loaded = input_open(arena, diag, options, &input) && targets_read(arena, diag, options, &input, targets);
+    input_close(&input);
+    return loaded && output_is_possible(diag, options->output, targets->inputs);
+}
+
+bool targets_load_one(Arena *arena, Diag *diag, const Options *options, Targets *targets) {
+    return targets_load(arena, diag, options, targets) && targets_are_one(diag, options, targets);
+}
+
+void target_describe(Arena *arena, const Target *target, Report *report) {
+    const Launch *launch = target->subject.launch;
+    report->sweep = target->sweep;
+    /* Two launches of a capture may differ only in their parameters. */
+    if (launch && launch->path)
+        report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));
+    VEC_EACH (note, target->notes) VEC_PUSH(arena, report->notes, *note);
+    VEC_EACH (gap, target->gaps)
+        VEC_PUSH(arena, report->obstacles, (Obstacle){.message = arena_printf(arena, "other launches: %s", *gap)});
 }

@@ -3,6 +3,7 @@
 #include "reports/baseline.h"
 
 #include "base/demangle.h"
+#include "reports/json_read.h"
 #include "reports/writer.h"
 
 enum { BASELINE_VERSION = 1 };
@@ -76,23 +77,8 @@ const char *baseline_text(Arena *arena, const Reports *reports) {
     return json_to_text(arena, json_pack("{si so}", "version", BASELINE_VERSION, "accepted", set_of(keys)));
 }
 
-static json_t *read_json(Diag *diag, const char *path) {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) failure = NULL;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, &failure)) {
-        diag_error(diag, NOWHERE, "%s", failure->message);
-        return NULL;
-    }
-    size_t mark = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
-    json_error_t error;
-    json_t *value = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
-    if (!value) diag_error(diag, (Loc){path, error.line, error.column}, "not a baseline: %s", error.text);
-    return value;
-}
-
 bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baseline) {
-    json_auto_t *document = read_json(diag, path);
+    json_auto_t *document = json_read_file(diag, path, "a baseline");
     if (!document) return false;
     Loc loc = {.file = path};
     json_int_t version = json_integer_value(json_object_get(document, "version"));

@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "reports/writer.h"
 
-enum { JSON_REPORT_VERSION = 1, LONGEST_QUOTE = 400 };
+enum { LONGEST_QUOTE = 400 };
 
 json_t *json_text(const char *text) {
     if (!text) return json_null();

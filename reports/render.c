@@ -19,20 +19,12 @@ void writer_begin_report(Writer *writer, const Report *report) {
     writer->sources.ptx_path = report->ptx_path;
 }
 
-static bool same_finding(const Finding *a, const Finding *b) {
-    if (a->kind != b->kind || a->severity != b->severity || !a->sites.count || a->sites.count != b->sites.count)
-        return false;
-    for (size_t i = 0; i < a->sites.count; i++)
-        if (a->sites.at[i].site.ptx_line != b->sites.at[i].site.ptx_line) return false;
-    return true;
-}
-
 bool writer_has_shown(const Writer *writer, const Finding *finding) {
     const Report *current = writer->report;
     for (const Report *earlier = writer->reports->at; earlier < current; earlier++) {
         if (g_strcmp0(earlier->kernel, current->kernel) || g_strcmp0(earlier->ptx_path, current->ptx_path)) continue;
         VEC_EACH (other, earlier->findings)
-            if (same_finding(finding, other)) return true;
+            if (findings_are_same(finding, other)) return true;
     }
     return false;
 }

@@ -9,6 +9,8 @@
 #define AS_FORMAT(id, name) FORMAT_##id,
 typedef enum { REPORT_FORMATS(AS_FORMAT) FORMAT_COUNT } Format;
 
+enum { JSON_REPORT_VERSION = 1 };
+
 const char *format_name(Format format);
 /* FORMAT_COUNT if there is none. */
 Format format_named(const char *name);

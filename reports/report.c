@@ -2,6 +2,14 @@
 
 bool finding_fails(const Finding *finding) { return finding->severity == SEVERITY_ERROR && !finding->accepted; }
 
+bool findings_are_same(const Finding *a, const Finding *b) {
+    if (a->kind != b->kind || a->severity != b->severity || !a->sites.count || a->sites.count != b->sites.count)
+        return false;
+    for (size_t i = 0; i < a->sites.count; i++)
+        if (a->sites.at[i].site.ptx_line != b->sites.at[i].site.ptx_line) return false;
+    return true;
+}
+
 const Site *finding_site(const Finding *finding) {
     static const Site nowhere = {0};
     if (finding->sites.count) return &finding->sites.at[0].site;

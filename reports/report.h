@@ -106,6 +106,8 @@ const char *verdict_name(Verdict verdict);
 const char *severity_name(Severity severity);
 
 bool finding_fails(const Finding *finding);
+/* For two findings in one kernel. One with no site is like no other. */
+bool findings_are_same(const Finding *a, const Finding *b);
 /* Where a finding is reported: its first site, or else its first waiter. ptx_line is 0 if it has neither. */
 const Site *finding_site(const Finding *finding);
 /* The first report of a sweep that is a violation, or NULL. */

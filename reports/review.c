@@ -7,6 +7,7 @@ enum { REVIEW_JSON_VERSION = 1, LONGEST_QUOTE = 120 };
 
 static const char *const fate_names[] = {"introduced", "fixed", "unconfirmed", "remaining"};
 static const char *const outcome_names[] = {"caught", "warned", "survived", "inconclusive"};
+static const char *const kind_names[] = {"drop", "arrive", "alter"};
 
 /* Text and Markdown are one outline: a title, and lists under headings. */
 typedef struct {
@@ -93,8 +94,12 @@ static const char *json_document(Arena *arena, json_t *fields) {
     return json_to_text(arena, document);
 }
 
-bool is_review_format(Format format) {
-    return format == FORMAT_TEXT || format == FORMAT_JSON || format == FORMAT_MARKDOWN;
+const char *mutant_kind_name(MutantKind kind) { return kind_names[kind]; }
+const char *mutant_outcome_name(MutantOutcome outcome) { return outcome_names[outcome]; }
+
+Status mutation_status(const Mutation *mutation) {
+    Status status = report_status(&mutation->report);
+    return status == STATUS_VERIFIED && mutation->shortfall ? STATUS_INCONCLUSIVE : status;
 }
 
 Verdict differences_verdict(Arena *arena, const Differences *differences) {
@@ -224,12 +229,43 @@ static json_t *json_of_mutation(Arena *arena, const Mutation *mutation) {
     json_t *mutants = json_array();
     VEC_EACH (mutant, mutation->mutants) {
         json_t *entry = json_of_remark(&(Writer){.arena = arena}, &mutant->remark);
+        json_object_set_new(entry, "edit", json_string(kind_names[mutant->kind]));
         json_object_set_new(entry, "outcome", json_string(outcome_names[mutant->outcome]));
         json_object_set_new(entry, "reason", json_text(mutant->reason));
+        json_object_set_new(entry, "skeletons", json_of_strings(mutant->skeletons));
         json_array_append_new(mutants, entry);
     }
     return json_pack("{so so so}", "mutants", mutants, "shortfall", json_text(mutation->shortfall), "check",
                      json_of_report(arena, &mutation->report));
+}
+
+/* Those of one kind or, with MUTANT_KINDS, of all. Returns how many. */
+static size_t put_mutants(Outline *outline, const Mutation *mutation, const char *heading, MutantOutcome outcome,
+                          MutantKind kind) {
+    Arena *arena = outline->writer.arena;
+    size_t count = 0;
+    VEC_EACH (mutant, mutation->mutants) {
+        if (mutant->outcome != outcome || (kind != MUTANT_KINDS && mutant->kind != kind)) continue;
+        if (!count++) put_heading(outline, heading);
+        put_remark(outline, &mutant->remark, mutant->reason ? arena_printf(arena, " [%s]", mutant->reason) : "");
+        VEC_EACH (path, mutant->skeletons) put_item(outline, 1, arena_printf(arena, "kept in %s", *path));
+    }
+    return count;
+}
+
+static size_t put_survivors(Outline *outline, const Mutation *mutation) {
+    static const char *const lessons[] = {[MUTANT_DROPS] = "survived, so it is redundant in this launch",
+                                          [MUTANT_ARRIVES] = "survived, so the sync could be an arrive in this launch",
+                                          [MUTANT_ALTERS] = "survived, so this launch does not depend on the operand"};
+    size_t count = 0;
+    for (MutantKind kind = 0; kind < MUTANT_KINDS; kind++)
+        count += put_mutants(outline, mutation, lessons[kind], MUTANT_SURVIVED, kind);
+    if (!count) return 0;
+    put_conclusion(outline, "before you act on a survivor",
+                   "each was verified alone, and two may cover for each other; make one edit, then check again");
+    VEC_EACH (finding, mutation->report.findings)
+        if (finding->kind == KIND_LAUNCH_TOO_SMALL) put_finding(outline, finding);
+    return count;
 }
 
 const char *mutation_render(Arena *arena, const Mutation *mutation, Format format) {
@@ -237,12 +273,9 @@ const char *mutation_render(Arena *arena, const Mutation *mutation, Format forma
     Outline outline = outline_of_kernel(arena, &mutation->report, format);
     Strings counts = {0};
     for (MutantOutcome outcome = 0; outcome < MUTANT_OUTCOMES; outcome++) {
-        size_t count = 0;
-        VEC_EACH (mutant, mutation->mutants) {
-            if (mutant->outcome != outcome) continue;
-            if (!count++) put_heading(&outline, outcome_names[outcome]);
-            put_remark(&outline, &mutant->remark, mutant->reason ? arena_printf(arena, " [%s]", mutant->reason) : "");
-        }
+        size_t count = outcome == MUTANT_SURVIVED
+                           ? put_survivors(&outline, mutation)
+                           : put_mutants(&outline, mutation, outcome_names[outcome], outcome, MUTANT_KINDS);
         VEC_PUSH(arena, counts, arena_printf(arena, "%zu %s", count, outcome_names[outcome]));
     }
     if (mutation->shortfall)

@@ -42,10 +42,16 @@ typedef struct {
 
 typedef enum { MUTANT_CAUGHT, MUTANT_WARNED, MUTANT_SURVIVED, MUTANT_INCONCLUSIVE, MUTANT_OUTCOMES } MutantOutcome;
 
+/* What is done to the instruction: it is dropped, it arrives without waiting, or one of its operands changes. */
+typedef enum { MUTANT_DROPS, MUTANT_ARRIVES, MUTANT_ALTERS, MUTANT_KINDS } MutantKind;
+
 typedef struct {
+    size_t index; /* among the mutants of all shards */
     FindingSite remark;
+    MutantKind kind;
     MutantOutcome outcome;
     const char *reason; /* the kind of the finding, or why it is inconclusive; NULL for a survivor */
+    Strings skeletons;  /* the files that --keep wrote, one for each scenario */
 } Mutant;
 
 typedef struct {
@@ -54,7 +60,10 @@ typedef struct {
     const char *shortfall; /* why there are no mutants */
 } Mutation;
 
-bool is_review_format(Format format);
+const char *mutant_kind_name(MutantKind kind);
+const char *mutant_outcome_name(MutantOutcome outcome);
+Status mutation_status(const Mutation *mutation);
+
 /* The worst of the new reports. */
 Verdict differences_verdict(Arena *arena, const Differences *differences);
 

@@ -98,6 +98,15 @@ Chain site_chain(Arena *arena, const Site *site) {
     return chain;
 }
 
+#define UNKEPT_SUFFIX " (PTX)"
+
+const char *unkept_name(Arena *arena, const char *origin) { return arena_printf(arena, "%s" UNKEPT_SUFFIX, origin); }
+
+const char *unkept_origin(Arena *arena, const char *ptx_path) {
+    if (!ptx_path || !g_str_has_suffix(ptx_path, UNKEPT_SUFFIX)) return NULL;
+    return arena_strndup(arena, ptx_path, strlen(ptx_path) - strlen(UNKEPT_SUFFIX));
+}
+
 const char *tidy_path(Arena *arena, const char *path) {
     g_autofree char *here = g_get_current_dir();
     g_autofree char *whole = g_canonicalize_filename(path, here);

@@ -37,6 +37,11 @@ typedef struct {
 
 Chain site_chain(Arena *arena, const Site *site);
 
+/* The path in messages and reports of PTX that was made from a source or a program and then removed. */
+const char *unkept_name(Arena *arena, const char *origin);
+/* That source or program, or NULL for any other path. */
+const char *unkept_origin(Arena *arena, const char *ptx_path);
+
 /* Without "..", and relative to the current folder if it lies there. */
 const char *tidy_path(Arena *arena, const char *path);
 const char *file_name(const char *path);

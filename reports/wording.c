@@ -44,6 +44,8 @@ const char *joined(Arena *arena, Strings parts, const char *separator) {
 Loc site_loc(Arena *arena, const Report *report, const Site *site) {
     Chain chain = site_chain(arena, site);
     if (chain.own.count) return (Loc){.file = tidy_path(arena, chain.own.at[0]->file), .line = chain.own.at[0]->line};
+    const char *origin = unkept_origin(arena, report->ptx_path);
+    if (origin) return (Loc){.file = tidy_path(arena, origin)};
     return (Loc){.file = report->ptx_path ? tidy_path(arena, report->ptx_path) : NULL, .line = site->ptx_line};
 }
 
@@ -118,7 +120,7 @@ const char *agreeing(Arena *arena, const char *who, const char *what) {
     if (!who || !what || !g_regex_match_simple("(warps|lanes) \\d|warp \\d.*warp \\d", who, G_REGEX_RAW, 0))
         return what;
     int length = (int)strcspn(what, " ");
-    if (!length || what[length - 1] != 's') return what;
+    if (length < 2 || what[length - 1] != 's' || what[length - 2] == 's') return what;
     int ending = g_str_has_prefix(what, "passes") || g_str_has_prefix(what, "touches") ? 2 : 1;
     return arena_printf(arena, "%.*s%s", length - ending, what, what + length);
 }

@@ -71,12 +71,8 @@ static const Skeleton *skeleton_of(Arena *arena, const Subject *subject, const C
     return skeleton;
 }
 
-bool review_diff(Arena *arena, Diag *diag, const Subject *old, const Subject *new, const CheckOptions *options,
+void review_diff(Arena *arena, const Subject *old, const Subject *new, const CheckOptions *options,
                  Difference *difference) {
-    *difference = (Difference){0};
-    if (!check_subject(arena, diag, old, options, &difference->old) ||
-        !check_subject(arena, diag, new, options, &difference->new))
-        return false;
     compare_findings(arena, difference);
     if (g_strcmp0(difference->old.launch, difference->new.launch) != 0)
         VEC_PUSH(arena, difference->notes,
@@ -86,5 +82,4 @@ bool review_diff(Arena *arena, Diag *diag, const Subject *old, const Subject *ne
     const Skeleton *before = skeleton_of(arena, old, options, "old", &difference->notes);
     const Skeleton *after = before ? skeleton_of(arena, new, options, "new", &difference->notes) : NULL;
     if (after) compare_protocols(arena, before, after, difference);
-    return true;
 }

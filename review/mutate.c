@@ -1,8 +1,8 @@
 /* Breaks each synchronization instruction of a verified launch in turn, in every warp that runs it. */
 #include "review/review.h"
 
+#include "base/parallel.h"
 #include "check/words.h"
-#include "review/trial.h"
 
 enum { EXTRA_BYTES = 16 };
 
@@ -72,37 +72,67 @@ static Edits mutants_of(Arena *arena, const Bench *bench) {
     return mutator.edits;
 }
 
-static Mutant judge(Arena *arena, const Trial *base, const Trial *trial) {
-    VEC_EACH (finding, trial->report.findings)
-        if (finding_fails(finding)) return (Mutant){.outcome = MUTANT_CAUGHT, .reason = kind_name(finding->kind)};
-    VEC_EACH (obstacle, trial->report.obstacles)
-        return (Mutant){.outcome = MUTANT_INCONCLUSIVE, .reason = obstacle->message};
-    Strings warnings = new_warnings(arena, base, trial);
-    return warnings.count ? (Mutant){.outcome = MUTANT_WARNED, .reason = warnings.at[0]}
-                          : (Mutant){.outcome = MUTANT_SURVIVED};
+static MutantKind kind_of(const Edit *edit) {
+    if (edit->kind != EDIT_DROP) return MUTANT_ALTERS;
+    return edit->kinds == OP_BIT(OP_BAR_WAIT) ? MUTANT_ARRIVES : MUTANT_DROPS;
 }
 
-bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Mutation *mutation) {
-    *mutation = (Mutation){.shortfall = "only a verified launch is mutated"};
-    Bench bench;
+static MutantOutcome judge(Arena *arena, const Trial *base, const Trial *trial, const char **reason) {
+    VEC_EACH (finding, trial->report.findings)
+        if (finding_fails(finding)) return *reason = kind_name(finding->kind), MUTANT_CAUGHT;
+    VEC_EACH (obstacle, trial->report.obstacles) return *reason = obstacle->message, MUTANT_INCONCLUSIVE;
+    Strings warnings = new_warnings(arena, base, trial);
+    VEC_EACH (warning, warnings) return *reason = *warning, MUTANT_WARNED;
+    return MUTANT_SURVIVED;
+}
+
+typedef struct {
+    MutationRun *run;
+    Trial base;
+} Testing;
+
+static void test_mutant(const Task *task, void *data) {
+    const Testing *testing = data;
+    const MutationRun *run = testing->run;
+    Mutant *mutant = &run->mutation.mutants.at[task->index];
+    Arena *scratch = arena_new();
+    Bench bench = bench_for_task(scratch, &run->bench, task);
+    Trial trial =
+        bench_try(scratch, &bench, (Edits){&run->edits.at[mutant->index], 1, 1}, bench.options->timeout_seconds, false);
+    const char *reason = NULL;
+    mutant->outcome = judge(scratch, &testing->base, &trial, &reason);
+    mutant->reason = reason ? arena_strdup(task->arena, reason) : NULL;
+    arena_free(scratch);
+}
+
+bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, MutationRun *run) {
+    *run = (MutationRun){.mutation.shortfall = "only a verified launch is mutated"};
+    Mutation *mutation = &run->mutation;
     if (!check_subject(arena, diag, subject, options, &mutation->report)) return false;
     if (report_verdict(&mutation->report) != VERDICT_VERIFIED) return true;
-    if (!bench_open(arena, diag, subject, options, &bench)) return false;
-    if ((mutation->shortfall = bench.gap)) return true;
-    Trial base = bench_try(arena, &bench, (Edits){0}, options->timeout_seconds, false);
-    if (base.verdict != VERDICT_VERIFIED) {
+    if (!bench_open(arena, diag, subject, options, &run->bench)) return false;
+    if ((mutation->shortfall = run->bench.gap)) return true;
+    Testing testing = {run, bench_try(arena, &run->bench, (Edits){0}, options->timeout_seconds, false)};
+    if (testing.base.verdict != VERDICT_VERIFIED) {
         mutation->shortfall = "only the PTX can verify this launch, and mutants are made of skeletons";
         return !diag->failed;
     }
-    Edits edits = mutants_of(arena, &bench);
-    Roles roles = bench_roles(arena, &bench);
-    for (size_t index = 0; index < edits.count && !diag->failed; index++) {
-        Edit *edit = &edits.at[index];
-        Trial trial = bench_try(arena, &bench, (Edits){edit, 1, 1}, options->timeout_seconds, false);
-        Mutant mutant = judge(arena, &base, &trial);
-        mutant.remark = (FindingSite){
-            edit->statement, roles_text(arena, &roles, statement_warps(&roles, &edit->statement)), edit->words};
-        VEC_PUSH(arena, mutation->mutants, mutant);
+    run->edits = mutants_of(arena, &run->bench);
+    Roles roles = bench_roles(arena, &run->bench);
+    for (size_t index = options->shard; index < run->edits.count; index += options->shards) {
+        const Edit *edit = &run->edits.at[index];
+        const char *who = roles_text(arena, &roles, statement_warps(&roles, &edit->statement));
+        VEC_PUSH(arena, mutation->mutants, (Mutant){index, {edit->statement, who, edit->words}, .kind = kind_of(edit)});
     }
-    return !diag->failed;
+    return parallel_run(arena, diag, mutation->mutants.count, options->jobs, test_mutant, &testing);
+}
+
+const Skeleton *mutant_skeleton(Arena *arena, const MutationRun *run, const Mutant *mutant, size_t scenario) {
+    Edits edits = {&run->edits.at[mutant->index], 1, 1};
+    Skeleton *skeleton = skeleton_edit(arena, run->bench.scenarios.at[scenario], edits).skeleton;
+    skeleton_retime(skeleton);
+    /* The site of added ops, of which a mutant has none, has a line that XML cannot hold. */
+    VEC_EACH (site, skeleton->sites)
+        if (site->ptx_line < 0) site->ptx_line = 0;
+    return skeleton;
 }

@@ -14,6 +14,7 @@ typedef struct {
     size_t damage; /* before the last idea */
     unsigned waits;
     bool is_tried;
+    const Trial *trial; /* NULL until it is checked, which may be ahead of its turn */
 } Candidate;
 
 typedef struct {
@@ -55,10 +56,14 @@ static bool has_time(const Search *search) {
     return !search->bench.diag->failed && g_get_monotonic_time() < search->deadline;
 }
 
-static Trial attempt(Search *search, Edits edits) {
+static Trial try_in_time(Arena *arena, const Search *search, const Bench *bench, Edits edits) {
     int64_t left = (search->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+    return bench_try(arena, bench, edits, (unsigned)MAX(left, 1), true);
+}
+
+static Trial attempt(Search *search, Edits edits) {
     search->advice->tried += edits.count > 0;
-    return bench_try(search->arena, &search->bench, edits, (unsigned)MAX(left, 1), true);
+    return try_in_time(search->arena, search, &search->bench, edits);
 }
 
 /* Scenarios that were not reached count most, then errors. */
@@ -114,11 +119,38 @@ static bool goes_before(const Candidate *a, const Candidate *b) {
                                               : a->waits < b->waits;
 }
 
-static Candidate *next_candidate(const Search *search) {
+/* The best that has not had its turn; with `unchecked`, the best of those that has no trial either. */
+static Candidate *next_candidate(const Search *search, bool unchecked) {
     Candidate *best = NULL;
     VEC_EACH (candidate, search->candidates)
-        if (!candidate->is_tried && (!best || goes_before(candidate, best))) best = candidate;
+        if (!candidate->is_tried && !(unchecked && candidate->trial) && (!best || goes_before(candidate, best)))
+            best = candidate;
     return best;
+}
+
+typedef struct {
+    const Search *search;
+    VEC(Candidate *) candidates;
+    Trial *trials;
+} Batch;
+
+static void check_candidate(const Task *task, void *data) {
+    const Batch *batch = data;
+    Bench bench = bench_for_task(task->arena, &batch->search->bench, task);
+    Edits edits = edits_of(task->arena, batch->candidates.at[task->index]->ideas, NULL);
+    batch->trials[task->index] = try_in_time(task->arena, batch->search, &bench, edits);
+}
+
+/* Spare jobs check the candidates that are likely to come next. Each still waits for its turn, so the result is the
+ * same with any number of jobs. */
+static void check_ahead(Search *search, Candidate *first) {
+    unsigned jobs = search->bench.options->jobs;
+    Batch batch = {search, .trials = NEW_ARRAY(search->arena, Trial, jobs)};
+    for (Candidate *next = first; next && batch.candidates.count < jobs; next = next_candidate(search, true)) {
+        next->trial = &batch.trials[batch.candidates.count];
+        VEC_PUSH(search->arena, batch.candidates, next);
+    }
+    parallel_run(search->arena, search->bench.diag, batch.candidates.count, jobs, check_candidate, &batch);
 }
 
 static bool is_better(const Fix *a, const Fix *b) {
@@ -179,12 +211,15 @@ static const char *find_fixes(Search *search) {
     expand(search, (Proposals){0}, &search->base);
     size_t limit = MOST_ATTEMPTS;
     for (Candidate *next; has_time(search) && advice->tried < limit && advice->fixes.count < MOST_FIXES &&
-                          (next = next_candidate(search));) {
+                          (next = next_candidate(search, false));) {
         next->is_tried = true;
         Candidate candidate = *next;
         Edits edits = edits_of(search->arena, candidate.ideas, NULL);
         if (is_reported(search, edits)) continue;
-        Trial trial = attempt(search, edits);
+        if (!next->trial) check_ahead(search, next);
+        if (search->bench.diag->failed) break;
+        advice->tried++;
+        Trial trial = *next->trial;
         if (trial.verdict == VERDICT_VERIFIED) {
             keep_shortest(search, candidate.ideas, &trial);
             limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);

@@ -53,6 +53,14 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
     return !diag->failed;
 }
 
+Bench bench_for_task(Arena *arena, const Bench *bench, const Task *task) {
+    CheckOptions *options = arena_copy(arena, bench->options, sizeof *options);
+    options->jobs = task->jobs;
+    Bench own = *bench;
+    own.diag = task->diag, own.options = options;
+    return own;
+}
+
 Roles bench_roles(Arena *arena, const Bench *bench) {
     Skeleton *all = arena_copy(arena, bench->scenarios.at[0], sizeof *all);
     all->ctas = (__typeof__(all->ctas)){0};

@@ -1,6 +1,7 @@
 /* Checks a launch with edits, on the skeleton of each of its scenarios. */
 #ifndef WARPSPIN_REVIEW_TRIAL_H
 #define WARPSPIN_REVIEW_TRIAL_H
+#include "base/parallel.h"
 #include "check/check.h"
 #include "review/edit.h"
 
@@ -20,6 +21,8 @@ typedef struct {
 
 /* False, with diag filled, for bad input. */
 bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Bench *bench);
+/* The same scenarios, with the task's diag and its share of the jobs. */
+Bench bench_for_task(Arena *arena, const Bench *bench, const Task *task);
 /* Over all scenarios. */
 Roles bench_roles(Arena *arena, const Bench *bench);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error

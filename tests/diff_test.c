@@ -82,10 +82,10 @@ TEST(refuses_bad_usage) {
         const char *cause;
     } refusals[] = {
         {RUN_WARPSPIN("diff", path), "needs two inputs"},
-        {RUN_WARPSPIN("diff", "--strict", path, path), "needs two inputs"},
+        {RUN_WARPSPIN("diff", path, path, path), "needs two inputs"},
         {RUN_WARPSPIN("diff", "missing.ptx", path), "missing.ptx: error: cannot read"},
-        {RUN_WARPSPIN("diff", path, path, "--format", "html"), "only check writes html"},
-        {RUN_WARPSPIN("diff", path, path, "--baseline", "b.json"), "only check reads and writes baselines"},
+        {RUN_WARPSPIN("diff", path, path, "--format", "html"), "diff does not write 'html'"},
+        {RUN_WARPSPIN("diff", path, path, "--baseline", "b.json"), "unknown option '--baseline'"},
         {RUN_WARPSPIN("diff", path, SSD(fixed), "-o", path), "is not overwritten"},
     };
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {

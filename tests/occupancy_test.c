@@ -146,9 +146,9 @@ TEST(bad_usage_is_refused) {
     static const char *const cases[][3] = {
         {"--regs=32", "--block=32", "needs an input, or --arch"},
         {"--arch=sm_90", "--block=2048", "at most 1024 threads"},
-        {"--arch=sm_90", "--format=xml", "text or json"},
+        {"--arch=sm_90", "--format=xml", "the formats are text, json"},
         {"--arch=sm_35", "--carveout=8", "it has 16, 32, 48"},
-        {"--arch=sm_90", "--frobnicate", "cannot use '--frobnicate'"},
+        {"--arch=sm_90", "--frobnicate", "unknown option '--frobnicate'"},
         {KERNELS, "--kernel=plain", "add --block"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
