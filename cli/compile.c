@@ -121,6 +121,6 @@ bool compile_source(Arena *arena, Diag *diag, const Options *options, Input *inp
     if (must_guess)
         VEC_PUSH(arena, input->notes,
                  arena_printf(arena, "compiled for %s; --arch picks another target", attempt->target));
-    input->path = attempt->path;
+    input->path = attempt->path, input->target_is_guessed = must_guess;
     return !diag->failed;
 }

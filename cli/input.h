@@ -5,10 +5,11 @@
 
 typedef struct {
     const char *path;
-    const char *origin;  /* the source or the program that `path` was made from, or NULL */
-    const char *scratch; /* the temporary folder that then holds it */
-    Strings notes;       /* what a verdict must state of how it was made */
-    Strings gaps;        /* why launches of the program may be missing */
+    const char *origin;     /* the source or the program that `path` was made from, or NULL */
+    const char *scratch;    /* the temporary folder that then holds it */
+    bool target_is_guessed; /* nothing said which device to compile for */
+    Strings notes;          /* what a verdict must state of how it was made */
+    Strings gaps;           /* why launches of the program may be missing */
 } Input;
 
 /* input_close must follow, whether it fails or not. */

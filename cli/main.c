@@ -2,8 +2,10 @@
 #include "cli/commands.h"
 #include "reports/wording.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
@@ -65,7 +67,14 @@ static int dispatch(Diag *diag, int argc, char **argv) {
     return command_failed(diag);
 }
 
+/* A stream that was closed must not lend its number to a file. Writing to it still fails. */
+static void hold_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    hold_standard_streams();
     Diag diag = {0};
     int status = dispatch(&diag, argc, argv);
     if (status == STATUS_BAD_INPUT || (fflush(stdout) == 0 && !ferror(stdout))) return status;

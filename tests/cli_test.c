@@ -42,14 +42,15 @@ static const char *saved(Arena *arena, Diag *diag, int number, Launch launch) {
 }
 
 TEST(help_and_version) {
-    ASSERT_CONTAINS(RUN_WARPSPIN("--help").out, "warpspin check run");
+    ASSERT_CONTAINS(RUN_WARPSPIN("--help").out, "warpspin check kernel.cu");
     CU_ASSERT(g_regex_match_simple("^warpspin \\d+\\.\\d+\\.\\d+$", RUN_WARPSPIN("--version").out, 0, 0));
-    const char *commands[] = {"check", "extract", "model"};
+    const char *commands[] = {"check",   "diff",    "suggest", "mutate",   "merge",
+                              "capture", "extract", "model",   "occupancy"};
     for (size_t i = 0; i < LENGTH(commands); i++) {
         Ran ran = RUN_WARPSPIN(commands[i], "--help");
         ASSERT_NUMBER(ran.status, 0);
-        ASSERT_CONTAINS(ran.out, arena_printf(arena, "examples:\n  warpspin %s ", commands[i]));
-        ASSERT_CONTAINS(ran.out, "--block X[,Y[,Z]]");
+        ASSERT_CONTAINS(ran.out, arena_printf(arena, "\n  warpspin %s ", commands[i]));
+        ASSERT_CONTAINS(ran.out, "  --output ");
         ASSERT_TEXT(RUN_WARPSPIN("help", commands[i]).out, ran.out);
     }
     ASSERT_NUMBER(RUN_PROGRAM(built_path("warpspin")).status, 2);

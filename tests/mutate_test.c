@@ -61,3 +61,17 @@ TEST(mutates_only_a_verified_launch) {
     ASSERT_NUMBER(ran.status, 1);
     ASSERT_CONTAINS(ran.out, "only a verified launch is mutated");
 }
+
+TEST(says_what_each_survivor_means_and_keeps_its_skeleton) {
+    const char *input = protocol_file(
+        arena, "k.xml", STORE "; 30: fence order='acq_rel' scope='cta';" BAR_SYNC(20) "|" BAR_SYNC(21) ";" LOAD);
+    Ran ran = RUN_WARPSPIN("mutate", input, "--keep", temp_path("kept"));
+    ASSERT_CONTAINS(ran.out, "redundant in this launch:\n  warp 0: drop this fence\n");
+    ASSERT_CONTAINS(ran.out, "could be an arrive in this launch:\n  warp 0: arrive at this barrier without waiting\n");
+    ASSERT_TEXT(RUN_PROGRAM("ls", temp_path("kept")).out, "mutant-1.xml\nmutant-4.xml\n");
+    const char *fenceless = temp_path("kept/mutant-1.xml"), *arriving = temp_path("kept/mutant-4.xml");
+    ASSERT_CONTAINS(ran.out, arriving);
+    CU_ASSERT_PTR_NULL(strstr(read_text(fenceless), "<fence"));
+    ASSERT_CONTAINS(read_text(arriving), "<fence");
+    ASSERT_NUMBER(RUN_WARPSPIN("check", arriving).status, 0);
+}
