@@ -40,6 +40,7 @@ static void add_search(Arena *arena, Report *report, const Report *other) {
 
 static Status merge_checks(Arena *arena, Diag *diag, const Options *options, const Shards *shards) {
     size_t count = shards->documents.count;
+    g_assert(count);
     Reports *shares = NEW_ARRAY(arena, Reports, count), reports = {0};
     Baseline baseline;
     if (!verdict_prepare(arena, diag, options, options->inputs, &baseline)) return STATUS_BAD_INPUT;
@@ -66,6 +67,7 @@ static bool suits_mutants(Diag *diag, const Options *options) {
 
 static Status merge_mutants(Arena *arena, Diag *diag, const Options *options, const Shards *shards) {
     size_t count = shards->documents.count;
+    g_assert(count);
     Mutation *shares = NEW_ARRAY(arena, Mutation, count);
     if (!suits_mutants(diag, options)) return STATUS_BAD_INPUT;
     for (size_t i = 0; i < count; i++)

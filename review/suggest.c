@@ -141,9 +141,9 @@ static void check_candidate(const Task *task, void *data) {
     batch->trials[task->index] = try_in_time(task->arena, batch->search, &bench, edits);
 }
 
-/* Spare jobs check the candidates that are likely to come next. Each still waits for its turn, so the result is the
- * same with any number of jobs. */
-static void check_ahead(Search *search, Candidate *first) {
+/* Returns the trial of `first`. Spare jobs check the candidates that are likely to come next. Each still waits for its
+ * turn, so the result is the same with any number of jobs. */
+static const Trial *check_ahead(Search *search, Candidate *first) {
     unsigned jobs = search->bench.options->jobs;
     Batch batch = {search, .trials = NEW_ARRAY(search->arena, Trial, jobs)};
     for (Candidate *next = first; next && batch.candidates.count < jobs; next = next_candidate(search, true)) {
@@ -151,6 +151,7 @@ static void check_ahead(Search *search, Candidate *first) {
         VEC_PUSH(search->arena, batch.candidates, next);
     }
     parallel_run(search->arena, search->bench.diag, batch.candidates.count, jobs, check_candidate, &batch);
+    return batch.trials;
 }
 
 static bool is_better(const Fix *a, const Fix *b) {
@@ -216,10 +217,9 @@ static const char *find_fixes(Search *search) {
         Candidate candidate = *next;
         Edits edits = edits_of(search->arena, candidate.ideas, NULL);
         if (is_reported(search, edits)) continue;
-        if (!next->trial) check_ahead(search, next);
+        Trial trial = *(next->trial ? next->trial : check_ahead(search, next));
         if (search->bench.diag->failed) break;
         advice->tried++;
-        Trial trial = *next->trial;
         if (trial.verdict == VERDICT_VERIFIED) {
             keep_shortest(search, candidate.ideas, &trial);
             limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);
