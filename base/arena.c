@@ -9,6 +9,13 @@
 /* From LARGE bytes on, an allocation has a block to itself, so that a growing array can move without waste. */
 enum { LARGE = 16 * 1024, SHARED_BLOCK = 128 * 1024 };
 
+/* AddressSanitizer sees an overrun only at the end of a block. */
+#ifdef ARENA_SEPARATE_BLOCKS
+enum { FEWEST_BYTES_ALONE = 1 };
+#else
+enum { FEWEST_BYTES_ALONE = LARGE };
+#endif
+
 typedef struct Block {
     alignas(max_align_t) struct Block *previous;
     struct Block *next;
@@ -67,7 +74,7 @@ void arena_free(Arena *arena) {
 }
 
 void *arena_alloc(Arena *arena, size_t size) {
-    if (size >= LARGE) return add_block(arena, size);
+    if (size >= FEWEST_BYTES_ALONE) return add_block(arena, size);
     size = size ? (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1) : alignof(max_align_t);
     if (size > arena->room) {
         arena->unused = add_block(arena, SHARED_BLOCK);

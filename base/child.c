@@ -31,6 +31,8 @@ static void prepare(gpointer data) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != running->parent) _exit(EXIT_FAILURE);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    rlim_t bytes = (rlim_t)running->child.memory_mib << 20;
+    if (bytes) setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes});
 }
 
 static pid_t start(void *data) {

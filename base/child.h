@@ -14,6 +14,7 @@ typedef struct {
     const char *folder;      /* its working folder and its TMPDIR, from scratch_folder; NULL keeps ours */
     const char *input;       /* the path of its standard input; NULL is empty */
     int64_t deadline;        /* as g_get_monotonic_time counts; 0 is none */
+    unsigned memory_mib;     /* the address space of each of its processes; 0 is no limit */
 } Child;
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "base/xml.h"
 
+#include "base/file.h"
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
-#include <limits.h>
 #include <string.h>
 
 typedef struct {
@@ -60,16 +60,17 @@ static bool is_valid(Reading *reading, const XmlFormat *format, xmlDoc *document
 }
 
 xmlDoc *xml_parse(Diag *diag, const XmlFormat *format, const char *path, const char *text, size_t size) {
-    if (size == 0 || size > INT_MAX) {
-        diag_error(diag, (Loc){.file = path}, size ? "the file is over the limit of 2 GiB" : "the file is empty");
-        return NULL;
-    }
+    if (size == 0) diag_error(diag, (Loc){.file = path}, "the file is empty");
+    if (size == 0 || !file_is_within_limit(diag, path, XML_MAX_FILE_MIB, size)) return NULL;
     Reading reading = {.diag = diag, .path = path};
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &reading;
     parser->sax->serror = note_parser_fault;
     parser->sax->internalSubset = refuse_doctype;
+    /* Faults of the encoding bypass the parser's handler, and would be printed. */
+    xmlSetStructuredErrorFunc(&reading, note_fault);
     xmlDoc *document = xmlCtxtReadMemory(parser, text, (int)size, NULL, NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeParserCtxt(parser);
     if (document && !reading.failed && is_valid(&reading, format, document)) return document;
     diag_error(diag, (Loc){.file = path}, "not well-formed XML");
@@ -78,12 +79,9 @@ xmlDoc *xml_parse(Diag *diag, const XmlFormat *format, const char *path, const c
 }
 
 xmlDoc *xml_read(Diag *diag, const XmlFormat *format, const char *path) {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) error = NULL;
     size_t size;
-    if (g_file_get_contents(path, &text, &size, &error)) return xml_parse(diag, format, path, text, size);
-    diag_error(diag, NOWHERE, "%s", error->message);
-    return NULL;
+    g_autofree char *text = file_read(diag, path, XML_MAX_FILE_MIB, &size);
+    return text ? xml_parse(diag, format, path, text, size) : NULL;
 }
 
 xmlDoc *xml_new(const XmlFormat *format) {

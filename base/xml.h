@@ -7,6 +7,8 @@
 #include <libxml/tree.h>
 #include <stdint.h>
 
+enum { XML_MAX_FILE_MIB = 32 };
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "skeleton/xml_fields.h"
 #include "skeleton/xml_stream.h"
 
-enum { MOST_RUNS = 1 << 26, MOST_CTAS = 1 << 20, DEEPEST = 4 };
+enum { MOST_RUNS = 1 << 24, MOST_WARPS = 1 << 22, DEEPEST = 4 };
 
 typedef struct {
     const char *noun;
@@ -191,7 +191,8 @@ static bool start_apart(Reading *reading, XmlElement *element) {
 
 static bool start_cta(Reading *reading, XmlElement *element) {
     Skeleton *skeleton = reading->skeleton;
-    if (skeleton->ctas.count == MOST_CTAS) return FAIL("is past the limit of %d CTAs", MOST_CTAS);
+    if ((skeleton->ctas.count + 1) * skeleton->warps_per_cta > MOST_WARPS)
+        return FAIL("is past the limit of %d warps", MOST_WARPS);
     Cta cta = DEFAULT_CTA;
     cta.warps = NEW_ARRAY(reading->arena, Warp, skeleton->warps_per_cta);
     for (uint32_t i = 0; i < skeleton->warps_per_cta; i++) cta.warps[i] = DEFAULT_WARP;

@@ -96,7 +96,10 @@ bool xml_stream(Diag *diag, const char *path, XmlHandlers handlers, void *data) 
     stream.parser = xmlCreateIOParserCtxt(&sax, &stream, read_bytes, NULL, file, XML_CHAR_ENCODING_NONE);
     /* NOENT turns &amp; into its character. With no DOCTYPE there are no entities beyond XML's own five. */
     xmlCtxtUseOptions(stream.parser, XML_PARSE_NONET | XML_PARSE_NOENT);
+    /* Faults of the encoding bypass the parser's handler, and would be printed. */
+    xmlSetStructuredErrorFunc(&stream, sax.serror);
     bool parsed = xmlParseDocument(stream.parser) == 0;
+    xmlSetStructuredErrorFunc(NULL, NULL);
     xmlFreeParserCtxt(stream.parser);
     fclose(file);
     return !stream.stopped && (parsed || diag_error(diag, (Loc){.file = path}, "not well-formed XML"));

@@ -4,12 +4,14 @@
 
 #include "base/child.h"
 #include "base/embed.h"
+#include "base/file.h"
 #include "base/scratch.h"
 #include <glib.h>
 #include <signal.h>
 
 EMBED(sketch_library, "models/sketch.pml");
 
+enum { MOST_SKETCH_MIB = 4, MOST_MEMORY_MIB = 2048 };
 #define MOST_STATEMENTS "1000000"
 #define COPY "main.pml"
 #define QUIT "q\n"
@@ -36,12 +38,10 @@ static const char *matched(Arena *arena, const char *pattern, const char *text, 
 static const char *prepared_text(Simulation *run, Strings defines) {
     Arena *arena = run->arena;
     Loc file = {.file = run->path};
-    g_autofree char *text = NULL;
-    g_autoptr(GError) error = NULL;
     size_t size;
-    if (!g_file_get_contents(run->path, &text, &size, &error))
-        diag_error(run->diag, file, "cannot read: %s", error->message);
-    else if (strlen(text) != size)
+    g_autofree char *text = file_read(run->diag, run->path, MOST_SKETCH_MIB, &size);
+    if (!text) return NULL;
+    if (strlen(text) != size)
         diag_error(run->diag, file, "this is not a text file in UTF-8");
     else if (matched(arena, "\\bc_(code|expr)\\s*[{[]", text, 0))
         diag_error(run->diag, file, "a sketch cannot have embedded C, which generated models do; run those with spin");
@@ -69,7 +69,7 @@ static bool simulate(Simulation *run, const char *text) {
     const char *folder = scratch_folder(arena, diag);
     if (!folder) return false;
     Child spin = {argv, folder, scratch_write(arena, diag, folder, "answers", QUIT, strlen(QUIT)),
-                  g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC};
+                  g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC, MOST_MEMORY_MIB};
     bool ran = spin.input && scratch_write(arena, diag, folder, COPY, text, strlen(text)) &&
                scratch_write(arena, diag, folder, "sketch.pml", sketch_library, strlen(sketch_library)) &&
                child_run(arena, diag, spin, &run->spin);

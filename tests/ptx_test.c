@@ -342,8 +342,8 @@ TEST(files_that_cannot_be_read) {
     const char *huge = temp_file("huge.ptx", "");
     REQUIRE(truncate(huge, ((off_t)PTX_MAX_FILE_MIB << 20) + 1) == 0);
     const char *const cases[][2] = {{huge, "larger than the limit of 256 MiB"},
-                                    {temp_path("none.ptx"), "none.ptx: error: cannot read it"},
-                                    {temp_folder(), "cannot read it"},
+                                    {temp_path("none.ptx"), "none.ptx: error: cannot read: No such"},
+                                    {temp_folder(), "cannot read: Is a directory"},
                                     {temp_file("empty.ptx", ""), "expected '.version'"}};
     for (size_t index = 0; index < LENGTH(cases); index++) {
         *diag = (Diag){0};

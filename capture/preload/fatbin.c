@@ -1,5 +1,6 @@
 #include "capture/preload/fatbin.h"
 
+#include "extract/ptx/bounds.h"
 #include <glib.h>
 #include <limits.h>
 #include <lz4.h>
@@ -74,13 +75,15 @@ FatbinUnits fatbin_units(Arena *arena, const void *wrapper) {
 }
 
 char *fatbin_text(const FatbinEntry *entry) {
-    if (entry->plain_size >= INT_MAX || entry->stored_size >= INT_MAX) return NULL;
+    if (entry->plain_size > (size_t)PTX_MAX_FILE_MIB << 20 || entry->stored_size >= INT_MAX) return NULL;
     if (entry->compression == FATBIN_PLAIN) return g_strndup(entry->payload, entry->plain_size);
     char *text = g_malloc0(entry->plain_size + 1);
-    bool whole = entry->compression == FATBIN_ZSTD
-                     ? !ZSTD_isError(ZSTD_decompress(text, entry->plain_size, entry->payload, entry->stored_size))
-                     : LZ4_decompress_safe(entry->payload, text, (int)entry->stored_size, (int)entry->plain_size) > 0;
-    if (whole) return text;
+    /* Text that comes out short could still parse, with kernels missing. */
+    size_t size =
+        entry->compression == FATBIN_ZSTD
+            ? ZSTD_decompress(text, entry->plain_size, entry->payload, entry->stored_size)
+            : (size_t)LZ4_decompress_safe(entry->payload, text, (int)entry->stored_size, (int)entry->plain_size);
+    if (size == entry->plain_size) return text;
     g_free(text);
     return NULL;
 }

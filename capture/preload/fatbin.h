@@ -19,7 +19,7 @@ typedef VEC(FatbinEntries) FatbinUnits;
 /* From what a program passes to __cudaRegisterFatBinary: one translation unit, or all that were linked with -rdc.
  * There is always one, with no entries if that is not a fatbin. */
 FatbinUnits fatbin_units(Arena *arena, const void *wrapper);
-/* The text of a PTX entry, for g_free; NULL if it is damaged. */
+/* The text of a PTX entry, for g_free; NULL if it is damaged or over the limit of a PTX file. */
 char *fatbin_text(const FatbinEntry *entry);
 
 #endif

@@ -59,9 +59,11 @@ void contents_set_pointer(Arena *arena, Contents *contents, uint64_t offset, uin
 
 void contents_forget(Arena *arena, Contents *contents, uint64_t offset, uint64_t size) {
     drop_bounds(contents, offset, size);
-    Contents old = *contents;
-    memset(&contents->extents, 0, sizeof contents->extents);
-    VEC_EACH (extent, old.extents) {
+    size_t count = contents->extents.count;
+    g_autofree Extent *old = g_memdup2(contents->extents.at, count * sizeof *old);
+    contents->extents.count = 0;
+    for (size_t index = 0; index < count; index++) {
+        const Extent *extent = &old[index];
         uint64_t end = extent->offset + extent->size, resume = MAX(extent->offset, offset + size);
         if (extent->offset < offset)
             VEC_PUSH(arena, contents->extents,

@@ -12,11 +12,14 @@ EMBED(launch_schema, "extract/launch/launch.xsd");
 const XmlFormat launch_format = {"launch", 1, launch_schema};
 
 enum { LAST_WARP = 31 };
+/* Each buffer is compared with all others, and each <unknown> with all that precedes it. */
+enum { MOST_BUFFERS = 16384, MOST_UNKNOWNS = 4096, MOST_SIDE_FILE_GIB = 4 };
 
 typedef struct {
     Arena *arena;
     Diag *diag;
     Launch *launch;
+    uint64_t unknowns, side_file_bytes;
 } Reader;
 
 #define REFUSE(reader, element, ...) diag_error((reader)->diag, xml_loc((reader)->launch->path, element), __VA_ARGS__)
@@ -55,6 +58,8 @@ static bool read_shape(Reader *reader, xmlNode *element) {
 }
 
 static bool declare_buffer(Reader *reader, xmlNode *element) {
+    if (reader->launch->buffers.count == MOST_BUFFERS)
+        return REFUSE(reader, element, "this is past the limit of %d buffers", MOST_BUFFERS);
     Buffer buffer = {.name = xml_attribute(reader->arena, element, "name"),
                      .symbol = xml_attribute(reader->arena, element, "symbol"),
                      .address = xml_number(element, "address", 0),
@@ -143,6 +148,11 @@ static bool read_tensor_map(Reader *reader, xmlNode *element, Contents *contents
 
 static bool read_file(Reader *reader, xmlNode *element, Contents *contents, uint64_t at, uint64_t size) {
     const char *path = beside_launch(reader, xml_attribute(reader->arena, element, "path"));
+    if ((reader->side_file_bytes += size) > (uint64_t)MOST_SIDE_FILE_GIB << 30)
+        return REFUSE(reader, element, "this takes the launch's files past the limit of %d GiB", MOST_SIDE_FILE_GIB);
+    /* Opening a pipe could block for ever. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return REFUSE(reader, element, "%s is not a regular file", path);
     g_autoptr(GError) error = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, &error);
     if (!file) return REFUSE(reader, element, "%s", error->message);
@@ -175,6 +185,8 @@ static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {
     } else if (xml_is(element, "zeros")) {
         contents_set(arena, contents, at, size, NULL);
     } else if (xml_is(element, "unknown")) {
+        if (++reader->unknowns > MOST_UNKNOWNS)
+            return REFUSE(reader, element, "this is past the limit of %d <unknown> elements", MOST_UNKNOWNS);
         fault = read_unknown(arena, element, contents, at, size);
     } else {
         fault = contents_set_values(arena, contents, at, scalar_type((const char *)element->name),
@@ -259,7 +271,7 @@ bool launch_read(Arena *arena, Diag *diag, const char *path, Launch *launch) {
     if (!document) return false;
     xmlNode *root = xmlDocGetRootElement(document);
     *launch = (Launch){.path = arena_strdup(arena, path), .label = xml_attribute(arena, root, "label"), .carveout = -1};
-    Reader reader = {arena, diag, launch};
+    Reader reader = {arena, diag, .launch = launch};
     /* Buffers come first, since a pointer may name one that follows it. */
     XML_EACH (element, root)
         if (xml_is(element, "buffer") && !declare_buffer(&reader, element)) return false;

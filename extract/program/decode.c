@@ -7,6 +7,7 @@
 
 /* A recursive function is copied so many calls deep, and all such copies together get so many instructions. */
 enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000, MOST_RECURSION = 16, MOST_RECURSIVE_INSTRUCTIONS = 20 * 1000 };
+enum { DEEPEST_CALL = 200 };
 
 typedef struct Frame {
     const PtxFunction *function;
@@ -23,7 +24,7 @@ typedef struct {
     Map form_index;
     VEC(const Form *) forms;
     Indexes exits;
-    size_t recursive_instructions;
+    size_t instructions, recursive_instructions;
 } Decoder;
 
 typedef VEC(Arg) Args;
@@ -208,10 +209,10 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
         append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
         return true;
     }
-    unsigned depth = 0;
-    for (const Frame *outer = frame; outer; outer = outer->caller) depth += outer->function == function;
+    unsigned depth = 0, frames = 0;
+    for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
     if (depth) d->recursive_instructions += function->body.count;
-    if (!function->has_body || depth == MOST_RECURSION ||
+    if (!function->has_body || frames > DEEPEST_CALL || depth == MOST_RECURSION ||
         (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS))
         return false;
     guard.negated = !guard.negated;
@@ -236,14 +237,33 @@ static bool names_labels(const PtxOperand *source) {
     return source->kind == PTX_LABEL || (source->kind == PTX_LIST && source->count);
 }
 
+static bool is_small_enough(Decoder *d, size_t instructions, Loc loc) {
+    return instructions <= MOST_INSTRUCTIONS ||
+           diag_error(d->diag, loc, "with its calls inlined the kernel has over %d instructions", MOST_INSTRUCTIONS);
+}
+
+/* Calls can multiply a short text many times over, which this finds without making the copies. It skips recursion. */
+static uint32_t inlined_size(Decoder *d, Map *sizes, const PtxFunction *function, unsigned depth) {
+    uint32_t size = map_get(sizes, KEY((uintptr_t)function));
+    if (size || depth > DEEPEST_CALL) return size;
+    size = *map_slot(d->arena, sizes, KEY((uintptr_t)function)) = 1;
+    VEC_EACH (source, function->body) {
+        size++;
+        bool is_call = form_of(d, source->site.opcode)->opcode == I_CALL;
+        for (uint32_t index = 0; is_call && index < MIN(source->operand_count, 2); index++)
+            if (source->operands[index].kind == PTX_FUNCTION)
+                size += inlined_size(d, sizes, source->operands[index].function, depth + 1);
+        size = MIN(size, MOST_INSTRUCTIONS + 1);
+    }
+    return *map_slot(d->arena, sizes, KEY((uintptr_t)function)) = size;
+}
+
 static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *source, Indexes *branches) {
     const Form *form = form_of(d, source->site.opcode);
     Loc loc = {d->program->module->path, source->site.ptx_line, 0};
     if (source->operand_count < form->fewest_operands && form->understood)
         return diag_error(d->diag, loc, "'%s' needs %u operands", form->text, form->fewest_operands);
-    if (d->program->insns.count > MOST_INSTRUCTIONS)
-        return diag_error(d->diag, loc, "with its calls inlined the kernel has over %d instructions",
-                          MOST_INSTRUCTIONS);
+    if (!is_small_enough(d, ++d->instructions, loc)) return false;
     Insn insn = {.form = form, .operand_count = source->operand_count};
     if (source->guard)
         insn.guard =
@@ -290,7 +310,8 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     VEC_PUSH(arena, program->register_bits, 1);
     VEC_EACH (parameter, kernel->parameters) program_place(program, *parameter, PTX_PARAM);
     Frame frame = open_frame(&d, kernel, NULL, NULL);
-    if (!decode_body(&d, &frame)) return NULL;
+    Loc loc = {module->path, kernel->line, 0};
+    if (!is_small_enough(&d, inlined_size(&d, &(Map){0}, kernel, 0), loc) || !decode_body(&d, &frame)) return NULL;
     Site last = kernel->body.count ? VEC_LAST(kernel->body).site : (Site){.ptx_line = kernel->line};
     for (size_t index = 0; index < kernel->body.count; index++)
         if (strcmp(kernel->body.at[index].site.opcode, "ret") == 0) last = kernel->body.at[index].site;
@@ -298,12 +319,14 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     uint32_t end = append(&d, &frame, last, (Insn){.form = form_of(&d, "exit")});
     VEC_EACH (pc, d.exits) aim(&d, *pc, end);
     if (program->window_used[PTX_LOCAL] > WINDOW_SIZE / 256 || program->window_used[PTX_CONST] > WINDOW_SIZE) {
-        diag_error(diag, (Loc){module->path, kernel->line, 0},
-                   "the kernel has over 1 MiB of local or 256 MiB of constant memory");
+        diag_error(diag, loc, "the kernel has over 1 MiB of local or 256 MiB of constant memory");
         return NULL;
     }
     program_place_shared(program);
-    program_trace_flow(program);
+    if (!program_trace_flow(program)) {
+        diag_error(diag, loc, "the kernel's loops are nested past the limit of %d", DEEPEST_LOOP);
+        return NULL;
+    }
     program_slice(program);
     return program;
 }

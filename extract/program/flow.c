@@ -69,7 +69,8 @@ static void walk(Program *program, uint32_t start, bool forwards, bool *inside, 
 
 /* Numbers the strongly connected parts of `members` in topological order, each loop's header first and the rest of
  * the loop likewise. The last member is where control enters. */
-static void order_blocks(Program *program, const Indexes *members, bool *inside, uint32_t *next_order) {
+static bool order_blocks(Program *program, const Indexes *members, bool *inside, uint32_t *next_order, unsigned depth) {
+    if (depth > DEEPEST_LOOP) return false;
     Indexes postorder = {0};
     VEC_EACH (member, *members) inside[*member] = true;
     for (size_t index = members->count; index--;) walk(program, members->at[index], true, inside, &postorder);
@@ -87,9 +88,10 @@ static void order_blocks(Program *program, const Indexes *members, bool *inside,
         VEC_EACH (successor, block->successors)
             if (part->count || *successor == header) block->loop = header;
         VEC_EACH (member, *part) program->blocks.at[*member].loop = header;
-        if (part->count) order_blocks(program, part, inside, next_order);
+        if (part->count && !order_blocks(program, part, inside, next_order, depth + 1)) return false;
         block->loop_end = *next_order - 1;
     }
+    return true;
 }
 
 static uint32_t common_join(const Block *blocks, const uint32_t *depth, uint32_t a, uint32_t b) {
@@ -139,13 +141,14 @@ static void find_joins(Program *program, bool *inside) {
     }
 }
 
-void program_trace_flow(Program *program) {
+bool program_trace_flow(Program *program) {
     find_blocks(program);
     mark_doomed(program);
     bool *inside = NEW_ARRAY(program->arena, bool, program->blocks.count);
     Indexes all = {0};
     for (size_t index = program->blocks.count; index--;) VEC_PUSH(program->arena, all, (uint32_t)index);
     uint32_t next_order = 0;
-    order_blocks(program, &all, inside, &next_order);
+    if (!order_blocks(program, &all, inside, &next_order, 0)) return false;
     find_joins(program, inside);
+    return true;
 }

@@ -120,7 +120,9 @@ typedef struct {
 /* On failure, fills diag and returns NULL. */
 Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
                         const Launch *launch);
-void program_trace_flow(Program *program);
+/* False if loops are nested deeper than this. */
+enum { DEEPEST_LOOP = 200 };
+bool program_trace_flow(Program *program);
 void program_slice(Program *program);
 /* Brings into the slice the value that an instruction stores. */
 void program_demand(Program *program, uint32_t pc);

@@ -1,9 +1,7 @@
 /* A module's header, its functions' signatures, and the way in. One pass reads it all. */
+#include "base/file.h"
 #include "extract/ptx/parser.h"
-#include <errno.h>
 #include <glib.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 /* After ".target":  name (',' name)* */
 static void parse_target(Parser *parser) {
@@ -204,11 +202,6 @@ static bool try_parse(Parser *parser, const char *text, size_t size) {
     return true;
 }
 
-static bool is_within_limit(Diag *diag, const char *path, uint64_t size) {
-    return size <= (uint64_t)PTX_MAX_FILE_MIB << 20 ||
-           diag_error(diag, (Loc){.file = path}, "the PTX is larger than the limit of %d MiB", PTX_MAX_FILE_MIB);
-}
-
 /* text[size] is NUL. */
 static const PtxModule *parse_terminated(Arena *arena, Diag *diag, const char *path, const char *text, size_t size) {
     if (g_str_has_prefix(text, "\177ELF")) {
@@ -232,31 +225,13 @@ static const PtxModule *parse_terminated(Arena *arena, Diag *diag, const char *p
 }
 
 const PtxModule *ptx_parse(Arena *arena, Diag *diag, const char *path, const char *text, size_t size) {
-    if (!is_within_limit(diag, path, size)) return NULL;
+    if (!file_is_within_limit(diag, path, PTX_MAX_FILE_MIB, size)) return NULL;
     g_autoptr(GString) copy = g_string_new_len(text, (gssize)size);
     return parse_terminated(arena, diag, path, copy->str, copy->len);
 }
 
-/* A pipe has no size to ask for, so the limit is checked while reading too. */
-static bool read_within_limit(Diag *diag, const char *path, FILE *file, GString *text) {
-    struct stat status;
-    if (fstat(fileno(file), &status) == 0 && !is_within_limit(diag, path, (uint64_t)status.st_size)) return false;
-    char block[1 << 16];
-    for (size_t size; (size = fread(block, 1, sizeof block, file)) > 0;) {
-        if (!is_within_limit(diag, path, text->len + size)) return false;
-        g_string_append_len(text, block, (gssize)size);
-    }
-    return !ferror(file) || diag_error(diag, (Loc){.file = path}, "cannot read it: %s", g_strerror(errno));
-}
-
 const PtxModule *ptx_read(Arena *arena, Diag *diag, const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        diag_error(diag, (Loc){.file = path}, "cannot read it: %s", g_strerror(errno));
-        return NULL;
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    bool was_read = read_within_limit(diag, path, file, text);
-    fclose(file);
-    return was_read ? parse_terminated(arena, diag, path, text->str, text->len) : NULL;
+    size_t size;
+    g_autofree char *text = file_read(diag, path, PTX_MAX_FILE_MIB, &size);
+    return text ? parse_terminated(arena, diag, path, text, size) : NULL;
 }
