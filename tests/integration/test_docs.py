@@ -23,7 +23,7 @@ def run_session(page):
     script = "".join(f"{command}\nstatus=$?; echo '{MARK}' $status; (exit $status)\n" for command, *_ in steps)
     pieces = re.split(rf"{MARK} (\d+)\n", run("bash", "-c", script, status=None))
     for (command, *shown), output, status in zip(steps, pieces[:-1:2], pieces[1::2], strict=True):
-        assert status == "0" or (status in "13" and shown), f"{command}\n{output}"
+        assert status == "0" or any(re.search("error:|violation", line) for line in shown), f"{command}\n{output}"
         printed = iter(output.splitlines())
         for line in shown:
             if line.strip() not in ["", "..."]:
