@@ -26,7 +26,7 @@ function siteCard(title, site) {
   const instruction = site.ptx_text?.includes(site.opcode) ? site.ptx_text : site.opcode;
   return make("div", "card", title && make("strong", "", title), quoted(true),
     library.length && make("details", "", make("summary", "", `library frames (${library.length})`), library),
-    site.ptx_line && quote(`PTX line ${site.ptx_line}`, instruction));
+    site.place.includes("PTX ") && quote(`PTX line ${site.ptx_line}`, instruction));
 }
 
 function placed(element, column, row) {

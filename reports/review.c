@@ -263,6 +263,7 @@ static size_t put_survivors(Outline *outline, const Mutation *mutation) {
     if (!count) return 0;
     put_conclusion(outline, "before you act on a survivor",
                    "each was verified alone, and two may cover for each other; make one edit, then check again");
+    put_item(outline, 0, "an assumption may cover what the PTX ISA asks for; --strict shows that");
     VEC_EACH (finding, mutation->report.findings)
         if (finding->kind == KIND_LAUNCH_TOO_SMALL) put_finding(outline, finding);
     return count;

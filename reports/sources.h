@@ -36,6 +36,8 @@ typedef struct {
 } Chain;
 
 Chain site_chain(Arena *arena, const Site *site);
+/* False for no place, and for a line of a sketch, whose number is in ptx_line too. */
+bool site_has_ptx(const Site *site);
 
 /* The path in messages and reports of PTX that was made from a source or a program and then removed. */
 const char *unkept_name(Arena *arena, const char *origin);

@@ -54,7 +54,7 @@ static void put_chain(Writer *writer, const Site *site) {
     }
     const char *library = library_in_brief(arena, &chain);
     if (library) put_margin_note(writer, FAINT, arena_printf(arena, "via %s", library));
-    if (site->ptx_line > 0)
+    if (site_has_ptx(site))
         put_margin_note(writer, FAINT,
                         arena_printf(arena, "PTX line %d%s%s", site->ptx_line, site->opcode ? ": " : "",
                                      printable(arena, site->opcode)));

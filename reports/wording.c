@@ -69,7 +69,7 @@ static const char *own_in_brief(Arena *arena, const Site *site) {
 
 const char *site_in_brief(Arena *arena, const Site *site) {
     const char *own = own_in_brief(arena, site);
-    if (site->ptx_line < 1) return own;
+    if (!site_has_ptx(site)) return own;
     return *own ? arena_printf(arena, "%s (PTX %d)", own, site->ptx_line)
                 : arena_printf(arena, "PTX %d", site->ptx_line);
 }
@@ -116,9 +116,12 @@ const char *assumption_advice(Arena *arena, const Finding *finding) {
     return arena_printf(arena, "%s, --no-assume %s does not", advice, info->name);
 }
 
+bool is_plural(const char *who) {
+    return g_regex_match_simple("(warps|lanes) \\d|warp \\d.*warp \\d", who, G_REGEX_RAW, 0);
+}
+
 const char *agreeing(Arena *arena, const char *who, const char *what) {
-    if (!who || !what || !g_regex_match_simple("(warps|lanes) \\d|warp \\d.*warp \\d", who, G_REGEX_RAW, 0))
-        return what;
+    if (!who || !what || !is_plural(who)) return what;
     int length = (int)strcspn(what, " ");
     if (length < 2 || what[length - 1] != 's' || what[length - 2] == 's') return what;
     int ending = g_str_has_prefix(what, "passes") || g_str_has_prefix(what, "touches") ? 2 : 1;

@@ -30,6 +30,7 @@ const char *assumption_advice(Arena *arena, const Finding *finding);
 
 /* `what` starts with a verb in the singular, which is made to agree with `who`. Either may be NULL. */
 const char *agreeing(Arena *arena, const char *who, const char *what);
+bool is_plural(const char *who);
 /* "warp 0", "warp 0 (copy engine)", "loader (warp 0, copy engine)". */
 const char *step_actor(Arena *arena, const ScheduleStep *step);
 /* "runs", "delayed" or "fails". */

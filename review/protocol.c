@@ -243,6 +243,16 @@ static const char *removal_words(Comparison *comparison, const Script *scripts, 
                         who_text(arena, (Who){.warps = still}));
 }
 
+/* A change is worded for one warp, before it is known how many share it. */
+static const char *in_plural(Arena *arena, const char *words) {
+    g_autoptr(GString) text = g_string_new(words);
+    g_string_replace(text, "has its ", "have their ", 0);
+    g_string_replace(text, " its ", " their ", 0);
+    g_autoptr(GRegex) verb = g_regex_new("(^|^now |^no longer |; was: )([a-z]+)s ", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plural = g_regex_replace(verb, text->str, -1, 0, "\\1\\2 ", 0, NULL);
+    return arena_strdup(arena, plural);
+}
+
 void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, Difference *difference) {
     Comparison comparison = {.arena = arena, .old = roles_of(arena, old), .new = roles_of(arena, new)};
     const SiteKeys *old_keys = keys_of(arena, &comparison.old), *new_keys = keys_of(arena, &comparison.new);
@@ -261,6 +271,7 @@ void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, D
     for (size_t index = 0; index < comparison.changes.count; index++) {
         const Change *change = &comparison.changes.at[index];
         const char *who = roles_text(arena, index < first_removal ? &comparison.new : &comparison.old, change->warps);
-        VEC_PUSH(arena, difference->changes, (ProtocolChange){change->change, {*change->site, who, change->words}});
+        const char *words = is_plural(who) ? in_plural(arena, change->words) : change->words;
+        VEC_PUSH(arena, difference->changes, (ProtocolChange){change->change, {*change->site, who, words}});
     }
 }

@@ -2,6 +2,7 @@
 
 #include "extract/extract.h"
 #include "promela/plan.h"
+#include "reports/wording.h"
 #include <glib.h>
 
 enum { MOST_SCENARIOS = 64, BYTES_PER_OP = 256 };
@@ -9,15 +10,16 @@ enum { MOST_SCENARIOS = 64, BYTES_PER_OP = 256 };
 static const char *gap_in(Arena *arena, const Skeleton *skeleton) {
     EACH_WARP (cta, warp, skeleton)
         VEC_EACH (op, warp->ops) {
-            int line = skeleton->sites.at[op->site].ptx_line;
+            const Site *site = &skeleton->sites.at[op->site];
             if (op->kind == OP_STOP)
-                return arena_printf(arena, "the skeleton ends at PTX line %d: %s", line,
+                return arena_printf(arena, "the skeleton ends at %s: %s", site_in_brief(arena, site),
                                     skeleton->faults.at[op->tag].message);
             if (op->flags & IS_STUCK)
-                return arena_printf(arena, "the run hangs at PTX line %d, so the code behind that is unknown", line);
+                return arena_printf(arena, "the run hangs at %s, so the code behind that is unknown",
+                                    site_in_brief(arena, site));
             if (op->kind == OP_PROBE)
-                return arena_printf(
-                    arena, "the test at PTX line %d steers the kernel, and an edit can change its answer", line);
+                return arena_printf(arena, "the test at %s steers the kernel, and an edit can change its answer",
+                                    site_in_brief(arena, site));
         }
     return NULL;
 }

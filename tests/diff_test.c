@@ -13,9 +13,9 @@ TEST(tells_the_fix_of_the_ssd_example) {
     Ran ran = RUN_WARPSPIN("diff", SSD(four_frees), SSD(fixed), SSD_LAUNCH);
     ASSERT_NUMBER(ran.status, 0);
     ASSERT_CONTAINS(ran.out, "violation -> verified: ssd: 0 introduced, 2 fixed, 0 remaining");
-    ASSERT_CONTAINS(ran.out, "read_chunks (warps 4-7): now arrives at barrier 1 with 256 threads, reusing the barrier");
-    ASSERT_CONTAINS(ran.out, "read_chunks (warps 8-11): now waits at barrier 1 with 256 threads");
-    ASSERT_CONTAINS(ran.out, "no longer frees 512 TMEM columns, which leaves that to 1 warp instead of 4: warp 8");
+    ASSERT_CONTAINS(ran.out, "read_chunks (warps 4-7): now arrive at barrier 1 with 256 threads, reusing the barrier");
+    ASSERT_CONTAINS(ran.out, "read_chunks (warps 8-11): now wait at barrier 1 with 256 threads");
+    ASSERT_CONTAINS(ran.out, "no longer free 512 TMEM columns, which leaves that to 1 warp instead of 4: warp 8");
 }
 
 TEST(json_indexes_the_findings_of_both_checks) {

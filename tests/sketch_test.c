@@ -113,3 +113,9 @@ TEST(a_switch_that_would_do_nothing_is_refused) {
     assert_refused(RUN_WARPSPIN("check", ring, "--define", "BUG=a b"), "--define takes");
     assert_refused(RUN_WARPSPIN("check", "examples/ssd/fixed.ptx", "--define", "FIXED"), "goes with a sketch");
 }
+
+TEST(a_report_of_a_sketch_mentions_no_ptx) {
+    Ran ran = RUN_WARPSPIN("check", "models/examples/tma_ring.pml", "--define", "BUG=EARLY_RELEASE");
+    ASSERT_CONTAINS(ran.out, "tma_ring.pml:");
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "PTX"));
+}

@@ -107,7 +107,7 @@ TEST(says_when_an_edit_belongs_outside_a_loop) {
 
 TEST(claims_nothing_behind_a_hang) {
     assert_no_fix(advise(arena, INIT(64) ";" SYNC ";" ARRIVE "|" SYNC ";" WAIT " flags='stuck'"),
-                  "no edit can be verified, because the run hangs at PTX line 7");
+                  "no edit can be verified, because the run hangs at PTX 7");
 }
 
 /* A barrier that put the poll first would order everything, and hang. */
