@@ -25,7 +25,7 @@ include promela/rules.mk
 -include cli/rules.mk
 include examples/rules.mk
 include packaging/rules.mk
--include fuzz/rules.mk
+-include fuzz/rules.mk tests/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 

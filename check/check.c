@@ -130,6 +130,10 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
                 &check,
                 arena_printf(arena, "the check cannot do without the assumption %s", assumption_info(assumption)->name),
                 (Site){0});
+    if (subject->module && subject->module->is_debug && report->obstacles.count)
+        VEC_PUSH(arena, report->notes,
+                 "this PTX was built with -G, which hides wait loops and unused results in memory; build it with "
+                 "-lineinfo instead");
     publish_drafts(arena, &check.drafts, report);
     coverage_finish(arena, &check.tally, report);
     return !diag->failed;

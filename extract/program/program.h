@@ -71,6 +71,7 @@ typedef struct {
     bool sliced;        /* it runs */
     bool needs_data;    /* its results, or the value that it stores, matter */
     bool tracked;       /* it names a register that wgmma or tcgen05.ld may be using */
+    bool passes_holds;  /* a load or a store that may stand for a mov of such a register, in a -G build */
     bool is_unfollowed; /* its result is not computed, whatever its operands */
     bool is_arbitrary;  /* and may be anything */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */

@@ -89,15 +89,31 @@ static bool mark_all(bool *marked, const Indexes *registers) {
     return changed;
 }
 
+/* A -G build keeps each variable in the frame, accumulators too, and loads and stores it around every statement. */
+static void track_frames(Slicer *slicer) {
+    Program *program = slicer->program;
+    VEC_EACH (insn, program->insns) {
+        Opcode opcode = insn->form->opcode;
+        StateSpace space = insn->form->spaces[0];
+        insn->passes_holds = (opcode == I_LD || opcode == I_ST) && insn->form->types[0].bits >= 32 &&
+                             (space == STATE_GENERIC || space == STATE_LOCAL || space == STATE_PARAM);
+        if (!insn->passes_holds) continue;
+        mark_all(program->tracked, &insn->defs);
+        mark_all(program->tracked, &insn->data_uses);
+        need_all(slicer, &insn->steering_uses);
+    }
+}
+
 /* The registers that an asynchronous unit may be using, and their copies: ptxas gives those the same register. */
 static void track_registers(Slicer *slicer) {
     Program *program = slicer->program;
-    bool any_wgmma = false;
+    bool any_wgmma = false, any_holder = false;
     VEC_EACH (insn, program->insns) {
         Opcode opcode = insn->form->opcode;
-        if (opcode == I_WGMMA || opcode == I_TMEM_LOAD) mark_all(program->tracked, &insn->defs);
+        if (opcode == I_WGMMA || opcode == I_TMEM_LOAD) mark_all(program->tracked, &insn->defs), any_holder = true;
         if (opcode == I_WGMMA) mark_all(program->tracked, &insn->data_uses), any_wgmma = true;
     }
+    if (any_holder && program->module->is_debug) track_frames(slicer);
     for (bool changed = true; changed;) {
         changed = false;
         VEC_EACH (insn, program->insns)
@@ -105,7 +121,8 @@ static void track_registers(Slicer *slicer) {
                 changed |= mark_all(program->tracked, &insn->defs);
     }
     VEC_EACH (insn, program->insns) {
-        insn->tracked = names_any(program->tracked, &insn->defs) || names_any(program->tracked, &insn->data_uses) ||
+        insn->tracked = insn->passes_holds || names_any(program->tracked, &insn->defs) ||
+                        names_any(program->tracked, &insn->data_uses) ||
                         names_any(program->tracked, &insn->steering_uses);
         if (!insn->tracked) continue;
         if (any_wgmma) keep_block(slicer, insn->block);

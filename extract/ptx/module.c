@@ -10,6 +10,7 @@ static void parse_target(Parser *parser) {
     do {
         Token name = parse_identifier(parser, "a target such as sm_90");
         const char *text = token_text(parser, &name);
+        parser->module->is_debug |= g_str_equal(text, "debug");
         if (!g_str_has_prefix(text, "sm_") && !g_str_has_prefix(text, "compute_")) continue;
         const char *digits = strchr(text, '_') + 1;
         size_t count = strspn(digits, "0123456789");

@@ -94,6 +94,7 @@ typedef struct {
     const char *target; /* "sm_100a" */
     unsigned arch;      /* 100 */
     unsigned address_bits;
+    bool is_debug; /* built with -G */
     PtxVariables variables;
     VEC(const PtxFunction *) functions;
 } PtxModule;

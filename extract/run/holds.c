@@ -1,8 +1,10 @@
 /* Registers that wgmma or tcgen05.ld is still using. A mov hands the hold on rather than using the value, since
- * ptxas gives both sides one register. */
+ * ptxas gives both sides one register. So does a -G build's way through the frame, which its source does not have. */
 #include "extract/run/machine.h"
 
 #include <string.h>
+
+enum { WORD_BYTES = 4 };
 
 static const Insn *holder(const Step *step, const Hold *hold) { return &step->machine->program->insns.at[hold->pc]; }
 
@@ -51,10 +53,42 @@ static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source)
     }
 }
 
+static Hold *frame_hold(RunningWarp *warp, uint64_t address) {
+    uint32_t *slot = map_slot(warp->cta->arena, &warp->frame_words, KEY(address / WORD_BYTES));
+    if (!*slot) {
+        VEC_PUSH(warp->cta->arena, warp->frame_holds, (Hold){0});
+        *slot = (uint32_t)warp->frame_holds.count;
+    }
+    return &warp->frame_holds.at[*slot - 1];
+}
+
+/* False unless all the lanes name one known place in the frame. */
+static bool pass_through_frame(Step *step) {
+    const Insn *insn = step->insn;
+    bool loads = insn->form->opcode == I_LD;
+    Value base = read_operand(step, loads, first_lane(step->lanes));
+    uint64_t address = base.bits + (uint64_t)operand(insn, loads)->offset;
+    if (base.term || address - LOCAL_WINDOW >= WINDOW_SIZE) return false;
+    EACH_LANE (lane, step->lanes)
+        if (!same_value(read_operand(step, loads, lane), base)) return false;
+    for (uint32_t element = 0; element < operand(insn, !loads)->count; element++) {
+        const Arg *arg = item(insn, !loads, element);
+        Hold *own = arg->kind == ARG_REGISTER ? &step->warp->holds[arg->reg] : &(Hold){0}, passed = {0};
+        for (int bits = MIN(insn->form->types[0].bits, 64); bits > 0; bits -= 8 * WORD_BYTES, address += WORD_BYTES) {
+            Hold *word = frame_hold(step->warp, address);
+            if (loads && !is_held(step, &passed)) passed = *word;
+            if (!loads && (!is_guarded(step) || is_held(step, own))) *word = *own;
+        }
+        if (loads && (!is_guarded(step) || is_held(step, &passed))) *own = passed;
+    }
+    return true;
+}
+
 void touch_registers(Step *step) {
     const Insn *insn = step->insn;
     RunningWarp *warp = step->warp;
     Opcode opcode = insn->form->opcode;
+    if (insn->passes_holds && pass_through_frame(step)) return;
     if (opcode == I_MOV) {
         Hold passed = {0};
         VEC_EACH (reg, insn->steering_uses)

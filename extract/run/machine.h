@@ -81,6 +81,8 @@ typedef struct {
     unsigned path_count;
     Register *registers;
     Hold *holds;
+    Map frame_words; /* from a local address to 1 + an index in `frame_holds` */
+    VEC(Hold) frame_holds;
     uint32_t opaque_count, signal_counts[WARP_SIZE];
     Lanes apart; /* lanes that have synchronized on their own since the warp last met */
 
