@@ -47,6 +47,7 @@ static bool goes_on(Check *check) {
 static void check_skeleton(Round *round) {
     Check *check = round->check;
     const Skeleton *skeleton = round->extraction.skeleton;
+    enter_stage(STAGE_SURVEY);
     coverage_add(check->arena, &check->tally, skeleton, &check->report->coverage);
     round->survey = survey_grid(round->arena, skeleton, &check->options->stances);
     size_t done = 0;
@@ -69,6 +70,7 @@ static void check_skeleton(Round *round) {
 
 static void check_scenario(Check *check, Scenario scenario) {
     Round round = {.check = check, .arena = arena_new()};
+    enter_stage(STAGE_RUN);
     if (scenario.skeleton) round.extraction.skeleton = arena_copy(round.arena, scenario.skeleton, sizeof(Skeleton));
     if (scenario.skeleton ||
         extractor_run(check->extractor, round.arena, check->diag, &scenario.choices, &round.extraction)) {
@@ -110,6 +112,7 @@ static void check_all_scenarios(Check *check, const Subject *subject) {
 
 bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report) {
     int64_t deadline = deadline_of(options);
+    enter_stage(STAGE_DECODE);
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
     if (diag->failed) return false;
     Check check;
@@ -136,6 +139,7 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
                  "-lineinfo instead");
     publish_drafts(arena, &check.drafts, report);
     coverage_finish(arena, &check.tally, report);
+    enter_stage(STAGE_NONE);
     return !diag->failed;
 }
 

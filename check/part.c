@@ -201,6 +201,7 @@ static const Outcome *search(Check *check, const Plan *plan, const Listing *list
 static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
     Check *check = part->check;
     Arena *arena = arena_new();
+    enter_stage(STAGE_PLAN);
     const Plan *plan = plan_part(arena, &part->round->survey, part->clusters, pairs_block);
     bool has_pairs = plan->has_pairs;
     if (plan->agents.count > MOST_AGENTS) {
@@ -214,7 +215,9 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         return false;
     }
     Listing listing = model_listing(arena, plan);
+    enter_stage(STAGE_SEARCH);
     const Outcome *outcome = search(check, plan, &listing);
+    enter_stage(STAGE_EXPLAIN);
     if (outcome) {
         size_t errors = check->errors;
         note_assumptions(check, plan->relied_on);
@@ -237,6 +240,7 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
 
 void check_part(Round *round, const Indexes *clusters) {
     Check *check = round->check;
+    enter_stage(STAGE_SURVEY);
     uint64_t fingerprint = survey_fingerprint(&round->survey, clusters);
     note_assumptions(check, round->survey.skeleton->relied_on);
     if (map_get(&check->settled, KEY(fingerprint))) return;

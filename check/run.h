@@ -4,6 +4,7 @@
 #include "check/check.h"
 #include "check/coverage.h"
 #include "check/detour.h"
+#include "check/stopwatch.h"
 
 /* Either choices to extract with, or a skeleton. */
 typedef struct {

@@ -5,7 +5,14 @@
 
 #include <string.h>
 
-enum { SM_REGISTERS = 65536, MOST_REGISTERS = 255, REGISTER_UNIT = 8, MOST_WARPS = 1 << 22, GRID_WORKSPACE_SIZE = 8 };
+enum {
+    SM_REGISTERS = 65536,
+    MOST_REGISTERS = 255,
+    REGISTER_UNIT = 8,
+    MOST_WARPS = 1 << 22,
+    GRID_WORKSPACE_SIZE = 8,
+    FEWEST_OUTLINED_CLUSTERS = 4
+};
 
 static uint32_t volume(const uint32_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
 
@@ -111,6 +118,13 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
                     holding(arena, NULL, GRID_WORKSPACE_SIZE)});
     VEC_SORT(extractor->areas, by_address);
     VEC_EACH (area, extractor->areas) add_premises(extractor, area);
+    /* The first cluster runs alone, to settle the slice from which the others are chosen. */
+    uint32_t clusters = volume(launch->grid) / volume(launch->cluster);
+    if (clusters >= FEWEST_OUTLINED_CLUSTERS) {
+        bool *first = NEW_ARRAY(arena, bool, clusters);
+        *first = true;
+        extractor->chosen = first;
+    }
     return extractor;
 }
 
@@ -247,35 +261,49 @@ static bool settle_residency(Machine *machine) {
     return false;
 }
 
+Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
+    Turns *turns = NEW(arena, Turns);
+    VEC_EACH (turn, choices->turns) VEC_PUSH(arena, *turns, *turn);
+    if (choices->ends_with_turns) VEC_PUSH(arena, *turns, (Turn){.cta = UINT32_MAX});
+    Doubts *doubts = NEW(arena, Doubts);
+    *extraction = (Extraction){.skeleton = empty_skeleton(extractor, arena), .doubts = doubts};
+    VEC_EACH (premise, extractor->premises) VEC_PUSH(arena, extraction->conditions, *premise);
+    VEC_EACH (condition, choices->conditions) VEC_PUSH(arena, extraction->conditions, *condition);
+    const PtxFunction *kernel = extractor->program->kernel;
+    unsigned registers = extractor->launch->registers ?: kernel->maxnreg ?: bound_by_directives(kernel);
+    return (Machine){.extractor = extractor,
+                     .program = extractor->program,
+                     .launch = extractor->launch,
+                     .terms = &extractor->terms,
+                     .arena = arena,
+                     .diag = diag,
+                     .skeleton = extraction->skeleton,
+                     .extraction = extraction,
+                     .doubts = doubts,
+                     .choices = choices,
+                     .turns = turns,
+                     .cluster_count = (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size,
+                     .launch_registers = (registers + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT};
+}
+
+/* True if the run must be repeated, with clusters that it left out. */
+static bool settle_clusters(Extractor *extractor, uint32_t count) {
+    const bool *before = extractor->chosen;
+    if (!before || (extractor->chosen_for == extractor->program->version && !extractor->flags.count)) return false;
+    choose_clusters(extractor);
+    return !extractor->chosen || memcmp(before, extractor->chosen, count * sizeof *before) != 0;
+}
+
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
-    Turns turns = {0};
-    VEC_EACH (turn, choices->turns) VEC_PUSH(arena, turns, *turn);
-    if (choices->ends_with_turns) VEC_PUSH(arena, turns, (Turn){.cta = UINT32_MAX});
     for (;;) {
         Arena *run = arena_within(arena);
-        *extraction = (Extraction){.skeleton = empty_skeleton(extractor, run)};
-        VEC_EACH (premise, extractor->premises) VEC_PUSH(run, extraction->conditions, *premise);
-        VEC_EACH (condition, choices->conditions) VEC_PUSH(run, extraction->conditions, *condition);
-        const PtxFunction *kernel = extractor->program->kernel;
-        unsigned registers = extractor->launch->registers ?: kernel->maxnreg ?: bound_by_directives(kernel);
-        Machine machine = {.extractor = extractor,
-                           .program = extractor->program,
-                           .launch = extractor->launch,
-                           .terms = &extractor->terms,
-                           .arena = run,
-                           .diag = diag,
-                           .skeleton = extraction->skeleton,
-                           .extraction = extraction,
-                           .doubts = NEW(run, Doubts),
-                           .choices = choices,
-                           .turns = &turns,
-                           .cluster_count =
-                               (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size,
-                           .launch_registers = (registers + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT};
-        extraction->doubts = machine.doubts;
+        Machine machine = new_machine(extractor, run, diag, choices, extraction);
+        for (size_t cta = 0; extractor->chosen && cta < machine.skeleton->ctas.count; cta++)
+            machine.skeleton->ctas.at[cta].started = !extractor->chosen[cta / machine.skeleton->cluster_size];
         run_grid(&machine);
         if (diag->failed) return false;
-        if (extraction->cut_short || (!machine.must_repeat && !settle_residency(&machine))) {
+        if (extraction->cut_short || (!machine.must_repeat && !settle_clusters(extractor, machine.cluster_count) &&
+                                      !settle_residency(&machine))) {
             tidy(extractor->program, run, extraction->skeleton);
             return true;
         }

@@ -7,7 +7,7 @@
 #include <glib.h>
 
 /* A long run meets protocols that are too large or too racy for a search, and soon moves on from them. */
-enum { LONG_RUN_SECONDS = 2, LONG_RUN_MIB = 48, LONG_RUN_SCENARIOS = 40 };
+enum { LONG_RUN_SECONDS = 30, LONG_RUN_MIB = 16, LONG_RUN_SCENARIOS = 40 };
 
 typedef enum {
     BOTH_CLEAN,

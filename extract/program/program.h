@@ -59,8 +59,40 @@ typedef struct {
 /* What a test_wait or try_wait turns out to be. */
 typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollRole;
 
+/* The commonest integer instructions, decoded so that they can run on all lanes at once. */
+typedef enum {
+    QUICK_NONE,
+    QUICK_ADD,
+    QUICK_SUB,
+    QUICK_MAD,
+    QUICK_AND,
+    QUICK_OR,
+    QUICK_XOR,
+    QUICK_SHL,
+    QUICK_LSHR,
+    QUICK_ASHR,
+    QUICK_EQUAL,
+    QUICK_LESS,
+    QUICK_SELECT
+} QuickOp;
+
+/* It stands for ((register & mask) ^ sign) - sign; or, with no register, for `mask` itself. */
+typedef struct {
+    uint64_t mask, sign;
+    uint32_t reg;
+} QuickInput;
+
+typedef struct {
+    QuickOp op;
+    uint32_t result;
+    uint64_t result_mask, flip; /* the result is (value ^ flip) & result_mask */
+    QuickInput inputs[3];
+} Quick;
+#define NO_REGISTER UINT32_MAX
+
 typedef struct {
     const Form *form;
+    const Quick *quick; /* or NULL */
     const Operand *operands;
     uint32_t operand_count;
     Arg guard;       /* ARG_SINK if there is none */
@@ -75,6 +107,7 @@ typedef struct {
     bool is_unfollowed; /* its result is not computed, whatever its operands */
     bool is_arbitrary;  /* and may be anything */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
+    Indexes witnesses;  /* in an outline: the registers that tell one cluster from another here */
     uint8_t poll_role;  /* PollRole */
 } Insn;
 
@@ -108,6 +141,7 @@ typedef struct {
     Indexes *definers; /* by register */
     bool *needed, *tracked;
     bool has_all_frame_stores;
+    uint32_t version; /* grows with the slice */
     VEC(Placement) placements;
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;
@@ -127,6 +161,11 @@ bool program_trace_flow(Program *program);
 void program_slice(Program *program);
 /* Brings into the slice the value that an instruction stores. */
 void program_demand(Program *program, uint32_t pc);
+/* Slices a copy whose marks are cleared: for these instructions to run, and for its witnesses to be known. */
+void program_reslice(Program *program, const Indexes *roots);
+/* The program that runs only what can differ between clusters (see outline.c); NULL if there is none. */
+Program *program_outline(const Program *program);
+void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
 /* Gives the variable an address if it has none. Shared addresses are offsets. */

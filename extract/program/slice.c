@@ -72,9 +72,12 @@ static void close_slice(Slicer *slicer) {
     }
     for (uint32_t pc = exit_pc(program) + 1; pc--;) {
         Insn *insn = &program->insns.at[pc];
-        insn->next = insn->sliced || insn->tracked || pc + 1 == block_at(program, pc)->end ? pc : insn[1].next;
+        insn->next = insn->sliced || insn->tracked || insn->witnesses.count || pc + 1 == block_at(program, pc)->end
+                         ? pc
+                         : insn[1].next;
     }
     program->summaries = (Map){0};
+    program->version++;
 }
 
 static bool names_any(const bool *marked, const Indexes *registers) {
@@ -190,6 +193,7 @@ static void leave_numerics(Program *program) {
 
 void program_slice(Program *program) {
     leave_numerics(program);
+    program_find_quick(program);
     Arena *arena = program->arena;
     program->definers = NEW_ARRAY(arena, Indexes, program->register_bits.count);
     program->needed = NEW_ARRAY(arena, bool, program->register_bits.count);
@@ -202,6 +206,16 @@ void program_slice(Program *program) {
         if (is_root(program, &program->insns.at[pc])) include(&slicer, pc, false);
     }
     track_registers(&slicer);
+    close_slice(&slicer);
+}
+
+void program_reslice(Program *program, const Indexes *roots) {
+    Slicer slicer = {.program = program};
+    VEC_EACH (pc, *roots) include(&slicer, *pc, false);
+    VEC_EACH (insn, program->insns) {
+        need_all(&slicer, &insn->witnesses);
+        if (insn->witnesses.count) keep_block(&slicer, insn->block);
+    }
     close_slice(&slicer);
 }
 

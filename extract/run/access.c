@@ -52,10 +52,42 @@ static bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *s
     return true;
 }
 
+/* The usual case: every address is known, aligned and within one object that is not a frame. */
+static bool spread_in_one_object(Step *step, Lanes lanes, unsigned index, StateSpace state, Spread *spread) {
+    Opcode opcode = step->form->opcode;
+    bool is_idle_read = step->machine->outline && !step->insn->needs_data && (opcode == I_LD || opcode == I_CP_ASYNC);
+    uint64_t addresses[WARP_SIZE], size = spread->size, offset = (uint64_t)operand(step->insn, index)->offset;
+    Place first;
+    if (!(lanes & (lanes - 1)) || size & (size - 1) || !read_known(step, item(step->insn, index, 0), addresses))
+        return false;
+    uint64_t base = addresses[first_lane(lanes)];
+    if (!find_place(step, state, base + offset, first_lane(lanes), &first) || first.key >= LOCAL_KEY(0) ||
+        first.end - first.start < size || (base + offset) & (size - 1))
+        return false;
+    uint64_t room = first.end - first.start - size, shift = first.address - first.start - base;
+    if (lanes != ALL_LANES)
+        EACH_LANE (lane, ~lanes) addresses[lane] = base;
+    uint64_t misfits = 0;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        misfits |= (addresses[lane] + shift > room) | ((addresses[lane] - base) & (size - 1));
+    if (misfits) return false;
+    if (is_idle_read && first.space == SPACE_GLOBAL && outline_skips_read(step->machine, first.address)) return true;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+        Place *place = &spread->places[lane];
+        *place = first;
+        place->address += addresses[lane] - base, place->key += addresses[lane] - base;
+        spread->addresses[lane] = known(addresses[lane] + offset);
+        spread->spans[lane] = size;
+    }
+    spread->valid = lanes;
+    return true;
+}
+
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
     spread->valid = spread->unsure = 0;
     spread->size = size;
     spread->unbounded = false;
+    if (spread_in_one_object(step, lanes, index, state, spread)) return;
     const Place *last = NULL;
     uint64_t last_address = 0;
     EACH_LANE (lane, lanes) {
@@ -97,7 +129,9 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
         }
         if (base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ)) continue;
         Op part = access;
-        part.shape = shape_of(machine, runs, count);
+        uint32_t *shape = map_slot(machine->arena, &machine->lane_shapes, runs, count * sizeof *runs);
+        if (!*shape) *shape = 1 + shape_of(machine, runs, count);
+        part.shape = *shape - 1;
         if (part.flags & IS_COLLECTIVE) part.lanes = step->lanes;
         if (spread->unsure & access.lanes) part.flags |= IS_UNCERTAIN;
         if (part.flags & IS_UNCERTAIN && part.mode != MODE_READ && spread->unbounded)
@@ -297,9 +331,13 @@ void run_load(Step *step) {
 /* Marks a store whose lanes, or whose warps, may write one place: it is harmless if they write one value. */
 static void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
     bool overlaps = false, differs = false, is_uniform_value = true;
+    uint64_t next_key = 0;
     EACH_LANE (lane, spread->valid & ~spread->unsure) {
         if (spread->places[lane].space == SPACE_ANY) continue;
-        EACH_LANE (other, spread->valid & ~spread->unsure & (LANE_BIT(lane) - 1)) {
+        uint64_t key = spread->places[lane].key;
+        bool is_highest = key >= next_key;
+        next_key = MAX(next_key, key + 1);
+        EACH_LANE (other, is_highest ? 0 : spread->valid & ~spread->unsure & (LANE_BIT(lane) - 1)) {
             if (spread->places[other].key != spread->places[lane].key) continue;
             overlaps = true;
             for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {

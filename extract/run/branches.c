@@ -25,6 +25,13 @@ static void read_condition(const Step *step, Condition *condition) {
         condition->holds = value.bits ? step->lanes : 0;
         if (!value.term) return;
     }
+    const Register *reg = guard->kind == ARG_REGISTER ? &step->warp->registers[guard->reg] : NULL;
+    if (reg && reg->spread && !reg->unknown) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            condition->holds |= (Lanes)(reg->lanes->bits[lane] != guard->negated) << lane;
+        condition->holds &= step->lanes;
+        return;
+    }
     EACH_LANE (lane, step->lanes) {
         condition->of[lane] = read_arg(step, guard, lane);
         if (condition->of[lane].bits) condition->holds |= LANE_BIT(lane);
@@ -60,6 +67,7 @@ static void run_in_groups(Step *step) {
 static void run_handler(Step *step) {
     if (step->insn->tracked) touch_registers(step);
     if (!step->insn->sliced) return;
+    if (step->insn->quick && run_quickly(step->warp, step->insn, step->lanes)) return;
     if (!(UNNOTICED >> step->form->effect & 1) && !require_certainty(step)) return;
     if (step->form->understood && step->machine->extractor->lanes_diverge && may_diverge(step))
         run_in_groups(step);
@@ -182,6 +190,8 @@ void execute(Step *step) {
     if (step->insn->guard.kind) {
         Condition condition;
         read_condition(step, &condition);
+        if (condition.unsure && step->machine->outline && step->form->effect != EFFECT_NONE)
+            return outline_fail(step->machine);
         if (condition.unsure && (UNNOTICED >> step->form->effect & 1) && is_mergeable(step, &condition)) {
             take_both_sides(step, &condition, NO_PC);
             return;
@@ -237,11 +247,13 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     const Insn *insn = step->insn;
     uint32_t target = insn->targets.at[0];
     bool is_table = insn->form->opcode == I_BRX, has_choice = insn->guard.kind || is_table;
-    Condition condition = {.holds = step->lanes};
+    Condition condition;
+    condition.holds = step->lanes, condition.unsure = 0;
     if (has_choice && !insn->sliced)
         target = join_pc(program, step->pc), is_table = false;
     else
         read_condition(step, &condition);
+    if (condition.unsure && step->machine->outline) outline_fail(step->machine), condition.unsure = 0;
     if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
     bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;
     if (!is_table && (condition.unsure || diverges_under_guard) && is_mergeable(step, &condition) &&

@@ -24,8 +24,10 @@ static uint64_t wanted_name(uint64_t key) {
 }
 
 static Page *find_page(Machine *machine, uint64_t key) {
+    if (machine->last_page && machine->last_page_number == key / PAGE_SIZE) return machine->last_page;
     uint32_t index = map_get(&machine->page_index, KEY(key / PAGE_SIZE));
-    return index ? machine->pages.at[index - 1] : NULL;
+    machine->last_page_number = key / PAGE_SIZE;
+    return machine->last_page = index ? machine->pages.at[index - 1] : NULL;
 }
 
 static Page *page_for(Machine *machine, uint64_t key, bool in_detail) {
@@ -105,6 +107,7 @@ static Value cells_value(Machine *machine, Cell cell, uint64_t key, unsigned siz
 }
 
 Value memory_load(Machine *machine, uint64_t key, unsigned size) {
+    if (machine->outline) outline_value_read(machine, key);
     if (machine->clobbered.count && key < GLOBAL_END) {
         uint32_t clobber = map_get(&machine->clobbered, KEY((uintptr_t)area_at(machine->extractor, key)));
         if (clobber) return cells_value(machine, (Cell){machine->clobber_count, CELL_CLOBBERED, 0}, key, size);
@@ -151,7 +154,7 @@ static void fill(Machine *machine, uint64_t key, uint64_t size, Cell cell) {
 }
 
 void memory_skip(Machine *machine, uint64_t key, uint64_t size, uint32_t pc) {
-    fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
+    if (!machine->outline || key >= LOCAL_KEY(0)) fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
 }
 
 void memory_clobber(Machine *machine, uint64_t key, uint64_t size) {

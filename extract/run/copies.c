@@ -35,7 +35,7 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
                                   : signals_pair ? (rank & ~1U) | (barrier.cta->rank & 1)
                                                  : rank;
         if (!place_in_rank(step, rank, to) || !place_in_rank(step, signalled_rank, signalled) ||
-            !usable_mbarrier(step, lanes, signalled->cta, signalled->address))
+            (!step->machine->outline && !usable_mbarrier(step, lanes, signalled->cta, signalled->address)))
             return false;
     }
     return true;
@@ -66,7 +66,7 @@ static void copy_bulk(Step *step, Lanes lanes) {
     Machine *machine = step->machine;
     const Form *form = step->form;
     unsigned lane = first_lane(lanes);
-    uint64_t size, ranks;
+    uint64_t size, ranks = 0;
     Place to, from;
     if (!concrete_operand(step, 2, lane, "a copy's size", &size) || !size) return;
     if (size % 16)
@@ -129,14 +129,22 @@ void run_cp_async(Step *step) {
     if (size != 4 && size != 8 && size != 16) return run_unknown(step);
     Spread to, from;
     Lanes whole = 0, partial = 0;
-    EACH_LANE (lane, step->lanes) {
+    uint64_t sizes[WARP_SIZE];
+    bool is_whole = step->insn->operand_count == 3;
+    if (step->insn->operand_count == 4 && read_known(step, item(step->insn, 3, 0), sizes)) {
+        uint64_t differences = 0;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) differences |= sizes[lane] ^ size;
+        is_whole = !differences;
+    }
+    if (is_whole) whole = step->lanes;
+    EACH_LANE (lane, step->lanes & ~whole) {
         Value bytes = source_size(step, lane, size);
         if (bytes.term || bytes.bits >= size)
             whole |= LANE_BIT(lane);
         else if (bytes.bits)
             partial |= LANE_BIT(lane);
     }
-    spread_places(step, step->lanes, 0, STATE_SHARED, (unsigned)size, &to);
+    spread_places(step, step->machine->outline ? 0 : step->lanes, 0, STATE_SHARED, (unsigned)size, &to);
     spread_places(step, whole, 1, STATE_GLOBAL, (unsigned)size, &from);
     EACH_LANE (lane, partial) {
         from.spans[lane] = source_size(step, lane, size).bits;

@@ -38,14 +38,16 @@ static void use(Step *step, const Indexes *registers, bool writes) {
     }
 }
 
+static bool has_same_shape(const Form *a, const Form *b) {
+    return a == b || strcmp(form_after(a, "m64n") ?: "", form_after(b, "m64n") ?: "") == 0;
+}
+
 static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
     RunningWarp *warp = step->warp;
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];
-        bool chains = is_source ? hold->is_source
-                                : !hold->is_source && strcmp(form_after(holder(step, hold)->form, "m64n") ?: "",
-                                                             form_after(step->form, "m64n") ?: "") == 0;
-        if (is_held(step, hold) && !chains)
+        if (is_held(step, hold) &&
+            !(is_source ? hold->is_source : !hold->is_source && has_same_shape(holder(step, hold)->form, step->form)))
             report_race(step, hold, "a wgmma uses a register of an unfinished one that it does not chain on");
         if (!warp->wgmma_fences || (!warp->wgmma_fenced && hold->touched > warp->wgmma_fences))
             report_race(step, NULL, "no wgmma.fence lies between this wgmma and the last access to its registers");

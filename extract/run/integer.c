@@ -355,7 +355,9 @@ void run_move(Step *step) {
     unsigned total =
         step->form->types[0].bits * (to->count == from->count && step->form->types[0].bits <= 64 ? to->count : 1);
     unsigned to_bits = total / to->count, from_bits = total / from->count;
-    EACH_LANE (lane, step->lanes) {
+    bool uniform = true;
+    for (unsigned index = 0; index < from->count; index++) uniform &= is_uniform(step, &from->items[index]);
+    EACH_LANE (lane, uniform ? LANE_BIT(first_lane(step->lanes)) : step->lanes) {
         Value parts[MOST_ITEMS] = {0};
         for (unsigned bit = 0, bits = MIN(to_bits, from_bits); bits && bit + bits <= total; bit += bits) {
             Value piece = bit_field(step->terms, read_arg(step, item(step->insn, 1, bit / from_bits), lane),
@@ -364,7 +366,7 @@ void run_move(Step *step) {
             *part = apply(step->terms, T_OR, *part, apply_to(step->terms, T_SHL, piece, bit % to_bits));
         }
         for (unsigned index = 0; index < to->count; index++)
-            write_arg(step, &to->items[index], LANE_BIT(lane), parts[index]);
+            write_arg(step, &to->items[index], uniform ? step->lanes : LANE_BIT(lane), parts[index]);
     }
     settle_results(step);
 }

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_RUN_MACHINE_H
 #define WARPSPIN_EXTRACT_RUN_MACHINE_H
 #include "extract/extract.h"
+#include "extract/launch/tensor_map.h"
 #include "extract/program/stretch.h"
 #include "skeleton/mbarrier.h"
 #include <glib.h>
@@ -37,13 +38,22 @@ struct Extractor {
     Map flags;               /* the locations whose value may steer a warp */
     VEC(uint64_t) flag_keys; /* the same, listed */
     unsigned registers;      /* per thread; 0 if not known */
+    const bool *chosen;      /* by cluster: those that stand for all; NULL if all run */
+    uint32_t chosen_for;     /* the version of the slice that the choice holds for */
     bool asked_ptxas, in_lock_step, lanes_diverge;
     VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
 };
 
+/* Apart, so that known values can be worked on with vector instructions. */
+typedef struct {
+    uint64_t bits[WARP_SIZE];
+    uint32_t terms[WARP_SIZE]; /* of the lanes that are `unknown` */
+} LaneValues;
+
 typedef struct {
     Value all; /* of every lane, unless `spread` */
-    Value *lanes;
+    LaneValues *lanes;
+    Lanes unknown;
     bool spread;
 } Register;
 
@@ -80,6 +90,7 @@ typedef struct {
     Path paths[WARP_SIZE];
     unsigned path_count;
     Register *registers;
+    LaneValues *spare; /* where the next result of all lanes goes */
     Hold *holds;
     Map frame_words; /* from a local address to 1 + an index in `frame_holds` */
     VEC(Hold) frame_holds;
@@ -179,6 +190,12 @@ typedef struct {
     uint32_t clobber_count;
     uint32_t *sm_columns; /* by SM, as RunningCta.columns */
     uint32_t next_cluster, cluster_count;
+    struct Outline *outline; /* NULL in a full run */
+    uint64_t last_page_number;
+    struct Page *last_page;
+    Map lane_shapes;    /* from runs in lane order to 1 + their shape */
+    Map parameter_maps; /* from a tensor map's address to 1 + its index in `maps` */
+    VEC(TensorMap) maps;
     unsigned launch_registers; /* per thread, as setmaxnreg finds them; 0 if there is no limit */
     uint32_t time;
     uint64_t instructions;
@@ -208,7 +225,10 @@ OPCODES(AS_HANDLER)
 
 static inline unsigned first_lane(Lanes lanes) { return (unsigned)__builtin_ctz(lanes); }
 static inline int lane_count(Lanes lanes) { return __builtin_popcount(lanes); }
-static inline Value lane_value(const Register *reg, unsigned lane) { return reg->spread ? reg->lanes[lane] : reg->all; }
+static inline Value lane_value(const Register *reg, unsigned lane) {
+    if (!reg->spread) return reg->all;
+    return (Value){reg->lanes->bits[lane], reg->unknown >> lane & 1 ? reg->lanes->terms[lane] : 0};
+}
 static inline bool is_guarded(const Step *step) { return step->warp->guard_pc != NO_PC; }
 
 /* Code for lock-step warps marks plain data volatile. */
@@ -231,6 +251,8 @@ static inline bool is_uniform(const Step *step, const Arg *arg) {
     return arg->kind == ARG_REGISTER ? !step->warp->registers[arg->reg].spread
                                      : arg->kind != ARG_SPECIAL || arg->reg > S_LANEMASK_GE;
 }
+/* Gives each lane a value of its own, as it stands. */
+void spread_register(RunningWarp *warp, Register *reg);
 void set_register(RunningWarp *warp, Register *reg, Lanes lanes, Value value);
 void write_arg(const Step *step, const Arg *arg, Lanes lanes, Value value);
 /* Notes that a result written lane by lane is the same in all, if it is. */
@@ -238,6 +260,22 @@ void settle_results(const Step *step);
 Value opaque_value(const Step *step, unsigned size, unsigned taint);
 /* Those of `lanes` whose operands all equal the first one's. */
 Lanes lanes_alike(const Step *step, Lanes lanes);
+
+/* quick.c */
+/* Runs the instruction if it is plain integer arithmetic on known values, and otherwise returns false. */
+bool run_quickly(RunningWarp *warp, const Insn *insn, Lanes lanes);
+/* An operand's value in all lanes at once, if all are known. */
+bool read_known(const Step *step, const Arg *arg, uint64_t bits[WARP_SIZE]);
+
+/* outline.c */
+/* Chooses the clusters that stand for the rest, or lets all run. */
+void choose_clusters(Extractor *extractor);
+/* While outlining: each takes the place of what a full run does. */
+void outline_witness(const Step *step);
+Op *outline_op(Step *step, Op op);
+bool outline_skips_read(Machine *machine, uint64_t address);
+void outline_value_read(Machine *machine, uint64_t key);
+void outline_fail(Machine *machine);
 
 /* record.c */
 /* Fills in the site, the time and, if it names none, the lanes. The pointer lasts until the next op. */
@@ -318,6 +356,8 @@ void send_signal(Step *step, RunningCta *target, Op op);
 bool land_signals(Machine *machine);
 void touch_registers(Step *step);
 void run_grid(Machine *machine);
+/* extract.c: a machine that is ready for run_grid. */
+Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction);
 void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uint32_t ctaid[3]);
 
 #endif

@@ -215,6 +215,7 @@ void send_signal(Step *step, RunningCta *target, Op op) {
     Machine *machine = step->machine;
     op.kind = OP_SIGNAL;
     op.cta = target->index;
+    if (machine->outline) return (void)emit(step, op);
     unsigned lane = first_lane(emit(step, op)->lanes);
     Signal signal = {step->warp, target, (uint32_t)step->warp->record->ops.count - 1, lane,
                      ++step->warp->signal_counts[lane]};

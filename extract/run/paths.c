@@ -47,12 +47,18 @@ static void release_joined(const Step *step) {
 }
 
 static void jump(Step *step) {
-    uint32_t targets[WARP_SIZE];
+    const Insn *insn = step->insn;
+    if (insn->sliced && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
+        Value taken = insn->guard.kind ? read_arg(step, &insn->guard, 0) : known(1);
+        if (!taken.term) return move_on(step, step->lanes, step->pc, taken.bits ? insn->targets.at[0] : step->pc + 1);
+    }
+    uint32_t targets[WARP_SIZE] = {0};
     follow_branch(step, targets);
     for (Lanes left = has_ended(step) ? 0 : step->lanes; left;) {
         uint32_t target = targets[first_lane(left)];
         Lanes together = 0;
-        EACH_LANE (lane, left) together |= (Lanes)(targets[lane] == target) << lane;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) together |= (Lanes)(targets[lane] == target) << lane;
+        together &= left;
         move_on(step, together, step->pc, target);
         left &= ~together;
     }
@@ -86,9 +92,15 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
     for (uint32_t pc = path.pc;; pc++) {
         pc = program->insns.at[pc].next;
         const Insn *insn = &program->insns.at[pc];
+        bool leaves_block = pc + 1 == block_at(program, pc)->end;
+        if (insn->quick && !insn->tracked && !leaves_block && run_quickly(warp, insn, path.lanes)) {
+            moved = true;
+            continue;
+        }
         Step step = {machine, warp, insn, insn->form, machine->terms, pc, path.lanes, 0, false, 0};
         if (++machine->instructions % LIMIT_CHECK_PERIOD == 0) check_limits(&step);
         if (has_ended(&step)) return true;
+        if (insn->witnesses.count) outline_witness(&step);
         if (insn->form->effect == EFFECT_BRANCH) {
             if (pc == exit_pc(program))
                 exit_lanes(&step);
@@ -101,7 +113,6 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
         moved |= blocked != path.lanes;
         if (step.joined && !blocked) release_joined(&step);
         place_lanes(warp, (Path){blocked, pc, rank_at(program, pc), step.gathering, true});
-        bool leaves_block = pc + 1 == block_at(program, pc)->end;
         if (blocked || leaves_block || warp->yielded || warp->path_count) {
             move_on(&step, path.lanes & ~blocked, pc, pc + 1);
             return moved;

@@ -180,7 +180,7 @@ void record_access(Step *step, Op access, const Place *place, bool keeps_values)
             memory_skip(machine, key, shape.runs[index].length, step->pc);
     }
     if (place->space == SPACE_ANY) return;
-    if (access.mode != MODE_READ && place->space != SPACE_TMEM)
+    if (!machine->outline && access.mode != MODE_READ && place->space != SPACE_TMEM)
         ++*map_slot(machine->arena, &machine->writes, KEY(object_key(place)));
     if (place->space == SPACE_SHARED && !(access.flags & IS_UNCERTAIN))
         check_mbarriers(step, place, &shape, access.lanes ? access.lanes : step->lanes);

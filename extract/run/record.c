@@ -20,6 +20,7 @@ Op *emit(Step *step, Op op) {
     RunningWarp *warp = step->warp;
     if (!op.lanes) op.lanes = step->lanes;
     if (op.kind != OP_PEEK) op.site = step->pc;
+    if (machine->outline) return outline_op(step, op);
     op.time = ++machine->time;
     if (changes_something(&op)) warp->acted |= op.lanes;
     bool reads_data = op.kind == OP_ACCESS && !op.scope && warp->polls[first_lane(op.lanes)].pc != step->pc;
@@ -40,7 +41,8 @@ Op *emit(Step *step, Op op) {
 void emit_fault(Step *step, OpKind kind, Fault fault) {
     uint32_t tag = skeleton_fault(step->machine->arena, step->machine->skeleton, fault);
     const Warp *record = step->warp->record;
-    if (!record->ops.count || VEC_LAST(record->ops).kind != kind || VEC_LAST(record->ops).site != step->pc)
+    if (step->machine->outline || !record->ops.count || VEC_LAST(record->ops).kind != kind ||
+        VEC_LAST(record->ops).site != step->pc)
         emit(step, (Op){.kind = kind, .tag = tag});
 }
 

@@ -46,16 +46,24 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     }
 }
 
+void spread_register(RunningWarp *warp, Register *reg) {
+    if (reg->spread) return;
+    if (!reg->lanes) reg->lanes = NEW(warp->cta->arena, LaneValues);
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) reg->lanes->bits[lane] = reg->all.bits;
+    for (unsigned lane = 0; reg->all.term && lane < WARP_SIZE; lane++) reg->lanes->terms[lane] = reg->all.term;
+    reg->unknown = reg->all.term ? ALL_LANES : 0;
+    reg->spread = true;
+}
+
 void set_register(RunningWarp *warp, Register *reg, Lanes lanes, Value value) {
     if (!(warp->alive & ~lanes) || (!reg->spread && same_value(reg->all, value))) {
         reg->all = value;
         reg->spread = false;
         return;
     }
-    if (!reg->lanes) reg->lanes = NEW_ARRAY(warp->cta->arena, Value, WARP_SIZE);
-    for (unsigned lane = 0; !reg->spread && lane < WARP_SIZE; lane++) reg->lanes[lane] = reg->all;
-    reg->spread = true;
-    EACH_LANE (lane, lanes) reg->lanes[lane] = value;
+    spread_register(warp, reg);
+    reg->unknown = value.term ? reg->unknown | lanes : reg->unknown & ~lanes;
+    EACH_LANE (lane, lanes) reg->lanes->bits[lane] = value.bits, reg->lanes->terms[lane] = value.term;
 }
 
 void write_arg(const Step *step, const Arg *arg, Lanes lanes, Value value) {
@@ -68,9 +76,9 @@ void settle_results(const Step *step) {
     VEC_EACH (def, step->insn->defs) {
         Register *reg = &step->warp->registers[*def];
         if (!reg->spread) continue;
-        reg->all = reg->lanes[first_lane(step->warp->alive)];
+        reg->all = lane_value(reg, first_lane(step->warp->alive));
         Lanes left = step->warp->alive;
-        while (left && same_value(reg->all, reg->lanes[first_lane(left)])) left &= left - 1;
+        while (left && same_value(reg->all, lane_value(reg, first_lane(left)))) left &= left - 1;
         reg->spread = left != 0;
     }
 }
@@ -83,6 +91,7 @@ Value opaque_value(const Step *step, unsigned size, unsigned taint) {
 
 Lanes lanes_alike(const Step *step, Lanes lanes) {
     unsigned first = first_lane(lanes);
+    if (lanes == LANE_BIT(first)) return lanes;
     for (uint32_t index = 0; index < step->insn->operand_count; index++) {
         const Operand *own = operand(step->insn, index);
         if (index == 0 && step->form->has_result && !own->is_address) continue;

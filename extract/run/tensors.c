@@ -19,7 +19,9 @@ static const struct {
 } swizzles[] = {{0, 16}, {32, 16}, {64, 16}, {128, 16}, {128, 32}, {128, 32}, {128, 64}};
 
 static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *map) {
-    uint32_t words[sizeof *map / 4] = {0};
+    Machine *machine = step->machine;
+    uint32_t words[sizeof *map / 4] = {0}, decoded = map_get(&machine->parameter_maps, KEY(place->key, rank));
+    if (decoded) return *map = machine->maps.at[decoded - 1], true;
     for (size_t index = 0; index < LENGTH(words); index++) {
         size_t offset = 4 * index;
         if (offset >= offsetof(TensorMap, scribbled) && offset < offsetof(TensorMap, strides)) continue;
@@ -41,6 +43,10 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
         stop(step, "im2col and interleaved tensor maps are not modelled");
     else if (!is_valid || volume > 2 * SHARED_SPAN)
         stop(step, "these 128 bytes are no tensor map of rank %u", rank);
+    if (!has_ended(step) && place->key - PARAM_WINDOW < WINDOW_SIZE) {
+        VEC_PUSH(machine->arena, machine->maps, *map);
+        *map_slot(machine->arena, &machine->parameter_maps, KEY(place->key, rank)) = (uint32_t)machine->maps.count;
+    }
     return !has_ended(step);
 }
 

@@ -52,7 +52,9 @@ bool is_usable(Step *step, Value value, const char *what) {
     Machine *machine = step->machine;
     const Extractor *extractor = machine->extractor;
     unsigned taint = taints(step->terms, value);
-    if (taint & TAINT_PEEK) {
+    if (machine->outline && !machine->must_repeat) {
+        outline_fail(machine);
+    } else if (taint & TAINT_PEEK) {
         take_as_probe(machine, (uint32_t)(leaf_with(extractor, machine->arena, value, TAINT_PEEK)->key >> 32));
     } else if (machine->must_repeat) {
         step->warp->stopped = true;
@@ -73,6 +75,7 @@ bool is_usable(Step *step, Value value, const char *what) {
 }
 
 static Possibility ask(Step *step, Value condition) {
+    if (step->machine->outline) return outline_fail(step->machine), IMPOSSIBLE;
     Possibility answer =
         solver_check(step->machine->extractor->solver, &step->machine->extraction->conditions, condition);
     if (answer == UNDECIDED) stop(step, "the solver cannot tell whether any input leads here");
@@ -85,7 +88,7 @@ bool is_possible(Step *step, Value condition) {
 
 static void offer_alternative(Machine *machine, Value condition) {
     Arena *arena = machine->extractor->arena;
-    Choices other = {.turns = *machine->turns, .scripted = machine->choices->scripted};
+    Choices other = {.turns = machine->choices->turns, .scripted = machine->choices->scripted};
     const Values *conditions = &machine->extraction->conditions;
     for (size_t index = machine->extractor->premises.count; index < conditions->count; index++)
         VEC_PUSH(arena, other.conditions, conditions->at[index]);

@@ -1,0 +1,120 @@
+/* A second slice of a program, for all that can differ between its clusters. A value *varies* if it is computed from
+ * the CTA's index. Where one reaches an instruction of the full slice that does more than compute or access global
+ * memory, it is a witness. Clusters whose witnesses agree do the same, but for their global addresses. */
+#include "extract/program/program.h"
+
+static bool is_copy(const Form *form) {
+    return form->opcode == I_CP_ASYNC || (form->opcode >= I_BULK_COPY && form->opcode <= I_TENSOR_REDUCE);
+}
+
+static bool may_touch_global(const Form *form) {
+    bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
+    bool is_store_async = form->opcode == I_ST_ASYNC || form->opcode == I_RED_ASYNC;
+    return is_copy(form) || (is_store_async && form->spaces[0] == STATE_GLOBAL) ||
+           (is_access && (form->spaces[0] == STATE_GLOBAL || form->spaces[0] == STATE_GENERIC));
+}
+
+/* The results of any other instruction agree where its witnesses do. */
+static bool passes_on(const Form *form) {
+    bool reads_constants = form->opcode == I_LD && (form->spaces[0] == STATE_PARAM || form->spaces[0] == STATE_CONST);
+    return form->effect <= EFFECT_COLLECTIVE || reads_constants || may_touch_global(form);
+}
+
+static bool names_index(const Insn *insn) {
+    for (const Operand *own = insn->operands; own < insn->operands + insn->operand_count; own++)
+        for (const Arg *arg = own->items; arg < own->items + own->count; arg++)
+            if (arg->kind == ARG_SPECIAL && (arg->reg == S_CTAID || arg->reg == S_CLUSTERID)) return true;
+    return false;
+}
+
+static bool any_varies(const bool *varies, const Indexes *registers) {
+    VEC_EACH (reg, *registers)
+        if (varies[*reg]) return true;
+    return false;
+}
+
+static const bool *find_varying(const Program *program) {
+    bool *varies = NEW_ARRAY(program->arena, bool, program->register_bits.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        VEC_EACH (insn, program->insns) {
+            /* What is not followed is as arbitrary in one cluster as in another. */
+            if (!insn->needs_data || !passes_on(insn->form) || insn->is_unfollowed ||
+                insn->form->opcode == I_FOREIGN_RESULT ||
+                !(names_index(insn) || any_varies(varies, &insn->steering_uses) ||
+                  any_varies(varies, &insn->data_uses)))
+                continue;
+            VEC_EACH (reg, insn->defs) changed |= !varies[*reg], varies[*reg] = true;
+        }
+    }
+    return varies;
+}
+
+/* Launch control and tensor maps carry indexes through memory, as does a copy whose data is needed. */
+static bool defeats_outline(const Insn *insn) {
+    Opcode opcode = insn->form->opcode;
+    return opcode == I_TRY_CANCEL || opcode == I_MAP_REPLACE || opcode == I_MAP_PUBLISH ||
+           (is_copy(insn->form) && insn->needs_data) || (insn->form->effect != EFFECT_NONE && names_index(insn));
+}
+
+/* A value that only a full run can give. */
+static bool needs_full_run(const Insn *insn) {
+    const Form *form = insn->form;
+    bool is_plain = form->effect <= EFFECT_COLLECTIVE || form->opcode == I_LD || form->opcode == I_ST;
+    return insn->needs_data && (!is_plain || form->opcode == I_ACTIVEMASK);
+}
+
+static void add_witness(const Program *program, const bool *varies, Insn *insn, uint32_t reg) {
+    if (varies[reg] && program->needed[reg]) VEC_PUSH(program->arena, insn->witnesses, reg);
+}
+
+static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
+    const Form *form = insn->form;
+    bool only_computes =
+        form->effect == EFFECT_NONE || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
+    if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
+        add_witness(program, varies, insn, insn->guard.reg);
+    if (!insn->sliced || only_computes) return;
+    if (form->effect != EFFECT_COLLECTIVE)
+        VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
+    if (!may_touch_global(form))
+        VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
+    /* Only the source of a cp.async runs. */
+    if (form->opcode == I_CP_ASYNC && item(insn, 0, 0)->kind == ARG_REGISTER)
+        add_witness(program, varies, insn, item(insn, 0, 0)->reg);
+}
+
+static Indexes source_uses(Arena *arena, const Insn *copy) {
+    Indexes uses = {0};
+    for (unsigned index = 0; index < copy->operand_count; index++) {
+        const Arg *arg = index ? item(copy, index, 0) : &copy->guard;
+        if (arg->kind == ARG_REGISTER) VEC_PUSH(arena, uses, arg->reg);
+    }
+    return uses;
+}
+
+Program *program_outline(const Program *program) {
+    Arena *arena = program->arena;
+    VEC_EACH (insn, program->insns)
+        if (insn->sliced && defeats_outline(insn)) return NULL;
+    const bool *varies = find_varying(program);
+    Program *outline = arena_copy(arena, program, sizeof *program);
+    outline->insns.at = arena_copy(arena, program->insns.at, program->insns.count * sizeof(Insn));
+    outline->blocks.at = arena_copy(arena, program->blocks.at, program->blocks.count * sizeof(Block));
+    outline->needed = NEW_ARRAY(arena, bool, program->register_bits.count);
+    outline->has_all_frame_stores = false;
+    outline->stretches = (__typeof__(outline->stretches)){0};
+    Indexes roots = {0};
+    VEC_EACH (insn, outline->insns) {
+        uint32_t pc = (uint32_t)(insn - outline->insns.at);
+        find_witnesses(program, varies, insn);
+        if (insn->sliced && may_touch_global(insn->form)) VEC_PUSH(arena, roots, pc);
+        if (insn->form->opcode == I_CP_ASYNC) insn->steering_uses = source_uses(arena, insn);
+        insn->sliced = insn->needs_data = insn->tracked = false;
+    }
+    VEC_EACH (block, outline->blocks) block->relevant = false;
+    program_reslice(outline, &roots);
+    VEC_EACH (insn, outline->insns)
+        if (needs_full_run(insn)) return NULL;
+    return outline;
+}
