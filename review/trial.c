@@ -50,6 +50,7 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
     ExtractLimits limits = {g_get_monotonic_time() + (int64_t)options->timeout_seconds * G_USEC_PER_SEC,
                             ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
+    if (extractor) extractor_take_stances(extractor, &options->stances);
     if (extractor) extract_scenarios(arena, bench, extractor);
     extractor_free(extractor);
     return !diag->failed;
