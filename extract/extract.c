@@ -204,7 +204,7 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
                            .resident_clusters = resident_clusters(extractor, extractor->registers),
                            .ctas_per_sm = MAX(occupancy_ctas(&needs), 1),
                            .shared_bytes = needs.shared,
-                           .shared_for_neighbour = occupancy_shared_limit(&needs, 2),
+                           .shared_for_neighbour = launch->arch >= 100 ? occupancy_shared_limit(&needs, 2) : -1,
                            .cooperative = launch->cooperative,
                            .roles = launch->roles,
                            .sites = {program->sites.at, program->sites.count, program->sites.count}};

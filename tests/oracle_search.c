@@ -4,12 +4,14 @@
 
 #include <glib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { THREADS = 2 * MOST_WARPS, MOST_CHOICES = THREADS * (MOST_ACTS + 1), MOST_STATES = 400000 };
 
 typedef struct {
     uint64_t over[THREADS];    /* accesses that happen before */
     uint64_t proxied[THREADS]; /* and before a proxy fence that does */
+    uint64_t inits;            /* mbarriers whose init came before, by any chain of synchronization, relaxed or not */
 } Clock;
 
 typedef struct {
@@ -66,6 +68,7 @@ static void flaw(Search *search, const char *what) {
 }
 
 static void join(Clock *into, const Clock *from) {
+    into->inits |= from->inits;
     for (int thread = 0; thread < THREADS; thread++) {
         into->over[thread] |= from->over[thread];
         into->proxied[thread] |= from->proxied[thread];
@@ -124,7 +127,7 @@ static void count_down(Search *search, Counter *mbarrier, int arrivals, int byte
 
 static void land_signal(Search *search, State *state, int thread, int place) {
     const Act *act = act_at(search, thread, place);
-    Clock news = {0};
+    Clock news = {.inits = state->threads[thread].now.inits};
     state->threads[thread].in_flight &= ~bit(place);
     news.over[thread] = act->kind == ACT_BULK_LOAD ? bit(place) : steps_before(search, thread, place, ACT_CP_ASYNC, 0);
     if (act->kind == ACT_BULK_LOAD)
@@ -166,6 +169,11 @@ static void take_own_step(Search *search, State *state, int thread, const Act *a
     Thread *self = &state->threads[thread];
     Counter *mbarrier = &state->mbarriers[act->object];
     Flag *flag = &state->flags[act->object % FLAGS];
+    self->at_last_fence.inits = self->now.inits;
+    bool uses_mbarrier =
+        (act->kind >= ACT_ARRIVE && act->kind <= ACT_WAIT) || act->kind == ACT_CP_ARRIVE || act->kind == ACT_BULK_LOAD;
+    if (uses_mbarrier && !(self->now.inits & bit(act->kind == ACT_BULK_LOAD ? act->amount : act->object)))
+        flaw(search, "use that is not ordered after the init");
     const Clock *released = act->relaxed || act->kind == ACT_EXPECT ? &self->at_last_fence : &self->now;
     if (words_of(act, thread)) access_tile(search, state, thread, act);
     switch (act->kind) {
@@ -180,7 +188,10 @@ static void take_own_step(Search *search, State *state, int thread, const Act *a
         join(&self->now, &self->heard_relaxed);
         self->at_last_fence = self->now;
         break;
-    case ACT_INIT: *mbarrier = (Counter){.expected = act->amount, .pending = act->amount, .live = true}; break;
+    case ACT_INIT:
+        self->now.inits |= bit(act->object);
+        *mbarrier = (Counter){.expected = act->amount, .pending = act->amount, .live = true};
+        break;
     case ACT_ARRIVE: count_down(search, mbarrier, act->amount * lanes_of(thread), 0, released); break;
     case ACT_ARRIVE_EXPECT: count_down(search, mbarrier, 1, act->amount, released); break;
     case ACT_EXPECT: count_down(search, mbarrier, 0, act->amount, released); break;
@@ -198,6 +209,7 @@ static void take_own_step(Search *search, State *state, int thread, const Act *a
     case ACT_FLAG_MATCH: join(act->relaxed ? &self->heard_relaxed : &self->now, &flag->released); break;
     default: break;
     }
+    self->now.inits |= self->heard_relaxed.inits;
     self->next++;
 }
 
@@ -262,8 +274,8 @@ static void check_exit(Search *search, const State *state) {
 }
 
 static bool is_new(Search *search, const State *state) {
-    return g_hash_table_add(search->visited,
-                            g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)state, sizeof *state));
+    XXH128_hash_t hash = XXH3_128bits(state, sizeof *state);
+    return g_hash_table_add(search->visited, g_bytes_new(&hash, sizeof hash));
 }
 
 /* A thread's next step or, if `place` is not negative, the landing of that step's signal. */
@@ -324,7 +336,10 @@ int oracle_count_failures(const Protocol *protocol, int schedules) {
 }
 
 Opinion oracle_judge(const Protocol *protocol, bool converged) {
-    Search search = {protocol, converged, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), {0}};
+    Search search = {protocol,
+                     converged,
+                     g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+                     {0}};
     State start = {0};
     run_private_steps(&search, &start);
     explore(&search, &start);
