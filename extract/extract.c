@@ -146,7 +146,7 @@ static unsigned register_bound(unsigned threads) {
 
 static unsigned bound_by_directives(const PtxFunction *kernel) {
     unsigned threads = MAX(volume(kernel->reqntid), volume(kernel->maxntid));
-    return threads ? register_bound(threads * MAX(kernel->minnctapersm, 1)) : 0;
+    return threads ? register_bound((unsigned)MIN((uint64_t)threads * MAX(kernel->minnctapersm, 1), SM_REGISTERS)) : 0;
 }
 
 static CtaNeeds needs_of(const Extractor *extractor, unsigned registers) {

@@ -21,7 +21,9 @@ $(FUZZ_READERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/fuzz/%.o $(BUILD)/f
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(LIBRARY) $(LIBS)
 
 $(BUILD)/fuzz-ptx $(BUILD)/fuzz-launch $(BUILD)/fuzz-skeleton: $(BUILD)/fuzz/mutate_text.o
-$(BUILD)/fuzz-fatbin $(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o
-$(BUILD)/fuzz-fatbin $(BUILD)/tests/run: LIBS += $(shell pkg-config --libs libzstd liblz4)
+$(BUILD)/fuzz-fatbin: $(BUILD)/capture/preload/fatbin.o
+$(BUILD)/fuzz-fatbin: LIBS += $(shell pkg-config --libs libzstd liblz4)
 
--include $(wildcard $(BUILD)/fuzz/*.d $(BUILD)/capture/preload/fatbin.d)
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.passed,$(wildcard fuzz/*.c))
+
+-include $(wildcard $(BUILD)/fuzz/*.d)

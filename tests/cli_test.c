@@ -98,8 +98,8 @@ TEST(a_failed_write_is_an_error_and_loses_nothing) {
 
     /* A limit on the size of files stands in for a full disk. */
     const char *old = temp_file("full/old.xml", "old");
-    assert_refused(RUN_PROGRAM("sh", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh", built_path("warpspin"),
-                               "extract", "tests/data/skeleton/handoff.xml", "-o", old),
+    assert_refused(RUN_PROGRAM("sh", "-c", (FILES_UP_TO(1) "exec \"$@\""), "sh", built_path("warpspin"), "extract",
+                               "tests/data/skeleton/handoff.xml", "-o", old),
                    "old.xml: error: cannot write");
     ASSERT_TEXT(read_text(old), "old");
     ASSERT_TEXT(RUN_PROGRAM("ls", temp_path("full")).out, "old.xml\n");

@@ -45,6 +45,8 @@ const char *built_path(const char *name);
 Ran run_program(const char *const *argv, const char *const *settings);
 #define RUN_PROGRAM(...) run_program((const char *const[]){__VA_ARGS__, NULL}, NULL)
 #define RUN_WARPSPIN(...) RUN_PROGRAM(built_path("warpspin"), __VA_ARGS__)
+/* Starts a shell script in which the disk seems full. `make coverage` must not write its counts there, half-way. */
+#define FILES_UP_TO(blocks) "export GCOV_PREFIX=/dev/null; ulimit -f " #blocks "; "
 
 /* Assertions that show the values when they fail. A NULL text fails. */
 #define ASSERT_TEXT(text, expected) assert_text(text, expected, __FILE__, __LINE__)

@@ -69,6 +69,12 @@ TEST(loops_nest_200_deep) {
                    "nested past the limit of 200");
 }
 
+TEST(launch_bounds_that_overflow_bound_nothing) {
+    const char *ptx =
+        ".version 8.0 .target sm_90 .address_size 64 .entry k() .maxntid 256 .minnctapersm 16777216 { ret; }";
+    ASSERT_NUMBER(RUN_WARPSPIN("check", temp_file("k.ptx", ptx)).status, 0);
+}
+
 TEST(a_launch_past_its_limits_is_refused) {
     assert_refused(check_launch(arena, repeated(arena, "<buffer name='#'/>", 16385)), "limit of 16384 buffers");
     const char *buffer = "<buffer name='b'>@</buffer>";

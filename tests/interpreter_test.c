@@ -107,6 +107,41 @@ TEST(collectives_and_memory) {
     assert_results(arena, diag, rows, LENGTH(rows));
 }
 
+TEST(floats) {
+    static const Computation rows[] = {
+        {"add.f32 %r0, 1.5, 0.5;", 0x40000000},
+        {"sub.f32 %r0, 1.5, 0.5;", 0x3f800000},
+        {"div.rn.f64 %rd0, 1.0, 4.0;", 0x3fd0000000000000},
+        {"rcp.rn.f32 %r0, 4.0;", 0x3e800000},
+        {"sqrt.rn.f32 %r0, 16.0;", 0x40800000},
+        {"min.f32 %r0, 0f7FC00000, 2.0;", 0x40000000},
+        {"max.f32 %r0, -1.0, 2.0;", 0x40000000},
+        {"fma.rn.f32 %r0, 2.0, 3.0, 2.0;", 0x41000000},
+        {"neg.f32 %r1, 2.0; abs.f32 %r2, %r1; xor.b32 %r0, %r1, %r2;", 0x80000000},
+        {"setp.lt.f32 %p0, -2.0, -1.0; selp.u32 %r0, 1, 2, %p0;", 1},
+        {"setp.eq.f32 %p0, 0f80000000, 0.0; selp.u32 %r0, 1, 2, %p0;", 1},
+        {"setp.ne.f32 %p0, 0f7FC00000, 0.0; selp.u32 %r0, 1, 2, %p0;", 2},
+        {"setp.geu.f64 %p0, 0d7FF8000000000000, 0.0; selp.u32 %r0, 1, 2, %p0;", 1},
+        {"setp.gt.ftz.f32 %p0, 0f00000001, 0.0; selp.u32 %r0, 1, 2, %p0;", 2},
+    };
+    assert_results(arena, diag, rows, LENGTH(rows));
+}
+
+/* For thread 5 of one CTA of 32. */
+TEST(special_registers) {
+    static const Computation rows[] = {
+        {"mov.u32 %r0, %laneid;", 5},
+        {"mov.u32 %r0, %lanemask_eq;", 0x20},
+        {"mov.u32 %r0, %lanemask_le;", 0x3f},
+        {"mov.u32 %r0, %lanemask_gt;", 0xffffffc0},
+        {"mov.u32 %r0, %lanemask_ge;", 0xffffffe0},
+        {"mov.u32 %r0, %ntid.x;", 32},
+        {"mov.u32 %r0, %nclusterid.y;", 1},
+        {"mov.u32 %r0, %cluster_nctarank;", 1},
+    };
+    assert_results(arena, diag, rows, LENGTH(rows));
+}
+
 /* The bytes or cells that warp 0 touches with a unit, as "start+length ...", counted from the first of them. */
 static const char *footprint(Arena *arena, Diag *diag, Unit unit, const char *body) {
     enum { SPAN = 8192 };
@@ -194,5 +229,6 @@ TEST(one_cluster_of_each_kind_stands_for_the_rest) {
                             "st.global.u32 [%out], %t;"};
     const size_t expected[] = {1, 2, 20};
     for (size_t index = 0; index < LENGTH(bodies); index++)
-        ASSERT_NUMBER(ctas_that_ran(framed_skeleton(arena, diag, "--grid 20 --block 32", bodies[index])), expected[index]);
+        ASSERT_NUMBER(ctas_that_ran(framed_skeleton(arena, diag, "--grid 20 --block 32", bodies[index])),
+                      expected[index]);
 }

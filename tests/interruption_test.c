@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #define OLD_REPORT "the last report"
-/* Correct, but with far more interleavings than any search can finish. */
-#define ENDLESS "mov.u32 %r0, 0; LOOP: bar.sync %warp, 32; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 8; @%p0 bra LOOP;"
+/* Correct, and small enough to need no compiler, but with far more interleavings than any search can finish. */
+#define ENDLESS                                                                                                        \
+    "mov.u32 %r0, 0; LOOP: bar.sync %warp, 32; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 16; @%p0 bra LOOP;"
 /* Another version of SPIN, which needs a temporary folder, and starts a process that outlasts it. */
 #define LINGERING_SPIN "#!/bin/sh\n[ \"$1\" = -V ] && exit\ntrap '' INT TERM HUP\nsleep 100 &\nwhile :; do :; done\n"
 
@@ -64,7 +65,7 @@ static Search start_search(Arena *arena, const char *spin, int ignored_signal) {
     const char *argv[] = {built_path("warpspin"),
                           "check",
                           temp_file("k.ptx", framed_ptx(arena, "sm_90a", "", "", ENDLESS)),
-                          "--block=512",
+                          "--block=256",
                           "--search=full",
                           "--timeout=60",
                           "-o",
@@ -179,7 +180,7 @@ TEST(a_full_disk_is_an_error) {
     assert_refused(check_in_shell(arena, "exec \"$@\" >/dev/full"), "No space left");
     assert_refused(check_in_shell(arena, "exec \"$@\" -o /dev/full"), "No space left");
     const char *report = temp_file("out/report", OLD_REPORT);
-    assert_refused(check_in_shell(arena, "ulimit -f 8; exec \"$@\" --format html -o \"$REPORT\""), "cannot write");
+    assert_refused(check_in_shell(arena, FILES_UP_TO(8) "exec \"$@\" --format html -o \"$REPORT\""), "cannot write");
     ASSERT_TEXT(read_text(report), OLD_REPORT);
     ASSERT_TEXT(files_in("out"), "report\n");
     ASSERT_TEXT(files_in("tmp"), "");

@@ -131,6 +131,10 @@ TEST(constant_expressions) {
     ASSERT_LISTING(KERNEL("x 1+2*3, (1<<4)|1, -8>>1, (.u64)-8>>60, -7/2, 7 % 4, ~0, !5, 1<2 ? 8 : 9, -1<1U, 1.0/4.0;"),
                    "x 7 17 -4 15 -3 3 -1 0 8 0 f64:3fd0000000000000");
     ASSERT_LISTING(KERNEL("x (.s64)0x8000000000000000 / -1 == 1<<63;"), "x 1");
+    ASSERT_LISTING(KERNEL("x 1 || 0 && 0, 2 && 0, 6 ^ 3 & 1, 2 <= 2, 1 >= 2, 1 != 2, 7U / 2, 3 - 1;"),
+                   "x 1 0 7 1 0 1 3 2");
+    ASSERT_LISTING(KERNEL("x 1.5 > 2.0, 0.5 == 0.5, 0.25 + 0.25 * 3.0, -0.5 - 1.5;"),
+                   "x 0 1 f64:3ff0000000000000 f64:c000000000000000");
 }
 
 TEST(operands_need_no_space_and_modifiers_may_have_one) {
