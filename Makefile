@@ -3,9 +3,11 @@ PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
 CFLAGS ?= -O2 -g
+# CI sets -Werror. A newer compiler's new warning must not stop a user's build.
+WERROR ?=
 # Asks pkg-config once, and only when something is compiled: `make test` may have to install it first.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -I. $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(1)))

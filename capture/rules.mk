@@ -24,7 +24,7 @@ $(BUILD)/pic/extract/launch/read.o: extract/launch/launch.xsd
 
 # The tests' CUDA program, with a runtime that only fails: linked in, and as a library that the loader cannot find.
 CAPTURE_TEST_DATA := tests/data/capture
-CAPTURE_TEST_CC = $(CC) -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -I. $(PRELOAD_CFLAGS)
+CAPTURE_TEST_CC = $(CC) -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -I. $(PRELOAD_CFLAGS)
 CAPTURE_TEST_SOURCES := $(addprefix $(CAPTURE_TEST_DATA)/,program.c runtime.h kernels.ptx)
 
 $(BUILD)/tests/run: | $(BUILD)/tests/static-program $(BUILD)/tests/shared-program
