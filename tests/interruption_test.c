@@ -126,6 +126,13 @@ TEST(a_signal_removes_grandchildren_and_temporary_files) {
     assert_dies_of(arena, search, SIGINT);
 }
 
+TEST(the_verifier_does_not_outlive_a_killed_program) {
+    Search search = start_search(arena, NULL, 0);
+    kill(search.warpspin, SIGKILL);
+    for (int look = 0; look < MOST_LOOKS && processes_of_run(arena).count; look++) g_usleep(LOOK_MICROSECONDS);
+    assert_dies_of(arena, search, SIGKILL);
+}
+
 TEST(a_hangup_stays_ignored_under_nohup) {
     Search search = start_search(arena, NULL, SIGHUP);
     kill(search.warpspin, SIGHUP);

@@ -28,10 +28,9 @@ static const char fill, unregistered;
 /* With no prototypes, a size must be passed as a long. */
 #define CALL_FOR(Type, name, ...) ((Type(*)())dlsym(RTLD_DEFAULT, #name))(__VA_ARGS__)
 #define CALL(...) CALL_FOR(int, __VA_ARGS__)
-#define EXPECT(condition) expect(condition, #condition)
+#define EXPECT(condition) ((condition) ? (void)0 : fail(#condition))
 
-static void expect(int holds, const char *condition) {
-    if (holds) return;
+static _Noreturn void fail(const char *condition) {
     printf("not so: %s\n", condition);
     exit(EXIT_FAILURE);
 }
