@@ -25,6 +25,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 -include capture/rules.mk
 include promela/rules.mk
 -include cli/rules.mk
+include bench/rules.mk
 include examples/rules.mk
 include packaging/rules.mk
 -include fuzz/rules.mk tests/rules.mk

@@ -82,6 +82,7 @@ static void check_scenario(Check *check, Scenario scenario) {
             VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = *alternative});
         if (round.extraction.strayed)
             add_obstacle(check, "the kernel could not be run in an order that SPIN found possible", (Site){0});
+        if (round.extraction.shortfall) add_obstacle(check, round.extraction.shortfall, (Site){0});
         if (round.extraction.cut_short)
             add_obstacle(check, round.extraction.cut_short, (Site){0});
         else

@@ -59,10 +59,31 @@ static bool is_flying(const Scene *scene, const Op *op) {
     return false;
 }
 
+/* A barrier for all warps also waits for the exits of those that never come, which the model leaves out as they order
+ * no memory. So the way to a race that lies behind one takes in all that ran before it. */
+static uint32_t last_wait_for_exits(const Scene *scene) {
+    const Plan *plan = scene->plan;
+    uint32_t time = 0;
+    VEC_EACH (step, plan->steps) {
+        if (scene->trouble->kind != TROUBLE_RACE || step->kind != DO_BAR_WAIT || !step->op || !has_run(scene, step))
+            continue;
+        const PlanStep *arrival = step;
+        while (arrival > plan->steps.at && (arrival->kind != DO_BAR_ARRIVE || arrival->object != step->object))
+            arrival--;
+        uint32_t warps =
+            plan->skeleton->warps_per_cta * (step->op->address == CLUSTER_BARRIER ? plan->skeleton->cluster_size : 1);
+        if (arrival->op && arrival->op->kind == OP_BAR_ARRIVE && !arrival->op->count &&
+            arrival->amount < (int32_t)warps)
+            time = MAX(time, step->op->time);
+    }
+    return time;
+}
+
 Turns schedule_turns(const Scene *scene, bool with_own) {
     const Plan *plan = scene->plan;
     const Op *early = with_own ? step_at(scene, scene->trouble->step)->op : NULL;
     VEC(TimedTurn) timed = {0};
+    uint32_t settled = last_wait_for_exits(scene);
     for (uint32_t index = 0; index < plan->actors.count && plan->actors.at[index].warp; index++) {
         const Actor *actor = &plan->actors.at[index];
         uint32_t horizons[WARP_SIZE] = {0}, signals[WARP_SIZE] = {0};
@@ -71,9 +92,9 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
             unsigned lane = (unsigned)__builtin_ctz(op->lanes);
             Turn turn = {plan->ctas.at[actor->cta], actor->index, op->lanes,
                          op->kind == OP_SIGNAL ? ++signals[lane] : 0};
-            if (!op_is_scheduled(op) || op->time > horizons[lane] || (op != early && is_flying(scene, op)) ||
-                (op->flags & IS_STUCK && !with_own))
-                continue;
+            bool has_happened = (turn.signal ? op->landed : op->time) < settled ||
+                                (op->time <= horizons[lane] && (op == early || !is_flying(scene, op)));
+            if (!op_is_scheduled(op) || !has_happened || (op->flags & IS_STUCK && !with_own)) continue;
             VEC_PUSH(plan->arena, timed,
                      (TimedTurn){op == early   ? UINT32_MAX
                                  : turn.signal ? op->landed

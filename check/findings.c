@@ -31,7 +31,7 @@ static void merge_site(Arena *arena, Draft *draft, FindingSite site, Who who, bo
 void introduce_mbarrier(const Scene *scene, const PlanStep *step, Finding *finding) {
     const Plan *plan = scene->plan;
     uint32_t mbarrier = mbarrier_of(plan, step);
-    if (mbarrier == NONE) return;
+    if (mbarrier == NONE || scene->is_brief) return;
     /* Every CTA has the same layout, so one note serves them all. */
     const char *opening = arena_printf(
         plan->arena,

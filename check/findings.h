@@ -24,6 +24,7 @@ typedef struct {
     Arena *arena; /* the report's */
     const Plan *plan;
     const Trouble *trouble;
+    bool is_brief; /* only a finding's sites are wanted, and not its notes or schedule */
 } Scene;
 
 static inline const PlanStep *step_at(const Scene *scene, uint32_t index) { return &scene->plan->steps.at[index]; }

@@ -102,7 +102,8 @@ static void take_race(Part *part, const Scene *scene) {
             collisions = find_collisions(scene, plan->arena);
             if (!confirm(part, scene, &collisions, &inputs)) return;
         }
-        Draft draft = explain_race(scene, demand, &collisions);
+        Draft draft = explain_race(&(Scene){scene->arena, plan, scene->trouble, true}, demand, &collisions);
+        if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
         draft.finding.inputs = inputs;
         keep(part, scene, draft);
         if (is_error) return;
@@ -158,7 +159,7 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
     VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
     VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
     VEC_EACH (trouble, outcome->troubles) {
-        Scene scene = {check->arena, plan, trouble};
+        Scene scene = {check->arena, plan, trouble, false};
         if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
         if ((*map_slot(check->arena, &check->followed, KEY(detour_hash(&scene), data)))++) continue;
         /* One more than may be run is enough to say that the bound was hit. */
@@ -226,7 +227,7 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
         VEC_EACH (trouble, outcome->troubles)
             if (!pairs_block || trouble->kind == TROUBLE_DEADLOCK)
-                take_trouble(part, &(Scene){check->arena, plan, trouble});
+                take_trouble(part, &(Scene){check->arena, plan, trouble, false});
         /* What follows an error is undefined, so the interpreter need not agree on it. */
         if (part->unconfirmed.message && errors == check->errors)
             add_obstacle(check, part->unconfirmed.message, part->unconfirmed.site);

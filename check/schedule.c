@@ -67,6 +67,7 @@ static void tell(const Scene *scene, Links *done, const PlanStep *step, const Op
 }
 
 void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding) {
+    if (scene->is_brief) return;
     const Plan *plan = scene->plan;
     const Trouble *trouble = scene->trouble;
     uint32_t picked = trouble->watched != NONE && collision ? trouble->watched : trouble->delayed;

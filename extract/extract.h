@@ -33,6 +33,7 @@ typedef struct {
     Values conditions;         /* those given and those chosen on the way */
     VEC(Choices) alternatives; /* the other outcome of each choice */
     const char *cut_short;     /* the limit that ended the run; its skeleton then means nothing */
+    const char *shortfall;     /* why the run left out part of the launch; what it did run is real */
     bool strayed;              /* the kernel could not take the turns given */
     VEC(Stand) stands;
     const struct Doubts *doubts;

@@ -9,13 +9,13 @@
 #define LARGE(tiny, small, medium, large) (large)
 
 /* The state. `tier` is one of the four above. */
-#define ROOM_FOR_AGENTS(tier) tier(9, 16, 64, 250)
-#define ROOM_FOR_WARPS(tier) tier(9, 16, 64, 250)
-#define ROOM_FOR_SETS(tier) tier(10, 48, 192, 1024)
-#define ROOM_FOR_OBJECTS(tier) tier(12, 64, 192, 1024)
+#define ROOM_FOR_AGENTS(tier) tier(9, 32, 64, 250)
+#define ROOM_FOR_WARPS(tier) tier(9, 32, 64, 250)
+#define ROOM_FOR_SETS(tier) tier(10, 80, 192, 1024)
+#define ROOM_FOR_OBJECTS(tier) tier(12, 80, 192, 1024)
 #define ROOM_FOR_FLAG_WRITES(tier) tier(12, 32, 128, 2048)
 #define ROOM_FOR_FLIGHT(tier) tier(36, 64, 128, 255)
-#define ROOM_FOR_STATE(tier) tier(2048, 8192, 20480, 98304) /* bytes */
+#define ROOM_FOR_STATE(tier) tier(2048, 10240, 20480, 98304) /* bytes */
 #define ROOM_FOR_FENCES(tier) 1
 #define ROOM_FOR_WARPGROUPS(tier) 1
 

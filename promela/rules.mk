@@ -7,8 +7,8 @@ VERIFIER_SOURCES := $(addprefix models/,verifier.pml room.h steps.pml state.pml 
 $(VERIFIERS)/%/pan: $(VERIFIER_SOURCES)
 	@mkdir -p $(@D)
 	cd $(@D) && spin -DWARNINGS -D$(subst -, -DTIER=,$*) -a "$(CURDIR)/models/verifier.pml" && spin -V >spin-version
-	@# The tables start out zero, and clearing them again would touch every page.
-	sed -i -E '/^\s*(listed|classes|model|my)\.\w+\[l_in\] = 0;/d' $(@D)/pan.c
+	@# These start out zero. Clearing them again would touch every page of the tables, and take the compiler long.
+	sed -i -E '/^\s*((listed|classes|model|my)\.\w+\[l_in\]|now\.objects\[[0-9]+\]\..*) = 0;/d' $(@D)/pan.c
 	cd $(@D) && $(CC) -w -O2 -s -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMURMUR -DMEMLIM=1024 -o pan pan.c
 
 $(BUILD)/promela/ready_made.o: $(VERIFIER_NAMES:%=$(VERIFIERS)/%/pan)

@@ -46,6 +46,7 @@ static void mutate_op(Mutator *mutator, const Op *op) {
         return add(mutator, EDIT_ADD_COUNT, 1, "expect one more arrival");
     case OP_ARRIVE:
         if (op->bytes > 0) add(mutator, EDIT_ADD_BYTES, EXTRA_BYTES, "expect more bytes");
+        if (op->bytes > EXTRA_BYTES) add(mutator, EDIT_ADD_BYTES, -EXTRA_BYTES, "expect fewer bytes");
         return add(mutator, EDIT_DROP, 0, "drop this arrival");
     case OP_SIGNAL:
         if (!op->bytes) add(mutator, EDIT_DROP, 0, "drop this asynchronous arrival");

@@ -33,7 +33,7 @@ static void extract_scenarios(Arena *arena, Bench *bench, Extractor *extractor) 
         if (!extractor_run(extractor, arena, bench->diag, &choices.at[index], &extraction)) return;
         VEC_PUSH(arena, bench->scenarios, extraction.skeleton);
         VEC_EACH (alternative, extraction.alternatives) VEC_PUSH(arena, choices, *alternative);
-        bench->gap = extraction.cut_short ? extraction.cut_short : gap_in(arena, extraction.skeleton);
+        bench->gap = extraction.cut_short ?: extraction.shortfall ?: gap_in(arena, extraction.skeleton);
         if (choices.count > most)
             bench->gap =
                 arena_printf(arena, "data steers the kernel into more than %zu scenarios; pin some of it", most);

@@ -46,7 +46,7 @@ typedef enum {
     X(FLAGS_IN_ONE_ORDER, "flags-in-one-order", ASSUME,                                                                \
       "a strong read sees the newest write, and an atomic takes its lanes in order")                                   \
     X(CONVERGED_LANES, "converged-lanes", ASSUME,                                                                      \
-      "lanes that reach an mbarrier or flag instruction together take it together")
+      "lanes that run one mbarrier or flag instruction meet there and take it together")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

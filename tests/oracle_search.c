@@ -215,7 +215,7 @@ static void take_own_step(Search *search, State *state, int thread, const Act *a
 
 static bool is_joint(const Search *search, const Act *act) {
     return act->kind == ACT_SYNC_WARP || act->kind == ACT_BAR_SYNC || act->kind == ACT_BAR_ARRIVE ||
-           (search->converged && act->sides == WHOLE_WARP && act->kind >= ACT_INIT);
+           (search->converged && act->sides == WHOLE_WARP && (act->kind >= ACT_INIT || act->kind == ACT_CP_ARRIVE));
 }
 
 /* A joint step is lane 0's to take. */

@@ -3,6 +3,8 @@
  * memory, it is a witness. Clusters whose witnesses agree do the same, but for their global addresses. */
 #include "extract/program/program.h"
 
+#include <glib.h>
+
 static bool is_copy(const Form *form) {
     return form->opcode == I_CP_ASYNC || (form->opcode >= I_BULK_COPY && form->opcode <= I_TENSOR_REDUCE);
 }
@@ -33,7 +35,47 @@ static bool any_varies(const bool *varies, const Indexes *registers) {
     return false;
 }
 
-static const bool *find_varying(const Program *program) {
+/* Whether all that lies between a branch and its join is arithmetic. If so, appends the registers that it sets. */
+static bool only_chooses_values(const Program *program, const Block *branch, Indexes *results) {
+    g_autofree bool *seen = g_new0(bool, program->blocks.count);
+    Indexes pending = {0};
+    for (const Block *block = branch; block;
+         block = pending.count ? &program->blocks.at[pending.at[--pending.count]] : NULL) {
+        for (const Insn *insn = &program->insns.at[block->first];
+             seen[block - program->blocks.at] && insn < &program->insns.at[block->end]; insn++) {
+            const Form *form = insn->form;
+            bool is_plain = (form->effect == EFFECT_NONE && form->opcode != I_ACTIVEMASK) || form->opcode == I_BRA;
+            if (insn->tracked || (insn->sliced && !is_plain)) return false;
+            VEC_EACH (reg, insn->defs) VEC_PUSH(program->arena, *results, *reg);
+        }
+        VEC_EACH (successor, block->successors) {
+            const Block *next = &program->blocks.at[*successor];
+            if (next->doomed ||
+                (*successor != branch->join && (next->end > exit_pc(program) || next->order <= block->order)))
+                return false;
+            if (*successor != branch->join && !seen[*successor]) VEC_PUSH(program->arena, pending, *successor);
+            seen[*successor] = true;
+        }
+    }
+    return true;
+}
+
+/* Marks the branches that only choose between values, which vary if the choice does. */
+static bool spread_over_branches(const Program *program, bool *varies, bool *chooses) {
+    bool changed = false;
+    VEC_EACH (block, program->blocks) {
+        const Insn *branch = &program->insns.at[block->end - 1];
+        Indexes results = {0};
+        if (chooses[block->end - 1] || branch->form->opcode != I_BRA || !branch->sliced ||
+            !any_varies(varies, &branch->steering_uses) || !only_chooses_values(program, block, &results))
+            continue;
+        changed = chooses[block->end - 1] = true;
+        VEC_EACH (reg, results) varies[*reg] = true;
+    }
+    return changed;
+}
+
+static const bool *find_varying(const Program *program, bool *chooses) {
     bool *varies = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
@@ -46,6 +88,7 @@ static const bool *find_varying(const Program *program) {
                 continue;
             VEC_EACH (reg, insn->defs) changed |= !varies[*reg], varies[*reg] = true;
         }
+        changed = changed || spread_over_branches(program, varies, chooses);
     }
     return varies;
 }
@@ -97,7 +140,8 @@ Program *program_outline(const Program *program) {
     Arena *arena = program->arena;
     VEC_EACH (insn, program->insns)
         if (insn->sliced && defeats_outline(insn)) return NULL;
-    const bool *varies = find_varying(program);
+    bool *chooses = NEW_ARRAY(arena, bool, program->insns.count);
+    const bool *varies = find_varying(program, chooses);
     Program *outline = arena_copy(arena, program, sizeof *program);
     outline->insns.at = arena_copy(arena, program->insns.at, program->insns.count * sizeof(Insn));
     outline->blocks.at = arena_copy(arena, program->blocks.at, program->blocks.count * sizeof(Block));
@@ -107,7 +151,7 @@ Program *program_outline(const Program *program) {
     Indexes roots = {0};
     VEC_EACH (insn, outline->insns) {
         uint32_t pc = (uint32_t)(insn - outline->insns.at);
-        find_witnesses(program, varies, insn);
+        if (!chooses[pc]) find_witnesses(program, varies, insn);
         if (insn->sliced && may_touch_global(insn->form)) VEC_PUSH(arena, roots, pc);
         if (insn->form->opcode == I_CP_ASYNC) insn->steering_uses = source_uses(arena, insn);
         insn->sliced = insn->needs_data = insn->tracked = false;

@@ -57,6 +57,7 @@ static bool start_cluster(Grid *grid) {
         machine->next_cluster++;
     if (machine->next_cluster == machine->cluster_count || grid->running.count == skeleton->resident_clusters)
         return false;
+    if (machine->extraction->shortfall && !grid->running.count && !is_replaying(machine)) return false;
     uint32_t index = machine->next_cluster++, slot = index % skeleton->resident_clusters;
     while (grid->taken[slot]) slot = (slot + 1) % skeleton->resident_clusters;
     grid->taken[slot] = true;

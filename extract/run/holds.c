@@ -44,14 +44,22 @@ static bool has_same_shape(const Form *a, const Form *b) {
 
 static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
     RunningWarp *warp = step->warp;
+    Hold last = {0}, taken = {step->pc, warp->wgmma_committed + 1, 0, is_source};
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];
+        bool is_like_last = hold->pc == last.pc && hold->ticket == last.ticket && hold->is_source == last.is_source &&
+                            hold->touched == last.touched;
+        if (reg != registers->at && is_like_last) {
+            *hold = taken;
+            continue;
+        }
+        last = *hold;
         if (is_held(step, hold) &&
             !(is_source ? hold->is_source : !hold->is_source && has_same_shape(holder(step, hold)->form, step->form)))
             report_race(step, hold, "a wgmma uses a register of an unfinished one that it does not chain on");
         if (!warp->wgmma_fences || (!warp->wgmma_fenced && hold->touched > warp->wgmma_fences))
             report_race(step, NULL, "no wgmma.fence lies between this wgmma and the last access to its registers");
-        *hold = (Hold){step->pc, warp->wgmma_committed + 1, 0, is_source};
+        *hold = taken;
     }
 }
 

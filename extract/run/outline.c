@@ -100,17 +100,18 @@ static void add_footprint(const Step *step, const Op *op) {
     likeness->addresses = XXH3_64bits(
         KEY(likeness->addresses, op->address >> REGION_BITS, op->address - outline->firsts.at[*origin - 1], op->shape));
     const Shape *shape = &machine->skeleton->shapes.at[op->shape];
+    bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Span span = {op->address + (uint64_t)run->offset, op->address + (uint64_t)run->offset + run->length, cluster,
                      span_kind(op)};
         Span *last = outline->spans.count ? &VEC_LAST(outline->spans) : NULL;
-        likeness->overlaps_itself |=
-            span.kind == SPAN_WRITE && !(op->flags & IS_COLLECTIVE) && lane_count(run->lanes & op->lanes) > 1;
+        lanes_meet |= span.kind == SPAN_WRITE && lane_count(run->lanes & op->lanes) > 1;
         if (last && last->end == span.start && last->cluster == cluster && last->kind == span.kind)
             last->end = span.end;
         else
             VEC_PUSH(machine->arena, outline->spans, span);
     }
+    if (lanes_meet) add_conduct(step, KEY(op->shape));
     if (outline->spans.count * BYTES_PER_SPAN > machine->extractor->limits.most_ops * BYTES_PER_OP)
         outline_fail(machine);
 }

@@ -1,7 +1,19 @@
 /* What a running CTA can ask the hardware for: other clusters' work, and its other warps' registers. */
 #include "extract/run/copies.h"
 
-enum { RESPONSE_SIZE = 16 };
+enum { RESPONSE_SIZE = 16, MOST_SPARE_CLUSTERS = 32, SAMPLED_WINS = 4 };
+
+/* Each number of wins is a scenario. Where those are too many, a few still show most bugs. */
+static bool has_won_enough(Machine *machine, const RunningCta *cluster) {
+    uint32_t spare = machine->cluster_count - machine->skeleton->resident_clusters;
+    if (spare <= MOST_SPARE_CLUSTERS || cluster->cancels_asked <= SAMPLED_WINS) return false;
+    machine->extraction->shortfall = arena_printf(
+        machine->arena,
+        "launch control can hand %u more tiles to any cluster, and only the first clusters were followed, for up to %d "
+        "each; to verify, make the grid a few clusters larger than the %u that are resident, as with a small --sms",
+        spare, SAMPLED_WINS, machine->skeleton->resident_clusters);
+    return true;
+}
 
 /* The response holds the first %ctaid of the cancelled cluster in three words, and then whether there was one. */
 static void cancel(Step *step, unsigned lane) {
@@ -21,7 +33,7 @@ static void cancel(Step *step, unsigned lane) {
     /* It may fail while work remains, so that is a scenario too. */
     Value fails =
         term_leaf(step->terms, T_OPAQUE, CANCEL_KEY | (uint64_t)cluster->index << 32 | cluster->cancels_asked++, 0, 0);
-    if (victim < machine->cluster_count && !decide(step, fails)) {
+    if (victim < machine->cluster_count && !has_won_enough(machine, cluster) && !decide(step, fails)) {
         cluster_position(machine->launch, victim, 0, words);
         words[3] = 1;
         for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
