@@ -127,6 +127,11 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
             runs[count++] = (Run){(int64_t)(place->address - base->address), (uint32_t)spread->spans[lane],
                                   access.flags & IS_COLLECTIVE ? ALL_LANES : LANE_BIT(lane)};
         }
+        /* A frame's words leave no op, yet which one a store changes may tell clusters apart. */
+        if (base->space == SPACE_ANY && machine->outline && access.mode != MODE_READ)
+            outline_op(step, (Op){.lanes = access.lanes,
+                                  .address = base->address,
+                                  .shape = shape_of(machine, memcpy((Run[WARP_SIZE]){0}, runs, sizeof runs), count)});
         if (base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ)) continue;
         Op part = access;
         uint32_t *shape = map_slot(machine->arena, &machine->lane_shapes, runs, count * sizeof *runs);
