@@ -128,15 +128,16 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
                                   access.flags & IS_COLLECTIVE ? ALL_LANES : LANE_BIT(lane)};
         }
         /* A frame's words leave no op, yet which one a store changes may tell clusters apart. */
-        if (base->space == SPACE_ANY && machine->outline && access.mode != MODE_READ)
-            outline_op(step, (Op){.lanes = access.lanes,
-                                  .address = base->address,
-                                  .shape = shape_of(machine, memcpy((Run[WARP_SIZE]){0}, runs, sizeof runs), count)});
-        if (base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ)) continue;
+        bool is_witness = base->space == SPACE_ANY && machine->outline && access.mode != MODE_READ;
+        bool leaves_no_trace = base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ);
+        if (leaves_no_trace && !is_witness) continue;
         Op part = access;
         uint32_t *shape = map_slot(machine->arena, &machine->lane_shapes, runs, count * sizeof *runs);
         if (!*shape) *shape = 1 + shape_of(machine, runs, count);
         part.shape = *shape - 1;
+        part.address = base->address;
+        if (is_witness) outline_op(step, part);
+        if (leaves_no_trace) continue;
         if (part.flags & IS_COLLECTIVE) part.lanes = step->lanes;
         if (spread->unsure & access.lanes) part.flags |= IS_UNCERTAIN;
         if (part.flags & IS_UNCERTAIN && part.mode != MODE_READ && spread->unbounded)
