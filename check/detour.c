@@ -60,13 +60,13 @@ static bool is_flying(const Scene *scene, const Op *op) {
 }
 
 /* A barrier for all warps also waits for the exits of those that never come, which the model leaves out as they order
- * no memory. So the way to a race that lies behind one takes in all that ran before it. */
+ * no memory. So the way to a lack of order that lies behind one takes in all that ran before it. */
 static uint32_t last_wait_for_exits(const Scene *scene) {
     const Plan *plan = scene->plan;
     uint32_t time = 0;
+    bool is_of_order = scene->trouble->kind == TROUBLE_RACE || scene->trouble->kind == TROUBLE_UNINITIALIZED;
     VEC_EACH (step, plan->steps) {
-        if (scene->trouble->kind != TROUBLE_RACE || step->kind != DO_BAR_WAIT || !step->op || !has_run(scene, step))
-            continue;
+        if (!is_of_order || step->kind != DO_BAR_WAIT || !step->op || !has_run(scene, step)) continue;
         const PlanStep *arrival = step;
         while (arrival > plan->steps.at && (arrival->kind != DO_BAR_ARRIVE || arrival->object != step->object))
             arrival--;

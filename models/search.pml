@@ -16,7 +16,7 @@ inline drop_known_detour() {
     my_j = my_s; MIX(IT.phase);
     for (my_k : 0 .. model.steps - 1) {
         if
-        :: listed.kind[my_k] > DO_PROBE && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
+        :: listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
            my_k < at[listed.agent[my_k]] -> MIX(my_k)
         :: else
         fi

@@ -116,7 +116,7 @@ static void change(Rewrite *rewrite, Op op) {
     switch (edit->kind) {
     case EDIT_DROP: return;
     case EDIT_SET_COUNT: op.count = edit->value; break;
-    case EDIT_ADD_COUNT: op.count += edit->value; break;
+    case EDIT_ADD_COUNT: op.count = MAX(op.count + edit->value, op.kind == OP_INIT); break;
     case EDIT_ADD_BYTES: op.bytes += edit->value; break;
     case EDIT_FLIP: op.count ^= 1; break;
     case EDIT_STRENGTHEN: op.order |= edit->ops[0].order, op.scope = MAX(op.scope, edit->ops[0].scope); break;
