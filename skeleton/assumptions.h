@@ -46,7 +46,9 @@ typedef enum {
     X(FLAGS_IN_ONE_ORDER, "flags-in-one-order", ASSUME,                                                                \
       "a strong read sees the newest write, and an atomic takes its lanes in order")                                   \
     X(CONVERGED_LANES, "converged-lanes", ASSUME,                                                                      \
-      "lanes that run one mbarrier or flag instruction meet there and take it together")
+      "lanes that run one mbarrier or flag instruction meet there and take it together")                               \
+    X(ALLOC_THEN_ASYNC_WRITE, "alloc-then-async-write", WARN,                                                          \
+      "the address that tcgen05.alloc stores needs no proxy fence before a copy overwrites it")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

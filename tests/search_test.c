@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#define SSD(variant) "examples/ssd/" variant ".ptx", "--block", "384", "--arg", "2=3"
+#define SSD_FLAGS "--block", "384", "--arg", "2=3"
 
 static const char *without_counts(Arena *arena, const char *report) {
     g_autoptr(GRegex) counts = g_regex_new("\\d+ transitions", 0, 0, NULL);
@@ -35,7 +35,7 @@ static void assert_same_from_text(Arena *arena, const char *const *argv) {
     assert_same_from_text(arena, (const char *[]){built_path("warpspin"), "check", "--no-cache", __VA_ARGS__, NULL})
 
 TEST(a_listing_and_its_text_give_one_report) {
-    ASSERT_SAME_FROM_TEXT(SSD("four_frees"));
+    ASSERT_SAME_FROM_TEXT("examples/ssd/four_frees.ptx", SSD_FLAGS);
     ASSERT_SAME_FROM_TEXT("examples/grouped_gemm/group_wait.ptx", "--launch", "examples/grouped_gemm/launch.xml");
     for (unsigned seed = 1; seed <= 8; seed++) {
         Protocol protocol = random_protocol(seed);
@@ -62,8 +62,9 @@ TEST(jobs_leave_no_stretch_out) {
 }
 
 TEST(a_swarm_finds_bugs_and_never_verifies) {
-    ASSERT_CONTAINS(RUN_WARPSPIN("check", SSD("early_free"), "--search", "swarm", "--jobs", "1").out,
-                    "[tmem_use_after_dealloc]");
+    ASSERT_CONTAINS(
+        RUN_WARPSPIN("check", "examples/ssd/early_free.ptx", SSD_FLAGS, "--search", "swarm", "--jobs", "1").out,
+        "[tmem_use_after_dealloc]");
     const char *safe = temp_file(
         "safe.ptx", framed_ptx(arena, "sm_90a", "", "",
                                "@%w0 st.shared.u32 [%own], %t; bar.sync 0; @%w1 ld.shared.u32 %r1, [%other];"));

@@ -103,7 +103,7 @@ void run_store_async(Step *step) {
     if (!size || !operand(step->insn, 2)->is_address) return run_unknown(step);
     EACH_LANE (lane, step->lanes) {
         Place to;
-        Delivery delivery;
+        Delivery delivery = {0};
         if (!operand_place(step, 0, lane, step->form->spaces[0], size, size, &to) ||
             !plan_delivery(step, LANE_BIT(lane), to, 2, 0, &delivery))
             continue;

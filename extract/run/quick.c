@@ -13,7 +13,8 @@
 #define QUICK_RESULTS(X)                                                                                               \
     X(ADD, a + b)                                                                                                      \
     X(SUB, a - b)                                                                                                      \
-    X(MAD, a *b + c) X(AND, a &b) X(OR, a | b) X(XOR, a ^ b) X(SHL, (a << (b & 63)) & -(uint64_t)(b < 64))             \
+    X(MAD, a *b + c)                                                                                                   \
+    X(AND, a &b) X(OR, a | b) X(XOR, a ^ b) X(SHL, (a << (b & 63)) & -(uint64_t)(b < 64))                              \
         X(LSHR, (a >> (b & 63)) & -(uint64_t)(b < 64)) X(ASHR, (uint64_t)((int64_t)a >> (b < 64 ? b : 63)))            \
             X(EQUAL, a == b) X(LESS, (a ^ c) < (b ^ c)) X(SELECT, (a & -c) | (b & (c - 1)))
 
@@ -109,12 +110,12 @@ bool run_quickly(RunningWarp *warp, const Insn *insn, Lanes lanes) {
 }
 
 bool read_known(const Step *step, const Arg *arg, uint64_t bits[WARP_SIZE]) {
-    const Register *reg = arg->kind == ARG_REGISTER && !arg->negated ? &step->warp->registers[arg->reg] : NULL;
-    if (reg && reg->spread) {
+    if (arg->kind == ARG_SPECIAL || arg->negated) return false;
+    if (!is_uniform(step, arg)) {
+        const Register *reg = &step->warp->registers[arg->reg];
         memcpy(bits, reg->lanes->bits, sizeof reg->lanes->bits);
         return !reg->unknown;
     }
-    if (arg->kind == ARG_SPECIAL || !is_uniform(step, arg)) return false;
     Value value = read_arg(step, arg, 0);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++) bits[lane] = value.bits;
     return !value.term;

@@ -82,9 +82,10 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
 /* Records the part of a box that lies inside the tensor. */
 static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
     Machine *machine = step->machine;
+    unsigned rank = map->rank;
     uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'}, *counts = key + 1, *strides = counts + TENSOR_MAP_RANKS;
     uint64_t address = map->address, rows = 1, extent = 0, bits = elements[map->type].global_bits;
-    for (unsigned axis = 0; axis < map->rank; axis++) {
+    for (unsigned axis = 0; axis < rank; axis++) {
         int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32, stride = map->element_strides[axis];
         int64_t first = corner[axis] < 0 ? corner[axis] + (stride - 1 - corner[axis]) / stride * stride : corner[axis];
         int64_t end = MIN(corner[axis] + map->box[axis], size);
@@ -104,8 +105,7 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
         Runs runs = {0};
         for (uint64_t row = 0; row < rows; row++) {
             uint64_t offset = 0, rest = row;
-            for (unsigned axis = 1; axis < map->rank; rest /= counts[axis++])
-                offset += rest % counts[axis] * strides[axis];
+            for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
             VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
         }
         access.shape = cached_shape(machine, key, sizeof key, &runs);

@@ -97,8 +97,9 @@ void run_tmem_alloc(Step *step) {
     *taken |= cta->columns;
     emit(step, op);
     memory_store(machine, slot.key, 4, known(first));
-    record_access(step, (Op){.mode = MODE_WRITE, .flags = IS_COLLECTIVE, .shape = solid_shape(machine, 4)}, &slot,
-                  true);
+    record_access(step,
+                  (Op){.mode = MODE_WRITE, .flags = IS_COLLECTIVE | IS_ONE_ACTION, .shape = solid_shape(machine, 4)},
+                  &slot, true);
 }
 
 void run_tmem_free(Step *step) {

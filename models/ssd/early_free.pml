@@ -1041,7 +1041,7 @@ inline drop_known_detour() {
     my_j = my_s; MIX(IT.phase);
     for (my_k : 0 .. model.steps - 1) {
         if
-        :: listed.kind[my_k] > DO_PROBE && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
+        :: listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
            my_k < at[listed.agent[my_k]] -> MIX(my_k)
         :: else
         fi
@@ -1474,7 +1474,7 @@ init {
             conflict(75, 74, 5); conflict(76, 78, 5); conflict(77, 81, 5); conflict(78, 83, 5);
             conflict(79, 86, 5); conflict(80, 89, 5); conflict(81, 93, 5); conflict(82, 96, 5);
             conflict(83, 100, 5); conflict(84, 103, 5);
-        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 85);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE | ONE_ACTION, 0, 85);    /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
             conflict(85, 24, 0); conflict(86, 48, 0); conflict(87, 55, 0); conflict(88, 62, 0);
             conflict(89, 69, 0); conflict(90, 76, 0); conflict(91, 84, 0); conflict(92, 91, 0);
             conflict(93, 98, 0);

@@ -1043,7 +1043,7 @@ inline drop_known_detour() {
     my_j = my_s; MIX(IT.phase);
     for (my_k : 0 .. model.steps - 1) {
         if
-        :: listed.kind[my_k] > DO_PROBE && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
+        :: listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
            my_k < at[listed.agent[my_k]] -> MIX(my_k)
         :: else
         fi
@@ -1477,7 +1477,7 @@ init {
             conflict(79, 86, 5); conflict(80, 89, 5); conflict(81, 91, 5); conflict(82, 94, 5);
             conflict(83, 97, 5); conflict(84, 99, 5); conflict(85, 102, 5); conflict(86, 105, 5);
             conflict(87, 107, 5);
-        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE, 0, 88);                 /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
+        declare_class(21, IN_ORDER, IN_SHARED | COLLECTIVE | ONE_ACTION, 0, 88);    /* warp 1, class 1: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 */
             conflict(88, 24, 0); conflict(89, 48, 0); conflict(90, 55, 0); conflict(91, 62, 0);
             conflict(92, 69, 0); conflict(93, 76, 0); conflict(94, 84, 0); conflict(95, 92, 0);
             conflict(96, 100, 0);

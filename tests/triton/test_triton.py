@@ -48,9 +48,8 @@ def test_a_matmul_with_host_descriptors_is_checked_to_its_end(arch):
     result = warpspin.check(lambda: matmul[(2,)](a, b, c, 320), "--format", "json", arch=arch)
     report = json.loads(result.report)
     assert report["launches"][0]["obstacles"] == []
-    # On sm_100 a copy overwrites the word that tcgen05.alloc wrote, with no proxy fence between them.
     errors = {finding["kind"] for finding in report["findings"] if finding["severity"] == "error"}
-    assert errors <= ({"missing_proxy_fence"} if arch == 100 else set())
+    assert errors == set()
     assert arch == 80 or [ring["wrapped"] for ring in report["launches"][0]["coverage"]["rings"]][:1] == [True]
 
 
