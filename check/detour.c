@@ -59,8 +59,8 @@ static bool is_flying(const Scene *scene, const Op *op) {
     return false;
 }
 
-/* A barrier for all warps also waits for the exits of those that never come, which the model leaves out as they order
- * no memory. So the way to a lack of order that lies behind one takes in all that ran before it. */
+/* The cluster barrier also waits for the exits of warps that never come, which the model leaves out as they order no
+ * memory. So the way to a lack of order that lies behind it takes in all that ran before it. */
 static uint32_t last_wait_for_exits(const Scene *scene) {
     const Plan *plan = scene->plan;
     uint32_t time = 0;
@@ -70,10 +70,8 @@ static uint32_t last_wait_for_exits(const Scene *scene) {
         const PlanStep *arrival = step;
         while (arrival > plan->steps.at && (arrival->kind != DO_BAR_ARRIVE || arrival->object != step->object))
             arrival--;
-        uint32_t warps =
-            plan->skeleton->warps_per_cta * (step->op->address == CLUSTER_BARRIER ? plan->skeleton->cluster_size : 1);
-        if (arrival->op && arrival->op->kind == OP_BAR_ARRIVE && !arrival->op->count &&
-            arrival->amount < (int32_t)warps)
+        if (step->op->address == CLUSTER_BARRIER &&
+            arrival->amount < (int32_t)(plan->skeleton->warps_per_cta * plan->skeleton->cluster_size))
             time = MAX(time, step->op->time);
     }
     return time;

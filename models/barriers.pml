@@ -39,7 +39,13 @@ inline examine() {
     :: my_s == held && (NOW(kind) != DO_SIGNAL || my.slot >= 0) -> my.status = BLOCKED
     :: else ->
         if
-        :: NOW(kind) == DO_BAR_WAIT -> my.status = (IT.phase == NOW(turn) -> DUE : BLOCKED)
+        :: NOW(kind) == DO_BAR_WAIT ->
+            my.status = (IT.phase == NOW(turn) -> DUE : BLOCKED);
+            for (my_k : 0 .. (NOW(amount) -> AGENTS - 1 : -1)) {
+                my_j = model.warp[my_k];
+                my.status = (my_j - model.index[my_j] == WARP_OF(my_s) - model.index[WARP_OF(my_s)] &&
+                             (NOW(amount) >> model.index[my_j] & 1) && at[my_k] < model.first[my_k + 1] -> BLOCKED : my.status)
+            }
         :: NOW(kind) >= DO_WAIT && NOW(kind) <= DO_SIGNAL && !IT.live -> my.status = BLOCKED; my.trouble = UNINITIALIZED
         :: NOW(kind) == DO_WAIT && IT.live ->
             my.status = ((IT.phase ^ NOW(turn)) & 1 || (waits_held && NOW(object) == listed.object[held] && NOW(turn) == listed.turn[held])

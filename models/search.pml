@@ -38,9 +38,9 @@ inline report() {
     :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
-        /* Another phase, or other writes in this one, may lead elsewhere. */
+        /* Another phase, or other steps in this one, may lead elsewhere. */
         my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
-        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 : 0);
+        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 + (IT.taken % 256 << 23) : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j

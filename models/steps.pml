@@ -153,7 +153,10 @@ inline list() {
 /* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
 #define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
     STEP(DO_BAR_ARRIVE, order, scope, 0, flags), lanes, barrier, round, warps, threads
-#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, 0, 0
+#define bar_wait(lanes, barrier, round, scope) bar_wait_for_exits(lanes, barrier, round, scope, 0)
+/* A round for all warps also ends only once those in the mask `absent` have exited, which orders no memory. */
+#define bar_wait_for_exits(lanes, barrier, round, scope, absent) \
+    STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, absent, 0
 
 /* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */

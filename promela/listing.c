@@ -26,7 +26,7 @@ static const uint8_t fields_of[] = {[DO_ACCESS] = OBJECT | TURN,
                                     [DO_ARRIVE] = COUNTED | MORE,
                                     [DO_SIGNAL] = COUNTED | VARIANT,
                                     [DO_BAR_ARRIVE] = COUNTED | MORE,
-                                    [DO_BAR_WAIT] = PHASED,
+                                    [DO_BAR_WAIT] = PHASED | AMOUNT,
                                     [DO_FLAG] = COUNTED | MORE};
 
 Sizes model_sizes(const Plan *plan, bool full) {

@@ -10,6 +10,7 @@ typedef struct {
     bool live;
     VEC(PlanStep *) round;   /* a barrier's arrivals so far */
     uint32_t *arrivals_left; /* by actor */
+    VEC(uint32_t) absent;    /* by round: the warps whose exit stands for their arrival */
     uint32_t *joined;        /* by actor: 1 + the round of its last arrival */
     VEC(PlanStep *) history; /* of a flag */
 } State;
@@ -79,11 +80,26 @@ static int32_t arrivals_needed(const Reference *run, const PlanStep *first) {
     return needed;
 }
 
+static uint32_t absent_warps(const Reference *run, const PlanStep *first) {
+    const Plan *plan = run->plan;
+    const State *state = &run->states[first->object];
+    uint32_t absent = 0;
+    if (!first->op || first->op->kind != OP_BAR_ARRIVE || first->op->count || first->op->address == CLUSTER_BARRIER)
+        return 0;
+    for (uint32_t warp = 0, index = first->actor - plan->actors.at[first->actor].index;
+         warp < plan->skeleton->warps_per_cta; warp++, index++)
+        if (state->joined[index] != state->counters.phase + 1 && !state->arrivals_left[index] &&
+            plan->actors.at[index].finishes)
+            absent |= LANE_BIT(warp);
+    return absent;
+}
+
 static void join_round(Reference *run, PlanStep *step) {
     State *state = &run->states[step->object];
     step->turn = (int32_t)state->counters.phase;
     state->joined[step->actor] = state->counters.phase + 1;
     state->arrivals_left[step->actor]--;
+    if (!state->round.count) VEC_PUSH(run->plan->arena, state->absent, absent_warps(run, step));
     step->amount = state->round.count ? state->round.at[0]->amount : arrivals_needed(run, step);
     VEC_PUSH(run->plan->arena, state->round, step);
     if ((int32_t)state->round.count < step->amount) return;
@@ -113,7 +129,11 @@ static void take(Reference *run, PlanStep *step) {
     case DO_ARRIVE: land(run, step); break;
     case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
     case DO_BAR_ARRIVE: join_round(run, step); break;
-    case DO_BAR_WAIT: step->turn = (int32_t)awaited_round(run, step) + 1; break;
+    case DO_BAR_WAIT:
+        step->turn = (int32_t)awaited_round(run, step) + 1;
+        step->amount =
+            awaited_round(run, step) < state->absent.count ? (int32_t)state->absent.at[awaited_round(run, step)] : 0;
+        break;
     case DO_FLAG: VEC_PUSH(run->plan->arena, state->history, step); break;
     default: break;
     }

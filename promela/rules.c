@@ -57,7 +57,7 @@ static Rule tensor_memory_rule(const Traits *earlier, const Traits *later) {
 static void demand_proxy_fence(Rule *rule, const Traits *earlier, const Traits *later) {
     if (earlier->role != ROLE_DATA || uses_async_proxy(earlier->unit) || !uses_async_proxy(later->unit)) return;
     bool feeds_mma = earlier->unit == UNIT_CP_ASYNC && (later->unit == UNIT_WGMMA || later->unit == UNIT_TENSOR_CORE);
-    bool is_alloc = earlier->space == SPACE_SHARED && earlier->flags & IS_ONE_ACTION && later->mode == MODE_WRITE;
+    bool is_alloc = earlier->space == SPACE_SHARED && earlier->flags & IS_ONE_ACTION;
     demand(rule, later->flags & IS_MAP_READ ? KNOWS_ACQUIRED : KNOWS_PROXIED, KIND_MISSING_PROXY_FENCE,
            earlier->mode == MODE_READ ? ASSUME_READ_THEN_ASYNC_WRITE
            : is_alloc                 ? ASSUME_ALLOC_THEN_ASYNC_WRITE

@@ -268,7 +268,7 @@ static void add_barrier_op(Builder *b, const Op *op) {
                    .object = (int32_t)barrier,
                    .order = arrives ? op->order : ORDER_ACQUIRE,
                    .scope = is_cluster ? SCOPE_CLUSTER : SCOPE_CTA,
-                   .amount = op->count / WARP_SIZE,
+                   .amount = arrives ? op->count / WARP_SIZE : 0,
                    .more = op->flags & IS_REDUCTION ? MORE_REDUCTION : 0,
                    .tx = !arrives || is_cluster ? 0
                          : op->count            ? op->count

@@ -158,7 +158,11 @@ static const char *step_text(Writer *w, const Folded *folded) {
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
                             step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY"));
-    case DO_BAR_WAIT: return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
+    case DO_BAR_WAIT:
+        if (step->amount)
+            return arena_printf(a, "bar_wait_for_exits(%s, %s, %s, %s, %s)", lanes, object, turn, scope,
+                                lanes_text(w, (Lanes)step->amount));
+        return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
     default:
         return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
                             order, scope, FLAGS(w, step->more, "READS", "WRITES", "STUCK", "AT_LEAST"));

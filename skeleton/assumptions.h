@@ -48,7 +48,7 @@ typedef enum {
     X(CONVERGED_LANES, "converged-lanes", ASSUME,                                                                      \
       "lanes that run one mbarrier or flag instruction meet there and take it together")                               \
     X(ALLOC_THEN_ASYNC_WRITE, "alloc-then-async-write", WARN,                                                          \
-      "the address that tcgen05.alloc stores needs no proxy fence before a copy overwrites it")
+      "the address that tcgen05.alloc stores needs no proxy fence before a copy reuses its bytes")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

@@ -132,9 +132,9 @@ TEST(elusive_flaws) { compare_on_seeds(diag, 500, is_elusive, true); }
 TEST(lanes_apart) { compare_on_seeds(diag, 12, NULL, false); }
 TEST(flaws_that_need_divergence) { compare_on_seeds(diag, 400, needs_divergence, false); }
 
-/* Long runs turned these up: inits that only an exit follows, and two warps that can pass on one phase. */
+/* Long runs turned these up: barriers that an exit completes, and steps that may overtake part of a phase. */
 TEST(rare_cases) {
-    const unsigned seeds[] = {981, 1417, 19352, 27456, 34607, 43711, 64654};
+    const unsigned seeds[] = {981, 1417, 19352, 27456, 34607, 43711, 64654, 71154, 81933};
     for (size_t index = 0; index < LENGTH(seeds); index++) {
         Protocol protocol = random_protocol(seeds[index]);
         compare_checkers(diag, seeds[index], &protocol, true);

@@ -206,7 +206,10 @@ inline list() {
 /* Named and cluster barriers. `warps` arrivals complete the round; `threads` is the count that the code states. */
 #define bar_arrive(lanes, barrier, round, warps, threads, order, scope, flags) \
     STEP(DO_BAR_ARRIVE, order, scope, 0, flags), lanes, barrier, round, warps, threads
-#define bar_wait(lanes, barrier, round, scope) STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, 0, 0
+#define bar_wait(lanes, barrier, round, scope) bar_wait_for_exits(lanes, barrier, round, scope, 0)
+/* A round for all warps also ends only once those in the mask `absent` have exited, which orders no memory. */
+#define bar_wait_for_exits(lanes, barrier, round, scope, absent) \
+    STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, absent, 0
 
 /* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
@@ -902,7 +905,13 @@ inline examine() {
     :: my_s == held && (NOW(kind) != DO_SIGNAL || my.slot >= 0) -> my.status = BLOCKED
     :: else ->
         if
-        :: NOW(kind) == DO_BAR_WAIT -> my.status = (IT.phase == NOW(turn) -> DUE : BLOCKED)
+        :: NOW(kind) == DO_BAR_WAIT ->
+            my.status = (IT.phase == NOW(turn) -> DUE : BLOCKED);
+            for (my_k : 0 .. (NOW(amount) -> AGENTS - 1 : -1)) {
+                my_j = model.warp[my_k];
+                my.status = (my_j - model.index[my_j] == WARP_OF(my_s) - model.index[WARP_OF(my_s)] &&
+                             (NOW(amount) >> model.index[my_j] & 1) && at[my_k] < model.first[my_k + 1] -> BLOCKED : my.status)
+            }
         :: NOW(kind) >= DO_WAIT && NOW(kind) <= DO_SIGNAL && !IT.live -> my.status = BLOCKED; my.trouble = UNINITIALIZED
         :: NOW(kind) == DO_WAIT && IT.live ->
             my.status = ((IT.phase ^ NOW(turn)) & 1 || (waits_held && NOW(object) == listed.object[held] && NOW(turn) == listed.turn[held])
@@ -1063,9 +1072,9 @@ inline report() {
     :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
-        /* Another phase, or other writes in this one, may lead elsewhere. */
+        /* Another phase, or other steps in this one, may lead elsewhere. */
         my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
-        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 : 0);
+        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 + (IT.taken % 256 << 23) : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
