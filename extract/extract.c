@@ -287,11 +287,13 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
 }
 
 /* True if the run must be repeated, with clusters that it left out. */
-static bool settle_clusters(Extractor *extractor, uint32_t count) {
+static bool settle_clusters(const Machine *machine) {
+    Extractor *extractor = machine->extractor;
     const bool *before = extractor->chosen;
     if (!before || (extractor->chosen_for == extractor->program->version && !extractor->flags.count)) return false;
     choose_clusters(extractor);
-    return !extractor->chosen || memcmp(before, extractor->chosen, count * sizeof *before) != 0;
+    return machine->is_trial_over || !extractor->chosen ||
+           memcmp(before, extractor->chosen, machine->cluster_count * sizeof *before) != 0;
 }
 
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
@@ -302,8 +304,8 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
             machine.skeleton->ctas.at[cta].started = !extractor->chosen[cta / machine.skeleton->cluster_size];
         run_grid(&machine);
         if (diag->failed) return false;
-        if (extraction->cut_short || (!machine.must_repeat && !settle_clusters(extractor, machine.cluster_count) &&
-                                      !settle_residency(&machine))) {
+        if (extraction->cut_short ||
+            (!machine.must_repeat && !settle_clusters(&machine) && !settle_residency(&machine))) {
             tidy(extractor->program, run, extraction->skeleton);
             return true;
         }

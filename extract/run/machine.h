@@ -204,6 +204,7 @@ typedef struct {
     bool must_repeat; /* the slice has grown, so this run only goes on to find what else it lacks */
     bool halted;
     bool depends_on_residency;
+    bool is_trial_over; /* the first cluster has run alone for long enough to show what the slice lacks */
 } Machine;
 
 /* One instruction, for the lanes of a path whose guard holds. */

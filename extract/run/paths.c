@@ -2,7 +2,7 @@
  * Only when nothing else in the grid can move do lanes run on past others that are blocked. */
 #include "extract/run/machine.h"
 
-enum { LIMIT_CHECK_PERIOD = 1 << 14 };
+enum { LIMIT_CHECK_PERIOD = 1 << 14, TRIAL_INSTRUCTIONS = 1 << 16 };
 
 static uint32_t rank_at(const Program *program, uint32_t pc) { return 2 * block_at(program, pc)->order; }
 
@@ -79,6 +79,8 @@ static void check_limits(Step *step) {
                          : g_get_monotonic_time() > limits->deadline
                              ? "time ran out while running the kernel; make the launch smaller or raise --timeout"
                              : NULL;
+    if (machine->extractor->chosen && !machine->extractor->chosen_for && machine->instructions >= TRIAL_INSTRUCTIONS)
+        machine->is_trial_over = machine->halted = true;
     if (!reason) return;
     machine->extraction->cut_short = arena_printf(machine->arena, "%s (%u of %u clusters had started)", reason,
                                                   machine->next_cluster, machine->cluster_count);
