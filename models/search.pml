@@ -297,6 +297,8 @@ proctype Signals() {
 
 #endif
 
+#define SHARES_WARP(n) ((n > 0 && model.warp[n - 1] == model.warp[n]) || (n + 1 < AGENTS && model.warp[n + 1] == model.warp[n]))
+
 /* Called once all programs are listed. */
 inline start() {
     d_step {
@@ -315,9 +317,9 @@ inline start() {
                 NOW(stalls) = (NOW(kind) == DO_ACCESS -> classes.rivals[NOW(object)] < classes.rivals_end[NOW(object)] :
                               (NOW(kind) == DO_TAKE || NOW(kind) == DO_BAR_ARRIVE -> !(NOW(more) & (BUILT_IN | STEADY)) :
                                NOW(kind) >= DO_WAIT && NOW(kind) != DO_BAR_WAIT));
-                /* Stalling an access has already stalled the arrival that comes right after it. */
+                /* Stalling an access has already stalled the arrival right after it, unless others wait for a step between. */
                 my_k = NOW(stalls) && my_j && NOW(kind) == DO_ARRIVE;
-                my_j = (NOW(is_local) -> my_j || NOW(stalls) : false);
+                my_j = NOW(is_local) && NOW(kind) != DO_COMMIT && !SHARES_WARP(my_i) && (my_j || NOW(stalls));
                 NOW(stalls) = NOW(stalls) && !my_k;
                 if
                 :: NOW(kind) == DO_ACCESS -> classes.last_use[NOW(object)] = my_s

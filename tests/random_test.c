@@ -140,3 +140,11 @@ TEST(rare_cases) {
         compare_checkers(diag, seeds[index], &protocol, true);
     }
 }
+
+TEST(rare_cases_with_lanes_apart) {
+    const unsigned seeds[] = {1119, 1384, 2004, 4550};
+    for (size_t index = 0; index < LENGTH(seeds); index++) {
+        Protocol protocol = random_protocol(seeds[index]);
+        compare_checkers(diag, seeds[index], &protocol, false);
+    }
+}
