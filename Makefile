@@ -91,10 +91,11 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.passed,$(shell find $(wildcard $(C
 tidy: $(TIDY_STAMPS)
 
 # Without carets, clang does not count aloud the warnings that it suppressed in system headers.
+# At its default of 225,000 nodes for each function, the analyzer takes half an hour over the tree.
 $(BUILD)/tidy/%.passed: %.c .clang-tidy
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MM -MP -MT $@ -MF $(@:.passed=.d) $<
-	clang-tidy --quiet $< -- -fno-caret-diagnostics $(ALL_CFLAGS)
+	clang-tidy --quiet $< -- -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=40000 $(ALL_CFLAGS)
 	@touch $@
 
 format:

@@ -4,11 +4,12 @@
 #include "promela/plan.h"
 
 /* In the order of verifier.pml's Sizes. */
-#define MODEL_SIZES(X)                                                                                                 \
-    X(AGENTS, agents)                                                                                                  \
-    X(WARPS, warps) X(SETS, sets) X(CLUSTER_SIZE, cluster_size) X(STEPS, steps) X(OBJECTS, objects) X(TURNS, turns)    \
-        X(CLASSES, classes) X(CONFLICTS, conflicts) X(RULES, rules) X(FLAG_WRITES, flag_writes) X(FENCES, fences)      \
-            X(WARPGROUPS, warpgroups)
+/* clang-format off */
+#define MODEL_SIZES(X) \
+    X(AGENTS, agents) X(WARPS, warps) X(SETS, sets) X(CLUSTER_SIZE, cluster_size) X(STEPS, steps) \
+    X(OBJECTS, objects) X(TURNS, turns) X(CLASSES, classes) X(CONFLICTS, conflicts) X(RULES, rules) \
+    X(FLAG_WRITES, flag_writes) X(FENCES, fences) X(WARPGROUPS, warpgroups)
+/* clang-format on */
 #define AS_SIZE_FIELD(macro, field) int32_t field;
 
 typedef struct {

@@ -10,13 +10,13 @@
 #define WITH_WIDE_VECTORS
 #endif
 
-#define QUICK_RESULTS(X)                                                                                               \
-    X(ADD, a + b)                                                                                                      \
-    X(SUB, a - b)                                                                                                      \
-    X(MAD, a *b + c)                                                                                                   \
-    X(AND, a &b) X(OR, a | b) X(XOR, a ^ b) X(SHL, (a << (b & 63)) & -(uint64_t)(b < 64))                              \
-        X(LSHR, (a >> (b & 63)) & -(uint64_t)(b < 64)) X(ASHR, (uint64_t)((int64_t)a >> (b < 64 ? b : 63)))            \
-            X(EQUAL, a == b) X(LESS, (a ^ c) < (b ^ c)) X(SELECT, (a & -c) | (b & (c - 1)))
+/* clang-format off */
+#define QUICK_RESULTS(X) \
+    X(ADD, a + b) X(SUB, a - b) X(MAD, a * b + c) X(AND, a & b) X(OR, a | b) X(XOR, a ^ b) \
+    X(SHL, (a << (b & 63)) & -(uint64_t)(b < 64)) X(LSHR, (a >> (b & 63)) & -(uint64_t)(b < 64)) \
+    X(ASHR, (uint64_t)((int64_t)a >> (b < 64 ? b : 63))) X(EQUAL, a == b) X(LESS, (a ^ c) < (b ^ c)) \
+    X(SELECT, (a & -c) | (b & (c - 1)))
+/* clang-format on */
 
 static uint64_t as_input(const QuickInput *input, uint64_t bits) {
     return ((bits & input->mask) ^ input->sign) - input->sign;
