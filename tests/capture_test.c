@@ -145,8 +145,7 @@ TEST(a_sweep_labels_each_value) {
 }
 
 TEST(no_launch_is_an_error_with_its_reason) {
-    assert_refused(CAPTURE(PROGRAM, "no-ptx"),
-                   "holds no PTX for it; rebuild with -gencode arch=compute_90,");
+    assert_refused(CAPTURE(PROGRAM, "no-ptx"), "holds no PTX for it; rebuild with -gencode arch=compute_90,");
     assert_refused(CAPTURE(PROGRAM, "nothing"),
                    "launched no kernel: it exited with status 1 after printing \"verification failed\"");
     assert_refused(CAPTURE(PROGRAM, "wide-box"), "a row of the box must not be wider than the swizzle");
