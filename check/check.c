@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* Once an error is found the verdict stands, and further scenarios can only add findings. */
+/* Once an error is found, further scenarios can only add findings, which matters if it may be accepted. */
 enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12, BYTES_PER_OP = 256 };
 
 CheckOptions check_default_options(void) {
@@ -32,7 +32,9 @@ static Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subjec
                                  int64_t deadline) {
     ExtractLimits limits = {deadline, ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
-    if (extractor) extractor_take_stances(extractor, &options->stances);
+    if (!extractor) return NULL;
+    extractor_take_stances(extractor, &options->stances);
+    extractor_do_without(extractor, options->without);
     return extractor;
 }
 
@@ -50,6 +52,7 @@ static void check_skeleton(Round *round) {
     enter_stage(STAGE_SURVEY);
     coverage_add(check->arena, &check->tally, skeleton, &check->report->coverage);
     round->survey = survey_grid(round->arena, skeleton, &check->options->stances);
+    if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(round->arena, &round->survey);
     size_t done = 0;
     while (done < round->survey.parts.count && goes_on(check)) {
         round->has_new_aparts = false;
@@ -64,7 +67,7 @@ static void check_skeleton(Round *round) {
                          done, round->survey.parts.count),
             (Site){0});
     /* Every warp that stopped has a step that says so, unless another's stop kept it from being reached. */
-    if (round->survey.is_partial && !check->report->obstacles.count && !check->errors)
+    if (round->survey.is_partial && !check->report->obstacles.count)
         add_obstacle(check, "some warp could not be followed to its end", (Site){0});
 }
 
@@ -91,24 +94,35 @@ static void check_scenario(Check *check, Scenario scenario) {
     arena_free(round.arena);
 }
 
-static void check_all_scenarios(Check *check, const Subject *subject) {
-    VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
-    size_t done = 0, limit = check->options->max_scenarios;
+/* Goes on from scenario number `done`, and returns how many have then been checked. */
+static size_t check_scenarios(Check *check, size_t done) {
+    size_t limit = check->options->max_scenarios;
     while (done < MIN(check->scenarios.count, limit) && (!done || goes_on(check))) {
         check_scenario(check, check->scenarios.at[done++]);
-        if (check->errors || check->report->obstacles.count) limit = MIN(limit, done + SCENARIOS_AFTER_ERROR);
+        bool is_decided = check->report->obstacles.count || (check->errors && !check->is_past_errors);
+        if (is_decided) limit = MIN(limit, done + SCENARIOS_AFTER_ERROR);
     }
+    return done;
+}
+
+static const char *advice_on_scenarios(Check *check, size_t done) {
+    if (done == check->options->max_scenarios)
+        return "raise --max-scenarios, pin unknown data or make the launch smaller";
+    if (!goes_on(check)) return "time ran out; raise --timeout, pin unknown data or make the launch smaller";
+    return "they may hold more findings";
+}
+
+static void check_all_scenarios(Check *check, const Subject *subject) {
+    VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
+    size_t done = check_scenarios(check, 0);
+    VEC_EACH (scenario, check->postponed) VEC_PUSH(check->arena, check->scenarios, *scenario);
+    check->is_past_errors = true;
+    if (check->options->exhaustive && check->errors) done = check_scenarios(check, done);
     if (done == check->scenarios.count) return;
-    const char *advice = done == check->options->max_scenarios
-                             ? "raise --max-scenarios, pin unknown data or make the launch smaller"
-                         : done < limit ? "time ran out; raise --timeout, pin unknown data or make the launch smaller"
-                                        : "they may hold more findings";
-    const char *message = arena_printf(check->arena, "%zu scenarios were checked and at least %zu were not; %s", done,
-                                       check->scenarios.count - done, advice);
-    if (check->errors)
-        VEC_PUSH(check->arena, check->report->notes, message);
-    else
-        add_obstacle(check, message, (Site){0});
+    add_obstacle(check,
+                 arena_printf(check->arena, "%zu scenarios were checked and at least %zu were not; %s", done,
+                              check->scenarios.count - done, advice_on_scenarios(check, done)),
+                 (Site){0});
 }
 
 bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report) {

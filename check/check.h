@@ -4,6 +4,7 @@
 #include "extract/launch/launch.h"
 #include "promela/search_kind.h"
 #include "reports/report.h"
+#include "skeleton/shortcuts.h"
 #include "skeleton/skeleton.h"
 
 /* What to check: a kernel under a completed launch, or else a skeleton. */
@@ -20,6 +21,8 @@ typedef struct {
     unsigned timeout_seconds, memory_mib, max_scenarios, jobs;
     unsigned shard, shards; /* this run is number `shard`, from 0, of `shards`: it picks a swarm's seeds */
     bool use_cache;
+    bool exhaustive;  /* errors may be accepted later, so the search goes on past them and names every site */
+    unsigned without; /* Shortcut bits */
 } CheckOptions;
 
 CheckOptions check_default_options(void);

@@ -65,7 +65,10 @@ static Draft *same_fault(const Drafts *drafts, const Draft *draft) {
         if (known->finding.kind != finding->kind || known->finding.severity != finding->severity ||
             known->finding.assumption != finding->assumption)
             continue;
-        bool is_one_habit = finding->assumption && strcmp(finding->message, known->finding.message) == 0;
+        bool needs_every_site = draft->is_late && finding->severity == SEVERITY_ERROR;
+        if (needs_every_site && added && !known->is_late) continue;
+        bool is_one_habit =
+            !needs_every_site && finding->assumption && strcmp(finding->message, known->finding.message) == 0;
         if (!is_one_habit &&
             ((added && added == finding->sites.count) || known->finding.sites.count + added > MOST_SITES))
             continue;
@@ -76,7 +79,7 @@ static Draft *same_fault(const Drafts *drafts, const Draft *draft) {
 
 bool would_lead(const Drafts *drafts, const Draft *draft) {
     const Draft *known = same_fault(drafts, draft);
-    return !known || draft->clarity > known->clarity;
+    return !known || (draft->clarity > known->clarity && draft->is_late <= known->is_late);
 }
 
 void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
@@ -85,6 +88,7 @@ void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
         VEC_PUSH(arena, *drafts, *draft);
         return;
     }
+    if (draft->is_late && !best->is_late) return;
     Draft other = *draft;
     if (draft->clarity > best->clarity) other = *best, *best = *draft;
     for (size_t index = 0; index < other.finding.sites.count; index++)

@@ -10,6 +10,7 @@ typedef struct {
     Finding finding;
     Who whos[MOST_SITES];
     int clarity; /* of its schedule; the clearest of those merged is kept */
+    bool is_late; /* only an exhaustive check finds it, so it must not change a finding that any check has */
 } Draft;
 typedef VEC(Draft) Drafts;
 

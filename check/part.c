@@ -11,6 +11,7 @@ typedef struct {
     Check *check;
     const Indexes *clusters;
     bool is_settled;      /* its outcome holds for any part with the same ops */
+    bool has_errors, has_races;
     Obstacle unconfirmed; /* a counterexample that did not replay */
 } Part;
 
@@ -22,7 +23,9 @@ static void note_assumptions(Check *check, uint64_t relied_on) {
 static void keep(Part *part, const Scene *scene, Draft draft) {
     Check *check = part->check;
     const Extraction *extraction = &part->round->extraction;
-    if (draft.finding.severity == SEVERITY_ERROR && check->extractor) {
+    bool is_error = draft.finding.severity == SEVERITY_ERROR;
+    draft.is_late = check->is_past_errors || scene->plan->survey->lines;
+    if (is_error && check->extractor) {
         const char *mismatch = would_lead(&check->drafts, &draft) ? replay(part->round, part->clusters, scene) : NULL;
         if (mismatch) {
             part->unconfirmed = (Obstacle){mismatch, *finding_site(&draft.finding)};
@@ -31,7 +34,8 @@ static void keep(Part *part, const Scene *scene, Draft draft) {
         if (!draft.finding.inputs.count)
             extractor_witness(check->extractor, check->arena, extraction, &draft.finding.inputs);
     }
-    check->errors += draft.finding.severity == SEVERITY_ERROR;
+    check->errors += is_error;
+    part->has_errors |= is_error;
     add_draft(check->arena, &check->drafts, &draft);
 }
 
@@ -61,7 +65,11 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
     if (!is_uncertain(collisions->at)) return true;
     part->is_settled = false;
     /* The verdict stands, and the solver could take long over each further pair. */
-    if (check->errors >= MOST_CONFIRMED) return false;
+    if (check->errors >= MOST_CONFIRMED && !round->survey.lines) {
+        if (!check->options->exhaustive)
+            add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
+        return false;
+    }
     bool in_one_warp = step_at(scene, scene->trouble->watched)->actor == step_at(scene, scene->trouble->step)->actor;
     VEC_EACH (collision, *collisions) {
         bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
@@ -117,7 +125,7 @@ static void take_trouble(Part *part, const Scene *scene) {
     const PlanStep *step = step_at(scene, scene->trouble->step);
     bool is_partial = plan->survey->is_partial;
     switch (scene->trouble->kind) {
-    case TROUBLE_RACE:
+    case TROUBLE_RACE: part->has_races = true; return take_race(part, scene);
     case TROUBLE_HABIT: return take_race(part, scene);
     case TROUBLE_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
     case TROUBLE_UNKNOWN:
@@ -149,6 +157,14 @@ static void take_trouble(Part *part, const Scene *scene) {
     }
 }
 
+static void add_scenario(Part *part, Scenario scenario) {
+    Check *check = part->check;
+    if (part->has_errors && !check->is_past_errors)
+        VEC_PUSH(check->arena, check->postponed, scenario);
+    else
+        VEC_PUSH(check->arena, check->scenarios, scenario);
+}
+
 static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity) {
     Check *check = part->check;
     const Values *conditions = &part->round->extraction.conditions;
@@ -163,13 +179,13 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
         if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
         if ((*map_slot(check->arena, &check->followed, KEY(detour_hash(&scene), data)))++) continue;
         /* One more than may be run is enough to say that the bound was hit. */
-        if (check->scenarios.count > check->options->max_scenarios) return;
+        if (check->scenarios.count + check->postponed.count > check->options->max_scenarios) return;
         if (check->extractor)
             scenario.choices.turns = schedule_turns(&scene, true);
         else
             scenario.skeleton = detour_skeleton(check->arena, &scene);
         if (check->extractor || scenario.skeleton)
-            VEC_PUSH(check->arena, check->scenarios, scenario);
+            add_scenario(part, scenario);
         else
             add_obstacle(check, "this step may run in another order, and only the PTX can tell what follows",
                          site_of(plan->skeleton, step_at(&scene, trouble->step)->op));
@@ -220,7 +236,6 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
     const Outcome *outcome = search(check, plan, &listing);
     enter_stage(STAGE_EXPLAIN);
     if (outcome) {
-        size_t errors = check->errors;
         note_assumptions(check, plan->relied_on);
         if (!check->report->protocol.count) tell_protocol(check->arena, plan, check->report);
         if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
@@ -229,14 +244,30 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
             if (!pairs_block || trouble->kind == TROUBLE_DEADLOCK)
                 take_trouble(part, &(Scene){check->arena, plan, trouble, false});
         /* What follows an error is undefined, so the interpreter need not agree on it. */
-        if (part->unconfirmed.message && errors == check->errors)
-            add_obstacle(check, part->unconfirmed.message, part->unconfirmed.site);
+        if (part->unconfirmed.message)
+            add_obstacle(check,
+                         part->has_errors ? "there may be another error here, which the others keep from being confirmed"
+                                          : part->unconfirmed.message,
+                         part->unconfirmed.site);
         part->unconfirmed.message = NULL;
-        if (!pairs_block && errors == check->errors && !part->round->has_new_aparts)
+        if (!pairs_block && !plan->survey->lines && !part->round->has_new_aparts)
             follow_detours(part, plan, outcome, listing.hash[0] ^ fingerprint);
     }
     arena_free(arena);
     return has_pairs && outcome;
+}
+
+/* SPIN tells of each pair of classes once, and one class may hold the accesses of several lines. So a race that is
+ * accepted could hide another on the same bytes. */
+static void check_line_by_line(Part *part, uint64_t fingerprint) {
+    Round *round = part->round;
+    const Skeleton *skeleton = round->survey.skeleton;
+    uint32_t *lines = NEW_ARRAY(round->arena, uint32_t, skeleton->sites.count);
+    for (size_t site = 0; site < skeleton->sites.count; site++)
+        lines[site] = (uint32_t)place_hash(&skeleton->sites.at[site]);
+    round->survey.lines = lines;
+    check_plan(part, false, fingerprint);
+    round->survey.lines = NULL;
 }
 
 void check_part(Round *round, const Indexes *clusters) {
@@ -244,9 +275,10 @@ void check_part(Round *round, const Indexes *clusters) {
     enter_stage(STAGE_SURVEY);
     uint64_t fingerprint = survey_fingerprint(&round->survey, clusters);
     note_assumptions(check, round->survey.skeleton->relied_on);
-    if (map_get(&check->settled, KEY(fingerprint))) return;
+    if (map_get(&check->settled, KEY(fingerprint)) && !(check->options->without & SHORTCUT_EQUAL_PARTS)) return;
     Part part = {round, check, clusters, .is_settled = true};
     if (check_plan(&part, false, fingerprint)) check_plan(&part, true, fingerprint);
+    if (part.has_races && check->options->exhaustive && !round->has_new_aparts) check_line_by_line(&part, fingerprint);
     *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
         part.is_settled && !round->survey.skeleton->apart.count;
 }

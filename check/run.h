@@ -22,12 +22,14 @@ typedef struct {
     Drafts drafts;
     CoverageTally tally;
     VEC(Scenario) scenarios;
+    VEC(Scenario) postponed; /* other schedules of parts that have an error */
     Map searched; /* from a model's hash to 1 + its index in `outcomes` */
     VEC(Outcome) outcomes;
     Map settled;  /* the fingerprints of parts that no order or data changes */
     Map followed; /* the parts whose detours are among the scenarios */
     size_t errors;
-    bool must_restart; /* a peek has turned out to be a probe */
+    bool is_past_errors; /* a check that is not exhaustive would have stopped by now */
+    bool must_restart;   /* extraction has been told to look closer at some instruction */
 } Check;
 
 /* One scenario while it is being checked. */

@@ -2,6 +2,7 @@
 #include "extract/launch/occupancy.h"
 #include "extract/launch/ptxas.h"
 #include "extract/run/machine.h"
+#include "skeleton/shortcuts.h"
 
 #include <string.h>
 
@@ -131,6 +132,11 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
 void extractor_take_stances(Extractor *extractor, const Stances *stances) {
     extractor->in_lock_step = is_lock_step(stances, extractor->launch->arch);
     extractor->lanes_diverge = !extractor->in_lock_step && stances->of[ASSUME_CONVERGED_LANES] == STANCE_REPORT;
+}
+
+void extractor_do_without(Extractor *extractor, unsigned shortcuts) {
+    if (shortcuts & SHORTCUT_OUTLINE) extractor->chosen = NULL;
+    if (shortcuts & SHORTCUT_SLICE) program_keep_all(extractor->program);
 }
 
 void extractor_free(Extractor *extractor) {

@@ -55,6 +55,8 @@ void extractor_free(Extractor *extractor);
 
 /* For the assumptions that change how lanes run. */
 void extractor_take_stances(Extractor *extractor, const Stances *stances);
+/* Takes Shortcut bits, before the first run. */
+void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 

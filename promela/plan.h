@@ -126,6 +126,7 @@ typedef struct {
     Lanes lanes; /* one set, or several if collective */
     uint32_t tag, flags;
     uint32_t subject; /* the mbarrier or the allocation */
+    uint32_t line;    /* see Survey.lines */
     uint32_t alone;   /* the time of an access that shares its class with none */
     uint8_t role, unit, mode, space, scope;
     bool writes_flag; /* its lanes' next flag step is its value side */
@@ -186,6 +187,7 @@ typedef struct {
     Addresses shape_hashes;
     bool is_partial;    /* some warp could not be followed, so a hang may be none */
     VEC(Indexes) parts; /* the clusters of each model */
+    const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
 } Survey;
 
 typedef struct {
@@ -212,6 +214,8 @@ typedef struct {
 } Plan;
 
 Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Stances *stances);
+/* Makes all clusters one part, as SHORTCUT_PAIRS spares a check from doing. */
+void survey_join_parts(Arena *arena, Survey *survey);
 /* Equal for parts with the same ops, in whatever order the warps ran them. */
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
 bool survey_may_be_written(const Survey *survey, const Op *access);

@@ -90,6 +90,7 @@ static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
 /* One access for all the lanes if they act as one, and otherwise one for each set. */
 static void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape) {
     traits.actor = b->index;
+    if (b->plan->survey->lines) traits.line = b->plan->survey->lines[op->site];
     if (b->plan->in_lock_step) traits.flags |= IS_COLLECTIVE;
     Touch touch = {op->address, shape, traits.space == SPACE_GLOBAL ? 0 : op->cta, op->lanes, 0};
     VEC_EACH (set, b->actor->sets) {

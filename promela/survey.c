@@ -110,17 +110,24 @@ static bool may_race(const Skeleton *skeleton, const Span *a, const Span *b) {
              are_morally_strong(skeleton, a->op->scope, a->cta, b->op->scope, b->cta));
 }
 
-/* Spans that are alike in all that may_race looks at stand for each other, which keeps a hot address cheap. */
+static bool stands_for(const Op *a, const Op *b) {
+    return a->site == b->site && a->mode == b->mode && a->tag == b->tag && a->flags == b->flags &&
+           !(a->flags & IS_UNCERTAIN);
+}
+
+/* Spans that are alike in all that may_race looks at stand for each other, which keeps a hot address cheap. Those of
+ * two parts are enough, since any later span lies outside one of them. */
 static void keep_active(Arena *arena, Spans *active, const Span *span, uint32_t *parents, uint32_t size) {
-    size_t kept = 0, alike = 0;
+    size_t kept = 0;
+    uint32_t own_part = root(parents, span->cta / size), other_part = NONE;
     bool is_covered = false;
     VEC_EACH (other, *active) {
         if (other->end <= span->start) continue;
         active->at[kept++] = *other;
-        if (other->op->site != span->op->site || other->end < span->end ||
-            (other->op->flags | span->op->flags) & IS_UNCERTAIN)
-            continue;
-        is_covered |= ++alike > 1 || root(parents, other->cta / size) == root(parents, span->cta / size);
+        if (other->end < span->end || !stands_for(other->op, span->op)) continue;
+        uint32_t part = root(parents, other->cta / size);
+        is_covered |= part == own_part || (other_part != NONE && part != other_part);
+        other_part = part;
     }
     active->count = kept;
     if (!is_covered) VEC_PUSH(arena, *active, *span);
@@ -185,6 +192,15 @@ Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Stances *stance
         if (members[cluster].count) VEC_PUSH(arena, survey.parts, members[cluster]);
     if (survey.parts.count > 1) pair_overlaps(arena, &survey, parents, members);
     return survey;
+}
+
+void survey_join_parts(Arena *arena, Survey *survey) {
+    const Skeleton *skeleton = survey->skeleton;
+    Indexes all = {0};
+    for (uint32_t cta = 0; cta < skeleton->ctas.count; cta += skeleton->cluster_size)
+        if (skeleton->ctas.at[cta].started) VEC_PUSH(arena, all, cta / skeleton->cluster_size);
+    survey->parts.count = 0;
+    VEC_PUSH(arena, survey->parts, all);
 }
 
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters) {

@@ -161,6 +161,8 @@ bool program_trace_flow(Program *program);
 void program_slice(Program *program);
 /* Brings into the slice the value that an instruction stores. */
 void program_demand(Program *program, uint32_t pc);
+/* Brings all arithmetic, branches and plain loads and stores into the slice. */
+void program_keep_all(Program *program);
 /* Slices a copy whose marks are cleared: for these instructions to run, and for its witnesses to be known. */
 void program_reslice(Program *program, const Indexes *roots);
 /* The program that runs only what can differ between clusters (see outline.c); NULL if there is none. */

@@ -219,6 +219,17 @@ void program_reslice(Program *program, const Indexes *roots) {
     close_slice(&slicer);
 }
 
+void program_keep_all(Program *program) {
+    Slicer slicer = {.program = program};
+    for (uint32_t pc = 0; pc < exit_pc(program); pc++) {
+        const Form *form = program->insns.at[pc].form;
+        bool is_plain_access = (form->opcode == I_LD || form->opcode == I_ST) && !form->scope;
+        bool computes = form->effect == EFFECT_NONE || form->effect == EFFECT_BRANCH;
+        if ((is_plain_access || computes) && !block_at(program, pc)->doomed) include(&slicer, pc, true);
+    }
+    close_slice(&slicer);
+}
+
 void program_demand(Program *program, uint32_t pc) {
     Slicer slicer = {.program = program};
     include(&slicer, pc, true);

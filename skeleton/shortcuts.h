@@ -1,0 +1,12 @@
+/* What a check may leave out because it cannot change the findings. Tests switch each off, and compare. */
+#ifndef WARPSPIN_SKELETON_SHORTCUTS_H
+#define WARPSPIN_SKELETON_SHORTCUTS_H
+
+typedef enum {
+    SHORTCUT_OUTLINE = 1 << 0,     /* one cluster runs for all of its kind */
+    SHORTCUT_EQUAL_PARTS = 1 << 1, /* parts with the same ops are searched once */
+    SHORTCUT_PAIRS = 1 << 2,       /* one pair of clusters stands for all that overlap at two sites */
+    SHORTCUT_SLICE = 1 << 3,       /* only what steers the kernel is computed */
+} Shortcut;
+
+#endif
