@@ -88,7 +88,7 @@ static void check_scenario(Check *check, Scenario scenario) {
         if (round.extraction.shortfall) add_obstacle(check, round.extraction.shortfall, (Site){0});
         if (round.extraction.cut_short)
             add_obstacle(check, round.extraction.cut_short, (Site){0});
-        else
+        else if (!round.extraction.is_void)
             check_skeleton(&round);
     }
     arena_free(round.arena);

@@ -16,8 +16,9 @@ static int by_time(const void *a, const void *b) {
  * came before a step on its lanes, or on lanes that met them, has run too. */
 static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uint32_t horizons[WARP_SIZE]) {
     const PlanStep *own = step_at(scene, scene->trouble->step);
-    VEC_EACH (step, scene->plan->steps) {
-        if (step->actor != actor || !step->op || !(has_run(scene, step) || step == own)) continue;
+    VEC_EACH (agent, scene->plan->agents)
+    for (const PlanStep *step = step_at(scene, agent->first); agent->actor == actor && step < step_at(scene, agent->end); step++) {
+        if (!step->op || !(has_run(scene, step) || step == own)) continue;
         if (step->kind >= DO_TAKE && (with_own || has_run(scene, step)))
             EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
         else if (!with_own)
@@ -37,7 +38,8 @@ static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uin
 static uint64_t step_hash(const Plan *plan, const PlanStep *step, uint64_t seed) {
     const Object *object = &plan->objects.at[step->object];
     return XXH3_64bits_withSeed(KEY(cta_of_actor(plan, step->actor), plan->actors.at[step->actor].index, step->op->site,
-                                    step->op->lanes, object->cta, object->address),
+                                    step->op->lanes, object->cta, object->address,
+ step->kind == DO_FLAG ? (uint64_t)step->op->count : 0),
                                 seed);
 }
 
@@ -89,7 +91,8 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
         VEC_EACH (op, actor->warp->ops) {
             unsigned lane = (unsigned)__builtin_ctz(op->lanes);
             Turn turn = {plan->ctas.at[actor->cta], actor->index, op->lanes,
-                         op->kind == OP_SIGNAL ? ++signals[lane] : 0};
+                         op->kind == OP_SIGNAL ? ++signals[lane] : 0,
+ op->kind == OP_FLAG && op != early ? (uint32_t)op->count : 0};
             bool has_happened = (turn.signal ? op->landed : op->time) < settled ||
                                 (op->time <= horizons[lane] && (op == early || !is_flying(scene, op)));
             if (!op_is_scheduled(op) || !has_happened || (op->flags & IS_STUCK && !with_own)) continue;
@@ -103,6 +106,20 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
     VEC_SORT(timed, by_time);
     Turns turns = {0};
     VEC_EACH (entry, timed) VEC_PUSH(with_own ? scene->arena : plan->arena, turns, entry->turn);
+    return turns;
+}
+
+Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late) {
+    uint32_t now = plan->steps.at[late->step].time;
+    Trouble trouble = {.kind = TROUBLE_REORDERING, .step = late->step};
+    VEC_EACH (agent, plan->agents) {
+        uint32_t next = agent->first;
+        for (; next < agent->end && plan->steps.at[next].time && plan->steps.at[next].time < now; next++)
+            if (plan->steps.at[next].landed > now) VEC_PUSH(plan->arena, trouble.flying, next);
+        VEC_PUSH(plan->arena, trouble.at, next);
+    }
+    Turns turns = schedule_turns(&(Scene){arena, plan, &trouble, false}, true);
+    VEC_LAST(turns).age = late->age;
     return turns;
 }
 

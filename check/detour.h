@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_CHECK_DETOUR_H
 #define WARPSPIN_CHECK_DETOUR_H
 #include "check/findings.h"
+#include "promela/coherence.h"
 #include "extract/extract.h"
 
 /* The steps that had run, in their old order, and then, `with_own`, the one that could run out of turn. */
@@ -10,5 +11,8 @@ Turns schedule_turns(const Scene *scene, bool with_own);
 uint64_t detour_hash(const Scene *scene);
 /* For a skeleton with no PTX behind it: a copy whose ops keep that order. NULL if their results steered the kernel. */
 Skeleton *detour_skeleton(Arena *arena, const Scene *scene);
+
+/* The turns of the reference run up to a flag access, which takes the last with its new age. */
+Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late);
 
 #endif

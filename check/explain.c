@@ -12,32 +12,39 @@ const Conflict *conflict_of(const Scene *scene) {
     return conflict;
 }
 
-static bool belongs(const Op *op, const PlanStep *step, const Traits *traits) {
+static bool belongs(const Plan *plan, const Op *op, const PlanStep *step, const Traits *traits) {
+    if (op && plan->survey->lines && plan->survey->lines[op->site] != traits->line) return false;
     return traits->role != ROLE_DATA ||
            (op && op->kind == OP_ACCESS && op->lanes & step->lanes && op->unit == traits->unit &&
             op->mode == traits->mode && op->space == traits->space &&
             (op->scope == traits->scope || op->flags & IS_VOLATILE) && op->tag == traits->tag &&
             (op->flags | IS_COLLECTIVE) == (traits->flags | IS_COLLECTIVE) &&
-            (!traits->alone || traits->alone == op->time));
+            op_is_pending_read(op) == traits->is_pending && (!traits->alone || traits->alone == op->time));
+}
+
+bool has_program_order(const Scene *scene) {
+    const Traits *first = &scene->plan->classes.at[step_at(scene, scene->trouble->watched)->object].traits;
+    const Traits *second = &scene->plan->classes.at[step_at(scene, scene->trouble->step)->object].traits;
+    return first->actor == second->actor && first->unit == UNIT_THREAD && !uses_async_proxy(second->unit) &&
+           !(second->flags & IS_NONCOHERENT);
 }
 
 Collisions find_collisions(const Scene *scene, Arena *arena) {
     const Plan *plan = scene->plan;
     const PlanStep *watched = step_at(scene, scene->trouble->watched), *rival = step_at(scene, scene->trouble->step);
     const Traits *first = &plan->classes.at[watched->object].traits, *second = &plan->classes.at[rival->object].traits;
-    bool by_different_lanes =
-        watched->actor == rival->actor && first->unit == UNIT_THREAD && !uses_async_proxy(second->unit);
+    bool by_different_lanes = has_program_order(scene);
     Collisions collisions = {0};
     for (uint32_t i = 0; i < MAX(watched->op_count, 1); i++) {
         const Op *a = watched->op ? watched->op + i : NULL;
-        for (uint32_t j = 0; j < MAX(rival->op_count, 1) && belongs(a, watched, first); j++) {
+        for (uint32_t j = 0; j < MAX(rival->op_count, 1) && belongs(plan, a, watched, first); j++) {
             const Op *b = rival->op ? rival->op + j : NULL;
             const Op *data = first->role == ROLE_DATA ? a : second->role == ROLE_DATA ? b : NULL;
             const Traits *event = first->role == ROLE_DATA ? second : first;
             bool collide =
                 first->role == ROLE_DATA && second->role == ROLE_DATA
-                    ? belongs(b, rival, second) && ops_overlap(plan->skeleton, a, b, by_different_lanes)
-                    : belongs(b, rival, second) && (!data || event->role < ROLE_START || data->cta == event->subject);
+                    ? belongs(plan, b, rival, second) && ops_overlap(plan->skeleton, a, b, by_different_lanes)
+                    : belongs(plan, b, rival, second) && (!data || event->role < ROLE_START || data->cta == event->subject);
             if (collide && (collisions.count < MOST_COLLISIONS || (a && b && (a->flags | b->flags) & IS_UNCERTAIN)))
                 VEC_PUSH(arena, collisions, (Collision){a, b});
         }
@@ -50,6 +57,9 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
     static const char *const nouns[] = {"", "read", "write", "update"};
     static const char *const memories[] = {"", "shared memory", "global memory", "tensor memory"};
     const char *earlier = nouns[first->mode], *later = nouns[second->mode];
+    if (demand->assumption == ASSUME_PENDING_READ_THEN_ASYNC_WRITE)
+        return "bytes are released to an asynchronous write while a load of them is still unused, with no "
+               "fence.proxy.async; the load can return the new data";
     if (demand->assumption && demand->assumption != ASSUME_LOCK_STEP_WARPS)
         return arena_printf(arena, "this is right only if %s", assumption_info(demand->assumption)->meaning);
     switch ((FindingKind)demand->kind) {
@@ -65,6 +75,8 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
         return first->role == ROLE_INIT ? "an mbarrier can be used before its initialization is visible"
                                         : "an mbarrier can be used after it is invalidated";
     case KIND_EARLY_EXIT:
+        if (first->role == ROLE_PAIRING || second->role == ROLE_PAIRING)
+            return "a pair can allocate tensor memory before the peer CTA has started";
         return first->role == ROLE_START || second->role == ROLE_START
                    ? "a CTA's shared memory can be accessed before that CTA has started"
                    : "a CTA can exit while its shared memory is still being accessed";
@@ -77,6 +89,8 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
                          earlier, later);
     case KIND_TENSORMAP_RACE: return "a tensor map can change while a copy still reads it";
     default:
+        if (second->flags & IS_NONCOHERENT)
+            return "the read-only cache, which is not coherent, reads bytes that this launch may have written";
         if (demand->knowledge == KNOWS_SCOPED)
             return "a write is published to another CTA by an arrival or a wait of CTA scope";
         return arena_printf(arena, "nothing orders %s %s of %s and %s %s of the same bytes%s",
@@ -150,13 +164,25 @@ static bool is_party(const Scene *scene, const PlanStep *step, const PlanStep *o
     if (other->kind < DO_INIT || other->object != step->object || other == step) return false;
     switch (scene->trouble->kind) {
     case TROUBLE_UNINITIALIZED: return other->kind == DO_INIT;
+    case TROUBLE_EARLY_ARRIVAL:
     case TROUBLE_OVERRUN: return other->kind == DO_WAIT && !has_run(scene, other) && other->turn <= step->turn + 1;
+    case TROUBLE_ARRIVED_THEN_WAITS:
     case TROUBLE_ARRIVED_TWICE:
     case TROUBLE_MISMATCH:
         return other->kind == DO_BAR_ARRIVE && has_run(scene, other) && other->turn >= step->turn - 1;
     default:
         return other->kind == DO_INIT ||
                ((other->kind == DO_ARRIVE || other->kind == DO_SIGNAL) && abs(other->turn - step->turn) <= 1);
+    }
+}
+
+Assumption excuse_for_misuse(const Scene *scene) {
+    switch (scene->trouble->kind) {
+    case TROUBLE_EARLY_ARRIVAL: return ASSUME_EARLY_ARRIVAL;
+    case TROUBLE_ARRIVED_THEN_WAITS: return ASSUME_ARRIVE_THEN_SYNC;
+    case TROUBLE_FAULT:
+    case TROUBLE_EXCUSED_FAULT: return scene->plan->faults.at[step_at(scene, scene->trouble->step)->object].assumption;
+    default: return ASSUME_NOTHING;
     }
 }
 
@@ -167,7 +193,9 @@ Draft explain_misuse(const Scene *scene) {
     } misuses[] = {
         [TROUBLE_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, "can be used when it is not initialized"},
         [TROUBLE_OVERRUN] = {KIND_MBARRIER_PHASE_OVERRUN,
-                             "can get an arrival in a new phase before any wait has seen the last one complete"},
+                             "can complete a new phase before any wait has seen the last one complete"},
+        [TROUBLE_EARLY_ARRIVAL] = {KIND_MBARRIER_PHASE_OVERRUN, "can get an arrival in a new phase before any wait has seen the last one complete"},
+        [TROUBLE_ARRIVED_THEN_WAITS] = {KIND_BARRIER_MISMATCH, "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
         [TROUBLE_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, "can get more arrivals than are pending"},
         [TROUBLE_SURPLUS_BYTES] = {KIND_MBARRIER_OVERFLOW,
                                    "can get more bytes than are expected, with no arrival left to hold its phase open"},
@@ -194,6 +222,7 @@ Draft explain_misuse(const Scene *scene) {
         }
     } else {
         draft.finding.kind = misuses[scene->trouble->kind].kind;
+        draft.finding.assumption = excuse_for_misuse(scene);
         draft.finding.message =
             arena_printf(scene->arena, "%s %s", object_name(scene->arena, plan, (uint32_t)step->object),
                          misuses[scene->trouble->kind].message);

@@ -36,8 +36,11 @@ bool has_landed(const Scene *scene, const PlanStep *step);
 
 /* explain.c */
 const Conflict *conflict_of(const Scene *scene);
+/* Whether the two accesses of a race would be ordered if one lane made both. */
+bool has_program_order(const Scene *scene);
 Collisions find_collisions(const Scene *scene, Arena *arena);
 Draft explain_race(const Scene *scene, const Demand *demand, const Collisions *collisions);
+Assumption excuse_for_misuse(const Scene *scene);
 /* For any trouble but a race, a deadlock and those that are no finding. */
 Draft explain_misuse(const Scene *scene);
 /* deadlock.c */

@@ -70,7 +70,6 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
             add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
         return false;
     }
-    bool in_one_warp = step_at(scene, scene->trouble->watched)->actor == step_at(scene, scene->trouble->step)->actor;
     VEC_EACH (collision, *collisions) {
         bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
                        collision->rival->kind == OP_ACCESS;
@@ -79,7 +78,7 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
                              : are_apart(skeleton, collision)
                                  ? IMPOSSIBLE
                                  : extractor_collide(check->extractor, check->arena, &round->extraction,
-                                                     collision->watched, collision->rival, in_one_warp, inputs);
+                                                     collision->watched, collision->rival, has_program_order(scene), inputs);
         if (answer == IMPOSSIBLE) {
             round->has_new_aparts = true;
             VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
@@ -96,6 +95,52 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
     return false;
 }
 
+static bool are_writes(const Collision *collision) {
+    const Op *a = collision->watched, *b = collision->rival;
+    return a && b && a->kind == OP_ACCESS && b->kind == OP_ACCESS && a->unit == UNIT_THREAD && b->unit == UNIT_THREAD &&
+           a->mode != MODE_READ && b->mode != MODE_READ;
+}
+
+/* Unordered stores of one value are a habit, and atomics that commute are right. */
+static void excuse_writes(Part *part, const Scene *scene, const Demand *demand, Collision *collision) {
+    Round *round = part->round;
+    Skeleton *skeleton = round->extraction.skeleton;
+    if (are_apart(skeleton, collision)) return;
+    round->has_new_aparts = true;
+    part->is_settled = false;
+    VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+    bool are_atomics = collision->watched->mode == MODE_UPDATE && collision->rival->mode == MODE_UPDATE;
+    if (are_atomics || is_assumed(part, scene->plan, ASSUME_DUPLICATE_WRITES)) return;
+    Demand habit = {demand->knowledge, demand->kind, ASSUME_DUPLICATE_WRITES};
+    keep(part, scene, explain_race(scene, &habit, &(Collisions){collision, 1, 1}));
+}
+
+/* Stored values are computed only once they are seen to race. Keeps the collisions whose order matters. */
+static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *demand, Collisions *collisions) {
+    Check *check = part->check;
+    if (!check->extractor || demand->assumption || !are_writes(collisions->at)) return true;
+    const Plan *plan = scene->plan;
+    bool are_strong = are_morally_strong(plan->skeleton, collisions->at->watched->scope,
+                                         cta_of_actor(plan, step_at(scene, scene->trouble->watched)->actor),
+                                         collisions->at->rival->scope,
+                                         cta_of_actor(plan, step_at(scene, scene->trouble->step)->actor));
+    if (!are_strong && (collisions->at->watched->mode == MODE_UPDATE || collisions->at->rival->mode == MODE_UPDATE))
+        return true;
+    size_t kept = 0;
+    VEC_EACH (collision, *collisions) {
+        check->must_restart |= extractor_compare_values(check->extractor, collision->watched->site);
+        check->must_restart |= extractor_compare_values(check->extractor, collision->rival->site);
+        if (check->must_restart) continue;
+        /* One that disagrees is enough for a finding. */
+        if (!kept && extractor_writes_agree(check->extractor, &part->round->extraction, collision->watched, collision->rival))
+            excuse_writes(part, scene, demand, collision);
+        else
+            collisions->at[kept++] = *collision;
+    }
+    collisions->count = check->must_restart ? 0 : kept;
+    return collisions->count;
+}
+
 static void take_race(Part *part, const Scene *scene) {
     const Plan *plan = scene->plan;
     const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
@@ -108,7 +153,8 @@ static void take_race(Part *part, const Scene *scene) {
             continue;
         if (!collisions.count) {
             collisions = find_collisions(scene, plan->arena);
-            if (!confirm(part, scene, &collisions, &inputs)) return;
+            if (!confirm(part, scene, &collisions, &inputs) || !drop_agreeing_writes(part, scene, demand, &collisions))
+                return;
         }
         Draft draft = explain_race(&(Scene){scene->arena, plan, scene->trouble, true}, demand, &collisions);
         if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
@@ -148,8 +194,10 @@ static void take_trouble(Part *part, const Scene *scene) {
         return;
     case TROUBLE_DETOUR:
     case TROUBLE_REORDERING: part->is_settled = false; return;
+    case TROUBLE_EARLY_ARRIVAL:
+    case TROUBLE_ARRIVED_THEN_WAITS:
     case TROUBLE_EXCUSED_FAULT:
-        if (is_assumed(part, plan, plan->faults.at[step->object].assumption)) return;
+        if (is_assumed(part, plan, excuse_for_misuse(scene))) return;
         return keep(part, scene, explain_misuse(scene));
     default:
         /* The init may lie in what could not be followed. */
@@ -165,6 +213,25 @@ static void add_scenario(Part *part, Scenario scenario) {
         VEC_PUSH(check->arena, check->scenarios, scenario);
 }
 
+static void follow_late_accesses(Part *part, const Plan *plan, Scenario scenario, uint64_t data) {
+    Check *check = part->check;
+    LateAccesses accesses = late_accesses(plan->arena, plan, check->options->max_scenarios);
+    VEC_EACH (late, accesses) {
+        part->is_settled = false;
+        if ((*map_slot(check->arena, &check->followed, KEY(late->hash, data)))++) continue;
+        if (check->scenarios.count + check->postponed.count > check->options->max_scenarios) return;
+        if (check->extractor && !late->is_mixed) {
+            scenario.choices.turns = late_turns(check->arena, plan, late);
+            add_scenario(part, scenario);
+            continue;
+        }
+        add_obstacle(check,
+                     late->is_mixed ? "this may see old values of flags that are written in narrower pieces, which is not followed"
+                                    : "this may see an old value, and only the PTX can tell what follows",
+                     site_of(plan->skeleton, plan->steps.at[late->step].op));
+    }
+}
+
 static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity) {
     Check *check = part->check;
     const Values *conditions = &part->round->extraction.conditions;
@@ -174,6 +241,7 @@ static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome,
     Scenario scenario = {0};
     VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
     VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
+    follow_late_accesses(part, plan, scenario, data);
     VEC_EACH (trouble, outcome->troubles) {
         Scene scene = {check->arena, plan, trouble, false};
         if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;

@@ -89,6 +89,7 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
     switch ((Role)traits->role) {
     case ROLE_START: return "starts";
     case ROLE_EXIT: return "exits";
+    case ROLE_PAIRING: return "allocates together with its peer";
     case ROLE_RELINQUISH: return "gives up the right to allocate";
     case ROLE_ALLOC:
     case ROLE_FREE:
@@ -126,6 +127,13 @@ static const char *op_words(Arena *arena, const Plan *plan, const PlanStep *step
     return opcode && *opcode ? arena_printf(arena, "executes %s", opcode) : "breaks the rule here";
 }
 
+static const char *flag_verb(const Op *op) {
+    if (op->mode == MODE_READ && op->count) return "reads an old value of";
+    if (op->count) return "writes, behind a write that ran earlier,";
+    if (op->flags & IS_SPINNING) return "polls";
+    return op->mode == MODE_READ ? "reads" : op->mode == MODE_WRITE ? "sets" : "updates";
+}
+
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
     const char *object = step->kind >= DO_INIT ? object_name(arena, plan, (uint32_t)step->object) : NULL;
     switch ((StepKind)step->kind) {
@@ -150,11 +158,7 @@ const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, con
     case DO_BAR_WAIT: return arena_printf(arena, "waits at %s", object);
     case DO_FLAG:
         return arena_printf(arena, "%s %s",
-                            op->flags & IS_SPINNING  ? "polls"
-                            : op->mode == MODE_READ  ? "reads"
-                            : op->mode == MODE_WRITE ? "sets"
-                                                     : "updates",
-                            object);
+flag_verb(op), object);
     default: return op ? op_words(arena, plan, step, op) : "exits";
     }
 }

@@ -269,7 +269,11 @@ static bool settle_residency(Machine *machine) {
 
 Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
     Turns *turns = NEW(arena, Turns);
-    VEC_EACH (turn, choices->turns) VEC_PUSH(arena, *turns, *turn);
+    bool has_aged_turns = false;
+    VEC_EACH (turn, choices->turns) {
+        VEC_PUSH(arena, *turns, *turn);
+        has_aged_turns |= turn->age != 0;
+    }
     if (choices->ends_with_turns) VEC_PUSH(arena, *turns, (Turn){.cta = UINT32_MAX});
     Doubts *doubts = NEW(arena, Doubts);
     *extraction = (Extraction){.skeleton = empty_skeleton(extractor, arena), .doubts = doubts};
@@ -288,6 +292,7 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
                      .doubts = doubts,
                      .choices = choices,
                      .turns = turns,
+                     .has_aged_turns = has_aged_turns,
                      .cluster_count = (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size,
                      .launch_registers = (registers + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT};
 }
@@ -310,7 +315,7 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
             machine.skeleton->ctas.at[cta].started = !extractor->chosen[cta / machine.skeleton->cluster_size];
         run_grid(&machine);
         if (diag->failed) return false;
-        if (extraction->cut_short ||
+        if (extraction->cut_short || (extraction->is_void && !machine.must_repeat) ||
             (!machine.must_repeat && !settle_clusters(&machine) && !settle_residency(&machine))) {
             tidy(extractor->program, run, extraction->skeleton);
             return true;

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t cta, warp;
     Lanes lanes;
     uint32_t signal;
+    uint32_t age; /* of a flag access: so many writes that ran before it come after it in coherence order */
 } Turn;
 typedef VEC(Turn) Turns;
 
@@ -35,6 +36,7 @@ typedef struct {
     const char *cut_short;     /* the limit that ended the run; its skeleton then means nothing */
     const char *shortfall;     /* why the run left out part of the launch; what it did run is real */
     bool strayed;              /* the kernel could not take the turns given */
+    bool is_void;              /* a late write would change what was read before: there is no such scenario */
     VEC(Stand) stands;
     const struct Doubts *doubts;
 } Extraction;
@@ -60,10 +62,16 @@ void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 
+/* From now on the values that this instruction writes are kept. False if they were, or if they cannot be. */
+bool extractor_compare_values(Extractor *extractor, uint32_t site);
+/* Whether two writes leave the same bytes in either order, for every input of this scenario. */
+bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second);
+
 /* Whether some input of this scenario makes two accesses touch the same byte. If so, appends that input's values to
- * `inputs`. UNDECIDED, with the reason in `inputs`, if an address could be anything. */
+ * `inputs`. UNDECIDED, with the reason in `inputs`, if an address could be anything. With `has_program_order`, one lane
+ * does not collide with itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
-                              const Op *second, bool same_warp, Strings *inputs);
+                              const Op *second, bool has_program_order, Strings *inputs);
 /* Appends the values of an input that leads to this scenario. */
 void extractor_witness(Extractor *extractor, Arena *arena, const Extraction *extraction, Strings *inputs);
 

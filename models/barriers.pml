@@ -23,6 +23,7 @@ int committed[ROOM(WARPS)];
 #define IT objects[my.object]
 #define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW(object)] + IT.phase])
 #define COMPLETES (IT.pending <= NOW(amount) && IT.bytes + NOW(tx) == 0)
+#define IS_UNSEEN (IT.phase > 0 && !IT.seen) /* no wait has seen the last phase complete */
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW(tx) | (NOW(more) & REDUCTION) << 20)
 #define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW(turn))
@@ -54,15 +55,18 @@ inline examine() {
         :: NOW(kind) == DO_SIGNAL && IT.live && my.slot < 0 -> my.status = (flying < FLIGHT -> DUE : BLOCKED); crowded = crowded || flying == FLIGHT
         :: IT.live && (NOW(kind) == DO_ARRIVE || (NOW(kind) == DO_SIGNAL && my.slot >= 0)) ->
             my.status = (IT.phase == NOW(turn) && (IS_LAST || !COMPLETES) -> DUE : EARLY);
-            my.trouble = (NOW(amount) > 0 && IT.phase > 0 && !IT.seen -> OVERRUN :
+            my.trouble = (IS_UNSEEN && COMPLETES -> OVERRUN :
                           (NOW(amount) > IT.pending -> SURPLUS_ARRIVAL :
                            (NOW(amount) == IT.pending && IT.bytes + NOW(tx) < 0 -> SURPLUS_BYTES :
                             (IT.bytes + NOW(tx) >= 1048576 || IT.bytes + NOW(tx) <= -1048576 -> TOO_MANY_BYTES :
-                             ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))))
+                             ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))));
+            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && IS_UNSEEN -> EARLY_ARRIVAL : my.trouble)
         :: NOW(kind) == DO_BAR_ARRIVE ->
             my.status = (IT.phase != NOW(turn) -> EARLY : (IT.pending + 1 < NOW(amount) || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW(reach) != CTA || (NOW(more) & BUILT_IN) -> FINE :
-                          (IT.bytes & OWN_BIT -> ARRIVED_TWICE : (IT.expected != BAR_SORT -> MISMATCH : FINE)))
+                          ((IT.bytes & OWN_BIT) && !(NOW(more) & THEN_WAITS) -> ARRIVED_TWICE :
+                           (IT.expected != BAR_SORT -> MISMATCH :
+                            ((IT.bytes & OWN_BIT) && my.status != EARLY -> ARRIVED_THEN_WAITS : FINE))))
         :: NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST) -> my.status = (IT.phase >= NOW(turn) -> DUE : BLOCKED)
         :: NOW(kind) == DO_FLAG && !(NOW(more) & AT_LEAST) ->
             my.status = (IT.phase == NOW(turn) -> DUE : ((NOW(more) & STUCK) && IT.phase + 1 == NOW(turn) -> BLOCKED : EARLY))

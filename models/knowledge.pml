@@ -23,7 +23,7 @@ typedef Scratch {
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
     int conflict_of[ROOM(CLASSES) + 1]; int watched_with[ROOM(CLASSES) + 1]; short lacked[ROOM(CONFLICTS) + 1];
-    short said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
+    int said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
@@ -94,7 +94,7 @@ inline find_lack(c) {
 
 inline take_access() {
     if
-    :: my_s == watch -> begun = true; learn((my.unit == IN_ORDER -> COMPLETE : ISSUED))
+    :: my_s == watch -> begun = true; learn((my.unit != IN_ORDER -> ISSUED : (NOW(turn) -> COMPLETE & ~WAITED : COMPLETE)))
     :: else
     fi;
     my_k = my.conflict_of[NOW(object)];
@@ -127,13 +127,17 @@ inline settle() {
     od
 }
 
+#define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
+
 inline take_finish() {
     if
     :: !begun || NOW(turn) <= listed.turn[watch]
     :: else ->
         my_k = WARP_OF(my_s);
         if
-        :: my_k == my.warp && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
+        /* A warp waits for a load as a whole, whichever lanes use the result. */
+        :: my_k == my.warp && my.unit == IN_ORDER && NOW(variant) == IN_ORDER -> UPGRADE(ORDERED, WAITED)
+        :: my_k == my.warp && my.unit != IN_ORDER && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
             learn((NOW(more) & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
         :: my_k == my.warp && my.unit == COPY && (my.traits & MAP_READ) &&
            (NOW(variant) == BULK_SOURCE || NOW(variant) == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
@@ -187,8 +191,8 @@ inline tell_by_signal() {
     my.news = my.news | ((my.traits & 3) == IN_TMEM && (my.news & ORDERED) -> RELEASED : 0)
 }
 
-#define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
-#define COVERS_SPACE (!NOW(object) || NOW(object) == (my.traits & 3))
+#define COVERS_OWNER (!(NOW(more) & OWN_CTA) || my.traits >> 8 == 0 || my.traits >> 8 == CTA_OF(my_s) + 1)
+#define COVERS_SPACE (!NOW(object) || (NOW(object) == (my.traits & 3) && COVERS_OWNER))
 
 inline take_fence() {
     if
@@ -201,12 +205,12 @@ inline take_fence() {
             for (my_j : CTA .. NOW(reach)) {
                 fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW(ordering) & RELEASE -> knows[MEMBER] : 0)
             };
-            /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
-            my_j = NOW(ordering) == ACQ_REL && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
+            /* Two fence.sc with a chain of signals between them are ordered, whichever threads signal. */
+            my_j = (NOW(more) & SEQUENTIAL) && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
             knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
-    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
+    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, (my.unit == IN_ORDER -> PROXIED | WAITED : PROXIED))
     :: NOW(variant) == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
     :: NOW(variant) == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW(object)) ->
         UPGRADE(RELEASED, ACQUIRED)

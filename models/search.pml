@@ -47,7 +47,7 @@ inline report() {
 #endif
     :: my.trouble == RACE || my.trouble == HABIT
     :: else ->
-        my_k = 1 << (my.trouble & 15);
+        my_k = 1 << my.trouble;
         my.trouble = (my.said[my_s] & my_k -> FINE : my.trouble);
         my.said[my_s] = my.said[my_s] | my_k
     fi;

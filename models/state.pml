@@ -31,6 +31,8 @@ bool crowded;        /* a signal found no room in `flight` */
 #define REORDERING 16
 #define HABIT 17
 #define EXCUSED_FAULT 18
+#define EARLY_ARRIVAL 19
+#define ARRIVED_THEN_WAITS 20
 
 #ifdef WARNINGS
 #define WANTED(rule) model.want[rule]

@@ -18,7 +18,7 @@
 #define ACQ_REL 3
 
 /* How the completion of an access becomes known. */
-#define IN_ORDER 0     /* at once, to the lane that makes it */
+#define IN_ORDER 0     /* at once, to the lane that makes it; a read with a group is WAITED only by finish() */
 #define CP_ASYNC 1     /* by finish(), or a later signal() of this kind */
 #define BULK_SOURCE 2  /* by finish() of this kind or the next */
 #define BULK_TARGET 3
@@ -44,6 +44,9 @@
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
 #define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
+#define THEN_WAITS 8  /* bar_arrive: a bar.sync that follows the warp's own bar.arrive */
+#define SEQUENTIAL 1  /* fence: fence.sc */
+#define OWN_CTA 2     /* fence: of shared memory, it covers only the CTA's own */
 #define BY_USE 1      /* finish: a result was used, with no wait */
 #define WARPGROUP 2   /* finish: holds for the four warps together */
 #define READS 1       /* flag */
@@ -135,7 +138,7 @@ inline list() {
 #define sync_warp(lanes) STEP(DO_SYNC_WARP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 #define converge(lanes) STEP(DO_CONVERGE, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 /* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
-#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, order, scope, sort, 0), lanes, what, 0, 0, 0
+#define fence(lanes, sort, order, scope, what, flags) STEP(DO_FENCE, order, scope, sort, flags), lanes, what, 0, 0, 0
 /* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
 #define after(places, steps) STEP(DO_AFTER, 0, 0, 0, 0), ALL, places, steps, 0, 0
 
@@ -158,7 +161,7 @@ inline list() {
 #define bar_wait_for_exits(lanes, barrier, round, scope, absent) \
     STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, absent, 0
 
-/* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
+/* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in coherence order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
 #define flag(lanes, word, turn, oldest, own, order, scope, flags) \
     STEP(DO_FLAG, order, scope, 0, flags), lanes, word, turn, oldest, own
@@ -179,9 +182,10 @@ inline list() {
 #define declare_lanes(lanes) model.set_lanes[model.sets] = lanes; model.sets++
 /* A barrier, flag or pool; `turns` is the number of phases of all the objects before it. */
 #define declare_object(number, its_cta, turns) model.home[number] = its_cta; model.first_turn[number] = turns
-/* A class of accesses, whose conflicts are numbered from `conflicts`. `map` is the tensor map that it writes. */
-#define declare_class(number, unit, traits, map, conflicts) \
-    classes.code[number] = unit | (traits) << 4 | (map) << 12; classes.rivals[number] = conflicts
+/* A class of accesses, whose conflicts are numbered from `conflicts`. `place` is the tensor map that it writes, or
+ * 1 + the CTA whose shared memory it touches; 0 for any. */
+#define declare_class(number, unit, traits, place, conflicts) \
+    classes.code[number] = unit | (traits) << 4 | (place) << 12; classes.rivals[number] = conflicts
 /* What a later access of class `other` must know. With SAME_LANE, only the lane that made the first access must;
  * with WITHIN, the lanes of a single access conflict. */
 #define SAME_LANE 256
@@ -202,5 +206,5 @@ inline list() {
 #define RELEASED 128 /* and a tensormap or tcgen05 fence has released it */
 #define ACQUIRED 256 /* and the matching fence has acquired it */
 #define NEVER 512    /* nothing makes the later access right */
-#define FLUSHED 1024 /* a lane that knew of it has run a full fence of GPU scope */
+#define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
 #define COMPLETE 63

@@ -159,7 +159,10 @@ static void find_lifetimes(Plan *plan) {
     }
 }
 
-static uint32_t map_written(const Plan *plan, const Class *class) {
+static uint32_t place_of(const Plan *plan, const Class *class) {
+    const Traits *traits = &class->traits;
+    if (traits->role == ROLE_DATA && traits->space == SPACE_SHARED)
+        return traits->subject ? 1 + local_cta(plan, traits->subject - 1) : 0;
     uint32_t found = 0;
     for (uint32_t map = 1; class->traits.space == SPACE_GLOBAL && map <= plan->maps.count; map++)
         VEC_EACH (touch, class->touches) {
@@ -189,7 +192,7 @@ static void renumber(Plan *plan) {
                     (old[step->object].traits.role == ROLE_INIT) != inits)
                     continue;
                 VEC_PUSH(plan->arena, plan->classes, old[step->object]);
-                VEC_LAST(plan->classes).map = map_written(plan, &VEC_LAST(plan->classes));
+                VEC_LAST(plan->classes).place = place_of(plan, &VEC_LAST(plan->classes));
                 numbers[step->object] = (uint32_t)plan->classes.count;
             }
         size_t kept = 0;

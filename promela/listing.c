@@ -14,7 +14,7 @@ enum { ORDERING = 1, VARIANT = 2, MORE = 4, OBJECT = 8, TURN = 16, AMOUNT = 32, 
 enum { PHASED = ORDERING | OBJECT | TURN, COUNTED = PHASED | AMOUNT | TX };
 static const uint8_t fields_of[] = {[DO_ACCESS] = OBJECT | TURN,
                                     [DO_FINISH] = VARIANT | MORE | TURN,
-                                    [DO_FENCE] = ORDERING | VARIANT | OBJECT,
+                                    [DO_FENCE] = ORDERING | VARIANT | MORE | OBJECT,
                                     [DO_AFTER] = OBJECT | TURN,
                                     [DO_FAULT] = MORE,
                                     [DO_INIT] = OBJECT | AMOUNT,
@@ -95,7 +95,7 @@ static void list_plan(Arena *arena, Listing *listing, const Plan *plan) {
     }
     VEC_EACH (rule, plan->rules) ROW(rule_mask(plan, rule, true), rule_mask(plan, rule, false));
     VEC_EACH (class, plan->classes)
-        ROW(model_unit(class->traits.unit), model_traits(&class->traits), class->map, class->first_conflict);
+        ROW(model_unit(class->traits.unit), model_traits(&class->traits), class->place, class->first_conflict);
     VEC_EACH (conflict, plan->conflicts)
         ROW(conflict->later, conflict->rule | (conflict->same_lane ? SAME_LANE : conflict->within ? WITHIN : 0));
     VEC_EACH (agent, plan->agents) {

@@ -34,6 +34,9 @@ typedef enum {
     TROUBLE_REORDERING,
     TROUBLE_HABIT,
     TROUBLE_EXCUSED_FAULT,
+    TROUBLE_EARLY_ARRIVAL,
+    TROUBLE_ARRIVED_THEN_WAITS,
+    TROUBLE_LAST = TROUBLE_ARRIVED_THEN_WAITS
 } TroubleKind;
 
 /* A failed assertion, with the end of its trail. The steps taken, in the reference run's order, are a schedule that

@@ -19,7 +19,7 @@ static bool read_trouble(Arena *arena, char *at, size_t steps, size_t agents, Tr
     Indexes head = {0};
     for (size_t index = 0; index < LENGTH(labels); index++)
         if (!read_numbers(arena, &at, labels[index],
-                          index == 0   ? TROUBLE_EXCUSED_FAULT
+                          index == 0   ? TROUBLE_LAST
                           : index == 3 ? UINT16_MAX
                                        : steps,
                           &head) ||

@@ -4,6 +4,7 @@
 #include "skeleton/mbarrier.h"
 
 #include <glib.h>
+#include <string.h>
 
 typedef struct {
     Mbarrier counters; /* a pool has `pending` units free */
@@ -197,23 +198,49 @@ static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
     state->counters.phase = (uint32_t)turns[writes];
 }
 
-/* Reads commute with reads, and additions that nobody reads with each other. A plain store ends what earlier writes
- * released; an atomic passes it on. */
+/* Numbers the writes in coherence order, and gives each step those that it reads or continues. A plain store ends what
+ * earlier writes released; an atomic passes it on. */
+static void number_writes(Plan *plan, const State *state) {
+    PlanStep **order = NEW_ARRAY(plan->arena, PlanStep *, state->history.count);
+    const PlanStep **sources = NEW_ARRAY(plan->arena, const PlanStep *, state->history.count);
+    size_t writes = 0;
+    for (size_t index = 0; index < state->history.count; index++) {
+        PlanStep *step = state->history.at[index];
+        size_t place = writes - MIN((size_t)MAX(step->op->count, 0), writes);
+        sources[index] = place ? order[place - 1] : NULL;
+        if (!(step->more & MORE_WRITES)) continue;
+        memmove(order + place + 1, order + place, (writes++ - place) * sizeof(PlanStep *));
+        order[place] = step;
+    }
+    int32_t first = (int32_t)plan->flag_writes, oldest = first;
+    for (size_t place = 0; place < writes; place++) {
+        order[place]->tx = first + (int32_t)place;
+        if (order[place]->op->mode == MODE_WRITE) oldest = order[place]->tx;
+        order[place]->amount = oldest;
+    }
+    for (size_t index = 0; index < state->history.count; index++) {
+        PlanStep *step = state->history.at[index];
+        if (step->more & MORE_WRITES) continue;
+        step->amount = sources[index] ? sources[index]->amount : first;
+        step->tx = sources[index] ? sources[index]->tx + 1 : first;
+    }
+    plan->flag_writes += (uint32_t)writes;
+}
+
+/* Reads commute with reads, and additions that nobody reads with each other. */
 static void number_turns(Plan *plan, State *state) {
     if (counter_step(state)) return number_counter_turns(plan, state, counter_step(state));
-    int32_t turn = -1, oldest = (int32_t)plan->flag_writes;
+    int32_t turn = -1;
     const PlanStep *previous = NULL;
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
-        bool commutes = previous && previous->more == step->more &&
-                        (step->more == MORE_READS || previous->op->flags & step->op->flags & IS_COMMUTING);
-        step->turn = turn += !commutes;
-        if (step->op->mode == MODE_WRITE) oldest = (int32_t)plan->flag_writes;
-        step->amount = oldest;
-        step->tx = (int32_t)plan->flag_writes;
-        plan->flag_writes += (step->more & MORE_WRITES) != 0;
+        bool both_add = previous && previous->op->flags & step->op->flags & IS_COMMUTING && !previous->op->count &&
+                        !step->op->count;
+        bool both_read = previous && previous->more == MORE_READS && step->more == MORE_READS;
+        step->turn = turn += !both_add && !both_read;
         previous = step;
     }
+    number_writes(plan, state);
     state->counters.phase = (uint32_t)(turn + 1);
 }
 

@@ -46,7 +46,10 @@ enum {
     MORE_STUCK = 4,
     MORE_AT_LEAST = 8,
     MORE_EXCUSED = 1,
-    MORE_PASSED = 1
+    MORE_PASSED = 1,
+    MORE_THEN_WAITS = 8,
+    MORE_SEQUENTIAL = 1,
+    MORE_OWN_CTA = 2
 };
 
 typedef struct {
@@ -109,6 +112,7 @@ typedef enum {
     ROLE_ALLOC,
     ROLE_FREE,
     ROLE_RELINQUISH,
+    ROLE_PAIRING, /* a pair's alloc needs the peer */
     ROLE_START,
     ROLE_EXIT
 } Role;
@@ -125,19 +129,23 @@ typedef struct {
     uint32_t actor;
     Lanes lanes; /* one set, or several if collective */
     uint32_t tag, flags;
-    uint32_t subject; /* the mbarrier or the allocation */
+    uint32_t subject; /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner */
     uint32_t line;    /* see Survey.lines */
     uint32_t alone;   /* the time of an access that shares its class with none */
     uint8_t role, unit, mode, space, scope;
     bool writes_flag; /* its lanes' next flag step is its value side */
-    uint8_t unused[2];
+    bool is_pending;  /* a read whose result is still unused at some release */
+    bool is_overwritten; /* a store that no mma reads, since other writes take its place first */
 } Traits;
+
+/* The tags of ROLE_USE. */
+enum { TAG_COMMIT = 1, TAG_EARLIER_COMMIT /* its thread commits to the same CTA again */ };
 
 typedef struct {
     Traits traits;
     VEC(Touch) touches;
     uint32_t uses;
-    uint32_t map; /* the one tensor map that it writes, or 0 */
+    uint32_t place; /* the one tensor map that it writes, or 1 + the CTA whose shared memory it is; or 0 */
     uint32_t first_conflict, conflicts_end;
     const Op *example;
 } Class;
@@ -240,6 +248,14 @@ uint32_t plan_allocation_at(const Plan *plan, uint32_t cta, uint64_t column, uin
 Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ);
 Stance plan_stance(const Plan *plan, Assumption assumption);
 bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_cta, Scope second, uint32_t second_cta);
+/* All that decides whether two morally strong accesses may go unordered. */
+typedef struct {
+    Mode mode;
+    uint32_t flags, tag;
+} Intent;
+bool may_go_unordered(Intent first, Intent second);
+/* The times of the stores to shared memory that are overwritten before any mma reads their bytes. */
+Map overwritten_stores(const Plan *plan);
 bool uses_async_proxy(Unit unit);
 bool ops_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes);
 

@@ -13,6 +13,19 @@ bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_ct
     return MIN(first, second) >= needed;
 }
 
+static bool excuses(Intent reader, Intent writer) {
+    if (reader.mode != MODE_READ) return false;
+    return reader.flags & IS_POLL || (!(reader.flags & IS_DATA) && writer.mode == MODE_UPDATE);
+}
+
+bool may_go_unordered(Intent first, Intent second) {
+    bool are_flags = !((first.flags | second.flags) & IS_DATA);
+    bool commute = first.mode == MODE_UPDATE && second.mode == MODE_UPDATE && first.tag && first.tag == second.tag;
+    return are_flags || commute || excuses(first, second) || excuses(second, first);
+}
+
+static Intent intent_of(const Traits *traits) { return (Intent){traits->mode, traits->flags, traits->tag}; }
+
 static void demand(Rule *rule, unsigned knowledge, FindingKind kind, Assumption assumption) {
     Demand *next = rule->demands;
     while (next->knowledge) next++;
@@ -56,7 +69,11 @@ static Rule tensor_memory_rule(const Traits *earlier, const Traits *later) {
 
 static void demand_proxy_fence(Rule *rule, const Traits *earlier, const Traits *later) {
     if (earlier->role != ROLE_DATA || uses_async_proxy(earlier->unit) || !uses_async_proxy(later->unit)) return;
-    bool feeds_mma = earlier->unit == UNIT_CP_ASYNC && (later->unit == UNIT_WGMMA || later->unit == UNIT_TENSOR_CORE);
+    bool is_mma = later->unit == UNIT_WGMMA || later->unit == UNIT_TENSOR_CORE;
+    /* The write that took its place has a rule of its own. */
+    if (is_mma && earlier->is_overwritten) return;
+    if (earlier->is_pending) demand(rule, KNOWS_WAITED, KIND_MISSING_PROXY_FENCE, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
+    bool feeds_mma = is_mma && earlier->unit == UNIT_CP_ASYNC;
     bool is_alloc = earlier->space == SPACE_SHARED && earlier->flags & IS_ONE_ACTION;
     demand(rule, later->flags & IS_MAP_READ ? KNOWS_ACQUIRED : KNOWS_PROXIED, KIND_MISSING_PROXY_FENCE,
            earlier->mode == MODE_READ ? ASSUME_READ_THEN_ASYNC_WRITE
@@ -65,46 +82,75 @@ static void demand_proxy_fence(Rule *rule, const Traits *earlier, const Traits *
                                       : ASSUME_NOTHING);
 }
 
+static FindingKind race_kind(const Traits *earlier, const Traits *later) {
+    if ((earlier->flags | later->flags) & IS_MAP_READ) return KIND_TENSORMAP_RACE;
+    return earlier->space == SPACE_GLOBAL ? KIND_GLOBAL_RACE : KIND_SHARED_RACE;
+}
+
+static bool write_one_value(const Traits *earlier, const Traits *later) {
+    bool have_one_tag = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->tag &&
+                        earlier->tag == later->tag && earlier->role == later->role;
+    if (have_one_tag || earlier->actor != later->actor || !(earlier->flags & IS_DUPLICATE)) return have_one_tag;
+    /* The lanes of one such store may be in several sets, and each may read the value back. */
+    if (earlier->lanes != later->lanes) return later->flags & IS_DUPLICATE && earlier->mode == later->mode;
+    return later->mode == MODE_READ && later->unit == UNIT_THREAD && earlier->unit == UNIT_THREAD;
+}
+
+static bool seeds_update(const Traits *read, const Traits *update) {
+    return read->mode == MODE_READ && read->flags & IS_POLL && !read->scope && update->mode == MODE_UPDATE;
+}
+
+/* The earlier access must happen before the later. */
+static void demand_order(Rule *rule, const Plan *plan, const Traits *earlier, const Traits *later, bool are_strong) {
+    FindingKind kind = race_kind(earlier, later);
+    bool in_one_cta = cta_of_actor(plan, earlier->actor) == cta_of_actor(plan, later->actor);
+    bool passes_l1 = are_strong || (kind == KIND_GLOBAL_RACE && !in_one_cta &&
+                                    (later->flags & IS_PAST_L1 || later->scope >= SCOPE_GPU));
+    if (passes_l1) demand(rule, KNOWS_PUBLISHED, kind, ASSUME_NOTHING);
+    demand(rule, KNOWS_ORDERED, kind, passes_l1 ? ASSUME_RELAXED_FLAG_ACQUIRE : ASSUME_NOTHING);
+    if (plan->skeleton->cluster_size == 1 || passes_l1) return;
+    bool publishes = earlier->unit == UNIT_THREAD && earlier->mode != MODE_READ && earlier->role == ROLE_DATA &&
+                     !uses_async_proxy(later->unit) && !in_one_cta;
+    demand(rule, KNOWS_SCOPED, kind, publishes ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
+}
+
 static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
     Rule rule = {0};
-    uint32_t first_cta = cta_of_actor(plan, earlier->actor), second_cta = cta_of_actor(plan, later->actor);
+    FindingKind kind = race_kind(earlier, later);
+    /* No synchronization makes the read-only cache drop a line [PTX ISA, ld.global.nc]. */
+    if (later->flags & IS_NONCOHERENT) {
+        demand(&rule, KNOWS_NEVER, kind, ASSUME_NOTHING);
+        return rule;
+    }
     bool in_one_warp = earlier->actor == later->actor;
-    FindingKind kind = (earlier->flags | later->flags) & IS_MAP_READ ? KIND_TENSORMAP_RACE
-                       : earlier->space == SPACE_GLOBAL              ? KIND_GLOBAL_RACE
-                                                                     : KIND_SHARED_RACE;
     if (in_one_warp && earlier->unit == UNIT_THREAD && (!lanes_differ || plan->in_lock_step) &&
         !uses_async_proxy(later->unit))
         return rule;
-    if (uses_async_proxy(earlier->unit) == uses_async_proxy(later->unit) &&
-        are_morally_strong(plan->skeleton, earlier->scope, first_cta, later->scope, second_cta)) {
-        if (in_one_warp && earlier->flags & later->flags & IS_VOLATILE)
-            demand(&rule, KNOWS_ORDERED, kind, ASSUME_LOCK_STEP_WARPS);
+    bool are_strong = uses_async_proxy(earlier->unit) == uses_async_proxy(later->unit) &&
+                      are_morally_strong(plan->skeleton, earlier->scope, cta_of_actor(plan, earlier->actor),
+                                         later->scope, cta_of_actor(plan, later->actor));
+    if (are_strong && in_one_warp && earlier->flags & later->flags & IS_VOLATILE) {
+        demand(&rule, KNOWS_ORDERED, kind, ASSUME_LOCK_STEP_WARPS);
+    } else if (are_strong && may_go_unordered(intent_of(earlier), intent_of(later))) {
         return rule;
-    }
-    bool write_one_value = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->tag &&
-                           earlier->tag == later->tag && earlier->role == later->role;
-    bool duplicates_itself =
-        in_one_warp && earlier->flags & later->flags & IS_DUPLICATE && earlier->lanes != later->lanes;
-    bool reads_own_duplicate = in_one_warp && later->mode == MODE_READ && later->unit == UNIT_THREAD &&
-                               earlier->unit == UNIT_THREAD && earlier->lanes == later->lanes;
-    if (write_one_value || duplicates_itself || (earlier->flags & IS_DUPLICATE && reads_own_duplicate)) {
+    } else if (write_one_value(earlier, later)) {
         demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);
-        return rule;
+    } else if (seeds_update(earlier, later) || seeds_update(later, earlier)) {
+        demand(&rule, KNOWS_ORDERED, kind, ASSUME_PLAIN_READ_SEEDS_CAS);
+    } else {
+        demand_order(&rule, plan, earlier, later, are_strong);
+        if (earlier->flags & IS_MAP_READ && earlier->unit == UNIT_COPY)
+            demand(&rule, KNOWS_WAITED, kind, ASSUME_GROUP_COVERS_MAP_READ);
+        demand_proxy_fence(&rule, earlier, later);
     }
-    bool passes_l1 =
-        kind == KIND_GLOBAL_RACE && first_cta != second_cta && (later->flags & IS_PAST_L1 || later->scope >= SCOPE_GPU);
-    demand(&rule, passes_l1 ? KNOWS_PUBLISHED : KNOWS_ORDERED, kind, ASSUME_NOTHING);
-    if (passes_l1) {
-        demand(&rule, KNOWS_ORDERED, kind, ASSUME_RELAXED_FLAG_ACQUIRE);
-    } else if (plan->skeleton->cluster_size > 1) {
-        bool publishes = earlier->unit == UNIT_THREAD && earlier->mode != MODE_READ && earlier->role == ROLE_DATA &&
-                         !uses_async_proxy(later->unit) && first_cta != second_cta;
-        demand(&rule, KNOWS_SCOPED, kind, publishes ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
-    }
-    if (earlier->flags & IS_MAP_READ && earlier->unit == UNIT_COPY)
-        demand(&rule, KNOWS_WAITED, kind, ASSUME_GROUP_COVERS_MAP_READ);
-    demand_proxy_fence(&rule, earlier, later);
     return rule;
+}
+
+static Assumption excuse_at_exit(const Traits *access, bool in_one_cta) {
+    bool is_commit = access->role == ROLE_USE && access->tag;
+    if (!in_one_cta) return is_commit && access->tag == TAG_EARLIER_COMMIT ? ASSUME_COMMIT_AT_PEER_EXIT : ASSUME_NOTHING;
+    if (is_commit) return ASSUME_COMMIT_AT_EXIT;
+    return access->unit == UNIT_BULK_SOURCE ? ASSUME_STORE_AT_EXIT : ASSUME_NOTHING;
 }
 
 /* The caller has found that both concern the same mbarrier, allocation or CTA. */
@@ -124,12 +170,10 @@ static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits 
             demand(&rule, first == ROLE_START ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, ASSUME_NOTHING);
     } else if (first == ROLE_EXIT || second == ROLE_EXIT) {
         const Traits *other = first == ROLE_EXIT ? later : earlier;
-        Assumption habit = !in_one_cta                             ? ASSUME_NOTHING
-                           : other->role == ROLE_USE && other->tag ? ASSUME_COMMIT_AT_EXIT
-                           : other->unit == UNIT_BULK_SOURCE       ? ASSUME_STORE_AT_EXIT
-                                                                   : ASSUME_NOTHING;
-        if (!in_one_cta || (second == ROLE_EXIT && other->unit != UNIT_THREAD))
-            demand(&rule, second == ROLE_EXIT ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT, habit);
+        bool may_outlast = in_one_cta ? second == ROLE_EXIT && other->unit != UNIT_THREAD : other->role != ROLE_PAIRING;
+        if (may_outlast)
+            demand(&rule, second == ROLE_EXIT ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_EARLY_EXIT,
+                   excuse_at_exit(other, in_one_cta));
     } else if (first == ROLE_FREE && second == ROLE_FREE) {
         if (in_one_cta) demand(&rule, KNOWS_NEVER, KIND_TMEM_MULTIPLE_DEALLOC, ASSUME_NOTHING);
     } else if (first == ROLE_DATA && second == ROLE_FREE) {

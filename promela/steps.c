@@ -8,12 +8,15 @@ typedef struct {
     Traits traits;
     VEC(Touch) touches;
     const Op *first, *last;
+    uint32_t used_at; /* see Builder */
 } Batch;
 
 /* What all the warps of a plan did, as far as one warp's steps depend on it. */
 typedef struct {
     VEC(const Op *) invals, inits;
-    Map flag_writers; /* by location: 1 + the cluster of a writer */
+    Map flag_writers; /* by byte: 1 + the cluster of a writer */
+    Map flag_edges;   /* the bytes at which some access to a flag starts or ends */
+    Map overwritten;  /* see overwritten_stores */
     Map awaited;      /* named barriers, by CTA and id */
     Map flag_sites;
     Map set_apart; /* the times of accesses that the skeleton lists as apart from others */
@@ -32,6 +35,11 @@ typedef struct {
     uint32_t bulk_stores[WARP_SIZE], bulk_done[WARP_SIZE];
     const Op *last_store;
     Map used, last_uses, duplicated;
+    Map last_commits; /* by CTA and lanes: the time of the last tcgen05.commit */
+    Map unwaited;     /* the named barriers at which the warp's last op was a bare arrival */
+    /* The results of pending reads are used at points in the warp's ops, which are numbered from 1. */
+    uint32_t *points;              /* by op: how many lie before it; NULL if there are none */
+    uint32_t points_passed[WARP_SIZE]; /* by lane */
 } Builder;
 
 static void add(Builder *b, const Op *op, PlanStep step) {
@@ -70,19 +78,50 @@ static void flush(Builder *b) {
                        .lanes = traits->lanes,
                        .op_count = (uint32_t)(batch->last - batch->first) + 1,
                        .object = (int32_t)plan_class(b->plan, *traits, batch->touches.at, kept, batch->first),
-                       .turn = is_grouped ? (int32_t)b->groups[group_unit(traits->unit)][__builtin_ctz(traits->lanes)]
-                                          : 0});
+                       .turn = (int32_t)(is_grouped ? b->groups[group_unit(traits->unit)][__builtin_ctz(traits->lanes)]
+                                          : batch->used_at)});
     }
     b->open_batches = 0;
 }
 
+/* The index of the first op that runs after a pending read's result is used. */
+static size_t use_of(const Warp *warp, const Op *read) {
+    return MIN((size_t)(read - warp->ops.at) + 1 + (size_t)read->count, warp->ops.count);
+}
+
+static void find_points_of_use(Builder *b) {
+    const Warp *warp = b->actor->warp;
+    VEC_EACH (op, warp->ops) {
+        if (!op_is_pending_read(op)) continue;
+        if (!b->points) b->points = NEW_ARRAY(b->plan->arena, uint32_t, warp->ops.count + 1);
+        b->points[use_of(warp, op)] = 1;
+    }
+    for (size_t index = 1; b->points && index <= warp->ops.count; index++) b->points[index] += b->points[index - 1];
+}
+
+/* Lanes that are apart must not wait for each other here, so each learns of a use just before its own next step. */
+static void pass_points_of_use(Builder *b, const Op *op) {
+    if (!b->points || (op->kind == OP_ACCESS && op->unit == UNIT_THREAD)) return;
+    uint32_t passed = b->points[op - b->actor->warp->ops.at];
+    bool is_news = false;
+    EACH_LANE (lane, op->lanes) is_news |= b->points_passed[lane] < passed, b->points_passed[lane] = passed;
+    if (!is_news) return;
+    flush(b);
+    add(b, op, (PlanStep){.kind = DO_FINISH, .variant = UNIT_THREAD, .turn = (int32_t)passed + 1, .more = MORE_BY_USE});
+}
+
 static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
+    uint32_t used_at = traits.is_pending ? b->points[use_of(b->actor->warp, op)] : 0;
     size_t index = 0;
-    while (index < b->open_batches && memcmp(&b->batches.at[index].traits, &traits, sizeof traits) != 0) index++;
+    while (index < b->open_batches && (b->batches.at[index].used_at != used_at ||
+                                       memcmp(&b->batches.at[index].traits, &traits, sizeof traits) != 0))
+        index++;
     if (index == b->batches.count) VEC_PUSH(b->plan->arena, b->batches, (Batch){0});
     Batch *batch = &b->batches.at[index];
-    if (index == b->open_batches)
-        b->open_batches++, batch->traits = traits, batch->first = op, batch->touches.count = 0;
+    if (index == b->open_batches) {
+        b->open_batches++;
+        batch->traits = traits, batch->first = op, batch->used_at = used_at, batch->touches.count = 0;
+    }
     batch->last = op;
     VEC_PUSH(b->plan->arena, batch->touches, touch);
 }
@@ -92,7 +131,8 @@ static void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape)
     traits.actor = b->index;
     if (b->plan->survey->lines) traits.line = b->plan->survey->lines[op->site];
     if (b->plan->in_lock_step) traits.flags |= IS_COLLECTIVE;
-    Touch touch = {op->address, shape, traits.space == SPACE_GLOBAL ? 0 : op->cta, op->lanes, 0};
+    uint32_t owner = traits.role == ROLE_PAIRING ? traits.subject : op->cta;
+    Touch touch = {op->address, shape, traits.space == SPACE_GLOBAL ? 0 : owner, op->lanes, 0};
     VEC_EACH (set, b->actor->sets) {
         if (!(*set & op->lanes)) continue;
         traits.lanes = traits.flags & IS_COLLECTIVE ? traits.lanes | *set : *set;
@@ -132,10 +172,14 @@ static void add_access(Builder *b, const Op *op) {
                      .space = op->space,
                      .scope = op->scope,
                      .writes_flag = writes_flag(b, op),
+                     .is_pending = op_is_pending_read(op),
+                     .is_overwritten = map_get(&b->context->overwritten, KEY(op->time)),
                      .alone = map_get(&b->context->set_apart, KEY(op->time)) ? op->time : 0};
     /* Code for lock-step warps marks plain data volatile, from before that made an access strong. */
     if (plan->in_lock_step && op->flags & IS_VOLATILE && !map_get(&b->context->flag_sites, KEY(op->site)))
         traits.scope = SCOPE_WEAK;
+    if (op->space == SPACE_SHARED && plan->skeleton->cluster_size > 1 && !uses_async_proxy(op->unit))
+        traits.subject = op->cta + 1;
     if (op->space == SPACE_TMEM) {
         const Run *last = &shape->runs[shape->count - 1];
         uint64_t first = (op->address + (uint64_t)shape->runs[0].offset) / TMEM_LANES,
@@ -160,6 +204,7 @@ static void add_access(Builder *b, const Op *op) {
                                                op->tag > TAG_MMA_OPERAND
                                            ? op->tag
                                            : 0);
+    if (op->flags & IS_NONCOHERENT) family += UNIT_COUNT;
     if (family != b->family || stands_alone) flush(b);
     if (op->flags & IS_DUPLICATE && op->mode == MODE_WRITE && !plan->in_lock_step &&
         !(*map_slot(plan->arena, &b->duplicated, KEY(op->site)))++)
@@ -184,17 +229,22 @@ static void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more) {
     }
 }
 
+static uint32_t commit_tag(const Builder *b, const Op *op) {
+    if (op->kind != OP_SIGNAL || op->unit != UNIT_TENSOR_CORE) return 0;
+    return map_get(&b->last_commits, KEY(op->cta, op->lanes)) == op->time ? TAG_COMMIT : TAG_EARLIER_COMMIT;
+}
+
 static void add_lifetime(Builder *b, const Op *op, Role role, uint32_t subject, Unit unit) {
     bool is_mbarrier = role <= ROLE_INVAL;
     Traits traits = {.role = role,
                      .subject = subject,
                      .unit = unit,
                      .mode = MODE_WRITE,
-                     .space = is_mbarrier ? SPACE_SHARED : SPACE_TMEM,
+                     .space = is_mbarrier || role == ROLE_PAIRING ? SPACE_SHARED : SPACE_TMEM,
                      .flags = !is_mbarrier         ? IS_COLLECTIVE | IS_ONE_ACTION
                               : role == ROLE_INVAL ? op->flags & IS_DROP
                                                    : 0,
-                     .tag = role == ROLE_USE ? op->kind == OP_SIGNAL && op->unit == UNIT_TENSOR_CORE
+                     .tag = role == ROLE_USE ? commit_tag(b, op)
                             : is_mbarrier    ? (uint32_t)op->count
                                              : 0};
     add_touches(b, op, traits, NONE);
@@ -264,13 +314,19 @@ static void add_barrier_op(Builder *b, const Op *op) {
         plan_object(b->plan, (Object){.kind = OBJECT_BARRIER,
                                       .cta = is_cluster ? b->cta - b->cta % skeleton->cluster_size : b->cta,
                                       .address = op->address});
+    const Op *next = op + 1;
+    bool is_sync = arrives && next < b->actor->warp->ops.at + b->actor->warp->ops.count && next->kind == OP_BAR_WAIT &&
+                   next->address == op->address;
+    uint32_t *unwaited = map_slot(b->plan->arena, &b->unwaited, KEY(op->address));
+    bool then_waits = is_sync && *unwaited;
+    *unwaited = arrives && !is_sync;
     add(b, op,
         (PlanStep){.kind = arrives ? DO_BAR_ARRIVE : DO_BAR_WAIT,
                    .object = (int32_t)barrier,
                    .order = arrives ? op->order : ORDER_ACQUIRE,
                    .scope = is_cluster ? SCOPE_CLUSTER : SCOPE_CTA,
                    .amount = arrives ? op->count / WARP_SIZE : 0,
-                   .more = op->flags & IS_REDUCTION ? MORE_REDUCTION : 0,
+                   .more = (op->flags & IS_REDUCTION ? MORE_REDUCTION : 0) | (then_waits ? MORE_THEN_WAITS : 0),
                    .tx = !arrives || is_cluster ? 0
                          : op->count            ? op->count
                                                 : (int32_t)skeleton->warps_per_cta * WARP_SIZE});
@@ -290,10 +346,9 @@ static void add_grid_barrier(Builder *b, const Op *op) {
                    .amount = arrives ? (int32_t)plan->skeleton->ctas.count : 0});
 }
 
-static void add_flag(Builder *b, const Op *op) {
+static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     const Skeleton *skeleton = b->plan->skeleton;
-    if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
-    uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, op->address));
+    uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, address));
     if (!writer && !(op->flags & IS_STUCK)) return;
     b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
     if (writer && writer - 1 != b->cta / skeleton->cluster_size && op->flags & IS_SPINNING && op->mode == MODE_READ &&
@@ -307,7 +362,7 @@ static void add_flag(Builder *b, const Op *op) {
     uint32_t flag = plan_object(b->plan, (Object){.kind = OBJECT_FLAG,
                                                   .space = op->space,
                                                   .cta = op->space == SPACE_GLOBAL ? b->plan->ctas.at[0] : op->cta,
-                                                  .address = op->address});
+                                                  .address = address});
     bool reads = op->mode == MODE_READ || (op->mode == MODE_UPDATE && !(op->flags & IS_COMMUTING));
     add(b, op,
         (PlanStep){.kind = DO_FLAG,
@@ -316,6 +371,13 @@ static void add_flag(Builder *b, const Op *op) {
                    .scope = op->scope,
                    .more = (reads ? MORE_READS : 0) | (op->mode != MODE_READ ? MORE_WRITES : 0) |
                            (op->flags & IS_STUCK ? MORE_STUCK : 0)});
+}
+
+/* Accesses of different widths cut a flag into cells, each of which is an object with a history of its own. */
+static void add_flag(Builder *b, const Op *op) {
+    if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
+    for (uint64_t address = op->address; address < op->address + (uint64_t)op->bytes; address++)
+        if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
 }
 
 static bool cta_finishes(const Plan *plan, uint32_t cta) {
@@ -342,6 +404,7 @@ static void meet_peer(Builder *b, const Op *op) {
         return;
     }
     uint32_t first = b->cta - b->cta % plan->skeleton->cluster_size, peer = first + ((b->cta - first) ^ 1);
+    if (op->kind == OP_TMEM_ALLOC) add_lifetime(b, op, ROLE_PAIRING, peer, UNIT_THREAD);
     if (count_alike(plan, b->cta, op) > count_alike(plan, peer, op)) {
         if (cta_finishes(plan, peer))
             add_fault(b, op, KIND_TMEM_PAIR_MISMATCH, ASSUME_NOTHING,
@@ -398,6 +461,7 @@ static void add_fence(Builder *b, const Op *op) {
                    .variant = op->fence,
                    .order = op->order,
                    .scope = MAX(op->scope, SCOPE_CTA),
+                   .more = (op->flags & IS_SEQUENTIAL ? MORE_SEQUENTIAL : 0) | (op->flags & IS_OWN_CTA ? MORE_OWN_CTA : 0),
                    .object = acquires_map ? (int32_t)map + 1 : op->space});
 }
 
@@ -428,6 +492,7 @@ static const Op *first_unmatched(const Builder *b, bool (*counts)(const Op *)) {
 static void add_op(Builder *b, const Op *op) {
     Plan *plan = b->plan;
     bool as_warpgroup = op->unit == UNIT_WGMMA && plan_stance(plan, ASSUME_WARPGROUP_COMPLETION) != STANCE_REPORT;
+    pass_points_of_use(b, op);
     if (op->kind != OP_ACCESS) flush(b);
     switch ((OpKind)op->kind) {
     case OP_ACCESS: return add_access(b, op);
@@ -466,9 +531,13 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
                  .actor = &plan->actors.at[index],
                  .cta = cta_of_actor(plan, index)};
     const Warp *warp = b.actor->warp;
-    VEC_EACH (op, warp->ops)
+    VEC_EACH (op, warp->ops) {
         if (uses_mbarrier(op))
             *map_slot(plan->arena, &b.last_uses, KEY(mbarrier_of(&b, op), op->kind, op->unit, op->lanes)) = op->time;
+        if (op->kind == OP_SIGNAL && op->unit == UNIT_TENSOR_CORE)
+            *map_slot(plan->arena, &b.last_commits, KEY(op->cta, op->lanes)) = op->time;
+    }
+    find_points_of_use(&b);
     const Op *unmatched[] = {first_unmatched(&b, is_setmaxnreg), first_unmatched(&b, is_wgmma)};
     VEC_EACH (op, warp->ops) {
         if (op == unmatched[0] || op == unmatched[1])
@@ -486,8 +555,18 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
                   "the CTA may exit while this store still writes global memory", NULL);
 }
 
+static void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {
+    uint64_t end = op->address + (uint64_t)op->bytes;
+    *map_slot(plan->arena, &context->flag_sites, KEY(op->site)) = 1;
+    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, op->address)) = 1;
+    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, end)) = 1;
+    for (uint64_t address = op->address; op->mode != MODE_READ && address < end; address++)
+        *map_slot(plan->arena, &context->flag_writers, KEY(op->space, op->cta, address)) =
+            plan->ctas.at[actor->cta] / plan->skeleton->cluster_size + 1;
+}
+
 void plan_steps(Plan *plan) {
-    Context context = {0};
+    Context context = {.overwritten = overwritten_stores(plan)};
     VEC_EACH (apart, plan->skeleton->apart) {
         *map_slot(plan->arena, &context.set_apart, KEY(apart->first)) = 1;
         *map_slot(plan->arena, &context.set_apart, KEY(apart->second)) = 1;
@@ -498,10 +577,7 @@ void plan_steps(Plan *plan) {
             if (op->kind == OP_INIT) VEC_PUSH(plan->arena, context.inits, op);
             if (op->kind == OP_BAR_WAIT)
                 *map_slot(plan->arena, &context.awaited, KEY(plan->ctas.at[actor->cta], op->address)) = 1;
-            if (op->kind == OP_FLAG) *map_slot(plan->arena, &context.flag_sites, KEY(op->site)) = 1;
-            if (op->kind == OP_FLAG && op->mode != MODE_READ)
-                *map_slot(plan->arena, &context.flag_writers, KEY(op->space, op->cta, op->address)) =
-                    plan->ctas.at[actor->cta] / plan->skeleton->cluster_size + 1;
+            if (op->kind == OP_FLAG) note_flag(plan, &context, actor, op);
         }
     for (uint32_t index = 0; index < plan->actors.count; index++) build(plan, &context, index);
 }

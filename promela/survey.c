@@ -76,10 +76,12 @@ static void link_by_flags(Arena *arena, const Skeleton *skeleton, uint32_t *pare
     Map writers = {0};
     EACH_OP(op, cta, skeleton)
     if (op->kind == OP_FLAG && op->space == SPACE_GLOBAL && op->mode != MODE_READ)
-        *map_slot(arena, &writers, KEY(op->address)) = cta + 1;
+        for (int32_t byte = 0; byte < op->bytes; byte++) *map_slot(arena, &writers, KEY(op->address + byte)) = cta + 1;
     EACH_OP(op, cta, skeleton) {
-        uint32_t writer = op->kind == OP_FLAG && op->space == SPACE_GLOBAL ? map_get(&writers, KEY(op->address)) : 0;
-        if (writer) unite(parents, cta / skeleton->cluster_size, (writer - 1) / skeleton->cluster_size);
+        for (int32_t byte = 0; op->kind == OP_FLAG && op->space == SPACE_GLOBAL && byte < op->bytes; byte++) {
+            uint32_t writer = map_get(&writers, KEY(op->address + byte));
+            if (writer) unite(parents, cta / skeleton->cluster_size, (writer - 1) / skeleton->cluster_size);
+        }
     }
 }
 
@@ -104,15 +106,18 @@ static void link_by_columns(Arena *arena, const Skeleton *skeleton, uint32_t *pa
     }
 }
 
+static Intent intent_of(const Op *op) { return (Intent){op->mode, op->flags, op->tag}; }
+
 static bool may_race(const Skeleton *skeleton, const Span *a, const Span *b) {
+    bool are_strong = uses_async_proxy(a->op->unit) == uses_async_proxy(b->op->unit) &&
+                      are_morally_strong(skeleton, a->op->scope, a->cta, b->op->scope, b->cta);
     return (a->op->mode != MODE_READ || b->op->mode != MODE_READ) &&
-           !(uses_async_proxy(a->op->unit) == uses_async_proxy(b->op->unit) &&
-             are_morally_strong(skeleton, a->op->scope, a->cta, b->op->scope, b->cta));
+           !(are_strong && may_go_unordered(intent_of(a->op), intent_of(b->op)));
 }
 
 static bool stands_for(const Op *a, const Op *b) {
     return a->site == b->site && a->mode == b->mode && a->tag == b->tag && a->flags == b->flags &&
-           !(a->flags & IS_UNCERTAIN);
+           !(a->flags & IS_UNCERTAIN) && (a->tag || !(a->flags & IS_COMPARED));
 }
 
 /* Spans that are alike in all that may_race looks at stand for each other, which keeps a hot address cheap. Those of
@@ -157,7 +162,8 @@ static void pair_overlaps(Arena *arena, Survey *survey, uint32_t *parents, const
             uint32_t a = root(parents, other->cta / size), b = root(parents, span->cta / size);
             if (other->end <= span->start || a == b || !may_race(skeleton, span, other)) continue;
             /* An overlap that may not be real, or may be excused, stands for no other. */
-            bool is_certain = !((span->op->flags | other->op->flags) & IS_UNCERTAIN),
+            bool may_agree = span->op->flags & other->op->flags & IS_COMPARED && !(span->op->tag && span->op->tag == other->op->tag);
+            bool is_certain = !may_agree && !((span->op->flags | other->op->flags) & IS_UNCERTAIN),
                  is_duplicate = span->op->tag && span->op->tag == other->op->tag;
             if (is_certain && (*map_slot(scratch, &by_sites,
                                          KEY(MIN(span->op->site, other->op->site), MAX(span->op->site, other->op->site),
@@ -230,8 +236,7 @@ uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters) {
                     bool has_owner =
                         !is_global && (op->kind == OP_ACCESS || (op->kind >= OP_INIT && op->kind <= OP_FLAG));
                     hash = XXH3_64bits_withSeed(
-                        KEY(op->kind | op->unit << 8 | op->mode << 16 | (uint64_t)op->flags << 24 |
-                                (uint64_t)op->order << 40 | (uint64_t)op->scope << 48,
+                        KEY(op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 | op->scope << 24 | (uint64_t)op->flags << 32,
                             op->lanes | (uint64_t)op->site << 32, has_owner ? op->cta - first : 0,
                             (uint32_t)op->count | (uint64_t)op->bytes << 32,
                             op->kind == OP_ACCESS ? survey->shape_hashes.at[op->shape] : op->fence, op->tag, address),

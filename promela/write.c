@@ -133,9 +133,9 @@ static const char *step_text(Writer *w, const Folded *folded) {
     case DO_SYNC_WARP: return arena_printf(a, "sync_warp(%s)", lanes);
     case DO_CONVERGE: return arena_printf(a, "converge(%s)", lanes);
     case DO_FENCE:
-        return arena_printf(a, "fence(%s, %s, %s, %s, %s)", lanes, fences[step->variant], order, scope,
+        return arena_printf(a, "fence(%s, %s, %s, %s, %s, %s)", lanes, fences[step->variant], order, scope,
                             step->variant == FENCE_TENSORMAP_ACQUIRE ? arena_printf(a, "%d", step->object)
-                                                                     : spaces[step->object]);
+                                                                     : spaces[step->object], FLAGS(w, step->more, "SEQUENTIAL", "OWN_CTA"));
     case DO_AFTER: return arena_printf(a, "after(%d, %s)", step->object, turn);
     case DO_FAULT: return arena_printf(a, "fault(%s, %s)", lanes, FLAGS(w, step->more, "EXCUSED"));
     case DO_STOP: return arena_printf(a, "unknown(%s)", lanes);
@@ -157,7 +157,7 @@ static const char *step_text(Writer *w, const Folded *folded) {
                             units[step->variant]);
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
-                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY"));
+                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
     case DO_BAR_WAIT:
         if (step->amount)
             return arena_printf(a, "bar_wait_for_exits(%s, %s, %s, %s, %s)", lanes, object, turn, scope,
@@ -283,7 +283,7 @@ static void write_classes(Writer *w) {
              traits->role == ROLE_INIT ? " | BARRIER_INIT"
              : traits->writes_flag     ? " | FLAG_WRITE"
                                        : "",
-             class->map, class->first_conflict);
+             class->place, class->first_conflict);
         enum { PER_LINE = 4 };
         for (uint32_t first = class->first_conflict; first < class->conflicts_end; first += PER_LINE) {
             g_autoptr(GString) row = g_string_new("   ");

@@ -18,9 +18,19 @@ Assumption assumption_named(const char *name) {
 
 /* The ISA allows these or shows them in its own examples, or leaves a choice that cannot be explored. */
 static bool survives_strict(Assumption assumption) {
-    return assumption == ASSUME_ALIGNED_PER_WARP || assumption == ASSUME_ELECT_LOWEST_LANE ||
-           assumption == ASSUME_FRESH_PARITY || assumption == ASSUME_EARLY_BYTES ||
-           assumption == ASSUME_FLAGS_IN_ONE_ORDER;
+    switch (assumption) {
+    case ASSUME_ALIGNED_PER_WARP:
+    case ASSUME_ELECT_LOWEST_LANE:
+    case ASSUME_FRESH_PARITY:
+    case ASSUME_EARLY_BYTES:
+    case ASSUME_FLAGS_IN_ONE_ORDER:
+    case ASSUME_ASSERTS_HOLD:
+    case ASSUME_LOOPS_END:
+    case ASSUME_CANCELS_IN_ORDER:
+    case ASSUME_HOST_MAP_VISIBLE:
+    case ASSUME_LAUNCH_RUNS_ALONE: return true;
+    default: return false;
+    }
 }
 
 Stances stances_default(bool strict) {

@@ -9,7 +9,7 @@
 #include "skeleton/kinds.h"
 #include "skeleton/named_role.h"
 
-enum { WARP_SIZE = 32, TMEM_LANES = 128, TMEM_COLUMNS = 512 };
+enum { WIDEST_FLAG = 16, WARP_SIZE = 32, TMEM_LANES = 128, TMEM_COLUMNS = 512 };
 typedef uint32_t Lanes;
 #define ALL_LANES UINT32_MAX
 #define LANE_BIT(lane) (UINT32_C(1) << (lane))
@@ -66,7 +66,7 @@ typedef enum {
     OP_WAIT,   /* cta, address, count is the parity, order, scope */
     OP_PROBE,  /* as OP_WAIT, but it does not block, and the code acts on its result */
     OP_PEEK,   /* as OP_WAIT, but it does not block, and its result only skips a later OP_WAIT */
-    OP_FLAG,   /* the value side of a strong access: mode, space, cta, address, bytes, order, scope, flags */
+    OP_FLAG,   /* the value side of a strong access: mode, space, cta, address, bytes, order, scope, flags, count */
     OP_TMEM_ALLOC, /* address is the first column, count of columns, flags */
     OP_TMEM_FREE,  /* address, count, flags */
     OP_RELINQUISH, /* flags */
@@ -94,7 +94,16 @@ typedef enum {
     IS_VOLATILE = 1 << 12,     /* access */
     IS_ONE_ACTION = 1 << 13,   /* collective access: the warp does it once, so it follows what any lane knows */
     IS_GRID_BARRIER = 1 << 14, /* flag: the word that the driver gives a cooperative grid for its barrier */
+    IS_DATA = 1 << 15,         /* strong access: no flag, so it races with all but atomics of the same tag */
+    IS_POLL = 1 << 16,         /* read: whichever write it finds will do, as in a poll, a hint or the seed of a CAS */
+    IS_SEQUENTIAL = 1 << 17,   /* fence: fence.sc */
+    IS_NONCOHERENT = 1 << 18,  /* access: ld.global.nc */
+    IS_OWN_CTA = 1 << 19,      /* fence: of shared memory, it covers only the CTA's own */
+    IS_COMPARED = 1 << 20,     /* write: extraction has kept its values, to see whether a rival's agree */
 } OpFlags;
+
+/* The count of an OP_FLAG is its age: how many writes that ran before it come after it in coherence order. That of a
+ * thread's read of shared memory is how many of the warp's next ops run before its result is used. */
 
 /* The tag of a commuting OP_FLAG is what it adds. That of a spinning one, whose loop ends on any value from some number
  * on, is 1 + how far past that number it found the flag. Both are 0 if not known. */
@@ -105,7 +114,7 @@ enum { TAG_MMA_OPERAND = 1, TAG_TMEM_COPY, TAG_TMEM_COPY_4X256, TAG_TMEM_SHIFT, 
 typedef struct {
     uint8_t kind /* OpKind */, unit /* Unit */, mode /* Mode */, space /* Space */;
     uint8_t order /* Order */, scope /* Scope */, fence /* Fence */;
-    uint16_t flags;
+    uint32_t flags; /* OpFlags */
     Lanes lanes;
     uint32_t site; /* indexes `sites` */
     uint32_t time; /* the order of the run, over all warps; for OP_SIGNAL, of its issue */
@@ -115,7 +124,7 @@ typedef struct {
         uint32_t shape;  /* indexes `shapes` */
         uint32_t landed; /* OP_SIGNAL: the time of its arrival */
     };
-    uint32_t tag; /* a thread's write: equal non-zero tags store equal values; see also above */
+    uint32_t tag; /* equal non-zero tags: writes of equal values, or updates that commute; see also above */
     uint64_t address;
 } Op;
 
@@ -192,5 +201,8 @@ uint32_t skeleton_shape(Arena *arena, Skeleton *skeleton, const Run *runs, size_
 uint32_t skeleton_fault(Arena *arena, Skeleton *skeleton, Fault fault);
 /* Whether the moment at which an op runs can matter to another warp. */
 bool op_is_scheduled(const Op *op);
+static inline bool op_is_pending_read(const Op *op) {
+    return op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && op->count > 0;
+}
 
 #endif

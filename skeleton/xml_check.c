@@ -1,7 +1,7 @@
 #include "skeleton/xml_check.h"
 
 /* Shared addresses have gaps and do not start at 0, so shared_bytes does not bound them. */
-enum { SHARED_ADDRESS_END = 1 << 20, MBARRIER_BYTES = 8, WIDEST_FLAG = 16 };
+enum { SHARED_ADDRESS_END = 1 << 20, MBARRIER_BYTES = 8 };
 /* Low enough that no sum of an address and an offset wraps. */
 #define ADDRESS_END (UINT64_C(1) << 62)
 

@@ -4,7 +4,7 @@
 #include "skeleton/skeleton.h"
 #include <glib.h>
 
-enum { SKELETON_VERSION = 1 };
+enum { SKELETON_VERSION = 2 };
 
 typedef enum {
     FIELD_NUMBER,  /* from `low` to `high`; the member is signed if `low` is negative */

@@ -38,6 +38,7 @@ struct Reading {
     uint32_t lane_times[WARP_SIZE]; /* of each lane's last op in the open warp */
     uint32_t highest_cta;           /* that an op names, and where */
     Loc highest_cta_loc;
+    uint32_t version;
 };
 
 #define FAIL(format, ...) diag_error(reading->diag, element->loc, "<%s> " format, element->name, __VA_ARGS__)
@@ -82,6 +83,7 @@ static bool start_skeleton(Reading *reading, XmlElement *element) {
     if (!take_number(reading, element, "version", 1, UINT32_MAX, &version)) return false;
     if (version > SKELETON_VERSION)
         return FAIL("has version %u, but this warpspin reads only up to version %d", version, SKELETON_VERSION);
+    reading->version = version;
     return take_fields(reading, element, skeleton_fields, reading->skeleton);
 }
 
@@ -306,6 +308,15 @@ static bool on_end(void *data, XmlElement *element) {
     return !rule->end || rule->end(reading, element);
 }
 
+/* Version 1 wrote fence.sc as acq_rel, and gave both the strength of the former. */
+static void migrate_fences(Skeleton *skeleton) {
+    VEC_EACH (cta, skeleton->ctas)
+        for (Warp *warp = cta->warps; warp < cta->warps + skeleton->warps_per_cta; warp++)
+            VEC_EACH (op, warp->ops)
+                if (op->kind == OP_FENCE && op->fence == FENCE_MEMORY && op->order == ORDER_ACQ_REL)
+                    op->flags |= IS_SEQUENTIAL;
+}
+
 const Skeleton *skeleton_read(Arena *arena, Diag *diag, const char *path) {
     Skeleton *skeleton = NEW(arena, Skeleton);
     *skeleton = DEFAULT_SKELETON;
@@ -321,6 +332,7 @@ const Skeleton *skeleton_read(Arena *arena, Diag *diag, const char *path) {
                        .shape_ids.noun = "shape",
                        .fault_ids.noun = "fault"};
     bool read = xml_stream(diag, path, (XmlHandlers){on_start, on_end}, &reading);
+    if (read && reading.version == 1) migrate_fences(skeleton);
     arena_free(reading.scratch);
     return read ? skeleton : NULL;
 }

@@ -107,8 +107,11 @@ typedef struct {
     bool is_unfollowed; /* its result is not computed, whatever its operands */
     bool is_arbitrary;  /* and may be anything */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
+    bool is_compared;   /* it may race with another write, which is harmless if their values agree */
     Indexes witnesses;  /* in an outline: the registers that tell one cluster from another here */
     uint8_t poll_role;  /* PollRole */
+    uint8_t purpose;    /* see purpose.h, like the next */
+    bool seeds_cas;
 } Insn;
 
 typedef struct {
@@ -139,6 +142,8 @@ typedef struct {
     uint32_t carry; /* the register that stands for the carry flag */
     VEC(Block) blocks;
     Indexes *definers; /* by register */
+    Indexes *users;    /* likewise; NULL until uses.c needs them */
+    bool has_marked_seeds;
     bool *needed, *tracked;
     bool has_all_frame_stores;
     uint32_t version; /* grows with the slice */
@@ -148,7 +153,7 @@ typedef struct {
     unsigned barriers_used;
     bool uses_reserved_shared;
     bool invalidates; /* it has an mbarrier.inval */
-    Map summaries;    /* see region.h */
+    Map summaries;    /* see stretch.h */
     VEC(const struct Stretch *) stretches;
 } Program;
 

@@ -1,12 +1,7 @@
 #include "extract/program/stretch.h"
 
+#include "extract/program/uses.h"
 #include <glib.h>
-
-static bool lists(const Indexes *list, uint32_t value) {
-    VEC_EACH (entry, *list)
-        if (*entry == value) return true;
-    return false;
-}
 
 static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
     g_autofree bool *seen = g_new0(bool, program->blocks.count);
@@ -19,8 +14,8 @@ static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
         for (; pc < block->end; pc++) {
             const Insn *insn = &program->insns.at[pc];
             if (!insn->sliced) continue;
-            if (lists(&insn->steering_uses, reg) || (insn->needs_data && lists(&insn->data_uses, reg))) return true;
-            if (!insn->guard.kind && lists(&insn->defs, reg)) break;
+            if (lists_register(&insn->steering_uses, reg) || (insn->needs_data && lists_register(&insn->data_uses, reg))) return true;
+            if (!insn->guard.kind && lists_register(&insn->defs, reg)) break;
         }
         if (pc < block->end) continue;
         VEC_EACH (successor, block->successors) {

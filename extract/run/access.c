@@ -1,10 +1,9 @@
 /* Loads, stores and atomics, where each lane has its own address. */
-#include "extract/run/memory.h"
+#include "extract/program/purpose.h"
+#include "extract/run/flags.h"
 
 #include <xxhash.h>
 
-/* An unknown address is followed to the value at each place that it may name, up to this many. */
-enum { MOST_CANDIDATES = 64 };
 #define WIDEST_SPAN (UINT64_C(1) << 31)
 
 /* An unknown address stays within the object that it names when all unknowns are at their lowest. */
@@ -143,7 +142,9 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
         if (part.flags & IS_UNCERTAIN && part.mode != MODE_READ && spread->unbounded)
             memory_clobber(machine, base->key, UINT64_MAX);
         record_access(step, part, base, keeps_values || (part.flags & IS_UNCERTAIN && spread->unbounded));
-        if (!(part.flags & IS_UNCERTAIN) || base->space == SPACE_ANY) continue;
+        if (base->space == SPACE_ANY) continue;
+        if (part.mode != MODE_READ) keep_written(step, spread, &part);
+        if (!(part.flags & IS_UNCERTAIN)) continue;
         Doubt *doubt = &VEC_LAST(machine->doubts->all);
         doubt->size = spread->size, doubt->unbounded = spread->unbounded;
         EACH_LANE (lane, access.lanes)
@@ -181,127 +182,20 @@ static void store_value(Step *step, const Spread *spread, unsigned lane, unsigne
     Value guard = lane_value(&step->warp->guard, lane);
     value = truncated(step->terms, value, 8 * size);
     if (guard.term) value = choose(step->terms, guard, value, memory_load(machine, key, size));
-    bool is_flag = map_get(&machine->extractor->flags, KEY(key - offset));
-    bool is_same = is_flag && same_value(memory_load(machine, key, size), value);
+    bool at_flag = is_flag(machine, key, size);
+    bool is_same = at_flag && same_value(memory_load(machine, key, size), value);
     if (!memory_store(machine, key, size, value) || is_same) return;
     step->warp->acted |= LANE_BIT(lane);
-    if (is_flag) ++*map_slot(machine->arena, &machine->versions, KEY(key - offset)), machine->changes++;
+    if (at_flag) note_change(machine, key, size);
 }
 
 static Op access_of(const Step *step, Mode mode) {
     const Form *form = step->form;
     Scope scope = form->scope || mode != MODE_UPDATE ? form->scope : SCOPE_GPU;
-    return (Op){.mode = mode,
-                .scope = scope,
-                .flags =
-                    (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0)};
-}
-
-/* Atomics of one kind commute, but a maximum and an addition, say, leave a value that depends on their order. */
-static bool follows_other_update(const Step *step, uint64_t key) {
-    static const Word operations[] = {W_and, W_or, W_xor, W_add, W_inc, W_dec, W_min, W_max};
-    Opcode opcode = step->form->opcode;
-    if (!step->insn->needs_data || (opcode != I_ATOM && opcode != I_RED)) return false;
-    uint32_t own = 0, *last = map_slot(step->machine->arena, &step->machine->updates, KEY(key)), other = *last;
-    while (own < LENGTH(operations) && !has(step->form, operations[own])) own++;
-    *last = own + 1;
-    return other && other != *last;
-}
-
-/* Those of the lanes whose location is a flag: one whose needed value may depend on the schedule. */
-static Lanes flag_lanes(Step *step, const Spread *spread, bool makes_flag) {
-    Extractor *extractor = step->machine->extractor;
-    Lanes lanes = 0;
-    EACH_LANE (lane, spread->valid) {
-        const Place *place = &spread->places[lane];
-        if (place->space == SPACE_ANY) continue;
-        if (spread->unsure >> lane & 1) continue;
-        if (!map_get(&extractor->flags, KEY(place->key))) {
-            if (!makes_flag && !follows_other_update(step, place->key)) continue;
-            *map_slot(extractor->arena, &extractor->flags, KEY(place->key)) = 1;
-            VEC_PUSH(extractor->arena, extractor->flag_keys, place->key);
-            if (!memory_is_untouched(step->machine, place->key)) repeat_run(step->machine, false);
-        }
-        lanes |= LANE_BIT(lane);
-    }
-    return lanes;
-}
-
-static void emit_flags(Step *step, const Spread *spread, Lanes lanes, Op access, unsigned flags) {
-    for (Lanes same; lanes; lanes &= ~same) {
-        const Place *place = &spread->places[first_lane(lanes)];
-        same = 0;
-        EACH_LANE (lane, lanes) same |= (Lanes)(spread->places[lane].key == place->key) << lane;
-        emit(step, (Op){.kind = OP_FLAG,
-                        .lanes = same,
-                        .mode = access.mode,
-                        .space = place->space,
-                        .cta = place->cta ? place->cta->index : 0,
-                        .address = place->address,
-                        .bytes = (int32_t)spread->size,
-                        .order = step->form->order,
-                        .scope = access.scope,
-                        .tag = counter_tag(step, spread, same, flags),
-                        .flags = flags | (place->start == GRID_WORKSPACE ? IS_GRID_BARRIER : 0)});
-        if (place->space == SPACE_GLOBAL && flags & IS_SPINNING) step->machine->depends_on_residency = true;
-    }
-}
-
-static bool may_hit_flag(const Step *step, const Spread *spread, unsigned lane) {
-    VEC_EACH (key, step->machine->extractor->flag_keys)
-        if (*key - spread->places[lane].key < spread->spans[lane]) return true;
-    return false;
-}
-
-/* A flag has one address, so an unknown one that may name a flag splits the scenario. */
-static void locate_flags(Step *step, Spread *spread, Mode mode, bool reads_value) {
-    EACH_LANE (lane, spread->unsure) {
-        Place *place = &spread->places[lane];
-        /* A read with more candidates gives any value, whatever the schedule. */
-        bool matters = mode == MODE_READ ? reads_value && spread->spans[lane] / spread->size <= MOST_CANDIDATES
-                                         : may_hit_flag(step, spread, lane);
-        uint64_t address;
-        if (place->space == SPACE_ANY || !matters) continue;
-        if (!require_certainty(step) || !concrete(step, spread->addresses[lane], "a flag's address", &address)) {
-            spread->valid = 0;
-            return;
-        }
-        place->key += address - place->address, place->address = address;
-        spread->spans[lane] = spread->size;
-        spread->unsure &= ~LANE_BIT(lane);
-    }
-}
-
-/* Narrows the access to the lanes that may make it now, and says which of them touch a flag. */
-static Lanes admit(Step *step, Spread *spread, Op access, unsigned *flags) {
-    bool reads_value =
-        access.mode != MODE_WRITE && step->insn->needs_data && (access.mode == MODE_READ || step->insn->defs.count);
-    reads_value &= access.mode == MODE_READ || step->machine->program->needed[item(step->insn, 0, 0)->reg];
-    bool spins = reads_value && may_spin(step);
-    bool may_signal = spins || access.mode == MODE_UPDATE || is_strong(step);
-    if (access.scope && may_signal) locate_flags(step, spread, access.mode, reads_value);
-    *flags = spins                                                                  ? IS_SPINNING
-             : access.mode == MODE_UPDATE && !reads_value && has(step->form, W_add) ? IS_COMMUTING
-                                                                                    : 0;
-    /* Strong writes do not race, so even a plain read that follows them all sees whichever came last. */
-    bool replaces =
-        step->insn->needs_data && (access.mode == MODE_WRITE || has(step->form, W_exch) || has(step->form, W_cas));
-    Lanes lanes = access.scope || spins ? flag_lanes(step, spread, may_signal && (reads_value || replaces)) : 0;
-    if (!lanes) return 0;
-    if (!require_certainty(step)) return spread->valid = 0;
-    if (access.mode != MODE_READ && !step->insn->needs_data)
-        program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
-    Step polling = *step;
-    polling.lanes = take_turn(step, lanes);
-    uint64_t seen[WARP_SIZE];
-    EACH_LANE (lane, polling.lanes) seen[lane] = map_get(&step->machine->versions, KEY(spread->places[lane].key));
-    if (spins && polling.lanes && spins_in_vain(&polling, seen)) {
-        step->blocked |= polling.lanes;
-        access.mode = MODE_READ;
-        if (step->machine->ending) emit_flags(step, spread, polling.lanes, access, IS_SPINNING | IS_STUCK);
-    }
-    spread->valid &= ~step->blocked;
-    return lanes & ~step->blocked;
+    unsigned flags = (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0) |
+                     (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) |
+                     (step->insn->is_compared ? IS_COMPARED : 0);
+    return (Op){.mode = mode, .scope = scope, .flags = flags};
 }
 
 static unsigned access_size(const Step *step, const Operand *values, unsigned *piece) {
@@ -311,7 +205,7 @@ static unsigned access_size(const Step *step, const Operand *values, unsigned *p
 
 void run_load(Step *step) {
     const Operand *results = operand(step->insn, 0);
-    unsigned piece, flags, size = access_size(step, results, &piece);
+    unsigned piece, size = access_size(step, results, &piece);
     StateSpace state = step->form->spaces[0];
     /* Parameters and constants are the same for all lanes, so one stands for the rest. */
     bool is_common = is_uniform(step, item(step->insn, 1, 0)) &&
@@ -320,9 +214,10 @@ void run_load(Step *step) {
     Spread spread;
     spread_places(step, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes, 1, state, size, &spread);
     Op access = access_of(step, MODE_READ);
-    Lanes flagged = admit(step, &spread, access, &flags);
-    emit_flags(step, &spread, flagged, access, flags);
+    FlagAccess flagged = admit(step, &spread, &access);
+    emit_flags(step, &spread, &access, flagged);
     record_spread(step, access, &spread, true);
+    rewind_flags(step, &spread, &access, flagged);
     for (unsigned index = 0; step->insn->needs_data && index < results->count && !has_ended(step); index++) {
         const Arg *result = &results->items[index];
         if (result->kind != ARG_REGISTER || !step->machine->program->needed[result->reg]) continue;
@@ -331,75 +226,48 @@ void run_load(Step *step) {
             write_arg(step, result, is_common ? step->lanes : LANE_BIT(lane),
                       as_type(step->terms, load_value(step, &spread, lane, index * piece, piece), type));
     }
+    restore_flags(step, &spread, &access, flagged);
     settle_results(step);
-}
-
-/* Marks a store whose lanes, or whose warps, may write one place: it is harmless if they write one value. */
-static void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
-    bool overlaps = false, differs = false, is_uniform_value = true;
-    uint64_t next_key = 0;
-    EACH_LANE (lane, spread->valid & ~spread->unsure) {
-        if (spread->places[lane].space == SPACE_ANY) continue;
-        uint64_t key = spread->places[lane].key;
-        bool is_highest = key >= next_key;
-        next_key = MAX(next_key, key + 1);
-        EACH_LANE (other, is_highest ? 0 : spread->valid & ~spread->unsure & (LANE_BIT(lane) - 1)) {
-            if (spread->places[other].key != spread->places[lane].key) continue;
-            overlaps = true;
-            for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
-                differs |= !same_value(read_arg(step, arg, lane), read_arg(step, arg, other));
-            }
-            break;
-        }
-    }
-    overlaps &= !step->machine->extractor->in_lock_step;
-    if (overlaps && !step->insn->needs_data)
-        program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
-    if (overlaps && !differs) access->flags |= IS_DUPLICATE;
-    uint64_t hash = spread->size;
-    for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
-        is_uniform_value &=
-            is_uniform(step, arg) && (arg->kind != ARG_REGISTER || step->machine->program->needed[arg->reg]);
-        Value value = is_uniform_value ? read_arg(step, arg, 0) : known(0);
-        hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
-    }
-    if (!is_uniform_value) return;
-    uint32_t *tag = map_slot(step->machine->arena, &step->machine->stored_values, KEY(hash));
-    access->tag = *tag ? *tag : (*tag = (uint32_t)step->machine->stored_values.count);
 }
 
 void run_store(Step *step) {
     const Operand *values = operand(step->insn, 1);
-    unsigned piece, flags, size = access_size(step, values, &piece);
+    unsigned piece, size = access_size(step, values, &piece);
     bool has_values = step->insn->needs_data;
     Spread spread;
     spread_places(step, step->lanes, 0, step->form->spaces[0], size, &spread);
     Op access = access_of(step, MODE_WRITE);
-    Lanes flagged = admit(step, &spread, access, &flags);
+    FlagAccess flagged = admit(step, &spread, &access);
     compare_values(step, &spread, values, &access);
     has_values &= !spread.unsure;
     record_spread(step, access, &spread, has_values);
-    emit_flags(step, &spread, flagged, access, flags);
+    emit_flags(step, &spread, &access, flagged);
     if (!has_values) step->warp->acted |= spread.valid;
+    rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0)
         for (unsigned index = 0; index < values->count; index++)
             store_value(step, &spread, lane, index * piece, piece, read_arg(step, &values->items[index], lane));
+    restore_flags(step, &spread, &access, flagged);
 }
 
 /* The lanes of one instruction take their turns in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
-    unsigned at = step->form->has_result, piece, flags, size = access_size(step, operand(insn, at + 1), &piece);
+    unsigned at = step->form->has_result, piece, size = access_size(step, operand(insn, at + 1), &piece);
     bool has_values = insn->needs_data;
     Spread spread;
     spread_places(step, step->lanes, at, step->form->spaces[0], size, &spread);
     Op access = access_of(step, MODE_UPDATE);
-    Lanes flagged = admit(step, &spread, access, &flags);
+    FlagAccess flagged = admit(step, &spread, &access);
+    /* An exchange whose result nobody looks at is a store. */
+    bool only_stores = has(step->form, W_exch) && !(purpose_of(step->machine->program, step->pc) & PURPOSE_USED);
+    access.tag = only_stores ? value_tag(step, &spread, operand(insn, at + 1)) : operation_tag(step);
     has_values &= !spread.unsure && size == piece;
     record_spread(step, access, &spread, has_values);
-    emit_flags(step, &spread, flagged, access, flags);
+    emit_flags(step, &spread, &access, flagged);
     if (!has_values) step->warp->acted |= spread.valid;
     if (!has_values && at && insn->needs_data) run_opaque(step);
+    rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0) {
         Terms *t = step->terms;
         Value old = load_value(step, &spread, lane, 0, size), given = read_operand(step, at + 1, lane);
@@ -409,6 +277,7 @@ void run_atomic(Step *step) {
                                            : combine(step, step->form->types[0], old, given));
         if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), old);
     }
+    restore_flags(step, &spread, &access, flagged);
     settle_results(step);
 }
 

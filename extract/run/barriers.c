@@ -147,20 +147,26 @@ static Space fenced_space(const Form *form) {
     return form->spaces[0] || form_after(form, "sync_restrict::") ? SPACE_SHARED : SPACE_ANY;
 }
 
+static unsigned fenced_owner(const Form *form) {
+    return form->spaces[0] == STATE_SHARED || form_says(form, "sync_restrict::shared::cta") ? IS_OWN_CTA : 0;
+}
+
 void run_fence(Step *step) {
     const Form *form = step->form;
+    bool is_sequential = form_says(form, "sc") || form_says(form, "membar");
     emit(step, (Op){.kind = OP_FENCE,
                     .fence = form_says(form, "mbarrier_init") ? FENCE_MBARRIER_INIT : FENCE_MEMORY,
                     .order = form->has_order ? form->order : ORDER_ACQ_REL,
                     .scope = form->scope,
-                    .space = fenced_space(form)});
+                    .space = fenced_space(form),
+                    .flags = fenced_owner(form) | (is_sequential ? IS_SEQUENTIAL : 0)});
 }
 
 void run_proxy_fence(Step *step) {
     const Form *form = step->form;
     if (form_says(form, "alias")) return;
     if (!form_says(form, "tensormap::generic")) {
-        emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_PROXY_ASYNC, .space = fenced_space(form)});
+        emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_PROXY_ASYNC, .space = fenced_space(form), .flags = fenced_owner(form)});
     } else if (form->order != ORDER_ACQUIRE) {
         emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_TENSORMAP_RELEASE, .scope = form->scope});
     } else {

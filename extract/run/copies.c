@@ -59,7 +59,8 @@ Op copy_write(const Step *step, Lanes lanes, Unit unit, uint32_t shape) {
                 .mode = reduces ? MODE_UPDATE : MODE_WRITE,
                 .scope = reduces ? SCOPE_GPU : SCOPE_WEAK,
                 .shape = shape,
-                .flags = lane_count(lanes) > 1 ? IS_DUPLICATE : 0};
+                .tag = reduces ? operation_tag(step) : 0,
+                .flags = (lane_count(lanes) > 1 ? IS_DUPLICATE : 0) | (reduces ? IS_DATA : 0)};
 }
 
 static void copy_bulk(Step *step, Lanes lanes) {

@@ -1,6 +1,6 @@
 /* Counters that only grow, and loops that wait for them to reach a number. The search takes such a loop as one blocking
  * step, where it would otherwise try each poll in each order with the additions. */
-#include "extract/run/memory.h"
+#include "extract/run/flags.h"
 
 enum { MOST_COUNTED = 1 << 30 };
 

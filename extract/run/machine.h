@@ -35,7 +35,7 @@ struct Extractor {
     Values premises;         /* the launch's bounds on unknown inputs */
     VEC(Area) areas;         /* parameters, constants and global memory, by address */
     Map wanted_pages;        /* those whose every store is followed, as a needed load reads them */
-    Map flags;               /* the locations whose value may steer a warp */
+    Map flags;               /* the bytes whose value may steer a warp, each with a level of flags.c */
     VEC(uint64_t) flag_keys; /* the same, listed */
     unsigned registers;      /* per thread; 0 if not known */
     const bool *chosen;      /* by cluster: those that stand for all; NULL if all run */
@@ -160,9 +160,18 @@ typedef struct {
     bool unbounded;
 } Doubt;
 
+/* What each lane of a store or an atomic writes, and where. */
+typedef struct {
+    const Form *form;
+    Value guard[WARP_SIZE], address[WARP_SIZE];
+    const Value *items; /* `count` for each lane */
+    uint32_t size, count;
+} Written;
+
 typedef struct Doubts {
-    Map by_time;
+    Map by_time, written_by_time;
     VEC(Doubt) all;
+    VEC(Written) written;
 } Doubts;
 
 typedef struct {
@@ -182,9 +191,12 @@ typedef struct {
     Map decided, decisions_at, shapes, accumulators, stored_values;
     Map page_index;
     VEC(struct Page *) pages;
-    Map versions;     /* how often each flag has changed */
+    Map versions;     /* how often each byte of a flag has changed */
     Map writes;       /* how often each object has been written */
-    Map updates;      /* by location: the operation of the last atomic whose outcome is needed */
+    VEC(struct FlagWrite) flag_writes; /* each flag's in coherence order; kept only if `has_aged_turns` */
+    Value newest[WIDEST_FLAG]; /* the bytes of a flag while it is rewound */
+    bool has_aged_turns;
+    bool has_read_strongly; /* a strong read has taken some bytes for data */
     uint64_t changes; /* of any flag or phase */
     Map clobbered;    /* areas that a store may have hit anywhere */
     uint32_t clobber_count;

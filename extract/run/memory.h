@@ -52,6 +52,8 @@ bool memory_is_untouched(Machine *machine, uint64_t key);
 #define LOCAL_KEY(offset) (UINT64_C(2) << 60 | (offset))
 
 /* access.c */
+/* An unknown address is followed to the value at each place that it may name, up to this many. */
+enum { MOST_CANDIDATES = 64 };
 /* Each lane's place for an access of `size` bytes at an address operand. */
 typedef struct {
     Place places[WARP_SIZE];
@@ -64,9 +66,15 @@ typedef struct {
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread);
 void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values);
 
-/* counters.c */
-/* The tag of an OP_FLAG that these lanes make with these flags. */
-uint32_t counter_tag(const Step *step, const Spread *spread, Lanes lanes, unsigned flags);
+/* agreement.c */
+/* Equal for atomics and reductions that commute. */
+uint32_t operation_tag(const Step *step);
+/* Equal for stores that write equal values wherever both write; 0 if that is not known. */
+uint32_t value_tag(const Step *step, const Spread *spread, const Operand *values);
+/* Gives a store its tag, and marks it if its own lanes write one value to one place. */
+void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access);
+/* Keeps what the op just emitted writes, if its values are to be compared. */
+void keep_written(Step *step, const Spread *spread, const Op *op);
 
 /* matrices.c */
 typedef struct {

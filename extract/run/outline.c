@@ -15,6 +15,7 @@ typedef struct {
     uint64_t start, end;
     uint32_t cluster;
     SpanKind kind;
+    uint32_t operation; /* of an update */
 } Span;
 
 typedef struct {
@@ -83,9 +84,11 @@ void outline_witness(const Step *step) {
 
 static SpanKind span_kind(const Op *op) {
     if (op->mode == MODE_READ) return SPAN_READ;
-    if (op->mode == MODE_WRITE || op->scope != SCOPE_GPU) return SPAN_WRITE;
+    if (op->mode == MODE_WRITE || op->scope != SCOPE_GPU || !op->tag) return SPAN_WRITE;
     return op->unit == UNIT_THREAD ? SPAN_UPDATE : SPAN_BULK_UPDATE;
 }
+
+static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind && a->operation == b->operation; }
 
 static void add_footprint(const Step *step, const Op *op) {
     Machine *machine = step->machine;
@@ -103,10 +106,10 @@ static void add_footprint(const Step *step, const Op *op) {
     bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Span span = {op->address + (uint64_t)run->offset, op->address + (uint64_t)run->offset + run->length, cluster,
-                     span_kind(op)};
+                     span_kind(op), op->mode == MODE_UPDATE ? op->tag : 0};
         Span *last = outline->spans.count ? &VEC_LAST(outline->spans) : NULL;
         lanes_meet |= span.kind == SPAN_WRITE && lane_count(run->lanes & op->lanes) > 1;
-        if (last && last->end == span.start && last->cluster == cluster && last->kind == span.kind)
+        if (last && last->end == span.start && last->cluster == cluster && are_alike(last, &span))
             last->end = span.end;
         else
             VEC_PUSH(machine->arena, outline->spans, span);
@@ -146,7 +149,7 @@ static bool clusters_keep_apart(Outline *outline) {
         uint64_t reach = head->end;
         for (end = first + 1; end < outline->spans.count && spans[end].start < reach; end++) {
             reach = MAX(reach, spans[end].end);
-            is_harmless &= spans[end].kind == head->kind && head->kind != SPAN_WRITE;
+            is_harmless &= are_alike(&spans[end], head) && head->kind != SPAN_WRITE;
             is_one_cluster &= spans[end].cluster == head->cluster;
         }
         if (!is_harmless && !is_one_cluster) return false;
