@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-#include "base/status.h"
+#include "base/supervisor.h"
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,9 +29,8 @@ struct Arena {
 };
 
 static void *or_exit(void *memory) {
-    if (memory) return memory;
-    fputs("warpspin: inconclusive: out of memory\n", stderr);
-    exit(STATUS_INCONCLUSIVE);
+    if (!memory) worker_out_of_memory();
+    return memory;
 }
 
 static void *add_block(Arena *arena, size_t size) {

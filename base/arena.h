@@ -11,7 +11,7 @@ Arena *arena_new(void);
 Arena *arena_within(Arena *parent);
 void arena_free(Arena *arena);
 
-/* None of these returns NULL: with no memory left the process ends as inconclusive. */
+/* None of these returns NULL: with no memory left the check ends as inconclusive. */
 void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 /* `old` came from this arena with `old_size` bytes, or is NULL. The added bytes are not zeroed. */
 void *arena_grow(Arena *arena, void *old, size_t old_size, size_t size) __attribute__((returns_nonnull));

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -18,7 +19,8 @@ enum { LOOK_MILLISECONDS = 20, LAST_LOOK_MICROSECONDS = 200, CHUNK = 64 * 1024 }
 typedef struct {
     Child child;
     pid_t parent;
-    int input;
+    const char *const *environment; /* NULL unless the program is the user's */
+    int input, log;                 /* with a log of -1, its output comes through the pipes */
     struct pollfd pipes[STREAMS];
     VEC(char) texts[STREAMS];
     GError *error;
@@ -26,7 +28,13 @@ typedef struct {
 
 static void prepare(gpointer data) {
     const Running *running = data;
-    setpgid(0, 0);
+    if (running->environment) {
+        /* In a mere group of its own, it would be stopped when it reads the terminal. */
+        setsid();
+        personality(ADDR_NO_RANDOMIZE);
+    } else {
+        setpgid(0, 0);
+    }
     /* For when we are killed with no chance to clean up. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != running->parent) _exit(EXIT_FAILURE);
@@ -40,13 +48,15 @@ static pid_t start(void *data) {
     const Child *child = &running->child;
     g_auto(GStrv) settings = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
     if (child->folder) settings = g_environ_setenv(settings, "TMPDIR", child->folder, true);
+    const char *const *environment = running->environment ? running->environment : (const char *const *)settings;
+    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
+    int *out = running->log >= 0 ? NULL : &running->pipes[OUT].fd;
+    int *err = running->log >= 0 ? NULL : &running->pipes[ERR].fd;
     GPid pid;
-    return g_spawn_async_with_pipes_and_fds(child->folder, child->argv, (const char *const *)settings,
-                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-                                            prepare, running, running->input, -1, -1, NULL, NULL, 0, &pid, NULL,
-                                            &running->pipes[OUT].fd, &running->pipes[ERR].fd, &running->error)
-               ? pid
-               : 0;
+    bool started = g_spawn_async_with_pipes_and_fds(child->folder, child->argv, environment, flags, prepare, running,
+                                                    running->input, running->log, running->log, NULL, NULL, 0, &pid,
+                                                    NULL, out, err, &running->error);
+    return started ? pid : 0;
 }
 
 /* Whether there was anything to take. */
@@ -81,7 +91,7 @@ static bool has_ended(pid_t pid) {
 static bool ends_in_time(Arena *arena, Running *running, pid_t pid) {
     while (!has_ended(pid) && !said_too_much(running)) {
         if (running->child.deadline && g_get_monotonic_time() >= running->child.deadline) return false;
-        if (running->pipes[OUT].fd < 0 && running->pipes[ERR].fd < 0)
+        if (!running->environment && running->pipes[OUT].fd < 0 && running->pipes[ERR].fd < 0)
             g_usleep(LAST_LOOK_MICROSECONDS);
         else
             take_output(arena, running, LOOK_MILLISECONDS);
@@ -89,15 +99,18 @@ static bool ends_in_time(Arena *arena, Running *running, pid_t pid) {
     return true;
 }
 
-bool child_run(Arena *arena, Diag *diag, Child child, ChildResult *result) {
+/* It takes over the descriptors of the input and the log. An input of -1 comes with errno. */
+static bool run(Arena *arena, Diag *diag, Running running, ChildResult *result) {
+    const char *name = running.child.argv[0];
     *result = (ChildResult){.out = "", .err = "", .status = -1};
-    Running running = {child, getpid(), open(child.input ? child.input : "/dev/null", O_RDONLY | O_CLOEXEC),
-                       .pipes = {{.events = POLLIN}, {.events = POLLIN}}};
-    if (running.input < 0) return diag_error(diag, NOWHERE, "cannot run '%s': %s", child.argv[0], g_strerror(errno));
-    pid_t pid = scratch_start_group(start, &running);
-    close(running.input);
+    running.parent = getpid();
+    running.pipes[OUT] = running.pipes[ERR] = (struct pollfd){.fd = -1, .events = POLLIN};
+    pid_t pid = running.input < 0 ? 0 : scratch_start_group(start, &running);
     g_autoptr(GError) error = running.error;
-    if (!pid) return diag_error(diag, NOWHERE, "cannot run '%s': %s", child.argv[0], error->message);
+    if (!pid) diag_error(diag, NOWHERE, "cannot run '%s': %s", name, error ? error->message : g_strerror(errno));
+    if (running.input >= 0) close(running.input);
+    if (running.log >= 0) close(running.log);
+    if (!pid) return false;
 
     result->timed_out = !ends_in_time(arena, &running, pid);
     int status = scratch_end_group(pid);
@@ -111,4 +124,17 @@ bool child_run(Arena *arena, Diag *diag, Child child, ChildResult *result) {
     result->said_too_much = said_too_much(&running);
     result->succeeded = result->status == 0 && !result->timed_out && !result->said_too_much;
     return true;
+}
+
+bool child_run(Arena *arena, Diag *diag, Child child, ChildResult *result) {
+    int input = open(child.input ? child.input : "/dev/null", O_RDONLY | O_CLOEXEC);
+    return run(arena, diag, (Running){child, .input = input, .log = -1}, result);
+}
+
+bool child_run_logged(Arena *arena, Diag *diag, Child child, const char *const *environment, const char *log,
+                      ChildResult *result) {
+    int output = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (output < 0) return diag_error(diag, NOWHERE, "cannot write %s: %s", log, g_strerror(errno));
+    int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return run(arena, diag, (Running){child, .environment = environment, .input = input, .log = output}, result);
 }

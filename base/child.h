@@ -27,5 +27,9 @@ typedef struct {
 
 /* False, with the cause in diag, only if the program could not be started. */
 bool child_run(Arena *arena, Diag *diag, Child child, ChildResult *result);
+/* Likewise for a program of the user's. It has that environment and our standard input, no address in it is
+ * randomized, and what it prints is appended to the file `log`. */
+bool child_run_logged(Arena *arena, Diag *diag, Child child, const char *const *environment, const char *log,
+                      ChildResult *result);
 
 #endif

@@ -2,12 +2,14 @@
 
 #include <glib.h>
 
+#define AFTER_PLACE ": error: "
+
 bool diag_error(Diag *diag, Loc loc, const char *format, ...) {
     if (diag->failed) return false;
     g_autoptr(GString) text = g_string_new(loc.file ? loc.file : "warpspin");
     if (loc.line > 0) g_string_append_printf(text, ":%d", loc.line);
     if (loc.line > 0 && loc.column > 0) g_string_append_printf(text, ":%d", loc.column);
-    g_string_append(text, ": error: ");
+    g_string_append(text, AFTER_PLACE);
     va_list arguments;
     va_start(arguments, format);
     g_string_append_vprintf(text, format, arguments);
@@ -15,4 +17,9 @@ bool diag_error(Diag *diag, Loc loc, const char *format, ...) {
     g_strlcpy(diag->text, text->str, sizeof diag->text);
     diag->failed = true;
     return false;
+}
+
+const char *diag_cause(const Diag *diag) {
+    const char *mark = strstr(diag->text, AFTER_PLACE);
+    return mark ? mark + strlen(AFTER_PLACE) : diag->text;
 }

@@ -18,5 +18,7 @@ typedef struct {
 
 /* Keeps the first error only. Returns false, so that a caller can `return diag_error(...)`. */
 bool diag_error(Diag *diag, Loc loc, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* The error without its place. */
+const char *diag_cause(const Diag *diag);
 
 #endif

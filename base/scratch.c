@@ -14,9 +14,15 @@
 #include <unistd.h>
 
 enum { REMOVAL_ATTEMPTS = 100, OPEN_FOLDERS = 16 };
+/* How long a worker has to clean up, before it is killed. */
+enum { STOP_LOOKS = 2000, STOP_LOOK_MICROSECONDS = 1000 };
+
+static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 static GMutex lock;
-static GSList *paths, *groups;
+static GSList *paths, *groups, *workers;
+static GSList *shells; /* folders that go only if they are empty */
+static bool is_prepared;
 static sem_t signalled;
 static atomic_int fatal_signal;
 
@@ -40,16 +46,37 @@ static int kill_group(pid_t leader) {
     return of_leader;
 }
 
+static int reap(pid_t worker) {
+    int status = 0;
+    while (waitpid(worker, &status, 0) < 0 && errno == EINTR) continue;
+    workers = g_slist_remove(workers, GINT_TO_POINTER(worker));
+    return status;
+}
+
+/* Only the worker knows its children and its files, so it is asked first. */
+static void stop_worker(pid_t worker) {
+    kill(worker, SIGTERM);
+    for (int look = 0; look < STOP_LOOKS; look++) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, (id_t)worker, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid) break;
+        g_usleep(STOP_LOOK_MICROSECONDS);
+    }
+    kill(worker, SIGKILL);
+    reap(worker);
+}
+
 static void remove_everything(void) {
+    while (workers) stop_worker(GPOINTER_TO_INT(workers->data));
     while (groups) {
         kill_group(GPOINTER_TO_INT(groups->data));
         groups = g_slist_delete_link(groups, groups);
     }
     for (const GSList *path = paths; path; path = path->next) remove_tree(path->data);
+    for (const GSList *shell = shells; shell; shell = shell->next) rmdir(shell->data);
 }
 
-static void lock_or_die(void) {
-    g_mutex_lock(&lock);
+/* With the lock held. */
+static void die_if_signalled(void) {
     int number = fatal_signal;
     if (!number) return;
     remove_everything();
@@ -57,6 +84,11 @@ static void lock_or_die(void) {
     raise(number);
     /* The first process of a container is immune to its own signals. */
     _exit(128 + number);
+}
+
+static void lock_or_die(void) {
+    g_mutex_lock(&lock);
+    die_if_signalled();
 }
 
 static void note_signal(int number) {
@@ -87,14 +119,14 @@ static void handle(int number, void (*handler)(int)) {
 }
 
 static void enter(void) {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    static bool is_prepared;
     lock_or_die();
     if (is_prepared) return;
     is_prepared = true;
     sem_init(&signalled, 0, 0);
-    g_thread_unref(g_thread_new("signals", await_signal, NULL));
-    for (size_t index = 0; index < LENGTH(fatal); index++) handle(fatal[index], note_signal);
+    /* With no memory for the thread, a signal must still end the program. */
+    GThread *thread = g_thread_try_new("signals", await_signal, NULL, NULL);
+    for (size_t index = 0; thread && index < LENGTH(fatal_signals); index++) handle(fatal_signals[index], note_signal);
+    if (thread) g_thread_unref(thread);
     handle(SIGXFSZ, let_write_fail);
     /* An ignored SIGCHLD would lose the children's statuses. */
     signal(SIGCHLD, SIG_DFL);
@@ -109,13 +141,15 @@ static void leave(void) {
     errno = cause;
 }
 
-static void remember(const char *path) { paths = g_slist_prepend(paths, g_strdup(path)); }
+static void remember(GSList **list, const char *path) { *list = g_slist_prepend(*list, g_strdup(path)); }
 
-static void forget(const char *path) {
-    GSList *link = g_slist_find_custom(paths, path, (GCompareFunc)strcmp);
-    g_assert(link);
+/* Whether the list had it. */
+static bool forget(GSList **list, const char *path) {
+    GSList *link = g_slist_find_custom(*list, path, (GCompareFunc)strcmp);
+    if (!link) return false;
     g_free(link->data);
-    paths = g_slist_delete_link(paths, link);
+    *list = g_slist_delete_link(*list, link);
+    return true;
 }
 
 const char *scratch_folder(Arena *arena, Diag *diag) {
@@ -123,7 +157,7 @@ const char *scratch_folder(Arena *arena, Diag *diag) {
     char *pattern = arena_printf(arena, "%s/warpspin-XXXXXX", parent);
     enter();
     const char *folder = g_mkdtemp(pattern);
-    if (folder) remember(folder);
+    if (folder) remember(&paths, folder);
     leave();
     if (!folder) diag_error(diag, NOWHERE, "cannot make a temporary folder in %s: %s", parent, g_strerror(errno));
     return folder;
@@ -141,7 +175,7 @@ const char *scratch_write(Arena *arena, Diag *diag, const char *folder, const ch
 int scratch_draft(char *path, int mode) {
     enter();
     int descriptor = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, mode);
-    if (descriptor >= 0) remember(path);
+    if (descriptor >= 0) remember(&paths, path);
     leave();
     return descriptor;
 }
@@ -149,16 +183,27 @@ int scratch_draft(char *path, int mode) {
 bool scratch_keep(const char *draft, const char *path) {
     enter();
     bool renamed = rename(draft, path) == 0;
-    if (renamed) forget(draft);
+    if (renamed) forget(&paths, draft);
     leave();
     return renamed;
+}
+
+void scratch_adopt(const char *path, bool only_if_empty) {
+    enter();
+    remember(only_if_empty ? &shells : &paths, path);
+    leave();
 }
 
 void scratch_remove(const char *path) {
     if (!path) return;
     enter();
-    remove_tree(path);
-    forget(path);
+    if (forget(&shells, path)) {
+        rmdir(path);
+    } else {
+        bool was_temporary = forget(&paths, path);
+        g_assert(was_temporary);
+        remove_tree(path);
+    }
     leave();
 }
 
@@ -176,4 +221,51 @@ int scratch_end_group(pid_t leader) {
     groups = g_slist_remove(groups, GINT_TO_POINTER(leader));
     leave();
     return status;
+}
+
+/* A fork has its parent's lists and handlers, but not the thread that acts on them. */
+static void become_worker(pid_t parent) {
+    paths = shells = groups = workers = NULL;
+    is_prepared = false;
+    for (size_t index = 0; index < LENGTH(fatal_signals); index++) {
+        struct sigaction old;
+        sigaction(fatal_signals[index], NULL, &old);
+        if (old.sa_handler == note_signal || fatal_signals[index] == SIGTERM) signal(fatal_signals[index], SIG_DFL);
+    }
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (fatal_signal || getppid() != parent) _exit(EXIT_FAILURE);
+}
+
+pid_t scratch_fork_worker(void) {
+    /* Or both would write what is buffered. */
+    fflush(NULL);
+    enter();
+    pid_t parent = getpid(), worker = fork();
+    if (worker == 0) become_worker(parent);
+    if (worker > 0) workers = g_slist_prepend(workers, GINT_TO_POINTER(worker));
+    leave();
+    return worker;
+}
+
+/* The exit handlers are the parent's, and other threads may still be at work. */
+void scratch_leave_worker(void) {
+    lock_or_die();
+    remove_everything();
+    _exit(EXIT_SUCCESS);
+}
+
+int scratch_await_worker(pid_t worker) {
+    enter();
+    int status = reap(worker);
+    for (size_t index = 0; index < LENGTH(fatal_signals); index++)
+        if (WIFSIGNALED(status) && WTERMSIG(status) == fatal_signals[index]) fatal_signal = fatal_signals[index];
+    die_if_signalled();
+    leave();
+    return status;
+}
+
+void scratch_stop_worker(pid_t worker) {
+    enter();
+    stop_worker(worker);
+    leave();
 }

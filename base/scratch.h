@@ -19,12 +19,26 @@ int scratch_draft(char *path, int mode);
 /* Renames a draft, which is then no longer temporary. Returns false and sets errno if it cannot. */
 bool scratch_keep(const char *draft, const char *path);
 
-/* Removes a draft, or a folder with all that it holds. NULL is allowed. */
+/* Makes a folder that the caller has just created temporary. With `only_if_empty` it goes last, and stays if it then
+ * holds anything. */
+void scratch_adopt(const char *path, bool only_if_empty);
+
+/* Removes a draft, or a temporary folder. NULL is allowed. */
 void scratch_remove(const char *path);
 
 /* For base/child.c. `start` returns the leader of a new process group, or 0. No signal is acted on meanwhile. */
 pid_t scratch_start_group(pid_t (*start)(void *), void *data);
 /* Kills what is left of the group, waits until it is gone, and returns the leader's wait status. */
 int scratch_end_group(pid_t leader);
+
+/* For base/supervisor.c. As fork, but the worker has temporary files and children of its own, and does not outlive
+ * this process. */
+pid_t scratch_fork_worker(void);
+/* Ends the worker that calls it. */
+_Noreturn void scratch_leave_worker(void);
+/* Returns the wait status of a worker that is ending. If one of the signals above ended it, that ends us too. */
+int scratch_await_worker(pid_t worker);
+/* Returns once it is gone, with its children and its files. */
+void scratch_stop_worker(pid_t worker);
 
 #endif

@@ -1,5 +1,6 @@
 #include "capture/folder.h"
 
+#include "base/scratch.h"
 #include <errno.h>
 #include <glib.h>
 #include <glib/gstdio.h>
@@ -20,7 +21,8 @@ static GStrv names_in(const char *path) {
     return g_strv_builder_end(names);
 }
 
-void remove_flat_folder(const char *path) {
+/* Removes a folder that has no folders in it. */
+static void remove_flat_folder(const char *path) {
     g_auto(GStrv) names = names_in(path);
     for (char **name = names; *name; name++) {
         g_autofree char *file = g_build_filename(path, *name, NULL);
@@ -39,8 +41,11 @@ bool capture_folder_open(Arena *arena, Diag *diag, const char *path, CaptureFold
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     char *staging = arena_printf(arena, "%s/" STAGING_PREFIX "XXXXXX", absolute);
     *folder = (CaptureFolder){arena_strdup(arena, absolute), staging, !g_file_test(absolute, G_FILE_TEST_EXISTS)};
-    return (g_mkdir_with_parents(absolute, 0777) == 0 && g_mkdtemp(staging)) ||
-           diag_error(diag, (Loc){.file = path}, "cannot write to this folder: %s", g_strerror(errno));
+    if (g_mkdir_with_parents(absolute, 0777) != 0 || !g_mkdtemp(staging))
+        return diag_error(diag, (Loc){.file = path}, "cannot write to this folder: %s", g_strerror(errno));
+    scratch_adopt(staging, false);
+    if (folder->created) scratch_adopt(folder->path, true);
+    return true;
 }
 
 bool capture_folder_commit(Diag *diag, const CaptureFolder *folder) {
@@ -61,7 +66,7 @@ bool capture_folder_commit(Diag *diag, const CaptureFolder *folder) {
     return true;
 }
 
-void capture_folder_abandon(const CaptureFolder *folder) {
-    remove_flat_folder(folder->staging);
-    if (folder->created) g_rmdir(folder->path);
+void capture_folder_close(const CaptureFolder *folder) {
+    scratch_remove(folder->staging);
+    if (folder->created) scratch_remove(folder->path);
 }

@@ -15,10 +15,7 @@ typedef struct {
 /* Refuses a folder that holds anything but a capture. */
 bool capture_folder_open(Arena *arena, Diag *diag, const char *path, CaptureFolder *folder);
 bool capture_folder_commit(Diag *diag, const CaptureFolder *folder);
-/* Leaves the folder as it was before. */
-void capture_folder_abandon(const CaptureFolder *folder);
-
-/* Removes a folder that has no folders in it. */
-void remove_flat_folder(const char *path);
+/* With no commit, this leaves the folder as it was before. So does a signal. */
+void capture_folder_close(const CaptureFolder *folder);
 
 #endif

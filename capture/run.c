@@ -1,13 +1,13 @@
 #include "capture/run.h"
 
+#include "base/child.h"
+#include "base/scratch.h"
 #include "capture/folder.h"
 #include "capture/protocol.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <signal.h>
-#include <sys/personality.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY_NAME "libwarpspin-capture.so"
@@ -19,6 +19,7 @@ typedef struct {
     const CaptureSettings *settings;
     const char *scratch; /* holds the event file and the library's names */
     const char *events;
+    int64_t deadline;
 } Run;
 
 static const char *find_library(Run *run) {
@@ -36,13 +37,12 @@ static Strings names_to_offer(Run *run, const char *program) {
     Strings names = {0};
     VEC_PUSH(run->arena, names, LIBRARY_NAME);
     VEC_PUSH(run->arena, names, "libcuda.so.1");
-    g_autofree char *path = g_find_program_in_path(program), *needed = NULL;
-    const char *ldd[] = {"ldd", "--", path, NULL};
-    if (!path || !g_spawn_sync(NULL, (char **)ldd, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
-                               &needed, NULL, NULL, NULL))
-        return names;
-    if (strstr(needed, "libcudart.so.12 => not found")) VEC_PUSH(run->arena, names, "libcudart.so.12");
-    if (strstr(needed, "libcudart.so.13 => not found")) VEC_PUSH(run->arena, names, "libcudart.so.13");
+    g_autofree char *path = g_find_program_in_path(program);
+    Child ldd = {(const char *[]){"ldd", "--", path, NULL}, .deadline = run->deadline};
+    ChildResult needed;
+    if (!path || !child_run(run->arena, NEW(run->arena, Diag), ldd, &needed)) return names;
+    if (strstr(needed.out, "libcudart.so.12 => not found")) VEC_PUSH(run->arena, names, "libcudart.so.12");
+    if (strstr(needed.out, "libcudart.so.13 => not found")) VEC_PUSH(run->arena, names, "libcudart.so.13");
     return names;
 }
 
@@ -81,44 +81,43 @@ static GStrv make_environment(const Run *run) {
     return environment;
 }
 
-static void prepare_child(void *seconds) {
-    /* Padding in parameters is stack garbage, mostly addresses. This makes it much the same in every run. */
-    personality(ADDR_NO_RANDOMIZE);
-    alarm(*(unsigned *)seconds);
+static off_t size_of(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-static const char *last_line(Arena *arena, int file, off_t start) {
+/* Of what follows `start`. */
+static const char *last_line(Arena *arena, const char *path, off_t start) {
     char tail[LONGEST_QUOTE + 1] = {0};
-    if (pread(file, tail, LONGEST_QUOTE, MAX(start, lseek(file, 0, SEEK_END) - LONGEST_QUOTE)) <= 0) return NULL;
+    off_t last_bytes = size_of(path) - LONGEST_QUOTE;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return NULL;
+    ssize_t size = pread(file, tail, LONGEST_QUOTE, MAX(start, last_bytes));
+    close(file);
+    if (size <= 0) return NULL;
     const char *newline = strrchr(g_strchomp(tail), '\n');
     return *tail ? arena_strdup(arena, newline ? newline + 1 : tail) : NULL;
 }
 
-static const char *describe_ending(const Run *run, int status) {
-    if (WIFEXITED(status)) return arena_printf(run->arena, "exited with status %d", WEXITSTATUS(status));
-    if (WTERMSIG(status) == SIGALRM) return arena_printf(run->arena, "ran past --timeout %u", run->settings->seconds);
-    return arena_printf(run->arena, "was ended by signal %d (%s)", WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+static const char *describe_ending(const Run *run, const ChildResult *result) {
+    if (result->timed_out)
+        return arena_printf(run->arena, "ran past %s %u", run->settings->time_flag, run->settings->seconds);
+    if (!result->signal) return arena_printf(run->arena, "exited with status %d", result->status);
+    return arena_printf(run->arena, "was ended by signal %d (%s)", result->signal, g_strsignal(result->signal));
 }
 
+/* Padding in parameters is stack garbage, mostly addresses. With none randomized it is much the same in every run. */
 static bool run_program(Run *run, const char *const *argv, CaptureOutcome *outcome) {
-    const char *log_path = arena_printf(run->arena, "%s/" PROGRAM_LOG, run->settings->folder);
-    int log = open(log_path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666), status = 0;
-    if (log < 0) return diag_error(run->diag, NOWHERE, "cannot write %s: %s", log_path, g_strerror(errno));
-    off_t start = lseek(log, 0, SEEK_END);
+    const char *log = arena_printf(run->arena, "%s/" PROGRAM_LOG, run->settings->folder);
+    off_t start = size_of(log);
     g_auto(GStrv) environment = make_environment(run);
-    g_autoptr(GError) error = NULL;
-    unsigned seconds = run->settings->seconds;
-    GPid child;
-    if (g_spawn_async_with_fds(NULL, (char **)argv, environment,
-                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN,
-                               prepare_child, &seconds, &child, -1, log, log, &error)) {
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-        outcome->ending = describe_ending(run, status);
-        outcome->ended_by_signal = WIFSIGNALED(status);
-        outcome->last_output = last_line(run->arena, log, start);
-    }
-    close(log);
-    return !error || diag_error(run->diag, NOWHERE, "%s", error->message);
+    Child program = {argv, .deadline = run->deadline};
+    ChildResult result;
+    if (!child_run_logged(run->arena, run->diag, program, (const char *const *)environment, log, &result)) return false;
+    outcome->ending = describe_ending(run, &result);
+    outcome->ended_by_signal = result.signal || result.timed_out;
+    outcome->last_output = last_line(run->arena, log, start);
+    return true;
 }
 
 static bool read_events(Run *run, CaptureOutcome *outcome) {
@@ -140,12 +139,11 @@ static bool read_events(Run *run, CaptureOutcome *outcome) {
 bool capture_run(Arena *arena, Diag *diag, const CaptureSettings *settings, const char *const *argv,
                  CaptureOutcome *outcome) {
     *outcome = (CaptureOutcome){0};
-    g_autoptr(GError) error = NULL;
-    g_autofree char *made = g_dir_make_tmp("warpspin-capture-XXXXXX", &error);
-    if (!made) return diag_error(diag, NOWHERE, "%s", error->message);
-    g_autofree char *scratch = g_canonicalize_filename(made, NULL);
-    Run run = {arena, diag, settings, scratch, arena_printf(arena, "%s/events", scratch)};
+    const char *scratch = scratch_folder(arena, diag);
+    if (!scratch) return false;
+    int64_t deadline = g_get_monotonic_time() + (int64_t)settings->seconds * G_USEC_PER_SEC;
+    Run run = {arena, diag, settings, scratch, arena_printf(arena, "%s/events", scratch), deadline};
     bool ran = prepare_scratch(&run, argv[0]) && run_program(&run, argv, outcome) && read_events(&run, outcome);
-    remove_flat_folder(scratch);
+    scratch_remove(scratch);
     return ran;
 }

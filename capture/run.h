@@ -9,6 +9,7 @@ typedef struct {
     const char *kernel, *label;
     unsigned arch, sms; /* 0 for the default */
     unsigned launches, seconds;
+    const char *time_flag; /* the one that gave `seconds` */
     bool assume_unchanged;
 } CaptureSettings;
 

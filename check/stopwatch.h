@@ -1,10 +1,16 @@
-/* With WARPSPIN_TIMES set, the seconds that each stage took go to standard error when the program ends. */
+/* The stages of a check. A check that is stopped at a limit names its stage. With WARPSPIN_TIMES set, the seconds that
+ * each stage took go to standard error when the program ends. */
 #ifndef WARPSPIN_CHECK_STOPWATCH_H
 #define WARPSPIN_CHECK_STOPWATCH_H
 
 #define STAGES(X)                                                                                                      \
-    X(DECODE, "decode") X(RUN, "run") X(SURVEY, "survey") X(PLAN, "plan") X(SEARCH, "search") X(EXPLAIN, "explain")
-#define AS_STAGE(id, name) STAGE_##id,
+    X(DECODE, "decode", "decoding the kernel")                                                                         \
+    X(RUN, "run", "running the kernel")                                                                                \
+    X(SURVEY, "survey", "splitting the grid into parts")                                                               \
+    X(PLAN, "plan", "planning a model")                                                                                \
+    X(SEARCH, "search", "SPIN searched")                                                                               \
+    X(EXPLAIN, "explain", "replaying and explaining what SPIN found")
+#define AS_STAGE(id, name, activity) STAGE_##id,
 typedef enum { STAGE_NONE, STAGES(AS_STAGE) STAGE_END } Stage;
 
 /* This thread's time counts toward `stage` from now on. */

@@ -29,11 +29,10 @@ static bool capture_program(Arena *arena, Diag *diag, const Options *given) {
     CaptureFolder folder;
     Recording recording;
     if (!capture_folder_open(arena, diag, options.output, &folder)) return false;
-    if (program_record(arena, diag, &options, folder.staging, DEFAULT_LAUNCHES, &recording) &&
-        capture_folder_commit(diag, &folder))
-        return print_launches(arena, diag, options.output, &recording);
-    capture_folder_abandon(&folder);
-    return false;
+    bool is_stored = program_record(arena, diag, &options, folder.staging, DEFAULT_LAUNCHES, &recording) &&
+                     capture_folder_commit(diag, &folder);
+    capture_folder_close(&folder);
+    return is_stored && print_launches(arena, diag, options.output, &recording);
 }
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
@@ -49,6 +48,7 @@ int capture_command(int argc, char **argv) {
         "  warpspin capture -o run -- ./gemm --m=512\n"
         "  warpspin capture -o run --kernel Gemm --sms 4 --sweep --k=64..512:64 -- ./gemm\n",
         FORMAT_TEXT,
-        run};
+        run,
+        NULL};
     return command_run(&command, argc, argv);
 }

@@ -1,34 +1,45 @@
-#include "base/parallel.h"
+#include "check/isolated.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/shard.h"
 #include "cli/verdict.h"
-#include <stdatomic.h>
 
 #define ERASE_LINE "\r\033[K"
 
 typedef struct {
     const CheckOptions *options;
     VEC(const Target *) targets;
-    Reports reports; /* one for each */
     bool shows_progress;
-    atomic_size_t done;
 } Checks;
 
-static void show_progress(const Checks *checks, size_t done) {
+static void show_progress(size_t done, void *data) {
+    const Checks *checks = data;
     if (checks->shows_progress) fprintf(stderr, ERASE_LINE "checked %zu of %zu launches", done, checks->targets.count);
 }
 
-static void check_target(const Task *task, void *data) {
-    Checks *checks = data;
-    const Target *target = checks->targets.at[task->index];
-    Report *report = &checks->reports.at[task->index];
-    CheckOptions options = *checks->options;
-    options.jobs = task->jobs;
-    check_subject(task->arena, task->diag, &target->subject, &options, report);
-    if (advise(task->arena, task->diag, &target->subject)) target_describe(task->arena, target, report);
-    show_progress(checks, ++checks->done);
+static const char *check_target(const Task *task, void *data) {
+    const Checks *checks = data;
+    const Subject *subject = &checks->targets.at[task->index]->subject;
+    const char *report = check_in_worker(task, subject, checks->options);
+    advise(task->arena, task->diag, subject);
+    return report;
+}
+
+static bool check_targets(Arena *arena, Diag *diag, Checks *checks, Reports *reports) {
+    Workload workload = workload_of(checks->options, checks->targets.count, check_target, checks);
+    workload.progress = show_progress;
+    checks->shows_progress = checks->targets.count > 1 && is_terminal(stderr);
+    show_progress(0, checks);
+    const WorkerEnd *ends = supervisor_run(arena, diag, workload);
+    if (checks->shows_progress) fputs(ERASE_LINE, stderr);
+    if (!ends) return false;
+    VEC_EACH (target, checks->targets) {
+        Report report = report_of_worker(arena, ends++, &(*target)->subject, checks->options);
+        target_describe(arena, *target, &report);
+        VEC_PUSH(arena, *reports, report);
+    }
+    return true;
 }
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
@@ -43,17 +54,18 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     for (size_t index = 0; index < share.total; index++) {
         if (!share.has_all && index % check->shards != check->shard) continue;
         VEC_PUSH(arena, checks.targets, &targets.list.at[index]);
-        VEC_PUSH(arena, checks.reports, (Report){0});
     }
-    checks.shows_progress = checks.targets.count > 1 && is_terminal(stderr);
-    show_progress(&checks, 0);
-    bool checked = parallel_run(arena, diag, checks.targets.count, check->jobs, check_target, &checks);
-    if (checks.shows_progress) fputs(ERASE_LINE, stderr);
-    if (!checked) return STATUS_BAD_INPUT;
-    if (!options->is_shard) return verdict_publish(arena, diag, options, &baseline, &checks.reports);
-    share.violates = reports_verdict(&checks.reports) == VERDICT_VIOLATION;
-    return shard_publish(arena, diag, options, &targets, share,
-                         reports_render(arena, &checks.reports, FORMAT_JSON, false));
+    Reports reports = {0};
+    if (!check_targets(arena, diag, &checks, &reports)) return STATUS_BAD_INPUT;
+    if (!options->is_shard) return verdict_publish(arena, diag, options, &baseline, &reports);
+    share.violates = reports_verdict(&reports) == VERDICT_VIOLATION;
+    return shard_publish(arena, diag, options, &targets, share, reports_render(arena, &reports, FORMAT_JSON, false));
+}
+
+static const char *render_stopped(Arena *arena, const Report *report, Format format) {
+    Reports reports = {0};
+    VEC_PUSH(arena, reports, *report);
+    return reports_render(arena, &reports, format, false);
 }
 
 int check_command(int argc, char **argv) {
@@ -71,6 +83,7 @@ int check_command(int argc, char **argv) {
         "  warpspin check run --format html -o report.html\n"
         "  warpspin check run --shard 2/8 -o shard-2.json          one share, for `warpspin merge`\n",
         FORMAT_COUNT - 1,
-        run};
+        run,
+        render_stopped};
     return command_run(&command, argc, argv);
 }

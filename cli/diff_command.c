@@ -1,8 +1,10 @@
+#include "check/isolated.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/targets.h"
 #include "review/review.h"
+#include <glib.h>
 
 typedef struct {
     const CheckOptions *options;
@@ -11,25 +13,48 @@ typedef struct {
 } Comparison;
 
 /* Two tasks for each launch: the old version, then the new. */
-static void check_version(const Task *task, void *data) {
-    Comparison *comparison = data;
-    bool is_new = task->index % 2;
-    const Target *target = &(is_new ? &comparison->new : &comparison->old)->list.at[task->index / 2];
-    Difference *difference = &comparison->differences.at[task->index / 2];
-    Report *report = is_new ? &difference->new : &difference->old;
-    CheckOptions options = *comparison->options;
-    options.jobs = task->jobs;
-    check_subject(task->arena, task->diag, &target->subject, &options, report);
-    advise(task->arena, task->diag, &target->subject);
+static const char *check_version(const Task *task, void *data) {
+    const Comparison *comparison = data;
+    const Targets *version = task->index % 2 ? &comparison->new : &comparison->old;
+    const Subject *subject = &version->list.at[task->index / 2].subject;
+    const char *report = check_in_worker(task, subject, comparison->options);
+    advise(task->arena, task->diag, subject);
+    return report;
 }
 
-static void compare_versions(const Task *task, void *data) {
-    Comparison *comparison = data;
+static const char *compare_versions(const Task *task, void *data) {
+    const Comparison *comparison = data;
     const Target *old = &comparison->old.list.at[task->index], *new = &comparison->new.list.at[task->index];
-    Difference *difference = &comparison->differences.at[task->index];
-    review_diff(task->arena, &old->subject, &new->subject, comparison->options, difference);
-    target_describe(task->arena, old, &difference->old);
-    target_describe(task->arena, new, &difference->new);
+    return review_compare(task->arena, &old->subject, &new->subject, comparison->options,
+                          &comparison->differences.at[task->index]);
+}
+
+static bool check_and_compare(Arena *arena, Diag *diag, Comparison *comparison) {
+    const CheckOptions *options = comparison->options;
+    const Target *old = comparison->old.list.at, *new = comparison->new.list.at;
+    size_t count = comparison->new.list.count;
+    const WorkerEnd *checks = supervisor_run(arena, diag, workload_of(options, 2 * count, check_version, comparison));
+    if (!checks) return false;
+    /* A comparison has the time that the slower of its two checks has left. */
+    int64_t *spent = NEW_ARRAY(arena, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const WorkerEnd *of_old = &checks[2 * i], *of_new = of_old + 1;
+        VEC_PUSH(arena, comparison->differences,
+                 (Difference){.old = report_of_worker(arena, of_old, &old[i].subject, options),
+                              .new = report_of_worker(arena, of_new, &new[i].subject, options)});
+        spent[i] = MAX(of_old->spent, of_new->spent);
+    }
+    Workload workload = workload_of(options, count, compare_versions, comparison);
+    workload.spent = spent;
+    const WorkerEnd *comparisons = supervisor_run(arena, diag, workload);
+    if (!comparisons) return false;
+    for (size_t i = 0; i < count; i++) {
+        Difference *difference = &comparison->differences.at[i];
+        review_diff(arena, &comparisons[i], difference);
+        target_describe(arena, &old[i], &difference->old);
+        target_describe(arena, &new[i], &difference->new);
+    }
+    return true;
 }
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
@@ -46,12 +71,15 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
                    comparison.old.list.count, count);
         return STATUS_BAD_INPUT;
     }
-    comparison.differences = (Differences){NEW_ARRAY(arena, Difference, count), count, count};
-    if (!parallel_run(arena, diag, 2 * count, options->check.jobs, check_version, &comparison) ||
-        !parallel_run(arena, diag, count, options->check.jobs, compare_versions, &comparison) ||
+    if (!check_and_compare(arena, diag, &comparison) ||
         !output_text(diag, options->output, differences_render(arena, &comparison.differences, options->format)))
         return STATUS_BAD_INPUT;
     return verdict_status(differences_verdict(arena, &comparison.differences));
+}
+
+static const char *render_stopped(Arena *arena, const Report *report, Format format) {
+    Difference difference = {.old = *report, .new = *report};
+    return differences_render(arena, &(Differences){&difference, 1, 1}, format);
 }
 
 int diff_command(int argc, char **argv) {
@@ -64,6 +92,7 @@ int diff_command(int argc, char **argv) {
         "  warpspin diff old.cu new.cu --block 384 --arg 2=3\n"
         "  warpspin diff run-old run-new --format markdown -o comment.md\n",
         FORMAT_MARKDOWN,
-        run};
+        run,
+        render_stopped};
     return command_run(&command, argc, argv);
 }

@@ -1,15 +1,20 @@
+#include "check/isolated.h"
+#include "check/stopwatch.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/supervised.h"
 #include "cli/targets.h"
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
     Targets targets;
     if (!targets_load_one(arena, diag, options, &targets)) return STATUS_BAD_INPUT;
     const Subject *subject = &targets.list.at->subject;
-    const Skeleton *skeleton = check_extract(arena, diag, subject, &options->check);
-    return advise(arena, diag, subject) && output_skeleton(diag, options->output, skeleton) ? STATUS_VERIFIED
-                                                                                            : STATUS_BAD_INPUT;
+    CheckOptions check = options_in_time(&options->check);
+    enter_stage(STAGE_RUN);
+    const Skeleton *skeleton = check_extract(arena, diag, subject, &check);
+    if (!advise(arena, diag, subject)) return status_of_failed_extraction(diag);
+    return output_skeleton(diag, options->output, skeleton) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
 }
 
 int extract_command(int argc, char **argv) {
@@ -22,6 +27,7 @@ int extract_command(int argc, char **argv) {
         "  warpspin extract run --kernel Gemm -o skeleton.xml\n"
         "  warpspin check skeleton.xml\n",
         FORMAT_TEXT,
-        run};
+        run,
+        NULL};
     return command_run(&command, argc, argv);
 }

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/scratch.h"
+#include "base/supervisor.h"
 #include "cli/compile.h"
 #include "cli/program.h"
 #include <errno.h>
@@ -11,7 +12,11 @@ enum { MOST_LAUNCHES = 1000 };
 
 static bool capture_program(Arena *arena, Diag *diag, const Options *options, Input *input) {
     Recording recording;
-    if (!program_record(arena, diag, options, input->scratch, MOST_LAUNCHES, &recording)) return false;
+    /* The program has a time of its own, and the memory that it needs. */
+    worker_pause();
+    bool recorded = program_record(arena, diag, options, input->scratch, MOST_LAUNCHES, &recording);
+    worker_resume();
+    if (!recorded) return false;
     input->path = input->scratch, input->gaps = recording.gaps, input->notes = recording.endings;
     return true;
 }
@@ -31,6 +36,7 @@ bool input_open(Arena *arena, Diag *diag, const Options *options, Input *input) 
     if (!g_str_has_suffix(path, ".cu") || g_file_test(path, G_FILE_TEST_IS_DIR))
         return !options->rest.count || diag_error(diag, loc, "what follows `--` is for nvcc, and this is no .cu file");
     input->origin = path;
+    worker_enter("nvcc compiled the source");
     return (input->scratch = scratch_folder(arena, diag)) && compile_source(arena, diag, options, input);
 }
 

@@ -107,6 +107,7 @@ int merge_command(int argc, char **argv) {
         "  warpspin merge shard-1.json shard-2.json\n"
         "  warpspin merge shard-*.json --baseline accepted.json --format sarif -o report.sarif\n",
         FORMAT_COUNT - 1,
-        run};
+        run,
+        NULL};
     return command_run(&command, argc, argv);
 }

@@ -1,6 +1,8 @@
+#include "check/isolated.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/supervised.h"
 #include "cli/targets.h"
 #include <glib.h>
 
@@ -34,9 +36,11 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     reading.output = NULL;
     if (!targets_load_one(arena, diag, &reading, &targets)) return STATUS_BAD_INPUT;
     const Subject *subject = &targets.list.at->subject;
-    check_models(arena, diag, subject, &options->check, &models);
-    bool done = advise(arena, diag, subject) && write_models(arena, diag, options, targets.inputs, models);
-    return done ? STATUS_VERIFIED : STATUS_BAD_INPUT;
+    CheckOptions check = options_in_time(&options->check);
+    worker_enter("running the kernel and planning its models");
+    check_models(arena, diag, subject, &check, &models);
+    if (!advise(arena, diag, subject)) return status_of_failed_extraction(diag);
+    return write_models(arena, diag, options, targets.inputs, models) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
 }
 
 int model_command(int argc, char **argv) {
@@ -48,6 +52,7 @@ int model_command(int argc, char **argv) {
         "  warpspin model kernel.ptx --block 256 -o model.pml\n"
         "  warpspin model run --kernel Gemm -o models/\n",
         FORMAT_TEXT,
-        run};
+        run,
+        NULL};
     return command_run(&command, argc, argv);
 }

@@ -42,6 +42,10 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     return output_text(diag, options->output, text) ? status : STATUS_BAD_INPUT;
 }
 
+static const char *render_stopped(Arena *arena, const Report *report, Format format) {
+    return mutation_render(arena, &(Mutation){.report = *report, .shortfall = ONLY_VERIFIED_IS_MUTATED}, format);
+}
+
 int mutate_command(int argc, char **argv) {
     static const Command command = {
         FOR_MUTATE,
@@ -53,6 +57,7 @@ int mutate_command(int argc, char **argv) {
         "  warpspin mutate run --kernel Gemm --keep survivors      with the skeleton of each survivor\n"
         "  warpspin mutate run --shard 2/8 -o shard-2.json         one share, for `warpspin merge`\n",
         FORMAT_MARKDOWN,
-        run};
+        run,
+        render_stopped};
     return command_run(&command, argc, argv);
 }

@@ -210,6 +210,7 @@ int occupancy_command(int argc, char **argv) {
         "  warpspin occupancy kernel.cu --block 384 --shared 98304\n"
         "  warpspin occupancy --arch sm_90 --block 256 --regs 96\n",
         FORMAT_JSON,
-        run};
+        run,
+        NULL};
     return command_run(&command, argc, argv);
 }

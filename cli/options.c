@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/commands.h"
+#include "cli/supervised.h"
 #include "reports/wording.h"
 #include <getopt.h>
 #include <glib.h>
@@ -33,8 +34,8 @@ enum { HELP_COLUMN = 28 };
     X(NO_ASSUME, "no-assume", "NAME", FOR_PROTOCOLS, "report what needs an assumption")                                \
     X(STRICT, "strict", NULL, FOR_PROTOCOLS,                                                                           \
       "report all that the PTX ISA does not promise, except what --assume names")                                      \
-    X(TIMEOUT, "timeout", "SECONDS", FOR_PROTOCOLS, "the time for each launch")                                        \
-    X(MEMORY, "memory", "MIB", FOR_SEARCHES, "the memory for each launch's search")                                    \
+    X(TIMEOUT, "timeout", "SECONDS", FOR_PROTOCOLS, "the time for each launch, compiling and reading included")        \
+    X(MEMORY, "memory", "MIB", FOR_PROTOCOLS, "the memory for each launch, all its processes together")                \
     X(MAX_SCENARIOS, "max-scenarios", "N", FOR_SEARCHES, "the most scenarios of one launch")                           \
     X(JOBS, "jobs", "N", FOR_SEARCHES, "how many cores to use")                                                        \
     X(SHARD, "shard", "I/N", FOR_CHECK | FOR_MUTATE, "do share I, from 1, of N, and write JSON for `warpspin merge`")  \
@@ -49,7 +50,9 @@ enum { HELP_COLUMN = 28 };
       "run PROGRAM for each value: it replaces {FLAG} in ARGS, or else FLAG=VALUE is added")                           \
     X(ASSUME_UNCHANGED, "assume-unchanged", NULL, FOR_CAPTURE | FOR_PROGRAMS,                                          \
       "keep what PROGRAM wrote, even where an earlier kernel could have overwritten it")                               \
-    X(RUN_TIME, "timeout", "SECONDS", FOR_CAPTURE, "the time for each run of the program")                             \
+    X(RUN_TIME, "timeout", "SECONDS", FOR_CAPTURE, "the same as --capture-timeout")                                    \
+    X(CAPTURE_TIME, "capture-timeout", "SECONDS", FOR_CAPTURE | FOR_PROGRAMS,                                          \
+      "the time for each run of PROGRAM (default: that of --timeout, or 300)")                                         \
     X(HELP, "help", NULL, FOR_ALL, "print this (also -h)")
 
 #define AS_OPTION_ID(id, name, placeholder, commands, help) OPTION_##id,
@@ -85,6 +88,7 @@ static unsigned *limit_of(Options *options, OptionId id) {
     switch (id) {
     case OPTION_TIMEOUT:
     case OPTION_RUN_TIME: return &options->check.timeout_seconds;
+    case OPTION_CAPTURE_TIME: return &options->capture_seconds;
     case OPTION_LAUNCHES:
     case OPTION_RECORDS: return &options->launches;
     case OPTION_MEMORY: return &options->check.memory_mib;
@@ -263,6 +267,9 @@ static bool parse(Parsing *parsing, int argc, char **argv) {
     while (optind < argc) VEC_PUSH(parsing->arena, options->rest, argv[optind++]);
     if (options->inputs.count) options->input = VEC_LAST(options->inputs);
     if (g_strcmp0(options->output, "-") == 0) options->output = NULL;
+    /* An error may be accepted later, by a baseline or because the old version has it, so it must hide no other. */
+    options->check.exhaustive =
+        options->baseline || options->write_baseline || options->is_shard || parsing->command->bit == FOR_DIFF;
     if (parsing->strict) options->check.stances = stances_default(true);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         if (parsing->is_chosen[assumption]) options->check.stances.of[assumption] = parsing->chosen.of[assumption];
@@ -324,6 +331,8 @@ int command_run(const Command *command, int argc, char **argv) {
     Status status = parse(&parsing, argc, argv) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
     if (status != STATUS_BAD_INPUT && parsing.help)
         print_help(arena, command, argv[0]);
+    else if (status != STATUS_BAD_INPUT && command->bit & FOR_PROTOCOLS)
+        status = run_supervised(arena, &diag, command, &parsing.options);
     else if (status != STATUS_BAD_INPUT)
         status = command->run(arena, &diag, &parsing.options);
     arena_free(arena);

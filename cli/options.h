@@ -16,7 +16,8 @@ typedef struct {
     Format format;
     LaunchFlags launch_flags, sweeps;
     Strings defines;
-    unsigned launches; /* the most that a capture records; 0 if not chosen */
+    unsigned launches;        /* the most that a capture records; 0 if not chosen */
+    unsigned capture_seconds; /* 0 if not chosen */
     bool assume_unchanged, is_shard;
     CheckOptions check;
 } Options;
@@ -39,6 +40,8 @@ typedef struct {
     Format last_format; /* it writes this one and those before it */
     /* Fills diag if it returns STATUS_BAD_INPUT. */
     Status (*run)(Arena *arena, Diag *diag, const Options *options);
+    /* The command's report for a run that was stopped at a limit. NULL if it writes no report. */
+    const char *(*render_stopped)(Arena *arena, const Report *report, Format format);
 } Command;
 
 /* Parses the arguments, then prints the help or runs the command, and prints the error if there is one. */

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/scratch.h"
+#include "base/supervisor.h"
 #include "skeleton/xml.h"
 #include <errno.h>
 #include <glib.h>
@@ -37,6 +38,8 @@ static bool replace_file(Diag *diag, const char *path, const struct stat *old, P
 }
 
 bool output_write(Diag *diag, const char *path, Producer *produce, const void *data) {
+    /* The reader may be slow, and half a result is of no use. */
+    worker_pause();
     if (!path) return fill(stdout, produce, data) || cannot_write(diag, path);
     struct stat old;
     if (stat(path, &old) != 0) return replace_file(diag, path, NULL, produce, data);

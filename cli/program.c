@@ -39,7 +39,7 @@ const char *kernel_title(Arena *arena, const char *name) {
 
 static const char *why_nothing(Capture *capture, const CaptureOutcome *outcome) {
     Arena *arena = capture->arena;
-    if (outcome->problems.count) return outcome->problems.at[0];
+    if (outcome->problems.count) return joined(arena, outcome->problems, "\n  ");
     VEC_EACH (name, outcome->other_kernels) *name = kernel_title(arena, *name);
     if (outcome->other_kernels.count)
         return arena_printf(arena, "no kernel with '%s' in its name was launched; the program launched:\n  %s",
@@ -107,7 +107,12 @@ bool program_record(Arena *arena, Diag *diag, const Options *options, const char
                                 .sms = device.sms,
                                 .launches = options->launches ? options->launches : most_launches,
                                 .seconds = options->check.timeout_seconds,
+                                .time_flag = "--timeout",
                                 .assume_unchanged = options->assume_unchanged};
+    if (options->capture_seconds) {
+        settings.seconds = options->capture_seconds;
+        settings.time_flag = "--capture-timeout";
+    }
     Capture capture = {arena, diag, options, settings, recording, 0};
     VEC_EACH (point, points)
         if (!run_once(&capture, point)) return false;

@@ -16,6 +16,10 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     return advice.fixes.count ? STATUS_VERIFIED : report_status(&advice.report);
 }
 
+static const char *render_stopped(Arena *arena, const Report *report, Format format) {
+    return advice_render(arena, &(Advice){.report = *report}, format);
+}
+
 int suggest_command(int argc, char **argv) {
     static const Command command = {
         FOR_SUGGEST,
@@ -26,6 +30,7 @@ int suggest_command(int argc, char **argv) {
         "  warpspin suggest kernel.cu --block 384 --arg 2=3\n"
         "  warpspin suggest run --kernel Gemm --format markdown\n",
         FORMAT_MARKDOWN,
-        run};
+        run,
+        render_stopped};
     return command_run(&command, argc, argv);
 }

@@ -1,5 +1,6 @@
 #include "cli/targets.h"
 
+#include "base/supervisor.h"
 #include "cli/advice.h"
 #include "cli/identity.h"
 #include "cli/output.h"
@@ -230,6 +231,7 @@ static bool add_bases(Loading *loading, InputKind kind, Bases *bases) {
 }
 
 bool targets_read(Arena *arena, Diag *diag, const Options *options, const Input *input, Targets *targets) {
+    worker_enter("reading the input");
     InputKind kind = input_kind(arena, input->path);
     Loading loading = {arena, diag, options, input, targets, .is_capture = kind == INPUT_CAPTURE};
     Loc loc = {.file = input_name(options)};

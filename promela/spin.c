@@ -1,4 +1,6 @@
 /* The search of one model: shared out between verifiers, or taken from the cache. */
+#include "base/parallel.h"
+#include "base/supervisor.h"
 #include "promela/cache.h"
 #include "promela/verifier.h"
 
@@ -10,31 +12,26 @@ enum { STEPS_PER_JOB = 1500, MOST_JOBS = 64, FEWEST_CACHED_STEPS = 100 };
 enum { SWARM_TIME_DIVISOR = 2 };
 
 typedef struct {
-    Arena *arena;
-    Diag diag;
     Errand errand;
     VEC(Result) results;
-    GThread *thread;
 } Job;
 
-static bool finds_an_error(Job *job, const Result *result) {
-    const Plan *plan = job->errand.plan;
-    Outcome outcome = read_outcome(job->arena, result->output, plan->steps.count, plan->agents.count);
+static bool finds_an_error(Arena *arena, const Plan *plan, const Result *result) {
+    Outcome outcome = read_outcome(arena, result->output, plan->steps.count, plan->agents.count);
     VEC_EACH (trouble, outcome.troubles)
         if (trouble->kind <= TROUBLE_FAULT) return true;
     return false;
 }
 
 /* A member of a swarm first tries its share of the single stalls, and then interleavings in an order of its own. */
-static gpointer run_job(gpointer data) {
-    Job *job = data;
-    Result result = run_verifier(job->arena, &job->diag, &job->errand);
-    VEC_PUSH(job->arena, job->results, result);
-    if (job->errand.seed && result.ended_well && !finds_an_error(job, &result)) {
+static void run_job(const Task *task, void *jobs) {
+    Job *job = (Job *)jobs + task->index;
+    Result result = run_verifier(task->arena, task->diag, &job->errand);
+    VEC_PUSH(task->arena, job->results, result);
+    if (job->errand.seed && result.ended_well && !finds_an_error(task->arena, job->errand.plan, &result)) {
         job->errand.full = true;
-        VEC_PUSH(job->arena, job->results, run_verifier(job->arena, &job->diag, &job->errand));
+        VEC_PUSH(task->arena, job->results, run_verifier(task->arena, task->diag, &job->errand));
     }
-    return NULL;
 }
 
 static void add_result(Arena *arena, const Plan *plan, const Result *result, Outcome *outcome) {
@@ -67,7 +64,7 @@ static Errand errand_of(const Plan *plan, const Listing *listing, const SearchOp
                      .full = options->kind == SEARCH_FULL,
                      .way = options->reference_only ? -1 : (int)job,
                      .ways = (int)jobs,
-                     .memory_mib = MAX(options->memory_mib / jobs, 1),
+                     .memory_mib = worker_memory_left(options->memory_mib / jobs),
                      .deadline = options->deadline};
     if (options->kind != SEARCH_SWARM) return errand;
     /* Shards may run with different numbers of jobs, and still take different stretches and seeds. */
@@ -82,25 +79,19 @@ static Errand errand_of(const Plan *plan, const Listing *listing, const SearchOp
 static Strings run_jobs(Arena *arena, Diag *diag, const Plan *plan, const Listing *listing,
                         const SearchOptions *options, Outcome *outcome) {
     unsigned count = job_count(plan, options);
-    Job *jobs = g_new0(Job, count);
-    for (unsigned index = count; index--;) {
-        jobs[index] = (Job){.arena = arena_new(), .errand = errand_of(plan, listing, options, index, count)};
-        if (index)
-            jobs[index].thread = g_thread_new("search", run_job, &jobs[index]);
-        else
-            run_job(jobs);
-    }
+    Arena *scratch = arena_new();
+    Job *jobs = NEW_ARRAY(scratch, Job, count);
+    for (unsigned index = 0; index < count; index++)
+        jobs[index].errand = errand_of(plan, listing, options, index, count);
+    parallel_run(scratch, diag, count, count, run_job, jobs);
     Strings outputs = {0};
-    for (Job *job = jobs; job < jobs + count; job++) {
-        if (job->thread) g_thread_join(job->thread);
+    for (const Job *job = jobs; job < jobs + count; job++) {
         VEC_EACH (result, job->results) {
             add_result(arena, plan, result, outcome);
             VEC_PUSH(plan->arena, outputs, arena_strdup(plan->arena, result->output));
         }
-        if (!diag->failed) *diag = job->diag;
-        arena_free(job->arena);
     }
-    g_free(jobs);
+    arena_free(scratch);
     return outputs;
 }
 

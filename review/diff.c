@@ -1,44 +1,21 @@
-/* Pairs each finding of the old kernel with at most one of the new. In doubt a finding counts as introduced. */
+/* What became of each finding and of the protocol, between two versions of a launch. */
 #include "review/review.h"
 
 #include "check/roles.h"
-#include "reports/baseline.h"
+#include "check/stopwatch.h"
+#include "reports/writer.h"
+#include "review/pairing.h"
 #include "review/protocol.h"
-#include <glib.h>
-
-/* Equal for two findings that are the same. */
-typedef const char *Identity(Sources *sources, const Report *report, const Finding *finding);
-
-/* For where the old source is gone, or a site's own line was edited: what each site does, and in which functions. */
-static const char *deeds_of(Sources *sources, const Report *report, const Finding *finding) {
-    (void)report;
-    uint64_t hash = 0;
-    /* A habit is one finding, however many sites show it. */
-    if (finding->severity == SEVERITY_ERROR || !finding->assumption)
-        VEC_EACH (site, finding->sites)
-            hash += (2 * route_hash(sources->arena, &site->site) + 1) * g_str_hash(site->what);
-    return arena_printf(sources->arena, "%d %d %d %lx %s", finding->kind, finding->severity, finding->assumption, hash,
-                        finding->message);
-}
-
-static void pair_findings(Sources *sources, Difference *difference, Identity *identity, bool *old_is_paired) {
-    const Report *old = &difference->old;
-    Strings identities = {0};
-    VEC_EACH (finding, old->findings) VEC_PUSH(sources->arena, identities, identity(sources, old, finding));
-    VEC_EACH (finding, difference->new.findings) {
-        const char *own = identity(sources, &difference->new, finding);
-        for (size_t index = 0; index < identities.count && !finding->accepted; index++)
-            if (!old_is_paired[index] && g_str_equal(own, identities.at[index]))
-                finding->accepted = old_is_paired[index] = true;
-    }
-}
 
 /* A violation gets no warning about its launch, so no change can be said to introduce or fix one. */
-static void compare_findings(Arena *arena, Difference *difference) {
-    Sources sources = {.arena = arena};
+static void sort_findings(Arena *arena, Indexes partners, Difference *difference) {
+    g_assert(partners.count == difference->new.findings.count);
     bool *is_paired = NEW_ARRAY(arena, bool, difference->old.findings.count);
-    pair_findings(&sources, difference, finding_fingerprint, is_paired);
-    pair_findings(&sources, difference, deeds_of, is_paired);
+    VEC_EACH (partner, partners) {
+        if (!*partner) continue;
+        is_paired[*partner - 1] = true;
+        difference->new.findings.at[partner - partners.at].accepted = true;
+    }
     VEC_EACH (finding, difference->new.findings)
         if (finding->accepted || finding->kind != KIND_LAUNCH_TOO_SMALL)
             VEC_PUSH(arena, difference->findings[finding->accepted ? FATE_REMAINING : FATE_INTRODUCED], finding);
@@ -61,7 +38,9 @@ static bool ends_early(const Skeleton *skeleton) {
 static const Skeleton *skeleton_of(Arena *arena, const Subject *subject, const CheckOptions *options, const char *name,
                                    Strings *notes) {
     Diag diag = {0};
-    const Skeleton *skeleton = check_extract(arena, &diag, subject, options);
+    CheckOptions in_time = options_in_time(options);
+    enter_stage(STAGE_RUN);
+    const Skeleton *skeleton = check_extract(arena, &diag, subject, &in_time);
     if (!skeleton)
         VEC_PUSH(arena, *notes, arena_printf(arena, "the protocols were not compared: %s", diag.text));
     else if (ends_early(skeleton))
@@ -71,15 +50,58 @@ static const Skeleton *skeleton_of(Arena *arena, const Subject *subject, const C
     return skeleton;
 }
 
-void review_diff(Arena *arena, const Subject *old, const Subject *new, const CheckOptions *options,
-                 Difference *difference) {
-    compare_findings(arena, difference);
+/* A change is a site with three texts, as a step is, so changes and notes travel from the worker in a report. */
+static const char *comparison_to_text(Arena *arena, Indexes partners, const Difference *found) {
+    Report carrier = {.notes = found->notes};
+    VEC_EACH (change, found->changes) {
+        const FindingSite *remark = &change->remark;
+        VEC_PUSH(arena, carrier.protocol,
+                 (ScheduleStep){remark->site, remark->who, remark->what, .unit = change->change});
+    }
+    json_t *indexes = json_array();
+    VEC_EACH (partner, partners) json_array_append_new(indexes, json_integer(*partner));
+    return json_to_text(arena, json_pack("[os]", indexes, report_to_text(arena, &carrier)));
+}
+
+static Indexes comparison_from_text(Arena *arena, const char *text, Difference *found) {
+    json_auto_t *document = json_loads(text, 0, NULL);
+    Report carrier = report_from_text(arena, json_string_value(json_array_get(document, 1)));
+    found->notes = carrier.notes;
+    VEC_EACH (step, carrier.protocol)
+        VEC_PUSH(arena, found->changes, (ProtocolChange){step->unit, {step->site, step->who, step->what}});
+    const json_t *indexes = json_array_get(document, 0);
+    Indexes partners = {0};
+    for (size_t i = 0; i < json_array_size(indexes); i++)
+        VEC_PUSH(arena, partners, (uint32_t)json_integer_value(json_array_get(indexes, i)));
+    return partners;
+}
+
+const char *review_compare(Arena *arena, const Subject *old, const Subject *new, const CheckOptions *options,
+                           const Difference *difference) {
+    Difference found = {0};
+    const Skeleton *before = skeleton_of(arena, old, options, "old", &found.notes);
+    const Skeleton *after = before ? skeleton_of(arena, new, options, "new", &found.notes) : NULL;
+    worker_enter("comparing the two versions");
+    if (after) compare_protocols(arena, before, after, &found);
+    Indexes partners = pair_findings(arena, (Version){&difference->old, before}, (Version){&difference->new, after});
+    return comparison_to_text(arena, partners, &found);
+}
+
+void review_diff(Arena *arena, const WorkerEnd *comparison, Difference *difference) {
+    Difference found = {0};
+    Indexes partners;
+    if (comparison->stopped) {
+        VEC_PUSH(arena, found.notes, arena_printf(arena, "the protocols were not compared: %s", comparison->stopped));
+        partners = pair_findings(arena, (Version){.report = &difference->old}, (Version){.report = &difference->new});
+    } else {
+        partners = comparison_from_text(arena, comparison->result, &found);
+    }
+    sort_findings(arena, partners, difference);
     if (g_strcmp0(difference->old.launch, difference->new.launch) != 0)
         VEC_PUSH(arena, difference->notes,
                  arena_printf(arena, "the launch was %s, and is %s", difference->old.launch, difference->new.launch));
     if (difference->old.obstacles.count)
         VEC_PUSH(arena, difference->notes, "the old kernel's check was not complete, so it may have had more findings");
-    const Skeleton *before = skeleton_of(arena, old, options, "old", &difference->notes);
-    const Skeleton *after = before ? skeleton_of(arena, new, options, "new", &difference->notes) : NULL;
-    if (after) compare_protocols(arena, before, after, difference);
+    VEC_EACH (note, found.notes) VEC_PUSH(arena, difference->notes, *note);
+    difference->changes = found.changes;
 }

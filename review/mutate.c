@@ -1,7 +1,6 @@
 /* Breaks each synchronization instruction of a verified launch in turn, in every warp that runs it. */
 #include "review/review.h"
 
-#include "base/parallel.h"
 #include "check/words.h"
 
 enum { EXTRA_BYTES = 16 };
@@ -92,25 +91,52 @@ typedef struct {
     Trial base;
 } Testing;
 
-static void test_mutant(const Task *task, void *data) {
+/* The result is the outcome's digit, and then the reason. */
+static const char *test_mutant(const Task *task, void *data) {
     const Testing *testing = data;
     const MutationRun *run = testing->run;
-    Mutant *mutant = &run->mutation.mutants.at[task->index];
-    Arena *scratch = arena_new();
-    Bench bench = bench_for_task(scratch, &run->bench, task);
-    Trial trial =
-        bench_try(scratch, &bench, (Edits){&run->edits.at[mutant->index], 1, 1}, bench.options->timeout_seconds, false);
-    const char *reason = NULL;
-    mutant->outcome = judge(scratch, &testing->base, &trial, &reason);
-    mutant->reason = reason ? arena_strdup(task->arena, reason) : NULL;
-    arena_free(scratch);
+    Arena *arena = task->arena;
+    Edits edits = {&run->edits.at[run->mutation.mutants.at[task->index].index], 1, 1};
+    Bench bench = bench_for_task(arena, &run->bench, task);
+    Trial trial = bench_try(arena, &bench, edits, bench.options->timeout_seconds, false);
+    const char *reason = "";
+    MutantOutcome outcome = judge(arena, &testing->base, &trial, &reason);
+    return arena_printf(arena, "%d%s", outcome, reason);
+}
+
+static bool test_mutants(Arena *arena, Diag *diag, Testing *testing) {
+    MutationRun *run = testing->run;
+    worker_restart();
+    const WorkerEnd *end =
+        supervisor_run(arena, diag, workload_of(run->bench.options, run->mutation.mutants.count, test_mutant, testing));
+    if (!end) return false;
+    VEC_EACH (mutant, run->mutation.mutants) {
+        mutant->outcome = end->stopped ? MUTANT_INCONCLUSIVE : (MutantOutcome)(end->result[0] - '0');
+        if (mutant->outcome != MUTANT_SURVIVED) mutant->reason = end->stopped ? end->stopped : end->result + 1;
+        end++;
+    }
+    return true;
+}
+
+typedef struct {
+    const Subject *subject;
+    const CheckOptions *options;
+} Original;
+
+static const char *check_original(const Task *task, void *data) {
+    const Original *original = data;
+    return check_in_worker(task, original->subject, original->options);
 }
 
 bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, MutationRun *run) {
-    *run = (MutationRun){.mutation.shortfall = "only a verified launch is mutated"};
+    *run = (MutationRun){.mutation.shortfall = ONLY_VERIFIED_IS_MUTATED};
     Mutation *mutation = &run->mutation;
-    if (!check_subject(arena, diag, subject, options, &mutation->report)) return false;
+    Original original = {subject, options};
+    const WorkerEnd *end = supervisor_run(arena, diag, workload_of(options, 1, check_original, &original));
+    if (!end) return false;
+    mutation->report = report_of_worker(arena, end, subject, options);
     if (report_verdict(&mutation->report) != VERDICT_VERIFIED) return true;
+    worker_restart();
     if (!bench_open(arena, diag, subject, options, &run->bench)) return false;
     if ((mutation->shortfall = run->bench.gap)) return true;
     Testing testing = {run, bench_try(arena, &run->bench, (Edits){0}, options->timeout_seconds, false)};
@@ -125,7 +151,7 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
         const char *who = roles_text(arena, &roles, statement_warps(&roles, &edit->statement));
         VEC_PUSH(arena, mutation->mutants, (Mutant){index, {edit->statement, who, edit->words}, .kind = kind_of(edit)});
     }
-    return parallel_run(arena, diag, mutation->mutants.count, options->jobs, test_mutant, &testing);
+    return test_mutants(arena, diag, &testing);
 }
 
 const Skeleton *mutant_skeleton(Arena *arena, const MutationRun *run, const Mutant *mutant, size_t scenario) {

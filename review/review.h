@@ -1,13 +1,16 @@
 /* The three ways to review a launch. Bad input or a missing tool fills diag, and the result is false. */
 #ifndef WARPSPIN_REVIEW_REVIEW_H
 #define WARPSPIN_REVIEW_REVIEW_H
-#include "check/check.h"
+#include "check/isolated.h"
 #include "reports/review.h"
 #include "review/trial.h"
 
-/* `difference` comes with the two reports, and gets the rest. */
-void review_diff(Arena *arena, const Subject *old, const Subject *new, const CheckOptions *options,
-                 Difference *difference);
+/* In both, `difference` comes with the two reports. The first runs the kernels again, and so is a worker's body. The
+ * second adds the rest to `difference`, from however that worker ended. */
+const char *review_compare(Arena *arena, const Subject *old, const Subject *new, const CheckOptions *options,
+                           const Difference *difference);
+void review_diff(Arena *arena, const WorkerEnd *comparison, Difference *difference);
+
 /* The timeout is that of the whole search. */
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice);
 
@@ -17,7 +20,9 @@ typedef struct {
     Edits edits; /* of all shards */
 } MutationRun;
 
-/* The timeout is that of each mutant. */
+#define ONLY_VERIFIED_IS_MUTATED "only a verified launch is mutated"
+
+/* The limits hold for the check of the launch, for making its skeletons, and for each mutant. */
 bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, MutationRun *run);
 /* What was checked for a mutant in one scenario. */
 const Skeleton *mutant_skeleton(Arena *arena, const MutationRun *run, const Mutant *mutant, size_t scenario);

@@ -137,6 +137,10 @@ typedef struct {
 static void check_candidate(const Task *task, void *data) {
     const Batch *batch = data;
     Bench bench = bench_for_task(task->arena, &batch->search->bench, task);
+    /* The candidates are of one launch, so they share its memory. */
+    CheckOptions options = *bench.options;
+    options.memory_mib = MAX(options.memory_mib / (unsigned)batch->candidates.count, 1);
+    bench.options = &options;
     Edits edits = edits_of(task->arena, batch->candidates.at[task->index]->ideas, NULL);
     batch->trials[task->index] = try_in_time(task->arena, batch->search, &bench, edits);
 }
@@ -239,16 +243,18 @@ static const char *find_fixes(Search *search) {
 
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {
     *advice = (Advice){0};
-    Search search = {.arena = arena,
-                     .deadline = g_get_monotonic_time() + (int64_t)options->timeout_seconds * G_USEC_PER_SEC,
-                     .advice = advice};
+    int64_t seconds = worker_seconds_left(options->timeout_seconds);
+    Search search = {.arena = arena, .deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC, .advice = advice};
     if (!bench_open(arena, diag, subject, options, &search.bench)) return false;
     advice->scenarios = search.bench.scenarios.count;
     if (!search.bench.gap) search.base = attempt(&search, (Edits){0});
+    CheckOptions in_time = options_in_time(options);
     if (search.base.verdict == VERDICT_VIOLATION) {
         advice->report = search.base.report;
         advice->shortfall = find_fixes(&search);
-    } else if (!diag->failed && check_subject(arena, diag, subject, options, &advice->report) &&
+    } else if (search.base.verdict == VERDICT_INCONCLUSIVE && !has_time(&search)) {
+        advice->report = search.base.report;
+    } else if (!diag->failed && check_subject(arena, diag, subject, &in_time, &advice->report) &&
                report_verdict(&advice->report) == VERDICT_VIOLATION) {
         advice->shortfall = arena_printf(
             arena, "no edit can be verified, because %s",

@@ -1,5 +1,7 @@
 #include "review/trial.h"
 
+#include "base/supervisor.h"
+#include "check/stopwatch.h"
 #include "extract/extract.h"
 #include "promela/plan.h"
 #include "reports/wording.h"
@@ -47,7 +49,9 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
         bench->gap = gap_in(arena, subject->skeleton);
         return true;
     }
-    ExtractLimits limits = {g_get_monotonic_time() + (int64_t)options->timeout_seconds * G_USEC_PER_SEC,
+    enter_stage(STAGE_RUN);
+    ExtractLimits limits = {g_get_monotonic_time() +
+                                (int64_t)worker_seconds_left(options->timeout_seconds) * G_USEC_PER_SEC,
                             ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
     if (extractor) extractor_take_stances(extractor, &options->stances);
@@ -114,6 +118,7 @@ static const char *objection(Arena *arena, const Bench *bench, const Skeleton *s
 static Report try_scenario(Arena *arena, const Bench *bench, const Skeleton *skeleton, Edits edits,
                            const CheckOptions *options, bool skips_hangs) {
     Arena *scratch = arena_new();
+    worker_enter("editing the skeleton");
     Skeleton *edited = skeleton_edit(scratch, skeleton, edits).skeleton;
     if (edited) skeleton_retime(edited);
     const char *obstacle = !edited       ? "it cannot be made in the source"
@@ -135,9 +140,9 @@ static bool lists(Strings texts, const char *text) {
 
 Trial bench_try(Arena *arena, const Bench *bench, Edits edits, unsigned timeout_seconds, bool skips_hangs) {
     CheckOptions options = *bench->options;
-    options.timeout_seconds = timeout_seconds;
     Trial trial = {0};
     for (; trial.scenario < bench->scenarios.count; trial.scenario++) {
+        options.timeout_seconds = worker_seconds_left(timeout_seconds);
         trial.report = try_scenario(arena, bench, bench->scenarios.at[trial.scenario], edits, &options, skips_hangs);
         trial.verdict = report_verdict(&trial.report);
         VEC_EACH (finding, trial.report.findings)

@@ -1,4 +1,4 @@
-/* For `make coverage`: the capture library ends its program with _exit, which would lose the counts of lines. */
+/* For `make coverage`: a worker and the capture library end with _exit, which would lose the counts of lines. */
 #ifndef WARPSPIN_TESTS_COUNT_AT_EXIT_H
 #define WARPSPIN_TESTS_COUNT_AT_EXIT_H
 #include <gcov.h>

@@ -1,3 +1,4 @@
+#include "tests/framed.h"
 #include "tests/sample_protocols.h"
 #include <jansson.h>
 
@@ -58,6 +59,48 @@ TEST(an_old_race_does_not_excuse_another) {
     Ran ran = compare(arena, STORE "|" LOAD, "8: st shape='0' address='128' | 9: ld shape='0' address='128'");
     ASSERT_NUMBER(ran.status, 1);
     ASSERT_CONTAINS(ran.out, "1 introduced, 1 fixed, 0 remaining");
+}
+
+/* Two phases that store and load the same bytes. */
+#define FIRST_RACES STORE ";" SYNC ";" STORE ";" SYNC "|" LOAD ";" SYNC ";" SYNC ";" LOAD
+#define SECOND_RACES STORE ";" SYNC ";" SYNC ";" STORE "|" SYNC ";" LOAD ";" SYNC ";" LOAD
+
+TEST(a_race_in_another_phase_is_another_race) {
+    Ran ran = compare(arena, FIRST_RACES, SECOND_RACES);
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "1 introduced, 1 fixed, 0 remaining");
+}
+
+TEST(equal_line_numbers_alone_pair_nothing) {
+    Ran ran = compare(arena, "50:" STORE ";" SYNC ";" STORE "| 60:" LOAD ";" SYNC,
+                      STORE ";" SYNC "; 50:" STORE "|" SYNC "; 60:" LOAD);
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "1 introduced, 1 fixed, 0 remaining");
+}
+
+TEST(an_access_to_other_bytes_leaves_a_race_the_same) {
+    Ran ran = compare(arena, FIRST_RACES, "st shape='0' address='256';" FIRST_RACES);
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "0 introduced, 0 fixed, 1 remaining");
+}
+
+/* A kernel whose source is `text`. Its lines `first` and `first` + 1 race, after the PTX `before`. */
+static const char *with_source(Arena *arena, const char *name, const char *text, const char *before, int first) {
+    const char *file = arena_printf(arena, ".file 1 \"%s\"", temp_file(arena_printf(arena, "%s.cu", name), text));
+    const char *body = arena_printf(arena,
+                                    "\n.loc 1 1 0\n%s\n.loc 1 %d 0\nst.shared.u32 [%%own], %%t;"
+                                    "\n.loc 1 %d 0\nld.shared.u32 %%r0, [data];",
+                                    before, first, first + 1);
+    return temp_file(arena_printf(arena, "%s.ptx", name), framed_ptx(arena, "sm_90a", "", file, body));
+}
+
+TEST(the_source_tells_which_of_two_like_lines_is_the_old_one) {
+    const char *old = with_source(arena, "old", "store\nload\n", "", 1);
+    const char *phase = "st.shared.u32 [%own], %t; bar.sync 0;";
+    const char *behind = with_source(arena, "behind", "clear\nstore\nload\n", phase, 2);
+    const char *other = with_source(arena, "other", "store\nstore more\nload\n", phase, 2);
+    ASSERT_CONTAINS(RUN_WARPSPIN("diff", old, behind, "--block", "64").out, "0 introduced, 0 fixed, 1 remaining");
+    ASSERT_CONTAINS(RUN_WARPSPIN("diff", old, other, "--block", "64").out, "1 introduced, 1 fixed, 0 remaining");
 }
 
 TEST(an_incomplete_check_fixes_nothing) {

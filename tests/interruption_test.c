@@ -44,6 +44,11 @@ static bool is_busy(Arena *arena, pid_t process) {
            strtol(split(arena, strrchr(status, ')'), " ").at[USER_TIME_FIELD], NULL, 10) >= BUSY_TICKS;
 }
 
+static bool is_warpspin(Arena *arena, pid_t process) {
+    g_autofree char *program = g_file_read_link(arena_printf(arena, "/proc/%d/exe", process), NULL);
+    return program && g_str_has_suffix(program, "/warpspin");
+}
+
 typedef struct {
     pid_t warpspin, verifier;
 } Search;
@@ -78,7 +83,7 @@ static Search start_search(Arena *arena, const char *spin, int ignored_signal) {
     for (int look = 0; look < MOST_LOOKS && !search.verifier; look++, g_usleep(LOOK_MICROSECONDS)) {
         Indexes processes = processes_of_run(arena);
         VEC_EACH (process, processes)
-            if ((pid_t)*process != search.warpspin && is_busy(arena, (pid_t)*process))
+            if (!is_warpspin(arena, (pid_t)*process) && is_busy(arena, (pid_t)*process))
                 search.verifier = (pid_t)*process;
     }
     REQUIRE(search.verifier);
@@ -160,6 +165,44 @@ TEST(a_verifier_that_gets_no_more_memory_is_inconclusive) {
     Search search = start_search(arena, NULL, 0);
     CU_ASSERT(prlimit(search.verifier, RLIMIT_AS, &(struct rlimit){0, 0}, NULL) == 0);
     assert_inconclusive(arena, search, "SPIN");
+}
+
+/* A program that ignores signals, and has a child that does too. */
+#define STUBBORN "trap '' INT TERM; sleep 600 & touch \"$0\"; sleep 600"
+
+/* `folder` is NULL for `check`. Returns once the program runs. */
+static Search start_capture(Arena *arena, const char *folder, const char *limit) {
+    const char *started = temp_path("started"), *report = temp_file("out/report", OLD_REPORT);
+    unlink(started);
+    const char *argv[] = {built_path("warpspin"),
+                          folder ? "capture" : "check",
+                          limit,
+                          "-o",
+                          folder ? folder : report,
+                          "--",
+                          "sh",
+                          "-c",
+                          STUBBORN,
+                          started,
+                          NULL};
+    const char *settings[] = {own_tmpdir(arena), arena_printf(arena, "PATH=%s", g_getenv("PATH")), NULL};
+    Search search = {0};
+    REQUIRE(g_spawn_async(NULL, (char **)argv, (char **)settings,
+                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, reset_signals, NULL, &search.warpspin,
+                          NULL));
+    for (int look = 0; look < MOST_LOOKS && access(started, F_OK) != 0; look++) g_usleep(LOOK_MICROSECONDS);
+    return search;
+}
+
+TEST(a_signal_leaves_neither_a_captured_program_nor_its_folder) {
+    assert_dies_of(arena, start_capture(arena, temp_path("out/run"), "--capture-timeout=600"), SIGTERM);
+    assert_dies_of(arena, start_capture(arena, temp_path("out/run"), "--capture-timeout=600"), SIGINT);
+    assert_dies_of(arena, start_capture(arena, NULL, "--capture-timeout=600"), SIGTERM);
+}
+
+TEST(the_time_of_a_captured_program_ends_its_children_too) {
+    int status = finish(arena, start_capture(arena, temp_path("out/run"), "--capture-timeout=2"));
+    ASSERT_NUMBER(WIFEXITED(status) ? WEXITSTATUS(status) : -1, 2);
 }
 
 TEST(a_signal_while_a_report_is_written_keeps_the_old_one) {

@@ -9,12 +9,12 @@ $(BUILD)/tests/runtime-calls: $(CAPTURE_TEST_DATA)/runtime_calls.c $(CAPTURE_TES
 # `make coverage` runs the tests on a build that counts lines, and fails below LEAST_COVERAGE percent. It needs gcovr.
 LEAST_COVERAGE := 90
 COVERAGE_BUILD := build/coverage
-COVERAGE_CFLAGS := -O0 --coverage -fprofile-update=prefer-atomic
+COVERAGE_CFLAGS := -O0 --coverage -fprofile-update=prefer-atomic -include tests/count_at_exit.h
 
 .PHONY: coverage
 coverage:
 	@mkdir -p $(COVERAGE_BUILD) && find $(COVERAGE_BUILD) -name '*.gcda' -delete
 	@GCOV_ERROR_FILE=/dev/null $(MAKE) --no-print-directory run-tests VERIFIERS=$(VERIFIERS) BUILD=$(COVERAGE_BUILD) \
-		CFLAGS='$(COVERAGE_CFLAGS)' PRELOAD_CFLAGS='$(COVERAGE_CFLAGS) -include tests/count_at_exit.h'
+		CFLAGS='$(COVERAGE_CFLAGS)' PRELOAD_CFLAGS='$(COVERAGE_CFLAGS)'
 	gcovr --root . --exclude tests/ --txt $(COVERAGE_BUILD)/lines.txt --print-summary \
 		--fail-under-line $(LEAST_COVERAGE) $(COVERAGE_BUILD)

@@ -1,6 +1,7 @@
 #include "extract/launch/ptxas.h"
 
 #include "base/child.h"
+#include "base/supervisor.h"
 #include <glib.h>
 
 enum { MOST_SECONDS = 600 };
@@ -24,7 +25,9 @@ bool ptxas_report(const PtxModule *module, const PtxFunction *kernel, unsigned a
     Arena *arena = arena_new();
     Child ptxas = {argv, .deadline = g_get_monotonic_time() + (int64_t)MOST_SECONDS * G_USEC_PER_SEC};
     ChildResult ran;
+    const char *stage = worker_enter("ptxas counted the registers");
     child_run(arena, NEW(arena, Diag), ptxas, &ran);
+    worker_enter(stage);
     g_autofree char *text = g_utf8_make_valid(ran.succeeded ? ran.err : "", -1);
     arena_free(arena);
     *report = (PtxasReport){number_before(text, "registers(?:,|\n)"), number_before(text, "bytes spill stores"),

@@ -1,5 +1,6 @@
 #include "extract/terms/solver.h"
 
+#include "base/supervisor.h"
 #include "extract/terms/guess.h"
 
 #include <glib.h>
@@ -33,10 +34,19 @@ void solver_free(Solver *solver) {
     Z3_del_context(solver->z3);
 }
 
+/* Z3's own handler exits with 1, which is the status of a violation. */
+static void give_up(Z3_context z3, Z3_error_code code) {
+    const char *message = Z3_get_error_msg(z3, code);
+    if (code == Z3_MEMOUT_FAIL || strstr(message, "memory")) worker_out_of_memory();
+    g_error("Z3 failed: %s", message);
+}
+
 static void start(Solver *solver) {
     Z3_config config = Z3_mk_config();
-    Z3_context z3 = solver->z3 = Z3_mk_context(config);
+    Z3_context z3 = solver->z3 = config ? Z3_mk_context(config) : NULL;
+    if (!z3) worker_out_of_memory();
     Z3_del_config(config);
+    Z3_set_error_handler(z3, give_up);
     solver->word = Z3_mk_bv_sort(z3, 64);
     solver->engine = Z3_mk_simple_solver(z3);
     Z3_solver_inc_ref(z3, solver->engine);
@@ -133,13 +143,13 @@ static Z3_ast formula(Solver *solver, Value value) {
     return solver->formulas.at[value.term];
 }
 
-Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
-    if (same_value(and_also, known(0))) return IMPOSSIBLE;
-    solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
-    if (solver->guessed) return POSSIBLE;
-    if (g_get_monotonic_time() > solver->deadline) return UNDECIDED;
+static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also) {
+    int64_t milliseconds = (solver->deadline - g_get_monotonic_time()) / 1000;
+    if (milliseconds <= 0) return UNDECIDED;
     if (!solver->z3) start(solver);
     Z3_context z3 = solver->z3;
+    g_autofree char *timeout = g_strdup_printf("%d", (int)MIN(milliseconds, INT32_MAX));
+    Z3_update_param_value(z3, "timeout", timeout);
     Z3_solver_push(z3, solver->engine);
     VEC_EACH (condition, *conditions)
         Z3_solver_assert(z3, solver->engine, is_true(solver, formula(solver, *condition)));
@@ -152,6 +162,16 @@ Possibility solver_check(Solver *solver, const Values *conditions, Value and_als
     }
     Z3_solver_pop(z3, solver->engine, 1);
     return answer == Z3_L_TRUE ? POSSIBLE : answer == Z3_L_FALSE ? IMPOSSIBLE : UNDECIDED;
+}
+
+Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
+    if (same_value(and_also, known(0))) return IMPOSSIBLE;
+    solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
+    if (solver->guessed) return POSSIBLE;
+    const char *stage = worker_enter("Z3 looked for an input");
+    Possibility answer = ask_z3(solver, conditions, and_also);
+    worker_enter(stage);
+    return answer;
 }
 
 uint64_t solver_witness(Solver *solver, Value value) {

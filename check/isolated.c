@@ -1,0 +1,67 @@
+#include "check/isolated.h"
+
+#include "reports/json_read.h"
+#include "reports/render.h"
+#include <glib.h>
+
+Workload workload_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data) {
+    return (Workload){.count = count,
+                      .jobs = options->jobs,
+                      .seconds = options->timeout_seconds,
+                      .memory_mib = options->memory_mib,
+                      .body = body,
+                      .data = data};
+}
+
+CheckOptions options_in_time(const CheckOptions *options) {
+    CheckOptions own = *options;
+    own.timeout_seconds = worker_seconds_left(options->timeout_seconds);
+    return own;
+}
+
+const char *report_to_text(Arena *arena, const Report *report) {
+    Reports reports = {0};
+    VEC_PUSH(arena, reports, *report);
+    return reports_render(arena, &reports, FORMAT_JSON, false);
+}
+
+Report report_from_text(Arena *arena, const char *text) {
+    json_auto_t *document = json_loads(text, 0, NULL);
+    Reports reports;
+    Diag diag = {0};
+    if (!reports_from_json(arena, &diag, "a worker's report", document, &reports)) g_error("%s", diag.text);
+    g_assert(reports.count == 1);
+    return reports.at[0];
+}
+
+const char *check_in_worker(const Task *task, const Subject *subject, const CheckOptions *options) {
+    CheckOptions own = options_in_time(options);
+    own.jobs = task->jobs;
+    Report report;
+    if (!check_subject(task->arena, task->diag, subject, &own, &report)) return NULL;
+    worker_enter("writing the report");
+    return report_to_text(task->arena, &report);
+}
+
+Report stopped_report(Arena *arena, const char *why, const Subject *subject, const CheckOptions *options) {
+    Report report = {.search = search_name(options->search)};
+    VEC_PUSH(arena, report.obstacles, (Obstacle){.message = why});
+    if (subject && subject->skeleton) {
+        report.kernel = subject->skeleton->kernel;
+        report.ptx_path = subject->skeleton->ptx_path;
+        report.launch = subject->skeleton->launch;
+    } else if (subject) {
+        report.kernel = subject->kernel->name;
+        report.ptx_path = subject->module->path;
+        report.launch = launch_describe(arena, subject->launch);
+    }
+    return report;
+}
+
+Report report_of_worker(Arena *arena, const WorkerEnd *end, const Subject *subject, const CheckOptions *options) {
+    if (end->stopped) return stopped_report(arena, end->stopped, subject, options);
+    Report report = report_from_text(arena, end->result);
+    /* JSON has only UTF-8, and the file must still be found. */
+    if (report.ptx_path && subject->module) report.ptx_path = subject->module->path;
+    return report;
+}
