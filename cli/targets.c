@@ -32,6 +32,7 @@ typedef struct {
     const Input *input;
     Targets *targets;
     bool is_capture;
+    Strings capture_notes; /* for each of its launches */
     VEC(const PtxFile *) files;
     Map mask_places, target_places; /* from a kernel, and from an identity, to 1 + an index */
     VEC(const uint8_t *const *) masks;
@@ -108,6 +109,13 @@ static bool keep_wanted(Loading *loading, Bases *bases) {
     return true;
 }
 
+/* The launches of one run of a program have one label, and follow each other. */
+static bool has_a_sequence(const Bases *bases) {
+    VEC_EACH (base, *bases)
+        if (base > bases->at && g_strcmp0(base->launch.label, base[-1].launch.label) == 0) return true;
+    return false;
+}
+
 static bool add_capture(Loading *loading, Bases *bases) {
     Strings paths = {0};
     if (!launch_list(loading->arena, loading->diag, loading->input->path, &paths)) return false;
@@ -116,6 +124,10 @@ static bool add_capture(Loading *loading, Bases *bases) {
         if (loading->input->origin)
             VEC_LAST(*bases).launch.path = arena_printf(loading->arena, "launch %zu", bases->count);
     }
+    if (has_a_sequence(bases))
+        VEC_PUSH(loading->arena, loading->capture_notes,
+                 "the program has several launches and each is checked alone; order between launches is outside the "
+                 "verdict");
     if (loading->options->kernel && !keep_wanted(loading, bases)) return false;
     VEC_EACH (base, *bases)
         if (!find_kernel(loading, base, NULL, NULL)) return false;
@@ -181,6 +193,7 @@ static const Launch *add_target(Loading *loading, const Base *base, const SweepP
     Target *target = enlist(loading, base, (Target){subject, sweep, is_preferred_shape, .ptx_file = base->file->path});
     add_notes(arena, target, loading->input->notes);
     add_notes(arena, target, launch->notes);
+    add_notes(arena, target, loading->capture_notes);
     return launch;
 }
 
@@ -286,6 +299,9 @@ void target_describe(Arena *arena, const Target *target, Report *report) {
     if (launch && launch->path)
         report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));
     VEC_EACH (note, target->notes) VEC_PUSH(arena, report->notes, *note);
+    if (launch && launch->refusal)
+        VEC_PUSH(arena, report->obstacles,
+                 (Obstacle){.message = arena_printf(arena, "a GPU would refuse this launch: %s", launch->refusal)});
     VEC_EACH (gap, target->gaps)
         VEC_PUSH(arena, report->obstacles, (Obstacle){.message = arena_printf(arena, "other launches: %s", *gap)});
 }

@@ -2,6 +2,7 @@
 #include "tests/harness.h"
 #include "tests/launch_bytes.h"
 #include <glib.h>
+#include <sys/stat.h>
 
 #define PROGRAM built_path("tests/shared-program")
 #define FOLDER temp_path("the run é")
@@ -152,10 +153,70 @@ TEST(no_launch_is_an_error_with_its_reason) {
     assert_refused(CAPTURE(PROGRAM, "empty-grid"), "a GPU would refuse a launch of lookup: its grid or block is empty");
     assert_refused(CAPTURE("--kernel", "fill", PROGRAM, "symbols"), "the program launched:\n  fill_more");
     assert_refused(CAPTURE("--timeout", "1", PROGRAM, "hang"), "ran past --timeout 1");
+    assert_refused(CAPTURE("--capture-timeout", "1", PROGRAM, "hang"), "ran past --capture-timeout 1");
     assert_refused(CAPTURE("true"), "-cudart shared");
     assert_refused(CAPTURE(temp_path("missing")), "No such file");
     assert_refused(CAPTURE("--"), "capture needs a program");
     CU_ASSERT_FALSE(g_file_test(FOLDER, G_FILE_TEST_EXISTS));
+}
+
+static const char *program_log(Arena *arena) { return read_text(arena_printf(arena, "%s/program.log", FOLDER)); }
+
+TEST(each_launch_that_a_gpu_refuses_is_named) {
+    const char *causes[] = {"49153 bytes of dynamic shared memory are over the kernel's limit of 49152",
+                            "cluster 16 is over the portable size",
+                            "block 1025 is too large",
+                            "(.maxntid)",
+                            "grid 3 is not a multiple of cluster 2",
+                            "must be launched with a cluster size",
+                            "(.maxclusterrank)",
+                            "cooperative grid 100000 is too large",
+                            "(.reqntid)"};
+    Ran alone = RUN_WARPSPIN("check", "--", PROGRAM, "refused");
+    Ran among_others = RUN_WARPSPIN("check", "--", PROGRAM, "opted-in");
+    ASSERT_NUMBER(among_others.status, 3);
+    for (size_t i = 0; i < LENGTH(causes); i++) {
+        assert_refused(alone, causes[i]);
+        ASSERT_CONTAINS(among_others.out, causes[i]);
+    }
+}
+
+TEST(the_program_gets_the_runtimes_error_until_it_opts_in) {
+    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "opted-in"), 2);
+    ASSERT_TEXT(program_log(arena), "1 912 9 1 912 912 912 720 1 1 0 0 verification failed\n");
+    CU_ASSERT(launches.at[1].explicit_cluster);
+    CU_ASSERT_FALSE(ONLY_LAUNCH(PROGRAM, "fill").explicit_cluster);
+}
+
+TEST(ptxas_tells_whether_the_registers_fit) {
+    REQUIRE(chmod(temp_file("bin/ptxas", "#!/bin/sh\necho 'Used 128 registers, 0 barriers' >&2\n"), 0700) == 0);
+    Ran ran =
+        run_program((const char *[]){built_path("warpspin"), "capture", "-o", FOLDER, PROGRAM, "registers", NULL},
+                    (const char *[]){arena_printf(arena, "PATH=%s:%s", temp_path("bin"), g_getenv("PATH")), NULL});
+    ASSERT_NUMBER(launches_of(arena, diag, ran, 1).at[0].block[0], 512);
+    ASSERT_CONTAINS(ran.err, "1024 threads with 128 registers each do not fit");
+    ASSERT_CONTAINS(program_log(arena), "701 0 ");
+}
+
+TEST(the_grid_counts_clusters_where_blocks_are_clusters) {
+    Launch launch = ONLY_LAUNCH(PROGRAM, "in-clusters");
+    ASSERT_CONTAINS(launch_describe(arena, &launch), "grid 6, block 32, cluster 2");
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", FOLDER, "--grid", "2").out, "--grid counts CTAs");
+}
+
+TEST(a_variable_that_still_holds_its_zeros_is_recorded) {
+    Launch launch = ONLY_LAUNCH(PROGRAM, "in-clusters");
+    ASSERT_NUMBER(word_at(&launch, "zeroed", 4), 0);
+    ASSERT_TEXT(launch_find_buffer(&launch, "zeroed")->symbol, "zeroed");
+}
+
+TEST(order_between_launches_is_said_to_be_outside_the_verdict) {
+    const char *several = "each is checked alone; order between launches is outside the verdict";
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", "--", PROGRAM, "lookup").out, several);
+    CU_ASSERT_PTR_NULL(strstr(RUN_WARPSPIN("check", "--sweep", "n=1..2", "--", PROGRAM, "fill").out, several));
+    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "overlap"), 2);
+    ASSERT_NUMBER(launches.at[0].notes.count, 0);
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", launches.at[1].path).out, "(programmatic dependent launch); order between");
 }
 
 TEST(nothing_in_the_folder_is_lost) {

@@ -239,3 +239,70 @@ TEST(a_folder_lists_its_launches_by_number) {
     ASSERT_TEXT(paths.at[0], second);
     ASSERT_TEXT(paths.at[1], tenth);
 }
+
+/* Completes a launch of the only kernel of a module with these variables and directives. */
+static bool complete_in(Arena *arena, Diag *diag, Launch *launch, const char *target, const char *variables,
+                        const char *directives, LaunchFlag flag) {
+    const char *ptx =
+        arena_printf(arena, ".version 9.0 .target %s .address_size 64 %s .entry k() .maxntid 32 %s { ret; }", target,
+                     variables, directives);
+    const PtxModule *module = ptx_parse(arena, diag, "k.ptx", ptx, strlen(ptx));
+    REQUIRE(module);
+    return launch_complete(arena, diag, launch, &(LaunchFlags){&flag, 1, 1}, module, module->functions.at[0]);
+}
+
+static const LaunchFlag one_sm = {"sms", "1"};
+
+TEST(a_cluster_of_one_can_be_explicit) {
+    CU_ASSERT_FALSE(from_flags(arena, diag, "plain", "block 32").explicit_cluster);
+    CU_ASSERT(from_flags(arena, diag, "plain", "block 32;cluster 1").explicit_cluster);
+    Launch launch = {0};
+    REQUIRE(complete_in(arena, diag, &launch, "sm_90", "", ".reqnctapercluster 1", one_sm));
+    CU_ASSERT(launch.explicit_cluster);
+}
+
+TEST(a_cooperative_grid_must_fit) {
+    ASSERT_NUMBER(
+        RUN_WARPSPIN("check", KERNELS, "--kernel=plain", "--block=1024", "--sms=2", "--grid=4", "--cooperative").status,
+        0);
+    Ran ran = RUN_WARPSPIN("check", KERNELS, "--kernel=plain", "--block=1024", "--sms=2", "--grid=5", "--cooperative");
+    ASSERT_NUMBER(ran.status, 3);
+    ASSERT_CONTAINS(ran.out, "a GPU would refuse this launch: cooperative grid 5 is too large");
+}
+
+TEST(every_target_of_nvcc_has_its_own_device) {
+    const char *targets[] = {"sm_53", "sm_62", "sm_72", "sm_88", "sm_101", "sm_101a", "sm_101f", "sm_110f"};
+    for (size_t i = 0; i < LENGTH(targets); i++) {
+        Launch launch = {0};
+        REQUIRE(complete_in(arena, diag, &launch, targets[i], "", "", one_sm));
+        ASSERT_NUMBER(launch.arch, strtol(targets[i] + strlen("sm_"), NULL, 10));
+    }
+    CU_ASSERT(complete_in(arena, diag, &(Launch){0}, "sm_101a", "", "", (LaunchFlag){"arch", "sm_110"}));
+    CU_ASSERT_FALSE(complete_in(arena, diag, &(Launch){0}, "sm_100f", "", "", (LaunchFlag){"arch", "sm_101"}));
+}
+
+TEST(a_variable_is_pinned_by_its_readable_name) {
+    const char *pins[] = {"n::w<int, 3>+4:u32=7", "w<int, 3>+4:u32=7", "_ZN1n1wIiLi3EEE+4:u32=7"};
+    for (size_t i = 0; i < LENGTH(pins); i++) {
+        Launch launch = {0};
+        REQUIRE(complete_in(arena, diag, &launch, "sm_90", ".const .b8 _ZN1n1wIiLi3EEE[16];", "",
+                            (LaunchFlag){"pin", pins[i]}));
+        REQUIRE(launch.buffers.count == 1);
+        ASSERT_TEXT(launch.buffers.at->symbol, "_ZN1n1wIiLi3EEE");
+        ASSERT_NUMBER(value_at(&launch.buffers.at->contents, 4, 4), 7);
+        ASSERT_NUMBER(value_at(&launch.buffers.at->contents, 0, 4), NOT_KNOWN);
+    }
+}
+
+TEST(an_untouched_variable_follows_recompiled_ptx) {
+    const char *path = temp_file("launch.xml", "<launch version='1'><buffer name='v' symbol='v' size='4' "
+                                               "untouched='true'><zeros size='4'/></buffer></launch>");
+    Launch recorded;
+    REQUIRE(launch_read(arena, diag, path, &recorded));
+    Launch grown = recorded, initialized = recorded, gone = recorded;
+    REQUIRE(complete_in(arena, diag, &grown, "sm_90", ".global .u32 v[2];", "", one_sm));
+    REQUIRE(complete_in(arena, diag, &initialized, "sm_90", ".global .u32 v = 1;", "", one_sm));
+    REQUIRE(complete_in(arena, diag, &gone, "sm_90", "", "", one_sm));
+    ASSERT_NUMBER(value_at(contents_of(&grown, "v"), 4, 4), 0);
+    ASSERT_NUMBER(initialized.buffers.count + gone.buffers.count, 0);
+}

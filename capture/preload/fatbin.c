@@ -31,6 +31,16 @@ typedef struct {
     uint64_t flags, unused_48, plain_size;
 } EntryHeader;
 
+/* The options for ptxas are text at the end of an entry's header. */
+static unsigned register_cap_in(const char *header, size_t size) {
+    static const char option[] = "maxrregcount";
+    const char *found = memmem(header, size, option, strlen(option));
+    if (!found) return 0;
+    found += strlen(option);
+    g_autofree char *rest = g_strndup(found, (size_t)(header + size - found));
+    return (unsigned)strtoul(rest + strspn(rest, "= "), NULL, 10);
+}
+
 static FatbinEntries entries_of(Arena *arena, const char *fatbin) {
     FatbinEntries entries = {0};
     Header header;
@@ -56,7 +66,8 @@ static FatbinEntries entries_of(Arena *arena, const char *fatbin) {
                                                                    : FATBIN_LZ4,
                           .payload = at + entry.header_size,
                           .stored_size = compressed ? MIN(entry.compressed_size, entry.padded_size) : entry.padded_size,
-                          .plain_size = compressed ? entry.plain_size : entry.padded_size});
+                          .plain_size = compressed ? entry.plain_size : entry.padded_size,
+                          .register_cap = register_cap_in(at, entry.header_size)});
         at += entry.header_size + entry.padded_size;
         left -= entry.header_size + entry.padded_size;
     }

@@ -11,6 +11,7 @@ typedef struct {
     enum { FATBIN_PLAIN, FATBIN_ZSTD, FATBIN_LZ4 } compression;
     const char *payload;
     size_t stored_size, plain_size;
+    unsigned register_cap; /* nvcc's -maxrregcount, which the PTX does not show; 0 if none */
 } FatbinEntry;
 typedef VEC(FatbinEntry) FatbinEntries;
 

@@ -1,11 +1,38 @@
 /* The runtime's calls that launch a kernel or ask about one. */
+#include "capture/preload/admission.h"
 #include "capture/preload/record.h"
 #include "capture/preload/session.h"
-#include "extract/launch/ptxas.h"
 
-enum { ATTRIBUTE_COOPERATIVE = 2, ATTRIBUTE_CLUSTER = 4, ATTRIBUTE_PREFERRED_CLUSTER = 11, ATTRIBUTE_CARVEOUT = 14 };
-enum { FUNCTION_CARVEOUT = 9, FUNCTION_CLUSTER_X = 11, FUNCTION_CLUSTER_Z = 13 };
-enum { PORTABLE_CLUSTER_CTAS = 8, MOST_NESTED_LAUNCHES = 64 };
+/* cudaLaunchAttributeID */
+enum {
+    ATTRIBUTE_IGNORE,
+    ATTRIBUTE_ACCESS_POLICY,
+    ATTRIBUTE_COOPERATIVE,
+    ATTRIBUTE_SYNCHRONIZATION_POLICY,
+    ATTRIBUTE_CLUSTER,
+    ATTRIBUTE_CLUSTER_POLICY,
+    ATTRIBUTE_PROGRAMMATIC_SERIALIZATION,
+    ATTRIBUTE_PROGRAMMATIC_EVENT,
+    ATTRIBUTE_PRIORITY,
+    ATTRIBUTE_DOMAIN_MAP,
+    ATTRIBUTE_DOMAIN,
+    ATTRIBUTE_PREFERRED_CLUSTER,
+    ATTRIBUTE_COMPLETION_EVENT,
+    ATTRIBUTE_UPDATABLE_NODE,
+    ATTRIBUTE_CARVEOUT,
+    ATTRIBUTE_NVLINK_SCHEDULING = 16,
+};
+/* cudaFuncAttribute */
+enum {
+    FUNCTION_DYNAMIC_SHARED = 8,
+    FUNCTION_CARVEOUT,
+    FUNCTION_NEEDS_CLUSTER,
+    FUNCTION_CLUSTER_X,
+    FUNCTION_CLUSTER_Y,
+    FUNCTION_CLUSTER_Z,
+    FUNCTION_LARGE_CLUSTER,
+};
+enum { MOST_NESTED_LAUNCHES = 64 };
 
 typedef struct {
     int id, padding;
@@ -24,7 +51,7 @@ typedef struct {
     size_t shared, constant, local;
     int most_threads, registers, ptx_arch, binary_arch, cache_mode, most_dynamic_shared, carveout, cluster_must_be_set;
     uint32_t cluster[3];
-    int rest[18];
+    int cluster_policy, allows_large_cluster, rest[16];
 } FunctionAttributes;
 _Static_assert(sizeof(FunctionAttributes) == 144, "the size of cudaFuncAttributes");
 
@@ -53,6 +80,7 @@ static Launch shape_of(const Kernel *kernel, const LaunchConfig *config) {
         default: break;
         }
     }
+    shape.explicit_cluster = shape.cluster[0] != 0;
     for (int axis = 1; axis < 3; axis++) {
         if (shape.cluster[0]) shape.cluster[axis] = MAX(shape.cluster[axis], 1);
         if (shape.preferred_cluster[0]) shape.preferred_cluster[axis] = MAX(shape.preferred_cluster[axis], 1);
@@ -62,12 +90,48 @@ static Launch shape_of(const Kernel *kernel, const LaunchConfig *config) {
     return shape;
 }
 
+/* What a verdict must say of an attribute, or NULL. */
+static const char *note_on(Arena *arena, const LaunchAttribute *attribute) {
+    static const char overlaps[] = "This launch may overlap another (programmatic dependent launch); order between "
+                                   "launches is outside the verdict.";
+    switch (attribute->id) {
+    case ATTRIBUTE_PROGRAMMATIC_SERIALIZATION: return attribute->value[0] ? overlaps : NULL;
+    case ATTRIBUTE_PROGRAMMATIC_EVENT:
+    case ATTRIBUTE_COMPLETION_EVENT: return overlaps;
+    /* These are in the shape. */
+    case ATTRIBUTE_COOPERATIVE:
+    case ATTRIBUTE_CLUSTER:
+    case ATTRIBUTE_PREFERRED_CLUSTER:
+    case ATTRIBUTE_CARVEOUT:
+    /* These tune caching, scheduling and how the host waits, and allow nothing that was not possible before. */
+    case ATTRIBUTE_IGNORE:
+    case ATTRIBUTE_ACCESS_POLICY:
+    case ATTRIBUTE_SYNCHRONIZATION_POLICY:
+    case ATTRIBUTE_CLUSTER_POLICY:
+    case ATTRIBUTE_PRIORITY:
+    case ATTRIBUTE_NVLINK_SCHEDULING:
+    /* A whole grid is in one memory synchronization domain. */
+    case ATTRIBUTE_DOMAIN_MAP:
+    case ATTRIBUTE_DOMAIN:
+    /* Only for graphs, at which capture stops. */
+    case ATTRIBUTE_UPDATABLE_NODE: return NULL;
+    default: return arena_printf(arena, "Launch attribute %d is not known, and is outside the verdict.", attribute->id);
+    }
+}
+
 EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *function, void **arguments) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
     if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
     Launch shape = shape_of(kernel, config);
-    return record_launch(kernel, &shape, arguments);
+    Arena *arena = arena_new();
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        const char *note = note_on(arena, &config->attributes[i]);
+        if (note) VEC_PUSH(arena, shape.notes, note);
+    }
+    CudaError error = record_launch(arena, kernel, &shape, arguments);
+    arena_free(arena);
+    return error;
 }
 ALIAS(cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz);
 
@@ -117,15 +181,30 @@ EXPORT CudaError __cudaPopCallConfiguration(Dim3 *grid, Dim3 *block, size_t *sha
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+static CudaError limit_dynamic_shared(Kernel *kernel, int bytes) {
+    uint64_t most = pretended_device()->cta_shared * UINT64_C(1024);
+    if (bytes < 0 || (uint64_t)bytes + kernel->usage.static_shared > most) return cuda_fail(CUDA_INVALID_VALUE);
+    kernel->most_dynamic_shared = bytes;
+    return CUDA_OK;
+}
+
 EXPORT CudaError cudaFuncSetAttribute(const void *function, int attribute, int value) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
     if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
-    if (attribute == FUNCTION_CARVEOUT) kernel->carveout = carveout_of_percent(value);
-    if (attribute >= FUNCTION_CLUSTER_X && attribute <= FUNCTION_CLUSTER_Z)
-        kernel->cluster[attribute - FUNCTION_CLUSTER_X] = (uint32_t)value;
+    switch (attribute) {
+    case FUNCTION_DYNAMIC_SHARED: return limit_dynamic_shared(kernel, value);
+    case FUNCTION_CARVEOUT: kernel->carveout = carveout_of_percent(value); break;
+    case FUNCTION_NEEDS_CLUSTER: kernel->needs_cluster = value != 0; break;
+    case FUNCTION_CLUSTER_X:
+    case FUNCTION_CLUSTER_Y:
+    case FUNCTION_CLUSTER_Z: kernel->cluster[attribute - FUNCTION_CLUSTER_X] = (uint32_t)value; break;
+    case FUNCTION_LARGE_CLUSTER: kernel->allows_large_cluster = value != 0; break;
+    default: break; /* the policy for scheduling clusters, which is a hint */
+    }
     return CUDA_OK;
 }
+ALIAS(cudaFuncSetAttribute, cudaKernelSetAttributeForDevice);
 
 EXPORT CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const void *function) {
     LOCK_SESSION;
@@ -134,11 +213,13 @@ EXPORT CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const voi
     int arch = (int)pretended_device()->arch;
     *attributes = (FunctionAttributes){.shared = kernel->usage.static_shared,
                                        .most_threads = DEVICE_CTA_THREADS,
-                                       .registers = (int)kernel->registers,
+                                       .registers = kernel->sized_a_grid ? (int)kernel->registers : 0,
                                        .ptx_arch = kernel->ptx ? (int)kernel->ptx->arch : arch,
                                        .binary_arch = arch,
-                                       .most_dynamic_shared = DEVICE_DEFAULT_SHARED - (int)kernel->usage.static_shared,
-                                       .carveout = -1};
+                                       .most_dynamic_shared = (int)dynamic_shared_limit(kernel),
+                                       .carveout = -1,
+                                       .cluster_must_be_set = kernel->needs_cluster,
+                                       .allows_large_cluster = kernel->allows_large_cluster};
     if (!kernel->function) return CUDA_OK;
     const uint32_t *bound = kernel->function->reqntid[0] ? kernel->function->reqntid : kernel->function->maxntid;
     if (bound[0]) attributes->most_threads = (int)(bound[0] * MAX(bound[1], 1) * MAX(bound[2], 1));
@@ -149,16 +230,14 @@ EXPORT CudaError cudaFuncGetAttributes(FunctionAttributes *attributes, const voi
 /* Grids are sized by this answer, so it asks ptxas for the registers where they could lower it. */
 static unsigned resident_ctas(Kernel *kernel, Launch shape) {
     shape.arch = pretended_device()->arch;
-    shape.registers = kernel->registers;
     CtaNeeds needs = launch_needs(&shape, &kernel->usage), at_cap = needs;
     if (!needs.threads) return 0;
-    if (!kernel->function || kernel->asked_ptxas) return occupancy_ctas(&needs);
+    if (!kernel->function) return occupancy_ctas(&needs);
     at_cap.registers = kernel_register_cap(kernel->function);
     if (occupancy_ctas(&at_cap) < occupancy_ctas(&needs)) {
-        PtxModule saved = *kernel->ptx;
-        saved.path = module_save(kernel->module);
-        needs.registers = kernel->registers = ptxas_registers(&saved, kernel->function, needs.arch);
-        kernel->asked_ptxas = true;
+        kernel_count_registers(kernel);
+        kernel->sized_a_grid = true;
+        needs.registers = kernel->registers;
     }
     return occupancy_ctas(&needs);
 }
@@ -189,6 +268,6 @@ EXPORT CudaError cudaOccupancyMaxActiveClusters(int *clusters, const void *funct
 }
 
 EXPORT CudaError cudaOccupancyMaxPotentialClusterSize(int *ctas) {
-    *ctas = PORTABLE_CLUSTER_CTAS;
+    *ctas = DEVICE_PORTABLE_CLUSTER_CTAS;
     return CUDA_OK;
 }

@@ -4,6 +4,7 @@
 #include "capture/preload/api.h"
 #include "capture/preload/fatbin.h"
 #include "capture/preload/session.h"
+#include "extract/launch/ptxas.h"
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -17,6 +18,7 @@ struct Module {
     FatbinEntries entries;
     const char *text, *saved_path;
     const PtxModule *ptx;
+    unsigned register_cap;
     const char *fault; /* why there is no PTX */
 };
 
@@ -91,6 +93,7 @@ static const PtxModule *load(Module *module) {
         module->fault = best ? "its PTX cannot be decompressed" : no_ptx_fault(module);
         return NULL;
     }
+    module->register_cap = best->register_cap;
     Diag diag = {0};
     module->ptx = ptx_parse(session()->arena, &diag, "embedded PTX", module->text, strlen(module->text));
     if (!module->ptx) module->fault = arena_strdup(session()->arena, diag.text);
@@ -106,6 +109,20 @@ const char *module_save(Module *module) {
     if (g_file_set_contents(module->saved_path, module->text, (gssize)size, &error)) return module->saved_path;
     session_tell(EVENT_PROBLEM, "%s", error->message);
     session_stop();
+}
+
+void kernel_count_registers(Kernel *kernel) {
+    if (!kernel->function || kernel->asked_ptxas) return;
+    kernel->asked_ptxas = true;
+    PtxModule saved = *kernel->ptx;
+    saved.path = module_save(kernel->module);
+    /* The kernel's own directives override -maxrregcount. */
+    const PtxFunction *function = kernel->function;
+    bool has_bounds = function->maxnreg || function->maxntid[0] || function->reqntid[0];
+    PtxasReport report;
+    if (ptxas_report(&saved, function, pretended_device()->arch, has_bounds ? 0 : kernel->module->register_cap,
+                     &report))
+        kernel->registers = report.registers;
 }
 
 /* Why something that the binary registered is not in its PTX. */
@@ -264,7 +281,7 @@ EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, co
     LOCK_SESSION;
     Arena *arena = session()->arena;
     Kernel *kernel = NEW(arena, Kernel);
-    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1};
+    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1, .most_dynamic_shared = -1};
     kernel->brief_name = demangle_briefly(arena, kernel->name);
     enter(&program.kernels, host_function, kernel);
 }

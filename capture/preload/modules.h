@@ -20,9 +20,13 @@ typedef struct {
     bool is_opaque;                /* it calls another module, or a pointer, and so may use more than that */
     VEC(const uint8_t *) readable; /* readable_bytes of each parameter, from the first launch on */
     int carveout;                  /* KiB; -1 for the largest */
-    uint32_t cluster[3];           /* from cudaFuncSetAttribute; 0 if not set */
-    unsigned registers;            /* 0 unless an occupancy query needed them */
+    /* From cudaFuncSetAttribute. */
+    uint32_t cluster[3]; /* 0 if not set */
+    bool needs_cluster, allows_large_cluster;
+    int most_dynamic_shared; /* bytes; -1 if not set */
+    unsigned registers;      /* 0 unless an answer depended on them */
     bool asked_ptxas;
+    bool sized_a_grid; /* an occupancy query used `registers` */
 } Kernel;
 
 /* The kernel of a host function, with its PTX loaded. NULL if the function is no kernel. */
@@ -31,6 +35,9 @@ Kernel *modules_kernel(const void *host_function);
 bool modules_have_kernel(const char *name);
 /* The path of the module's PTX in the capture folder, where this puts it. */
 const char *module_save(Module *module);
+
+/* Sets the kernel's `registers`, which stay 0 if ptxas cannot be asked. */
+void kernel_count_registers(Kernel *kernel);
 
 /* The memory of a variable, by its host shadow or by its declaration; NULL if there is none. */
 Allocation *modules_symbol(const void *host_variable);

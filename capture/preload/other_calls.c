@@ -24,6 +24,10 @@ EXPORT const char *cudaGetErrorString(CudaError error) {
     case CUDA_MISSING_CONFIGURATION: return "missing launch configuration";
     case CUDA_INVALID_FUNCTION: return "invalid device function";
     case CUDA_INVALID_DEVICE: return "invalid device";
+    case CUDA_NO_KERNEL_IMAGE: return "no kernel image is available for execution on the device";
+    case CUDA_OUT_OF_RESOURCES: return "too many resources requested for launch";
+    case CUDA_COOPERATIVE_TOO_LARGE: return "too many blocks in cooperative launch";
+    case CUDA_INVALID_CLUSTER_SIZE: return "a kernel launch error has occurred due to cluster misconfiguration";
     }
     return "this call does not work under warpspin capture";
 }

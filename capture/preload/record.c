@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/map.h"
+#include "capture/preload/admission.h"
 #include "capture/preload/readable.h"
 #include "capture/preload/session.h"
 #include "extract/launch/contents.h"
@@ -69,6 +70,14 @@ static const char *buffer_name(Arena *arena, const Launch *launch, const Allocat
     return arena_printf(arena, "buffer%u", allocation->slot);
 }
 
+/* Only a capture can tell that a variable with no initializer still holds its zeros. */
+static void add_untouched(Arena *arena, Launch *launch, Buffer buffer, const PtxVariable *declaration) {
+    if (!declaration || declaration->initial) return;
+    buffer.is_untouched = true;
+    contents_set(arena, &buffer.contents, 0, buffer.size, NULL);
+    VEC_PUSH(arena, launch->buffers, buffer);
+}
+
 static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const Allocation *allocation) {
     Buffer buffer = {.name = buffer_name(arena, launch, allocation),
                      .address = (uintptr_t)allocation->bytes,
@@ -77,9 +86,10 @@ static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const
     const PtxVariable *declaration = kernel_declaration(kernel, allocation);
     if (declaration) buffer.symbol = buffer.name;
     if (allocation->variable && !allocation->address_taken) {
-        /* The PTX has the initializer, unless another module defines the variable. */
-        if (!allocation->changed && !(declaration && declaration->is_extern)) return;
         buffer.address = 0;
+        /* The PTX has the initializer, unless another module defines the variable. */
+        if (!allocation->changed && !(declaration && declaration->is_extern))
+            return add_untouched(arena, launch, buffer, declaration);
     }
     if (allocation->variable && !buffer.symbol) buffer.name = arena_printf(arena, "buffer%u", allocation->slot);
 
@@ -134,6 +144,9 @@ static void *const *without_garbage(Arena *arena, Kernel *kernel, void *const *a
 }
 
 static Launch with_memory(Arena *arena, Launch launch, const Kernel *kernel, void *const *arguments) {
+    Strings notes = launch.notes;
+    launch.notes = (Strings){0};
+    VEC_EACH (note, notes) VEC_PUSH(arena, launch.notes, *note);
     launch.arguments.at = arena_copy(arena, launch.arguments.at, launch.arguments.count * sizeof(Argument));
     VEC_EACH (argument, launch.arguments) {
         argument->given = true;
@@ -149,7 +162,8 @@ static void store(Arena *arena, const Launch *shape, const Kernel *kernel, void 
                   void *const *cleaned) {
     Launch launch = with_memory(arena, *shape, kernel, cleaned);
     launch.ptx_path = module_save(kernel->module);
-    const char *digest = launch_digest(arena, &launch);
+    /* A repeat that has an attribute with a note is stored for the sake of that note. */
+    const char *digest = arena_printf(arena, "%s %zu", launch_digest(arena, &launch), shape->notes.count);
     if ((*map_slot(session()->arena, &history.digests, digest, strlen(digest)))++) return;
     launch = with_memory(arena, *shape, kernel, arguments);
     launch.ptx_path = module_save(kernel->module);
@@ -163,23 +177,6 @@ static void store(Arena *arena, const Launch *shape, const Kernel *kernel, void 
     session_stop();
 }
 
-/* Fills in the device and the defaults. A launch that a GPU would refuse is refused here too. */
-static bool complete(Arena *arena, Launch *launch, const Kernel *kernel, bool chosen) {
-    launch->arch = pretended_device()->arch;
-    launch->sms = pretended_sms();
-    launch->label = session()->label;
-    launch->registers = kernel->registers;
-    Diag diag = {0};
-    for (int axis = 0; axis < 3; axis++)
-        if (!launch->grid[axis] || !launch->block[axis]) diag_error(&diag, NOWHERE, "its grid or block is empty");
-    if (!diag.failed && launch_complete(arena, &diag, launch, &(LaunchFlags){0}, kernel->ptx, kernel->function))
-        return true;
-    if (chosen)
-        session_tell(EVENT_PROBLEM, "a GPU would refuse a launch of %s: %s", kernel->brief_name,
-                     strstr(diag.text, "error: ") + strlen("error: "));
-    return false;
-}
-
 static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const *arguments) {
     bool chosen = is_chosen(arena, kernel);
     if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->name);
@@ -188,7 +185,11 @@ static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const
         modules_skip_opaque_kernel(kernel);
         return CUDA_OK;
     }
-    if (!complete(arena, &launch, kernel, chosen)) return cuda_fail(CUDA_INVALID_CONFIGURATION);
+    Diag diag = {0};
+    CudaError refusal = admit_launch(arena, &diag, kernel, &launch);
+    if (refusal && chosen)
+        session_tell(EVENT_PROBLEM, "a GPU would refuse a launch of %s: %s", kernel->brief_name, diag_cause(&diag));
+    if (refusal) return cuda_fail(refusal);
     void *const *cleaned = without_garbage(arena, kernel, arguments);
     if (chosen) store(arena, &launch, kernel, arguments, cleaned);
     Allocations reachable = reachable_from(arena, kernel, cleaned);
@@ -199,13 +200,10 @@ static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const
     return CUDA_OK;
 }
 
-CudaError record_launch(Kernel *kernel, const Launch *shape, void *const *arguments) {
+CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments) {
     if (++history.seen > MOST_LAUNCHES) {
         session_tell(EVENT_PROBLEM, "the program was stopped after %d launches", MOST_LAUNCHES);
         session_stop();
     }
-    Arena *arena = arena_new();
-    CudaError error = record(arena, kernel, *shape, arguments);
-    arena_free(arena);
-    return error;
+    return record(arena, kernel, *shape, arguments);
 }

@@ -4,8 +4,8 @@
 #include "capture/preload/api.h"
 #include "capture/preload/modules.h"
 
-/* `shape` has the grid, block, clusters, shared memory and carve-out; `arguments` points at each parameter's bytes.
- * It does not return once enough launches are stored. */
-CudaError record_launch(Kernel *kernel, const Launch *shape, void *const *arguments);
+/* `shape` has the grid, block, clusters, shared memory, carve-out and notes; `arguments` points at each parameter's
+ * bytes. It does not return once enough launches are stored. */
+CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments);
 
 #endif

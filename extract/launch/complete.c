@@ -14,6 +14,7 @@ typedef struct {
     Launch *launch;
     const PtxModule *module;
     const PtxFunction *kernel;
+    KernelUsage usage;
 } Completion;
 
 #define REFUSE(completion, ...) diag_error((completion)->diag, (completion)->loc, __VA_ARGS__)
@@ -61,10 +62,16 @@ static bool complete_block(Completion *c) {
     if (!block[0])
         return diag_error(c->diag, (Loc){c->module->path, kernel->line, 0},
                           "the kernel does not state its block size; add --block X[,Y[,Z]]");
-    const char *text = dimensions_text(c->arena, block);
     if (volume(block) > DEVICE_CTA_THREADS || block[2] > DEVICE_BLOCK_Z)
-        return REFUSE(c, "block %s is too large: a CTA has at most %d threads, and %d along z", text,
-                      DEVICE_CTA_THREADS, DEVICE_BLOCK_Z);
+        return REFUSE(c, "block %s is too large: a CTA has at most %d threads, and %d along z",
+                      dimensions_text(c->arena, block), DEVICE_CTA_THREADS, DEVICE_BLOCK_Z);
+    return true;
+}
+
+static bool check_bounds(Completion *c) {
+    const uint32_t *block = c->launch->block;
+    const PtxFunction *kernel = c->kernel;
+    const char *text = dimensions_text(c->arena, block);
     if (!meets(block, kernel->reqntid))
         return REFUSE(c, "block %s is not the %s that the kernel requires (.reqntid)", text,
                       dimensions_text(c->arena, kernel->reqntid));
@@ -80,6 +87,9 @@ static bool check_cluster(Completion *c, const char *what, const uint32_t cluste
         return REFUSE(c, "sm_%u has no clusters; they need sm_%d", c->launch->arch, DEVICE_FIRST_WITH_CLUSTERS);
     if (volume(cluster) > DEVICE_CLUSTER_CTAS)
         return REFUSE(c, "%s %s is too large: a cluster has at most %d CTAs", what, text, DEVICE_CLUSTER_CTAS);
+    if (c->kernel->maxclusterrank && volume(cluster) > c->kernel->maxclusterrank)
+        return REFUSE(c, "%s %s is over the %u CTAs that the kernel allows (.maxclusterrank)", what, text,
+                      c->kernel->maxclusterrank);
     return is_multiple(c->launch->grid, cluster) ||
            REFUSE(c, "grid %s is not a multiple of %s %s", dimensions_text(c->arena, c->launch->grid), what, text);
 }
@@ -91,13 +101,20 @@ static bool complete_grid(Completion *c) {
     default_to(launch->cluster, ones);
     default_to(launch->grid, preferred);
     default_to(launch->grid, launch->cluster);
+    launch->explicit_cluster |= volume(launch->cluster) > 1 || required[0] || c->kernel->explicit_cluster;
+    if (launch->grid[0] > INT32_MAX || launch->grid[1] > DEVICE_GRID_YZ || launch->grid[2] > DEVICE_GRID_YZ)
+        return REFUSE(c, "grid %s is too large: the limits are %d along x and %d along y and z",
+                      dimensions_text(c->arena, launch->grid), INT32_MAX, DEVICE_GRID_YZ);
+    return true;
+}
+
+static bool check_clusters(Completion *c) {
+    const Launch *launch = c->launch;
+    const uint32_t *required = c->kernel->reqnctapercluster, *preferred = launch->preferred_cluster;
     const char *cluster = dimensions_text(c->arena, launch->cluster);
     if (!meets(launch->cluster, required))
         return REFUSE(c, "cluster %s is not the %s that the kernel requires (.reqnctapercluster)", cluster,
                       dimensions_text(c->arena, required));
-    if (launch->grid[0] > INT32_MAX || launch->grid[1] > DEVICE_GRID_YZ || launch->grid[2] > DEVICE_GRID_YZ)
-        return REFUSE(c, "grid %s is too large: the limits are %d along x and %d along y and z",
-                      dimensions_text(c->arena, launch->grid), INT32_MAX, DEVICE_GRID_YZ);
     if (preferred[0] && !is_multiple(preferred, launch->cluster))
         return REFUSE(c, "preferred cluster %s is not a multiple of cluster %s", dimensions_text(c->arena, preferred),
                       cluster);
@@ -105,14 +122,19 @@ static bool complete_grid(Completion *c) {
            (!preferred[0] || check_cluster(c, "preferred cluster", preferred));
 }
 
-static bool check_resources(Completion *c) {
+static bool check_shared(Completion *c) {
+    const Launch *launch = c->launch;
+    CtaNeeds needs = launch_needs(launch, &c->usage);
+    return occupancy_limit(&needs, LIMIT_SHARED) ||
+           REFUSE(c,
+                  "%" PRIu64
+                  " static and %u dynamic bytes of shared memory are over the %u that a CTA can have on sm_%u",
+                  c->usage.static_shared, launch->shared, device_find(launch->arch)->cta_shared * 1024, launch->arch);
+}
+
+static bool complete_registers(Completion *c) {
     Launch *launch = c->launch;
-    KernelUsage usage = kernel_usage(c->arena, c->kernel);
-    CtaNeeds needs = launch_needs(launch, &usage);
-    if (!occupancy_limit(&needs, LIMIT_SHARED))
-        return REFUSE(
-            c, "%" PRIu64 " static and %u dynamic bytes of shared memory are over the %u that a CTA can have on sm_%u",
-            usage.static_shared, launch->shared, device_find(launch->arch)->cta_shared * 1024, launch->arch);
+    CtaNeeds needs = launch_needs(launch, &c->usage);
     if (!occupancy_limit(&needs, LIMIT_REGISTERS))
         return REFUSE(c, "%u threads with %u registers each do not fit in an SM's %d registers", needs.threads,
                       needs.registers, DEVICE_REGISTERS);
@@ -122,6 +144,46 @@ static bool check_resources(Completion *c) {
     launch->registers_are_cap = occupancy_limit(&needs, LIMIT_REGISTERS) != 0;
     if (launch->registers_are_cap) launch->registers = needs.registers;
     return true;
+}
+
+/* Registers that are not known for certain count for nothing. */
+static bool check_cooperative(Completion *c) {
+    const Launch *launch = c->launch;
+    if (!launch->cooperative) return true;
+    CtaNeeds needs = launch_needs(launch, &c->usage);
+    if (launch->registers_are_cap) needs.registers = 0;
+    uint64_t room = (uint64_t)launch->sms * occupancy_ctas(&needs);
+    return volume(launch->grid) <= room ||
+           REFUSE(c,
+                  "cooperative grid %s is too large: all its CTAs must run at once, and %u SMs have room for %" PRIu64,
+                  dimensions_text(c->arena, launch->grid), launch->sms, room);
+}
+
+Refusal launch_complete_shape(Arena *arena, Diag *diag, Launch *launch, const PtxModule *module,
+                              const PtxFunction *kernel) {
+    static const struct {
+        bool (*passes)(Completion *);
+        Refusal otherwise;
+    } steps[] = {
+        {complete_device, REFUSED_TARGET},       {complete_block, REFUSED_SIZE},
+        {check_bounds, REFUSED_BOUNDS},          {complete_grid, REFUSED_SIZE},
+        {check_clusters, REFUSED_CLUSTER},       {check_shared, REFUSED_SHARED},
+        {complete_registers, REFUSED_REGISTERS}, {check_cooperative, REFUSED_COOPERATIVE},
+    };
+    Completion completion = {arena, diag, {.file = launch->path}, launch, module, kernel, kernel_usage(arena, kernel)};
+    for (size_t i = 0; i < LENGTH(steps); i++)
+        if (!steps[i].passes(&completion)) return steps[i].otherwise;
+    return REFUSED_NOT;
+}
+
+/* A cooperative grid that is too large is still checked, which shows the hang that the refusal prevents. */
+static bool complete_shape_leniently(Completion *c) {
+    Diag diag = {0};
+    Refusal refusal = launch_complete_shape(c->arena, &diag, c->launch, c->module, c->kernel);
+    c->launch->refusal = refusal == REFUSED_COOPERATIVE ? arena_strdup(c->arena, diag_cause(&diag)) : NULL;
+    if (refusal == REFUSED_NOT || refusal == REFUSED_COOPERATIVE) return true;
+    if (!c->diag->failed) *c->diag = diag;
+    return false;
 }
 
 static bool match_arguments(Completion *c) {
@@ -155,17 +217,50 @@ static bool match_roles(Completion *c) {
     return true;
 }
 
-static bool match_symbol(Completion *c, const Buffer *buffer) {
-    VEC_EACH (each, c->module->variables) {
-        const PtxVariable *variable = *each;
-        if (!g_str_equal(variable->name, buffer->symbol)) continue;
-        uint64_t size = buffer->size ? buffer->size : MAX(contents_end(&buffer->contents), variable->size);
-        return size == variable->size ||
-               REFUSE(c, "buffer %s has %" PRIu64 " bytes, but the module's variable has %" PRIu64, buffer->name, size,
-                      variable->size);
+static bool match_symbol(Completion *c, const Buffer *buffer, const PtxVariable *variable) {
+    if (!variable)
+        return REFUSE(c, "buffer %s fills the variable %s, which %s does not have", buffer->name, buffer->symbol,
+                      c->module->path);
+    uint64_t size = buffer->size ? buffer->size : MAX(contents_end(&buffer->contents), variable->size);
+    return size == variable->size ||
+           REFUSE(c, "buffer %s has %" PRIu64 " bytes, but the module's variable has %" PRIu64, buffer->name, size,
+                  variable->size);
+}
+
+static const PtxVariable *find_symbol(PtxVariables symbols, const char *name) {
+    VEC_EACH (variable, symbols)
+        if (g_str_equal((*variable)->name, name)) return *variable;
+    return NULL;
+}
+
+/* An untouched variable follows recompiled PTX, in which it may be gone, have an initializer or have another size. */
+static bool match_symbols(Completion *c) {
+    PtxVariables symbols = {0};
+    size_t kept = 0;
+    VEC_EACH (buffer, c->launch->buffers) {
+        if (buffer->symbol && !symbols.count) symbols = kernel_symbols(c->arena, c->module, c->kernel);
+        const PtxVariable *variable = buffer->symbol ? find_symbol(symbols, buffer->symbol) : NULL;
+        if (buffer->is_untouched) {
+            if (!variable || variable->initial || variable->is_extern) continue;
+            buffer->size = variable->size;
+            buffer->contents = (Contents){0};
+            contents_set(c->arena, &buffer->contents, 0, variable->size, NULL);
+        }
+        if (buffer->symbol && !match_symbol(c, buffer, variable)) return false;
+        c->launch->buffers.at[kept++] = *buffer;
     }
-    return REFUSE(c, "buffer %s fills the variable %s, which %s does not have", buffer->name, buffer->symbol,
-                  c->module->path);
+    c->launch->buffers.count = kept;
+    return true;
+}
+
+/* The host passes such a kernel a number of clusters, which is easily copied into the flag. */
+static void explain_grid_flag(Completion *c, const LaunchFlags *flags) {
+    Launch *launch = c->launch;
+    bool has_flag = false;
+    VEC_EACH (flag, *flags) has_flag |= g_str_equal(flag->name, "grid");
+    if (!has_flag || !c->kernel->blocks_are_clusters || volume(launch->cluster) == 1) return;
+    VEC_PUSH(c->arena, launch->notes,
+             "--grid counts CTAs, though <<<...>>> counts clusters for this kernel (.blocksareclusters)");
 }
 
 /* Flags change a launch in place, so it first lets go of the arrays that it may share with a copy. */
@@ -182,6 +277,7 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
                      const PtxFunction *kernel) {
     UNSHARE(arena, launch->arguments);
     UNSHARE(arena, launch->buffers);
+    UNSHARE(arena, launch->notes);
     VEC_EACH (argument, launch->arguments) unshare_contents(arena, &argument->contents);
     VEC_EACH (buffer, launch->buffers) unshare_contents(arena, &buffer->contents);
     if (launch->registers_are_cap) launch->registers = 0;
@@ -189,12 +285,10 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
     launch->kernel = kernel->name;
     launch->ptx_path = module->path;
 
-    Completion completion = {arena, diag, {.file = launch->path}, launch, module, kernel};
-    if (!launch_apply_shape_flags(diag, launch, flags) || !complete_device(&completion) ||
-        !complete_block(&completion) || !complete_grid(&completion) || !check_resources(&completion) ||
-        !match_arguments(&completion) || !match_roles(&completion))
+    Completion completion = {arena, diag, {.file = launch->path}, launch, module, .kernel = kernel};
+    if (!launch_apply_shape_flags(diag, launch, flags) || !complete_shape_leniently(&completion) ||
+        !match_arguments(&completion) || !match_roles(&completion) || !match_symbols(&completion))
         return false;
-    VEC_EACH (buffer, launch->buffers)
-        if (buffer->symbol && !match_symbol(&completion, buffer)) return false;
+    explain_grid_flag(&completion, flags);
     return launch_apply_value_flags(arena, diag, launch, flags, module, kernel);
 }

@@ -20,16 +20,21 @@ static const Device devices[] = {
     {  35,  64,   16,  4,          48,          0,    256,  0, split_64},
     {  50,  64,   32,  4,          48,          0,    256,  0, fixed_64},
     {  52,  64,   32,  4,          48,          0,    256,  0, fixed_96},
+    {  53,  64,   32,  4,          48,          0,    256,  0, fixed_64},
     {  60,  64,   32,  2,          48,          0,    256,  0, fixed_64},
     {  61,  64,   32,  4,          48,          0,    256,  0, fixed_96},
+    {  62,  64,   32,  4,          48,          0,    256,  0, fixed_64},
     {  70,  64,   32,  4,          96,          0,    256,  0, up_to_96},
+    {  72,  64,   32,  4,          96,          0,    256,  0, up_to_96},
     {  75,  32,   16,  4,          64,          0,    256,  0, up_to_64},
     {  80,  64,   32,  4,         163,       1024,    128,  0, up_to_164},
     {  86,  48,   16,  4,          99,       1024,    128,  0, up_to_100},
     {  87,  48,   16,  4,         163,       1024,    128,  0, up_to_164},
+    {  88,  48,   16,  4,          99,       1024,    128,  0, up_to_100},
     {  89,  48,   24,  4,          99,       1024,    128,  0, up_to_100},
     {  90,  64,   32,  4,         227,       1024,    128, 64, up_to_228},
     { 100,  64,   32,  4,         227,       1024,    128, 64, up_to_228},
+    { 101,  48,   24,  4,         227,       1024,    128, 24, up_to_228},
     { 103,  64,   32,  4,         227,       1024,    128, 64, up_to_228},
     { 110,  48,   24,  4,         227,       1024,    128, 24, up_to_228},
     { 120,  48,   24,  4,          99,       1024,    128, 24, up_to_100},
@@ -60,9 +65,14 @@ const Device *device_parse(Diag *diag, Loc loc, const char *text) {
     return NULL;
 }
 
+/* CUDA 13 renamed sm_101 to sm_110 [PTX ISA, .target]. */
+static unsigned current_name(unsigned arch) { return arch == 101 ? 110 : arch; }
+
 bool device_runs(const Device *device, unsigned arch, char suffix) {
-    if (suffix == 'a') return device->arch == arch;
-    return device->arch >= arch && (suffix != 'f' || device->arch / 10 == arch / 10);
+    unsigned own = current_name(device->arch), wanted = current_name(arch);
+    if (suffix == 'a') return own == wanted;
+    if (suffix == 'f') return own >= wanted && own / 10 == wanted / 10;
+    return own >= arch;
 }
 
 unsigned device_default_sms(const Device *device) { return device->arch >= 100 ? 148 : device->arch == 90 ? 132 : 108; }

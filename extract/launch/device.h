@@ -14,7 +14,8 @@ enum {
     DEVICE_REGISTERS = 65536,
     DEVICE_THREAD_REGISTERS = 255,
     DEVICE_DEFAULT_SHARED = 48 * 1024, /* a CTA's, without opting in to more */
-    DEVICE_CLUSTER_CTAS = 16,          /* over 8 is not portable */
+    DEVICE_PORTABLE_CLUSTER_CTAS = 8,  /* likewise */
+    DEVICE_CLUSTER_CTAS = 16,
     DEVICE_FIRST_WITH_CLUSTERS = 90,
     DEVICE_MOST_SMS = 4096,
 };

@@ -42,18 +42,21 @@ typedef struct {
     uint64_t address;   /* with a symbol: 0, unless the host took its address, and it must lie there */
     uint64_t size;      /* 0 if not known */
     Contents contents;
+    bool is_untouched; /* with a symbol: nothing has written the variable since its module was loaded */
 } Buffer;
 
 typedef struct {
     const char *kernel; /* mangled */
     const char *ptx_path;
-    const char *path;  /* the XML file that it was read from, or NULL */
-    const char *label; /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
-    Strings notes;     /* what the capture assumed; a verdict must state them */
+    const char *path;    /* the XML file that it was read from, or NULL */
+    const char *label;   /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
+    Strings notes;       /* what the capture assumed; a verdict must state them */
+    const char *refusal; /* why no device would start it, where it is checked all the same; or NULL */
     uint32_t grid[3], block[3], cluster[3]; /* grid counts CTAs */
     uint32_t preferred_cluster[3];          /* 0 if none */
     uint32_t shared;                        /* dynamic bytes */
     bool cooperative;
+    bool explicit_cluster; /* the launch or the PTX names a cluster size, even one of 1 */
     unsigned arch, sms;
     unsigned registers;     /* per thread; 0 if not stated */
     bool registers_are_cap; /* they come from .maxnreg, and ptxas may use fewer */
@@ -76,6 +79,22 @@ typedef struct {
 } LaunchFlagInfo;
 /* Every launch flag; a NULL name ends the table. */
 extern const LaunchFlagInfo launch_flag_table[];
+
+/* What is wrong with a launch that no device would start. */
+typedef enum {
+    REFUSED_NOT,
+    REFUSED_TARGET,
+    REFUSED_SIZE,   /* of the block or the grid, for any kernel */
+    REFUSED_BOUNDS, /* of the block, for this kernel */
+    REFUSED_CLUSTER,
+    REFUSED_SHARED,
+    REFUSED_REGISTERS,
+    REFUSED_COOPERATIVE,
+} Refusal;
+
+/* The part of launch_complete that concerns the device and the shape. A refusal fills diag. */
+Refusal launch_complete_shape(Arena *arena, Diag *diag, Launch *launch, const PtxModule *module,
+                              const PtxFunction *kernel);
 
 /* Applies the flags over `launch` (zeroed, or read from XML), fills in every default, and checks the result against
  * the kernel and the device. Afterwards there is one argument for each parameter of the kernel. */

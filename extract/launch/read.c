@@ -51,6 +51,7 @@ static bool read_shape(Reader *reader, xmlNode *element) {
     launch->shared = (uint32_t)xml_number(element, "shared", 0);
     launch->registers = (unsigned)xml_number(element, "registers", 0);
     launch->cooperative = xml_number(element, "cooperative", 0);
+    launch->explicit_cluster = xml_number(element, "explicit-cluster", 0);
     return read_dimensions(reader, element, "grid", launch->grid) &&
            read_dimensions(reader, element, "block", launch->block) &&
            read_dimensions(reader, element, "cluster", launch->cluster) &&
@@ -63,7 +64,10 @@ static bool declare_buffer(Reader *reader, xmlNode *element) {
     Buffer buffer = {.name = xml_attribute(reader->arena, element, "name"),
                      .symbol = xml_attribute(reader->arena, element, "symbol"),
                      .address = xml_number(element, "address", 0),
-                     .size = xml_number(element, "size", 0)};
+                     .size = xml_number(element, "size", 0),
+                     .is_untouched = xml_number(element, "untouched", 0)};
+    if (buffer.is_untouched && (!buffer.symbol || buffer.address))
+        return REFUSE(reader, element, "buffer %s is untouched, which needs a symbol and no address", buffer.name);
     uint64_t end = buffer.address + MAX(buffer.size, 1);
     if (buffer.address && (buffer.address < GLOBAL_START || end > GLOBAL_RESERVED))
         return REFUSE(reader, element, "buffer %s must lie between 0x%" PRIx64 " and 0x%" PRIx64, buffer.name,

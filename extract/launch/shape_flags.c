@@ -60,6 +60,7 @@ static bool apply(Diag *diag, Launch *launch, const LaunchFlag *flag) {
     if (g_str_equal(name, "grid")) return set_dimensions(diag, flag, launch->grid);
     if (g_str_equal(name, "cluster")) {
         memset(launch->preferred_cluster, 0, sizeof launch->preferred_cluster);
+        launch->explicit_cluster = true;
         return set_dimensions(diag, flag, launch->cluster);
     }
     if (g_str_equal(name, "shared")) return flag_number(diag, flag, 0, INT32_MAX, &launch->shared);

@@ -62,6 +62,15 @@ KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
     return walk.usage;
 }
 
+PtxVariables kernel_symbols(Arena *arena, const PtxModule *module, const PtxFunction *kernel) {
+    Walk walk = {.arena = arena};
+    const PtxVariables lists[] = {module->variables, kernel_usage(arena, kernel).variables};
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        VEC_EACH (variable, lists[i])
+            if ((*variable)->space == PTX_GLOBAL || (*variable)->space == PTX_CONST) add_variable(&walk, *variable);
+    return walk.usage.variables;
+}
+
 unsigned kernel_register_cap(const PtxFunction *kernel) {
     unsigned cap = kernel->maxnreg ? MIN(kernel->maxnreg, DEVICE_THREAD_REGISTERS) : DEVICE_THREAD_REGISTERS;
     const uint32_t *bound = kernel->reqntid[0] ? kernel->reqntid : kernel->maxntid;

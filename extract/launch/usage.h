@@ -12,6 +12,9 @@ typedef struct {
 
 KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel);
 
+/* The .global and .const variables that a launch can fill: the module's, and those declared within functions. */
+PtxVariables kernel_symbols(Arena *arena, const PtxModule *module, const PtxFunction *kernel);
+
 /* The most registers per thread that the kernel's directives leave to ptxas. */
 unsigned kernel_register_cap(const PtxFunction *kernel);
 

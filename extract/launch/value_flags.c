@@ -2,6 +2,7 @@
 #include "base/demangle.h"
 #include "extract/launch/contents.h"
 #include "extract/launch/flags.h"
+#include "extract/launch/usage.h"
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
@@ -134,22 +135,31 @@ static Buffer *buffer_of_omitted_pointer(Target *target, const char *name) {
     return NULL;
 }
 
+/* By its mangled or demangled name or else, if no other has that, by the name without its scopes. */
+static const PtxVariable *variable_named(Target *target, const char *name) {
+    Arena *arena = target->arena;
+    const char *ending = arena_printf(arena, "::%s", name);
+    PtxVariables symbols = kernel_symbols(arena, target->module, target->kernel), in_scopes = {0};
+    VEC_EACH (variable, symbols) {
+        const char *readable = demangle(arena, (*variable)->name);
+        if (g_str_equal(name, (*variable)->name) || g_str_equal(name, readable)) return *variable;
+        if (g_str_has_suffix(readable, ending)) VEC_PUSH(arena, in_scopes, *variable);
+    }
+    return in_scopes.count == 1 ? in_scopes.at[0] : NULL;
+}
+
+/* With no initializer, the bytes that no pin sets are unknown: the host may have written them too. */
 static Buffer *buffer_of_variable(Target *target, const char *name) {
     Arena *arena = target->arena;
-    VEC_EACH (each, target->module->variables) {
-        const PtxVariable *variable = *each;
-        if (variable->space != PTX_GLOBAL && variable->space != PTX_CONST) continue;
-        if (!g_str_equal(name, variable->name) && !g_str_equal(name, demangle(arena, variable->name))) continue;
-        VEC_EACH (buffer, target->launch->buffers)
-            if (g_strcmp0(buffer->symbol, variable->name) == 0) return buffer;
-        VEC_PUSH(arena, target->launch->buffers,
-                 (Buffer){.name = name, .symbol = variable->name, .size = variable->size});
-        Buffer *buffer = &VEC_LAST(target->launch->buffers);
-        if (!variable->is_extern) contents_set(arena, &buffer->contents, 0, variable->size, variable->initial);
-        VEC_EACH (relocation, variable->relocations) contents_forget(arena, &buffer->contents, relocation->offset, 8);
-        return buffer;
-    }
-    return NULL;
+    const PtxVariable *variable = variable_named(target, name);
+    if (!variable) return NULL;
+    VEC_EACH (buffer, target->launch->buffers)
+        if (g_strcmp0(buffer->symbol, variable->name) == 0) return buffer;
+    Buffer buffer = {.name = name, .symbol = variable->name, .size = variable->size};
+    if (variable->initial) contents_set(arena, &buffer.contents, 0, variable->size, variable->initial);
+    VEC_EACH (relocation, variable->relocations) contents_forget(arena, &buffer.contents, relocation->offset, 8);
+    VEC_PUSH(arena, target->launch->buffers, buffer);
+    return &VEC_LAST(target->launch->buffers);
 }
 
 static const char *no_such_buffer(Target *target, const char *name) {
@@ -166,6 +176,7 @@ static const char *apply_pin(Target *target, Assignment *assignment) {
     if (!buffer) buffer = buffer_of_omitted_pointer(target, assignment->place);
     if (!buffer) buffer = buffer_of_variable(target, assignment->place);
     if (!buffer) return no_such_buffer(target, assignment->place);
+    buffer->is_untouched = false;
     return assign(target->arena, &buffer->contents, assignment, buffer->size ? buffer->size : LARGEST_PLACED_BUFFER);
 }
 

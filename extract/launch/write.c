@@ -234,6 +234,9 @@ static void add_heading(const Writer *writer, xmlNode *root) {
     set_dimensions(writer, shape, "grid", launch->grid);
     set_dimensions(writer, shape, "block", launch->block);
     set_dimensions(writer, shape, "cluster", launch->cluster);
+    /* A larger cluster is explicit anyway. */
+    if (launch->explicit_cluster && launch->cluster[0] * launch->cluster[1] * launch->cluster[2] <= 1)
+        xml_set(shape, "explicit-cluster", "true");
     set_dimensions(writer, shape, "preferred-cluster", launch->preferred_cluster);
     xml_set(shape, "shared", "%u", launch->shared);
     if (launch->registers && !launch->registers_are_cap) xml_set(shape, "registers", "%u", launch->registers);
@@ -258,6 +261,7 @@ static xmlDoc *to_document(Writer *writer) {
         xmlNode *element = xml_add(root, "buffer", NULL);
         xml_set(element, "name", "%s", buffer->name);
         if (buffer->symbol) xml_set(element, "symbol", "%s", buffer->symbol);
+        if (buffer->is_untouched) xml_set(element, "untouched", "true");
         if (buffer->address) xml_set(element, "address", "0x%" PRIx64, buffer->address);
         set_size(element, buffer->size);
         add_contents(writer, element, &buffer->contents, NULL);

@@ -1,6 +1,9 @@
 /* The statements of a function. */
 #include "extract/ptx/parser.h"
 
+/* A pragma has no effect on what PTX means [PTX ISA, Descriptions of .pragma Strings]. "nounroll" and "frequency" guide
+ * the optimizer, "enable_smem_spilling" uses shared memory that no instruction can name, and under "used_bytes_mask" a
+ * load may still read all its bytes, as it is taken to. */
 void parse_pragma(Parser *parser) {
     do lex_expect(&parser->lexer, TOKEN_STRING, "a string");
     while (lex_accept(&parser->lexer, ','));
@@ -73,6 +76,7 @@ static void parse_label(Parser *parser, const Token *name) {
     if (lex_accept_word(lexer, ".branchtargets")) {
         binding->target = parse_branch_targets(parser);
     } else if (lex_accept_word(lexer, ".callprototype") || lex_accept_word(lexer, ".calltargets")) {
+        /* They describe a call through a pointer, which is not followed and so is reported where it runs. */
         binding->target = (PtxOperand){.kind = PTX_OTHER, .name = token_text(parser, name)};
         for (; !lex_accept(lexer, ';'); lex_advance(lexer))
             if (lexer->token.kind == TOKEN_END || lexer->token.kind == '}') lex_expected(lexer, "';'");

@@ -3,7 +3,8 @@
 #include "extract/ptx/parser.h"
 #include <glib.h>
 
-/* After ".target":  name (',' name)* */
+/* After ".target":  name (',' name)*
+ * The other options are of no account: texmode_* concerns samplers, and map_f64_to_f32 only devices before sm_13. */
 static void parse_target(Parser *parser) {
     Lexer *lexer = &parser->lexer;
     Token first = lexer->token;
@@ -23,7 +24,8 @@ static void parse_target(Parser *parser) {
     lex_fail(lexer, &first, "the target names no architecture such as sm_90");
 }
 
-/* ".version" number ".target" ... (".address_size" bits)? */
+/* ".version" number ".target" ... (".address_size" bits)?
+ * The version only decides which instructions ptxas accepts. */
 static void parse_header(Parser *parser) {
     Lexer *lexer = &parser->lexer;
     if (!lex_accept_word(lexer, ".version")) lex_expected(lexer, "'.version', with which PTX starts");
@@ -52,7 +54,8 @@ static void parse_dimensions(Lexer *lexer, uint32_t extents[3]) {
     for (int axis = 1; axis < 3; axis++) extents[axis] = lex_accept(lexer, ',') ? lex_count(lexer, "a number") : 1;
 }
 
-/* PTX ISA 11.4 and 11.7. */
+/* PTX ISA 11.4 and 11.7. Three are dropped: .abi_preserve and .abi_preserve_control only say which registers a callee
+ * saves, and a .noreturn function is run like any other. */
 static void parse_function_directives(Parser *parser, PtxFunction *function) {
     Lexer *lexer = &parser->lexer;
     for (;;) {
@@ -66,14 +69,17 @@ static void parse_function_directives(Parser *parser, PtxFunction *function) {
             function->maxnreg = lex_count(lexer, "a number");
         else if (lex_accept_word(lexer, ".minnctapersm") || lex_accept_word(lexer, ".maxnctapersm"))
             function->minnctapersm = lex_count(lexer, "a number");
-        else if (lex_accept_word(lexer, ".maxclusterrank") || lex_accept_word(lexer, ".abi_preserve") ||
-                 lex_accept_word(lexer, ".abi_preserve_control"))
+        else if (lex_accept_word(lexer, ".maxclusterrank"))
+            function->maxclusterrank = lex_count(lexer, "a number");
+        else if (lex_accept_word(lexer, ".explicitcluster"))
+            function->explicit_cluster = true;
+        else if (lex_accept_word(lexer, ".abi_preserve") || lex_accept_word(lexer, ".abi_preserve_control"))
             lex_count(lexer, "a number");
         else if (lex_accept_word(lexer, ".pragma"))
             parse_pragma(parser);
         else if (lex_accept_word(lexer, ".blocksareclusters"))
             function->blocks_are_clusters = true;
-        else if (!lex_accept_word(lexer, ".explicitcluster") && !lex_accept_word(lexer, ".noreturn"))
+        else if (!lex_accept_word(lexer, ".noreturn"))
             return;
     }
 }
@@ -102,6 +108,7 @@ static Token peek_function_name(Parser *parser) {
 /* After ".entry" or ".func":  results? name parameters? directive* (block | ';') */
 static void parse_function(Parser *parser, bool is_entry, bool is_extern) {
     Lexer *lexer = &parser->lexer;
+    /* Only .unified can stand here, which gives the function one address on host and device. */
     if (lex_accept_word(lexer, ".attribute")) lex_skip_group(lexer, '(', ')');
     Token name = peek_function_name(parser);
     Binding *binding = declare_function(parser, &name, is_extern);
@@ -149,6 +156,7 @@ static void parse_alias(Parser *parser) {
 static void parse_declaration(Parser *parser) {
     Lexer *lexer = &parser->lexer;
     bool is_extern = lex_accept_word(lexer, ".extern");
+    /* Linkage changes nothing: C++ requires every definition of a .weak or .common name to be the same. */
     while (lex_accept_word(lexer, ".visible") || lex_accept_word(lexer, ".weak") || lex_accept_word(lexer, ".common"))
         continue;
     if (lex_accept_word(lexer, ".entry"))

@@ -85,8 +85,9 @@ struct PtxFunction {
     VEC(PtxRegister) registers; /* those in use; the same name in two scopes is two registers */
     VEC(PtxInstruction) body;   /* a label at the very end names body.count */
     /* Directives; all 0 where absent. */
-    uint32_t reqntid[3], maxntid[3], reqnctapercluster[3], maxnreg, minnctapersm;
-    bool blocks_are_clusters; /* the launch's grid counts clusters, not CTAs */
+    uint32_t reqntid[3], maxntid[3], reqnctapercluster[3], maxnreg, minnctapersm, maxclusterrank;
+    bool explicit_cluster;    /* it must be launched with a cluster size */
+    bool blocks_are_clusters; /* the grid that the host passes counts clusters, not CTAs */
 };
 
 typedef struct {

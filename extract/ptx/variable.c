@@ -59,11 +59,13 @@ static Specifiers parse_specifiers(Parser *parser) {
         } else if (lex_accept_word(lexer, ".v2") || lex_accept_word(lexer, ".v4") || lex_accept_word(lexer, ".v8")) {
             specifiers.width = (uint8_t)(token.text[2] - '0');
         } else if (lex_accept_word(lexer, ".ptr")) {
-            /* The space and alignment are those of the pointer's target, not of the parameter. */
+            /* The space and alignment are those of the pointer's target, not of the parameter. They are a
+             * promise to the optimizer, and each access is checked against its own space and alignment. */
             specifiers.is_pointer = true;
             if (at_state_space(parser)) lex_advance(lexer);
             if (lex_accept_word(lexer, ".align")) parse_alignment(lexer);
         } else if (lex_accept_word(lexer, ".attribute")) {
+            /* .managed and .unified let the host reach the variable, and the host is outside the verdict. */
             lex_skip_group(lexer, '(', ')');
         } else {
             break;
@@ -160,6 +162,7 @@ void parse_variables(Parser *parser, PtxVariables *variables, bool is_extern) {
             declare(parser, &name, BOUND_REGISTER, &specifiers);
         } else if (specifiers.is_texture) {
             declare(parser, &name, BOUND_TEXTURE, &specifiers);
+            /* A sampler's settings only change what a fetch returns, which is never computed. */
             if (lex_accept(lexer, '=')) lex_skip_group(lexer, '{', '}');
         } else {
             parse_variable(parser, &name, &specifiers, variables);

@@ -18,7 +18,7 @@ from .recording import Launch, Recording, Scratch
 WARP_THREADS = 32
 CTA_THREADS = 1024
 # What a CTA may have. The autotuner drops the configurations that need more.
-SHARED_KIB = {70: 96, 75: 64, 80: 163, 86: 99, 87: 163, 89: 99, 120: 99, 121: 99}
+SHARED_KIB = {70: 96, 72: 96, 75: 64, 80: 163, 86: 99, 87: 163, 88: 99, 89: 99, 120: 99, 121: 99}
 LARGEST_SHARED_KIB = 227
 
 
@@ -47,6 +47,7 @@ class Launcher:
             shared=metadata.shared,
             cooperative=bool(metadata.launch_cooperative_grid),
             parameters=parameters,
+            overlaps=bool(getattr(metadata, "launch_pdl", False)),
         )
         driver = triton.runtime.driver.active
         driver.recording.add(launch, alternative=driver.tuning)

@@ -27,6 +27,7 @@ class Launch:
     shared: int
     cooperative: bool
     parameters: Sequence[Parameter]
+    overlaps: bool = False  # a programmatic dependent launch
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,9 @@ class Document:
         add(root, "device", arch=f"sm_{recording.arch}", sms=recording.sms)
         shape = add(root, "shape", grid=",".join(map(str, launch.grid)), block=launch.block, shared=launch.shared)
         shape.attrib |= {"cluster": str(launch.cluster), "cooperative": str(launch.cooperative).lower()}
+        if launch.overlaps:
+            note = "This launch may overlap another (programmatic dependent launch); "
+            add(root, "note", note + "order between launches is outside the verdict.")
         for index, parameter in enumerate(launch.parameters):
             self._add_argument(index, parameter)
         if self.recorded:

@@ -14,13 +14,14 @@ EMBED(kernels_ptx, "tests/data/capture/kernels.ptx");
 
 enum { PTX = 1, MACHINE_CODE = 2, LZ4 = 0x2000, ZSTD = 0x8000, ARCH_SPECIFIC = 0x100000 };
 enum { ROOM = 4096, TO_DEVICE = 1, TO_HOST = 2, SM_COUNT = 16 };
+enum { COOPERATIVE = 2, CLUSTER = 4, PROGRAMMATIC = 6, MOST_DYNAMIC_SHARED = 8, LARGE_CLUSTER = 14 };
 
 typedef struct {
     uint64_t words[ROOM];
     size_t size;
 } Fatbin;
 
-static const char fill, fill_more, gemm, lookup, other_fill;
+static const char fill, fill_more, gemm, lookup, other_fill, in_clusters, needs_cluster;
 static int limits[2];
 static const dim3 one = {1, 1, 1}, warp = {32, 1, 1};
 
@@ -61,6 +62,8 @@ static void register_modules(const char *scene) {
     __cudaRegisterFunction(module, &fill_more, "fill_more");
     __cudaRegisterFunction(module, &gemm, "gemm");
     __cudaRegisterFunction(module, &lookup, "lookup");
+    __cudaRegisterFunction(module, &in_clusters, "in_clusters");
+    __cudaRegisterFunction(module, &needs_cluster, "needs_cluster");
     __cudaRegisterVar(module, limits, "limits");
     __cudaRegisterFunction(register_fatbin(&second), &other_fill, "fill");
 }
@@ -90,11 +93,41 @@ static void launch_gemm(void *matrix, void *pointers, uint32_t box_width, int wo
                (uint32_t[]){1, 1}, 0, 3, 0, 0))
         return;
     int sms, ctas;
+    cudaFuncSetAttribute(&gemm, MOST_DYNAMIC_SHARED, 100000);
     cudaDeviceGetAttribute(&sms, SM_COUNT, 0);
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&ctas, &gemm, 128, 100000);
     cudaLaunchAttribute attributes[] = {{4, 0, {2, 1, 1}}, {11, 0, {4, 1, 1}}, {2, 0, {1}}};
     cudaLaunchConfig config = {{(unsigned)(sms * ctas), 1, 1}, {128, 1, 1}, 100000, NULL, attributes, 3};
     cudaLaunchKernelExC(&config, &gemm, (void *[]){&params});
+}
+
+/* Prints what the runtime returns. An attribute of 0 is ignored. */
+static void try_launch(const void *kernel, unsigned ctas, unsigned threads, size_t shared, int attribute,
+                       unsigned value) {
+    static char zeros[192];
+    cudaLaunchConfig config = {
+        {ctas, 1, 1}, {threads, 1, 1}, shared, NULL, &(cudaLaunchAttribute){attribute, 0, {value, 1, 1}}, 1};
+    printf("%d ", cudaLaunchKernelExC(&config, kernel, (void *[]){zeros, zeros, zeros}));
+}
+
+static void try_refused_launches(void) {
+    try_launch(&fill, 1, 32, 49153, 0, 0);
+    try_launch(&fill, 16, 32, 0, CLUSTER, 16);
+    try_launch(&fill, 1, 1025, 0, 0, 0);
+    try_launch(&gemm, 1, 257, 0, 0, 0);
+    try_launch(&fill, 3, 32, 0, CLUSTER, 2);
+    try_launch(&needs_cluster, 1, 32, 0, 0, 0);
+    try_launch(&needs_cluster, 8, 32, 0, CLUSTER, 8);
+    try_launch(&fill, 100000, 32, 0, COOPERATIVE, 1);
+    try_launch(&in_clusters, 1, 64, 0, 0, 0);
+    printf("%d ", cudaFuncSetAttribute(&fill, MOST_DYNAMIC_SHARED, 300000));
+}
+
+static void opt_in_and_launch(void) {
+    cudaFuncSetAttribute(&fill, MOST_DYNAMIC_SHARED, 49153);
+    cudaFuncSetAttribute(&fill, LARGE_CLUSTER, 1);
+    try_launch(&fill, 16, 32, 49153, CLUSTER, 16);
+    try_launch(&needs_cluster, 1, 32, 0, CLUSTER, 1);
 }
 
 int main(int argc, char **argv) {
@@ -123,6 +156,11 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 2; i++) cudaLaunchKernel(&lookup, one, warp, (void *[]){(int[4]){[3] = i}}, 0, NULL);
     SCENE("endless") for (int i = 0;; i++) launch_fill(&fill, NULL, i);
     SCENE("graph") launch_fill(&fill, data, 1), cudaGraphLaunch(NULL, NULL), launch_fill(&fill, data, 2);
+    SCENE("refused") try_refused_launches();
+    SCENE("opted-in") try_refused_launches(), opt_in_and_launch();
+    SCENE("registers") try_launch(&fill, 1, 1024, 0, 0, 0), try_launch(&fill, 1, 512, 0, 0, 0);
+    SCENE("in-clusters") try_launch(&in_clusters, 3, 1, 0, 0, 0);
+    SCENE("overlap") try_launch(&fill, 1, 32, 0, PROGRAMMATIC, 0), try_launch(&fill, 1, 32, 0, PROGRAMMATIC, 1);
     SCENE("hang") pause();
     SCENE("earlier") {
         launch_fill(&fill, (void *)pointers, 0);

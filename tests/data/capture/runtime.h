@@ -37,6 +37,7 @@ int cudaMemset(void *to, int value, size_t size);
 int cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, int kind);
 int cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, void *stream);
 int cudaLaunchKernelExC(const cudaLaunchConfig *config, const void *function, void **arguments);
+int cudaFuncSetAttribute(const void *function, int attribute, int value);
 int cudaDeviceGetAttribute(int *value, int attribute, int device);
 int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const void *function, int threads, size_t shared);
 int cudaGetDriverEntryPoint(const char *name, EncodeTiled **function, unsigned long long flags, int *status);
