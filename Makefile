@@ -18,7 +18,7 @@ LIBRARY := $(BUILD)/libwarpspin-stages.a
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: all setup demo test run-tests test-integration test-triton lint tidy format corpus clean
+.PHONY: all setup demo test run-tests test-integration test-cases test-triton lint tidy format corpus clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -77,6 +77,10 @@ test-integration:
 	@$(MAKE) --no-print-directory -s all
 	tools=$$(scripts/conda-env pytest python=3.12 pytest pyyaml) && \
 	BUILD='$(BUILD)' scripts/with-nvcc "$$tools/bin/pytest" -q -k '$(ONLY)' tests/integration
+
+test-cases: all
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/trust
 
 test-triton: all
 	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \

@@ -8,7 +8,11 @@ typedef struct SourceLine {
     int line;
     const char *function;            /* mangled; NULL where the PTX does not name it */
     const struct SourceLine *caller; /* where this was inlined; NULL in the kernel's own body */
+    int loc_line;                    /* what the PTX says, if `line` is instead the start of that statement; or 0 */
 } SourceLine;
+
+/* The line by which two sites are compared. */
+static inline int compiled_line(const SourceLine *frame) { return frame->loc_line ? frame->loc_line : frame->line; }
 
 typedef struct {
     int ptx_line;

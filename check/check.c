@@ -1,5 +1,7 @@
 #include "check/run.h"
 
+#include "reports/statements.h"
+#include "reports/wording.h"
 #include <glib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -50,14 +52,17 @@ static void check_skeleton(Round *round) {
     Check *check = round->check;
     const Skeleton *skeleton = round->extraction.skeleton;
     enter_stage(STAGE_SURVEY);
-    coverage_add(check->arena, &check->tally, skeleton, &check->report->coverage);
+    coverage_add(check->arena, &check->tally, &round->extraction, &check->report->coverage);
     round->survey = survey_grid(round->arena, skeleton, &check->options->stances);
     if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(round->arena, &round->survey);
     size_t done = 0;
     while (done < round->survey.parts.count && goes_on(check)) {
         round->has_new_aparts = false;
+        size_t aparts = skeleton->apart.count;
         check_part(round, &round->survey.parts.at[done]);
-        done += !round->has_new_aparts;
+        bool is_stuck = round->has_new_aparts && skeleton->apart.count == aparts && !check->must_restart;
+        if (is_stuck) add_obstacle(check, "two accesses that cannot collide keep being found in a race", (Site){0});
+        done += !round->has_new_aparts || is_stuck;
     }
     if (done < round->survey.parts.count && !check->must_restart)
         add_obstacle(
@@ -120,7 +125,7 @@ static void check_all_scenarios(Check *check, const Subject *subject) {
     if (check->options->exhaustive && check->errors) done = check_scenarios(check, done);
     if (done == check->scenarios.count) return;
     add_obstacle(check,
-                 arena_printf(check->arena, "%zu scenarios were checked and at least %zu were not; %s", done,
+                 arena_printf(check->arena, "%s checked and at least %zu not; %s", counted(check->arena, done, "scenario"),
                               check->scenarios.count - done, advice_on_scenarios(check, done)),
                  (Site){0});
 }
@@ -142,6 +147,8 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
         check_all_scenarios(&check, subject);
     } while (check.must_restart && !diag->failed);
     extractor_free(extractor);
+    VEC_EACH (candidate, check.candidates)
+        if (!candidate->is_witnessed) add_obstacle(&check, candidate->obstacle.message, candidate->obstacle.site);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         if (report->relied_on[assumption] && options->stances.of[assumption] == STANCE_REPORT)
             add_obstacle(
@@ -154,6 +161,7 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
                  "-lineinfo instead");
     publish_drafts(arena, &check.drafts, report);
     coverage_finish(arena, &check.tally, report);
+    find_statements(arena, report);
     enter_stage(STAGE_NONE);
     return !diag->failed;
 }

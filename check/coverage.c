@@ -24,6 +24,17 @@ static Ring *ring_of(Count *count, const Op *wait) {
     return &count->coverage->rings.at[*slot - 1];
 }
 
+/* A producer passes a new stage at once. Its next wait there may be for a second use, or only to drain the ring. */
+static bool is_followed_by_use(const Warp *warp, const Op *wait) {
+    for (const Op *op = wait + 1; op < warp->ops.at + warp->ops.count; op++) {
+        if (!(op->lanes & wait->lanes)) continue;
+        if (op->kind == OP_WAIT && op->site == wait->site) return false;
+        if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL || (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL)) return true;
+        if (op->kind == OP_BAR_ARRIVE && !op->count) return false;
+    }
+    return false;
+}
+
 /* A tile ends in stores, so a warp has taken as many as its least frequent store has run. */
 static unsigned count_warp(Count *count, const Warp *warp) {
     Map parities = {0}, stages = {0}, totals = {0}, stores = {0};
@@ -36,11 +47,18 @@ static unsigned count_warp(Count *count, const Warp *warp) {
         if (op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->mode != MODE_READ &&
             !(op->flags & IS_ONE_ACTION) && !(*map_slot(count->scratch, &stores, KEY(op->site)))++)
             VEC_PUSH(count->scratch, store_sites, op->site);
+        if (op->kind == OP_BAR_ARRIVE) {
+            uint32_t rounds = ++*map_slot(count->scratch, &totals, KEY(*place, 2));
+            uint32_t *most = map_slot(count->arena, &count->tally->rounds, KEY(*place));
+            *most = MAX(*most, rounds);
+        }
         if (op->kind != OP_WAIT) continue;
         Ring *ring = ring_of(count, op);
         uint32_t *seen = map_slot(count->scratch, &parities, KEY(op->address));
         count->tally->starts_empty.at[ring - count->coverage->rings.at] |= !*seen && op->count;
-        ring->wrapped |= (*seen |= 1U << op->count) == 3;
+        bool only_drains = *seen == 1U << 1 && !op->count && !is_followed_by_use(warp, op);
+        if (!only_drains) *seen |= 1U << op->count;
+        ring->wrapped |= *seen == 3;
         bool is_new = !(*map_slot(count->scratch, &stages, KEY(*place, op->address)))++;
         uint32_t stage_count = *map_slot(count->scratch, &totals, KEY(*place, 0)) += is_new,
                  waits = ++*map_slot(count->scratch, &totals, KEY(*place, 1));
@@ -55,7 +73,12 @@ static unsigned count_warp(Count *count, const Warp *warp) {
     return tiles;
 }
 
-void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Coverage *coverage) {
+void coverage_add(Arena *arena, CoverageTally *tally, const Extraction *extraction, Coverage *coverage) {
+    const Skeleton *skeleton = extraction->skeleton;
+    tally->looped_barriers.count = 0;
+    VEC_EACH (site, extraction->looped_barriers) VEC_PUSH(arena, tally->looped_barriers, skeleton->sites.at[*site]);
+    if (extraction->index_readers.count && skeleton->ctas.count == 1)
+        tally->lone_index_reader = skeleton->sites.at[extraction->index_readers.at[0]];
     Count count = {arena, arena_new(), tally, skeleton, coverage, NULL};
     count.places = NEW_ARRAY(count.scratch, uint64_t, skeleton->sites.count);
     for (size_t index = tally->sync_sites.count; index < skeleton->sync_sites.count; index++)
@@ -67,6 +90,27 @@ void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, 
             coverage->most_tiles = MAX(coverage->most_tiles, tiles);
         }
     arena_free(count.scratch);
+}
+
+static void warn_of_size(Arena *arena, Report *report, const char *message, Site site, const char *what) {
+    Finding finding = {.kind = KIND_LAUNCH_TOO_SMALL, .severity = SEVERITY_WARNING, .message = message};
+    VEC_PUSH(arena, finding.sites, (FindingSite){site, "a warp", what});
+    VEC_PUSH(arena, report->findings, finding);
+}
+
+static void warn_of_single_runs(Arena *arena, const CoverageTally *tally, Report *report) {
+    VEC_EACH (site, tally->looped_barriers) {
+        if (map_get(&tally->rounds, KEY(place_hash(site))) != 1) continue;
+        warn_of_size(arena, report,
+                     "a loop with a barrier runs only once, so the order between its rounds goes unchecked; enlarge it",
+                     *site, "passes this barrier once");
+        break;
+    }
+    if (tally->lone_index_reader.ptx_line)
+        warn_of_size(arena, report,
+                     "the kernel reads its CTA's index, but the grid has one CTA, so races between CTAs go unchecked; "
+                     "enlarge --grid",
+                     tally->lone_index_reader, "reads %ctaid");
 }
 
 void coverage_finish(Arena *arena, const CoverageTally *tally, Report *report) {
@@ -93,5 +137,7 @@ void coverage_finish(Arena *arena, const CoverageTally *tally, Report *report) {
     coverage->rings.count = kept;
     finding.message = "a ring never wraps, so the reuse of its stages goes unchecked; enlarge the loop around this "
                       "wait, or give each CTA more tiles with a smaller --sms";
-    if (finding.sites.count && report_verdict(report) != VERDICT_VIOLATION) VEC_PUSH(arena, report->findings, finding);
+    if (report_verdict(report) == VERDICT_VIOLATION) return;
+    if (finding.sites.count) VEC_PUSH(arena, report->findings, finding);
+    warn_of_single_runs(arena, tally, report);
 }

@@ -91,8 +91,10 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
     default:
         if (second->flags & IS_NONCOHERENT)
             return "the read-only cache, which is not coherent, reads bytes that this launch may have written";
-        if (demand->knowledge == KNOWS_SCOPED)
-            return "a write is published to another CTA by an arrival or a wait of CTA scope";
+        if (demand->knowledge & (KNOWS_SCOPED | KNOWS_SENT))
+            return first->mode == MODE_READ
+                       ? "bytes are released to another CTA at CTA scope while a load of them is still unused"
+                       : "a write is published to another CTA by an arrival or a wait of CTA scope";
         return arena_printf(arena, "nothing orders %s %s of %s and %s %s of the same bytes%s",
                             first->unit == UNIT_THREAD ? "one" : "an asynchronous", earlier, memories[first->space],
                             second->unit == UNIT_THREAD ? "another" : "an asynchronous", later,

@@ -95,10 +95,18 @@ void add_draft(Arena *arena, Drafts *drafts, const Draft *draft) {
         merge_site(arena, best, other.finding.sites.at[index], other.whos[index], false);
 }
 
+/* A read that races may come before the write that was meant for it. */
+static bool follows_from_race(const Drafts *drafts, const Draft *draft) {
+    VEC_EACH (other, *drafts)
+        if (other->finding.kind == KIND_SHARED_RACE && other->finding.severity == SEVERITY_ERROR)
+            return draft->finding.kind == KIND_UNINITIALIZED_READ && draft->finding.severity == SEVERITY_WARNING;
+    return false;
+}
+
 void publish_drafts(Arena *arena, const Drafts *drafts, Report *report) {
     for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_WARNING; severity++)
         VEC_EACH (draft, *drafts) {
-            if (draft->finding.severity != severity) continue;
+            if (draft->finding.severity != severity || follows_from_race(drafts, draft)) continue;
             VEC_EACH (site, draft->finding.sites)
                 site->who = who_text(arena, draft->whos[site - draft->finding.sites.at]);
             VEC_PUSH(arena, report->findings, draft->finding);

@@ -20,9 +20,37 @@ static void note_assumptions(Check *check, uint64_t relied_on) {
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
 }
 
-static void keep(Part *part, const Scene *scene, Draft draft) {
+static Candidate *candidate_for(Check *check, const Finding *finding) {
+    uint64_t identity = finding->kind;
+    VEC_EACH (site, finding->sites) identity += place_hash(&site->site);
+    VEC_EACH (candidate, check->candidates)
+        if (candidate->identity == identity) return candidate;
+    const char *message = arena_printf(
+        check->arena,
+        "there is a %s here if float arithmetic, an mma or memory that is not followed can give certain values, and no "
+        "input was found that does; pin the data to decide",
+        kind_name(finding->kind));
+    VEC_PUSH(check->arena, check->candidates, (Candidate){identity, known(0), {message, *finding_site(finding)}, false});
+    return &VEC_LAST(check->candidates);
+}
+
+/* Gives an error its input. One that shows whichever way an arbitrary value goes has a witness once all ways are in. */
+static bool find_witness(Part *part, Finding *finding, Value condition) {
     Check *check = part->check;
     const Extraction *extraction = &part->round->extraction;
+    Value inputs = extractor_inputs_of(check->extractor, extraction, condition, known(0));
+    if (!extractor_needs_witness(check->extractor, inputs))
+        return extractor_witness(check->extractor, check->arena, inputs, &finding->inputs);
+    Candidate *candidate = candidate_for(check, finding);
+    part->is_settled = false;
+    if (candidate->is_witnessed) return false;
+    candidate->inputs = extractor_inputs_of(check->extractor, extraction, condition, candidate->inputs);
+    return candidate->is_witnessed = extractor_witness(check->extractor, check->arena, candidate->inputs, &finding->inputs);
+}
+
+/* `condition` is what the inputs must meet besides leading to this scenario. */
+static void keep_if(Part *part, const Scene *scene, Draft draft, Value condition) {
+    Check *check = part->check;
     bool is_error = draft.finding.severity == SEVERITY_ERROR;
     draft.is_late = check->is_past_errors || scene->plan->survey->lines;
     if (is_error && check->extractor) {
@@ -31,13 +59,18 @@ static void keep(Part *part, const Scene *scene, Draft draft) {
             part->unconfirmed = (Obstacle){mismatch, *finding_site(&draft.finding)};
             return;
         }
-        if (!draft.finding.inputs.count)
-            extractor_witness(check->extractor, check->arena, extraction, &draft.finding.inputs);
+        if (!find_witness(part, &draft.finding, condition)) return;
+    } else if (check->extractor && condition.term) {
+        extractor_witness(check->extractor, check->arena,
+                          extractor_inputs_of(check->extractor, &part->round->extraction, condition, known(0)),
+                          &draft.finding.inputs);
     }
     check->errors += is_error;
     part->has_errors |= is_error;
     add_draft(check->arena, &check->drafts, &draft);
 }
+
+static void keep(Part *part, const Scene *scene, Draft draft) { keep_if(part, scene, draft, known(1)); }
 
 /* True if the assumption is taken on trust, so that nothing is to be said beyond listing it. */
 static bool is_assumed(Part *part, const Plan *plan, Assumption assumption) {
@@ -57,8 +90,16 @@ static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
     return false;
 }
 
+/* The part is searched again, with no conflict between these two. */
+static void set_apart(Round *round, const Collision *collision) {
+    Skeleton *skeleton = round->extraction.skeleton;
+    round->has_new_aparts = true;
+    if (!are_apart(skeleton, collision))
+        VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+}
+
 /* Keeps the collisions that some input brings about. If there is none, the part must be searched again without them. */
-static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Strings *inputs) {
+static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Value *condition) {
     Check *check = part->check;
     Round *round = part->round;
     Skeleton *skeleton = round->extraction.skeleton;
@@ -71,6 +112,7 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
         return false;
     }
     VEC_EACH (collision, *collisions) {
+        const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
         bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
                        collision->rival->kind == OP_ACCESS;
         Possibility answer = !is_data            ? POSSIBLE
@@ -78,17 +120,13 @@ static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Stri
                              : are_apart(skeleton, collision)
                                  ? IMPOSSIBLE
                                  : extractor_collide(check->extractor, check->arena, &round->extraction,
-                                                     collision->watched, collision->rival, has_program_order(scene), inputs);
+                                                     collision->watched, collision->rival, has_program_order(scene), condition, &obstacle);
         if (answer == IMPOSSIBLE) {
-            round->has_new_aparts = true;
-            VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+            set_apart(round, collision);
             continue;
         }
         if (answer == UNDECIDED)
-            add_obstacle(check,
-                         inputs->count ? inputs->at[0]
-                                       : "whether two accesses collide depends on data, which only the PTX can tell",
-                         site_of(skeleton, collision->rival));
+            add_obstacle(check, obstacle, site_of(skeleton, collision->rival));
         *collisions = (Collisions){collision, 1, 1};
         return answer == POSSIBLE;
     }
@@ -103,12 +141,8 @@ static bool are_writes(const Collision *collision) {
 
 /* Unordered stores of one value are a habit, and atomics that commute are right. */
 static void excuse_writes(Part *part, const Scene *scene, const Demand *demand, Collision *collision) {
-    Round *round = part->round;
-    Skeleton *skeleton = round->extraction.skeleton;
-    if (are_apart(skeleton, collision)) return;
-    round->has_new_aparts = true;
+    set_apart(part->round, collision);
     part->is_settled = false;
-    VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
     bool are_atomics = collision->watched->mode == MODE_UPDATE && collision->rival->mode == MODE_UPDATE;
     if (are_atomics || is_assumed(part, scene->plan, ASSUME_DUPLICATE_WRITES)) return;
     Demand habit = {demand->knowledge, demand->kind, ASSUME_DUPLICATE_WRITES};
@@ -145,7 +179,7 @@ static void take_race(Part *part, const Scene *scene) {
     const Plan *plan = scene->plan;
     const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
     Collisions collisions = {0};
-    Strings inputs = {0};
+    Value condition = known(1);
     for (const Demand *demand = rule->demands; demand->knowledge; demand++) {
         bool is_error = plan_stance(plan, demand->assumption) == STANCE_REPORT;
         if (scene->trouble->known & demand->knowledge || is_error != (scene->trouble->kind == TROUBLE_RACE) ||
@@ -153,13 +187,12 @@ static void take_race(Part *part, const Scene *scene) {
             continue;
         if (!collisions.count) {
             collisions = find_collisions(scene, plan->arena);
-            if (!confirm(part, scene, &collisions, &inputs) || !drop_agreeing_writes(part, scene, demand, &collisions))
+            if (!confirm(part, scene, &collisions, &condition) || !drop_agreeing_writes(part, scene, demand, &collisions))
                 return;
         }
         Draft draft = explain_race(&(Scene){scene->arena, plan, scene->trouble, true}, demand, &collisions);
         if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
-        draft.finding.inputs = inputs;
-        keep(part, scene, draft);
+        keep_if(part, scene, draft, condition);
         if (is_error) return;
     }
 }

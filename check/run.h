@@ -12,6 +12,14 @@ typedef struct {
     const Skeleton *skeleton;
 } Scenario;
 
+/* An error that rests on values which are not followed, and for which no real input has been found yet. */
+typedef struct {
+    uint64_t identity;
+    Value inputs; /* under which it shows, over all scenarios so far */
+    Obstacle obstacle;
+    bool is_witnessed; /* since then */
+} Candidate;
+
 typedef struct {
     Arena *arena;
     Diag *diag;
@@ -23,6 +31,7 @@ typedef struct {
     CoverageTally tally;
     VEC(Scenario) scenarios;
     VEC(Scenario) postponed; /* other schedules of parts that have an error */
+    VEC(Candidate) candidates;
     Map searched; /* from a model's hash to 1 + its index in `outcomes` */
     VEC(Outcome) outcomes;
     Map settled;  /* the fingerprints of parts that no order or data changes */

@@ -171,7 +171,7 @@ Site site_of(const Skeleton *skeleton, const Op *op) {
 uint64_t place_hash(const Site *site) {
     uint64_t hash = site->source ? 0 : (uint64_t)site->ptx_line;
     for (const SourceLine *line = site->source; line; line = line->caller)
-        hash = XXH3_64bits_withSeed(line->file, strlen(line->file), hash + (uint64_t)line->line);
+        hash = XXH3_64bits_withSeed(line->file, strlen(line->file), hash + (uint64_t)compiled_line(line));
     return hash;
 }
 

@@ -31,7 +31,7 @@ static void add_parameter(Extractor *extractor, size_t index, const Placement *p
                  placement->size,
                  true,
                  !argument->given,
-                 argument->contents};
+                 .contents = argument->contents};
     const PtxVariable *variable = placement->variable;
     if (!argument->given && variable->size == 8 && !variable->is_array &&
         (variable->is_pointer || program_is_pointer(extractor->program, placement->address))) {
@@ -51,8 +51,11 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
                  placement->size,
                  placement->size != 0,
                  false,
-                 {.extents = {0}}};
-    if (variable->initial || (variable->space == PTX_GLOBAL && !variable->is_extern))
+                 .is_variable = true};
+    /* A variable that the kernel only reads is there for the host to set. PTX leaves out an initializer of zeros. */
+    bool starts_at_zero = variable->space == PTX_GLOBAL && !variable->is_extern && !variable->initial &&
+                          program_may_write(extractor->program, placement);
+    if (variable->initial || starts_at_zero)
         VEC_PUSH(arena, area.contents.extents, (Extent){0, variable->size, variable->initial});
     VEC_EACH (relocation, variable->relocations) {
         uint64_t address = relocation->target
@@ -76,6 +79,7 @@ static void add_premises(Extractor *extractor, const Area *area) {
         uint64_t span = (uint64_t)bounds->high - (uint64_t)bounds->low;
         Value distance = truncated(terms, apply_to(terms, T_SUB, leaf, (uint64_t)bounds->low), 8 * bounds->size);
         VEC_PUSH(extractor->arena, extractor->premises, negation(terms, apply(terms, T_ULT, known(span), distance)));
+        *map_slot(extractor->arena, &extractor->ranged, KEY(leaf.term)) = 1;
         if (bounds->low >= 0) term_bound(terms, leaf, (uint64_t)bounds->low, (uint64_t)bounds->high);
     }
 }
@@ -83,6 +87,8 @@ static void add_premises(Extractor *extractor, const Area *area) {
 static int by_address(const void *a, const void *b) {
     return COMPARE(((const Area *)a)->address, ((const Area *)b)->address);
 }
+
+static unsigned registers_at_launch(const Extractor *extractor);
 
 Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
                          const Launch *launch, ExtractLimits limits) {
@@ -101,6 +107,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
                              .launch = launch,
                              .limits = limits,
                              .registers = launch->registers_are_cap ? 0 : launch->registers};
+    if (program->has[I_SETMAXNREG]) extractor->launch_registers = registers_at_launch(extractor);
     terms_init(&extractor->terms, arena);
     extractor->solver = solver_new(&extractor->terms, limits.deadline);
     for (size_t index = 0; index < program->placements.count; index++) {
@@ -113,10 +120,10 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     VEC_EACH (buffer, launch->buffers)
         if (!buffer->symbol)
             VEC_PUSH(arena, extractor->areas,
-                     (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, false, buffer->contents});
+                     (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, .contents = buffer->contents});
     VEC_PUSH(arena, extractor->areas,
-             (Area){"the grid barrier", GRID_WORKSPACE, GRID_WORKSPACE_SIZE, true, false,
-                    holding(arena, NULL, GRID_WORKSPACE_SIZE)});
+             (Area){"the grid barrier", GRID_WORKSPACE, GRID_WORKSPACE_SIZE, true,
+                    .contents = holding(arena, NULL, GRID_WORKSPACE_SIZE)});
     VEC_SORT(extractor->areas, by_address);
     VEC_EACH (area, extractor->areas) add_premises(extractor, area);
     /* The first cluster runs alone, to settle the slice from which the others are chosen. */
@@ -131,6 +138,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
 
 void extractor_take_stances(Extractor *extractor, const Stances *stances) {
     extractor->in_lock_step = is_lock_step(stances, extractor->launch->arch);
+    extractor->lanes_scatter = stances->of[ASSUME_LANES_REJOIN] == STANCE_REPORT;
     extractor->lanes_diverge = !extractor->in_lock_step && stances->of[ASSUME_CONVERGED_LANES] == STANCE_REPORT;
 }
 
@@ -153,6 +161,19 @@ static unsigned register_bound(unsigned threads) {
 static unsigned bound_by_directives(const PtxFunction *kernel) {
     unsigned threads = MAX(volume(kernel->reqntid), volume(kernel->maxntid));
     return threads ? register_bound((unsigned)MIN((uint64_t)threads * MAX(kernel->minnctapersm, 1), SM_REGISTERS)) : 0;
+}
+
+/* ptxas gives a kernel as many registers as its limit allows, but no more than some setmaxnreg asks for. */
+static unsigned registers_at_launch(const Extractor *extractor) {
+    const Program *program = extractor->program;
+    unsigned limit = extractor->launch->registers ?: program->kernel->maxnreg ?: bound_by_directives(program->kernel);
+    uint64_t most_asked = 0;
+    VEC_EACH (insn, program->insns)
+        if (insn->form->opcode == I_SETMAXNREG && has(insn->form, W_inc))
+            most_asked = MAX(most_asked, item(insn, 0, 0)->value);
+    bool is_stated = extractor->launch->registers && !extractor->launch->registers_are_cap;
+    if (!is_stated && most_asked && most_asked < limit) limit = (unsigned)most_asked;
+    return (limit + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT;
 }
 
 static CtaNeeds needs_of(const Extractor *extractor, unsigned registers) {
@@ -225,6 +246,31 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
     return skeleton;
 }
 
+/* What the code that the slice leaves out is taken to do. */
+static uint64_t assumptions_of_slice(const Program *program) {
+    uint64_t assumptions = (uint64_t)program->has[I_GRID_DEPENDENCY] << ASSUME_LAUNCH_RUNS_ALONE;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *insn = &program->insns.at[pc];
+        if (insn->form->opcode == I_FOREIGN_RESULT && !form_says(insn->form, "sync"))
+            assumptions |= UINT64_C(1) << ASSUME_TEXTURES_UNWRITTEN;
+        if (insn->form->opcode == I_BRA && insn->guard.kind && !insn->sliced && !block_at(program, pc)->doomed &&
+            can_leave_loop(program, pc))
+            assumptions |= UINT64_C(1) << ASSUME_LOOPS_END;
+    }
+    return assumptions;
+}
+
+/* Where a larger launch would do more than repeat this one. */
+static void find_untried(const Program *program, Arena *arena, Extraction *extraction) {
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *insn = &program->insns.at[pc];
+        if (!insn->sliced) continue;
+        if (insn->form->effect == EFFECT_BARRIER && block_at(program, pc)->loop != NO_PC)
+            VEC_PUSH(arena, extraction->looped_barriers, pc);
+        if (names_special(insn, S_CTAID)) VEC_PUSH(arena, extraction->index_readers, pc);
+    }
+}
+
 /* Lists the sites that would leave an op if they ran, and drops the ops of the polls that were taken back. */
 static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
     for (uint32_t pc = 0; pc < program->insns.count; pc++) {
@@ -279,8 +325,6 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
     *extraction = (Extraction){.skeleton = empty_skeleton(extractor, arena), .doubts = doubts};
     VEC_EACH (premise, extractor->premises) VEC_PUSH(arena, extraction->conditions, *premise);
     VEC_EACH (condition, choices->conditions) VEC_PUSH(arena, extraction->conditions, *condition);
-    const PtxFunction *kernel = extractor->program->kernel;
-    unsigned registers = extractor->launch->registers ?: kernel->maxnreg ?: bound_by_directives(kernel);
     return (Machine){.extractor = extractor,
                      .program = extractor->program,
                      .launch = extractor->launch,
@@ -293,8 +337,7 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
                      .choices = choices,
                      .turns = turns,
                      .has_aged_turns = has_aged_turns,
-                     .cluster_count = (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size,
-                     .launch_registers = (registers + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT};
+                     .cluster_count = (uint32_t)extraction->skeleton->ctas.count / extraction->skeleton->cluster_size};
 }
 
 /* True if the run must be repeated, with clusters that it left out. */
@@ -318,6 +361,8 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
         if (extraction->cut_short || (extraction->is_void && !machine.must_repeat) ||
             (!machine.must_repeat && !settle_clusters(&machine) && !settle_residency(&machine))) {
             tidy(extractor->program, run, extraction->skeleton);
+            extraction->skeleton->relied_on |= assumptions_of_slice(extractor->program);
+            find_untried(extractor->program, run, extraction);
             return true;
         }
         arena_free(run);

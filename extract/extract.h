@@ -38,6 +38,7 @@ typedef struct {
     bool strayed;              /* the kernel could not take the turns given */
     bool is_void;              /* a late write would change what was read before: there is no such scenario */
     VEC(Stand) stands;
+    Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
     const struct Doubts *doubts;
 } Extraction;
 
@@ -67,12 +68,16 @@ bool extractor_compare_values(Extractor *extractor, uint32_t site);
 /* Whether two writes leave the same bytes in either order, for every input of this scenario. */
 bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second);
 
-/* Whether some input of this scenario makes two accesses touch the same byte. If so, appends that input's values to
- * `inputs`. UNDECIDED, with the reason in `inputs`, if an address could be anything. With `has_program_order`, one lane
- * does not collide with itself. */
+/* Whether some input of this scenario makes two accesses touch the same byte, and if so under which `condition`.
+ * UNDECIDED, with an `obstacle`, if an address could be anything. With `has_program_order`, no lane collides with itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
-                              const Op *second, bool has_program_order, Strings *inputs);
-/* Appends the values of an input that leads to this scenario. */
-void extractor_witness(Extractor *extractor, Arena *arena, const Extraction *extraction, Strings *inputs);
+                              const Op *second, bool has_program_order, Value *condition, const char **obstacle);
+
+/* The inputs that lead to this scenario and meet `condition`, or else are among the `others`. */
+Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others);
+/* Whether they rest on values that the solver knows less of than the hardware does. */
+bool extractor_needs_witness(const Extractor *extractor, Value inputs);
+/* Appends the values of one of these inputs. False if none is found that does with real values. */
+bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values);
 
 #endif

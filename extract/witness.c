@@ -1,144 +1,167 @@
-/* The inputs behind a finding: whether any makes it happen, and one that does. */
+/* The input behind a finding. The solver takes float arithmetic for any function, and an mma's result for anything, so
+ * where those matter its answer is only a candidate: an input must be found that does with the real values. */
 #include "extract/run/machine.h"
+#include "extract/terms/guess.h"
 
-enum { MOST_INPUTS_SHOWN = 8 };
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
 
-static void describe_inputs(Extractor *extractor, Arena *arena, const Values *conditions, Value more, Strings *inputs) {
-    Indexes leaves = {0};
-    term_leaves(&extractor->terms, arena, more, &leaves);
-    for (size_t index = extractor->premises.count; index < conditions->count; index++)
-        term_leaves(&extractor->terms, arena, conditions->at[index], &leaves);
+enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
+
+static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
+    int64_t offset = (int64_t)(leaf->key - area->address);
+    const char *text = arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "",
+                                    area->name, offset, leaf->size, value);
+    if (!area->is_variable) return text;
+    return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text, area->name,
+                        offset, 8U * leaf->size);
+}
+
+static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, const Indexes *leaves, Strings *values) {
     bool has_computed = false;
-    VEC_EACH (id, leaves) {
+    VEC_EACH (id, *leaves) {
+        uint64_t value = guess_value(guess, (Value){0, *id});
         const Term *leaf = &extractor->terms.all.at[*id];
-        uint64_t value = solver_witness(extractor->solver, (Value){0, *id});
         const Area *area = leaf->op == T_INPUT ? area_at(extractor, leaf->key) : NULL;
-        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
-        has_computed |= !area && !is_cancel;
-        if (inputs->count >= MOST_INPUTS_SHOWN) continue;
-        if (area)
-            VEC_PUSH(arena, *inputs,
-                     arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "",
-                                  area->name, (int64_t)(leaf->key - area->address), leaf->size, value));
-        else if (is_cancel)
-            VEC_PUSH(arena, *inputs,
+        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60, is_apart = leaf->key == APART_KEY;
+        has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
+        if (values->count >= MOST_INPUTS_SHOWN) continue;
+        if (area) VEC_PUSH(arena, *values, describe_input(area, arena, leaf, value));
+        if (is_apart && value) VEC_PUSH(arena, *values, "lanes that have diverged are still apart at activemask");
+        if (is_cancel)
+            VEC_PUSH(arena, *values,
                      arena_printf(arena, "try_cancel number %u of CTA %u %s", (uint32_t)leaf->key + 1,
                                   (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value ? "fails" : "wins"));
     }
-    if (has_computed) VEC_PUSH(arena, *inputs, "a value that the kernel computes or never wrote, taken as arbitrary");
+    if (has_computed) VEC_PUSH(arena, *values, "a value that may be anything, such as a clock or memory that nothing wrote");
 }
 
-void extractor_witness(Extractor *extractor, Arena *arena, const Extraction *extraction, Strings *inputs) {
-    if (extraction->conditions.count > extractor->premises.count &&
-        solver_check(extractor->solver, &extraction->conditions, known(1)) == POSSIBLE)
-        describe_inputs(extractor, arena, &extraction->conditions, known(1), inputs);
+Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others) {
+    for (size_t index = extractor->premises.count; index < extraction->conditions.count; index++)
+        condition = apply(&extractor->terms, T_AND, condition, extraction->conditions.at[index]);
+    return apply(&extractor->terms, T_OR, condition, others);
 }
 
-/* Bytes that some lanes touch if a condition holds. */
-typedef struct {
-    Value guard, address;
-    uint64_t size;
-    Lanes lanes;
-} Piece;
-typedef VEC(Piece) Pieces;
-
-static const Doubt *doubt_of(const Extraction *extraction, const Op *op) {
-    uint32_t index = map_get(&extraction->doubts->by_time, KEY(op->time));
-    return index ? &extraction->doubts->all.at[index - 1] : NULL;
+bool extractor_needs_witness(const Extractor *extractor, Value inputs) {
+    return taints(&extractor->terms, inputs) & (TAINT_FLOAT | TAINT_ARBITRARY);
 }
 
-static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op) {
-    Pieces pieces = {0};
-    const Doubt *doubt = doubt_of(extraction, op);
-    if (doubt && doubt->size) {
-        EACH_LANE (lane, op->lanes)
-            if (!same_value(doubt->address[lane], known(0)))
-                VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], doubt->address[lane], doubt->size, LANE_BIT(lane)});
-        return pieces;
+/* A call of n operands is a chain of n terms, with the last operand outermost. */
+static bool interpret_float(Guess *guess, const Term *call, uint64_t *bits) {
+    const Extractor *extractor = guess->context;
+    uint32_t pc = map_get(&extractor->float_calls, KEY(call->key));
+    if (!pc) return false;
+    const Insn *insn = &extractor->program->insns.at[pc - 1];
+    uint64_t in[3] = {0};
+    for (size_t index = MIN(insn->operand_count - 1, LENGTH(in)); index--;) {
+        in[index] = guess_value(guess, as_value(guess->terms, call->operands[1]));
+        call = &guess->terms->all.at[call->operands[0]];
     }
-    const Shape *shape = &extraction->skeleton->shapes.at[op->shape];
-    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
-        Value start = known(op->address + (uint64_t)run->offset);
-        Lanes lanes = run->lanes & op->lanes;
-        if (lanes && !doubt) VEC_PUSH(arena, pieces, (Piece){known(1), start, run->length, lanes});
-        /* Data may pick any one of the lanes, and yet never two. */
-        EACH_LANE (lane, doubt ? lanes : 0)
-            VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], start, run->length, LANE_BIT(lane)});
-    }
-    return pieces;
-}
-
-Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
-                              const Op *second, bool has_program_order, Strings *inputs) {
-    Terms *t = &extractor->terms;
-    Pieces mine = pieces_of(arena, extraction, first), theirs = pieces_of(arena, extraction, second);
-    VEC_EACH (a, mine) {
-        Value any = known(0);
-        VEC_EACH (b, theirs) {
-            if (has_program_order && lane_count(a->lanes | b->lanes) == 1) continue;
-            Value overlap = apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
-                                  apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
-            any = apply(t, T_OR, any, apply(t, T_AND, overlap, apply(t, T_AND, a->guard, b->guard)));
-        }
-        Possibility answer = solver_check(extractor->solver, &extraction->conditions, any);
-        if (answer == IMPOSSIBLE) continue;
-        const Doubt *doubts[] = {doubt_of(extraction, first), doubt_of(extraction, second)};
-        for (size_t index = 0; index < LENGTH(doubts); index++)
-            if (doubts[index] && doubts[index]->unbounded) {
-                VEC_PUSH(arena, *inputs, describe_unbounded(extractor, arena, any, "whether two accesses collide"));
-                return UNDECIDED;
-            }
-        if (answer == UNDECIDED || taints(t, any) & TAINT_UNMODELLED) {
-            VEC_PUSH(arena, *inputs, "whether two accesses collide depends on data that cannot be followed");
-            return UNDECIDED;
-        }
-        describe_inputs(extractor, arena, &extraction->conditions, any, inputs);
-        return POSSIBLE;
-    }
-    return IMPOSSIBLE;
-}
-
-static const Written *written_by(const Extraction *extraction, const Op *op) {
-    uint32_t index = map_get(&extraction->doubts->written_by_time, KEY(op->time));
-    return index ? &extraction->doubts->written.at[index - 1] : NULL;
-}
-
-/* The condition under which two writes of one place do not commute. */
-static Value disagreement(Terms *t, const Written *a, unsigned a_lane, const Written *b, unsigned b_lane) {
-    bool both_store = (a->form->opcode == I_ST || has(a->form, W_exch)) && (b->form->opcode == I_ST || has(b->form, W_exch));
-    unsigned bits = 8 * a->size / a->count;
-    Value differs = known(0);
-    for (uint32_t index = 0; index < a->count; index++) {
-        Value x = truncated(t, a->items[a_lane * a->count + index], bits);
-        Value y = truncated(t, b->items[b_lane * b->count + index], bits);
-        if (both_store) {
-            differs = apply(t, T_OR, differs, negation(t, apply(t, T_EQ, x, y)));
-            continue;
-        }
-        /* Setting some bits commutes with clearing others. */
-        bool a_clears = has(a->form, W_and), b_clears = has(b->form, W_and);
-        const Form *setter = a_clears ? b->form : a->form;
-        if (a_clears == b_clears || (!has(setter, W_or) && !has(setter, W_xor))) return known(1);
-        Value cleared = apply_to(t, T_XOR, a_clears ? x : y, low_bits(bits));
-        differs = apply(t, T_OR, differs, apply(t, T_ULT, known(0), apply(t, T_AND, cleared, a_clears ? y : x)));
-    }
-    return differs;
-}
-
-bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second) {
-    Terms *t = &extractor->terms;
-    const Written *a = written_by(extraction, first), *b = written_by(extraction, second);
-    if (!a || !b || a->size != b->size || a->count != b->count) return false;
-    /* Both are aligned to one size, so they meet only at equal addresses. */
-    EACH_LANE (a_lane, first->lanes) {
-        Value any = known(0);
-        EACH_LANE (b_lane, second->lanes) {
-            Value meet = apply(t, T_EQ, a->address[a_lane], b->address[b_lane]);
-            if (same_value(meet, known(0)) || (a == b && a_lane == b_lane)) continue;
-            meet = apply(t, T_AND, meet, apply(t, T_AND, a->guard[a_lane], b->guard[b_lane]));
-            any = apply(t, T_OR, any, apply(t, T_AND, meet, disagreement(t, a, a_lane, b, b_lane)));
-        }
-        if (solver_check(extractor->solver, &extraction->conditions, any) != IMPOSSIBLE) return false;
-    }
+    *bits = evaluate_float(insn->form, in);
     return true;
+}
+
+/* Puts in the guessed value of all that is not arbitrary. Operands come before their terms, so one pass will do. */
+static Value with_guess(Guess *guess, Arena *arena, Value value) {
+    Terms *t = guess->terms;
+    bool *is_part = NEW_ARRAY(arena, bool, value.term + 1);
+    Value *values = NEW_ARRAY(arena, Value, value.term + 1);
+    is_part[value.term] = true;
+    for (uint32_t id = value.term; id; id--)
+        for (int index = 0; is_part[id] && t->all.at[id].taints & TAINT_ARBITRARY && index < 3; index++)
+            is_part[t->all.at[id].operands[index]] = true;
+    for (uint32_t id = 1; id <= value.term; id++) {
+        if (!is_part[id]) continue;
+        Term term = t->all.at[id];
+        Value a = values[term.operands[0]], b = values[term.operands[1]];
+        if (!(term.taints & TAINT_ARBITRARY))
+            values[id] = known(guess_value(guess, as_value(t, id)));
+        else if (term.op == T_OPAQUE)
+            values[id] = (Value){0, id};
+        else if (term.op == T_CALL)
+            values[id] = term_call(t, term.key, term.size, TAINT_ARBITRARY, a, b);
+        else
+            values[id] = term.op == T_ITE ? choose(t, a, b, values[term.operands[2]]) : apply(t, term.op, a, b);
+    }
+    return values[value.term];
+}
+
+static bool holds_for_any_arbitrary(Extractor *extractor, Guess *guess, Value inputs) {
+    Arena *arena = arena_new();
+    Value fails = negation(guess->terms, with_guess(guess, arena, inputs));
+    arena_free(arena);
+    return solver_check(extractor->solver, &(Values){0}, fails) == IMPOSSIBLE;
+}
+
+static uint64_t as_float(double number, unsigned size) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &number, sizeof wide);
+    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
+    return size == 8 ? wide : size == 4 ? narrow : narrow >> 16;
+}
+
+/* The first tries give all the leaves one value, and later ones some of them each their own. */
+static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, unsigned attempt) {
+    static const double numbers[] = {0, 1, -1, 0.5, -0.5, 2, -2, 3, 10, -10, 100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
+    for (size_t index = 0; index < leaves->count; index++) {
+        uint64_t random = XXH3_64bits(KEY(attempt, index));
+        bool is_common = attempt < LENGTH(numbers), keeps = !is_common && attempt % 2 && random >> 63;
+        double number = numbers[is_common ? attempt : random % LENGTH(numbers)];
+        if (!is_common && attempt % 3 == 0) number *= (double)(random >> 32 & 0xff) / 128;
+        unsigned size = guess->terms->all.at[leaves->at[index]].size;
+        guess_set(guess, leaves->at[index], keeps || size < 2 ? solved[index] : as_float(number, size));
+    }
+}
+
+/* The leaves that reach float arithmetic. */
+static Indexes float_leaves(const Terms *terms, Arena *arena, Value value) {
+    Indexes leaves = {0};
+    uint8_t *marks = NEW_ARRAY(arena, uint8_t, value.term + 1);
+    enum { IS_PART = 1, IS_OPERAND = 2 };
+    marks[value.term] = IS_PART;
+    for (uint32_t id = value.term; id; id--) {
+        const Term *term = &terms->all.at[id];
+        if (marks[id] & IS_OPERAND && (term->op == T_INPUT || term->op == T_OPAQUE)) VEC_PUSH(arena, leaves, id);
+        bool is_float = term->op == T_CALL && term->taints & TAINT_FLOAT;
+        for (int index = 0; marks[id] && index < 3; index++)
+            marks[term->operands[index]] |= marks[id] | (is_float ? IS_OPERAND : 0);
+    }
+    return leaves;
+}
+
+static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Value inputs) {
+    VEC_EACH (premise, extractor->premises) inputs = apply(guess->terms, T_AND, inputs, *premise);
+    Indexes floats = float_leaves(guess->terms, arena, inputs);
+    uint64_t *solved = NEW_ARRAY(arena, uint64_t, floats.count);
+    for (size_t index = 0; index < floats.count; index++) solved[index] = guess_value(guess, (Value){0, floats.at[index]});
+    bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
+    for (unsigned attempt = 0, proofs = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
+        if (guess_value(guess, inputs)) {
+            if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
+            proofs++;
+        }
+        if (!floats.count) break;
+        redraw(guess, &floats, solved, attempt);
+    }
+    return false;
+}
+
+bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values) {
+    if (!inputs.term) return true;
+    bool needs_witness = extractor_needs_witness(extractor, inputs);
+    if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return !needs_witness;
+    Arena *scratch = arena_new();
+    Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};
+    Indexes leaves = {0}, all = {0};
+    term_leaves(guess.terms, scratch, inputs, &leaves);
+    VEC_EACH (leaf, leaves) VEC_PUSH(scratch, all, *leaf);
+    if (needs_witness)
+        VEC_EACH (premise, extractor->premises) term_leaves(guess.terms, scratch, *premise, &all);
+    VEC_EACH (leaf, all) guess_set(&guess, *leaf, solver_witness(extractor->solver, (Value){0, *leaf}));
+    bool is_real = !needs_witness || find_real_input(extractor, scratch, &guess, inputs);
+    if (is_real) describe_inputs(extractor, arena, &guess, &leaves, values);
+    arena_free(scratch);
+    return is_real;
 }

@@ -111,6 +111,8 @@ inline land() {
 }
 
 inline hear_from_barrier() {
+    /* The cluster barrier's wait makes the lanes meet again. */
+    if :: NOW(kind) == DO_BAR_WAIT && NOW(reach) == CLUSTER -> share(my.loose) :: else fi;
     my_far = CTA; hear(IT.carried[CTA], true);
     my_far = CLUSTER; hear(IT.carried[CLUSTER], true)
 }

@@ -159,7 +159,7 @@ inline tell(lenient) {
     my.news = 0;
     EACH_MEMBER
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
-                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
+                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : my.loose))));
 #if ROOM(FENCES)
         my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
@@ -167,14 +167,15 @@ inline tell(lenient) {
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)
 }
 
+#define UNACQUIRED (my.loose | PUBLISHED | SENT)
+
 inline hear(message, lenient) {
-    my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
+    my.news = message & (NOW(reach) == WEAK -> my.loose : (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : UNACQUIRED)));
     EACH_MEMBER
 #if ROOM(FENCES)
         heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | (FENCES -> my.news : 0);
 #endif
-        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
-                                         (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
+        knows[MEMBER] = knows[MEMBER] | (my.news & (NOW(ordering) & ACQUIRE -> -1 : UNACQUIRED))
     DONE
 }
 

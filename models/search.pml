@@ -39,8 +39,11 @@ inline report() {
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other steps in this one, may lead elsewhere. */
+        /* The stall of an access stands for that of the arrival right after it. */
+        my_k = held;
+        do :: my_k >= 0 && listed.is_local[my_k] -> my_k++ :: else -> break od;
+        my_j = (my_k >= 0 && listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) -> my_k + 1 + (IT.taken % 256 << 23) : 0);
         my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
-        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 + (IT.taken % 256 << 23) : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j

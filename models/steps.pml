@@ -207,4 +207,5 @@ inline list() {
 #define ACQUIRED 256 /* and the matching fence has acquired it */
 #define NEVER 512    /* nothing makes the later access right */
 #define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
-#define COMPLETE 63
+#define SENT 2048    /* it is PUBLISHED, and every release on the way was wide enough */
+#define COMPLETE 2111 /* HAPPENED to WAITED, and SENT */

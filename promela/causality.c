@@ -135,7 +135,7 @@ static void follow_memory_order(Tracer *t, const PlanStep *step) {
     if (acquires) acquire(t, step, &members);
     if (releases) release(t, step, &members);
     if (is_full_fence(step)) fence(t, step, &members);
-    if (is_full_fence(step) && step->more & MORE_SEQUENTIAL) add_event(t, step, &members);
+    if (is_full_fence(step)) add_event(t, step, &members);
     if (step->kind != DO_SYNC_WARP) return;
     Clock shared = known_to(t, &members);
     VEC_EACH (member, members) learn(t, &t->sets[*member].known, shared);

@@ -1,4 +1,4 @@
-/* What comes before each flag access and each fence.sc of a reference run, as vector clocks. */
+/* What comes before each flag access and each fence of a reference run, as vector clocks. */
 #ifndef WARPSPIN_PROMELA_CAUSALITY_H
 #define WARPSPIN_PROMELA_CAUSALITY_H
 #include "promela/plan.h"

@@ -31,18 +31,55 @@ static bool comes_before(const Prefix *prefix, size_t first, size_t second) {
 
 typedef uint32_t *Clock;
 
+static bool are_within_scope(const Prefix *prefix, size_t first, size_t second) {
+    const PlanStep *a = prefix->events[first].step, *b = prefix->events[second].step;
+    return MIN(a->scope, b->scope) >= distance_between(prefix->plan, a, b);
+}
+
 /* Fences that are morally strong synchronize in some total order [PTX ISA, Fence-SC Order]. If `first` happens before
  * an access that precedes another in coherence order, and that one happens before `second`, the order is forced. */
 static bool is_forced(const Prefix *prefix, const Clock *causes, size_t first, size_t second) {
     const Event *events = prefix->events;
-    Scope distance = distance_between(prefix->plan, events[first].step, events[second].step);
-    if (events[first].step->scope < distance || events[second].step->scope < distance) return false;
+    if (!are_within_scope(prefix, first, second)) return false;
     for (size_t later = 0; later < prefix->count; later++) {
         if (events[later].step->kind != DO_FLAG || !clock_includes(causes[second], &events[later])) continue;
         for (size_t earlier = 0; earlier < prefix->count; earlier++)
             if (comes_before(prefix, earlier, later) && clock_includes(causes[earlier], &events[first])) return true;
     }
     return false;
+}
+
+static void add_order(const Prefix *prefix, Clock *causes, size_t first, size_t second) {
+    for (size_t index = 0; index < prefix->count; index++)
+        if (clock_includes(causes[index], &prefix->events[second])) clock_join(causes[index], causes[first], prefix->sets);
+}
+
+/* The access itself if it has this order; otherwise the nearest fence of its lanes that has, going by `direction`. */
+static size_t ordered_by(const Prefix *prefix, size_t access, Order order, int direction) {
+    const PlanStep *own = prefix->events[access].step;
+    for (size_t index = access; index < prefix->count; index += (size_t)direction) {
+        const PlanStep *step = prefix->events[index].step;
+        bool is_own_fence = step->kind == DO_FENCE && step->actor == own->actor && step->lanes & own->lanes;
+        if ((index == access || is_own_fence) && step->order & order) return index;
+    }
+    return SIZE_MAX;
+}
+
+/* The atomics that follow a late write now read from it, and may acquire what it releases. Returns whether any does. */
+static bool add_late_release(const Prefix *prefix, Clock *causes) {
+    size_t own = prefix->count - 1, release = ordered_by(prefix, own, ORDER_RELEASE, -1);
+    if (!is_write(&prefix->events[own]) || release == SIZE_MAX) return false;
+    int64_t end = INT64_MAX;
+    for (size_t index = 0; index < own; index++)
+        if (comes_before(prefix, own, index) && prefix->events[index].step->op->mode == MODE_WRITE)
+            end = MIN(end, prefix->places[index]);
+    bool has_added = false;
+    for (size_t index = 0; index < own; index++) {
+        if (!comes_before(prefix, own, index) || prefix->places[index] >= end) continue;
+        size_t acquire = ordered_by(prefix, index, ORDER_ACQUIRE, 1);
+        if (acquire != SIZE_MAX && are_within_scope(prefix, release, acquire)) add_order(prefix, causes, release, acquire), has_added = true;
+    }
+    return has_added;
 }
 
 /* Returns whether it added any. */
@@ -52,9 +89,7 @@ static bool add_forced_orders(const Prefix *prefix, const Indexes *fences, Clock
         VEC_EACH (second, *fences) {
             if (clock_includes(causes[*second], &prefix->events[*first]) || !is_forced(prefix, causes, *first, *second))
                 continue;
-            for (size_t index = 0; index < prefix->count; index++)
-                if (clock_includes(causes[index], &prefix->events[*second]))
-                    clock_join(causes[index], causes[*first], prefix->sets);
+            add_order(prefix, causes, *first, *second);
             has_added = true;
         }
     return has_added;
@@ -67,17 +102,21 @@ static bool is_coherent(const Prefix *prefix, size_t access, const uint32_t *cau
     return true;
 }
 
-static bool fences_allow(const Prefix *prefix) {
+/* Whether the whole run stays coherent with the orders that the last access's new place brings about. */
+static bool stays_coherent(const Prefix *prefix) {
     Arena *arena = arena_new();
     Indexes fences = {0};
     Clock *causes = NEW_ARRAY(arena, Clock, prefix->count);
     for (uint32_t index = 0; index < prefix->count; index++) {
         causes[index] = arena_copy(arena, prefix->events[index].causes, prefix->sets * sizeof(uint32_t));
-        if (prefix->events[index].step->kind == DO_FENCE) VEC_PUSH(arena, fences, index);
+        const PlanStep *step = prefix->events[index].step;
+        if (step->kind == DO_FENCE && step->more & MORE_SEQUENTIAL) VEC_PUSH(arena, fences, index);
     }
-    bool allows = true;
-    while (allows && add_forced_orders(prefix, &fences, causes))
+    bool allows = true, has_grown = add_late_release(prefix, causes);
+    while (allows && (has_grown || add_forced_orders(prefix, &fences, causes))) {
         for (size_t index = 0; allows && index < prefix->count; index++) allows = is_coherent(prefix, index, causes[index]);
+        has_grown = false;
+    }
     arena_free(arena);
     return allows;
 }
@@ -123,7 +162,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         is_weak |= !commutes && access->awaits[next->agent] >= next->time;
         bool splits_update = step->op->mode == MODE_WRITE && next->more & MORE_READS;
         if (!is_weak || splits_update || age == (uint32_t)step->op->count) continue;
-        if (!fences_allow(prefix)) break;
+        if (!stays_coherent(prefix)) continue;
         VEC_PUSH(arena, *found,
                  (LateAccess){(uint32_t)(step - prefix->plan->steps.at), age,
                               hash + access_hash(prefix->plan, step, age),

@@ -49,7 +49,7 @@ PlanStep plan_fault(Plan *plan, const Op *op, Fault fault) {
 
 /* Accesses that are complete when their own lanes say so need not be told apart by lane. */
 static bool divides_lanes(const Op *op) {
-    if (op->kind == OP_ACCESS) return op->flags & IS_COLLECTIVE || op->unit == UNIT_TENSOR_CORE;
+    if (op->kind == OP_ACCESS) return op->flags & (IS_COLLECTIVE | IS_SCATTERED) || op->unit == UNIT_TENSOR_CORE;
     return op->kind != OP_INIT && op->kind != OP_INVAL && op->kind != OP_FAULT && op->kind != OP_STOP;
 }
 

@@ -160,7 +160,8 @@ enum {
     KNOWS_PROXIED = 64,
     KNOWS_RELEASED = 128,
     KNOWS_ACQUIRED = 256,
-    KNOWS_NEVER = 512
+    KNOWS_NEVER = 512,
+    KNOWS_SENT = 2048
 };
 
 /* Something that the later of two accesses must know of the earlier, unless an assumption excuses it. */
@@ -170,7 +171,7 @@ typedef struct {
 } Demand;
 
 typedef struct {
-    Demand demands[6]; /* the gravest first, ending with an empty one */
+    Demand demands[8]; /* the gravest first, ending with an empty one */
 } Rule;
 
 typedef struct {

@@ -100,6 +100,16 @@ static bool seeds_update(const Traits *read, const Traits *update) {
     return read->mode == MODE_READ && read->flags & IS_POLL && !read->scope && update->mode == MODE_UPDATE;
 }
 
+/* What an H100 gets wrong when only an arrival of CTA scope lies between accesses of two CTAs. */
+static bool breaks_at_cta_scope(const Plan *plan, const Traits *earlier, const Traits *later, bool passes_l1) {
+    if (earlier->role != ROLE_DATA) return false;
+    bool is_generic = !uses_async_proxy(later->unit);
+    if (earlier->mode == MODE_READ) return earlier->is_pending && is_generic;
+    if (earlier->unit != UNIT_THREAD) return earlier->space == SPACE_GLOBAL && later->mode == MODE_READ && is_generic && !passes_l1;
+    bool is_remote = earlier->space == SPACE_SHARED && earlier->subject != cta_of_actor(plan, earlier->actor) + 1;
+    return is_generic || is_remote;
+}
+
 /* The earlier access must happen before the later. */
 static void demand_order(Rule *rule, const Plan *plan, const Traits *earlier, const Traits *later, bool are_strong) {
     FindingKind kind = race_kind(earlier, later);
@@ -108,10 +118,9 @@ static void demand_order(Rule *rule, const Plan *plan, const Traits *earlier, co
                                     (later->flags & IS_PAST_L1 || later->scope >= SCOPE_GPU));
     if (passes_l1) demand(rule, KNOWS_PUBLISHED, kind, ASSUME_NOTHING);
     demand(rule, KNOWS_ORDERED, kind, passes_l1 ? ASSUME_RELAXED_FLAG_ACQUIRE : ASSUME_NOTHING);
-    if (plan->skeleton->cluster_size == 1 || passes_l1) return;
-    bool publishes = earlier->unit == UNIT_THREAD && earlier->mode != MODE_READ && earlier->role == ROLE_DATA &&
-                     !uses_async_proxy(later->unit) && !in_one_cta;
-    demand(rule, KNOWS_SCOPED, kind, publishes ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
+    if (plan->skeleton->cluster_size == 1) return;
+    bool needs_scope = !in_one_cta && breaks_at_cta_scope(plan, earlier, later, passes_l1);
+    demand(rule, passes_l1 ? KNOWS_SENT : KNOWS_SCOPED, kind, needs_scope ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
 }
 
 static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
@@ -129,9 +138,12 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
     bool are_strong = uses_async_proxy(earlier->unit) == uses_async_proxy(later->unit) &&
                       are_morally_strong(plan->skeleton, earlier->scope, cta_of_actor(plan, earlier->actor),
                                          later->scope, cta_of_actor(plan, later->actor));
+    bool are_exempt = are_strong && may_go_unordered(intent_of(earlier), intent_of(later));
     if (are_strong && in_one_warp && earlier->flags & later->flags & IS_VOLATILE) {
-        demand(&rule, KNOWS_ORDERED, kind, ASSUME_LOCK_STEP_WARPS);
-    } else if (are_strong && may_go_unordered(intent_of(earlier), intent_of(later))) {
+        bool are_apart = (earlier->flags | later->flags) & IS_SCATTERED && earlier->lanes != later->lanes;
+        bool breaks = are_apart && !are_exempt && !write_one_value(earlier, later);
+        demand(&rule, KNOWS_ORDERED, kind, breaks ? ASSUME_LANES_REJOIN : ASSUME_LOCK_STEP_WARPS);
+    } else if (are_exempt) {
         return rule;
     } else if (write_one_value(earlier, later)) {
         demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);

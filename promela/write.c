@@ -254,7 +254,7 @@ static uint32_t *write_programs(Writer *w) {
 
 static void write_rules(Writer *w) {
     static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED", "ORDERED",  "SCOPED",
-                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER"};
+                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER", "FLUSHED", "SENT"};
     VEC_EACH (rule, w->plan->rules) {
         make_room(w, 1);
         line(w, kind_name(rule->demands[0].kind), "declare_rule(%td, %s, %s);", rule - w->plan->rules.at,

@@ -6,7 +6,7 @@
 #include "reports/json_read.h"
 #include "reports/writer.h"
 
-enum { BASELINE_VERSION = 1 };
+enum { BASELINE_VERSION = 2 };
 
 static const char *canonical(Arena *arena, const json_t *value) {
     char *dumped = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
@@ -17,10 +17,11 @@ static const char *canonical(Arena *arena, const json_t *value) {
 
 static json_t *frame_key(Sources *sources, const SourceLine *frame) {
     json_t *file = json_text(file_name(frame->file));
-    const char *text = source_text(sources, frame->file, frame->line);
-    if (!text) return json_pack("{so si}", "file", file, "line", frame->line);
+    int line = compiled_line(frame);
+    const char *text = source_text(sources, frame->file, line);
+    if (!text) return json_pack("{so si}", "file", file, "line", line);
     return json_pack("{so so sI}", "file", file, "text", json_text(text), "occurrence",
-                     (json_int_t)source_repeats(sources, frame->file, frame->line) + 1);
+                     (json_int_t)source_repeats(sources, frame->file, line) + 1);
 }
 
 /* Only the instruction's name: its modifiers change with vector widths and compiler versions. */
@@ -77,6 +78,35 @@ const char *baseline_text(Arena *arena, const Reports *reports) {
     return json_to_text(arena, json_pack("{si so}", "version", BASELINE_VERSION, "accepted", set_of(keys)));
 }
 
+static const char *read_key(Arena *arena, const json_t *entry, const json_t *site) {
+    return arena_printf(arena, "%s %s", json_string_value(json_object_get(entry, "kernel")), canonical(arena, site));
+}
+
+static bool has_assumption(const json_t *entry, Assumption assumption) {
+    return g_strcmp0(json_string_value(json_object_get(entry, "assumption")), assumption_info(assumption)->name) == 0;
+}
+
+/* In version 1, read-then-async-write also stood for the loads that pending-read-then-async-write now covers. So one
+ * entry may now be two findings. */
+static void migrate_entry(Arena *arena, Baseline *baseline, const json_t *entry) {
+    const json_t *sites = json_object_get(entry, "sites");
+    for (size_t i = 0; has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) && i < json_array_size(sites); i++) {
+        const char *key = read_key(arena, entry, json_array_get(sites, i));
+        *map_slot(arena, &baseline->unfenced_reads, key, strlen(key)) = 1;
+    }
+}
+
+static bool is_part_of_migrated_entry(Arena *arena, const Baseline *baseline, const char *key) {
+    json_auto_t *entry = json_loads(key, 0, NULL);
+    const json_t *sites = json_object_get(entry, "sites");
+    bool is_part = has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) || has_assumption(entry, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
+    for (size_t i = 0; is_part && i < json_array_size(sites); i++) {
+        const char *site = read_key(arena, entry, json_array_get(sites, i));
+        is_part = map_get(&baseline->unfenced_reads, site, strlen(site));
+    }
+    return is_part;
+}
+
 bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baseline) {
     json_auto_t *document = json_read_file(diag, path, "a baseline");
     if (!document) return false;
@@ -96,6 +126,7 @@ bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baselin
             return diag_error(diag, loc, "accepted finding %zu: %s", i + 1, error.text);
         const char *key = canonical(arena, entry);
         *map_slot(arena, &baseline->keys, key, strlen(key)) = 1;
+        if (version == 1) migrate_entry(arena, baseline, entry);
     }
     return true;
 }
@@ -106,7 +137,7 @@ void baseline_apply(const Baseline *baseline, Reports *reports) {
     VEC_EACH (report, *reports)
         VEC_EACH (finding, report->findings) {
             const char *key = finding_key(&sources, report, finding);
-            finding->accepted = map_get(&baseline->keys, key, strlen(key)) != 0;
+            finding->accepted = map_get(&baseline->keys, key, strlen(key)) || is_part_of_migrated_entry(sources.arena, baseline, key);
         }
     arena_free(sources.arena);
 }

@@ -8,6 +8,7 @@
 /* A zeroed one accepts nothing. */
 typedef struct {
     Map keys;
+    Map unfenced_reads; /* from a version 1 file: the kernel and each site of its read-then-async-write findings */
 } Baseline;
 
 bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baseline);

@@ -41,6 +41,7 @@ static json_t *json_of_frame(Writer *writer, const Chain *chain, const SourceLin
     const char *file = writer->for_page && frame->file ? tidy_path(writer->arena, frame->file) : frame->file;
     json_t *object = json_pack("{so si so sb}", "file", json_text(file), "line", frame->line, "function",
                                json_text(function), "own", own);
+    if (frame->loc_line) json_object_set_new(object, "loc_line", json_integer(frame->loc_line));
     if (writer->for_page) json_object_set_new(object, "text", json_of_line(writer, frame->file, frame->line));
     return object;
 }

@@ -98,7 +98,8 @@ static Site read_site(const Reader *reader, const json_t *object) {
     JSON_EACH (item, reader, object, "source") {
         SourceLine *frame = NEW(reader->arena, SourceLine);
         *frame = (SourceLine){text_or_null(reader, item, "file"), small_number(reader, item, "line"),
-                              text_or_null(reader, item, "function"), NULL};
+                              text_or_null(reader, item, "function"), NULL,
+ json_object_get(item, "loc_line") ? small_number(reader, item, "loc_line") : 0};
         *link = frame;
         link = &frame->caller;
     }

@@ -28,6 +28,7 @@ static bool survives_strict(Assumption assumption) {
     case ASSUME_LOOPS_END:
     case ASSUME_CANCELS_IN_ORDER:
     case ASSUME_HOST_MAP_VISIBLE:
+    case ASSUME_TEXTURES_UNWRITTEN:
     case ASSUME_LAUNCH_RUNS_ALONE: return true;
     default: return false;
     }

@@ -64,7 +64,9 @@ typedef enum {
     X(LOOPS_END, "loops-end", ASSUME, "a loop that only computes comes to an end") \
     X(CANCELS_IN_ORDER, "cancels-in-order", ASSUME, "try_cancel wins the clusters in index order, and none of the first wave") \
     X(HOST_MAP_VISIBLE, "host-map-visible", ASSUME, "a tensor map that the host wrote to global memory needs no acquire") \
-    X(LAUNCH_RUNS_ALONE, "launch-runs-alone", ASSUME, "no other launch touches this one's memory, whatever griddepcontrol lets overlap")
+    X(LAUNCH_RUNS_ALONE, "launch-runs-alone", ASSUME, "no other launch touches this one's memory, whatever griddepcontrol lets overlap") \
+    X(TEXTURES_UNWRITTEN, "textures-unwritten", ASSUME, "the launch does not write the memory behind a texture that it reads") \
+    X(LANES_REJOIN, "lanes-rejoin", REPORT, "lanes that slept, spun or waited apart rejoin their warp where the branch ends")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

@@ -100,6 +100,7 @@ typedef enum {
     IS_NONCOHERENT = 1 << 18,  /* access: ld.global.nc */
     IS_OWN_CTA = 1 << 19,      /* fence: of shared memory, it covers only the CTA's own */
     IS_COMPARED = 1 << 20,     /* write: extraction has kept its values, to see whether a rival's agree */
+    IS_SCATTERED = 1 << 21,    /* volatile access: some lanes of the warp have waited apart, and may not be back */
 } OpFlags;
 
 /* The count of an OP_FLAG is its age: how many writes that ran before it come after it in coherence order. That of a

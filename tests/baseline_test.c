@@ -51,6 +51,21 @@ TEST(does_not_accept_another_finding) {
     ASSERT_NUMBER(verdict_against(arena, diag, old, known_race(arena)), VERDICT_VIOLATION);
 }
 
+TEST(version_1_keeps_accepting_a_read_that_has_become_an_error) {
+    Report old = known_race(arena), pending = known_race(arena), elsewhere = race(arena, "twin/k.cu", SOURCE, 1, 4, 100);
+    old.findings.at->severity = SEVERITY_WARNING, old.findings.at->assumption = ASSUME_READ_THEN_ASYNC_WRITE;
+    pending.findings.at->assumption = elsewhere.findings.at->assumption = ASSUME_PENDING_READ_THEN_ASYNC_WRITE;
+    ASSERT_NUMBER(verdict_against(arena, diag, old, pending), VERDICT_VIOLATION);
+    g_autoptr(GString) text = g_string_new(baseline_text(arena, REPORTS_OF(old)));
+    REQUIRE(g_string_replace(text, "\"version\": 2", "\"version\": 1", 1) == 1);
+    Baseline baseline = {0};
+    REQUIRE(baseline_read(arena, diag, temp_file("old.json", text->str), &baseline));
+    Reports *reports = REPORTS_OF(pending, elsewhere);
+    baseline_apply(&baseline, reports);
+    ASSERT_NUMBER(report_verdict(&reports->at[0]), VERDICT_ACCEPTED);
+    ASSERT_NUMBER(report_verdict(&reports->at[1]), VERDICT_VIOLATION);
+}
+
 TEST(an_accepted_error_passes_but_is_never_called_verified) {
     Report report = known_race(arena);
     verdict_against(arena, diag, report, report);
@@ -74,7 +89,7 @@ TEST(lists_each_finding_once_in_a_fixed_order) {
 
 TEST(a_bad_file_is_refused_with_its_cause) {
     static const char *const files[][2] = {
-        {"{\"version\": 2}", "has version 2, but"},
+        {"{\"version\": 3}", "has version 3, but"},
         {"{\"version\": 1,\n oops}", "b.json:2:5: error: not a baseline"},
         {"{\"version\": 1, \"findings\": []}", "it needs \"version\" and the list \"accepted\""},
         {"{\"version\": 1, \"accepted\": [{\"kind\": \"deadlock\"}]}", "accepted finding 1: "},

@@ -80,6 +80,11 @@ static bool has_item(const Strings *items, const char *item) {
     return false;
 }
 
+/* Small kernels read words that nothing wrote, and have one CTA. That counts only where a check names such a finding. */
+static bool is_incidental(const char *kind, const char *ptx) {
+    return (g_str_equal(kind, "uninitialized_read") || g_str_equal(kind, "launch_too_small")) && !strstr(ptx, kind);
+}
+
 /* How the report differs from the outcome, or "". */
 static const char *differences(Arena *arena, Ran ran, const char *ptx, const char *variant, const char *outcome) {
     json_auto_t *run = json_loads(ran.out, 0, NULL), *places = json_array();
@@ -87,12 +92,15 @@ static const char *differences(Arena *arena, Ran ran, const char *ptx, const cha
     json_t *findings = json_object_get(run, "findings"), *launch = json_array_get(json_object_get(run, "launches"), 0);
     Strings expected = split(arena, outcome, ", "), found = {0};
     const char *wrong = "";
+    bool has_findings = false;
     for (size_t index = 0; index < json_array_size(findings); index++) {
         json_t *finding = json_array_get(findings, index);
         const char *excuse = text_at(finding, "assumption");
         const char *item = arena_printf(arena, "%s %s%s%s", text_at(finding, "severity"), text_at(finding, "kind"),
                                         excuse ? " " : "", excuse ? excuse : "");
         bool is_allowed = has_item(&expected, item) || has_item(&expected, arena_printf(arena, "maybe %s", item));
+        if (!is_allowed && is_incidental(text_at(finding, "kind"), ptx)) continue;
+        has_findings = true;
         if (!is_allowed && !has_item(&found, item)) wrong = arena_printf(arena, "%s has '%s';", wrong, item);
         VEC_PUSH(arena, found, item);
         json_array_extend(places, json_object_get(finding, "sites"));
@@ -113,12 +121,12 @@ static const char *differences(Arena *arena, Ran ran, const char *ptx, const cha
     if (ran.status != status) wrong = arena_printf(arena, "%s status %d;", wrong, ran.status);
     Strings lines = split(arena, ptx, "\n");
     size_t culprits = 0;
-    for (size_t index = 0; index < lines.count && (status || json_array_size(findings)); index++) {
+    for (size_t index = 0; index < lines.count && (status || has_findings); index++) {
         if (!is_marked(arena, lines.at[index], "\\+?!", variant)) continue;
         culprits++;
         if (!has_line(places, index + 1)) wrong = arena_printf(arena, "%s does not name line %zu;", wrong, index + 1);
     }
-    if (json_array_size(findings) && !culprits) wrong = arena_printf(arena, "%s no culprit is marked;", wrong);
+    if (has_findings && !culprits) wrong = arena_printf(arena, "%s no culprit is marked;", wrong);
     return wrong;
 }
 

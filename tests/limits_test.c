@@ -76,7 +76,7 @@ TEST(an_unmodelled_result_matters_only_if_it_steers) {
 TEST(too_many_scenarios) {
     const char *path = saved(arena, BARRIER_LOOP);
     assert_inconclusive(run_with_flags(arena, "check", path, "--block 64 --arg 2=unknown:0..3 --max-scenarios 3"),
-                        "3 scenarios were checked and at least 1 were not; raise --max-scenarios");
+                        "3 scenarios checked and at least 1 not; raise --max-scenarios");
     ASSERT_NUMBER(run_with_flags(arena, "check", path, "--block 64 --arg 2=unknown:0..3 --max-scenarios 4").status, 0);
 }
 

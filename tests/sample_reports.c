@@ -106,8 +106,8 @@ Report sample_inconclusive(Arena *arena) {
 
 Report sample_saying(Arena *arena, const char *text) {
     SourceLine *outer = NEW(arena, SourceLine), *inner = NEW(arena, SourceLine);
-    *outer = (SourceLine){text, 1, text, NULL};
-    *inner = (SourceLine){text, 2, text, outer};
+    *outer = (SourceLine){text, 1, text, NULL, 0};
+    *inner = (SourceLine){text, 2, text, outer, 0};
     Site site = {7, text, inner};
     Finding finding = {.kind = KIND_SHARED_RACE, .message = text};
     VEC_PUSH(arena, finding.sites, (FindingSite){site, text, text});

@@ -77,7 +77,7 @@ static Skeleton random_skeleton(Arena *arena, GRand *random) {
     VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "bar.sync", "a/k.cu:1>b/k.cu:2>c d.h:0"));
     VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "ld", NULL));
     VEC_PUSH(arena, skeleton.sites,
-             (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, "_Z1fv", NULL}, sizeof(SourceLine))});
+             (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, "_Z1fv", NULL, 0}, sizeof(SourceLine))});
     VEC_PUSH(arena, skeleton.sync_sites, 2);
     VEC_PUSH(arena, skeleton.regions, (Region){"arg0", SPACE_GLOBAL, UINT64_C(1) << 40, UINT64_C(1) << 33});
     VEC_PUSH(arena, skeleton.apart, (Apart){0, 5});
@@ -187,6 +187,16 @@ TEST(an_added_op_inherits_time_and_site) {
     ASSERT_NUMBER(op->lanes, 0x10f);
 }
 
+TEST(the_full_fences_of_version_1_are_sequential) {
+    g_autoptr(GString) text = g_string_new(read_text(edited("<ld ", "<fence order='acq_rel' scope='gpu'/><ld ")));
+    for (int version = 2; version; version--) {
+        const Skeleton *skeleton = skeleton_read(arena, diag, temp_file("fenced.xml", text->str));
+        REQUIRE(skeleton);
+        ASSERT_NUMBER(skeleton->ctas.at[0].warps[1].ops.at[2].flags, version == 1 ? IS_SEQUENTIAL : 0);
+        g_string_replace(text, "skeleton version=\"2\"", "skeleton version=\"1\"", 1);
+    }
+}
+
 TEST(line_ends_and_a_byte_order_mark_change_nothing) {
     g_autoptr(GString) text = g_string_new(read_text(HANDOFF));
     g_string_replace(text, "\n", "\r\n\t", 0);
@@ -202,7 +212,7 @@ TEST(a_bad_edit_is_refused_at_its_line) {
     static const struct {
         const char *old, *new, *error;
     } edits[] = {
-        {"version=\"1\" ", "version=\"2\" ", ":2: error: <skeleton> has version 2, but"},
+        {"version=\"2\" ", "version=\"3\" ", ":2: error: <skeleton> has version 3, but"},
         {"<skeleton ", "<!DOCTYPE s [<!ENTITY e SYSTEM 'other.xml'>]><skeleton ", ":2: error: a DOCTYPE"},
         {"<skeleton ", "<launch ", ":2: error: <launch> is not <skeleton>"},
         {"warps_per_cta=\"2\"", "warps_per_cta=\"33\"", "takes a number from 1 to 32"},

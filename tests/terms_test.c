@@ -20,7 +20,7 @@ TEST(equal_terms_are_one_value) {
     CU_ASSERT(!same_value(x, y));
     CU_ASSERT(same_value(apply(terms, T_MUL, x, y), apply(terms, T_MUL, x, y)));
     CU_ASSERT(!same_value(apply(terms, T_SUB, x, y), apply(terms, T_SUB, y, x)));
-    CU_ASSERT(!same_value(term_call(terms, 1, 4, x, y), term_call(terms, 2, 4, x, y)));
+    CU_ASSERT(!same_value(term_call(terms, 1, 4, 0, x, y), term_call(terms, 2, 4, 0, x, y)));
 }
 
 TEST(what_is_known_folds) {

@@ -152,7 +152,8 @@ static const SourceLine *chained(Arena *arena, const SourceLine *inner, const So
 
 static uint32_t append(Decoder *d, const Frame *frame, Site site, Insn insn) {
     list_registers(d, &insn);
-    d->program->invalidates |= insn.form->opcode == I_MBAR_INVAL;
+    d->program->has[insn.form->opcode] = true;
+    insn.reads_warpid = names_special(&insn, S_WARPID);
     site.source = chained(d->arena, site.source, frame->called_from, frame->function->name);
     VEC_PUSH(d->arena, d->program->insns, insn);
     VEC_PUSH(d->arena, d->program->sites, site);

@@ -3,15 +3,9 @@
 
 #include <glib.h>
 
-/* The hardware keeps the first KiB of shared memory. Static variables are set apart, so that running off the end of
- * one is out of bounds rather than an access to the next. */
-enum {
-    SHARED_START = 1024,
-    SHARED_GAP = 128,
-    MOST_SPENT_ON_GAPS = 16 * 1024,
-    DYNAMIC_ALIGNMENT = 1024,
-    GLOBAL_GAP = 1 << 20
-};
+/* The hardware keeps the first KiB of shared memory. Variables are set apart, so that running off the end of one is out
+ * of bounds rather than an access to the next. A gap of 1 KiB changes no alignment that an instruction can tell. */
+enum { SHARED_START = 1024, GAP = 1024, MOST_SPENT_ON_GAPS = 16 * 1024, DYNAMIC_ALIGNMENT = 16, GLOBAL_GAP = 1 << 20 };
 
 static uint64_t aligned(uint64_t address, uint64_t alignment) {
     return (address + alignment - 1) / alignment * alignment;
@@ -24,7 +18,7 @@ uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace s
     static const uint64_t windows[] = {
         [PTX_PARAM] = PARAM_WINDOW, [PTX_CONST] = CONST_WINDOW, [PTX_GLOBAL] = GLOBAL_RESERVED};
     uint64_t offset = aligned(program->window_used[space], variable->align);
-    program->window_used[space] = offset + variable->size + (space == PTX_GLOBAL ? GLOBAL_GAP : 0);
+    program->window_used[space] = offset + variable->size + (space == PTX_GLOBAL ? GLOBAL_GAP : space == PTX_CONST ? GAP : 0);
     uint64_t address = space == PTX_SHARED ? program->placements.count : windows[space] + offset;
     /* The host may have taken the variable's address and passed it on. */
     VEC_EACH (buffer, program->launch->buffers)
@@ -36,20 +30,56 @@ uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace s
     return address;
 }
 
-void program_place_shared(Program *program) {
-    program->static_shared = (uint32_t)MIN(program->window_used[PTX_SHARED], UINT32_MAX);
-    uint64_t next = SHARED_START, packed = SHARED_START;
+typedef struct {
+    Placement *placement;
+    int scope;
+} SharedVariable;
+
+/* ptxas lays out the kernel's own variables, then the module's, then those of other functions, each as declared. */
+static int scope_of(const Program *program, const PtxVariable *variable) {
+    VEC_EACH (own, program->kernel->variables)
+        if (*own == variable) return 0;
+    VEC_EACH (global, program->module->variables)
+        if (*global == variable) return 1;
+    return 2;
+}
+
+static int by_layout(const void *first, const void *second) {
+    const SharedVariable *a = first, *b = second;
+    if (a->scope != b->scope) return COMPARE(a->scope, b->scope);
+    int order = COMPARE(a->placement->variable->line, b->placement->variable->line);
+    return order ? order : COMPARE(a->placement, b->placement);
+}
+
+static void lay_out_shared(Program *program) {
+    VEC(SharedVariable) statics = {0};
+    uint64_t dynamic_alignment = DYNAMIC_ALIGNMENT;
     VEC_EACH (placement, program->placements) {
-        if (placement->variable->space != PTX_SHARED || !placement->size) continue;
-        bool spaced = next - packed < MOST_SPENT_ON_GAPS;
-        placement->address = aligned(next, MAX(placement->variable->align, spaced ? SHARED_GAP : 1));
-        next = placement->address + placement->size + (spaced ? SHARED_GAP : 0);
-        packed += placement->size;
+        if (placement->variable->space != PTX_SHARED) continue;
+        if (placement->size)
+            VEC_PUSH(program->arena, statics, (SharedVariable){placement, scope_of(program, placement->variable)});
+        else
+            dynamic_alignment = MAX(dynamic_alignment, placement->variable->align);
     }
-    program->dynamic_shared_start = (uint32_t)aligned(next, DYNAMIC_ALIGNMENT);
+    VEC_SORT(statics, by_layout);
+    uint64_t end = 0, gaps = 0;
+    VEC_EACH (shared, statics) {
+        Placement *placement = shared->placement;
+        uint64_t offset = aligned(end, placement->variable->align);
+        placement->address = aligned(SHARED_START + gaps + offset, placement->variable->align);
+        gaps = placement->address - SHARED_START - offset;
+        end = offset + placement->size;
+        if (gaps < MOST_SPENT_ON_GAPS) gaps += GAP;
+    }
+    program->static_shared = (uint32_t)MIN(end, UINT32_MAX);
+    program->dynamic_shared_start = (uint32_t)aligned(SHARED_START + gaps + end, dynamic_alignment);
     VEC_EACH (placement, program->placements)
         if (placement->variable->space == PTX_SHARED && !placement->size)
             placement->address = program->dynamic_shared_start;
+}
+
+void program_place_shared(Program *program) {
+    lay_out_shared(program);
     VEC_EACH (insn, program->insns) {
         for (uint32_t index = 0; index < insn->operand_count; index++)
             for (uint32_t element = 0; element < insn->operands[index].count; element++) {

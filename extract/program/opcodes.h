@@ -28,7 +28,17 @@ typedef enum {
 #define REDUCTIONS "and or xor add inc dec min max noftz "
 #define TCGEN05 ALIGNED "cta_group::1 cta_group::2 "
 #define MBARRIER SPACES ORDERS
+#define VIDEO "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 " \
+    "vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4"
 #define ANY "*"
+
+/* What is accepted and has no handling, and why that is safe:
+ * - Prefetches, priorities, pmevent, and the cache hints but .cg, .cv and .nc, change only speed.
+ * - .sys and .mmio are as .gpu, since a launch has one device. .weak is the default.
+ * - .uni promises what the lanes' own paths show anyway.
+ * - .trans, .satfinite, .noftz, .collector, and the formats of ldmatrix and tcgen05.cp, change values and no footprint.
+ * - fence.proxy.alias orders two addresses of one byte, and here each byte has one address.
+ * - griddepcontrol and textures concern other launches and unknown memory: each makes the report list an assumption. */
 
 /* X(id, name, effect, has a result, data operands as bits, fewest operands, handler, modifiers besides types).
  * A data operand is computed only if the result, or the value stored, is needed. */
@@ -82,11 +92,12 @@ typedef enum {
     X(QUERY_CANCEL, "clusterlaunchcontrol.query_cancel", NONE, 1, 0, 2, query_cancel,                                  \
       "is_canceled v4 get_first_ctaid get_first_ctaid::x get_first_ctaid::y get_first_ctaid::z")                       \
     X(UNINTERPRETED,                                                                                                   \
-      "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count", NONE,  \
+      "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, NONE, \
       1, 0, 1, uninterpreted, ANY)                                                                                     \
-    X(NOTHING, "nanosleep prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent griddepcontrol", NONE, 0, 0, \
-      0, nothing, ANY)                                                                                                 \
-    X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, opaque, ANY)                          \
+    X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY) \
+    X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, nothing, ANY) \
+    X(NANOSLEEP, "nanosleep", NONE, 0, 0x1, 0, sleep, ANY) \
+    X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, foreign, ANY) \
     X(ACTIVEMASK, "activemask", NONE, 1, 0, 1, activemask, "")                                                         \
     X(SHFL, "shfl", COLLECTIVE, 1, 0xe, 4, shuffle, "sync up down bfly idx")                                           \
     X(VOTE, "vote", COLLECTIVE, 1, 0x2, 2, vote, "sync all any uni ballot")                                            \
@@ -135,8 +146,8 @@ typedef enum {
     X(TENSOR_COPY, "cp.async.bulk.tensor", SYNC, 0, 0, 2, tensor_copy, TENSOR)                                         \
     X(TENSOR_REDUCE, "cp.reduce.async.bulk.tensor", SYNC, 0, 0, 2, tensor_copy, TENSOR REDUCTIONS)                     \
     X(BULK_GROUP, "cp.async.bulk.commit_group cp.async.bulk.wait_group", SYNC, 0, 0, 0, group, "read")                 \
-    X(ST_ASYNC, "st.async", SYNC, 0, 0x2, 3, store_async, BULK "v2 v4")                                                \
-    X(RED_ASYNC, "red.async", SYNC, 0, 0x2, 3, store_async, BULK REDUCTIONS)                                           \
+    X(ST_ASYNC, "st.async", SYNC, 0, 0x2, 2, store_async, BULK "v2 v4")                                                \
+    X(RED_ASYNC, "red.async", SYNC, 0, 0x2, 2, store_async, BULK REDUCTIONS)                                           \
     X(MAP_REPLACE, "tensormap.replace", STORE, 0, 0, 2, map_replace,                                                   \
       SPACES "tile b1024 global_address rank box_dim global_dim global_stride element_stride elemtype "                \
              "interleave_layout swizzle_mode fill_mode")                                                               \

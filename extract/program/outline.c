@@ -22,11 +22,12 @@ static bool passes_on(const Form *form) {
     return form->effect <= EFFECT_COLLECTIVE || reads_constants || may_touch_global(form);
 }
 
-static bool names_index(const Insn *insn) {
-    for (const Operand *own = insn->operands; own < insn->operands + insn->operand_count; own++)
-        for (const Arg *arg = own->items; arg < own->items + own->count; arg++)
-            if (arg->kind == ARG_SPECIAL && (arg->reg == S_CTAID || arg->reg == S_CLUSTERID)) return true;
-    return false;
+static bool names_index(const Insn *insn) { return names_special(insn, S_CTAID) || names_special(insn, S_CLUSTERID); }
+
+/* What it does is the same whichever lanes run it. */
+static bool is_arithmetic(const Insn *insn) {
+    Opcode opcode = insn->form->opcode;
+    return insn->form->effect == EFFECT_NONE && opcode != I_ACTIVEMASK && opcode != I_NANOSLEEP && !insn->counts_lanes;
 }
 
 static bool any_varies(const bool *varies, const Indexes *registers) {
@@ -44,7 +45,7 @@ static bool only_chooses_values(const Program *program, const Block *branch, Ind
         for (const Insn *insn = &program->insns.at[block->first];
              seen[block - program->blocks.at] && insn < &program->insns.at[block->end]; insn++) {
             const Form *form = insn->form;
-            bool is_plain = (form->effect == EFFECT_NONE && form->opcode != I_ACTIVEMASK) || form->opcode == I_BRA;
+            bool is_plain = is_arithmetic(insn) || form->opcode == I_BRA;
             if (insn->tracked || (insn->sliced && !is_plain)) return false;
             VEC_EACH (reg, insn->defs) VEC_PUSH(program->arena, *results, *reg);
         }
@@ -114,7 +115,7 @@ static void add_witness(const Program *program, const bool *varies, Insn *insn, 
 static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
     const Form *form = insn->form;
     bool only_computes =
-        form->effect == EFFECT_NONE || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
+        is_arithmetic(insn) || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
     if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
         add_witness(program, varies, insn, insn->guard.reg);
     if (!insn->sliced || only_computes) return;
@@ -152,7 +153,9 @@ Program *program_outline(const Program *program) {
     VEC_EACH (insn, outline->insns) {
         uint32_t pc = (uint32_t)(insn - outline->insns.at);
         if (!chooses[pc]) find_witnesses(program, varies, insn);
-        if (insn->sliced && may_touch_global(insn->form)) VEC_PUSH(arena, roots, pc);
+        /* An index into constants may leave them in one cluster alone. */
+        bool indexes_constants = insn->form->spaces[0] == STATE_CONST && item(insn, 1, 0)->kind == ARG_REGISTER;
+        if (insn->sliced && (may_touch_global(insn->form) || indexes_constants)) VEC_PUSH(arena, roots, pc);
         if (insn->form->opcode == I_CP_ASYNC) insn->steering_uses = source_uses(arena, insn);
         insn->sliced = insn->needs_data = insn->tracked = false;
     }

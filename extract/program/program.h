@@ -108,10 +108,15 @@ typedef struct {
     bool is_arbitrary;  /* and may be anything */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
     bool is_compared;   /* it may race with another write, which is harmless if their values agree */
+    bool is_only_compared; /* its result joined the slice for such a comparison, and steers nothing */
     Indexes witnesses;  /* in an outline: the registers that tell one cluster from another here */
     uint8_t poll_role;  /* PollRole */
     uint8_t purpose;    /* see purpose.h, like the next */
     bool seeds_cas;
+    bool counts_lanes;  /* an mma, which runs only to see that its whole warp is there */
+    bool reads_warpid;
+    bool never_ends;    /* a branch back into a loop that nothing within it can end */
+    uint32_t pending;   /* see pending.h */
 } Insn;
 
 typedef struct {
@@ -152,9 +157,13 @@ typedef struct {
     uint32_t static_shared, dynamic_shared_start;
     unsigned barriers_used;
     bool uses_reserved_shared;
-    bool invalidates; /* it has an mbarrier.inval */
     Map summaries;    /* see stretch.h */
     VEC(const struct Stretch *) stretches;
+    VEC(struct PendingState) pendings; /* see pending.c, like the next two */
+    Map pending_index, pending_moves;
+    const bool *lane_varying; /* by register; see lanes.c */
+    Map activemasks; /* likewise: 1 + what was found for each, or 1 + its own pc */
+    bool has[OPCODE_COUNT];   /* whether some instruction has this opcode */
 } Program;
 
 /* On failure, fills diag and returns NULL. */
@@ -166,6 +175,10 @@ bool program_trace_flow(Program *program);
 void program_slice(Program *program);
 /* Brings into the slice the value that an instruction stores. */
 void program_demand(Program *program, uint32_t pc);
+/* Likewise, but only to compare it with another. */
+void program_demand_to_compare(Program *program, uint32_t pc);
+/* Likewise some operands, given as bits. False if they were there. */
+bool program_demand_operands(Program *program, uint32_t pc, unsigned operands);
 /* Brings all arithmetic, branches and plain loads and stores into the slice. */
 void program_keep_all(Program *program);
 /* Slices a copy whose marks are cleared: for these instructions to run, and for its witnesses to be known. */
@@ -175,6 +188,10 @@ Program *program_outline(const Program *program);
 void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
+/* Whether the kernel may write a variable, or let its address out. */
+bool program_may_write(const Program *program, const Placement *placement);
+/* Marks the branches that are `never_ends`. */
+void program_find_endless_loops(Program *program);
 /* Gives the variable an address if it has none. Shared addresses are offsets. */
 uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace space);
 void program_place_shared(Program *program);
@@ -187,6 +204,12 @@ static inline uint32_t join_pc(const Program *program, uint32_t pc) {
     return program->blocks.at[block_at(program, pc)->join].first;
 }
 
+static inline bool can_leave_loop(const Program *program, uint32_t branch) {
+    const Block *block = block_at(program, branch), *blocks = program->blocks.at;
+    return block->loop != NO_PC && (blocks[block->join].order > blocks[block->loop].loop_end ||
+                                    blocks[block->join].order <= blocks[block->loop].order);
+}
+
 /* An absent operand or item reads as 0 and takes no write. */
 static inline const Operand *operand(const Insn *insn, unsigned index) {
     static const Operand absent;
@@ -195,6 +218,13 @@ static inline const Operand *operand(const Insn *insn, unsigned index) {
 static inline const Arg *item(const Insn *insn, unsigned index, unsigned element) {
     static const Arg absent;
     return element < operand(insn, index)->count ? &operand(insn, index)->items[element] : &absent;
+}
+
+static inline bool names_special(const Insn *insn, Special special) {
+    for (const Operand *own = insn->operands; own < insn->operands + insn->operand_count; own++)
+        for (const Arg *arg = own->items; arg < own->items + own->count; arg++)
+            if (arg->kind == ARG_SPECIAL && arg->reg == special) return true;
+    return false;
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* The slice: what reaches an address, a branch that matters or a barrier operand. Nothing else runs. Stored values
  * join it on demand, when a run finds that a needed load reads them. */
-#include "extract/program/program.h"
+#include "extract/program/lanes.h"
+#include "extract/program/uses.h"
 
 typedef struct {
     Program *program;
@@ -86,12 +87,6 @@ static bool names_any(const bool *marked, const Indexes *registers) {
     return false;
 }
 
-static bool mark_all(bool *marked, const Indexes *registers) {
-    bool changed = false;
-    VEC_EACH (reg, *registers) changed |= !marked[*reg], marked[*reg] = true;
-    return changed;
-}
-
 /* A -G build keeps each variable in the frame, accumulators too, and loads and stores it around every statement. */
 static void track_frames(Slicer *slicer) {
     Program *program = slicer->program;
@@ -133,14 +128,35 @@ static void track_registers(Slicer *slicer) {
     }
 }
 
+/* An access at a fixed place in the frame or the constants is within bounds, since the compiler put it there. */
+static bool is_indexed(const Program *program, const Insn *insn) {
+    const Arg *base = item(insn, insn->form->has_result, 0);
+    if (base->kind != ARG_REGISTER || insn->form->spaces[0] == STATE_PARAM) return false;
+    VEC_EACH (pc, program->definers[base->reg])
+        if (program->insns.at[*pc].steering_uses.count) return true;
+    return false;
+}
+
+/* One mma stands for those that follow it in its block under the same guard. */
+static void choose_mmas(Program *program) {
+    const Insn *last = NULL;
+    VEC_EACH (insn, program->insns) {
+        if (insn->form->opcode != I_FOREIGN_RESULT || !form_says(insn->form, "sync")) continue;
+        insn->counts_lanes = !last || last->block != insn->block || last->guard.kind || insn->guard.kind;
+        last = insn;
+    }
+}
+
 static bool is_root(const Program *program, const Insn *insn) {
     const Block *block = &program->blocks.at[insn->block];
     StateSpace space = insn->form->spaces[0];
+    bool is_private = space == STATE_PARAM || space == STATE_CONST || space == STATE_LOCAL;
     if (block->doomed) return insn->form->effect == EFFECT_TRAP;
+    if (insn->never_ends) return true;
     switch (insn->form->effect) {
-    case EFFECT_NONE: return false;
-    case EFFECT_STORE: return !is_frame_store(insn);
-    case EFFECT_LOAD: return space != STATE_PARAM && space != STATE_CONST && space != STATE_LOCAL;
+    case EFFECT_NONE: return insn->counts_lanes;
+    case EFFECT_STORE: return !is_frame_store(insn) || is_indexed(program, insn);
+    case EFFECT_LOAD: return !is_private || is_indexed(program, insn);
     case EFFECT_BRANCH:
         /* An assert that fails under this launch ends the run, and one on unknown data tells what it is not. */
         VEC_EACH (successor, block->successors)
@@ -201,12 +217,19 @@ void program_slice(Program *program) {
     Slicer slicer = {.program = program};
     for (uint32_t index = 0; index < program->blocks.count; index++)
         if (program->blocks.at[index].relevant) VEC_PUSH(arena, slicer.blocks, index);
-    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+    for (uint32_t pc = 0; pc < program->insns.count; pc++)
         VEC_EACH (reg, program->insns.at[pc].defs) VEC_PUSH(arena, program->definers[*reg], pc);
+    program_find_endless_loops(program);
+    choose_mmas(program);
+    for (uint32_t pc = 0; pc < program->insns.count; pc++)
         if (is_root(program, &program->insns.at[pc])) include(&slicer, pc, false);
-    }
     track_registers(&slicer);
     close_slice(&slicer);
+    /* Lanes that sleep fall behind their warp. Which do is followed only where that asks nothing more of the launch. */
+    for (uint32_t pc = 0; program->has[I_NANOSLEEP] && pc < program->insns.count; pc++)
+        if (program->insns.at[pc].form->opcode == I_NANOSLEEP && !block_at(program, pc)->doomed && is_chosen_by_index(program, pc))
+            include(&slicer, pc, false);
+    if (program->has[I_NANOSLEEP]) close_slice(&slicer);
 }
 
 void program_reslice(Program *program, const Indexes *roots) {
@@ -230,6 +253,17 @@ void program_keep_all(Program *program) {
     close_slice(&slicer);
 }
 
+bool program_demand_operands(Program *program, uint32_t pc, unsigned operands) {
+    Slicer slicer = {.program = program};
+    EACH_LANE (index, operands) {
+        Arg arg = *item(&program->insns.at[pc], index, 0);
+        if (arg.kind == ARG_REGISTER) need_all(&slicer, &(Indexes){.at = &arg.reg, .count = 1});
+    }
+    if (!slicer.registers.count) return false;
+    close_slice(&slicer);
+    return true;
+}
+
 void program_demand(Program *program, uint32_t pc) {
     Slicer slicer = {.program = program};
     include(&slicer, pc, true);
@@ -245,29 +279,8 @@ void program_demand(Program *program, uint32_t pc) {
     close_slice(&slicer);
 }
 
-static bool is_marked(const bool *marked, const Arg *arg) { return arg->kind == ARG_REGISTER && marked[arg->reg]; }
-
-bool program_is_pointer(const Program *program, uint64_t parameter_address) {
-    bool *holds = NEW_ARRAY(program->arena, bool, program->register_bits.count);
-    for (bool changed = true; changed;) {
-        changed = false;
-        VEC_EACH (insn, program->insns) {
-            Opcode opcode = insn->form->opcode;
-            const Arg *first = item(insn, 1, 0);
-            for (uint32_t index = 0; index < insn->operand_count; index++)
-                if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
-            bool passes_first = is_marked(holds, first), passes_second = is_marked(holds, item(insn, 2, 0));
-            bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
-            for (uint32_t element = 0; is_call_argument && element < operand(insn, 1)->count; element++)
-                if (is_marked(holds, item(insn, 1, element))) return true;
-            if (passes_first && (opcode == I_CVTA || opcode == I_MAP_REPLACE)) return true;
-            bool passes = opcode == I_LD ? first->kind == ARG_IMMEDIATE &&
-                                               first->value + operand(insn, 1)->offset == parameter_address
-                          : opcode == I_MOV || opcode == I_SUB || opcode == I_AND ? passes_first
-                          : opcode == I_ADD || opcode == I_SELP                   ? passes_first || passes_second
-                                                                : opcode == I_MAD && is_marked(holds, item(insn, 3, 0));
-            if (passes) changed |= mark_all(holds, &insn->defs);
-        }
-    }
-    return false;
+void program_demand_to_compare(Program *program, uint32_t pc) {
+    VEC_EACH (insn, program->insns) insn->is_only_compared |= !insn->needs_data;
+    program_demand(program, pc);
+    VEC_EACH (insn, program->insns) insn->is_only_compared &= insn->needs_data;
 }

@@ -8,6 +8,12 @@ bool lists_register(const Indexes *registers, uint32_t reg) {
     return false;
 }
 
+bool mark_all(bool *marked, const Indexes *registers) {
+    bool changed = false;
+    VEC_EACH (reg, *registers) changed |= !marked[*reg], marked[*reg] = true;
+    return changed;
+}
+
 bool names_register(const Operand *operand, uint32_t reg) {
     for (uint32_t index = 0; index < operand->count; index++)
         if (operand->items[index].kind == ARG_REGISTER && operand->items[index].reg == reg) return true;

@@ -14,6 +14,8 @@ Uses value_uses(Program *program, Arena *arena, uint32_t pc);
 bool computes_from_operands(const Insn *insn);
 bool names_register(const Operand *operand, uint32_t reg);
 bool lists_register(const Indexes *registers, uint32_t reg);
+/* Returns whether any was not marked before. */
+bool mark_all(bool *marked, const Indexes *registers);
 /* Marks, by block, those whose branch decides whether `block` runs, directly or not. */
 const bool *controllers_of(const Program *program, Arena *arena, uint32_t block);
 

@@ -4,53 +4,6 @@
 
 #include <xxhash.h>
 
-#define WIDEST_SPAN (UINT64_C(1) << 31)
-
-/* An unknown address stays within the object that it names when all unknowns are at their lowest. */
-static bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) {
-    Terms *t = step->terms;
-    Value address = spread->addresses[lane];
-    if (state == STATE_SHARED || state == STATE_CLUSTER) address = truncated(t, address, 32);
-    Place *place = &spread->places[lane];
-    if (!is_usable(step, address, "an address")) return false;
-    Value guard = lane_value(&step->warp->guard, lane);
-    uint64_t some = sample(t, address);
-    if (!find_place(step, state, some, lane, place)) {
-        if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
-        some = solver_witness(step->machine->extractor->solver, address);
-        if (!find_place(step, state, some, lane, place)) return stop_unbounded(step, address, "an address"), false;
-    }
-    uint64_t shift = some - place->address, first = place->start + shift, last = place->end + shift - spread->size;
-    uint64_t low = MAX(lowest(t, address), first), high = MIN(highest(t, address), last);
-    if (high - low >= WIDEST_SPAN) {
-        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2)), high = MIN(high, low + WIDEST_SPAN - 1);
-        spread->unbounded = true;
-    } else if (lowest(t, address) < first || highest(t, address) > last) {
-        Value outside =
-            apply(t, T_AND, guard, apply(t, T_ULT, known(last - first), apply_to(t, T_SUB, address, first)));
-        /* An index that may be anything says more about the launch than about the kernel. */
-        bool is_wild = highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
-        if (is_wild && place->space == SPACE_GLOBAL)
-            spread->unbounded = true;
-        else if (is_wild && is_possible(step, apply(t, T_AND, guard,
-                                                    apply(t, T_ULT, known(WIDEST_SPAN / 2),
-                                                          apply_to(t, T_SUB, address, first - WIDEST_SPAN / 4)))))
-            return stop_unbounded(step, address, "an address"), false;
-        else if (decide(step, outside)) {
-            fault(step, KIND_OUT_OF_BOUNDS,
-                  "for some input an access of %u bytes lies outside the %lu bytes that it indexes", spread->size,
-                  place->end - place->start);
-            return stop(step, "what follows an access out of bounds is undefined"), false;
-        }
-    }
-    low = (low + spread->size - 1) / spread->size * spread->size;
-    place->key += low - some, place->address += low - some;
-    spread->spans[lane] = high - MIN(low, high) + spread->size;
-    spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
-    spread->unsure |= LANE_BIT(lane);
-    return true;
-}
-
 /* The usual case: every address is known, aligned and within one object that is not a frame. */
 static bool spread_in_one_object(Step *step, Lanes lanes, unsigned index, StateSpace state, Spread *spread) {
     Opcode opcode = step->form->opcode;
@@ -110,6 +63,7 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
         }
         spread->valid |= LANE_BIT(lane);
     }
+    if (spread->unsure) check_unknown_addresses(step, spread);
 }
 
 void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values) {
@@ -139,9 +93,9 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
         if (leaves_no_trace) continue;
         if (part.flags & IS_COLLECTIVE) part.lanes = step->lanes;
         if (spread->unsure & access.lanes) part.flags |= IS_UNCERTAIN;
-        if (part.flags & IS_UNCERTAIN && part.mode != MODE_READ && spread->unbounded)
-            memory_clobber(machine, base->key, UINT64_MAX);
-        record_access(step, part, base, keeps_values || (part.flags & IS_UNCERTAIN && spread->unbounded));
+        bool hits_anywhere = part.flags & IS_UNCERTAIN && spread->unbounded && base->space == SPACE_GLOBAL;
+        if (hits_anywhere && part.mode != MODE_READ) memory_clobber(machine, base->key, UINT64_MAX);
+        record_access(step, part, base, keeps_values || hits_anywhere);
         if (base->space == SPACE_ANY) continue;
         if (part.mode != MODE_READ) keep_written(step, spread, &part);
         if (!(part.flags & IS_UNCERTAIN)) continue;
@@ -156,10 +110,14 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
 /* Some value, but the same for all plain loads of one address between two writes to its object. */
 static Value load_from_many(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
     const Place *place = &spread->places[lane];
-    if (step->form->scope || place->key >= LOCAL_KEY(0)) return opaque_value(step, size, TAINT_OPAQUE);
-    uint64_t version = XXH3_64bits(KEY(object_key(place), map_get(&step->machine->writes, KEY(object_key(place)))));
+    if (step->form->scope || place->key >= LOCAL_KEY(0)) return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+    uint32_t writes = map_get(&step->machine->writes, KEY(object_key(place)));
+    uint64_t version = XXH3_64bits(KEY(object_key(place), writes));
+    /* Any function will do for an input of which nothing is known. */
+    const Area *area = place->space == SPACE_SHARED ? NULL : area_at(step->machine->extractor, place->address);
+    bool is_free = area && !writes && !area->contents.extents.count && !area->contents.bounds.count;
     Value contents = term_leaf(step->terms, T_OPAQUE, CONTENTS_KEY | version >> 4, 8, TAINT_OPAQUE);
-    return term_call(step->terms, CONTENTS_KEY, size, contents,
+    return term_call(step->terms, CONTENTS_KEY, size, is_free ? 0 : TAINT_ARBITRARY, contents,
                      apply_to(step->terms, T_ADD, spread->addresses[lane], offset));
 }
 
@@ -192,7 +150,8 @@ static void store_value(Step *step, const Spread *spread, unsigned lane, unsigne
 static Op access_of(const Step *step, Mode mode) {
     const Form *form = step->form;
     Scope scope = form->scope || mode != MODE_UPDATE ? form->scope : SCOPE_GPU;
-    unsigned flags = (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? IS_VOLATILE : 0) |
+    unsigned volatile_flags = IS_VOLATILE | (step->warp->scattered.is_split ? IS_SCATTERED : 0);
+    unsigned flags = (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? volatile_flags : 0) |
                      (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) |
                      (step->insn->is_compared ? IS_COMPARED : 0);
     return (Op){.mode = mode, .scope = scope, .flags = flags};
@@ -215,8 +174,11 @@ void run_load(Step *step) {
     spread_places(step, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes, 1, state, size, &spread);
     Op access = access_of(step, MODE_READ);
     FlagAccess flagged = admit(step, &spread, &access);
+    /* The rounds of a spin that fail read before anything is acquired. */
+    bool reads_first = flagged.flags & IS_SPINNING && access.flags & IS_POLL;
+    if (reads_first) record_spread(step, access, &spread, true);
     emit_flags(step, &spread, &access, flagged);
-    record_spread(step, access, &spread, true);
+    if (!reads_first) record_spread(step, access, &spread, true);
     rewind_flags(step, &spread, &access, flagged);
     for (unsigned index = 0; step->insn->needs_data && index < results->count && !has_ended(step); index++) {
         const Arg *result = &results->items[index];
@@ -295,7 +257,7 @@ void run_store_zeros(Step *step) {
 
 /* The first lanes each name a row of 16 bytes, which the warp moves together. */
 void run_matrix_access(Step *step) {
-    if (!gather_warp(step)) return;
+    if (!gather_whole_warp(step)) return;
     bool loads = step->form->has_result;
     unsigned rows = step->form->repeat * (form_says(step->form, "m16n16") ? 16 : 8);
     Spread spread;
@@ -306,7 +268,7 @@ void run_matrix_access(Step *step) {
 
 /* wmma.load and wmma.store: a whole matrix, with a stride between its rows or columns. */
 void run_fragment_access(Step *step) {
-    if (!gather_warp(step)) return;
+    if (!gather_whole_warp(step)) return;
     const Form *form = step->form;
     unsigned m = 0, n = 0, k = 0, lane = first_lane(step->lanes), bits = form->types[0].bits;
     VEC_EACH (part, form->parts) {

@@ -62,7 +62,7 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
     }
     overlaps &= !step->machine->extractor->in_lock_step;
     if (overlaps && !step->insn->needs_data)
-        program_demand(step->machine->program, step->pc), repeat_run(step->machine, false);
+        program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine, false);
     access->tag = value_tag(step, spread, values);
     /* Lanes at unknown addresses may meet any other. */
     if (overlaps && !differs && (!spread->unsure || access->tag)) access->flags |= IS_DUPLICATE;
@@ -99,7 +99,7 @@ bool extractor_compare_values(Extractor *extractor, uint32_t site) {
         bool is_copy = line && other && line->line == other->line && program->insns.at[pc].form == insn->form;
         if (pc != site && !is_copy) continue;
         program->insns.at[pc].is_compared = true;
-        program_demand(program, pc);
+        program_demand_to_compare(program, pc);
     }
     return true;
 }

@@ -1,6 +1,8 @@
 /* Named barriers, the cluster barrier and fences. Misuse that depends on the schedule is left to the search. */
 #include "extract/run/machine.h"
 
+#include <string.h>
+
 static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
     unsigned count = 0;
     for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) count += cta->cluster[rank].warps_alive;
@@ -11,6 +13,8 @@ static NamedBarrier *barrier_of(RunningCta *cta, uint64_t id) {
     return &(id == CLUSTER_BARRIER ? cta->cluster : cta)->barriers[id];
 }
 
+static uint32_t threads_of(const Launch *launch) { return launch->block[0] * launch->block[1] * launch->block[2]; }
+
 static void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
     NamedBarrier *barrier = barrier_of(cta, id);
     unsigned alive = id == CLUSTER_BARRIER ? cluster_warps_alive(machine, cta) : cta->warps_alive;
@@ -19,6 +23,7 @@ static void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
         cta->warps[index].reduction_sum = barrier->sum;
         cta->warps[index].reduction_threads = barrier->threads;
     }
+    EACH_LANE (index, barrier->syncing) cta->warps[index].met_exits = barrier->synced_threads < threads_of(machine->launch);
     *barrier = (NamedBarrier){.round = barrier->round + 1};
 }
 
@@ -88,6 +93,26 @@ static void write_reduction(Step *step) {
     settle_results(step);
 }
 
+/* Without line info, two barriers may be the compiler's copies of one. */
+static bool is_other_line(const SourceLine *a, const SourceLine *b) {
+    if (!a || !b) return false;
+    for (; a && b; a = a->caller, b = b->caller)
+        if (a->line != b->line || strcmp(a->file, b->file) != 0) return a->line && b->line;
+    return a || b;
+}
+
+/* PTX only counts the threads at a barrier. CUDA wants all those of the block at one __syncthreads. */
+static void join_syncthreads(Step *step, NamedBarrier *barrier) {
+    const Site *sites = step->machine->program->sites.at;
+    if (!barrier->syncing) barrier->first_pc = step->pc;
+    barrier->syncing |= LANE_BIT(step->warp->index);
+    barrier->synced_threads += (uint32_t)lane_count(step->warp->alive);
+    if (is_other_line(sites[barrier->first_pc].source, sites[step->pc].source))
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_SYNCTHREADS_BY_COUNT,
+                           "warps meet at the __syncthreads of different lines, which CUDA leaves undefined",
+                           barrier->first_pc + 1});
+}
+
 void run_barrier(Step *step) {
     RunningWarp *warp = step->warp;
     bool aligned = form_says(step->form, "bar") || form_says(step->form, "aligned"), reduces = step->form->has_result;
@@ -100,6 +125,7 @@ void run_barrier(Step *step) {
     if (!warp->arrived) {
         if (!take_turn(step, step->lanes)) return;
         if (aligned && threads) rely_on(step->machine, ASSUME_ALIGNED_PER_WARP);
+        if (aligned && !threads) join_syncthreads(step, barrier);
         emit(step, (Op){.kind = OP_BAR_ARRIVE,
                         .address = id,
                         .count = (int32_t)threads,
@@ -115,7 +141,12 @@ void run_barrier(Step *step) {
     }
     wait_for_round(step, id, warp->barrier_round);
     warp->arrived = step->blocked != 0;
-    if (reduces && !warp->arrived) write_reduction(step);
+    if (warp->arrived) return;
+    if (reduces) write_reduction(step);
+    if (warp->met_exits)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_SYNCTHREADS_BY_COUNT,
+                           "some threads exit without reaching this __syncthreads, which CUDA leaves undefined", 0});
+    warp->met_exits = false;
 }
 
 void run_cluster_barrier(Step *step) {

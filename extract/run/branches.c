@@ -1,5 +1,6 @@
 /* Branches and guards. On unknown data both sides are taken and their results merged, where no other warp could tell
  * which ran; otherwise the scenario splits. */
+#include "extract/program/pending.h"
 #include "extract/run/machine.h"
 
 enum { MOST_NESTING = 96 };
@@ -67,9 +68,16 @@ static void run_in_groups(Step *step) {
 static void run_handler(Step *step) {
     if (step->insn->tracked) touch_registers(step);
     if (!step->insn->sliced) return;
+    if (step->insn->reads_warpid)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_WARPID_IS_INDEX,
+                           "%warpid steers the kernel, but it names a slot of the SM and may change; use %tid", 0});
     if (step->insn->quick && run_quickly(step->warp, step->insn, step->lanes)) return;
     if (!(UNNOTICED >> step->form->effect & 1) && !require_certainty(step)) return;
-    if (step->form->understood && step->machine->extractor->lanes_diverge && may_diverge(step))
+    RunningWarp *warp = step->warp;
+    size_t ops = warp->record->ops.count;
+    bool only_waits = warp->arrived && step->form->effect == EFFECT_BARRIER;
+    bool goes_in_groups = step->machine->extractor->lanes_diverge || warp->scattered.is_split;
+    if (step->form->understood && goes_in_groups && may_diverge(step))
         run_in_groups(step);
     else if (step->form->understood)
         handlers[step->form->opcode](step);
@@ -77,6 +85,8 @@ static void run_handler(Step *step) {
         run_uninterpreted(step);
     else
         run_unknown(step);
+    if (warp->pending_reads.count && warp->record->ops.count > ops && !only_waits && may_release(step->insn))
+        pass_release(step);
 }
 
 static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
@@ -84,6 +94,7 @@ static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
     while (lanes && pc != end && !has_ended(outer)) {
         pc = insns[pc].next;
         Step step = {outer->machine, outer->warp, &insns[pc], insns[pc].form, outer->terms, pc, lanes, 0, false, 0};
+        count_instruction(&step);
         if (step.form->effect == EFFECT_BRANCH) {
             uint32_t targets[WARP_SIZE];
             follow_branch(&step, targets);
@@ -94,12 +105,6 @@ static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
             pc++;
         }
     }
-}
-
-static bool can_leave_loop(const Program *program, uint32_t branch) {
-    const Block *block = block_at(program, branch), *blocks = program->blocks.at;
-    return block->loop != NO_PC && (blocks[block->join].order > blocks[block->loop].loop_end ||
-                                    blocks[block->join].order <= blocks[block->loop].order);
 }
 
 static void save(const Step *step, const Indexes *registers, Snapshot *snapshots) {
@@ -167,6 +172,8 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
     RunningWarp *warp = step->warp;
     uint32_t outer_pc = warp->guard_pc;
     bool outside[] = {warp->unwaited_outside[0], warp->unwaited_outside[1]};
+    bool waited_before[2], both_wait[2] = {false, false};
+    for (int index = 0; index < 2; index++) waited_before[index] = warp->side_has_waited[index], warp->side_has_waited[index] = false;
     if (outer_pc == NO_PC) warp->guard_pc = step->pc;
     for (int index = 0; index < 2 && condition->unsure; index++) warp->unwaited_outside[index] = warp->unwaited[index];
     warp->guard_depth += condition->unsure != 0;
@@ -179,11 +186,17 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
         g_autofree Snapshot *before = g_new(Snapshot, written->count);
         save(step, written, before);
         run_side(step, condition, true, target);
+        for (int index = 0; index < 2; index++) both_wait[index] = warp->side_has_waited[index], warp->side_has_waited[index] = false;
         run_second_side(step, condition, written, before);
     }
     warp->guard_depth -= condition->unsure != 0;
-    for (int index = 0; index < 2; index++) warp->unwaited_outside[index] = outside[index];
     warp->guard_pc = outer_pc;
+    for (int index = 0; index < 2; index++) {
+        both_wait[index] &= warp->side_has_waited[index];
+        warp->unwaited_outside[index] = outside[index];
+        warp->side_has_waited[index] = waited_before[index];
+        if (both_wait[index]) wait_for_tmem(step, index);
+    }
 }
 
 void execute(Step *step) {
@@ -208,12 +221,15 @@ static bool avoid_trap(Step *step, Condition *condition, uint32_t target) {
     bool traps_if = block_at(machine->program, target)->doomed;
     if (traps_if == block_at(machine->program, step->pc + 1)->doomed) return false;
     EACH_LANE (lane, condition->unsure) {
+        /* The outcome of a test is no data: the schedule decides it. */
+        if (taints(step->terms, condition->of[lane]) & TAINT_PEEK) is_usable(step, condition->of[lane], "an assert");
         Value safe = traps_if ? negation(step->terms, condition->of[lane]) : condition->of[lane];
         bool is_informative = !taints(step->terms, safe) && !is_guarded(step);
         bool passes = !is_informative || is_possible(step, safe);
         if (is_informative && passes) VEC_PUSH(machine->arena, machine->extraction->conditions, safe);
         if (passes != traps_if) condition->holds |= LANE_BIT(lane);
     }
+    rely_on(machine, ASSUME_ASSERTS_HOLD);
     condition->unsure = 0;
     return true;
 }
@@ -242,6 +258,18 @@ static void follow_table(Step *step, Lanes lanes, uint32_t targets[WARP_SIZE]) {
     }
 }
 
+/* Lanes that go round such a loop once go round for ever. */
+static void close_endless_loop(Step *step, Condition *condition) {
+    const Program *program = step->machine->program;
+    split(step, condition);
+    bool target_is_header = block_at(program, step->insn->targets.at[0])->order <= block_at(program, step->pc)->order;
+    Step looping = *step;
+    looping.lanes = target_is_header ? condition->holds : step->lanes & ~condition->holds;
+    if (!looping.lanes || has_ended(step) || !require_certainty(step)) return;
+    fault(&looping, KIND_DEADLOCK, "nothing in this loop can end it; if it should poll, the read must be volatile");
+    stop(&looping, "other warps may wait for these lanes, which loop for ever");
+}
+
 void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     Program *program = step->machine->program;
     const Insn *insn = step->insn;
@@ -254,6 +282,7 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     else
         read_condition(step, &condition);
     if (condition.unsure && step->machine->outline) outline_fail(step->machine), condition.unsure = 0;
+    if (insn->never_ends) close_endless_loop(step, &condition);
     if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
     bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;
     if (!is_table && (condition.unsure || diverges_under_guard) && is_mergeable(step, &condition) &&

@@ -101,7 +101,7 @@ static Value cells_value(Machine *machine, Cell cell, uint64_t key, unsigned siz
     case CELL_KNOWN: return known(cell.byte);
     case CELL_TERM: return bit_field(machine->terms, (Value){0, cell.source}, 8U * cell.byte, 8 * size);
     case CELL_SKIPPED: return skipped_value(machine, cell, key, size);
-    case CELL_CLOBBERED: return term_call(machine->terms, cell.source, size, known(key), known(0));
+    case CELL_CLOBBERED: return term_call(machine->terms, cell.source, size, TAINT_ARBITRARY, known(key), known(0));
     default: return launch_value(machine, key, size);
     }
 }

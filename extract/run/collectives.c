@@ -1,7 +1,35 @@
 /* Instructions for which the lanes of a mask meet: shuffles, votes, elections and warp barriers. */
+#include "extract/program/lanes.h"
 #include "extract/run/machine.h"
 
 typedef void Collective(Step *step, Lanes members);
+
+/* The lane that a shuffle reads for `lane`, and whether that lies within its segment. */
+static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
+    Terms *t = own->terms;
+    Value me = known(lane), b = truncated(t, read_operand(own, 2, lane), 5), c = read_operand(own, 3, lane);
+    Value segment = bit_field(t, c, 8, 5), within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
+    Value base = apply(t, T_AND, me, segment), limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
+    Value source = has(own->form, W_up)     ? apply(t, T_SUB, me, b)
+                   : has(own->form, W_down) ? apply(t, T_ADD, me, b)
+                   : has(own->form, W_bfly) ? apply(t, T_XOR, me, b)
+                                            : apply(t, T_OR, base, apply(t, T_AND, b, within));
+    *in_range = negation(t, has(own->form, W_up) ? apply(t, T_SLT, source, limit) : apply(t, T_SLT, limit, source));
+    return choose(t, *in_range, source, me);
+}
+
+static void check_sources(Step *step) {
+    Machine *machine = step->machine;
+    if (machine->outline || has_warned(step, ASSUME_ABSENT_LANE_UNUSED)) return;
+    EACH_LANE (lane, step->lanes) {
+        Step own = step_of_lane(step, lane);
+        if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine, false);
+        Value in_range, source = source_lane(&own, lane, &in_range);
+        if (!source.term && !(step->lanes >> source.bits & 1))
+            return warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
+                                      "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
+    }
+}
 
 /* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */
 static void run_by_mask(Step *step, Collective *body) {
@@ -25,6 +53,7 @@ static void run_by_mask(Step *step, Collective *body) {
                 emit(step, (Op){.kind = OP_WARP_SYNC});
             else if (step->warp->apart & step->lanes)
                 emit(step, (Op){.kind = OP_CONVERGE});
+            if (step->form->opcode == I_SHFL && step->lanes != ALL_LANES) check_sources(step);
             if (body && (step->insn->needs_data || step->joined)) body(step, step->lanes);
         }
         step->blocked |= blocked;
@@ -53,16 +82,7 @@ static void shuffle(Step *step, Lanes members) {
     read_sources(step, members, values);
     EACH_LANE (lane, members) {
         Step own = step_of_lane(step, lane);
-        Value me = known(lane), b = truncated(t, read_operand(&own, 2, lane), 5), c = read_operand(&own, 3, lane);
-        Value segment = bit_field(t, c, 8, 5), within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
-        Value base = apply(t, T_AND, me, segment), limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
-        Value source = has(own.form, W_up)     ? apply(t, T_SUB, me, b)
-                       : has(own.form, W_down) ? apply(t, T_ADD, me, b)
-                       : has(own.form, W_bfly) ? apply(t, T_XOR, me, b)
-                                               : apply(t, T_OR, base, apply(t, T_AND, b, within));
-        Value in_range =
-            negation(t, has(own.form, W_up) ? apply(t, T_SLT, source, limit) : apply(t, T_SLT, limit, source));
-        source = choose(t, in_range, source, me);
+        Value in_range, source = source_lane(&own, lane, &in_range);
         Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
         Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
         EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
@@ -126,6 +146,23 @@ void run_redux(Step *step) { run_by_mask(step, redux); }
 void run_elect(Step *step) { run_by_mask(step, elect); }
 void run_warp_sync(Step *step) { run_by_mask(step, NULL); }
 
+/* Lanes that have diverged need not meet again before something makes them [PTX ISA, activemask]. One scenario has
+ * them all back together, and one has none. */
 void run_activemask(Step *step) {
-    if (require_certainty(step)) write_arg(step, item(step->insn, 0, 0), step->lanes, known(step->lanes));
+    if (!require_certainty(step)) return;
+    Machine *machine = step->machine;
+    const Partition *branched = &step->warp->branched;
+    bool may_be_apart = step->lanes & ~group_of(branched, first_lane(step->lanes));
+    bool stays_apart = may_be_apart && decide(step, term_leaf(step->terms, T_OPAQUE, APART_KEY, 0, 0));
+    EACH_LANE (lane, step->lanes)
+        write_arg(step, item(step->insn, 0, 0), LANE_BIT(lane),
+                  known(step->lanes & (stays_apart ? group_of(branched, lane) : ALL_LANES)));
+    settle_results(step);
+    if (machine->extractor->in_lock_step) return;
+    uint32_t collective = find_lane_chosen_without(machine->program, step->pc);
+    if (collective != NO_PC)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_ACTIVEMASK_IS_WHOLE,
+                           "a vote or a shuffle over activemask may miss lanes, yet a lane that is chosen without the "
+                           "mask uses its result",
+                           collective + 1});
 }

@@ -14,14 +14,19 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
     Place barrier;
     const Form *form = step->form;
     /* The hardware takes the low half of a generic address here, and Triton passes no more. */
-    StateSpace state = form->spaces[0] == STATE_SHARED ? STATE_SHARED : STATE_CLUSTER;
+    bool signals_pair = form_says(form, "cta_group::2") && form->opcode != I_TMEM_COMMIT;
+    StateSpace state = form->spaces[0] == STATE_SHARED && !signals_pair ? STATE_SHARED : STATE_CLUSTER;
     if (!operand_place(step, barrier_operand, first_lane(lanes), state, 8, 8, &barrier)) return false;
     if (!target.cta) target = barrier;
     if (target.space != SPACE_SHARED || barrier.space != SPACE_SHARED) {
         fault(step, KIND_OUT_OF_BOUNDS, "the destination and the mbarrier must lie in shared memory");
         return false;
     }
-    bool signals_pair = form_says(form, "cta_group::2") && form->opcode != I_TMEM_COMMIT;
+    if (!ranks && (target.cta->rank ^ barrier.cta->rank) > signals_pair) {
+        fault(step, KIND_OUT_OF_BOUNDS, "the destination lies in the CTA of rank %u, but the mbarrier in that of rank %u",
+              target.cta->rank, barrier.cta->rank);
+        return false;
+    }
     delivery->count = 0;
     EACH_LANE (rank, ranks ? (Lanes)ranks : LANE_BIT(target.cta->rank)) {
         unsigned index = delivery->count++;
@@ -101,6 +106,7 @@ void run_store_async(Step *step) {
     const Operand *values = operand(step->insn, 1);
     unsigned piece = MIN(step->form->types[0].bits, 64) / 8, size = piece * values->count;
     bool moves_values = step->insn->needs_data && step->form->opcode == I_ST_ASYNC;
+    /* The global forms have no mbarrier, and the ISA does not say when they are complete. */
     if (!size || !operand(step->insn, 2)->is_address) return run_unknown(step);
     EACH_LANE (lane, step->lanes) {
         Place to;

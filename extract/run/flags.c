@@ -59,13 +59,13 @@ static Level level_of_load(const Step *step, bool spins) {
     Program *program = step->machine->program;
     if (!is_strong(step)) return spins ? LEVEL_POLLED : LEVEL_NONE;
     if (step->form->order & ORDER_ACQUIRE) return LEVEL_POLLED;
-    if (!step->insn->needs_data) return LEVEL_NONE;
+    if (!step->insn->needs_data || step->insn->is_only_compared) return LEVEL_NONE;
     unsigned purpose = purpose_of(program, step->pc);
     /* A -G build passes every value through its frame, so there any loop may be a spin. */
     if (purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (spins && program->module->is_debug)) return LEVEL_POLLED;
     if (seeds_cas(program, step->pc)) return LEVEL_FLAG;
     bool updates_by_hand = purpose & PURPOSE_WRITTEN_BACK && !is_explicitly_relaxed(step->form);
-    return purpose & (PURPOSE_STEERS | PURPOSE_HANDED_ON | PURPOSE_WRITTEN_BACK) && !updates_by_hand ? LEVEL_TESTED
+    return purpose & (PURPOSE_STEERS | PURPOSE_HANDED_ON) && !updates_by_hand ? LEVEL_TESTED
                                                                                                      : LEVEL_NONE;
 }
 

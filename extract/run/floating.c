@@ -1,6 +1,7 @@
 /* f32 and f64 (PTX ISA 9.7.3). Arithmetic is followed on known values only; comparisons on unknown ones too. */
 #include "extract/run/machine.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -79,6 +80,58 @@ bool compute_float(const Step *step, const Value *in, Value *out) {
     }
     *out = from_double(form, result, type);
     return true;
+}
+
+static double inverse_root(double value) { return 1 / sqrt(value); }
+
+typedef double Function(double);
+
+static Function *approximated(const Form *form) {
+    static const struct {
+        const char *name;
+        Function *function;
+    } functions[] = {{"ex2", exp2}, {"lg2", log2}, {"sin", sin}, {"cos", cos}, {"tanh", tanh}, {"rsqrt", inverse_root}};
+    for (size_t index = 0; index < LENGTH(functions); index++)
+        if (form_says(form, functions[index].name)) return functions[index].function;
+    return NULL;
+}
+
+static bool widens_half(const Form *form) {
+    return strcmp(form->text, "cvt.f32.f16") == 0 || strcmp(form->text, "cvt.f32.bf16") == 0;
+}
+
+static double half_to_double(uint64_t bits) {
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023), size = ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    if (exponent == 31) size = fraction != 0 ? NAN : INFINITY;
+    return bits >> 15 & 1 ? -size : size;
+}
+
+bool can_evaluate_float(const Form *form, size_t operands) {
+    if (widens_half(form)) return true;
+    if (form->types[0].class == TYPE_OTHER || form->types[1].class == TYPE_OTHER) return false;
+    if (form->types[0].class != TYPE_FLOAT && form->types[1].class != TYPE_FLOAT) return false;
+    if (approximated(form)) return true;
+    Opcode opcode = form->opcode;
+    bool is_plain = form->understood || form_says(form, "approx") || form_says(form, "full");
+    return is_plain && operands + 1 == form->fewest_operands && ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
+}
+
+uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
+    if (widens_half(form))
+        return form_says(form, "bf16") ? in[0] << 16 : from_double(form, half_to_double(in[0]), form->types[0]).bits;
+    Function *function = approximated(form);
+    if (function) return from_double(form, function(to_double(form, in[0], form->types[0])), form->types[0]).bits;
+    Form nearest = *form;
+    nearest.words &= ~(UINT64_C(1) << W_rz | UINT64_C(1) << W_rm | UINT64_C(1) << W_rp);
+    fesetround(has(form, W_rz) ? FE_TOWARDZERO : has(form, W_rm) ? FE_DOWNWARD : has(form, W_rp) ? FE_UPWARD : FE_TONEAREST);
+    volatile uint64_t operands[] = {in[0], in[1], in[2]};
+    Value out = {0};
+    compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])}, &out);
+    /* The volatile accesses keep the arithmetic between the two changes of mode. */
+    volatile uint64_t result = out.bits;
+    fesetround(FE_TONEAREST);
+    return result;
 }
 
 /* An integer that is ordered as the float is, with both zeros equal. */

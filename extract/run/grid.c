@@ -43,7 +43,7 @@ static void start_cta(Machine *machine, RunningCta *cta) {
                               .holds = NEW_ARRAY(cta->arena, Hold, registers),
                               .guard = {.all = known(1)},
                               .guard_pc = NO_PC,
-                              .register_count = machine->launch_registers};
+                              .register_count = machine->extractor->launch_registers};
         for (unsigned lane = 0; lane < WARP_SIZE; lane++) warp->polls[lane].pc = NO_PC;
     }
 }

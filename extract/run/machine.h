@@ -13,6 +13,8 @@
 #define GRID_WORKSPACE (OMITTED_START - OMITTED_SPAN)
 /* The keys of the unknowns that say whether a try_cancel fails. */
 #define CANCEL_KEY (UINT64_C(4) << 60)
+/* That of the unknown which says whether lanes that have diverged stay apart at an activemask. */
+#define APART_KEY (UINT64_C(6) << 60)
 /* Those of the unknowns that stand for all that an object holds. */
 #define CONTENTS_KEY (UINT64_C(5) << 60)
 /* How far from its address a buffer of unknown size may be used. */
@@ -23,6 +25,7 @@ typedef struct {
     uint64_t address, size;
     bool sized, omitted;
     Contents contents;
+    bool is_variable;
 } Area;
 
 struct Extractor {
@@ -33,14 +36,17 @@ struct Extractor {
     Terms terms;
     Solver *solver;
     Values premises;         /* the launch's bounds on unknown inputs */
+    Map ranged;              /* the terms of those inputs */
     VEC(Area) areas;         /* parameters, constants and global memory, by address */
     Map wanted_pages;        /* those whose every store is followed, as a needed load reads them */
     Map flags;               /* the bytes whose value may steer a warp, each with a level of flags.c */
     VEC(uint64_t) flag_keys; /* the same, listed */
+    Map float_calls;         /* by the function of a term: 1 + the pc of an instruction that computes it */
     unsigned registers;      /* per thread; 0 if not known */
     const bool *chosen;      /* by cluster: those that stand for all; NULL if all run */
     uint32_t chosen_for;     /* the version of the slice that the choice holds for */
-    bool asked_ptxas, in_lock_step, lanes_diverge;
+    unsigned launch_registers; /* per thread, as setmaxnreg finds them; 0 if there is no limit */
+    bool asked_ptxas, in_lock_step, lanes_diverge, lanes_scatter;
     VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
 };
 
@@ -79,6 +85,12 @@ typedef struct {
     uint64_t state, seen;
 } Poll;
 
+/* Groups of a warp's lanes. A zeroed one has all in one group. */
+typedef struct {
+    Lanes others[WARP_SIZE]; /* by lane: those outside its group */
+    bool is_split;
+} Partition;
+
 typedef struct RunningCta RunningCta;
 
 typedef struct {
@@ -96,6 +108,10 @@ typedef struct {
     VEC(Hold) frame_holds;
     uint32_t opaque_count, signal_counts[WARP_SIZE];
     Lanes apart; /* lanes that have synchronized on their own since the warp last met */
+    Partition branched;  /* by the branches that they took since they last met; kept only for activemask */
+    Partition scattered; /* by their sleeps, spins and waits since then */
+    bool met_exits;      /* the __syncthreads where it stands was completed with some threads gone */
+    VEC(struct PendingRead) pending_reads;
 
     bool arrived; /* at the barrier instruction where it now stands */
     uint32_t barrier_round, cluster_round;
@@ -111,7 +127,7 @@ typedef struct {
     Register guard;    /* the condition under which the lanes are here */
     uint32_t guard_pc; /* the outermost branch whose sides are both being taken, or NO_PC */
     unsigned guard_depth, load_depth;
-    bool unwaited[2], unwaited_outside[2]; /* tcgen05.ld, tcgen05.st */
+    bool unwaited[2], unwaited_outside[2], side_has_waited[2]; /* tcgen05.ld, tcgen05.st */
     uint32_t loads_issued, loads_done;
     uint32_t wgmma_committed, wgmma_done, wgmma_fences;
     bool wgmma_fenced;
@@ -123,6 +139,7 @@ typedef struct {
     uint32_t round, expected; /* in warps; 0 for all that are alive */
     uint32_t arrivals, warps; /* the latter a bit each */
     Value sum, threads;
+    uint32_t syncing, synced_threads, first_pc; /* of __syncthreads: its warps as bits, their lanes, and where the first is */
 } NamedBarrier;
 
 typedef struct {
@@ -144,6 +161,7 @@ struct RunningCta {
     uint32_t last_request;
     uint32_t columns; /* a bit for each 32 columns of TMEM that it holds */
     uint32_t cancels_asked;
+    bool *written; /* by byte of shared memory; NULL until first accessed */
     bool is_scripted; /* the scenario's turns apply to it */
 };
 
@@ -208,7 +226,7 @@ typedef struct {
     Map lane_shapes;    /* from runs in lane order to 1 + their shape */
     Map parameter_maps; /* from a tensor map's address to 1 + its index in `maps` */
     VEC(TensorMap) maps;
-    unsigned launch_registers; /* per thread, as setmaxnreg finds them; 0 if there is no limit */
+    Map warned; /* by warp, instruction and assumption */
     uint32_t time;
     uint64_t instructions;
     bool progressed;
@@ -243,6 +261,8 @@ static inline Value lane_value(const Register *reg, unsigned lane) {
     return (Value){reg->lanes->bits[lane], reg->unknown >> lane & 1 ? reg->lanes->terms[lane] : 0};
 }
 static inline bool is_guarded(const Step *step) { return step->warp->guard_pc != NO_PC; }
+
+static inline Lanes group_of(const Partition *partition, unsigned lane) { return ~partition->others[lane]; }
 
 /* Code for lock-step warps marks plain data volatile. */
 static inline bool is_strong(const Step *step) {
@@ -295,6 +315,9 @@ void outline_fail(Machine *machine);
 Op *emit(Step *step, Op op);
 void fault(Step *step, FindingKind kind, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void emit_fault(Step *step, OpKind kind, Fault fault);
+/* For a habit that an assumption excuses. A warp tells of it once at each instruction. */
+void warn(Step *step, Fault habit);
+bool has_warned(const Step *step, Assumption assumption);
 /* Ends the warp's run, as inconclusive. */
 void stop(Step *step, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void repeat_run(Machine *machine, bool at_once);
@@ -313,6 +336,19 @@ bool may_diverge(const Step *step);
 /* The first of those groups. */
 Lanes first_group(const Step *step, Lanes lanes);
 void note_division(const Step *step, const Op *op);
+/* The lanes are no longer in a group with any other. */
+void split_off(Partition *partition, Lanes lanes, Lanes alive);
+/* The step's lanes have waited for each other. */
+void rejoin(const Step *step);
+
+/* pending.c */
+/* Takes each op before it is appended. */
+void note_pending(Step *step, const Op *op);
+/* The step, which may_release, has left its ops. */
+void pass_release(Step *step);
+
+/* uninitialized.c */
+void note_shared_access(Step *step, RunningCta *owner, const Op *access);
 
 /* unknown.c */
 /* Each may split the scenario, or end the warp's run and return false. */
@@ -340,8 +376,12 @@ void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes);
 bool gather(Step *step, Lanes members, bool aligned);
 /* The same step as a gathered lane sees it, which may stand at another instruction. */
 Step step_of_lane(const Step *step, unsigned lane);
-/* For .sync.aligned instructions, which need the whole warp. */
+/* For .sync.aligned instructions, which need every live lane. */
 bool gather_warp(Step *step);
+/* For those that are undefined unless the warp has all 32. */
+bool gather_whole_warp(Step *step);
+/* Counts one instruction against the limits. */
+void count_instruction(Step *step);
 
 /* polls.c */
 PollRole poll_role(const Step *step);
@@ -355,18 +395,24 @@ bool skips_wait(Step *step, Value condition, bool *taken);
 /* integer.c and floating.c: one lane's results from its operands */
 void compute(const Step *step, const Value *in, Value *out);
 bool compute_float(const Step *step, const Value *in, Value *out);
+/* For witnesses: more instructions than compute_float takes, the approximate ones to the host's precision. */
+bool can_evaluate_float(const Form *form, size_t operands);
+uint64_t evaluate_float(const Form *form, const uint64_t in[3]);
 Value compare_floats(const Step *step, unsigned bits, Value a, Value b);
 Value as_type(Terms *terms, Value value, Type type);
 Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsigned element);
+/* Gives the results values that are not followed. */
+void run_opaque(Step *step);
 Value combine(const Step *step, Type type, Value old, Value operand);
 
-/* barriers.c, mbarriers.c, holds.c, grid.c */
+/* barriers.c, mbarriers.c, tmem.c, holds.c, grid.c */
 void leave_barriers(Machine *machine, RunningWarp *warp);
 RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address);
 /* The live mbarrier at a shared address, or NULL with `lanes` blocked. */
 RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address);
 void send_signal(Step *step, RunningCta *target, Op op);
 bool land_signals(Machine *machine);
+void wait_for_tmem(Step *step, bool stores);
 void touch_registers(Step *step);
 void run_grid(Machine *machine);
 /* extract.c: a machine that is ready for run_grid. */

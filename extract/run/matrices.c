@@ -77,7 +77,7 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
 }
 
 void run_wgmma(Step *step) {
-    if (!gather_warp(step)) return;
+    if (!gather_whole_warp(step)) return;
     const Insn *insn = step->insn;
     const char *columns = form_after(step->form, "m64n");
     unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1), lane = first_lane(step->lanes);
@@ -95,7 +95,7 @@ void run_wgmma(Step *step) {
 }
 
 void run_wgmma_fence(Step *step) {
-    if (!gather_warp(step)) return;
+    if (!gather_whole_warp(step)) return;
     step->warp->wgmma_fences++;
     step->warp->wgmma_fenced = true;
 }

@@ -66,6 +66,12 @@ typedef struct {
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread);
 void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values);
 
+/* bounds.c */
+/* Finds the object of a lane's unknown address, and the bytes of it that the lane may touch. */
+bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread);
+/* Reports the inputs that take the `unsure` lanes out of their objects, or misalign them. */
+void check_unknown_addresses(Step *step, Spread *spread);
+
 /* agreement.c */
 /* Equal for atomics and reductions that commute. */
 uint32_t operation_tag(const Step *step);

@@ -1,5 +1,6 @@
 /* Running one warp. Lanes that have diverged are paths; the one that is furthest behind runs, so they meet again.
  * Only when nothing else in the grid can move do lanes run on past others that are blocked. */
+#include "extract/program/lanes.h"
 #include "extract/run/machine.h"
 
 enum { LIMIT_CHECK_PERIOD = 1 << 14, TRIAL_INSTRUCTIONS = 1 << 16 };
@@ -46,19 +47,30 @@ static void release_joined(const Step *step) {
     }
 }
 
+static bool knows_ways(const Step *step) {
+    const Register *guard = &step->warp->registers[step->insn->guard.reg];
+    return step->insn->sliced && (!guard->spread || !(guard->unknown & step->lanes));
+}
+
 static void jump(Step *step) {
     const Insn *insn = step->insn;
-    if (insn->sliced && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
+    Program *program = step->machine->program;
+    if (insn->sliced && !insn->never_ends && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
         Value taken = insn->guard.kind ? read_arg(step, &insn->guard, 0) : known(1);
         if (!taken.term) return move_on(step, step->lanes, step->pc, taken.bits ? insn->targets.at[0] : step->pc + 1);
     }
     uint32_t targets[WARP_SIZE] = {0};
     follow_branch(step, targets);
+    bool minds_groups = program->has[I_ACTIVEMASK] && !step->machine->extractor->in_lock_step;
+    /* Where the lanes' ways are not known, the first stands for any that went another. */
+    if (minds_groups && insn->guard.kind && !knows_ways(step) && may_divide_lanes(program, insn))
+        split_off(&step->warp->branched, step->lanes & -step->lanes, step->warp->alive);
     for (Lanes left = has_ended(step) ? 0 : step->lanes; left;) {
         uint32_t target = targets[first_lane(left)];
         Lanes together = 0;
         for (unsigned lane = 0; lane < WARP_SIZE; lane++) together |= (Lanes)(targets[lane] == target) << lane;
         together &= left;
+        if (minds_groups && together != step->lanes) split_off(&step->warp->branched, together, step->warp->alive);
         move_on(step, together, step->pc, target);
         left &= ~together;
     }
@@ -71,8 +83,9 @@ static void exit_lanes(Step *step) {
     if (!warp->alive) leave_barriers(step->machine, warp);
 }
 
-static void check_limits(Step *step) {
+void count_instruction(Step *step) {
     Machine *machine = step->machine;
+    if (++machine->instructions % LIMIT_CHECK_PERIOD) return;
     const ExtractLimits *limits = &machine->extractor->limits;
     const char *reason = machine->time > limits->most_ops
                              ? "the launch has more operations than fit in memory; make it smaller or raise --memory"
@@ -100,7 +113,7 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
             continue;
         }
         Step step = {machine, warp, insn, insn->form, machine->terms, pc, path.lanes, 0, false, 0};
-        if (++machine->instructions % LIMIT_CHECK_PERIOD == 0) check_limits(&step);
+        count_instruction(&step);
         if (has_ended(&step)) return true;
         if (insn->witnesses.count) outline_witness(&step);
         if (insn->form->effect == EFFECT_BRANCH) {
@@ -137,6 +150,8 @@ static void try_all_again(RunningWarp *warp) {
 
 void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes) {
     warp->yielded = false;
+    /* Before sm_70 a warp has one program counter, so lanes that spin keep the others from running. */
+    past_blocked_lanes &= machine->launch->arch >= 70;
     try_all_again(warp);
     for (Path *next;
          !warp->stopped && !warp->yielded && !machine->halted && (next = next_path(warp, past_blocked_lanes));) {
@@ -172,8 +187,16 @@ static bool only_gathers(const RunningWarp *warp) {
     return true;
 }
 
+/* Lanes meet at a collective only with the same qualifiers and mask [PTX ISA, shfl.sync]. */
+static bool can_meet(const Step *step, Lanes members, uint32_t pc, unsigned lane) {
+    const Insn *other = &step->machine->program->insns.at[pc];
+    if (step->form->effect == EFFECT_BARRIER) return other->form->opcode == step->form->opcode;
+    if (other->form != step->form) return false;
+    Value mask = read_arg(step, item(other, other->operand_count - 1, 0), lane);
+    return mask.term || (Lanes)mask.bits == members;
+}
+
 bool gather(Step *step, Lanes members, bool aligned) {
-    const Insn *insns = step->machine->program->insns.at;
     Lanes wanted = members & step->warp->alive, missing = wanted & ~step->lanes, joined = 0;
     if (is_guarded(step)) {
         bool agree = !missing;
@@ -184,12 +207,13 @@ bool gather(Step *step, Lanes members, bool aligned) {
     }
     EACH_LANE (lane, missing) {
         const Path *path = gathering_path(step, lane);
-        if (path && (aligned ? path->pc == step->pc : insns[path->pc].form->opcode == step->form->opcode))
+        if (path && (aligned ? path->pc == step->pc : can_meet(step, members, path->pc, lane)))
             joined |= LANE_BIT(lane);
     }
     if (joined == missing) {
         step->joined |= joined;
         step->lanes |= joined;
+        rejoin(step);
         return true;
     }
     if (step->machine->ending && only_gathers(step->warp))
@@ -204,5 +228,12 @@ bool gather(Step *step, Lanes members, bool aligned) {
 bool gather_warp(Step *step) {
     if (!gather(step, ALL_LANES, true)) return false;
     if (step->warp->apart) emit(step, (Op){.kind = OP_CONVERGE});
+    return true;
+}
+
+bool gather_whole_warp(Step *step) {
+    if (!gather_warp(step)) return false;
+    if (step->lanes != ALL_LANES)
+        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do", step->lanes);
     return true;
 }

@@ -57,7 +57,8 @@ static const char *nearest_name(const Step *step, const Place *place, uint64_t a
     Space space = place->space == SPACE_SHARED ? SPACE_SHARED : SPACE_GLOBAL;
     address = space == SPACE_SHARED ? place->address : address;
     VEC_EACH (region, step->machine->skeleton->regions)
-        if (region->space == space && region->address <= address && address - region->address < UNSIZED_REACH)
+        if (region->space == space && region->address <= address && address - region->address < UNSIZED_REACH &&
+            (!nearest || nearest->address < region->address))
             nearest = region;
     *offset = nearest ? (int64_t)(address - nearest->address) : 0;
     return nearest ? arena_printf(step->machine->arena, "%s, which has %lu bytes", nearest->name, nearest->size) : NULL;
@@ -76,6 +77,11 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
     bool has_omitted = VEC_LAST(machine->extractor->areas).address >= OMITTED_START;
     if (fits) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an address is not a multiple of %u", align);
+    } else if (address - LOCAL_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
+        fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies at offset %lu of the thread's %lu bytes of local memory",
+              size, address - LOCAL_WINDOW, machine->program->window_used[PTX_LOCAL]);
+    } else if (address - CONST_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
+        fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies outside the constants that it indexes", size);
     } else if (name) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies at offset %ld of %s", size, offset, name);
     } else if (place->space != SPACE_SHARED && address >= GLOBAL_END && has_omitted) {
@@ -188,8 +194,11 @@ void record_access(Step *step, Op access, const Place *place, bool keeps_values)
     access.space = place->space;
     access.cta = place->cta ? place->cta->index : 0;
     access.address = place->address;
+    if (!access.lanes) access.lanes = step->lanes;
+    Op marked = access;
+    EACH_LANE (lane, is_guarded(step) ? access.lanes : 0)
+        if (lane_value(&step->warp->guard, lane).term) marked.flags |= IS_UNCERTAIN;
+    if (place->space == SPACE_SHARED) note_shared_access(step, place->cta, &marked);
     Op *emitted = emit(step, access);
-    bool is_certain = !(access.flags & IS_UNCERTAIN);
-    EACH_LANE (lane, is_guarded(step) ? emitted->lanes : 0) is_certain &= !lane_value(&step->warp->guard, lane).term;
-    if (!is_certain) record_doubt(step, emitted);
+    if (marked.flags & IS_UNCERTAIN) record_doubt(step, emitted);
 }

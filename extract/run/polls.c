@@ -17,6 +17,7 @@ typedef struct {
     const Step *poll;
     unsigned steps;
     Indexes written;
+    bool polls_again; /* on some way; the others may give up with a trap */
 } Retry;
 
 static bool constant_of(const Constants *constants, const Arg *arg, Value *value) {
@@ -76,6 +77,7 @@ static bool comes_back(Retry *retry, uint32_t pc, Constants constants) {
     for (; retry->steps++ < MOST_RETRY_STEPS; pc++) {
         pc = program->insns.at[pc].next;
         const Insn *insn = &program->insns.at[pc];
+        retry->polls_again |= pc == retry->poll->pc;
         if (pc == retry->poll->pc || block_at(program, pc)->doomed) return true;
         if (insn->form->effect == EFFECT_POLL && asks_the_same(retry->poll->insn, insn)) {
             set_constant(&constants, item(insn, 0, 0)->reg, &(Value){0});
@@ -104,7 +106,7 @@ PollRole poll_role(const Step *step) {
     if (insn->poll_role != POLL_UNSEEN) return insn->poll_role;
     Retry retry = {.poll = step};
     Constants failed = {.registers = {item(insn, 0, 0)->reg}, .count = 1};
-    bool blocks = comes_back(&retry, step->pc + 1, failed);
+    bool blocks = comes_back(&retry, step->pc + 1, failed) && retry.polls_again;
     VEC_EACH (reg, retry.written)
         VEC_EACH (use, insn->steering_uses) blocks &= *use != *reg;
     return insn->poll_role = blocks ? POLL_BLOCKS : POLL_PEEKS;

@@ -8,6 +8,7 @@ static bool changes_something(const Op *op) {
     case OP_CONVERGE:
     case OP_FENCE:
     case OP_PROBE:
+    case OP_FAULT:
     case OP_FLAG:
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return false;
@@ -28,9 +29,10 @@ Op *emit(Step *step, Op op) {
     if (op.kind == OP_WARP_SYNC || op.kind == OP_CONVERGE || op.kind == OP_BAR_ARRIVE)
         warp->apart = warp->alive & ~op.lanes ? warp->apart : 0;
     /* One lane's inval must follow the other lanes' uses, even those that the warp made as one. */
-    else if (op_is_scheduled(&op) && (warp->alive & ~op.lanes || machine->program->invalidates))
+    else if (op_is_scheduled(&op) && (warp->alive & ~op.lanes || machine->program->has[I_MBAR_INVAL]))
         warp->apart |= op.lanes;
     note_division(step, &op);
+    note_pending(step, &op);
     if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
     if (op_is_scheduled(&op) && op.kind != OP_SIGNAL && keeps_to_turns(machine, warp->cta) && !machine->ending)
         machine->next_turn++;
@@ -42,7 +44,8 @@ void emit_fault(Step *step, OpKind kind, Fault fault) {
     uint32_t tag = skeleton_fault(step->machine->arena, step->machine->skeleton, fault);
     const Warp *record = step->warp->record;
     if (step->machine->outline || !record->ops.count || VEC_LAST(record->ops).kind != kind ||
-        VEC_LAST(record->ops).site != step->pc)
+        VEC_LAST(record->ops).site != step->pc ||
+        step->machine->skeleton->faults.at[VEC_LAST(record->ops).tag].assumption != fault.assumption)
         emit(step, (Op){.kind = kind, .tag = tag});
 }
 
@@ -60,6 +63,18 @@ void fault(Step *step, FindingKind kind, const char *format, ...) {
     emit_fault(step, OP_FAULT,
                (Fault){.kind = kind, .message = arena_vprintf(step->machine->arena, format, arguments)});
     va_end(arguments);
+}
+
+#define WARNING_KEY(step, assumption) KEY((step)->warp->cta->index, (step)->warp->index, (step)->pc, assumption)
+
+bool has_warned(const Step *step, Assumption assumption) {
+    return map_get(&step->machine->warned, WARNING_KEY(step, assumption));
+}
+
+void warn(Step *step, Fault habit) {
+    Machine *machine = step->machine;
+    if (has_ended(step) || (*map_slot(machine->arena, &machine->warned, WARNING_KEY(step, habit.assumption)))++) return;
+    emit(step, (Op){.kind = OP_FAULT, .tag = skeleton_fault(machine->arena, machine->skeleton, habit)});
 }
 
 void stop(Step *step, const char *format, ...) {

@@ -33,7 +33,7 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_CLUSTER_NCTAID: return known(launch->cluster[axis]);
     case S_CLUSTER_CTARANK: return known(cta->rank);
     case S_CLUSTER_NCTARANK: return known(step->machine->skeleton->cluster_size);
-    case S_IS_EXPLICIT_CLUSTER: return known(step->machine->skeleton->cluster_size > 1);
+    case S_IS_EXPLICIT_CLUSTER: return known(launch->explicit_cluster || step->machine->skeleton->cluster_size > 1);
     case S_NSMID: return known(launch->sms);
     case S_DYNAMIC_SMEM_SIZE: return known(launch->shared);
     case S_ENVREG1: return known(grid_workspace(step) >> 32);

@@ -26,6 +26,7 @@ static void cancel(Step *step, unsigned lane) {
         !plan_delivery(step, LANE_BIT(lane), response, 1, ranks, &delivery))
         return;
     machine->depends_on_residency = true;
+    if (machine->cluster_count > machine->skeleton->resident_clusters) rely_on(machine, ASSUME_CANCELS_IN_ORDER);
     uint32_t victim = MAX(machine->next_cluster, machine->skeleton->resident_clusters), words[4] = {0};
     while (victim < machine->cluster_count &&
            machine->skeleton->ctas.at[(size_t)victim * machine->skeleton->cluster_size].started)

@@ -145,6 +145,8 @@ static void copy_tensor(Step *step, Lanes lanes) {
        map_read = read;
     map_read.shape = solid_shape(machine, sizeof map), map_read.flags = IS_MAP_READ;
     record_access(step, map_read, &map_place, true);
+    if (map_place.space == SPACE_GLOBAL && memory_is_untouched(machine, map_place.key))
+        rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
     if (is_store) record_access(step, read, &tile, true);
     for (unsigned row = 0; row < (gathers ? GATHERED_ROWS : 1); row++)
         access_box(step, is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read, &map,

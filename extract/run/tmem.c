@@ -51,14 +51,6 @@ static bool tmem_address(Step *step, unsigned index, unsigned lane, uint64_t *fi
     return true;
 }
 
-static bool gather_whole_warp(Step *step) {
-    if (!gather_warp(step)) return false;
-    if (step->lanes != ALL_LANES)
-        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do",
-              step->lanes);
-    return true;
-}
-
 static bool read_columns(Step *step, uint64_t *columns) {
     if (!concrete_operand(step, 1, first_lane(step->lanes), "a column count", columns)) return false;
     if (*columns >= COLUMN_UNIT && *columns <= TMEM_COLUMNS && !(*columns & (*columns - 1))) return true;
@@ -152,6 +144,7 @@ void run_tmem_access(Step *step) {
                        lanes),
             warp->loads_issued += loads;
     warp->unwaited[!loads] = true;
+    warp->side_has_waited[!loads] = false;
     if (!loads) return;
     warp->loads_issued++;
     warp->load_depth = warp->guard_depth;
@@ -159,14 +152,20 @@ void run_tmem_access(Step *step) {
     if (step->insn->needs_data) run_opaque(step);
 }
 
-void run_tmem_wait(Step *step) {
+void wait_for_tmem(Step *step, bool stores) {
     RunningWarp *warp = step->warp;
-    bool stores = form_says(step->form, "wait::st");
-    /* A wait that may not run cannot vouch for what was issued regardless. */
-    if (!gather_warp(step) || (is_guarded(step) && warp->unwaited_outside[stores])) return;
+    /* A wait that may not run cannot vouch for what was issued regardless, unless the other side has one too. */
+    if (is_guarded(step) && warp->unwaited_outside[stores]) {
+        warp->side_has_waited[stores] = true;
+        return;
+    }
     emit(step, (Op){.kind = OP_GROUP_WAIT, .unit = stores ? UNIT_TMEM_STORE : UNIT_TMEM_LOAD});
     warp->unwaited[stores] = false;
     if (!stores) warp->loads_done = warp->loads_issued;
+}
+
+void run_tmem_wait(Step *step) {
+    if (gather_warp(step)) wait_for_tmem(step, form_says(step->form, "wait::st"));
 }
 
 void run_tmem_fence(Step *step) {

@@ -27,7 +27,9 @@ static uint64_t evaluate(Guess *guess, uint32_t id) {
         for (unsigned index = 0; !index || index < term->size; index++)
             bits |= (uint64_t)*byte_of(guess, id, index) << 8 * index;
         return bits & mask;
-    case T_CALL: return XXH3_64bits(KEY(term->key, in[0], in[1])) & mask;
+    case T_CALL:
+        if (guess->interpret && guess->interpret(guess, term, &bits)) return bits & mask;
+        return XXH3_64bits(KEY(term->key, in[0], in[1])) & mask;
     case T_ITE: return in[0] ? in[1] : in[2];
     default: return term_fold(term->op, in[0], in[1]);
     }
@@ -56,17 +58,21 @@ uint64_t guess_value(Guess *guess, Value value) {
     return evaluations[value.term].bits;
 }
 
+void guess_set(Guess *guess, uint32_t leaf, uint64_t bits) {
+    guess->version++;
+    for (unsigned index = 0; !index || index < guess->terms->all.at[leaf].size; index++)
+        *byte_of(guess, leaf, index) = bits >> 8 * index & 0xff;
+}
+
 /* Early tries are small numbers, which make the clearest counterexamples. */
 static void redraw(Guess *guess, const Indexes *leaves, unsigned attempt) {
-    guess->version++;
     VEC_EACH (leaf, *leaves) {
         const Term *term = &guess->terms->all.at[*leaf];
         uint64_t draw = guess->draws++, random = XXH3_64bits(KEY(draw));
         uint64_t bits = attempt < 2                         ? term->low + attempt
                         : attempt < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(attempt - 1))
                                                             : random;
-        for (unsigned index = 0; !index || index < term->size; index++)
-            *byte_of(guess, *leaf, index) = bits >> 8 * index & 0xff;
+        guess_set(guess, *leaf, bits);
     }
 }
 

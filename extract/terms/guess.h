@@ -4,16 +4,20 @@
 #include "extract/terms/solver.h"
 
 /* One value for each unknown. A zeroed one, given its terms, holds zeros. */
-typedef struct {
+typedef struct Guess {
     Terms *terms;
     Map bytes;
     VEC(struct Evaluation) evaluations; /* by term */
     uint32_t version;
     uint64_t draws;
+    /* If set, works out a call from the operands that are already evaluated; false leaves it any function. */
+    bool (*interpret)(struct Guess *guess, const Term *call, uint64_t *bits);
+    void *context;
 } Guess;
 
 /* True if it now meets the conditions. False says nothing. */
 bool guess_inputs(Guess *guess, const Values *conditions, Value and_also);
+void guess_set(Guess *guess, uint32_t leaf, uint64_t bits);
 uint64_t guess_value(Guess *guess, Value value);
 
 #endif

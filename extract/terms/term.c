@@ -1,5 +1,7 @@
 #include "extract/terms/term.h"
 
+#include <glib.h>
+
 void terms_init(Terms *terms, Arena *arena) {
     *terms = (Terms){.arena = arena};
     VEC_PUSH(arena, terms->all, (Term){0});
@@ -62,6 +64,27 @@ static Interval interval_of(TermOp op, Interval a, Interval b) {
     }
 }
 
+static unsigned zeros_of(const Terms *terms, Value value) {
+    return value.term ? terms->all.at[value.term].zeros : value.bits ? (unsigned)__builtin_ctzll(value.bits) : 64;
+}
+
+static unsigned zeros_after(const Terms *terms, TermOp op, Value a, Value b) {
+    unsigned first = zeros_of(terms, a), second = zeros_of(terms, b);
+    switch (op) {
+    case T_ADD:
+    case T_SUB:
+    case T_OR:
+    case T_XOR: return MIN(first, second);
+    case T_AND: return MAX(first, second);
+    case T_MUL: return MIN(first + second, 64);
+    case T_SHL: return (unsigned)MIN(first + MIN(lowest(terms, b), 64), 64);
+    case T_LSHR:
+    case T_ASHR: return (unsigned)(first - MIN(highest(terms, b), first));
+    case T_SEXT: return first;
+    default: return 0;
+    }
+}
+
 static bool commutes(TermOp op) {
     return op == T_ADD || op == T_MUL || op == T_AND || op == T_OR || op == T_XOR || op == T_EQ;
 }
@@ -76,6 +99,8 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
     Value constant = inner.operands[1] ? as_value(terms, inner.operands[1]) : a;
     if (keeps_a)
         *result = a;
+    else if (op == T_AND && !(b & ~low_bits(inner.zeros)))
+        *result = known(0);
     else if (op == T_EQ && b == 0 && inner.high == 1)
         *result = negation(terms, a);
     else if (op == inner.op && (op == T_ADD || op == T_XOR || op == T_AND) && !constant.term)
@@ -102,6 +127,7 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
     return intern(terms, (Term){.op = op,
                                 .taints = taints(terms, a) | taints(terms, b),
+                                .zeros = zeros_after(terms, op, a, b),
                                 .operands = {first, second},
                                 .low = range.low,
                                 .high = range.high,
@@ -117,6 +143,7 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
     uint32_t second = as_operand(terms, then), third = as_operand(terms, otherwise);
     return intern(terms, (Term){.op = T_ITE,
                                 .taints = taints(terms, condition) | taints(terms, then) | taints(terms, otherwise),
+                                .zeros = MIN(zeros_of(terms, then), zeros_of(terms, otherwise)),
                                 .operands = {condition.term, second, third},
                                 .low = lows[lows[1] < lows[0]],
                                 .high = highs[highs[1] > highs[0]],
@@ -129,11 +156,11 @@ Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned t
                   (Term){.op = op, .size = size, .taints = taint, .key = key, .high = size ? low_bits(8 * size) : 1});
 }
 
-Value term_call(Terms *terms, uint64_t function, unsigned size, Value a, Value b) {
+Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, Value a, Value b) {
     uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
     return intern(terms, (Term){.op = T_CALL,
                                 .size = size,
-                                .taints = TAINT_OPAQUE | taints(terms, a) | taints(terms, b),
+                                .taints = TAINT_OPAQUE | taint | taints(terms, a) | taints(terms, b),
                                 .operands = {first, second},
                                 .key = function,
                                 .high = size ? low_bits(8 * size) : 1});

@@ -45,11 +45,14 @@ typedef enum {
     TAINT_PEEK = 2,       /* the result of a try_wait that may only be a shortcut */
     TAINT_UNSLICED = 4,   /* a stored value that this run did not compute */
     TAINT_OMITTED = 8,    /* a parameter that the launch does not give */
-    TAINT_UNMODELLED = 16 /* the result of an instruction whose meaning is not known; `key` is its site */
+    TAINT_UNMODELLED = 16, /* the result of an instruction whose meaning is not known; `key` is its site */
+    TAINT_FLOAT = 32,      /* float arithmetic: any function to the solver, but it can be worked out for one input */
+    TAINT_ARBITRARY = 64,  /* the inputs fix it, but it is taken to be anything; so it is no witness */
 } Taint;
 
 typedef struct {
     uint8_t op, size, taints;
+    uint8_t zeros; /* so many of its lowest bits are 0 */
     uint32_t operands[3];
     uint64_t key;
     uint64_t low, high; /* the value lies between these, unsigned */
@@ -103,7 +106,7 @@ Value as_value(const Terms *terms, uint32_t term);
 Value term_build(Terms *terms, TermOp op, Value a, Value b);
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise);
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint);
-Value term_call(Terms *terms, uint64_t function, unsigned size, Value a, Value b);
+Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, Value a, Value b);
 /* Narrows a leaf before its first use. The solver must be told as well. */
 void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high);
 /* Appends the inputs and opaque values that `value` depends on, each once. */

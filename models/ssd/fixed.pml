@@ -70,7 +70,7 @@ c_decl {
 #define ACQ_REL 3
 
 /* How the completion of an access becomes known. */
-#define IN_ORDER 0     /* at once, to the lane that makes it */
+#define IN_ORDER 0     /* at once, to the lane that makes it; a read with a group is WAITED only by finish() */
 #define CP_ASYNC 1     /* by finish(), or a later signal() of this kind */
 #define BULK_SOURCE 2  /* by finish() of this kind or the next */
 #define BULK_TARGET 3
@@ -96,6 +96,9 @@ c_decl {
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
 #define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
+#define THEN_WAITS 8  /* bar_arrive: a bar.sync that follows the warp's own bar.arrive */
+#define SEQUENTIAL 1  /* fence: fence.sc */
+#define OWN_CTA 2     /* fence: of shared memory, it covers only the CTA's own */
 #define BY_USE 1      /* finish: a result was used, with no wait */
 #define WARPGROUP 2   /* finish: holds for the four warps together */
 #define READS 1       /* flag */
@@ -187,7 +190,7 @@ inline list() {
 #define sync_warp(lanes) STEP(DO_SYNC_WARP, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 #define converge(lanes) STEP(DO_CONVERGE, 0, 0, 0, 0), lanes, 0, 0, 0, 0
 /* `what` is the space that is fenced or the tensor map that is acquired; 0 for any. */
-#define fence(lanes, sort, order, scope, what) STEP(DO_FENCE, order, scope, sort, 0), lanes, what, 0, 0, 0
+#define fence(lanes, sort, order, scope, what, flags) STEP(DO_FENCE, order, scope, sort, flags), lanes, what, 0, 0, 0
 /* Lanes that went apart rejoin: waits until the agent so many places on has taken so many steps. */
 #define after(places, steps) STEP(DO_AFTER, 0, 0, 0, 0), ALL, places, steps, 0, 0
 
@@ -210,7 +213,7 @@ inline list() {
 #define bar_wait_for_exits(lanes, barrier, round, scope, absent) \
     STEP(DO_BAR_WAIT, ACQUIRE, scope, 0, 0), lanes, barrier, round + 1, absent, 0
 
-/* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in their order: a read learns
+/* A word of memory that steers warps. Steps of one turn commute. Writes are numbered in coherence order: a read learns
  * from those from `oldest` up to `own`, and `own` is the number of a write. */
 #define flag(lanes, word, turn, oldest, own, order, scope, flags) \
     STEP(DO_FLAG, order, scope, 0, flags), lanes, word, turn, oldest, own
@@ -231,9 +234,10 @@ inline list() {
 #define declare_lanes(lanes) model.set_lanes[model.sets] = lanes; model.sets++
 /* A barrier, flag or pool; `turns` is the number of phases of all the objects before it. */
 #define declare_object(number, its_cta, turns) model.home[number] = its_cta; model.first_turn[number] = turns
-/* A class of accesses, whose conflicts are numbered from `conflicts`. `map` is the tensor map that it writes. */
-#define declare_class(number, unit, traits, map, conflicts) \
-    classes.code[number] = unit | (traits) << 4 | (map) << 12; classes.rivals[number] = conflicts
+/* A class of accesses, whose conflicts are numbered from `conflicts`. `place` is the tensor map that it writes, or
+ * 1 + the CTA whose shared memory it touches; 0 for any. */
+#define declare_class(number, unit, traits, place, conflicts) \
+    classes.code[number] = unit | (traits) << 4 | (place) << 12; classes.rivals[number] = conflicts
 /* What a later access of class `other` must know. With SAME_LANE, only the lane that made the first access must;
  * with WITHIN, the lanes of a single access conflict. */
 #define SAME_LANE 256
@@ -254,8 +258,9 @@ inline list() {
 #define RELEASED 128 /* and a tensormap or tcgen05 fence has released it */
 #define ACQUIRED 256 /* and the matching fence has acquired it */
 #define NEVER 512    /* nothing makes the later access right */
-#define FLUSHED 1024 /* a lane that knew of it has run a full fence of GPU scope */
-#define COMPLETE 63
+#define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
+#define SENT 2048    /* it is PUBLISHED, and every release on the way was wide enough */
+#define COMPLETE 2111 /* HAPPENED to WAITED, and SENT */
 
 /* ---- The kernel's programs ---- */
 
@@ -289,7 +294,7 @@ proctype Program1(byte agent) {
             mbarrier_init(LANE(0), MBAR_shared_10312, 1);                           /* PTX 176, ssd.cu:200 */
             access(LANE(0), 19, 0);                                                 /* PTX 187, ssd.cu:200 */
             mbarrier_init(LANE(0), MBAR_shared_10328, 128);                         /* PTX 187, ssd.cu:200 */
-            fence(LANE(0), MBARRIER_INIT, RELEASE, CLUSTER, 0);                     /* PTX 191, ssd.cu:200 */
+            fence(LANE(0), MBARRIER_INIT, RELEASE, CLUSTER, 0, 0);                  /* PTX 191, ssd.cu:200 */
             bar_arrive(ALL, BAR_0, 0, 12, 384, RELEASE, CTA, STEADY);               /* PTX 195, ssd.cu:201 */
             bar_wait(ALL, BAR_0, 0, CTA);                                           /* PTX 195, ssd.cu:201 */
             list();
@@ -355,18 +360,18 @@ proctype Program4(byte agent) {
             access(ALL, 0, 0);                                                      /* PTX 371, ssd.cu:206 */
             access(ALL, 1, 0);                                                      /* PTX 371, ssd.cu:206 */
             access(ALL, 2, 0);                                                      /* PTX 375, ssd.cu:206 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 380, ssd.cu:207 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 380, ssd.cu:207 */
             bar_arrive(ALL, BAR_1, 0, 9, 288, RELEASE, CTA, 0);                     /* PTX 387, ssd.cu:208 */
             bar_wait(ALL, BAR_1, 0, CTA);                                           /* PTX 387, ssd.cu:208 */
             access(LANE(0), 3, 0);                                                  /* PTX 427, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10240, 1, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 463, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 463, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 466, ssd.cu:209 */
             access(LANE(0), 5, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 6, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 7, 0);                                                  /* PTX 513, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10272, 0, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 536, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
             access(LANE(0), 8, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 9, 0);                                                  /* PTX 559, ssd.cu:209 */
@@ -376,7 +381,7 @@ proctype Program4(byte agent) {
             signal(LANE(0), MBAR_shared_10256, 0, 1, 0, TENSOR_CORE);               /* PTX 586, ssd.cu:209 */
             access(LANE(0), 12, 0);                                                 /* PTX 427, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10248, 1, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 463, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 463, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 466, ssd.cu:209 */
             access(LANE(0), 13, 0);                                                 /* PTX 498, ssd.cu:209 */
             access(LANE(0), 14, 0);                                                 /* PTX 498, ssd.cu:209 */
@@ -384,7 +389,7 @@ proctype Program4(byte agent) {
             access(LANE(0), 16, 0);                                                 /* PTX 513, ssd.cu:209 */
             signal(LANE(0), MBAR_shared_10280, 0, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
             list();
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 536, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
             access(LANE(0), 17, 0);                                                 /* PTX 559, ssd.cu:209 */
             access(LANE(0), 18, 0);                                                 /* PTX 559, ssd.cu:209 */
@@ -397,7 +402,7 @@ proctype Program4(byte agent) {
             wait(LANE(0), MBAR_shared_10240, 2, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
             access(LANE(0), 23, 0);                                                 /* PTX 451, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10288, 1, ACQUIRE, CTA);                      /* PTX 451, ssd.cu:209 */
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 463, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 463, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 466, ssd.cu:209 */
             access(LANE(0), 5, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 6, 0);                                                  /* PTX 498, ssd.cu:209 */
@@ -405,7 +410,7 @@ proctype Program4(byte agent) {
             signal(LANE(0), MBAR_shared_10272, 1, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
             access(LANE(0), 25, 0);                                                 /* PTX 529, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10320, 1, ACQUIRE, CTA);                      /* PTX 529, ssd.cu:209 */
-            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0);                         /* PTX 536, ssd.cu:209 */
+            fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
             access(LANE(0), 8, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 9, 0);                                                  /* PTX 559, ssd.cu:209 */
@@ -444,25 +449,25 @@ proctype Program6(byte agent) {
             access(ALL, 0, 0);                                                      /* PTX 750, ssd.cu:224 */
             access(ALL, 1, 0);                                                      /* PTX 786, ssd.cu:224 */
             wait(ALL, MBAR_shared_10272, 1, ACQUIRE, CTA);                          /* PTX 786, ssd.cu:224 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 793, ssd.cu:224 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 793, ssd.cu:224 */
             access(ALL, 2, 0);                                                      /* PTX 803, ssd.cu:224 */
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 804, ssd.cu:224 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 813, ssd.cu:224 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 827, ssd.cu:224 */
             arrive(ALL, MBAR_shared_10288, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
             access(ALL, 4, 0);                                                      /* PTX 786, ssd.cu:224 */
             wait(ALL, MBAR_shared_10280, 1, ACQUIRE, CTA);                          /* PTX 786, ssd.cu:224 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 793, ssd.cu:224 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 793, ssd.cu:224 */
             access(ALL, 5, 1);                                                      /* PTX 803, ssd.cu:224 */
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 804, ssd.cu:224 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 813, ssd.cu:224 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 6, 0);                                                      /* PTX 827, ssd.cu:224 */
             arrive(ALL, MBAR_shared_10296, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
             wait(ALL, MBAR_shared_10272, 2, ACQUIRE, CTA);                          /* PTX 786, ssd.cu:224 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 793, ssd.cu:224 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 793, ssd.cu:224 */
             access(ALL, 2, 2);                                                      /* PTX 803, ssd.cu:224 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 804, ssd.cu:224 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 813, ssd.cu:224 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 827, ssd.cu:224 */
             arrive(ALL, MBAR_shared_10288, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
             bar_arrive(ALL, BAR_1, 1, 8, 256, RELEASE, CTA, 0);                     /* PTX 847, ssd.cu:226 */
@@ -484,30 +489,30 @@ proctype Program7(byte agent) {
             access(ALL, 0, 0);                                                      /* PTX 619, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 0);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             access(ALL, 4, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10312, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 5, 1);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 6, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 2, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 2);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             bar_arrive(ALL, BAR_1, 1, 8, 256, RELEASE, CTA, 0);                     /* PTX 714, ssd.cu:213 */
             bar_wait(ALL, BAR_1, 1, CTA);                                           /* PTX 714, ssd.cu:213 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 719, ssd.cu:217 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 719, ssd.cu:217 */
             access(ALL, 0, 0);                                                      /* PTX 724, ssd.cu:221 */
             access(ALL, 7, 0);                                                      /* PTX 728, ssd.cu:221 */
             give(ALL, COLUMNS_cta0, 512);                                           /* PTX 728, ssd.cu:221 */
@@ -530,30 +535,30 @@ proctype Program8(byte agent) {
             access(ALL, 0, 0);                                                      /* PTX 619, ssd.cu:211 */
             access(ALL, 1, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 0);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             access(ALL, 4, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10312, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 5, 1);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 6, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 2, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 660, ssd.cu:211 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 2);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 671, ssd.cu:211 */
-            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0);                            /* PTX 680, ssd.cu:211 */
+            fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
             arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
             bar_arrive(ALL, BAR_1, 1, 8, 256, RELEASE, CTA, 0);                     /* PTX 714, ssd.cu:213 */
             bar_wait(ALL, BAR_1, 1, CTA);                                           /* PTX 714, ssd.cu:213 */
-            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0);                             /* PTX 719, ssd.cu:217 */
+            fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 719, ssd.cu:217 */
             bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
             list();
             skip
@@ -610,6 +615,8 @@ bool crowded;        /* a signal found no room in `flight` */
 #define REORDERING 16
 #define HABIT 17
 #define EXCUSED_FAULT 18
+#define EARLY_ARRIVAL 19
+#define ARRIVED_THEN_WAITS 20
 
 #ifdef WARNINGS
 #define WANTED(rule) model.want[rule]
@@ -644,7 +651,7 @@ typedef Scratch {
     byte status; byte trouble; int detail; bool running; bool early; int slot;
     int class; int unit; int traits; byte warp; short set;
     int conflict_of[ROOM(CLASSES) + 1]; int watched_with[ROOM(CLASSES) + 1]; short lacked[ROOM(CONFLICTS) + 1];
-    short said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
+    int said[ROOM(STEPS) + 1]; int tripped[ROOM(STEPS) + 1]; int tripped_by[ROOM(STEPS) + 1]
 }
 hidden Scratch my;
 hidden int my_s, my_i, my_j, my_k, my_far; /* the step at hand, counters and a distance; `for` takes no field */
@@ -715,7 +722,7 @@ inline find_lack(c) {
 
 inline take_access() {
     if
-    :: my_s == watch -> begun = true; learn((my.unit == IN_ORDER -> COMPLETE : ISSUED))
+    :: my_s == watch -> begun = true; learn((my.unit != IN_ORDER -> ISSUED : (NOW(turn) -> COMPLETE & ~WAITED : COMPLETE)))
     :: else
     fi;
     my_k = my.conflict_of[NOW(object)];
@@ -748,13 +755,17 @@ inline settle() {
     od
 }
 
+#define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
+
 inline take_finish() {
     if
     :: !begun || NOW(turn) <= listed.turn[watch]
     :: else ->
         my_k = WARP_OF(my_s);
         if
-        :: my_k == my.warp && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
+        /* A warp waits for a load as a whole, whichever lanes use the result. */
+        :: my_k == my.warp && my.unit == IN_ORDER && NOW(variant) == IN_ORDER -> UPGRADE(ORDERED, WAITED)
+        :: my_k == my.warp && my.unit != IN_ORDER && (NOW(variant) == my.unit || (NOW(variant) == BULK_TARGET && my.unit == BULK_SOURCE)) ->
             learn((NOW(more) & BY_USE -> COMPLETE & ~WAITED : COMPLETE))
         :: my_k == my.warp && my.unit == COPY && (my.traits & MAP_READ) &&
            (NOW(variant) == BULK_SOURCE || NOW(variant) == BULK_TARGET) -> learn((COMPLETE & ~WAITED))
@@ -776,7 +787,7 @@ inline tell(lenient) {
     my.news = 0;
     EACH_MEMBER
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
-                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose))));
+                                              (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : my.loose))));
 #if ROOM(FENCES)
         my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
 #endif
@@ -784,14 +795,15 @@ inline tell(lenient) {
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)
 }
 
+#define UNACQUIRED (my.loose | PUBLISHED | SENT)
+
 inline hear(message, lenient) {
-    my.news = message & (NOW(reach) == WEAK -> my.loose : -1);
+    my.news = message & (NOW(reach) == WEAK -> my.loose : (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : UNACQUIRED)));
     EACH_MEMBER
 #if ROOM(FENCES)
         heard[3 * MEMBER + my_far] = heard[3 * MEMBER + my_far] | (FENCES -> my.news : 0);
 #endif
-        knows[MEMBER] = knows[MEMBER] | (my.news & (!(NOW(ordering) & ACQUIRE) -> my.loose | PUBLISHED :
-                                         (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : my.loose | PUBLISHED))))
+        knows[MEMBER] = knows[MEMBER] | (my.news & (NOW(ordering) & ACQUIRE -> -1 : UNACQUIRED))
     DONE
 }
 
@@ -808,8 +820,8 @@ inline tell_by_signal() {
     my.news = my.news | ((my.traits & 3) == IN_TMEM && (my.news & ORDERED) -> RELEASED : 0)
 }
 
-#define UPGRADE(from, to) EACH_MEMBER knows[MEMBER] = knows[MEMBER] | (knows[MEMBER] & from -> to : 0) DONE
-#define COVERS_SPACE (!NOW(object) || NOW(object) == (my.traits & 3))
+#define COVERS_OWNER (!(NOW(more) & OWN_CTA) || my.traits >> 8 == 0 || my.traits >> 8 == CTA_OF(my_s) + 1)
+#define COVERS_SPACE (!NOW(object) || (NOW(object) == (my.traits & 3) && COVERS_OWNER))
 
 inline take_fence() {
     if
@@ -822,12 +834,12 @@ inline take_fence() {
             for (my_j : CTA .. NOW(reach)) {
                 fenced[3 * MEMBER + my_j] = fenced[3 * MEMBER + my_j] | (NOW(ordering) & RELEASE -> knows[MEMBER] : 0)
             };
-            /* Two full fences with a chain of signals between them are ordered, whichever threads signal. */
-            my_j = NOW(ordering) == ACQ_REL && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
+            /* Two fence.sc with a chain of signals between them are ordered, whichever threads signal. */
+            my_j = (NOW(more) & SEQUENTIAL) && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
             knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
-    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, PROXIED)
+    :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, (my.unit == IN_ORDER -> PROXIED | WAITED : PROXIED))
     :: NOW(variant) == TENSORMAP_RELEASE && (my.traits & 3) == IN_GLOBAL -> UPGRADE(ORDERED, RELEASED)
     :: NOW(variant) == TENSORMAP_ACQUIRE && (my.traits & 3) == IN_GLOBAL && (my.traits >> 8 == 0 || my.traits >> 8 == NOW(object)) ->
         UPGRADE(RELEASED, ACQUIRED)
@@ -889,6 +901,7 @@ int committed[ROOM(WARPS)];
 #define IT objects[my.object]
 #define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW(object)] + IT.phase])
 #define COMPLETES (IT.pending <= NOW(amount) && IT.bytes + NOW(tx) == 0)
+#define IS_UNSEEN (IT.phase > 0 && !IT.seen) /* no wait has seen the last phase complete */
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW(tx) | (NOW(more) & REDUCTION) << 20)
 #define SIBLING_HAS_COMMITTED(n) (my_k + n >= WARPS || model.index[my_k + n] != model.index[my_k] + n || committed[my_k + n] >= NOW(turn))
@@ -920,15 +933,18 @@ inline examine() {
         :: NOW(kind) == DO_SIGNAL && IT.live && my.slot < 0 -> my.status = (flying < FLIGHT -> DUE : BLOCKED); crowded = crowded || flying == FLIGHT
         :: IT.live && (NOW(kind) == DO_ARRIVE || (NOW(kind) == DO_SIGNAL && my.slot >= 0)) ->
             my.status = (IT.phase == NOW(turn) && (IS_LAST || !COMPLETES) -> DUE : EARLY);
-            my.trouble = (NOW(amount) > 0 && IT.phase > 0 && !IT.seen -> OVERRUN :
+            my.trouble = (IS_UNSEEN && COMPLETES -> OVERRUN :
                           (NOW(amount) > IT.pending -> SURPLUS_ARRIVAL :
                            (NOW(amount) == IT.pending && IT.bytes + NOW(tx) < 0 -> SURPLUS_BYTES :
                             (IT.bytes + NOW(tx) >= 1048576 || IT.bytes + NOW(tx) <= -1048576 -> TOO_MANY_BYTES :
-                             ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))))
+                             ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))));
+            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && IS_UNSEEN -> EARLY_ARRIVAL : my.trouble)
         :: NOW(kind) == DO_BAR_ARRIVE ->
             my.status = (IT.phase != NOW(turn) -> EARLY : (IT.pending + 1 < NOW(amount) || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW(reach) != CTA || (NOW(more) & BUILT_IN) -> FINE :
-                          (IT.bytes & OWN_BIT -> ARRIVED_TWICE : (IT.expected != BAR_SORT -> MISMATCH : FINE)))
+                          ((IT.bytes & OWN_BIT) && !(NOW(more) & THEN_WAITS) -> ARRIVED_TWICE :
+                           (IT.expected != BAR_SORT -> MISMATCH :
+                            ((IT.bytes & OWN_BIT) && my.status != EARLY -> ARRIVED_THEN_WAITS : FINE))))
         :: NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST) -> my.status = (IT.phase >= NOW(turn) -> DUE : BLOCKED)
         :: NOW(kind) == DO_FLAG && !(NOW(more) & AT_LEAST) ->
             my.status = (IT.phase == NOW(turn) -> DUE : ((NOW(more) & STUCK) && IT.phase + 1 == NOW(turn) -> BLOCKED : EARLY))
@@ -973,6 +989,8 @@ inline land() {
 }
 
 inline hear_from_barrier() {
+    /* The cluster barrier's wait makes the lanes meet again. */
+    if :: NOW(kind) == DO_BAR_WAIT && NOW(reach) == CLUSTER -> share(my.loose) :: else fi;
     my_far = CTA; hear(IT.carried[CTA], true);
     my_far = CLUSTER; hear(IT.carried[CLUSTER], true)
 }
@@ -1073,15 +1091,18 @@ inline report() {
 #else
     :: my.trouble == DETOUR || my.trouble == REORDERING ->
         /* Another phase, or other steps in this one, may lead elsewhere. */
+        /* The stall of an access stands for that of the arrival right after it. */
+        my_k = held;
+        do :: my_k >= 0 && listed.is_local[my_k] -> my_k++ :: else -> break od;
+        my_j = (my_k >= 0 && listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) -> my_k + 1 + (IT.taken % 256 << 23) : 0);
         my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
-        my_j = (held >= 0 && listed.kind[held] >= DO_WAIT && listed.object[held] == NOW(object) -> held + 1 + (IT.taken % 256 << 23) : 0);
         my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
         my.tripped[my_s] = my.tripped[my_s] | my_k;
         my.tripped_by[my_s] = my_j
 #endif
     :: my.trouble == RACE || my.trouble == HABIT
     :: else ->
-        my_k = 1 << (my.trouble & 15);
+        my_k = 1 << my.trouble;
         my.trouble = (my.said[my_s] & my_k -> FINE : my.trouble);
         my.said[my_s] = my.said[my_s] | my_k
     fi;

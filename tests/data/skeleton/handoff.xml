@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<skeleton version="1" kernel="handoff" ptx="handoff.ptx" launch="grid 1, block 64" arch="90" warps_per_cta="2" shared_bytes="256">
+<skeleton version="2" kernel="handoff" ptx="handoff.ptx" launch="grid 1, block 64" arch="90" warps_per_cta="2" shared_bytes="256">
   <region name="tile" space="shared" address="0" size="128"/>
   <file id="handoff.cu" name="handoff.cu"/>
   <site id="30" ptx_line="30" opcode="st.shared.f32">
