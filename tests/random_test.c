@@ -1,102 +1,166 @@
-/* Random protocols: the stall search, the full search and the oracle must give one verdict.
- * WARPSPIN_SEEDS=FIRST..LAST takes other seeds and prints a tally; WARPSPIN_KEEP=DIR keeps the kernels. */
-#include "check/check.h"
-#include "extract/launch/flags.h"
+/* Random protocols: the checker and the oracle must agree on the verdict and on the findings.
+ * WARPSPIN_SEEDS=FIRST..LAST takes other seeds and prints a tally. Each kernel on which the two disagree is shrunk and
+ * kept in WARPSPIN_KEEP, or else in the build folder. To make it a regression test, copy it to KEPT_KERNELS. */
 #include "tests/harness.h"
 #include "tests/oracle_search.h"
+#include "tests/random_compare.h"
 #include <glib.h>
 
-/* A long run meets protocols that are too large or too racy for a search, and soon moves on from them. */
-enum { LONG_RUN_SECONDS = 30, LONG_RUN_MIB = 16, LONG_RUN_SCENARIOS = 40 };
+#define KEPT_KERNELS "tests/random_kernels"
 
-typedef enum {
-    BOTH_CLEAN,
-    BOTH_FLAWED,
-    FULL_GAVE_UP,
-    STALL_GAVE_UP,
-    BOTH_GAVE_UP,
-    ORACLE_GAVE_UP,
-    DISAGREE,
-    RESULTS
-} Result;
-static const char *const result_names[] = {"all three find no error",
-                                           "all three find a violation",
-                                           "the stall search agrees, and the full search is inconclusive",
-                                           "the full search agrees, and the stall search is inconclusive",
-                                           "both searches are inconclusive",
-                                           "the oracle has too many states",
-                                           "DISAGREE"};
+enum {
+    MOST_SHRUNK = 20, /* in one run, as each takes many checks */
+    MOST_STATES_FOR_FULL_SEARCH = 300
+};
 
-static bool is_long_run(void) { return g_getenv("WARPSPIN_SEEDS") != NULL; }
+typedef enum { BOTH_CLEAN, BOTH_FLAWED, CHECKER_GAVE_UP, ORACLE_GAVE_UP, DISAGREE, RESULTS } Result;
 
-static Subject subject_of(Arena *arena, Diag *diag, const Protocol *protocol, unsigned seed) {
-    const char *kept = g_getenv("WARPSPIN_KEEP");
-    g_autofree char *ptx = protocol_ptx(protocol);
-    const char *path = kept ? arena_printf(arena, "%s/%u.ptx", kept, seed) : temp_path("protocol.ptx");
-    remove(path);
-    REQUIRE(g_file_set_contents_full(path, ptx, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
-    Subject subject = {.module = ptx_read(arena, diag, path)};
-    REQUIRE(subject.module && (subject.kernel = ptx_find_kernel(diag, subject.module, NULL)));
-    LaunchFlag flags[] = {{"block", arena_printf(arena, "%d", WARP_SIZE * protocol->warps)}, {"arg", "2=zeros:8"}};
-    Launch *launch = NEW(arena, Launch);
-    REQUIRE(
-        launch_complete(arena, diag, launch, &(LaunchFlags){flags, LENGTH(flags), 0}, subject.module, subject.kernel));
-    subject.launch = launch;
-    return subject;
+typedef struct {
+    unsigned by_family[FAMILY_COUNT][RESULTS];
+    unsigned by_setup[SETUPS][AGREEMENTS];
+    unsigned shrunk;
+} SeedTally;
+
+typedef struct {
+    Setup setup;
+    bool exhaustive;
+} Trial;
+
+/* The protocol's PTX and, after it, the oracle's opinion by lines. */
+static const char *judged_kernel(Arena *arena, const Protocol *protocol, const Opinion *opinion) {
+    int lines[MOST_ACTS];
+    g_autofree char *ptx = protocol_ptx_with_lines(protocol, lines);
+    g_autoptr(GString) text = g_string_new(ptx);
+    g_string_append_printf(text, "// oracle: %s\n", opinion->count ? "violation" : "verified");
+    for (const Flaw *flaw = opinion->flaws; flaw < opinion->flaws + opinion->count; flaw++)
+        g_string_append_printf(text, "// flaw: %s %d %d%s\n", flaw->kind, lines[flaw->first], lines[flaw->second],
+                               flaw->is_undefined ? " undefined" : "");
+    return arena_strdup(arena, text->str);
 }
 
-/* A counterexample that does not replay is no verdict at all. */
-static Status status_of(Arena *arena, Diag *diag, const Subject *subject, CheckOptions options, SearchKind search) {
-    Report report;
-    options.search = search;
-    REQUIRE(check_subject(arena, diag, subject, &options, &report));
-    VEC_EACH (obstacle, report.obstacles)
-        if (strstr(obstacle->message, "internal error") || strstr(obstacle->message, "a fault in warpspin"))
-            return STATUS_BAD_INPUT;
-    return report_status(&report);
-}
+/* ---- Shrinking ---- */
 
-static Result result_of(const Protocol *protocol, Opinion opinion, Status stall, Status full) {
-    Status expected = opinion.flaw ? STATUS_VIOLATION : STATUS_VERIFIED;
-    if (protocol->correct_by_construction && opinion.flaw) return DISAGREE;
-    if (opinion.gave_up && !protocol->correct_by_construction) expected = stall == STATUS_INCONCLUSIVE ? full : stall;
-    if (expected == STATUS_BAD_INPUT || (stall != expected && stall != STATUS_INCONCLUSIVE) ||
-        (full != expected && full != STATUS_INCONCLUSIVE))
-        return DISAGREE;
-    if (opinion.gave_up) return ORACLE_GAVE_UP;
-    if (stall != expected) return full != expected ? BOTH_GAVE_UP : STALL_GAVE_UP;
-    return full != expected ? FULL_GAVE_UP : opinion.flaw ? BOTH_FLAWED : BOTH_CLEAN;
-}
-
-static Result compare_checkers(Diag *diag, unsigned seed, const Protocol *protocol, bool converged) {
+static bool disagrees_alike(const Protocol *protocol, Trial trial, const char *reason) {
+    if (!protocol_is_well_formed(protocol)) return false;
+    Opinion opinion;
+    oracle_judge(protocol, &opinion);
+    if (opinion.gave_up) return false;
     Arena *arena = arena_new();
-    CheckOptions options = check_default_options();
-    options.jobs = 1;
-    options.stances.of[ASSUME_READ_THEN_ASYNC_WRITE] = protocol->reads_need_proxy_fence ? STANCE_REPORT : STANCE_ASSUME;
-    options.stances.of[ASSUME_CONVERGED_LANES] = converged ? STANCE_ASSUME : STANCE_REPORT;
-    if (is_long_run())
-        options.timeout_seconds = LONG_RUN_SECONDS, options.memory_mib = LONG_RUN_MIB,
-        options.max_scenarios = LONG_RUN_SCENARIOS;
-    Subject subject = subject_of(arena, diag, protocol, seed);
-    Opinion opinion = oracle_judge(protocol, converged);
-    Status stall = status_of(arena, diag, &subject, options, SEARCH_STALL),
-           full = status_of(arena, diag, &subject, options, SEARCH_FULL);
+    Comparison own = compare_with_oracle(arena, judged_kernel(arena, protocol, &opinion), trial.setup, trial.exhaustive);
+    bool is_alike = own.agreement == SETUP_DISAGREES && strncmp(own.reason, reason, strcspn(reason, ":") + 1) == 0;
     arena_free(arena);
-    Result result = result_of(protocol, opinion, stall, full);
-    bool is_allowed = result <= (is_long_run() ? ORACLE_GAVE_UP : BOTH_FLAWED);
-    if (!is_allowed)
-        printf("\nseed %u: --block %d --arg 2=zeros:8 --%sassume read-then-async-write --%sassume converged-lanes: "
-               "oracle: %s; stall %d, full %d",
-               seed, WARP_SIZE * protocol->warps, protocol->reads_need_proxy_fence ? "no-" : "", converged ? "" : "no-",
-               opinion.flaw ?: "clean", stall, full);
+    return is_alike;
+}
+
+/* Simplification number `way`: an act less, straight code, or a cluster less. False if it changes nothing. */
+static bool simplify(Protocol *protocol, int way) {
+    if (way < protocol->length) {
+        if (protocol->acts[way].is_fixed) return false;
+        protocol_drop(protocol, way);
+    } else if (way == protocol->length) {
+        if (!protocol->is_table_driven) return false;
+        protocol->is_table_driven = false;
+    } else {
+        if (--protocol->clusters == 0) return false;
+        for (int place = protocol->length - 1; place >= 0; place--)
+            if (!(protocol->acts[place].party.ctas &= (1U << protocol_ctas(protocol)) - 1))
+                protocol_drop(protocol, place);
+    }
+    return true;
+}
+
+static void shrink(Protocol *protocol, Trial trial, const char *reason) {
+    for (bool has_shrunk = true; has_shrunk;) {
+        has_shrunk = false;
+        for (int way = protocol->length + 1; way >= 0; way--) {
+            Protocol smaller = *protocol;
+            if (!simplify(&smaller, way) || !disagrees_alike(&smaller, trial, reason)) continue;
+            *protocol = smaller;
+            has_shrunk = true;
+        }
+    }
+}
+
+static void keep_disagreement(Arena *arena, SeedTally *tally, unsigned seed, Protocol protocol, Trial trial,
+                              const char *reason) {
+    if (tally->shrunk++ < MOST_SHRUNK) shrink(&protocol, trial, reason);
+    Opinion opinion;
+    oracle_judge(&protocol, &opinion);
+    const char *kernel = judged_kernel(arena, &protocol, &opinion);
+    reason = compare_with_oracle(arena, kernel, trial.setup, trial.exhaustive).reason ?: reason;
+    const char *summary = arena_printf(arena, "%s, %s%s: %s", family_name(protocol.family), setup_name(trial.setup),
+                                       trial.exhaustive ? ", exhaustive" : "", reason);
+    const char *folder = g_getenv("WARPSPIN_KEEP") ?: built_path("tests/disagreements");
+    const char *path = arena_printf(arena, "%s/%u.ptx", folder, seed);
+    g_mkdir_with_parents(folder, 0777);
+    REQUIRE(g_file_set_contents(path, arena_printf(arena, "%s// %s\n", kernel, summary), -1, NULL));
+    printf("\n%s: %s", path, summary);
     fflush(stdout);
-    CU_ASSERT(is_allowed);
+}
+
+/* ---- One seed ---- */
+
+/* Beyond this, a full search needs a verifier compiled for it, which takes seconds. */
+static bool fits_full_search(const Protocol *protocol) {
+    return protocol_ctas(protocol) * protocol->warps <= (protocol_ctas(protocol) == 1 ? 4 : 2);
+}
+
+/* One of those that can make a difference to this protocol. They take turns, to keep a long run quick. */
+static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsigned seed) {
+    Setup setups[SETUPS];
+    unsigned count = 0;
+    if (fits_full_search(protocol) && opinion->states <= MOST_STATES_FOR_FULL_SEARCH) setups[count++] = WITH_FULL_SEARCH;
+    if (protocol->clusters >= 4) setups[count++] = WITHOUT_OUTLINE;
+    if (protocol->clusters >= 2) setups[count++] = WITHOUT_EQUAL_PARTS;
+    if (protocol->clusters >= 3) setups[count++] = WITHOUT_PAIRS;
+    setups[count++] = WITHOUT_SLICE;
+    return setups[seed / 2 % count];
+}
+
+static Result compare_on(Arena *arena, SeedTally *tally, unsigned seed, const Protocol *protocol) {
+    Opinion opinion;
+    oracle_judge(protocol, &opinion);
+    if (protocol->correct_by_construction && opinion.count) {
+        keep_disagreement(arena, tally, seed, *protocol, (Trial){0}, "the oracle refutes a correct protocol:");
+        return DISAGREE;
+    }
+    if (opinion.gave_up) return ORACLE_GAVE_UP;
+    const char *kernel = judged_kernel(arena, protocol, &opinion);
+    Result result = opinion.count ? BOTH_FLAWED : BOTH_CLEAN;
+    const Trial trials[] = {{AS_SHIPPED, seed % 2}, {second_setup(protocol, &opinion, seed), !(seed % 2)}};
+    for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS(trials); trial++) {
+        Comparison comparison = compare_with_oracle(arena, kernel, trial->setup, trial->exhaustive);
+        tally->by_setup[trial->setup][comparison.agreement]++;
+        if (comparison.agreement == SETUP_DISAGREES) {
+            keep_disagreement(arena, tally, seed, *protocol, *trial, comparison.reason);
+            return DISAGREE;
+        }
+        if (comparison.agreement == SETUP_INCONCLUSIVE && trial->setup == AS_SHIPPED) result = CHECKER_GAVE_UP;
+    }
     return result;
 }
 
-typedef bool Filter(const Protocol *protocol, unsigned seed);
+/* ---- Many seeds ---- */
 
-static void compare_on_seeds(Diag *diag, guint64 last, Filter *is_wanted, bool converged) {
+static void print_row(const char *name, const unsigned *counts, int columns) {
+    printf("%-22s", name);
+    for (int column = 0; column < columns; column++) printf("%14u", counts[column]);
+    puts("");
+}
+
+static void print_tally(const SeedTally *tally, const unsigned *totals) {
+    printf("\n\n%-22s%14s%14s%14s%14s%14s\n", "protocols", "no error", "violation", "inconclusive", "too large",
+           "DISAGREE");
+    for (Family family = 0; family < FAMILY_COUNT; family++)
+        print_row(family_name(family), tally->by_family[family], RESULTS);
+    print_row("all", totals, RESULTS);
+    printf("\n%-22s%14s%14s%14s\n", "checks", "agree", "inconclusive", "DISAGREE");
+    for (Setup setup = 0; setup < SETUPS; setup++) print_row(setup_name(setup), tally->by_setup[setup], AGREEMENTS);
+}
+
+typedef bool Filter(const Protocol *protocol);
+
+static void compare_on_seeds(guint64 last, Filter *is_wanted) {
     guint64 first = 1;
     const char *range = g_getenv("WARPSPIN_SEEDS");
     if (range) {
@@ -104,47 +168,49 @@ static void compare_on_seeds(Diag *diag, guint64 last, Filter *is_wanted, bool c
         REQUIRE(g_strv_length(ends) == 2 && g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &first, NULL) &&
                 g_ascii_string_to_unsigned(ends[1], 10, first, INT32_MAX, &last, NULL));
     }
-    unsigned tally[RESULTS] = {0};
+    SeedTally tally = {0};
+    unsigned totals[RESULTS] = {0};
     for (unsigned seed = (unsigned)first; seed <= last; seed++) {
         Protocol protocol = random_protocol(seed);
-        if (!is_wanted || is_wanted(&protocol, seed)) tally[compare_checkers(diag, seed, &protocol, converged)]++;
+        if (is_wanted && !is_wanted(&protocol)) continue;
+        Arena *arena = arena_new();
+        Result result = compare_on(arena, &tally, seed, &protocol);
+        arena_free(arena);
+        tally.by_family[protocol.family][result]++;
+        totals[result]++;
     }
-    for (Result result = 0; range && result < RESULTS; result++)
-        printf("\n%7u  %s", tally[result], result_names[result]);
-    if (range) puts("");
+    if (range) print_tally(&tally, totals);
+    ASSERT_NUMBER(totals[DISAGREE], 0);
+    /* A checker that gave up on everything would never disagree. */
+    unsigned decided = totals[BOTH_CLEAN] + totals[BOTH_FLAWED];
+    CU_ASSERT(decided > 0 && totals[CHECKER_GAVE_UP] + totals[ORACLE_GAVE_UP] <= 1 + decided / 20);
 }
 
-/* Its flaw shows in at most one random schedule of four. Most such flaws are deadlocks, which are thinned out. */
-static bool is_elusive(const Protocol *protocol, unsigned seed) {
-    if (protocol->correct_by_construction || oracle_count_failures(protocol, 32) > 8) return false;
-    const char *flaw = oracle_judge(protocol, true).flaw;
-    return flaw && (seed % 8 == 0 || strcmp(flaw, "deadlock") != 0);
+/* Its flaw shows in at most one random schedule of four. */
+static bool is_elusive(const Protocol *protocol) {
+    if (protocol->correct_by_construction || oracle_count_failures(protocol, 2) == 2) return false;
+    if (oracle_count_failures(protocol, 32) > 8) return false;
+    Opinion opinion;
+    oracle_judge(protocol, &opinion);
+    return opinion.count > 0;
 }
 
-static bool needs_divergence(const Protocol *protocol, unsigned seed) {
-    (void)seed;
-    return !protocol->correct_by_construction && !oracle_judge(protocol, true).flaw &&
-           oracle_judge(protocol, false).flaw;
-}
+TEST(any_protocol) { compare_on_seeds(100, NULL); }
+TEST(elusive_flaws) { compare_on_seeds(400, is_elusive); }
 
-TEST(any_protocol) { compare_on_seeds(diag, 60, NULL, true); }
-TEST(elusive_flaws) { compare_on_seeds(diag, 500, is_elusive, true); }
-TEST(lanes_apart) { compare_on_seeds(diag, 12, NULL, false); }
-TEST(flaws_that_need_divergence) { compare_on_seeds(diag, 400, needs_divergence, false); }
-
-/* Long runs turned these up: barriers that an exit completes, and steps that may overtake part of a phase. */
-TEST(rare_cases) {
-    const unsigned seeds[] = {981, 1417, 19352, 27456, 34607, 43711, 64654, 71154, 81933};
-    for (size_t index = 0; index < LENGTH(seeds); index++) {
-        Protocol protocol = random_protocol(seeds[index]);
-        compare_checkers(diag, seeds[index], &protocol, true);
-    }
-}
-
-TEST(rare_cases_with_lanes_apart) {
-    const unsigned seeds[] = {1119, 1384, 2004, 4550};
-    for (size_t index = 0; index < LENGTH(seeds); index++) {
-        Protocol protocol = random_protocol(seeds[index]);
-        compare_checkers(diag, seeds[index], &protocol, false);
+/* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one. */
+TEST(kept_kernels) {
+    g_autoptr(GDir) folder = g_dir_open(KEPT_KERNELS, 0, NULL);
+    REQUIRE(folder);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        const char *kernel = read_text(arena_printf(arena, "%s/%s", KEPT_KERNELS, name));
+        for (Setup setup = 0; setup < SETUPS; setup++) {
+            if (setup != AS_SHIPPED && !strstr(kernel, arena_printf(arena, "// also: %s\n", setup_name(setup))))
+                continue;
+            for (int exhaustive = false; exhaustive <= true; exhaustive++) {
+                const char *reason = compare_with_oracle(arena, kernel, setup, exhaustive).reason;
+                ASSERT_TEXT(reason ? arena_printf(arena, "%s, %s: %s", name, setup_name(setup), reason) : "", "");
+            }
+        }
     }
 }

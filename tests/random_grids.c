@@ -1,0 +1,153 @@
+/* Protocols in which all CTAs run the same code on global memory, at addresses that depend on their index. */
+#include "tests/random_draft.h"
+
+/* Global tiles that no spread carries from one array into the next. */
+enum { ARRAY_TILES = 2 * MOST_CTAS + 2 };
+
+static const Spread for_each_cta = {1, 1, MOST_CTAS};
+
+static Act global_access(ActKind kind, Sides sides, int tile, Spread spread) {
+    return (Act){.kind = kind, .sides = sides, .object = tile, .where = AT_GLOBAL, .spread = spread};
+}
+
+static Party warp_of_all(Draft *draft) {
+    return (Party){everyone(draft).ctas, 1U << below(draft, draft->protocol.warps)};
+}
+
+/* Most give each CTA a tile of its own. In the others, some CTAs meet. */
+static Spread some_spread(Draft *draft) {
+    int ctas = protocol_ctas(&draft->protocol);
+    switch (below(draft, 10)) {
+    case 0: return (Spread){0};
+    case 1: return (Spread){1, 1, ctas - 1 - below(draft, 2)};
+    case 2: return (Spread){1, 2, MOST_CTAS};
+    case 3: return (Spread){2, 1, MOST_CTAS};
+    default: return for_each_cta;
+    }
+}
+
+/* No cluster signals another, so any overlap between two is a race unless both read or both add. */
+void draw_grid_tiles(Draft *draft) {
+    int clusters = ONE_OF(draft, 2, 3, 4, 4, 5, 6), cluster_size = ONE_OF(draft, 1, 1, 2);
+    shape_grid(draft, clusters, cluster_size, 1 + below(draft, 2));
+    draft->protocol.correct_by_construction = false;
+    Spread spreads[2];
+    for (int array = 0; array < 2; array++) spreads[array] = some_spread(draft);
+    for (int left = 2 + below(draft, 3); left; left--) {
+        int array = below(draft, 2), tile = array * ARRAY_TILES;
+        if (one_in(draft, 6)) tile += ONE_OF(draft, 1, 1, protocol_ctas(&draft->protocol) - 1);
+        Act access = one_in(draft, 2) ? some_read(draft, tile) : global_access(ACT_WRITE, WHOLE_WARP, tile, (Spread){0});
+        access.where = AT_GLOBAL;
+        access.spread = one_in(draft, 6) ? some_spread(draft) : spreads[array];
+        Party party = warp_of_all(draft);
+        if (one_in(draft, 4)) party.ctas = 1U << below(draft, protocol_ctas(&draft->protocol));
+        add_act(draft, party, one_in(draft, 3) ? with_some_strength(draft, access) : access);
+        if (left > 1 && cluster_size > 1 && one_in(draft, 2))
+            add_cluster_barrier(draft, everyone(draft));
+        else if (left > 1)
+            ADD(everyone(draft), ACT_BAR_SYNC, WHOLE_WARP);
+    }
+}
+
+/* Strong accesses to one tile, with little or nothing to order them. */
+void draw_strong_data(Draft *draft) {
+    int clusters = ONE_OF(draft, 1, 1, 2, 4), cluster_size = ONE_OF(draft, 1, 1, 2);
+    shape_grid(draft, clusters, cluster_size, 1 + below(draft, 2));
+    draft->protocol.correct_by_construction = false;
+    bool is_global = clusters > 1 || one_in(draft, 2);
+    /* Most of the accesses are alike, as only those can do without order. */
+    Act usual = with_some_strength(draft, global_access(ACT_WRITE, WHOLE_WARP, 0, (Spread){0}));
+    if (usual.kind == ACT_WRITE) usual.amount = one_in(draft, 2);
+    if (!is_global && usual.strength == DATA_PAST_L1) usual.strength = DATA_VOLATILE;
+    if (cluster_size > 1) add_cluster_barrier(draft, everyone(draft));
+    for (int left = 2 + below(draft, 2); left; left--) {
+        int cta = below(draft, protocol_ctas(&draft->protocol));
+        Party party = one_warp(draft, cta, below(draft, draft->protocol.warps));
+        Act access = usual;
+        if (one_in(draft, 3)) {
+            access = some_read(draft, 0);
+            access.strength = usual.strength;
+            access.scope = usual.scope;
+        } else if (one_in(draft, 4)) {
+            access = with_some_strength(draft, (Act){.kind = ACT_WRITE, .sides = WHOLE_WARP});
+        }
+        access.where = cta ? AT_PEER : AT_HOME;
+        if (is_global) access.where = AT_GLOBAL;
+        if (is_global && one_in(draft, 3)) party.ctas = everyone(draft).ctas;
+        add_act(draft, party, access);
+        if (one_in(draft, 4)) ADD(everyone(draft), ACT_BAR_SYNC, WHOLE_WARP);
+    }
+    if (cluster_size > 1) add_cluster_barrier(draft, everyone(draft));
+}
+
+/* Data that a flag publishes, at one strength or another. */
+static void add_data(Draft *draft, Party party, Act access) {
+    add_act(draft, party, one_in(draft, 2) ? with_some_strength(draft, access) : access);
+}
+
+static Act gpu_flag(ActKind kind, int flag, int amount, Spread spread) {
+    Act act = global_access(kind, LEADER, flag, spread);
+    act.amount = amount;
+    act.scope = WITHIN_GPU;
+    return act;
+}
+
+/* The CTA's work, then a barrier, then one thread's write. Either that thread releases, or the workers fence first. */
+static void publish(Draft *draft, Party workers, Act flag) {
+    Party ctas = {workers.ctas, everyone(draft).warps}, signaller = {workers.ctas, 1};
+    flag.relaxed = one_in(draft, 3);
+    if (flag.relaxed) ADD(workers, ACT_FENCE_SC, WHOLE_WARP, .scope = WITHIN_GPU);
+    ADD(ctas, ACT_BAR_SYNC, WHOLE_WARP);
+    (flag.relaxed ? add_act : add_flag_release)(draft, signaller, flag);
+}
+
+static void await(Draft *draft, unsigned ctas, Act flag) {
+    add_flag_acquire(draft, (Party){ctas, 1}, flag);
+    ADD(((Party){ctas, everyone(draft).warps}), ACT_BAR_SYNC, WHOLE_WARP);
+}
+
+/* Serial split-K: each CTA waits for the one before, and then updates the same tile. */
+static void draw_chain(Draft *draft) {
+    Party workers = warp_of_all(draft);
+    await(draft, workers.ctas & ~1U, gpu_flag(ONE_OF(draft, ACT_FLAG_REACH, ACT_FLAG_MATCH), 0, 1, for_each_cta));
+    add_data(draft, workers, global_access(ACT_READ, WHOLE_WARP, 0, (Spread){0}));
+    add_data(draft, workers, global_access(ACT_WRITE, WHOLE_WARP, 0, (Spread){0}));
+    publish(draft, workers, gpu_flag(ACT_FLAG_SET, 1, 1, for_each_cta));
+}
+
+/* Each CTA writes its tile, all meet at a counter, and each reads its neighbour's. */
+static void draw_grid_barrier(Draft *draft) {
+    Party writers = warp_of_all(draft), readers = warp_of_all(draft);
+    add_data(draft, writers, global_access(ACT_WRITE, WHOLE_WARP, 0, for_each_cta));
+    publish(draft, writers, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
+    await(draft, readers.ctas, gpu_flag(ACT_FLAG_REACH, 0, protocol_ctas(&draft->protocol), (Spread){0}));
+    add_data(draft, readers, global_access(ACT_READ, WHOLE_WARP, 1, for_each_cta));
+}
+
+/* Each CTA writes its tile and counts itself. Whoever then finds that all have done so reads the first tiles. */
+static void draw_last_cta(Draft *draft) {
+    int ctas = protocol_ctas(&draft->protocol);
+    Party writers = warp_of_all(draft), counters = {writers.ctas, 1};
+    add_data(draft, writers, global_access(ACT_WRITE, WHOLE_WARP, 0, for_each_cta));
+    if (one_in(draft, 2)) {
+        Act ticket = gpu_flag(ACT_FLAG_TICKET, 0, ctas - 1, (Spread){0});
+        publish(draft, writers, ticket);
+        if (draft->protocol.acts[draft->protocol.length - 1].relaxed) ADD(counters, ACT_FENCE, LEADER, .scope = WITHIN_GPU);
+    } else {
+        publish(draft, writers, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
+        if (one_in(draft, 2)) counters.ctas = 1U << below(draft, ctas);
+        add_flag_acquire(draft, counters, gpu_flag(ACT_FLAG_TEST, 0, ctas, (Spread){0}));
+    }
+    for (int tile = 0; tile < 2; tile++) {
+        Act read = global_access(ONE_OF(draft, ACT_READ, ACT_READ_SECOND), LEADER, tile, (Spread){0});
+        read.guard = IF_PASSED;
+        add_data(draft, counters, read);
+    }
+}
+
+void draw_grid_flags(Draft *draft) {
+    int way = below(draft, 3), ctas = way == 0 ? 2 + below(draft, 4) : ONE_OF(draft, 2, 2, 3);
+    int cluster_size = ctas % 2 == 0 && one_in(draft, 4) ? 2 : 1;
+    shape_grid(draft, ctas / cluster_size, cluster_size, 1 + below(draft, 2));
+    (void (*const[])(Draft *)){draw_chain, draw_grid_barrier, draw_last_cta}[way](draft);
+}
