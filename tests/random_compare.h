@@ -7,6 +7,7 @@
 #ifndef WARPSPIN_TESTS_RANDOM_COMPARE_H
 #define WARPSPIN_TESTS_RANDOM_COMPARE_H
 #include "base/arena.h"
+#include <stdbool.h>
 
 typedef enum {
     AS_SHIPPED,

@@ -19,7 +19,7 @@ static Spread some_spread(Draft *draft) {
     int ctas = protocol_ctas(&draft->protocol);
     switch (below(draft, 10)) {
     case 0: return (Spread){0};
-    case 1: return (Spread){1, 1, ctas - 1 - below(draft, 2)};
+    case 1: return (Spread){1, 1, ctas - 1 - below(draft, MIN(2, ctas - 1))};
     case 2: return (Spread){1, 2, MOST_CTAS};
     case 3: return (Spread){2, 1, MOST_CTAS};
     default: return for_each_cta;
