@@ -149,13 +149,14 @@ static void take_mbarrier_step(Machine *machine, MachineState *state, int thread
         LateArrival arrival = {.act = act, .mbarrier = step->object};
         arrival.distance = act->where == AT_PEER ? WITHIN_CLUSTER : WITHIN_CTA;
         if (act->kind == ACT_ARRIVE) {
-            arrival.arrivals = act->amount * (code_of(machine, thread)->side == LEADER ? 1 : 31);
+            arrival.arrivals = act->amount;
         } else {
             arrival.arrivals = act->kind == ACT_ARRIVE_EXPECT;
             arrival.bytes = act->amount;
         }
         Facts news = release_from(view, mbarrier_link(machine, act, arrival.distance));
-        count_down(machine, state, &arrival, &news);
+        for (int lanes = lanes_of(code_of(machine, thread)->side); lanes && !machine->is_derailed; lanes--)
+            count_down(machine, state, &arrival, &news);
     }
 }
 
@@ -331,14 +332,25 @@ static void fence_sc(MachineState *state, View *view) {
 
 static bool is_aligned(const Act *act) {
     bool is_barrier = act->kind >= ACT_SYNC_WARP && act->kind <= ACT_CLUSTER_WAIT;
-    return is_barrier || is_wgmma_act(act->kind) || (is_tcgen05_act(act->kind) && act->sides == WHOLE_WARP);
+    bool is_collective = is_tcgen05_act(act->kind) && act->sides == WHOLE_WARP && act->kind != ACT_TMEM_ADDRESS;
+    return is_barrier || is_wgmma_act(act->kind) || is_collective;
 }
 
-/* Both sides of the warp take it at one moment. It is lane 0's to take. */
-static bool is_joint(const Machine *machine, const Act *act) {
-    bool converges = is_mbarrier_act(act->kind) || is_flag_act(act->kind) || act->kind == ACT_CP_ARRIVE;
-    bool is_converged = machine->program->protocol->assumed.converged_lanes && converges && act->sides == WHOLE_WARP;
-    return (is_aligned(act) && act->kind != ACT_TMEM_ADDRESS) || is_converged;
+/* Under converged-lanes, the sides of a warp wait for each other here, as long as anything else can move. */
+static bool converges(const Machine *machine, const Act *act) {
+    bool is_covered = is_mbarrier_act(act->kind) || is_flag_act(act->kind) || act->kind == ACT_CP_ARRIVE;
+    return machine->program->protocol->assumed.converged_lanes && is_covered && act->sides == WHOLE_WARP;
+}
+
+/* Whether the thread may take its next step as far as the other side of its warp goes, and if so whether for both. */
+static bool meets_other_side(const Machine *machine, const MachineState *state, Move *move, bool may_go_ahead) {
+    const Act *act = next_step(machine, state, move->thread)->act;
+    const ThreadStep *other_side = next_step(machine, state, move->thread ^ 1);
+    if (!is_aligned(act) && !converges(machine, act)) return true;
+    move->is_joint = other_side && other_side->act == act;
+    if (move->is_joint) return code_of(machine, move->thread)->side == LEADER;
+    bool is_left_behind = !other_side || other_side->act > act;
+    return !is_aligned(act) && (is_left_behind || may_go_ahead);
 }
 
 static void take_own_step(Machine *machine, MachineState *state, int thread, int sees) {
@@ -370,12 +382,12 @@ static void take_own_step(Machine *machine, MachineState *state, int thread, int
     }
 }
 
-static void take_step(Machine *machine, MachineState *state, int thread, int sees) {
+static void take_step(Machine *machine, MachineState *state, Move move) {
+    int thread = move.thread, end = thread + 1 + move.is_joint;
     const ThreadStep *step = next_step(machine, state, thread);
     const Act *act = step->act;
     if (act->kind == ACT_BAR_SYNC || act->kind == ACT_BAR_ARRIVE) return arrive_at_named(machine, state, thread, step);
-    int end = thread + 1 + is_joint(machine, act);
-    if (end > thread + 1 && is_aligned(act)) {
+    if (is_aligned(act)) {
         /* Lanes that meet know that the other side has got this far. Only bar.warp.sync orders their memory. */
         Facts *leader = &state->threads[thread].view.now, *followers = &state->threads[thread + 1].view.now;
         Facts common = *leader;
@@ -383,7 +395,7 @@ static void take_step(Machine *machine, MachineState *state, int thread, int see
         if (act->kind == ACT_SYNC_WARP) *leader = *followers = common;
         leader->of[HAS_HAPPENED] = followers->of[HAS_HAPPENED] = common.of[HAS_HAPPENED];
     }
-    for (int side = thread; side < end; side++) take_own_step(machine, state, side, sees);
+    for (int side = thread; side < end; side++) take_own_step(machine, state, side, move.sees);
     for (int side = thread; side < end; side++) advance(machine, state, side);
 }
 
@@ -412,14 +424,12 @@ static bool has_warpgroup_issued(const Machine *machine, const MachineState *sta
     return true;
 }
 
-/* It says nothing of the value that a spin waits for. */
-static bool can_step(const Machine *machine, const MachineState *state, int thread) {
+/* Fills in the move of a thread that can take its next step. It says nothing of the value that a spin waits for. */
+static bool can_step(const Machine *machine, const MachineState *state, int thread, bool may_go_ahead, Move *move) {
     const ThreadStep *step = next_step(machine, state, thread);
+    *move = (Move){.signal = NO_SIGNAL, .thread = thread, .sees = INITIAL_VALUE};
     if (!step || state->threads[thread].is_asleep) return false;
-    if (is_joint(machine, step->act)) {
-        const ThreadStep *other_side = next_step(machine, state, thread ^ 1);
-        if (code_of(machine, thread)->side != LEADER || !other_side || other_side->act != step->act) return false;
-    }
+    if (!meets_other_side(machine, state, move, may_go_ahead)) return false;
     switch (step->act->kind) {
     case ACT_WAIT:
         return !state->mbarriers[step->object].is_live || state->mbarriers[step->object].phase % 2 != step->act->amount;
@@ -446,8 +456,9 @@ static void take_commuting_steps(Machine *machine, MachineState *state) {
             moved |= complete_named(machine, state, number);
         EACH_THREAD(thread, machine) {
             const ThreadStep *step = next_step(machine, state, thread);
-            if (!step || is_choice(step->act) || !can_step(machine, state, thread)) continue;
-            take_step(machine, state, thread, INITIAL_VALUE);
+            Move move;
+            if (!step || is_choice(step->act) || !can_step(machine, state, thread, false, &move)) continue;
+            take_step(machine, state, move);
             moved = true;
         }
     }
@@ -474,7 +485,7 @@ void machine_start(Machine *machine, MachineState *state) {
 void machine_move(Machine *machine, MachineState *state, Move move) {
     machine->is_derailed = false;
     if (move.signal == NO_SIGNAL)
-        take_step(machine, state, move.thread, move.sees);
+        take_step(machine, state, move);
     else
         land_signal(machine, state, move.signal);
     take_commuting_steps(machine, state);
@@ -482,16 +493,16 @@ void machine_move(Machine *machine, MachineState *state, Move move) {
 
 /* A read may see any write but one that is older than a write that it knows of [PTX ISA, Coherence]. A spin is only
  * sure to end if the newest write ends it. */
-static int list_reads(const Machine *machine, const MachineState *state, int thread, Move *moves, bool *is_sure) {
-    const ThreadStep *step = next_step(machine, state, thread);
+static int list_reads(const Machine *machine, const MachineState *state, Move read, Move *moves, bool *is_sure) {
+    const ThreadStep *step = next_step(machine, state, read.thread);
     History history = history_of(machine, state, step->object);
-    Events known = state->threads[thread].view.now.of[IS_ORDERED];
-    if (is_joint(machine, step->act)) known |= state->threads[thread + 1].view.now.of[IS_ORDERED];
+    Events known = state->threads[read.thread].view.now.of[IS_ORDERED];
+    if (read.is_joint) known |= state->threads[read.thread + 1].view.now.of[IS_ORDERED];
     int count = 0;
     for (int write = history.end - 1; write >= history.first - 1; write--) {
         int sees = write >= history.first ? write : INITIAL_VALUE;
         if (step->act->kind == ACT_FLAG_TEST || is_satisfied(step->act, value_of(state, sees))) {
-            moves[count++] = (Move){NO_SIGNAL, thread, sees};
+            moves[count++] = (Move){NO_SIGNAL, read.thread, sees, read.is_joint};
             *is_sure |= sees == newest_write(history);
         }
         if (sees != INITIAL_VALUE && known & writer_of(machine, state, sees)->bit) break;
@@ -512,21 +523,29 @@ static void note_deadlock(Machine *machine, const MachineState *state) {
     }
 }
 
-int machine_moves(Machine *machine, const MachineState *state, Move moves[MOST_MOVES]) {
+static int list_steps(const Machine *machine, const MachineState *state, bool may_go_ahead, Move *moves, bool *is_sure) {
     int count = 0;
-    for (int signal = 0; signal < machine->program->signal_count; signal++)
-        if (state->in_flight >> signal & 1) moves[count++] = (Move){.signal = signal};
-    bool is_sure = count > 0;
     EACH_THREAD(thread, machine) {
-        if (!can_step(machine, state, thread)) continue;
+        Move move;
+        if (!can_step(machine, state, thread, may_go_ahead, &move)) continue;
         ActKind kind = next_step(machine, state, thread)->act->kind;
         if (kind == ACT_FLAG_REACH || kind == ACT_FLAG_MATCH || kind == ACT_FLAG_TEST) {
-            count += list_reads(machine, state, thread, moves + count, &is_sure);
+            count += list_reads(machine, state, move, moves + count, is_sure);
         } else {
-            moves[count++] = (Move){NO_SIGNAL, thread, INITIAL_VALUE};
-            is_sure = true;
+            moves[count++] = move;
+            *is_sure = true;
         }
     }
-    if (!is_sure) note_deadlock(machine, state);
     return count;
+}
+
+int machine_moves(Machine *machine, const MachineState *state, Move moves[MOST_MOVES]) {
+    int landings = 0;
+    for (int signal = 0; signal < machine->program->signal_count; signal++)
+        if (state->in_flight >> signal & 1) moves[landings++] = (Move){.signal = signal};
+    bool is_sure = landings > 0;
+    int steps = list_steps(machine, state, false, moves + landings, &is_sure);
+    if (!is_sure) steps = list_steps(machine, state, true, moves + landings, &is_sure);
+    if (!is_sure) note_deadlock(machine, state);
+    return landings + steps;
 }

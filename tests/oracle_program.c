@@ -142,7 +142,7 @@ static void add_accesses(OracleProgram *program, const ThreadCode *thread, Threa
     } else if (act->kind == ACT_BAR_SYNC || act->kind == ACT_BAR_ARRIVE) {
         step->object = number_of(program, &program->named[owner][act->object], &program->named_count, PROGRAM_NAMED);
     } else if (act->kind == ACT_CP_ARRIVE) {
-        add_signal(program, &common, act->object, thread->side == LEADER ? 1 : 31, 0);
+        add_signal(program, &common, act->object, lanes_of(thread->side), 0);
     } else if (act->kind == ACT_BULK_LOAD) {
         add_async_access(program, common, ON_TILE, act->object, true);
         add_signal(program, &common, act->amount, 0, -TILE_BYTES);

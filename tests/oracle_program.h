@@ -99,6 +99,8 @@ typedef struct {
     bool is_too_large;
 } OracleProgram;
 
+static inline int lanes_of(Sides side) { return side == LEADER ? 1 : 31; }
+
 /* The CTAs, as a mask, of `cta`'s cluster and of all that share flags with it. No others can affect what they do. */
 unsigned linked_ctas(const Protocol *protocol, unsigned input, int cta);
 void lay_out_program(OracleProgram *program, const Protocol *protocol, unsigned input, unsigned ctas);

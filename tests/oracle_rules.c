@@ -89,10 +89,12 @@ static Requirement after_tensor_access(const Access *earlier, const Access *late
 
 static Requirement around_allocation(const Access *earlier, const Access *later) {
     Purpose first = earlier->purpose, second = later->purpose;
+    /* A pair has one allocation, of which each CTA learns by its own alloc. */
+    bool binds_peer = (first == TO_DATA && second == TO_FREE) || (first == TO_FREE && second == TO_DATA);
+    if (earlier->cta != later->cta && !binds_peer) return none;
     if (first == TO_ALLOCATE) return undefined(knowing(HAS_HAPPENED, "tmem_unallocated"));
     if (second == TO_ALLOCATE) return undefined(never("tmem_unallocated"));
-    if (first == TO_FREE && second == TO_FREE)
-        return earlier->cta == later->cta ? undefined(never("tmem_multiple_dealloc")) : none;
+    if (first == TO_FREE && second == TO_FREE) return undefined(never("tmem_multiple_dealloc"));
     if (first == TO_FREE) return never("tmem_use_after_dealloc");
     return after_tensor_access(earlier, later, "tmem_use_after_dealloc");
 }

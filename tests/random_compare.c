@@ -110,7 +110,8 @@ static const char *finding_text(Arena *arena, const Finding *finding) {
     return text;
 }
 
-/* After a step with no defined outcome anything may follow, so one real error is then enough. */
+/* After a step with no defined outcome anything may follow. One real error is then enough, or none if the search
+ * says that it is not complete. */
 static const char *find_false_error(Arena *arena, const Expectation *expectation, const Report *report) {
     const Finding *unreal = NULL;
     bool has_real = false;
@@ -121,7 +122,7 @@ static const char *find_false_error(Arena *arena, const Expectation *expectation
         else if (!unreal)
             unreal = finding;
     }
-    if (!unreal || (has_real && expectation->turns_undefined)) return NULL;
+    if (!unreal || (expectation->turns_undefined && (has_real || report->obstacles.count))) return NULL;
     return arena_printf(arena, "false %s", finding_text(arena, unreal));
 }
 

@@ -84,7 +84,7 @@ Protocol random_protocol(uint32_t seed) {
     protocol->is_table_driven = one_in(&draft, 3);
     protocol->correct_by_construction = true;
     families[protocol->family].draw(&draft);
-    if (one_in(&draft, 5)) add_unknown_input(&draft);
+    if (one_in(&draft, 6)) add_unknown_input(&draft);
     assert(protocol_is_well_formed(protocol));
     for (int left = ONE_OF(&draft, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2); left; left--) damage(&draft);
     /* Lanes that go apart multiply the interleavings. */

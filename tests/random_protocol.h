@@ -14,7 +14,7 @@ enum {
     FLAGS = 16,
     TILES = 3, /* in shared memory */
     TILE_BYTES = 128,
-    ACCUMULATORS = 4, /* in an allocation of tensor memory, of 8 columns each */
+    ACCUMULATORS = 2, /* in an allocation of tensor memory, of 16 columns each */
     INPUT_BITS = 2,
     WARPGROUP = 4
 };

@@ -90,11 +90,11 @@ static void write_operands(GString *ptx, const Act *act) {
         return write_descriptor(ptx, false);
     case ACT_MMA:
         write_shared_address(ptx, act, "at", "tiles", "amount", TILE_BYTES);
-        SAY("mad.lo.u32 %%to, %%object, 8, %%tmem; ");
+        SAY("mad.lo.u32 %%to, %%object, 16, %%tmem; ");
         return write_descriptor(ptx, true);
     case ACT_TMEM_LOAD:
     case ACT_TMEM_STORE:
-        SAY("and.b32 %%r, %%warp, 3; mad.lo.u32 %%to, %%r, 0x200000, %%tmem; mad.lo.u32 %%to, %%object, 8, %%to; ");
+        SAY("and.b32 %%r, %%warp, 3; mad.lo.u32 %%to, %%r, 0x200000, %%tmem; mad.lo.u32 %%to, %%object, 16, %%to; ");
         return;
     default: return;
     }
@@ -164,9 +164,9 @@ static void write_tcgen05_act(GString *ptx, const Act *act) {
     case ACT_TMEM_ALLOC: SAY("tcgen05.alloc.cta_group::%d.sync.aligned.shared::cta.b32 [slot], 32", group); break;
     case ACT_TMEM_ADDRESS: SAY("ld.shared.u32 %%tmem, [slot]"); break;
     case ACT_TMEM_FREE: SAY("tcgen05.dealloc.cta_group::%d.sync.aligned.b32 %%tmem, 32", group); break;
-    case ACT_MMA: /* f16 with 128 rows in each CTA; N is 8, or 16 for a pair */
+    case ACT_MMA: /* f16, with 128 rows in each CTA and 16 columns */
         SAY("tcgen05.mma.cta_group::%d.kind::f16 [%%to], %%far, %%far, %s, 1", group,
-            is_pair ? "0x10040010" : "0x08020010");
+            is_pair ? "0x10040010" : "0x08040010");
         break;
     case ACT_COMMIT:
         SAY("tcgen05.commit.cta_group::%d.mbarrier::arrive::one.shared::cluster%s", group,
