@@ -54,8 +54,8 @@ typedef struct {
 typedef struct {
     const OracleProgram *program;
     Opinion *opinion;
-    bool pairs_block;  /* the first CTA of a pair waits for the second in an alloc or a dealloc */
-    bool is_derailed;  /* the step just taken has no defined outcome, and ends its schedule */
+    bool pairs_block;               /* the first CTA of a pair waits for the second in an alloc or a dealloc */
+    bool is_derailed;               /* the step just taken has no defined outcome, and ends its schedule */
     bool reached[PROGRAM_ACCESSES]; /* in any schedule so far */
 } Machine;
 

@@ -20,9 +20,9 @@ typedef uint64_t Events;
 
 /* What a thread can know of an access. */
 typedef enum {
-    HAS_HAPPENED, /* it is over, by any chain of synchronization, relaxed or not */
-    IS_ISSUED,    /* its start happens before, as for IS_LENIENTLY_ORDERED */
-    IS_PUBLISHED, /* it would happen before if every wait and flag read were an acquire */
+    HAS_HAPPENED,         /* it is over, by any chain of synchronization, relaxed or not */
+    IS_ISSUED,            /* its start happens before, as for IS_LENIENTLY_ORDERED */
+    IS_PUBLISHED,         /* it would happen before if every wait and flag read were an acquire */
     IS_LENIENTLY_ORDERED, /* it would happen before if mbarriers had cluster scope; only under remote-arrive-scope */
     IS_ORDERED,           /* it happens before */
     IS_PROXIED,           /* and a proxy fence lies between */

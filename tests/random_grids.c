@@ -36,7 +36,8 @@ void draw_grid_tiles(Draft *draft) {
     for (int left = 2 + below(draft, 3); left; left--) {
         int array = below(draft, 2), tile = array * ARRAY_TILES;
         if (one_in(draft, 6)) tile += ONE_OF(draft, 1, 1, protocol_ctas(&draft->protocol) - 1);
-        Act access = one_in(draft, 2) ? some_read(draft, tile) : global_access(ACT_WRITE, WHOLE_WARP, tile, (Spread){0});
+        Act access =
+            one_in(draft, 2) ? some_read(draft, tile) : global_access(ACT_WRITE, WHOLE_WARP, tile, (Spread){0});
         access.where = AT_GLOBAL;
         access.spread = one_in(draft, 6) ? some_spread(draft) : spreads[array];
         Party party = warp_of_all(draft);
@@ -132,7 +133,8 @@ static void draw_last_cta(Draft *draft) {
     if (one_in(draft, 2)) {
         Act ticket = gpu_flag(ACT_FLAG_TICKET, 0, ctas - 1, (Spread){0});
         publish(draft, writers, ticket);
-        if (draft->protocol.acts[draft->protocol.length - 1].relaxed) ADD(counters, ACT_FENCE, LEADER, .scope = WITHIN_GPU);
+        if (draft->protocol.acts[draft->protocol.length - 1].relaxed)
+            ADD(counters, ACT_FENCE, LEADER, .scope = WITHIN_GPU);
     } else {
         publish(draft, writers, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
         if (one_in(draft, 2)) counters.ctas = 1U << below(draft, ctas);

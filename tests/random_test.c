@@ -46,7 +46,8 @@ static bool disagrees_alike(const Protocol *protocol, Trial trial, const char *r
     oracle_judge(protocol, &opinion);
     if (opinion.gave_up) return false;
     Arena *arena = arena_new();
-    Comparison own = compare_with_oracle(arena, judged_kernel(arena, protocol, &opinion), trial.setup, trial.exhaustive);
+    Comparison own =
+        compare_with_oracle(arena, judged_kernel(arena, protocol, &opinion), trial.setup, trial.exhaustive);
     bool is_alike = own.agreement == SETUP_DISAGREES && strncmp(own.reason, reason, strcspn(reason, ":") + 1) == 0;
     arena_free(arena);
     return is_alike;
@@ -109,7 +110,8 @@ static bool fits_full_search(const Protocol *protocol) {
 static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsigned seed) {
     Setup setups[SETUPS];
     unsigned count = 0;
-    if (fits_full_search(protocol) && opinion->states <= MOST_STATES_FOR_FULL_SEARCH) setups[count++] = WITH_FULL_SEARCH;
+    if (fits_full_search(protocol) && opinion->states <= MOST_STATES_FOR_FULL_SEARCH)
+        setups[count++] = WITH_FULL_SEARCH;
     if (protocol->clusters >= 4) setups[count++] = WITHOUT_OUTLINE;
     if (protocol->clusters >= 2) setups[count++] = WITHOUT_EQUAL_PARTS;
     if (protocol->clusters >= 3) setups[count++] = WITHOUT_PAIRS;
