@@ -44,7 +44,7 @@ static bool alter_ordering(Draft *draft, Act *act) {
     (void)draft;
     if (act->kind == ACT_FENCE_SC)
         act->kind = ACT_FENCE;
-    else if (has_ordering(act->kind))
+    else if (has_ordering(act->kind) && act->strength != DATA_VOLATILE)
         act->relaxed = !act->relaxed;
     else
         return false;
@@ -53,7 +53,8 @@ static bool alter_ordering(Draft *draft, Act *act) {
 
 static bool narrow_scope(Draft *draft, Act *act) {
     bool has_choice = act->kind != ACT_FENCE_SC && act->kind != ACT_CLUSTER_ARRIVE && act->kind != ACT_CLUSTER_WAIT;
-    if (!has_choice || act->scope == WITHIN_CTA || protocol_ctas(&draft->protocol) == 1) return false;
+    if (!has_choice || act->strength == DATA_VOLATILE) return false;
+    if (act->scope == WITHIN_CTA || protocol_ctas(&draft->protocol) == 1) return false;
     act->scope = below(draft, (int)act->scope);
     return true;
 }
@@ -174,10 +175,12 @@ static int single_out_cta(Draft *draft, int place) {
 }
 
 static bool try_damage(Draft *draft) {
-    static bool (*const alterations[])(Draft *, Act *) = {alter_ordering,    narrow_scope, alter_object, alter_sides,
-                                                          alter_whereabouts, alter_amount, alter_kind};
+    /* Few acts have an ordering or a scope, so those two are tried more often. */
+    static bool (*const alterations[])(Draft *, Act *) = {
+        alter_ordering, alter_ordering, narrow_scope,      narrow_scope, narrow_scope,
+        alter_object,   alter_sides,    alter_whereabouts, alter_amount, alter_kind};
     Protocol *protocol = &draft->protocol;
-    int place = below(draft, protocol->length), way = below(draft, 32);
+    int place = below(draft, protocol->length), way = below(draft, 44);
     /* Damage to an init shows at once and hides the rest, so it is rare. */
     if (protocol->acts[place].is_fixed || (protocol->acts[place].kind == ACT_INIT && !one_in(draft, 5))) return false;
     if (protocol->length < MOST_ACTS && one_in(draft, 2)) place = single_out_cta(draft, place);

@@ -77,16 +77,23 @@ static void add_fence(Draft *draft, Party party, Sides sides, Distance scope) {
     ADD(party, scope == WITHIN_GPU && one_in(draft, 3) ? ACT_FENCE_SC : ACT_FENCE, sides, .scope = scope);
 }
 
-void add_flag_release(Draft *draft, Party party, Act flag) {
-    flag.relaxed = one_in(draft, 3);
+/* Ordered by its own qualifier, or else relaxed or volatile and in need of a fence. */
+static Act with_some_ordering(Draft *draft, Act flag) {
+    bool is_atomic = flag.kind == ACT_FLAG_ADD || flag.kind == ACT_FLAG_TICKET;
     flag.where = AT_GLOBAL;
+    flag.relaxed = one_in(draft, 3);
+    if (flag.relaxed && !is_atomic && flag.scope == WITHIN_GPU && one_in(draft, 2)) flag.strength = DATA_VOLATILE;
+    return flag;
+}
+
+void add_flag_release(Draft *draft, Party party, Act flag) {
+    flag = with_some_ordering(draft, flag);
     if (flag.relaxed) add_fence(draft, party, flag.sides, flag.scope);
     add_act(draft, party, flag);
 }
 
 void add_flag_acquire(Draft *draft, Party party, Act flag) {
-    flag.relaxed = one_in(draft, 3);
-    flag.where = AT_GLOBAL;
+    flag = with_some_ordering(draft, flag);
     add_act(draft, party, flag);
     if (flag.relaxed) add_fence(draft, party, flag.sides, flag.scope);
 }

@@ -1,4 +1,4 @@
-/* Draws a protocol of one family, under random assumptions, and then damages half of them. */
+/* Draws a protocol of one family, under random assumptions, and then damages most of them. */
 #include "tests/random_draft.h"
 
 #include <assert.h>

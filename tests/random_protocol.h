@@ -93,7 +93,7 @@ typedef enum { AT_HOME, AT_PEER, AT_BOTH, AT_GLOBAL } Whereabouts;
 /* A scope, and how far apart two threads are. */
 typedef enum { WITHIN_CTA, WITHIN_CLUSTER, WITHIN_GPU, DISTANCES } Distance;
 
-/* Of a data access. PAST_L1 is a weak access with .cg. */
+/* PAST_L1 is a weak access with .cg. A flag is strong in any case, and may be volatile. */
 typedef enum { DATA_WEAK, DATA_PAST_L1, DATA_VOLATILE, DATA_RELAXED } DataStrength;
 typedef enum { BY_ADD, BY_MAX, BY_EXCHANGE, ATOMIC_KINDS } AtomicKind;
 

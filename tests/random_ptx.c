@@ -138,22 +138,36 @@ static void write_mbarrier_act(GString *ptx, const Act *act, int label) {
     }
 }
 
+static void write_flag_opcode(GString *ptx, const Act *act, const char *opcode, const char *order) {
+    if (act->strength == DATA_VOLATILE)
+        SAY("%s.volatile.global", opcode);
+    else
+        SAY("%s.%s.%s.global", opcode, act->relaxed ? "relaxed" : order, scopes[act->scope]);
+}
+
 static void write_flag_act(GString *ptx, const Act *act, int label) {
-    const char *scope = scopes[act->scope], *release = act->relaxed ? "relaxed" : "release",
-               *acquire = act->relaxed ? "relaxed" : "acquire";
     switch (act->kind) {
-    case ACT_FLAG_ADD: SAY("red.%s.%s.global.add.u32 [%%far], 1", release, scope); break;
-    case ACT_FLAG_SET: SAY("st.%s.%s.global.u32 [%%far], %%amount", release, scope); break;
+    case ACT_FLAG_ADD:
+        write_flag_opcode(ptx, act, "red", "release");
+        SAY(".add.u32 [%%far], 1");
+        break;
+    case ACT_FLAG_SET:
+        write_flag_opcode(ptx, act, "st", "release");
+        SAY(".u32 [%%far], %%amount");
+        break;
     case ACT_FLAG_TEST:
-        SAY("ld.%s.%s.global.u32 %%to, [%%far]; setp.ge.u32 %%passed, %%to, %%amount", acquire, scope);
+        write_flag_opcode(ptx, act, "ld", "acquire");
+        SAY(".u32 %%to, [%%far]; setp.ge.u32 %%passed, %%to, %%amount");
         break;
     case ACT_FLAG_TICKET:
-        SAY("atom.%s.%s.global.add.u32 %%to, [%%far], 1; setp.eq.u32 %%passed, %%to, %%amount",
-            act->relaxed ? "relaxed" : "acq_rel", scope);
+        write_flag_opcode(ptx, act, "atom", "acq_rel");
+        SAY(".add.u32 %%to, [%%far], 1; setp.eq.u32 %%passed, %%to, %%amount");
         break;
     default:
-        SAY("SPIN%d: ld.%s.%s.global.u32 %%to, [%%far]; setp.%s.u32 %%p, %%to, %%amount; @!%%p bra SPIN%d", label,
-            acquire, scope, act->kind == ACT_FLAG_REACH ? "ge" : "eq", label);
+        SAY("SPIN%d: ", label);
+        write_flag_opcode(ptx, act, "ld", "acquire");
+        SAY(".u32 %%to, [%%far]; setp.%s.u32 %%p, %%to, %%amount; @!%%p bra SPIN%d",
+            act->kind == ACT_FLAG_REACH ? "ge" : "eq", label);
     }
 }
 

@@ -170,7 +170,7 @@ static void add_deallocation(Draft *draft, Whereabouts where) {
 static void add_epilogue(Draft *draft, Party party, int accumulator) {
     ADD(party, ACT_TMEM_LOAD, WHOLE_WARP, .object = accumulator);
     ADD(party, ACT_TMEM_LOAD_WAIT, WHOLE_WARP);
-    if (!one_in(draft, 3)) return;
+    if (one_in(draft, 2)) return;
     ADD(party, ACT_TMEM_STORE, WHOLE_WARP, .object = accumulator);
     ADD(party, ACT_TMEM_STORE_WAIT, WHOLE_WARP);
 }
@@ -180,7 +180,7 @@ void draw_tcgen05(Draft *draft) {
     int warps = ONE_OF(draft, 2, 2, 3);
     shape_replicas(draft, 1, warps);
     Ring ring = some_ring(draft, 2, BY_STORES);
-    ring.rounds = ring.stages + below(draft, 2);
+    ring.rounds = ring.stages + ONE_OF(draft, 0, 1, 1);
     Party issuer = one_warp(draft, 0, below(draft, warps));
     Party epilogue = {issuer.ctas, everyone(draft).warps & ~issuer.warps};
     bool refills_operand = ring.stages == 1 && one_in(draft, 2);
