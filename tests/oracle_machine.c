@@ -166,11 +166,22 @@ void machine_move(Machine *machine, MachineState *state, Move move) {
     take_commuting_steps(machine, state);
 }
 
+/* Whether converged-lanes is false here: one side of a warp waits where the other will never come. */
+static bool fails_to_converge(const Machine *machine, const MachineState *state) {
+    EACH_THREAD(thread, machine) {
+        const ThreadStep *step = next_step(machine, state, thread), *other_side = next_step(machine, state, thread ^ 1);
+        if (step && converges(machine, step->act) && (!other_side || other_side->act != step->act)) return true;
+    }
+    return false;
+}
+
 static void note_deadlock(Machine *machine, const MachineState *state) {
+    /* The hang is real, but how far the others get depends on when that side gives up waiting. */
+    bool is_undefined = fails_to_converge(machine, state);
     EACH_THREAD(thread, machine) {
         const ThreadStep *step = next_step(machine, state, thread);
         if (!step) continue;
-        note_misuse(machine, "deadlock", step->act, false);
+        note_misuse(machine, "deadlock", step->act, is_undefined);
         /* A spin that never ends still reads its flag, and a wait its mbarrier. */
         if (!is_flag_act(step->act->kind) && step->act->kind != ACT_WAIT) continue;
         MachineState spinning;

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Some protocols are too large or too racy for a search, and a long run must soon move on from them. */
-enum { SECONDS = 60, MIB = 1024, MIB_FOR_FULL_SEARCH = 16, SCENARIOS = 60 };
+enum { SECONDS = 20, MIB = 1024, MIB_FOR_FULL_SEARCH = 16, SCENARIOS = 60 };
 
 static const struct {
     const char *name;
@@ -117,10 +117,8 @@ static const char *find_false_error(Arena *arena, const Expectation *expectation
     bool has_real = false;
     VEC_EACH (finding, report->findings) {
         if (finding->severity != SEVERITY_ERROR) continue;
-        if (is_real(expectation, finding))
-            has_real = true;
-        else if (!unreal)
-            unreal = finding;
+        has_real |= is_real_at(expectation, finding, 0);
+        if (!unreal && !is_real(expectation, finding)) unreal = finding;
     }
     if (!unreal || (expectation->turns_undefined && (has_real || report->obstacles.count))) return NULL;
     return arena_printf(arena, "false %s", finding_text(arena, unreal));
@@ -180,8 +178,11 @@ Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bo
     Subject subject = {.module = ptx_parse(arena, diag, "protocol.ptx", kernel, strlen(kernel)), .launch = launch};
     if (subject.module) subject.kernel = ptx_find_kernel(diag, subject.module, NULL);
     Report report;
+    int64_t start = g_get_monotonic_time();
     if (!subject.kernel || !launch_complete(arena, diag, launch, &expectation.launch, subject.module, subject.kernel) ||
         !check_subject(arena, diag, &subject, &options, &report))
         return disagreement(arena_printf(arena, "refused: %s", diag->text));
+    /* These kernels take milliseconds, so only an endless loop uses up the time. */
+    if (g_get_monotonic_time() - start >= SECONDS * G_USEC_PER_SEC) return disagreement(RAN_OUT_OF_TIME);
     return compare_report(arena, &expectation, &report, exhaustive);
 }

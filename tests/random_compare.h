@@ -26,6 +26,8 @@ typedef struct {
     const char *reason; /* unless it agrees: a summary, a colon, and details */
 } Comparison;
 
+#define RAN_OUT_OF_TIME "the check does not end:"
+
 const char *setup_name(Setup setup);
 /* With `exhaustive`, a kernel whose only flaws are races must also have every racing line named. */
 Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bool exhaustive);

@@ -84,16 +84,18 @@ static void shrink(Protocol *protocol, Trial trial, const char *reason) {
 
 static void keep_disagreement(Arena *arena, SeedTally *tally, unsigned seed, Protocol protocol, Trial trial,
                               const char *reason) {
-    if (tally->shrunk++ < MOST_SHRUNK) shrink(&protocol, trial, reason);
+    bool is_quick = !g_str_equal(reason, RAN_OUT_OF_TIME);
+    if (is_quick && tally->shrunk++ < MOST_SHRUNK) shrink(&protocol, trial, reason);
     Opinion opinion;
     oracle_judge(&protocol, &opinion);
     const char *kernel = judged_kernel(arena, &protocol, &opinion);
-    reason = compare_with_oracle(arena, kernel, trial.setup, trial.exhaustive).reason ?: reason;
+    if (is_quick) reason = compare_with_oracle(arena, kernel, trial.setup, trial.exhaustive).reason ?: reason;
     const char *summary = arena_printf(arena, "%s, %s%s: %s", family_name(protocol.family), setup_name(trial.setup),
                                        trial.exhaustive ? ", exhaustive" : "", reason);
     const char *folder = g_getenv("WARPSPIN_KEEP") ?: built_path("tests/disagreements");
     const char *path = arena_printf(arena, "%s/%u.ptx", folder, seed);
     g_mkdir_with_parents(folder, 0777);
+    if (trial.setup != AS_SHIPPED) kernel = arena_printf(arena, "%s// also: %s\n", kernel, setup_name(trial.setup));
     REQUIRE(g_file_set_contents(path, arena_printf(arena, "%s// %s\n", kernel, summary), -1, NULL));
     printf("\n%s: %s", path, summary);
     fflush(stdout);
