@@ -321,7 +321,7 @@ static bool share_instruction(const Protocol *protocol, const Act *a, const Act 
 /* An act's handler is the first act that shares its instruction. The table numbers them from 1, and ends with 0. */
 static void write_table_driven(GString *ptx, const Protocol *protocol, int *lines) {
     enum { COLUMNS = 6 };
-    int handlers[MOST_ACTS];
+    int handlers[MOST_ACTS] = {0};
     SAY(".const .align 8 .u32 table[%d] = {\n", (protocol->length + 1) * COLUMNS);
     for (int place = 0; place < protocol->length; place++) {
         const Act *act = &protocol->acts[place];
