@@ -34,7 +34,7 @@ static void read_flag(Machine *machine, MachineState *state, int thread, const T
     View *view = &state->threads[thread].view;
     for (int write = sees, first = history_of(machine, state, step->object).first; write >= first; write--) {
         const Access *writer = writer_of(machine, state, write);
-        Link link = {step->act->scope, distance_of(protocol, writer->cta, read->cta), step->act->relaxed, false};
+        Link link = {step->act->scope, protocol_distance(protocol, writer->cta, read->cta), step->act->relaxed, false};
         acquire_into(view, state->flag_writes[write].released[link.distance], link);
         if (is_morally_strong(protocol, writer, read)) learn_complete(&view->now, writer->bit);
         if (writer->act->kind == ACT_FLAG_SET) break;

@@ -95,7 +95,7 @@ static void add_signal(OracleProgram *program, const Access *common, int mbarrie
         .owner = common->owner,
         .arrivals = arrivals,
         .bytes = bytes,
-        .distance = distance_of(program->protocol, common->cta, common->owner),
+        .distance = protocol_distance(program->protocol, common->cta, common->owner),
     };
 }
 

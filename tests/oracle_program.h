@@ -105,7 +105,6 @@ static inline int lanes_of(Sides side) { return side == LEADER ? 1 : 31; }
 unsigned linked_ctas(const Protocol *protocol, unsigned input, int cta);
 void lay_out_program(OracleProgram *program, const Protocol *protocol, unsigned input, unsigned ctas);
 
-Distance distance_of(const Protocol *protocol, int cta, int other);
 bool is_morally_strong(const Protocol *protocol, const Access *a, const Access *b);
 Requirement requirement_between(const Protocol *protocol, const Access *earlier, const Access *later);
 

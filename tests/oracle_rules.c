@@ -13,11 +13,6 @@ static Requirement undefined(Requirement requirement) {
     return requirement;
 }
 
-Distance distance_of(const Protocol *protocol, int cta, int other) {
-    if (cta == other) return WITHIN_CTA;
-    return cta / protocol->cluster_size == other / protocol->cluster_size ? WITHIN_CLUSTER : WITHIN_GPU;
-}
-
 /* Whether it is strong, with a scope that includes a thread so far away. Volatile is relaxed at system scope. */
 static bool reaches(const Act *act, Distance distance) {
     if (act->strength == DATA_VOLATILE) return true;
@@ -25,7 +20,7 @@ static bool reaches(const Act *act, Distance distance) {
 }
 
 bool is_morally_strong(const Protocol *protocol, const Access *a, const Access *b) {
-    Distance distance = distance_of(protocol, a->cta, b->cta);
+    Distance distance = protocol_distance(protocol, a->cta, b->cta);
     return reaches(a->act, distance) && reaches(b->act, distance);
 }
 

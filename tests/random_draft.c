@@ -28,12 +28,6 @@ Party one_warp(const Draft *draft, int cta, int warp) {
 
 Party whole_cta(const Draft *draft, int cta) { return (Party){one_warp(draft, cta, 0).ctas, everyone(draft).warps}; }
 
-Distance distance_between(const Draft *draft, int cta, int other) {
-    int size = draft->protocol.cluster_size;
-    if (cta == other) return WITHIN_CTA;
-    return cta / size == other / size ? WITHIN_CLUSTER : WITHIN_GPU;
-}
-
 Spread replica_spread(const Draft *draft, int count) {
     return draft->is_replicated ? (Spread){count, draft->protocol.cluster_size, MOST_CTAS} : (Spread){0};
 }

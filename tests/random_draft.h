@@ -29,7 +29,6 @@ Party everyone(const Draft *draft);
 /* Where clusters are replicated, `cta` is a rank. */
 Party one_warp(const Draft *draft, int cta, int warp);
 Party whole_cta(const Draft *draft, int cta);
-Distance distance_between(const Draft *draft, int cta, int other);
 /* Gives each replica `count` global objects of its own. */
 Spread replica_spread(const Draft *draft, int count);
 

@@ -41,7 +41,7 @@ static void add_flag_spin(Draft *draft, Party party, int flag, Sides sides, Dist
 
 static void hand_over_by_flag(Draft *draft, User from, User to) {
     int flag = pick_barrier(draft, &draft->flags_used, CLUSTER_FLAGS);
-    Distance scope = one_in(draft, 2) ? WITHIN_GPU : distance_between(draft, from.cta, to.cta);
+    Distance scope = one_in(draft, 2) ? WITHIN_GPU : protocol_distance(&draft->protocol, from.cta, to.cta);
     Sides sides = one_in(draft, 3) ? WHOLE_WARP : LEADER;
     ADD(party_of(draft, from), ACT_SYNC_WARP, WHOLE_WARP);
     add_flag_write(draft, party_of(draft, from), flag, scope);
@@ -51,7 +51,7 @@ static void hand_over_by_flag(Draft *draft, User from, User to) {
 
 static void hand_over_by_mbarrier(Draft *draft, User from, User to) {
     int mbarrier = pick_barrier(draft, &draft->mbarriers_used, MOST_MBARRIERS);
-    Distance scope = distance_between(draft, from.cta, to.cta);
+    Distance scope = protocol_distance(&draft->protocol, from.cta, to.cta);
     if (!draft->expected[mbarrier]) draft->expected[mbarrier] = some_arrivals(draft);
     add_release(draft, party_of(draft, from), mbarrier, draft->expected[mbarrier],
                 scope == WITHIN_CTA ? AT_HOME : AT_PEER, scope);
@@ -65,7 +65,7 @@ static void hand_over_by_named_barrier(Draft *draft, User from, User to) {
 }
 
 static void hand_over(Draft *draft, User from, User to) {
-    Distance distance = distance_between(draft, from.cta, to.cta);
+    Distance distance = protocol_distance(&draft->protocol, from.cta, to.cta);
     Party both = {whole_cta(draft, from.cta).ctas | whole_cta(draft, to.cta).ctas, everyone(draft).warps};
     if (distance == WITHIN_CTA && from.warp == to.warp)
         ADD(party_of(draft, to), ACT_SYNC_WARP, WHOLE_WARP);

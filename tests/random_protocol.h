@@ -156,6 +156,11 @@ static inline bool is_flag_act(ActKind kind) { return kind >= ACT_FLAG_ADD && ki
 static inline bool is_wgmma_act(ActKind kind) { return kind == ACT_WGMMA || kind == ACT_WGMMA_WAIT; }
 static inline bool is_tcgen05_act(ActKind kind) { return kind >= ACT_TMEM_ALLOC; }
 
+static inline Distance protocol_distance(const Protocol *protocol, int cta, int other) {
+    if (cta == other) return WITHIN_CTA;
+    return cta / protocol->cluster_size == other / protocol->cluster_size ? WITHIN_CLUSTER : WITHIN_GPU;
+}
+
 /* Whether a warp comes to the act, given the unknown input. IF_PASSED is left to the run. */
 static inline bool takes_part(const Act *act, int cta, int warp, unsigned input) {
     bool is_set = input >> act->input_bit & 1;
