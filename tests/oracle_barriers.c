@@ -30,6 +30,8 @@ static void count_down(Machine *machine, MachineState *state, const LateArrival 
 void send_signals(Machine *machine, MachineState *state, int thread, const ThreadStep *step) {
     const Facts *now = &state->threads[thread].view.now;
     for (int signal = step->first_signal; signal < step->signals_end; signal++) {
+        if (!state->mbarriers[machine->program->signals[signal].mbarrier].is_live)
+            return derail(machine, "mbarrier_uninitialized", step->act);
         Facts cargo = step->act->kind == ACT_COMMIT ? *now : (Facts){.of[HAS_HAPPENED] = now->of[HAS_HAPPENED]};
         learn_complete(&cargo, machine->program->signals[signal].completes);
         state->cargo[signal] = cargo;
