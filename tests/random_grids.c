@@ -58,6 +58,8 @@ void draw_strong_data(Draft *draft) {
     bool is_global = clusters > 1 || one_in(draft, 2);
     /* Most of the accesses are alike, as only those can do without order. */
     Act usual = with_some_strength(draft, global_access(ACT_WRITE, WHOLE_WARP, 0, (Spread){0}));
+    if (one_in(draft, 3))
+        usual = (Act){.kind = ACT_ATOMIC, .sides = WHOLE_WARP, .strength = DATA_RELAXED, .scope = WITHIN_GPU};
     if (usual.kind == ACT_WRITE) usual.amount = one_in(draft, 2);
     if (!is_global && usual.strength == DATA_PAST_L1) usual.strength = DATA_VOLATILE;
     if (cluster_size > 1) add_cluster_barrier(draft, everyone(draft));
@@ -65,7 +67,9 @@ void draw_strong_data(Draft *draft) {
         int cta = below(draft, protocol_ctas(&draft->protocol));
         Party party = one_warp(draft, cta, below(draft, draft->protocol.warps));
         Act access = usual;
-        if (one_in(draft, 3)) {
+        if (usual.kind == ACT_ATOMIC && one_in(draft, 4)) {
+            access.amount = below(draft, ATOMIC_KINDS);
+        } else if (one_in(draft, 4)) {
             access = some_read(draft, 0);
             access.strength = usual.strength;
             access.scope = usual.scope;
