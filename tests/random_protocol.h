@@ -82,7 +82,7 @@ typedef struct {
 
 typedef enum {
     ALWAYS,
-    IF_INPUT_SET, /* the bit `input_bit` of an unknown argument */
+    IF_INPUT_SET, /* the bit `input_bit` of an unknown word */
     IF_INPUT_CLEAR,
     IF_PASSED /* lane 0's last test or ticket */
 } Guard;

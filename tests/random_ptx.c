@@ -7,7 +7,7 @@
 #define SAY(...) g_string_append_printf(ptx, __VA_ARGS__)
 
 static const char head[] =
-    ".visible .entry protocol(.param .u64 source, .param .u64 target, .param .u64 flags, .param .u64 data%s)\n"
+    ".visible .entry protocol(.param .u64 source, .param .u64 target, .param .u64 flags, .param .u64 data)\n"
     ".reqnctapercluster %d {\n"
     ".reg .pred %%leads, %%passed, %%p;\n"
     ".reg .b16 %%ranks;\n"
@@ -291,9 +291,8 @@ static bool reads_input(const Act *act) { return act->guard == IF_INPUT_SET || a
 static bool needs_sm_100(const Act *act) { return is_tcgen05_act(act->kind); }
 
 static void write_head(GString *ptx, const Protocol *protocol) {
-    bool has_input = has_act(protocol, reads_input);
-    SAY(head, has_input ? ", .param .u32 input" : "", protocol->cluster_size);
-    if (has_input) SAY("ld.param.u32 %%input, [input];\n");
+    SAY(head, protocol->cluster_size);
+    if (has_act(protocol, reads_input)) SAY("ld.global.u32 %%input, [%%source];\n");
 }
 
 static void write_straight(GString *ptx, const Protocol *protocol, int *lines) {
@@ -352,7 +351,6 @@ static void write_command(GString *ptx, const Protocol *protocol) {
     const Assumed *assumed = &protocol->assumed;
     SAY("// warpspin check THIS_FILE --grid %d --block %d --arg 2=zeros:%d", protocol_ctas(protocol),
         32 * protocol->warps, 4 * FLAGS);
-    if (has_act(protocol, reads_input)) SAY(" --arg 4=unknown");
     if (!assumed->remote_arrive_scope) SAY(" --no-assume remote-arrive-scope");
     if (!assumed->read_then_async_write) SAY(" --no-assume read-then-async-write");
     if (!assumed->warpgroup_completion) SAY(" --no-assume warpgroup-completion");
