@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Some protocols are too large or too racy for a search, and a long run must soon move on from them. */
-enum { SECONDS = 20, MIB = 1024, MIB_FOR_FULL_SEARCH = 16, SCENARIOS = 60 };
+enum { SECONDS = 20, MIB = 1024, MIB_FOR_FULL_SEARCH = 16, SCENARIOS = 60, SCENARIOS_PAST_ERRORS = 20 };
 
 static const struct {
     const char *name;
@@ -171,7 +171,7 @@ Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bo
     options.jobs = 1;
     options.timeout_seconds = SECONDS;
     options.memory_mib = setup == WITH_FULL_SEARCH ? MIB_FOR_FULL_SEARCH : MIB;
-    options.max_scenarios = SCENARIOS;
+    options.max_scenarios = exhaustive && expectation.is_violation ? SCENARIOS_PAST_ERRORS : SCENARIOS;
 
     Diag *diag = NEW(arena, Diag);
     Launch *launch = NEW(arena, Launch);

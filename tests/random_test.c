@@ -121,6 +121,12 @@ static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsi
     return setups[seed / 2 % count];
 }
 
+static bool has_undefined_flaw(const Opinion *opinion) {
+    for (const Flaw *flaw = opinion->flaws; flaw < opinion->flaws + opinion->count; flaw++)
+        if (flaw->is_undefined) return true;
+    return false;
+}
+
 static Result compare_on(Arena *arena, SeedTally *tally, unsigned seed, const Protocol *protocol) {
     Opinion opinion;
     oracle_judge(protocol, &opinion);
@@ -131,7 +137,10 @@ static Result compare_on(Arena *arena, SeedTally *tally, unsigned seed, const Pr
     if (opinion.gave_up) return ORACLE_GAVE_UP;
     const char *kernel = judged_kernel(arena, protocol, &opinion);
     Result result = opinion.count ? BOTH_FLAWED : BOTH_CLEAN;
-    const Trial trials[] = {{AS_SHIPPED, seed % 2}, {second_setup(protocol, &opinion, seed), !(seed % 2)}};
+    /* A search past errors is slow, and past an undefined one there is nothing to compare. */
+    bool is_defined = !has_undefined_flaw(&opinion), is_odd = seed % 2;
+    const Trial trials[] = {{AS_SHIPPED, is_defined && is_odd},
+                            {second_setup(protocol, &opinion, seed), is_defined && !is_odd}};
     for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS(trials); trial++) {
         Comparison comparison = compare_with_oracle(arena, kernel, trial->setup, trial->exhaustive);
         tally->by_setup[trial->setup][comparison.agreement]++;
