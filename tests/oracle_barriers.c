@@ -10,7 +10,7 @@ static Link mbarrier_link(const Machine *machine, const Act *act, Distance dista
     return (Link){act->scope, distance, act->relaxed, machine->program->protocol->assumed.remote_arrive_scope};
 }
 
-static void count_down(Machine *machine, MachineState *state, const LateArrival *arrival, const Facts *news) {
+static void count_one_lane(Machine *machine, MachineState *state, const Arrival *arrival, const Facts *news) {
     MbarrierState *mbarrier = &state->mbarriers[arrival->mbarrier];
     if (!mbarrier->is_live) return derail(machine, "mbarrier_uninitialized", arrival->act);
     mbarrier->pending -= arrival->arrivals;
@@ -24,6 +24,11 @@ static void count_down(Machine *machine, MachineState *state, const LateArrival 
     mbarrier->pending = mbarrier->expected;
     mbarrier->phase++;
     mbarrier->is_observed = false;
+}
+
+static void count_down(Machine *machine, MachineState *state, const Arrival *arrival, const Facts *news) {
+    for (int lane = 0; lane < arrival->lanes && !machine->is_derailed; lane++)
+        count_one_lane(machine, state, arrival, news);
 }
 
 /* A commit releases what its thread knows. The signal of a copy vouches for that copy alone. */
@@ -57,7 +62,7 @@ void take_mbarrier_step(Machine *machine, MachineState *state, int thread, const
             acquire_into(view, mbarrier->completed[distance], mbarrier_link(machine, act, distance));
         mbarrier->is_observed = true;
     } else {
-        LateArrival arrival = {.act = act, .mbarrier = step->object};
+        Arrival arrival = {.act = act, .mbarrier = step->object, .lanes = lanes_of(code_of(machine, thread)->side)};
         arrival.distance = act->where == AT_PEER ? WITHIN_CLUSTER : WITHIN_CTA;
         if (act->kind == ACT_ARRIVE) {
             arrival.arrivals = act->amount;
@@ -66,8 +71,7 @@ void take_mbarrier_step(Machine *machine, MachineState *state, int thread, const
             arrival.bytes = act->amount;
         }
         Facts news = release_from(view, mbarrier_link(machine, act, arrival.distance));
-        for (int lanes = lanes_of(code_of(machine, thread)->side); lanes && !machine->is_derailed; lanes--)
-            count_down(machine, state, &arrival, &news);
+        count_down(machine, state, &arrival, &news);
     }
 }
 

@@ -87,16 +87,16 @@ void fence_sc(MachineState *state, View *view) {
 
 /* A read may see any write but one that is older than a write that it knows of [PTX ISA, Coherence]. A spin is only
  * sure to end if the newest write ends it. */
-int list_reads(const Machine *machine, const MachineState *state, Move read, Move *moves, bool *is_sure) {
-    const ThreadStep *step = next_step(machine, state, read.thread);
+int list_reads(const Machine *machine, const MachineState *state, int thread, Move *moves, bool *is_sure) {
+    const ThreadStep *step = next_step(machine, state, thread);
     History history = history_of(machine, state, step->object);
-    Events known = state->threads[read.thread].view.now.of[IS_ORDERED];
-    if (read.is_joint) known |= state->threads[read.thread + 1].view.now.of[IS_ORDERED];
+    Events known = state->threads[thread].view.now.of[IS_ORDERED];
+    if (step->is_joint) known |= state->threads[thread + 1].view.now.of[IS_ORDERED];
     int count = 0;
     for (int write = history.end - 1; write >= history.first - 1; write--) {
         int sees = write >= history.first ? write : INITIAL_VALUE;
         if (step->act->kind == ACT_FLAG_TEST || is_satisfied(step->act, value_of(state, sees))) {
-            moves[count++] = (Move){NO_SIGNAL, read.thread, sees, read.is_joint};
+            moves[count++] = (Move){NO_SIGNAL, thread, sees};
             *is_sure |= sees == newest_write(history);
         }
         if (sees != INITIAL_VALUE && known & writer_of(machine, state, sees)->bit) break;

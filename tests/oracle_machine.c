@@ -5,29 +5,6 @@
 
 /* ---- Steps ---- */
 
-static bool is_aligned(const Act *act) {
-    bool is_barrier = act->kind >= ACT_SYNC_WARP && act->kind <= ACT_CLUSTER_WAIT;
-    bool is_collective = is_tcgen05_act(act->kind) && act->sides == WHOLE_WARP && act->kind != ACT_TMEM_ADDRESS;
-    return is_barrier || is_wgmma_act(act->kind) || is_collective;
-}
-
-/* Under converged-lanes, the sides of a warp wait for each other here, as long as anything else can move. */
-static bool converges(const Machine *machine, const Act *act) {
-    bool is_covered = is_mbarrier_act(act->kind) || is_flag_act(act->kind) || act->kind == ACT_CP_ARRIVE;
-    return machine->program->protocol->assumed.converged_lanes && is_covered && act->sides == WHOLE_WARP;
-}
-
-/* Whether the thread may take its next step as far as the other side of its warp goes, and if so whether for both. */
-static bool meets_other_side(const Machine *machine, const MachineState *state, Move *move, bool may_go_ahead) {
-    const Act *act = next_step(machine, state, move->thread)->act;
-    const ThreadStep *other_side = next_step(machine, state, move->thread ^ 1);
-    if (!is_aligned(act) && !converges(machine, act)) return true;
-    move->is_joint = other_side && other_side->act == act;
-    if (move->is_joint) return code_of(machine, move->thread)->side == LEADER;
-    bool is_left_behind = !other_side || other_side->act > act;
-    return !is_aligned(act) && (is_left_behind || may_go_ahead);
-}
-
 static void take_own_step(Machine *machine, MachineState *state, int thread, int sees) {
     const ThreadStep *step = next_step(machine, state, thread);
     const Act *act = step->act;
@@ -57,12 +34,12 @@ static void take_own_step(Machine *machine, MachineState *state, int thread, int
     }
 }
 
-static void take_step(Machine *machine, MachineState *state, Move move) {
-    int thread = move.thread, end = thread + 1 + move.is_joint;
+static void take_step(Machine *machine, MachineState *state, int thread, int sees) {
     const ThreadStep *step = next_step(machine, state, thread);
+    int end = thread + 1 + step->is_joint;
     const Act *act = step->act;
     if (act->kind == ACT_BAR_SYNC || act->kind == ACT_BAR_ARRIVE) return arrive_at_named(machine, state, thread, step);
-    if (is_aligned(act)) {
+    if (is_aligned_act(act)) {
         /* Lanes that meet know that the other side has got this far. Only bar.warp.sync orders their memory. */
         Facts *leader = &state->threads[thread].view.now, *followers = &state->threads[thread + 1].view.now;
         Facts common = *leader;
@@ -70,7 +47,7 @@ static void take_step(Machine *machine, MachineState *state, Move move) {
         if (act->kind == ACT_SYNC_WARP) *leader = *followers = common;
         leader->of[HAS_HAPPENED] = followers->of[HAS_HAPPENED] = common.of[HAS_HAPPENED];
     }
-    for (int side = thread; side < end; side++) take_own_step(machine, state, side, move.sees);
+    for (int side = thread; side < end; side++) take_own_step(machine, state, side, sees);
     for (int side = thread; side < end; side++) advance(machine, state, side);
 }
 
@@ -99,12 +76,14 @@ static bool has_warpgroup_issued(const Machine *machine, const MachineState *sta
     return true;
 }
 
-/* Fills in the move of a thread that can take its next step. It says nothing of the value that a spin waits for. */
-static bool can_step(const Machine *machine, const MachineState *state, int thread, bool may_go_ahead, Move *move) {
+/* A joint step is lane 0's to take. This says nothing of the value that a spin waits for. */
+static bool can_step(const Machine *machine, const MachineState *state, int thread) {
     const ThreadStep *step = next_step(machine, state, thread);
-    *move = (Move){.signal = NO_SIGNAL, .thread = thread, .sees = INITIAL_VALUE};
     if (!step || state->threads[thread].is_asleep) return false;
-    if (!meets_other_side(machine, state, move, may_go_ahead)) return false;
+    if (step->is_joint) {
+        const ThreadStep *other_side = next_step(machine, state, thread ^ 1);
+        if (code_of(machine, thread)->side != LEADER || !other_side || other_side->act != step->act) return false;
+    }
     switch (step->act->kind) {
     case ACT_WAIT:
         return !state->mbarriers[step->object].is_live || state->mbarriers[step->object].phase % 2 != step->act->amount;
@@ -131,9 +110,8 @@ static void take_commuting_steps(Machine *machine, MachineState *state) {
             moved |= complete_named(machine, state, number);
         EACH_THREAD(thread, machine) {
             const ThreadStep *step = next_step(machine, state, thread);
-            Move move;
-            if (!step || is_choice(step->act) || !can_step(machine, state, thread, false, &move)) continue;
-            take_step(machine, state, move);
+            if (!step || is_choice(step->act) || !can_step(machine, state, thread)) continue;
+            take_step(machine, state, thread, INITIAL_VALUE);
             moved = true;
         }
     }
@@ -160,28 +138,17 @@ void machine_start(Machine *machine, MachineState *state) {
 void machine_move(Machine *machine, MachineState *state, Move move) {
     machine->is_derailed = false;
     if (move.signal == NO_SIGNAL)
-        take_step(machine, state, move);
+        take_step(machine, state, move.thread, move.sees);
     else
         land_signal(machine, state, move.signal);
     take_commuting_steps(machine, state);
 }
 
-/* Whether converged-lanes is false here: one side of a warp waits where the other will never come. */
-static bool fails_to_converge(const Machine *machine, const MachineState *state) {
-    EACH_THREAD(thread, machine) {
-        const ThreadStep *step = next_step(machine, state, thread), *other_side = next_step(machine, state, thread ^ 1);
-        if (step && converges(machine, step->act) && (!other_side || other_side->act != step->act)) return true;
-    }
-    return false;
-}
-
 static void note_deadlock(Machine *machine, const MachineState *state) {
-    /* The hang is real, but how far the others get depends on when that side gives up waiting. */
-    bool is_undefined = fails_to_converge(machine, state);
     EACH_THREAD(thread, machine) {
         const ThreadStep *step = next_step(machine, state, thread);
         if (!step) continue;
-        note_misuse(machine, "deadlock", step->act, is_undefined);
+        note_misuse(machine, "deadlock", step->act, false);
         /* A spin that never ends still reads its flag, and a wait its mbarrier. */
         if (!is_flag_act(step->act->kind) && step->act->kind != ACT_WAIT) continue;
         MachineState spinning;
@@ -190,30 +157,21 @@ static void note_deadlock(Machine *machine, const MachineState *state) {
     }
 }
 
-static int list_steps(const Machine *machine, const MachineState *state, bool may_go_ahead, Move *moves,
-                      bool *is_sure) {
+int machine_moves(Machine *machine, const MachineState *state, Move moves[MOST_MOVES]) {
     int count = 0;
+    for (int signal = 0; signal < machine->program->signal_count; signal++)
+        if (state->in_flight >> signal & 1) moves[count++] = (Move){.signal = signal};
+    bool is_sure = count > 0;
     EACH_THREAD(thread, machine) {
-        Move move;
-        if (!can_step(machine, state, thread, may_go_ahead, &move)) continue;
+        if (!can_step(machine, state, thread)) continue;
         ActKind kind = next_step(machine, state, thread)->act->kind;
         if (kind == ACT_FLAG_REACH || kind == ACT_FLAG_MATCH || kind == ACT_FLAG_TEST) {
-            count += list_reads(machine, state, move, moves + count, is_sure);
+            count += list_reads(machine, state, thread, moves + count, &is_sure);
         } else {
-            moves[count++] = move;
-            *is_sure = true;
+            moves[count++] = (Move){NO_SIGNAL, thread, INITIAL_VALUE};
+            is_sure = true;
         }
     }
-    return count;
-}
-
-int machine_moves(Machine *machine, const MachineState *state, Move moves[MOST_MOVES]) {
-    int landings = 0;
-    for (int signal = 0; signal < machine->program->signal_count; signal++)
-        if (state->in_flight >> signal & 1) moves[landings++] = (Move){.signal = signal};
-    bool is_sure = landings > 0;
-    int steps = list_steps(machine, state, false, moves + landings, &is_sure);
-    if (!is_sure) steps = list_steps(machine, state, true, moves + landings, &is_sure);
     if (!is_sure) note_deadlock(machine, state);
-    return landings + steps;
+    return count;
 }

@@ -63,7 +63,6 @@ typedef struct {
 enum { NO_SIGNAL = -1, INITIAL_VALUE = -1, MOST_MOVES = PROGRAM_SIGNALS + PROGRAM_THREADS * (PROGRAM_FLAG_WRITES + 1) };
 typedef struct {
     int signal, thread, sees;
-    bool is_joint; /* lane 0 takes the step for both sides of its warp */
 } Move;
 
 /* The bytes at the start of a state that the program uses. */

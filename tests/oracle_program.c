@@ -86,14 +86,16 @@ static void add_async_access(OracleProgram *program, Access common, Medium mediu
     add_access(program, &common, TO_DATA, medium, object);
 }
 
-static void add_signal(OracleProgram *program, const Access *common, int mbarrier, int arrivals, int bytes) {
+/* With no bytes, each lane arrives once. */
+static void add_signal(OracleProgram *program, const Access *common, int mbarrier, int lanes, int bytes) {
     /* A copy's own access lasts until its bytes land, so its use of the mbarrier need not. */
-    add_access(program, common, TO_USE, ON_MBARRIER, mbarrier)->is_async = arrivals > 0;
-    *APPEND(program, signals, signal_count) = (LateArrival){
+    add_access(program, common, TO_USE, ON_MBARRIER, mbarrier)->is_async = !bytes;
+    *APPEND(program, signals, signal_count) = (Arrival){
         .act = common->act,
         .mbarrier = mbarrier_number(program, common->owner, mbarrier),
         .owner = common->owner,
-        .arrivals = arrivals,
+        .lanes = lanes,
+        .arrivals = !bytes,
         .bytes = bytes,
         .distance = protocol_distance(program->protocol, common->cta, common->owner),
     };
@@ -145,10 +147,27 @@ static void add_accesses(OracleProgram *program, const ThreadCode *thread, Threa
         add_signal(program, &common, act->object, lanes_of(thread->side), 0);
     } else if (act->kind == ACT_BULK_LOAD) {
         add_async_access(program, common, ON_TILE, act->object, true);
-        add_signal(program, &common, act->amount, 0, -TILE_BYTES);
+        add_signal(program, &common, act->amount, 1, -TILE_BYTES);
     } else if (act->kind == ACT_BULK_STORE || act->kind == ACT_WGMMA) {
         add_async_access(program, common, ON_TILE, act->object, false);
     }
+}
+
+bool is_aligned_act(const Act *act) {
+    bool is_barrier = act->kind >= ACT_SYNC_WARP && act->kind <= ACT_CLUSTER_WAIT;
+    bool is_collective = is_tcgen05_act(act->kind) && act->sides == WHOLE_WARP && act->kind != ACT_TMEM_ADDRESS;
+    return is_barrier || is_wgmma_act(act->kind) || is_collective;
+}
+
+static bool is_covered_by_converged_lanes(const Act *act) {
+    return act->sides == WHOLE_WARP &&
+           (is_mbarrier_act(act->kind) || is_flag_act(act->kind) || act->kind == ACT_CP_ARRIVE);
+}
+
+/* While one side of a warp waits alone, an H100 lets the other run on, until an aligned instruction joins them. */
+static bool scatters(const Act *act) {
+    bool blocks = act->kind == ACT_WAIT || act->kind == ACT_FLAG_REACH || act->kind == ACT_FLAG_MATCH;
+    return blocks && act->sides != WHOLE_WARP;
 }
 
 static void add_thread(OracleProgram *program, unsigned input, int cta, int warp, Sides side) {
@@ -156,10 +175,15 @@ static void add_thread(OracleProgram *program, unsigned input, int cta, int warp
     ThreadCode *thread = APPEND(program, threads, thread_count);
     *thread = (ThreadCode){cta, warp, side, program->steps + program->step_count, 0};
     int taken[ACT_KINDS] = {0};
+    bool is_converged = protocol->assumed.converged_lanes;
     for (const Act *act = protocol->acts; act < protocol->acts + protocol->length; act++) {
-        if (!(act->sides & side) || !takes_part(act, cta, warp, input)) continue;
+        if (!takes_part(act, cta, warp, input)) continue;
+        if (scatters(act)) is_converged = false;
+        if (is_aligned_act(act)) is_converged = protocol->assumed.converged_lanes;
+        if (!(act->sides & side)) continue;
         ThreadStep *step = APPEND(program, steps, step_count);
         *step = (ThreadStep){.act = act, .first_access = program->access_count, .first_signal = program->signal_count};
+        step->is_joint = is_aligned_act(act) || (is_converged && is_covered_by_converged_lanes(act));
         step->ordinal = act->kind == ACT_WGMMA_WAIT ? taken[ACT_WGMMA] - act->amount : ++taken[act->kind];
         if (act->where == AT_GLOBAL) add_accesses(program, thread, step, NO_OWNER);
         if (act->where == AT_HOME || act->where == AT_BOTH) add_accesses(program, thread, step, cta);

@@ -61,13 +61,14 @@ typedef struct {
     Requirement requirement;
 } OrderDemand;
 
-/* An arrival that lands on an mbarrier some time after its step. */
+/* At an mbarrier. A signal is one that lands some time after its step. */
 typedef struct {
     const Act *act;
-    int mbarrier, owner, arrivals, bytes;
+    int mbarrier, owner;
+    int lanes, arrivals, bytes; /* each lane brings so many of both */
     Distance distance;
     Events completes;
-} LateArrival;
+} Arrival;
 
 typedef struct {
     const Act *act;
@@ -75,6 +76,7 @@ typedef struct {
     int first_access, accesses_end;
     int first_signal, signals_end;
     Events issues, completes;
+    bool is_joint; /* both sides of the warp take it at one moment */
     int ordinal; /* among the thread's acts of this kind, from 1; for a wgmma wait, of the last wgmma that it covers */
 } ThreadStep;
 
@@ -92,13 +94,15 @@ typedef struct {
     ThreadStep steps[PROGRAM_STEPS];
     Access accesses[PROGRAM_ACCESSES];
     OrderDemand demands[PROGRAM_DEMANDS];
-    LateArrival signals[PROGRAM_SIGNALS];
+    Arrival signals[PROGRAM_SIGNALS];
     int mbarriers[MOST_CTAS][MOST_MBARRIERS], named[MOST_CTAS][NAMED_BARRIERS + 1]; /* numbers from 1 */
     const Access *starts[MOST_CTAS], *exits[MOST_CTAS];
     int thread_count, step_count, access_count, demand_count, signal_count, mbarrier_count, named_count;
     bool is_too_large;
 } OracleProgram;
 
+/* Whether the instruction itself makes the lanes of a warp meet. */
+bool is_aligned_act(const Act *act);
 static inline int lanes_of(Sides side) { return side == LEADER ? 1 : 31; }
 
 /* The CTAs, as a mask, of `cta`'s cluster and of all that share flags with it. No others can affect what they do. */

@@ -42,7 +42,7 @@ void wait_at_cluster(Machine *machine, MachineState *state, int thread);
 /* oracle_flags.c */
 void take_flag_step(Machine *machine, MachineState *state, int thread, const ThreadStep *step, int sees);
 /* A move for each write that lets the read go on. Sets `is_sure` if it must go on. */
-int list_reads(const Machine *machine, const MachineState *state, Move read, Move *moves, bool *is_sure);
+int list_reads(const Machine *machine, const MachineState *state, int thread, Move *moves, bool *is_sure);
 void fence_sc(MachineState *state, View *view);
 
 #endif
