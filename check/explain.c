@@ -91,6 +91,8 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
     default:
         if (second->flags & IS_NONCOHERENT)
             return "the read-only cache, which is not coherent, reads bytes that this launch may have written";
+        if (demand->knowledge & ONLY_IF_HAPPENED)
+            return "a flag tells of this write but does not release it, so the read can see the old value";
         if (demand->knowledge & (KNOWS_SCOPED | KNOWS_SENT))
             return first->mode == MODE_READ
                        ? "bytes are released to another CTA at CTA scope while a load of them is still unused"

@@ -175,6 +175,14 @@ static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *d
     return collisions->count;
 }
 
+/* The wait that a race lacks may be one that the skeleton leaves out. If so, the check starts again with it. */
+static bool may_be_waited_for(Part *part, const Scene *scene) {
+    Check *check = part->check;
+    const Op *op = step_at(scene, scene->trouble->watched)->op;
+    if (!check->extractor || !op || (op->unit != UNIT_TMEM_LOAD && op->unit != UNIT_TMEM_STORE)) return false;
+    return check->must_restart |= extractor_heed_guarded_waits(check->extractor);
+}
+
 static void take_race(Part *part, const Scene *scene) {
     const Plan *plan = scene->plan;
     const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
@@ -185,6 +193,7 @@ static void take_race(Part *part, const Scene *scene) {
         if (scene->trouble->known & demand->knowledge || is_error != (scene->trouble->kind == TROUBLE_RACE) ||
             is_assumed(part, plan, demand->assumption))
             continue;
+        if (is_error && may_be_waited_for(part, scene)) return;
         if (!collisions.count) {
             collisions = find_collisions(scene, plan->arena);
             if (!confirm(part, scene, &collisions, &condition) || !drop_agreeing_writes(part, scene, demand, &collisions))

@@ -1,4 +1,5 @@
 #include "base/demangle.h"
+#include "extract/launch/contents.h"
 #include "extract/launch/occupancy.h"
 #include "extract/launch/ptxas.h"
 #include "extract/run/machine.h"
@@ -52,11 +53,13 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
                  placement->size != 0,
                  false,
                  .is_variable = true};
-    /* A variable that the kernel only reads is there for the host to set. PTX leaves out an initializer of zeros. */
-    bool starts_at_zero = variable->space == PTX_GLOBAL && !variable->is_extern && !variable->initial &&
-                          program_may_write(extractor->program, placement);
-    if (variable->initial || starts_at_zero)
+    /* What the kernel only reads of a variable is there for the host to set. PTX leaves out an initializer of zeros. */
+    if (variable->initial) {
         VEC_PUSH(arena, area.contents.extents, (Extent){0, variable->size, variable->initial});
+    } else if (variable->space == PTX_GLOBAL && !variable->is_extern) {
+        ByteRanges written = program_written_ranges(extractor->program, placement);
+        VEC_EACH (span, written) contents_set(arena, &area.contents, span->offset, span->size, NULL);
+    }
     VEC_EACH (relocation, variable->relocations) {
         uint64_t address = relocation->target
                                ? program_place(extractor->program, relocation->target, relocation->target->space) +

@@ -63,6 +63,9 @@ void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 
+/* From now on a branch on unknown data that has a tcgen05.wait on a side splits the scenario. False if all do. */
+bool extractor_heed_guarded_waits(Extractor *extractor);
+
 /* From now on the values that this instruction writes are kept. False if they were, or if they cannot be. */
 bool extractor_compare_values(Extractor *extractor, uint32_t site);
 /* Whether two writes leave the same bytes in either order, for every input of this scenario. */

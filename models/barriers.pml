@@ -23,6 +23,8 @@ int committed[ROOM(WARPS)];
 #define IT objects[my.object]
 #define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW(object)] + IT.phase])
 #define COMPLETES (IT.pending <= NOW(amount) && IT.bytes + NOW(tx) == 0)
+/* The lanes whose single arrivals come after the one that completes the phase. */
+#define LATE_LANES ((NOW(more) & BY_LANE) && COMPLETES && NOW(amount) - IT.pending < IT.expected -> NOW(amount) - IT.pending : 0)
 #define IS_UNSEEN (IT.phase > 0 && !IT.seen) /* no wait has seen the last phase complete */
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW(tx) | (NOW(more) & REDUCTION) << 20)
@@ -56,11 +58,11 @@ inline examine() {
         :: IT.live && (NOW(kind) == DO_ARRIVE || (NOW(kind) == DO_SIGNAL && my.slot >= 0)) ->
             my.status = (IT.phase == NOW(turn) && (IS_LAST || !COMPLETES) -> DUE : EARLY);
             my.trouble = (IS_UNSEEN && COMPLETES -> OVERRUN :
-                          (NOW(amount) > IT.pending -> SURPLUS_ARRIVAL :
+                          (NOW(amount) - LATE_LANES > IT.pending -> SURPLUS_ARRIVAL :
                            (NOW(amount) == IT.pending && IT.bytes + NOW(tx) < 0 -> SURPLUS_BYTES :
                             (IT.bytes + NOW(tx) >= 1048576 || IT.bytes + NOW(tx) <= -1048576 -> TOO_MANY_BYTES :
                              ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))));
-            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && IS_UNSEEN -> EARLY_ARRIVAL : my.trouble)
+            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && (IS_UNSEEN || LATE_LANES) -> EARLY_ARRIVAL : my.trouble)
         :: NOW(kind) == DO_BAR_ARRIVE ->
             my.status = (IT.phase != NOW(turn) -> EARLY : (IT.pending + 1 < NOW(amount) || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW(reach) != CTA || (NOW(more) & BUILT_IN) -> FINE :
@@ -101,18 +103,24 @@ inline next_phase(keeps) {
 
 /* An arrival at an mbarrier, which brings my.news from my_far away. */
 inline land() {
-    IT.gathered[my_far] = IT.gathered[my_far] | my.news;
+    my_j = LATE_LANES;
+    /* Any lane may be late, so what one alone knows may count only for the next phase. */
+    IT.gathered[my_far] = IT.gathered[my_far] | (my_j && (my.news & ORDERED) -> 0 : my.news);
     IT.expected = IT.expected - (NOW(more) & DROP -> NOW(amount) : 0);
     IT.taken++;
     if
-    :: COMPLETES -> IT.pending = IT.expected; IT.bytes = 0; next_phase(1)
+    :: COMPLETES -> IT.pending = IT.expected - my_j; IT.bytes = 0; next_phase(1); IT.gathered[my_far] = IT.gathered[my_far] | my.news
     :: else -> IT.pending = (IT.pending > NOW(amount) -> IT.pending - NOW(amount) : 0); IT.bytes = IT.bytes + NOW(tx)
     fi
 }
 
+/* Both halves of the cluster barrier make a warp's lanes meet again. */
+inline meet_at_cluster_barrier() {
+    if :: (NOW(kind) == DO_BAR_ARRIVE || NOW(kind) == DO_BAR_WAIT) && NOW(reach) == CLUSTER -> share(my.loose) :: else fi
+}
+
 inline hear_from_barrier() {
-    /* The cluster barrier's wait makes the lanes meet again. */
-    if :: NOW(kind) == DO_BAR_WAIT && NOW(reach) == CLUSTER -> share(my.loose) :: else fi;
+    meet_at_cluster_barrier();
     my_far = CTA; hear(IT.carried[CTA], true);
     my_far = CLUSTER; hear(IT.carried[CLUSTER], true)
 }
@@ -123,7 +131,7 @@ inline spread_knowledge() {
     if
     :: NOW(kind) == DO_ACCESS -> take_access()
     :: NOW(kind) == DO_WAIT || NOW(kind) == DO_BAR_WAIT || (NOW(kind) == DO_PROBE && NOW(more)) -> hear_from_barrier()
-    :: NOW(kind) == DO_ARRIVE || NOW(kind) == DO_BAR_ARRIVE -> tell(true)
+    :: NOW(kind) == DO_ARRIVE || NOW(kind) == DO_BAR_ARRIVE -> meet_at_cluster_barrier(); tell(true)
     :: NOW(kind) == DO_SIGNAL -> tell_by_signal()
     :: NOW(kind) == DO_FINISH -> take_finish()
     :: NOW(kind) == DO_SYNC_WARP -> share(-1)

@@ -89,7 +89,7 @@ inline find_lack(c) {
         my.known = ~NEVER;
         EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE
     fi;
-    my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~my.known & ~my.lacked[c]
+    my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~(my.known | my.lacked[c] | IF_HAPPENED)
 }
 
 inline take_access() {
@@ -101,8 +101,9 @@ inline take_access() {
     if
     :: my.watched_with[NOW(object)] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
+        my.news = ((model.need[model.rival[my_k] & 255] & IF_HAPPENED) && !(my.known & HAPPENED) -> 0 : my.news);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
-        my.detail = my.known;
+        my.detail = my.known & ~IF_HAPPENED;
         my.trouble = (!my.news -> FINE : (model.need[model.rival[my_k] & 255] & ~my.known -> RACE : HABIT))
     :: else
     fi;
@@ -161,7 +162,7 @@ inline tell(lenient) {
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
                                               (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : my.loose))));
 #if ROOM(FENCES)
-        my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
+        my.news = my.news | (fenced[3 * MEMBER + my_far] & (NOW(reach) == WEAK -> 0 : (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : 0))))
 #endif
     DONE;
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)

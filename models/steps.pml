@@ -41,6 +41,7 @@
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */
 #define NO_COMPLETE 2 /* arrive: .noComplete */
+#define BY_LANE 4     /* arrive, signal: each lane counts one, so a phase may end among them */
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
 #define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
@@ -146,8 +147,8 @@ inline list() {
 #define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
     STEP(DO_ARRIVE, order, scope, 0, flags), lanes, barrier, phase, count, bytes
 /* An arrival that lands some time later. Negative bytes are those that a copy completes. */
-#define signal(lanes, barrier, phase, count, bytes, unit) \
-    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, 0), lanes, barrier, phase, count, bytes
+#define signal(lanes, barrier, phase, count, bytes, unit, more) \
+    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, more), lanes, barrier, phase, count, bytes
 #define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, order, scope, 0, 0), lanes, barrier, phase, 0, 0
 #define probe(lanes, barrier, phase, order, scope, passed) \
     STEP(DO_PROBE, order, scope, 0, passed), lanes, barrier, phase, 0, 0
@@ -208,4 +209,5 @@ inline list() {
 #define NEVER 512    /* nothing makes the later access right */
 #define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
 #define SENT 2048    /* it is PUBLISHED, and every release on the way was wide enough */
+#define IF_HAPPENED 4096 /* in a rule: it holds only for lanes that know HAPPENED */
 #define COMPLETE 2111 /* HAPPENED to WAITED, and SENT */

@@ -24,7 +24,7 @@ static const uint8_t fields_of[] = {[DO_ACCESS] = OBJECT | TURN,
                                     [DO_WAIT] = PHASED,
                                     [DO_PROBE] = PHASED | MORE,
                                     [DO_ARRIVE] = COUNTED | MORE,
-                                    [DO_SIGNAL] = COUNTED | VARIANT,
+                                    [DO_SIGNAL] = COUNTED | VARIANT | MORE,
                                     [DO_BAR_ARRIVE] = COUNTED | MORE,
                                     [DO_BAR_WAIT] = PHASED | AMOUNT,
                                     [DO_FLAG] = COUNTED | MORE};

@@ -36,6 +36,7 @@ typedef enum {
 enum {
     MORE_DROP = 1,
     MORE_NO_COMPLETE = 2,
+    MORE_BY_LANE = 4,
     MORE_REDUCTION = 1,
     MORE_BUILT_IN = 2,
     MORE_STEADY = 4,
@@ -161,7 +162,8 @@ enum {
     KNOWS_RELEASED = 128,
     KNOWS_ACQUIRED = 256,
     KNOWS_NEVER = 512,
-    KNOWS_SENT = 2048
+    KNOWS_SENT = 2048,
+    ONLY_IF_HAPPENED = 4096 /* no knowledge: the demand is made only of lanes that know KNOWS_HAPPENED */
 };
 
 /* Something that the later of two accesses must know of the earlier, unless an assumption excuses it. */

@@ -19,7 +19,8 @@ static bool excuses(Intent reader, Intent writer) {
 }
 
 bool may_go_unordered(Intent first, Intent second) {
-    bool are_flags = !((first.flags | second.flags) & IS_DATA);
+    bool write_apart = first.mode != MODE_READ && second.mode != MODE_READ && !(first.tag && first.tag == second.tag);
+    bool are_flags = !((first.flags | second.flags) & (IS_DATA | (write_apart ? IS_SIGNAL : 0)));
     bool commute = first.mode == MODE_UPDATE && second.mode == MODE_UPDATE && first.tag && first.tag == second.tag;
     return are_flags || commute || excuses(first, second) || excuses(second, first);
 }
@@ -144,7 +145,8 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
         bool breaks = are_apart && !are_exempt && !write_one_value(earlier, later);
         demand(&rule, KNOWS_ORDERED, kind, breaks ? ASSUME_LANES_REJOIN : ASSUME_LOCK_STEP_WARPS);
     } else if (are_exempt) {
-        return rule;
+        if (earlier->mode != MODE_READ && later->flags & IS_PAYLOAD)
+            demand(&rule, KNOWS_PUBLISHED | ONLY_IF_HAPPENED, kind, ASSUME_NOTHING);
     } else if (write_one_value(earlier, later)) {
         demand(&rule, KNOWS_ORDERED, kind, ASSUME_DUPLICATE_WRITES);
     } else if (seeds_update(earlier, later) || seeds_update(later, earlier)) {

@@ -1,6 +1,7 @@
 /* From a warp's ops to its steps. Accesses with nothing between them that changes what their lanes know are one
  * step, and steps with the same footprint are one class. */
 #include "promela/plan.h"
+#include "skeleton/mbarrier.h"
 
 #include <glib.h>
 
@@ -300,7 +301,7 @@ static void add_mbarrier_op(Builder *b, const Op *op) {
                    .tx = op->bytes,
                    .variant = op->unit == UNIT_ST_ASYNC ? UNIT_COPY : op->unit,
                    .more =
-                       (op->flags & IS_DROP ? MORE_DROP : 0) | (op->flags & IS_NO_COMPLETE ? MORE_NO_COMPLETE : 0)});
+                       (op->flags & IS_DROP ? MORE_DROP : 0) | (op->flags & IS_NO_COMPLETE ? MORE_NO_COMPLETE : 0) | (!is_wait && op_arrives_by_lane(op) ? MORE_BY_LANE : 0)});
     if (is_last && is_wait && b->context->invals.count) add_lifetime(b, op, ROLE_USE, barrier, UNIT_THREAD);
 }
 

@@ -151,10 +151,10 @@ static const char *step_text(Writer *w, const Folded *folded) {
                             step->more ? "true" : "false");
     case DO_ARRIVE:
         return arena_printf(a, "arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
-                            order, scope, FLAGS(w, step->more, "DROP", "NO_COMPLETE"));
+                            order, scope, FLAGS(w, step->more, "DROP", "NO_COMPLETE", "BY_LANE"));
     case DO_SIGNAL:
-        return arena_printf(a, "signal(%s, %s, %s, %d, %d, %s)", lanes, object, turn, step->amount, step->tx,
-                            units[step->variant]);
+        return arena_printf(a, "signal(%s, %s, %s, %d, %d, %s, %s)", lanes, object, turn, step->amount, step->tx,
+                            units[step->variant], FLAGS(w, step->more, "DROP", "NO_COMPLETE", "BY_LANE"));
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
                             step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
@@ -254,7 +254,7 @@ static uint32_t *write_programs(Writer *w) {
 
 static void write_rules(Writer *w) {
     static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED", "ORDERED",  "SCOPED",
-                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER", "FLUSHED", "SENT"};
+                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER", "FLUSHED", "SENT", "IF_HAPPENED"};
     VEC_EACH (rule, w->plan->rules) {
         make_room(w, 1);
         line(w, kind_name(rule->demands[0].kind), "declare_rule(%td, %s, %s);", rule - w->plan->rules.at,

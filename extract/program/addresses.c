@@ -1,6 +1,8 @@
 /* Where the address in a parameter, or that of a variable, can go. */
 #include "extract/program/uses.h"
 
+#include <glib.h>
+
 static bool is_marked(const bool *marked, const Arg *arg) { return arg->kind == ARG_REGISTER && marked[arg->reg]; }
 
 bool program_is_pointer(const Program *program, uint64_t parameter_address) {
@@ -28,30 +30,69 @@ bool program_is_pointer(const Program *program, uint64_t parameter_address) {
     return false;
 }
 
-static bool names_address(const Insn *insn, const Placement *placement, const bool *holds) {
-    for (const Operand *own = insn->operands; own < insn->operands + insn->operand_count; own++) {
-        if (own == insn->operands && insn->form->has_result && !own->is_address) continue;
-        for (const Arg *arg = own->items; arg < own->items + own->count; arg++)
-            if (is_marked(holds, arg) || (arg->kind == ARG_IMMEDIATE && arg->value - placement->address <= placement->size))
-                return true;
-    }
+static bool points_into(const Operand *own, const Placement *placement, const bool *holds) {
+    for (const Arg *arg = own->items; arg < own->items + own->count; arg++)
+        if (is_marked(holds, arg) || (arg->kind == ARG_IMMEDIATE && arg->value - placement->address <= placement->size))
+            return true;
     return false;
 }
 
-bool program_may_write(const Program *program, const Placement *placement) {
-    VEC_EACH (other, program->placements)
-        VEC_EACH (relocation, other->variable->relocations)
-            if (relocation->target == placement->variable) return true;
+static bool is_result(const Insn *insn, uint32_t index) {
+    return !index && insn->form->has_result && !insn->operands[0].is_address;
+}
+
+/* The registers that may hold an address within the variable. */
+static const bool *pointers_into(const Program *program, const Placement *placement) {
     bool *holds = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
         VEC_EACH (insn, program->insns) {
-            if (!names_address(insn, placement, holds)) continue;
-            if (computes_from_operands(insn) && insn->form->opcode != I_SETP)
-                changed |= mark_all(holds, &insn->defs);
-            else if (insn->form->effect == EFFECT_STORE || insn->form->effect == EFFECT_SYNC)
-                return true;
+            if (!computes_from_operands(insn) || insn->form->opcode == I_SETP) continue;
+            for (uint32_t index = 0; index < insn->operand_count; index++)
+                if (!is_result(insn, index) && points_into(&insn->operands[index], placement, holds))
+                    changed |= mark_all(holds, &insn->defs);
         }
     }
-    return false;
+    return holds;
+}
+
+/* A register that is set once, to a constant or a copy of one, stands for it. */
+static bool find_constant(const Program *program, const Arg *arg, uint64_t *value) {
+    for (unsigned depth = 0; depth < 4 && arg->kind == ARG_REGISTER && program->definers[arg->reg].count == 1; depth++) {
+        const Insn *definer = &program->insns.at[program->definers[arg->reg].at[0]];
+        if (definer->form->opcode != I_MOV) return false;
+        arg = item(definer, 1, 0);
+    }
+    *value = arg->value;
+    return arg->kind == ARG_IMMEDIATE;
+}
+
+static ByteRange written_by(const Program *program, const Insn *insn, const Operand *target, const Placement *placement) {
+    Opcode opcode = insn->form->opcode;
+    uint64_t address;
+    if (!target->is_address || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED) ||
+        !find_constant(program, target->items, &address))
+        return (ByteRange){0, placement->size};
+    uint64_t start = MIN(address + target->offset - placement->address, placement->size);
+    uint64_t size = insn->form->types[0].bits / 8U * target[1].count;
+    return (ByteRange){start, MIN(size, placement->size - start)};
+}
+
+ByteRanges program_written_ranges(const Program *program, const Placement *placement) {
+    ByteRanges spans = {0};
+    VEC_EACH (other, program->placements)
+        VEC_EACH (relocation, other->variable->relocations)
+            if (relocation->target == placement->variable) VEC_PUSH(program->arena, spans, (ByteRange){0, placement->size});
+    const bool *holds = pointers_into(program, placement);
+    VEC_EACH (insn, program->insns) {
+        if (insn->form->effect != EFFECT_STORE && insn->form->effect != EFFECT_SYNC) continue;
+        uint32_t first = is_result(insn, 0);
+        for (uint32_t index = first; index < insn->operand_count; index++) {
+            /* Any address but the first is a copy's source. One that is stored as data may be written through. */
+            const Operand *own = &insn->operands[index];
+            if ((index == first || !own->is_address) && points_into(own, placement, holds))
+                VEC_PUSH(program->arena, spans, written_by(program, insn, own, placement));
+        }
+    }
+    return spans;
 }

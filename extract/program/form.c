@@ -114,6 +114,7 @@ const Form *form_parse(Arena *arena, const char *text) {
             form->types[type_count++] = type;
         }
     }
+    if (!form->scope && (opcode == I_ATOM || opcode == I_RED)) form->scope = SCOPE_GPU;
     if (!form->understood && form->effect != EFFECT_NONE) form->effect = EFFECT_SYNC;
     return form;
 }

@@ -19,7 +19,7 @@ typedef struct {
     Registers *entries; /* by block */
     Indexes worklist;
     Registers at_target;
-    bool meets_use;
+    Indexes uses; /* the instructions at which some way ends */
 } Walk;
 
 bool may_release(const Insn *insn) {
@@ -51,7 +51,7 @@ static void walk_block(Walk *walk, uint32_t pc, Registers set) {
         const Insn *insn = &walk->program->insns.at[pc];
         bool reads = holds_any(set, &insn->steering_uses) || holds_any(set, &insn->data_uses);
         if (reads && !computes_from_operands(insn)) {
-            walk->meets_use = true;
+            VEC_PUSH(walk->arena, walk->uses, pc);
             return;
         }
         if (pc == walk->target) unite(walk, &walk->at_target, set);
@@ -71,7 +71,7 @@ static Walk walk_from(const Program *program, Arena *arena, const PendingState *
     Registers set = NEW_ARRAY(arena, uint64_t, walk.words);
     VEC_EACH (reg, state->registers) set[*reg / 64] |= UINT64_C(1) << *reg % 64;
     walk_block(&walk, state->pc + 1, set);
-    while (walk.worklist.count && !(target == NO_PC && walk.meets_use)) {
+    while (walk.worklist.count && !(target == NO_PC && walk.uses.count)) {
         uint32_t block = walk.worklist.at[--walk.worklist.count];
         memcpy(set, walk.entries[block], walk.words * sizeof *set);
         walk_block(&walk, program->blocks.at[block].first, set);
@@ -102,13 +102,18 @@ Pending pending_at_release(Program *program, Pending pending, uint32_t pc) {
     if (known) return known - 1;
     Arena *arena = arena_new();
     Walk walk = walk_from(program, arena, &program->pendings.at[pending - 1], pc);
+    VEC_EACH (use, walk.uses) *map_slot(program->arena, &program->pending_uses, KEY(pending, *use)) = 1;
     PendingState next = {.pc = pc};
     for (uint32_t reg = 0; walk.at_target && reg < program->register_bits.count; reg++)
         if (holds(walk.at_target, reg)) VEC_PUSH(arena, next.registers, reg);
     /* A result that is never used may be anything. */
-    bool matters = next.registers.count && walk_from(program, arena, &next, NO_PC).meets_use;
+    bool matters = next.registers.count && walk_from(program, arena, &next, NO_PC).uses.count;
     Pending result = matters ? intern(program, pc, next.registers) : 0;
     arena_free(arena);
     *map_slot(program->arena, &program->pending_moves, KEY(pending, pc)) = result + 1;
     return result;
+}
+
+bool pending_is_used_at(const Program *program, Pending pending, uint32_t pc) {
+    return map_get(&program->pending_uses, KEY(pending, pc));
 }

@@ -13,5 +13,7 @@ bool may_release(const Insn *insn);
 Pending pending_after_load(Program *program, uint32_t pc);
 /* What is left of it on some way to the release at `pc`, if that is the next release to run. */
 Pending pending_at_release(Program *program, Pending pending, uint32_t pc);
+/* After that question: whether the instruction at `pc` uses it on some other way. */
+bool pending_is_used_at(const Program *program, Pending pending, uint32_t pc);
 
 #endif

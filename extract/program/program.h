@@ -106,12 +106,13 @@ typedef struct {
     bool passes_holds;  /* a load or a store that may stand for a mov of such a register, in a -G build */
     bool is_unfollowed; /* its result is not computed, whatever its operands */
     bool is_arbitrary;  /* and may be anything */
+    bool hides_wait;    /* a tcgen05.wait on one of its sides is left out while both sides are taken */
     bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
     bool is_compared;   /* it may race with another write, which is harmless if their values agree */
     bool is_only_compared; /* its result joined the slice for such a comparison, and steers nothing */
     Indexes witnesses;  /* in an outline: the registers that tell one cluster from another here */
     uint8_t poll_role;  /* PollRole */
-    uint8_t purpose;    /* see purpose.h, like the next */
+    uint16_t purpose;    /* see purpose.h, like the next */
     bool seeds_cas;
     bool counts_lanes;  /* an mma, which runs only to see that its whole warp is there */
     bool reads_warpid;
@@ -160,7 +161,7 @@ typedef struct {
     Map summaries;    /* see stretch.h */
     VEC(const struct Stretch *) stretches;
     VEC(struct PendingState) pendings; /* see pending.c, like the next two */
-    Map pending_index, pending_moves;
+    Map pending_index, pending_uses, pending_moves;
     const bool *lane_varying; /* by register; see lanes.c */
     Map activemasks; /* likewise: 1 + what was found for each, or 1 + its own pc */
     bool has[OPCODE_COUNT];   /* whether some instruction has this opcode */
@@ -188,8 +189,12 @@ Program *program_outline(const Program *program);
 void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
-/* Whether the kernel may write a variable, or let its address out. */
-bool program_may_write(const Program *program, const Placement *placement);
+typedef struct {
+    uint64_t offset, size;
+} ByteRange;
+typedef VEC(ByteRange) ByteRanges;
+/* The parts of a variable that the kernel may write, which is all if it lets the address out. They may overlap. */
+ByteRanges program_written_ranges(const Program *program, const Placement *placement);
 /* Marks the branches that are `never_ends`. */
 void program_find_endless_loops(Program *program);
 /* Gives the variable an address if it has none. Shared addresses are offsets. */

@@ -10,6 +10,21 @@ static bool is_branch(const Program *program, const Use *use) {
     return program->insns.at[use->pc].form->effect == EFFECT_BRANCH;
 }
 
+static bool is_in_loop(const Program *program, uint32_t pc, uint32_t header) {
+    const Block *blocks = program->blocks.at;
+    return block_at(program, pc)->order - blocks[header].order <= blocks[header].loop_end - blocks[header].order;
+}
+
+static bool is_paced(const Program *program, uint32_t pc) {
+    uint32_t header = block_at(program, pc)->loop;
+    for (uint32_t other = 0; header != NO_PC && other < program->insns.count; other++) {
+        const Insn *insn = &program->insns.at[other];
+        bool is_whole = insn->form->opcode == I_BAR ? insn->operand_count == 1 : insn->form->opcode == I_BAR_RED && insn->operand_count == 3;
+        if (is_whole && is_in_loop(program, other, header)) return true;
+    }
+    return false;
+}
+
 static bool spins(const Program *program, Arena *arena, uint32_t pc, const Uses *uses) {
     uint32_t header = block_at(program, pc)->loop;
     if (header == NO_PC) return false;
@@ -39,6 +54,8 @@ static unsigned purpose_of_use(const Insn *source, const Insn *user, uint32_t re
     if (user->guard.kind == ARG_REGISTER && user->guard.reg == reg) return PURPOSE_STEERS;
     if (form->effect == EFFECT_BRANCH || form->effect == EFFECT_BARRIER || form->effect == EFFECT_POLL)
         return PURPOSE_STEERS;
+    for (const Operand *own = user->operands; own < user->operands + user->operand_count; own++)
+        if (own->is_address && names_register(own, reg)) return PURPOSE_INDEXES;
     if (!lists_register(&user->data_uses, reg)) return 0;
     if (form->opcode == I_ATOM || form->opcode == I_RED) return PURPOSE_FEEDS_ATOMIC;
     bool broadcasts = source->form->spaces[0] != STATE_SHARED && form->spaces[0] == STATE_SHARED;
@@ -50,7 +67,7 @@ unsigned purpose_of(Program *program, uint32_t pc) {
     if (insn->purpose) return insn->purpose;
     Arena *arena = arena_new();
     Uses uses = value_uses(program, arena, pc);
-    unsigned purpose = PURPOSE_KNOWN | (uses.count ? PURPOSE_USED : 0);
+    unsigned purpose = PURPOSE_KNOWN | (uses.count ? PURPOSE_USED : 0) | (is_paced(program, pc) ? PURPOSE_PACED : 0);
     VEC_EACH (use, uses) purpose |= purpose_of_use(insn, &program->insns.at[use->pc], use->reg);
     if (spins(program, arena, pc, &uses))
         purpose |= PURPOSE_SPINS;

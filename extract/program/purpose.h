@@ -12,6 +12,8 @@ typedef enum {
     PURPOSE_HANDED_ON = 1 << 5,  /* it is stored, and may steer whoever loads it */
     PURPOSE_WRITTEN_BACK = 1 << 6, /* it is stored with a strong store, as in an update done by hand */
     PURPOSE_FEEDS_ATOMIC = 1 << 7,
+    PURPOSE_INDEXES = 1 << 8,      /* it is part of an address */
+    PURPOSE_PACED = 1 << 9,        /* its loop has a barrier of the whole CTA, so no warp can spin there for another */
 } Purpose;
 
 /* Purpose bits. */

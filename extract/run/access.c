@@ -149,12 +149,11 @@ static void store_value(Step *step, const Spread *spread, unsigned lane, unsigne
 
 static Op access_of(const Step *step, Mode mode) {
     const Form *form = step->form;
-    Scope scope = form->scope || mode != MODE_UPDATE ? form->scope : SCOPE_GPU;
     unsigned volatile_flags = IS_VOLATILE | (step->warp->scattered.is_split ? IS_SCATTERED : 0);
     unsigned flags = (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? volatile_flags : 0) |
                      (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) |
                      (step->insn->is_compared ? IS_COMPARED : 0);
-    return (Op){.mode = mode, .scope = scope, .flags = flags};
+    return (Op){.mode = mode, .scope = form->scope, .flags = flags};
 }
 
 static unsigned access_size(const Step *step, const Operand *values, unsigned *piece) {
@@ -212,9 +211,18 @@ void run_store(Step *step) {
     restore_flags(step, &spread, &access, flagged);
 }
 
+/* Adding 0 is how CUDA C spells an atomic load. */
+static bool only_reads(const Step *step) {
+    const Form *form = step->form;
+    const Arg *given = item(step->insn, 2, 0);
+    bool keeps_value = has(form, W_add) || has(form, W_or) || has(form, W_xor);
+    return form->has_result && keeps_value && given->kind == ARG_IMMEDIATE && !given->value && !(form->order & ORDER_RELEASE);
+}
+
 /* The lanes of one instruction take their turns in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
+    if (only_reads(step)) return run_load(step);
     unsigned at = step->form->has_result, piece, size = access_size(step, operand(insn, at + 1), &piece);
     bool has_values = insn->needs_data;
     Spread spread;

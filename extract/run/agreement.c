@@ -17,6 +17,9 @@ uint32_t operation_tag(const Step *step) {
     /* The sign matters only to comparisons. Tensor reductions have their type in the map. */
     TypeClass class = form->types[0].class;
     if (class == TYPE_SIGNED && !has(form, W_min) && !has(form, W_max)) class = TYPE_UNSIGNED;
+    /* A float's maximum is a signed maximum of its bits if it is positive, and an unsigned minimum if not. Likewise
+     * its minimum. So those two commute where they are used together. */
+    if (class == TYPE_UNSIGNED && (has(form, W_min) || has(form, W_max))) operation ^= 1, class = TYPE_SIGNED;
     bool is_async = form->opcode != I_ATOM && form->opcode != I_RED && form->opcode != I_RED_ASYNC;
     return tag_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
 }
@@ -54,7 +57,8 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
         bool is_highest = key >= next_key;
         next_key = MAX(next_key, key + 1);
         EACH_LANE (other, is_highest ? 0 : placed & (LANE_BIT(lane) - 1)) {
-            if (spread->places[other].key != key) continue;
+            Value both = apply(step->terms, T_AND, lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, other));
+            if (spread->places[other].key != key || same_value(both, known(0))) continue;
             overlaps = true;
             differs |= hash_of_lane(step, values, lane) != hash_of_lane(step, values, other);
             break;

@@ -172,8 +172,6 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
     RunningWarp *warp = step->warp;
     uint32_t outer_pc = warp->guard_pc;
     bool outside[] = {warp->unwaited_outside[0], warp->unwaited_outside[1]};
-    bool waited_before[2], both_wait[2] = {false, false};
-    for (int index = 0; index < 2; index++) waited_before[index] = warp->side_has_waited[index], warp->side_has_waited[index] = false;
     if (outer_pc == NO_PC) warp->guard_pc = step->pc;
     for (int index = 0; index < 2 && condition->unsure; index++) warp->unwaited_outside[index] = warp->unwaited[index];
     warp->guard_depth += condition->unsure != 0;
@@ -186,17 +184,11 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
         g_autofree Snapshot *before = g_new(Snapshot, written->count);
         save(step, written, before);
         run_side(step, condition, true, target);
-        for (int index = 0; index < 2; index++) both_wait[index] = warp->side_has_waited[index], warp->side_has_waited[index] = false;
         run_second_side(step, condition, written, before);
     }
     warp->guard_depth -= condition->unsure != 0;
     warp->guard_pc = outer_pc;
-    for (int index = 0; index < 2; index++) {
-        both_wait[index] &= warp->side_has_waited[index];
-        warp->unwaited_outside[index] = outside[index];
-        warp->side_has_waited[index] = waited_before[index];
-        if (both_wait[index]) wait_for_tmem(step, index);
-    }
+    for (int index = 0; index < 2; index++) warp->unwaited_outside[index] = outside[index];
 }
 
 void execute(Step *step) {

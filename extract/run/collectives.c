@@ -25,10 +25,27 @@ static void check_sources(Step *step) {
         Step own = step_of_lane(step, lane);
         if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine, false);
         Value in_range, source = source_lane(&own, lane, &in_range);
-        if (!source.term && !(step->lanes >> source.bits & 1))
+        Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
+        if (is_present.term ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE : !is_present.bits)
             return warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
                                       "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
     }
+}
+
+/* Lanes of the mask that run this with another one may yet come round again with this one. */
+static void note_other_masks(const Step *step, Lanes mask, Lanes here) {
+    EACH_LANE (lane, step->lanes) step->warp->mismatched[lane] |= mask & here & ~step->lanes;
+}
+
+/* Their exit instead ends the wait in PTX, but CUDA leaves the result undefined. */
+static void check_other_masks(Step *step, Lanes mask) {
+    Lanes gone = 0;
+    EACH_LANE (lane, step->lanes) {
+        gone |= step->warp->mismatched[lane] & ~step->lanes;
+        step->warp->mismatched[lane] = 0;
+    }
+    if (gone)
+        fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x of the mask 0x%08x run this with another mask, and then exit", gone, mask);
 }
 
 /* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */
@@ -47,8 +64,10 @@ static void run_by_mask(Step *step, Collective *body) {
         if (step->lanes & ~mask)
             fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x run this with the mask 0x%08x, which leaves them out",
                   step->lanes & ~(Lanes)mask, (Lanes)mask);
+        note_other_masks(step, (Lanes)mask, all);
         Lanes blocked = step->blocked;
         if (gather(step, (Lanes)mask, false)) {
+            check_other_masks(step, (Lanes)mask);
             if (step->form->opcode == I_WARP_SYNC)
                 emit(step, (Op){.kind = OP_WARP_SYNC});
             else if (step->warp->apart & step->lanes)

@@ -55,12 +55,21 @@ static uint64_t version_of(const Machine *machine, uint64_t key, unsigned size) 
 
 static bool is_explicitly_relaxed(const Form *form) { return form->has_order && form->order == ORDER_RELAXED; }
 
-static Level level_of_load(const Step *step, bool spins) {
+/* A volatile value that steers is still data if it also says what to work on, or if barriers are there to hand it over. */
+static bool is_broadcast(const Step *step, Space space) {
+    unsigned purpose = purpose_of(step->machine->program, step->pc);
+    if (step->form->has_order) return false;
+    if (purpose & PURPOSE_SPINS) return space == SPACE_SHARED && purpose & PURPOSE_PACED;
+    return !(purpose & PURPOSE_STARTS_SPIN) && purpose & (PURPOSE_INDEXES | PURPOSE_FEEDS_ATOMIC);
+}
+
+static Level level_of_load(const Step *step, Space space, bool spins) {
     Program *program = step->machine->program;
     if (!is_strong(step)) return spins ? LEVEL_POLLED : LEVEL_NONE;
     if (step->form->order & ORDER_ACQUIRE) return LEVEL_POLLED;
     if (!step->insn->needs_data || step->insn->is_only_compared) return LEVEL_NONE;
     unsigned purpose = purpose_of(program, step->pc);
+    if (purpose & PURPOSE_STEERS && is_broadcast(step, space) && !seeds_cas(program, step->pc)) return LEVEL_FLAG;
     /* A -G build passes every value through its frame, so there any loop may be a spin. */
     if (purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (spins && program->module->is_debug)) return LEVEL_POLLED;
     if (seeds_cas(program, step->pc)) return LEVEL_FLAG;
@@ -85,12 +94,20 @@ static bool is_hint(const Step *step) {
     return purpose & (PURPOSE_STEERS | PURPOSE_FEEDS_ATOMIC) && !(purpose & (PURPOSE_HANDED_ON | PURPOSE_WRITTEN_BACK));
 }
 
+/* Neither a spin nor a hint minds an old value. */
+static bool is_payload(const Step *step) {
+    unsigned purpose = purpose_of(step->machine->program, step->pc);
+    bool waits = purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (step->machine->program->module->is_debug && may_spin(step));
+    return !waits && !(is_explicitly_relaxed(step->form) && purpose & PURPOSE_STEERS);
+}
+
 static unsigned marks_of_load(const Step *step, Level own, Level found) {
     if (seeds_cas(step->machine->program, step->pc)) return IS_POLL;
     if (!step->form->scope) return 0;
+    unsigned payload = is_payload(step) ? IS_PAYLOAD : 0;
     if (own == LEVEL_POLLED || is_hint(step) || (own == LEVEL_TESTED && is_explicitly_relaxed(step->form)))
-        return IS_POLL;
-    return own == LEVEL_TESTED || found == LEVEL_POLLED ? 0 : IS_DATA;
+        return IS_POLL | payload;
+    return own == LEVEL_TESTED || found == LEVEL_POLLED ? payload : IS_DATA;
 }
 
 static bool stores_known_values(const Step *step, Lanes lanes) {
@@ -106,7 +123,7 @@ static unsigned marks_of(const Step *step, const Op *access, Level own, Level fo
     if (access->mode == MODE_READ) return marks_of_load(step, own, found);
     if (!access->scope || found == LEVEL_POLLED) return 0;
     bool signals = found == LEVEL_TESTED && (access->mode == MODE_UPDATE || stores_known_values(step, lanes));
-    return signals ? 0 : IS_DATA;
+    return !signals ? IS_DATA : has(step->form, W_volatile) ? IS_SIGNAL : 0;
 }
 
 void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess flagged) {
@@ -197,7 +214,8 @@ static void wait_for_turn(Step *step, const Spread *spread, FlagAccess *flagged,
 FlagAccess admit(Step *step, Spread *spread, Op *access) {
     Machine *machine = step->machine;
     bool reads = reads_value(step, access->mode), spins = reads && may_spin(step);
-    Level own = access->mode == MODE_READ     ? level_of_load(step, spins)
+    Space space = spread->valid ? spread->places[first_lane(spread->valid)].space : SPACE_ANY;
+    Level own = access->mode == MODE_READ     ? level_of_load(step, space, spins)
                 : access->mode == MODE_UPDATE ? level_of_atomic(step, reads)
                                               : LEVEL_NONE;
     Level found = LEVEL_NONE;

@@ -127,12 +127,13 @@ typedef struct {
     Register guard;    /* the condition under which the lanes are here */
     uint32_t guard_pc; /* the outermost branch whose sides are both being taken, or NO_PC */
     unsigned guard_depth, load_depth;
-    bool unwaited[2], unwaited_outside[2], side_has_waited[2]; /* tcgen05.ld, tcgen05.st */
+    bool unwaited[2], unwaited_outside[2]; /* tcgen05.ld, tcgen05.st */
     uint32_t loads_issued, loads_done;
     uint32_t wgmma_committed, wgmma_done, wgmma_fences;
     bool wgmma_fenced;
     unsigned register_count;
     Lanes saw_cancel_fail;
+    Lanes mismatched[WARP_SIZE]; /* by lane: those that ran the collective at which it waits, with another mask */
 } RunningWarp;
 
 typedef struct {
@@ -412,7 +413,6 @@ RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address);
 RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address);
 void send_signal(Step *step, RunningCta *target, Op op);
 bool land_signals(Machine *machine);
-void wait_for_tmem(Step *step, bool stores);
 void touch_registers(Step *step);
 void run_grid(Machine *machine);
 /* extract.c: a machine that is ready for run_grid. */

@@ -33,6 +33,16 @@ void note_pending(Step *step, const Op *op) {
              (PendingRead){(uint32_t)warp->record->ops.count, pending_after_load(step->machine->program, step->pc)});
 }
 
+/* Whether the way that the lanes took has a store of the result. */
+static bool is_consumed(const Step *step, const Op *read, Pending state) {
+    const Warp *record = step->warp->record;
+    for (const Op *op = read + 1 + read->count; op < record->ops.at + record->ops.count; op++)
+        if (op->kind == OP_ACCESS && op->lanes & read->lanes && !(op->flags & IS_UNCERTAIN) &&
+            pending_is_used_at(step->machine->program, state, op->site))
+            return true;
+    return false;
+}
+
 void pass_release(Step *step) {
     RunningWarp *warp = step->warp;
     Warp *record = warp->record;
@@ -44,6 +54,7 @@ void pass_release(Step *step) {
         /* A round of a spin may have been taken back. */
         Op *op = read->op < record->ops.count ? &record->ops.at[read->op] : NULL;
         if (!after || !op || op->kind != OP_ACCESS || op->unit != UNIT_THREAD || op->mode != MODE_READ) continue;
+        if (is_consumed(step, op, read->state)) continue;
         op->count = (int32_t)(record->ops.count - 1 - read->op);
         warp->pending_reads.at[kept++] = (PendingRead){read->op, after};
     }

@@ -144,7 +144,6 @@ void run_tmem_access(Step *step) {
                        lanes),
             warp->loads_issued += loads;
     warp->unwaited[!loads] = true;
-    warp->side_has_waited[!loads] = false;
     if (!loads) return;
     warp->loads_issued++;
     warp->load_depth = warp->guard_depth;
@@ -152,11 +151,13 @@ void run_tmem_access(Step *step) {
     if (step->insn->needs_data) run_opaque(step);
 }
 
-void wait_for_tmem(Step *step, bool stores) {
+void run_tmem_wait(Step *step) {
     RunningWarp *warp = step->warp;
-    /* A wait that may not run cannot vouch for what was issued regardless, unless the other side has one too. */
+    bool stores = form_says(step->form, "wait::st");
+    if (!gather_warp(step)) return;
+    /* A wait that may not run cannot vouch for what was issued regardless. Most kernels do not need it to. */
     if (is_guarded(step) && warp->unwaited_outside[stores]) {
-        warp->side_has_waited[stores] = true;
+        step->machine->program->insns.at[warp->guard_pc].hides_wait = true;
         return;
     }
     emit(step, (Op){.kind = OP_GROUP_WAIT, .unit = stores ? UNIT_TMEM_STORE : UNIT_TMEM_LOAD});
@@ -164,8 +165,13 @@ void wait_for_tmem(Step *step, bool stores) {
     if (!stores) warp->loads_done = warp->loads_issued;
 }
 
-void run_tmem_wait(Step *step) {
-    if (gather_warp(step)) wait_for_tmem(step, form_says(step->form, "wait::st"));
+bool extractor_heed_guarded_waits(Extractor *extractor) {
+    bool is_news = false;
+    VEC_EACH (insn, extractor->program->insns) {
+        is_news |= insn->hides_wait && !insn->must_split;
+        insn->must_split |= insn->hides_wait;
+    }
+    return is_news;
 }
 
 void run_tmem_fence(Step *step) {

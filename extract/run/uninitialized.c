@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { WORD = 4 };
+
 static bool *written_bytes(const Machine *machine, RunningCta *cta) {
     if (cta->written) return cta->written;
     cta->written = NEW_ARRAY(cta->arena, bool, (size_t)machine->program->dynamic_shared_start + machine->launch->shared);
@@ -14,8 +16,8 @@ static bool *written_bytes(const Machine *machine, RunningCta *cta) {
 void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
     const Machine *machine = step->machine;
     bool writes = access->mode != MODE_READ;
-    /* What a copy or an mma reads may be padding, and an uncertain read may not happen. */
-    bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD && !(access->flags & IS_UNCERTAIN);
+    /* What a copy or an mma reads may be padding. */
+    bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD;
     if (machine->outline || (!reads && !writes)) return;
     bool *written = written_bytes(machine, owner), finds_nothing = false;
     uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
@@ -24,7 +26,10 @@ void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
         uint64_t start = access->address + (uint64_t)run->offset;
         if (!(run->lanes & access->lanes) || start >= end) continue;
         size_t length = MIN(run->length, end - start);
-        finds_nothing |= reads && !written[start] && !memchr(written + start, true, length);
+        /* An uncertain read takes any part of its run, and a word may hold padding. */
+        size_t piece = access->flags & IS_UNCERTAIN ? length : WORD;
+        for (size_t at = 0; reads && at < length; at += piece)
+            finds_nothing |= !memchr(written + start + at, true, MIN(piece, length - at));
         if (writes) memset(written + start, true, length);
     }
     if (finds_nothing)

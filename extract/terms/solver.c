@@ -7,7 +7,7 @@
 #include <z3.h>
 
 /* Z3's measure of work, which unlike time gives every machine the same answer. */
-enum { EFFORT_LIMIT = 20 * 1000 * 1000 };
+enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 
 struct Solver {
     Terms *terms;
@@ -18,6 +18,7 @@ struct Solver {
     Z3_solver engine;
     Z3_model model;
     Z3_sort word;
+    unsigned effort; /* the limit that the engine has */
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
 };
 
@@ -50,9 +51,15 @@ static void start(Solver *solver) {
     solver->word = Z3_mk_bv_sort(z3, 64);
     solver->engine = Z3_mk_simple_solver(z3);
     Z3_solver_inc_ref(z3, solver->engine);
+}
+
+static void limit_effort(Solver *solver, unsigned effort) {
+    Z3_context z3 = solver->z3;
+    if (solver->effort == effort) return;
+    solver->effort = effort;
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), EFFORT_LIMIT);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), effort);
     /* Z3 would take Ctrl-C for itself, and only give up the one question. */
     Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
     Z3_solver_set_params(z3, solver->engine, params);
@@ -143,10 +150,11 @@ static Z3_ast formula(Solver *solver, Value value) {
     return solver->formulas.at[value.term];
 }
 
-static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also) {
+static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     int64_t milliseconds = (solver->deadline - g_get_monotonic_time()) / 1000;
     if (milliseconds <= 0) return UNDECIDED;
     if (!solver->z3) start(solver);
+    limit_effort(solver, effort);
     Z3_context z3 = solver->z3;
     g_autofree char *timeout = g_strdup_printf("%d", (int)MIN(milliseconds, INT32_MAX));
     Z3_update_param_value(z3, "timeout", timeout);
@@ -164,14 +172,22 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
     return answer == Z3_L_TRUE ? POSSIBLE : answer == Z3_L_FALSE ? IMPOSSIBLE : UNDECIDED;
 }
 
-Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
+static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
     solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
     if (solver->guessed) return POSSIBLE;
     const char *stage = worker_enter("Z3 looked for an input");
-    Possibility answer = ask_z3(solver, conditions, and_also);
+    Possibility answer = ask_z3(solver, conditions, and_also, effort);
     worker_enter(stage);
     return answer;
+}
+
+Possibility solver_check(Solver *solver, const Values *conditions, Value and_also) {
+    return check(solver, conditions, and_also, EFFORT_LIMIT);
+}
+
+Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also) {
+    return check(solver, conditions, and_also, GLANCE_LIMIT);
 }
 
 uint64_t solver_witness(Solver *solver, Value value) {

@@ -11,6 +11,8 @@ typedef enum { IMPOSSIBLE, POSSIBLE, UNDECIDED } Possibility;
 Solver *solver_new(Terms *terms, int64_t deadline);
 void solver_free(Solver *solver);
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
+/* The same, with a small part of the effort. */
+Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also);
 /* A value under the input that the last check found POSSIBLE. */
 uint64_t solver_witness(Solver *solver, Value value);
 

@@ -115,12 +115,28 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
     return true;
 }
 
+/* A conjunct of the truth value that sets some term equal to a constant, or NULL. */
+static const Term *equation_in(const Terms *terms, uint32_t truth, unsigned depth) {
+    const Term *term = &terms->all.at[truth];
+    if (term->op == T_EQ && terms->all.at[term->operands[1]].op == T_CONSTANT) return term;
+    if (term->op != T_AND || term->high != 1 || !depth) return NULL;
+    return equation_in(terms, term->operands[0], depth - 1) ?: equation_in(terms, term->operands[1], depth - 1);
+}
+
+/* Where data picks one lane, every pair of lanes would otherwise be a question for the solver. */
+static bool exclude_each_other(const Terms *terms, Value a, Value b) {
+    const unsigned depth = 2;
+    const Term *first = equation_in(terms, a.term, depth), *second = first ? equation_in(terms, b.term, depth) : NULL;
+    return second && first->operands[0] == second->operands[0] && first->operands[1] != second->operands[1];
+}
+
 Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
     Value result;
     if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
     if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
+    if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
     Interval range = interval_of(op, (Interval){lowest(terms, a), highest(terms, a)},
                                  (Interval){lowest(terms, b), highest(terms, b)});
     if (range.low == range.high) return known(range.low);

@@ -94,6 +94,7 @@ c_decl {
 /* More about a step. */
 #define DROP 1        /* arrive: arrive_drop */
 #define NO_COMPLETE 2 /* arrive: .noComplete */
+#define BY_LANE 4     /* arrive, signal: each lane counts one, so a phase may end among them */
 #define REDUCTION 1   /* bar_arrive: bar.red */
 #define BUILT_IN 2    /* bar_arrive, take: part of a CTA's start or exit, which no delay can reorder */
 #define STEADY 4      /* bar_arrive: every round has the same warps, and all wait, so none can be early */
@@ -199,8 +200,8 @@ inline list() {
 #define arrive(lanes, barrier, phase, count, bytes, order, scope, flags) \
     STEP(DO_ARRIVE, order, scope, 0, flags), lanes, barrier, phase, count, bytes
 /* An arrival that lands some time later. Negative bytes are those that a copy completes. */
-#define signal(lanes, barrier, phase, count, bytes, unit) \
-    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, 0), lanes, barrier, phase, count, bytes
+#define signal(lanes, barrier, phase, count, bytes, unit, more) \
+    STEP(DO_SIGNAL, RELEASE, CLUSTER, unit, more), lanes, barrier, phase, count, bytes
 #define wait(lanes, barrier, phase, order, scope) STEP(DO_WAIT, order, scope, 0, 0), lanes, barrier, phase, 0, 0
 #define probe(lanes, barrier, phase, order, scope, passed) \
     STEP(DO_PROBE, order, scope, 0, passed), lanes, barrier, phase, 0, 0
@@ -261,6 +262,7 @@ inline list() {
 #define NEVER 512    /* nothing makes the later access right */
 #define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
 #define SENT 2048    /* it is PUBLISHED, and every release on the way was wide enough */
+#define IF_HAPPENED 4096 /* in a rule: it holds only for lanes that know HAPPENED */
 #define COMPLETE 2111 /* HAPPENED to WAITED, and SENT */
 
 /* ---- The kernel's programs ---- */
@@ -313,19 +315,19 @@ proctype Program2(byte agent) {
             access(LANE(0), 0, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
             access(LANE(0), 1, 0);                                                  /* PTX 278, ssd.cu:204 */
-            signal(LANE(0), MBAR_shared_10240, 0, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
+            signal(LANE(0), MBAR_shared_10240, 0, 0, -5120, COPY, 0);               /* PTX 278, ssd.cu:204 */
             access(LANE(0), 2, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10248, 0, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
             access(LANE(0), 3, 0);                                                  /* PTX 278, ssd.cu:204 */
             access(LANE(0), 4, 0);                                                  /* PTX 278, ssd.cu:204 */
-            signal(LANE(0), MBAR_shared_10248, 0, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
+            signal(LANE(0), MBAR_shared_10248, 0, 0, -5120, COPY, 0);               /* PTX 278, ssd.cu:204 */
             access(LANE(0), 5, 0);                                                  /* PTX 246, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 1, ACQUIRE, CTA);                      /* PTX 246, ssd.cu:204 */
             access(LANE(0), 0, 0);                                                  /* PTX 267, ssd.cu:204 */
             arrive(LANE(0), MBAR_shared_10240, 1, 1, 5120, RELEASE, CTA, 0);        /* PTX 267, ssd.cu:204 */
             access(LANE(0), 1, 0);                                                  /* PTX 278, ssd.cu:204 */
             access(LANE(0), 6, 0);                                                  /* PTX 278, ssd.cu:204 */
-            signal(LANE(0), MBAR_shared_10240, 1, 0, -5120, COPY);                  /* PTX 278, ssd.cu:204 */
+            signal(LANE(0), MBAR_shared_10240, 1, 0, -5120, COPY, 0);               /* PTX 278, ssd.cu:204 */
             access(LANE(0), 7, 0);                                                  /* PTX 316, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10264, 1, ACQUIRE, CTA);                      /* PTX 316, ssd.cu:204 */
             wait(LANE(0), MBAR_shared_10256, 2, ACQUIRE, CTA);                      /* PTX 350, ssd.cu:204 */
@@ -371,15 +373,15 @@ proctype Program4(byte agent) {
             access(LANE(0), 5, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 6, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 7, 0);                                                  /* PTX 513, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10272, 0, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10272, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 513, ssd.cu:209 */
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
             access(LANE(0), 8, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 9, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 10, 0);                                                 /* PTX 572, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10304, 0, 1, 0, TENSOR_CORE);               /* PTX 572, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10304, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 572, ssd.cu:209 */
             access(LANE(0), 11, 0);                                                 /* PTX 586, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10256, 0, 1, 0, TENSOR_CORE);               /* PTX 586, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10256, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 586, ssd.cu:209 */
             access(LANE(0), 12, 0);                                                 /* PTX 427, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10248, 1, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 463, ssd.cu:209 */
@@ -388,7 +390,7 @@ proctype Program4(byte agent) {
             access(LANE(0), 14, 0);                                                 /* PTX 498, ssd.cu:209 */
             access(LANE(0), 15, 0);                                                 /* PTX 513, ssd.cu:209 */
             access(LANE(0), 16, 0);                                                 /* PTX 513, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10280, 0, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10280, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 513, ssd.cu:209 */
             list();
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
             access(LANE(0), 4, 0);                                                  /* PTX 539, ssd.cu:209 */
@@ -396,10 +398,10 @@ proctype Program4(byte agent) {
             access(LANE(0), 18, 0);                                                 /* PTX 559, ssd.cu:209 */
             access(LANE(0), 19, 0);                                                 /* PTX 572, ssd.cu:209 */
             access(LANE(0), 20, 0);                                                 /* PTX 572, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10312, 0, 1, 0, TENSOR_CORE);               /* PTX 572, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10312, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 572, ssd.cu:209 */
             access(LANE(0), 21, 0);                                                 /* PTX 586, ssd.cu:209 */
             access(LANE(0), 22, 0);                                                 /* PTX 586, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10264, 0, 1, 0, TENSOR_CORE);               /* PTX 586, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10264, 0, 1, 0, TENSOR_CORE, 0);            /* PTX 586, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10240, 2, ACQUIRE, CTA);                      /* PTX 427, ssd.cu:209 */
             access(LANE(0), 23, 0);                                                 /* PTX 451, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10288, 1, ACQUIRE, CTA);                      /* PTX 451, ssd.cu:209 */
@@ -408,7 +410,7 @@ proctype Program4(byte agent) {
             access(LANE(0), 5, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 6, 0);                                                  /* PTX 498, ssd.cu:209 */
             access(LANE(0), 24, 0);                                                 /* PTX 513, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10272, 1, 1, 0, TENSOR_CORE);               /* PTX 513, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10272, 1, 1, 0, TENSOR_CORE, 0);            /* PTX 513, ssd.cu:209 */
             access(LANE(0), 25, 0);                                                 /* PTX 529, ssd.cu:209 */
             wait(LANE(0), MBAR_shared_10320, 1, ACQUIRE, CTA);                      /* PTX 529, ssd.cu:209 */
             fence(LANE(0), TCGEN05_AFTER, RELAXED, CTA, 0, 0);                      /* PTX 536, ssd.cu:209 */
@@ -416,9 +418,9 @@ proctype Program4(byte agent) {
             access(LANE(0), 8, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 9, 0);                                                  /* PTX 559, ssd.cu:209 */
             access(LANE(0), 26, 0);                                                 /* PTX 572, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10304, 1, 1, 0, TENSOR_CORE);               /* PTX 572, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10304, 1, 1, 0, TENSOR_CORE, 0);            /* PTX 572, ssd.cu:209 */
             access(LANE(0), 27, 0);                                                 /* PTX 586, ssd.cu:209 */
-            signal(LANE(0), MBAR_shared_10256, 1, 1, 0, TENSOR_CORE);               /* PTX 586, ssd.cu:209 */
+            signal(LANE(0), MBAR_shared_10256, 1, 1, 0, TENSOR_CORE, 0);            /* PTX 586, ssd.cu:209 */
             bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
             list();
             skip
@@ -455,7 +457,7 @@ proctype Program6(byte agent) {
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 804, ssd.cu:224 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 827, ssd.cu:224 */
-            arrive(ALL, MBAR_shared_10288, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
+            arrive(ALL, MBAR_shared_10288, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 827, ssd.cu:224 */
             access(ALL, 4, 0);                                                      /* PTX 786, ssd.cu:224 */
             wait(ALL, MBAR_shared_10280, 1, ACQUIRE, CTA);                          /* PTX 786, ssd.cu:224 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 793, ssd.cu:224 */
@@ -463,14 +465,14 @@ proctype Program6(byte agent) {
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 804, ssd.cu:224 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 6, 0);                                                      /* PTX 827, ssd.cu:224 */
-            arrive(ALL, MBAR_shared_10296, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
+            arrive(ALL, MBAR_shared_10296, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 827, ssd.cu:224 */
             wait(ALL, MBAR_shared_10272, 2, ACQUIRE, CTA);                          /* PTX 786, ssd.cu:224 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 793, ssd.cu:224 */
             access(ALL, 2, 2);                                                      /* PTX 803, ssd.cu:224 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 804, ssd.cu:224 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 813, ssd.cu:224 */
             access(ALL, 3, 0);                                                      /* PTX 827, ssd.cu:224 */
-            arrive(ALL, MBAR_shared_10288, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 827, ssd.cu:224 */
+            arrive(ALL, MBAR_shared_10288, 1, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 827, ssd.cu:224 */
             bar_arrive(ALL, EXIT_cta0, 0, 12, 0, RELEASE, CTA, BUILT_IN | STEADY);
             list();
             skip
@@ -494,7 +496,7 @@ proctype Program7(byte agent) {
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             access(ALL, 4, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10312, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
@@ -502,14 +504,14 @@ proctype Program7(byte agent) {
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 6, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 2, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 2);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 714, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 714, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 719, ssd.cu:217 */
@@ -540,7 +542,7 @@ proctype Program8(byte agent) {
             finish(ALL, TMEM_LOAD, 1, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10320, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             access(ALL, 4, 0);                                                      /* PTX 653, ssd.cu:211 */
             wait(ALL, MBAR_shared_10312, 1, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
@@ -548,14 +550,14 @@ proctype Program8(byte agent) {
             finish(ALL, TMEM_LOAD, 2, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 6, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10328, 0, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             wait(ALL, MBAR_shared_10304, 2, ACQUIRE, CTA);                          /* PTX 653, ssd.cu:211 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 660, ssd.cu:211 */
             access(ALL, 2, 2);                                                      /* PTX 670, ssd.cu:211 */
             finish(ALL, TMEM_LOAD, 3, 0);                                           /* PTX 671, ssd.cu:211 */
             fence(ALL, TCGEN05_BEFORE, RELAXED, CTA, 0, 0);                         /* PTX 680, ssd.cu:211 */
             access(ALL, 3, 0);                                                      /* PTX 694, ssd.cu:211 */
-            arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, 0);              /* PTX 694, ssd.cu:211 */
+            arrive(ALL, MBAR_shared_10320, 1, 32, 0, RELEASE, CTA, BY_LANE);        /* PTX 694, ssd.cu:211 */
             bar_arrive(ALL, BAR_2, 0, 4, 128, RELEASE, CTA, STEADY);                /* PTX 714, ssd.cu:215 */
             bar_wait(ALL, BAR_2, 0, CTA);                                           /* PTX 714, ssd.cu:215 */
             fence(ALL, TCGEN05_AFTER, RELAXED, CTA, 0, 0);                          /* PTX 719, ssd.cu:217 */
@@ -717,7 +719,7 @@ inline find_lack(c) {
         my.known = ~NEVER;
         EACH_MEMBER my.known = my.known & (MEMBER == my.set && (model.rival[c] & SAME_LANE) -> -1 : knows[MEMBER]) DONE
     fi;
-    my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~my.known & ~my.lacked[c]
+    my.news = (model.need[model.rival[c] & 255] | WANTED(model.rival[c] & 255)) & ~(my.known | my.lacked[c] | IF_HAPPENED)
 }
 
 inline take_access() {
@@ -729,8 +731,9 @@ inline take_access() {
     if
     :: my.watched_with[NOW(object)] == my.class + 1 && (my_s != watch || (model.rival[my_k] & WITHIN)) ->
         find_lack(my_k);
+        my.news = ((model.need[model.rival[my_k] & 255] & IF_HAPPENED) && !(my.known & HAPPENED) -> 0 : my.news);
         my.lacked[my_k] = my.lacked[my_k] | my.news;
-        my.detail = my.known;
+        my.detail = my.known & ~IF_HAPPENED;
         my.trouble = (!my.news -> FINE : (model.need[model.rival[my_k] & 255] & ~my.known -> RACE : HABIT))
     :: else
     fi;
@@ -789,7 +792,7 @@ inline tell(lenient) {
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
                                               (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : my.loose))));
 #if ROOM(FENCES)
-        my.news = my.news | (NOW(reach) == WEAK -> 0 : fenced[3 * MEMBER + my_far])
+        my.news = my.news | (fenced[3 * MEMBER + my_far] & (NOW(reach) == WEAK -> 0 : (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : 0))))
 #endif
     DONE;
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)
@@ -901,6 +904,8 @@ int committed[ROOM(WARPS)];
 #define IT objects[my.object]
 #define IS_LAST (IT.taken + 1 >= model.quota[model.first_turn[NOW(object)] + IT.phase])
 #define COMPLETES (IT.pending <= NOW(amount) && IT.bytes + NOW(tx) == 0)
+/* The lanes whose single arrivals come after the one that completes the phase. */
+#define LATE_LANES ((NOW(more) & BY_LANE) && COMPLETES && NOW(amount) - IT.pending < IT.expected -> NOW(amount) - IT.pending : 0)
 #define IS_UNSEEN (IT.phase > 0 && !IT.seen) /* no wait has seen the last phase complete */
 #define OWN_BIT (1 << model.index[WARP_OF(my_s)])
 #define BAR_SORT (NOW(tx) | (NOW(more) & REDUCTION) << 20)
@@ -934,11 +939,11 @@ inline examine() {
         :: IT.live && (NOW(kind) == DO_ARRIVE || (NOW(kind) == DO_SIGNAL && my.slot >= 0)) ->
             my.status = (IT.phase == NOW(turn) && (IS_LAST || !COMPLETES) -> DUE : EARLY);
             my.trouble = (IS_UNSEEN && COMPLETES -> OVERRUN :
-                          (NOW(amount) > IT.pending -> SURPLUS_ARRIVAL :
+                          (NOW(amount) - LATE_LANES > IT.pending -> SURPLUS_ARRIVAL :
                            (NOW(amount) == IT.pending && IT.bytes + NOW(tx) < 0 -> SURPLUS_BYTES :
                             (IT.bytes + NOW(tx) >= 1048576 || IT.bytes + NOW(tx) <= -1048576 -> TOO_MANY_BYTES :
                              ((NOW(more) & NO_COMPLETE) && COMPLETES -> COMPLETED : FINE)))));
-            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && IS_UNSEEN -> EARLY_ARRIVAL : my.trouble)
+            my.trouble = (my.trouble == FINE && my.status == DUE && NOW(amount) > 0 && (IS_UNSEEN || LATE_LANES) -> EARLY_ARRIVAL : my.trouble)
         :: NOW(kind) == DO_BAR_ARRIVE ->
             my.status = (IT.phase != NOW(turn) -> EARLY : (IT.pending + 1 < NOW(amount) || IS_LAST -> DUE : BLOCKED));
             my.trouble = (!IT.pending || NOW(reach) != CTA || (NOW(more) & BUILT_IN) -> FINE :
@@ -979,18 +984,24 @@ inline next_phase(keeps) {
 
 /* An arrival at an mbarrier, which brings my.news from my_far away. */
 inline land() {
-    IT.gathered[my_far] = IT.gathered[my_far] | my.news;
+    my_j = LATE_LANES;
+    /* Any lane may be late, so what one alone knows may count only for the next phase. */
+    IT.gathered[my_far] = IT.gathered[my_far] | (my_j && (my.news & ORDERED) -> 0 : my.news);
     IT.expected = IT.expected - (NOW(more) & DROP -> NOW(amount) : 0);
     IT.taken++;
     if
-    :: COMPLETES -> IT.pending = IT.expected; IT.bytes = 0; next_phase(1)
+    :: COMPLETES -> IT.pending = IT.expected - my_j; IT.bytes = 0; next_phase(1); IT.gathered[my_far] = IT.gathered[my_far] | my.news
     :: else -> IT.pending = (IT.pending > NOW(amount) -> IT.pending - NOW(amount) : 0); IT.bytes = IT.bytes + NOW(tx)
     fi
 }
 
+/* Both halves of the cluster barrier make a warp's lanes meet again. */
+inline meet_at_cluster_barrier() {
+    if :: (NOW(kind) == DO_BAR_ARRIVE || NOW(kind) == DO_BAR_WAIT) && NOW(reach) == CLUSTER -> share(my.loose) :: else fi
+}
+
 inline hear_from_barrier() {
-    /* The cluster barrier's wait makes the lanes meet again. */
-    if :: NOW(kind) == DO_BAR_WAIT && NOW(reach) == CLUSTER -> share(my.loose) :: else fi;
+    meet_at_cluster_barrier();
     my_far = CTA; hear(IT.carried[CTA], true);
     my_far = CLUSTER; hear(IT.carried[CLUSTER], true)
 }
@@ -1001,7 +1012,7 @@ inline spread_knowledge() {
     if
     :: NOW(kind) == DO_ACCESS -> take_access()
     :: NOW(kind) == DO_WAIT || NOW(kind) == DO_BAR_WAIT || (NOW(kind) == DO_PROBE && NOW(more)) -> hear_from_barrier()
-    :: NOW(kind) == DO_ARRIVE || NOW(kind) == DO_BAR_ARRIVE -> tell(true)
+    :: NOW(kind) == DO_ARRIVE || NOW(kind) == DO_BAR_ARRIVE -> meet_at_cluster_barrier(); tell(true)
     :: NOW(kind) == DO_SIGNAL -> tell_by_signal()
     :: NOW(kind) == DO_FINISH -> take_finish()
     :: NOW(kind) == DO_SYNC_WARP -> share(-1)

@@ -1,0 +1,28 @@
+/* The accesses of one instruction whose offsets into sized objects depend on unknown data. */
+#ifndef WARPSPIN_EXTRACT_RUN_OVERRUNS_H
+#define WARPSPIN_EXTRACT_RUN_OVERRUNS_H
+#include "extract/run/machine.h"
+
+typedef enum { BELOW, ABOVE } Side;
+
+/* One lane's access, relative to its object. */
+typedef struct {
+    Value guard, offset; /* the latter signed */
+    int64_t last;        /* the highest offset at which it fits */
+} Index;
+
+typedef struct {
+    Step *step;
+    Arena *arena;
+    VEC(Index) indexes;
+} Bounding;
+
+/* A question that is hard stays UNDECIDED, which leaves the assumption. */
+Possibility bounding_ask(const Bounding *b, Value condition);
+bool bounding_has_range(const Bounding *b, uint32_t leaf);
+/* The inputs for which some lane gets more than `margin` bytes outside. */
+Value any_overrun(const Bounding *b, Side side, int64_t margin);
+/* The inputs for which an overrun of this side is the kernel's fault. */
+Value faulty_overrun(const Bounding *b, Side side);
+
+#endif
