@@ -115,19 +115,45 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
     return true;
 }
 
-/* A conjunct of the truth value that sets some term equal to a constant, or NULL. */
-static const Term *equation_in(const Terms *terms, uint32_t truth, unsigned depth) {
+/* The bits of `term` under `mask`, which are its lowest, are those of `value`. */
+typedef struct {
+    uint32_t term;
+    uint64_t value, mask;
+} Equation;
+
+static Equation solved(const Terms *terms, Equation equation) {
+    for (;;) {
+        const Term *term = &terms->all.at[equation.term];
+        if (term->op < T_ADD || term->op == T_ITE) return equation;
+        Value first = as_value(terms, term->operands[0]), second = as_value(terms, term->operands[1]);
+        if (term->op == T_SUB && !first.term) {
+            equation = (Equation){second.term, first.bits - equation.value, equation.mask};
+        } else if (!second.term && (term->op == T_ADD || term->op == T_SUB)) {
+            equation = (Equation){first.term, term_fold(term->op == T_ADD ? T_SUB : T_ADD, equation.value, second.bits), equation.mask};
+        } else if (!second.term && (term->op == T_SEXT || (term->op == T_AND && second.bits == filled(second.bits)))) {
+            equation.term = first.term;
+            equation.mask &= term->op == T_SEXT ? low_bits(second.bits) : second.bits;
+        } else {
+            return equation;
+        }
+    }
+}
+
+/* One that follows from a truth value. Its term is 0 if none is found. */
+static Equation equation_in(const Terms *terms, uint32_t truth, unsigned depth) {
     const Term *term = &terms->all.at[truth];
-    if (term->op == T_EQ && terms->all.at[term->operands[1]].op == T_CONSTANT) return term;
-    if (term->op != T_AND || term->high != 1 || !depth) return NULL;
-    return equation_in(terms, term->operands[0], depth - 1) ?: equation_in(terms, term->operands[1], depth - 1);
+    if (term->op == T_EQ && terms->all.at[term->operands[1]].op == T_CONSTANT)
+        return solved(terms, (Equation){term->operands[0], terms->all.at[term->operands[1]].key, UINT64_MAX});
+    if (term->op != T_AND || term->high != 1 || !depth) return (Equation){0};
+    Equation first = equation_in(terms, term->operands[0], depth - 1);
+    return first.term ? first : equation_in(terms, term->operands[1], depth - 1);
 }
 
 /* Where data picks one lane, every pair of lanes would otherwise be a question for the solver. */
 static bool exclude_each_other(const Terms *terms, Value a, Value b) {
     const unsigned depth = 2;
-    const Term *first = equation_in(terms, a.term, depth), *second = first ? equation_in(terms, b.term, depth) : NULL;
-    return second && first->operands[0] == second->operands[0] && first->operands[1] != second->operands[1];
+    Equation first = equation_in(terms, a.term, depth), second = equation_in(terms, b.term, depth);
+    return first.term && first.term == second.term && (first.value ^ second.value) & first.mask & second.mask;
 }
 
 Value term_build(Terms *terms, TermOp op, Value a, Value b) {
