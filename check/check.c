@@ -125,8 +125,9 @@ static void check_all_scenarios(Check *check, const Subject *subject) {
     if (check->options->exhaustive && check->errors) done = check_scenarios(check, done);
     if (done == check->scenarios.count) return;
     add_obstacle(check,
-                 arena_printf(check->arena, "%s checked and at least %zu not; %s", counted(check->arena, done, "scenario"),
-                              check->scenarios.count - done, advice_on_scenarios(check, done)),
+                 arena_printf(check->arena, "%s checked and at least %zu not; %s",
+                              counted(check->arena, done, "scenario"), check->scenarios.count - done,
+                              advice_on_scenarios(check, done)),
                  (Site){0});
 }
 

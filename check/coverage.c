@@ -29,7 +29,8 @@ static bool is_followed_by_use(const Warp *warp, const Op *wait) {
     for (const Op *op = wait + 1; op < warp->ops.at + warp->ops.count; op++) {
         if (!(op->lanes & wait->lanes)) continue;
         if (op->kind == OP_WAIT && op->site == wait->site) return false;
-        if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL || (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL)) return true;
+        if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL || (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL))
+            return true;
         if (op->kind == OP_BAR_ARRIVE && !op->count) return false;
     }
     return false;

@@ -10,7 +10,7 @@ typedef struct {
     VEC(Site) sync_sites;
     VEC(bool) starts_empty; /* by ring: its first waits pass on a new mbarrier, as a producer's do */
     VEC(Site) looped_barriers;
-    Map rounds; /* by place: the most arrivals of one warp at a barrier */
+    Map rounds;             /* by place: the most arrivals of one warp at a barrier */
     Site lone_index_reader; /* reads %ctaid in a grid of one CTA; or has line 0 */
 } CoverageTally;
 

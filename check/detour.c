@@ -17,13 +17,15 @@ static int by_time(const void *a, const void *b) {
 static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uint32_t horizons[WARP_SIZE]) {
     const PlanStep *own = step_at(scene, scene->trouble->step);
     VEC_EACH (agent, scene->plan->agents)
-    for (const PlanStep *step = step_at(scene, agent->first); agent->actor == actor && step < step_at(scene, agent->end); step++) {
-        if (!step->op || !(has_run(scene, step) || step == own)) continue;
-        if (step->kind >= DO_TAKE && (with_own || has_run(scene, step)))
-            EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
-        else if (!with_own)
-            EACH_LANE (lane, step->op->lanes & step->lanes) horizons[lane] = MAX(horizons[lane], step->op->time - 1);
-    }
+        for (const PlanStep *step = step_at(scene, agent->first);
+             agent->actor == actor && step < step_at(scene, agent->end); step++) {
+            if (!step->op || !(has_run(scene, step) || step == own)) continue;
+            if (step->kind >= DO_TAKE && (with_own || has_run(scene, step)))
+                EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
+            else if (!with_own)
+                EACH_LANE (lane, step->op->lanes & step->lanes)
+                    horizons[lane] = MAX(horizons[lane], step->op->time - 1);
+        }
     const Warp *warp = scene->plan->actors.at[actor].warp;
     for (size_t index = warp->ops.count; index--;) {
         const Op *op = &warp->ops.at[index];
@@ -39,7 +41,7 @@ static uint64_t step_hash(const Plan *plan, const PlanStep *step, uint64_t seed)
     const Object *object = &plan->objects.at[step->object];
     return XXH3_64bits_withSeed(KEY(cta_of_actor(plan, step->actor), plan->actors.at[step->actor].index, step->op->site,
                                     step->op->lanes, object->cta, object->address,
- step->kind == DO_FLAG ? (uint64_t)step->op->count : 0),
+                                    step->kind == DO_FLAG ? (uint64_t)step->op->count : 0),
                                 seed);
 }
 
@@ -92,7 +94,7 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
             unsigned lane = (unsigned)__builtin_ctz(op->lanes);
             Turn turn = {plan->ctas.at[actor->cta], actor->index, op->lanes,
                          op->kind == OP_SIGNAL ? ++signals[lane] : 0,
- op->kind == OP_FLAG && op != early ? (uint32_t)op->count : 0};
+                         op->kind == OP_FLAG && op != early ? (uint32_t)op->count : 0};
             bool has_happened = (turn.signal ? op->landed : op->time) < settled ||
                                 (op->time <= horizons[lane] && (op == early || !is_flying(scene, op)));
             if (!op_is_scheduled(op) || !has_happened || (op->flags & IS_STUCK && !with_own)) continue;

@@ -44,7 +44,8 @@ Collisions find_collisions(const Scene *scene, Arena *arena) {
             bool collide =
                 first->role == ROLE_DATA && second->role == ROLE_DATA
                     ? belongs(plan, b, rival, second) && ops_overlap(plan->skeleton, a, b, by_different_lanes)
-                    : belongs(plan, b, rival, second) && (!data || event->role < ROLE_START || data->cta == event->subject);
+                    : belongs(plan, b, rival, second) &&
+                          (!data || event->role < ROLE_START || data->cta == event->subject);
             if (collide && (collisions.count < MOST_COLLISIONS || (a && b && (a->flags | b->flags) & IS_UNCERTAIN)))
                 VEC_PUSH(arena, collisions, (Collision){a, b});
         }
@@ -198,8 +199,10 @@ Draft explain_misuse(const Scene *scene) {
         [TROUBLE_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, "can be used when it is not initialized"},
         [TROUBLE_OVERRUN] = {KIND_MBARRIER_PHASE_OVERRUN,
                              "can complete a new phase before any wait has seen the last one complete"},
-        [TROUBLE_EARLY_ARRIVAL] = {KIND_MBARRIER_PHASE_OVERRUN, "can get an arrival in a new phase before any wait has seen the last one complete"},
-        [TROUBLE_ARRIVED_THEN_WAITS] = {KIND_BARRIER_MISMATCH, "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
+        [TROUBLE_EARLY_ARRIVAL] = {KIND_MBARRIER_PHASE_OVERRUN,
+                                   "can get an arrival in a new phase before any wait has seen the last one complete"},
+        [TROUBLE_ARRIVED_THEN_WAITS] =
+            {KIND_BARRIER_MISMATCH, "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
         [TROUBLE_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, "can get more arrivals than are pending"},
         [TROUBLE_SURPLUS_BYTES] = {KIND_MBARRIER_OVERFLOW,
                                    "can get more bytes than are expected, with no arrival left to hold its phase open"},

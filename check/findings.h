@@ -9,7 +9,7 @@ enum { MOST_SITES = 12 };
 typedef struct {
     Finding finding;
     Who whos[MOST_SITES];
-    int clarity; /* of its schedule; the clearest of those merged is kept */
+    int clarity;  /* of its schedule; the clearest of those merged is kept */
     bool is_late; /* only an exhaustive check finds it, so it must not change a finding that any check has */
 } Draft;
 typedef VEC(Draft) Drafts;

@@ -1,209 +1,11 @@
 /* Searches one part of one scenario, and turns each trouble into a finding, an obstacle or another scenario. */
-#include "check/run.h"
+#include "check/part.h"
 
 #include <glib.h>
-#include <xxhash.h>
-
-enum { MOST_CONFIRMED = 4 };
-
-typedef struct {
-    Round *round;
-    Check *check;
-    const Indexes *clusters;
-    bool is_settled;      /* its outcome holds for any part with the same ops */
-    bool has_errors, has_races;
-    Obstacle unconfirmed; /* a counterexample that did not replay */
-} Part;
 
 static void note_assumptions(Check *check, uint64_t relied_on) {
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
-}
-
-static Candidate *candidate_for(Check *check, const Finding *finding) {
-    uint64_t identity = finding->kind;
-    VEC_EACH (site, finding->sites) identity += place_hash(&site->site);
-    VEC_EACH (candidate, check->candidates)
-        if (candidate->identity == identity) return candidate;
-    const char *message = arena_printf(
-        check->arena,
-        "there is a %s here if float arithmetic, an mma or memory that is not followed can give certain values, and no "
-        "input was found that does; pin the data to decide",
-        kind_name(finding->kind));
-    VEC_PUSH(check->arena, check->candidates, (Candidate){identity, known(0), {message, *finding_site(finding)}, false});
-    return &VEC_LAST(check->candidates);
-}
-
-/* Gives an error its input. One that shows whichever way an arbitrary value goes has a witness once all ways are in. */
-static bool find_witness(Part *part, Finding *finding, Value condition) {
-    Check *check = part->check;
-    const Extraction *extraction = &part->round->extraction;
-    Value inputs = extractor_inputs_of(check->extractor, extraction, condition, known(0));
-    if (!extractor_needs_witness(check->extractor, inputs))
-        return extractor_witness(check->extractor, check->arena, inputs, &finding->inputs);
-    Candidate *candidate = candidate_for(check, finding);
-    part->is_settled = false;
-    if (candidate->is_witnessed) return false;
-    candidate->inputs = extractor_inputs_of(check->extractor, extraction, condition, candidate->inputs);
-    return candidate->is_witnessed = extractor_witness(check->extractor, check->arena, candidate->inputs, &finding->inputs);
-}
-
-/* `condition` is what the inputs must meet besides leading to this scenario. */
-static void keep_if(Part *part, const Scene *scene, Draft draft, Value condition) {
-    Check *check = part->check;
-    bool is_error = draft.finding.severity == SEVERITY_ERROR;
-    draft.is_late = check->is_past_errors || scene->plan->survey->lines;
-    if (is_error && check->extractor) {
-        const char *mismatch = would_lead(&check->drafts, &draft) ? replay(part->round, part->clusters, scene) : NULL;
-        if (mismatch) {
-            part->unconfirmed = (Obstacle){mismatch, *finding_site(&draft.finding)};
-            return;
-        }
-        if (!find_witness(part, &draft.finding, condition)) return;
-    } else if (check->extractor && condition.term) {
-        extractor_witness(check->extractor, check->arena,
-                          extractor_inputs_of(check->extractor, &part->round->extraction, condition, known(0)),
-                          &draft.finding.inputs);
-    }
-    check->errors += is_error;
-    part->has_errors |= is_error;
-    add_draft(check->arena, &check->drafts, &draft);
-}
-
-static void keep(Part *part, const Scene *scene, Draft draft) { keep_if(part, scene, draft, known(1)); }
-
-/* True if the assumption is taken on trust, so that nothing is to be said beyond listing it. */
-static bool is_assumed(Part *part, const Plan *plan, Assumption assumption) {
-    Stance stance = plan_stance(plan, assumption);
-    if (stance != STANCE_REPORT) part->check->report->relied_on[assumption] = true;
-    return stance == STANCE_ASSUME;
-}
-
-static bool is_uncertain(const Collision *collision) {
-    return (collision->watched && collision->watched->flags & IS_UNCERTAIN) ||
-           (collision->rival && collision->rival->flags & IS_UNCERTAIN);
-}
-
-static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
-    VEC_EACH (apart, skeleton->apart)
-        if (apart->first == collision->watched->time && apart->second == collision->rival->time) return true;
-    return false;
-}
-
-/* The part is searched again, with no conflict between these two. */
-static void set_apart(Round *round, const Collision *collision) {
-    Skeleton *skeleton = round->extraction.skeleton;
-    round->has_new_aparts = true;
-    if (!are_apart(skeleton, collision))
-        VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
-}
-
-/* Keeps the collisions that some input brings about. If there is none, the part must be searched again without them. */
-static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Value *condition) {
-    Check *check = part->check;
-    Round *round = part->round;
-    Skeleton *skeleton = round->extraction.skeleton;
-    if (!is_uncertain(collisions->at)) return true;
-    part->is_settled = false;
-    /* The verdict stands, and the solver could take long over each further pair. */
-    if (check->errors >= MOST_CONFIRMED && !round->survey.lines) {
-        if (!check->options->exhaustive)
-            add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
-        return false;
-    }
-    VEC_EACH (collision, *collisions) {
-        const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
-        bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
-                       collision->rival->kind == OP_ACCESS;
-        Possibility answer = !is_data            ? POSSIBLE
-                             : !check->extractor ? UNDECIDED
-                             : are_apart(skeleton, collision)
-                                 ? IMPOSSIBLE
-                                 : extractor_collide(check->extractor, check->arena, &round->extraction,
-                                                     collision->watched, collision->rival, has_program_order(scene), condition, &obstacle);
-        if (answer == IMPOSSIBLE) {
-            set_apart(round, collision);
-            continue;
-        }
-        if (answer == UNDECIDED)
-            add_obstacle(check, obstacle, site_of(skeleton, collision->rival));
-        *collisions = (Collisions){collision, 1, 1};
-        return answer == POSSIBLE;
-    }
-    return false;
-}
-
-static bool are_writes(const Collision *collision) {
-    const Op *a = collision->watched, *b = collision->rival;
-    return a && b && a->kind == OP_ACCESS && b->kind == OP_ACCESS && a->unit == UNIT_THREAD && b->unit == UNIT_THREAD &&
-           a->mode != MODE_READ && b->mode != MODE_READ;
-}
-
-/* Unordered stores of one value are a habit, and atomics that commute are right. */
-static void excuse_writes(Part *part, const Scene *scene, const Demand *demand, Collision *collision) {
-    set_apart(part->round, collision);
-    part->is_settled = false;
-    bool are_atomics = collision->watched->mode == MODE_UPDATE && collision->rival->mode == MODE_UPDATE;
-    if (are_atomics || is_assumed(part, scene->plan, ASSUME_DUPLICATE_WRITES)) return;
-    Demand habit = {demand->knowledge, demand->kind, ASSUME_DUPLICATE_WRITES};
-    keep(part, scene, explain_race(scene, &habit, &(Collisions){collision, 1, 1}));
-}
-
-/* Stored values are computed only once they are seen to race. Keeps the collisions whose order matters. */
-static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *demand, Collisions *collisions) {
-    Check *check = part->check;
-    if (!check->extractor || demand->assumption || !are_writes(collisions->at)) return true;
-    const Plan *plan = scene->plan;
-    bool are_strong = are_morally_strong(plan->skeleton, collisions->at->watched->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->trouble->watched)->actor),
-                                         collisions->at->rival->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->trouble->step)->actor));
-    if (!are_strong && (collisions->at->watched->mode == MODE_UPDATE || collisions->at->rival->mode == MODE_UPDATE))
-        return true;
-    size_t kept = 0;
-    VEC_EACH (collision, *collisions) {
-        check->must_restart |= extractor_compare_values(check->extractor, collision->watched->site);
-        check->must_restart |= extractor_compare_values(check->extractor, collision->rival->site);
-        if (check->must_restart) continue;
-        /* One that disagrees is enough for a finding. */
-        if (!kept && extractor_writes_agree(check->extractor, &part->round->extraction, collision->watched, collision->rival))
-            excuse_writes(part, scene, demand, collision);
-        else
-            collisions->at[kept++] = *collision;
-    }
-    collisions->count = check->must_restart ? 0 : kept;
-    return collisions->count;
-}
-
-/* The wait that a race lacks may be one that the skeleton leaves out. If so, the check starts again with it. */
-static bool may_be_waited_for(Part *part, const Scene *scene) {
-    Check *check = part->check;
-    const Op *op = step_at(scene, scene->trouble->watched)->op;
-    if (!check->extractor || !op || (op->unit != UNIT_TMEM_LOAD && op->unit != UNIT_TMEM_STORE)) return false;
-    return check->must_restart |= extractor_heed_guarded_waits(check->extractor);
-}
-
-static void take_race(Part *part, const Scene *scene) {
-    const Plan *plan = scene->plan;
-    const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
-    Collisions collisions = {0};
-    Value condition = known(1);
-    for (const Demand *demand = rule->demands; demand->knowledge; demand++) {
-        bool is_error = plan_stance(plan, demand->assumption) == STANCE_REPORT;
-        if (scene->trouble->known & demand->knowledge || is_error != (scene->trouble->kind == TROUBLE_RACE) ||
-            is_assumed(part, plan, demand->assumption))
-            continue;
-        if (is_error && may_be_waited_for(part, scene)) return;
-        if (!collisions.count) {
-            collisions = find_collisions(scene, plan->arena);
-            if (!confirm(part, scene, &collisions, &condition) || !drop_agreeing_writes(part, scene, demand, &collisions))
-                return;
-        }
-        Draft draft = explain_race(&(Scene){scene->arena, plan, scene->trouble, true}, demand, &collisions);
-        if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
-        keep_if(part, scene, draft, condition);
-        if (is_error) return;
-    }
 }
 
 static void take_trouble(Part *part, const Scene *scene) {
@@ -244,61 +46,6 @@ static void take_trouble(Part *part, const Scene *scene) {
     default:
         /* The init may lie in what could not be followed. */
         if (!(is_partial && step->op->flags & IS_STUCK)) keep(part, scene, explain_misuse(scene));
-    }
-}
-
-static void add_scenario(Part *part, Scenario scenario) {
-    Check *check = part->check;
-    if (part->has_errors && !check->is_past_errors)
-        VEC_PUSH(check->arena, check->postponed, scenario);
-    else
-        VEC_PUSH(check->arena, check->scenarios, scenario);
-}
-
-static void follow_late_accesses(Part *part, const Plan *plan, Scenario scenario, uint64_t data) {
-    Check *check = part->check;
-    LateAccesses accesses = late_accesses(plan->arena, plan, check->options->max_scenarios);
-    VEC_EACH (late, accesses) {
-        part->is_settled = false;
-        if ((*map_slot(check->arena, &check->followed, KEY(late->hash, data)))++) continue;
-        if (check->scenarios.count + check->postponed.count > check->options->max_scenarios) return;
-        if (check->extractor && !late->is_mixed) {
-            scenario.choices.turns = late_turns(check->arena, plan, late);
-            add_scenario(part, scenario);
-            continue;
-        }
-        add_obstacle(check,
-                     late->is_mixed ? "this may see old values of flags that are written in narrower pieces, which is not followed"
-                                    : "this may see an old value, and only the PTX can tell what follows",
-                     site_of(plan->skeleton, plan->steps.at[late->step].op));
-    }
-}
-
-static void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity) {
-    Check *check = part->check;
-    const Values *conditions = &part->round->extraction.conditions;
-    uint64_t data = 0;
-    VEC_EACH (condition, *conditions) data += XXH3_64bits(&condition->term, sizeof condition->term);
-    if ((*map_slot(check->arena, &check->followed, KEY(identity, data, part->clusters->at[0])))++) return;
-    Scenario scenario = {0};
-    VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
-    VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
-    follow_late_accesses(part, plan, scenario, data);
-    VEC_EACH (trouble, outcome->troubles) {
-        Scene scene = {check->arena, plan, trouble, false};
-        if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
-        if ((*map_slot(check->arena, &check->followed, KEY(detour_hash(&scene), data)))++) continue;
-        /* One more than may be run is enough to say that the bound was hit. */
-        if (check->scenarios.count + check->postponed.count > check->options->max_scenarios) return;
-        if (check->extractor)
-            scenario.choices.turns = schedule_turns(&scene, true);
-        else
-            scenario.skeleton = detour_skeleton(check->arena, &scene);
-        if (check->extractor || scenario.skeleton)
-            add_scenario(part, scenario);
-        else
-            add_obstacle(check, "this step may run in another order, and only the PTX can tell what follows",
-                         site_of(plan->skeleton, step_at(&scene, trouble->step)->op));
     }
 }
 
@@ -356,8 +103,9 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         /* What follows an error is undefined, so the interpreter need not agree on it. */
         if (part->unconfirmed.message)
             add_obstacle(check,
-                         part->has_errors ? "there may be another error here, which the others keep from being confirmed"
-                                          : part->unconfirmed.message,
+                         part->has_errors
+                             ? "there may be another error here, which the others keep from being confirmed"
+                             : part->unconfirmed.message,
                          part->unconfirmed.site);
         part->unconfirmed.message = NULL;
         if (!pairs_block && !plan->survey->lines && !part->round->has_new_aparts)

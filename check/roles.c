@@ -67,7 +67,8 @@ const char *roles_text(Arena *arena, const Roles *roles, Warps warps) {
 }
 
 static bool chains_are_equal(const SourceLine *a, const SourceLine *b) {
-    while (a && b && compiled_line(a) == compiled_line(b) && g_str_equal(a->file, b->file)) a = a->caller, b = b->caller;
+    while (a && b && compiled_line(a) == compiled_line(b) && g_str_equal(a->file, b->file))
+        a = a->caller, b = b->caller;
     return !a && !b;
 }
 

@@ -156,9 +156,7 @@ const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, con
         return arena_printf(arena, "arrives at %s%s", object,
                             step->tx ? arena_printf(arena, ", for %d threads", step->tx) : "");
     case DO_BAR_WAIT: return arena_printf(arena, "waits at %s", object);
-    case DO_FLAG:
-        return arena_printf(arena, "%s %s",
-flag_verb(op), object);
+    case DO_FLAG: return arena_printf(arena, "%s %s", flag_verb(op), object);
     default: return op ? op_words(arena, plan, step, op) : "exits";
     }
 }

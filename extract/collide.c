@@ -72,7 +72,8 @@ static const Written *written_by(const Extraction *extraction, const Op *op) {
 
 /* The condition under which two writes of one place do not commute. */
 static Value disagreement(Terms *t, const Written *a, unsigned a_lane, const Written *b, unsigned b_lane) {
-    bool both_store = (a->form->opcode == I_ST || has(a->form, W_exch)) && (b->form->opcode == I_ST || has(b->form, W_exch));
+    bool both_store =
+        (a->form->opcode == I_ST || has(a->form, W_exch)) && (b->form->opcode == I_ST || has(b->form, W_exch));
     unsigned bits = 8 * a->size / a->count;
     Value differs = known(0);
     for (uint32_t index = 0; index < a->count; index++) {

@@ -27,11 +27,7 @@ static Contents holding(Arena *arena, const void *bytes, size_t size) {
 static void add_parameter(Extractor *extractor, size_t index, const Placement *placement) {
     Arena *arena = extractor->arena;
     const Argument *argument = &extractor->launch->arguments.at[index];
-    Area area = {arena_printf(arena, "%zu", index),
-                 placement->address,
-                 placement->size,
-                 true,
-                 !argument->given,
+    Area area = {arena_printf(arena, "%zu", index), placement->address, placement->size, true, !argument->given,
                  .contents = argument->contents};
     const PtxVariable *variable = placement->variable;
     if (!argument->given && variable->size == 8 && !variable->is_array &&
@@ -122,8 +118,9 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     }
     VEC_EACH (buffer, launch->buffers)
         if (!buffer->symbol)
-            VEC_PUSH(arena, extractor->areas,
-                     (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, .contents = buffer->contents});
+            VEC_PUSH(
+                arena, extractor->areas,
+                (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, .contents = buffer->contents});
     VEC_PUSH(arena, extractor->areas,
              (Area){"the grid barrier", GRID_WORKSPACE, GRID_WORKSPACE_SIZE, true,
                     .contents = holding(arena, NULL, GRID_WORKSPACE_SIZE)});

@@ -72,7 +72,8 @@ bool extractor_compare_values(Extractor *extractor, uint32_t site);
 bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second);
 
 /* Whether some input of this scenario makes two accesses touch the same byte, and if so under which `condition`.
- * UNDECIDED, with an `obstacle`, if an address could be anything. With `has_program_order`, no lane collides with itself. */
+ * UNDECIDED, with an `obstacle`, if an address could be anything. With `has_program_order`, no lane collides with
+ * itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle);
 

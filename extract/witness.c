@@ -11,11 +11,12 @@ enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
 
 static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
     int64_t offset = (int64_t)(leaf->key - area->address);
-    const char *text = arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "",
-                                    area->name, offset, leaf->size, value);
+    const char *text =
+        arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "", area->name,
+                     offset, leaf->size, value);
     if (!area->is_variable) return text;
-    return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text, area->name,
-                        offset, 8U * leaf->size);
+    return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text,
+                        area->name, offset, 8U * leaf->size);
 }
 
 static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, const Indexes *leaves, Strings *values) {
@@ -34,7 +35,8 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
                      arena_printf(arena, "try_cancel number %u of CTA %u %s", (uint32_t)leaf->key + 1,
                                   (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value ? "fails" : "wins"));
     }
-    if (has_computed) VEC_PUSH(arena, *values, "a value that may be anything, such as a clock or memory that nothing wrote");
+    if (has_computed)
+        VEC_PUSH(arena, *values, "a value that may be anything, such as a clock or memory that nothing wrote");
 }
 
 Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others) {
@@ -104,7 +106,8 @@ static uint64_t as_float(double number, unsigned size) {
 
 /* The first tries give all the leaves one value, and later ones some of them each their own. */
 static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, unsigned attempt) {
-    static const double numbers[] = {0, 1, -1, 0.5, -0.5, 2, -2, 3, 10, -10, 100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
+    static const double numbers[] = {0,   1,    -1,   0.5, -0.5, 2,    -2,    3,        10, -10,
+                                     100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
     for (size_t index = 0; index < leaves->count; index++) {
         uint64_t random = XXH3_64bits(KEY(attempt, index));
         bool is_common = attempt < LENGTH(numbers), keeps = !is_common && attempt % 2 && random >> 63;
@@ -135,7 +138,8 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
     VEC_EACH (premise, extractor->premises) inputs = apply(guess->terms, T_AND, inputs, *premise);
     Indexes floats = float_leaves(guess->terms, arena, inputs);
     uint64_t *solved = NEW_ARRAY(arena, uint64_t, floats.count);
-    for (size_t index = 0; index < floats.count; index++) solved[index] = guess_value(guess, (Value){0, floats.at[index]});
+    for (size_t index = 0; index < floats.count; index++)
+        solved[index] = guess_value(guess, (Value){0, floats.at[index]});
     bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
     for (unsigned attempt = 0, proofs = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
         if (guess_value(guess, inputs)) {

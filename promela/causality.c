@@ -27,8 +27,8 @@ typedef struct {
     Causality causality;
     uint32_t *first_set; /* by actor */
     LaneSet *sets;
-    Releases *releases; /* by object */
-    Clock *agents;      /* the `awaits` of each agent's next step */
+    Releases *releases;       /* by object */
+    Clock *agents;            /* the `awaits` of each agent's next step */
     Clock *writers, *readers; /* by object: those of the steps that changed it, and of those that read a flag */
 } Tracer;
 
@@ -146,7 +146,8 @@ static void follow_waits(Tracer *t, const PlanStep *step) {
     size_t agents = t->plan->agents.count;
     Clock *own = &t->agents[step->agent];
     (*own)[step->agent] = step->time;
-    bool waits_for_any = (step->kind == DO_BAR_WAIT && step->amount) || (step->kind == DO_FINISH && step->more & MORE_WARPGROUP);
+    bool waits_for_any =
+        (step->kind == DO_BAR_WAIT && step->amount) || (step->kind == DO_FINISH && step->more & MORE_WARPGROUP);
     for (size_t agent = 0; waits_for_any && agent < agents; agent++) join(t, own, t->agents[agent], agents);
     if (step->kind == DO_AFTER) join(t, own, t->agents[step->agent + (uint32_t)step->object], agents);
     if (step->kind < DO_INIT) return;
@@ -170,7 +171,8 @@ Causality trace_causality(Arena *arena, const Plan *plan) {
         t.causality.sets += plan->actors.at[actor].sets.count;
     }
     t.sets = NEW_ARRAY(arena, LaneSet, t.causality.sets);
-    for (size_t set = 0; set < t.causality.sets; set++) t.sets[set].known = NEW_ARRAY(arena, uint32_t, t.causality.sets);
+    for (size_t set = 0; set < t.causality.sets; set++)
+        t.sets[set].known = NEW_ARRAY(arena, uint32_t, t.causality.sets);
     for (size_t agent = 0; agent < plan->agents.count; agent++)
         t.agents[agent] = NEW_ARRAY(arena, uint32_t, plan->agents.count);
     /* A signal takes two ticks of the run's clock. */

@@ -51,7 +51,8 @@ static bool is_forced(const Prefix *prefix, const Clock *causes, size_t first, s
 
 static void add_order(const Prefix *prefix, Clock *causes, size_t first, size_t second) {
     for (size_t index = 0; index < prefix->count; index++)
-        if (clock_includes(causes[index], &prefix->events[second])) clock_join(causes[index], causes[first], prefix->sets);
+        if (clock_includes(causes[index], &prefix->events[second]))
+            clock_join(causes[index], causes[first], prefix->sets);
 }
 
 /* The access itself if it has this order; otherwise the nearest fence of its lanes that has, going by `direction`. */
@@ -77,7 +78,8 @@ static bool add_late_release(const Prefix *prefix, Clock *causes) {
     for (size_t index = 0; index < own; index++) {
         if (!comes_before(prefix, own, index) || prefix->places[index] >= end) continue;
         size_t acquire = ordered_by(prefix, index, ORDER_ACQUIRE, 1);
-        if (acquire != SIZE_MAX && are_within_scope(prefix, release, acquire)) add_order(prefix, causes, release, acquire), has_added = true;
+        if (acquire != SIZE_MAX && are_within_scope(prefix, release, acquire))
+            add_order(prefix, causes, release, acquire), has_added = true;
     }
     return has_added;
 }
@@ -114,7 +116,8 @@ static bool stays_coherent(const Prefix *prefix) {
     }
     bool allows = true, has_grown = add_late_release(prefix, causes);
     while (allows && (has_grown || add_forced_orders(prefix, &fences, causes))) {
-        for (size_t index = 0; allows && index < prefix->count; index++) allows = is_coherent(prefix, index, causes[index]);
+        for (size_t index = 0; allows && index < prefix->count; index++)
+            allows = is_coherent(prefix, index, causes[index]);
         has_grown = false;
     }
     arena_free(arena);
@@ -130,7 +133,8 @@ static uint64_t access_hash(const Plan *plan, const PlanStep *step, uint32_t age
 static bool follows_old_value(const Prefix *prefix) {
     const Event *last = &prefix->events[prefix->count - 1];
     for (const Event *event = last; event-- > prefix->events;)
-        if (share_flag(event, last) && event->step->actor == last->step->actor && event->step->lanes & last->step->lanes)
+        if (share_flag(event, last) && event->step->actor == last->step->actor &&
+            event->step->lanes & last->step->lanes)
             return event->step->op->count && event->step->op->site == last->step->op->site;
     return false;
 }
@@ -165,8 +169,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         if (!stays_coherent(prefix)) continue;
         VEC_PUSH(arena, *found,
                  (LateAccess){(uint32_t)(step - prefix->plan->steps.at), age,
-                              hash + access_hash(prefix->plan, step, age),
-                              spans_cells(prefix->plan, step)});
+                              hash + access_hash(prefix->plan, step, age), spans_cells(prefix->plan, step)});
     }
     prefix->places[own] = place_of(access);
 }
@@ -181,7 +184,8 @@ LateAccesses late_accesses(Arena *arena, const Plan *plan, size_t most) {
         prefix.places[prefix.count++] = place_of(event);
         /* A spin on a counter is already taken to see the least that lets it pass. */
         bool has_place = event->step->kind == DO_FLAG && !(event->step->more & MORE_AT_LEAST);
-        if (has_place && found.count < most && !follows_old_value(&prefix)) add_late_places(arena, &prefix, hash, &found);
+        if (has_place && found.count < most && !follows_old_value(&prefix))
+            add_late_places(arena, &prefix, hash, &found);
         if (event->step->kind == DO_FLAG) hash += access_hash(plan, event->step, (uint32_t)event->step->op->count);
     }
     return found;

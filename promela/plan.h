@@ -134,8 +134,8 @@ typedef struct {
     uint32_t line;    /* see Survey.lines */
     uint32_t alone;   /* the time of an access that shares its class with none */
     uint8_t role, unit, mode, space, scope;
-    bool writes_flag; /* its lanes' next flag step is its value side */
-    bool is_pending;  /* a read whose result is still unused at some release */
+    bool writes_flag;    /* its lanes' next flag step is its value side */
+    bool is_pending;     /* a read whose result is still unused at some release */
     bool is_overwritten; /* a store that no mma reads, since other writes take its place first */
 } Traits;
 
@@ -196,8 +196,8 @@ typedef struct {
     const Stances *stances;
     Addresses written; /* pairs of start and end, sorted and apart: all global writes lie within */
     Addresses shape_hashes;
-    bool is_partial;    /* some warp could not be followed, so a hang may be none */
-    VEC(Indexes) parts; /* the clusters of each model */
+    bool is_partial;       /* some warp could not be followed, so a hang may be none */
+    VEC(Indexes) parts;    /* the clusters of each model */
     const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
 } Survey;
 

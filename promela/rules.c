@@ -106,7 +106,8 @@ static bool breaks_at_cta_scope(const Plan *plan, const Traits *earlier, const T
     if (earlier->role != ROLE_DATA) return false;
     bool is_generic = !uses_async_proxy(later->unit);
     if (earlier->mode == MODE_READ) return earlier->is_pending && is_generic;
-    if (earlier->unit != UNIT_THREAD) return earlier->space == SPACE_GLOBAL && later->mode == MODE_READ && is_generic && !passes_l1;
+    if (earlier->unit != UNIT_THREAD)
+        return earlier->space == SPACE_GLOBAL && later->mode == MODE_READ && is_generic && !passes_l1;
     bool is_remote = earlier->space == SPACE_SHARED && earlier->subject != cta_of_actor(plan, earlier->actor) + 1;
     return is_generic || is_remote;
 }
@@ -121,7 +122,8 @@ static void demand_order(Rule *rule, const Plan *plan, const Traits *earlier, co
     demand(rule, KNOWS_ORDERED, kind, passes_l1 ? ASSUME_RELAXED_FLAG_ACQUIRE : ASSUME_NOTHING);
     if (plan->skeleton->cluster_size == 1) return;
     bool needs_scope = !in_one_cta && breaks_at_cta_scope(plan, earlier, later, passes_l1);
-    demand(rule, passes_l1 ? KNOWS_SENT : KNOWS_SCOPED, kind, needs_scope ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
+    demand(rule, passes_l1 ? KNOWS_SENT : KNOWS_SCOPED, kind,
+           needs_scope ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
 }
 
 static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
@@ -162,7 +164,8 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
 
 static Assumption excuse_at_exit(const Traits *access, bool in_one_cta) {
     bool is_commit = access->role == ROLE_USE && access->tag;
-    if (!in_one_cta) return is_commit && access->tag == TAG_EARLIER_COMMIT ? ASSUME_COMMIT_AT_PEER_EXIT : ASSUME_NOTHING;
+    if (!in_one_cta)
+        return is_commit && access->tag == TAG_EARLIER_COMMIT ? ASSUME_COMMIT_AT_PEER_EXIT : ASSUME_NOTHING;
     if (is_commit) return ASSUME_COMMIT_AT_EXIT;
     return access->unit == UNIT_BULK_SOURCE ? ASSUME_STORE_AT_EXIT : ASSUME_NOTHING;
 }

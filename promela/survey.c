@@ -162,7 +162,8 @@ static void pair_overlaps(Arena *arena, Survey *survey, uint32_t *parents, const
             uint32_t a = root(parents, other->cta / size), b = root(parents, span->cta / size);
             if (other->end <= span->start || a == b || !may_race(skeleton, span, other)) continue;
             /* An overlap that may not be real, or may be excused, stands for no other. */
-            bool may_agree = span->op->flags & other->op->flags & IS_COMPARED && !(span->op->tag && span->op->tag == other->op->tag);
+            bool may_agree =
+                span->op->flags & other->op->flags & IS_COMPARED && !(span->op->tag && span->op->tag == other->op->tag);
             bool is_certain = !may_agree && !((span->op->flags | other->op->flags) & IS_UNCERTAIN),
                  is_duplicate = span->op->tag && span->op->tag == other->op->tag;
             if (is_certain && (*map_slot(scratch, &by_sites,
@@ -236,7 +237,8 @@ uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters) {
                     bool has_owner =
                         !is_global && (op->kind == OP_ACCESS || (op->kind >= OP_INIT && op->kind <= OP_FLAG));
                     hash = XXH3_64bits_withSeed(
-                        KEY(op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 | op->scope << 24 | (uint64_t)op->flags << 32,
+                        KEY(op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 | op->scope << 24 |
+                                (uint64_t)op->flags << 32,
                             op->lanes | (uint64_t)op->site << 32, has_owner ? op->cta - first : 0,
                             (uint32_t)op->count | (uint64_t)op->bytes << 32,
                             op->kind == OP_ACCESS ? survey->shape_hashes.at[op->shape] : op->fence, op->tag, address),

@@ -135,7 +135,8 @@ static const char *step_text(Writer *w, const Folded *folded) {
     case DO_FENCE:
         return arena_printf(a, "fence(%s, %s, %s, %s, %s, %s)", lanes, fences[step->variant], order, scope,
                             step->variant == FENCE_TENSORMAP_ACQUIRE ? arena_printf(a, "%d", step->object)
-                                                                     : spaces[step->object], FLAGS(w, step->more, "SEQUENTIAL", "OWN_CTA"));
+                                                                     : spaces[step->object],
+                            FLAGS(w, step->more, "SEQUENTIAL", "OWN_CTA"));
     case DO_AFTER: return arena_printf(a, "after(%d, %s)", step->object, turn);
     case DO_FAULT: return arena_printf(a, "fault(%s, %s)", lanes, FLAGS(w, step->more, "EXCUSED"));
     case DO_STOP: return arena_printf(a, "unknown(%s)", lanes);
@@ -157,7 +158,8 @@ static const char *step_text(Writer *w, const Folded *folded) {
                             units[step->variant], FLAGS(w, step->more, "DROP", "NO_COMPLETE", "BY_LANE"));
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
-                            step->tx, order, scope, FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
+                            step->tx, order, scope,
+                            FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
     case DO_BAR_WAIT:
         if (step->amount)
             return arena_printf(a, "bar_wait_for_exits(%s, %s, %s, %s, %s)", lanes, object, turn, scope,
@@ -253,8 +255,9 @@ static uint32_t *write_programs(Writer *w) {
 }
 
 static void write_rules(Writer *w) {
-    static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED", "ORDERED",  "SCOPED",
-                                       "WAITED",   "PROXIED", "RELEASED",  "ACQUIRED", "NEVER", "FLUSHED", "SENT", "IF_HAPPENED"};
+    static const char *const bits[] = {"HAPPENED", "ISSUED",  "PUBLISHED",  "ORDERED",  "SCOPED",
+                                       "WAITED",   "PROXIED", "RELEASED",   "ACQUIRED", "NEVER",
+                                       "FLUSHED",  "SENT",    "IF_HAPPENED"};
     VEC_EACH (rule, w->plan->rules) {
         make_room(w, 1);
         line(w, kind_name(rule->demands[0].kind), "declare_rule(%td, %s, %s);", rule - w->plan->rules.at,

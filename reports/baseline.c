@@ -99,7 +99,8 @@ static void migrate_entry(Arena *arena, Baseline *baseline, const json_t *entry)
 static bool is_part_of_migrated_entry(Arena *arena, const Baseline *baseline, const char *key) {
     json_auto_t *entry = json_loads(key, 0, NULL);
     const json_t *sites = json_object_get(entry, "sites");
-    bool is_part = has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) || has_assumption(entry, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
+    bool is_part = has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) ||
+                   has_assumption(entry, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
     for (size_t i = 0; is_part && i < json_array_size(sites); i++) {
         const char *site = read_key(arena, entry, json_array_get(sites, i));
         is_part = map_get(&baseline->unfenced_reads, site, strlen(site));
@@ -137,7 +138,8 @@ void baseline_apply(const Baseline *baseline, Reports *reports) {
     VEC_EACH (report, *reports)
         VEC_EACH (finding, report->findings) {
             const char *key = finding_key(&sources, report, finding);
-            finding->accepted = map_get(&baseline->keys, key, strlen(key)) || is_part_of_migrated_entry(sources.arena, baseline, key);
+            finding->accepted =
+                map_get(&baseline->keys, key, strlen(key)) || is_part_of_migrated_entry(sources.arena, baseline, key);
         }
     arena_free(sources.arena);
 }

@@ -99,7 +99,7 @@ static Site read_site(const Reader *reader, const json_t *object) {
         SourceLine *frame = NEW(reader->arena, SourceLine);
         *frame = (SourceLine){text_or_null(reader, item, "file"), small_number(reader, item, "line"),
                               text_or_null(reader, item, "function"), NULL,
- json_object_get(item, "loc_line") ? small_number(reader, item, "loc_line") : 0};
+                              json_object_get(item, "loc_line") ? small_number(reader, item, "loc_line") : 0};
         *link = frame;
         link = &frame->caller;
     }

@@ -5,9 +5,7 @@
 
 enum { LONGEST_STATEMENT = 200 };
 
-static bool starts_asm(const char *text) {
-    return g_regex_match_simple("^[^\":]*\\b(__)?asm(__)?\\b", text, 0, 0);
-}
+static bool starts_asm(const char *text) { return g_regex_match_simple("^[^\":]*\\b(__)?asm(__)?\\b", text, 0, 0); }
 
 static bool ends_statement(const char *text) { return g_regex_match_simple("^[^/]*[;{}]\\s*(//.*)?$", text, 0, 0); }
 

@@ -44,29 +44,42 @@ typedef enum {
       "an mbarrier that nobody uses any more needs no mbarrier.inval")                                                 \
     X(UNWAITED_BARRIER, "unwaited-barrier", WARN, "arrivals at a named barrier that nobody waits at are meant")        \
     X(FLAGS_IN_ONE_ORDER, "flags-in-one-order", ASSUME,                                                                \
-      "an atomic takes its lanes in order, and no read sees a write that can only come after it")                                   \
+      "an atomic takes its lanes in order, and no read sees a write that can only come after it")                      \
     X(CONVERGED_LANES, "converged-lanes", ASSUME,                                                                      \
       "lanes that run one mbarrier or flag instruction meet there and take it together")                               \
     X(ALLOC_THEN_ASYNC_WRITE, "alloc-then-async-write", WARN,                                                          \
-      "the address that tcgen05.alloc stores needs no proxy fence before a copy reuses its bytes") \
-    X(PENDING_READ_THEN_ASYNC_WRITE, "pending-read-then-async-write", REPORT, "a load whose result is still unused is over before its bytes are released to an asynchronous write") \
-    X(SYNCTHREADS_BY_COUNT, "syncthreads-by-count", WARN, "__syncthreads only counts the threads that have not exited, wherever they meet it") \
-    X(ABSENT_LANE_UNUSED, "absent-lane-unused", WARN, "what a shuffle reads from an absent lane is thrown away") \
-    X(ACTIVEMASK_IS_WHOLE, "activemask-is-whole", WARN, "activemask names every lane that will come by") \
-    X(WARPID_IS_INDEX, "warpid-is-index", WARN, "%warpid is the warp's index in its CTA") \
-    X(UNWRITTEN_IS_UNUSED, "unwritten-is-unused", WARN, "what is read from shared memory that nothing wrote is thrown away") \
-    X(INPUTS_IN_RANGE, "inputs-in-range", WARN, "an input that the kernel does not test keeps its accesses in bounds and aligned") \
-    X(ARRIVE_THEN_SYNC, "arrive-then-sync", WARN, "a warp that arrives at a barrier and then waits there in the same round counts twice") \
-    X(EARLY_ARRIVAL, "early-arrival", WARN, "an arrival may come before any wait has seen the last phase, if no phase can be missed") \
-    X(COMMIT_AT_PEER_EXIT, "commit-at-peer-exit", WARN, "a tcgen05.commit has reached a CTA once a later one of the same thread has") \
-    X(PLAIN_READ_SEEDS_CAS, "plain-read-seeds-cas", WARN, "a plain read may race with atomics if it only seeds a compare-and-swap") \
-    X(ASSERTS_HOLD, "asserts-hold", ASSUME, "unknown data passes the kernel's asserts") \
-    X(LOOPS_END, "loops-end", ASSUME, "a loop that only computes comes to an end") \
-    X(CANCELS_IN_ORDER, "cancels-in-order", ASSUME, "try_cancel wins the clusters in index order, and none of the first wave") \
-    X(HOST_MAP_VISIBLE, "host-map-visible", ASSUME, "a tensor map that the host wrote to global memory needs no acquire") \
-    X(LAUNCH_RUNS_ALONE, "launch-runs-alone", ASSUME, "no other launch touches this one's memory, whatever griddepcontrol lets overlap") \
-    X(TEXTURES_UNWRITTEN, "textures-unwritten", ASSUME, "the launch does not write the memory behind a texture that it reads") \
-    X(LANES_REJOIN, "lanes-rejoin", REPORT, "lanes that slept, spun or waited apart rejoin their warp where the branch ends")
+      "the address that tcgen05.alloc stores needs no proxy fence before a copy reuses its bytes")                     \
+    X(PENDING_READ_THEN_ASYNC_WRITE, "pending-read-then-async-write", REPORT,                                          \
+      "a load whose result is still unused is over before its bytes are released to an asynchronous write")            \
+    X(SYNCTHREADS_BY_COUNT, "syncthreads-by-count", WARN,                                                              \
+      "__syncthreads only counts the threads that have not exited, wherever they meet it")                             \
+    X(ABSENT_LANE_UNUSED, "absent-lane-unused", WARN, "what a shuffle reads from an absent lane is thrown away")       \
+    X(ACTIVEMASK_IS_WHOLE, "activemask-is-whole", WARN, "activemask names every lane that will come by")               \
+    X(WARPID_IS_INDEX, "warpid-is-index", WARN, "%warpid is the warp's index in its CTA")                              \
+    X(UNWRITTEN_IS_UNUSED, "unwritten-is-unused", WARN,                                                                \
+      "what is read from shared memory that nothing wrote is thrown away")                                             \
+    X(INPUTS_IN_RANGE, "inputs-in-range", WARN,                                                                        \
+      "an input that the kernel does not test keeps its accesses in bounds and aligned")                               \
+    X(ARRIVE_THEN_SYNC, "arrive-then-sync", WARN,                                                                      \
+      "a warp that arrives at a barrier and then waits there in the same round counts twice")                          \
+    X(EARLY_ARRIVAL, "early-arrival", WARN,                                                                            \
+      "an arrival may come before any wait has seen the last phase, if no phase can be missed")                        \
+    X(COMMIT_AT_PEER_EXIT, "commit-at-peer-exit", WARN,                                                                \
+      "a tcgen05.commit has reached a CTA once a later one of the same thread has")                                    \
+    X(PLAIN_READ_SEEDS_CAS, "plain-read-seeds-cas", WARN,                                                              \
+      "a plain read may race with atomics if it only seeds a compare-and-swap")                                        \
+    X(ASSERTS_HOLD, "asserts-hold", ASSUME, "unknown data passes the kernel's asserts")                                \
+    X(LOOPS_END, "loops-end", ASSUME, "a loop that only computes comes to an end")                                     \
+    X(CANCELS_IN_ORDER, "cancels-in-order", ASSUME,                                                                    \
+      "try_cancel wins the clusters in index order, and none of the first wave")                                       \
+    X(HOST_MAP_VISIBLE, "host-map-visible", ASSUME,                                                                    \
+      "a tensor map that the host wrote to global memory needs no acquire")                                            \
+    X(LAUNCH_RUNS_ALONE, "launch-runs-alone", ASSUME,                                                                  \
+      "no other launch touches this one's memory, whatever griddepcontrol lets overlap")                               \
+    X(TEXTURES_UNWRITTEN, "textures-unwritten", ASSUME,                                                                \
+      "the launch does not write the memory behind a texture that it reads")                                           \
+    X(LANES_REJOIN, "lanes-rejoin", REPORT,                                                                            \
+      "lanes that slept, spun or waited apart rejoin their warp where the branch ends")
 
 #define AS_ASSUMPTION(id, name, stance, meaning) ASSUME_##id,
 typedef enum { ASSUME_NOTHING, ASSUMPTIONS(AS_ASSUMPTION) ASSUMPTION_END } Assumption;

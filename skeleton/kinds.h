@@ -21,7 +21,7 @@
     X(TMEM_PAIR_MISMATCH, "tmem_pair_mismatch", "The two CTAs of a pair do not manage tensor memory alike.")           \
     X(EARLY_EXIT, "early_exit", "A CTA's shared memory may be touched after its exit or before its start.")            \
     X(OUT_OF_BOUNDS, "out_of_bounds", "An access lies outside its memory, or is misaligned.")                          \
-    X(LAUNCH_TOO_SMALL, "launch_too_small", "The launch does not exercise the whole protocol.") \
+    X(LAUNCH_TOO_SMALL, "launch_too_small", "The launch does not exercise the whole protocol.")                        \
     X(UNINITIALIZED_READ, "uninitialized_read", "Shared memory is read that nothing has written.")
 
 #define AS_KIND(id, name, summary) KIND_##id,

@@ -101,8 +101,8 @@ typedef enum {
     IS_OWN_CTA = 1 << 19,      /* fence: of shared memory, it covers only the CTA's own */
     IS_COMPARED = 1 << 20,     /* write: extraction has kept its values, to see whether a rival's agree */
     IS_SCATTERED = 1 << 21,    /* volatile access: some lanes of the warp have waited apart, and may not be back */
-    IS_PAYLOAD = 1 << 22,      /* strong read: it does not wait for a value, so a flag that it follows must publish that */
-    IS_SIGNAL = 1 << 23,       /* volatile store: it may race with reads, but not with another value's store */
+    IS_PAYLOAD = 1 << 22, /* strong read: it does not wait for a value, so a flag that it follows must publish that */
+    IS_SIGNAL = 1 << 23,  /* volatile store: it may race with reads, but not with another value's store */
 } OpFlags;
 
 /* The count of an OP_FLAG is its age: how many writes that ran before it come after it in coherence order. That of a

@@ -16,7 +16,8 @@ NAMES(unit_name, "thread", "cp_async", "bulk_source", "bulk_target", "copy", "st
 NAMES(fence_name, "memory", "mbarrier_init", "proxy_async", "tensormap_release", "tensormap_acquire", "tcgen05_before",
       "tcgen05_after")
 NAMES(flag_name, "collective", "map_read", "past_l1", "uncertain", "duplicate", "reduction", "drop", "no_complete",
-      "commuting", "spinning", "stuck", "pair", "volatile", "one_action", "grid_barrier", "data", "poll", "sequential", "noncoherent", "own_cta", "compared", "scattered", "payload", "signal")
+      "commuting", "spinning", "stuck", "pair", "volatile", "one_action", "grid_barrier", "data", "poll", "sequential",
+      "noncoherent", "own_cta", "compared", "scattered", "payload", "signal")
 
 static const char *finding_name(unsigned value) { return value < KIND_COUNT ? kind_name(value) : NULL; }
 

@@ -52,7 +52,8 @@ TEST(does_not_accept_another_finding) {
 }
 
 TEST(version_1_keeps_accepting_a_read_that_has_become_an_error) {
-    Report old = known_race(arena), pending = known_race(arena), elsewhere = race(arena, "twin/k.cu", SOURCE, 1, 4, 100);
+    Report old = known_race(arena), pending = known_race(arena),
+           elsewhere = race(arena, "twin/k.cu", SOURCE, 1, 4, 100);
     old.findings.at->severity = SEVERITY_WARNING, old.findings.at->assumption = ASSUME_READ_THEN_ASYNC_WRITE;
     pending.findings.at->assumption = elsewhere.findings.at->assumption = ASSUME_PENDING_READ_THEN_ASYNC_WRITE;
     ASSERT_NUMBER(verdict_against(arena, diag, old, pending), VERDICT_VIOLATION);

@@ -47,7 +47,8 @@ TEST(an_ssd_skeleton_gives_the_findings_of_its_ptx) {
     for (size_t index = 0; index < LENGTH(ssd); index++) {
         /* With one CTA, the PTX would also tell that the kernel reads its index. */
         const char *ptx = arena_printf(arena, "examples/ssd/%s.ptx", ssd[index].name);
-        const char *skeleton = temp_file("skeleton.xml", run_with_flags(arena, "extract", ptx, SSD_FLAGS " --grid 2").out);
+        const char *skeleton =
+            temp_file("skeleton.xml", run_with_flags(arena, "extract", ptx, SSD_FLAGS " --grid 2").out);
         Ran ran = RUN_WARPSPIN("check", skeleton);
         ASSERT_NUMBER(ran.status, ssd[index].status);
         ASSERT_TEXT(ran.out, run_with_flags(arena, "check", ptx, SSD_FLAGS " --grid 2").out);

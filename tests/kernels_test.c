@@ -80,7 +80,8 @@ static bool has_item(const Strings *items, const char *item) {
     return false;
 }
 
-/* Small kernels read words that nothing wrote, and have one CTA. That counts only where a check names such a finding. */
+/* Small kernels read words that nothing wrote, and have one CTA. That counts only where a check names such a finding.
+ */
 static bool is_incidental(const char *kind, const char *ptx) {
     return (g_str_equal(kind, "uninitialized_read") || g_str_equal(kind, "launch_too_small")) && !strstr(ptx, kind);
 }

@@ -67,9 +67,9 @@ static Requirement between_data(const Protocol *protocol, const Access *earlier,
     Requirement requirement = knowing(IS_ORDERED, is_global ? "global_race" : "shared_race");
     if (!publishes_plain_write(earlier, later)) requirement.facts |= 1U << IS_LENIENTLY_ORDERED;
     bool passes_l1 = later->act->strength == DATA_PAST_L1 || reaches(later->act, WITHIN_GPU);
-    bool needs_no_acquire = is_morally_strong(protocol, earlier, later) || (is_global && passes_l1 && earlier->cta != later->cta);
-    if (protocol->assumed.relaxed_flag_acquire && needs_no_acquire)
-        requirement.facts |= 1U << IS_PUBLISHED;
+    bool needs_no_acquire =
+        is_morally_strong(protocol, earlier, later) || (is_global && passes_l1 && earlier->cta != later->cta);
+    if (protocol->assumed.relaxed_flag_acquire && needs_no_acquire) requirement.facts |= 1U << IS_PUBLISHED;
     requirement.needs_proxy_fence = needs_proxy_fence(protocol, earlier, later);
     /* A read that races may return anything. */
     requirement.is_undefined = later->is_signalled;

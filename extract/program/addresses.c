@@ -58,7 +58,8 @@ static const bool *pointers_into(const Program *program, const Placement *placem
 
 /* A register that is set once, to a constant or a copy of one, stands for it. */
 static bool find_constant(const Program *program, const Arg *arg, uint64_t *value) {
-    for (unsigned depth = 0; depth < 4 && arg->kind == ARG_REGISTER && program->definers[arg->reg].count == 1; depth++) {
+    for (unsigned depth = 0; depth < 4 && arg->kind == ARG_REGISTER && program->definers[arg->reg].count == 1;
+         depth++) {
         const Insn *definer = &program->insns.at[program->definers[arg->reg].at[0]];
         if (definer->form->opcode != I_MOV) return false;
         arg = item(definer, 1, 0);
@@ -67,7 +68,8 @@ static bool find_constant(const Program *program, const Arg *arg, uint64_t *valu
     return arg->kind == ARG_IMMEDIATE;
 }
 
-static ByteRange written_by(const Program *program, const Insn *insn, const Operand *target, const Placement *placement) {
+static ByteRange written_by(const Program *program, const Insn *insn, const Operand *target,
+                            const Placement *placement) {
     Opcode opcode = insn->form->opcode;
     uint64_t address;
     if (!target->is_address || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED) ||
@@ -82,7 +84,8 @@ ByteRanges program_written_ranges(const Program *program, const Placement *place
     ByteRanges spans = {0};
     VEC_EACH (other, program->placements)
         VEC_EACH (relocation, other->variable->relocations)
-            if (relocation->target == placement->variable) VEC_PUSH(program->arena, spans, (ByteRange){0, placement->size});
+            if (relocation->target == placement->variable)
+                VEC_PUSH(program->arena, spans, (ByteRange){0, placement->size});
     const bool *holds = pointers_into(program, placement);
     VEC_EACH (insn, program->insns) {
         if (insn->form->effect != EFFECT_STORE && insn->form->effect != EFFECT_SYNC) continue;

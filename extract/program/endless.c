@@ -67,8 +67,7 @@ void program_find_endless_loops(Program *program) {
         VEC_EACH (source, header->predecessors) {
             const Block *block = &program->blocks.at[*source];
             Insn *branch = &program->insns.at[block->end - 1];
-            if (never_ends && contains(&loop, block) && branch->form->opcode == I_BRA)
-                branch->never_ends = true;
+            if (never_ends && contains(&loop, block) && branch->form->opcode == I_BRA) branch->never_ends = true;
         }
         arena_free(arena);
     }

@@ -23,7 +23,8 @@ static const bool *varying_registers(const Program *program, Arena *arena, bool 
         changed = false;
         VEC_EACH (insn, program->insns) {
             const Form *form = insn->form;
-            bool is_private = form->opcode == I_ATOM || form->spaces[0] == STATE_LOCAL || form->opcode == I_FOREIGN_RESULT;
+            bool is_private =
+                form->opcode == I_ATOM || form->spaces[0] == STATE_LOCAL || form->opcode == I_FOREIGN_RESULT;
             bool is_common = form->opcode == I_VOTE || form->opcode == I_REDUX || form->opcode == I_BAR_RED;
             bool passes_on = !is_common && (with_data || computes_from_operands(insn)) && reads_any(varies, insn);
             if (!names_lane(insn) && form->opcode != I_ELECT && !(with_data && is_private) && !passes_on) continue;
@@ -74,8 +75,8 @@ static bool is_collective_over(const Insn *insn, uint32_t mask) {
 }
 
 /* Whether a test of the lane's index that the activemask does not stand under picks the lanes that run `pc`. */
-static bool is_chosen_without(const Program *program, Arena *arena, uint32_t pc, const bool *outer, const bool *by_index,
-                              const bool *by_mask) {
+static bool is_chosen_without(const Program *program, Arena *arena, uint32_t pc, const bool *outer,
+                              const bool *by_index, const bool *by_mask) {
     const Insn *insn = &program->insns.at[pc];
     const bool *controls = controllers_of(program, arena, insn->block);
     bool is_chosen = false, mask_helps = false;

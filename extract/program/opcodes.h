@@ -28,7 +28,8 @@ typedef enum {
 #define REDUCTIONS "and or xor add inc dec min max noftz "
 #define TCGEN05 ALIGNED "cta_group::1 cta_group::2 "
 #define MBARRIER SPACES ORDERS
-#define VIDEO "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 " \
+#define VIDEO                                                                                                          \
+    "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 "                 \
     "vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4"
 #define ANY "*"
 
@@ -92,12 +93,12 @@ typedef enum {
     X(QUERY_CANCEL, "clusterlaunchcontrol.query_cancel", NONE, 1, 0, 2, query_cancel,                                  \
       "is_canceled v4 get_first_ctaid get_first_ctaid::x get_first_ctaid::y get_first_ctaid::z")                       \
     X(UNINTERPRETED,                                                                                                   \
-      "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, NONE, \
-      1, 0, 1, uninterpreted, ANY)                                                                                     \
-    X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY) \
-    X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, nothing, ANY) \
-    X(NANOSLEEP, "nanosleep", NONE, 0, 0x1, 0, sleep, ANY) \
-    X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, foreign, ANY) \
+      "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, \
+      NONE, 1, 0, 1, uninterpreted, ANY)                                                                               \
+    X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY)         \
+    X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, nothing, ANY)                                                  \
+    X(NANOSLEEP, "nanosleep", NONE, 0, 0x1, 0, sleep, ANY)                                                             \
+    X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, foreign, ANY)                         \
     X(ACTIVEMASK, "activemask", NONE, 1, 0, 1, activemask, "")                                                         \
     X(SHFL, "shfl", COLLECTIVE, 1, 0xe, 4, shuffle, "sync up down bfly idx")                                           \
     X(VOTE, "vote", COLLECTIVE, 1, 0x2, 2, vote, "sync all any uni ballot")                                            \

@@ -114,8 +114,7 @@ static void add_witness(const Program *program, const bool *varies, Insn *insn, 
 
 static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
     const Form *form = insn->form;
-    bool only_computes =
-        is_arithmetic(insn) || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
+    bool only_computes = is_arithmetic(insn) || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
     if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
         add_witness(program, varies, insn, insn->guard.reg);
     if (!insn->sliced || only_computes) return;

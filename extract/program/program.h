@@ -99,25 +99,25 @@ typedef struct {
     Indexes targets; /* of a branch */
     Indexes defs, steering_uses, data_uses;
     uint32_t block;
-    uint32_t next;      /* the first instruction from here on that is in the slice or ends the block */
-    bool sliced;        /* it runs */
-    bool needs_data;    /* its results, or the value that it stores, matter */
-    bool tracked;       /* it names a register that wgmma or tcgen05.ld may be using */
-    bool passes_holds;  /* a load or a store that may stand for a mov of such a register, in a -G build */
-    bool is_unfollowed; /* its result is not computed, whatever its operands */
-    bool is_arbitrary;  /* and may be anything */
-    bool hides_wait;    /* a tcgen05.wait on one of its sides is left out while both sides are taken */
-    bool must_split;    /* unknown data here makes scenarios, as taking both sides has failed */
-    bool is_compared;   /* it may race with another write, which is harmless if their values agree */
+    uint32_t next;         /* the first instruction from here on that is in the slice or ends the block */
+    bool sliced;           /* it runs */
+    bool needs_data;       /* its results, or the value that it stores, matter */
+    bool tracked;          /* it names a register that wgmma or tcgen05.ld may be using */
+    bool passes_holds;     /* a load or a store that may stand for a mov of such a register, in a -G build */
+    bool is_unfollowed;    /* its result is not computed, whatever its operands */
+    bool is_arbitrary;     /* and may be anything */
+    bool hides_wait;       /* a tcgen05.wait on one of its sides is left out while both sides are taken */
+    bool must_split;       /* unknown data here makes scenarios, as taking both sides has failed */
+    bool is_compared;      /* it may race with another write, which is harmless if their values agree */
     bool is_only_compared; /* its result joined the slice for such a comparison, and steers nothing */
-    Indexes witnesses;  /* in an outline: the registers that tell one cluster from another here */
-    uint8_t poll_role;  /* PollRole */
-    uint16_t purpose;    /* see purpose.h, like the next */
+    Indexes witnesses;     /* in an outline: the registers that tell one cluster from another here */
+    uint8_t poll_role;     /* PollRole */
+    uint16_t purpose;      /* see purpose.h, like the next */
     bool seeds_cas;
-    bool counts_lanes;  /* an mma, which runs only to see that its whole warp is there */
+    bool counts_lanes; /* an mma, which runs only to see that its whole warp is there */
     bool reads_warpid;
-    bool never_ends;    /* a branch back into a loop that nothing within it can end */
-    uint32_t pending;   /* see pending.h */
+    bool never_ends;  /* a branch back into a loop that nothing within it can end */
+    uint32_t pending; /* see pending.h */
 } Insn;
 
 typedef struct {
@@ -158,12 +158,12 @@ typedef struct {
     uint32_t static_shared, dynamic_shared_start;
     unsigned barriers_used;
     bool uses_reserved_shared;
-    Map summaries;    /* see stretch.h */
+    Map summaries; /* see stretch.h */
     VEC(const struct Stretch *) stretches;
     VEC(struct PendingState) pendings; /* see pending.c, like the next two */
     Map pending_index, pending_uses, pending_moves;
     const bool *lane_varying; /* by register; see lanes.c */
-    Map activemasks; /* likewise: 1 + what was found for each, or 1 + its own pc */
+    Map activemasks;          /* likewise: 1 + what was found for each, or 1 + its own pc */
     bool has[OPCODE_COUNT];   /* whether some instruction has this opcode */
 } Program;
 

@@ -19,7 +19,8 @@ static bool is_paced(const Program *program, uint32_t pc) {
     uint32_t header = block_at(program, pc)->loop;
     for (uint32_t other = 0; header != NO_PC && other < program->insns.count; other++) {
         const Insn *insn = &program->insns.at[other];
-        bool is_whole = insn->form->opcode == I_BAR ? insn->operand_count == 1 : insn->form->opcode == I_BAR_RED && insn->operand_count == 3;
+        bool is_whole = insn->form->opcode == I_BAR ? insn->operand_count == 1
+                                                    : insn->form->opcode == I_BAR_RED && insn->operand_count == 3;
         if (is_whole && is_in_loop(program, other, header)) return true;
     }
     return false;

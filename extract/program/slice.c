@@ -227,7 +227,8 @@ void program_slice(Program *program) {
     close_slice(&slicer);
     /* Lanes that sleep fall behind their warp. Which do is followed only where that asks nothing more of the launch. */
     for (uint32_t pc = 0; program->has[I_NANOSLEEP] && pc < program->insns.count; pc++)
-        if (program->insns.at[pc].form->opcode == I_NANOSLEEP && !block_at(program, pc)->doomed && is_chosen_by_index(program, pc))
+        if (program->insns.at[pc].form->opcode == I_NANOSLEEP && !block_at(program, pc)->doomed &&
+            is_chosen_by_index(program, pc))
             include(&slicer, pc, false);
     if (program->has[I_NANOSLEEP]) close_slice(&slicer);
 }

@@ -14,7 +14,9 @@ static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
         for (; pc < block->end; pc++) {
             const Insn *insn = &program->insns.at[pc];
             if (!insn->sliced) continue;
-            if (lists_register(&insn->steering_uses, reg) || (insn->needs_data && lists_register(&insn->data_uses, reg))) return true;
+            if (lists_register(&insn->steering_uses, reg) ||
+                (insn->needs_data && lists_register(&insn->data_uses, reg)))
+                return true;
             if (!insn->guard.kind && lists_register(&insn->defs, reg)) break;
         }
         if (pc < block->end) continue;

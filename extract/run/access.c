@@ -110,7 +110,8 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
 /* Some value, but the same for all plain loads of one address between two writes to its object. */
 static Value load_from_many(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
     const Place *place = &spread->places[lane];
-    if (step->form->scope || place->key >= LOCAL_KEY(0)) return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+    if (step->form->scope || place->key >= LOCAL_KEY(0))
+        return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
     uint32_t writes = map_get(&step->machine->writes, KEY(object_key(place)));
     uint64_t version = XXH3_64bits(KEY(object_key(place), writes));
     /* Any function will do for an input of which nothing is known. */
@@ -150,9 +151,9 @@ static void store_value(Step *step, const Spread *spread, unsigned lane, unsigne
 static Op access_of(const Step *step, Mode mode) {
     const Form *form = step->form;
     unsigned volatile_flags = IS_VOLATILE | (step->warp->scattered.is_split ? IS_SCATTERED : 0);
-    unsigned flags = (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? volatile_flags : 0) |
-                     (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) |
-                     (step->insn->is_compared ? IS_COMPARED : 0);
+    unsigned flags =
+        (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? volatile_flags : 0) |
+        (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) | (step->insn->is_compared ? IS_COMPARED : 0);
     return (Op){.mode = mode, .scope = form->scope, .flags = flags};
 }
 
@@ -216,7 +217,8 @@ static bool only_reads(const Step *step) {
     const Form *form = step->form;
     const Arg *given = item(step->insn, 2, 0);
     bool keeps_value = has(form, W_add) || has(form, W_or) || has(form, W_xor);
-    return form->has_result && keeps_value && given->kind == ARG_IMMEDIATE && !given->value && !(form->order & ORDER_RELEASE);
+    return form->has_result && keeps_value && given->kind == ARG_IMMEDIATE && !given->value &&
+           !(form->order & ORDER_RELEASE);
 }
 
 /* The lanes of one instruction take their turns in lane order. */

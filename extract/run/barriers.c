@@ -23,7 +23,8 @@ static void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
         cta->warps[index].reduction_sum = barrier->sum;
         cta->warps[index].reduction_threads = barrier->threads;
     }
-    EACH_LANE (index, barrier->syncing) cta->warps[index].met_exits = barrier->synced_threads < threads_of(machine->launch);
+    EACH_LANE (index, barrier->syncing)
+        cta->warps[index].met_exits = barrier->synced_threads < threads_of(machine->launch);
     *barrier = (NamedBarrier){.round = barrier->round + 1};
 }
 
@@ -197,7 +198,10 @@ void run_proxy_fence(Step *step) {
     const Form *form = step->form;
     if (form_says(form, "alias")) return;
     if (!form_says(form, "tensormap::generic")) {
-        emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_PROXY_ASYNC, .space = fenced_space(form), .flags = fenced_owner(form)});
+        emit(step, (Op){.kind = OP_FENCE,
+                        .fence = FENCE_PROXY_ASYNC,
+                        .space = fenced_space(form),
+                        .flags = fenced_owner(form)});
     } else if (form->order != ORDER_ACQUIRE) {
         emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_TENSORMAP_RELEASE, .scope = form->scope});
     } else {

@@ -1,4 +1,5 @@
-/* Addresses that depend on unknown data: the object that they name, and whether they keep to its bounds and alignment. */
+/* Addresses that depend on unknown data: the object that they name, and whether they keep to its bounds and alignment.
+ */
 #include "extract/run/memory.h"
 #include "extract/run/overruns.h"
 #include "extract/terms/guess.h"
@@ -16,7 +17,8 @@ static void assume_in_range(Step *step, const char *message) {
 }
 
 /* An index such as `length - 1` names its object only once its inputs are large enough. */
-static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, Value address, uint64_t *some, Place *place) {
+static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, Value address, uint64_t *some,
+                                  Place *place) {
     Indexes leaves = {0};
     term_leaves(step->terms, step->machine->arena, address, &leaves);
     Guess guess = {.terms = step->terms};
@@ -42,7 +44,8 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     if (!is_usable(step, address, "an address")) return false;
     Value guard = lane_value(&step->warp->guard, lane);
     uint64_t some = sample(t, address);
-    if (!find_place(step, state, some, lane, place) && !find_place_by_growing(step, state, lane, address, &some, place)) {
+    if (!find_place(step, state, some, lane, place) &&
+        !find_place_by_growing(step, state, lane, address, &some, place)) {
         if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
         some = solver_witness(step->machine->extractor->solver, address);
         if (!find_place(step, state, some, lane, place)) return stop_unbounded(step, address, "an address"), false;
@@ -71,14 +74,18 @@ static void check_sides(Bounding *b, Spread *spread) {
     for (Side side = BELOW; side <= ABOVE && !has_ended(b->step); side++) {
         Possibility overruns = bounding_ask(b, any_overrun(b, side, 0));
         if (overruns == IMPOSSIBLE) continue;
-        const char *message =
-            arena_printf(b->step->machine->arena, "for some input an access of %u bytes lies outside the %ld bytes that it indexes",
-                         spread->size, b->indexes.at[0].last + spread->size);
-        if (overruns == POSSIBLE &&
-            (report_if(b->step, faulty_overrun(b, side), message) || bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
+        const char *message = arena_printf(
+            b->step->machine->arena, "for some input an access of %u bytes lies outside the %ld bytes that it indexes",
+            spread->size, b->indexes.at[0].last + spread->size);
+        if (overruns == POSSIBLE && (report_if(b->step, faulty_overrun(b, side), message) ||
+                                     bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
             continue;
         spread->unbounded = true;
-        assume_in_range(b->step, overruns == POSSIBLE ? "an index that comes from the input may lie outside its buffer, on a side that no test is seen to cover" : "the solver cannot tell whether an index that comes from the input stays within its buffer");
+        assume_in_range(
+            b->step, overruns == POSSIBLE
+                         ? "an index that comes from the input may lie outside its buffer, on a side that no test is "
+                           "seen to cover"
+                         : "the solver cannot tell whether an index that comes from the input stays within its buffer");
     }
 }
 
@@ -98,7 +105,9 @@ static void check_alignment(Bounding *b, const Spread *spread) {
     bool has_ranges = true;
     VEC_EACH (leaf, leaves) has_ranges &= bounding_has_range(b, *leaf);
     if (has_ranges || bounding_ask(b, apply(t, T_AND, all, anywhere)) == IMPOSSIBLE)
-        report_if(b->step, any, arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->size));
+        report_if(
+            b->step, any,
+            arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->size));
     else
         assume_in_range(b->step, "an address that comes from the input may be misaligned");
 }
@@ -110,7 +119,8 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         const Place *place = &spread->places[lane];
         Value address = spread->addresses[lane];
         bool is_sized = place->end - place->start < 2 * UNSIZED_REACH;
-        if (!is_sized || (lowest(t, address) >= place->start && highest(t, address) <= place->end - spread->size)) continue;
+        if (!is_sized || (lowest(t, address) >= place->start && highest(t, address) <= place->end - spread->size))
+            continue;
         Index index = {lane_value(&step->warp->guard, lane), apply_to(t, T_SUB, address, place->start),
                        .last = (int64_t)(place->end - place->start - spread->size)};
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);

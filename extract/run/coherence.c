@@ -55,10 +55,8 @@ static void rewind_flag(Step *step, uint64_t key, unsigned size, const Op *acces
         store_bytes(machine, key, size, later->old + (key - later->key));
     }
     if (access->mode == MODE_READ) return;
-    FlagWrite write = {.key = key,
-                       .size = size,
-                       .is_update = access->mode == MODE_UPDATE,
-                       .commutes = flagged.flags & IS_COMMUTING};
+    FlagWrite write = {
+        .key = key, .size = size, .is_update = access->mode == MODE_UPDATE, .commutes = flagged.flags & IS_COMMUTING};
     load_bytes(machine, key, size, write.old);
     insert_write(machine, next, write);
 }

@@ -26,9 +26,12 @@ static void check_sources(Step *step) {
         if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine, false);
         Value in_range, source = source_lane(&own, lane, &in_range);
         Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
-        if (is_present.term ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE : !is_present.bits)
-            return warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
-                                      "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
+        if (is_present.term
+                ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE
+                : !is_present.bits)
+            return warn(step,
+                        (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
+                                "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
     }
 }
 
@@ -45,7 +48,8 @@ static void check_other_masks(Step *step, Lanes mask) {
         step->warp->mismatched[lane] = 0;
     }
     if (gone)
-        fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x of the mask 0x%08x run this with another mask, and then exit", gone, mask);
+        fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x of the mask 0x%08x run this with another mask, and then exit",
+              gone, mask);
 }
 
 /* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */

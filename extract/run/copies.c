@@ -23,8 +23,9 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
         return false;
     }
     if (!ranks && (target.cta->rank ^ barrier.cta->rank) > signals_pair) {
-        fault(step, KIND_OUT_OF_BOUNDS, "the destination lies in the CTA of rank %u, but the mbarrier in that of rank %u",
-              target.cta->rank, barrier.cta->rank);
+        fault(step, KIND_OUT_OF_BOUNDS,
+              "the destination lies in the CTA of rank %u, but the mbarrier in that of rank %u", target.cta->rank,
+              barrier.cta->rank);
         return false;
     }
     delivery->count = 0;

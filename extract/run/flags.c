@@ -55,7 +55,8 @@ static uint64_t version_of(const Machine *machine, uint64_t key, unsigned size) 
 
 static bool is_explicitly_relaxed(const Form *form) { return form->has_order && form->order == ORDER_RELAXED; }
 
-/* A volatile value that steers is still data if it also says what to work on, or if barriers are there to hand it over. */
+/* A volatile value that steers is still data if it also says what to work on, or if barriers are there to hand it over.
+ */
 static bool is_broadcast(const Step *step, Space space) {
     unsigned purpose = purpose_of(step->machine->program, step->pc);
     if (step->form->has_order) return false;
@@ -74,8 +75,7 @@ static Level level_of_load(const Step *step, Space space, bool spins) {
     if (purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (spins && program->module->is_debug)) return LEVEL_POLLED;
     if (seeds_cas(program, step->pc)) return LEVEL_FLAG;
     bool updates_by_hand = purpose & PURPOSE_WRITTEN_BACK && !is_explicitly_relaxed(step->form);
-    return purpose & (PURPOSE_STEERS | PURPOSE_HANDED_ON) && !updates_by_hand ? LEVEL_TESTED
-                                                                                                     : LEVEL_NONE;
+    return purpose & (PURPOSE_STEERS | PURPOSE_HANDED_ON) && !updates_by_hand ? LEVEL_TESTED : LEVEL_NONE;
 }
 
 static Level level_of_atomic(const Step *step, bool reads_value) {
@@ -97,7 +97,8 @@ static bool is_hint(const Step *step) {
 /* Neither a spin nor a hint minds an old value. */
 static bool is_payload(const Step *step) {
     unsigned purpose = purpose_of(step->machine->program, step->pc);
-    bool waits = purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (step->machine->program->module->is_debug && may_spin(step));
+    bool waits =
+        purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN) || (step->machine->program->module->is_debug && may_spin(step));
     return !waits && !(is_explicitly_relaxed(step->form) && purpose & PURPOSE_STEERS);
 }
 

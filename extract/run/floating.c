@@ -114,7 +114,8 @@ bool can_evaluate_float(const Form *form, size_t operands) {
     if (approximated(form)) return true;
     Opcode opcode = form->opcode;
     bool is_plain = form->understood || form_says(form, "approx") || form_says(form, "full");
-    return is_plain && operands + 1 == form->fewest_operands && ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
+    return is_plain && operands + 1 == form->fewest_operands &&
+           ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
 }
 
 uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
@@ -124,10 +125,14 @@ uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
     if (function) return from_double(form, function(to_double(form, in[0], form->types[0])), form->types[0]).bits;
     Form nearest = *form;
     nearest.words &= ~(UINT64_C(1) << W_rz | UINT64_C(1) << W_rm | UINT64_C(1) << W_rp);
-    fesetround(has(form, W_rz) ? FE_TOWARDZERO : has(form, W_rm) ? FE_DOWNWARD : has(form, W_rp) ? FE_UPWARD : FE_TONEAREST);
+    fesetround(has(form, W_rz)   ? FE_TOWARDZERO
+               : has(form, W_rm) ? FE_DOWNWARD
+               : has(form, W_rp) ? FE_UPWARD
+                                 : FE_TONEAREST);
     volatile uint64_t operands[] = {in[0], in[1], in[2]};
     Value out = {0};
-    compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])}, &out);
+    compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])},
+                  &out);
     /* The volatile accesses keep the arithmetic between the two changes of mode. */
     volatile uint64_t result = out.bits;
     fesetround(FE_TONEAREST);

@@ -279,8 +279,8 @@ Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsi
     Extractor *extractor = step->machine->extractor;
     if (can_evaluate) *map_slot(extractor->arena, &extractor->float_calls, KEY(function + count - 1)) = step->pc + 1;
     for (size_t index = 0; index < MAX(count, 1); index++)
-        value = term_call(step->terms, function + index, index + 1 < count ? 8 : size, can_evaluate ? TAINT_FLOAT : TAINT_ARBITRARY, value,
-                          in[index < 2 ? index ^ swaps : index]);
+        value = term_call(step->terms, function + index, index + 1 < count ? 8 : size,
+                          can_evaluate ? TAINT_FLOAT : TAINT_ARBITRARY, value, in[index < 2 ? index ^ swaps : index]);
     return value;
 }
 
@@ -289,7 +289,8 @@ Value combine(const Step *step, Type type, Value old, Value operand) {
     Terms *t = step->terms;
     const Form *form = step->form;
     if (has(form, W_exch)) return operand;
-    if (type.class == TYPE_FLOAT || type.class == TYPE_OTHER) return opaque_value(step, type.bits / 8, TAINT_OPAQUE | TAINT_ARBITRARY);
+    if (type.class == TYPE_FLOAT || type.class == TYPE_OTHER)
+        return opaque_value(step, type.bits / 8, TAINT_OPAQUE | TAINT_ARBITRARY);
     Value a = as_type(t, old, type), b = as_type(t, operand, type);
     if (has(form, W_min) || has(form, W_max))
         return choose(t, less(t, type, a, b), has(form, W_min) ? a : b, has(form, W_min) ? b : a);
@@ -345,7 +346,8 @@ void run_opaque(Step *step) {
     for (const Arg *result = results->items; result < results->items + results->count; result++) {
         if (result->kind != ARG_REGISTER || !step->machine->program->needed[result->reg]) continue;
         unsigned size = step->machine->program->register_bits.at[result->reg] / 8;
-        EACH_LANE (lane, step->lanes) write_arg(step, result, LANE_BIT(lane), opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY));
+        EACH_LANE (lane, step->lanes)
+            write_arg(step, result, LANE_BIT(lane), opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY));
     }
 }
 

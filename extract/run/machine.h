@@ -35,16 +35,16 @@ struct Extractor {
     ExtractLimits limits;
     Terms terms;
     Solver *solver;
-    Values premises;         /* the launch's bounds on unknown inputs */
-    Map ranged;              /* the terms of those inputs */
-    VEC(Area) areas;         /* parameters, constants and global memory, by address */
-    Map wanted_pages;        /* those whose every store is followed, as a needed load reads them */
-    Map flags;               /* the bytes whose value may steer a warp, each with a level of flags.c */
-    VEC(uint64_t) flag_keys; /* the same, listed */
-    Map float_calls;         /* by the function of a term: 1 + the pc of an instruction that computes it */
-    unsigned registers;      /* per thread; 0 if not known */
-    const bool *chosen;      /* by cluster: those that stand for all; NULL if all run */
-    uint32_t chosen_for;     /* the version of the slice that the choice holds for */
+    Values premises;           /* the launch's bounds on unknown inputs */
+    Map ranged;                /* the terms of those inputs */
+    VEC(Area) areas;           /* parameters, constants and global memory, by address */
+    Map wanted_pages;          /* those whose every store is followed, as a needed load reads them */
+    Map flags;                 /* the bytes whose value may steer a warp, each with a level of flags.c */
+    VEC(uint64_t) flag_keys;   /* the same, listed */
+    Map float_calls;           /* by the function of a term: 1 + the pc of an instruction that computes it */
+    unsigned registers;        /* per thread; 0 if not known */
+    const bool *chosen;        /* by cluster: those that stand for all; NULL if all run */
+    uint32_t chosen_for;       /* the version of the slice that the choice holds for */
     unsigned launch_registers; /* per thread, as setmaxnreg finds them; 0 if there is no limit */
     bool asked_ptxas, in_lock_step, lanes_diverge, lanes_scatter;
     VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
@@ -107,7 +107,7 @@ typedef struct {
     Map frame_words; /* from a local address to 1 + an index in `frame_holds` */
     VEC(Hold) frame_holds;
     uint32_t opaque_count, signal_counts[WARP_SIZE];
-    Lanes apart; /* lanes that have synchronized on their own since the warp last met */
+    Lanes apart;         /* lanes that have synchronized on their own since the warp last met */
     Partition branched;  /* by the branches that they took since they last met; kept only for activemask */
     Partition scattered; /* by their sleeps, spins and waits since then */
     bool met_exits;      /* the __syncthreads where it stands was completed with some threads gone */
@@ -140,7 +140,8 @@ typedef struct {
     uint32_t round, expected; /* in warps; 0 for all that are alive */
     uint32_t arrivals, warps; /* the latter a bit each */
     Value sum, threads;
-    uint32_t syncing, synced_threads, first_pc; /* of __syncthreads: its warps as bits, their lanes, and where the first is */
+    uint32_t syncing, synced_threads,
+        first_pc; /* of __syncthreads: its warps as bits, their lanes, and where the first is */
 } NamedBarrier;
 
 typedef struct {
@@ -162,7 +163,7 @@ struct RunningCta {
     uint32_t last_request;
     uint32_t columns; /* a bit for each 32 columns of TMEM that it holds */
     uint32_t cancels_asked;
-    bool *written; /* by byte of shared memory; NULL until first accessed */
+    bool *written;    /* by byte of shared memory; NULL until first accessed */
     bool is_scripted; /* the scenario's turns apply to it */
 };
 
@@ -210,14 +211,14 @@ typedef struct {
     Map decided, decisions_at, shapes, accumulators, stored_values;
     Map page_index;
     VEC(struct Page *) pages;
-    Map versions;     /* how often each byte of a flag has changed */
-    Map writes;       /* how often each object has been written */
+    Map versions;                      /* how often each byte of a flag has changed */
+    Map writes;                        /* how often each object has been written */
     VEC(struct FlagWrite) flag_writes; /* each flag's in coherence order; kept only if `has_aged_turns` */
-    Value newest[WIDEST_FLAG]; /* the bytes of a flag while it is rewound */
+    Value newest[WIDEST_FLAG];         /* the bytes of a flag while it is rewound */
     bool has_aged_turns;
     bool has_read_strongly; /* a strong read has taken some bytes for data */
-    uint64_t changes; /* of any flag or phase */
-    Map clobbered;    /* areas that a store may have hit anywhere */
+    uint64_t changes;       /* of any flag or phase */
+    Map clobbered;          /* areas that a store may have hit anywhere */
     uint32_t clobber_count;
     uint32_t *sm_columns; /* by SM, as RunningCta.columns */
     uint32_t next_cluster, cluster_count;

@@ -1,5 +1,5 @@
-/* Whose fault it is that an unknown index leaves its object. Where the kernel or the launch has limited the index and it
- * still overruns, that is an error. An index that nothing limits is the caller's promise. */
+/* Whose fault it is that an unknown index leaves its object. Where the kernel or the launch has limited the index and
+ * it still overruns, that is an error. An index that nothing limits is the caller's promise. */
 #include "extract/run/overruns.h"
 
 /* No test that is meant to keep an index within its buffer lets it get so many bytes outside. */
@@ -68,8 +68,10 @@ static void trace(const Bounding *b, Dependence *on, Value value, bool lowers, b
         return;
     }
     Value first = as_value(t, term->operands[0]), second = as_value(t, term->operands[1]);
-    bool divides = (term->op == T_LSHR || term->op == T_ASHR || term->op == T_UDIV || term->op == T_SDIV) && !second.term;
-    bool is_linear = term->op == T_ADD || term->op == T_SUB || term->op == T_MUL || term->op == T_SHL || term->op == T_SEXT;
+    bool divides =
+        (term->op == T_LSHR || term->op == T_ASHR || term->op == T_UDIV || term->op == T_SDIV) && !second.term;
+    bool is_linear =
+        term->op == T_ADD || term->op == T_SUB || term->op == T_MUL || term->op == T_SHL || term->op == T_SEXT;
     bool narrows = term->op == T_AND && only_narrows(second);
     on->is_divided |= divides || (narrows && second.bits <= UINT16_MAX);
     on->is_limited |= !divides && !is_linear && !narrows;
@@ -101,7 +103,8 @@ static Value past_test_of_input(const Bounding *b, const Index *index, const Dep
     Value overrun = goes_beyond(t, index, side, 0);
     VEC_EACH (input, on->inputs) {
         Value value = value_of(t, input);
-        if (!is_tested(b, index, input, BELOW)) overrun = apply(t, T_AND, overrun, negation(t, apply_to(t, T_SLT, value, 0)));
+        if (!is_tested(b, index, input, BELOW))
+            overrun = apply(t, T_AND, overrun, negation(t, apply_to(t, T_SLT, value, 0)));
         if (!is_tested(b, index, input, ABOVE)) overrun = apply(t, T_AND, overrun, apply_to(t, T_SLT, value, 1));
     }
     return overrun;
@@ -109,14 +112,16 @@ static Value past_test_of_input(const Bounding *b, const Index *index, const Dep
 
 /* The same for a test of a sum or a multiple, which shows in that inputs of at most `limit` would take the index
  * `margin` bytes outside, but cannot. A narrow input never gets so far, so it is left at 0. */
-static Value past_test_of_sum(const Bounding *b, const Index *index, const Dependence *on, Side side, int64_t limit, int64_t margin) {
+static Value past_test_of_sum(const Bounding *b, const Index *index, const Dependence *on, Side side, int64_t limit,
+                              int64_t margin) {
     Terms *t = b->step->terms;
     Extractor *extractor = b->step->machine->extractor;
     Value domain = known(1);
     VEC_EACH (input, on->inputs) {
         Value shifted = apply_to(t, T_ADD, value_of(t, input), (uint64_t)limit);
         domain = apply(t, T_AND, domain,
-                       input->bits < 32 ? apply_to(t, T_EQ, value_of(t, input), 0) : apply_to(t, T_ULT, shifted, 2 * (uint64_t)limit));
+                       input->bits < 32 ? apply_to(t, T_EQ, value_of(t, input), 0)
+                                        : apply_to(t, T_ULT, shifted, 2 * (uint64_t)limit));
     }
     Value far = apply(t, T_AND, domain, lies_beyond(t, index, side, margin));
     if (bounding_ask(b, apply(t, T_AND, index->guard, far)) != IMPOSSIBLE ||

@@ -234,6 +234,7 @@ bool gather_warp(Step *step) {
 bool gather_whole_warp(Step *step) {
     if (!gather_warp(step)) return false;
     if (step->lanes != ALL_LANES)
-        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do", step->lanes);
+        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do",
+              step->lanes);
     return true;
 }

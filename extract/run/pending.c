@@ -14,13 +14,15 @@ typedef struct PendingRead {
 static bool may_be_overtaken(const Machine *machine, const Op *read) {
     const bool *has = machine->program->has;
     bool arrives_remotely = machine->skeleton->cluster_size > 1 && (has[I_MBAR_ARRIVE] || has[I_MBAR_DROP]);
-    bool copies = has[I_BULK_COPY] || has[I_BULK_REDUCE] || has[I_TENSOR_COPY] || has[I_TENSOR_REDUCE] || has[I_TRY_CANCEL];
+    bool copies =
+        has[I_BULK_COPY] || has[I_BULK_REDUCE] || has[I_TENSOR_COPY] || has[I_TENSOR_REDUCE] || has[I_TRY_CANCEL];
     return arrives_remotely || (copies && read->space == SPACE_SHARED);
 }
 
 void note_pending(Step *step, const Op *op) {
     RunningWarp *warp = step->warp;
-    if (op->kind == OP_FENCE && (op->fence == FENCE_PROXY_ASYNC || op->fence == FENCE_MEMORY) && op->space != SPACE_GLOBAL) {
+    if (op->kind == OP_FENCE && (op->fence == FENCE_PROXY_ASYNC || op->fence == FENCE_MEMORY) &&
+        op->space != SPACE_GLOBAL) {
         size_t kept = 0;
         VEC_EACH (read, warp->pending_reads)
             if (read->op < warp->record->ops.count && warp->record->ops.at[read->op].lanes & ~op->lanes)

@@ -78,8 +78,9 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
     if (fits) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an address is not a multiple of %u", align);
     } else if (address - LOCAL_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
-        fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies at offset %lu of the thread's %lu bytes of local memory",
-              size, address - LOCAL_WINDOW, machine->program->window_used[PTX_LOCAL]);
+        fault(&own, KIND_OUT_OF_BOUNDS,
+              "an access of %lu bytes lies at offset %lu of the thread's %lu bytes of local memory", size,
+              address - LOCAL_WINDOW, machine->program->window_used[PTX_LOCAL]);
     } else if (address - CONST_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies outside the constants that it indexes", size);
     } else if (name) {

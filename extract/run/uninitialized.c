@@ -8,7 +8,8 @@ enum { WORD = 4 };
 
 static bool *written_bytes(const Machine *machine, RunningCta *cta) {
     if (cta->written) return cta->written;
-    cta->written = NEW_ARRAY(cta->arena, bool, (size_t)machine->program->dynamic_shared_start + machine->launch->shared);
+    cta->written =
+        NEW_ARRAY(cta->arena, bool, (size_t)machine->program->dynamic_shared_start + machine->launch->shared);
     memset(cta->written + RESERVED_SHARED_START, true, RESERVED_SHARED_SIZE);
     return cta->written;
 }

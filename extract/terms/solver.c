@@ -18,7 +18,7 @@ struct Solver {
     Z3_solver engine;
     Z3_model model;
     Z3_sort word;
-    unsigned effort; /* the limit that the engine has */
+    unsigned effort;      /* the limit that the engine has */
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
 };
 

@@ -129,7 +129,8 @@ static Equation solved(const Terms *terms, Equation equation) {
         if (term->op == T_SUB && !first.term) {
             equation = (Equation){second.term, first.bits - equation.value, equation.mask};
         } else if (!second.term && (term->op == T_ADD || term->op == T_SUB)) {
-            equation = (Equation){first.term, term_fold(term->op == T_ADD ? T_SUB : T_ADD, equation.value, second.bits), equation.mask};
+            equation = (Equation){first.term, term_fold(term->op == T_ADD ? T_SUB : T_ADD, equation.value, second.bits),
+                                  equation.mask};
         } else if (!second.term && (term->op == T_SEXT || (term->op == T_AND && second.bits == filled(second.bits)))) {
             equation.term = first.term;
             equation.mask &= term->op == T_SEXT ? low_bits(second.bits) : second.bits;

@@ -41,10 +41,10 @@ typedef enum {
 
 /* What a term is made of, as far as that limits its use. */
 typedef enum {
-    TAINT_OPAQUE = 1,     /* computed data that is not followed */
-    TAINT_PEEK = 2,       /* the result of a try_wait that may only be a shortcut */
-    TAINT_UNSLICED = 4,   /* a stored value that this run did not compute */
-    TAINT_OMITTED = 8,    /* a parameter that the launch does not give */
+    TAINT_OPAQUE = 1,      /* computed data that is not followed */
+    TAINT_PEEK = 2,        /* the result of a try_wait that may only be a shortcut */
+    TAINT_UNSLICED = 4,    /* a stored value that this run did not compute */
+    TAINT_OMITTED = 8,     /* a parameter that the launch does not give */
     TAINT_UNMODELLED = 16, /* the result of an instruction whose meaning is not known; `key` is its site */
     TAINT_FLOAT = 32,      /* float arithmetic: any function to the solver, but it can be worked out for one input */
     TAINT_ARBITRARY = 64,  /* the inputs fix it, but it is taken to be anything; so it is no witness */
