@@ -26,9 +26,21 @@ static void count_one_lane(Machine *machine, MachineState *state, const Arrival 
     mbarrier->is_observed = false;
 }
 
-static void count_down(Machine *machine, MachineState *state, const Arrival *arrival, const Facts *news) {
-    for (int lane = 0; lane < arrival->lanes && !machine->is_derailed; lane++)
-        count_one_lane(machine, state, arrival, news);
+/* Each lane vouches only for its own part of the accesses in `partial`, so those count with the last. */
+static void count_down(Machine *machine, MachineState *state, const Arrival *arrival, const Facts *news,
+                       Events partial) {
+    Facts common = *news;
+    for (Fact fact = 0; fact < FACTS; fact++) common.of[fact] &= ~partial;
+    for (int lane = 1; lane <= arrival->lanes && !machine->is_derailed; lane++)
+        count_one_lane(machine, state, arrival, lane == arrival->lanes ? news : &common);
+}
+
+/* The accesses of lanes 1-31 that no barrier has told the whole warp of. */
+static Events unshared(const Machine *machine, const MachineState *state, int thread, const ThreadStep *now) {
+    const ThreadCode *code = code_of(machine, thread);
+    Events own = 0;
+    for (const ThreadStep *step = code->steps; step < now; step++) own |= step->completes;
+    return code->side == LEADER ? 0 : own & ~state->threads[thread - 1].view.now.of[IS_ORDERED];
 }
 
 /* A commit releases what its thread knows. The signal of a copy vouches for that copy alone. */
@@ -45,7 +57,8 @@ void send_signals(Machine *machine, MachineState *state, int thread, const Threa
 }
 
 void land_signal(Machine *machine, MachineState *state, int signal) {
-    count_down(machine, state, &machine->program->signals[signal], &state->cargo[signal]);
+    const Arrival *arrival = &machine->program->signals[signal];
+    count_down(machine, state, arrival, &state->cargo[signal], arrival->completes);
     state->cargo[signal] = (Facts){0};
     state->in_flight &= ~(1U << signal);
 }
@@ -71,7 +84,7 @@ void take_mbarrier_step(Machine *machine, MachineState *state, int thread, const
             arrival.bytes = act->amount;
         }
         Facts news = release_from(view, mbarrier_link(machine, act, arrival.distance));
-        count_down(machine, state, &arrival, &news);
+        count_down(machine, state, &arrival, &news, unshared(machine, state, thread, step));
     }
 }
 
