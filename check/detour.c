@@ -121,6 +121,7 @@ Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late) {
         VEC_PUSH(plan->arena, trouble.at, next);
     }
     Turns turns = schedule_turns(&(Scene){arena, plan, &trouble, false}, true);
+    g_assert(turns.count);
     VEC_LAST(turns).age = late->age;
     return turns;
 }

@@ -124,6 +124,8 @@ static void demand_order(Rule *rule, const Plan *plan, const Traits *earlier, co
     bool needs_scope = !in_one_cta && breaks_at_cta_scope(plan, earlier, later, passes_l1);
     demand(rule, passes_l1 ? KNOWS_SENT : KNOWS_SCOPED, kind,
            needs_scope ? ASSUME_NOTHING : ASSUME_REMOTE_ARRIVE_SCOPE);
+    /* A wait whose scope is too narrow acquires no more than a relaxed one. */
+    if (passes_l1 && needs_scope) demand(rule, KNOWS_SCOPED, kind, ASSUME_RELAXED_FLAG_ACQUIRE);
 }
 
 static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ) {
