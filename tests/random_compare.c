@@ -27,6 +27,7 @@ const char *setup_name(Setup setup) { return setups[setup].name; }
 typedef struct {
     const char *kind;
     int lines[2];
+    bool is_optional;
 } RealFlaw;
 
 typedef struct {
@@ -58,10 +59,11 @@ static Expectation read_expectation(Arena *arena, const char *kernel) {
     Strings lines = split(arena, kernel, "\n");
     read_command(arena, split(arena, lines.at[0], " "), &expectation);
     VEC_EACH (line, lines) {
-        if (!g_str_has_prefix(*line, "// flaw: ")) continue;
-        Strings words = split(arena, *line + strlen("// flaw: "), " ");
+        bool is_optional = g_str_has_prefix(*line, "// maybe: ");
+        if (!is_optional && !g_str_has_prefix(*line, "// flaw: ")) continue;
+        Strings words = split(arena, strchr(*line, ':') + 2, " ");
         REQUIRE(words.count >= 3);
-        RealFlaw flaw = {words.at[0], {(int)strtol(words.at[1], NULL, 10), (int)strtol(words.at[2], NULL, 10)}};
+        RealFlaw flaw = {words.at[0], {(int)strtol(words.at[1], NULL, 10), (int)strtol(words.at[2], NULL, 10)}, is_optional};
         VEC_PUSH(arena, expectation.flaws, flaw);
         expectation.turns_undefined |= words.count > 3;
     }
@@ -134,7 +136,7 @@ static const char *find_unnamed_race(Arena *arena, const Expectation *expectatio
     VEC_EACH (flaw, expectation->flaws)
         if (!is_race(flaw->kind) || expectation->turns_undefined) return NULL;
     VEC_EACH (flaw, expectation->flaws)
-        if (!is_named_by_error(report, flaw->lines[0]) || !is_named_by_error(report, flaw->lines[1]))
+        if (!flaw->is_optional && (!is_named_by_error(report, flaw->lines[0]) || !is_named_by_error(report, flaw->lines[1])))
             return arena_printf(arena, "unnamed %s: %d %d", flaw->kind, flaw->lines[0], flaw->lines[1]);
     return NULL;
 }

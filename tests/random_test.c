@@ -26,16 +26,37 @@ typedef struct {
     bool exhaustive;
 } Trial;
 
+static bool writes_flag(const Act *act) { return act->kind == ACT_FLAG_ADD || act->kind == ACT_FLAG_SET; }
+
+/* A word is a flag because something reads it. Where an input or a deadlock may keep that read from running, its
+ * writes may be taken for signals or for data. */
+static bool may_go_unread(const Protocol *protocol, const Opinion *opinion, const Act *first, const Act *second) {
+    if (!writes_flag(first) || !writes_flag(second) || first->object != second->object) return false;
+    bool hangs = false;
+    for (const Flaw *flaw = opinion->flaws; flaw < opinion->flaws + opinion->count; flaw++)
+        hangs |= g_str_equal(flaw->kind, "deadlock");
+    for (const Act *act = protocol->acts; act < protocol->acts + protocol->length; act++)
+        if (is_flag_act(act->kind) && !writes_flag(act) && act->object == first->object && (hangs || act->guard))
+            return true;
+    return false;
+}
+
 /* The protocol's PTX and, after it, the oracle's opinion by lines. */
 static const char *judged_kernel(Arena *arena, const Protocol *protocol, const Opinion *opinion) {
     int lines[MOST_ACTS];
     g_autofree char *ptx = protocol_ptx_with_lines(protocol, lines);
-    g_autoptr(GString) text = g_string_new(ptx);
-    g_string_append_printf(text, "// oracle: %s\n", opinion->count ? "violation" : "verified");
+    g_autoptr(GString) text = g_string_new(NULL);
+    const Act *acts = protocol->acts;
     for (const Flaw *flaw = opinion->flaws; flaw < opinion->flaws + opinion->count; flaw++)
-        g_string_append_printf(text, "// flaw: %s %d %d%s\n", flaw->kind, lines[flaw->first], lines[flaw->second],
-                               flaw->is_undefined ? " undefined" : "");
-    return arena_strdup(arena, text->str);
+        if (!may_go_unread(protocol, opinion, &acts[flaw->first], &acts[flaw->second]))
+            g_string_append_printf(text, "// flaw: %s %d %d%s\n", flaw->kind, lines[flaw->first], lines[flaw->second],
+                                   flaw->is_undefined ? " undefined" : "");
+    const char *verdict = text->len ? "violation" : "verified";
+    for (int first = 0; first < protocol->length; first++)
+        for (int second = first; second < protocol->length; second++)
+            if (may_go_unread(protocol, opinion, &acts[first], &acts[second]))
+                g_string_append_printf(text, "// maybe: global_race %d %d\n", lines[first], lines[second]);
+    return arena_printf(arena, "%s// oracle: %s\n%s", ptx, verdict, text->str);
 }
 
 /* ---- Shrinking ---- */

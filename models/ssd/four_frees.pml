@@ -862,8 +862,7 @@ inline pass_through_flag() {
         for (my_k : NOW(amount) .. NOW(tx) - 1) {
             my_far = DISTANCE(CTA_OF(my_s), model.writer[my_k]);
             my_j = told[3 * my_k + my_far];
-            /* One thread's fence and, after a barrier, another's write make a release. */
-            hear((my_j | (my_j & FLUSHED -> COMPLETE & ~WAITED : 0)), false);
+            hear(my_j, false);
             /* Whoever observes a write comes after it, with no fence, if each is within the other's scope. */
             if
             :: own_write >= 0 && listed.tx[own_write] == my_k && REACHES(my_s) && REACHES(own_write) ->
@@ -876,7 +875,15 @@ inline pass_through_flag() {
     if
     :: NOW(more) & WRITES ->
         own_write = (begun && own_write < 0 && (my.traits & FLAG_WRITE) && HAS_OWN -> my_s : own_write);
-        for (my_far : CTA .. GPU) { tell(false); told[3 * NOW(tx) + my_far] = my.news }
+        for (my_far : CTA .. GPU) {
+            tell(false);
+            /* One thread's fence.sc and, after a barrier, another's write make a release. */
+            EACH_MEMBER
+                my_j = (knows[MEMBER] & FLUSHED) && (knows[MEMBER] & ORDERED) && REACHES(my_s);
+                my.news = my.news | (my_j -> COMPLETE & ~WAITED : 0)
+            DONE;
+            told[3 * NOW(tx) + my_far] = my.news
+        }
     :: else
     fi
 }
