@@ -162,7 +162,7 @@ inline tell(lenient) {
         my.news = my.news | (knows[MEMBER] & (!(NOW(ordering) & RELEASE) -> my.loose :
                                               (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : my.loose))));
 #if ROOM(FENCES)
-        my.news = my.news | (fenced[3 * MEMBER + my_far] & (NOW(reach) == WEAK -> 0 : (NOW(reach) >= my_far -> -1 : (lenient -> ~SCOPED : 0))))
+        my.news = my.news | (fenced[3 * MEMBER + my_far] & (NOW(reach) == WEAK -> 0 : (NOW(reach) >= my_far -> -1 : (lenient -> ~(SCOPED | SENT) : 0))))
 #endif
     DONE;
     my.news = my.news & (my_far == CTA -> -1 : ~ACQUIRED)

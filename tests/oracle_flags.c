@@ -46,6 +46,10 @@ static void write_flag(Machine *machine, MachineState *state, int thread, const 
     const View *view = &state->threads[thread].view;
     const ThreadCode *code = code_of(machine, thread);
     History history = history_of(machine, state, step->object);
+    /* The writes stand in the order in which they run. PTX lets a store overtake one that only a relaxed chain told of. */
+    Events newest = history.end > history.first ? writer_of(machine, state, history.end - 1)->bit : 0;
+    if (act->kind == ACT_FLAG_SET && newest & view->now.of[HAS_HAPPENED] & ~view->now.of[IS_ORDERED])
+        machine->opinion->gave_up = true;
     FlagWrite write = {.access = step->first_access};
     write.value = act->kind == ACT_FLAG_SET ? act->amount : value_of(state, newest_write(history)) + 1;
     for (Distance distance = 0; distance < DISTANCES; distance++) {

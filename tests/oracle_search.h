@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Flaw flaws[MOST_FLAWS];
     int count;
-    bool gave_up; /* too many states, accesses or flaws */
+    bool gave_up; /* too many states, accesses or flaws, or a store that may overtake another */
     unsigned states;
 } Opinion;
 

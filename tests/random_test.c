@@ -183,7 +183,7 @@ static void print_row(const char *name, const unsigned *counts, int columns) {
 }
 
 static void print_tally(const SeedTally *tally, const unsigned *totals) {
-    printf("\n\n%-22s%14s%14s%14s%14s%14s\n", "protocols", "no error", "violation", "inconclusive", "too large",
+    printf("\n\n%-22s%14s%14s%14s%14s%14s\n", "protocols", "no error", "violation", "inconclusive", "no oracle",
            "DISAGREE");
     for (Family family = 0; family < FAMILY_COUNT; family++)
         print_row(family_name(family), tally->by_family[family], RESULTS);
