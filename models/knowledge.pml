@@ -209,7 +209,7 @@ inline take_fence() {
             };
             /* Two fence.sc with a chain of signals between them are ordered, whichever threads signal. */
             my_j = (NOW(more) & SEQUENTIAL) && NOW(reach) == GPU && (my.traits & 3) == IN_GLOBAL;
-            knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | (COMPLETE & ~WAITED) : 0)
+            knows[MEMBER] = knows[MEMBER] | (my_j && (knows[MEMBER] & (ORDERED | FLUSHED)) -> FLUSHED | FLUSHED_NEAR | (COMPLETE & ~WAITED) : 0)
         DONE
 #endif
     :: NOW(variant) == PROXY_ASYNC && COVERS_SPACE -> UPGRADE(ORDERED, (my.unit == IN_ORDER -> PROXIED | WAITED : PROXIED))
@@ -246,11 +246,8 @@ inline pass_through_flag() {
         for (my_far : CTA .. GPU) {
             tell(false);
             /* One thread's fence.sc and, after a barrier, another's write make a release. */
-            EACH_MEMBER
-                my_j = (knows[MEMBER] & FLUSHED) && (knows[MEMBER] & ORDERED) && REACHES(my_s);
-                my.news = my.news | (my_j -> COMPLETE & ~WAITED : 0)
-            DONE;
-            told[3 * NOW(tx) + my_far] = my.news
+            EACH_MEMBER my.news = my.news | ((knows[MEMBER] & FLUSHED_NEAR) && REACHES(my_s) -> COMPLETE & ~WAITED : 0) DONE;
+            told[3 * NOW(tx) + my_far] = my.news & (my_far == CTA -> -1 : ~FLUSHED_NEAR)
         }
     :: else
     fi

@@ -210,4 +210,5 @@ inline list() {
 #define FLUSHED 1024 /* a lane that knew of it has run a fence.sc of GPU scope */
 #define SENT 2048    /* it is PUBLISHED, and every release on the way was wide enough */
 #define IF_HAPPENED 4096 /* in a rule: it holds only for lanes that know HAPPENED */
+#define FLUSHED_NEAR 8192 /* it is FLUSHED, and no flag has brought that news from another CTA */
 #define COMPLETE 2111 /* HAPPENED to WAITED, and SENT */

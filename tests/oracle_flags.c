@@ -63,6 +63,7 @@ static void write_flag(Machine *machine, MachineState *state, int thread, const 
             if (writer_of(machine, state, earlier)->cta == code->cta &&
                 writer_of(machine, state, earlier)->warp == code->warp)
                 join_facts(released, &state->flag_writes[earlier].released[distance]);
+        if (distance != WITHIN_CTA) released->of[IS_FLUSHED] = 0;
     }
     FlagWrite *place = &state->flag_writes[history.end];
     memmove(place + 1, place, (size_t)(state->flag_write_count++ - history.end) * sizeof *place);
