@@ -4,6 +4,8 @@
  * stalled until all else has blocked and, if it is an access, watched. That lets exactly the steps run that do not
  * depend on it. With -DFULL, SPIN tries every interleaving instead. */
 
+#define ALSO_ARRIVAL 2 /* in `stalls`: the stall stands for that of the next arrival, so it must outlast the watch */
+
 hidden byte race, deadlock, schedule_matters, other_trouble;
 
 #ifdef FULL
@@ -198,7 +200,7 @@ inline run_warp() {
             fi;
             if :: choosing -> break :: settled :: else -> take_step() fi
         :: else ->
-            if :: watch >= 0 -> settle() :: else fi;
+            if :: watch >= 0 && (held < 0 || listed.stalls[held] != ALSO_ARRIVAL) -> settle() :: else fi;
             find_agent(next);
             if
             :: my.next >= 0 -> next = my.next; if :: picking && delayed < 0 -> break :: else fi
@@ -310,7 +312,7 @@ inline start() {
         for (my_i : 0 .. CLASSES) { classes.rivals_end[my_i] = classes.rivals[my_i + (my_i < CLASSES)] };
         for (my_i : 0 .. AGENTS - 1) {
             at[my_i] = model.first[my_i];
-            my_j = false;
+            my_j = 0; /* 1 + the access whose stall holds up the next step too */
             for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
                 NOW(agent) = my_i;
                 NOW(kind) = NOW(code) & 31; NOW(ordering) = NOW(code) >> 5 & 3; NOW(reach) = NOW(code) >> 7 & 3;
@@ -322,7 +324,8 @@ inline start() {
                                NOW(kind) >= DO_WAIT && NOW(kind) != DO_BAR_WAIT));
                 /* Stalling an access has already stalled the arrival right after it, unless others wait for a step between. */
                 my_k = NOW(stalls) && my_j && NOW(kind) == DO_ARRIVE;
-                my_j = NOW(is_local) && NOW(kind) != DO_COMMIT && !SHARES_WARP(my_i) && (my_j || NOW(stalls));
+                if :: my_k -> listed.stalls[my_j - 1] = ALSO_ARRIVAL :: else fi;
+                my_j = (!NOW(is_local) || NOW(kind) == DO_COMMIT || SHARES_WARP(my_i) -> 0 : (NOW(stalls) -> my_s + 1 : my_j));
                 NOW(stalls) = NOW(stalls) && !my_k;
                 if
                 :: NOW(kind) == DO_ACCESS -> classes.last_use[NOW(object)] = my_s
