@@ -40,7 +40,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Site:
-    """What a switch encloses: a whole `value`, `condition`, `increment` or `statement`."""
+    """What a switch encloses: a whole `value`, `condition`, `argument`, `increment` or `statement`."""
 
     kind: str
     start: int
@@ -56,6 +56,10 @@ class Mutant:
     site: Site
     text: str  # what takes the site's place
     number: int = 0
+
+    @property
+    def function(self) -> str:
+        return self.name.partition(":")[0]
 
     @property
     def key(self) -> str:
@@ -191,7 +195,8 @@ class Source:
             yield from self.at_site("value", nodes[equals + 1 :])
         elif len(nodes) == 2:
             for argument in split(nodes[1].inside, ","):
-                yield from self.at_site("value", argument)
+                is_long = self.is_promela and nodes[0].text.islower() and argument and argument[0].text == "("
+                yield from self.at_site("argument" if is_long else "value", argument)
 
     def promela_block(self, nodes: Nodes) -> Iterator[tuple[Site, Change]]:
         for part in split(tuple(node for node in nodes if not node.text.startswith("#")), *PROMELA_SEPARATORS):
@@ -269,16 +274,27 @@ class Source:
 
     # ---- Switches ----
 
-    def switch(self, mutant: Mutant, differs: str) -> str:
+    def switch(self, mutant: Mutant, differs: str, is_pure: bool) -> str:
         if self.is_promela:
             return f"(m_on[{mutant.number}] || (m_probing[0] && {differs} && m_note[{mutant.number}]))"
-        return f"MUTANT({mutant.number}, {differs})"
+        # A mutated loop may never end, so it cannot be tried within the probe.
+        function = self.text[self.text.rfind("\n\n", 0, mutant.site.start) + 2 :].partition("\n\n")[0]
+        can_be_tried = is_pure and mutant.operator != "given" and not re.search(r"\b(while|for) \(|EACH", function)
+        return f"{'CANDIDATE' if can_be_tried else 'MUTANT'}({mutant.number}, {differs})"
+
+    def with_trials(self, text: str) -> str:
+        """Hides each exported function behind one that tries the candidates; see switch.h."""
+        for result, name, parameters in re.findall(r"^(\w+) (\w+)\((.*)\) \{", self.text, re.MULTILINE):
+            arguments = ", ".join(re.findall(r"(\w+)(?:,|$)", parameters))
+            text = re.sub(rf"\b{name}\(", f"inner_{name}(", text)
+            text += f"{result} {name}({parameters}) {{ return WITH_TRIALS(inner_{name}({arguments})); }}\n"
+        return text
 
     def switched_expression(self, mutants: list[Mutant], is_pure: bool) -> str:
         site = mutants[0].site
         text = original = one_line(self.text[site.start : site.end])
         if site.kind == "increment":
-            return f"{original[:-2]} = {original[:-2]} + !{self.switch(mutants[0], '1')}"
+            return f"{original[:-2]} = {original[:-2]} + !{self.switch(mutants[0], '1', is_pure)}"
         for mutant in mutants:
             if not is_pure:
                 differs = "1"
@@ -286,7 +302,7 @@ class Source:
                 differs = f"(!({original})) != (!({mutant.text}))"
             else:
                 differs = f"({original}) != ({mutant.text})" if self.is_promela else f"DIFFER(({original}), ({mutant.text}))"
-            text = f"({self.switch(mutant, differs)} {'->' if self.is_promela else '?'} ({mutant.text}) : ({text}))"
+            text = f"({self.switch(mutant, differs, is_pure)} {'->' if self.is_promela else '?'} ({mutant.text}) : ({text}))"
         return text
 
     def with_switches(self, mutants: list[Mutant], is_pure: bool) -> str:
@@ -297,13 +313,18 @@ class Source:
                 by_site.setdefault(mutant.site, []).append(mutant)
         edits = []
         for site, here in by_site.items():
-            if site.kind != "statement":
+            if site.kind == "statement":
+                on = self.switch(here[0], "1", is_pure)
+                before, after = (f"if :: {on} :: else -> ", " fi") if self.is_promela else (f"{{ if (!{on}) ", " }")
+                edits += [(site.start, site.start, before), (site.end, site.end, after)]
+            elif site.kind == "argument":
+                # SPIN has little room for the argument of an inline, so it is computed before the call.
+                call = self.text.rindex(" ", 0, site.start) + 1
+                assignment = f"m_argument = {self.switched_expression(here, is_pure)}; "
+                edits += [(call, call, assignment), (site.start, site.end, "m_argument")]
+            else:
                 edits.append((site.start, site.end, self.switched_expression(here, is_pure)))
-                continue
-            switch = self.switch(here[0], "1")
-            before, after = (f"if :: {switch} :: else -> ", " fi") if self.is_promela else (f"{{ if (!{switch}) ", " }")
-            edits += [(site.start, site.start, before), (site.end, site.end, after)]
         text = self.text
         for start, end, new in sorted(edits, reverse=True):
             text = text[:start] + new + text[end:]
-        return text
+        return self.with_trials(text) if "CANDIDATE" in text else text

@@ -8,7 +8,7 @@ mutants: $(CLI_OBJECTS) $(LIBRARY) $(MUTATION)/kernels
 	@CC='$(CC)' CFLAGS='$(filter-out -W% -O% -g -D%,$(ALL_CFLAGS)) -D_GNU_SOURCE' VERIFIERS='$(VERIFIERS)' \
 		OBJECTS='$(CLI_OBJECTS) $(LIBRARY) $(LIBS)' python3 -B tests/mutation/run.py $(MUTATION) $(MUTANTS)
 
-# The kernels' suite alone, which runs the mutated program in place of the real one.
+# The kernels' suite alone, which takes the program from the folder that it runs in.
 $(MUTATION)/kernels: $(MUTATION_TESTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -O0 -DBUILD_FOLDER='"$(MUTATION)"' $(LDFLAGS) -o $@ $^ $(LIBS) -lcunit
+	$(CC) $(ALL_CFLAGS) -O0 -DBUILD_FOLDER='"."' $(LDFLAGS) -o $@ $^ $(LIBS) -lcunit

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -34,11 +35,13 @@ REQUIRED = [
     "promela/rules.c demand_completion: drop `demand(rule, KNOWS_SCOPED, kind, ASSUME_REMOTE_ARRIVE_SCOPE)`",
 ]
 
+# A mutant that is listed as equivalent would run through all its tests. This is enough to catch most wrong entries.
+EQUIVALENT_SECONDS = 0.3
 # SPIN limits the length of an inline, so one verifier cannot hold all the switches.
 MUTANTS_PER_VERIFIER = 120
-# As in promela/rules.mk.
+# As in promela/rules.mk. With no optimizer, the loops that clear the tables must go as a whole.
 VERIFIER_FLAGS = "-w -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMURMUR -DMEMLIM=1024"
-CLEARING = re.compile(r"^\s*((listed|classes|model|my)\.\w+\[l_in\]|now\.objects\[[0-9]+\]\..*) = 0;", re.MULTILINE)
+CLEARING = re.compile(r"for \(l_in = 0;.*\s*\{\s*((listed|classes|model|my)\.|m_)\w+\[l_in\] = 0;\s*\}")
 
 
 def cpu_seconds() -> float:
@@ -82,11 +85,12 @@ class Workshop:
         # Each check looks for spin and gcc, and every miss along PATH costs time.
         tools = dict.fromkeys(str(Path(shutil.which(tool) or "/bin/sh").parent) for tool in ("spin", "gcc"))
         self.environment = {"PATH": os.pathsep.join(tools), "TMPDIR": os.environ.get("TMPDIR", "/tmp")}
-        for part in ("verifiers", "listings", "models"):
+        for part in ("verifiers", "listings", "models", "tests"):
             shutil.rmtree(self.folder / part, ignore_errors=True)
         self.verifier.parent.mkdir(parents=True)
         (self.folder / "listings").mkdir()
         shutil.copytree("models", self.folder / "models")
+        shutil.copytree("tests/kernels", self.folder / "tests/kernels")
         real = Path(os.environ["VERIFIERS"]).resolve()
         shutil.copy(real / "STALL-SMALL/spin-version", self.verifier.parent)
         for other in real.iterdir():
@@ -114,7 +118,7 @@ class Workshop:
                 (self.folder / path).write_text(source.with_switches(mutants, is_pure=True))
         main = self.folder / "models/switched.pml"
         size = len(self.no_hits)
-        main.write_text(f'hidden int m_on[{size}], m_note[{size}], m_probing[1];\n#include "verifier.pml"\n')
+        main.write_text(f'hidden int m_on[{size}], m_note[{size}], m_probing[1], m_argument;\n#include "verifier.pml"\n')
         here = self.verifier.parent
         translate = ["spin", "-DWARNINGS", "-DSTALL", "-DTIER=SMALL", "-a", str(main)]
         if subprocess.run(translate, cwd=here, capture_output=True).returncode:
@@ -135,7 +139,8 @@ class Workshop:
 
     def passes(self, test: Test, **settings: str) -> bool:
         command = [str(self.folder / "kernels"), f"kernels/{test.name}"]
-        return not subprocess.run(command, env=self.environment | settings, capture_output=True).returncode
+        ran = subprocess.run(command, cwd=self.folder, env=self.environment | settings, capture_output=True)
+        return not ran.returncode
 
     def troubles(self, listing: Listing, **settings: str) -> tuple[object, ...]:
         """What the checker reads of the verifier's output, less the statistics."""
@@ -151,12 +156,14 @@ class Workshop:
 
 
 class Campaign:
-    def __init__(self, workshop: Workshop, tests: list[Test], earlier_killers: dict[str, str | None]) -> None:
+    def __init__(self, workshop: Workshop, tests: list[Test], earlier_killers: dict[str, str | None], patience: float) -> None:
         self.workshop = workshop
         self.tests = tests
         self.listings: list[Listing] = []
         self.earlier_killers = earlier_killers
-        self.kills_by_line: Counter[tuple[str, int, str]] = Counter()
+        self.near_kills: Counter[tuple[int, str, str]] = Counter()  # by line (0: any), function and test
+        self.patience = patience
+        self.equivalent = equivalent_keys()
         self.killers: dict[Mutant, str | None] = {}
 
     def record(self) -> None:
@@ -179,10 +186,11 @@ class Campaign:
             listing.troubles = self.workshop.troubles(listing)
             listing.seconds = cpu_seconds() - start
 
-    def promise(self, mutant: Mutant, test: Test) -> tuple[bool, int, float]:
-        """Sorts first the tests that killed this mutant before, then its neighbours, then most for their time."""
+    def promise(self, mutant: Mutant, test: Test) -> tuple[bool, float]:
+        """Sorts first the test that killed this mutant before, then those with most kills nearby for their time."""
         is_earlier = self.earlier_killers.get(mutant.key) == test.name
-        return not is_earlier, -self.kills_by_line[mutant.path, mutant.line, test.name], test.seconds / (1 + test.kills)
+        in_line, in_function = (self.near_kills[line, mutant.function, test.name] for line in (mutant.line, 0))
+        return not is_earlier, test.seconds / (1 + test.kills**0.5 + 3 * in_function**0.5 + 20 * in_line)
 
     def suspects(self, mutant: Mutant) -> Iterator[Test]:
         """The tests in which the mutant changes something. Any other runs as it does without."""
@@ -205,12 +213,14 @@ class Campaign:
 
     def attack(self, mutant: Mutant) -> None:
         self.killers[mutant] = None
+        deadline = cpu_seconds() + (EQUIVALENT_SECONDS if mutant.key in self.equivalent else self.patience)
         for test in self.suspects(mutant):
             settings = {"MUTATION_ACTIVE": str(mutant.number), "MUTATION_LIMIT_MS": hang_limit(test.seconds)}
             if not self.workshop.passes(test, **settings):
                 self.killers[mutant] = test.name
                 test.kills += 1
-                self.kills_by_line[mutant.path, mutant.line, test.name] += 1
+                self.near_kills.update([(mutant.line, mutant.function, test.name), (0, mutant.function, test.name)])
+            if self.killers[mutant] or cpu_seconds() > deadline:
                 break
         with (self.workshop.folder / "log").open("a") as log:
             print(f"{cpu_seconds():.2f} s\t{self.killers[mutant]}\t{mutant.line}\t{mutant.key}", file=log)
@@ -289,6 +299,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="take the mutants whose file and name match")
     parser.add_argument("--tests", default="", metavar="REGEX", help="run the kernels whose TOPIC.NAME matches")
     parser.add_argument("--survivors", action="store_true", help="take the mutants that no earlier run has killed")
+    parser.add_argument("--patience", type=float, default=math.inf, metavar="SECONDS", help="then a mutant survives")
     parser.add_argument("--sample", type=int, metavar="N", help="take N of the mutants, uniformly")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the sample")
     return parser.parse_args()
@@ -318,7 +329,7 @@ def main() -> int:
     workshop.build_c(in_c)
     if not workshop.build_verifier([]):
         sys.exit("mutants: SPIN refuses the library with no mutant")
-    campaign = Campaign(workshop, kernel_tests(options.tests), earlier)
+    campaign = Campaign(workshop, kernel_tests(options.tests), earlier, options.patience)
     campaign.record()
     for mutant in in_c:
         campaign.attack(mutant)
