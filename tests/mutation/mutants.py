@@ -171,7 +171,7 @@ class Source:
                 where = f" in `{context}`" if len(nodes) > 1 else ""
                 yield Change("swap constant", node.start, node.end, swap, f"{node.text} to {swap}{where}")
             elif node.text == "~":
-                yield self.change("drop operand", nodes[at : at + 2], "(-1)", "drop")
+                yield self.change("drop operand", split(nodes[at:], "&", "|")[0], "(-1)", "drop")
             yield from self.changes(node.inside)
 
     def at_site(self, kind: str, nodes: Nodes) -> Iterator[tuple[Site, Change]]:
@@ -195,8 +195,8 @@ class Source:
             yield from self.at_site("value", nodes[equals + 1 :])
         elif len(nodes) == 2:
             for argument in split(nodes[1].inside, ","):
-                is_long = self.is_promela and nodes[0].text.islower() and argument and argument[0].text == "("
-                yield from self.at_site("argument" if is_long else "value", argument)
+                is_inline = self.is_promela and nodes[0].text.islower()
+                yield from self.at_site("argument" if is_inline else "value", argument)
 
     def promela_block(self, nodes: Nodes) -> Iterator[tuple[Site, Change]]:
         for part in split(tuple(node for node in nodes if not node.text.startswith("#")), *PROMELA_SEPARATORS):
@@ -269,8 +269,9 @@ class Source:
         if self.text.count(before + old) != 1:
             raise SystemExit(f"mutants: {self.path} no longer has `{before}{old}` once; update GIVEN")
         start = self.text.index(before + old) + len(before)
+        function = re.findall(r"^\w.*?(\w+)\(", self.text[:start], re.MULTILINE)[-1]
         site = Site("value", start, start + len(old))
-        return self.mutant(f"`{old}` to `{new}`", site, Change("given", site.start, site.end, new, ""))
+        return self.mutant(f"{function}: `{old}` to `{new}`", site, Change("given", site.start, site.end, new, ""))
 
     # ---- Switches ----
 

@@ -37,6 +37,8 @@ REQUIRED = [
 
 # A mutant that is listed as equivalent would run through all its tests. This is enough to catch most wrong entries.
 EQUIVALENT_SECONDS = 0.3
+# A test that first.txt names for a function starts as if it had killed so many of its mutants.
+HINT_KILLS = 25
 # SPIN limits the length of an inline, so one verifier cannot hold all the switches.
 MUTANTS_PER_VERIFIER = 120
 # As in promela/rules.mk. With no optimizer, the loops that clear the tables must go as a whole.
@@ -162,6 +164,9 @@ class Campaign:
         self.listings: list[Listing] = []
         self.earlier_killers = earlier_killers
         self.near_kills: Counter[tuple[int, str, str]] = Counter()  # by line (0: any), function and test
+        for line in (HERE / "first.txt").read_text().splitlines():
+            function, *names = line.split()
+            self.near_kills.update({(0, function, name): HINT_KILLS for name in names})
         self.patience = patience
         self.equivalent = equivalent_keys()
         self.killers: dict[Mutant, str | None] = {}
@@ -256,6 +261,14 @@ def equivalent_keys() -> set[str]:
     return {line.strip() for line in lines if line.startswith(" ")}
 
 
+def write_hints(path: Path, mutants: list[Mutant], killers: dict[str, str | None]) -> None:
+    by_function: dict[str, set[str]] = {}
+    for mutant in mutants:
+        if killer := killers.get(mutant.key):
+            by_function.setdefault(mutant.function, set()).add(killer)
+    path.write_text("".join(f"{function} {' '.join(sorted(names))}\n" for function, names in by_function.items()))
+
+
 def share(killed: int, total: int) -> str:
     return f"{killed}/{total} {100 * killed / max(total, 1):5.1f}%".rjust(20)
 
@@ -338,7 +351,9 @@ def main() -> int:
         campaign.attack_promela(in_promela[index::verifiers])
 
     killers = {mutant: campaign.killers[mutant] for mutant in mutants if mutant in campaign.killers}
-    memory.write_text(json.dumps(earlier | {mutant.key: killer for mutant, killer in killers.items()}, indent=0))
+    earlier |= {mutant.key: killer for mutant, killer in killers.items()}
+    memory.write_text(json.dumps(earlier, indent=0))
+    write_hints(options.folder / "first.txt", found, earlier)
     return 0 if report(killers, {mutant.key for mutant in found}) else 1
 
 
