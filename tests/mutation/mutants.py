@@ -254,7 +254,9 @@ class Source:
 
     def mutant(self, name: str, site: Site, change: Change) -> Mutant:
         text = f"{self.text[site.start : change.start]} {change.text} {self.text[change.end : site.end]}"
-        return Mutant(self.path, self.text.count("\n", 0, change.start) + 1, name, change.operator, site, one_line(text))
+        return Mutant(
+            self.path, self.text.count("\n", 0, change.start) + 1, name, change.operator, site, one_line(text)
+        )
 
     def mutants(self) -> Iterator[Mutant]:
         seen: Counter[str] = Counter()
@@ -296,14 +298,17 @@ class Source:
         text = original = one_line(self.text[site.start : site.end])
         if site.kind == "increment":
             return f"{original[:-2]} = {original[:-2]} + !{self.switch(mutants[0], '1', is_pure)}"
+        then = "->" if self.is_promela else "?"
         for mutant in mutants:
             if not is_pure:
                 differs = "1"
             elif site.kind == "condition":
                 differs = f"(!({original})) != (!({mutant.text}))"
             else:
-                differs = f"({original}) != ({mutant.text})" if self.is_promela else f"DIFFER(({original}), ({mutant.text}))"
-            text = f"({self.switch(mutant, differs, is_pure)} {'->' if self.is_promela else '?'} ({mutant.text}) : ({text}))"
+                differs = (
+                    f"({original}) != ({mutant.text})" if self.is_promela else f"DIFFER(({original}), ({mutant.text}))"
+                )
+            text = f"({self.switch(mutant, differs, is_pure)} {then} ({mutant.text}) : ({text}))"
         return text
 
     def with_switches(self, mutants: list[Mutant], is_pure: bool) -> str:

@@ -120,7 +120,9 @@ class Workshop:
                 (self.folder / path).write_text(source.with_switches(mutants, is_pure=True))
         main = self.folder / "models/switched.pml"
         size = len(self.no_hits)
-        main.write_text(f'hidden int m_on[{size}], m_note[{size}], m_probing[1], m_argument;\n#include "verifier.pml"\n')
+        main.write_text(
+            f'hidden int m_on[{size}], m_note[{size}], m_probing[1], m_argument;\n#include "verifier.pml"\n'
+        )
         here = self.verifier.parent
         translate = ["spin", "-DWARNINGS", "-DSTALL", "-DTIER=SMALL", "-a", str(main)]
         if subprocess.run(translate, cwd=here, capture_output=True).returncode:
@@ -158,7 +160,9 @@ class Workshop:
 
 
 class Campaign:
-    def __init__(self, workshop: Workshop, tests: list[Test], earlier_killers: dict[str, str | None], patience: float) -> None:
+    def __init__(
+        self, workshop: Workshop, tests: list[Test], earlier_killers: dict[str, str | None], patience: float
+    ) -> None:
         self.workshop = workshop
         self.tests = tests
         self.listings: list[Listing] = []
@@ -294,7 +298,9 @@ def report(killers: dict[Mutant, str | None], known: set[str]) -> bool:
     print(f"{cpu_seconds():.0f} s of CPU time")
     for key in sorted(aside - known):
         print(f"equivalent.txt lists what is no mutant: {key}")
-    faults = [f"listed as equivalent, but killed: {each.key}" for each in killers if killers[each] and each.key in aside]
+    faults = [
+        f"listed as equivalent, but killed: {each.key}" for each in killers if killers[each] and each.key in aside
+    ]
     faults += [f"must be killed: {each.key}" for each in survivors if each.operator == "given" or each.key in REQUIRED]
     faults += [f"no longer a mutant; update REQUIRED: {key}" for key in REQUIRED if key not in known]
     killed = sum(killer is not None for killer in killers.values())

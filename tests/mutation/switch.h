@@ -23,9 +23,7 @@ extern char *mutation_hits; /* in a probe, a byte for each mutant */
 /* In a file of pure functions, a mutant that changes some value is only a candidate. The exported function is called
  * again with each candidate on, and those that change its result are recorded. */
 enum { MUTATION_MOST = 1 << 14 };
-static _Thread_local struct {
-    int on_trial, count, numbers[MUTATION_MOST];
-} candidates;
+static _Thread_local struct { int on_trial, count, numbers[MUTATION_MOST]; } candidates;
 
 #define CANDIDATE(number, differs)                                                                                     \
     (mutation_active == (number) || candidates.on_trial == (number) ||                                                 \
