@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import os
 import random
 import re
@@ -318,7 +317,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="take the mutants whose file and name match")
     parser.add_argument("--tests", default="", metavar="REGEX", help="run the kernels whose TOPIC.NAME matches")
     parser.add_argument("--survivors", action="store_true", help="take the mutants that no earlier run has killed")
-    parser.add_argument("--patience", type=float, default=math.inf, metavar="SECONDS", help="then a mutant survives")
+    parser.add_argument("--patience", type=float, default=5, metavar="SECONDS", help="the CPU time for one mutant")
     parser.add_argument("--sample", type=int, metavar="N", help="take N of the mutants, uniformly")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the sample")
     return parser.parse_args()
