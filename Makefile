@@ -28,6 +28,7 @@ include promela/rules.mk
 include bench/rules.mk
 include examples/rules.mk
 include packaging/rules.mk
+include tests/mutation/rules.mk
 -include fuzz/rules.mk tests/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)

@@ -23,7 +23,7 @@ static GMutex lock;
 static GSList *paths, *groups, *workers;
 static GSList *shells; /* folders that go only if they are empty */
 static bool is_prepared;
-static sem_t signalled;
+static sem_t signalled, watching;
 static atomic_int fatal_signal;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -98,6 +98,7 @@ static void note_signal(int number) {
 
 /* A handler may do next to nothing, so this thread does the work. */
 static gpointer await_signal(gpointer unused) {
+    sem_post(&watching);
     while (sem_wait(&signalled) != 0) continue;
     lock_or_die();
     return unused;
@@ -123,9 +124,12 @@ static void enter(void) {
     if (is_prepared) return;
     is_prepared = true;
     sem_init(&signalled, 0, 0);
+    sem_init(&watching, 0, 0);
     /* With no memory for the thread, a signal must still end the program. */
     GThread *thread = g_thread_try_new("signals", await_signal, NULL, NULL);
     for (size_t index = 0; thread && index < LENGTH(fatal_signals); index++) handle(fatal_signals[index], note_signal);
+    /* A thread takes locks as it starts, and a fork would inherit them held. */
+    while (thread && sem_wait(&watching) != 0) continue;
     if (thread) g_thread_unref(thread);
     handle(SIGXFSZ, let_write_fail);
     /* An ignored SIGCHLD would lose the children's statuses. */

@@ -130,6 +130,9 @@ void add_access(Builder *b, const Op *op) {
         traits.scope = SCOPE_WEAK;
     if (op->space == SPACE_SHARED && plan->skeleton->cluster_size > 1 && !uses_async_proxy(op->unit))
         traits.subject = op->cta + 1;
+    /* An acquire covers one tensor map, so the writes of two are never one class. */
+    if (op->space == SPACE_GLOBAL && op->mode != MODE_READ)
+        traits.subject = map_get(&b->context->maps, KEY(op->address - op->address % TENSOR_MAP_SIZE));
     if (op->space == SPACE_TMEM) {
         const Run *last = &shape->runs[shape->count - 1];
         uint64_t first = (op->address + (uint64_t)shape->runs[0].offset) / TMEM_LANES,

@@ -20,6 +20,7 @@ typedef struct {
     Map overwritten;  /* see overwritten_stores */
     Map awaited;      /* named barriers, by CTA and id */
     Map flag_sites;
+    Map maps;      /* by address: 1 + the index of a tensor map in the plan */
     Map set_apart; /* the times of accesses that the skeleton lists as apart from others */
 } Context;
 

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-enum { MBARRIER_SIZE = 8, TENSOR_MAP_SIZE = 128 };
+enum { MBARRIER_SIZE = 8 };
 
 typedef struct {
     uint64_t memory; /* the space, its owner and the allocation */

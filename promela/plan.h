@@ -125,12 +125,15 @@ typedef struct {
     uint32_t unused; /* leaves no padding, as touches are hashed */
 } Touch;
 
+enum { TENSOR_MAP_SIZE = 128 };
+
 /* All that the accesses of a class share, their footprint aside. */
 typedef struct {
     uint32_t actor;
     Lanes lanes; /* one set, or several if collective */
     uint32_t tag, flags;
-    uint32_t subject; /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner */
+    uint32_t subject; /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner; likewise for a
+                         tensor map */
     uint32_t line;    /* see Survey.lines */
     uint32_t alone;   /* the time of an access that shares its class with none */
     uint8_t role, unit, mode, space, scope;

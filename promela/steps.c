@@ -107,11 +107,7 @@ static void add_barrier_op(Builder *b, const Op *op) {
 }
 
 static void add_fence(Builder *b, const Op *op) {
-    Addresses *maps = &b->plan->maps;
-    size_t map = 0;
-    while (map < maps->count && maps->at[map] != op->address) map++;
     bool acquires_map = op->fence == FENCE_TENSORMAP_ACQUIRE;
-    if (acquires_map && map == maps->count) VEC_PUSH(b->plan->arena, *maps, op->address);
     add_step(b, op,
              (PlanStep){.kind = DO_FENCE,
                         .variant = op->fence,
@@ -119,7 +115,7 @@ static void add_fence(Builder *b, const Op *op) {
                         .scope = MAX(op->scope, SCOPE_CTA),
                         .more = (op->flags & IS_SEQUENTIAL ? MORE_SEQUENTIAL : 0) |
                                 (op->flags & IS_OWN_CTA ? MORE_OWN_CTA : 0),
-                        .object = acquires_map ? (int32_t)map + 1 : op->space});
+                        .object = acquires_map ? (int32_t)map_get(&b->context->maps, KEY(op->address)) : op->space});
 }
 
 static bool is_setmaxnreg(const Op *op) { return op->kind == OP_REGISTERS; }
@@ -214,6 +210,14 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
                   "the CTA may exit while this store still writes global memory", NULL);
 }
 
+static void note_map(Plan *plan, Context *context, const Op *op) {
+    bool names_map =
+        op->kind == OP_FENCE ? op->fence == FENCE_TENSORMAP_ACQUIRE : op->kind == OP_ACCESS && op->flags & IS_MAP_READ;
+    if (!names_map || map_get(&context->maps, KEY(op->address))) return;
+    VEC_PUSH(plan->arena, plan->maps, op->address);
+    *map_slot(plan->arena, &context->maps, KEY(op->address)) = (uint32_t)plan->maps.count;
+}
+
 void plan_steps(Plan *plan) {
     Context context = {.overwritten = overwritten_stores(plan)};
     VEC_EACH (apart, plan->skeleton->apart) {
@@ -227,6 +231,7 @@ void plan_steps(Plan *plan) {
             if (op->kind == OP_BAR_WAIT)
                 *map_slot(plan->arena, &context.awaited, KEY(plan->ctas.at[actor->cta], op->address)) = 1;
             if (op->kind == OP_FLAG) note_flag(plan, &context, actor, op);
+            note_map(plan, &context, op);
         }
     for (uint32_t index = 0; index < plan->actors.count; index++) build(plan, &context, index);
 }

@@ -46,7 +46,8 @@ static void write_flag(Machine *machine, MachineState *state, int thread, const 
     const View *view = &state->threads[thread].view;
     const ThreadCode *code = code_of(machine, thread);
     History history = history_of(machine, state, step->object);
-    /* The writes stand in the order in which they run. PTX lets a store overtake one that only a relaxed chain told of. */
+    /* The writes stand in the order in which they run. PTX lets a store overtake one that only a relaxed chain told of.
+     */
     Events newest = history.end > history.first ? writer_of(machine, state, history.end - 1)->bit : 0;
     if (act->kind == ACT_FLAG_SET && newest & view->now.of[HAS_HAPPENED] & ~view->now.of[IS_ORDERED])
         machine->opinion->gave_up = true;

@@ -63,7 +63,8 @@ static Expectation read_expectation(Arena *arena, const char *kernel) {
         if (!is_optional && !g_str_has_prefix(*line, "// flaw: ")) continue;
         Strings words = split(arena, strchr(*line, ':') + 2, " ");
         REQUIRE(words.count >= 3);
-        RealFlaw flaw = {words.at[0], {(int)strtol(words.at[1], NULL, 10), (int)strtol(words.at[2], NULL, 10)}, is_optional};
+        RealFlaw flaw = {
+            words.at[0], {(int)strtol(words.at[1], NULL, 10), (int)strtol(words.at[2], NULL, 10)}, is_optional};
         VEC_PUSH(arena, expectation.flaws, flaw);
         expectation.turns_undefined |= words.count > 3;
     }
@@ -136,7 +137,8 @@ static const char *find_unnamed_race(Arena *arena, const Expectation *expectatio
     VEC_EACH (flaw, expectation->flaws)
         if (!is_race(flaw->kind) || expectation->turns_undefined) return NULL;
     VEC_EACH (flaw, expectation->flaws)
-        if (!flaw->is_optional && (!is_named_by_error(report, flaw->lines[0]) || !is_named_by_error(report, flaw->lines[1])))
+        if (!flaw->is_optional &&
+            (!is_named_by_error(report, flaw->lines[0]) || !is_named_by_error(report, flaw->lines[1])))
             return arena_printf(arena, "unnamed %s: %d %d", flaw->kind, flaw->lines[0], flaw->lines[1]);
     return NULL;
 }
