@@ -42,7 +42,8 @@ bool clock_includes(const uint32_t *clock, const Event *event) {
     return false;
 }
 
-Scope distance_between(const Plan *plan, const PlanStep *a, const PlanStep *b) {
+/* How far apart the threads of two steps are, as the least scope that includes both. */
+static Scope distance_between(const Plan *plan, const PlanStep *a, const PlanStep *b) {
     uint32_t first = cta_of_actor(plan, a->actor), second = cta_of_actor(plan, b->actor);
     uint32_t size = plan->skeleton->cluster_size;
     return first == second ? SCOPE_CTA : first / size == second / size ? SCOPE_CLUSTER : SCOPE_GPU;

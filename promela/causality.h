@@ -20,7 +20,5 @@ Causality trace_causality(Arena *arena, const Plan *plan);
 /* Whether a clock like `causes` takes in the event. */
 bool clock_includes(const uint32_t *clock, const Event *event);
 void clock_join(uint32_t *clock, const uint32_t *other, size_t size);
-/* How far apart the threads of two steps are, as the least scope that includes both. */
-Scope distance_between(const Plan *plan, const PlanStep *a, const PlanStep *b);
 
 #endif

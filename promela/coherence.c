@@ -33,7 +33,9 @@ typedef uint32_t *Clock;
 
 static bool are_within_scope(const Prefix *prefix, size_t first, size_t second) {
     const PlanStep *a = prefix->events[first].step, *b = prefix->events[second].step;
-    return MIN(a->scope, b->scope) >= distance_between(prefix->plan, a, b);
+    const Plan *plan = prefix->plan;
+    return are_morally_strong(plan->skeleton, a->scope, cta_of_actor(plan, a->actor), b->scope,
+                              cta_of_actor(plan, b->actor));
 }
 
 /* Fences that are morally strong synchronize in some total order [PTX ISA, Fence-SC Order]. If `first` happens before

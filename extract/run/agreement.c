@@ -57,9 +57,10 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
         bool is_highest = key >= next_key;
         next_key = MAX(next_key, key + 1);
         EACH_LANE (other, is_highest ? 0 : placed & (LANE_BIT(lane) - 1)) {
+            if (spread->places[other].key != key) continue;
             Value both =
                 apply(step->terms, T_AND, lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, other));
-            if (spread->places[other].key != key || same_value(both, known(0))) continue;
+            if (same_value(both, known(0))) continue;
             overlaps = true;
             differs |= hash_of_lane(step, values, lane) != hash_of_lane(step, values, other);
             break;
