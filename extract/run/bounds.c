@@ -70,6 +70,15 @@ static bool report_if(Step *step, Value condition, const char *message) {
     return true;
 }
 
+/* The assumption covers only what the kernel is known not to test. */
+static void leave_to_caller(const Bounding *b, const char *message) {
+    if (b->has_open_question)
+        stop(b->step, "the solver cannot tell whether an address that comes from the input is within bounds and "
+                      "aligned; give the input a range with --pin");
+    else
+        assume_in_range(b->step, message);
+}
+
 static void check_sides(Bounding *b, Spread *spread) {
     for (Side side = BELOW; side <= ABOVE && !has_ended(b->step); side++) {
         Possibility overruns = bounding_ask(b, any_overrun(b, side, 0));
@@ -81,11 +90,9 @@ static void check_sides(Bounding *b, Spread *spread) {
                                      bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
             continue;
         spread->unbounded = true;
-        assume_in_range(
-            b->step, overruns == POSSIBLE
-                         ? "an index that comes from the input may lie outside its buffer, on a side that no test is "
-                           "seen to cover"
-                         : "the solver cannot tell whether an index that comes from the input stays within its buffer");
+        leave_to_caller(
+            b,
+            "an index that comes from the input may lie outside its buffer, on a side that no test is seen to cover");
     }
 }
 
@@ -109,7 +116,7 @@ static void check_alignment(Bounding *b, const Spread *spread) {
             b->step, any,
             arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->size));
     else
-        assume_in_range(b->step, "an address that comes from the input may be misaligned");
+        leave_to_caller(b, "an address that comes from the input may be misaligned");
 }
 
 void check_unknown_addresses(Step *step, Spread *spread) {

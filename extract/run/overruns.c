@@ -21,9 +21,12 @@ typedef struct {
     Map seen;
 } Dependence;
 
-Possibility bounding_ask(const Bounding *b, Value condition) {
+Possibility bounding_ask(Bounding *b, Value condition) {
     if (!condition.term) return condition.bits ? POSSIBLE : IMPOSSIBLE;
-    return solver_glance(b->step->machine->extractor->solver, &b->step->machine->extraction->conditions, condition);
+    const Machine *machine = b->step->machine;
+    Possibility answer = solver_glance(machine->extractor->solver, &machine->extraction->conditions, condition);
+    b->has_open_question |= answer == UNDECIDED;
+    return answer;
 }
 
 bool bounding_has_range(const Bounding *b, uint32_t leaf) {
@@ -86,7 +89,7 @@ static Value value_of(Terms *t, const Input *input) {
 
 /* A test against another unknown leaves an input most of its values, and one for a sentinel all but the last. Neither
  * counts. */
-static bool is_tested(const Bounding *b, const Index *index, const Input *input, Side side) {
+static bool is_tested(Bounding *b, const Index *index, const Input *input, Side side) {
     Terms *t = b->step->terms;
     uint64_t top = low_bits(input->bits - input->is_signed), slack = input->bits < 32 ? 2 : top / 2;
     Value is_extreme = side == ABOVE ? apply(t, T_SLT, known(top - slack), value_of(t, input))
@@ -95,7 +98,7 @@ static bool is_tested(const Bounding *b, const Index *index, const Input *input,
 }
 
 /* The inputs that overrun one side in spite of a test of an input itself, with no help from a side that is untested. */
-static Value past_test_of_input(const Bounding *b, const Index *index, const Dependence *on, Side side) {
+static Value past_test_of_input(Bounding *b, const Index *index, const Dependence *on, Side side) {
     Terms *t = b->step->terms;
     bool has_test = false;
     VEC_EACH (input, on->inputs) has_test = has_test || is_tested(b, index, input, input->lowers ? !side : side);
@@ -112,7 +115,7 @@ static Value past_test_of_input(const Bounding *b, const Index *index, const Dep
 
 /* The same for a test of a sum or a multiple, which shows in that inputs of at most `limit` would take the index
  * `margin` bytes outside, but cannot. A narrow input never gets so far, so it is left at 0. */
-static Value past_test_of_sum(const Bounding *b, const Index *index, const Dependence *on, Side side, int64_t limit,
+static Value past_test_of_sum(Bounding *b, const Index *index, const Dependence *on, Side side, int64_t limit,
                               int64_t margin) {
     Terms *t = b->step->terms;
     Extractor *extractor = b->step->machine->extractor;
@@ -130,7 +133,7 @@ static Value past_test_of_sum(const Bounding *b, const Index *index, const Depen
     return apply(t, T_AND, domain, goes_beyond(t, index, side, 0));
 }
 
-static Value past_test(const Bounding *b, const Index *index, Side side) {
+static Value past_test(Bounding *b, const Index *index, Side side) {
     Dependence on = {0};
     trace(b, &on, index->offset, false, false, false);
     Value overrun = past_test_of_input(b, index, &on, side);
@@ -147,7 +150,7 @@ static bool has_witness(const Bounding *b, Value condition) {
     return !same_value(inputs, known(0)) && extractor_witness(machine->extractor, b->arena, inputs, &(Strings){0});
 }
 
-Value faulty_overrun(const Bounding *b, Side side) {
+Value faulty_overrun(Bounding *b, Side side) {
     if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
         Value overrun = any_overrun(b, side, 0);
         return has_witness(b, overrun) && !has_witness(b, any_overrun(b, side, FAR / 1024)) ? overrun : known(0);

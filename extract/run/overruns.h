@@ -15,14 +15,14 @@ typedef struct {
     Step *step;
     Arena *arena;
     VEC(Index) indexes;
+    bool has_open_question; /* the solver gave up on one */
 } Bounding;
 
-/* A question that is hard stays UNDECIDED, which leaves the assumption. */
-Possibility bounding_ask(const Bounding *b, Value condition);
+Possibility bounding_ask(Bounding *b, Value condition);
 bool bounding_has_range(const Bounding *b, uint32_t leaf);
 /* The inputs for which some lane gets more than `margin` bytes outside. */
 Value any_overrun(const Bounding *b, Side side, int64_t margin);
 /* The inputs for which an overrun of this side is the kernel's fault. */
-Value faulty_overrun(const Bounding *b, Side side);
+Value faulty_overrun(Bounding *b, Side side);
 
 #endif
