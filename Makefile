@@ -1,4 +1,4 @@
-COMPONENTS := base extract skeleton promela reports check review sketch
+COMPONENTS := base launch extract skeleton analysis promela reports check review sketch
 PACKAGES := glib-2.0 libxml-2.0 jansson libxxhash z3
 BUILD ?= build
 
@@ -25,11 +25,11 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 -include capture/rules.mk
 include promela/rules.mk
 -include cli/rules.mk
-include bench/rules.mk
+include dev/bench/rules.mk
 include examples/rules.mk
 include packaging/rules.mk
-include tests/mutation/rules.mk
--include fuzz/rules.mk tests/rules.mk
+include dev/mutation/rules.mk
+-include dev/fuzz/rules.mk tests/rules.mk
 
 all: $(if $(CLI_OBJECTS),$(BUILD)/warpspin,$(LIBRARY)) $(EXTRA_TARGETS)
 
@@ -51,7 +51,7 @@ $(BUILD)/%.o: %.c
 $(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"$(BUILD)"'
 
 # The compiler's dependency files do not list what EMBED reads.
-$(BUILD)/extract/launch/read.o: extract/launch/launch.xsd
+$(BUILD)/launch/read.o: launch/launch.xsd
 $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
 
 $(BUILD)/sketch/listing.o: models/sketch.pml
@@ -109,7 +109,7 @@ format:
 
 # `make corpus ONLY=sm90` takes the kernels whose name contains that.
 corpus: all
-	scripts/with-nvcc python3 corpus/run.py --warpspin $(BUILD)/warpspin --folder $(BUILD)/corpus $(ONLY)
+	scripts/with-nvcc python3 dev/corpus/run.py --warpspin $(BUILD)/warpspin --folder $(BUILD)/corpus $(ONLY)
 
 clean:
 	rm -rf build

@@ -5,7 +5,7 @@ CLI_OBJECTS += $(call objects,$(wildcard capture/*.c))
 PRELOAD_CFLAGS ?= -O2 -g
 PRELOAD_PACKAGES := glib-2.0 libxml-2.0 libxxhash libzstd liblz4 libelf
 PRELOAD := $(BUILD)/libwarpspin-capture.so
-PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(sort $(wildcard base/*.c extract/ptx/*.c extract/launch/*.c \
+PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(sort $(wildcard base/*.c extract/ptx/*.c launch/*.c \
 	capture/preload/*.c)))
 EXTRA_TARGETS += $(PRELOAD)
 
@@ -18,7 +18,7 @@ $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/pic/extract/launch/read.o: extract/launch/launch.xsd
+$(BUILD)/pic/launch/read.o: launch/launch.xsd
 
 -include $(PRELOAD_OBJECTS:.o=.d)
 

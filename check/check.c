@@ -10,7 +10,7 @@
 enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12, BYTES_PER_OP = 256 };
 
 CheckOptions check_default_options(void) {
-    return (CheckOptions){.stances = stances_default(false),
+    return (CheckOptions){.policies = policies_default(false),
                           .timeout_seconds = 300,
                           .memory_mib = 4096,
                           .max_scenarios = 4000,
@@ -35,7 +35,7 @@ static Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subjec
     ExtractLimits limits = {deadline, ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
     if (!extractor) return NULL;
-    extractor_take_stances(extractor, &options->stances);
+    extractor_take_policies(extractor, &options->policies);
     extractor_do_without(extractor, options->without);
     return extractor;
 }
@@ -53,7 +53,7 @@ static void check_skeleton(Round *round) {
     const Skeleton *skeleton = round->extraction.skeleton;
     enter_stage(STAGE_SURVEY);
     coverage_add(check->arena, &check->tally, &round->extraction, &check->report->coverage);
-    round->survey = survey_grid(round->arena, skeleton, &check->options->stances);
+    round->survey = survey_grid(round->arena, skeleton, &check->options->policies);
     if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(round->arena, &round->survey);
     size_t done = 0;
     while (done < round->survey.parts.count && goes_on(check)) {
@@ -151,7 +151,7 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
     VEC_EACH (candidate, check.candidates)
         if (!candidate->is_witnessed) add_obstacle(&check, candidate->obstacle.message, candidate->obstacle.site);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
-        if (report->relied_on[assumption] && options->stances.of[assumption] == STANCE_REPORT)
+        if (report->relied_on[assumption] && options->policies.of[assumption] == POLICY_REPORT)
             add_obstacle(
                 &check,
                 arena_printf(arena, "the check cannot do without the assumption %s", assumption_info(assumption)->name),
@@ -195,7 +195,7 @@ const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, 
 bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Strings *models) {
     const Skeleton *skeleton = check_extract(arena, diag, subject, options);
     if (!skeleton) return false;
-    Survey survey = survey_grid(arena, skeleton, &options->stances);
+    Survey survey = survey_grid(arena, skeleton, &options->policies);
     Map seen = {0};
     VEC_EACH (part, survey.parts) {
         if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;

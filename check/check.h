@@ -1,7 +1,7 @@
 /* The driver: it repeats extraction and search until every scenario of a launch is covered. */
 #ifndef WARPSPIN_CHECK_CHECK_H
 #define WARPSPIN_CHECK_CHECK_H
-#include "extract/launch/launch.h"
+#include "launch/launch.h"
 #include "promela/search_kind.h"
 #include "reports/report.h"
 #include "skeleton/shortcuts.h"
@@ -16,7 +16,7 @@ typedef struct {
 } Subject;
 
 typedef struct {
-    Stances stances;
+    Policies policies;
     SearchKind search;
     unsigned timeout_seconds, memory_mib, max_scenarios, jobs;
     unsigned shard, shards; /* this run is number `shard`, from 0, of `shards`: it picks a swarm's seeds */

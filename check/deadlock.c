@@ -14,11 +14,11 @@ static Tally tally(const Scene *scene, const PlanStep *wait) {
     VEC_EACH (step, plan->steps) {
         if (step->kind < DO_INIT || step->object != wait->object) continue;
         bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE,
-             is_now = step->turn == wait->turn - 1 && has_landed(scene, step);
+             is_now = step->phase == wait->phase - 1 && has_landed(scene, step);
         Who who = who_takes(scene->arena, plan, step);
         if (step->kind == DO_INIT || (step->kind == DO_BAR_ARRIVE && is_now))
             tally.expected += step->amount - tally.expected;
-        if (step->kind == DO_ARRIVE && step->more & MORE_DROP && step->turn < wait->turn - 1)
+        if (step->kind == DO_ARRIVE && step->more & MORE_DROP && step->phase < wait->phase - 1)
             tally.expected -= step->amount;
         if (arrives && step->amount && who.cta == plan->objects.at[wait->object].cta)
             *(is_now ? &tally.now : &tally.before) |= who.warps;
@@ -63,13 +63,13 @@ static const char *what_is_missing(const Scene *scene, const PlanStep *step) {
 }
 
 static const PlanStep *blocked_step(const Scene *scene, size_t agent) {
-    uint32_t at = scene->trouble->at.at[agent];
+    uint32_t at = scene->counterexample->at.at[agent];
     const PlanStep *step = at < scene->plan->agents.at[agent].end ? step_at(scene, at) : NULL;
     return step && step->op && step->kind >= DO_TAKE ? step : NULL;
 }
 
 static bool wait_alike(const Plan *plan, const PlanStep *a, const PlanStep *b) {
-    return b && a->op->site == b->op->site && a->object == b->object && a->turn == b->turn &&
+    return b && a->op->site == b->op->site && a->object == b->object && a->phase == b->phase &&
            cta_of_actor(plan, a->actor) == cta_of_actor(plan, b->actor);
 }
 
@@ -99,7 +99,7 @@ Draft explain_deadlock(const Scene *scene) {
                 VEC_PUSH(arena, finding->waiters,
                          (Waiter){site_of(skeleton, step->op), who_text(arena, who),
                                   object_name(arena, plan, (uint32_t)step->object),
-                                  step->kind == DO_WAIT || step->kind == DO_BAR_WAIT ? step->turn - 1 : -1,
+                                  step->kind == DO_WAIT || step->kind == DO_BAR_WAIT ? step->phase - 1 : -1,
                                   what_is_missing(scene, step)});
         }
     finding->message = cause ? arena_printf(arena, "%s can wait for ever on %s", finding->waiters.at[0].who,
@@ -108,7 +108,7 @@ Draft explain_deadlock(const Scene *scene) {
     VEC_EACH (step, plan->steps) {
         bool feeds = cause && step->op && step->object == cause->object && step->kind >= DO_INIT &&
                      step->kind != cause->kind && step->kind != DO_PEEK;
-        if (feeds && finding->sites.count < MOST_SITES && (!has_phase(step) || step->turn >= cause->turn - 2))
+        if (feeds && finding->sites.count < MOST_SITES && (!has_phase(step) || step->phase >= cause->phase - 2))
             add_site(scene, &draft, step, step->op);
     }
     size_t unstarted = 0;

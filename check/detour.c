@@ -12,10 +12,10 @@ static int by_time(const void *a, const void *b) {
     return COMPARE(((const TimedTurn *)a)->time, ((const TimedTurn *)b)->time);
 }
 
-/* The time up to which each lane has run, with or without the trouble's own step. Some ops have no step, so whatever
- * came before a step on its lanes, or on lanes that met them, has run too. */
+/* The time up to which each lane has run, with or without the counterexample's own step. Some ops have no step, so
+ * whatever came before a step on its lanes, or on lanes that met them, has run too. */
 static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uint32_t horizons[WARP_SIZE]) {
-    const PlanStep *own = step_at(scene, scene->trouble->step);
+    const PlanStep *own = step_at(scene, scene->counterexample->step);
     VEC_EACH (agent, scene->plan->agents)
         for (const PlanStep *step = step_at(scene, agent->first);
              agent->actor == actor && step < step_at(scene, agent->end); step++) {
@@ -52,13 +52,13 @@ uint64_t detour_hash(const Scene *scene) {
         if (!step->op || !has_phase(step) || !has_landed(scene, step) ||
             (step->kind == DO_BAR_ARRIVE && step->more & MORE_STEADY) || step->kind == DO_BAR_WAIT)
             continue;
-        hash += step_hash(plan, step, (uint64_t)step->turn);
+        hash += step_hash(plan, step, (uint64_t)step->phase);
     }
-    return step_hash(plan, step_at(scene, scene->trouble->step), hash);
+    return step_hash(plan, step_at(scene, scene->counterexample->step), hash);
 }
 
 static bool is_flying(const Scene *scene, const Op *op) {
-    VEC_EACH (index, scene->trouble->flying)
+    VEC_EACH (index, scene->counterexample->flying)
         if (step_at(scene, *index)->op == op) return true;
     return false;
 }
@@ -68,7 +68,8 @@ static bool is_flying(const Scene *scene, const Op *op) {
 static uint32_t last_wait_for_exits(const Scene *scene) {
     const Plan *plan = scene->plan;
     uint32_t time = 0;
-    bool is_of_order = scene->trouble->kind == TROUBLE_RACE || scene->trouble->kind == TROUBLE_UNINITIALIZED;
+    bool is_of_order =
+        scene->counterexample->kind == VIOLATION_RACE || scene->counterexample->kind == VIOLATION_UNINITIALIZED;
     VEC_EACH (step, plan->steps) {
         if (!is_of_order || step->kind != DO_BAR_WAIT || !step->op || !has_run(scene, step)) continue;
         const PlanStep *arrival = step;
@@ -83,7 +84,7 @@ static uint32_t last_wait_for_exits(const Scene *scene) {
 
 Turns schedule_turns(const Scene *scene, bool with_own) {
     const Plan *plan = scene->plan;
-    const Op *early = with_own ? step_at(scene, scene->trouble->step)->op : NULL;
+    const Op *early = with_own ? step_at(scene, scene->counterexample->step)->op : NULL;
     VEC(TimedTurn) timed = {0};
     uint32_t settled = last_wait_for_exits(scene);
     for (uint32_t index = 0; index < plan->actors.count && plan->actors.at[index].warp; index++) {
@@ -113,14 +114,14 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
 
 Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late) {
     uint32_t now = plan->steps.at[late->step].time;
-    Trouble trouble = {.kind = TROUBLE_REORDERING, .step = late->step};
+    Counterexample counterexample = {.kind = VIOLATION_REORDERING, .step = late->step};
     VEC_EACH (agent, plan->agents) {
         uint32_t next = agent->first;
         for (; next < agent->end && plan->steps.at[next].time && plan->steps.at[next].time < now; next++)
-            if (plan->steps.at[next].landed > now) VEC_PUSH(plan->arena, trouble.flying, next);
-        VEC_PUSH(plan->arena, trouble.at, next);
+            if (plan->steps.at[next].landed > now) VEC_PUSH(plan->arena, counterexample.flying, next);
+        VEC_PUSH(plan->arena, counterexample.at, next);
     }
-    Turns turns = schedule_turns(&(Scene){arena, plan, &trouble, false}, true);
+    Turns turns = schedule_turns(&(Scene){arena, plan, &counterexample, false}, true);
     g_assert(turns.count);
     VEC_LAST(turns).age = late->age;
     return turns;
@@ -128,7 +129,7 @@ Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late) {
 
 Skeleton *detour_skeleton(Arena *arena, const Scene *scene) {
     const Plan *plan = scene->plan;
-    const Op *early = step_at(scene, scene->trouble->step)->op;
+    const Op *early = step_at(scene, scene->counterexample->step)->op;
     uint32_t last = 0;
     VEC_EACH (step, plan->steps) {
         if (step->kind == DO_FLAG || step->kind == DO_PROBE) return NULL;

@@ -6,15 +6,15 @@
 enum { MOST_COLLISIONS = 4096, KIB = 1024 };
 
 const Conflict *conflict_of(const Scene *scene) {
-    const Class *class = &scene->plan->classes.at[step_at(scene, scene->trouble->watched)->object];
+    const Class *class = &scene->plan->classes.at[step_at(scene, scene->counterexample->watched)->object];
     const Conflict *conflict = &scene->plan->conflicts.at[class->first_conflict];
-    while (conflict->later != (uint32_t)step_at(scene, scene->trouble->step)->object) conflict++;
+    while (conflict->later != (uint32_t)step_at(scene, scene->counterexample->step)->object) conflict++;
     return conflict;
 }
 
 static bool belongs(const Plan *plan, const Op *op, const PlanStep *step, const Traits *traits) {
     if (op && plan->survey->lines && plan->survey->lines[op->site] != traits->line) return false;
-    return traits->role != ROLE_DATA ||
+    return traits->event != EVENT_DATA ||
            (op && op->kind == OP_ACCESS && op->lanes & step->lanes && op->unit == traits->unit &&
             op->mode == traits->mode && op->space == traits->space &&
             (op->scope == traits->scope || op->flags & IS_VOLATILE) && op->tag == traits->tag &&
@@ -23,15 +23,16 @@ static bool belongs(const Plan *plan, const Op *op, const PlanStep *step, const 
 }
 
 bool has_program_order(const Scene *scene) {
-    const Traits *first = &scene->plan->classes.at[step_at(scene, scene->trouble->watched)->object].traits;
-    const Traits *second = &scene->plan->classes.at[step_at(scene, scene->trouble->step)->object].traits;
+    const Traits *first = &scene->plan->classes.at[step_at(scene, scene->counterexample->watched)->object].traits;
+    const Traits *second = &scene->plan->classes.at[step_at(scene, scene->counterexample->step)->object].traits;
     return first->actor == second->actor && first->unit == UNIT_THREAD && !uses_async_proxy(second->unit) &&
            !(second->flags & IS_NONCOHERENT);
 }
 
 Collisions find_collisions(const Scene *scene, Arena *arena) {
     const Plan *plan = scene->plan;
-    const PlanStep *watched = step_at(scene, scene->trouble->watched), *rival = step_at(scene, scene->trouble->step);
+    const PlanStep *watched = step_at(scene, scene->counterexample->watched),
+                   *rival = step_at(scene, scene->counterexample->step);
     const Traits *first = &plan->classes.at[watched->object].traits, *second = &plan->classes.at[rival->object].traits;
     bool by_different_lanes = has_program_order(scene);
     Collisions collisions = {0};
@@ -39,13 +40,13 @@ Collisions find_collisions(const Scene *scene, Arena *arena) {
         const Op *a = watched->op ? watched->op + i : NULL;
         for (uint32_t j = 0; j < MAX(rival->op_count, 1) && belongs(plan, a, watched, first); j++) {
             const Op *b = rival->op ? rival->op + j : NULL;
-            const Op *data = first->role == ROLE_DATA ? a : second->role == ROLE_DATA ? b : NULL;
-            const Traits *event = first->role == ROLE_DATA ? second : first;
+            const Op *data = first->event == EVENT_DATA ? a : second->event == EVENT_DATA ? b : NULL;
+            const Traits *event = first->event == EVENT_DATA ? second : first;
             bool collide =
-                first->role == ROLE_DATA && second->role == ROLE_DATA
+                first->event == EVENT_DATA && second->event == EVENT_DATA
                     ? belongs(plan, b, rival, second) && ops_overlap(plan->skeleton, a, b, by_different_lanes)
                     : belongs(plan, b, rival, second) &&
-                          (!data || event->role < ROLE_START || data->cta == event->subject);
+                          (!data || event->event < EVENT_START || data->cta == event->subject);
             if (collide && (collisions.count < MOST_COLLISIONS || (a && b && (a->flags | b->flags) & IS_UNCERTAIN)))
                 VEC_PUSH(arena, collisions, (Collision){a, b});
         }
@@ -67,18 +68,18 @@ static const char *race_message(Arena *arena, const Demand *demand, const Traits
     case KIND_TMEM_MULTIPLE_DEALLOC: return "one tensor memory allocation is freed more than once";
     case KIND_TMEM_USE_AFTER_DEALLOC:
         return arena_printf(arena, "tensor memory can be freed before a %s of it has finished",
-                            first->role == ROLE_DATA ? earlier : later);
+                            first->event == EVENT_DATA ? earlier : later);
     case KIND_TMEM_UNALLOCATED:
-        return first->role == ROLE_RELINQUISH || second->role == ROLE_RELINQUISH
+        return first->event == EVENT_RELINQUISH || second->event == EVENT_RELINQUISH
                    ? "tensor memory can be requested after the CTA has given up the right to"
                    : "tensor memory can be used before it is allocated";
     case KIND_MBARRIER_UNINITIALIZED:
-        return first->role == ROLE_INIT ? "an mbarrier can be used before its initialization is visible"
-                                        : "an mbarrier can be used after it is invalidated";
+        return first->event == EVENT_INIT ? "an mbarrier can be used before its initialization is visible"
+                                          : "an mbarrier can be used after it is invalidated";
     case KIND_EARLY_EXIT:
-        if (first->role == ROLE_PAIRING || second->role == ROLE_PAIRING)
+        if (first->event == EVENT_PAIRING || second->event == EVENT_PAIRING)
             return "a pair can allocate tensor memory before the peer CTA has started";
-        return first->role == ROLE_START || second->role == ROLE_START
+        return first->event == EVENT_START || second->event == EVENT_START
                    ? "a CTA's shared memory can be accessed before that CTA has started"
                    : "a CTA can exit while its shared memory is still being accessed";
     case KIND_MISSING_PROXY_FENCE:
@@ -134,19 +135,20 @@ static void tell_of_neighbour(const Scene *scene, Finding *finding) {
 }
 
 static Severity severity_of(const Plan *plan, Assumption assumption) {
-    return plan_stance(plan, assumption) == STANCE_REPORT ? SEVERITY_ERROR : SEVERITY_WARNING;
+    return plan_policy(plan, assumption) == POLICY_REPORT ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
 Draft explain_race(const Scene *scene, const Demand *demand, const Collisions *collisions) {
     const Plan *plan = scene->plan;
-    const PlanStep *watched = step_at(scene, scene->trouble->watched), *rival = step_at(scene, scene->trouble->step);
+    const PlanStep *watched = step_at(scene, scene->counterexample->watched),
+                   *rival = step_at(scene, scene->counterexample->step);
     const Traits *first = &plan->classes.at[watched->object].traits, *second = &plan->classes.at[rival->object].traits;
     Draft draft = {.finding = {.kind = demand->kind,
                                .severity = severity_of(plan, demand->assumption),
                                .assumption = demand->assumption,
                                .message = race_message(scene->arena, demand, first, second)},
-                   .clarity =
-                       4 * (first->role == ROLE_DATA) + 2 * scene->trouble->still_held + (first->mode == MODE_READ)};
+                   .clarity = 4 * (first->event == EVENT_DATA) + 2 * scene->counterexample->still_held +
+                              (first->mode == MODE_READ)};
     /* The last of a step's accesses is the likeliest to be caught, and a write is what a reader of the report looks
      * for. */
     for (size_t index = collisions->count; index--;) {
@@ -167,26 +169,27 @@ Draft explain_race(const Scene *scene, const Demand *demand, const Collisions *c
 /* The other steps on the same barrier that the misuse is about. */
 static bool is_party(const Scene *scene, const PlanStep *step, const PlanStep *other) {
     if (other->kind < DO_INIT || other->object != step->object || other == step) return false;
-    switch (scene->trouble->kind) {
-    case TROUBLE_UNINITIALIZED: return other->kind == DO_INIT;
-    case TROUBLE_EARLY_ARRIVAL:
-    case TROUBLE_OVERRUN: return other->kind == DO_WAIT && !has_run(scene, other) && other->turn <= step->turn + 1;
-    case TROUBLE_ARRIVED_THEN_WAITS:
-    case TROUBLE_ARRIVED_TWICE:
-    case TROUBLE_MISMATCH:
-        return other->kind == DO_BAR_ARRIVE && has_run(scene, other) && other->turn >= step->turn - 1;
+    switch (scene->counterexample->kind) {
+    case VIOLATION_UNINITIALIZED: return other->kind == DO_INIT;
+    case VIOLATION_EARLY_ARRIVAL:
+    case VIOLATION_OVERRUN: return other->kind == DO_WAIT && !has_run(scene, other) && other->phase <= step->phase + 1;
+    case VIOLATION_ARRIVED_THEN_WAITS:
+    case VIOLATION_ARRIVED_TWICE:
+    case VIOLATION_MISMATCH:
+        return other->kind == DO_BAR_ARRIVE && has_run(scene, other) && other->phase >= step->phase - 1;
     default:
         return other->kind == DO_INIT ||
-               ((other->kind == DO_ARRIVE || other->kind == DO_SIGNAL) && abs(other->turn - step->turn) <= 1);
+               ((other->kind == DO_ARRIVE || other->kind == DO_SIGNAL) && abs(other->phase - step->phase) <= 1);
     }
 }
 
 Assumption excuse_for_misuse(const Scene *scene) {
-    switch (scene->trouble->kind) {
-    case TROUBLE_EARLY_ARRIVAL: return ASSUME_EARLY_ARRIVAL;
-    case TROUBLE_ARRIVED_THEN_WAITS: return ASSUME_ARRIVE_THEN_SYNC;
-    case TROUBLE_FAULT:
-    case TROUBLE_EXCUSED_FAULT: return scene->plan->faults.at[step_at(scene, scene->trouble->step)->object].assumption;
+    switch (scene->counterexample->kind) {
+    case VIOLATION_EARLY_ARRIVAL: return ASSUME_EARLY_ARRIVAL;
+    case VIOLATION_ARRIVED_THEN_WAITS: return ASSUME_ARRIVE_THEN_SYNC;
+    case VIOLATION_FAULT:
+    case VIOLATION_EXCUSED_FAULT:
+        return scene->plan->faults.at[step_at(scene, scene->counterexample->step)->object].assumption;
     default: return ASSUME_NOTHING;
     }
 }
@@ -196,26 +199,28 @@ Draft explain_misuse(const Scene *scene) {
         FindingKind kind;
         const char *message;
     } misuses[] = {
-        [TROUBLE_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, "can be used when it is not initialized"},
-        [TROUBLE_OVERRUN] = {KIND_MBARRIER_PHASE_OVERRUN,
-                             "can complete a new phase before any wait has seen the last one complete"},
-        [TROUBLE_EARLY_ARRIVAL] = {KIND_MBARRIER_PHASE_OVERRUN,
-                                   "can get an arrival in a new phase before any wait has seen the last one complete"},
-        [TROUBLE_ARRIVED_THEN_WAITS] =
+        [VIOLATION_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, "can be used when it is not initialized"},
+        [VIOLATION_OVERRUN] = {KIND_MBARRIER_PHASE_OVERRUN,
+                               "can complete a new phase before any wait has seen the last one complete"},
+        [VIOLATION_EARLY_ARRIVAL] =
+            {KIND_MBARRIER_PHASE_OVERRUN,
+             "can get an arrival in a new phase before any wait has seen the last one complete"},
+        [VIOLATION_ARRIVED_THEN_WAITS] =
             {KIND_BARRIER_MISMATCH, "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
-        [TROUBLE_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, "can get more arrivals than are pending"},
-        [TROUBLE_SURPLUS_BYTES] = {KIND_MBARRIER_OVERFLOW,
-                                   "can get more bytes than are expected, with no arrival left to hold its phase open"},
-        [TROUBLE_TOO_MANY_BYTES] = {KIND_MBARRIER_OVERFLOW, "can have 2^20 bytes or more outstanding"},
-        [TROUBLE_COMPLETED] = {KIND_MBARRIER_OVERFLOW, "can have its phase completed by a .noComplete arrival"},
-        [TROUBLE_ARRIVED_TWICE] = {KIND_BARRIER_MISMATCH,
-                                   "can be used again by a warp whose last arrival there is still pending"},
-        [TROUBLE_MISMATCH] =
+        [VIOLATION_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, "can get more arrivals than are pending"},
+        [VIOLATION_SURPLUS_BYTES] =
+            {KIND_MBARRIER_OVERFLOW,
+             "can get more bytes than are expected, with no arrival left to hold its phase open"},
+        [VIOLATION_TOO_MANY_BYTES] = {KIND_MBARRIER_OVERFLOW, "can have 2^20 bytes or more outstanding"},
+        [VIOLATION_COMPLETED] = {KIND_MBARRIER_OVERFLOW, "can have its phase completed by a .noComplete arrival"},
+        [VIOLATION_ARRIVED_TWICE] = {KIND_BARRIER_MISMATCH,
+                                     "can be used again by a warp whose last arrival there is still pending"},
+        [VIOLATION_MISMATCH] =
             {KIND_BARRIER_MISMATCH,
              "can be used with different thread counts, or with and without a reduction, in one round"},
     };
     const Plan *plan = scene->plan;
-    const PlanStep *step = step_at(scene, scene->trouble->step);
+    const PlanStep *step = step_at(scene, scene->counterexample->step);
     Draft draft = {0};
     add_site(scene, &draft, step, step->op);
     if (step->kind == DO_FAULT) {
@@ -228,11 +233,11 @@ Draft explain_misuse(const Scene *scene) {
                 VEC_LAST(draft.finding.sites).what = "ran the conflicting instruction earlier";
         }
     } else {
-        draft.finding.kind = misuses[scene->trouble->kind].kind;
+        draft.finding.kind = misuses[scene->counterexample->kind].kind;
         draft.finding.assumption = excuse_for_misuse(scene);
         draft.finding.message =
             arena_printf(scene->arena, "%s %s", object_name(scene->arena, plan, (uint32_t)step->object),
-                         misuses[scene->trouble->kind].message);
+                         misuses[scene->counterexample->kind].message);
         VEC_EACH (other, plan->steps)
             if (other->op && draft.finding.sites.count < MOST_SITES / 2 && is_party(scene, step, other))
                 add_site(scene, &draft, other, other->op);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 bool has_landed(const Scene *scene, const PlanStep *step) {
-    VEC_EACH (flying, scene->trouble->flying)
+    VEC_EACH (flying, scene->counterexample->flying)
         if (step_at(scene, *flying) == step) return false;
     return has_run(scene, step);
 }

@@ -1,4 +1,4 @@
-/* From SPIN's troubles to findings, and from many findings of one fault to one. */
+/* From SPIN's counterexamples to findings, and from many findings of one fault to one. */
 #ifndef WARPSPIN_CHECK_FINDINGS_H
 #define WARPSPIN_CHECK_FINDINGS_H
 #include "check/words.h"
@@ -20,17 +20,17 @@ typedef struct {
 } Collision;
 typedef VEC(Collision) Collisions;
 
-/* A trouble in its plan. */
+/* A counterexample in its plan. */
 typedef struct {
     Arena *arena; /* the report's */
     const Plan *plan;
-    const Trouble *trouble;
+    const Counterexample *counterexample;
     bool is_brief; /* only a finding's sites are wanted, and not its notes or schedule */
 } Scene;
 
 static inline const PlanStep *step_at(const Scene *scene, uint32_t index) { return &scene->plan->steps.at[index]; }
 static inline bool has_run(const Scene *scene, const PlanStep *step) {
-    return step - scene->plan->steps.at < scene->trouble->at.at[step->agent];
+    return step - scene->plan->steps.at < scene->counterexample->at.at[step->agent];
 }
 bool has_landed(const Scene *scene, const PlanStep *step);
 
@@ -41,7 +41,7 @@ bool has_program_order(const Scene *scene);
 Collisions find_collisions(const Scene *scene, Arena *arena);
 Draft explain_race(const Scene *scene, const Demand *demand, const Collisions *collisions);
 Assumption excuse_for_misuse(const Scene *scene);
-/* For any trouble but a race, a deadlock and those that are no finding. */
+/* For any counterexample but a race, a deadlock and those that are no finding. */
 Draft explain_misuse(const Scene *scene);
 /* deadlock.c */
 Draft explain_deadlock(const Scene *scene);

@@ -55,7 +55,7 @@ void keep_if(Part *part, const Scene *scene, Draft draft, Value condition) {
 void keep(Part *part, const Scene *scene, Draft draft) { keep_if(part, scene, draft, known(1)); }
 
 bool is_assumed(Part *part, const Plan *plan, Assumption assumption) {
-    Stance stance = plan_stance(plan, assumption);
-    if (stance != STANCE_REPORT) part->check->report->relied_on[assumption] = true;
-    return stance == STANCE_ASSUME;
+    Policy policy = plan_policy(plan, assumption);
+    if (policy != POLICY_REPORT) part->check->report->relied_on[assumption] = true;
+    return policy == POLICY_ASSUME;
 }

@@ -8,7 +8,7 @@ uint32_t mbarrier_of(const Plan *plan, const PlanStep *step) {
     uint32_t object = step->kind >= DO_INIT ? (uint32_t)step->object : NONE;
     if (step->kind == DO_ACCESS) {
         const Traits *traits = &plan->classes.at[step->object].traits;
-        if (traits->role >= ROLE_INIT && traits->role <= ROLE_INVAL) object = traits->subject;
+        if (traits->event >= EVENT_INIT && traits->event <= EVENT_INVAL) object = traits->subject;
     }
     return object != NONE && plan->objects.at[object].kind == OBJECT_MBARRIER ? object : NONE;
 }

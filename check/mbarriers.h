@@ -1,7 +1,7 @@
 /* What tells one mbarrier from another to a reader: its stage in a ring, and the line that initializes it. */
 #ifndef WARPSPIN_CHECK_MBARRIERS_H
 #define WARPSPIN_CHECK_MBARRIERS_H
-#include "promela/plan.h"
+#include "analysis/plan.h"
 
 /* The object that a step's words name, if that is an mbarrier; otherwise NONE. */
 uint32_t mbarrier_of(const Plan *plan, const PlanStep *step);

@@ -1,4 +1,4 @@
-/* Searches one part of one scenario, and turns each trouble into a finding, an obstacle or another scenario. */
+/* Searches one part of one scenario, and turns each counterexample into a finding, an obstacle or another scenario. */
 #include "check/part.h"
 
 #include <glib.h>
@@ -8,39 +8,39 @@ static void note_assumptions(Check *check, uint64_t relied_on) {
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
 }
 
-static void take_trouble(Part *part, const Scene *scene) {
+static void take_counterexample(Part *part, const Scene *scene) {
     Check *check = part->check;
     const Plan *plan = scene->plan;
-    /* The troubles of a whole run name the end of the steps, and do not look at it. */
-    const PlanStep *step = step_at(scene, scene->trouble->step);
+    /* The counterexamples of a whole run name the end of the steps, and do not look at it. */
+    const PlanStep *step = step_at(scene, scene->counterexample->step);
     bool is_partial = plan->survey->is_partial;
-    switch (scene->trouble->kind) {
-    case TROUBLE_RACE: part->has_races = true; return take_race(part, scene);
-    case TROUBLE_HABIT: return take_race(part, scene);
-    case TROUBLE_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
-    case TROUBLE_UNKNOWN:
+    switch (scene->counterexample->kind) {
+    case VIOLATION_RACE: part->has_races = true; return take_race(part, scene);
+    case VIOLATION_EXCUSED_RACE: return take_race(part, scene);
+    case VIOLATION_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
+    case VIOLATION_UNKNOWN:
         return add_obstacle(check,
                             step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->tag].message
                                                       : "in another order these lanes get past where the skeleton ends",
                             site_of(plan->skeleton, step->op));
-    case TROUBLE_INCOMPLETE:
+    case VIOLATION_INCOMPLETE:
         return add_obstacle(check,
                             check->options->search == SEARCH_STALL
                                 ? "racing arrivals or grants give more orders than one stall covers; try --search full"
                                 : "racing arrivals or grants give orders that the model cannot follow",
                             (Site){0});
-    case TROUBLE_STALE_PEEK:
+    case VIOLATION_STALE_PEEK:
         if (check->extractor)
             extractor_take_as_probe(check->extractor, step->op->site), check->must_restart = true;
         else
             add_obstacle(check, "this test may see a stale phase, and only the PTX can tell what follows",
                          site_of(plan->skeleton, step->op));
         return;
-    case TROUBLE_DETOUR:
-    case TROUBLE_REORDERING: part->is_settled = false; return;
-    case TROUBLE_EARLY_ARRIVAL:
-    case TROUBLE_ARRIVED_THEN_WAITS:
-    case TROUBLE_EXCUSED_FAULT:
+    case VIOLATION_OTHER_PHASE:
+    case VIOLATION_REORDERING: part->is_settled = false; return;
+    case VIOLATION_EARLY_ARRIVAL:
+    case VIOLATION_ARRIVED_THEN_WAITS:
+    case VIOLATION_EXCUSED_FAULT:
         if (is_assumed(part, plan, excuse_for_misuse(scene))) return;
         return keep(part, scene, explain_misuse(scene));
     default:
@@ -97,9 +97,9 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
         if (!check->report->protocol.count) tell_protocol(check->arena, plan, check->report);
         if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
         /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
-        VEC_EACH (trouble, outcome->troubles)
-            if (!pairs_block || trouble->kind == TROUBLE_DEADLOCK)
-                take_trouble(part, &(Scene){check->arena, plan, trouble, false});
+        VEC_EACH (counterexample, outcome->counterexamples)
+            if (!pairs_block || counterexample->kind == VIOLATION_DEADLOCK)
+                take_counterexample(part, &(Scene){check->arena, plan, counterexample, false});
         /* What follows an error is undefined, so the interpreter need not agree on it. */
         if (part->unconfirmed.message)
             add_obstacle(check,

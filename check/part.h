@@ -1,4 +1,4 @@
-/* One part of one scenario, while its troubles are looked into. */
+/* One part of one scenario, while its counterexamples are looked into. */
 #ifndef WARPSPIN_CHECK_PART_H
 #define WARPSPIN_CHECK_PART_H
 #include "check/run.h"

@@ -79,9 +79,9 @@ static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *d
     if (!check->extractor || demand->assumption || !are_writes(collisions->at)) return true;
     const Plan *plan = scene->plan;
     bool are_strong = are_morally_strong(plan->skeleton, collisions->at->watched->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->trouble->watched)->actor),
+                                         cta_of_actor(plan, step_at(scene, scene->counterexample->watched)->actor),
                                          collisions->at->rival->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->trouble->step)->actor));
+                                         cta_of_actor(plan, step_at(scene, scene->counterexample->step)->actor));
     if (!are_strong && (collisions->at->watched->mode == MODE_UPDATE || collisions->at->rival->mode == MODE_UPDATE))
         return true;
     size_t kept = 0;
@@ -103,7 +103,7 @@ static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *d
 /* The wait that a race lacks may be one that the skeleton leaves out. If so, the check starts again with it. */
 static bool may_be_waited_for(Part *part, const Scene *scene) {
     Check *check = part->check;
-    const Op *op = step_at(scene, scene->trouble->watched)->op;
+    const Op *op = step_at(scene, scene->counterexample->watched)->op;
     if (!check->extractor || !op || (op->unit != UNIT_TMEM_LOAD && op->unit != UNIT_TMEM_STORE)) return false;
     return check->must_restart |= extractor_heed_guarded_waits(check->extractor);
 }
@@ -114,9 +114,9 @@ void take_race(Part *part, const Scene *scene) {
     Collisions collisions = {0};
     Value condition = known(1);
     for (const Demand *demand = rule->demands; demand->knowledge; demand++) {
-        bool is_error = plan_stance(plan, demand->assumption) == STANCE_REPORT;
-        if (scene->trouble->known & demand->knowledge || is_error != (scene->trouble->kind == TROUBLE_RACE) ||
-            is_assumed(part, plan, demand->assumption))
+        bool is_error = plan_policy(plan, demand->assumption) == POLICY_REPORT;
+        if (scene->counterexample->known & demand->knowledge ||
+            is_error != (scene->counterexample->kind == VIOLATION_RACE) || is_assumed(part, plan, demand->assumption))
             continue;
         if (is_error && may_be_waited_for(part, scene)) return;
         if (!collisions.count) {
@@ -125,7 +125,7 @@ void take_race(Part *part, const Scene *scene) {
                 !drop_agreeing_writes(part, scene, demand, &collisions))
                 return;
         }
-        Draft draft = explain_race(&(Scene){scene->arena, plan, scene->trouble, true}, demand, &collisions);
+        Draft draft = explain_race(&(Scene){scene->arena, plan, scene->counterexample, true}, demand, &collisions);
         if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
         keep_if(part, scene, draft, condition);
         if (is_error) return;

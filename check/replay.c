@@ -38,14 +38,14 @@ static bool hangs(const Replay *replay) {
 
 static const char *mismatch_in(const Replay *replay) {
     const Scene *scene = replay->scene;
-    const Trouble *trouble = scene->trouble;
+    const Counterexample *counterexample = scene->counterexample;
     if (replay->run.strayed) return "the kernel cannot take its steps in that order";
     /* The interpreter never makes a pair wait for each other, so there it can only follow the way to the hang. */
-    if (trouble->kind == TROUBLE_DEADLOCK)
+    if (counterexample->kind == VIOLATION_DEADLOCK)
         return scene->plan->pairs_block || hangs(replay) ? NULL : "the kernel does not hang";
-    bool is_race = trouble->kind == TROUBLE_RACE;
-    return has_reached(replay, step_at(scene, trouble->step)) &&
-                   (!is_race || has_reached(replay, step_at(scene, trouble->watched)))
+    bool is_race = counterexample->kind == VIOLATION_RACE;
+    return has_reached(replay, step_at(scene, counterexample->step)) &&
+                   (!is_race || has_reached(replay, step_at(scene, counterexample->watched)))
                ? NULL
                : "the kernel does not get to the failing step";
 }
@@ -55,7 +55,7 @@ const char *replay(const Round *round, const Indexes *clusters, const Scene *sce
     Choices choices = {.conditions = round->extraction.conditions,
                        .turns = schedule_turns(scene, false),
                        .scripted = *clusters,
-                       .ends_with_turns = scene->trouble->kind != TROUBLE_DEADLOCK};
+                       .ends_with_turns = scene->counterexample->kind != VIOLATION_DEADLOCK};
     Arena *arena = arena_new();
     Replay replay = {.scene = scene};
     const char *obstacle = NULL, *mismatch;

@@ -41,9 +41,9 @@ void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64
     VEC_EACH (condition, *conditions) VEC_PUSH(check->arena, scenario.choices.conditions, *condition);
     VEC_EACH (cluster, *part->clusters) VEC_PUSH(check->arena, scenario.choices.scripted, *cluster);
     follow_late_accesses(part, plan, scenario, data);
-    VEC_EACH (trouble, outcome->troubles) {
-        Scene scene = {check->arena, plan, trouble, false};
-        if (trouble->kind != TROUBLE_DETOUR && trouble->kind != TROUBLE_REORDERING) continue;
+    VEC_EACH (counterexample, outcome->counterexamples) {
+        Scene scene = {check->arena, plan, counterexample, false};
+        if (counterexample->kind != VIOLATION_OTHER_PHASE && counterexample->kind != VIOLATION_REORDERING) continue;
         if ((*map_slot(check->arena, &check->followed, KEY(detour_hash(&scene), data)))++) continue;
         /* One more than may be run is enough to say that the bound was hit. */
         if (check->scenarios.count + check->postponed.count > check->options->max_scenarios) return;
@@ -55,6 +55,6 @@ void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64
             add_scenario(part, scenario);
         else
             add_obstacle(check, "this step may run in another order, and only the PTX can tell what follows",
-                         site_of(plan->skeleton, step_at(&scene, trouble->step)->op));
+                         site_of(plan->skeleton, step_at(&scene, counterexample->step)->op));
     }
 }

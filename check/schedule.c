@@ -15,14 +15,14 @@ static int by_moment(const void *a, const void *b) {
 }
 
 static bool is_wait(const PlanStep *step) {
-    return (step->kind == DO_WAIT && step->turn) || step->kind == DO_BAR_WAIT || step->kind == DO_PROBE ||
+    return (step->kind == DO_WAIT && step->phase) || step->kind == DO_BAR_WAIT || step->kind == DO_PROBE ||
            (step->kind == DO_FLAG && step->more & MORE_READS);
 }
 
 static bool releases(const PlanStep *step, const PlanStep *wait) {
     bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE ||
                    (step->kind == DO_FLAG && step->more & MORE_WRITES);
-    return arrives && is_wait(wait) && step->object == wait->object && step->turn == wait->turn - 1 && step->time;
+    return arrives && is_wait(wait) && step->object == wait->object && step->phase == wait->phase - 1 && step->time;
 }
 
 static const PlanStep *wait_before(const Plan *plan, const PlanStep *step) {
@@ -69,8 +69,8 @@ static void tell(const Scene *scene, Links *done, const PlanStep *step, const Op
 void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding) {
     if (scene->is_brief) return;
     const Plan *plan = scene->plan;
-    const Trouble *trouble = scene->trouble;
-    uint32_t picked = trouble->watched != NONE && collision ? trouble->watched : trouble->delayed;
+    const Counterexample *counterexample = scene->counterexample;
+    uint32_t picked = counterexample->watched != NONE && collision ? counterexample->watched : counterexample->delayed;
     const PlanStep *delayed = picked == NONE || step_at(scene, picked) == failing ? NULL : step_at(scene, picked);
     Links chain = {0}, done = {0};
     const PlanStep *link = failing;
@@ -93,7 +93,7 @@ void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision 
         tell(scene, &done, chain.at[index], chain.at[index]->op, STEP_RUNS, finding);
     if (delayed) {
         bool is_slow =
-            trouble->still_held || !collision || plan->classes.at[delayed->object].traits.unit != UNIT_THREAD;
+            counterexample->still_held || !collision || plan->classes.at[delayed->object].traits.unit != UNIT_THREAD;
         tell(scene, &done, delayed, collision ? collision->watched : delayed->op, is_slow ? STEP_DELAYED : STEP_RUNS,
              finding);
     }
@@ -115,7 +115,7 @@ void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
     Links chain = {0}, done = {0};
     Map speakers = {0}, named = {0};
     VEC_EACH (step, plan->steps) {
-        if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->turn)) continue;
+        if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->phase)) continue;
         uint32_t *speaker = map_slot(plan->arena, &speakers, KEY(step->op->site));
         if (!*speaker) *speaker = step->actor + 1;
         if (*speaker == step->actor + 1) VEC_PUSH(plan->arena, chain, step);

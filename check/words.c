@@ -21,7 +21,7 @@ Who who_takes(Arena *arena, const Plan *plan, const PlanStep *step) {
     const Actor *actor = &plan->actors.at[step->actor];
     Lanes lanes = step->op && step->kind != DO_ACCESS ? step->op->lanes : step->lanes;
     return (Who){plan->ctas.at[actor->cta], plan->skeleton->ctas.count > 1,
-                 actor->index == KEEPER ? 0 : LANE_BIT(actor->index),
+                 actor->index == CTA_LIFETIME ? 0 : LANE_BIT(actor->index),
                  !actor->warp || lanes == actor->warp->lanes ? 0 : lanes, role_names(arena, plan)};
 }
 
@@ -81,22 +81,22 @@ static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *
 }
 
 static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *traits, const Op *op) {
-    static const char *const verbs[] = {[ROLE_INIT] = "initializes",
-                                        [ROLE_USE] = "uses",
-                                        [ROLE_INVAL] = "invalidates",
-                                        [ROLE_ALLOC] = "allocates",
-                                        [ROLE_FREE] = "frees"};
-    switch ((Role)traits->role) {
-    case ROLE_START: return "starts";
-    case ROLE_EXIT: return "exits";
-    case ROLE_PAIRING: return "allocates together with its peer";
-    case ROLE_RELINQUISH: return "gives up the right to allocate";
-    case ROLE_ALLOC:
-    case ROLE_FREE:
-        return arena_printf(arena, "%s TMEM columns %lu-%lu", verbs[traits->role], op->address,
+    static const char *const verbs[] = {[EVENT_INIT] = "initializes",
+                                        [EVENT_USE] = "uses",
+                                        [EVENT_INVAL] = "invalidates",
+                                        [EVENT_ALLOC] = "allocates",
+                                        [EVENT_FREE] = "frees"};
+    switch ((AccessEvent)traits->event) {
+    case EVENT_START: return "starts";
+    case EVENT_EXIT: return "exits";
+    case EVENT_PAIRING: return "allocates together with its peer";
+    case EVENT_RELINQUISH: return "gives up the right to allocate";
+    case EVENT_ALLOC:
+    case EVENT_FREE:
+        return arena_printf(arena, "%s TMEM columns %lu-%lu", verbs[traits->event], op->address,
                             op->address + (uint64_t)op->count - 1);
     default:
-        return arena_printf(arena, "%s %s", op->kind == OP_SIGNAL ? "sends a signal to" : verbs[traits->role],
+        return arena_printf(arena, "%s %s", op->kind == OP_SIGNAL ? "sends a signal to" : verbs[traits->event],
                             object_name(arena, plan, traits->subject));
     }
 }
@@ -104,9 +104,9 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
 static const char *arrival_words(Arena *arena, const PlanStep *step, const char *barrier) {
     const char *count = step->amount == 1 ? "arrives" : arena_printf(arena, "arrives %d times", step->amount);
     if (step->tx < 0)
-        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->tx, barrier, step->turn);
-    if (!step->amount) return arena_printf(arena, "expects %d bytes on %s in phase %d", step->tx, barrier, step->turn);
-    return arena_printf(arena, "%s on %s in phase %d%s%s", count, barrier, step->turn,
+        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->tx, barrier, step->phase);
+    if (!step->amount) return arena_printf(arena, "expects %d bytes on %s in phase %d", step->tx, barrier, step->phase);
+    return arena_printf(arena, "%s on %s in phase %d%s%s", count, barrier, step->phase,
                         step->tx ? arena_printf(arena, ", expecting %d bytes", step->tx) : "",
                         step->order & ORDER_RELEASE || step->kind == DO_SIGNAL ? "" : ", relaxed");
 }
@@ -139,15 +139,15 @@ const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, con
     switch ((StepKind)step->kind) {
     case DO_ACCESS: {
         const Traits *traits = &plan->classes.at[step->object].traits;
-        return traits->role == ROLE_DATA ? access_words(arena, plan, step, op)
-                                         : lifetime_words(arena, plan, traits, op);
+        return traits->event == EVENT_DATA ? access_words(arena, plan, step, op)
+                                           : lifetime_words(arena, plan, traits, op);
     }
     case DO_FINISH: return step->more & MORE_BY_USE ? "uses what was loaded" : "waits for earlier asynchronous work";
     case DO_TAKE: return arena_printf(arena, "asks for %d from %s", step->amount, object);
     case DO_GIVE: return arena_printf(arena, "gives %d back to %s", step->amount, object);
     case DO_WAIT:
-        return step->turn ? arena_printf(arena, "waits for phase %d of %s", step->turn - 1, object)
-                          : arena_printf(arena, "passes the new %s", object);
+        return step->phase ? arena_printf(arena, "waits for phase %d of %s", step->phase - 1, object)
+                           : arena_printf(arena, "passes the new %s", object);
     case DO_PEEK:
     case DO_PROBE: return arena_printf(arena, "tests %s, with the answer %s", object, step->more ? "yes" : "no");
     case DO_ARRIVE:

@@ -2,7 +2,7 @@
 
 #include "base/child.h"
 #include "base/parallel.h"
-#include "extract/launch/device.h"
+#include "launch/device.h"
 #include <glib.h>
 
 enum { FIRST_WITH_OWN_INSTRUCTIONS = 90 };

@@ -1,7 +1,7 @@
 #include "cli/identity.h"
 
 #include "capture/preload/readable.h"
-#include "extract/launch/contents.h"
+#include "launch/contents.h"
 #include "skeleton/xml.h"
 #include <glib.h>
 

@@ -2,10 +2,10 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/targets.h"
-#include "extract/launch/device.h"
-#include "extract/launch/flags.h"
-#include "extract/launch/ptxas.h"
-#include "extract/launch/usage.h"
+#include "launch/device.h"
+#include "launch/flags.h"
+#include "launch/ptxas.h"
+#include "launch/usage.h"
 #include "reports/wording.h"
 #include <glib.h>
 #include <jansson.h>

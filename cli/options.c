@@ -74,7 +74,7 @@ typedef struct {
     const char *command_name;
     Options options;
     bool strict, help, has_format;
-    Stances chosen;
+    Policies chosen;
     bool is_chosen[ASSUMPTION_END];
 } Parsing;
 
@@ -108,12 +108,12 @@ static bool take_limit(Parsing *parsing, OptionId id, const char *value) {
     return true;
 }
 
-static bool take_stance(Parsing *parsing, const char *name, Stance stance) {
+static bool take_policy(Parsing *parsing, const char *name, Policy policy) {
     Assumption assumption = assumption_named(name);
     if (assumption == ASSUME_NOTHING)
         return diag_error(parsing->diag, NOWHERE, "unknown assumption '%s'; `warpspin %s --help` lists them", name,
                           parsing->command_name);
-    parsing->chosen.of[assumption] = stance;
+    parsing->chosen.of[assumption] = policy;
     parsing->is_chosen[assumption] = true;
     return true;
 }
@@ -173,8 +173,8 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
     case OPTION_OUTPUT: return take_once(parsing, id, &options->output, value);
     case OPTION_BASELINE: return take_once(parsing, id, &options->baseline, value);
     case OPTION_WRITE_BASELINE: return take_once(parsing, id, &options->write_baseline, value);
-    case OPTION_ASSUME: return take_stance(parsing, value, STANCE_ASSUME);
-    case OPTION_NO_ASSUME: return take_stance(parsing, value, STANCE_REPORT);
+    case OPTION_ASSUME: return take_policy(parsing, value, POLICY_ASSUME);
+    case OPTION_NO_ASSUME: return take_policy(parsing, value, POLICY_REPORT);
     case OPTION_DEFINE: VEC_PUSH(parsing->arena, options->defines, value); return true;
     case OPTION_STRICT: parsing->strict = true; return true;
     case OPTION_HELP: parsing->help = true; return true;
@@ -270,9 +270,9 @@ static bool parse(Parsing *parsing, int argc, char **argv) {
     /* An error may be accepted later, by a baseline or because the old version has it, so it must hide no other. */
     options->check.exhaustive =
         options->baseline || options->write_baseline || options->is_shard || parsing->command->bit == FOR_DIFF;
-    if (parsing->strict) options->check.stances = stances_default(true);
+    if (parsing->strict) options->check.policies = policies_default(true);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
-        if (parsing->is_chosen[assumption]) options->check.stances.of[assumption] = parsing->chosen.of[assumption];
+        if (parsing->is_chosen[assumption]) options->check.policies.of[assumption] = parsing->chosen.of[assumption];
     return parsing->help || (has_its_inputs(parsing) && (!options->is_shard || suits_a_shard(parsing)));
 }
 

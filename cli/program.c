@@ -3,7 +3,7 @@
 #include "base/demangle.h"
 #include "capture/run.h"
 #include "cli/sweep.h"
-#include "extract/launch/flags.h"
+#include "launch/flags.h"
 #include "reports/wording.h"
 #include <glib.h>
 

@@ -10,15 +10,15 @@ enum { MOST_NAMED = 12 };
 /* All that may change a result. Shards of one run agree in every field. */
 static json_t *describe_run(const Options *options, const Targets *targets, Share share) {
     static const char *const stance_names[] = {
-        [STANCE_ASSUME] = "assume", [STANCE_WARN] = "warn", [STANCE_REPORT] = "report", [STANCE_BY_ARCH] = "by target"};
+        [POLICY_ASSUME] = "assume", [POLICY_WARN] = "warn", [POLICY_REPORT] = "report", [POLICY_BY_ARCH] = "by target"};
     const CheckOptions *check = &options->check;
-    json_t *stances = json_object();
+    json_t *policies = json_object();
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
-        json_object_set_new(stances, assumption_info(assumption)->name,
-                            json_string(stance_names[check->stances.of[assumption]]));
+        json_object_set_new(policies, assumption_info(assumption)->name,
+                            json_string(stance_names[check->policies.of[assumption]]));
     return json_pack("{ss ss si ss ss so si si si sI sb}", "warpspin", WARPSPIN_VERSION, "command", share.command,
                      "shards", check->shards, "input", targets->identity, "search", search_name(check->search),
-                     "assumptions", stances, "timeout", check->timeout_seconds, "memory", check->memory_mib,
+                     "assumptions", policies, "timeout", check->timeout_seconds, "memory", check->memory_mib,
                      "max_scenarios", check->max_scenarios, "total", (json_int_t)share.total, "has_all", share.has_all);
 }
 

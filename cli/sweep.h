@@ -1,7 +1,7 @@
 /* Sweeps: `--arg 3=0..8` stands for nine sets of launch flags. So does capture's `--sweep n=0..8`. */
 #ifndef WARPSPIN_CLI_SWEEP_H
 #define WARPSPIN_CLI_SWEEP_H
-#include "extract/launch/launch.h"
+#include "launch/launch.h"
 
 enum { MOST_SWEEP_POINTS = 256 };
 

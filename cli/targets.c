@@ -5,7 +5,7 @@
 #include "cli/identity.h"
 #include "cli/output.h"
 #include "cli/sweep.h"
-#include "extract/launch/usage.h"
+#include "launch/usage.h"
 #include "reports/wording.h"
 #include "skeleton/xml.h"
 #include "sketch/sketch.h"

@@ -1,8 +1,8 @@
 #include "base/demangle.h"
-#include "extract/launch/contents.h"
-#include "extract/launch/occupancy.h"
-#include "extract/launch/ptxas.h"
 #include "extract/run/machine.h"
+#include "launch/contents.h"
+#include "launch/occupancy.h"
+#include "launch/ptxas.h"
 #include "skeleton/shortcuts.h"
 
 #include <string.h>
@@ -136,10 +136,10 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     return extractor;
 }
 
-void extractor_take_stances(Extractor *extractor, const Stances *stances) {
-    extractor->in_lock_step = is_lock_step(stances, extractor->launch->arch);
-    extractor->lanes_scatter = stances->of[ASSUME_LANES_REJOIN] == STANCE_REPORT;
-    extractor->lanes_diverge = !extractor->in_lock_step && stances->of[ASSUME_CONVERGED_LANES] == STANCE_REPORT;
+void extractor_take_policies(Extractor *extractor, const Policies *policies) {
+    extractor->in_lock_step = is_lock_step(policies, extractor->launch->arch);
+    extractor->lanes_scatter = policies->of[ASSUME_LANES_REJOIN] == POLICY_REPORT;
+    extractor->lanes_diverge = !extractor->in_lock_step && policies->of[ASSUME_CONVERGED_LANES] == POLICY_REPORT;
 }
 
 void extractor_do_without(Extractor *extractor, unsigned shortcuts) {

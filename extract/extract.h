@@ -1,8 +1,8 @@
 /* Extraction: runs a kernel under one launch and one set of choices, and keeps its synchronization. */
 #ifndef WARPSPIN_EXTRACT_EXTRACT_H
 #define WARPSPIN_EXTRACT_EXTRACT_H
-#include "extract/launch/launch.h"
 #include "extract/terms/solver.h"
+#include "launch/launch.h"
 #include "skeleton/skeleton.h"
 
 /* These lanes take their next scheduled op or, with `signal`, the nth OP_SIGNAL of their first lane lands. */
@@ -57,7 +57,7 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
 void extractor_free(Extractor *extractor);
 
 /* For the assumptions that change how lanes run. */
-void extractor_take_stances(Extractor *extractor, const Stances *stances);
+void extractor_take_policies(Extractor *extractor, const Policies *policies);
 /* Takes Shortcut bits, before the first run. */
 void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */

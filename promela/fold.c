@@ -8,7 +8,7 @@ enum { MOST_PERIODS = 48 };
 /* Whether the phases of `third` are as far from those of `second` as these are from those of `first`. */
 static bool goes_on(const Folded *first, const Folded *second, const Folded *third) {
     if (first->likeness != third->likeness) return false;
-    if (!first->body) return third->step->turn - second->step->turn == second->step->turn - first->step->turn;
+    if (!first->body) return third->step->phase - second->step->phase == second->step->phase - first->step->phase;
     for (uint32_t index = 0; index < first->length; index++)
         if (!goes_on(&first->body[index], &second->body[index], &third->body[index])) return false;
     return true;
@@ -25,7 +25,7 @@ static uint32_t count_rounds(const Folded *items, size_t count, size_t period) {
 static Folded with_strides(Arena *arena, const Folded *first, const Folded *second, uint32_t level) {
     Folded result = *first;
     Folded *body = first->body ? NEW_ARRAY(arena, Folded, first->length) : NULL;
-    if (first->step && second->step) result.strides[level] = second->step->turn - first->step->turn;
+    if (first->step && second->step) result.strides[level] = second->step->phase - first->step->phase;
     result.likeness = XXH3_64bits_withSeed(KEY((uint64_t)result.strides[level]), result.likeness);
     for (uint32_t index = 0; body && index < first->length; index++) {
         body[index] = with_strides(arena, &first->body[index], &second->body[index], level);

@@ -1,7 +1,7 @@
 /* Repeated steps as loops, in which only the phase moves, and by the same amount each time round. */
 #ifndef WARPSPIN_PROMELA_FOLD_H
 #define WARPSPIN_PROMELA_FOLD_H
-#include "promela/plan.h"
+#include "analysis/plan.h"
 
 enum { LOOP_DEPTH = 3 };
 

@@ -42,7 +42,7 @@ Sizes model_sizes(const Plan *plan, bool full) {
                    .flag_writes = (int32_t)plan->flag_writes + 1,
                    .flight = (int32_t)MIN(plan->most_in_flight + (full ? FULL_FLIGHT : SPARE_FLIGHT), UINT8_MAX)};
     VEC_EACH (actor, plan->actors) sizes.sets += (int32_t)actor->sets.count;
-    VEC_EACH (object, plan->objects) sizes.turns += (int32_t)object->turns;
+    VEC_EACH (object, plan->objects) sizes.turns += (int32_t)object->phases;
     VEC_EACH (step, plan->steps) {
         sizes.fences |= step->kind == DO_FENCE && step->variant <= FENCE_MBARRIER_INIT;
         sizes.warpgroups |= step->kind == DO_COMMIT;
@@ -53,7 +53,7 @@ Sizes model_sizes(const Plan *plan, bool full) {
 unsigned rule_mask(const Plan *plan, const Rule *rule, bool is_error) {
     unsigned mask = 0;
     for (const Demand *demand = rule->demands; demand->knowledge; demand++)
-        if ((plan_stance(plan, demand->assumption) == STANCE_REPORT) == is_error) mask |= demand->knowledge;
+        if ((plan_policy(plan, demand->assumption) == POLICY_REPORT) == is_error) mask |= demand->knowledge;
     return mask;
 }
 
@@ -72,15 +72,15 @@ static void list_step(Arena *arena, Listing *listing, const PlanStep *step) {
 #define IF_TAKEN(field, value) (fields & (field) ? (value) : 0)
     ROW(step->kind, IF_TAKEN(ORDERING, order), IF_TAKEN(ORDERING, scope), IF_TAKEN(VARIANT, variant),
         IF_TAKEN(MORE, step->more), step->kind == DO_AFTER ? ALL_LANES : step->lanes, IF_TAKEN(OBJECT, step->object),
-        IF_TAKEN(TURN, step->turn), IF_TAKEN(AMOUNT, step->amount), IF_TAKEN(TX, step->tx));
+        IF_TAKEN(TURN, step->phase), IF_TAKEN(AMOUNT, step->amount), IF_TAKEN(TX, step->tx));
 }
 
 static unsigned model_traits(const Traits *traits) {
     return traits->space | (traits->flags & IS_ONE_ACTION ? COLLECTIVE | ONE_ACTION : 0) |
            (traits->flags & IS_COLLECTIVE ? COLLECTIVE : 0) | (traits->flags & IS_MAP_READ ? MAP_READ : 0) |
-           (traits->role == ROLE_INIT ? BARRIER_INIT
-            : traits->writes_flag     ? FLAG_WRITE
-                                      : 0);
+           (traits->event == EVENT_INIT ? BARRIER_INIT
+            : traits->writes_flag       ? FLAG_WRITE
+                                        : 0);
 }
 
 static void list_plan(Arena *arena, Listing *listing, const Plan *plan) {
@@ -91,7 +91,7 @@ static void list_plan(Arena *arena, Listing *listing, const Plan *plan) {
     int64_t turns = 0;
     VEC_EACH (object, plan->objects) {
         ROW(local_cta(plan, object->cta), turns, object->capacity);
-        turns += object->turns;
+        turns += object->phases;
     }
     VEC_EACH (rule, plan->rules) ROW(rule_mask(plan, rule, true), rule_mask(plan, rule, false));
     VEC_EACH (class, plan->classes)

@@ -1,7 +1,7 @@
 /* A plan as the numbers that models/verifier.pml reads: the same model as its Promela text, less names and lines. */
 #ifndef WARPSPIN_PROMELA_LISTING_H
 #define WARPSPIN_PROMELA_LISTING_H
-#include "promela/plan.h"
+#include "analysis/plan.h"
 
 /* In the order of verifier.pml's Sizes. */
 /* clang-format off */

@@ -16,42 +16,42 @@ const char *object_name(Arena *arena, const Plan *plan, uint32_t index);
 
 /* As numbered in models/state.pml. */
 typedef enum {
-    TROUBLE_RACE = 1,
-    TROUBLE_DEADLOCK,
-    TROUBLE_UNINITIALIZED,
-    TROUBLE_OVERRUN,
-    TROUBLE_SURPLUS_ARRIVAL,
-    TROUBLE_SURPLUS_BYTES,
-    TROUBLE_TOO_MANY_BYTES,
-    TROUBLE_COMPLETED,
-    TROUBLE_ARRIVED_TWICE,
-    TROUBLE_MISMATCH,
-    TROUBLE_FAULT,
-    TROUBLE_UNKNOWN,
-    TROUBLE_INCOMPLETE,
-    TROUBLE_STALE_PEEK,
-    TROUBLE_DETOUR,
-    TROUBLE_REORDERING,
-    TROUBLE_HABIT,
-    TROUBLE_EXCUSED_FAULT,
-    TROUBLE_EARLY_ARRIVAL,
-    TROUBLE_ARRIVED_THEN_WAITS,
-    TROUBLE_LAST = TROUBLE_ARRIVED_THEN_WAITS
-} TroubleKind;
+    VIOLATION_RACE = 1,
+    VIOLATION_DEADLOCK,
+    VIOLATION_UNINITIALIZED,
+    VIOLATION_OVERRUN,
+    VIOLATION_SURPLUS_ARRIVAL,
+    VIOLATION_SURPLUS_BYTES,
+    VIOLATION_TOO_MANY_BYTES,
+    VIOLATION_COMPLETED,
+    VIOLATION_ARRIVED_TWICE,
+    VIOLATION_MISMATCH,
+    VIOLATION_FAULT,
+    VIOLATION_UNKNOWN,
+    VIOLATION_INCOMPLETE,
+    VIOLATION_STALE_PEEK,
+    VIOLATION_OTHER_PHASE,
+    VIOLATION_REORDERING,
+    VIOLATION_EXCUSED_RACE,
+    VIOLATION_EXCUSED_FAULT,
+    VIOLATION_EARLY_ARRIVAL,
+    VIOLATION_ARRIVED_THEN_WAITS,
+    VIOLATION_LAST = VIOLATION_ARRIVED_THEN_WAITS
+} Violation;
 
 /* A failed assertion, with the end of its trail. The steps taken, in the reference run's order, are a schedule that
  * leads there. Steps are indexes in the plan, or NONE. */
 typedef struct {
-    TroubleKind kind;
+    Violation kind;
     uint32_t step, watched, delayed;
     unsigned known;  /* what the step's lanes knew of the watched access */
     bool still_held; /* the delayed step had not run yet */
     Indexes at;      /* each agent's next step */
     Indexes flying;  /* signals that had not landed */
-} Trouble;
+} Counterexample;
 
 typedef struct {
-    VEC(Trouble) troubles;
+    VEC(Counterexample) counterexamples;
     const char *unfinished; /* why the search was not exhaustive, or NULL */
     uint64_t transitions;
 } Outcome;

@@ -14,25 +14,25 @@ static bool read_numbers(Arena *arena, char **at, const char *label, size_t limi
     return true;
 }
 
-static bool read_trouble(Arena *arena, char *at, size_t steps, size_t agents, Trouble *trouble) {
+static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t agents, Counterexample *counterexample) {
     static const char *const labels[] = {"trouble", " step", " watch", " known", " delayed", " held"};
     Indexes head = {0};
     for (size_t index = 0; index < LENGTH(labels); index++)
         if (!read_numbers(arena, &at, labels[index],
-                          index == 0   ? TROUBLE_LAST
+                          index == 0   ? VIOLATION_LAST
                           : index == 3 ? UINT16_MAX
                                        : steps,
                           &head) ||
             head.count != index + 1)
             return false;
-    *trouble = (Trouble){.kind = head.at[0],
-                         .step = head.at[1],
-                         .watched = head.at[2],
-                         .known = head.at[3],
-                         .delayed = head.at[4],
-                         .still_held = head.at[5] != NONE};
-    return read_numbers(arena, &at, " at", steps, &trouble->at) && trouble->at.count == agents &&
-           read_numbers(arena, &at, " flying", steps, &trouble->flying) && !*at;
+    *counterexample = (Counterexample){.kind = head.at[0],
+                                       .step = head.at[1],
+                                       .watched = head.at[2],
+                                       .known = head.at[3],
+                                       .delayed = head.at[4],
+                                       .still_held = head.at[5] != NONE};
+    return read_numbers(arena, &at, " at", steps, &counterexample->at) && counterexample->at.count == agents &&
+           read_numbers(arena, &at, " flying", steps, &counterexample->flying) && !*at;
 }
 
 Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agents) {
@@ -49,17 +49,17 @@ Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agen
     long errors = -1;
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     for (char **line = lines; *line; line++) {
-        Trouble trouble;
+        Counterexample counterexample;
         const char *count = strstr(*line, ", errors: ");
-        if (g_str_has_prefix(*line, "trouble ") && read_trouble(arena, *line, steps, agents, &trouble))
-            VEC_PUSH(arena, outcome.troubles, trouble);
+        if (g_str_has_prefix(*line, "trouble ") && read_counterexample(arena, *line, steps, agents, &counterexample))
+            VEC_PUSH(arena, outcome.counterexamples, counterexample);
         if (count && g_str_has_prefix(*line, "State-vector")) errors = strtol(count + strlen(", errors: "), NULL, 10);
         if (strstr(*line, " transitions (") || strstr(*line, " atomic steps"))
             outcome.transitions += (uint64_t)g_ascii_strtod(*line, NULL);
     }
     for (size_t index = 0; index < LENGTH(failures) && !outcome.unfinished; index++)
         if (strstr(output, failures[index].sign)) outcome.unfinished = failures[index].reason;
-    if (!outcome.unfinished && errors != (long)outcome.troubles.count)
+    if (!outcome.unfinished && errors != (long)outcome.counterexamples.count)
         outcome.unfinished = errors < 0 ? "SPIN's verifier ended without a result"
                                         : "SPIN found an error in the model itself, which is a fault in warpspin";
     return outcome;

@@ -12,25 +12,25 @@ enum { STEPS_PER_JOB = 1500, MOST_JOBS = 64, FEWEST_CACHED_STEPS = 100 };
 enum { SWARM_TIME_DIVISOR = 2 };
 
 typedef struct {
-    Errand errand;
+    SearchJob search;
     VEC(Result) results;
 } Job;
 
 static bool finds_an_error(Arena *arena, const Plan *plan, const Result *result) {
     Outcome outcome = read_outcome(arena, result->output, plan->steps.count, plan->agents.count);
-    VEC_EACH (trouble, outcome.troubles)
-        if (trouble->kind <= TROUBLE_FAULT) return true;
+    VEC_EACH (counterexample, outcome.counterexamples)
+        if (counterexample->kind <= VIOLATION_FAULT) return true;
     return false;
 }
 
 /* A member of a swarm first tries its share of the single stalls, and then interleavings in an order of its own. */
 static void run_job(const Task *task, void *jobs) {
     Job *job = (Job *)jobs + task->index;
-    Result result = run_verifier(task->arena, task->diag, &job->errand);
+    Result result = run_verifier(task->arena, task->diag, &job->search);
     VEC_PUSH(task->arena, job->results, result);
-    if (job->errand.seed && result.ended_well && !finds_an_error(task->arena, job->errand.plan, &result)) {
-        job->errand.full = true;
-        VEC_PUSH(task->arena, job->results, run_verifier(task->arena, task->diag, &job->errand));
+    if (job->search.seed && result.ended_well && !finds_an_error(task->arena, job->search.plan, &result)) {
+        job->search.full = true;
+        VEC_PUSH(task->arena, job->results, run_verifier(task->arena, task->diag, &job->search));
     }
 }
 
@@ -44,7 +44,7 @@ static void add_result(Arena *arena, const Plan *plan, const Result *result, Out
                                       *output ? output : "killed");
     else if (!result->ended_well && !own.unfinished)
         own.unfinished = "SPIN's verifier did not end normally";
-    VEC_EACH (trouble, own.troubles) VEC_PUSH(arena, outcome->troubles, *trouble);
+    VEC_EACH (counterexample, own.counterexamples) VEC_PUSH(arena, outcome->counterexamples, *counterexample);
     outcome->transitions += own.transitions;
     if (own.unfinished) outcome->unfinished = own.unfinished;
 }
@@ -57,23 +57,23 @@ static unsigned job_count(const Plan *plan, const SearchOptions *options) {
     return (unsigned)MIN(worthwhile, CLAMP(options->jobs, 1, MOST_JOBS));
 }
 
-static Errand errand_of(const Plan *plan, const Listing *listing, const SearchOptions *options, unsigned job,
-                        unsigned jobs) {
-    Errand errand = {.plan = plan,
-                     .listing = listing,
-                     .full = options->kind == SEARCH_FULL,
-                     .way = options->reference_only ? -1 : (int)job,
-                     .ways = (int)jobs,
-                     .memory_mib = worker_memory_left(options->memory_mib / jobs),
-                     .deadline = options->deadline};
-    if (options->kind != SEARCH_SWARM) return errand;
+static SearchJob search_job(const Plan *plan, const Listing *listing, const SearchOptions *options, unsigned job,
+                            unsigned jobs) {
+    SearchJob search = {.plan = plan,
+                        .listing = listing,
+                        .full = options->kind == SEARCH_FULL,
+                        .way = options->reference_only ? -1 : (int)job,
+                        .ways = (int)jobs,
+                        .memory_mib = worker_memory_left(options->memory_mib / jobs),
+                        .deadline = options->deadline};
+    if (options->kind != SEARCH_SWARM) return search;
     /* Shards may run with different numbers of jobs, and still take different stretches and seeds. */
-    errand.way = (int)(job * options->shards + options->shard);
-    errand.ways = (int)(jobs * options->shards);
-    errand.seed = (unsigned)errand.way + 1;
+    search.way = (int)(job * options->shards + options->shard);
+    search.ways = (int)(jobs * options->shards);
+    search.seed = (unsigned)search.way + 1;
     int64_t now = g_get_monotonic_time();
-    errand.deadline = now + (options->deadline - now) / SWARM_TIME_DIVISOR;
-    return errand;
+    search.deadline = now + (options->deadline - now) / SWARM_TIME_DIVISOR;
+    return search;
 }
 
 static Strings run_jobs(Arena *arena, Diag *diag, const Plan *plan, const Listing *listing,
@@ -82,7 +82,7 @@ static Strings run_jobs(Arena *arena, Diag *diag, const Plan *plan, const Listin
     Arena *scratch = arena_new();
     Job *jobs = NEW_ARRAY(scratch, Job, count);
     for (unsigned index = 0; index < count; index++)
-        jobs[index].errand = errand_of(plan, listing, options, index, count);
+        jobs[index].search = search_job(plan, listing, options, index, count);
     parallel_run(scratch, diag, count, count, run_job, jobs);
     Strings outputs = {0};
     for (const Job *job = jobs; job < jobs + count; job++) {

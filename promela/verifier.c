@@ -20,7 +20,7 @@ enum { SHORTEST_STRETCH = 16, SPARE_DEPTH = 10000, MOVES_PER_STEP = 12, MOST_TAB
 typedef struct {
     Arena *arena;
     Diag *diag;
-    const Errand *errand;
+    const SearchJob *search;
     const char *folder;
     Result result;
 } Attempt;
@@ -51,7 +51,7 @@ static bool spin_made_them(Attempt *attempt) {
     static gsize answer;
     enum { NO = 1, YES };
     if (g_once_init_enter(&answer)) {
-        bool ran = run(attempt, (Child){(const char *[]){"spin", "-V", NULL}, .deadline = attempt->errand->deadline});
+        bool ran = run(attempt, (Child){(const char *[]){"spin", "-V", NULL}, .deadline = attempt->search->deadline});
         g_once_init_leave(&answer, ran && g_str_equal(attempt->result.output, ready_made_spin_version()) ? YES : NO);
     }
     return answer == YES;
@@ -67,90 +67,90 @@ static bool write_all(int descriptor, const void *bytes, size_t size) {
 }
 
 static void run_ready_made(Attempt *attempt, int executable, const Sizes *sizes) {
-    const Errand *errand = attempt->errand;
+    const SearchJob *search = attempt->search;
     Arena *arena = attempt->arena;
-    int32_t stretch = stretch_of(errand->plan),
-            head[] = {errand->way, errand->ways, stretch, (int32_t)errand->memory_mib};
-    size_t depth = errand->full ? full_depth(errand->plan)
+    int32_t stretch = stretch_of(search->plan),
+            head[] = {search->way, search->ways, stretch, (int32_t)search->memory_mib};
+    size_t depth = search->full ? full_depth(search->plan)
                                 : (size_t)(2 * MOVES_PER_STEP) * (stretch + sizes->steps / stretch + sizes->agents);
     int input = memfd_create("listing", MFD_CLOEXEC);
     if (input >= 0 && write_all(input, head, sizeof head) && write_all(input, sizes, sizeof *sizes) &&
-        write_all(input, errand->listing->words.at, errand->listing->words.count * sizeof *errand->listing->words.at))
+        write_all(input, search->listing->words.at, search->listing->words.count * sizeof *search->listing->words.at))
         run(attempt, (Child){(const char *[]){arena_printf(arena, "/proc/self/fd/%d", executable), "-c0", "-E", "-n",
-                                              errand->full ? "-w14" : "-w8", arena_printf(arena, "-m%zu", depth), NULL},
-                             .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = errand->deadline});
+                                              search->full ? "-w14" : "-w8", arena_printf(arena, "-m%zu", depth), NULL},
+                             .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = search->deadline});
     else
         diag_error(attempt->diag, NOWHERE, "cannot write the model: %s", g_strerror(errno));
     if (input >= 0) close(input);
 }
 
 static bool compile_and_run(Attempt *attempt, const char *compiler, const char *optimization, int64_t deadline) {
-    const Errand *errand = attempt->errand;
+    const SearchJob *search = attempt->search;
     Arena *arena = attempt->arena;
-    bool is_lossy = errand->seed && errand->full;
+    bool is_lossy = search->seed && search->full;
     const char *compile[] = {compiler,
                              "-w",
                              optimization,
                              "-o",
                              "pan",
                              "pan.c",
-                             errand->plan->steps.count < FEWEST_UNCHECKED_STEPS ? "-DBOUNDCHECK" : "-DNOBOUNDCHECK",
+                             search->plan->steps.count < FEWEST_UNCHECKED_STEPS ? "-DBOUNDCHECK" : "-DNOBOUNDCHECK",
                              "-DOPTIMIZED",
                              "-DNOREDUCE",
                              "-DSAFETY",
                              "-DNOFAIR",
                              "-DPRINTF",
-                             arena_printf(arena, "-DMEMLIM=%u", errand->memory_mib),
+                             arena_printf(arena, "-DMEMLIM=%u", search->memory_mib),
                              is_lossy ? "-DBITSTATE" : "-DNOCOMP",
                              is_lossy ? "-DP_RAND" : NULL,
                              "-DT_RAND",
                              NULL};
     /* A bitstate search keeps its bits in a quarter of the memory, and stops at the first error. */
-    unsigned bits = is_lossy       ? MIN(g_bit_storage(errand->memory_mib) + MIB_IN_BITS_LOG - 3, MOST_TABLE_BITS)
-                    : errand->full ? 22
+    unsigned bits = is_lossy       ? MIN(g_bit_storage(search->memory_mib) + MIB_IN_BITS_LOG - 3, MOST_TABLE_BITS)
+                    : search->full ? 22
                                    : 12;
-    const char *search[] = {"./pan",
-                            is_lossy ? "-c1" : "-c0",
-                            "-E",
-                            "-n",
-                            arena_printf(arena, "-w%u", bits),
-                            arena_printf(arena, "-m%zu", full_depth(errand->plan)),
-                            is_lossy ? arena_printf(arena, "-RS%u", errand->seed) : NULL,
-                            arena_printf(arena, "-h%u", errand->seed % 500),
-                            NULL};
-    return run(attempt, (Child){compile, .deadline = errand->deadline}) &&
-           run(attempt, (Child){search, .deadline = deadline});
+    const char *pan[] = {"./pan",
+                         is_lossy ? "-c1" : "-c0",
+                         "-E",
+                         "-n",
+                         arena_printf(arena, "-w%u", bits),
+                         arena_printf(arena, "-m%zu", full_depth(search->plan)),
+                         is_lossy ? arena_printf(arena, "-RS%u", search->seed) : NULL,
+                         arena_printf(arena, "-h%u", search->seed % 500),
+                         NULL};
+    return run(attempt, (Child){compile, .deadline = search->deadline}) &&
+           run(attempt, (Child){pan, .deadline = deadline});
 }
 
 static void run_from_text(Attempt *attempt) {
-    const Errand *errand = attempt->errand;
+    const SearchJob *search = attempt->search;
     Arena *arena = attempt->arena;
-    const char *model = model_text(arena, errand->plan);
+    const char *model = model_text(arena, search->plan);
     const char *translate[] = {"spin",
-                               errand->seed && errand->full ? "-DERRORS" : "-DWARNINGS",
-                               errand->full ? "-DFULL" : arena_printf(arena, "-DSTRETCH=%d", stretch_of(errand->plan)),
-                               arena_printf(arena, "-DPICKS=stretch%%%d==%d", errand->ways, errand->way),
+                               search->seed && search->full ? "-DERRORS" : "-DWARNINGS",
+                               search->full ? "-DFULL" : arena_printf(arena, "-DSTRETCH=%d", stretch_of(search->plan)),
+                               arena_printf(arena, "-DPICKS=stretch%%%d==%d", search->ways, search->way),
                                "-a",
                                "model.pml",
                                NULL};
     if (!scratch_write(arena, attempt->diag, attempt->folder, "model.pml", model, strlen(model)) ||
-        !run(attempt, (Child){translate, .deadline = errand->deadline}))
+        !run(attempt, (Child){translate, .deadline = search->deadline}))
         return;
     bool is_large = strlen(model) > LARGEST_OPTIMIZED_MODEL;
     if (is_installed("tcc")) {
         int64_t deadline =
-            is_large ? errand->deadline : MIN(errand->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
+            is_large ? search->deadline : MIN(search->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
         if (compile_and_run(attempt, "tcc", "-O0", deadline) || !attempt->result.timed_out ||
-            deadline == errand->deadline)
+            deadline == search->deadline)
             return;
     }
-    compile_and_run(attempt, "gcc", is_large ? "-O0" : "-O1", errand->deadline);
+    compile_and_run(attempt, "gcc", is_large ? "-O0" : "-O1", search->deadline);
 }
 
-Result run_verifier(Arena *arena, Diag *diag, const Errand *errand) {
-    Attempt attempt = {arena, diag, errand, .result = {.output = ""}};
-    Sizes sizes = errand->full ? model_sizes(errand->plan, true) : errand->listing->sizes;
-    int executable = errand->seed && errand->full ? -1 : ready_made_verifier(&sizes, errand->full);
+Result run_verifier(Arena *arena, Diag *diag, const SearchJob *search) {
+    Attempt attempt = {arena, diag, search, .result = {.output = ""}};
+    Sizes sizes = search->full ? model_sizes(search->plan, true) : search->listing->sizes;
+    int executable = search->seed && search->full ? -1 : ready_made_verifier(&sizes, search->full);
     if (executable >= 0 && spin_made_them(&attempt)) {
         run_ready_made(&attempt, executable, &sizes);
     } else if (!diag->failed && (attempt.folder = scratch_folder(arena, diag))) {

@@ -11,7 +11,7 @@ typedef struct {
     unsigned seed; /* not 0: a bitstate search, in the order that the seed gives */
     unsigned memory_mib;
     int64_t deadline;
-} Errand;
+} SearchJob;
 
 typedef struct {
     const char *output;
@@ -21,6 +21,6 @@ typedef struct {
 /* False, with diag filled, if SPIN or the C compiler is missing. */
 bool verifier_tools_exist(Diag *diag);
 /* Fills diag if a tool cannot be run. */
-Result run_verifier(Arena *arena, Diag *diag, const Errand *errand);
+Result run_verifier(Arena *arena, Diag *diag, const SearchJob *search);
 
 #endif

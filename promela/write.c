@@ -114,7 +114,7 @@ static const char *step_text(Writer *w, const Folded *folded) {
         "TCGEN05_BEFORE", "TCGEN05_AFTER"};
     const PlanStep *step = folded->step;
     Arena *a = w->arena;
-    const char *turn = arena_printf(a, "%d", step->turn - (step->kind == DO_BAR_WAIT)),
+    const char *turn = arena_printf(a, "%d", step->phase - (step->kind == DO_BAR_WAIT)),
                *lanes = lanes_text(w, step->lanes);
     for (int level = 0; level < LOOP_DEPTH; level++)
         if (folded->strides[level])
@@ -195,7 +195,7 @@ static void write_items(Writer *w, const Folded *items, size_t count, bool in_bl
 
 static const char *agent_text(Writer *w, const Agent *agent) {
     const Actor *actor = &w->plan->actors.at[agent->actor];
-    if (actor->index == KEEPER) return arena_printf(w->arena, "the start and exit of CTA %u", actor->cta);
+    if (actor->index == CTA_LIFETIME) return arena_printf(w->arena, "the start and exit of CTA %u", actor->cta);
     return w->plan->ctas.count > 1 ? arena_printf(w->arena, "CTA %u warp %u", actor->cta, actor->index)
                                    : arena_printf(w->arena, "warp %u", actor->index);
 }
@@ -275,17 +275,17 @@ static void write_classes(Writer *w) {
         line(w,
              arena_printf(w->arena, "%s, class %zu: %s", agent_text(w, &(Agent){.actor = traits->actor}),
                           index - actor->first_class,
-                          class->example               ? plan->skeleton->sites.at[class->example->site].opcode
-                          : traits->role == ROLE_START ? "start"
-                                                       : "exit"),
+                          class->example                 ? plan->skeleton->sites.at[class->example->site].opcode
+                          : traits->event == EVENT_START ? "start"
+                                                         : "exit"),
              "declare_class(%zu, %s, %s%s%s%s, %u, %u);", index, units[traits->unit], spaces[traits->space],
              traits->flags & IS_ONE_ACTION   ? " | COLLECTIVE | ONE_ACTION"
              : traits->flags & IS_COLLECTIVE ? " | COLLECTIVE"
                                              : "",
              traits->flags & IS_MAP_READ ? " | MAP_READ" : "",
-             traits->role == ROLE_INIT ? " | BARRIER_INIT"
-             : traits->writes_flag     ? " | FLAG_WRITE"
-                                       : "",
+             traits->event == EVENT_INIT ? " | BARRIER_INIT"
+             : traits->writes_flag       ? " | FLAG_WRITE"
+                                         : "",
              class->place, class->first_conflict);
         enum { PER_LINE = 4 };
         for (uint32_t first = class->first_conflict; first < class->conflicts_end; first += PER_LINE) {
@@ -315,7 +315,7 @@ static void write_init(Writer *w, const uint32_t *programs) {
         VEC_EACH (set, actor->sets) line(w, NULL, "    declare_lanes(%s);", lanes_text(w, *set));
     }
     uint32_t turns = 0;
-    for (size_t index = 0; index < plan->objects.count; turns += plan->objects.at[index++].turns) {
+    for (size_t index = 0; index < plan->objects.count; turns += plan->objects.at[index++].phases) {
         const Object *object = &plan->objects.at[index];
         make_room(w, 1);
         line(w, NULL, "declare_object(%s, %u, %u);", w->objects[index], local_cta(plan, object->cta), turns);

@@ -28,7 +28,7 @@ static void mutate_barrier(Mutator *mutator, const Op *op) {
 }
 
 static void mutate_op(Mutator *mutator, const Op *op) {
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_WARP_SYNC: return add(mutator, EDIT_DROP, 0, "drop this warp sync");
     case OP_FENCE: return add(mutator, EDIT_DROP, 0, "drop this fence");
     case OP_GROUP_COMMIT: return add(mutator, EDIT_DROP, 0, "drop this group commit");

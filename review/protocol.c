@@ -69,7 +69,7 @@ static const char *op_words(Arena *arena, const Skeleton *skeleton, const Op *op
     const char *opcode = skeleton->sites.at[op->site].opcode ? skeleton->sites.at[op->site].opcode : "an instruction";
     const char *place = place_name(arena, skeleton, op->space ? op->space : SPACE_SHARED, op->address);
     const char *bytes = op->bytes ? arena_printf(arena, " for %d bytes", abs(op->bytes)) : "";
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_ACCESS: return arena_printf(arena, "%s %s", verbs[op->mode], op->space == SPACE_TMEM ? "TMEM" : place);
     case OP_WARP_SYNC: return "syncs its lanes";
     case OP_FENCE:

@@ -1,9 +1,9 @@
 #include "review/trial.h"
 
+#include "analysis/plan.h"
 #include "base/supervisor.h"
 #include "check/stopwatch.h"
 #include "extract/extract.h"
-#include "promela/plan.h"
 #include "reports/wording.h"
 #include <glib.h>
 
@@ -54,7 +54,7 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
                                 (int64_t)worker_seconds_left(options->timeout_seconds) * G_USEC_PER_SEC,
                             ((size_t)options->memory_mib << 20) / BYTES_PER_OP};
     Extractor *extractor = extractor_new(arena, diag, subject->module, subject->kernel, subject->launch, limits);
-    if (extractor) extractor_take_stances(extractor, &options->stances);
+    if (extractor) extractor_take_policies(extractor, &options->policies);
     if (extractor) extract_scenarios(arena, bench, extractor);
     extractor_free(extractor);
     return !diag->failed;
@@ -88,8 +88,8 @@ static bool flags_keep_order(const Plan *plan) {
     VEC_SORT(flags, by_op_time);
     int32_t *turns = NEW_ARRAY(plan->arena, int32_t, plan->objects.count);
     VEC_EACH (step, flags) {
-        if (step->turn < turns[step->object]) return false;
-        turns[step->object] = step->turn;
+        if (step->phase < turns[step->object]) return false;
+        turns[step->object] = step->phase;
     }
     return true;
 }
@@ -102,7 +102,7 @@ static bool hangs(const Plan *plan) {
 
 /* Why a search of the edited skeleton would say nothing of the edited kernel, or NULL. */
 static const char *objection(Arena *arena, const Bench *bench, const Skeleton *skeleton, bool skips_hangs) {
-    Survey survey = survey_grid(arena, skeleton, &bench->options->stances);
+    Survey survey = survey_grid(arena, skeleton, &bench->options->policies);
     Map seen = {0};
     VEC_EACH (part, survey.parts) {
         if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;

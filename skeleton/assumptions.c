@@ -2,8 +2,8 @@
 
 #include <glib.h>
 
-#define AS_ROW(id, name, stance, meaning) {name, STANCE_##stance, meaning},
-static const AssumptionInfo assumptions[] = {{"", STANCE_REPORT, ""}, ASSUMPTIONS(AS_ROW)};
+#define AS_ROW(id, name, policy, meaning) [ASSUME_##id] = {name, POLICY_##policy, meaning},
+static const AssumptionInfo assumptions[] = {{"", POLICY_REPORT, ""}, ASSUMPTIONS(AS_ROW)};
 
 const AssumptionInfo *assumption_info(Assumption assumption) { return &assumptions[assumption]; }
 
@@ -34,15 +34,15 @@ static bool survives_strict(Assumption assumption) {
     }
 }
 
-Stances stances_default(bool strict) {
-    Stances stances;
+Policies policies_default(bool strict) {
+    Policies policies;
     for (Assumption assumption = 0; assumption < ASSUMPTION_END; assumption++)
-        stances.of[assumption] =
-            strict && !survives_strict(assumption) ? STANCE_REPORT : assumptions[assumption].stance;
-    return stances;
+        policies.of[assumption] =
+            strict && !survives_strict(assumption) ? POLICY_REPORT : assumptions[assumption].policy;
+    return policies;
 }
 
-bool is_lock_step(const Stances *stances, unsigned arch) {
-    Stance stance = stances->of[ASSUME_LOCK_STEP_WARPS];
-    return stance == STANCE_ASSUME || (stance == STANCE_BY_ARCH && arch < 70);
+bool is_lock_step(const Policies *policies, unsigned arch) {
+    Policy policy = policies->of[ASSUME_LOCK_STEP_WARPS];
+    return policy == POLICY_ASSUME || (policy == POLICY_BY_ARCH && arch < 70);
 }

@@ -1,6 +1,6 @@
 #include "skeleton/kinds.h"
 
-#define AS_ROW(id, name, summary) {name, summary},
+#define AS_ROW(id, name, summary) [KIND_##id] = {name, summary},
 static const struct { const char *name, *summary; } kinds[] = {FINDING_KINDS(AS_ROW)};
 
 const char *kind_name(FindingKind kind) { return kinds[kind].name; }

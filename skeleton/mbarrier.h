@@ -3,8 +3,6 @@
 #define WARPSPIN_SKELETON_MBARRIER_H
 #include "skeleton/skeleton.h"
 
-enum { MBARRIER_LIMIT = (1 << 20) - 1 };
-
 typedef struct {
     uint32_t phase;
     int64_t expected, pending, bytes;

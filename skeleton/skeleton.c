@@ -21,7 +21,7 @@ uint32_t skeleton_fault(Arena *arena, Skeleton *skeleton, Fault fault) {
 }
 
 bool op_is_scheduled(const Op *op) {
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_BAR_ARRIVE:
     case OP_ARRIVE:
     case OP_SIGNAL:

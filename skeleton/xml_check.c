@@ -48,7 +48,7 @@ static const char *mbarrier_complaint(const Skeleton *skeleton, const Op *op) {
 const char *op_complaint(const Skeleton *skeleton, const Reach *reaches, const Warp *warp, const Op *op) {
     if (!op->lanes) return "has no lanes";
     if (op->lanes & ~warp->lanes) return "has lanes that its warp lacks";
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_ACCESS:
     case OP_FLAG: return memory_complaint(skeleton, reaches, op);
     case OP_INIT:

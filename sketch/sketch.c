@@ -137,7 +137,7 @@ static void allocate(Sketch *sketch, Op op) {
 }
 
 static void multiply(Sketch *sketch, Op op) {
-    op.tag = TAG_FIRST_ACCUMULATOR + (uint32_t)number(sketch, 0);
+    op.tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)number(sketch, 0);
     access_first(sketch, op);
     add_whole(sketch, (Op){.unit = UNIT_TENSOR_CORE, .mode = MODE_READ}, item(sketch, 1));
 }

@@ -1,5 +1,5 @@
 /* The commands, run as a user runs them. */
-#include "extract/launch/launch.h"
+#include "launch/launch.h"
 #include "tests/framed.h"
 #include <glib.h>
 #include <jansson.h>

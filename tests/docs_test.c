@@ -10,14 +10,14 @@ TEST(each_kind_of_finding_has_a_section) {
 }
 
 TEST(each_assumption_has_its_row) {
-    static const char *const stances[] = {
-        [STANCE_ASSUME] = "assume", [STANCE_WARN] = "warn", [STANCE_REPORT] = "report", [STANCE_BY_ARCH] = "by target"};
+    static const char *const policies[] = {
+        [POLICY_ASSUME] = "assume", [POLICY_WARN] = "warn", [POLICY_REPORT] = "report", [POLICY_BY_ARCH] = "by target"};
     const char *page = read_text("docs/assumptions.md");
-    Stances strict = stances_default(true);
+    Policies strict = policies_default(true);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
         const AssumptionInfo *info = assumption_info(assumption);
         ASSERT_CONTAINS(page, arena_printf(arena, "\n| A%d | `%s` | %s | %s | %s |", assumption, info->name,
-                                           info->meaning, stances[info->stance], stances[strict.of[assumption]]));
+                                           info->meaning, policies[info->policy], policies[strict.of[assumption]]));
     }
     CU_ASSERT_PTR_NULL(strstr(page, arena_printf(arena, "\n| A%d |", ASSUMPTION_END)));
 }

@@ -1,7 +1,7 @@
 /* Reading a launch's bytes back, for the tests of launches and captures. */
 #ifndef WARPSPIN_TESTS_LAUNCH_BYTES_H
 #define WARPSPIN_TESTS_LAUNCH_BYTES_H
-#include "extract/launch/launch.h"
+#include "launch/launch.h"
 
 enum { NOT_KNOWN = -12345 };
 

@@ -1,5 +1,5 @@
-#include "extract/launch/tensor_map.h"
-#include "extract/launch/usage.h"
+#include "launch/tensor_map.h"
+#include "launch/usage.h"
 #include "tests/harness.h"
 #include "tests/launch_bytes.h"
 #include <glib.h>

@@ -1,6 +1,6 @@
 #include "base/vec.h"
-#include "extract/launch/device.h"
-#include "extract/launch/occupancy.h"
+#include "launch/device.h"
+#include "launch/occupancy.h"
 #include "tests/harness.h"
 #include <glib.h>
 #include <jansson.h>

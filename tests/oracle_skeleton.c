@@ -273,7 +273,7 @@ static void free_columns(World *world, Runner *runner, const Op *op) {
 
 static void take(World *world, Runner *runner, const Op *op) {
     Clock news = {0};
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_ACCESS: return take_access(world, runner, op);
     case OP_WARP_SYNC: return news = known_by(runner, op), tell(runner, op, &news);
     case OP_FENCE:

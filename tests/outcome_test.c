@@ -15,16 +15,16 @@ static Outcome outcome_of(Arena *arena, const char *output) { return read_outcom
 TEST(a_clean_search_is_finished) {
     Outcome outcome = outcome_of(arena, BANNER SUMMARY(0));
     CU_ASSERT_PTR_NULL(outcome.unfinished);
-    ASSERT_NUMBER(outcome.troubles.count, 0);
+    ASSERT_NUMBER(outcome.counterexamples.count, 0);
     ASSERT_NUMBER(outcome.transitions, 100);
 }
 
 TEST(a_trouble_comes_with_its_schedule) {
     Outcome outcome = outcome_of(arena, RACE "pan:1: assertion violated 0 (at depth 12)\n" BANNER SUMMARY(1));
     CU_ASSERT_PTR_NULL(outcome.unfinished);
-    REQUIRE(outcome.troubles.count == 1);
-    const Trouble *race = outcome.troubles.at;
-    CU_ASSERT(race->kind == TROUBLE_RACE && race->step == 7 && race->watched == 2 && !race->still_held);
+    REQUIRE(outcome.counterexamples.count == 1);
+    const Counterexample *race = outcome.counterexamples.at;
+    CU_ASSERT(race->kind == VIOLATION_RACE && race->step == 7 && race->watched == 2 && !race->still_held);
     CU_ASSERT(race->at.count == 2 && race->at.at[1] == 7 && race->flying.count == 1 && race->flying.at[0] == 1);
 }
 
@@ -41,7 +41,7 @@ TEST(a_killed_verifier_keeps_its_troubles_and_is_unfinished) {
     ASSERT_CONTAINS(outcome_of(arena, "").unfinished, "without a result");
     Outcome outcome = outcome_of(arena, RACE "Depth= 41 States= 1e+06 Transitions= 2e+06\ntrouble 1 st");
     ASSERT_CONTAINS(outcome.unfinished, "without a result");
-    ASSERT_NUMBER(outcome.troubles.count, 1);
+    ASSERT_NUMBER(outcome.counterexamples.count, 1);
 }
 
 TEST(an_error_that_no_trouble_explains_is_unfinished) {
@@ -54,6 +54,6 @@ TEST(an_error_that_no_trouble_explains_is_unfinished) {
     for (size_t index = 0; index < LENGTH(lines); index++) {
         Outcome outcome = outcome_of(arena, arena_printf(arena, "%s" BANNER SUMMARY(1), lines[index]));
         ASSERT_CONTAINS(outcome.unfinished, "a fault in warpspin");
-        ASSERT_NUMBER(outcome.troubles.count, 0);
+        ASSERT_NUMBER(outcome.counterexamples.count, 0);
     }
 }

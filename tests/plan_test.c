@@ -3,10 +3,10 @@
 #include "tests/framed.h"
 
 static const Survey *surveyed(Arena *arena, Diag *diag, const char *flags, const char *body) {
-    Stances *stances = NEW(arena, Stances);
-    *stances = stances_default(false);
+    Policies *policies = NEW(arena, Policies);
+    *policies = policies_default(false);
     Survey *survey = NEW(arena, Survey);
-    *survey = survey_grid(arena, framed_skeleton(arena, diag, flags, body), stances);
+    *survey = survey_grid(arena, framed_skeleton(arena, diag, flags, body), policies);
     return survey;
 }
 
@@ -81,7 +81,7 @@ TEST(each_step_records_the_phase_that_it_meets) {
                                "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3; @%p0 bra LOOP;");
     const char *phases = "";
     VEC_EACH (step, plan->steps)
-        if (step->kind == DO_ARRIVE) phases = arena_printf(arena, "%s%d", phases, step->turn);
+        if (step->kind == DO_ARRIVE) phases = arena_printf(arena, "%s%d", phases, step->phase);
     ASSERT_TEXT(phases, "001122");
 }
 
@@ -90,7 +90,7 @@ static void unfold(Arena *arena, const Folded *items, size_t count, int32_t roun
     for (const Folded *item = items; item < items + count; item++) {
         if (!item->body) {
             PlanStep step = *item->step;
-            for (size_t level = 0; level < LOOP_DEPTH; level++) step.turn += rounds[level] * item->strides[level];
+            for (size_t level = 0; level < LOOP_DEPTH; level++) step.phase += rounds[level] * item->strides[level];
             VEC_PUSH(arena, *steps, step);
             continue;
         }
@@ -108,7 +108,7 @@ static size_t folded_lines(Arena *arena, const PlanSteps *steps) {
     REQUIRE(again.count == steps->count);
     size_t wrong = 0, lines = 0;
     for (size_t index = 0; index < again.count; index++)
-        wrong += again.at[index].kind != steps->at[index].kind || again.at[index].turn != steps->at[index].turn ||
+        wrong += again.at[index].kind != steps->at[index].kind || again.at[index].phase != steps->at[index].phase ||
                  again.at[index].object != steps->at[index].object;
     ASSERT_NUMBER(wrong, 0);
     VEC_EACH (item, items) lines += item->lines;
@@ -119,17 +119,17 @@ TEST(nested_loops_fold_and_lose_nothing) {
     PlanSteps steps = {0};
     for (int32_t tile = 0; tile < 10; tile++) {
         for (int32_t chunk = 0; chunk < 8; chunk++) {
-            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_WAIT, .object = 1, .turn = 8 * tile + chunk});
-            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_ARRIVE, .object = 2, .turn = 8 * tile + chunk});
+            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_WAIT, .object = 1, .phase = 8 * tile + chunk});
+            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_ARRIVE, .object = 2, .phase = 8 * tile + chunk});
         }
-        VEC_PUSH(arena, steps, (PlanStep){.kind = DO_BAR_ARRIVE, .object = 3, .turn = tile});
+        VEC_PUSH(arena, steps, (PlanStep){.kind = DO_BAR_ARRIVE, .object = 3, .phase = tile});
     }
     REQUIRE(steps.count == 170);
     CU_ASSERT(folded_lines(arena, &steps) <= 20);
     /* One phase out of step, wherever it is, breaks the pattern and survives. */
     for (size_t index = 0; index < steps.count; index++) {
-        steps.at[index].turn++;
+        steps.at[index].phase++;
         CU_ASSERT(folded_lines(arena, &steps) > 3);
-        steps.at[index].turn--;
+        steps.at[index].phase--;
     }
 }

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     LaunchFlags launch;
-    Stances stances;
+    Policies policies;
     bool is_violation;
     bool turns_undefined;
     VEC(RealFlaw) flaws;
@@ -44,8 +44,8 @@ static void read_command(Arena *arena, Strings words, Expectation *expectation) 
         LaunchFlag flag = {words.at[index] + 2, words.at[index + 1]};
         if (g_str_has_suffix(flag.name, "assume")) {
             REQUIRE(assumption_named(flag.value));
-            expectation->stances.of[assumption_named(flag.value)] =
-                g_str_equal(flag.name, "assume") ? STANCE_ASSUME : STANCE_REPORT;
+            expectation->policies.of[assumption_named(flag.value)] =
+                g_str_equal(flag.name, "assume") ? POLICY_ASSUME : POLICY_REPORT;
         } else {
             VEC_PUSH(arena, expectation->launch, flag);
         }
@@ -53,7 +53,7 @@ static void read_command(Arena *arena, Strings words, Expectation *expectation) 
 }
 
 static Expectation read_expectation(Arena *arena, const char *kernel) {
-    Expectation expectation = {.stances = stances_default(false)};
+    Expectation expectation = {.policies = policies_default(false)};
     expectation.is_violation = strstr(kernel, "\n// oracle: violation\n");
     REQUIRE(expectation.is_violation || strstr(kernel, "\n// oracle: verified\n"));
     Strings lines = split(arena, kernel, "\n");
@@ -168,7 +168,7 @@ static Comparison compare_report(Arena *arena, const Expectation *expectation, c
 Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bool exhaustive) {
     Expectation expectation = read_expectation(arena, kernel);
     CheckOptions options = check_default_options();
-    options.stances = expectation.stances;
+    options.policies = expectation.policies;
     options.search = setups[setup].search;
     options.without = setups[setup].without;
     options.exhaustive = exhaustive;

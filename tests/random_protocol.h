@@ -117,7 +117,7 @@ typedef struct {
     bool is_fixed; /* other acts make no sense without it */
 } Act;
 
-/* The assumptions whose stance varies. Each that is false makes what it excuses an error. */
+/* The assumptions whose policy varies. Each that is false makes what it excuses an error. */
 typedef struct {
     bool remote_arrive_scope, read_then_async_write, warpgroup_completion, relaxed_flag_acquire, converged_lanes;
 } Assumed;

@@ -346,7 +346,7 @@ static void write_table_driven(GString *ptx, const Protocol *protocol, int *line
     SAY("setp.ne.u32 %%p, %%handler, 0; @%%p bra NEXT;\n");
 }
 
-/* What is assumed keeps its default stance, be that silence or a warning. */
+/* What is assumed keeps its default policy, be that silence or a warning. */
 static void write_command(GString *ptx, const Protocol *protocol) {
     const Assumed *assumed = &protocol->assumed;
     SAY("// warpspin check THIS_FILE --grid %d --block %d --arg 2=zeros:%d", protocol_ctas(protocol),

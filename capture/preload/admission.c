@@ -1,7 +1,7 @@
 #include "capture/preload/admission.h"
 
 #include "capture/preload/session.h"
-#include "extract/launch/flags.h"
+#include "launch/flags.h"
 
 static uint64_t volume(const uint32_t size[3]) { return (uint64_t)size[0] * size[1] * size[2]; }
 

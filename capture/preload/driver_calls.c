@@ -2,7 +2,7 @@
 #include "capture/preload/api.h"
 #include "capture/preload/library.h"
 #include "capture/preload/session.h"
-#include "extract/launch/tensor_map.h"
+#include "launch/tensor_map.h"
 
 enum { MAP_ALIGNMENT = 64, ENTRY_POINT_FOUND = 0, ENTRY_POINT_MISSING = 1 };
 

@@ -4,7 +4,7 @@
 #include "capture/preload/api.h"
 #include "capture/preload/fatbin.h"
 #include "capture/preload/session.h"
-#include "extract/launch/ptxas.h"
+#include "launch/ptxas.h"
 #include <inttypes.h>
 #include <xxhash.h>
 

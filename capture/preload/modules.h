@@ -3,8 +3,8 @@
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MODULES_H
 #define WARPSPIN_CAPTURE_PRELOAD_MODULES_H
 #include "capture/preload/memory.h"
-#include "extract/launch/device.h"
-#include "extract/launch/usage.h"
+#include "launch/device.h"
+#include "launch/usage.h"
 
 typedef struct Binary Binary;
 typedef struct Module Module;

@@ -2,7 +2,7 @@
  * compared, loaded from, or given as a tensor map. After any other use, every byte counts as read. */
 #include "capture/preload/readable.h"
 
-#include "extract/launch/tensor_map.h"
+#include "launch/tensor_map.h"
 #include <glib.h>
 
 enum { MOST_OFFSETS = 64 };

@@ -5,7 +5,7 @@
 #include "capture/preload/admission.h"
 #include "capture/preload/readable.h"
 #include "capture/preload/session.h"
-#include "extract/launch/contents.h"
+#include "launch/contents.h"
 #include <sys/file.h>
 #include <unistd.h>
 

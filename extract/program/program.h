@@ -1,8 +1,8 @@
 /* A kernel ready to run: calls inlined, variables placed, and its control flow and slice worked out. */
 #ifndef WARPSPIN_EXTRACT_PROGRAM_PROGRAM_H
 #define WARPSPIN_EXTRACT_PROGRAM_PROGRAM_H
-#include "extract/launch/launch.h"
 #include "extract/program/form.h"
+#include "launch/launch.h"
 
 /* One generic address space. Local, parameter and constant addresses are the same in their own state spaces. As in
  * the hardware, a shared address holds its CTA's rank from bit 24 and is the low half of the generic one. */

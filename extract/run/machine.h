@@ -2,8 +2,8 @@
 #ifndef WARPSPIN_EXTRACT_RUN_MACHINE_H
 #define WARPSPIN_EXTRACT_RUN_MACHINE_H
 #include "extract/extract.h"
-#include "extract/launch/tensor_map.h"
 #include "extract/program/stretch.h"
+#include "launch/tensor_map.h"
 #include "skeleton/mbarrier.h"
 #include <glib.h>
 

@@ -1,8 +1,6 @@
 /* mbarrier instructions, and the signals that asynchronous operations send to mbarriers. */
 #include "extract/run/memory.h"
 
-enum { MBARRIER_SIZE = 8 };
-
 RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address) {
     VEC_EACH (barrier, cta->mbarriers)
         if (barrier->address == address) return barrier;

@@ -2,7 +2,7 @@
 #include "extract/run/machine.h"
 
 static bool changes_something(const Op *op) {
-    switch ((OpKind)op->kind) {
+    switch (op->kind) {
     case OP_ACCESS: return op->mode == MODE_WRITE && op->scope == SCOPE_WEAK; /* a strong one tells by its value */
     case OP_WARP_SYNC:
     case OP_CONVERGE:

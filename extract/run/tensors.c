@@ -1,6 +1,6 @@
 /* Tensor copies in tiled mode, and the tensor maps that steer them, which are memory like any other. */
-#include "extract/launch/tensor_map.h"
 #include "extract/run/copies.h"
+#include "launch/tensor_map.h"
 
 #include <stddef.h>
 #include <string.h>

@@ -222,7 +222,7 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
     Op read = {.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_READ}, write = read;
     uint32_t *tag = map_slot(step->machine->arena, &step->machine->accumulators,
                              KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
-    if (!*tag) *tag = TAG_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
+    if (!*tag) *tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
     Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
     write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE, write.tag = *tag;
     access_columns(step, write, cta, column, mma->columns, written);
@@ -236,7 +236,7 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
             concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor))
             read_matrix(step, read, cta, matrix);
     }
-    read.tag = TAG_MMA_OPERAND;
+    read.tag = PIPE_MMA_OPERAND;
     if (operand(insn, 1)->is_address && tmem_address(step, 1, lane, &first, &column))
         access_columns(step, read, cta, column, OPERAND_COLUMNS, lanes);
     for (unsigned index = 4; mma->is_scaled && index <= 5; index++)
@@ -272,7 +272,7 @@ void run_tmem_copy(Step *step) {
             RunningCta *cta = &step->warp->cta->cluster[rank];
             read_matrix(step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE}, cta, matrix);
             access_columns(
-                step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = TAG_TMEM_COPY},
+                step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = PIPE_COPY},
                 cta, column, shapes[row].bytes / 4, every_lane);
         }
     }
@@ -286,8 +286,7 @@ void run_tmem_shift(Step *step) {
         lanes.quarters[first / QUARTER % 4] = ALL_LANES;
         EACH_LANE (rank, group_ranks(step))
             access_columns(
-                step,
-                (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = TAG_TMEM_SHIFT},
+                step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = PIPE_SHIFT},
                 &step->warp->cta->cluster[rank], column, OPERAND_COLUMNS, lanes);
     }
 }

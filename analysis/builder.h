@@ -1,0 +1,78 @@
+/* What the files that turn one warp's ops into its steps have in common. */
+#ifndef WARPSPIN_ANALYSIS_BUILDER_H
+#define WARPSPIN_ANALYSIS_BUILDER_H
+#include "analysis/plan.h"
+
+#include <glib.h>
+
+typedef struct {
+    Traits traits;
+    VEC(Touch) touches;
+    const Op *first, *last;
+    uint32_t used_at; /* see Builder */
+} Batch;
+
+/* What all the warps of a plan did, as far as one warp's steps depend on it. */
+typedef struct {
+    VEC(const Op *) invals, inits;
+    Map flag_writers; /* by byte: 1 + the cluster of a writer */
+    Map flag_edges;   /* the bytes at which some access to a flag starts or ends */
+    Map overwritten;  /* see overwritten_stores */
+    Map awaited;      /* named barriers, by CTA and id */
+    Map flag_sites;
+    Map maps;      /* by address: 1 + the index of a tensor map in the plan */
+    Map set_apart; /* the times of accesses that the skeleton lists as apart from others */
+} Context;
+
+typedef struct {
+    Plan *plan;
+    const Context *context;
+    uint32_t index;
+    Actor *actor;
+    uint32_t cta;
+    VEC(Batch) batches;
+    size_t open_batches;
+    unsigned family;                        /* of the accesses in them */
+    uint32_t groups[UNIT_COUNT][WARP_SIZE]; /* committed so far, by unit and first lane of a set */
+    uint32_t bulk_stores[WARP_SIZE], bulk_done[WARP_SIZE];
+    const Op *last_store;
+    Map used, last_uses, duplicated;
+    Map last_commits; /* by CTA and lanes: the time of the last tcgen05.commit */
+    Map unwaited;     /* the named barriers at which the warp's last op was a bare arrival */
+    /* The results of pending reads are used at points in the warp's ops, which are numbered from 1. */
+    uint32_t *points;                  /* by op: how many lie before it; NULL if there are none */
+    uint32_t points_passed[WARP_SIZE]; /* by lane */
+} Builder;
+
+static inline void add_step(Builder *b, const Op *op, PlanStep step) {
+    step.op = step.op ? step.op : op;
+    step.actor = b->index;
+    step.lanes = b->plan->in_lock_step ? b->actor->warp->lanes : step.lanes ? step.lanes : op->lanes;
+    VEC_PUSH(b->plan->arena, b->actor->steps, step);
+}
+
+static inline void add_fault(Builder *b, const Op *op, FindingKind kind, Assumption assumption, const char *message,
+                             const Op *other) {
+    add_step(b, op, plan_fault(b->plan, op, (Fault){kind, assumption, message, other ? other->site + 1 : 0}));
+}
+
+/* steps.c */
+void add_lifetime(Builder *b, const Op *op, AccessEvent event, uint32_t subject, Unit unit);
+
+/* access_steps.c */
+void flush_accesses(Builder *b);
+void find_points_of_use(Builder *b);
+void pass_points_of_use(Builder *b, const Op *op);
+void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape);
+void commit_group(Builder *b, Lanes lanes, Unit unit);
+void add_access(Builder *b, const Op *op);
+void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more);
+
+/* flag_steps.c */
+void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op);
+void add_flag(Builder *b, const Op *op);
+
+/* tmem_steps.c */
+void add_management(Builder *b, const Op *op);
+
+#endif

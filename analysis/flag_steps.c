@@ -1,0 +1,60 @@
+/* The steps that read and write flags. */
+#include "analysis/builder.h"
+
+/* As a flag it would have a scenario for each order of arrivals, and all of them alike. */
+static void add_grid_barrier(Builder *b, const Op *op) {
+    Plan *plan = b->plan;
+    bool arrives = op->mode != MODE_READ;
+    uint32_t barrier =
+        plan_object(plan, (Object){.kind = OBJECT_BARRIER, .cta = plan->ctas.at[0], .address = GRID_BARRIER});
+    add_step(b, op,
+             (PlanStep){.kind = arrives ? DO_BAR_ARRIVE : DO_BAR_WAIT,
+                        .object = (int32_t)barrier,
+                        .order = arrives ? ORDER_RELEASE : ORDER_ACQUIRE,
+                        .scope = SCOPE_CLUSTER,
+                        .amount = arrives ? (int32_t)plan->skeleton->ctas.count : 0});
+}
+
+static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
+    const Skeleton *skeleton = b->plan->skeleton;
+    uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, address));
+    if (!writer && !(op->flags & IS_STUCK)) return;
+    b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
+    if (writer && writer - 1 != b->cta / skeleton->cluster_size && op->flags & IS_SPINNING && op->mode == MODE_READ &&
+        !skeleton->cooperative)
+        add_fault(b, op, KIND_DEADLOCK, ASSUME_CTA_LAUNCH_ORDER,
+                  arena_printf(b->plan->arena,
+                               "a CTA waits for another without a cooperative launch, which ends only if CTAs start in "
+                               "index order with room for %u at once",
+                               skeleton->resident_clusters * skeleton->cluster_size),
+                  NULL);
+    uint32_t flag = plan_object(b->plan, (Object){.kind = OBJECT_FLAG,
+                                                  .space = op->space,
+                                                  .cta = op->space == SPACE_GLOBAL ? b->plan->ctas.at[0] : op->cta,
+                                                  .address = address});
+    bool reads = op->mode == MODE_READ || (op->mode == MODE_UPDATE && !(op->flags & IS_COMMUTING));
+    add_step(b, op,
+             (PlanStep){.kind = DO_FLAG,
+                        .object = (int32_t)flag,
+                        .order = op->order,
+                        .scope = op->scope,
+                        .more = (reads ? MORE_READS : 0) | (op->mode != MODE_READ ? MORE_WRITES : 0) |
+                                (op->flags & IS_STUCK ? MORE_STUCK : 0)});
+}
+
+/* Accesses of different widths cut a flag into cells, each of which is an object with a history of its own. */
+void add_flag(Builder *b, const Op *op) {
+    if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
+    for (uint64_t address = op->address; address < op->address + (uint64_t)op->bytes; address++)
+        if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
+}
+
+void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {
+    uint64_t end = op->address + (uint64_t)op->bytes;
+    *map_slot(plan->arena, &context->flag_sites, KEY(op->site)) = 1;
+    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, op->address)) = 1;
+    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, end)) = 1;
+    for (uint64_t address = op->address; op->mode != MODE_READ && address < end; address++)
+        *map_slot(plan->arena, &context->flag_writers, KEY(op->space, op->cta, address)) =
+            plan->ctas.at[actor->cta] / plan->skeleton->cluster_size + 1;
+}

@@ -1,0 +1,272 @@
+/* A plan is the part of a skeleton that one model covers, with all that is derived from it: who acts, in which
+ * phases, and which accesses conflict. Its steps are those of models/steps.pml, one for one. */
+#ifndef WARPSPIN_ANALYSIS_PLAN_H
+#define WARPSPIN_ANALYSIS_PLAN_H
+#include "skeleton/skeleton.h"
+
+enum { MOST_AGENTS = 250, CTA_LIFETIME = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
+enum { GRID_BARRIER = CLUSTER_BARRIER + OP_KIND_COUNT };
+#define NONE UINT32_MAX
+
+/* In the order of their numbers in the model. */
+typedef enum {
+    DO_ACCESS,
+    DO_FINISH,
+    DO_COMMIT,
+    DO_SYNC_WARP,
+    DO_CONVERGE,
+    DO_FENCE,
+    DO_AFTER,
+    DO_FAULT,
+    DO_STOP,
+    DO_INIT,
+    DO_PEEK,
+    DO_TAKE,
+    DO_GIVE,
+    DO_WAIT,
+    DO_PROBE,
+    DO_ARRIVE,
+    DO_SIGNAL,
+    DO_BAR_ARRIVE,
+    DO_BAR_WAIT,
+    DO_FLAG,
+} StepKind;
+
+/* The values of `more`, by kind of step. */
+enum {
+    MORE_DROP = 1,
+    MORE_NO_COMPLETE = 2,
+    MORE_BY_LANE = 4,
+    MORE_REDUCTION = 1,
+    MORE_BUILT_IN = 2,
+    MORE_STEADY = 4,
+    MORE_BY_USE = 1,
+    MORE_WARPGROUP = 2,
+    MORE_READS = 1,
+    MORE_WRITES = 2,
+    MORE_STUCK = 4,
+    MORE_AT_LEAST = 8,
+    MORE_EXCUSED = 1,
+    MORE_PASSED = 1,
+    MORE_THEN_WAITS = 8,
+    MORE_SEQUENTIAL = 1,
+    MORE_OWN_CTA = 2
+};
+
+typedef struct {
+    uint8_t kind, order, scope /* Scope */, variant /* a Unit or a Fence */, more;
+    Lanes lanes;
+    int32_t object; /* a class, an Object, a fault, or for DO_AFTER the distance to another agent */
+    int32_t phase, amount, tx;
+    uint32_t actor, agent;
+    uint32_t time;     /* its place in the reference run, from 1; 0 if it never runs */
+    uint32_t landed;   /* the same for a signal's arrival */
+    const Op *op;      /* NULL for what a CTA does as a whole */
+    uint32_t op_count; /* an access: the ops from `op` on among which its own are */
+} PlanStep;
+typedef VEC(PlanStep) PlanSteps;
+
+/* A warp, or a lifetime. */
+typedef struct {
+    uint32_t cta; /* indexes the plan's */
+    uint32_t index;
+    const Warp *warp;
+    VEC(Lanes) sets;
+    PlanSteps steps;
+    bool finishes;
+    uint32_t first_class;
+} Actor;
+
+/* One process: an actor, or those of its lanes that block apart from the rest. */
+typedef struct {
+    uint32_t actor;
+    uint32_t first, end; /* in the plan's steps */
+} Agent;
+
+typedef enum {
+    OBJECT_MBARRIER,
+    OBJECT_BARRIER,
+    OBJECT_START,
+    OBJECT_EXIT,
+    OBJECT_FLAG,
+    OBJECT_REGISTERS,
+    OBJECT_COLUMNS,
+    OBJECT_SLOTS
+} ObjectKind;
+
+typedef struct {
+    ObjectKind kind;
+    Space space;
+    uint32_t cta;
+    uint64_t address; /* or a barrier's id */
+    uint32_t life;    /* an mbarrier: tells it from others that had these bytes */
+    int32_t capacity; /* a pool */
+    uint32_t phases;  /* the highest that a step names, plus 1 */
+} Object;
+
+/* Besides data, the beginnings and ends of lifetimes are accesses, so that their order is checked in the same way. */
+typedef enum {
+    EVENT_DATA,
+    EVENT_INIT,
+    EVENT_USE,
+    EVENT_INVAL,
+    EVENT_ALLOC,
+    EVENT_FREE,
+    EVENT_RELINQUISH,
+    EVENT_PAIRING, /* a pair's alloc needs the peer */
+    EVENT_START,
+    EVENT_EXIT
+} AccessEvent;
+
+typedef struct {
+    uint64_t address;
+    uint32_t shape, cta;
+    Lanes lanes;
+    uint32_t unused; /* leaves no padding, as touches are hashed */
+} Touch;
+
+/* All that the accesses of a class share, their footprint aside. */
+typedef struct {
+    uint32_t actor;
+    Lanes lanes; /* one set, or several if collective */
+    uint32_t tag, flags;
+    uint32_t subject; /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner; likewise for a
+                         tensor map */
+    uint32_t line;    /* see Survey.lines */
+    uint32_t alone;   /* the time of an access that shares its class with none */
+    uint8_t event, unit, mode, space, scope;
+    bool writes_flag;    /* its lanes' next flag step is its value side */
+    bool is_pending;     /* a read whose result is still unused at some release */
+    bool is_overwritten; /* a store that no mma reads, since other writes take its place first */
+} Traits;
+
+/* The tags of EVENT_USE. */
+enum { TAG_COMMIT = 1, TAG_EARLIER_COMMIT /* its thread commits to the same CTA again */ };
+
+typedef struct {
+    Traits traits;
+    VEC(Touch) touches;
+    uint32_t uses;
+    uint32_t place; /* the one tensor map that it writes, or 1 + the CTA whose shared memory it is; or 0 */
+    uint32_t first_conflict, conflicts_end;
+    const Op *example;
+} Class;
+
+enum {
+    KNOWS_HAPPENED = 1,
+    KNOWS_ISSUED = 2,
+    KNOWS_PUBLISHED = 4,
+    KNOWS_ORDERED = 8,
+    KNOWS_SCOPED = 16,
+    KNOWS_WAITED = 32,
+    KNOWS_PROXIED = 64,
+    KNOWS_RELEASED = 128,
+    KNOWS_ACQUIRED = 256,
+    KNOWS_NEVER = 512,
+    KNOWS_SENT = 2048,
+    ONLY_IF_HAPPENED = 4096 /* no knowledge: the demand is made only of lanes that know KNOWS_HAPPENED */
+};
+
+/* Something that the later of two accesses must know of the earlier, unless an assumption excuses it. */
+typedef struct {
+    uint16_t knowledge;
+    uint8_t kind /* FindingKind */, assumption;
+} Demand;
+
+typedef struct {
+    Demand demands[8]; /* the gravest first, ending with an empty one */
+} Rule;
+
+typedef struct {
+    uint32_t earlier, later, rule;
+    bool same_lane, within;
+} Conflict;
+
+typedef struct {
+    uint32_t cta, column, count, time;
+    const Op *op;
+    uint32_t freed_at; /* the time of its first free, or 0 */
+    uint32_t number;   /* among its CTA's */
+} Allocation;
+
+typedef VEC(uint64_t) Addresses;
+
+/* The whole grid's view, which every plan of a skeleton shares. */
+typedef struct {
+    const Skeleton *skeleton;
+    const Policies *policies;
+    Addresses written; /* pairs of start and end, sorted and apart: all global writes lie within */
+    Addresses shape_hashes;
+    bool is_partial;       /* some warp could not be followed, so a hang may be none */
+    VEC(Indexes) parts;    /* the clusters of each model */
+    const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
+} Survey;
+
+typedef struct {
+    Arena *arena;
+    const Survey *survey;
+    const Skeleton *skeleton;
+    bool pairs_block; /* a pair's management instructions wait for each other */
+    bool in_lock_step, has_pairs;
+    Indexes ctas; /* the skeleton's */
+    VEC(Actor) actors;
+    VEC(Agent) agents;
+    PlanSteps steps;
+    VEC(Object) objects;
+    VEC(Class) classes;
+    VEC(Conflict) conflicts;
+    VEC(Rule) rules;
+    VEC(Allocation) allocations;
+    VEC(Fault) faults;
+    Addresses maps; /* that are acquired */
+    Map object_index, class_index, rule_index, conflict_index, cta_index;
+    uint32_t flag_writes, most_in_flight;
+    uint64_t relied_on;            /* as Skeleton.relied_on */
+    const char *const *role_names; /* of each warp; check/words.c fills them in when a report first needs them */
+} Plan;
+
+Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *policies);
+/* Makes all clusters one part, as SHORTCUT_PAIRS spares a check from doing. */
+void survey_join_parts(Arena *arena, Survey *survey);
+/* Equal for parts with the same ops, in whatever order the warps ran them. */
+uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
+bool survey_may_be_written(const Survey *survey, const Op *access);
+
+/* The result may have more than MOST_AGENTS agents; it then has no model. */
+Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block);
+
+/* The passes of plan_part, in order. */
+void plan_allocations(Plan *plan);
+void plan_steps(Plan *plan);
+void plan_conflicts(Plan *plan);
+void plan_cta_lifetimes(Plan *plan);
+void plan_agents(Plan *plan);
+void plan_phases(Plan *plan);
+
+/* Shared by the passes. */
+uint32_t plan_object(Plan *plan, Object object);
+uint32_t plan_class(Plan *plan, Traits traits, const Touch *touches, size_t count, const Op *example);
+PlanStep plan_fault(Plan *plan, const Op *op, Fault fault);
+/* The allocation that an op on these columns of a CTA means, or NONE. */
+uint32_t plan_allocation_at(const Plan *plan, uint32_t cta, uint64_t column, uint64_t count, uint32_t time);
+Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ);
+Policy plan_policy(const Plan *plan, Assumption assumption);
+bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_cta, Scope second, uint32_t second_cta);
+/* All that decides whether two morally strong accesses may go unordered. */
+typedef struct {
+    Mode mode;
+    uint32_t flags, tag;
+} Intent;
+bool may_go_unordered(Intent first, Intent second);
+/* The times of the stores to shared memory that are overwritten before any mma reads their bytes. */
+Map overwritten_stores(const Plan *plan);
+bool uses_async_proxy(Unit unit);
+bool ops_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes);
+
+static inline uint32_t local_cta(const Plan *plan, uint32_t cta) { return map_get(&plan->cta_index, KEY(cta)) - 1; }
+static inline uint32_t cta_of_actor(const Plan *plan, uint32_t actor) {
+    return plan->ctas.at[plan->actors.at[actor].cta];
+}
+static inline bool has_phase(const PlanStep *step) { return step->kind >= DO_WAIT; }
+
+#endif

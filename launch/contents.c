@@ -1,0 +1,118 @@
+#include "launch/contents.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+ScalarType scalar_type(const char *name) {
+    static const char *const names[] = {"u8", "u16", "u32", "u64", "s8",  "s16", "s32", "s64",
+                                        "b8", "b16", "b32", "b64", "f32", "f64", NULL};
+    if (!g_strv_contains(names, name)) return (ScalarType){0};
+    return (ScalarType){name[0], (unsigned)strtoul(name + 1, NULL, 10) / 8};
+}
+
+bool parse_unsigned(const char *text, uint64_t most, uint64_t *value) {
+    bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    return g_ascii_string_to_unsigned(text + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, most, value, NULL);
+}
+
+/* PTX declares a C `int` as .u32, so every integer type takes both signs. */
+static bool parse_integer(const char *text, unsigned size, uint64_t *bits) {
+    uint64_t most = UINT64_MAX >> (64 - 8 * size);
+    if (text[0] != '-') return parse_unsigned(text, most, bits);
+    if (!parse_unsigned(text + 1, most / 2 + 1, bits)) return false;
+    *bits = -*bits;
+    return true;
+}
+
+static bool parse_float(const char *text, unsigned size, uint64_t *bits) {
+    char *end;
+    double wide = g_ascii_strtod(text, &end);
+    float narrow = (float)wide;
+    bool overflows = (size == 4 ? isinf(narrow) : isinf(wide)) && !strpbrk(text, "iI");
+    memcpy(bits, size == 4 ? (void *)&narrow : (void *)&wide, size);
+    return end != text && !*end && !overflows;
+}
+
+static bool parse_scalar(const char *text, ScalarType type, uint64_t *bits) {
+    /* Some compilers declare a float parameter as .b32. */
+    bool is_float = type.kind == 'f' || (type.kind == 'b' && type.size >= 4 && strchr(text, '.'));
+    return (is_float ? parse_float : parse_integer)(text, type.size, bits);
+}
+
+static void drop_bounds(Contents *contents, uint64_t offset, uint64_t size) {
+    size_t kept = 0;
+    VEC_EACH (bounds, contents->bounds)
+        if (bounds->offset >= offset + size || bounds->offset + bounds->size <= offset)
+            contents->bounds.at[kept++] = *bounds;
+    contents->bounds.count = kept;
+}
+
+void contents_set(Arena *arena, Contents *contents, uint64_t offset, uint64_t size, const uint8_t *bytes) {
+    drop_bounds(contents, offset, size);
+    if (size) VEC_PUSH(arena, contents->extents, (Extent){offset, size, bytes});
+}
+
+void contents_set_pointer(Arena *arena, Contents *contents, uint64_t offset, uint64_t address) {
+    contents_set(arena, contents, offset, sizeof address, arena_copy(arena, &address, sizeof address));
+}
+
+void contents_forget(Arena *arena, Contents *contents, uint64_t offset, uint64_t size) {
+    drop_bounds(contents, offset, size);
+    size_t count = contents->extents.count;
+    g_autofree Extent *old = g_memdup2(contents->extents.at, count * sizeof *old);
+    contents->extents.count = 0;
+    for (size_t index = 0; index < count; index++) {
+        const Extent *extent = &old[index];
+        uint64_t end = extent->offset + extent->size, resume = MAX(extent->offset, offset + size);
+        if (extent->offset < offset)
+            VEC_PUSH(arena, contents->extents,
+                     (Extent){extent->offset, MIN(end, offset) - extent->offset, extent->bytes});
+        if (resume < end)
+            VEC_PUSH(arena, contents->extents,
+                     (Extent){resume, end - resume, extent->bytes ? extent->bytes + (resume - extent->offset) : NULL});
+    }
+}
+
+static const char *not_a_value(Arena *arena, const char *text, ScalarType type) {
+    return arena_printf(arena, "'%s' is not a value of type %c%u", text, type.kind, 8 * type.size);
+}
+
+const char *contents_set_values(Arena *arena, Contents *contents, uint64_t offset, ScalarType type,
+                                const char *values) {
+    g_auto(GStrv) words = g_strsplit_set(values, ", \t\r\n", -1);
+    uint8_t *bytes = arena_alloc(arena, (size_t)g_strv_length(words) * type.size);
+    uint64_t size = 0;
+    for (char **word = words; *word; word++) {
+        uint64_t bits = 0;
+        if (!**word) continue;
+        if (!parse_scalar(*word, type, &bits)) return not_a_value(arena, *word, type);
+        memcpy(bytes + size, &bits, type.size);
+        size += type.size;
+    }
+    contents_set(arena, contents, offset, size, bytes);
+    return size ? NULL : "the value is missing";
+}
+
+const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, const char *low,
+                           const char *high) {
+    if (type.kind == 'f') return "only an integer can have a range";
+    uint64_t first, last;
+    if (!parse_integer(low, type.size, &first)) return not_a_value(arena, low, type);
+    if (!parse_integer(high, type.size, &last)) return not_a_value(arena, high, type);
+    Bounds bounds = {offset, type.size, (int64_t)first, (int64_t)last};
+    int64_t most = bounds.low < 0 ? INT64_MAX >> (64 - 8 * type.size) : INT64_MAX;
+    if ((low[0] != '-' && bounds.low < 0) || (high[0] != '-' && last > (uint64_t)most))
+        return arena_printf(arena, "this range can go no higher than %" G_GINT64_FORMAT, most);
+    if (bounds.low > bounds.high) return arena_printf(arena, "the range %s..%s is empty", low, high);
+    drop_bounds(contents, offset, type.size);
+    VEC_PUSH(arena, contents->bounds, bounds);
+    return NULL;
+}
+
+uint64_t contents_end(const Contents *contents) {
+    uint64_t end = 0;
+    VEC_EACH (extent, contents->extents) end = MAX(end, extent->offset + extent->size);
+    VEC_EACH (bounds, contents->bounds) end = MAX(end, bounds->offset + bounds->size);
+    return end;
+}

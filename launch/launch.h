@@ -1,0 +1,120 @@
+/* A launch: the shape of the grid, the device, and what is known of the parameters and of global memory. */
+#ifndef WARPSPIN_LAUNCH_LAUNCH_H
+#define WARPSPIN_LAUNCH_LAUNCH_H
+#include "extract/ptx/module.h"
+#include "skeleton/named_role.h"
+
+/* Global addresses lie in [GLOBAL_START, GLOBAL_END). Captures and flags use those below GLOBAL_RESERVED; the rest
+ * is for the module's variables and for the buffers of omitted pointers. */
+#define GLOBAL_START (UINT64_C(1) << 40)
+#define GLOBAL_RESERVED (UINT64_C(1) << 48)
+#define GLOBAL_END (UINT64_C(1) << 56)
+
+/* Bytes whose value is known. */
+typedef struct {
+    uint64_t offset, size;
+    const uint8_t *bytes; /* NULL for zeros */
+} Extent;
+
+/* An integer of `size` bytes that is unknown but lies in [low, high], as signed numbers if low is negative. */
+typedef struct {
+    uint64_t offset;
+    unsigned size;
+    int64_t low, high;
+} Bounds;
+
+/* Bytes outside every extent are unknown. A later extent overrides an earlier one, and bounds override both. */
+typedef struct {
+    VEC(Extent) extents;
+    VEC(Bounds) bounds;
+} Contents;
+
+typedef struct {
+    bool given; /* false: omitted, which is an error only if its value matters */
+    Contents contents;
+    uint64_t size;    /* of the parameter that it was made for; 0 if not stated */
+    const char *type; /* likewise, or NULL; it only decides how the value is written */
+} Argument;
+
+typedef struct {
+    const char *name;   /* what reports and --pin call it */
+    const char *symbol; /* the module's .global or .const variable whose initializer it replaces, or NULL */
+    uint64_t address;   /* with a symbol: 0, unless the host took its address, and it must lie there */
+    uint64_t size;      /* 0 if not known */
+    Contents contents;
+    bool is_untouched; /* with a symbol: nothing has written the variable since its module was loaded */
+} Buffer;
+
+typedef struct {
+    const char *kernel; /* mangled */
+    const char *ptx_path;
+    const char *path;    /* the XML file that it was read from, or NULL */
+    const char *label;   /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
+    Strings notes;       /* what the capture assumed; a verdict must state them */
+    const char *refusal; /* why no device would start it, where it is checked all the same; or NULL */
+    uint32_t grid[3], block[3], cluster[3]; /* grid counts CTAs */
+    uint32_t preferred_cluster[3];          /* 0 if none */
+    uint32_t shared;                        /* dynamic bytes */
+    bool cooperative;
+    bool explicit_cluster; /* the launch or the PTX names a cluster size, even one of 1 */
+    unsigned arch, sms;
+    unsigned registers;     /* per thread; 0 if not stated */
+    bool registers_are_cap; /* they come from .maxnreg, and ptxas may use fewer */
+    int carveout;           /* KiB; -1 for the largest */
+    VEC(Argument) arguments;
+    VEC(Buffer) buffers;
+    NamedRoles roles;
+} Launch;
+
+/* One launch flag as typed, without its dashes: {"arg", "2=zeros:64"}. A switch has a NULL value. */
+typedef struct {
+    const char *name, *value;
+} LaunchFlag;
+typedef VEC(LaunchFlag) LaunchFlags;
+
+typedef struct {
+    const char *name;
+    const char *placeholder; /* NULL for a switch */
+    const char *help;
+} LaunchFlagInfo;
+/* Every launch flag; a NULL name ends the table. */
+extern const LaunchFlagInfo launch_flag_table[];
+
+/* What is wrong with a launch that no device would start. */
+typedef enum {
+    REFUSED_NOT,
+    REFUSED_TARGET,
+    REFUSED_SIZE,   /* of the block or the grid, for any kernel */
+    REFUSED_BOUNDS, /* of the block, for this kernel */
+    REFUSED_CLUSTER,
+    REFUSED_SHARED,
+    REFUSED_REGISTERS,
+    REFUSED_COOPERATIVE,
+} Refusal;
+
+/* The part of launch_complete that concerns the device and the shape. A refusal fills diag. */
+Refusal launch_complete_shape(Arena *arena, Diag *diag, Launch *launch, const PtxModule *module,
+                              const PtxFunction *kernel);
+
+/* Applies the flags over `launch` (zeroed, or read from XML), fills in every default, and checks the result against
+ * the kernel and the device. Afterwards there is one argument for each parameter of the kernel. */
+bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags, const PtxModule *module,
+                     const PtxFunction *kernel);
+
+/* The launch in words, on one line: "grid 12, block 384, 199680 bytes of dynamic shared memory, sm_100 with 148 SMs".
+ */
+const char *launch_describe(Arena *arena, const Launch *launch);
+
+/* NULL if there is none. */
+Buffer *launch_find_buffer(const Launch *launch, const char *name);
+
+/* Launch XML. In the file, ptx_path (which may be NULL) is relative to the file's folder. */
+bool launch_read(Arena *arena, Diag *diag, const char *path, Launch *launch);
+bool launch_write(Diag *diag, const Launch *launch, const char *path);
+/* Equal for launches that say the same, their notes aside. */
+const char *launch_digest(Arena *arena, const Launch *launch);
+
+/* The launch files of a capture folder, in the order of their launches. It is an error if there is none. */
+bool launch_list(Arena *arena, Diag *diag, const char *folder, Strings *paths);
+
+#endif

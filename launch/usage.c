@@ -1,0 +1,92 @@
+#include "launch/usage.h"
+
+#include "base/map.h"
+#include "launch/device.h"
+#include <glib.h>
+#include <string.h>
+
+enum { NAMED_BARRIERS = 16 };
+
+typedef struct {
+    Arena *arena;
+    KernelUsage usage;
+    VEC(const PtxFunction *) functions;
+    Map seen;
+} Walk;
+
+static bool first_visit(Walk *walk, const void *thing) {
+    return (*map_slot(walk->arena, &walk->seen, KEY((uintptr_t)thing)))++ == 0;
+}
+
+static void add_variable(Walk *walk, const PtxVariable *variable) {
+    if (variable && first_visit(walk, variable)) VEC_PUSH(walk->arena, walk->usage.variables, variable);
+}
+
+static void visit_operands(Walk *walk, const PtxOperand *operands, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const PtxOperand *operand = &operands[i];
+        if (operand->kind == PTX_VARIABLE) add_variable(walk, operand->variable);
+        if (operand->kind == PTX_FUNCTION && first_visit(walk, operand->function))
+            VEC_PUSH(walk->arena, walk->functions, operand->function);
+        if (operand->kind == PTX_VECTOR || operand->kind == PTX_LIST || operand->kind == PTX_ADDRESS)
+            visit_operands(walk, operand->items, operand->count);
+    }
+}
+
+static unsigned barriers_needed(const PtxInstruction *instruction) {
+    const char *opcode = instruction->site.opcode;
+    if (!g_str_has_prefix(opcode, "bar.") && !g_str_has_prefix(opcode, "barrier.")) return 0;
+    uint32_t position = strstr(opcode, ".red") ? 1 : 0;
+    if (strstr(opcode, ".warp") || strstr(opcode, ".cluster") || position >= instruction->operand_count) return 0;
+    const PtxOperand *id = &instruction->operands[position];
+    return id->kind == PTX_INTEGER && id->value < NAMED_BARRIERS ? (unsigned)id->value + 1 : NAMED_BARRIERS;
+}
+
+KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
+    Walk walk = {.arena = arena};
+    VEC_PUSH(arena, walk.functions, kernel);
+    for (size_t i = 0; i < walk.functions.count; i++) {
+        const PtxFunction *function = walk.functions.at[i];
+        VEC_EACH (instruction, function->body) {
+            visit_operands(&walk, instruction->operands, instruction->operand_count);
+            walk.usage.barriers = MAX(walk.usage.barriers, barriers_needed(instruction));
+        }
+    }
+    for (size_t i = 0; i < walk.usage.variables.count; i++) {
+        const PtxVariable *variable = walk.usage.variables.at[i];
+        VEC_EACH (relocation, variable->relocations) add_variable(&walk, relocation->target);
+        if (variable->space != PTX_SHARED || variable->size == 0) continue;
+        uint64_t start = (walk.usage.static_shared + variable->align - 1) / variable->align * variable->align;
+        walk.usage.static_shared = start + variable->size;
+    }
+    return walk.usage;
+}
+
+PtxVariables kernel_symbols(Arena *arena, const PtxModule *module, const PtxFunction *kernel) {
+    Walk walk = {.arena = arena};
+    const PtxVariables lists[] = {module->variables, kernel_usage(arena, kernel).variables};
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        VEC_EACH (variable, lists[i])
+            if ((*variable)->space == PTX_GLOBAL || (*variable)->space == PTX_CONST) add_variable(&walk, *variable);
+    return walk.usage.variables;
+}
+
+unsigned kernel_register_cap(const PtxFunction *kernel) {
+    unsigned cap = kernel->maxnreg ? MIN(kernel->maxnreg, DEVICE_THREAD_REGISTERS) : DEVICE_THREAD_REGISTERS;
+    const uint32_t *bound = kernel->reqntid[0] ? kernel->reqntid : kernel->maxntid;
+    uint64_t threads = (uint64_t)bound[0] * MAX(bound[1], 1) * MAX(bound[2], 1);
+    if (threads == 0 || threads > DEVICE_CTA_THREADS) return cap;
+    /* Warps are dealt out to four partitions, and a thread's registers come in eights. */
+    uint64_t warps = (threads + DEVICE_WARP_THREADS - 1) / DEVICE_WARP_THREADS * MAX(kernel->minnctapersm, 1);
+    uint64_t fitting = DEVICE_REGISTERS / 4 / DEVICE_WARP_THREADS / ((warps + 3) / 4) / 8 * 8;
+    return fitting ? (unsigned)MIN(cap, fitting) : cap;
+}
+
+CtaNeeds launch_needs(const Launch *launch, const KernelUsage *usage) {
+    return (CtaNeeds){.arch = launch->arch,
+                      .carveout = launch->carveout,
+                      .threads = launch->block[0] * launch->block[1] * launch->block[2],
+                      .registers = launch->registers,
+                      .shared = (uint32_t)MIN(usage->static_shared + launch->shared, UINT32_MAX),
+                      .barriers = usage->barriers};
+}
