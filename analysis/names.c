@@ -1,4 +1,4 @@
-#include "promela/model.h"
+#include "analysis/names.h"
 
 const char *place_name(Arena *arena, const Skeleton *skeleton, Space space, uint64_t address) {
     const Region *best = NULL;

@@ -12,7 +12,7 @@ typedef struct {
     Obstacle unconfirmed; /* a counterexample that did not replay */
 } Part;
 
-/* keep.c */
+/* confirm.c */
 void keep(Part *part, const Scene *scene, Draft draft);
 /* `condition` is what the inputs must meet besides leading to this scenario. */
 void keep_if(Part *part, const Scene *scene, Draft draft, Value condition);

@@ -1,10 +1,11 @@
 /* The state of one check, shared by the loop over scenarios and the search of each part. */
 #ifndef WARPSPIN_CHECK_RUN_H
 #define WARPSPIN_CHECK_RUN_H
+#include "check/alternatives.h"
 #include "check/check.h"
-#include "check/coverage.h"
-#include "check/detour.h"
 #include "check/stopwatch.h"
+#include "promela/model.h"
+#include "reports/explain/coverage.h"
 
 /* Either choices to extract with, or a skeleton. */
 typedef struct {

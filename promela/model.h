@@ -1,6 +1,7 @@
 /* A plan as Promela, SPIN's search of it, and what the search found. */
 #ifndef WARPSPIN_PROMELA_MODEL_H
 #define WARPSPIN_PROMELA_MODEL_H
+#include "analysis/counterexample.h"
 #include "base/diag.h"
 #include "promela/listing.h"
 #include "promela/search_kind.h"
@@ -9,46 +10,6 @@
 const char *model_text(Arena *arena, const Plan *plan);
 /* Changes with the Promela that all models share. */
 uint64_t model_library_hash(void);
-/* "full+8" */
-const char *place_name(Arena *arena, const Skeleton *skeleton, Space space, uint64_t address);
-/* "mbarrier full+8", "barrier 1" */
-const char *object_name(Arena *arena, const Plan *plan, uint32_t index);
-
-/* As numbered in models/state.pml. */
-typedef enum {
-    VIOLATION_RACE = 1,
-    VIOLATION_DEADLOCK,
-    VIOLATION_UNINITIALIZED,
-    VIOLATION_OVERRUN,
-    VIOLATION_SURPLUS_ARRIVAL,
-    VIOLATION_SURPLUS_BYTES,
-    VIOLATION_TOO_MANY_BYTES,
-    VIOLATION_COMPLETED,
-    VIOLATION_ARRIVED_TWICE,
-    VIOLATION_MISMATCH,
-    VIOLATION_FAULT,
-    VIOLATION_UNKNOWN,
-    VIOLATION_INCOMPLETE,
-    VIOLATION_STALE_PEEK,
-    VIOLATION_OTHER_PHASE,
-    VIOLATION_REORDERING,
-    VIOLATION_EXCUSED_RACE,
-    VIOLATION_EXCUSED_FAULT,
-    VIOLATION_EARLY_ARRIVAL,
-    VIOLATION_ARRIVED_THEN_WAITS,
-    VIOLATION_LAST = VIOLATION_ARRIVED_THEN_WAITS
-} Violation;
-
-/* A failed assertion, with the end of its trail. The steps taken, in the reference run's order, are a schedule that
- * leads there. Steps are indexes in the plan, or NONE. */
-typedef struct {
-    Violation kind;
-    uint32_t step, watched, delayed;
-    unsigned known;  /* what the step's lanes knew of the watched access */
-    bool still_held; /* the delayed step had not run yet */
-    Indexes at;      /* each agent's next step */
-    Indexes flying;  /* signals that had not landed */
-} Counterexample;
 
 typedef struct {
     VEC(Counterexample) counterexamples;

@@ -1,4 +1,5 @@
 /* Writes a plan as Promela. Nothing from the input becomes code: names are reduced to letters and digits. */
+#include "analysis/names.h"
 #include "base/demangle.h"
 #include "base/embed.h"
 #include "promela/fold.h"

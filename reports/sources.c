@@ -48,56 +48,6 @@ unsigned source_repeats(Sources *sources, const char *file, int line) {
     return repeats;
 }
 
-/* The first match decides. */
-static const struct {
-    const char *pattern;
-    Origin origin;
-} origins[] = {
-    {"*include/cute/*", ORIGIN_PRIMITIVE},
-    {"*include/cutlass/arch/*", ORIGIN_PRIMITIVE},
-    {"*include/cutlass/pipeline/*", ORIGIN_PRIMITIVE},
-    {"*include/cutlass/device_kernel.h", ORIGIN_PRIMITIVE},
-    {"*include/cutlass/*", ORIGIN_LIBRARY},
-    {"*include/cub/*", ORIGIN_LIBRARY},
-    {"*include/thrust/*", ORIGIN_LIBRARY},
-    {"*include/cccl/cub/*", ORIGIN_LIBRARY},
-    {"*include/cccl/thrust/*", ORIGIN_LIBRARY},
-    {"*include/cccl/*", ORIGIN_PRIMITIVE},
-    {"*include/cuda/*", ORIGIN_PRIMITIVE},
-    {"*include/cooperative_groups*", ORIGIN_PRIMITIVE},
-    {"*include/crt/*", ORIGIN_PRIMITIVE},
-    {"*include/sm_??_*.h*", ORIGIN_PRIMITIVE},
-    {"*include/c++/*", ORIGIN_PRIMITIVE},
-    {"*/targets/*-linux/include/*", ORIGIN_PRIMITIVE},
-    {"/usr/local/cuda*/include/*", ORIGIN_PRIMITIVE},
-    {"/usr/include/*", ORIGIN_PRIMITIVE},
-    {"*/triton/language/*", ORIGIN_PRIMITIVE},
-};
-
-Origin file_origin(const char *file) {
-    for (size_t i = 0; i < LENGTH(origins); i++)
-        if (g_pattern_match_simple(origins[i].pattern, file)) return origins[i].origin;
-    return ORIGIN_USER;
-}
-
-Chain site_chain(Arena *arena, const Site *site) {
-    Frames frames = {0};
-    Origin nearest = ORIGIN_PRIMITIVE;
-    for (const SourceLine *frame = site->source; frame; frame = frame->caller) {
-        /* Line 0 marks code that the compiler could not attribute. */
-        if (!frame->file || frame->line < 1) continue;
-        VEC_PUSH(arena, frames, frame);
-        Origin origin = file_origin(frame->file);
-        if (origin < nearest) nearest = origin;
-    }
-    Chain chain = {0};
-    for (size_t i = frames.count; i--;) {
-        Frames *part = file_origin(frames.at[i]->file) == nearest ? &chain.own : &chain.library;
-        VEC_PUSH(arena, *part, frames.at[i]);
-    }
-    return chain;
-}
-
 bool site_has_ptx(const Site *site) {
     return site->ptx_line > 0 && !(site->source && site->source->file && g_str_has_suffix(site->source->file, ".pml"));
 }
@@ -117,9 +67,4 @@ const char *tidy_path(Arena *arena, const char *path) {
     size_t length = strlen(here);
     if (g_str_has_prefix(whole, here) && whole[length] == '/') return arena_strdup(arena, whole + length + 1);
     return g_path_is_absolute(path) ? arena_strdup(arena, whole) : path;
-}
-
-const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

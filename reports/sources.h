@@ -1,9 +1,10 @@
-/* The files that a report points into: which lines of an inlining chain are the user's own, and what they say. */
+/* The files that a report points into: what they are called, and what their lines say. */
 #ifndef WARPSPIN_REPORTS_SOURCES_H
 #define WARPSPIN_REPORTS_SOURCES_H
 #include "base/map.h"
 #include "base/site.h"
 #include "base/vec.h"
+#include "skeleton/inlining.h"
 #include <stdbool.h>
 
 /* Reads each file once. Only `arena` needs setting. */
@@ -19,23 +20,6 @@ const char *source_text(Sources *sources, const char *file, int line);
 /* How many earlier lines of the file have the same text as this one, which must be readable. */
 unsigned source_repeats(Sources *sources, const char *file, int line);
 
-typedef enum {
-    ORIGIN_USER,
-    ORIGIN_LIBRARY,   /* the body of a library's kernel */
-    ORIGIN_PRIMITIVE, /* wrappers of single instructions, layout algebra and launch shims */
-} Origin;
-
-Origin file_origin(const char *file);
-
-typedef VEC(const SourceLine *) Frames;
-
-/* An inlining chain in two parts, each outermost first. A frame is `own` if no other is nearer to the user, so a
- * kernel that lies wholly in a library has own frames too. */
-typedef struct {
-    Frames own, library;
-} Chain;
-
-Chain site_chain(Arena *arena, const Site *site);
 /* False for no place, and for a line of a sketch, whose number is in ptx_line too. */
 bool site_has_ptx(const Site *site);
 
@@ -46,6 +30,5 @@ const char *unkept_origin(Arena *arena, const char *ptx_path);
 
 /* Without "..", and relative to the current folder if it lies there. */
 const char *tidy_path(Arena *arena, const char *path);
-const char *file_name(const char *path);
 
 #endif

@@ -1,11 +1,11 @@
 /* What became of each finding and of the protocol, between two versions of a launch. */
 #include "review/review.h"
 
-#include "check/roles.h"
 #include "check/stopwatch.h"
 #include "reports/writer.h"
 #include "review/pairing.h"
 #include "review/protocol.h"
+#include "review/warp_map.h"
 
 /* A violation gets no warning about its launch, so no change can be said to introduce or fix one. */
 static void sort_findings(Arena *arena, Indexes partners, Difference *difference) {

@@ -1,7 +1,7 @@
 /* Edits of a skeleton that stand for edits of the source: each applies wherever its statement ran. */
 #ifndef WARPSPIN_REVIEW_EDIT_H
 #define WARPSPIN_REVIEW_EDIT_H
-#include "check/roles.h"
+#include "review/warp_map.h"
 
 typedef enum {
     /* These add `ops`. Consecutive ops of the statement are one run of it. */

@@ -1,7 +1,7 @@
 /* Breaks each synchronization instruction of a verified launch in turn, in every warp that runs it. */
 #include "review/review.h"
 
-#include "check/words.h"
+#include "reports/explain/words.h"
 
 enum { EXTRA_BYTES = 16 };
 
@@ -145,10 +145,10 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
         return !diag->failed;
     }
     run->edits = mutants_of(arena, &run->bench);
-    Roles roles = bench_roles(arena, &run->bench);
+    WarpMap roles = bench_warp_map(arena, &run->bench);
     for (size_t index = options->shard; index < run->edits.count; index += options->shards) {
         const Edit *edit = &run->edits.at[index];
-        const char *who = roles_text(arena, &roles, statement_warps(&roles, &edit->statement));
+        const char *who = warps_text(arena, &roles, statement_warps(&roles, &edit->statement));
         VEC_PUSH(arena, mutation->mutants, (Mutant){index, {edit->statement, who, edit->words}, .kind = kind_of(edit)});
     }
     return test_mutants(arena, diag, &testing);

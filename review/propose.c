@@ -2,7 +2,7 @@
  * the release that follows it or the wait that precedes the second, or put new synchronization between the two. */
 #include "review/propose.h"
 
-#include "check/words.h"
+#include "reports/explain/words.h"
 #include "reports/wording.h"
 #include <glib.h>
 
@@ -14,7 +14,7 @@ enum { MOST_PARTIES = 4, MOST_DEPTH = 3, NEAREST = 2, NEAREST_STATEMENTS = 3, EA
 typedef struct {
     Arena *arena;
     const Skeleton *skeleton;
-    Roles roles;
+    WarpMap roles;
     uint32_t used_ids; /* a bit for each named barrier */
     Proposals proposals;
 } Proposer;
@@ -352,7 +352,7 @@ static void propose_for(Proposer *p, FindingKind kind, const Party *party, Parti
 }
 
 Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding) {
-    Proposer p = {.arena = arena, .skeleton = skeleton, .roles = roles_of(arena, skeleton)};
+    Proposer p = {.arena = arena, .skeleton = skeleton, .roles = map_warps(arena, skeleton)};
     EACH_WARP (cta, warp, skeleton)
         VEC_EACH (op, warp->ops)
             if (op->kind == OP_BAR_ARRIVE) p.used_ids |= LANE_BIT(op->address);

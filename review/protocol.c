@@ -4,9 +4,9 @@
 #include "review/protocol.h"
 
 #include "base/demangle.h"
-#include "check/roles.h"
-#include "check/words.h"
+#include "reports/explain/words.h"
 #include "reports/wording.h"
+#include "review/warp_map.h"
 #include <glib.h>
 
 enum { SHOWN_PARITIES = 8 };
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Roles old, new;
+    WarpMap old, new;
     VEC(Change) changes;
 } Comparison;
 
@@ -104,7 +104,7 @@ typedef struct {
     uint64_t place, route;
 } SiteKeys;
 
-static SiteKeys *keys_of(Arena *arena, const Roles *roles) {
+static SiteKeys *keys_of(Arena *arena, const WarpMap *roles) {
     const Skeleton *skeleton = roles->skeleton;
     SiteKeys *keys = NEW_ARRAY(arena, SiteKeys, skeleton->sites.count);
     Map first_at = {0};
@@ -254,7 +254,7 @@ static const char *in_plural(Arena *arena, const char *words) {
 }
 
 void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, Difference *difference) {
-    Comparison comparison = {.arena = arena, .old = roles_of(arena, old), .new = roles_of(arena, new)};
+    Comparison comparison = {.arena = arena, .old = map_warps(arena, old), .new = map_warps(arena, new)};
     const SiteKeys *old_keys = keys_of(arena, &comparison.old), *new_keys = keys_of(arena, &comparison.new);
     Script old_scripts[WARP_SIZE];
     for (uint32_t warp = 0; warp < WARP_SIZE; warp++) {
@@ -270,7 +270,7 @@ void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, D
                 note(&comparison, warp, "removed", line->site, removal_words(&comparison, old_scripts, line));
     for (size_t index = 0; index < comparison.changes.count; index++) {
         const Change *change = &comparison.changes.at[index];
-        const char *who = roles_text(arena, index < first_removal ? &comparison.new : &comparison.old, change->warps);
+        const char *who = warps_text(arena, index < first_removal ? &comparison.new : &comparison.old, change->warps);
         const char *words = is_plural(who) ? in_plural(arena, change->words) : change->words;
         VEC_PUSH(arena, difference->changes, (ProtocolChange){change->change, {*change->site, who, words}});
     }

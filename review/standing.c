@@ -1,9 +1,8 @@
 #include "review/standing.h"
 
-#include "check/roles.h"
-#include "check/words.h"
-#include "promela/model.h"
+#include "reports/explain/words.h"
 #include "review/protocol.h"
+#include "review/warp_map.h"
 #include <glib.h>
 #include <xxhash.h>
 

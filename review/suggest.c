@@ -182,7 +182,7 @@ static bool is_reported(Search *search, Edits edits) {
 static void keep_fix(Search *search, Edits edits, const Trial *trial) {
     Arena *arena = search->arena;
     *map_slot(arena, &search->fixed, KEY(gist_of(arena, edits))) = 1;
-    Roles roles = bench_roles(arena, &search->bench);
+    WarpMap roles = bench_warp_map(arena, &search->bench);
     Edited effect = effect_of(search, edits);
     Fix fix = {.waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
     VEC_EACH (edit, edits) {
@@ -191,7 +191,7 @@ static void keep_fix(Search *search, Edits edits, const Trial *trial) {
             arena, "%s%s%s", edit->words,
             effect.span_loops & bit ? ", outside any loop in which only that line touches memory or barriers" : "",
             effect.widen & bit ? ", where all lanes run it" : "");
-        VEC_PUSH(arena, fix.edits, (FindingSite){edit->statement, roles_text(arena, &roles, edit->warps), words});
+        VEC_PUSH(arena, fix.edits, (FindingSite){edit->statement, warps_text(arena, &roles, edit->warps), words});
     }
     Advice *advice = search->advice;
     VEC_PUSH(arena, advice->fixes, fix);

@@ -68,12 +68,12 @@ Bench bench_for_task(Arena *arena, const Bench *bench, const Task *task) {
     return own;
 }
 
-Roles bench_roles(Arena *arena, const Bench *bench) {
+WarpMap bench_warp_map(Arena *arena, const Bench *bench) {
     Skeleton *all = arena_copy(arena, bench->scenarios.at[0], sizeof *all);
     all->ctas = (__typeof__(all->ctas)){0};
     VEC_EACH (scenario, bench->scenarios)
         VEC_EACH (cta, (*scenario)->ctas) VEC_PUSH(arena, all->ctas, *cta);
-    return roles_of(arena, all);
+    return map_warps(arena, all);
 }
 
 static int by_op_time(const void *a, const void *b) {

@@ -24,7 +24,7 @@ bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOpt
 /* The same scenarios, with the task's diag and its share of the jobs. */
 Bench bench_for_task(Arena *arena, const Bench *bench, const Task *task);
 /* Over all scenarios. */
-Roles bench_roles(Arena *arena, const Bench *bench);
+WarpMap bench_warp_map(Arena *arena, const Bench *bench);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error
  * in the bench's diag. */
 Trial bench_try(Arena *arena, const Bench *bench, Edits edits, unsigned timeout_seconds, bool skips_hangs);

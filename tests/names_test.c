@@ -1,4 +1,7 @@
 #include "reports/wording.h"
+#include "skeleton/role_names.h"
+#include "skeleton/useful_lines.h"
+#include "skeleton/xml.h"
 #include "tests/sample_protocols.h"
 #include <string.h>
 
@@ -33,6 +36,37 @@ TEST(the_users_roles_override_and_survive_extraction) {
 TEST(a_lone_role_is_not_named) {
     const char *launch = launch_with(arena, "<role name='all' warps='0-11'/>");
     ASSERT_CONTAINS(RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH, "--launch", launch).out, "note: warps 4-7: ");
+}
+
+static const Skeleton *early_free_skeleton(Arena *arena, Diag *diag) {
+    Ran extracted = RUN_WARPSPIN("extract", SSD(early_free), SSD_LAUNCH);
+    const Skeleton *skeleton = skeleton_read(arena, diag, temp_file("skeleton.xml", extracted.out));
+    REQUIRE(skeleton);
+    return skeleton;
+}
+
+TEST(warps_are_named_after_their_functions) {
+    RoleNames names = role_names(arena, early_free_skeleton(arena, diag));
+    ASSERT_TEXT(names.of[0], "load_chunks");
+    ASSERT_TEXT(names.of[1], "multiply_chunks");
+    CU_ASSERT_PTR_NULL(names.of[2]);
+    ASSERT_TEXT(names.of[11], "read_chunks");
+}
+
+static int useful_line_at(const Skeleton *skeleton, const SourceLine **lines, int ptx_line) {
+    VEC_EACH (site, skeleton->sites)
+        if (site->ptx_line == ptx_line) return lines[site - skeleton->sites.at]->line;
+    return 0;
+}
+
+TEST(a_useful_line_lies_outside_the_wrappers) {
+    const Skeleton *skeleton = early_free_skeleton(arena, diag);
+    const SourceLine **lines = useful_lines(arena, skeleton);
+    ASSERT_NUMBER(useful_line_at(skeleton, lines, 195), 201); /* in the kernel itself */
+    ASSERT_NUMBER(useful_line_at(skeleton, lines, 728), 221); /* one wrapper */
+    ASSERT_NUMBER(useful_line_at(skeleton, lines, 743), 168); /* one wrapper, in a role */
+    ASSERT_NUMBER(useful_line_at(skeleton, lines, 786), 174); /* two wrappers */
+    ASSERT_NUMBER(useful_line_at(skeleton, lines, 803), 176); /* a wrapper of two instructions */
 }
 
 TEST(bad_roles_are_refused) {

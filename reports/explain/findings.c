@@ -1,6 +1,6 @@
-#include "check/findings.h"
+#include "reports/explain/findings.h"
 
-#include "check/mbarriers.h"
+#include "reports/explain/mbarriers.h"
 #include <string.h>
 
 bool has_landed(const Scene *scene, const PlanStep *step) {

@@ -1,6 +1,6 @@
-#include "check/coverage.h"
+#include "reports/explain/coverage.h"
 
-#include "check/words.h"
+#include "reports/explain/words.h"
 #include <glib.h>
 
 typedef struct {

@@ -1,8 +1,10 @@
 /* Steps and warps in the kernel's own terms. */
-#ifndef WARPSPIN_CHECK_WORDS_H
-#define WARPSPIN_CHECK_WORDS_H
-#include "promela/model.h"
+#ifndef WARPSPIN_REPORTS_EXPLAIN_WORDS_H
+#define WARPSPIN_REPORTS_EXPLAIN_WORDS_H
+#include "analysis/counterexample.h"
+#include "analysis/names.h"
 #include "reports/report.h"
+#include "skeleton/inlining.h"
 
 typedef struct {
     uint32_t cta;
@@ -20,8 +22,5 @@ const char *who_text(Arena *arena, Who who);
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op);
 /* A copy that outlives the skeleton. What a CTA does as a whole stands at the kernel's exit. */
 Site site_of(const Skeleton *skeleton, const Op *op);
-/* Whether two sites are one place in the source, as the copies in an unrolled loop are. */
-bool is_same_place(const Site *a, const Site *b);
-uint64_t place_hash(const Site *site);
 
 #endif

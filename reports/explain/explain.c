@@ -1,5 +1,5 @@
 /* What went wrong, for races and for misused barriers. */
-#include "check/findings.h"
+#include "reports/explain/findings.h"
 
 #include <glib.h>
 

@@ -1,9 +1,9 @@
 /* Following a schedule that SPIN found to differ from the one that was extracted. */
-#ifndef WARPSPIN_CHECK_DETOUR_H
-#define WARPSPIN_CHECK_DETOUR_H
+#ifndef WARPSPIN_CHECK_ALTERNATIVES_H
+#define WARPSPIN_CHECK_ALTERNATIVES_H
 #include "analysis/coherence.h"
-#include "check/findings.h"
 #include "extract/extract.h"
+#include "reports/explain/findings.h"
 
 /* The steps that had run, in their old order, and then, `with_own`, the one that could run out of turn. */
 Turns schedule_turns(const Scene *scene, bool with_own);

@@ -1,6 +1,6 @@
-#include "check/mbarriers.h"
+#include "reports/explain/mbarriers.h"
 
-#include "check/words.h"
+#include "reports/explain/words.h"
 #include "reports/wording.h"
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "check/detour.h"
+#include "check/alternatives.h"
 
 #include <glib.h>
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 /* What tells one mbarrier from another to a reader: its stage in a ring, and the line that initializes it. */
-#ifndef WARPSPIN_CHECK_MBARRIERS_H
-#define WARPSPIN_CHECK_MBARRIERS_H
+#ifndef WARPSPIN_REPORTS_EXPLAIN_MBARRIERS_H
+#define WARPSPIN_REPORTS_EXPLAIN_MBARRIERS_H
 #include "analysis/plan.h"
 
 /* The object that a step's words name, if that is an mbarrier; otherwise NONE. */

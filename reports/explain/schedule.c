@@ -1,7 +1,7 @@
 /* The few steps of a counterexample that matter: the delay, and the chain of waits that let the failing step run. */
-#include "check/findings.h"
+#include "reports/explain/findings.h"
 
-#include "check/mbarriers.h"
+#include "reports/explain/mbarriers.h"
 #include "reports/wording.h"
 #include <glib.h>
 

@@ -1,19 +1,18 @@
-#include "check/words.h"
+#include "reports/explain/words.h"
 
-#include "check/roles.h"
 #include "reports/wording.h"
+#include "skeleton/role_names.h"
 #include <glib.h>
-#include <xxhash.h>
 
 /* A name that every warp has says nothing. Naming reads the whole skeleton, so it waits until there is a report. */
-static const char *const *role_names(Arena *arena, const Plan *plan) {
+static const char *const *distinct_names(Arena *arena, const Plan *plan) {
     if (plan->role_names) return plan->role_names;
-    Roles roles = roles_of(plan->arena, plan->skeleton);
+    RoleNames roles = role_names(plan->arena, plan->skeleton);
     const char **names = NEW_ARRAY(arena, const char *, WARP_SIZE);
     bool differ = false;
-    EACH_LANE (warp, roles.all) differ |= g_strcmp0(roles.names[warp], roles.names[0]) != 0;
-    EACH_LANE (warp, differ ? roles.all : 0)
-        if (roles.names[warp]) names[warp] = arena_strdup(arena, roles.names[warp]);
+    EACH_LANE (warp, all_warps(plan->skeleton)) differ |= g_strcmp0(roles.of[warp], roles.of[0]) != 0;
+    EACH_LANE (warp, differ ? all_warps(plan->skeleton) : 0)
+        if (roles.of[warp]) names[warp] = arena_strdup(arena, roles.of[warp]);
     return ((Plan *)plan)->role_names = names;
 }
 
@@ -22,7 +21,7 @@ Who who_takes(Arena *arena, const Plan *plan, const PlanStep *step) {
     Lanes lanes = step->op && step->kind != DO_ACCESS ? step->op->lanes : step->lanes;
     return (Who){plan->ctas.at[actor->cta], plan->skeleton->ctas.count > 1,
                  actor->index == CTA_LIFETIME ? 0 : LANE_BIT(actor->index),
-                 !actor->warp || lanes == actor->warp->lanes ? 0 : lanes, role_names(arena, plan)};
+                 !actor->warp || lanes == actor->warp->lanes ? 0 : lanes, distinct_names(arena, plan)};
 }
 
 static void append_ranges(GString *text, const char *noun, Lanes members) {
@@ -165,12 +164,3 @@ Site site_of(const Skeleton *skeleton, const Op *op) {
     if (op) return skeleton->sites.at[op->site];
     return skeleton->sites.count ? VEC_LAST(skeleton->sites) : (Site){.opcode = "exit"};
 }
-
-uint64_t place_hash(const Site *site) {
-    uint64_t hash = site->source ? 0 : (uint64_t)site->ptx_line;
-    for (const SourceLine *line = site->source; line; line = line->caller)
-        hash = XXH3_64bits_withSeed(line->file, strlen(line->file), hash + (uint64_t)compiled_line(line));
-    return hash;
-}
-
-bool is_same_place(const Site *a, const Site *b) { return place_hash(a) == place_hash(b); }

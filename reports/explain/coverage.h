@@ -1,6 +1,6 @@
 /* How much of a kernel's protocol a launch exercises. */
-#ifndef WARPSPIN_CHECK_COVERAGE_H
-#define WARPSPIN_CHECK_COVERAGE_H
+#ifndef WARPSPIN_REPORTS_EXPLAIN_COVERAGE_H
+#define WARPSPIN_REPORTS_EXPLAIN_COVERAGE_H
 #include "extract/extract.h"
 #include "reports/report.h"
 #include "skeleton/skeleton.h"

@@ -1,5 +1,5 @@
 /* A deadlock as a table: who waits where, and what is missing. */
-#include "check/findings.h"
+#include "reports/explain/findings.h"
 
 #include <glib.h>
 

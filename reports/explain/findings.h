@@ -1,7 +1,7 @@
 /* From SPIN's counterexamples to findings, and from many findings of one fault to one. */
-#ifndef WARPSPIN_CHECK_FINDINGS_H
-#define WARPSPIN_CHECK_FINDINGS_H
-#include "check/words.h"
+#ifndef WARPSPIN_REPORTS_EXPLAIN_FINDINGS_H
+#define WARPSPIN_REPORTS_EXPLAIN_FINDINGS_H
+#include "reports/explain/words.h"
 
 enum { MOST_SITES = 12 };
 
