@@ -16,6 +16,14 @@ bool diag_error(Diag *diag, Loc loc, const char *format, ...) {
     va_end(arguments);
     g_strlcpy(diag->text, text->str, sizeof diag->text);
     diag->failed = true;
+    diag->is_limit = false;
+    return false;
+}
+
+bool diag_limit(Diag *diag, const char *cause) {
+    if (diag->failed) return false;
+    diag_error(diag, NOWHERE, "%s", cause);
+    diag->is_limit = true;
     return false;
 }
 

@@ -13,11 +13,14 @@ typedef struct {
 
 typedef struct {
     bool failed;
+    bool is_limit;   /* time or memory ran out, which is no fault of the input */
     char text[8192]; /* "file:line:column: error: cause" */
 } Diag;
 
 /* Keeps the first error only. Returns false, so that a caller can `return diag_error(...)`. */
 bool diag_error(Diag *diag, Loc loc, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* The same for a limit that was reached. */
+bool diag_limit(Diag *diag, const char *cause);
 /* The error without its place. */
 const char *diag_cause(const Diag *diag);
 

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_BASE_MAP_H
 #define WARPSPIN_BASE_MAP_H
 #include "base/arena.h"
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct MapEntry MapEntry;
@@ -15,8 +16,15 @@ typedef struct {
 uint32_t *map_slot(Arena *arena, Map *map, const void *key, size_t size);
 /* The key's value, or 0. */
 uint32_t map_get(const Map *map, const void *key, size_t size);
+/* For a map that serves as a set. Returns whether the key is new. */
+static inline bool map_add(Arena *arena, Map *map, const void *key, size_t size) {
+    uint32_t *slot = map_slot(arena, map, key, size);
+    bool is_new = !*slot;
+    *slot = 1;
+    return is_new;
+}
 
-/* The last two arguments of both, for a key made of numbers. */
+/* The last two arguments of these, for a key made of numbers. */
 #define KEY(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__})
 
 #endif

@@ -172,7 +172,7 @@ const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, 
     Extractor *extractor = open_extractor(arena, diag, subject, options, deadline_of(options));
     Extraction extraction = {0};
     if (extractor && extractor_run(extractor, arena, diag, &(Choices){0}, &extraction) && extraction.cut_short)
-        diag_error(diag, NOWHERE, "%s", extraction.cut_short);
+        diag_limit(diag, extraction.cut_short);
     extractor_free(extractor);
     if (diag->failed) return NULL;
     /* Alone, this skeleton must not pass for the whole kernel. */

@@ -1,8 +1,8 @@
+/* A check that runs out of time or memory is killed, so its report is made by the process that supervises it. */
 #include "check/isolated.h"
 
 #include "reports/json_read.h"
 #include "reports/render.h"
-#include <glib.h>
 
 Workload workload_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data) {
     return (Workload){.count = count,
@@ -19,28 +19,13 @@ CheckOptions options_in_time(const CheckOptions *options) {
     return own;
 }
 
-const char *report_to_text(Arena *arena, const Report *report) {
-    Reports reports = {0};
-    VEC_PUSH(arena, reports, *report);
-    return reports_render(arena, &reports, FORMAT_JSON, false);
-}
-
-Report report_from_text(Arena *arena, const char *text) {
-    json_auto_t *document = json_loads(text, 0, NULL);
-    Reports reports;
-    Diag diag = {0};
-    if (!reports_from_json(arena, &diag, "a worker's report", document, &reports)) g_error("%s", diag.text);
-    g_assert(reports.count == 1);
-    return reports.at[0];
-}
-
 const char *check_in_worker(const Task *task, const Subject *subject, const CheckOptions *options) {
     CheckOptions own = options_in_time(options);
     own.jobs = task->jobs;
     Report report;
     if (!check_subject(task->arena, task->diag, subject, &own, &report)) return NULL;
     worker_enter("writing the report");
-    return report_to_text(task->arena, &report);
+    return report_render(task->arena, &report, FORMAT_JSON);
 }
 
 Report stopped_report(Arena *arena, const char *why, const Subject *subject, const CheckOptions *options) {
@@ -60,7 +45,7 @@ Report stopped_report(Arena *arena, const char *why, const Subject *subject, con
 
 Report report_of_worker(Arena *arena, const WorkerEnd *end, const Subject *subject, const CheckOptions *options) {
     if (end->stopped) return stopped_report(arena, end->stopped, subject, options);
-    Report report = report_from_text(arena, end->result);
+    Report report = report_from_own_json(arena, end->result);
     /* JSON has only UTF-8, and the file must still be found. */
     if (report.ptx_path && subject->module) report.ptx_path = subject->module->path;
     return report;

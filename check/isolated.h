@@ -16,7 +16,4 @@ Report report_of_worker(Arena *arena, const WorkerEnd *end, const Subject *subje
 /* For a check that was stopped. `subject` is NULL if that was before the input had been read. */
 Report stopped_report(Arena *arena, const char *why, const Subject *subject, const CheckOptions *options);
 
-const char *report_to_text(Arena *arena, const Report *report);
-Report report_from_text(Arena *arena, const char *text);
-
 #endif

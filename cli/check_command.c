@@ -62,12 +62,6 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     return shard_publish(arena, diag, options, &targets, share, reports_render(arena, &reports, FORMAT_JSON, false));
 }
 
-static const char *render_stopped(Arena *arena, const Report *report, Format format) {
-    Reports reports = {0};
-    VEC_PUSH(arena, reports, *report);
-    return reports_render(arena, &reports, format, false);
-}
-
 int check_command(int argc, char **argv) {
     static const Command command = {
         FOR_CHECK,
@@ -84,6 +78,6 @@ int check_command(int argc, char **argv) {
         "  warpspin check run --shard 2/8 -o shard-2.json          one share, for `warpspin merge`\n",
         FORMAT_COUNT - 1,
         run,
-        render_stopped};
+        report_render};
     return command_run(&command, argc, argv);
 }

@@ -2,7 +2,6 @@
 
 #include "check/isolated.h"
 #include "cli/output.h"
-#include <glib.h>
 
 typedef struct {
     const Command *command;
@@ -44,8 +43,7 @@ Status run_supervised(Arena *arena, Diag *diag, const Command *command, const Op
 }
 
 Status status_of_failed_extraction(Diag *diag) {
-    bool is_limit = g_regex_match_simple("^warpspin: .*raise --(timeout|memory)", diag->text, G_REGEX_RAW, 0);
-    if (!is_limit) return STATUS_BAD_INPUT;
+    if (!diag->is_limit) return STATUS_BAD_INPUT;
     diag->failed = false;
     return say_inconclusive(diag_cause(diag));
 }

@@ -90,7 +90,8 @@ static bool has_assumption(const json_t *entry, Assumption assumption) {
  * entry may now be two findings. */
 static void migrate_entry(Arena *arena, Baseline *baseline, const json_t *entry) {
     const json_t *sites = json_object_get(entry, "sites");
-    for (size_t i = 0; has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) && i < json_array_size(sites); i++) {
+    if (!has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE)) return;
+    for (size_t i = 0; i < json_array_size(sites); i++) {
         const char *key = read_key(arena, entry, json_array_get(sites, i));
         *map_slot(arena, &baseline->unfenced_reads, key, strlen(key)) = 1;
     }
@@ -99,13 +100,14 @@ static void migrate_entry(Arena *arena, Baseline *baseline, const json_t *entry)
 static bool is_part_of_migrated_entry(Arena *arena, const Baseline *baseline, const char *key) {
     json_auto_t *entry = json_loads(key, 0, NULL);
     const json_t *sites = json_object_get(entry, "sites");
-    bool is_part = has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) ||
-                   has_assumption(entry, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
-    for (size_t i = 0; is_part && i < json_array_size(sites); i++) {
+    if (!has_assumption(entry, ASSUME_READ_THEN_ASYNC_WRITE) &&
+        !has_assumption(entry, ASSUME_PENDING_READ_THEN_ASYNC_WRITE))
+        return false;
+    for (size_t i = 0; i < json_array_size(sites); i++) {
         const char *site = read_key(arena, entry, json_array_get(sites, i));
-        is_part = map_get(&baseline->unfenced_reads, site, strlen(site));
+        if (!map_get(&baseline->unfenced_reads, site, strlen(site))) return false;
     }
-    return is_part;
+    return true;
 }
 
 bool baseline_read(Arena *arena, Diag *diag, const char *path, Baseline *baseline) {

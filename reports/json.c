@@ -1,7 +1,9 @@
 /* The JSON report. docs/reports.md lists its fields, which never change their meaning within a version. */
 #include "base/demangle.h"
 #include "base/version.h"
+#include "reports/facts.h"
 #include "reports/writer.h"
+#include <assert.h>
 
 enum { LONGEST_QUOTE = 400 };
 
@@ -14,7 +16,7 @@ json_t *json_text(const char *text) {
 const char *json_to_text(Arena *arena, json_t *value) {
     /* ASCII, so that no control character reaches a terminal. */
     char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    g_assert(dumped);
+    assert(dumped);
     const char *text = arena_printf(arena, "%s\n", dumped);
     free(dumped);
     json_decref(value);
@@ -81,7 +83,8 @@ static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t c
 }
 
 static json_t *json_of_finding(Writer *writer, const Finding *finding) {
-    json_t *sites = json_array(), *waiters = json_array();
+    json_t *sites = json_array();
+    json_t *waiters = json_array();
     VEC_EACH (site, finding->sites) {
         json_t *object = json_pack("{so so}", "who", json_text(site->who), "what",
                                    json_text(agreeing(writer->arena, site->who, site->what)));
@@ -111,7 +114,8 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
 }
 
 static json_t *json_of_coverage(Writer *writer, const Coverage *coverage) {
-    json_t *never_ran = json_array(), *rings = json_array();
+    json_t *never_ran = json_array();
+    json_t *rings = json_array();
     VEC_EACH (site, coverage->never_ran) json_array_append_new(never_ran, json_with_site(writer, site, json_object()));
     VEC_EACH (ring, coverage->rings) {
         json_t *object = json_pack("{so sI sI sb}", "name", json_text(ring->name), "stages", (json_int_t)ring->stages,
@@ -133,7 +137,8 @@ static json_t *json_of_coverage(Writer *writer, const Coverage *coverage) {
 
 static json_t *json_of_launch(Writer *writer) {
     const Report *report = writer->report;
-    json_t *obstacles = json_array(), *assumed = json_array();
+    json_t *obstacles = json_array();
+    json_t *assumed = json_array();
     VEC_EACH (obstacle, report->obstacles) {
         json_t *object = json_pack("{so}", "message", json_text(obstacle->message));
         json_array_append_new(obstacles, json_with_site(writer, &obstacle->site, object));
@@ -160,7 +165,8 @@ static json_t *json_of_launch(Writer *writer) {
 
 json_t *json_of_run(Writer *writer) {
     const Reports *reports = writer->reports;
-    json_t *findings = json_array(), *launches = json_array();
+    json_t *findings = json_array();
+    json_t *launches = json_array();
     VEC_EACH (report, *reports) {
         writer_begin_report(writer, report);
         VEC_EACH (finding, report->findings) json_array_append_new(findings, json_of_finding(writer, finding));

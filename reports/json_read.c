@@ -1,7 +1,9 @@
-/* After a fault the accessors return harmless values, so that only the end of a document needs a test. */
+/* The inverse of json.c, for `merge` and for the results of workers. After a fault the accessors return harmless
+ * values, so that only the end of a document needs a test. */
 #include "reports/json_read.h"
 
 #include "reports/wording.h"
+#include <assert.h>
 #include <glib.h>
 
 typedef struct {
@@ -46,9 +48,8 @@ static const char *text_or_null(const Reader *reader, const json_t *object, cons
 
 static uint64_t number(const Reader *reader, const json_t *object, const char *name) {
     const json_t *value = json_object_get(object, name);
-    return expect(reader, json_is_integer(value) && json_integer_value(value) >= 0, name)
-               ? (uint64_t)json_integer_value(value)
-               : 0;
+    bool is_natural = json_is_integer(value) && json_integer_value(value) >= 0;
+    return expect(reader, is_natural, name) ? (uint64_t)json_integer_value(value) : 0;
 }
 
 static int small_number(const Reader *reader, const json_t *object, const char *name) {
@@ -97,9 +98,10 @@ static Site read_site(const Reader *reader, const json_t *object) {
     const SourceLine **link = &site.source;
     JSON_EACH (item, reader, object, "source") {
         SourceLine *frame = NEW(reader->arena, SourceLine);
-        *frame = (SourceLine){text_or_null(reader, item, "file"), small_number(reader, item, "line"),
-                              text_or_null(reader, item, "function"), NULL,
-                              json_object_get(item, "loc_line") ? small_number(reader, item, "loc_line") : 0};
+        frame->file = text_or_null(reader, item, "file");
+        frame->line = small_number(reader, item, "line");
+        frame->function = text_or_null(reader, item, "function");
+        if (json_object_get(item, "loc_line")) frame->loc_line = small_number(reader, item, "loc_line");
         *link = frame;
         link = &frame->caller;
     }
@@ -185,6 +187,15 @@ bool reports_from_json(Arena *arena, Diag *diag, const char *path, const json_t 
         expect(reader, g_str_equal(text(reader, launch, "verdict"), verdict_name(report_verdict(report))), "verdict");
     }
     return !diag->failed;
+}
+
+Report report_from_own_json(Arena *arena, const char *text) {
+    json_auto_t *document = json_loads(text, 0, NULL);
+    Reports reports;
+    Diag diag = {0};
+    if (!reports_from_json(arena, &diag, "a worker's report", document, &reports)) g_error("%s", diag.text);
+    assert(reports.count == 1);
+    return reports.at[0];
 }
 
 bool mutation_from_json(Arena *arena, Diag *diag, const char *path, const json_t *document, Mutation *mutation) {

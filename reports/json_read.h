@@ -11,5 +11,7 @@ json_t *json_read_file(Diag *diag, const char *path, const char *what);
 /* `path` only names the document in an error. The results keep no pointer into the document. */
 bool reports_from_json(Arena *arena, Diag *diag, const char *path, const json_t *document, Reports *reports);
 bool mutation_from_json(Arena *arena, Diag *diag, const char *path, const json_t *document, Mutation *mutation);
+/* One report, as a worker of this program has just rendered it. Any other text aborts. */
+Report report_from_own_json(Arena *arena, const char *text);
 
 #endif

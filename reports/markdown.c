@@ -1,4 +1,5 @@
 /* Markdown for a pull request's comment, with each schedule as a Mermaid sequence diagram. */
+#include "reports/facts.h"
 #include "reports/writer.h"
 
 enum { MOST_DRAWN_STEPS = 80, NOTE_WIDTH = 32 };
@@ -16,7 +17,8 @@ const char *markdown_escaped(Writer *writer, const char *text) {
 
 /* No line of the block can close it: the fence is longer than any run of backticks inside. */
 static void put_site(Writer *writer, const Site *site) {
-    const char *text = text_of_site(writer, site), *fence = "```";
+    const char *text = text_of_site(writer, site);
+    const char *fence = "```";
     while (strstr(text, fence)) fence = arena_printf(writer->arena, "%s`", fence);
     WRITE(writer, "%stext\n%s%s\n\n", fence, text, fence);
 }
@@ -42,10 +44,11 @@ static const char *for_mermaid(Writer *writer, const char *text) {
 
 static void put_step(Writer *writer, const Actors *actors, const ScheduleStep *steps, size_t count, size_t index) {
     static const char *const tints[] = {[STEP_DELAYED] = "230, 160, 0", [STEP_FAILS] = "220, 50, 50"};
+    static const char *const marks[] = {[STEP_RUNS] = "", [STEP_DELAYED] = "DELAYED: ", [STEP_FAILS] = "FAILS: "};
     const ScheduleStep *step = &steps[index];
     int releaser = step_releaser(steps, count, index);
     uint32_t actor = actors->of_step.at[index];
-    const char *mark = step->mark == STEP_DELAYED ? "DELAYED: " : step->mark == STEP_FAILS ? "FAILS: " : "";
+    const char *mark = marks[step->mark];
     if (releaser >= 0) WRITE(writer, "    a%u-->>a%u: after %d\n", actors->of_step.at[releaser], actor, releaser + 1);
     if (*mark) WRITE(writer, "    rect rgba(%s, 0.3)\n", tints[step->mark]);
     WRITE(writer, "    Note over a%u: %zu. %s%s<br/>%s\n", actor, index + 1, mark, for_mermaid(writer, step->what),

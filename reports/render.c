@@ -1,3 +1,4 @@
+/* Picks the writer of a format, and holds what all the writers share. */
 #include "reports/writer.h"
 
 #define AS_ROW(id, name) {#name, write_##name},
@@ -55,4 +56,9 @@ const char *reports_render(Arena *arena, const Reports *reports, Format format, 
     formats[format].write(&writer);
     arena_free(scratch);
     return arena_strdup(arena, out->str);
+}
+
+const char *report_render(Arena *arena, const Report *report, Format format) {
+    Report copy = *report;
+    return reports_render(arena, &(Reports){&copy, 1, 1}, format, false);
 }

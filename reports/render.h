@@ -17,5 +17,7 @@ Format format_named(const char *name);
 
 /* Valid UTF-8 that the arena owns. It quotes the source files that it can read. Only text has colour. */
 const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour);
+/* The same for one report, without colour. */
+const char *report_render(Arena *arena, const Report *report, Format format);
 
 #endif

@@ -1,3 +1,4 @@
+/* A verdict is never stored: it follows from the findings and the obstacles. */
 #include "reports/report.h"
 
 bool finding_fails(const Finding *finding) { return finding->severity == SEVERITY_ERROR && !finding->accepted; }

@@ -1,3 +1,4 @@
+/* The output of diff, suggest and mutate. Each has a JSON form, and an outline that serves as text and as Markdown. */
 #include "reports/review.h"
 
 #include "base/version.h"
@@ -108,10 +109,16 @@ Verdict differences_verdict(Arena *arena, const Differences *differences) {
     return reports_verdict(&reports);
 }
 
+/* The report in which the findings with that fate lie. */
+static const Report *report_with(const Difference *difference, Fate fate) {
+    return fate == FATE_FIXED || fate == FATE_UNCONFIRMED ? &difference->old : &difference->new;
+}
+
 static json_t *json_of_difference(Arena *arena, const Difference *difference) {
-    json_t *changes = json_array(), *object = json_object();
+    json_t *changes = json_array();
+    json_t *object = json_object();
     for (Fate fate = 0; fate < FATE_COUNT; fate++) {
-        const Report *report = fate == FATE_FIXED || fate == FATE_UNCONFIRMED ? &difference->old : &difference->new;
+        const Report *report = report_with(difference, fate);
         json_t *indexes = json_array();
         VEC_EACH (finding, difference->findings[fate])
             json_array_append_new(indexes, json_integer(*finding - report->findings.at));
@@ -135,8 +142,7 @@ static void put_new_errors(Outline *outline, const Difference *difference, Forma
     report.findings = (__typeof__(report.findings)){0};
     VEC_EACH (finding, difference->new.findings)
         if (finding_fails(finding)) VEC_PUSH(arena, report.findings, *finding);
-    if (report.findings.count)
-        WRITE(&outline->writer, "\n%s", reports_render(arena, &(Reports){&report, 1, 1}, format, false));
+    if (report.findings.count) WRITE(&outline->writer, "\n%s", report_render(arena, &report, format));
 }
 
 static void put_difference(Outline *outline, const Difference *difference, Format format) {
@@ -146,12 +152,12 @@ static void put_difference(Outline *outline, const Difference *difference, Forma
     for (Fate fate = 0; fate < FATE_COUNT; fate++)
         if (fate != FATE_UNCONFIRMED || difference->findings[fate].count)
             VEC_PUSH(arena, counts, arena_printf(arena, "%zu %s", difference->findings[fate].count, fate_names[fate]));
-    put_title(outline,
-              arena_printf(arena, "%s -> %s: %s%s%s: %s", verdict_name(report_verdict(&difference->old)),
-                           verdict_name(report_verdict(new)), kernel_in_brief(arena, new), new->sweep ? " with " : "",
-                           new->sweep ? new->sweep : "", joined(arena, counts, ", ")));
+    const char *sweep = new->sweep ? arena_printf(arena, " with %s", new->sweep) : "";
+    put_title(outline, arena_printf(arena, "%s -> %s: %s%s: %s", verdict_name(report_verdict(&difference->old)),
+                                    verdict_name(report_verdict(new)), kernel_in_brief(arena, new), sweep,
+                                    joined(arena, counts, ", ")));
     for (Fate fate = 0; fate < FATE_COUNT; fate++) {
-        writer_begin_report(&outline->writer, fate == FATE_FIXED || fate == FATE_UNCONFIRMED ? &difference->old : new);
+        writer_begin_report(&outline->writer, report_with(difference, fate));
         if (difference->findings[fate].count) put_heading(outline, fate_names[fate]);
         VEC_EACH (finding, difference->findings[fate]) put_finding(outline, *finding);
     }

@@ -30,8 +30,8 @@ static json_t *site_location(Writer *writer, const Site *site, const char *text)
     return location(writer, site_loc(writer->arena, writer->report, site), text);
 }
 
-static const char *deed(Writer *writer, const char *who, const char *what) {
-    return arena_printf(writer->arena, "%s: %s", printable(writer->arena, who), printable(writer->arena, what));
+static const char *labelled(Writer *writer, const char *label, const char *text) {
+    return arena_printf(writer->arena, "%s: %s", printable(writer->arena, label), printable(writer->arena, text));
 }
 
 /* The id keeps two equal locations distinct, as the schema demands. */
@@ -53,12 +53,12 @@ static json_t *related_locations(Writer *writer, const Finding *finding) {
     json_t *related = json_array();
     VEC_EACH (site, finding->sites)
         add_related_site(writer, related, &site->site,
-                         deed(writer, site->who, agreeing(writer->arena, site->who, site->what)));
+                         labelled(writer, site->who, agreeing(writer->arena, site->who, site->what)));
     VEC_EACH (waiter, finding->waiters) {
         const char *what =
             arena_printf(writer->arena, "waits on %s, missing %s", printable(writer->arena, waiter->barrier),
                          printable(writer->arena, waiter->missing));
-        add_related_site(writer, related, &waiter->site, deed(writer, waiter->who, what));
+        add_related_site(writer, related, &waiter->site, labelled(writer, waiter->who, what));
     }
     return related;
 }
@@ -73,7 +73,7 @@ static json_t *code_flows(Writer *writer, const Finding *finding) {
     for (size_t i = 0; i < finding->schedule.count; i++) {
         const ScheduleStep *step = &finding->schedule.at[i];
         bool marked = step->mark != STEP_RUNS;
-        const char *text = marked ? deed(writer, mark_name(step->mark), step->what) : step->what;
+        const char *text = marked ? labelled(writer, mark_name(step->mark), step->what) : step->what;
         json_t *steps = json_object_get(json_array_get(threads, actors.of_step.at[i]), "locations");
         json_array_append_new(steps, json_pack("{so sI ss}", "location", site_location(writer, &step->site, text),
                                                "executionOrder", (json_int_t)i + 1, "importance",
@@ -86,11 +86,11 @@ static const char *full_message(Writer *writer, const Finding *finding) {
     Arena *arena = writer->arena;
     Strings sentences = {0};
     VEC_PUSH(arena, sentences, finding->message);
-    if (writer->report->sweep) VEC_PUSH(arena, sentences, deed(writer, "Found with", writer->report->sweep));
-    VEC_EACH (input, finding->inputs) VEC_PUSH(arena, sentences, deed(writer, "Input", *input));
-    VEC_EACH (note, finding->notes) VEC_PUSH(arena, sentences, deed(writer, "Note", *note));
+    if (writer->report->sweep) VEC_PUSH(arena, sentences, labelled(writer, "Found with", writer->report->sweep));
+    VEC_EACH (input, finding->inputs) VEC_PUSH(arena, sentences, labelled(writer, "Input", *input));
+    VEC_EACH (note, finding->notes) VEC_PUSH(arena, sentences, labelled(writer, "Note", *note));
     const char *advice = assumption_advice(arena, finding);
-    if (advice) VEC_PUSH(arena, sentences, deed(writer, "Assumption", advice));
+    if (advice) VEC_PUSH(arena, sentences, labelled(writer, "Assumption", advice));
     return arena_printf(arena, "%s.", joined(arena, sentences, ". "));
 }
 
@@ -118,7 +118,8 @@ static json_t *rules(void) {
 }
 
 void write_sarif(Writer *writer) {
-    json_t *results = json_array(), *obstacles = json_array();
+    json_t *results = json_array();
+    json_t *obstacles = json_array();
     VEC_EACH (report, *writer->reports) {
         writer_begin_report(writer, report);
         VEC_EACH (finding, report->findings)

@@ -1,3 +1,4 @@
+/* Source files are read only to quote them, so one that is missing is no error. */
 #include "reports/sources.h"
 
 #include <glib.h>
@@ -16,7 +17,8 @@ static Strings read_lines(Arena *arena, const char *path) {
     Strings lines = {0};
     g_autofree char *contents = NULL;
     if (!is_readable(path) || !g_file_get_contents(path, &contents, NULL, NULL)) return lines;
-    char *rest = arena_strdup(arena, g_str_has_prefix(contents, "\uFEFF") ? contents + strlen("\uFEFF") : contents);
+    size_t byte_order_mark = g_str_has_prefix(contents, "\uFEFF") ? strlen("\uFEFF") : 0;
+    char *rest = arena_strdup(arena, contents + byte_order_mark);
     while (rest && *rest) VEC_PUSH(arena, lines, g_strstrip(strsep(&rest, "\n")));
     return lines;
 }

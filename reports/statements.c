@@ -1,3 +1,4 @@
+/* Reads the source upwards from a site, until an asm statement starts or another statement ends. */
 #include "reports/statements.h"
 
 #include "reports/sources.h"
@@ -11,13 +12,15 @@ static bool ends_statement(const char *text) { return g_regex_match_simple("^[^/
 
 static void move_to_start(Sources *sources, Site *site) {
     const SourceLine *frame = site->source;
-    for (int line = frame ? frame->line : 0; line > 0 && frame->line - line < LONGEST_STATEMENT; line--) {
+    if (!frame) return;
+    for (int line = frame->line; line > 0 && frame->line - line < LONGEST_STATEMENT; line--) {
         const char *text = source_text(sources, frame->file, line);
         if (!text || (line != frame->line && ends_statement(text))) return;
         if (!starts_asm(text)) continue;
         if (line == frame->line) return;
         SourceLine *start = arena_copy(sources->arena, frame, sizeof *frame);
-        start->line = line, start->loc_line = frame->line;
+        start->line = line;
+        start->loc_line = frame->line;
         site->source = start;
         return;
     }

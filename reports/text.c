@@ -1,4 +1,5 @@
 /* The text report, which reads like a compiler's diagnostics. Every string from the input passes `put`. */
+#include "reports/facts.h"
 #include "reports/writer.h"
 
 enum { LONGEST_SOURCE_LINE = 160, MOST_COLUMNS = 5 };
@@ -85,10 +86,11 @@ static void put_table(Writer *writer, const char *title, Table table) {
     end_line(writer);
     VEC_EACH (row, table) {
         g_autoptr(GString) line = g_string_new("    ");
-        for (int i = 0; i < MOST_COLUMNS; i++)
-            if (widths[i])
-                g_string_append_printf(line, "%s%*s", row->cells[i],
-                                       (int)(widths[i] - g_utf8_strlen(row->cells[i], -1)) + 2, "");
+        for (int i = 0; i < MOST_COLUMNS; i++) {
+            if (!widths[i]) continue;
+            int padding = (int)(widths[i] - g_utf8_strlen(row->cells[i], -1)) + 2;
+            g_string_append_printf(line, "%s%*s", row->cells[i], padding, "");
+        }
         put(writer, row->style, "%s", g_strchomp(line->str));
         end_line(writer);
     }
@@ -129,9 +131,13 @@ static void put_remark(Writer *writer, const char *label, const char *text) {
     end_line(writer);
 }
 
+static const char *style_of(const Finding *finding) {
+    if (finding->accepted) return CYAN;
+    return finding->severity == SEVERITY_ERROR ? RED : MAGENTA;
+}
+
 static void put_message(Writer *writer, const Finding *finding, const char *suffix) {
-    const char *style = finding->accepted ? CYAN : finding->severity == SEVERITY_ERROR ? RED : MAGENTA;
-    put_heading(writer, finding_site(finding), style, finding_label(writer->arena, finding));
+    put_heading(writer, finding_site(finding), style_of(finding), finding_label(writer->arena, finding));
     put(writer, BOLD, "%s%s", finding->message, suffix);
     put(writer, PLAIN, " [%s]", kind_name(finding->kind));
     end_line(writer);

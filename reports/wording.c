@@ -1,11 +1,10 @@
+/* Every format says a thing in the same words, and these are the only copy of them. */
 #include "reports/wording.h"
 
 #include "base/demangle.h"
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
-
-enum { MOST_LISTED = 6 };
 
 /* Format characters include those that reorder the text around them. */
 static bool is_harmless(gunichar character) {
@@ -55,12 +54,11 @@ const char *site_address(Arena *arena, const Report *report, const Site *site) {
     return arena_printf(arena, "%s:%d", loc.file ? loc.file : "PTX", loc.line);
 }
 
-static const char *frame_in_brief(Arena *arena, const SourceLine *frame) {
+const char *frame_in_brief(Arena *arena, const SourceLine *frame) {
     return arena_printf(arena, "%s:%d", file_name(frame->file), frame->line);
 }
 
-/* "" without line info. */
-static const char *own_in_brief(Arena *arena, const Site *site) {
+const char *own_in_brief(Arena *arena, const Site *site) {
     Chain chain = site_chain(arena, site);
     Strings places = {0};
     VEC_EACH (frame, chain.own) VEC_PUSH(arena, places, frame_in_brief(arena, *frame));
@@ -70,8 +68,8 @@ static const char *own_in_brief(Arena *arena, const Site *site) {
 const char *site_in_brief(Arena *arena, const Site *site) {
     const char *own = own_in_brief(arena, site);
     if (!site_has_ptx(site)) return own;
-    return *own ? arena_printf(arena, "%s (PTX %d)", own, site->ptx_line)
-                : arena_printf(arena, "PTX %d", site->ptx_line);
+    if (!*own) return arena_printf(arena, "PTX %d", site->ptx_line);
+    return arena_printf(arena, "%s (PTX %d)", own, site->ptx_line);
 }
 
 const char *library_in_brief(Arena *arena, const Chain *chain) {
@@ -95,11 +93,14 @@ const char *library_in_brief(Arena *arena, const Chain *chain) {
 const char *kernel_in_brief(Arena *arena, const Report *report) {
     if (!report->kernel) return "the kernel";
     const char *name = demangle_briefly(arena, report->kernel);
-    const char *opening = arena_printf(arena, "%s<", name), *found = strstr(demangle(arena, report->kernel), opening);
+    const char *opening = arena_printf(arena, "%s<", name);
+    const char *found = strstr(demangle(arena, report->kernel), opening);
     if (!found) return name;
     const char *argument = found + strlen(opening);
     int length = (int)strcspn(argument, "<,>");
-    const char *rest = argument[length] == '<' ? "<...>" : argument[length] == ',' ? ", ..." : "";
+    const char *rest = "";
+    if (argument[length] == '<') rest = "<...>";
+    if (argument[length] == ',') rest = ", ...";
     return arena_printf(arena, "%s%.*s%s>", opening, length, argument, rest);
 }
 
@@ -146,12 +147,18 @@ int step_releaser(const ScheduleStep *steps, size_t count, size_t index) {
 }
 
 const char *report_headline(Arena *arena, const Report *report) {
+    enum { ERRORS, WARNINGS, ACCEPTED_ERRORS, ACCEPTED_WARNINGS };
     static const char *const nouns[] = {"error", "warning", "accepted error", "accepted warning"};
     size_t counts[LENGTH(nouns)] = {0};
-    VEC_EACH (finding, report->findings) counts[2 * finding->accepted + (finding->severity == SEVERITY_WARNING)]++;
+    VEC_EACH (finding, report->findings) {
+        if (finding->severity == SEVERITY_ERROR)
+            counts[finding->accepted ? ACCEPTED_ERRORS : ERRORS]++;
+        else
+            counts[finding->accepted ? ACCEPTED_WARNINGS : WARNINGS]++;
+    }
     Strings parts = {0};
-    if (!counts[0]) {
-        const char *none = counts[2] ? "no new error" : "no error";
+    if (!counts[ERRORS]) {
+        const char *none = counts[ACCEPTED_ERRORS] ? "no new error" : "no error";
         VEC_PUSH(arena, parts, report->obstacles.count ? arena_printf(arena, "%s found", none) : none);
     }
     for (size_t i = 0; i < LENGTH(nouns); i++)
@@ -175,68 +182,4 @@ const char *run_headline(Arena *arena, const Reports *reports) {
     const Report *smallest = reports_smallest_failing(reports);
     return arena_printf(arena, "%s: %s%s%s", counted(arena, reports->count, "launch"), joined(arena, parts, ", "),
                         smallest ? "; the smallest that fails is " : "", smallest ? smallest->sweep : "");
-}
-
-static const char *search_in_words(Arena *arena, const Report *report) {
-    const Coverage *coverage = &report->coverage;
-    return arena_printf(arena, "%s; %s, %s, %s, %s, %s", report->search ? report->search : "none",
-                        counted(arena, coverage->ctas, "CTA"), counted(arena, coverage->scenarios, "scenario"),
-                        counted(arena, coverage->models, "model"), counted(arena, coverage->steps, "step"),
-                        counted(arena, coverage->transitions, "transition"));
-}
-
-/* Unrolling repeats a source line many times, so the list is by line. */
-static void add_never_ran(Arena *arena, Facts *facts, const Coverage *coverage) {
-    Strings places = {0};
-    Map seen = {0};
-    VEC_EACH (site, coverage->never_ran) {
-        const char *place = own_in_brief(arena, site);
-        if (!*place) place = site_in_brief(arena, site);
-        place = arena_printf(arena, "%s at %s", site->opcode ? site->opcode : "?", place);
-        if (!(*map_slot(arena, &seen, place, strlen(place)))++) VEC_PUSH(arena, places, place);
-    }
-    size_t shown = places.count > MOST_LISTED ? MOST_LISTED - 1 : places.count;
-    for (size_t i = 0; i < shown; i++) VEC_PUSH(arena, *facts, (Fact){"never ran", places.at[i]});
-    if (shown < places.count)
-        VEC_PUSH(arena, *facts,
-                 (Fact){"never ran", arena_printf(arena, "%s, which --format json lists",
-                                                  counted(arena, places.count - shown, "more line"))});
-}
-
-static void add_rings(Arena *arena, Facts *facts, const Coverage *coverage) {
-    size_t unwrapped = 0;
-    VEC_EACH (ring, coverage->rings) unwrapped += !ring->wrapped;
-    const char *total =
-        arena_printf(arena, "%zu of %zu wrapped", coverage->rings.count - unwrapped, coverage->rings.count);
-    VEC_PUSH(arena, *facts, (Fact){"rings", total});
-    size_t shown = 0;
-    VEC_EACH (ring, coverage->rings) {
-        if (ring->wrapped || shown++ >= MOST_LISTED) continue;
-        const char *text = arena_printf(arena, "%s did not: %s on %s at %s", ring->name ? ring->name : "one",
-                                        counted(arena, ring->waits, "wait"), counted(arena, ring->stages, "stage"),
-                                        site_in_brief(arena, &ring->site));
-        VEC_PUSH(arena, *facts, (Fact){"rings", text});
-    }
-}
-
-Facts report_facts(Arena *arena, const Report *report) {
-    const Coverage *coverage = &report->coverage;
-    Facts facts = {0};
-    if (report->launch) VEC_PUSH(arena, facts, (Fact){"launch", report->launch});
-    VEC_PUSH(arena, facts, (Fact){"search", search_in_words(arena, report)});
-    size_t ran = coverage->sync_sites - MIN(coverage->sync_sites, coverage->never_ran.count);
-    const char *total = counted(arena, coverage->sync_sites, "synchronization instruction");
-    VEC_PUSH(arena, facts, (Fact){"coverage", arena_printf(arena, "%zu of %s ran", ran, total)});
-    add_never_ran(arena, &facts, coverage);
-    if (coverage->rings.count) add_rings(arena, &facts, coverage);
-    if (coverage->most_tiles > 1)
-        VEC_PUSH(arena, facts, (Fact){"tiles", arena_printf(arena, "up to %u in one CTA", coverage->most_tiles)});
-    if (coverage->most_tiles == 1) VEC_PUSH(arena, facts, (Fact){"tiles", "no CTA took a second tile"});
-    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
-        if (!report->relied_on[assumption]) continue;
-        const AssumptionInfo *info = assumption_info(assumption);
-        VEC_PUSH(arena, facts, (Fact){"assumed", arena_printf(arena, "%s: %s", info->name, info->meaning)});
-    }
-    VEC_EACH (note, report->notes) VEC_PUSH(arena, facts, (Fact){"note", *note});
-    return facts;
 }

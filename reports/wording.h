@@ -17,7 +17,11 @@ const char *joined(Arena *arena, Strings parts, const char *separator);
 Loc site_loc(Arena *arena, const Report *report, const Site *site);
 /* "kernel.cu:40", from site_loc. */
 const char *site_address(Arena *arena, const Report *report, const Site *site);
-/* Every own line, briefly: "kernel.cu:40 > ring.cuh:12 (PTX 812)". */
+/* "ring.cuh:12" */
+const char *frame_in_brief(Arena *arena, const SourceLine *frame);
+/* Every own line: "kernel.cu:40 > ring.cuh:12", or "" without line info. */
+const char *own_in_brief(Arena *arena, const Site *site);
+/* The same with the PTX line: "kernel.cu:40 > ring.cuh:12 (PTX 812)". */
 const char *site_in_brief(Arena *arena, const Site *site);
 /* The library frames of a chain, briefly, or NULL if there is none to show. */
 const char *library_in_brief(Arena *arena, const Chain *chain);
@@ -42,14 +46,5 @@ int step_releaser(const ScheduleStep *steps, size_t count, size_t index);
 const char *report_headline(Arena *arena, const Report *report);
 /* The same for a whole run: "9 launches: 2 with a violation, 7 verified; the smallest that fails is --arg 3=0". */
 const char *run_headline(Arena *arena, const Reports *reports);
-
-/* One line of what a verdict rests on. */
-typedef struct {
-    const char *label, *text;
-} Fact;
-typedef VEC(Fact) Facts;
-
-/* The launch, the coverage and the assumptions relied on. */
-Facts report_facts(Arena *arena, const Report *report);
 
 #endif

@@ -2,6 +2,7 @@
 #include "review/review.h"
 
 #include "check/stopwatch.h"
+#include "reports/json_read.h"
 #include "reports/writer.h"
 #include "review/pairing.h"
 #include "review/protocol.h"
@@ -60,12 +61,12 @@ static const char *comparison_to_text(Arena *arena, Indexes partners, const Diff
     }
     json_t *indexes = json_array();
     VEC_EACH (partner, partners) json_array_append_new(indexes, json_integer(*partner));
-    return json_to_text(arena, json_pack("[os]", indexes, report_to_text(arena, &carrier)));
+    return json_to_text(arena, json_pack("[os]", indexes, report_render(arena, &carrier, FORMAT_JSON)));
 }
 
 static Indexes comparison_from_text(Arena *arena, const char *text, Difference *found) {
     json_auto_t *document = json_loads(text, 0, NULL);
-    Report carrier = report_from_text(arena, json_string_value(json_array_get(document, 1)));
+    Report carrier = report_from_own_json(arena, json_string_value(json_array_get(document, 1)));
     found->notes = carrier.notes;
     VEC_EACH (step, carrier.protocol)
         VEC_PUSH(arena, found->changes, (ProtocolChange){step->unit, {step->site, step->who, step->what}});
