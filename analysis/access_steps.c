@@ -35,7 +35,7 @@ void flush_accesses(Builder *b) {
 
 /* The index of the first op that runs after a pending read's result is used. */
 static size_t use_of(const Warp *warp, const Op *read) {
-    return MIN((size_t)(read - warp->ops.at) + 1 + (size_t)read->count, warp->ops.count);
+    return MIN((size_t)(read - warp->ops.at) + 1 + (size_t)read->access.unused_for, warp->ops.count);
 }
 
 void find_points_of_use(Builder *b) {
@@ -109,13 +109,14 @@ static bool writes_flag(const Builder *b, const Op *access) {
 
 void add_access(Builder *b, const Op *op) {
     Plan *plan = b->plan;
-    const Shape *shape = &plan->skeleton->shapes.at[op->shape];
+    const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
     if (op->unit == UNIT_BULK_TARGET) {
         EACH_LANE (lane, op->lanes) b->bulk_stores[lane] = b->groups[UNIT_BULK_TARGET][lane] + 1;
         b->last_store = op;
     }
     if (!shape->count || !survey_may_be_written(plan->survey, op)) return;
-    Traits traits = {.tag = op->tag,
+    Traits traits = {.likeness = op->access.likeness,
+                     .pipe = op->access.pipe,
                      .flags = op->flags,
                      .unit = op->unit,
                      .mode = op->mode,
@@ -153,9 +154,9 @@ void add_access(Builder *b, const Op *op) {
     unsigned family =
         op->unit == UNIT_TENSOR_CORE && op->space != SPACE_TMEM && b->family % UNIT_COUNT == UNIT_TENSOR_CORE
             ? b->family
-            : op->unit + UNIT_COUNT * (op->unit == UNIT_TENSOR_CORE && op->tag < PIPE_FIRST_ACCUMULATOR &&
-                                               op->tag > PIPE_MMA_OPERAND
-                                           ? op->tag
+            : op->unit + UNIT_COUNT * (op->unit == UNIT_TENSOR_CORE && op->access.pipe < PIPE_FIRST_ACCUMULATOR &&
+                                               op->access.pipe > PIPE_MMA_OPERAND
+                                           ? op->access.pipe
                                            : 0);
     if (op->flags & IS_NONCOHERENT) family += UNIT_COUNT;
     if (family != b->family || stands_alone) flush_accesses(b);
@@ -164,7 +165,7 @@ void add_access(Builder *b, const Op *op) {
         add_fault(b, op, op->space == SPACE_GLOBAL ? KIND_GLOBAL_RACE : KIND_SHARED_RACE, ASSUME_DUPLICATE_WRITES,
                   "several lanes write one value to one place", NULL);
     b->family = family;
-    add_touches(b, op, traits, op->shape);
+    add_touches(b, op, traits, op->access.shape);
     if (stands_alone) flush_accesses(b);
     if (op->unit == UNIT_TMEM_LOAD || op->unit == UNIT_TMEM_STORE) commit_group(b, op->lanes, op->unit);
 }
@@ -172,7 +173,8 @@ void add_access(Builder *b, const Op *op) {
 void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more) {
     const uint32_t *groups = b->groups[group_unit(unit)];
     for (Lanes left = op->lanes, alike; left; left &= ~alike) {
-        uint32_t committed = groups[__builtin_ctz(left)], done = committed - MIN(committed, (uint32_t)op->count);
+        uint32_t committed = groups[__builtin_ctz(left)],
+                 done = committed - MIN(committed, (uint32_t)op->group.pending);
         alike = 0;
         EACH_LANE (lane, left) alike |= (Lanes)(groups[lane] == committed) << lane;
         EACH_LANE (lane, unit == UNIT_BULK_TARGET ? alike : 0) b->bulk_done[lane] = MAX(b->bulk_done[lane], done);

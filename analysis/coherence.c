@@ -137,7 +137,7 @@ static bool follows_old_value(const Prefix *prefix) {
     for (const Event *event = last; event-- > prefix->events;)
         if (share_flag(event, last) && event->step->actor == last->step->actor &&
             event->step->lanes & last->step->lanes)
-            return event->step->op->count && event->step->op->site == last->step->op->site;
+            return event->step->op->flag.age && event->step->op->site == last->step->op->site;
     return false;
 }
 
@@ -167,7 +167,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         bool commutes = step->op->flags & next->op->flags & IS_COMMUTING;
         is_weak |= !commutes && access->awaits[next->agent] >= next->time;
         bool splits_update = step->op->mode == MODE_WRITE && next->more & MORE_READS;
-        if (!is_weak || splits_update || age == (uint32_t)step->op->count) continue;
+        if (!is_weak || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;
         VEC_PUSH(arena, *found,
                  (LateAccess){(uint32_t)(step - prefix->plan->steps.at), age,
@@ -188,7 +188,7 @@ LateAccesses late_accesses(Arena *arena, const Plan *plan, size_t most) {
         bool has_place = event->step->kind == DO_FLAG && !(event->step->more & MORE_AT_LEAST);
         if (has_place && found.count < most && !follows_old_value(&prefix))
             add_late_places(arena, &prefix, hash, &found);
-        if (event->step->kind == DO_FLAG) hash += access_hash(plan, event->step, (uint32_t)event->step->op->count);
+        if (event->step->kind == DO_FLAG) hash += access_hash(plan, event->step, event->step->op->flag.age);
     }
     return found;
 }

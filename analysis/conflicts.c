@@ -219,7 +219,7 @@ void plan_conflicts(Plan *plan) {
 
 bool ops_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes) {
     if (first->space != second->space || (first->space != SPACE_GLOBAL && first->cta != second->cta)) return false;
-    const Shape *a = &skeleton->shapes.at[first->shape], *b = &skeleton->shapes.at[second->shape];
+    const Shape *a = &skeleton->shapes.at[first->access.shape], *b = &skeleton->shapes.at[second->access.shape];
     const Run *from = b->runs;
     for (const Run *mine = a->runs; mine < a->runs + a->count; mine++) {
         int64_t start = (int64_t)(first->address - second->address) + mine->offset;

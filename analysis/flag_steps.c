@@ -45,12 +45,12 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
 /* Accesses of different widths cut a flag into cells, each of which is an object with a history of its own. */
 void add_flag(Builder *b, const Op *op) {
     if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
-    for (uint64_t address = op->address; address < op->address + (uint64_t)op->bytes; address++)
+    for (uint64_t address = op->address; address < op->address + (uint64_t)op->flag.bytes; address++)
         if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
 }
 
 void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {
-    uint64_t end = op->address + (uint64_t)op->bytes;
+    uint64_t end = op->address + (uint64_t)op->flag.bytes;
     *map_slot(plan->arena, &context->flag_sites, KEY(op->site)) = 1;
     *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, op->address)) = 1;
     *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, end)) = 1;

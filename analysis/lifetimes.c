@@ -19,8 +19,8 @@ void plan_allocations(Plan *plan) {
         VEC_EACH (op, actor->warp->ops)
             if (op->kind == OP_TMEM_ALLOC && !(op->flags & IS_STUCK))
                 VEC_PUSH(plan->arena, plan->allocations,
-                         (Allocation){plan->ctas.at[actor->cta], (uint32_t)op->address, (uint32_t)op->count, op->time,
-                                      op, 0, 0});
+                         (Allocation){plan->ctas.at[actor->cta], (uint32_t)op->address, (uint32_t)op->tmem.columns,
+                                      op->time, op, 0, 0});
     VEC_SORT(plan->allocations, by_time);
     VEC_EACH (allocation, plan->allocations)
         for (const Allocation *earlier = plan->allocations.at; earlier < allocation; earlier++)
@@ -28,7 +28,7 @@ void plan_allocations(Plan *plan) {
     VEC_EACH (actor, plan->actors)
         VEC_EACH (op, actor->warp->ops) {
             uint32_t index = op->kind == OP_TMEM_FREE ? plan_allocation_at(plan, plan->ctas.at[actor->cta], op->address,
-                                                                           (uint64_t)op->count, op->time)
+                                                                           (uint64_t)op->tmem.columns, op->time)
                                                       : NONE;
             uint32_t *freed_at = index == NONE ? NULL : &plan->allocations.at[index].freed_at;
             if (freed_at && (!*freed_at || op->time < *freed_at)) *freed_at = op->time;

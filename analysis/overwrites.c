@@ -26,7 +26,7 @@ static Ops ops_on(const Plan *plan, Arena *arena, uint32_t cta, uint64_t *end) {
         }
     if (!has_stores || !has_copies || !has_reads) return (Ops){0};
     VEC_EACH (op, ops) {
-        const Shape *shape = &plan->skeleton->shapes.at[(*op)->shape];
+        const Shape *shape = &plan->skeleton->shapes.at[(*op)->access.shape];
         for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
             if (run->lanes & (*op)->lanes) *end = MAX(*end, (*op)->address + (uint64_t)run->offset + run->length);
     }
@@ -48,7 +48,7 @@ static void find_in_cta(const Plan *plan, uint32_t cta, Map *overwritten) {
             is_read[index + 1] = true;
             continue;
         }
-        const Shape *shape = &plan->skeleton->shapes.at[op->shape];
+        const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
         for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
             uint64_t start = op->address + (uint64_t)run->offset;
             for (uint64_t byte = start; run->lanes & op->lanes && byte < start + run->length; byte++)

@@ -54,7 +54,7 @@ static bool can_run(const Reference *run, const PlanStep *step) {
     }
     case DO_FINISH: return !(step->more & MORE_WARPGROUP) || warpgroup_has_committed(run, step);
     case DO_TAKE: return state->counters.pending >= step->amount;
-    case DO_WAIT: return state->live && step->op && mbarrier_passes(&state->counters, step->op->count);
+    case DO_WAIT: return state->live && step->op && mbarrier_passes(&state->counters, step->op->wait.parity);
     case DO_PROBE:
     case DO_ARRIVE:
     case DO_SIGNAL: return state->live;
@@ -85,7 +85,8 @@ static uint32_t absent_warps(const Reference *run, const PlanStep *first) {
     const Plan *plan = run->plan;
     const State *state = &run->states[first->object];
     uint32_t absent = 0;
-    if (!first->op || first->op->kind != OP_BAR_ARRIVE || first->op->count || first->op->address == CLUSTER_BARRIER)
+    if (!first->op || first->op->kind != OP_BAR_ARRIVE || first->op->bar.threads ||
+        first->op->address == CLUSTER_BARRIER)
         return 0;
     for (uint32_t warp = 0, index = first->actor - plan->actors.at[first->actor].index;
          warp < plan->skeleton->warps_per_cta; warp++, index++)
@@ -125,7 +126,8 @@ static void take(Reference *run, PlanStep *step) {
         break;
     case DO_TAKE: state->counters.pending -= step->amount; break;
     case DO_GIVE: state->counters.pending += step->amount; break;
-    case DO_PROBE: step->more = mbarrier_passes(&state->counters, step->op->count) ? MORE_PASSED : 0; /* fall through */
+    case DO_PROBE:
+        step->more = mbarrier_passes(&state->counters, step->op->wait.parity) ? MORE_PASSED : 0; /* fall through */
     case DO_WAIT: step->phase = (int32_t)state->counters.phase; break;
     case DO_ARRIVE: land(run, step); break;
     case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
@@ -145,7 +147,7 @@ static bool take_earliest(Reference *run) {
     PlanStep *best = NULL, **signal = NULL;
     uint32_t earliest = UINT32_MAX;
     VEC_EACH (flying, run->in_flight)
-        if ((*flying)->op->landed < earliest) signal = flying, earliest = (*flying)->op->landed;
+        if ((*flying)->op->arrival.landed < earliest) signal = flying, earliest = (*flying)->op->arrival.landed;
     for (uint32_t agent = 0; agent < plan->agents.count && earliest; agent++) {
         PlanStep *step = run->at[agent] < plan->agents.at[agent].end ? &plan->steps.at[run->at[agent]] : NULL;
         uint32_t time = step && step->op ? step->op->time : 0;
@@ -169,11 +171,11 @@ static uint32_t counter_step(const State *state) {
     uint32_t amount = 0;
     VEC_EACH (entry, state->history) {
         const Op *op = (*entry)->op;
-        if (!op->tag || !(op->flags & (IS_COMMUTING | IS_SPINNING)) || op->bytes != state->history.at[0]->op->bytes)
-            return 0;
+        bool is_counted = op->flags & IS_COMMUTING ? op->flag.addend : op->flags & IS_SPINNING && op->flag.excess;
+        if (!is_counted || op->flag.bytes != state->history.at[0]->op->flag.bytes) return 0;
         if (!(op->flags & IS_COMMUTING)) continue;
-        if (amount && amount != op->tag) return 0;
-        amount = op->tag;
+        if (amount && amount != op->flag.addend) return 0;
+        amount = op->flag.addend;
     }
     return (uint64_t)amount * state->history.count < 1 << 30 ? amount : 0;
 }
@@ -187,7 +189,7 @@ static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
         PlanStep *step = *entry;
         bool reads = step->more & MORE_READS;
         int32_t before =
-            reads ? writes - (int32_t)MIN((step->op->tag - 1) / MAX(amount, 1), (uint32_t)writes) : writes++;
+            reads ? writes - (int32_t)MIN((step->op->flag.excess - 1) / MAX(amount, 1), (uint32_t)writes) : writes++;
         step->amount = oldest, step->tx = oldest + before;
         if (reads) step->more |= MORE_AT_LEAST, turns[before] = before != 0;
     }
@@ -206,7 +208,7 @@ static void number_writes(Plan *plan, const State *state) {
     size_t writes = 0;
     for (size_t index = 0; index < state->history.count; index++) {
         PlanStep *step = state->history.at[index];
-        size_t place = writes - MIN((size_t)MAX(step->op->count, 0), writes);
+        size_t place = writes - MIN((size_t)step->op->flag.age, writes);
         sources[index] = place ? order[place - 1] : NULL;
         if (!(step->more & MORE_WRITES)) continue;
         memmove(order + place + 1, order + place, (writes++ - place) * sizeof(PlanStep *));
@@ -234,8 +236,8 @@ static void number_turns(Plan *plan, State *state) {
     const PlanStep *previous = NULL;
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
-        bool both_add = previous && previous->op->flags & step->op->flags & IS_COMMUTING && !previous->op->count &&
-                        !step->op->count;
+        bool both_add = previous && previous->op->flags & step->op->flags & IS_COMMUTING && !previous->op->flag.age &&
+                        !step->op->flag.age;
         bool both_read = previous && previous->more == MORE_READS && step->more == MORE_READS;
         step->phase = turn += !both_add && !both_read;
         previous = step;

@@ -129,19 +129,21 @@ typedef struct {
 typedef struct {
     uint32_t actor;
     Lanes lanes; /* one set, or several if collective */
-    uint32_t tag, flags;
-    uint32_t subject; /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner; likewise for a
-                         tensor map */
-    uint32_t line;    /* see Survey.lines */
-    uint32_t alone;   /* the time of an access that shares its class with none */
+    uint32_t flags;
+    uint32_t likeness; /* equal and not 0: writes of equal values, updates that commute, or inits with one count */
+    uint32_t pipe;     /* PIPE_*, for the tensor core's accesses to TMEM */
+    uint32_t commit;   /* COMMIT_*, for the use of an mbarrier by a tcgen05.commit */
+    uint32_t subject;  /* the mbarrier or the allocation; for shared data in a cluster, 1 + its owner; likewise for a
+                          tensor map */
+    uint32_t line;     /* see Survey.lines */
+    uint32_t alone;    /* the time of an access that shares its class with none */
     uint8_t event, unit, mode, space, scope;
     bool writes_flag;    /* its lanes' next flag step is its value side */
     bool is_pending;     /* a read whose result is still unused at some release */
     bool is_overwritten; /* a store that no mma reads, since other writes take its place first */
 } Traits;
 
-/* The tags of EVENT_USE. */
-enum { TAG_COMMIT = 1, TAG_EARLIER_COMMIT /* its thread commits to the same CTA again */ };
+enum { COMMIT_LAST = 1, COMMIT_EARLIER /* its thread commits to the same CTA again */ };
 
 typedef struct {
     Traits traits;
@@ -255,7 +257,7 @@ bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_ct
 /* All that decides whether two morally strong accesses may go unordered. */
 typedef struct {
     Mode mode;
-    uint32_t flags, tag;
+    uint32_t flags, likeness;
 } Intent;
 bool may_go_unordered(Intent first, Intent second);
 /* The times of the stores to shared memory that are overwritten before any mma reads their bytes. */

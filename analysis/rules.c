@@ -19,13 +19,15 @@ static bool excuses(Intent reader, Intent writer) {
 }
 
 bool may_go_unordered(Intent first, Intent second) {
-    bool write_apart = first.mode != MODE_READ && second.mode != MODE_READ && !(first.tag && first.tag == second.tag);
+    bool write_apart =
+        first.mode != MODE_READ && second.mode != MODE_READ && !(first.likeness && first.likeness == second.likeness);
     bool are_flags = !((first.flags | second.flags) & (IS_DATA | (write_apart ? IS_SIGNAL : 0)));
-    bool commute = first.mode == MODE_UPDATE && second.mode == MODE_UPDATE && first.tag && first.tag == second.tag;
+    bool commute =
+        first.mode == MODE_UPDATE && second.mode == MODE_UPDATE && first.likeness && first.likeness == second.likeness;
     return are_flags || commute || excuses(first, second) || excuses(second, first);
 }
 
-static Intent intent_of(const Traits *traits) { return (Intent){traits->mode, traits->flags, traits->tag}; }
+static Intent intent_of(const Traits *traits) { return (Intent){traits->mode, traits->flags, traits->likeness}; }
 
 static void demand(Rule *rule, unsigned knowledge, FindingKind kind, Assumption assumption) {
     Demand *next = rule->demands;
@@ -58,9 +60,9 @@ static Rule tensor_memory_rule(const Traits *earlier, const Traits *later) {
     Rule rule = {0};
     bool share_pipe = earlier->unit == UNIT_TENSOR_CORE && later->unit == UNIT_TENSOR_CORE;
     bool share_thread = earlier->actor == later->actor && earlier->lanes == later->lanes;
-    if (share_pipe && (share_thread || are_pipelined(earlier->tag, later->tag))) {
+    if (share_pipe && (share_thread || are_pipelined(earlier->pipe, later->pipe))) {
         demand(&rule, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
-        if (!are_pipelined(earlier->tag, later->tag))
+        if (!are_pipelined(earlier->pipe, later->pipe))
             demand(&rule, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TENSOR_PIPE_IN_ORDER);
     } else {
         demand_completion(&rule, earlier, later, KIND_TMEM_RACE);
@@ -89,9 +91,9 @@ static FindingKind race_kind(const Traits *earlier, const Traits *later) {
 }
 
 static bool write_one_value(const Traits *earlier, const Traits *later) {
-    bool have_one_tag = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->tag &&
-                        earlier->tag == later->tag && earlier->event == later->event;
-    if (have_one_tag || earlier->actor != later->actor || !(earlier->flags & IS_DUPLICATE)) return have_one_tag;
+    bool are_alike = earlier->mode == MODE_WRITE && later->mode == MODE_WRITE && earlier->likeness &&
+                     earlier->likeness == later->likeness && earlier->event == later->event;
+    if (are_alike || earlier->actor != later->actor || !(earlier->flags & IS_DUPLICATE)) return are_alike;
     /* The lanes of one such store may be in several sets, and each may read the value back. */
     if (earlier->lanes != later->lanes) return later->flags & IS_DUPLICATE && earlier->mode == later->mode;
     return later->mode == MODE_READ && later->unit == UNIT_THREAD && earlier->unit == UNIT_THREAD;
@@ -165,9 +167,8 @@ static Rule data_rule(const Plan *plan, const Traits *earlier, const Traits *lat
 }
 
 static Assumption excuse_at_exit(const Traits *access, bool in_one_cta) {
-    bool is_commit = access->event == EVENT_USE && access->tag;
-    if (!in_one_cta)
-        return is_commit && access->tag == TAG_EARLIER_COMMIT ? ASSUME_COMMIT_AT_PEER_EXIT : ASSUME_NOTHING;
+    bool is_commit = access->event == EVENT_USE && access->commit;
+    if (!in_one_cta) return is_commit && access->commit == COMMIT_EARLIER ? ASSUME_COMMIT_AT_PEER_EXIT : ASSUME_NOTHING;
     if (is_commit) return ASSUME_COMMIT_AT_EXIT;
     return access->unit == UNIT_BULK_SOURCE ? ASSUME_STORE_AT_EXIT : ASSUME_NOTHING;
 }
@@ -181,7 +182,7 @@ static Rule lifetime_rule(const Plan *plan, const Traits *earlier, const Traits 
         demand(&rule, KNOWS_HAPPENED, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
         demand(&rule, KNOWS_ORDERED, KIND_MBARRIER_UNINITIALIZED, ASSUME_INIT_UNFENCED);
     } else if ((first == EVENT_USE && second == EVENT_INVAL) || (first == EVENT_INVAL && second == EVENT_USE)) {
-        bool is_commit = first == EVENT_USE && earlier->tag;
+        bool is_commit = first == EVENT_USE && earlier->commit;
         demand(&rule, first == EVENT_USE ? KNOWS_HAPPENED : KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED,
                is_commit ? ASSUME_COMMIT_AT_EXIT : ASSUME_NOTHING);
     } else if (first == EVENT_START || second == EVENT_START) {

@@ -2,9 +2,9 @@
 #include "analysis/builder.h"
 #include "skeleton/mbarrier.h"
 
-static uint32_t commit_tag(const Builder *b, const Op *op) {
+static uint32_t commit_kind(const Builder *b, const Op *op) {
     if (op->kind != OP_SIGNAL || op->unit != UNIT_TENSOR_CORE) return 0;
-    return map_get(&b->last_commits, KEY(op->cta, op->lanes)) == op->time ? TAG_COMMIT : TAG_EARLIER_COMMIT;
+    return map_get(&b->last_commits, KEY(op->cta, op->lanes)) == op->time ? COMMIT_LAST : COMMIT_EARLIER;
 }
 
 void add_lifetime(Builder *b, const Op *op, AccessEvent event, uint32_t subject, Unit unit) {
@@ -17,9 +17,8 @@ void add_lifetime(Builder *b, const Op *op, AccessEvent event, uint32_t subject,
                      .flags = !is_mbarrier           ? IS_COLLECTIVE | IS_ONE_ACTION
                               : event == EVENT_INVAL ? op->flags & IS_DROP
                                                      : 0,
-                     .tag = event == EVENT_USE ? commit_tag(b, op)
-                            : is_mbarrier      ? (uint32_t)op->count
-                                               : 0};
+                     .likeness = event == EVENT_INIT ? (uint32_t)op->init.arrivals : 0,
+                     .commit = event == EVENT_USE ? commit_kind(b, op) : 0};
     add_touches(b, op, traits, NONE);
     flush_accesses(b);
 }
@@ -46,7 +45,7 @@ static void add_init(Builder *b, const Op *op) {
         add_fault(b, op, KIND_MBARRIER_UNINITIALIZED, ASSUME_DUPLICATE_WRITES,
                   "an mbarrier is initialized more than once before its first use", twin == op ? NULL : twin);
     add_lifetime(b, op, EVENT_INIT, barrier, UNIT_THREAD);
-    add_step(b, op, (PlanStep){.kind = DO_INIT, .object = (int32_t)barrier, .amount = op->count});
+    add_step(b, op, (PlanStep){.kind = DO_INIT, .object = (int32_t)barrier, .amount = op->init.arrivals});
 }
 
 static bool uses_mbarrier(const Op *op) { return op->kind >= OP_ARRIVE && op->kind <= OP_PROBE; }
@@ -69,8 +68,8 @@ static void add_mbarrier_op(Builder *b, const Op *op) {
                         .object = (int32_t)barrier,
                         .order = op->order,
                         .scope = op->scope,
-                        .amount = is_wait ? 0 : op->count,
-                        .tx = op->bytes,
+                        .amount = is_wait ? 0 : op->arrival.count,
+                        .tx = is_wait ? 0 : op->arrival.bytes,
                         .variant = op->unit == UNIT_ST_ASYNC ? UNIT_COPY : op->unit,
                         .more = (op->flags & IS_DROP ? MORE_DROP : 0) |
                                 (op->flags & IS_NO_COMPLETE ? MORE_NO_COMPLETE : 0) |
@@ -99,18 +98,18 @@ static void add_barrier_op(Builder *b, const Op *op) {
                         .object = (int32_t)barrier,
                         .order = arrives ? op->order : ORDER_ACQUIRE,
                         .scope = is_cluster ? SCOPE_CLUSTER : SCOPE_CTA,
-                        .amount = arrives ? op->count / WARP_SIZE : 0,
+                        .amount = arrives ? op->bar.threads / WARP_SIZE : 0,
                         .more = (op->flags & IS_REDUCTION ? MORE_REDUCTION : 0) | (then_waits ? MORE_THEN_WAITS : 0),
                         .tx = !arrives || is_cluster ? 0
-                              : op->count            ? op->count
+                              : op->bar.threads      ? op->bar.threads
                                                      : (int32_t)skeleton->warps_per_cta * WARP_SIZE});
 }
 
 static void add_fence(Builder *b, const Op *op) {
-    bool acquires_map = op->fence == FENCE_TENSORMAP_ACQUIRE;
+    bool acquires_map = op->fence.kind == FENCE_TENSORMAP_ACQUIRE;
     add_step(b, op,
              (PlanStep){.kind = DO_FENCE,
-                        .variant = op->fence,
+                        .variant = op->fence.kind,
                         .order = op->order,
                         .scope = MAX(op->scope, SCOPE_CTA),
                         .more = (op->flags & IS_SEQUENTIAL ? MORE_SEQUENTIAL : 0) |
@@ -170,10 +169,10 @@ static void add_op(Builder *b, const Op *op) {
     case OP_REGISTERS:
         return add_step(
             b, op,
-            (PlanStep){.kind = op->count > 0 ? DO_TAKE : DO_GIVE,
-                       .amount = abs(op->count),
+            (PlanStep){.kind = op->registers.taken > 0 ? DO_TAKE : DO_GIVE,
+                       .amount = abs(op->registers.taken),
                        .object = (int32_t)plan_object(plan, (Object){.kind = OBJECT_REGISTERS, .cta = b->cta})});
-    case OP_FAULT: return add_step(b, op, plan_fault(plan, op, plan->skeleton->faults.at[op->tag]));
+    case OP_FAULT: return add_step(b, op, plan_fault(plan, op, plan->skeleton->faults.at[op->fault.index]));
     case OP_STOP: return add_step(b, op, (PlanStep){.kind = DO_STOP});
     default: return add_mbarrier_op(b, op);
     }
@@ -211,8 +210,8 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
 }
 
 static void note_map(Plan *plan, Context *context, const Op *op) {
-    bool names_map =
-        op->kind == OP_FENCE ? op->fence == FENCE_TENSORMAP_ACQUIRE : op->kind == OP_ACCESS && op->flags & IS_MAP_READ;
+    bool names_map = op->kind == OP_FENCE ? op->fence.kind == FENCE_TENSORMAP_ACQUIRE
+                                          : op->kind == OP_ACCESS && op->flags & IS_MAP_READ;
     if (!names_map || map_get(&context->maps, KEY(op->address))) return;
     VEC_PUSH(plan->arena, plan->maps, op->address);
     *map_slot(plan->arena, &context->maps, KEY(op->address)) = (uint32_t)plan->maps.count;

@@ -24,7 +24,7 @@ static int by_start(const void *a, const void *b) {
 static bool is_global_access(const Op *op) { return op->kind == OP_ACCESS && op->space == SPACE_GLOBAL; }
 
 static Span hull(const Skeleton *skeleton, const Op *op) {
-    const Shape *shape = &skeleton->shapes.at[op->shape];
+    const Shape *shape = &skeleton->shapes.at[op->access.shape];
     Span span = {op->address + (uint64_t)(shape->count ? shape->runs[0].offset : 0), 0, op, 0};
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
         span.end = MAX(span.end, op->address + (uint64_t)run->offset + run->length);
@@ -76,9 +76,10 @@ static void link_by_flags(Arena *arena, const Skeleton *skeleton, uint32_t *pare
     Map writers = {0};
     EACH_OP(op, cta, skeleton)
     if (op->kind == OP_FLAG && op->space == SPACE_GLOBAL && op->mode != MODE_READ)
-        for (int32_t byte = 0; byte < op->bytes; byte++) *map_slot(arena, &writers, KEY(op->address + byte)) = cta + 1;
+        for (int32_t byte = 0; byte < op->flag.bytes; byte++)
+            *map_slot(arena, &writers, KEY(op->address + byte)) = cta + 1;
     EACH_OP(op, cta, skeleton) {
-        for (int32_t byte = 0; op->kind == OP_FLAG && op->space == SPACE_GLOBAL && byte < op->bytes; byte++) {
+        for (int32_t byte = 0; op->kind == OP_FLAG && op->space == SPACE_GLOBAL && byte < op->flag.bytes; byte++) {
             uint32_t writer = map_get(&writers, KEY(op->address + byte));
             if (writer) unite(parents, cta / skeleton->cluster_size, (writer - 1) / skeleton->cluster_size);
         }
@@ -106,7 +107,7 @@ static void link_by_columns(Arena *arena, const Skeleton *skeleton, uint32_t *pa
     }
 }
 
-static Intent intent_of(const Op *op) { return (Intent){op->mode, op->flags, op->tag}; }
+static Intent intent_of(const Op *op) { return (Intent){op->mode, op->flags, op->access.likeness}; }
 
 static bool may_race(const Skeleton *skeleton, const Span *a, const Span *b) {
     bool are_strong = uses_async_proxy(a->op->unit) == uses_async_proxy(b->op->unit) &&
@@ -116,8 +117,8 @@ static bool may_race(const Skeleton *skeleton, const Span *a, const Span *b) {
 }
 
 static bool stands_for(const Op *a, const Op *b) {
-    return a->site == b->site && a->mode == b->mode && a->tag == b->tag && a->flags == b->flags &&
-           !(a->flags & IS_UNCERTAIN) && (a->tag || !(a->flags & IS_COMPARED));
+    return a->site == b->site && a->mode == b->mode && a->access.likeness == b->access.likeness &&
+           a->flags == b->flags && !(a->flags & IS_UNCERTAIN) && (a->access.likeness || !(a->flags & IS_COMPARED));
 }
 
 /* Spans that are alike in all that may_race looks at stand for each other, which keeps a hot address cheap. Those of
@@ -145,7 +146,7 @@ static void pair_overlaps(Arena *arena, Survey *survey, uint32_t *parents, const
     Spans spans = {0}, active = {0};
     EACH_OP(op, cta, skeleton) {
         if (!is_global_access(op) || !survey_may_be_written(survey, op)) continue;
-        const Shape *shape = &skeleton->shapes.at[op->shape];
+        const Shape *shape = &skeleton->shapes.at[op->access.shape];
         for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
             uint64_t start = op->address + (uint64_t)run->offset;
             if (!(run->lanes & op->lanes)) continue;
@@ -162,10 +163,10 @@ static void pair_overlaps(Arena *arena, Survey *survey, uint32_t *parents, const
             uint32_t a = root(parents, other->cta / size), b = root(parents, span->cta / size);
             if (other->end <= span->start || a == b || !may_race(skeleton, span, other)) continue;
             /* An overlap that may not be real, or may be excused, stands for no other. */
-            bool may_agree =
-                span->op->flags & other->op->flags & IS_COMPARED && !(span->op->tag && span->op->tag == other->op->tag);
+            bool may_agree = span->op->flags & other->op->flags & IS_COMPARED &&
+                             !(span->op->access.likeness && span->op->access.likeness == other->op->access.likeness);
             bool is_certain = !may_agree && !((span->op->flags | other->op->flags) & IS_UNCERTAIN),
-                 is_duplicate = span->op->tag && span->op->tag == other->op->tag;
+                 is_duplicate = span->op->access.likeness && span->op->access.likeness == other->op->access.likeness;
             if (is_certain && (*map_slot(scratch, &by_sites,
                                          KEY(MIN(span->op->site, other->op->site), MAX(span->op->site, other->op->site),
                                              is_duplicate)))++)
@@ -226,8 +227,8 @@ uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters) {
                     if (op->kind == OP_ACCESS && !survey_may_be_written(survey, op)) continue;
                     /* Moving all that a part touches in one stretch of global memory changes no conflict. */
                     uint64_t address = op->address;
-                    bool is_global =
-                        op->space == SPACE_GLOBAL || (op->kind == OP_FENCE && op->fence == FENCE_TENSORMAP_ACQUIRE);
+                    bool is_global = op->space == SPACE_GLOBAL ||
+                                     (op->kind == OP_FENCE && op->fence.kind == FENCE_TENSORMAP_ACQUIRE);
                     if (is_global) {
                         uint32_t *slot = map_slot(arena, &region_index, KEY(address >> region_bits));
                         if (!*slot) *slot = (uint32_t)origins.count + 1;
@@ -236,13 +237,16 @@ uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters) {
                     }
                     bool has_owner =
                         !is_global && (op->kind == OP_ACCESS || (op->kind >= OP_INIT && op->kind <= OP_FLAG));
-                    hash = XXH3_64bits_withSeed(
-                        KEY(op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 | op->scope << 24 |
-                                (uint64_t)op->flags << 32,
-                            op->lanes | (uint64_t)op->site << 32, has_owner ? op->cta - first : 0,
-                            (uint32_t)op->count | (uint64_t)op->bytes << 32,
-                            op->kind == OP_ACCESS ? survey->shape_hashes.at[op->shape] : op->fence, op->tag, address),
-                        hash);
+                    OpOperands operands = op_operands(op);
+                    /* Another skeleton numbers its shapes differently. */
+                    uint64_t first_operand =
+                        op->kind == OP_ACCESS ? survey->shape_hashes.at[op->access.shape] : operands.words[0];
+                    hash = XXH3_64bits_withSeed(KEY(op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 |
+                                                        op->scope << 24 | (uint64_t)op->flags << 32,
+                                                    op->lanes | (uint64_t)op->site << 32,
+                                                    has_owner ? op->cta - first : 0, first_operand, operands.words[1],
+                                                    operands.words[2], operands.words[3], address),
+                                                hash);
                 }
             }
     arena_free(arena);

@@ -12,7 +12,8 @@ static unsigned count_alike(const Plan *plan, uint32_t cta, const Op *like) {
     VEC_EACH (actor, plan->actors)
         if (plan->ctas.at[actor->cta] == cta)
             VEC_EACH (op, actor->warp->ops)
-                count += op->kind == like->kind && op->count == like->count && op->flags & IS_PAIR;
+                count += op->kind == like->kind && op->flags & IS_PAIR &&
+                         (op->kind == OP_RELINQUISH || op->tmem.columns == like->tmem.columns);
     return count;
 }
 
@@ -52,21 +53,21 @@ void add_management(Builder *b, const Op *op) {
                                                        .cta = shares_sm ? plan->ctas.at[0] : b->cta,
                                                        .address = shares_sm ? plan->skeleton->ctas.at[b->cta].sm : 0,
                                                        .capacity = TMEM_COLUMNS});
-    uint32_t index = plan_allocation_at(plan, b->cta, op->address, (uint64_t)op->count, op->time);
+    uint32_t index = plan_allocation_at(plan, b->cta, op->address, (uint64_t)op->tmem.columns, op->time);
     const Allocation *allocation = index == NONE ? NULL : &plan->allocations.at[index];
     if (op->kind == OP_TMEM_ALLOC) {
-        add_step(b, op, (PlanStep){.kind = DO_TAKE, .object = pool, .amount = op->count});
+        add_step(b, op, (PlanStep){.kind = DO_TAKE, .object = pool, .amount = op->tmem.columns});
         if (op->flags & IS_STUCK || !allocation) return;
         add_lifetime(b, op, EVENT_ALLOC, index, UNIT_THREAD);
         if (!allocation->freed_at && cta_finishes(plan, b->cta))
             add_fault(b, op, KIND_TMEM_LEAK, ASSUME_NOTHING, "the CTA exits without freeing this allocation", NULL);
-    } else if (!allocation || allocation->column != op->address || allocation->count != (uint32_t)op->count) {
+    } else if (!allocation || allocation->column != op->address || allocation->count != (uint32_t)op->tmem.columns) {
         if (!plan->survey->is_partial)
             add_fault(b, op, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING,
                       "the columns that are freed are not those of an allocation", allocation ? allocation->op : NULL);
     } else {
         add_lifetime(b, op, EVENT_FREE, index, UNIT_THREAD);
         if (allocation->freed_at == op->time)
-            add_step(b, op, (PlanStep){.kind = DO_GIVE, .object = pool, .amount = op->count});
+            add_step(b, op, (PlanStep){.kind = DO_GIVE, .object = pool, .amount = op->tmem.columns});
     }
 }

@@ -41,7 +41,7 @@ static uint64_t step_hash(const Plan *plan, const PlanStep *step, uint64_t seed)
     const Object *object = &plan->objects.at[step->object];
     return XXH3_64bits_withSeed(KEY(cta_of_actor(plan, step->actor), plan->actors.at[step->actor].index, step->op->site,
                                     step->op->lanes, object->cta, object->address,
-                                    step->kind == DO_FLAG ? (uint64_t)step->op->count : 0),
+                                    step->kind == DO_FLAG ? (uint64_t)step->op->flag.age : 0),
                                 seed);
 }
 
@@ -95,13 +95,13 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
             unsigned lane = (unsigned)__builtin_ctz(op->lanes);
             Turn turn = {plan->ctas.at[actor->cta], actor->index, op->lanes,
                          op->kind == OP_SIGNAL ? ++signals[lane] : 0,
-                         op->kind == OP_FLAG && op != early ? (uint32_t)op->count : 0};
-            bool has_happened = (turn.signal ? op->landed : op->time) < settled ||
+                         op->kind == OP_FLAG && op != early ? op->flag.age : 0};
+            bool has_happened = (turn.signal ? op->arrival.landed : op->time) < settled ||
                                 (op->time <= horizons[lane] && (op == early || !is_flying(scene, op)));
             if (!op_is_scheduled(op) || !has_happened || (op->flags & IS_STUCK && !with_own)) continue;
             VEC_PUSH(plan->arena, timed,
                      (TimedTurn){op == early   ? UINT32_MAX
-                                 : turn.signal ? op->landed
+                                 : turn.signal ? op->arrival.landed
                                                : op->time,
                                  turn});
         }
@@ -133,7 +133,7 @@ Skeleton *detour_skeleton(Arena *arena, const Scene *scene) {
     uint32_t last = 0;
     VEC_EACH (step, plan->steps) {
         if (step->kind == DO_FLAG || step->kind == DO_PROBE) return NULL;
-        if (step->op) last = MAX(last, MAX(step->op->time, step->kind == DO_SIGNAL ? step->op->landed : 0));
+        if (step->op) last = MAX(last, MAX(step->op->time, step->kind == DO_SIGNAL ? step->op->arrival.landed : 0));
     }
     if (last > UINT32_MAX / 4) return NULL;
     Skeleton *copy = arena_copy(arena, plan->skeleton, sizeof *copy);
@@ -150,8 +150,9 @@ Skeleton *detour_skeleton(Arena *arena, const Scene *scene) {
             const Op *original = &actor->warp->ops.at[op - warp->ops.at];
             bool is_late = op->time > horizons[__builtin_ctz(op->lanes)];
             if (op->kind == OP_SIGNAL)
-                op->landed =
-                    original == early ? last + 1 : op->landed + (is_late || is_flying(scene, original) ? last + 1 : 0);
+                op->arrival.landed = original == early
+                                         ? last + 1
+                                         : op->arrival.landed + (is_late || is_flying(scene, original) ? last + 1 : 0);
             op->time = original == early && op->kind != OP_SIGNAL ? last + 1 : op->time + (is_late ? last + 1 : 0);
         }
     }

@@ -187,7 +187,7 @@ const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, 
                       .lanes = warp->lanes,
                       .site = (uint32_t)skeleton->sites.count - 1,
                       .time = UINT32_MAX / 2,
-                      .tag = skeleton_fault(arena, skeleton, reason)});
+                      .fault.index = skeleton_fault(arena, skeleton, reason)});
     }
     return skeleton;
 }

@@ -20,7 +20,7 @@ static void take_counterexample(Part *part, const Scene *scene) {
     case VIOLATION_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
     case VIOLATION_UNKNOWN:
         return add_obstacle(check,
-                            step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->tag].message
+                            step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->fault.index].message
                                                       : "in another order these lanes get past where the skeleton ends",
                             site_of(plan->skeleton, step->op));
     case VIOLATION_INCOMPLETE:

@@ -23,7 +23,7 @@ static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op
                 VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], doubt->address[lane], doubt->size, LANE_BIT(lane)});
         return pieces;
     }
-    const Shape *shape = &extraction->skeleton->shapes.at[op->shape];
+    const Shape *shape = &extraction->skeleton->shapes.at[op->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Value start = known(op->address + (uint64_t)run->offset);
         Lanes lanes = run->lanes & op->lanes;

@@ -309,7 +309,7 @@ static bool settle_residency(Machine *machine) {
                   .lanes = warp->lanes,
                   .site = exit_pc(program),
                   .time = ++machine->time,
-                  .tag = skeleton_fault(machine->arena, machine->skeleton, reason)});
+                  .fault.index = skeleton_fault(machine->arena, machine->skeleton, reason)});
     return false;
 }
 

@@ -92,7 +92,7 @@
 #define IS_VOLATILE (1 << 12)     /* access */
 #define IS_ONE_ACTION (1 << 13)   /* collective access: the warp does it once, so it follows what any lane knows */
 #define IS_GRID_BARRIER (1 << 14) /* flag: the word that the driver gives a cooperative grid for its barrier */
-#define IS_DATA (1 << 15)         /* strong access: no flag, so it races with all but atomics of the same tag */
+#define IS_DATA (1 << 15)         /* strong access: no flag, so it races with all but updates that commute */
 #define IS_POLL (1 << 16)        /* read: whichever write it finds will do, as in a poll, a hint or the seed of a CAS */
 #define IS_SEQUENTIAL (1 << 17)  /* fence: fence.sc */
 #define IS_NONCOHERENT (1 << 18) /* access: ld.global.nc */

@@ -37,7 +37,7 @@ static void add(Rewrite *rewrite, Op op, Lanes lanes) {
     op.lanes = takes_whole_warp(&op) ? rewrite->old->lanes : lanes;
     rewrite->widens |= op.lanes != lanes;
     op.site = rewrite->added_site, op.cta = rewrite->cta, op.time = time_so_far(rewrite);
-    if (op.kind == OP_WAIT) op.count = (int32_t)(rewrite->runs % 2);
+    if (op.kind == OP_WAIT) op.wait.parity = (int32_t)(rewrite->runs % 2);
     rewrite->waits += op.kind == OP_WAIT || op.kind == OP_BAR_WAIT || op.kind == OP_GROUP_WAIT;
     keep(rewrite, op);
 }
@@ -112,22 +112,23 @@ static bool move(Rewrite *rewrite) {
 
 static void change(Rewrite *rewrite, Op op) {
     const Edit *edit = rewrite->edit;
-    int32_t count = op.count;
+    int32_t *count = op_count(&op);
+    int32_t pending = op.kind == OP_GROUP_WAIT ? op.group.pending : 0;
     switch (edit->kind) {
     case EDIT_DROP: return;
-    case EDIT_SET_COUNT: op.count = edit->value; break;
-    case EDIT_ADD_COUNT: op.count = MAX(op.count + edit->value, op.kind == OP_INIT); break;
-    case EDIT_ADD_BYTES: op.bytes += edit->value; break;
-    case EDIT_FLIP: op.count ^= 1; break;
+    case EDIT_SET_COUNT: *count = edit->value; break;
+    case EDIT_ADD_COUNT: *count = MAX(*count + edit->value, op.kind == OP_INIT); break;
+    case EDIT_ADD_BYTES: op.arrival.bytes += edit->value; break;
+    case EDIT_FLIP: op.wait.parity ^= 1; break;
     case EDIT_STRENGTHEN: op.order |= edit->ops[0].order, op.scope = MAX(op.scope, edit->ops[0].scope); break;
     case EDIT_RELAX: op.order = ORDER_RELAXED; break;
     case EDIT_COMMIT:
-        op.kind = OP_SIGNAL, op.unit = UNIT_TENSOR_CORE, op.landed = op.time;
+        op.kind = OP_SIGNAL, op.unit = UNIT_TENSOR_CORE, op.arrival.landed = op.time;
         op.order = ORDER_RELAXED, op.scope = SCOPE_CLUSTER;
         break;
     default: break;
     }
-    rewrite->waits += op.kind == OP_GROUP_WAIT && op.count < count;
+    rewrite->waits += op.kind == OP_GROUP_WAIT && op.group.pending < pending;
     keep(rewrite, op);
     if (edit->kind == EDIT_BLOCK) add(rewrite, (Op){.kind = OP_BAR_WAIT, .address = op.address}, op.lanes);
     if (edit->kind == EDIT_ADD_AFTER_WRITES && op.mode != MODE_READ) add_ops(rewrite, op.lanes);
@@ -145,7 +146,9 @@ static bool is_freed(const Rewrite *rewrite, const Op *allocation) {
 static void free_leaks(Rewrite *rewrite) {
     VEC_EACH (op, rewrite->old->ops)
         if (is_meant(rewrite, op) && !is_freed(rewrite, op))
-            add(rewrite, (Op){.kind = OP_TMEM_FREE, .address = op->address, .count = op->count, .flags = op->flags},
+            add(rewrite,
+                (Op){
+                    .kind = OP_TMEM_FREE, .address = op->address, .tmem.columns = op->tmem.columns, .flags = op->flags},
                 op->lanes);
 }
 
@@ -185,10 +188,12 @@ static Skeleton *editable_copy(Arena *arena, const Skeleton *skeleton) {
 static uint64_t hash_of(const Skeleton *skeleton) {
     uint64_t hash = 0;
     EACH_WARP (cta, warp, skeleton)
-        VEC_EACH (op, warp->ops)
-            hash = XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->fence, op->order, op->scope,
-                                            (uint64_t)op->count, (uint64_t)op->bytes, op->address),
+        VEC_EACH (op, warp->ops) {
+            OpOperands operands = op_operands(op);
+            hash = XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->order, op->scope, op->address),
                                         hash);
+            hash = XXH3_64bits_withSeed(&operands, sizeof operands, hash);
+        }
     return hash;
 }
 
@@ -242,8 +247,8 @@ void skeleton_retime(Skeleton *skeleton) {
             EACH_LANE (lane, op->lanes) latest[lane] = op->time;
             VEC_PUSH(arena, moments, (Moment){&op->time, moments.count});
             if (op->kind != OP_SIGNAL) continue;
-            op->landed = MAX(op->landed, op->time);
-            VEC_PUSH(arena, moments, (Moment){&op->landed, moments.count});
+            op->arrival.landed = MAX(op->arrival.landed, op->time);
+            VEC_PUSH(arena, moments, (Moment){&op->arrival.landed, moments.count});
         }
     }
     VEC_SORT(moments, by_moment);

@@ -22,7 +22,7 @@ static void mutate_barrier(Mutator *mutator, const Op *op) {
         if (op->order & ORDER_RELEASE) add(mutator, EDIT_RELAX, 0, "make this cluster arrival relaxed");
         return;
     }
-    if (op->count) add(mutator, EDIT_ADD_COUNT, WARP_SIZE, "expect one more warp at this barrier");
+    if (op->bar.threads) add(mutator, EDIT_ADD_COUNT, WARP_SIZE, "expect one more warp at this barrier");
     mutator->at.kinds |= OP_BIT(OP_BAR_WAIT);
     add(mutator, EDIT_DROP, 0, "drop this barrier instruction");
 }
@@ -41,14 +41,14 @@ static void mutate_op(Mutator *mutator, const Op *op) {
                    op->address == CLUSTER_BARRIER ? "drop this cluster wait"
                                                   : "arrive at this barrier without waiting");
     case OP_INIT:
-        if (op->count > 1) add(mutator, EDIT_ADD_COUNT, -1, "expect one arrival less");
+        if (op->init.arrivals > 1) add(mutator, EDIT_ADD_COUNT, -1, "expect one arrival less");
         return add(mutator, EDIT_ADD_COUNT, 1, "expect one more arrival");
     case OP_ARRIVE:
-        if (op->bytes > 0) add(mutator, EDIT_ADD_BYTES, EXTRA_BYTES, "expect more bytes");
-        if (op->bytes > EXTRA_BYTES) add(mutator, EDIT_ADD_BYTES, -EXTRA_BYTES, "expect fewer bytes");
+        if (op->arrival.bytes > 0) add(mutator, EDIT_ADD_BYTES, EXTRA_BYTES, "expect more bytes");
+        if (op->arrival.bytes > EXTRA_BYTES) add(mutator, EDIT_ADD_BYTES, -EXTRA_BYTES, "expect fewer bytes");
         return add(mutator, EDIT_DROP, 0, "drop this arrival");
     case OP_SIGNAL:
-        if (!op->bytes) add(mutator, EDIT_DROP, 0, "drop this asynchronous arrival");
+        if (!op->arrival.bytes) add(mutator, EDIT_DROP, 0, "drop this asynchronous arrival");
         return;
     case OP_WAIT:
         add(mutator, EDIT_FLIP, 0, "wait for the other parity");

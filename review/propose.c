@@ -141,7 +141,7 @@ static void propose_later_release(Proposer *p, const Party *first, const Party *
         if (!waits_on(p, second->warps, *release)) continue;
         offer_move(p, *release, &first->site);
         VEC_EACH (completion, completions) offer_move(p, *release, site_at(p, *completion));
-        if (first->op->unit == UNIT_TENSOR_CORE && (*release)->count == 1 && !(*release)->bytes)
+        if (first->op->unit == UNIT_TENSOR_CORE && (*release)->arrival.count == 1 && !(*release)->arrival.bytes)
             offer(p, changing(p, *release, EDIT_COMMIT, 0, "replace this arrival with a tcgen05.commit"));
     }
 }
@@ -158,10 +158,10 @@ static void propose_completion(Proposer *p, const Party *first, const Party *sec
     if (first->op->kind != OP_ACCESS || !instructions[unit]) return;
     Ops waits = near(p, first, LATER, OP_BIT(OP_GROUP_WAIT), NEAREST);
     VEC_EACH (wait, waits)
-        for (int32_t depth = (*wait)->count - 1; depth >= 0; depth = depth > 1 ? depth / 2 : depth - 1)
+        for (int32_t depth = (*wait)->group.pending - 1; depth >= 0; depth = depth > 1 ? depth / 2 : depth - 1)
             offer(p, changing(p, *wait, EDIT_SET_COUNT, depth,
                               arena_printf(p->arena, "leave %s pending here, not %d",
-                                           counted(p->arena, (uint64_t)depth, "group"), (*wait)->count)));
+                                           counted(p->arena, (uint64_t)depth, "group"), (*wait)->group.pending)));
     Edits anchors = {0};
     if (first->warps & second->warps) VEC_PUSH(p->arena, anchors, anchor(p, EDIT_ADD_BEFORE, &second->site, 0));
     Ops releases = near(p, first, LATER, RELEASES, NEAREST);
@@ -217,7 +217,7 @@ static Edit meeting(const Proposer *p, Edit at, uint32_t id, Warps warps, bool b
                        : !warps              ? "__syncthreads()"
                                 : arena_printf(p->arena, "bar.%s %u, %d%s", blocks ? "sync" : "arrive", id, threads,
                                                p->used_ids & LANE_BIT(id) ? " (a reused id)" : "");
-    Op ops[] = {{.kind = OP_BAR_ARRIVE, .address = id, .count = threads, .order = ORDER_RELEASE},
+    Op ops[] = {{.kind = OP_BAR_ARRIVE, .address = id, .bar.threads = threads, .order = ORDER_RELEASE},
                 {.kind = OP_BAR_WAIT, .address = id}};
     return adding(p, at, what, blocks ? 2 : 1, ops);
 }
@@ -267,7 +267,7 @@ static void propose_proxy_fences(Proposer *p, const Party *first, const Party *s
     if (first->op->unit != UNIT_THREAD && first->op->unit != UNIT_CP_ASYNC) return;
     Edits anchors = anchors_between(p, first, second);
     /* Libraries put the fence with the writer, so that comes first. */
-    Op fence = {.kind = OP_FENCE, .fence = FENCE_PROXY_ASYNC};
+    Op fence = {.kind = OP_FENCE, .fence.kind = FENCE_PROXY_ASYNC};
     offer(p, ADDING(p, anchor(p, EDIT_ADD_AFTER, &first->site, 0), "fence.proxy.async", fence));
     VEC_EACH (at, anchors) offer(p, ADDING(p, *at, "fence.proxy.async", fence));
 }
@@ -293,10 +293,10 @@ static void propose_one_warp(Proposer *p, const Party *party) {
 }
 
 static void offer_count(Proposer *p, const Op *op, int64_t count, const char *noun) {
-    if (count > 0 && count <= INT32_MAX && count != op->count)
-        offer(p, changing(
-                     p, op, EDIT_SET_COUNT, (int32_t)count,
-                     arena_printf(p->arena, "expect %s, not %d", counted(p->arena, (uint64_t)count, noun), op->count)));
+    int32_t old = op->kind == OP_INIT ? op->init.arrivals : op->bar.threads;
+    if (count > 0 && count <= INT32_MAX && count != old)
+        offer(p, changing(p, op, EDIT_SET_COUNT, (int32_t)count,
+                          arena_printf(p->arena, "expect %s, not %d", counted(p->arena, (uint64_t)count, noun), old)));
 }
 
 /* For a barrier that is misused. */
@@ -309,7 +309,7 @@ static void propose_counts(Proposer *p, const Party *party, Warps all_parties) {
     }
     if (op->kind == OP_ARRIVE) propose_one_warp(p, party);
     if (op->kind != OP_INIT) return;
-    int64_t count = op->count,
+    int64_t count = op->init.arrivals,
             counts[] = {count + 1, count - 1,         count + WARP_SIZE, count - WARP_SIZE, count * 2,
                         count / 2, count * WARP_SIZE, count / WARP_SIZE, count * 4};
     for (size_t index = 0; index < LENGTH(counts); index++) offer_count(p, op, counts[index], "arrival");

@@ -60,7 +60,7 @@ static const char *barrier_words(Arena *arena, const Op *op, bool blocks) {
         return arena_printf(arena, "%s at the cluster barrier%s", verb,
                             op->kind == OP_BAR_ARRIVE ? semantics(arena, op, ORDER_RELEASE) : "");
     return arena_printf(arena, "%s at barrier %lu with %s", verb, op->address,
-                        op->count ? counted(arena, (uint64_t)op->count, "thread") : "all threads");
+                        op->bar.threads ? counted(arena, (uint64_t)op->bar.threads, "thread") : "all threads");
 }
 
 /* NULL for an op that is no part of the protocol. */
@@ -68,7 +68,8 @@ static const char *op_words(Arena *arena, const Skeleton *skeleton, const Op *op
     static const char *const verbs[] = {"", "reads", "writes", "updates"};
     const char *opcode = skeleton->sites.at[op->site].opcode ? skeleton->sites.at[op->site].opcode : "an instruction";
     const char *place = place_name(arena, skeleton, op->space ? op->space : SPACE_SHARED, op->address);
-    const char *bytes = op->bytes ? arena_printf(arena, " for %d bytes", abs(op->bytes)) : "";
+    bool has_bytes = (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL) && op->arrival.bytes;
+    const char *bytes = has_bytes ? arena_printf(arena, " for %d bytes", abs(op->arrival.bytes)) : "";
     switch (op->kind) {
     case OP_ACCESS: return arena_printf(arena, "%s %s", verbs[op->mode], op->space == SPACE_TMEM ? "TMEM" : place);
     case OP_WARP_SYNC: return "syncs its lanes";
@@ -76,25 +77,28 @@ static const char *op_words(Arena *arena, const Skeleton *skeleton, const Op *op
     case OP_GROUP_COMMIT:
     case OP_RELINQUISH: return arena_printf(arena, "runs %s", opcode);
     case OP_GROUP_WAIT:
-        return arena_printf(arena, "waits with %s pending (%s)", counted(arena, (uint64_t)op->count, "group"), opcode);
+        return arena_printf(arena, "waits with %s pending (%s)", counted(arena, (uint64_t)op->group.pending, "group"),
+                            opcode);
     case OP_BAR_ARRIVE: return barrier_words(arena, op, blocks);
     case OP_BAR_WAIT: return op->address == CLUSTER_BARRIER ? barrier_words(arena, op, true) : NULL;
     case OP_INIT:
         return arena_printf(arena, "initializes mbarrier %s for %s", place,
-                            counted(arena, (uint64_t)op->count, "arrival"));
+                            counted(arena, (uint64_t)op->init.arrivals, "arrival"));
     case OP_INVAL: return arena_printf(arena, "invalidates mbarrier %s", place);
     case OP_ARRIVE:
-        return arena_printf(arena, "gives mbarrier %s %s%s%s", place, counted(arena, (uint64_t)op->count, "arrival"),
-                            bytes, semantics(arena, op, ORDER_RELEASE));
+        return arena_printf(arena, "gives mbarrier %s %s%s%s", place,
+                            counted(arena, (uint64_t)op->arrival.count, "arrival"), bytes,
+                            semantics(arena, op, ORDER_RELEASE));
     case OP_SIGNAL: return arena_printf(arena, "has its asynchronous work signal mbarrier %s%s", place, bytes);
     case OP_WAIT: return arena_printf(arena, "waits on mbarrier %s%s", place, semantics(arena, op, ORDER_ACQUIRE));
     case OP_PROBE: return arena_printf(arena, "tests mbarrier %s", place);
     case OP_FLAG:
         return arena_printf(arena, "%s flag %s%s", verbs[op->mode], place, semantics(arena, op, ORDER_RELAXED));
-    case OP_TMEM_ALLOC: return arena_printf(arena, "allocates %d TMEM columns", op->count);
-    case OP_TMEM_FREE: return arena_printf(arena, "frees %d TMEM columns", op->count);
+    case OP_TMEM_ALLOC: return arena_printf(arena, "allocates %d TMEM columns", op->tmem.columns);
+    case OP_TMEM_FREE: return arena_printf(arena, "frees %d TMEM columns", op->tmem.columns);
     case OP_REGISTERS:
-        return arena_printf(arena, "%s %d registers", op->count > 0 ? "takes" : "gives back", abs(op->count));
+        return arena_printf(arena, "%s %d registers", op->registers.taken > 0 ? "takes" : "gives back",
+                            abs(op->registers.taken));
     default: return NULL;
     }
 }
@@ -138,7 +142,8 @@ static Script script_of(Arena *arena, const Skeleton *skeleton, const SiteKeys *
             }
             if (*slot > script.count || *slot <= earlier_lines || !script.at) continue;
             Line *line = &script.at[*slot - 1];
-            if (op->kind == OP_WAIT && line->runs < SHOWN_PARITIES) line->parities[line->runs] = op->count ? '1' : '0';
+            if (op->kind == OP_WAIT && line->runs < SHOWN_PARITIES)
+                line->parities[line->runs] = op->wait.parity ? '1' : '0';
             line->runs++;
         }
     }
@@ -198,7 +203,7 @@ static void note(Comparison *comparison, uint32_t warp, const char *kind, const 
 }
 
 static const char *reuse_of(Arena *arena, Script script, const Line *line) {
-    if (line->op->kind != OP_BAR_ARRIVE || !line->op->count) return "";
+    if (line->op->kind != OP_BAR_ARRIVE || !line->op->bar.threads) return "";
     VEC_EACH (other, script)
         if (other->partner && other->op->kind == OP_BAR_ARRIVE && other->op->address == line->op->address)
             return arena_printf(arena, ", reusing the barrier of %s", site_in_brief(arena, other->site));

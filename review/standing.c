@@ -11,7 +11,7 @@ static uint64_t deed_of_op(Arena *arena, const Skeleton *skeleton, const Op *op)
     const char *place = op->space ? place_name(arena, skeleton, op->space, op->address) : "";
     uint64_t footprint = 0;
     if (op->kind == OP_ACCESS) {
-        const Shape *shape = &skeleton->shapes.at[op->shape];
+        const Shape *shape = &skeleton->shapes.at[op->access.shape];
         footprint = XXH3_64bits(shape->runs, shape->count * sizeof *shape->runs);
     }
     uint64_t route = route_hash(arena, &skeleton->sites.at[op->site]);

@@ -15,7 +15,7 @@ static const char *gap_in(Arena *arena, const Skeleton *skeleton) {
             const Site *site = &skeleton->sites.at[op->site];
             if (op->kind == OP_STOP)
                 return arena_printf(arena, "the skeleton ends at %s: %s", site_in_brief(arena, site),
-                                    skeleton->faults.at[op->tag].message);
+                                    skeleton->faults.at[op->fault.index].message);
             if (op->flags & IS_STUCK)
                 return arena_printf(arena, "the run hangs at %s, so the code behind that is unknown",
                                     site_in_brief(arena, site));

@@ -20,6 +20,41 @@ uint32_t skeleton_fault(Arena *arena, Skeleton *skeleton, Fault fault) {
     return (uint32_t)skeleton->faults.count - 1;
 }
 
+OpOperands op_operands(const Op *op) {
+    switch (op->kind) {
+    case OP_ACCESS:
+        return (OpOperands){{op->access.shape, op->access.likeness, op->access.pipe, (uint32_t)op->access.unused_for}};
+    case OP_FENCE: return (OpOperands){{op->fence.kind}};
+    case OP_ARRIVE:
+    case OP_SIGNAL: return (OpOperands){{(uint32_t)op->arrival.count, (uint32_t)op->arrival.bytes}};
+    case OP_FLAG: return (OpOperands){{(uint32_t)op->flag.bytes, op->flag.age, op->flag.addend, op->flag.excess}};
+    case OP_FAULT:
+    case OP_STOP: return (OpOperands){{op->fault.index}};
+    default: break;
+    }
+    Op copy = *op;
+    const int32_t *count = op_count(&copy);
+    return (OpOperands){{count ? (uint32_t)*count : 0}};
+}
+
+int32_t *op_count(Op *op) {
+    switch (op->kind) {
+    case OP_GROUP_WAIT:
+    case OP_TMEM_USE: return &op->group.pending;
+    case OP_BAR_ARRIVE: return &op->bar.threads;
+    case OP_INIT: return &op->init.arrivals;
+    case OP_ARRIVE:
+    case OP_SIGNAL: return &op->arrival.count;
+    case OP_WAIT:
+    case OP_PROBE:
+    case OP_PEEK: return &op->wait.parity;
+    case OP_TMEM_ALLOC:
+    case OP_TMEM_FREE: return &op->tmem.columns;
+    case OP_REGISTERS: return &op->registers.taken;
+    default: return NULL;
+    }
+}
+
 bool op_is_scheduled(const Op *op) {
     switch (op->kind) {
     case OP_BAR_ARRIVE:

@@ -22,28 +22,81 @@ typedef uint32_t Lanes;
 typedef uint8_t Space, Scope, Order, Mode, Unit, Fence, OpKind;
 typedef uint32_t OpFlags;
 
-/* The count of an OP_FLAG is its age: how many writes that ran before it come after it in coherence order. That of a
- * thread's read of shared memory is how many of the warp's next ops run before its result is used. */
-
-/* The tag of a commuting OP_FLAG is what it adds. That of a spinning one, whose loop ends on any value from some number
- * on, is 1 + how far past that number it found the flag. Both are 0 if not known. */
-
+/* Every op has the fields down to `address`; its kind says which member of the union it has. */
 typedef struct {
-    uint8_t kind /* OpKind */, unit /* Unit */, mode /* Mode */, space /* Space */;
-    uint8_t order /* Order */, scope /* Scope */, fence /* Fence */;
-    uint32_t flags; /* OpFlags */
+    OpKind kind;
+    Unit unit;
+    Mode mode;
+    Space space;
+    Order order;
+    Scope scope;
+    OpFlags flags;
     Lanes lanes;
     uint32_t site; /* indexes `sites` */
     uint32_t time; /* the order of the run, over all warps; for OP_SIGNAL, of its issue */
     uint32_t cta;
-    int32_t count, bytes;
-    union {
-        uint32_t shape;  /* indexes `shapes` */
-        uint32_t landed; /* OP_SIGNAL: the time of its arrival */
-    };
-    uint32_t tag; /* equal non-zero tags: writes of equal values, or updates that commute; see also above */
     uint64_t address;
+    union {
+        /* OP_ACCESS */
+        struct {
+            uint32_t shape;    /* indexes `shapes` */
+            uint32_t likeness; /* equal and not 0: writes of equal values, or updates that commute */
+            uint32_t pipe;     /* PIPE_*, for the tensor core's accesses to TMEM */
+            /* A thread's read of shared memory: how many of the warp's next ops run before its result is used. */
+            int32_t unused_for;
+        } access;
+        /* OP_FENCE */
+        struct {
+            Fence kind;
+        } fence;
+        /* OP_GROUP_WAIT, OP_TMEM_USE */
+        struct {
+            int32_t pending;
+        } group;
+        /* OP_BAR_ARRIVE */
+        struct {
+            int32_t threads; /* 0 for all */
+        } bar;
+        /* OP_INIT */
+        struct {
+            int32_t arrivals;
+        } init;
+        /* OP_ARRIVE, OP_SIGNAL */
+        struct {
+            int32_t count, bytes;
+            uint32_t landed; /* OP_SIGNAL: the time of its arrival */
+        } arrival;
+        /* OP_WAIT, OP_PROBE, OP_PEEK */
+        struct {
+            int32_t parity;
+        } wait;
+        /* OP_FLAG */
+        struct {
+            int32_t bytes;
+            uint32_t age;    /* how many writes that ran before it come after it in coherence order */
+            uint32_t addend; /* IS_COMMUTING: what it adds, or 0 if not known */
+            /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */
+            uint32_t excess;
+        } flag;
+        /* OP_TMEM_ALLOC, OP_TMEM_FREE */
+        struct {
+            int32_t columns;
+        } tmem;
+        /* OP_REGISTERS */
+        struct {
+            int32_t taken; /* negative if given back */
+        } registers;
+        /* OP_FAULT, OP_STOP */
+        struct {
+            uint32_t index; /* in `faults` */
+        } fault;
+    };
 } Op;
+
+/* An op's member of the union as words, for hashing and comparing. Words that its kind lacks are 0. */
+typedef struct {
+    uint32_t words[4];
+} OpOperands;
 
 /* `length` bytes at `offset` from an access's address, touched by those of `lanes` that take part in it. */
 typedef struct {
@@ -116,10 +169,14 @@ typedef struct {
 uint32_t skeleton_shape(Arena *arena, Skeleton *skeleton, const Run *runs, size_t count);
 /* Adds a fault, or finds its equal, and returns the index. */
 uint32_t skeleton_fault(Arena *arena, Skeleton *skeleton, Fault fault);
+/* An access's shape is the first word. When a signal lands is left out: like `time`, it belongs to one schedule. */
+OpOperands op_operands(const Op *op);
+/* The number that an op of this kind counts: threads, arrivals, groups, columns, registers or a parity. Else NULL. */
+int32_t *op_count(Op *op);
 /* Whether the moment at which an op runs can matter to another warp. */
 bool op_is_scheduled(const Op *op);
 static inline bool op_is_pending_read(const Op *op) {
-    return op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && op->count > 0;
+    return op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && op->access.unused_for > 0;
 }
 
 #endif

@@ -15,7 +15,7 @@ static bool lies_within(Space space, uint64_t address, Reach reach) {
 static bool access_lies_within(const Skeleton *skeleton, Reach whole, const Op *op) {
     if (lies_within(op->space, op->address, whole)) return true;
     /* The runs of lanes that take no part may lie anywhere. */
-    const Shape *shape = &skeleton->shapes.at[op->shape];
+    const Shape *shape = &skeleton->shapes.at[op->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
         if (((run->lanes & op->lanes) || (op->flags & IS_COLLECTIVE)) &&
             !lies_within(op->space, op->address, (Reach){run->offset, run->offset + run->length}))
@@ -31,10 +31,10 @@ static const char *owner_complaint(const Skeleton *skeleton, const Op *op) {
 static const char *memory_complaint(const Skeleton *skeleton, const Reach *reaches, const Op *op) {
     if (!op->mode) return "needs a mode";
     if (op->space == SPACE_ANY) return "needs a space";
-    if (op->kind == OP_FLAG && (op->bytes < 1 || op->bytes > WIDEST_FLAG)) return "needs from 1 to 16 bytes";
-    if (op->kind == OP_ACCESS && !skeleton->shapes.at[op->shape].count) return "has a shape with no run";
-    bool inside = op->kind == OP_FLAG ? lies_within(op->space, op->address, (Reach){0, op->bytes})
-                                      : access_lies_within(skeleton, reaches[op->shape], op);
+    if (op->kind == OP_FLAG && (op->flag.bytes < 1 || op->flag.bytes > WIDEST_FLAG)) return "needs from 1 to 16 bytes";
+    if (op->kind == OP_ACCESS && !skeleton->shapes.at[op->access.shape].count) return "has a shape with no run";
+    bool inside = op->kind == OP_FLAG ? lies_within(op->space, op->address, (Reach){0, op->flag.bytes})
+                                      : access_lies_within(skeleton, reaches[op->access.shape], op);
     if (!inside) return "lies outside its memory";
     return op->space == SPACE_GLOBAL ? NULL : owner_complaint(skeleton, op);
 }
@@ -61,7 +61,7 @@ const char *op_complaint(const Skeleton *skeleton, const Reach *reaches, const W
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return op->address > CLUSTER_BARRIER ? "needs an id from 0 to 15, or 16 for the cluster" : NULL;
     case OP_TMEM_ALLOC:
-    case OP_TMEM_FREE: return op->address > (uint64_t)(TMEM_COLUMNS - op->count) ? "goes past column 511" : NULL;
+    case OP_TMEM_FREE: return op->address > (uint64_t)(TMEM_COLUMNS - op->tmem.columns) ? "goes past column 511" : NULL;
     default: return NULL;
     }
 }

@@ -93,11 +93,11 @@ const Field warp_fields[] = {{"lanes", MEMBER(Warp, lanes), .type = FIELD_LANES}
 
 /* `address` and `count` come first, because a form renames them. */
 static const Field plain_op_fields[] = {{"address", MEMBER(Op, address), .type = FIELD_ADDRESS},
-                                        {"count", MEMBER(Op, count), NUMBER(INT32_MIN, INT32_MAX)},
-                                        {"bytes", MEMBER(Op, bytes), NUMBER(-INT32_MAX, INT32_MAX)},
+                                        {"count", MEMBER(FlatOp, count), NUMBER(INT32_MIN, INT32_MAX)},
+                                        {"bytes", MEMBER(FlatOp, bytes), NUMBER(-INT32_MAX, INT32_MAX)},
                                         {"cta", MEMBER(Op, cta), NUMBER(0, UINT32_MAX)},
                                         {"unit", MEMBER(Op, unit), ONE_OF(unit_name)},
-                                        {"fence", MEMBER(Op, fence), ONE_OF(fence_name)},
+                                        {"fence", MEMBER(FlatOp, fence), ONE_OF(fence_name)},
                                         {"mode", MEMBER(Op, mode), ONE_OF(mode_name)},
                                         {"space", MEMBER(Op, space), ONE_OF(space_name)},
                                         {"order", MEMBER(Op, order), ONE_OF(order_name)},
@@ -105,15 +105,15 @@ static const Field plain_op_fields[] = {{"address", MEMBER(Op, address), .type =
                                         {"flags", MEMBER(Op, flags), SOME_OF(flag_name)},
                                         {"lanes", MEMBER(Op, lanes), .type = FIELD_LANES},
                                         {"time", MEMBER(Op, time), NUMBER(0, UINT32_MAX)}};
-static const Field tag_field = {"tag", MEMBER(Op, tag), NUMBER(0, UINT32_MAX)};
-static const Field landed_field = {"landed", MEMBER(Op, landed), NUMBER(0, UINT32_MAX)};
+static const Field tag_field = {"tag", MEMBER(FlatOp, tag), NUMBER(0, UINT32_MAX)};
+static const Field landed_field = {"landed", MEMBER(Op, arrival.landed), NUMBER(0, UINT32_MAX)};
 _Static_assert(LENGTH(plain_op_fields) + 3 <= MOST_OP_FIELDS, "the two above and the end must fit");
 
 #define ACCESS(name, by, how, where)                                                                                   \
     { name, {OP_ACCESS, UNIT_##by, MODE_##how, .space = SPACE_##where}, "address", .has_cta = true }
 #define FENCE(name, which)                                                                                             \
     {                                                                                                                  \
-        name, .preset = { OP_FENCE, .fence = FENCE_##which }                                                           \
+        name, .preset = { OP_FENCE, .fence.kind = FENCE_##which }                                                      \
     }
 #define COMMIT(name, by)                                                                                               \
     {                                                                                                                  \
@@ -192,7 +192,8 @@ const OpForm *op_form(const Op *op) {
     int best_score = -1;
     for (const OpForm *form = op_forms; form->name; form++) {
         const Op *preset = &form->preset;
-        int score = 4 * (preset->unit == op->unit) + 2 * (preset->fence == op->fence) + (preset->mode == op->mode);
+        bool is_same_fence = op->kind == OP_FENCE && preset->kind == OP_FENCE && preset->fence.kind == op->fence.kind;
+        int score = 4 * (preset->unit == op->unit) + 2 * is_same_fence + (preset->mode == op->mode);
         if (preset->kind != op->kind || score <= best_score) continue;
         best = form;
         best_score = score;
@@ -208,11 +209,45 @@ void op_fields(const OpForm *form, Field fields[MOST_OP_FIELDS]) {
         fields[0].required = true;
     }
     if (form->count)
-        fields[1] = (Field){form->count, MEMBER(Op, count), NUMBER(form->least, form->most), .required = true};
+        fields[1] = (Field){form->count, MEMBER(FlatOp, count), NUMBER(form->least, form->most), .required = true};
     Field *next = fields + LENGTH(plain_op_fields);
     if (form->preset.kind != OP_FAULT && form->preset.kind != OP_STOP) *next++ = tag_field;
     if (form->preset.kind == OP_SIGNAL) *next++ = landed_field;
     *next = (Field){0};
+}
+
+FlatOp op_flatten(const Op *op) {
+    FlatOp flat = {.op = *op};
+    if (op_count(&flat.op)) flat.count = *op_count(&flat.op);
+    if (op->kind == OP_FENCE) flat.fence = op->fence.kind;
+    if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL) flat.bytes = op->arrival.bytes;
+    if (op->kind == OP_ACCESS) {
+        flat.count = op->access.unused_for;
+        flat.tag = op->unit == UNIT_TENSOR_CORE ? op->access.pipe : op->access.likeness;
+    }
+    if (op->kind == OP_FLAG) {
+        flat.count = (int32_t)op->flag.age;
+        flat.bytes = op->flag.bytes;
+        flat.tag = op->flags & IS_COMMUTING ? op->flag.addend : op->flag.excess;
+    }
+    return flat;
+}
+
+Op op_unflatten(const FlatOp *flat) {
+    Op op = flat->op;
+    if (op_count(&op)) *op_count(&op) = flat->count;
+    if (op.kind == OP_FENCE) op.fence.kind = flat->fence;
+    if (op.kind == OP_ARRIVE || op.kind == OP_SIGNAL) op.arrival.bytes = flat->bytes;
+    if (op.kind == OP_ACCESS) {
+        op.access.unused_for = flat->count;
+        *(op.unit == UNIT_TENSOR_CORE ? &op.access.pipe : &op.access.likeness) = flat->tag;
+    }
+    if (op.kind == OP_FLAG) {
+        op.flag.age = (uint32_t)MAX(flat->count, 0);
+        op.flag.bytes = flat->bytes;
+        *(op.flags & IS_COMMUTING ? &op.flag.addend : &op.flag.excess) = flat->tag;
+    }
+    return op;
 }
 
 Op op_defaults(const OpForm *form, uint32_t cta, const Warp *warp, const Op *previous) {

@@ -59,8 +59,18 @@ typedef struct {
 extern const OpForm op_forms[];
 const OpForm *op_form(const Op *op);
 
+/* An op as its attributes have it. Any element may give these four, and an op takes those that its kind has. */
+typedef struct {
+    Op op;
+    int32_t count, bytes;
+    uint32_t tag;
+    Fence fence;
+} FlatOp;
+FlatOp op_flatten(const Op *op);
+Op op_unflatten(const FlatOp *flat);
+
 enum { MOST_OP_FIELDS = 20 };
-/* The attributes of a form, as a table. */
+/* The attributes of a form, as a table over a FlatOp. */
 void op_fields(const OpForm *form, Field fields[MOST_OP_FIELDS]);
 /* The op that an element with no attributes stands for. `previous` is the op before it in the warp, or NULL. */
 Op op_defaults(const OpForm *form, uint32_t cta, const Warp *warp, const Op *previous);

@@ -220,10 +220,10 @@ static bool take_op_references(Reading *reading, XmlElement *element, const Op *
     op->site = previous && !number ? previous->site : number - 1;
     if (op->kind == OP_ACCESS) {
         if (!take_reference(reading, element, "shape", &reading->shape_ids, true, &number)) return false;
-        op->shape = reading->shapes.at[number - 1];
+        op->access.shape = reading->shapes.at[number - 1];
     } else if (op->kind == OP_FAULT || op->kind == OP_STOP) {
         if (!take_reference(reading, element, "fault", &reading->fault_ids, true, &number)) return false;
-        op->tag = number - 1;
+        op->fault.index = number - 1;
     }
     return true;
 }
@@ -249,9 +249,11 @@ static bool start_op(Reading *reading, XmlElement *element) {
     Op op = op_defaults(form, (uint32_t)reading->skeleton->ctas.count - 1, warp, previous);
     bool has_landed = false;
     for (size_t i = 0; i < element->count; i++) has_landed |= g_str_equal(element->attributes[i].name, "landed");
-    if (!take_fields(reading, element, fields, &op) || !take_op_references(reading, element, previous, &op))
-        return false;
-    if (op.kind == OP_SIGNAL && !has_landed) op.landed = op.time;
+    FlatOp flat = op_flatten(&op);
+    if (!take_fields(reading, element, fields, &flat)) return false;
+    op = op_unflatten(&flat);
+    if (!take_op_references(reading, element, previous, &op)) return false;
+    if (op.kind == OP_SIGNAL && !has_landed) op.arrival.landed = op.time;
     const char *complaint = op_complaint(reading->skeleton, reading->reaches.at, warp, &op);
     if (complaint) return FAIL("%s", complaint);
     if (op.cta > reading->highest_cta) {
@@ -313,7 +315,7 @@ static void migrate_fences(Skeleton *skeleton) {
     VEC_EACH (cta, skeleton->ctas)
         for (Warp *warp = cta->warps; warp < cta->warps + skeleton->warps_per_cta; warp++)
             VEC_EACH (op, warp->ops)
-                if (op->kind == OP_FENCE && op->fence == FENCE_MEMORY && op->order == ORDER_ACQ_REL)
+                if (op->kind == OP_FENCE && op->fence.kind == FENCE_MEMORY && op->order == ORDER_ACQ_REL)
                     op->flags |= IS_SEQUENTIAL;
 }
 

@@ -159,12 +159,14 @@ static void put_op(Writing *writing, uint32_t cta, const Warp *warp, const Op *o
     Field fields[MOST_OP_FIELDS];
     op_fields(form, fields);
     Op defaults = op_defaults(form, cta, warp, op == warp->ops.at ? NULL : op - 1);
-    if (op->kind == OP_SIGNAL) defaults.landed = op->time;
+    if (op->kind == OP_SIGNAL) defaults.arrival.landed = op->time;
     start(writing, form->name);
     put_site_id(writing, "site", op->site);
-    if (op->kind == OP_ACCESS) put_index(writing, "shape", op->shape);
-    if (op->kind == OP_FAULT || op->kind == OP_STOP) put_index(writing, "fault", op->tag);
-    put_fields(writing, fields, op, &defaults);
+    if (op->kind == OP_ACCESS) put_index(writing, "shape", op->access.shape);
+    if (op->kind == OP_FAULT || op->kind == OP_STOP) put_index(writing, "fault", op->fault.index);
+    FlatOp flat = op_flatten(op);
+    FlatOp flat_defaults = op_flatten(&defaults);
+    put_fields(writing, fields, &flat, &flat_defaults);
     end(writing);
 }
 

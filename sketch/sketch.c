@@ -48,7 +48,7 @@ static bool is_within(Sketch *sketch, int index, const char *what, int32_t least
 static void add(Sketch *sketch, Op op) {
     Warp *warp = &sketch->skeleton->ctas.at->warps[sketch->entry->warp];
     op.lanes = active_lanes(sketch), op.site = sketch->site, op.time = ++sketch->time;
-    if (op.kind == OP_SIGNAL) op.landed = ++sketch->time;
+    if (op.kind == OP_SIGNAL) op.arrival.landed = ++sketch->time;
     const char *complaint = op_complaint(sketch->skeleton, sketch->reaches.at, warp, &op);
     if (complaint) FAIL("%s", complaint);
     VEC_PUSH(sketch->arena, warp->ops, op);
@@ -57,8 +57,8 @@ static void add(Sketch *sketch, Op op) {
 static void add_runs(Sketch *sketch, Op op, const Item *target, const Run *runs, size_t count) {
     op.kind = OP_ACCESS, op.address = target->address;
     op.space = target->type == BUFFER ? SPACE_SHARED : target->type == ACCUMULATOR ? SPACE_TMEM : SPACE_GLOBAL;
-    op.shape = skeleton_shape(sketch->arena, sketch->skeleton, runs, count);
-    if (op.shape == sketch->reaches.count) VEC_PUSH(sketch->arena, sketch->reaches, (Reach){0, target->size});
+    op.access.shape = skeleton_shape(sketch->arena, sketch->skeleton, runs, count);
+    if (op.access.shape == sketch->reaches.count) VEC_PUSH(sketch->arena, sketch->reaches, (Reach){0, target->size});
     add(sketch, op);
 }
 
@@ -91,43 +91,44 @@ static void arrive_at_bar(Sketch *sketch, Op op) {
         !is_within(sketch, 1, "a thread count", WARP_SIZE, MOST_WARPS * WARP_SIZE, WARP_SIZE))
         return;
     op.address = (uint64_t)number(sketch, 0);
-    add(sketch, (Op){.kind = OP_BAR_ARRIVE, .order = ORDER_RELEASE, .address = op.address, .count = number(sketch, 1)});
+    add(sketch,
+        (Op){.kind = OP_BAR_ARRIVE, .order = ORDER_RELEASE, .address = op.address, .bar.threads = number(sketch, 1)});
     if (op.kind == OP_BAR_WAIT) add(sketch, op);
 }
 
 static void init_mbarrier(Sketch *sketch, Op op) {
-    op.count = number(sketch, 1);
+    op.init.arrivals = number(sketch, 1);
     if (is_within(sketch, 1, "arrivals", 1, MBARRIER_LIMIT, 1)) add_at_first(sketch, op);
 }
 
 static void arrive(Sketch *sketch, Op op) {
     if (!is_within(sketch, 1, "bytes", 0, MBARRIER_LIMIT, 1)) return;
     op.order = ORDER_RELEASE, op.scope = SCOPE_CTA;
-    op.count = __builtin_popcount(active_lanes(sketch));
-    op.bytes = op.count * number(sketch, 1);
+    op.arrival.count = __builtin_popcount(active_lanes(sketch));
+    op.arrival.bytes = op.arrival.count * number(sketch, 1);
     add_at_first(sketch, op);
 }
 
 static void wait_for_parity(Sketch *sketch, Op op) {
-    op.order = ORDER_ACQUIRE, op.scope = SCOPE_CTA, op.count = number(sketch, 1);
+    op.order = ORDER_ACQUIRE, op.scope = SCOPE_CTA, op.wait.parity = number(sketch, 1);
     if (is_within(sketch, 1, "a parity", 0, 1, 1)) add_at_first(sketch, op);
 }
 
 static void wait_for_groups(Sketch *sketch, Op op) {
-    op.count = number(sketch, 0);
+    op.group.pending = number(sketch, 0);
     if (is_within(sketch, 0, "pending groups", 0, INT32_MAX, 1)) add(sketch, op);
 }
 
 static void load_bulk(Sketch *sketch, Op op) {
     if (op.flags & IS_MAP_READ) add_whole(sketch, op, item(sketch, 2));
     add_whole(sketch, (Op){.unit = UNIT_COPY, .mode = MODE_WRITE}, item(sketch, 0));
-    add(sketch,
-        (Op){OP_SIGNAL, UNIT_COPY, .address = item(sketch, 1)->address, .bytes = -(int32_t)item(sketch, 0)->size});
+    add(sketch, (Op){OP_SIGNAL, UNIT_COPY, .address = item(sketch, 1)->address,
+                     .arrival.bytes = -(int32_t)item(sketch, 0)->size});
 }
 
 static void publish_map(Sketch *sketch, Op op) {
     access_first(sketch, op);
-    add(sketch, (Op){OP_FENCE, .fence = FENCE_TENSORMAP_RELEASE, .scope = SCOPE_GPU});
+    add(sketch, (Op){OP_FENCE, .fence.kind = FENCE_TENSORMAP_RELEASE, .scope = SCOPE_GPU});
 }
 
 static void allocate(Sketch *sketch, Op op) {
@@ -137,7 +138,7 @@ static void allocate(Sketch *sketch, Op op) {
 }
 
 static void multiply(Sketch *sketch, Op op) {
-    op.tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)number(sketch, 0);
+    op.access.pipe = PIPE_FIRST_ACCUMULATOR + (uint32_t)number(sketch, 0);
     access_first(sketch, op);
     add_whole(sketch, (Op){.unit = UNIT_TENSOR_CORE, .mode = MODE_READ}, item(sketch, 1));
 }
@@ -168,7 +169,7 @@ static const Verb verbs[] = {
     {"bar_arrive", "bar.arrive", "", WHOLE_WARP, arrive_at_bar, {.kind = OP_BAR_ARRIVE}},
     {"read", "ld.shared", "b", ANY_LANES, access_first, {.mode = MODE_READ}},
     {"write", "st.shared", "b", ANY_LANES, write_shares, {.mode = MODE_WRITE}},
-    {"fence_proxy_async", "fence.proxy.async", "", ANY_LANES, add, {OP_FENCE, .fence = FENCE_PROXY_ASYNC}},
+    {"fence_proxy_async", "fence.proxy.async", "", ANY_LANES, add, {OP_FENCE, .fence.kind = FENCE_PROXY_ASYNC}},
     {"mbarrier_init", "mbarrier.init", "m", ONE_LANE, init_mbarrier, {.kind = OP_INIT}},
     {"mbarrier_arrive", "mbarrier.arrive", "m", ANY_LANES, arrive, {.kind = OP_ARRIVE}},
     {"mbarrier_arrive_expect", "mbarrier.arrive.expect_tx", "m", ANY_LANES, arrive, {.kind = OP_ARRIVE}},
@@ -205,11 +206,16 @@ static const Verb verbs[] = {
      "t",
      ANY_LANES,
      add_at_first,
-     {OP_FENCE, .fence = FENCE_TENSORMAP_ACQUIRE, .scope = SCOPE_GPU}},
-    {"tcgen05_alloc", "tcgen05.alloc", "", WHOLE_WARP, allocate, {OP_TMEM_ALLOC, .count = TMEM_COLUMNS}},
-    {"tcgen05_dealloc", "tcgen05.dealloc", "", WHOLE_WARP, add, {OP_TMEM_FREE, .count = TMEM_COLUMNS}},
+     {OP_FENCE, .fence.kind = FENCE_TENSORMAP_ACQUIRE, .scope = SCOPE_GPU}},
+    {"tcgen05_alloc", "tcgen05.alloc", "", WHOLE_WARP, allocate, {OP_TMEM_ALLOC, .tmem.columns = TMEM_COLUMNS}},
+    {"tcgen05_dealloc", "tcgen05.dealloc", "", WHOLE_WARP, add, {OP_TMEM_FREE, .tmem.columns = TMEM_COLUMNS}},
     {"tcgen05_mma", "tcgen05.mma", "ab", ONE_LANE, multiply, {.unit = UNIT_TENSOR_CORE, MODE_WRITE}},
-    {"tcgen05_commit", "tcgen05.commit", "m", ONE_LANE, add_at_first, {OP_SIGNAL, UNIT_TENSOR_CORE, .count = 1}},
+    {"tcgen05_commit",
+     "tcgen05.commit",
+     "m",
+     ONE_LANE,
+     add_at_first,
+     {OP_SIGNAL, UNIT_TENSOR_CORE, .arrival.count = 1}},
     {"tcgen05_ld",
      "tcgen05.ld",
      "a",
@@ -222,13 +228,13 @@ static const Verb verbs[] = {
      "",
      ANY_LANES,
      add,
-     {OP_FENCE, .fence = FENCE_TCGEN05_BEFORE}},
+     {OP_FENCE, .fence.kind = FENCE_TCGEN05_BEFORE}},
     {"tcgen05_fence_after",
      "tcgen05.fence::after_thread_sync",
      "",
      ANY_LANES,
      add,
-     {OP_FENCE, .fence = FENCE_TCGEN05_AFTER}},
+     {OP_FENCE, .fence.kind = FENCE_TCGEN05_AFTER}},
 };
 
 /* ---- Entries ---- */

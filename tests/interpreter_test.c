@@ -21,7 +21,7 @@ static void assert_results(Arena *arena, Diag *diag, const Computation *rows, si
         uint64_t result = 0;
         unsigned parts = 0;
         VEC_EACH (op, warp->ops)
-            if (op->kind == OP_ARRIVE) result |= (uint64_t)(op->count - 1) << 16 * parts++;
+            if (op->kind == OP_ARRIVE) result |= (uint64_t)(op->arrival.count - 1) << 16 * parts++;
         ASSERT_TEXT(arena_printf(arena, "%s %u parts, %" PRIx64, row->code, parts, result),
                     arena_printf(arena, "%s 4 parts, %" PRIx64, row->code, row->result));
     }
@@ -150,7 +150,7 @@ static const char *footprint(Arena *arena, Diag *diag, Unit unit, const char *bo
     uint64_t base = UINT64_MAX;
     VEC_EACH (op, skeleton->ctas.at[0].warps[0].ops) {
         if (op->kind != OP_ACCESS || op->unit != unit || op->space == SPACE_GLOBAL) continue;
-        const Shape *shape = &skeleton->shapes.at[op->shape];
+        const Shape *shape = &skeleton->shapes.at[op->access.shape];
         for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
             if (!(run->lanes & op->lanes)) continue;
             uint64_t start = op->address + (uint64_t)run->offset;

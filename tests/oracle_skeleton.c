@@ -139,7 +139,7 @@ static void touch(World *world, const Clock *clock, const Access *access, uint64
 }
 
 static void take_access(World *world, Runner *runner, const Op *op) {
-    const Shape *shape = &world->skeleton->shapes.at[op->shape];
+    const Shape *shape = &world->skeleton->shapes.at[op->access.shape];
     bool is_collective = op->flags & IS_COLLECTIVE;
     Unit unit = op->unit, counted = unit == UNIT_BULK_SOURCE ? UNIT_BULK_TARGET : unit;
     EACH_THREAD(thread, runner, op) {
@@ -169,7 +169,7 @@ static Runner *warpgroup_of(Runner *runner) { return runner - runner->index % 4;
 static void wait_for_groups(World *world, Runner *runner, const Op *op) {
     Unit unit = op->kind == OP_TMEM_USE ? UNIT_TMEM_LOAD : op->unit;
     EACH_THREAD(thread, runner, op) {
-        int done = thread->groups[unit == UNIT_BULK_SOURCE ? UNIT_BULK_TARGET : unit] - op->count;
+        int done = thread->groups[unit == UNIT_BULK_SOURCE ? UNIT_BULK_TARGET : unit] - op->group.pending;
         finish(world, thread, is_of_warp(unit) ? (void *)runner : thread, unit, done);
         if (unit == UNIT_BULK_TARGET) finish(world, thread, thread, UNIT_BULK_SOURCE, done);
         for (int sibling = 0; unit == UNIT_WGMMA && sibling < 4; sibling++)
@@ -191,7 +191,7 @@ static void arrive(World *world, const Op *op, const Clock *news) {
     Barrier *barrier = mbarrier_of(world, op);
     if (!barrier->live) flaw(world, "use before init");
     join(&barrier->gathered, news);
-    barrier->pending -= op->count, barrier->bytes += op->bytes;
+    barrier->pending -= op->arrival.count, barrier->bytes += op->arrival.bytes;
     if (barrier->pending < 0) flaw(world, "overflow");
     if (barrier->pending || barrier->bytes) return;
     barrier->gathered.over[stream_named(world, barrier, 0)] = ++barrier->phase;
@@ -238,11 +238,11 @@ static bool will_arrive(const Runner *runner, uint64_t id) {
 static void arrive_at_named(World *world, Runner *runner, const Op *op) {
     Barrier *barrier = named_barrier(world, runner, op);
     Barrier *round = thing_at(world, (uintptr_t)barrier, 0, (uint64_t)barrier->phase, sizeof(Barrier));
-    int needed = op->count / WARP_SIZE;
+    int needed = op->bar.threads / WARP_SIZE;
     VEC_EACH (other, world->runners)
-        needed += !op->count && !round->pending && (op->address == CLUSTER_BARRIER || other->cta == runner->cta) &&
-                  will_arrive(other, op->address);
-    if (round->pending && op->count && needed != round->expected) flaw(world, "counts differ");
+        needed += !op->bar.threads && !round->pending &&
+                  (op->address == CLUSTER_BARRIER || other->cta == runner->cta) && will_arrive(other, op->address);
+    if (round->pending && op->bar.threads && needed != round->expected) flaw(world, "counts differ");
     if (!round->pending++) round->expected = needed;
     Clock news = known_by(runner, op);
     if (op->order & ORDER_RELEASE) join(&round->gathered, &news);
@@ -256,9 +256,11 @@ static Barrier *round_joined(World *world, const Runner *runner, const Op *op) {
 
 static bool can_take(World *world, Runner *runner, const Op *op) {
     if (op->kind == OP_BAR_WAIT) return round_joined(world, runner, op) && round_joined(world, runner, op)->live;
-    if (op->kind == OP_WAIT) return !mbarrier_of(world, op)->live || mbarrier_of(world, op)->phase % 2 != op->count;
+    if (op->kind == OP_WAIT)
+        return !mbarrier_of(world, op)->live || mbarrier_of(world, op)->phase % 2 != op->wait.parity;
     for (int sibling = 0; op->kind == OP_GROUP_WAIT && op->unit == UNIT_WGMMA && sibling < 4; sibling++)
-        if (warpgroup_of(runner)[sibling].threads->groups[UNIT_WGMMA] < runner->threads->groups[UNIT_WGMMA] - op->count)
+        if (warpgroup_of(runner)[sibling].threads->groups[UNIT_WGMMA] <
+            runner->threads->groups[UNIT_WGMMA] - op->group.pending)
             return false;
     return true;
 }
@@ -268,7 +270,7 @@ static void free_columns(World *world, Runner *runner, const Op *op) {
         arena_copy(world->arena, &(Op){.mode = MODE_WRITE, .space = SPACE_TMEM, .cta = runner->cta}, sizeof *write);
     Access *access = arena_copy(world->arena, &(Access){0, UNFINISHED, write}, sizeof *access);
     Clock known = known_by(runner, op);
-    touch(world, &known, access, op->address * TMEM_LANES, (uint64_t)op->count * TMEM_LANES);
+    touch(world, &known, access, op->address * TMEM_LANES, (uint64_t)op->tmem.columns * TMEM_LANES);
 }
 
 static void take(World *world, Runner *runner, const Op *op) {
@@ -278,7 +280,8 @@ static void take(World *world, Runner *runner, const Op *op) {
     case OP_WARP_SYNC: return news = known_by(runner, op), tell(runner, op, &news);
     case OP_FENCE:
         EACH_THREAD(thread, runner, op) {
-            if (op->fence == FENCE_PROXY_ASYNC) memcpy(thread->clock.proxied, thread->clock.over, sizeof news.over);
+            if (op->fence.kind == FENCE_PROXY_ASYNC)
+                memcpy(thread->clock.proxied, thread->clock.over, sizeof news.over);
         }
         return;
     case OP_GROUP_COMMIT: EACH_THREAD(thread, runner, op) thread->groups[op->unit]++; return;
@@ -287,7 +290,7 @@ static void take(World *world, Runner *runner, const Op *op) {
     case OP_BAR_ARRIVE: return arrive_at_named(world, runner, op);
     case OP_BAR_WAIT: return tell(runner, op, &round_joined(world, runner, op)->gathered);
     case OP_INIT:
-        *mbarrier_of(world, op) = (Barrier){.expected = op->count, .pending = op->count, .live = true};
+        *mbarrier_of(world, op) = (Barrier){.expected = op->init.arrivals, .pending = op->init.arrivals, .live = true};
         return;
     case OP_ARRIVE:
         if (op->order & ORDER_RELEASE) news = known_by(runner, op);

@@ -22,7 +22,7 @@ static const char *footprint(Arena *arena, const Skeleton *skeleton, Unit unit, 
             if (op->kind != OP_ACCESS || op->unit != unit || op->space != space || op->flags & IS_MAP_READ ||
                 (unit == UNIT_WGMMA && op->address - base >= PROBED_BYTES))
                 continue;
-            const Shape *shape = &skeleton->shapes.at[op->shape];
+            const Shape *shape = &skeleton->shapes.at[op->access.shape];
             for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
                 uint64_t start = op->address + (uint64_t)run->offset - base;
                 REQUIRE(start < SPAN && run->length <= SPAN - start);
@@ -58,7 +58,7 @@ static const Skeleton *copy_box(Arena *arena, Diag *diag, const Strings *row, bo
 
 static const char *signalled_bytes(Arena *arena, const Skeleton *skeleton) {
     int bytes = 0;
-    VEC_EACH (op, skeleton->ctas.at[0].warps[0].ops) bytes -= op->kind == OP_SIGNAL ? op->bytes : 0;
+    VEC_EACH (op, skeleton->ctas.at[0].warps[0].ops) bytes -= op->kind == OP_SIGNAL ? op->arrival.bytes : 0;
     return arena_printf(arena, "%d", bytes);
 }
 

@@ -17,7 +17,7 @@ static void read_results(const Skeleton *skeleton, const Warp *warp, uint64_t re
         if (op->kind != OP_ACCESS || op->space != SPACE_GLOBAL) continue;
         CU_ASSERT_FALSE(op->flags & IS_UNCERTAIN);
         if (!base) base = op->address;
-        const Shape *shape = &skeleton->shapes.at[op->shape];
+        const Shape *shape = &skeleton->shapes.at[op->access.shape];
         for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
             EACH_LANE (lane, run->lanes & op->lanes)
                 results[lane] |= (op->address + (uint64_t)run->offset - base) << (loads[lane]++ == 2 ? 32 : 0);

@@ -40,7 +40,7 @@ static Op random_op(GRand *random, const Skeleton *skeleton, const OpForm *form,
     Op op = form->preset;
     if (g_rand_boolean(random)) {
         op.unit = below(random, UNIT_COUNT);
-        op.fence = below(random, FENCE_TCGEN05_AFTER + 1);
+        if (op.kind == OP_FENCE) op.fence.kind = below(random, FENCE_TCGEN05_AFTER + 1);
         op.mode = MODE_READ + below(random, 3);
         op.space = SPACE_SHARED + below(random, 3);
         op.order = below(random, ORDER_ACQ_REL + 1);
@@ -51,13 +51,16 @@ static Op random_op(GRand *random, const Skeleton *skeleton, const OpForm *form,
     op.site = below(random, (int)skeleton->sites.count);
     op.time = time;
     op.cta = cta ^ below(random, 2);
-    op.count = form->count ? g_rand_int_range(random, form->least, MIN(form->most, 256) + 1) : 0;
-    op.bytes = op.kind == OP_FLAG ? 4 : g_rand_int_range(random, -2, 3);
-    op.tag = below(random, (int)skeleton->faults.count);
+    FlatOp flat = op_flatten(&op);
+    flat.count = form->count ? g_rand_int_range(random, form->least, MIN(form->most, 256) + 1) : 0;
+    flat.bytes = op.kind == OP_FLAG ? 4 : g_rand_int_range(random, -2, 3);
+    flat.tag = below(random, 8);
+    op = op_unflatten(&flat);
+    if (op.kind == OP_FAULT || op.kind == OP_STOP) op.fault.index = below(random, (int)skeleton->faults.count);
     op.address = form->has_cta ? 4096 + 8 * below(random, 100) : below(random, 17);
     if (op.space == SPACE_GLOBAL && (op.kind == OP_ACCESS || op.kind == OP_FLAG)) op.address += UINT64_C(1) << 48;
-    if (op.kind == OP_ACCESS) op.shape = below(random, (int)skeleton->shapes.count);
-    if (op.kind == OP_SIGNAL) op.landed = below(random, 2) * (time + below(random, 2));
+    if (op.kind == OP_ACCESS) op.access.shape = below(random, (int)skeleton->shapes.count);
+    if (op.kind == OP_SIGNAL) op.arrival.landed = below(random, 2) * (time + below(random, 2));
     return op;
 }
 
@@ -105,9 +108,11 @@ static Skeleton random_skeleton(Arena *arena, GRand *random) {
     } while (0)
 
 static bool same_op(const Op *a, const Op *b) {
-    return SAME(kind) && SAME(unit) && SAME(mode) && SAME(space) && SAME(order) && SAME(scope) && SAME(fence) &&
-           SAME(flags) && SAME(lanes) && SAME(site) && SAME(time) && SAME(cta) && SAME(count) && SAME(bytes) &&
-           SAME(shape) && SAME(tag) && SAME(address);
+    OpOperands first = op_operands(a);
+    OpOperands second = op_operands(b);
+    return SAME(kind) && SAME(unit) && SAME(mode) && SAME(space) && SAME(order) && SAME(scope) && SAME(flags) &&
+           SAME(lanes) && SAME(site) && SAME(time) && SAME(cta) && SAME(address) &&
+           memcmp(&first, &second, sizeof first) == 0;
 }
 static bool same_frames(const SourceLine *a, const SourceLine *b) {
     if (!a || !b) return a == b;
@@ -182,7 +187,7 @@ TEST(an_added_op_inherits_time_and_site) {
     const Op *op = &skeleton->ctas.at[0].warps[1].ops.at[2];
     ASSERT_NUMBER(op->kind, OP_SIGNAL);
     ASSERT_NUMBER(op->time, 5);
-    ASSERT_NUMBER(op->landed, 5);
+    ASSERT_NUMBER(op->arrival.landed, 5);
     ASSERT_NUMBER(op->site, 1);
     ASSERT_NUMBER(op->lanes, 0x10f);
 }

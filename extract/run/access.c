@@ -87,7 +87,7 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
         Op part = access;
         uint32_t *shape = map_slot(machine->arena, &machine->lane_shapes, runs, count * sizeof *runs);
         if (!*shape) *shape = 1 + shape_of(machine, runs, count);
-        part.shape = *shape - 1;
+        part.access.shape = *shape - 1;
         part.address = base->address;
         if (is_witness) outline_op(step, part);
         if (leaves_no_trace) continue;
@@ -233,7 +233,7 @@ void run_atomic(Step *step) {
     FlagAccess flagged = admit(step, &spread, &access);
     /* An exchange whose result nobody looks at is a store. */
     bool only_stores = has(step->form, W_exch) && !(purpose_of(step->machine->program, step->pc) & PURPOSE_USED);
-    access.tag = only_stores ? value_tag(step, &spread, operand(insn, at + 1)) : operation_tag(step);
+    access.access.likeness = only_stores ? value_tag(step, &spread, operand(insn, at + 1)) : operation_tag(step);
     has_values &= !spread.unsure && size == piece;
     record_spread(step, access, &spread, has_values);
     emit_flags(step, &spread, &access, flagged);
@@ -259,9 +259,10 @@ void run_store_zeros(Step *step) {
         Place place;
         if (concrete_operand(step, 1, lane, "a size", &size) &&
             operand_place(step, 0, lane, step->form->spaces[0], size, 8, &place))
-            record_access(step,
-                          (Op){.lanes = LANE_BIT(lane), .mode = MODE_WRITE, .shape = solid_shape(step->machine, size)},
-                          &place, false);
+            record_access(
+                step,
+                (Op){.lanes = LANE_BIT(lane), .mode = MODE_WRITE, .access.shape = solid_shape(step->machine, size)},
+                &place, false);
     }
 }
 
@@ -302,7 +303,7 @@ void run_fragment_access(Step *step) {
         record_access(step,
                       (Op){.mode = form->has_result ? MODE_READ : MODE_WRITE,
                            .flags = IS_COLLECTIVE,
-                           .shape = shape_of(step->machine, runs, lines)},
+                           .access.shape = shape_of(step->machine, runs, lines)},
                       &place, false);
     if (form->has_result && step->insn->needs_data) run_opaque(step);
 }

@@ -69,9 +69,9 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
     overlaps &= !step->machine->extractor->in_lock_step;
     if (overlaps && !step->insn->needs_data)
         program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine, false);
-    access->tag = value_tag(step, spread, values);
+    access->access.likeness = value_tag(step, spread, values);
     /* Lanes at unknown addresses may meet any other. */
-    if (overlaps && !differs && (!spread->unsure || access->tag)) access->flags |= IS_DUPLICATE;
+    if (overlaps && !differs && (!spread->unsure || access->access.likeness)) access->flags |= IS_DUPLICATE;
 }
 
 void keep_written(Step *step, const Spread *spread, const Op *op) {

@@ -129,7 +129,7 @@ void run_barrier(Step *step) {
         if (aligned && !threads) join_syncthreads(step, barrier);
         emit(step, (Op){.kind = OP_BAR_ARRIVE,
                         .address = id,
-                        .count = (int32_t)threads,
+                        .bar.threads = (int32_t)threads,
                         .order = ORDER_RELEASE,
                         .flags = reduces ? IS_REDUCTION : 0});
         step->machine->progressed = true;
@@ -187,7 +187,7 @@ void run_fence(Step *step) {
     const Form *form = step->form;
     bool is_sequential = form_says(form, "sc") || form_says(form, "membar");
     emit(step, (Op){.kind = OP_FENCE,
-                    .fence = form_says(form, "mbarrier_init") ? FENCE_MBARRIER_INIT : FENCE_MEMORY,
+                    .fence.kind = form_says(form, "mbarrier_init") ? FENCE_MBARRIER_INIT : FENCE_MEMORY,
                     .order = form->has_order ? form->order : ORDER_ACQ_REL,
                     .scope = form->scope,
                     .space = fenced_space(form),
@@ -199,11 +199,11 @@ void run_proxy_fence(Step *step) {
     if (form_says(form, "alias")) return;
     if (!form_says(form, "tensormap::generic")) {
         emit(step, (Op){.kind = OP_FENCE,
-                        .fence = FENCE_PROXY_ASYNC,
+                        .fence.kind = FENCE_PROXY_ASYNC,
                         .space = fenced_space(form),
                         .flags = fenced_owner(form)});
     } else if (form->order != ORDER_ACQUIRE) {
-        emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_TENSORMAP_RELEASE, .scope = form->scope});
+        emit(step, (Op){.kind = OP_FENCE, .fence.kind = FENCE_TENSORMAP_RELEASE, .scope = form->scope});
     } else {
         for (Lanes left = step->lanes, alike; left; left &= ~alike) {
             alike = lanes_alike(step, left);
@@ -211,7 +211,7 @@ void run_proxy_fence(Step *step) {
             if (!concrete_operand(step, 0, first_lane(alike), "a tensor map's address", &address)) return;
             emit(step, (Op){.kind = OP_FENCE,
                             .lanes = alike,
-                            .fence = FENCE_TENSORMAP_ACQUIRE,
+                            .fence.kind = FENCE_TENSORMAP_ACQUIRE,
                             .scope = form->scope,
                             .address = address + (uint64_t)operand(step->insn, 0)->offset});
         }

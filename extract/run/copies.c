@@ -54,7 +54,7 @@ void deliver(Step *step, const Delivery *delivery, unsigned index, Op write, uin
                 (Op){.lanes = write.lanes,
                      .unit = write.unit,
                      .address = barrier->address,
-                     .bytes = -(int32_t)bytes * lane_count(write.lanes)});
+                     .arrival.bytes = -(int32_t)bytes * lane_count(write.lanes)});
 }
 
 Op copy_write(const Step *step, Lanes lanes, Unit unit, uint32_t shape) {
@@ -64,8 +64,8 @@ Op copy_write(const Step *step, Lanes lanes, Unit unit, uint32_t shape) {
                 .unit = unit,
                 .mode = reduces ? MODE_UPDATE : MODE_WRITE,
                 .scope = reduces ? SCOPE_GPU : SCOPE_WEAK,
-                .shape = shape,
-                .tag = reduces ? operation_tag(step) : 0,
+                .access.shape = shape,
+                .access.likeness = reduces ? operation_tag(step) : 0,
                 .flags = (lane_count(lanes) > 1 ? IS_DUPLICATE : 0) | (reduces ? IS_DATA : 0)};
 }
 
@@ -87,7 +87,8 @@ static void copy_bulk(Step *step, Lanes lanes) {
     if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
         return;
     record_access(
-        step, (Op){.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .shape = shape},
+        step,
+        (Op){.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape},
         &from, true);
     for (unsigned index = 0; index < delivery.count; index++) {
         if (moves_values) memory_copy(machine, delivery.targets[index].key, from.key, size);
@@ -186,7 +187,7 @@ void run_group(Step *step) {
     if (waits)
         emit(step, (Op){.kind = OP_GROUP_WAIT,
                         .unit = form_says(form, "read") ? UNIT_BULK_SOURCE : unit,
-                        .count = (int32_t)pending});
+                        .group.pending = (int32_t)pending});
     if (unit != UNIT_WGMMA) return;
     warp->wgmma_committed += commits;
     if (waits && warp->wgmma_committed > pending)

@@ -132,17 +132,19 @@ void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess f
         const Place *place = &spread->places[first_lane(lanes)];
         same = 0;
         EACH_LANE (lane, lanes) same |= (Lanes)(spread->places[lane].key == place->key) << lane;
+        uint32_t counted = flagged.age ? 0 : counter_tag(step, spread, same, flagged.flags);
         emit(step, (Op){.kind = OP_FLAG,
                         .lanes = same,
                         .mode = access->mode,
                         .space = place->space,
                         .cta = place->cta ? place->cta->index : 0,
                         .address = place->address,
-                        .bytes = (int32_t)spread->size,
-                        .count = (int32_t)flagged.age,
+                        .flag.bytes = (int32_t)spread->size,
+                        .flag.age = flagged.age,
                         .order = step->form->order,
                         .scope = access->scope,
-                        .tag = flagged.age ? 0 : counter_tag(step, spread, same, flagged.flags),
+                        .flag.addend = flagged.flags == IS_COMMUTING ? counted : 0,
+                        .flag.excess = flagged.flags == IS_SPINNING ? counted : 0,
                         .flags = flagged.flags | (place->start == GRID_WORKSPACE ? IS_GRID_BARRIER : 0)});
         if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING) step->machine->depends_on_residency = true;
     }

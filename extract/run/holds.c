@@ -30,9 +30,9 @@ static void use(Step *step, const Indexes *registers, bool writes) {
                 report_race(step, hold, "a register is touched before the wait that covers the wgmma which uses it");
         } else if (warp->guard_depth == warp->load_depth && !writes) {
             warp->loads_done = hold->ticket;
-            emit(
-                step,
-                (Op){.kind = OP_TMEM_USE, .lanes = warp->alive, .count = (int32_t)(warp->loads_issued - hold->ticket)});
+            emit(step, (Op){.kind = OP_TMEM_USE,
+                            .lanes = warp->alive,
+                            .group.pending = (int32_t)(warp->loads_issued - hold->ticket)});
         }
         if (writes && !is_guarded(step)) hold->ticket = 0;
     }

@@ -48,8 +48,8 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
                             matrix.rows,
                             matrix.depth_bytes,
                             matrix.element_bytes};
-    access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.shape--) {
+    access.access.shape = map_get(&machine->shapes, key, sizeof key);
+    if (!access.access.shape--) {
         uint64_t lines = matrix.is_mn_major ? matrix.depth_bytes / matrix.element_bytes : matrix.rows;
         uint64_t bytes = matrix.is_mn_major ? matrix.rows * matrix.element_bytes : matrix.depth_bytes;
         Runs runs = {0};
@@ -60,10 +60,10 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
                 VEC_PUSH(machine->arena, runs,
                          (Run){(int64_t)(address - layout.start), (uint32_t)MIN(CHUNK, bytes - byte), ALL_LANES});
             }
-        access.shape = shape_of(machine, runs.at, runs.count);
-        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.shape + 1;
+        access.access.shape = shape_of(machine, runs.at, runs.count);
+        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.access.shape + 1;
     }
-    const Shape *shape = &machine->skeleton->shapes.at[access.shape];
+    const Shape *shape = &machine->skeleton->shapes.at[access.access.shape];
     if (!shape->count) return;
     int64_t first = shape->runs[0].offset,
             end = shape->runs[shape->count - 1].offset + shape->runs[shape->count - 1].length;

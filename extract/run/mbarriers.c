@@ -55,10 +55,11 @@ void run_mbarrier_init(Step *step) {
             fault(step, KIND_MBARRIER_UNINITIALIZED,
                   "an mbarrier that is in use is initialized again with no mbarrier.inval");
         *barrier = (RunningMbarrier){(uint32_t)place.address, true, false, mbarrier_new((int32_t)count)};
-        emit(
-            step,
-            (Op){
-                .kind = OP_INIT, .lanes = alike, .cta = cta->index, .address = place.address, .count = (int32_t)count});
+        emit(step, (Op){.kind = OP_INIT,
+                        .lanes = alike,
+                        .cta = cta->index,
+                        .address = place.address,
+                        .init.arrivals = (int32_t)count});
     }
 }
 
@@ -105,8 +106,8 @@ void run_mbarrier_arrive(Step *step) {
                                    .lanes = lanes,
                                    .cta = place.cta->index,
                                    .address = place.address,
-                                   .count = count * lane_count(lanes),
-                                   .bytes = bytes * lane_count(lanes),
+                                   .arrival.count = count * lane_count(lanes),
+                                   .arrival.bytes = bytes * lane_count(lanes),
                                    .order = form->has_order ? form->order
                                             : arrives       ? ORDER_RELEASE
                                                             : ORDER_RELAXED,
@@ -130,11 +131,12 @@ void run_cp_async_arrive(Step *step) {
                  .lanes = lanes,
                  .cta = place.cta->index,
                  .address = place.address,
-                 .count = -lane_count(lanes),
+                 .arrival.count = -lane_count(lanes),
                  .scope = SCOPE_CTA};
         if (raises) arrive_now(step->machine, barrier, emit(step, op));
-        send_signal(step, place.cta,
-                    (Op){.lanes = lanes, .unit = UNIT_CP_ASYNC, .address = place.address, .count = lane_count(lanes)});
+        send_signal(
+            step, place.cta,
+            (Op){.lanes = lanes, .unit = UNIT_CP_ASYNC, .address = place.address, .arrival.count = lane_count(lanes)});
     }
 }
 
@@ -143,7 +145,7 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     Machine *machine = step->machine;
     PollRole role = poll_role(step);
     const Arg *result = item(step->insn, 0, 0);
-    uint64_t asked = op.address | (uint64_t)op.count;
+    uint64_t asked = op.address | (uint64_t)op.wait.parity;
     if (role == POLL_PEEKS) {
         write_arg(step, result, op.lanes,
                   term_leaf(step->terms, T_OPAQUE, (uint64_t)step->pc << 32 | asked, 0, TAINT_PEEK));
@@ -152,7 +154,7 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
         return;
     }
     if (role == POLL_BLOCKS && asked == warp->owed_phase) warp->owing &= ~op.lanes;
-    bool passes = mbarrier_passes(&barrier->counters, op.count), blocks = role == POLL_BLOCKS && !passes;
+    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity), blocks = role == POLL_BLOCKS && !passes;
     if (warp->owing & op.lanes) return take_as_probe(machine, warp->owed_pc);
     if (!blocks && !(op.lanes = take_turn(step, op.lanes))) return;
     if (role == POLL_PROBES && may_spin(step)) {
@@ -195,7 +197,7 @@ void run_mbarrier_wait(Step *step) {
                                .lanes = lanes,
                                .cta = place.cta->index,
                                .address = place.address,
-                               .count = (int32_t)(phase & 1),
+                               .wait.parity = (int32_t)(phase & 1),
                                .order = form->has_order ? form->order : ORDER_ACQUIRE,
                                .scope = form->scope ? form->scope : SCOPE_CTA},
                           barrier);
@@ -204,7 +206,7 @@ void run_mbarrier_wait(Step *step) {
 
 static void land(Machine *machine, Signal signal) {
     Op *op = &signal.warp->record->ops.at[signal.op];
-    op->landed = ++machine->time;
+    op->arrival.landed = ++machine->time;
     arrive_now(machine, mbarrier_at(signal.target, op->address), op);
 }
 

@@ -84,7 +84,7 @@ void outline_witness(const Step *step) {
 
 static SpanKind span_kind(const Op *op) {
     if (op->mode == MODE_READ) return SPAN_READ;
-    if (op->mode == MODE_WRITE || op->scope != SCOPE_GPU || !op->tag) return SPAN_WRITE;
+    if (op->mode == MODE_WRITE || op->scope != SCOPE_GPU || !op->access.likeness) return SPAN_WRITE;
     return op->unit == UNIT_THREAD ? SPAN_UPDATE : SPAN_BULK_UPDATE;
 }
 
@@ -100,13 +100,13 @@ static void add_footprint(const Step *step, const Op *op) {
         *origin = (uint32_t)outline->firsts.count;
     }
     Likeness *likeness = &outline->clusters[cluster];
-    likeness->addresses = XXH3_64bits(
-        KEY(likeness->addresses, op->address >> REGION_BITS, op->address - outline->firsts.at[*origin - 1], op->shape));
-    const Shape *shape = &machine->skeleton->shapes.at[op->shape];
+    likeness->addresses = XXH3_64bits(KEY(likeness->addresses, op->address >> REGION_BITS,
+                                          op->address - outline->firsts.at[*origin - 1], op->access.shape));
+    const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
     bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Span span = {op->address + (uint64_t)run->offset, op->address + (uint64_t)run->offset + run->length, cluster,
-                     span_kind(op), op->mode == MODE_UPDATE ? op->tag : 0};
+                     span_kind(op), op->mode == MODE_UPDATE ? op->access.likeness : 0};
         Span *last = outline->spans.count ? &VEC_LAST(outline->spans) : NULL;
         lanes_meet |= span.kind == SPAN_WRITE && lane_count(run->lanes & op->lanes) > 1;
         if (last && last->end == span.start && last->cluster == cluster && are_alike(last, &span))
@@ -114,7 +114,7 @@ static void add_footprint(const Step *step, const Op *op) {
         else
             VEC_PUSH(machine->arena, outline->spans, span);
     }
-    if (lanes_meet) add_conduct(step, KEY(op->shape));
+    if (lanes_meet) add_conduct(step, KEY(op->access.shape));
     if (outline->spans.count * BYTES_PER_SPAN > machine->extractor->limits.most_ops * BYTES_PER_OP)
         outline_fail(machine);
 }
@@ -130,9 +130,10 @@ Op *outline_op(Step *step, Op op) {
     if (is_global && op.mode != MODE_READ) note_write(machine, op.address);
     if (is_global) add_footprint(step, &op);
     bool has_owner = !is_global && (op.kind == OP_ACCESS || op.kind == OP_SIGNAL);
-    add_conduct(step, KEY(op.kind | op.unit << 8 | op.mode << 16 | (uint64_t)op.flags << 24, op.lanes,
-                          (uint32_t)op.bytes, has_owner ? op.cta % machine->skeleton->cluster_size : 0,
-                          has_owner ? op.address : 0, has_owner ? op.shape : 0));
+    int32_t bytes = op.kind == OP_ARRIVE || op.kind == OP_SIGNAL ? op.arrival.bytes : 0;
+    uint32_t shape = op.kind == OP_ACCESS && !is_global ? op.access.shape : 0;
+    add_conduct(step, KEY(op.kind | op.unit << 8 | op.mode << 16 | (uint64_t)op.flags << 24, op.lanes, (uint32_t)bytes,
+                          has_owner ? op.cta % machine->skeleton->cluster_size : 0, has_owner ? op.address : 0, shape));
     return last;
 }
 

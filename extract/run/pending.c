@@ -21,7 +21,7 @@ static bool may_be_overtaken(const Machine *machine, const Op *read) {
 
 void note_pending(Step *step, const Op *op) {
     RunningWarp *warp = step->warp;
-    if (op->kind == OP_FENCE && (op->fence == FENCE_PROXY_ASYNC || op->fence == FENCE_MEMORY) &&
+    if (op->kind == OP_FENCE && (op->fence.kind == FENCE_PROXY_ASYNC || op->fence.kind == FENCE_MEMORY) &&
         op->space != SPACE_GLOBAL) {
         size_t kept = 0;
         VEC_EACH (read, warp->pending_reads)
@@ -38,7 +38,7 @@ void note_pending(Step *step, const Op *op) {
 /* Whether the way that the lanes took has a store of the result. */
 static bool is_consumed(const Step *step, const Op *read, Pending state) {
     const Warp *record = step->warp->record;
-    for (const Op *op = read + 1 + read->count; op < record->ops.at + record->ops.count; op++)
+    for (const Op *op = read + 1 + read->access.unused_for; op < record->ops.at + record->ops.count; op++)
         if (op->kind == OP_ACCESS && op->lanes & read->lanes && !(op->flags & IS_UNCERTAIN) &&
             pending_is_used_at(step->machine->program, state, op->site))
             return true;
@@ -57,7 +57,7 @@ void pass_release(Step *step) {
         Op *op = read->op < record->ops.count ? &record->ops.at[read->op] : NULL;
         if (!after || !op || op->kind != OP_ACCESS || op->unit != UNIT_THREAD || op->mode != MODE_READ) continue;
         if (is_consumed(step, op, read->state)) continue;
-        op->count = (int32_t)(record->ops.count - 1 - read->op);
+        op->access.unused_for = (int32_t)(record->ops.count - 1 - read->op);
         warp->pending_reads.at[kept++] = (PendingRead){read->op, after};
     }
     warp->pending_reads.count = kept;

@@ -177,7 +177,7 @@ static void record_doubt(Step *step, Op *access) {
 
 void record_access(Step *step, Op access, const Place *place, bool keeps_values) {
     Machine *machine = step->machine;
-    Shape shape = machine->skeleton->shapes.at[access.shape];
+    Shape shape = machine->skeleton->shapes.at[access.access.shape];
     if (!shape.count) return;
     for (size_t index = 0; access.mode != MODE_READ && !keeps_values && index < shape.count; index++) {
         uint64_t key = place->key + (uint64_t)shape.runs[index].offset;

@@ -45,8 +45,8 @@ void emit_fault(Step *step, OpKind kind, Fault fault) {
     const Warp *record = step->warp->record;
     if (step->machine->outline || !record->ops.count || VEC_LAST(record->ops).kind != kind ||
         VEC_LAST(record->ops).site != step->pc ||
-        step->machine->skeleton->faults.at[VEC_LAST(record->ops).tag].assumption != fault.assumption)
-        emit(step, (Op){.kind = kind, .tag = tag});
+        step->machine->skeleton->faults.at[VEC_LAST(record->ops).fault.index].assumption != fault.assumption)
+        emit(step, (Op){.kind = kind, .fault.index = tag});
 }
 
 void fault(Step *step, FindingKind kind, const char *format, ...) {
@@ -74,7 +74,7 @@ bool has_warned(const Step *step, Assumption assumption) {
 void warn(Step *step, Fault habit) {
     Machine *machine = step->machine;
     if (has_ended(step) || (*map_slot(machine->arena, &machine->warned, WARNING_KEY(step, habit.assumption)))++) return;
-    emit(step, (Op){.kind = OP_FAULT, .tag = skeleton_fault(machine->arena, machine->skeleton, habit)});
+    emit(step, (Op){.kind = OP_FAULT, .fault.index = skeleton_fault(machine->arena, machine->skeleton, habit)});
 }
 
 void stop(Step *step, const char *format, ...) {

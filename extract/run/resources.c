@@ -74,20 +74,20 @@ void run_setmaxnreg(Step *step) {
     /* With no limit at launch, the instruction may be ignored. */
     if (!gather_warp(step) || !warp->register_count) return;
     uint64_t wanted = MIN(item(step->insn, 0, 0)->value, 256);
-    Op op = {.kind = OP_REGISTERS, .count = (int32_t)wanted - (int32_t)warp->register_count};
-    if (!op.count)
+    Op op = {.kind = OP_REGISTERS, .registers.taken = (int32_t)wanted - (int32_t)warp->register_count};
+    if (!op.registers.taken)
         return emit_fault(step, OP_FAULT,
                           (Fault){KIND_BARRIER_MISMATCH, ASSUME_SETMAXNREG_UNCHANGED,
                                   "setmaxnreg asks for the count that the warp already has", 0});
-    if ((op.count > 0) != has(step->form, W_inc))
+    if ((op.registers.taken > 0) != has(step->form, W_inc))
         return fault(step, KIND_BARRIER_MISMATCH, "setmaxnreg goes the wrong way, from %u registers to %lu",
                      warp->register_count, wanted);
-    if (op.count > warp->cta->free_registers) {
+    if (op.registers.taken > warp->cta->free_registers) {
         step->blocked = step->lanes;
         op.flags = IS_STUCK;
         if (step->machine->ending) emit(step, op);
     } else if (take_turn(step, step->lanes)) {
-        warp->cta->free_registers -= op.count;
+        warp->cta->free_registers -= op.registers.taken;
         warp->register_count = (unsigned)wanted;
         emit(step, op);
     }

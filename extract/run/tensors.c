@@ -100,15 +100,15 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
     /* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
     if (access.mode != MODE_READ) counts[0] += -(address + counts[0]) % 16;
-    access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.shape--) {
+    access.access.shape = map_get(&machine->shapes, key, sizeof key);
+    if (!access.access.shape--) {
         Runs runs = {0};
         for (uint64_t row = 0; row < rows; row++) {
             uint64_t offset = 0, rest = row;
             for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
             VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
         }
-        access.shape = cached_shape(machine, key, sizeof key, &runs);
+        access.access.shape = cached_shape(machine, key, sizeof key, &runs);
     }
     record_access(step, access, &place, false);
 }
@@ -141,9 +141,12 @@ static void copy_tensor(Step *step, Lanes lanes) {
          !(multicast_ranks(step, 2, lane, &ranks) && plan_delivery(step, lanes, tile, 2, ranks, &delivery))))
         return;
 
-    Op read = {.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .shape = shape},
+    Op read = {.lanes = lanes,
+               .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY,
+               .mode = MODE_READ,
+               .access.shape = shape},
        map_read = read;
-    map_read.shape = solid_shape(machine, sizeof map), map_read.flags = IS_MAP_READ;
+    map_read.access.shape = solid_shape(machine, sizeof map), map_read.flags = IS_MAP_READ;
     record_access(step, map_read, &map_place, true);
     if (map_place.space == SPACE_GLOBAL && memory_is_untouched(machine, map_place.key))
         rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
@@ -210,10 +213,10 @@ void run_map_publish(Step *step) {
         return;
     Op access = {.mode = MODE_READ,
                  .flags = IS_COLLECTIVE | IS_ONE_ACTION,
-                 .shape = solid_shape(step->machine, sizeof(TensorMap))};
+                 .access.shape = solid_shape(step->machine, sizeof(TensorMap))};
     record_access(step, access, &from, true);
     access.mode = MODE_WRITE;
     record_access(step, access, &to, true);
     memory_copy(step->machine, to.key, from.key, sizeof(TensorMap));
-    emit(step, (Op){.kind = OP_FENCE, .fence = FENCE_TENSORMAP_RELEASE, .scope = step->form->scope});
+    emit(step, (Op){.kind = OP_FENCE, .fence.kind = FENCE_TENSORMAP_RELEASE, .scope = step->form->scope});
 }

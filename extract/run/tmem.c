@@ -27,8 +27,8 @@ static void access_columns(Step *step, Op access, const RunningCta *cta, uint64_
         return fault(step, KIND_OUT_OF_BOUNDS, "columns %lu to %lu lie outside tensor memory", column,
                      column + columns - 1);
     const uint64_t key[] = {'t', columns, lanes.quarters[0], lanes.quarters[1], lanes.quarters[2], lanes.quarters[3]};
-    access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.shape--) {
+    access.access.shape = map_get(&machine->shapes, key, sizeof key);
+    if (!access.access.shape--) {
         Runs runs = {0};
         for (uint64_t cell = 0; cell < columns * TMEM_LANES; cell++) {
             if (!(lanes.quarters[cell % TMEM_LANES / QUARTER] >> cell % QUARTER & 1)) continue;
@@ -37,8 +37,8 @@ static void access_columns(Step *step, Op access, const RunningCta *cta, uint64_
             else
                 VEC_PUSH(machine->arena, runs, (Run){(int64_t)cell, 1, ALL_LANES});
         }
-        access.shape = shape_of(machine, runs.at, runs.count);
-        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.shape + 1;
+        access.access.shape = shape_of(machine, runs.at, runs.count);
+        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.access.shape + 1;
     }
     record_access(step, access, &(Place){.space = SPACE_TMEM, .cta = (RunningCta *)cta, .address = column * TMEM_LANES},
                   true);
@@ -72,7 +72,7 @@ void run_tmem_alloc(Step *step) {
     while (first < TMEM_COLUMNS && *taken & wanted << first / COLUMN_UNIT) first += columns;
     Op op = {.kind = OP_TMEM_ALLOC,
              .address = first % TMEM_COLUMNS,
-             .count = (int32_t)columns,
+             .tmem.columns = (int32_t)columns,
              .flags = is_pair(step) ? IS_PAIR : 0};
     if (first == TMEM_COLUMNS) {
         step->blocked = step->lanes;
@@ -89,9 +89,9 @@ void run_tmem_alloc(Step *step) {
     *taken |= cta->columns;
     emit(step, op);
     memory_store(machine, slot.key, 4, known(first));
-    record_access(step,
-                  (Op){.mode = MODE_WRITE, .flags = IS_COLLECTIVE | IS_ONE_ACTION, .shape = solid_shape(machine, 4)},
-                  &slot, true);
+    record_access(
+        step, (Op){.mode = MODE_WRITE, .flags = IS_COLLECTIVE | IS_ONE_ACTION, .access.shape = solid_shape(machine, 4)},
+        &slot, true);
 }
 
 void run_tmem_free(Step *step) {
@@ -106,9 +106,10 @@ void run_tmem_free(Step *step) {
     uint32_t freed = cta->columns & (uint32_t)low_bits(columns / COLUMN_UNIT) << column / COLUMN_UNIT;
     cta->columns &= ~freed;
     step->machine->sm_columns[cta->record->sm] &= ~freed;
-    emit(
-        step,
-        (Op){.kind = OP_TMEM_FREE, .address = column, .count = (int32_t)columns, .flags = is_pair(step) ? IS_PAIR : 0});
+    emit(step, (Op){.kind = OP_TMEM_FREE,
+                    .address = column,
+                    .tmem.columns = (int32_t)columns,
+                    .flags = is_pair(step) ? IS_PAIR : 0});
 }
 
 void run_tmem_relinquish(Step *step) {
@@ -176,8 +177,8 @@ bool extractor_heed_guarded_waits(Extractor *extractor) {
 
 void run_tmem_fence(Step *step) {
     emit(step, (Op){.kind = OP_FENCE,
-                    .fence = form_says(step->form, "fence::before_thread_sync") ? FENCE_TCGEN05_BEFORE
-                                                                                : FENCE_TCGEN05_AFTER});
+                    .fence.kind = form_says(step->form, "fence::before_thread_sync") ? FENCE_TCGEN05_BEFORE
+                                                                                     : FENCE_TCGEN05_AFTER});
 }
 
 /* One CTA's share of an mma (PTX ISA, "Instruction descriptor" and "Data Path Layout Organization"). */
@@ -224,7 +225,7 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
                              KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
     if (!*tag) *tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
     Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
-    write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE, write.tag = *tag;
+    write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE, write.access.pipe = *tag;
     access_columns(step, write, cta, column, mma->columns, written);
     for (unsigned index = 1; index <= 2; index++) {
         Matrix matrix = {.is_tcgen05 = true,
@@ -236,7 +237,7 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
             concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor))
             read_matrix(step, read, cta, matrix);
     }
-    read.tag = PIPE_MMA_OPERAND;
+    read.access.pipe = PIPE_MMA_OPERAND;
     if (operand(insn, 1)->is_address && tmem_address(step, 1, lane, &first, &column))
         access_columns(step, read, cta, column, OPERAND_COLUMNS, lanes);
     for (unsigned index = 4; mma->is_scaled && index <= 5; index++)
@@ -272,7 +273,8 @@ void run_tmem_copy(Step *step) {
             RunningCta *cta = &step->warp->cta->cluster[rank];
             read_matrix(step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE}, cta, matrix);
             access_columns(
-                step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = PIPE_COPY},
+                step,
+                (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .access.pipe = PIPE_COPY},
                 cta, column, shapes[row].bytes / 4, every_lane);
         }
     }
@@ -286,7 +288,8 @@ void run_tmem_shift(Step *step) {
         lanes.quarters[first / QUARTER % 4] = ALL_LANES;
         EACH_LANE (rank, group_ranks(step))
             access_columns(
-                step, (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .tag = PIPE_SHIFT},
+                step,
+                (Op){.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_WRITE, .access.pipe = PIPE_SHIFT},
                 &step->warp->cta->cluster[rank], column, OPERAND_COLUMNS, lanes);
     }
 }
@@ -300,9 +303,10 @@ void run_tmem_commit(Step *step) {
             !plan_delivery(step, alike, (Place){0}, 0, ranks, &delivery))
             continue;
         for (const Place *barrier = delivery.barriers; barrier < delivery.barriers + delivery.count; barrier++)
-            send_signal(
-                step, barrier->cta,
-                (Op){
-                    .lanes = alike, .unit = UNIT_TENSOR_CORE, .address = barrier->address, .count = lane_count(alike)});
+            send_signal(step, barrier->cta,
+                        (Op){.lanes = alike,
+                             .unit = UNIT_TENSOR_CORE,
+                             .address = barrier->address,
+                             .arrival.count = lane_count(alike)});
     }
 }

@@ -22,7 +22,7 @@ void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
     if (machine->outline || (!reads && !writes)) return;
     bool *written = written_bytes(machine, owner), finds_nothing = false;
     uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
-    const Shape *shape = &machine->skeleton->shapes.at[access->shape];
+    const Shape *shape = &machine->skeleton->shapes.at[access->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         uint64_t start = access->address + (uint64_t)run->offset;
         if (!(run->lanes & access->lanes) || start >= end) continue;

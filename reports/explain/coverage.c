@@ -31,7 +31,7 @@ static bool is_followed_by_use(const Warp *warp, const Op *wait) {
         if (op->kind == OP_WAIT && op->site == wait->site) return false;
         if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL || (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL))
             return true;
-        if (op->kind == OP_BAR_ARRIVE && !op->count) return false;
+        if (op->kind == OP_BAR_ARRIVE && !op->bar.threads) return false;
     }
     return false;
 }
@@ -56,9 +56,9 @@ static unsigned count_warp(Count *count, const Warp *warp) {
         if (op->kind != OP_WAIT) continue;
         Ring *ring = ring_of(count, op);
         uint32_t *seen = map_slot(count->scratch, &parities, KEY(op->address));
-        count->tally->starts_empty.at[ring - count->coverage->rings.at] |= !*seen && op->count;
-        bool only_drains = *seen == 1U << 1 && !op->count && !is_followed_by_use(warp, op);
-        if (!only_drains) *seen |= 1U << op->count;
+        count->tally->starts_empty.at[ring - count->coverage->rings.at] |= !*seen && op->wait.parity;
+        bool only_drains = *seen == 1U << 1 && !op->wait.parity && !is_followed_by_use(warp, op);
+        if (!only_drains) *seen |= 1U << op->wait.parity;
         ring->wrapped |= *seen == 3;
         bool is_new = !(*map_slot(count->scratch, &stages, KEY(*place, op->address)))++;
         uint32_t stage_count = *map_slot(count->scratch, &totals, KEY(*place, 0)) += is_new,

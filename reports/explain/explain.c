@@ -17,8 +17,8 @@ static bool belongs(const Plan *plan, const Op *op, const PlanStep *step, const 
     return traits->event != EVENT_DATA ||
            (op && op->kind == OP_ACCESS && op->lanes & step->lanes && op->unit == traits->unit &&
             op->mode == traits->mode && op->space == traits->space &&
-            (op->scope == traits->scope || op->flags & IS_VOLATILE) && op->tag == traits->tag &&
-            (op->flags | IS_COLLECTIVE) == (traits->flags | IS_COLLECTIVE) &&
+            (op->scope == traits->scope || op->flags & IS_VOLATILE) && op->access.likeness == traits->likeness &&
+            op->access.pipe == traits->pipe && (op->flags | IS_COLLECTIVE) == (traits->flags | IS_COLLECTIVE) &&
             op_is_pending_read(op) == traits->is_pending && (!traits->alone || traits->alone == op->time));
 }
 

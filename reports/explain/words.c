@@ -59,7 +59,7 @@ const char *who_text(Arena *arena, Who who) {
 
 static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
     static const char *const verbs[] = {"", "reads", "writes", "updates"};
-    const Shape *shape = &plan->skeleton->shapes.at[op->shape];
+    const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
     uint64_t first = UINT64_MAX, end = 0, bytes = 0;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         if (!(run->lanes & op->lanes)) continue;
@@ -93,7 +93,7 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
     case EVENT_ALLOC:
     case EVENT_FREE:
         return arena_printf(arena, "%s TMEM columns %lu-%lu", verbs[traits->event], op->address,
-                            op->address + (uint64_t)op->count - 1);
+                            op->address + (uint64_t)op->tmem.columns - 1);
     default:
         return arena_printf(arena, "%s %s", op->kind == OP_SIGNAL ? "sends a signal to" : verbs[traits->event],
                             object_name(arena, plan, traits->subject));
@@ -119,16 +119,17 @@ static const char *op_words(Arena *arena, const Plan *plan, const PlanStep *step
     if (op->kind == OP_BAR_ARRIVE && op->address < CLUSTER_BARRIER)
         return arena_printf(arena, "arrives at barrier %lu", op->address);
     if (op->kind == OP_TMEM_ALLOC || op->kind == OP_TMEM_FREE)
-        return arena_printf(arena, "%s %d TMEM columns", op->kind == OP_TMEM_FREE ? "frees" : "allocates", op->count);
-    if (op->kind == OP_FAULT && skeleton->faults.at[op->tag].kind == KIND_REGISTER_RACE)
+        return arena_printf(arena, "%s %d TMEM columns", op->kind == OP_TMEM_FREE ? "frees" : "allocates",
+                            op->tmem.columns);
+    if (op->kind == OP_FAULT && skeleton->faults.at[op->fault.index].kind == KIND_REGISTER_RACE)
         return "touches the register too early";
     const char *opcode = skeleton->sites.at[op->site].opcode;
     return opcode && *opcode ? arena_printf(arena, "executes %s", opcode) : "breaks the rule here";
 }
 
 static const char *flag_verb(const Op *op) {
-    if (op->mode == MODE_READ && op->count) return "reads an old value of";
-    if (op->count) return "writes, behind a write that ran earlier,";
+    if (op->mode == MODE_READ && op->flag.age) return "reads an old value of";
+    if (op->flag.age) return "writes, behind a write that ran earlier,";
     if (op->flags & IS_SPINNING) return "polls";
     return op->mode == MODE_READ ? "reads" : op->mode == MODE_WRITE ? "sets" : "updates";
 }
