@@ -28,7 +28,7 @@ typedef struct {
     uint32_t *first_set; /* by actor */
     LaneSet *sets;
     Releases *releases;       /* by object */
-    Clock *agents;            /* the `awaits` of each agent's next step */
+    Clock *processes;         /* the `awaits` of each process's next step */
     Clock *writers, *readers; /* by object: those of the steps that changed it, and of those that read a flag */
 } Tracer;
 
@@ -115,7 +115,7 @@ static Clock known_to(Tracer *t, const Indexes *members) {
 
 static void add_event(Tracer *t, const PlanStep *step, const Indexes *members) {
     Clock awaits = NULL;
-    join(t, &awaits, t->agents[step->agent], t->plan->agents.count);
+    join(t, &awaits, t->processes[step->process], t->plan->processes.count);
     VEC_PUSH(t->arena, t->causality.events, (Event){step, *members, known_to(t, members), awaits});
 }
 
@@ -144,18 +144,19 @@ static void follow_memory_order(Tracer *t, const PlanStep *step) {
 
 /* To await too much only costs scenarios, so whatever may hold a step up counts. */
 static void follow_waits(Tracer *t, const PlanStep *step) {
-    size_t agents = t->plan->agents.count;
-    Clock *own = &t->agents[step->agent];
-    (*own)[step->agent] = step->time;
+    size_t processes = t->plan->processes.count;
+    Clock *own = &t->processes[step->process];
+    (*own)[step->process] = step->time;
     bool waits_for_any =
         (step->kind == DO_BAR_WAIT && step->amount) || (step->kind == DO_FINISH && step->more & MORE_WARPGROUP);
-    for (size_t agent = 0; waits_for_any && agent < agents; agent++) join(t, own, t->agents[agent], agents);
-    if (step->kind == DO_AFTER) join(t, own, t->agents[step->agent + (uint32_t)step->object], agents);
+    for (size_t process = 0; waits_for_any && process < processes; process++)
+        join(t, own, t->processes[process], processes);
+    if (step->kind == DO_AFTER) join(t, own, t->processes[step->process + (uint32_t)step->object], processes);
     if (step->kind < DO_INIT) return;
     bool is_flag = step->kind == DO_FLAG, only_reads = is_flag && !(step->more & MORE_WRITES);
-    join(t, own, t->writers[step->object], agents);
-    if (!only_reads) join(t, own, t->readers[step->object], agents);
-    join(t, &(only_reads ? t->readers : t->writers)[step->object], *own, agents);
+    join(t, own, t->writers[step->object], processes);
+    if (!only_reads) join(t, own, t->readers[step->object], processes);
+    join(t, &(only_reads ? t->readers : t->writers)[step->object], *own, processes);
 }
 
 Causality trace_causality(Arena *arena, const Plan *plan) {
@@ -164,7 +165,7 @@ Causality trace_causality(Arena *arena, const Plan *plan) {
                 .plan = plan,
                 .first_set = NEW_ARRAY(arena, uint32_t, plan->actors.count),
                 .releases = NEW_ARRAY(arena, Releases, plan->objects.count),
-                .agents = NEW_ARRAY(arena, Clock, plan->agents.count),
+                .processes = NEW_ARRAY(arena, Clock, plan->processes.count),
                 .writers = NEW_ARRAY(arena, Clock, plan->objects.count),
                 .readers = NEW_ARRAY(arena, Clock, plan->objects.count)};
     for (size_t actor = 0; actor < plan->actors.count; actor++) {
@@ -174,8 +175,8 @@ Causality trace_causality(Arena *arena, const Plan *plan) {
     t.sets = NEW_ARRAY(arena, LaneSet, t.causality.sets);
     for (size_t set = 0; set < t.causality.sets; set++)
         t.sets[set].known = NEW_ARRAY(arena, uint32_t, t.causality.sets);
-    for (size_t agent = 0; agent < plan->agents.count; agent++)
-        t.agents[agent] = NEW_ARRAY(arena, uint32_t, plan->agents.count);
+    for (size_t process = 0; process < plan->processes.count; process++)
+        t.processes[process] = NEW_ARRAY(arena, uint32_t, plan->processes.count);
     /* A signal takes two ticks of the run's clock. */
     size_t ticks = 2 * plan->steps.count + 1;
     const PlanStep **by_time = NEW_ARRAY(arena, const PlanStep *, ticks);

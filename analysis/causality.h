@@ -8,7 +8,8 @@ typedef struct {
     Indexes sets; /* of its lanes, numbered over all warps */
     const uint32_t
         *causes; /* by set: the time of its last step that happens before this one [PTX ISA, Causality Order] */
-    const uint32_t *awaits; /* by agent: the time of its last step that must have run before this one can be reached */
+    const uint32_t
+        *awaits; /* by process: the time of its last step that must have run before this one can be reached */
 } Event;
 
 typedef struct {

@@ -165,7 +165,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         prefix->places[own] = 4 * (int64_t)next->tx + (is_write(access) ? 1 : -1);
         if (!is_coherent(prefix, own, access->causes)) break;
         bool commutes = step->op->flags & next->op->flags & IS_COMMUTING;
-        is_weak |= !commutes && access->awaits[next->agent] >= next->time;
+        is_weak |= !commutes && access->awaits[next->process] >= next->time;
         bool splits_update = step->op->mode == MODE_WRITE && next->more & MORE_READS;
         if (!is_weak || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;

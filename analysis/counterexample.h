@@ -36,7 +36,7 @@ typedef struct {
     uint32_t step, watched, delayed;
     unsigned known;  /* what the step's lanes knew of the watched access */
     bool still_held; /* the delayed step had not run yet */
-    Indexes at;      /* each agent's next step */
+    Indexes at;      /* each process's next step */
     Indexes flying;  /* signals that had not landed */
 } Counterexample;
 

@@ -49,8 +49,8 @@ static bool can_run(const Reference *run, const PlanStep *step) {
     switch ((StepKind)step->kind) {
     case DO_STOP: return false;
     case DO_AFTER: {
-        uint32_t other = step->agent + (uint32_t)step->object;
-        return run->at[other] - run->plan->agents.at[other].first >= (uint32_t)step->phase;
+        uint32_t other = step->process + (uint32_t)step->object;
+        return run->at[other] - run->plan->processes.at[other].first >= (uint32_t)step->phase;
     }
     case DO_FINISH: return !(step->more & MORE_WARPGROUP) || warpgroup_has_committed(run, step);
     case DO_TAKE: return state->counters.pending >= step->amount;
@@ -148,14 +148,14 @@ static bool take_earliest(Reference *run) {
     uint32_t earliest = UINT32_MAX;
     VEC_EACH (flying, run->in_flight)
         if ((*flying)->op->arrival.landed < earliest) signal = flying, earliest = (*flying)->op->arrival.landed;
-    for (uint32_t agent = 0; agent < plan->agents.count && earliest; agent++) {
-        PlanStep *step = run->at[agent] < plan->agents.at[agent].end ? &plan->steps.at[run->at[agent]] : NULL;
+    for (uint32_t process = 0; process < plan->processes.count && earliest; process++) {
+        PlanStep *step = run->at[process] < plan->processes.at[process].end ? &plan->steps.at[run->at[process]] : NULL;
         uint32_t time = step && step->op ? step->op->time : 0;
         if (step && (time < earliest || !(best || signal)) && can_run(run, step)) best = step, earliest = time;
     }
     if (best) {
         best->time = ++run->clock;
-        run->at[best->agent]++;
+        run->at[best->process]++;
         take(run, best);
         plan->most_in_flight = MAX(plan->most_in_flight, (uint32_t)run->in_flight.count);
     } else if (signal) {
@@ -247,13 +247,13 @@ static void number_turns(Plan *plan, State *state) {
 }
 
 /* A step that never ran waits for a phase that never comes. */
-static void finish_agent(Reference *run, uint32_t agent) {
+static void finish_process(Reference *run, uint32_t process) {
     Plan *plan = run->plan;
     Map next_wait = {0};
-    for (uint32_t index = plan->agents.at[agent].end; index-- > plan->agents.at[agent].first;) {
+    for (uint32_t index = plan->processes.at[process].end; index-- > plan->processes.at[process].first;) {
         PlanStep *step = &plan->steps.at[index];
         if (has_phase(step) && !step->time)
-            step->phase = (int32_t)(step->kind == DO_BAR_WAIT && index == run->at[agent]
+            step->phase = (int32_t)(step->kind == DO_BAR_WAIT && index == run->at[process]
                                         ? awaited_round(run, step)
                                         : run->states[step->object].counters.phase) +
                           1;
@@ -294,7 +294,7 @@ void plan_phases(Plan *plan) {
     Arena *arena = plan->arena;
     Reference run = {.plan = plan,
                      .states = NEW_ARRAY(arena, State, plan->objects.count),
-                     .at = NEW_ARRAY(arena, uint32_t, plan->agents.count),
+                     .at = NEW_ARRAY(arena, uint32_t, plan->processes.count),
                      .committed = NEW_ARRAY(arena, uint32_t, plan->actors.count)};
     for (size_t index = 0; index < plan->objects.count; index++) {
         State *state = &run.states[index];
@@ -306,10 +306,11 @@ void plan_phases(Plan *plan) {
     }
     VEC_EACH (step, plan->steps)
         if (step->kind == DO_BAR_ARRIVE) run.states[step->object].arrivals_left[step->actor]++;
-    for (uint32_t agent = 0; agent < plan->agents.count; agent++) run.at[agent] = plan->agents.at[agent].first;
+    for (uint32_t process = 0; process < plan->processes.count; process++)
+        run.at[process] = plan->processes.at[process].first;
     while (take_earliest(&run)) continue;
     for (size_t index = 0; index < plan->objects.count; index++)
         if (plan->objects.at[index].kind == OBJECT_FLAG) number_turns(plan, &run.states[index]);
-    for (uint32_t agent = 0; agent < plan->agents.count; agent++) finish_agent(&run, agent);
+    for (uint32_t process = 0; process < plan->processes.count; process++) finish_process(&run, process);
     mark_steady_barriers(plan);
 }

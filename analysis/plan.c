@@ -83,15 +83,15 @@ Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, boo
             VEC_PUSH(arena, plan->ctas, cta);
             *map_slot(arena, &plan->cta_index, KEY(cta)) = (uint32_t)plan->ctas.count;
         }
-    if (plan->actors.count > MOST_AGENTS) {
-        plan->agents.count = plan->actors.count;
+    if (plan->actors.count > MOST_PROCESSES) {
+        plan->processes.count = plan->actors.count;
         return plan;
     }
     plan_allocations(plan);
     plan_steps(plan);
     plan_cta_lifetimes(plan);
     plan_conflicts(plan);
-    plan_agents(plan);
-    if (plan->agents.count <= MOST_AGENTS) plan_phases(plan);
+    plan_processes(plan);
+    if (plan->processes.count <= MOST_PROCESSES) plan_phases(plan);
     return plan;
 }

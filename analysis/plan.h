@@ -2,9 +2,9 @@
  * phases, and which accesses conflict. Its steps are those of models/steps.pml, one for one. */
 #ifndef WARPSPIN_ANALYSIS_PLAN_H
 #define WARPSPIN_ANALYSIS_PLAN_H
-#include "skeleton/skeleton.h"
+#include "analysis/survey.h"
 
-enum { MOST_AGENTS = 250, CTA_LIFETIME = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
+enum { MOST_PROCESSES = 250, CTA_LIFETIME = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
 enum { GRID_BARRIER = CLUSTER_BARRIER + OP_KIND_COUNT };
 #define NONE UINT32_MAX
 
@@ -56,9 +56,9 @@ enum {
 typedef struct {
     uint8_t kind, order, scope /* Scope */, variant /* a Unit or a Fence */, more;
     Lanes lanes;
-    int32_t object; /* a class, an Object, a fault, or for DO_AFTER the distance to another agent */
+    int32_t object; /* a class, an Object, a fault, or for DO_AFTER the distance to another process */
     int32_t phase, amount, tx;
-    uint32_t actor, agent;
+    uint32_t actor, process;
     uint32_t time;     /* its place in the reference run, from 1; 0 if it never runs */
     uint32_t landed;   /* the same for a signal's arrival */
     const Op *op;      /* NULL for what a CTA does as a whole */
@@ -81,7 +81,7 @@ typedef struct {
 typedef struct {
     uint32_t actor;
     uint32_t first, end; /* in the plan's steps */
-} Agent;
+} Process;
 
 typedef enum {
     OBJECT_MBARRIER,
@@ -191,19 +191,6 @@ typedef struct {
     uint32_t number;   /* among its CTA's */
 } Allocation;
 
-typedef VEC(uint64_t) Addresses;
-
-/* The whole grid's view, which every plan of a skeleton shares. */
-typedef struct {
-    const Skeleton *skeleton;
-    const Policies *policies;
-    Addresses written; /* pairs of start and end, sorted and apart: all global writes lie within */
-    Addresses shape_hashes;
-    bool is_partial;       /* some warp could not be followed, so a hang may be none */
-    VEC(Indexes) parts;    /* the clusters of each model */
-    const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
-} Survey;
-
 typedef struct {
     Arena *arena;
     const Survey *survey;
@@ -212,7 +199,7 @@ typedef struct {
     bool in_lock_step, has_pairs;
     Indexes ctas; /* the skeleton's */
     VEC(Actor) actors;
-    VEC(Agent) agents;
+    VEC(Process) processes;
     PlanSteps steps;
     VEC(Object) objects;
     VEC(Class) classes;
@@ -224,17 +211,10 @@ typedef struct {
     Map object_index, class_index, rule_index, conflict_index, cta_index;
     uint32_t flag_writes, most_in_flight;
     uint64_t relied_on;            /* as Skeleton.relied_on */
-    const char *const *role_names; /* of each warp; check/words.c fills them in when a report first needs them */
+    const char *const *role_names; /* of each warp; reports fill them in when they first need them */
 } Plan;
 
-Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *policies);
-/* Makes all clusters one part, as SHORTCUT_PAIRS spares a check from doing. */
-void survey_join_parts(Arena *arena, Survey *survey);
-/* Equal for parts with the same ops, in whatever order the warps ran them. */
-uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
-bool survey_may_be_written(const Survey *survey, const Op *access);
-
-/* The result may have more than MOST_AGENTS agents; it then has no model. */
+/* The result may have more than MOST_PROCESSES processes; it then has no model. */
 Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block);
 
 /* The passes of plan_part, in order. */
@@ -242,7 +222,7 @@ void plan_allocations(Plan *plan);
 void plan_steps(Plan *plan);
 void plan_conflicts(Plan *plan);
 void plan_cta_lifetimes(Plan *plan);
-void plan_agents(Plan *plan);
+void plan_processes(Plan *plan);
 void plan_phases(Plan *plan);
 
 /* Shared by the passes. */

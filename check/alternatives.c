@@ -16,9 +16,9 @@ static int by_time(const void *a, const void *b) {
  * whatever came before a step on its lanes, or on lanes that met them, has run too. */
 static void find_horizons(const Scene *scene, uint32_t actor, bool with_own, uint32_t horizons[WARP_SIZE]) {
     const PlanStep *own = step_at(scene, scene->counterexample->step);
-    VEC_EACH (agent, scene->plan->agents)
-        for (const PlanStep *step = step_at(scene, agent->first);
-             agent->actor == actor && step < step_at(scene, agent->end); step++) {
+    VEC_EACH (process, scene->plan->processes)
+        for (const PlanStep *step = step_at(scene, process->first);
+             process->actor == actor && step < step_at(scene, process->end); step++) {
             if (!step->op || !(has_run(scene, step) || step == own)) continue;
             if (step->kind >= DO_TAKE && (with_own || has_run(scene, step)))
                 EACH_LANE (lane, step->op->lanes) horizons[lane] = MAX(horizons[lane], step->op->time);
@@ -115,9 +115,9 @@ Turns schedule_turns(const Scene *scene, bool with_own) {
 Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late) {
     uint32_t now = plan->steps.at[late->step].time;
     Counterexample counterexample = {.kind = VIOLATION_REORDERING, .step = late->step};
-    VEC_EACH (agent, plan->agents) {
-        uint32_t next = agent->first;
-        for (; next < agent->end && plan->steps.at[next].time && plan->steps.at[next].time < now; next++)
+    VEC_EACH (process, plan->processes) {
+        uint32_t next = process->first;
+        for (; next < process->end && plan->steps.at[next].time && plan->steps.at[next].time < now; next++)
             if (plan->steps.at[next].landed > now) VEC_PUSH(plan->arena, counterexample.flying, next);
         VEC_PUSH(plan->arena, counterexample.at, next);
     }

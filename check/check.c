@@ -200,10 +200,10 @@ bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckO
     VEC_EACH (part, survey.parts) {
         if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;
         const Plan *plan = plan_part(arena, &survey, part, false);
-        if (plan->agents.count > MOST_AGENTS)
+        if (plan->processes.count > MOST_PROCESSES)
             return diag_error(diag, NOWHERE,
                               "%zu CTAs interact, which takes more than SPIN's %d processes; make the grid smaller",
-                              plan->ctas.count, MOST_AGENTS);
+                              plan->ctas.count, MOST_PROCESSES);
         const char *model = model_text(arena, plan);
         if (!(*map_slot(arena, &seen, KEY(XXH3_64bits(model, strlen(model)))))++) VEC_PUSH(arena, *models, model);
     }

@@ -78,12 +78,12 @@ static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
     enter_stage(STAGE_PLAN);
     const Plan *plan = plan_part(arena, &part->round->survey, part->clusters, pairs_block);
     bool has_pairs = plan->has_pairs;
-    if (plan->agents.count > MOST_AGENTS) {
+    if (plan->processes.count > MOST_PROCESSES) {
         add_obstacle(
             check,
             arena_printf(
                 arena, "%zu CTAs interact, which takes %zu processes where SPIN has room for %d; make the grid smaller",
-                plan->ctas.count, plan->agents.count, MOST_AGENTS),
+                plan->ctas.count, plan->processes.count, MOST_PROCESSES),
             (Site){0});
         arena_free(arena);
         return false;

@@ -30,7 +30,7 @@ static const uint8_t fields_of[] = {[DO_ACCESS] = OBJECT | TURN,
                                     [DO_FLAG] = COUNTED | MORE};
 
 Sizes model_sizes(const Plan *plan, bool full) {
-    Sizes sizes = {.agents = (int32_t)plan->agents.count,
+    Sizes sizes = {.agents = (int32_t)plan->processes.count,
                    .warps = (int32_t)plan->actors.count,
                    .cluster_size = (int32_t)plan->skeleton->cluster_size,
                    .steps = (int32_t)plan->steps.count,
@@ -98,7 +98,7 @@ static void list_plan(Arena *arena, Listing *listing, const Plan *plan) {
         ROW(model_unit(class->traits.unit), model_traits(&class->traits), class->place, class->first_conflict);
     VEC_EACH (conflict, plan->conflicts)
         ROW(conflict->later, conflict->rule | (conflict->same_lane ? SAME_LANE : conflict->within ? WITHIN : 0));
-    VEC_EACH (agent, plan->agents) {
+    VEC_EACH (agent, plan->processes) {
         ROW(agent->actor, agent->end - agent->first);
         for (uint32_t index = agent->first; index < agent->end; index++)
             list_step(arena, listing, &plan->steps.at[index]);

@@ -17,7 +17,7 @@ typedef struct {
 } Job;
 
 static bool finds_an_error(Arena *arena, const Plan *plan, const Result *result) {
-    Outcome outcome = read_outcome(arena, result->output, plan->steps.count, plan->agents.count);
+    Outcome outcome = read_outcome(arena, result->output, plan->steps.count, plan->processes.count);
     VEC_EACH (counterexample, outcome.counterexamples)
         if (counterexample->kind <= VIOLATION_FAULT) return true;
     return false;
@@ -36,7 +36,7 @@ static void run_job(const Task *task, void *jobs) {
 
 static void add_result(Arena *arena, const Plan *plan, const Result *result, Outcome *outcome) {
     const char *output = result->output;
-    Outcome own = read_outcome(arena, output, plan->steps.count, plan->agents.count);
+    Outcome own = read_outcome(arena, output, plan->steps.count, plan->processes.count);
     if (result->timed_out)
         own.unfinished = "time ran out during the search; raise --timeout or make the launch smaller";
     else if (!result->ended_well && !strstr(output, "State-vector") && !strstr(output, "memory"))

@@ -194,7 +194,7 @@ static void write_items(Writer *w, const Folded *items, size_t count, bool in_bl
     }
 }
 
-static const char *agent_text(Writer *w, const Agent *agent) {
+static const char *agent_text(Writer *w, const Process *agent) {
     const Actor *actor = &w->plan->actors.at[agent->actor];
     if (actor->index == CTA_LIFETIME) return arena_printf(w->arena, "the start and exit of CTA %u", actor->cta);
     return w->plan->ctas.count > 1 ? arena_printf(w->arena, "CTA %u warp %u", actor->cta, actor->index)
@@ -207,7 +207,7 @@ typedef struct {
 } WrittenProgram;
 typedef VEC(WrittenProgram) Programs;
 
-static uint32_t add_program(Writer *w, Programs *programs, Map *known, const Agent *agent, uint32_t first,
+static uint32_t add_program(Writer *w, Programs *programs, Map *known, const Process *agent, uint32_t first,
                             uint32_t end) {
     if (first == end) return 0;
     GString *whole = w->text;
@@ -229,7 +229,7 @@ static uint32_t add_program(Writer *w, Programs *programs, Map *known, const Age
 }
 
 /* Warps of one role often differ in which barriers they set up, so that part is a program of its own. */
-static uint32_t end_of_setup(const Plan *plan, const Agent *agent) {
+static uint32_t end_of_setup(const Plan *plan, const Process *agent) {
     for (uint32_t index = agent->first; index < agent->end; index++) {
         const PlanStep *step = &plan->steps.at[index];
         if (step->kind == DO_BAR_WAIT && step->op) return index + 1;
@@ -240,10 +240,10 @@ static uint32_t end_of_setup(const Plan *plan, const Agent *agent) {
 /* Returns the numbers of each agent's two programs, 0 for an empty one. Agents with the same steps share them. */
 static uint32_t *write_programs(Writer *w) {
     const Plan *plan = w->plan;
-    uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, 2 * plan->agents.count), *next = numbers;
+    uint32_t *numbers = NEW_ARRAY(w->arena, uint32_t, 2 * plan->processes.count), *next = numbers;
     Programs programs = {0};
     Map known = {0};
-    VEC_EACH (agent, plan->agents) {
+    VEC_EACH (agent, plan->processes) {
         *next++ = add_program(w, &programs, &known, agent, agent->first, end_of_setup(plan, agent));
         *next++ = add_program(w, &programs, &known, agent, end_of_setup(plan, agent), agent->end);
     }
@@ -274,7 +274,7 @@ static void write_classes(Writer *w) {
         const Actor *actor = &plan->actors.at[traits->actor];
         make_room(w, 1);
         line(w,
-             arena_printf(w->arena, "%s, class %zu: %s", agent_text(w, &(Agent){.actor = traits->actor}),
+             arena_printf(w->arena, "%s, class %zu: %s", agent_text(w, &(Process){.actor = traits->actor}),
                           index - actor->first_class,
                           class->example                 ? plan->skeleton->sites.at[class->example->site].opcode
                           : traits->event == EVENT_START ? "start"
@@ -327,8 +327,8 @@ static void write_init(Writer *w, const uint32_t *programs) {
     close_block(w);
     line(w, NULL, "atomic {");
     w->indent++;
-    for (size_t index = 0; index < plan->agents.count; index++) {
-        uint32_t actor = plan->agents.at[index].actor;
+    for (size_t index = 0; index < plan->processes.count; index++) {
+        uint32_t actor = plan->processes.at[index].actor;
         line(w, NULL, "begin_agent(%zu, %u, %u);", index, actor, plan->actors.at[actor].first_class);
         for (size_t part = 2 * index; part < 2 * index + 2; part++)
             if (programs[part]) line(w, NULL, "    run Program%u(%zu); _nr_pr == 1;", programs[part], index);

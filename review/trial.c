@@ -107,7 +107,7 @@ static const char *objection(Arena *arena, const Bench *bench, const Skeleton *s
     VEC_EACH (part, survey.parts) {
         if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;
         const Plan *plan = plan_part(arena, &survey, part, false);
-        if (plan->agents.count > MOST_AGENTS) continue;
+        if (plan->processes.count > MOST_PROCESSES) continue;
         if (skips_hangs && hangs(plan)) return "it hangs";
         if (!flags_keep_order(plan))
             return "it changes the values that flags show, and only the PTX can tell what follows";

@@ -1,4 +1,4 @@
-/* From a skeleton to a plan: its parts, conflicts, agents, phases and loops. */
+/* From a skeleton to a plan: its parts, conflicts, processes, phases and loops. */
 #include "promela/fold.h"
 #include "tests/framed.h"
 
@@ -57,9 +57,9 @@ TEST(a_proxy_fence_is_demanded_only_across_proxies) {
     CU_ASSERT(!may_find(arena, diag, KIND_MISSING_PROXY_FENCE, "st.shared.u32 [%own], %t; ld.shared.u32 %r0, [data];"));
 }
 
-static size_t agents_of_first_warp(const Plan *plan) {
+static size_t processes_of_first_warp(const Plan *plan) {
     size_t count = 0;
-    VEC_EACH (agent, plan->agents) count += plan->actors.at[agent->actor].index == 0;
+    VEC_EACH (process, plan->processes) count += plan->actors.at[process->actor].index == 0;
     return count;
 }
 
@@ -67,10 +67,10 @@ static size_t agents_of_first_warp(const Plan *plan) {
 
 TEST(lanes_get_a_process_only_if_they_block_apart) {
     const char *together = TWO_MBARRIERS "@%t0 mbarrier.arrive.shared.b64 _, [full]; bar.sync 0; wait [full], 0;";
-    ASSERT_NUMBER(agents_of_first_warp(planned(arena, diag, "--block 32", together)), 1);
+    ASSERT_NUMBER(processes_of_first_warp(planned(arena, diag, "--block 32", together)), 1);
     const char *apart = TWO_MBARRIERS "@%t0 bra ONE; wait [full], 0; @%t1 mbarrier.arrive.shared.b64 _, [empty]; ret;"
                                       "ONE: mbarrier.arrive.shared.b64 _, [full]; wait [empty], 0;";
-    CU_ASSERT(agents_of_first_warp(planned(arena, diag, "--block 32", apart)) > 1);
+    CU_ASSERT(processes_of_first_warp(planned(arena, diag, "--block 32", apart)) > 1);
 }
 
 TEST(each_step_records_the_phase_that_it_meets) {

@@ -62,9 +62,9 @@ static const char *what_is_missing(const Scene *scene, const PlanStep *step) {
     return arena_strdup(arena, text->str);
 }
 
-static const PlanStep *blocked_step(const Scene *scene, size_t agent) {
-    uint32_t at = scene->counterexample->at.at[agent];
-    const PlanStep *step = at < scene->plan->agents.at[agent].end ? step_at(scene, at) : NULL;
+static const PlanStep *blocked_step(const Scene *scene, size_t process) {
+    uint32_t at = scene->counterexample->at.at[process];
+    const PlanStep *step = at < scene->plan->processes.at[process].end ? step_at(scene, at) : NULL;
     return step && step->op && step->kind >= DO_TAKE ? step : NULL;
 }
 
@@ -82,20 +82,20 @@ Draft explain_deadlock(const Scene *scene) {
     const PlanStep *cause = NULL;
     /* Warps at a named barrier mostly wait for one that is stuck elsewhere, so they come last. */
     for (int at_barrier = 0; at_barrier < 2; at_barrier++)
-        for (size_t agent = 0; agent < plan->agents.count; agent++) {
-            const PlanStep *step = blocked_step(scene, agent);
+        for (size_t process = 0; process < plan->processes.count; process++) {
+            const PlanStep *step = blocked_step(scene, process);
             if (!step || (step->kind == DO_BAR_WAIT) != at_barrier) continue;
             Who who = who_takes(arena, plan, step);
             size_t other = 0;
-            for (; other < plan->agents.count; other++) {
+            for (; other < plan->processes.count; other++) {
                 if (!wait_alike(plan, step, blocked_step(scene, other))) continue;
-                if (other < agent) break;
+                if (other < process) break;
                 who.warps |= who_takes(arena, plan, blocked_step(scene, other)).warps;
             }
             add_site(scene, &draft, step, step->op);
             introduce_mbarrier(scene, step, finding);
             cause = cause ? cause : step;
-            if (other == plan->agents.count)
+            if (other == plan->processes.count)
                 VEC_PUSH(arena, finding->waiters,
                          (Waiter){site_of(skeleton, step->op), who_text(arena, who),
                                   object_name(arena, plan, (uint32_t)step->object),

@@ -30,7 +30,7 @@ typedef struct {
 
 static inline const PlanStep *step_at(const Scene *scene, uint32_t index) { return &scene->plan->steps.at[index]; }
 static inline bool has_run(const Scene *scene, const PlanStep *step) {
-    return step - scene->plan->steps.at < scene->counterexample->at.at[step->agent];
+    return step - scene->plan->steps.at < scene->counterexample->at.at[step->process];
 }
 bool has_landed(const Scene *scene, const PlanStep *step);
 

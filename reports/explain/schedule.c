@@ -26,7 +26,7 @@ static bool releases(const PlanStep *step, const PlanStep *wait) {
 }
 
 static const PlanStep *wait_before(const Plan *plan, const PlanStep *step) {
-    const PlanStep *first = &plan->steps.at[plan->agents.at[step->agent].first];
+    const PlanStep *first = &plan->steps.at[plan->processes.at[step->process].first];
     while (step-- > first)
         if (is_wait(step)) return step;
     return NULL;
@@ -82,7 +82,7 @@ void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision 
     if (delayed) add_link(scene, &chain, wait_before(plan, delayed));
     /* What the watched warp did next shows how it failed to pass the news on. */
     for (const PlanStep *next = delayed;
-         collision && next && next < &plan->steps.at[plan->agents.at[delayed->agent].end]; next++)
+         collision && next && next < &plan->steps.at[plan->processes.at[delayed->process].end]; next++)
         if (has_phase(next)) {
             add_link(scene, &chain, next);
             break;

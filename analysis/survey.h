@@ -1,0 +1,27 @@
+/* A view of the whole grid, which every plan of a skeleton shares. It splits the grid into parts, each of which is
+ * searched in a model of its own. */
+#ifndef WARPSPIN_ANALYSIS_SURVEY_H
+#define WARPSPIN_ANALYSIS_SURVEY_H
+#include "skeleton/skeleton.h"
+
+typedef VEC(uint64_t) Addresses;
+
+typedef struct {
+    const Skeleton *skeleton;
+    const Policies *policies;
+    Addresses written; /* pairs of start and end, sorted and apart: all global writes lie within */
+    Addresses shape_hashes;
+    bool is_partial;       /* some warp could not be followed, so a hang may be none */
+    VEC(Indexes) parts;    /* the clusters of each model */
+    const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
+} Survey;
+
+Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *policies);
+/* Makes all clusters one part, as SHORTCUT_PAIRS spares a check from doing. */
+void survey_join_parts(Arena *arena, Survey *survey);
+/* Equal for parts with the same ops, in whatever order the warps ran them. */
+uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
+/* False for a read of global memory that nothing writes, which can race with nothing. */
+bool survey_may_be_written(const Survey *survey, const Op *access);
+
+#endif
