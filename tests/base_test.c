@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 #include "base/embed.h"
+#include "base/interval.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "tests/harness.h"
@@ -64,4 +65,15 @@ TEST(a_name_that_expands_exponentially_stays_mangled) {
         name = arena_printf(arena, "%sS_IS%c_S%c_E", name, *digit, *digit);
     ASSERT_TEXT(demangle(arena, name), name);
     ASSERT_TEXT(demangle(arena, "_Z1f1PIiiES_IS0_S0_E"), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+}
+
+TEST(intervals_overlap_only_where_they_share_a_point) {
+    Interval middle = interval_at(8, 4);
+    CU_ASSERT(intervals_overlap(middle, interval_at(11, 4)));
+    CU_ASSERT(intervals_overlap(interval_at(0, 64), middle));
+    CU_ASSERT(!intervals_overlap(middle, interval_at(12, 4)));
+    CU_ASSERT(!intervals_overlap(middle, interval_at(4, 4)));
+    CU_ASSERT(!intervals_overlap(middle, interval_at(10, 0)));
+    CU_ASSERT(interval_holds(middle, 8));
+    CU_ASSERT(!interval_holds(middle, 12));
 }
