@@ -1,5 +1,5 @@
 /* Whether some input makes two accesses collide, and whether two writes then agree. */
-#include "extract/run/machine.h"
+#include "extract/machine/machine.h"
 
 /* Bytes that some lanes touch if a condition holds. */
 typedef struct {

@@ -1,5 +1,5 @@
 #include "base/demangle.h"
-#include "extract/run/machine.h"
+#include "extract/machine/machine.h"
 #include "launch/contents.h"
 #include "launch/occupancy.h"
 #include "launch/ptxas.h"

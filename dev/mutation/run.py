@@ -23,7 +23,7 @@ LEAST_PERCENT = 95
 
 # Changes that once passed every test of behaviour. Each must be killed: (file, text before, expression, replacement).
 GIVEN = [
-    ("extract/run/outline.c", "MODE_WRITE || ", "op->scope != SCOPE_GPU", "0"),
+    ("extract/outline.c", "MODE_WRITE || ", "op->scope != SCOPE_GPU", "0"),
     ("analysis/phases.c", "oldest = ", "order[place]->tx", "oldest"),
     ("analysis/phases.c", "|= ", "step->amount != (int32_t)members[step->object]", "0"),
     ("analysis/survey.c", "", "(uint32_t)op->count | (uint64_t)op->bytes << 32", "0"),

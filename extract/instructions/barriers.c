@@ -1,0 +1,219 @@
+/* Named barriers, the cluster barrier and fences. Misuse that depends on the schedule is left to the search. */
+#include "extract/machine/machine.h"
+
+#include <string.h>
+
+static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
+    unsigned count = 0;
+    for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) count += cta->cluster[rank].warps_alive;
+    return count;
+}
+
+static NamedBarrier *barrier_of(RunningCta *cta, uint64_t id) {
+    return &(id == CLUSTER_BARRIER ? cta->cluster : cta)->barriers[id];
+}
+
+static uint32_t threads_of(const Launch *launch) { return launch->block[0] * launch->block[1] * launch->block[2]; }
+
+static void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
+    NamedBarrier *barrier = barrier_of(cta, id);
+    unsigned alive = id == CLUSTER_BARRIER ? cluster_warps_alive(machine, cta) : cta->warps_alive;
+    if (!barrier->arrivals || barrier->arrivals < (barrier->expected ? barrier->expected : alive)) return;
+    EACH_LANE (index, barrier->warps) {
+        cta->warps[index].reduction_sum = barrier->sum;
+        cta->warps[index].reduction_threads = barrier->threads;
+    }
+    EACH_LANE (index, barrier->syncing)
+        cta->warps[index].met_exits = barrier->synced_threads < threads_of(machine->launch);
+    *barrier = (NamedBarrier){.round = barrier->round + 1};
+}
+
+/* A warp that has exited counts toward every later round of a barrier for all threads. */
+void leave_barriers(Machine *machine, RunningWarp *warp) {
+    RunningCta *cta = warp->cta;
+    cta->warps_alive--;
+    NamedBarrier *shared = barrier_of(cta, CLUSTER_BARRIER);
+    if (warp->cluster_arrived && warp->cluster_round == shared->round) shared->arrivals--;
+    for (uint64_t id = 0; id <= CLUSTER_BARRIER; id++) {
+        NamedBarrier *barrier = barrier_of(cta, id);
+        if (!barrier->expected && barrier->warps >> warp->index & 1) barrier->arrivals--;
+        complete_if_full(machine, cta, id);
+    }
+}
+
+static void wait_for_round(Step *step, uint64_t id, uint32_t round) {
+    bool passes = barrier_of(step->warp->cta, id)->round != round;
+    if (passes || step->machine->ending)
+        emit(step, (Op){.kind = OP_BAR_WAIT, .address = id, .flags = passes ? 0 : IS_STUCK});
+    if (!passes) step->blocked = step->lanes;
+}
+
+static bool read_barrier(Step *step, uint64_t *id, uint64_t *threads) {
+    unsigned first = step->form->has_result;
+    bool has_count = step->insn->operand_count > 2 * first + 1;
+    unsigned leader = first_lane(step->lanes & ~step->joined);
+    *threads = 0;
+    if (!concrete_operand(step, first, leader, "a barrier's id", id) ||
+        (has_count && !concrete_operand(step, first + 1, leader, "a barrier's thread count", threads)))
+        return false;
+    if (step->warp->arrived) return true;
+    bool agree = true;
+    EACH_LANE (lane, step->lanes) {
+        Step own = step_of_lane(step, lane);
+        agree &= has(own.form, W_arrive) == has(step->form, W_arrive) &&
+                 own.insn->operand_count == step->insn->operand_count;
+        for (unsigned index = first; index <= first + has_count; index++)
+            agree &= same_value(read_operand(&own, index, lane), read_operand(step, index, leader));
+    }
+    const char *problem = !agree ? "the lanes of one warp use different barriers, or one barrier differently"
+                          : *id >= CLUSTER_BARRIER                 ? "the barrier's id is over 15"
+                          : *threads % WARP_SIZE                   ? "the thread count is not a multiple of 32"
+                          : *threads > INT16_MAX                   ? "the thread count is more than a CTA can have"
+                          : has(step->form, W_arrive) && !*threads ? "an arrival needs a thread count"
+                                                                   : NULL;
+    if (problem) fault(step, KIND_BARRIER_MISMATCH, "%s", problem);
+    if (problem) stop(step, "what follows a misused barrier is undefined");
+    return !problem;
+}
+
+static void add_predicates(Step *step, NamedBarrier *barrier) {
+    EACH_LANE (lane, step->lanes) {
+        Step own = step_of_lane(step, lane);
+        Value truth = truncated(step->terms, read_operand(&own, own.insn->operand_count - 1, lane), 1);
+        barrier->sum = apply(step->terms, T_ADD, barrier->sum, truth);
+        barrier->threads.bits++;
+    }
+}
+
+static void write_reduction(Step *step) {
+    const RunningWarp *warp = step->warp;
+    Value result = has(step->form, W_popc)  ? warp->reduction_sum
+                   : has(step->form, W_and) ? apply(step->terms, T_EQ, warp->reduction_sum, warp->reduction_threads)
+                                            : apply(step->terms, T_ULT, known(0), warp->reduction_sum);
+    EACH_LANE (lane, step->lanes) write_arg(step, item(step_of_lane(step, lane).insn, 0, 0), LANE_BIT(lane), result);
+    settle_results(step);
+}
+
+/* Without line info, two barriers may be the compiler's copies of one. */
+static bool is_other_line(const SourceLine *a, const SourceLine *b) {
+    if (!a || !b) return false;
+    for (; a && b; a = a->caller, b = b->caller)
+        if (a->line != b->line || strcmp(a->file, b->file) != 0) return a->line && b->line;
+    return a || b;
+}
+
+/* PTX only counts the threads at a barrier. CUDA wants all those of the block at one __syncthreads. */
+static void join_syncthreads(Step *step, NamedBarrier *barrier) {
+    const Site *sites = step->machine->program->sites.at;
+    if (!barrier->syncing) barrier->first_pc = step->pc;
+    barrier->syncing |= LANE_BIT(step->warp->index);
+    barrier->synced_threads += (uint32_t)lane_count(step->warp->alive);
+    if (is_other_line(sites[barrier->first_pc].source, sites[step->pc].source))
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_SYNCTHREADS_BY_COUNT,
+                           "warps meet at the __syncthreads of different lines, which CUDA leaves undefined",
+                           barrier->first_pc + 1});
+}
+
+void run_barrier(Step *step) {
+    RunningWarp *warp = step->warp;
+    bool aligned = form_says(step->form, "bar") || form_says(step->form, "aligned"), reduces = step->form->has_result;
+    uint64_t id, threads;
+    /* Before sm_70 a warp arrives as a whole once any of its lanes does. */
+    if (!gather(step, step->machine->program->module->arch < 70 ? step->lanes : ALL_LANES, aligned) ||
+        !read_barrier(step, &id, &threads))
+        return;
+    NamedBarrier *barrier = barrier_of(warp->cta, id);
+    if (!warp->arrived) {
+        if (!take_turn(step, step->lanes)) return;
+        if (aligned && threads) rely_on(step->machine, ASSUME_ALIGNED_PER_WARP);
+        if (aligned && !threads) join_syncthreads(step, barrier);
+        emit(step, (Op){.kind = OP_BAR_ARRIVE,
+                        .address = id,
+                        .bar.threads = (int32_t)threads,
+                        .order = ORDER_RELEASE,
+                        .flags = reduces ? IS_REDUCTION : 0});
+        step->machine->progressed = true;
+        warp->barrier_round = barrier->round;
+        if (!barrier->arrivals) barrier->expected = (uint32_t)threads / WARP_SIZE;
+        barrier->arrivals++;
+        if (reduces) barrier->warps |= LANE_BIT(warp->index), add_predicates(step, barrier);
+        complete_if_full(step->machine, warp->cta, id);
+        if (has(step->form, W_arrive)) return;
+    }
+    wait_for_round(step, id, warp->barrier_round);
+    warp->arrived = step->blocked != 0;
+    if (warp->arrived) return;
+    if (reduces) write_reduction(step);
+    if (warp->met_exits)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_SYNCTHREADS_BY_COUNT,
+                           "some threads exit without reaching this __syncthreads, which CUDA leaves undefined", 0});
+    warp->met_exits = false;
+}
+
+void run_cluster_barrier(Step *step) {
+    RunningWarp *warp = step->warp;
+    if (!gather(step, ALL_LANES, form_says(step->form, "aligned"))) return;
+    bool arrives = has(step->form, W_arrive);
+    if (arrives == warp->cluster_arrived) {
+        fault(step, KIND_BARRIER_MISMATCH,
+              arrives ? "the warp arrives at the cluster barrier again without having waited"
+                      : "the warp waits at the cluster barrier without having arrived");
+        stop(step, "what follows a misused barrier is undefined");
+    } else if (!arrives) {
+        wait_for_round(step, CLUSTER_BARRIER, warp->cluster_round);
+        warp->cluster_arrived = step->blocked != 0;
+    } else if (take_turn(step, step->lanes)) {
+        emit(step, (Op){.kind = OP_BAR_ARRIVE,
+                        .address = CLUSTER_BARRIER,
+                        .order = step->form->has_order ? step->form->order : ORDER_RELEASE});
+        NamedBarrier *barrier = barrier_of(warp->cta, CLUSTER_BARRIER);
+        warp->cluster_arrived = true;
+        warp->cluster_round = barrier->round;
+        barrier->arrivals++;
+        complete_if_full(step->machine, warp->cta, CLUSTER_BARRIER);
+    }
+}
+
+static Space fenced_space(const Form *form) {
+    if (form->spaces[0] == STATE_GLOBAL) return SPACE_GLOBAL;
+    return form->spaces[0] || form_after(form, "sync_restrict::") ? SPACE_SHARED : SPACE_ANY;
+}
+
+static unsigned fenced_owner(const Form *form) {
+    return form->spaces[0] == STATE_SHARED || form_says(form, "sync_restrict::shared::cta") ? IS_OWN_CTA : 0;
+}
+
+void run_fence(Step *step) {
+    const Form *form = step->form;
+    bool is_sequential = form_says(form, "sc") || form_says(form, "membar");
+    emit(step, (Op){.kind = OP_FENCE,
+                    .fence.kind = form_says(form, "mbarrier_init") ? FENCE_MBARRIER_INIT : FENCE_MEMORY,
+                    .order = form->has_order ? form->order : ORDER_ACQ_REL,
+                    .scope = form->scope,
+                    .space = fenced_space(form),
+                    .flags = fenced_owner(form) | (is_sequential ? IS_SEQUENTIAL : 0)});
+}
+
+void run_proxy_fence(Step *step) {
+    const Form *form = step->form;
+    if (form_says(form, "alias")) return;
+    if (!form_says(form, "tensormap::generic")) {
+        emit(step, (Op){.kind = OP_FENCE,
+                        .fence.kind = FENCE_PROXY_ASYNC,
+                        .space = fenced_space(form),
+                        .flags = fenced_owner(form)});
+    } else if (form->order != ORDER_ACQUIRE) {
+        emit(step, (Op){.kind = OP_FENCE, .fence.kind = FENCE_TENSORMAP_RELEASE, .scope = form->scope});
+    } else {
+        for (Lanes left = step->lanes, alike; left; left &= ~alike) {
+            alike = lanes_alike(step, left);
+            uint64_t address;
+            if (!concrete_operand(step, 0, first_lane(alike), "a tensor map's address", &address)) return;
+            emit(step, (Op){.kind = OP_FENCE,
+                            .lanes = alike,
+                            .fence.kind = FENCE_TENSORMAP_ACQUIRE,
+                            .scope = form->scope,
+                            .address = address + (uint64_t)operand(step->insn, 0)->offset});
+        }
+    }
+}

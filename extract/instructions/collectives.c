@@ -1,0 +1,191 @@
+/* Instructions for which the lanes of a mask meet: shuffles, votes, elections and warp barriers. */
+#include "extract/machine/machine.h"
+#include "extract/program/lanes.h"
+
+typedef void Collective(Step *step, Lanes members);
+
+/* The lane that a shuffle reads for `lane`, and whether that lies within its segment. */
+static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
+    Terms *t = own->terms;
+    Value me = known(lane), b = truncated(t, read_operand(own, 2, lane), 5), c = read_operand(own, 3, lane);
+    Value segment = bit_field(t, c, 8, 5), within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
+    Value base = apply(t, T_AND, me, segment), limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
+    Value source = has(own->form, W_up)     ? apply(t, T_SUB, me, b)
+                   : has(own->form, W_down) ? apply(t, T_ADD, me, b)
+                   : has(own->form, W_bfly) ? apply(t, T_XOR, me, b)
+                                            : apply(t, T_OR, base, apply(t, T_AND, b, within));
+    *in_range = negation(t, has(own->form, W_up) ? apply(t, T_SLT, source, limit) : apply(t, T_SLT, limit, source));
+    return choose(t, *in_range, source, me);
+}
+
+static void check_sources(Step *step) {
+    Machine *machine = step->machine;
+    if (machine->outline || has_warned(step, ASSUME_ABSENT_LANE_UNUSED)) return;
+    EACH_LANE (lane, step->lanes) {
+        Step own = step_of_lane(step, lane);
+        if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine, false);
+        Value in_range, source = source_lane(&own, lane, &in_range);
+        Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
+        if (is_present.term
+                ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE
+                : !is_present.bits)
+            return warn(step,
+                        (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
+                                "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
+    }
+}
+
+/* Lanes of the mask that run this with another one may yet come round again with this one. */
+static void note_other_masks(const Step *step, Lanes mask, Lanes here) {
+    EACH_LANE (lane, step->lanes) step->warp->mismatched[lane] |= mask & here & ~step->lanes;
+}
+
+/* Their exit instead ends the wait in PTX, but CUDA leaves the result undefined. */
+static void check_other_masks(Step *step, Lanes mask) {
+    Lanes gone = 0;
+    EACH_LANE (lane, step->lanes) {
+        gone |= step->warp->mismatched[lane] & ~step->lanes;
+        step->warp->mismatched[lane] = 0;
+    }
+    if (gone)
+        fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x of the mask 0x%08x run this with another mask, and then exit",
+              gone, mask);
+}
+
+/* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */
+static void run_by_mask(Step *step, Collective *body) {
+    bool has_mask = has(step->form, W_sync);
+    unsigned index = step->insn->operand_count - 1;
+    Lanes all = step->lanes, joined = 0;
+    for (Lanes left = all; left && !has_ended(step); left &= ~step->lanes) {
+        uint64_t mask = all;
+        unsigned first = first_lane(left);
+        if (has_mask && !concrete_operand(step, index, first, "a member mask", &mask)) return;
+        step->lanes = has_mask && !is_uniform(step, item(step->insn, index, 0)) ? 0 : left;
+        EACH_LANE (lane, left & ~step->lanes)
+            if (same_value(read_operand(step, index, lane), read_operand(step, index, first)))
+                step->lanes |= LANE_BIT(lane);
+        if (step->lanes & ~mask)
+            fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x run this with the mask 0x%08x, which leaves them out",
+                  step->lanes & ~(Lanes)mask, (Lanes)mask);
+        note_other_masks(step, (Lanes)mask, all);
+        Lanes blocked = step->blocked;
+        if (gather(step, (Lanes)mask, false)) {
+            check_other_masks(step, (Lanes)mask);
+            if (step->form->opcode == I_WARP_SYNC)
+                emit(step, (Op){.kind = OP_WARP_SYNC});
+            else if (step->warp->apart & step->lanes)
+                emit(step, (Op){.kind = OP_CONVERGE});
+            if (step->form->opcode == I_SHFL && step->lanes != ALL_LANES) check_sources(step);
+            if (body && (step->insn->needs_data || step->joined)) body(step, step->lanes);
+        }
+        step->blocked |= blocked;
+        joined |= step->joined;
+    }
+    step->joined = joined;
+    settle_results(step);
+}
+
+static void read_sources(const Step *step, Lanes members, Value *values) {
+    EACH_LANE (lane, members) {
+        Step own = step_of_lane(step, lane);
+        values[lane] = read_operand(&own, 1, lane);
+    }
+}
+
+static void write_result(const Step *step, unsigned element, Lanes lanes, Value value) {
+    write_arg(step, item(step->insn, 0, element), lanes & ~step->joined, value);
+    EACH_LANE (lane, lanes & step->joined)
+        write_arg(step, item(step_of_lane(step, lane).insn, 0, element), LANE_BIT(lane), value);
+}
+
+static void shuffle(Step *step, Lanes members) {
+    Terms *t = step->terms;
+    Value values[WARP_SIZE];
+    read_sources(step, members, values);
+    EACH_LANE (lane, members) {
+        Step own = step_of_lane(step, lane);
+        Value in_range, source = source_lane(&own, lane, &in_range);
+        Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
+        Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
+        EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
+        write_result(step, 0, LANE_BIT(lane), result);
+        write_result(step, 1, LANE_BIT(lane), in_range);
+    }
+}
+
+static void vote(Step *step, Lanes members) {
+    Terms *t = step->terms;
+    const Form *form = step->form;
+    Value values[WARP_SIZE], all = known(1), any = known(0), ballot = known(0);
+    read_sources(step, members, values);
+    EACH_LANE (lane, members) {
+        Value truth = truncated(t, values[lane], 1);
+        all = apply(t, T_AND, all, truth);
+        any = apply(t, T_OR, any, truth);
+        ballot = apply(t, T_OR, ballot, apply_to(t, T_SHL, truth, lane));
+    }
+    write_result(step, 0, members,
+                 has(form, W_ballot) ? ballot
+                 : has(form, W_all)  ? all
+                 : has(form, W_any)  ? any
+                                     : apply(t, T_EQ, all, any));
+}
+
+static void match(Step *step, Lanes members) {
+    Terms *t = step->terms;
+    Value values[WARP_SIZE];
+    read_sources(step, members, values);
+    EACH_LANE (lane, members) {
+        Value peers = known(0);
+        EACH_LANE (other, members)
+            peers = apply(t, T_OR, peers, apply_to(t, T_SHL, apply(t, T_EQ, values[lane], values[other]), other));
+        Value all = apply_to(t, T_EQ, peers, members);
+        write_result(step, 0, LANE_BIT(lane),
+                     has(step->form, W_all) ? choose(t, all, known(members), known(0)) : peers);
+        write_result(step, 1, LANE_BIT(lane), all);
+    }
+}
+
+static void redux(Step *step, Lanes members) {
+    Value values[WARP_SIZE];
+    read_sources(step, members, values);
+    Value total = values[first_lane(members)];
+    EACH_LANE (lane, members & (members - 1)) total = combine(step, step->form->types[0], total, values[lane]);
+    write_result(step, 0, members, total);
+}
+
+static void elect(Step *step, Lanes members) {
+    rely_on(step->machine, ASSUME_ELECT_LOWEST_LANE);
+    write_result(step, 0, members, known(first_lane(members)));
+    write_result(step, 1, members, known(0));
+    write_result(step, 1, LANE_BIT(first_lane(members)), known(1));
+}
+
+void run_shuffle(Step *step) { run_by_mask(step, shuffle); }
+void run_vote(Step *step) { run_by_mask(step, vote); }
+void run_match(Step *step) { run_by_mask(step, match); }
+void run_redux(Step *step) { run_by_mask(step, redux); }
+void run_elect(Step *step) { run_by_mask(step, elect); }
+void run_warp_sync(Step *step) { run_by_mask(step, NULL); }
+
+/* Lanes that have diverged need not meet again before something makes them [PTX ISA, activemask]. One scenario has
+ * them all back together, and one has none. */
+void run_activemask(Step *step) {
+    if (!require_certainty(step)) return;
+    Machine *machine = step->machine;
+    const Partition *branched = &step->warp->branched;
+    bool may_be_apart = step->lanes & ~group_of(branched, first_lane(step->lanes));
+    bool stays_apart = may_be_apart && decide(step, term_leaf(step->terms, T_OPAQUE, APART_KEY, 0, 0));
+    EACH_LANE (lane, step->lanes)
+        write_arg(step, item(step->insn, 0, 0), LANE_BIT(lane),
+                  known(step->lanes & (stays_apart ? group_of(branched, lane) : ALL_LANES)));
+    settle_results(step);
+    if (machine->extractor->in_lock_step) return;
+    uint32_t collective = find_lane_chosen_without(machine->program, step->pc);
+    if (collective != NO_PC)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_ACTIVEMASK_IS_WHOLE,
+                           "a vote or a shuffle over activemask may miss lanes, yet a lane that is chosen without the "
+                           "mask uses its result",
+                           collective + 1});
+}

@@ -1,0 +1,196 @@
+/* cp.async, bulk copies, st.async and the groups that complete them. */
+#include "extract/instructions/copies.h"
+
+bool multicast_ranks(Step *step, unsigned barrier_operand, unsigned lane, uint64_t *ranks) {
+    *ranks = 0;
+    if (!form_says(step->form, "multicast::cluster")) return true;
+    /* An empty mask sends nothing. */
+    return concrete_operand(step, barrier_operand + 1, lane, "a multicast mask", ranks) &&
+           (*ranks &= low_bits(MOST_RANKS));
+}
+
+bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_operand, uint64_t ranks,
+                   Delivery *delivery) {
+    Place barrier;
+    const Form *form = step->form;
+    /* The hardware takes the low half of a generic address here, and Triton passes no more. */
+    bool signals_pair = form_says(form, "cta_group::2") && form->opcode != I_TMEM_COMMIT;
+    StateSpace state = form->spaces[0] == STATE_SHARED && !signals_pair ? STATE_SHARED : STATE_CLUSTER;
+    if (!operand_place(step, barrier_operand, first_lane(lanes), state, 8, 8, &barrier)) return false;
+    if (!target.cta) target = barrier;
+    if (target.space != SPACE_SHARED || barrier.space != SPACE_SHARED) {
+        fault(step, KIND_OUT_OF_BOUNDS, "the destination and the mbarrier must lie in shared memory");
+        return false;
+    }
+    if (!ranks && (target.cta->rank ^ barrier.cta->rank) > signals_pair) {
+        fault(step, KIND_OUT_OF_BOUNDS,
+              "the destination lies in the CTA of rank %u, but the mbarrier in that of rank %u", target.cta->rank,
+              barrier.cta->rank);
+        return false;
+    }
+    delivery->count = 0;
+    EACH_LANE (rank, ranks ? (Lanes)ranks : LANE_BIT(target.cta->rank)) {
+        unsigned index = delivery->count++;
+        if (rank == step->warp->cta->rank && index) {
+            delivery->targets[index] = delivery->targets[0], delivery->barriers[index] = delivery->barriers[0];
+            index = 0;
+        }
+        Place *to = &delivery->targets[index], *signalled = &delivery->barriers[index];
+        *to = target, *signalled = barrier;
+        unsigned signalled_rank = !ranks         ? barrier.cta->rank
+                                  : signals_pair ? (rank & ~1U) | (barrier.cta->rank & 1)
+                                                 : rank;
+        if (!place_in_rank(step, rank, to) || !place_in_rank(step, signalled_rank, signalled) ||
+            (!step->machine->outline && !usable_mbarrier(step, lanes, signalled->cta, signalled->address)))
+            return false;
+    }
+    return true;
+}
+
+void deliver(Step *step, const Delivery *delivery, unsigned index, Op write, uint64_t bytes, bool keeps_values) {
+    const Place *barrier = &delivery->barriers[index];
+    record_access(step, write, &delivery->targets[index], keeps_values);
+    send_signal(step, barrier->cta,
+                (Op){.lanes = write.lanes,
+                     .unit = write.unit,
+                     .address = barrier->address,
+                     .arrival.bytes = -(int32_t)bytes * lane_count(write.lanes)});
+}
+
+Op copy_write(const Step *step, Lanes lanes, Unit unit, uint32_t shape) {
+    Opcode opcode = step->form->opcode;
+    bool reduces = opcode == I_BULK_REDUCE || opcode == I_TENSOR_REDUCE || opcode == I_RED_ASYNC;
+    return (Op){.lanes = lanes,
+                .unit = unit,
+                .mode = reduces ? MODE_UPDATE : MODE_WRITE,
+                .scope = reduces ? SCOPE_GPU : SCOPE_WEAK,
+                .access.shape = shape,
+                .access.likeness = reduces ? operation_tag(step) : 0,
+                .flags = (lane_count(lanes) > 1 ? IS_DUPLICATE : 0) | (reduces ? IS_DATA : 0)};
+}
+
+static void copy_bulk(Step *step, Lanes lanes) {
+    Machine *machine = step->machine;
+    const Form *form = step->form;
+    unsigned lane = first_lane(lanes);
+    uint64_t size, ranks = 0;
+    Place to, from;
+    if (!concrete_operand(step, 2, lane, "a copy's size", &size) || !size) return;
+    if (size % 16)
+        return fault(step, KIND_OUT_OF_BOUNDS, "a bulk copy's size is %lu, which is not a multiple of 16", size);
+    if (!operand_place(step, 0, lane, form->spaces[0], size, 16, &to) ||
+        !operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
+        return;
+    uint32_t shape = solid_shape(machine, size);
+    bool moves_values = step->insn->needs_data && form->opcode == I_BULK_COPY, is_store = form_says(form, "bulk_group");
+    Delivery delivery = {.targets = {to}, .count = 1};
+    if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
+        return;
+    record_access(
+        step,
+        (Op){.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape},
+        &from, true);
+    for (unsigned index = 0; index < delivery.count; index++) {
+        if (moves_values) memory_copy(machine, delivery.targets[index].key, from.key, size);
+        if (is_store)
+            record_access(step, copy_write(step, lanes, UNIT_BULK_TARGET, shape), &to, moves_values);
+        else
+            deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape), size, moves_values);
+    }
+}
+
+void run_bulk_copy(Step *step) {
+    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike)
+        copy_bulk(step, alike = lanes_alike(step, left));
+}
+
+void run_store_async(Step *step) {
+    const Operand *values = operand(step->insn, 1);
+    unsigned piece = MIN(step->form->types[0].bits, 64) / 8, size = piece * values->count;
+    bool moves_values = step->insn->needs_data && step->form->opcode == I_ST_ASYNC;
+    /* The global forms have no mbarrier, and the ISA does not say when they are complete. */
+    if (!size || !operand(step->insn, 2)->is_address) return run_unknown(step);
+    EACH_LANE (lane, step->lanes) {
+        Place to;
+        Delivery delivery = {0};
+        if (!operand_place(step, 0, lane, step->form->spaces[0], size, size, &to) ||
+            !plan_delivery(step, LANE_BIT(lane), to, 2, 0, &delivery))
+            continue;
+        for (unsigned index = 0; moves_values && index < values->count; index++)
+            memory_store(step->machine, to.key + (uint64_t)index * piece, piece,
+                         truncated(step->terms, read_arg(step, &values->items[index], lane), 8 * piece));
+        deliver(step, &delivery, 0, copy_write(step, LANE_BIT(lane), UNIT_ST_ASYNC, solid_shape(step->machine, size)),
+                size, moves_values);
+    }
+}
+
+/* How many of its bytes a lane reads: the fourth operand is that number, or a predicate that says none. */
+static Value source_size(const Step *step, unsigned lane, uint64_t size) {
+    const Arg *arg = item(step->insn, 3, 0);
+    if (step->insn->operand_count < 4U + form_says(step->form, "L2::cache_hint")) return known(size);
+    Value value = read_arg(step, arg, lane);
+    bool is_predicate = arg->kind == ARG_REGISTER && step->machine->program->register_bits.at[arg->reg] == 1;
+    return is_predicate ? choose(step->terms, value, known(0), known(size)) : value;
+}
+
+void run_cp_async(Step *step) {
+    uint64_t size = item(step->insn, 2, 0)->value;
+    if (size != 4 && size != 8 && size != 16) return run_unknown(step);
+    Spread to, from;
+    Lanes whole = 0, partial = 0;
+    uint64_t sizes[WARP_SIZE];
+    bool is_whole = step->insn->operand_count == 3;
+    if (step->insn->operand_count == 4 && read_known(step, item(step->insn, 3, 0), sizes)) {
+        uint64_t differences = 0;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) differences |= sizes[lane] ^ size;
+        is_whole = !differences;
+    }
+    if (is_whole) whole = step->lanes;
+    EACH_LANE (lane, step->lanes & ~whole) {
+        Value bytes = source_size(step, lane, size);
+        if (bytes.term || bytes.bits >= size)
+            whole |= LANE_BIT(lane);
+        else if (bytes.bits)
+            partial |= LANE_BIT(lane);
+    }
+    spread_places(step, step->machine->outline ? 0 : step->lanes, 0, STATE_SHARED, (unsigned)size, &to);
+    spread_places(step, whole, 1, STATE_GLOBAL, (unsigned)size, &from);
+    EACH_LANE (lane, partial) {
+        from.spans[lane] = source_size(step, lane, size).bits;
+        if (operand_place(step, 1, lane, STATE_GLOBAL, from.spans[lane], (unsigned)size, &from.places[lane]))
+            from.valid |= LANE_BIT(lane);
+    }
+    bool moves_values = step->insn->needs_data && !to.unsure && !from.unsure && !is_guarded(step);
+    record_spread(step, (Op){.unit = UNIT_CP_ASYNC, .mode = MODE_READ, .flags = has(step->form, W_cg) ? IS_PAST_L1 : 0},
+                  &from, true);
+    record_spread(step, (Op){.unit = UNIT_CP_ASYNC, .mode = MODE_WRITE}, &to, moves_values);
+    EACH_LANE (lane, moves_values ? to.valid : 0) {
+        for (uint64_t offset = 0; offset < size; offset += 4)
+            memory_store(step->machine, to.places[lane].key + offset, 4, known(0));
+        if (source_size(step, lane, size).term)
+            memory_clobber(step->machine, to.places[lane].key, size);
+        else if (from.valid >> lane & 1)
+            memory_copy(step->machine, to.places[lane].key, from.places[lane].key, from.spans[lane]);
+    }
+}
+
+void run_group(Step *step) {
+    const Form *form = step->form;
+    RunningWarp *warp = step->warp;
+    Unit unit = form->opcode == I_WGMMA_GROUP  ? UNIT_WGMMA
+                : form->opcode == I_BULK_GROUP ? UNIT_BULK_TARGET
+                                               : UNIT_CP_ASYNC;
+    if (unit == UNIT_WGMMA && !gather_warp(step)) return;
+    bool waits = !form_says(form, "commit_group"), commits = !form_says(form, "wait_group");
+    uint32_t pending = (uint32_t)MIN(item(step->insn, 0, 0)->value, INT32_MAX);
+    if (commits) emit(step, (Op){.kind = OP_GROUP_COMMIT, .unit = unit});
+    if (waits)
+        emit(step, (Op){.kind = OP_GROUP_WAIT,
+                        .unit = form_says(form, "read") ? UNIT_BULK_SOURCE : unit,
+                        .group.pending = (int32_t)pending});
+    if (unit != UNIT_WGMMA) return;
+    warp->wgmma_committed += commits;
+    if (waits && warp->wgmma_committed > pending)
+        warp->wgmma_done = MAX(warp->wgmma_done, warp->wgmma_committed - pending);
+    warp->wgmma_fenced &= !waits;
+}

@@ -1,0 +1,243 @@
+/* mbarrier instructions, and the signals that asynchronous operations send to mbarriers. */
+#include "extract/machine/memory.h"
+
+RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address) {
+    VEC_EACH (barrier, cta->mbarriers)
+        if (barrier->address == address) return barrier;
+    return NULL;
+}
+
+/* A use waits here for its init, and the search tells whether anything in the kernel makes it wait. */
+RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address) {
+    RunningMbarrier *barrier = mbarrier_at(cta, address);
+    if (barrier && barrier->live) return barrier;
+    step->blocked |= lanes;
+    if (step->machine->ending) {
+        emit(step, (Op){.kind = OP_WAIT, .lanes = lanes, .cta = cta->index, .address = address, .flags = IS_STUCK});
+    }
+    return NULL;
+}
+
+static bool barrier_place(Step *step, unsigned index, unsigned lane, Place *place) {
+    if (!operand_place(step, index, lane, step->form->spaces[0], MBARRIER_SIZE, MBARRIER_SIZE, place)) return false;
+    if (place->space != SPACE_SHARED) fault(step, KIND_OUT_OF_BOUNDS, "an mbarrier must lie in shared memory");
+    return place->space == SPACE_SHARED;
+}
+
+static void arrive_now(Machine *machine, RunningMbarrier *barrier, const Op *op) {
+    uint32_t phase = barrier->counters.phase;
+    barrier->used = true;
+    mbarrier_arrive_with(&barrier->counters, op);
+    machine->changes += barrier->counters.phase != phase;
+}
+
+static bool read_count(Step *step, unsigned index, unsigned lane, uint64_t least, const char *what, uint64_t *count) {
+    if (!concrete_operand(step, index, lane, what, count)) return false;
+    if (*count >= least && *count <= MBARRIER_LIMIT) return true;
+    fault(step, KIND_MBARRIER_OVERFLOW, "%s is %lu, outside %lu to %d", what, *count, least, MBARRIER_LIMIT);
+    stop(step, "what follows a misused mbarrier is undefined");
+    return false;
+}
+
+void run_mbarrier_init(Step *step) {
+    for (Lanes left = step->lanes, alike; left; left &= ~alike) {
+        alike = lanes_alike(step, left);
+        Place place;
+        uint64_t count;
+        if (!barrier_place(step, 0, first_lane(alike), &place) ||
+            !read_count(step, 1, first_lane(alike), 1, "an mbarrier's count", &count))
+            continue;
+        RunningCta *cta = place.cta;
+        if (!mbarrier_at(cta, place.address))
+            VEC_PUSH(cta->arena, cta->mbarriers, (RunningMbarrier){.address = (uint32_t)place.address});
+        RunningMbarrier *barrier = mbarrier_at(cta, place.address);
+        if (barrier->live && barrier->used)
+            fault(step, KIND_MBARRIER_UNINITIALIZED,
+                  "an mbarrier that is in use is initialized again with no mbarrier.inval");
+        *barrier = (RunningMbarrier){(uint32_t)place.address, true, false, mbarrier_new((int32_t)count)};
+        emit(step, (Op){.kind = OP_INIT,
+                        .lanes = alike,
+                        .cta = cta->index,
+                        .address = place.address,
+                        .init.arrivals = (int32_t)count});
+    }
+}
+
+void run_mbarrier_inval(Step *step) {
+    for (Lanes left = step->lanes, alike; left; left &= ~alike) {
+        alike = lanes_alike(step, left);
+        Place place;
+        RunningMbarrier *barrier =
+            barrier_place(step, 0, first_lane(alike), &place) ? mbarrier_at(place.cta, place.address) : NULL;
+        if (!barrier) continue;
+        barrier->live = false;
+        emit(step, (Op){.kind = OP_INVAL, .lanes = alike, .cta = place.cta->index, .address = place.address});
+    }
+}
+
+/* As many of the lanes as one phase takes. */
+static Lanes within_phase(Lanes lanes, const Mbarrier *counters, int64_t count) {
+    while (count && lanes & (lanes - 1) && lane_count(lanes) * count > counters->pending && counters->pending)
+        lanes &= ~LANE_BIT(WARP_SIZE - 1 - __builtin_clz(lanes));
+    return lanes;
+}
+
+void run_mbarrier_arrive(Step *step) {
+    const Form *form = step->form;
+    bool arrives = form->opcode == I_MBAR_ARRIVE || form->opcode == I_MBAR_DROP;
+    unsigned index = !operand(step->insn, 0)->is_address;
+    bool has_amount = step->insn->operand_count > index + 1, moves_bytes = !arrives || has(form, W_expect_tx);
+    for (Lanes left = step->lanes, lanes; (left &= ~step->blocked); left &= ~lanes) {
+        lanes = lanes_alike(step, left);
+        Place place;
+        uint64_t amount = 1;
+        if (!barrier_place(step, index, first_lane(lanes), &place) ||
+            (has_amount && !read_count(step, index + 1, first_lane(lanes), 0,
+                                       moves_bytes ? "a byte count" : "an arrival count", &amount)))
+            continue;
+        RunningMbarrier *barrier = usable_mbarrier(step, lanes, place.cta, place.address);
+        if (!barrier || !(lanes = take_turn(step, lanes))) continue;
+        int32_t count = !arrives ? 0 : moves_bytes ? 1 : (int32_t)amount;
+        int32_t bytes = !moves_bytes ? 0 : form->opcode == I_MBAR_COMPLETE ? -(int32_t)amount : (int32_t)amount;
+        lanes = within_phase(lanes, &barrier->counters, count);
+        if (index) write_arg(step, item(step->insn, 0, 0), lanes, known(barrier->counters.phase));
+        arrive_now(step->machine, barrier,
+                   emit(step, (Op){.kind = OP_ARRIVE,
+                                   .lanes = lanes,
+                                   .cta = place.cta->index,
+                                   .address = place.address,
+                                   .arrival.count = count * lane_count(lanes),
+                                   .arrival.bytes = bytes * lane_count(lanes),
+                                   .order = form->has_order ? form->order
+                                            : arrives       ? ORDER_RELEASE
+                                                            : ORDER_RELAXED,
+                                   .scope = form->scope ? form->scope : SCOPE_CTA,
+                                   .flags = (form->opcode == I_MBAR_DROP ? IS_DROP : 0) |
+                                            (has(form, W_noComplete) ? IS_NO_COMPLETE : 0)}));
+    }
+}
+
+/* Without .noinc the pending count is first raised, so that the arrival nets nothing. */
+void run_cp_async_arrive(Step *step) {
+    for (Lanes left = step->lanes, lanes; (left &= ~step->blocked); left &= ~lanes) {
+        lanes = lanes_alike(step, left);
+        Place place;
+        RunningMbarrier *barrier = barrier_place(step, 0, first_lane(lanes), &place)
+                                       ? usable_mbarrier(step, lanes, place.cta, place.address)
+                                       : NULL;
+        bool raises = !form_says(step->form, "noinc");
+        if (!barrier || (raises && !(lanes = take_turn(step, lanes)))) continue;
+        Op op = {.kind = OP_ARRIVE,
+                 .lanes = lanes,
+                 .cta = place.cta->index,
+                 .address = place.address,
+                 .arrival.count = -lane_count(lanes),
+                 .scope = SCOPE_CTA};
+        if (raises) arrive_now(step->machine, barrier, emit(step, op));
+        send_signal(
+            step, place.cta,
+            (Op){.lanes = lanes, .unit = UNIT_CP_ASYNC, .address = place.address, .arrival.count = lane_count(lanes)});
+    }
+}
+
+static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
+    RunningWarp *warp = step->warp;
+    Machine *machine = step->machine;
+    PollRole role = poll_role(step);
+    const Arg *result = item(step->insn, 0, 0);
+    uint64_t asked = op.address | (uint64_t)op.wait.parity;
+    if (role == POLL_PEEKS) {
+        write_arg(step, result, op.lanes,
+                  term_leaf(step->terms, T_OPAQUE, (uint64_t)step->pc << 32 | asked, 0, TAINT_PEEK));
+        op.kind = OP_PEEK, op.site = step->pc;
+        if (!(warp->owing & op.lanes)) emit(step, op);
+        return;
+    }
+    if (role == POLL_BLOCKS && asked == warp->owed_phase) warp->owing &= ~op.lanes;
+    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity), blocks = role == POLL_BLOCKS && !passes;
+    if (warp->owing & op.lanes) return take_as_probe(machine, warp->owed_pc);
+    if (!blocks && !(op.lanes = take_turn(step, op.lanes))) return;
+    if (role == POLL_PROBES && may_spin(step)) {
+        Step polling = *step;
+        polling.lanes = op.lanes;
+        uint64_t seen[WARP_SIZE];
+        EACH_LANE (lane, op.lanes) seen[lane] = barrier->counters.phase;
+        blocks = spins_in_vain(&polling, seen);
+    }
+    if (blocks) {
+        step->blocked |= op.lanes;
+        op.flags = IS_STUCK;
+        if (machine->ending) emit(step, op);
+        return;
+    }
+    if (passes && !barrier->counters.phase) rely_on(machine, ASSUME_FRESH_PARITY);
+    if (role == POLL_PROBES) op.kind = OP_PROBE;
+    barrier->used = true;
+    emit(step, op);
+    write_arg(step, result, op.lanes, known(passes));
+}
+
+void run_mbarrier_wait(Step *step) {
+    const Form *form = step->form;
+    for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {
+        lanes = lanes_alike(step, left);
+        Place place;
+        uint64_t phase; /* a parity, or the phase that an arrival returned as its token */
+        if (!barrier_place(step, 1, first_lane(lanes), &place) || place.cta != step->warp->cta) {
+            if (place.cta && place.cta != step->warp->cta)
+                fault(step, KIND_OUT_OF_BOUNDS, "a wait names an mbarrier of another CTA");
+            stop(step, "what follows a misused mbarrier is undefined");
+            return;
+        }
+        if (!concrete_operand(step, 2, first_lane(lanes), "the phase that a wait names", &phase)) return;
+        RunningMbarrier *barrier = usable_mbarrier(step, lanes, place.cta, place.address);
+        if (barrier)
+            wait_or_probe(step,
+                          (Op){.kind = OP_WAIT,
+                               .lanes = lanes,
+                               .cta = place.cta->index,
+                               .address = place.address,
+                               .wait.parity = (int32_t)(phase & 1),
+                               .order = form->has_order ? form->order : ORDER_ACQUIRE,
+                               .scope = form->scope ? form->scope : SCOPE_CTA},
+                          barrier);
+    }
+}
+
+static void land(Machine *machine, Signal signal) {
+    Op *op = &signal.warp->record->ops.at[signal.op];
+    op->arrival.landed = ++machine->time;
+    arrive_now(machine, mbarrier_at(signal.target, op->address), op);
+}
+
+/* It lands at once, unless a scenario's turns say when. */
+void send_signal(Step *step, RunningCta *target, Op op) {
+    Machine *machine = step->machine;
+    op.kind = OP_SIGNAL;
+    op.cta = target->index;
+    if (machine->outline) return (void)emit(step, op);
+    unsigned lane = first_lane(emit(step, op)->lanes);
+    Signal signal = {step->warp, target, (uint32_t)step->warp->record->ops.count - 1, lane,
+                     ++step->warp->signal_counts[lane]};
+    if (keeps_to_turns(machine, target))
+        VEC_PUSH(machine->arena, machine->in_flight, signal);
+    else
+        land(machine, signal);
+}
+
+bool land_signals(Machine *machine) {
+    size_t kept = 0, count = machine->in_flight.count;
+    for (size_t index = 0; index < count; index++) {
+        Signal signal = machine->in_flight.at[index];
+        const Turn *turn = is_replaying(machine) ? &machine->turns->at[machine->next_turn] : NULL;
+        if (turn && !(turn->signal == signal.ordinal && first_lane(turn->lanes) == signal.lane &&
+                      turn->cta == signal.warp->cta->index && turn->warp == signal.warp->index)) {
+            machine->in_flight.at[kept++] = signal;
+            continue;
+        }
+        machine->next_turn += turn != NULL;
+        land(machine, signal);
+    }
+    machine->in_flight.count = kept;
+    return kept < count;
+}

@@ -1,0 +1,94 @@
+/* What a running CTA can ask the hardware for: other clusters' work, and its other warps' registers. */
+#include "extract/instructions/copies.h"
+
+enum { RESPONSE_SIZE = 16, MOST_SPARE_CLUSTERS = 32, SAMPLED_WINS = 4 };
+
+/* Each number of wins is a scenario. Where those are too many, a few still show most bugs. */
+static bool has_won_enough(Machine *machine, const RunningCta *cluster) {
+    uint32_t spare = machine->cluster_count - machine->skeleton->resident_clusters;
+    if (spare <= MOST_SPARE_CLUSTERS || cluster->cancels_asked <= SAMPLED_WINS) return false;
+    machine->extraction->shortfall = arena_printf(
+        machine->arena,
+        "launch control can hand %u more tiles to any cluster, and only the first clusters were followed, for up to %d "
+        "each; to verify, make the grid a few clusters larger than the %u that are resident, as with a small --sms",
+        spare, SAMPLED_WINS, machine->skeleton->resident_clusters);
+    return true;
+}
+
+/* The response holds the first %ctaid of the cancelled cluster in three words, and then whether there was one. */
+static void cancel(Step *step, unsigned lane) {
+    Machine *machine = step->machine;
+    RunningCta *cluster = step->warp->cta->cluster;
+    Place response;
+    Delivery delivery;
+    uint64_t ranks = form_says(step->form, "multicast::cluster::all") ? low_bits(machine->skeleton->cluster_size) : 0;
+    if (!operand_place(step, 0, lane, step->form->spaces[0], RESPONSE_SIZE, RESPONSE_SIZE, &response) ||
+        !plan_delivery(step, LANE_BIT(lane), response, 1, ranks, &delivery))
+        return;
+    machine->depends_on_residency = true;
+    if (machine->cluster_count > machine->skeleton->resident_clusters) rely_on(machine, ASSUME_CANCELS_IN_ORDER);
+    uint32_t victim = MAX(machine->next_cluster, machine->skeleton->resident_clusters), words[4] = {0};
+    while (victim < machine->cluster_count &&
+           machine->skeleton->ctas.at[(size_t)victim * machine->skeleton->cluster_size].started)
+        victim++;
+    /* It may fail while work remains, so that is a scenario too. */
+    Value fails =
+        term_leaf(step->terms, T_OPAQUE, CANCEL_KEY | (uint64_t)cluster->index << 32 | cluster->cancels_asked++, 0, 0);
+    if (victim < machine->cluster_count && !has_won_enough(machine, cluster) && !decide(step, fails)) {
+        cluster_position(machine->launch, victim, 0, words);
+        words[3] = 1;
+        for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
+            machine->skeleton->ctas.at[victim * machine->skeleton->cluster_size + rank].started = true;
+    }
+    for (unsigned index = 0; index < delivery.count; index++) {
+        for (size_t word = 0; word < LENGTH(words); word++)
+            memory_store(machine, delivery.targets[index].key + 4 * word, 4, known(words[word]));
+        deliver(step, &delivery, index,
+                copy_write(step, LANE_BIT(lane), UNIT_COPY, solid_shape(machine, RESPONSE_SIZE)), RESPONSE_SIZE, true);
+    }
+}
+
+void run_try_cancel(Step *step) {
+    if (step->lanes & step->warp->saw_cancel_fail)
+        fault(step, KIND_BARRIER_MISMATCH, "a thread tries to cancel a cluster after it has seen a try fail");
+    EACH_LANE (lane, step->lanes) cancel(step, lane);
+}
+
+void run_query_cancel(Step *step) {
+    const char *axis = form_after(step->form, "get_first_ctaid::");
+    unsigned first = form_says(step->form, "is_canceled") ? 3 : axis ? (unsigned)(axis[0] - 'x') : 0;
+    EACH_LANE (lane, step->lanes)
+        for (unsigned element = 0; element < operand(step->insn, 0)->count; element++) {
+            unsigned word = (first + element) % 4;
+            Value half = read_arg(step, item(step->insn, 1, word / 2), lane);
+            Value field = bit_field(step->terms, half, word % 2 * 32, 32);
+            if (first == 3 && same_value(field, known(0)) && !is_guarded(step))
+                step->warp->saw_cancel_fail |= LANE_BIT(lane);
+            write_arg(step, item(step->insn, 0, element), LANE_BIT(lane), field);
+        }
+    settle_results(step);
+}
+
+void run_setmaxnreg(Step *step) {
+    RunningWarp *warp = step->warp;
+    /* With no limit at launch, the instruction may be ignored. */
+    if (!gather_warp(step) || !warp->register_count) return;
+    uint64_t wanted = MIN(item(step->insn, 0, 0)->value, 256);
+    Op op = {.kind = OP_REGISTERS, .registers.taken = (int32_t)wanted - (int32_t)warp->register_count};
+    if (!op.registers.taken)
+        return emit_fault(step, OP_FAULT,
+                          (Fault){KIND_BARRIER_MISMATCH, ASSUME_SETMAXNREG_UNCHANGED,
+                                  "setmaxnreg asks for the count that the warp already has", 0});
+    if ((op.registers.taken > 0) != has(step->form, W_inc))
+        return fault(step, KIND_BARRIER_MISMATCH, "setmaxnreg goes the wrong way, from %u registers to %lu",
+                     warp->register_count, wanted);
+    if (op.registers.taken > warp->cta->free_registers) {
+        step->blocked = step->lanes;
+        op.flags = IS_STUCK;
+        if (step->machine->ending) emit(step, op);
+    } else if (take_turn(step, step->lanes)) {
+        warp->cta->free_registers -= op.registers.taken;
+        warp->register_count = (unsigned)wanted;
+        emit(step, op);
+    }
+}

@@ -1,0 +1,222 @@
+/* Tensor copies in tiled mode, and the tensor maps that steer them, which are memory like any other. */
+#include "extract/instructions/copies.h"
+#include "launch/tensor_map.h"
+
+#include <stddef.h>
+#include <string.h>
+
+enum { MOST_BOX_SIDE = 256, GATHERED_ROWS = 4 };
+
+/* By CUtensorMapDataType. The padded 4- and 6-bit types are wider in shared memory than in global. */
+static const struct {
+    uint8_t global_bits, shared_bits;
+} elements[] = {{8, 8},   {16, 16}, {32, 32}, {32, 32}, {64, 64}, {64, 64}, {16, 16}, {32, 32},
+                {64, 64}, {16, 16}, {32, 32}, {32, 32}, {32, 32}, {4, 4},   {4, 8},   {6, 8}};
+
+/* By CUtensorMapSwizzle. */
+static const struct {
+    uint8_t width, atom;
+} swizzles[] = {{0, 16}, {32, 16}, {64, 16}, {128, 16}, {128, 32}, {128, 32}, {128, 64}};
+
+static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *map) {
+    Machine *machine = step->machine;
+    uint32_t words[sizeof *map / 4] = {0}, decoded = map_get(&machine->parameter_maps, KEY(place->key, rank));
+    if (decoded) return *map = machine->maps.at[decoded - 1], true;
+    for (size_t index = 0; index < LENGTH(words); index++) {
+        size_t offset = 4 * index;
+        if (offset >= offsetof(TensorMap, scribbled) && offset < offsetof(TensorMap, strides)) continue;
+        Value word = memory_load(step->machine, place->key + offset, 4);
+        if (word.term && is_usable(step, word, "a tensor map"))
+            stop(step,
+                 "the tensor map is not known; take the launch from a capture, or describe the map in the launch XML");
+        words[index] = (uint32_t)word.bits;
+    }
+    memcpy(map, words, sizeof *map);
+    bool is_valid = map->rank == rank && map->type < LENGTH(elements) && map->swizzle < LENGTH(swizzles);
+    uint64_t volume = 1;
+    for (unsigned axis = 0; is_valid && axis < rank; axis++) {
+        is_valid = map->box[axis] && map->box[axis] <= MOST_BOX_SIDE;
+        map->element_strides[axis] = axis ? MAX(map->element_strides[axis], 1) : 1;
+        volume *= (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
+    }
+    if (map->im2col || map->interleave)
+        stop(step, "im2col and interleaved tensor maps are not modelled");
+    else if (!is_valid || volume > 2 * SHARED_SPAN)
+        stop(step, "these 128 bytes are no tensor map of rank %u", rank);
+    if (!has_ended(step) && place->key - PARAM_WINDOW < WINDOW_SIZE) {
+        VEC_PUSH(machine->arena, machine->maps, *map);
+        *map_slot(machine->arena, &machine->parameter_maps, KEY(place->key, rank)) = (uint32_t)machine->maps.count;
+    }
+    return !has_ended(step);
+}
+
+static uint64_t side(const TensorMap *map, unsigned axis) {
+    return (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
+}
+
+static uint32_t cached_shape(Machine *machine, const uint64_t *key, size_t size, Runs *runs) {
+    uint32_t shape = shape_of(machine, runs->at, runs->count);
+    *map_slot(machine->arena, &machine->shapes, key, size) = shape + 1;
+    return shape;
+}
+
+static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t address, uint64_t rows, uint64_t *extent) {
+    const uint64_t line = 128, period = 1024;
+    unsigned width = swizzles[map->swizzle].width;
+    uint64_t row_bytes = (uint64_t)map->box[0] * elements[map->type].shared_bits / 8, pitch = MAX(row_bytes, width);
+    *extent = rows * pitch;
+    if (!width || (row_bytes == pitch && *extent % line == 0)) return solid_shape(machine, *extent);
+    const uint64_t key[] = {'s', address % period, map->swizzle, row_bytes, rows};
+    uint32_t known_shape = map_get(&machine->shapes, key, sizeof key);
+    if (known_shape) return known_shape - 1;
+    Runs runs = {0};
+    for (uint64_t row = 0; row < rows; row++)
+        for (uint64_t byte = 0; byte < row_bytes; byte += 16)
+            VEC_PUSH(
+                machine->arena, runs,
+                (Run){(int64_t)(swizzled(address + row * pitch + byte, width, swizzles[map->swizzle].atom) - address),
+                      16, ALL_LANES});
+    return cached_shape(machine, key, sizeof key, &runs);
+}
+
+/* Records the part of a box that lies inside the tensor. */
+static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
+    Machine *machine = step->machine;
+    unsigned rank = map->rank;
+    uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'}, *counts = key + 1, *strides = counts + TENSOR_MAP_RANKS;
+    uint64_t address = map->address, rows = 1, extent = 0, bits = elements[map->type].global_bits;
+    for (unsigned axis = 0; axis < rank; axis++) {
+        int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32, stride = map->element_strides[axis];
+        int64_t first = corner[axis] < 0 ? corner[axis] + (stride - 1 - corner[axis]) / stride * stride : corner[axis];
+        int64_t end = MIN(corner[axis] + map->box[axis], size);
+        if (first >= end) return;
+        counts[axis] = axis ? (uint64_t)((end - first + stride - 1) / stride) : (uint64_t)(end - first) * bits / 8;
+        strides[axis] = axis ? map->strides[axis - 1] * (uint64_t)stride : 0;
+        address += axis ? (uint64_t)first * map->strides[axis - 1] : (uint64_t)first * bits / 8;
+        extent += axis ? (counts[axis] - 1) * strides[axis] : counts[axis];
+        rows *= axis ? counts[axis] : 1;
+    }
+    Place place;
+    if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
+    /* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
+    if (access.mode != MODE_READ) counts[0] += -(address + counts[0]) % 16;
+    access.access.shape = map_get(&machine->shapes, key, sizeof key);
+    if (!access.access.shape--) {
+        Runs runs = {0};
+        for (uint64_t row = 0; row < rows; row++) {
+            uint64_t offset = 0, rest = row;
+            for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
+            VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
+        }
+        access.access.shape = cached_shape(machine, key, sizeof key, &runs);
+    }
+    record_access(step, access, &place, false);
+}
+
+static void copy_tensor(Step *step, Lanes lanes) {
+    Machine *machine = step->machine;
+    const Form *form = step->form;
+    bool is_store = form->spaces[0] == STATE_GLOBAL, gathers = form_after(form, "tile::") != NULL;
+    unsigned lane = first_lane(lanes), tensor = !is_store, given = operand(step->insn, tensor)->count - 1;
+    int64_t corner[TENSOR_MAP_RANKS] = {0};
+    Place map_place, tile;
+    TensorMap map;
+    if (given < 1 || given > TENSOR_MAP_RANKS) return run_unknown(step);
+    if (!operand_place(step, tensor, lane, STATE_GENERIC, sizeof map, 64, &map_place) ||
+        !read_map(step, &map_place, gathers ? 2 : given, &map))
+        return;
+    for (unsigned axis = 0; axis < given; axis++) {
+        uint64_t bits;
+        if (!concrete(step, read_arg(step, item(step->insn, tensor, axis + 1), lane), "a tensor coordinate", &bits))
+            return;
+        corner[axis] = (int32_t)bits;
+    }
+    uint64_t rows = gathers ? GATHERED_ROWS : 1, extent, ranks, address;
+    for (unsigned axis = 1; axis < map.rank; axis++) rows *= side(&map, axis);
+    if (!concrete(step, address_of(step, is_store, lane), "an address", &address)) return;
+    uint32_t shape = shared_box(machine, &map, address, rows, &extent);
+    Delivery delivery;
+    if (!check_place(step, form->spaces[is_store], address, lane, extent, 128, &tile) ||
+        (!is_store &&
+         !(multicast_ranks(step, 2, lane, &ranks) && plan_delivery(step, lanes, tile, 2, ranks, &delivery))))
+        return;
+
+    Op read = {.lanes = lanes,
+               .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY,
+               .mode = MODE_READ,
+               .access.shape = shape},
+       map_read = read;
+    map_read.access.shape = solid_shape(machine, sizeof map), map_read.flags = IS_MAP_READ;
+    record_access(step, map_read, &map_place, true);
+    if (map_place.space == SPACE_GLOBAL && memory_is_untouched(machine, map_place.key))
+        rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
+    if (is_store) record_access(step, read, &tile, true);
+    for (unsigned row = 0; row < (gathers ? GATHERED_ROWS : 1); row++)
+        access_box(step, is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read, &map,
+                   gathers ? (int64_t[TENSOR_MAP_RANKS]){corner[0], corner[row + 1]} : corner);
+    for (unsigned index = 0; !is_store && index < delivery.count; index++)
+        deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape),
+                rows * map.box[0] * elements[map.type].global_bits / 8, false);
+}
+
+void run_tensor_copy(Step *step) {
+    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike)
+        copy_tensor(step, alike = lanes_alike(step, left));
+}
+
+void run_map_replace(Step *step) {
+    static const struct {
+        const char *name;
+        size_t offset;
+        unsigned size, count;
+    } fields[] = {
+        {"global_address", offsetof(TensorMap, address), 8, 1},
+        {"global_stride", offsetof(TensorMap, strides), 8, TENSOR_MAP_RANKS - 1},
+        {"global_dim", offsetof(TensorMap, sizes), 4, TENSOR_MAP_RANKS},
+        {"box_dim", offsetof(TensorMap, box), 4, TENSOR_MAP_RANKS},
+        {"element_stride", offsetof(TensorMap, element_strides), 4, TENSOR_MAP_RANKS},
+        {"rank", offsetof(TensorMap, rank), 1, 1},
+        {"elemtype", offsetof(TensorMap, type), 1, 1},
+        {"interleave_layout", offsetof(TensorMap, interleave), 1, 1},
+        {"swizzle_mode", offsetof(TensorMap, swizzle), 1, 1},
+        {"fill_mode", offsetof(TensorMap, fill), 1, 1},
+    };
+    size_t row = 0;
+    while (row < LENGTH(fields) && !form_says(step->form, fields[row].name)) row++;
+    bool is_indexed = row < LENGTH(fields) && fields[row].count > 1;
+    uint64_t ordinal = is_indexed ? item(step->insn, 1, 0)->value : 0;
+    if (row == LENGTH(fields) || ordinal >= fields[row].count) return run_unknown(step);
+    if (!require_certainty(step)) return;
+    for (Lanes left = step->lanes, alike; left; left &= ~alike) {
+        alike = lanes_alike(step, left);
+        Place place;
+        if (!operand_place(step, 0, first_lane(alike), step->form->spaces[0], sizeof(TensorMap), 64, &place)) continue;
+        Value value = read_operand(step, 1 + is_indexed, first_lane(alike));
+        /* PTX counts ranks from 0, numbers three float types differently, and has a 96-byte swizzle as 4. */
+        size_t offset = fields[row].offset;
+        if (offset == offsetof(TensorMap, rank)) value = apply_to(step->terms, T_ADD, value, 1);
+        if (offset == offsetof(TensorMap, type) && value.bits >= 8 && value.bits <= 10)
+            value.bits = value.bits == 8 ? 10 : value.bits - 1;
+        if (offset == offsetof(TensorMap, swizzle) && value.bits > 3) return run_unknown(step);
+        memory_store(step->machine, place.key + offset + ordinal * fields[row].size, fields[row].size,
+                     truncated(step->terms, value, 8 * fields[row].size));
+        record_access(step, copy_write(step, alike, UNIT_THREAD, solid_shape(step->machine, sizeof(TensorMap))), &place,
+                      true);
+    }
+}
+
+void run_map_publish(Step *step) {
+    Place to, from;
+    if (!gather_warp(step) ||
+        !operand_place(step, 0, first_lane(step->lanes), step->form->spaces[0], sizeof(TensorMap), 64, &to) ||
+        !operand_place(step, 1, first_lane(step->lanes), step->form->spaces[1], sizeof(TensorMap), 64, &from))
+        return;
+    Op access = {.mode = MODE_READ,
+                 .flags = IS_COLLECTIVE | IS_ONE_ACTION,
+                 .access.shape = solid_shape(step->machine, sizeof(TensorMap))};
+    record_access(step, access, &from, true);
+    access.mode = MODE_WRITE;
+    record_access(step, access, &to, true);
+    memory_copy(step->machine, to.key, from.key, sizeof(TensorMap));
+    emit(step, (Op){.kind = OP_FENCE, .fence.kind = FENCE_TENSORMAP_RELEASE, .scope = step->form->scope});
+}

@@ -1,0 +1,111 @@
+/* Writes whose order does not matter: stores of one value, and atomics that commute. */
+#include "extract/machine/memory.h"
+
+#include <xxhash.h>
+
+static uint32_t tag_for(Machine *machine, uint64_t hash) {
+    uint32_t *tag = map_slot(machine->arena, &machine->stored_values, KEY(hash));
+    if (!*tag) *tag = (uint32_t)machine->stored_values.count;
+    return *tag;
+}
+
+uint32_t operation_tag(const Step *step) {
+    static const Word operations[] = {W_and, W_or, W_xor, W_add, W_inc, W_dec, W_min, W_max, W_cas, W_exch};
+    const Form *form = step->form;
+    uint64_t operation = 0;
+    while (operation < LENGTH(operations) && !has(form, operations[operation])) operation++;
+    /* The sign matters only to comparisons. Tensor reductions have their type in the map. */
+    TypeClass class = form->types[0].class;
+    if (class == TYPE_SIGNED && !has(form, W_min) && !has(form, W_max)) class = TYPE_UNSIGNED;
+    /* A float's maximum is a signed maximum of its bits if it is positive, and an unsigned minimum if not. Likewise
+     * its minimum. So those two commute where they are used together. */
+    if (class == TYPE_UNSIGNED && (has(form, W_min) || has(form, W_max))) operation ^= 1, class = TYPE_SIGNED;
+    bool is_async = form->opcode != I_ATOM && form->opcode != I_RED && form->opcode != I_RED_ASYNC;
+    return tag_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
+}
+
+static bool is_computed(const Step *step, const Operand *values) {
+    for (const Arg *arg = values->items; arg < values->items + values->count; arg++)
+        if (arg->kind == ARG_REGISTER && !step->machine->program->needed[arg->reg]) return false;
+    return true;
+}
+
+static uint64_t hash_of_lane(const Step *step, const Operand *values, unsigned lane) {
+    uint64_t hash = step->form->types[0].bits;
+    for (const Arg *arg = values->items; arg < values->items + values->count; arg++) {
+        Value value = read_arg(step, arg, lane);
+        hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
+    }
+    return hash;
+}
+
+uint32_t value_tag(const Step *step, const Spread *spread, const Operand *values) {
+    if (!spread->valid || !is_computed(step, values)) return 0;
+    uint64_t hash = hash_of_lane(step, values, first_lane(spread->valid));
+    EACH_LANE (lane, spread->valid)
+        if (hash_of_lane(step, values, lane) != hash) return 0;
+    return tag_for(step->machine, hash);
+}
+
+void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
+    bool overlaps = false, differs = false;
+    uint64_t next_key = 0;
+    Lanes placed = spread->valid & ~spread->unsure;
+    EACH_LANE (lane, placed) {
+        if (spread->places[lane].space == SPACE_ANY) continue;
+        uint64_t key = spread->places[lane].key;
+        bool is_highest = key >= next_key;
+        next_key = MAX(next_key, key + 1);
+        EACH_LANE (other, is_highest ? 0 : placed & (LANE_BIT(lane) - 1)) {
+            if (spread->places[other].key != key) continue;
+            Value both =
+                apply(step->terms, T_AND, lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, other));
+            if (same_value(both, known(0))) continue;
+            overlaps = true;
+            differs |= hash_of_lane(step, values, lane) != hash_of_lane(step, values, other);
+            break;
+        }
+    }
+    overlaps &= !step->machine->extractor->in_lock_step;
+    if (overlaps && !step->insn->needs_data)
+        program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine, false);
+    access->access.likeness = value_tag(step, spread, values);
+    /* Lanes at unknown addresses may meet any other. */
+    if (overlaps && !differs && (!spread->unsure || access->access.likeness)) access->flags |= IS_DUPLICATE;
+}
+
+void keep_written(Step *step, const Spread *spread, const Op *op) {
+    Machine *machine = step->machine;
+    const Operand *values = operand(step->insn, 1 + step->form->has_result);
+    if (!step->insn->is_compared || machine->outline || !is_computed(step, values)) return;
+    Written written = {.form = step->form, .size = spread->size, .count = values->count};
+    Value *items = NEW_ARRAY(machine->arena, Value, (size_t)WARP_SIZE * values->count);
+    EACH_LANE (lane, op->lanes) {
+        written.address[lane] =
+            spread->unsure >> lane & 1 ? spread->addresses[lane] : known(spread->places[lane].address);
+        written.guard[lane] = lane_value(&step->warp->guard, lane);
+        for (uint32_t index = 0; index < values->count; index++)
+            items[lane * values->count + index] = read_arg(step, &values->items[index], lane);
+    }
+    written.items = items;
+    VEC_PUSH(machine->arena, machine->doubts->written, written);
+    *map_slot(machine->arena, &machine->doubts->written_by_time, KEY(machine->time)) =
+        (uint32_t)machine->doubts->written.count;
+}
+
+bool extractor_compare_values(Extractor *extractor, uint32_t site) {
+    Program *program = extractor->program;
+    const Insn *insn = &program->insns.at[site];
+    Opcode opcode = insn->form->opcode;
+    if (insn->is_compared || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED)) return false;
+    /* The copies of an unrolled loop would otherwise take a run each. */
+    const SourceLine *line = program->sites.at[site].source;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const SourceLine *other = program->sites.at[pc].source;
+        bool is_copy = line && other && line->line == other->line && program->insns.at[pc].form == insn->form;
+        if (pc != site && !is_copy) continue;
+        program->insns.at[pc].is_compared = true;
+        program_demand_to_compare(program, pc);
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+/* Addresses that depend on unknown data: the object that they name, and whether they keep to its bounds and alignment.
+ */
+#include "extract/machine/memory.h"
+#include "extract/machine/overruns.h"
+#include "extract/terms/guess.h"
+
+#define WIDEST_SPAN (UINT64_C(1) << 31)
+
+/* An access to the frame or to constants is looked at only for its bounds, which are not worth a request for more. */
+static bool is_beyond_telling(const Step *step, StateSpace state, Value address) {
+    bool is_private = state == STATE_LOCAL || state == STATE_CONST;
+    return is_private && !step->insn->needs_data && taints(step->terms, address) & (TAINT_OMITTED | TAINT_UNMODELLED);
+}
+
+static void assume_in_range(Step *step, const char *message) {
+    warn(step, (Fault){KIND_OUT_OF_BOUNDS, ASSUME_INPUTS_IN_RANGE, message, 0});
+}
+
+/* An index such as `length - 1` names its object only once its inputs are large enough. */
+static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, Value address, uint64_t *some,
+                                  Place *place) {
+    Indexes leaves = {0};
+    term_leaves(step->terms, step->machine->arena, address, &leaves);
+    Guess guess = {.terms = step->terms};
+    for (uint64_t size = 1; size < WIDEST_SPAN; size *= 2) {
+        VEC_EACH (leaf, leaves) guess_set(&guess, *leaf, size);
+        if (find_place(step, state, *some = guess_value(&guess, address), lane, place)) return true;
+    }
+    return false;
+}
+
+/* An unknown address stays within the object that it names when all unknowns are at their lowest. */
+bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) {
+    Terms *t = step->terms;
+    Value address = spread->addresses[lane];
+    if (state == STATE_SHARED || state == STATE_CLUSTER) address = truncated(t, address, 32);
+    Place *place = &spread->places[lane];
+    if (is_beyond_telling(step, state, address)) {
+        assume_in_range(step, "an index that the launch does not give may lie outside its array");
+        if (step->form->opcode == I_ST && find_place(step, state, sample(t, address), lane, place))
+            memory_skip(step->machine, object_key(place), place->end - place->start, step->pc);
+        return false;
+    }
+    if (!is_usable(step, address, "an address")) return false;
+    Value guard = lane_value(&step->warp->guard, lane);
+    uint64_t some = sample(t, address);
+    if (!find_place(step, state, some, lane, place) &&
+        !find_place_by_growing(step, state, lane, address, &some, place)) {
+        if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
+        some = solver_witness(step->machine->extractor->solver, address);
+        if (!find_place(step, state, some, lane, place)) return stop_unbounded(step, address, "an address"), false;
+    }
+    uint64_t shift = some - place->address, first = place->start + shift, last = place->end + shift - spread->size;
+    uint64_t low = MAX(lowest(t, address), first), high = MIN(highest(t, address), last);
+    if (high - low >= WIDEST_SPAN)
+        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2)), high = MIN(high, low + WIDEST_SPAN - 1);
+    spread->unbounded |= place->space == SPACE_GLOBAL && highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
+    low = (low + spread->size - 1) / spread->size * spread->size;
+    place->key += low - some, place->address += low - some;
+    spread->spans[lane] = high - MIN(low, high) + spread->size;
+    spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
+    spread->unsure |= LANE_BIT(lane);
+    return true;
+}
+
+static bool report_if(Step *step, Value condition, const char *message) {
+    if (!decide(step, condition)) return false;
+    fault(step, KIND_OUT_OF_BOUNDS, "%s", message);
+    stop(step, "what follows a bad address is undefined");
+    return true;
+}
+
+/* The assumption covers only what the kernel is known not to test. */
+static void leave_to_caller(const Bounding *b, const char *message) {
+    if (b->has_open_question)
+        stop(b->step, "the solver cannot tell whether an address that comes from the input is within bounds and "
+                      "aligned; give the input a range with --pin");
+    else
+        assume_in_range(b->step, message);
+}
+
+static void check_sides(Bounding *b, Spread *spread) {
+    for (Side side = BELOW; side <= ABOVE && !has_ended(b->step); side++) {
+        Possibility overruns = bounding_ask(b, any_overrun(b, side, 0));
+        if (overruns == IMPOSSIBLE) continue;
+        const char *message = arena_printf(
+            b->step->machine->arena, "for some input an access of %u bytes lies outside the %ld bytes that it indexes",
+            spread->size, b->indexes.at[0].last + spread->size);
+        if (overruns == POSSIBLE && (report_if(b->step, faulty_overrun(b, side), message) ||
+                                     bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
+            continue;
+        spread->unbounded = true;
+        leave_to_caller(
+            b,
+            "an index that comes from the input may lie outside its buffer, on a side that no test is seen to cover");
+    }
+}
+
+static void check_alignment(Bounding *b, const Spread *spread) {
+    Terms *t = b->step->terms;
+    Value any = known(0), all = known(1), anywhere = known(0);
+    Indexes leaves = {0};
+    EACH_LANE (lane, spread->unsure) {
+        Value guard = lane_value(&b->step->warp->guard, lane);
+        Value is_off = apply(t, T_ULT, known(0), apply_to(t, T_AND, spread->addresses[lane], spread->size - 1));
+        any = apply(t, T_OR, any, apply(t, T_AND, guard, is_off));
+        all = apply(t, T_AND, all, apply(t, T_OR, negation(t, guard), negation(t, is_off)));
+        anywhere = apply(t, T_OR, anywhere, guard);
+        if (is_off.term) term_leaves(t, b->arena, is_off, &leaves);
+    }
+    if (bounding_ask(b, any) == IMPOSSIBLE) return;
+    bool has_ranges = true;
+    VEC_EACH (leaf, leaves) has_ranges &= bounding_has_range(b, *leaf);
+    if (has_ranges || bounding_ask(b, apply(t, T_AND, all, anywhere)) == IMPOSSIBLE)
+        report_if(
+            b->step, any,
+            arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->size));
+    else
+        leave_to_caller(b, "an address that comes from the input may be misaligned");
+}
+
+void check_unknown_addresses(Step *step, Spread *spread) {
+    Terms *t = step->terms;
+    Bounding b = {.step = step, .arena = arena_new()};
+    EACH_LANE (lane, spread->unsure) {
+        const Place *place = &spread->places[lane];
+        Value address = spread->addresses[lane];
+        bool is_sized = place->end - place->start < 2 * UNSIZED_REACH;
+        if (!is_sized || (lowest(t, address) >= place->start && highest(t, address) <= place->end - spread->size))
+            continue;
+        Index index = {lane_value(&step->warp->guard, lane), apply_to(t, T_SUB, address, place->start),
+                       .last = (int64_t)(place->end - place->start - spread->size)};
+        if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
+        VEC_PUSH(b.arena, b.indexes, index);
+    }
+    if (b.indexes.count) check_sides(&b, spread);
+    if (!has_ended(step)) check_alignment(&b, spread);
+    if (has_ended(step)) spread->valid = 0;
+    arena_free(b.arena);
+}

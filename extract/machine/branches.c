@@ -1,0 +1,292 @@
+/* Branches and guards. On unknown data both sides are taken and their results merged, where no other warp could tell
+ * which ran; otherwise the scenario splits. */
+#include "extract/machine/machine.h"
+#include "extract/program/pending.h"
+
+enum { MOST_NESTING = 96 };
+#define UNNOTICED                                                                                                      \
+    (EFFECT_BIT(NONE) | EFFECT_BIT(COLLECTIVE) | EFFECT_BIT(LOAD) | EFFECT_BIT(STORE) | EFFECT_BIT(BRANCH) |           \
+     EFFECT_BIT(TMEM))
+
+#define AS_ENTRY(id, names, effect, result, data, fewest, handler, modifiers) run_##handler,
+static void (*const handlers[])(Step *) = {OPCODES(AS_ENTRY)};
+
+typedef struct {
+    Value of[WARP_SIZE];
+    Lanes holds, unsure;
+} Condition;
+
+typedef Value Snapshot[WARP_SIZE];
+
+static void read_condition(const Step *step, Condition *condition) {
+    const Arg *guard = &step->insn->guard;
+    condition->holds = condition->unsure = 0;
+    if (is_uniform(step, guard)) {
+        Value value = guard->kind ? read_arg(step, guard, 0) : known(1);
+        condition->holds = value.bits ? step->lanes : 0;
+        if (!value.term) return;
+    }
+    const Register *reg = guard->kind == ARG_REGISTER ? &step->warp->registers[guard->reg] : NULL;
+    if (reg && reg->spread && !reg->unknown) {
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            condition->holds |= (Lanes)(reg->lanes->bits[lane] != guard->negated) << lane;
+        condition->holds &= step->lanes;
+        return;
+    }
+    EACH_LANE (lane, step->lanes) {
+        condition->of[lane] = read_arg(step, guard, lane);
+        if (condition->of[lane].bits) condition->holds |= LANE_BIT(lane);
+        if (condition->of[lane].term) condition->unsure |= LANE_BIT(lane);
+    }
+}
+
+static void split(Step *step, Condition *condition) {
+    if (condition->unsure && !require_certainty(step)) return;
+    EACH_LANE (lane, condition->unsure)
+        if (decide(step, condition->of[lane])) condition->holds |= LANE_BIT(lane);
+    condition->unsure = 0;
+}
+
+static bool is_mergeable(Step *step, const Condition *condition) {
+    /* Unmodelled results may stay unknown on both sides; a peek or a missing parameter must not. */
+    EACH_LANE (lane, condition->unsure)
+        if (taints(step->terms, condition->of[lane]) & (TAINT_PEEK | TAINT_OMITTED) &&
+            !is_usable(step, condition->of[lane], "a branch"))
+            return false;
+    return !step->insn->must_split;
+}
+
+static void run_in_groups(Step *step) {
+    for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {
+        Step group = *step;
+        group.lanes = lanes = first_group(step, left);
+        handlers[step->form->opcode](&group);
+        step->blocked |= group.blocked;
+    }
+}
+
+static void run_handler(Step *step) {
+    if (step->insn->tracked) touch_registers(step);
+    if (!step->insn->sliced) return;
+    if (step->insn->reads_warpid)
+        warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_WARPID_IS_INDEX,
+                           "%warpid steers the kernel, but it names a slot of the SM and may change; use %tid", 0});
+    if (step->insn->quick && run_quickly(step->warp, step->insn, step->lanes)) return;
+    if (!(UNNOTICED >> step->form->effect & 1) && !require_certainty(step)) return;
+    RunningWarp *warp = step->warp;
+    size_t ops = warp->record->ops.count;
+    bool only_waits = warp->arrived && step->form->effect == EFFECT_BARRIER;
+    bool goes_in_groups = step->machine->extractor->lanes_diverge || warp->scattered.is_split;
+    if (step->form->understood && goes_in_groups && may_diverge(step))
+        run_in_groups(step);
+    else if (step->form->understood)
+        handlers[step->form->opcode](step);
+    else if (step->form->effect == EFFECT_NONE)
+        run_uninterpreted(step);
+    else
+        run_unknown(step);
+    if (warp->pending_reads.count && warp->record->ops.count > ops && !only_waits && may_release(step->insn))
+        pass_release(step);
+}
+
+static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
+    const Insn *insns = outer->machine->program->insns.at;
+    while (lanes && pc != end && !has_ended(outer)) {
+        pc = insns[pc].next;
+        Step step = {outer->machine, outer->warp, &insns[pc], insns[pc].form, outer->terms, pc, lanes, 0, false, 0};
+        count_instruction(&step);
+        if (step.form->effect == EFFECT_BRANCH) {
+            uint32_t targets[WARP_SIZE];
+            follow_branch(&step, targets);
+            pc = targets[first_lane(lanes)];
+        } else {
+            execute(&step);
+            if (step.blocked) require_certainty(&step);
+            pc++;
+        }
+    }
+}
+
+static void save(const Step *step, const Indexes *registers, Snapshot *snapshots) {
+    for (size_t index = 0; index < registers->count; index++)
+        EACH_LANE (lane, step->lanes)
+            snapshots[index][lane] = lane_value(&step->warp->registers[registers->at[index]], lane);
+}
+
+/* Runs one side, from `start` or, with NO_PC, just the step's own instruction. Lanes that are unsure of it end with
+ * each register that it sets holding either value. */
+static void run_side(Step *step, const Condition *condition, bool truth, uint32_t start) {
+    RunningWarp *warp = step->warp;
+    Program *program = step->machine->program;
+    Lanes lanes = condition->unsure | (truth ? condition->holds : step->lanes & ~condition->holds);
+    const Indexes *written = start == NO_PC ? &step->insn->defs : &stretch_of_side(program, step->pc, start)->written;
+    g_autofree Snapshot *before = g_new(Snapshot, written->count);
+    save(step, written, before);
+    Snapshot guard, here;
+    /* Only a loop needs the solver to say when it ends; an impossible side elsewhere is ruled out if it races. */
+    bool may_go_on = start != NO_PC && warp->guard_depth > 2 && can_leave_loop(program, step->pc);
+    Value anywhere = known(lanes != condition->unsure);
+    EACH_LANE (lane, condition->unsure) {
+        guard[lane] = lane_value(&warp->guard, lane);
+        here[lane] = truth ? condition->of[lane] : negation(step->terms, condition->of[lane]);
+        Value both = apply(step->terms, T_AND, guard[lane], here[lane]);
+        set_register(warp, &warp->guard, LANE_BIT(lane), both);
+        if (may_go_on) anywhere = apply(step->terms, T_OR, anywhere, both);
+    }
+    if (start == NO_PC) {
+        Step inner = *step;
+        inner.lanes = lanes;
+        run_handler(&inner);
+        if (inner.blocked) require_certainty(step);
+    } else if (!may_go_on || start == join_pc(program, step->pc) || is_possible(step, anywhere)) {
+        run_to(step, lanes, start, join_pc(program, step->pc));
+    }
+    EACH_LANE (lane, condition->unsure) {
+        set_register(warp, &warp->guard, LANE_BIT(lane), guard[lane]);
+        for (size_t index = 0; index < written->count; index++) {
+            Register *reg = &warp->registers[written->at[index]];
+            set_register(warp, reg, LANE_BIT(lane),
+                         choose(step->terms, here[lane], lane_value(reg, lane), before[index][lane]));
+        }
+    }
+}
+
+/* The second side must start from the registers as they were, not from the merge of the first. */
+static void run_second_side(Step *step, const Condition *condition, const Indexes *written, Snapshot *before) {
+    g_autofree Snapshot *merged = g_new(Snapshot, written->count);
+    save(step, written, merged);
+    Register *registers = step->warp->registers;
+    for (size_t index = 0; index < written->count; index++)
+        EACH_LANE (lane, condition->unsure)
+            set_register(step->warp, &registers[written->at[index]], LANE_BIT(lane), before[index][lane]);
+    run_side(step, condition, false, step->pc + 1);
+    for (size_t index = 0; index < written->count; index++)
+        EACH_LANE (lane, condition->unsure) {
+            Register *reg = &registers[written->at[index]];
+            set_register(step->warp, reg, LANE_BIT(lane),
+                         choose(step->terms, condition->of[lane], merged[index][lane], lane_value(reg, lane)));
+        }
+}
+
+static void take_both_sides(Step *step, const Condition *condition, uint32_t target) {
+    RunningWarp *warp = step->warp;
+    uint32_t outer_pc = warp->guard_pc;
+    bool outside[] = {warp->unwaited_outside[0], warp->unwaited_outside[1]};
+    if (outer_pc == NO_PC) warp->guard_pc = step->pc;
+    for (int index = 0; index < 2 && condition->unsure; index++) warp->unwaited_outside[index] = warp->unwaited[index];
+    warp->guard_depth += condition->unsure != 0;
+    if (warp->guard_depth > MOST_NESTING) {
+        stop_unbounded(step, condition->of[first_lane(condition->unsure)], "this loop's trip count");
+    } else if (target == NO_PC) {
+        run_side(step, condition, true, NO_PC);
+    } else {
+        const Indexes *written = &stretch_of_side(step->machine->program, step->pc, target)->written;
+        g_autofree Snapshot *before = g_new(Snapshot, written->count);
+        save(step, written, before);
+        run_side(step, condition, true, target);
+        run_second_side(step, condition, written, before);
+    }
+    warp->guard_depth -= condition->unsure != 0;
+    warp->guard_pc = outer_pc;
+    for (int index = 0; index < 2; index++) warp->unwaited_outside[index] = outside[index];
+}
+
+void execute(Step *step) {
+    if (step->insn->guard.kind) {
+        Condition condition;
+        read_condition(step, &condition);
+        if (condition.unsure && step->machine->outline && step->form->effect != EFFECT_NONE)
+            return outline_fail(step->machine);
+        if (condition.unsure && (UNNOTICED >> step->form->effect & 1) && is_mergeable(step, &condition)) {
+            take_both_sides(step, &condition, NO_PC);
+            return;
+        }
+        split(step, &condition);
+        step->lanes = condition.holds;
+    }
+    if (step->lanes && !has_ended(step)) run_handler(step);
+}
+
+/* An assert on unknown data is taken to hold, and so says what the data is. */
+static bool avoid_trap(Step *step, Condition *condition, uint32_t target) {
+    Machine *machine = step->machine;
+    bool traps_if = block_at(machine->program, target)->doomed;
+    if (traps_if == block_at(machine->program, step->pc + 1)->doomed) return false;
+    EACH_LANE (lane, condition->unsure) {
+        /* The outcome of a test is no data: the schedule decides it. */
+        if (taints(step->terms, condition->of[lane]) & TAINT_PEEK) is_usable(step, condition->of[lane], "an assert");
+        Value safe = traps_if ? negation(step->terms, condition->of[lane]) : condition->of[lane];
+        bool is_informative = !taints(step->terms, safe) && !is_guarded(step);
+        bool passes = !is_informative || is_possible(step, safe);
+        if (is_informative && passes) VEC_PUSH(machine->arena, machine->extraction->conditions, safe);
+        if (passes != traps_if) condition->holds |= LANE_BIT(lane);
+    }
+    rely_on(machine, ASSUME_ASSERTS_HOLD);
+    condition->unsure = 0;
+    return true;
+}
+
+static void resolve_peeks(Step *step, Condition *condition) {
+    Value first = condition->of[first_lane(condition->unsure)];
+    bool taken = false;
+    EACH_LANE (lane, condition->unsure)
+        if (!same_value(condition->of[lane], first)) return;
+    Step peeking = *step;
+    peeking.lanes = condition->unsure;
+    if (!(taints(step->terms, first) & TAINT_PEEK) || !skips_wait(&peeking, first, &taken)) return;
+    if (taken) condition->holds |= condition->unsure;
+    condition->unsure = 0;
+}
+
+static void follow_table(Step *step, Lanes lanes, uint32_t targets[WARP_SIZE]) {
+    if (!require_certainty(step)) return;
+    EACH_LANE (lane, lanes) {
+        uint64_t index = 0;
+        if (!concrete_operand(step, 0, lane, "a jump table's index", &index)) return;
+        if (index < step->insn->targets.count)
+            targets[lane] = step->insn->targets.at[index];
+        else
+            stop(step, "index %lu lies outside the jump table", index);
+    }
+}
+
+/* Lanes that go round such a loop once go round for ever. */
+static void close_endless_loop(Step *step, Condition *condition) {
+    const Program *program = step->machine->program;
+    split(step, condition);
+    bool target_is_header = block_at(program, step->insn->targets.at[0])->order <= block_at(program, step->pc)->order;
+    Step looping = *step;
+    looping.lanes = target_is_header ? condition->holds : step->lanes & ~condition->holds;
+    if (!looping.lanes || has_ended(step) || !require_certainty(step)) return;
+    fault(&looping, KIND_DEADLOCK, "nothing in this loop can end it; if it should poll, the read must be volatile");
+    stop(&looping, "other warps may wait for these lanes, which loop for ever");
+}
+
+void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
+    Program *program = step->machine->program;
+    const Insn *insn = step->insn;
+    uint32_t target = insn->targets.at[0];
+    bool is_table = insn->form->opcode == I_BRX, has_choice = insn->guard.kind || is_table;
+    Condition condition;
+    condition.holds = step->lanes, condition.unsure = 0;
+    if (has_choice && !insn->sliced)
+        target = join_pc(program, step->pc), is_table = false;
+    else
+        read_condition(step, &condition);
+    if (condition.unsure && step->machine->outline) outline_fail(step->machine), condition.unsure = 0;
+    if (insn->never_ends) close_endless_loop(step, &condition);
+    if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
+    bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;
+    if (!is_table && (condition.unsure || diverges_under_guard) && is_mergeable(step, &condition) &&
+        !((stretch_of_side(program, step->pc, target)->effects |
+           stretch_of_side(program, step->pc, step->pc + 1)->effects) &
+          ~UNNOTICED)) {
+        take_both_sides(step, &condition, target);
+        target = join_pc(program, step->pc);
+        condition.holds = step->lanes;
+    } else if (!diverges_under_guard || require_certainty(step)) {
+        split(step, &condition);
+    }
+    EACH_LANE (lane, step->lanes) targets[lane] = condition.holds >> lane & 1 ? target : step->pc + 1;
+    if (is_table) follow_table(step, condition.holds, targets);
+}

@@ -1,0 +1,177 @@
+/* What memory holds, byte by byte. Most stores are not computed: they leave a mark that says which instruction made
+ * them, or just that their page has changed. A needed load that meets such a mark has the run repeated with more. */
+#include "extract/machine/memory.h"
+
+enum { PAGE_SIZE = 1024, WIDEST_CLOBBER = 1 << 18 };
+
+typedef enum { CELL_UNTOUCHED, CELL_KNOWN, CELL_TERM, CELL_SKIPPED, CELL_CLOBBERED } CellKind;
+
+typedef struct {
+    uint32_t source; /* the term, the pc (or NO_PC), or the number of the clobber */
+    uint8_t kind, byte /* the value, or its place in the term */;
+} Cell;
+
+typedef struct Page {
+    Cell *cells;
+    bool smudged;
+} Page;
+
+static bool is_shared(uint64_t key) { return key >> 60 == SHARED_KEY(0, 0) >> 60; }
+
+/* What one CTA needs of its shared memory, they all do. */
+static uint64_t wanted_name(uint64_t key) {
+    return (is_shared(key) ? SHARED_KEY(0, key & low_bits(RANK_SHIFT)) : key) / PAGE_SIZE;
+}
+
+static Page *find_page(Machine *machine, uint64_t key) {
+    if (machine->last_page && machine->last_page_number == key / PAGE_SIZE) return machine->last_page;
+    uint32_t index = map_get(&machine->page_index, KEY(key / PAGE_SIZE));
+    machine->last_page_number = key / PAGE_SIZE;
+    return machine->last_page = index ? machine->pages.at[index - 1] : NULL;
+}
+
+static Page *page_for(Machine *machine, uint64_t key, bool in_detail) {
+    Page *page = find_page(machine, key);
+    if (!page) {
+        page = NEW(machine->arena, Page);
+        VEC_PUSH(machine->arena, machine->pages, page);
+        *map_slot(machine->arena, &machine->page_index, KEY(key / PAGE_SIZE)) = (uint32_t)machine->pages.count;
+        in_detail |= key >= LOCAL_KEY(0) || map_get(&machine->extractor->wanted_pages, KEY(wanted_name(key)));
+    }
+    if (in_detail && !page->cells) {
+        page->cells = NEW_ARRAY(machine->arena, Cell, PAGE_SIZE);
+        for (size_t index = 0; page->smudged && index < PAGE_SIZE; index++)
+            page->cells[index] = (Cell){NO_PC, CELL_SKIPPED, 0};
+    }
+    return page;
+}
+
+static Cell cell_at(const Page *page, uint64_t key) {
+    if (page && page->cells) return page->cells[key % PAGE_SIZE];
+    return (Cell){NO_PC, page && page->smudged ? CELL_SKIPPED : CELL_UNTOUCHED, 0};
+}
+
+static bool given_byte(const Contents *contents, uint64_t offset, uint8_t *byte) {
+    VEC_EACH (bounds, contents->bounds)
+        if (offset - bounds->offset < bounds->size) return false;
+    for (size_t index = contents->extents.count; index--;) {
+        const Extent *extent = &contents->extents.at[index];
+        if (offset - extent->offset >= extent->size) continue;
+        *byte = extent->bytes ? extent->bytes[offset - extent->offset] : 0;
+        return true;
+    }
+    return false;
+}
+
+static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
+    return apply(terms, T_OR, low, apply_to(terms, T_SHL, byte, 8UL * index));
+}
+
+static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
+    if (is_shared(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE) return known(0);
+    const Area *area = key < GLOBAL_END ? area_at(machine->extractor, key) : NULL;
+    if (!area) return term_leaf(machine->terms, T_OPAQUE, key, size, TAINT_OPAQUE);
+    uint64_t bits = 0;
+    unsigned given = 0;
+    for (unsigned index = 0; index < size; index++) {
+        uint8_t byte = 0;
+        given += given_byte(&area->contents, key + index - area->address, &byte);
+        bits |= (uint64_t)byte << 8 * index;
+    }
+    if (given == size) return known(bits);
+    if (!given) return term_leaf(machine->terms, T_INPUT, key, size, area->omitted ? TAINT_OMITTED : 0);
+    Value value = known(0);
+    for (unsigned index = 0; index < size; index++)
+        value = joined(machine->terms, value, launch_value(machine, key + index, 1), index);
+    return value;
+}
+
+static Value skipped_value(Machine *machine, Cell cell, uint64_t key, unsigned size) {
+    Extractor *extractor = machine->extractor;
+    if (cell.source == NO_PC)
+        *map_slot(extractor->arena, &extractor->wanted_pages, KEY(wanted_name(key))) = 1;
+    else if (!machine->program->insns.at[cell.source].needs_data)
+        program_demand(machine->program, cell.source);
+    repeat_run(machine, false);
+    return term_leaf(machine->terms, T_OPAQUE, 0, size, TAINT_UNSLICED);
+}
+
+static Value cells_value(Machine *machine, Cell cell, uint64_t key, unsigned size) {
+    switch ((CellKind)cell.kind) {
+    case CELL_KNOWN: return known(cell.byte);
+    case CELL_TERM: return bit_field(machine->terms, (Value){0, cell.source}, 8U * cell.byte, 8 * size);
+    case CELL_SKIPPED: return skipped_value(machine, cell, key, size);
+    case CELL_CLOBBERED: return term_call(machine->terms, cell.source, size, TAINT_ARBITRARY, known(key), known(0));
+    default: return launch_value(machine, key, size);
+    }
+}
+
+Value memory_load(Machine *machine, uint64_t key, unsigned size) {
+    if (machine->outline) outline_value_read(machine, key);
+    if (machine->clobbered.count && key < GLOBAL_END) {
+        uint32_t clobber = map_get(&machine->clobbered, KEY((uintptr_t)area_at(machine->extractor, key)));
+        if (clobber) return cells_value(machine, (Cell){machine->clobber_count, CELL_CLOBBERED, 0}, key, size);
+    }
+    const Page *page = find_page(machine, key);
+    Cell cells[sizeof(uint64_t)] = {0};
+    bool whole = true;
+    for (unsigned index = 0; index < size; index++) {
+        if (index && (key + index) % PAGE_SIZE == 0) page = find_page(machine, key + index);
+        Cell cell = cells[index] = cell_at(page, key + index);
+        whole &= cell.kind == cells[0].kind && cell.kind != CELL_KNOWN && cell.source == cells[0].source &&
+                 (cell.kind != CELL_TERM || cell.byte == cells[0].byte + index);
+    }
+    if (whole) return cells_value(machine, cells[0], key, size);
+    Value value = known(0);
+    for (unsigned index = 0; index < size; index++)
+        value = joined(machine->terms, value, cells_value(machine, cells[index], key + index, 1), index);
+    return value;
+}
+
+/* True if the bytes change. */
+bool memory_store(Machine *machine, uint64_t key, unsigned size, Value value) {
+    Page *page = NULL;
+    bool changes = false;
+    machine->clobber_count += machine->clobbered.count != 0;
+    for (unsigned index = 0; index < size; index++) {
+        if (!page || (key + index) % PAGE_SIZE == 0) page = page_for(machine, key + index, true);
+        Cell *cell = &page->cells[(key + index) % PAGE_SIZE];
+        Cell stored = value.term ? (Cell){value.term, CELL_TERM, (uint8_t)index}
+                                 : (Cell){0, CELL_KNOWN, (uint8_t)(value.bits >> 8 * index)};
+        changes |= cell->kind != stored.kind || cell->source != stored.source || cell->byte != stored.byte;
+        *cell = stored;
+    }
+    return changes;
+}
+
+static void fill(Machine *machine, uint64_t key, uint64_t size, Cell cell) {
+    for (uint64_t end = key + size, stop; key < end; key = stop) {
+        stop = MIN(end, (key / PAGE_SIZE + 1) * PAGE_SIZE);
+        Page *page = page_for(machine, key, cell.kind != CELL_SKIPPED);
+        page->smudged = true;
+        for (; page->cells && key < stop; key++) page->cells[key % PAGE_SIZE] = cell;
+    }
+}
+
+void memory_skip(Machine *machine, uint64_t key, uint64_t size, uint32_t pc) {
+    if (!machine->outline || key >= LOCAL_KEY(0)) fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
+}
+
+void memory_clobber(Machine *machine, uint64_t key, uint64_t size) {
+    machine->clobber_count++;
+    if (size <= WIDEST_CLOBBER)
+        fill(machine, key, size, (Cell){machine->clobber_count, CELL_CLOBBERED, 0});
+    else
+        *map_slot(machine->arena, &machine->clobbered, KEY((uintptr_t)area_at(machine->extractor, key))) = 1;
+}
+
+void memory_copy(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
+    for (uint64_t offset = 0; offset < size; offset += 4) {
+        unsigned piece = (unsigned)MIN(4, size - offset);
+        memory_store(machine, to + offset, piece, memory_load(machine, from + offset, piece));
+    }
+}
+
+bool memory_is_untouched(Machine *machine, uint64_t key) {
+    return cell_at(find_page(machine, key), key).kind == CELL_UNTOUCHED;
+}

@@ -1,0 +1,69 @@
+/* Counters that only grow, and loops that wait for them to reach a number. The search takes such a loop as one blocking
+ * step, where it would otherwise try each poll in each order with the additions. */
+#include "extract/machine/flags.h"
+
+enum { MOST_COUNTED = 1 << 30 };
+
+/* Whether the loop goes round again if its load gives `loaded`. */
+static bool goes_round(const Step *load, const Insn *test, const Insn *branch, unsigned lane, uint64_t loaded) {
+    Step step = *load;
+    step.insn = test, step.form = test->form;
+    Value in[6] = {0}, out[2];
+    for (unsigned index = 0; index < 2; index++) {
+        const Arg *arg = item(test, index + 1, 0);
+        bool is_loaded = arg->kind == ARG_REGISTER && arg->reg == load->insn->defs.at[0];
+        in[index] = is_loaded ? known(loaded) : read_arg(&step, arg, lane);
+    }
+    compute(&step, in, out);
+    return out[0].term || out[0].bits != branch->guard.negated;
+}
+
+/* The loop must be a load, an ordered comparison and a branch, and leave nothing behind. */
+static uint32_t surplus_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
+    Program *program = step->machine->program;
+    const Block *block = block_at(program, step->pc);
+    const Insn *insns = program->insns.at, *branch = &insns[block->end - 1];
+    if (insns[block->first].next != step->pc || step->insn->defs.count != 1 || branch == step->insn) return 0;
+    const Insn *test = &insns[step->insn[1].next];
+    const Form *form = test->form;
+    if (form->opcode != I_SETP || test == branch || &insns[test[1].next] != branch || test->operand_count != 3 ||
+        test->defs.count != 1 || test->guard.kind || step->insn->guard.kind || has(form, W_eq) || has(form, W_ne) ||
+        form->types[0].class > TYPE_SIGNED || form->types[0].bits != 8 * size || size < 4 ||
+        branch->form->opcode != I_BRA || branch->guard.kind != ARG_REGISTER || branch->guard.reg != test->defs.at[0] ||
+        branch->targets.at[0] != block->first || stretch_of_loop(program, step->pc)->live.count ||
+        stretch_of_side(program, block->end - 1, block->first)->live.count)
+        return 0;
+    Value now = memory_load(step->machine, key, size);
+    if (now.term || now.bits >= MOST_COUNTED || goes_round(step, test, branch, lane, now.bits) ||
+        !goes_round(step, test, branch, lane, 0))
+        return 0;
+    uint64_t fails = 0, passes = now.bits;
+    while (fails + 1 < passes) {
+        uint64_t middle = (fails + passes) / 2;
+        *(goes_round(step, test, branch, lane, middle) ? &fails : &passes) = middle;
+    }
+    return (uint32_t)(now.bits - passes) + 1;
+}
+
+static uint32_t amount_added(const Step *step, Lanes lanes) {
+    uint64_t total = 0;
+    EACH_LANE (lane, lanes) {
+        Value amount = read_operand(step, step->form->has_result + 1, lane);
+        if (amount.term || amount.bits >= MOST_COUNTED || step->form->types[0].class > TYPE_SIGNED) return 0;
+        total += amount.bits;
+    }
+    return total < MOST_COUNTED ? (uint32_t)total : 0;
+}
+
+uint32_t counter_tag(const Step *step, const Spread *spread, Lanes lanes, unsigned flags) {
+    if (flags == IS_COMMUTING) return amount_added(step, lanes);
+    if (flags != IS_SPINNING || step->form->opcode != I_LD || !step->form->scope || spread->size > sizeof(uint64_t))
+        return 0;
+    uint32_t tag = UINT32_MAX;
+    EACH_LANE (lane, lanes) {
+        uint32_t own = surplus_seen(step, lane, spread->places[lane].key, spread->size);
+        if (tag != UINT32_MAX && own != tag) return 0;
+        tag = own;
+    }
+    return tag;
+}

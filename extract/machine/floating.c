@@ -1,0 +1,171 @@
+/* f32 and f64 (PTX ISA 9.7.3). Arithmetic is followed on known values only; comparisons on unknown ones too. */
+#include "extract/machine/machine.h"
+
+#include <fenv.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+static double to_double(const Form *form, uint64_t bits, Type type) {
+    double wide;
+    float narrow;
+    memcpy(&wide, &bits, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    if (type.bits == 64) return wide;
+    return has(form, W_ftz) && fabsf(narrow) < FLT_MIN ? copysignf(0, narrow) : narrow;
+}
+
+static Value from_double(const Form *form, double value, Type type) {
+    if (has(form, W_sat)) value = value > 0 ? fmin(value, 1) : 0;
+    float narrow = (float)value;
+    if (has(form, W_ftz) && fabsf(narrow) < FLT_MIN) narrow = copysignf(0, narrow);
+    uint64_t bits = 0;
+    if (type.bits == 64)
+        memcpy(&bits, &value, sizeof value);
+    else
+        memcpy(&bits, &narrow, sizeof narrow);
+    return known(bits);
+}
+
+static double to_integral(const Form *form, double value) {
+    return has(form, W_rzi)   ? trunc(value)
+           : has(form, W_rmi) ? floor(value)
+           : has(form, W_rpi) ? ceil(value)
+           : has(form, W_rni) ? nearbyint(value)
+                              : value;
+}
+
+static Value converted(const Step *step, Value source) {
+    const Form *form = step->form;
+    Type to = form->types[0], from = form->types[1];
+    if (from.class != TYPE_FLOAT) {
+        uint64_t bits = as_type(step->terms, source, from).bits;
+        long double exact = from.class == TYPE_SIGNED ? (long double)(int64_t)bits : (long double)bits;
+        return from_double(form, to.bits == 32 ? (float)exact : (double)exact, to);
+    }
+    long double value = to_integral(form, to_double(form, source.bits, from));
+    if (to.class == TYPE_FLOAT) return from_double(form, (double)value, to);
+    bool is_signed = to.class == TYPE_SIGNED;
+    long double high = (long double)low_bits(to.bits - is_signed);
+    value = isnan(value) ? 0 : fminl(fmaxl(value, is_signed ? -high - 1 : 0), high);
+    return known(is_signed ? (uint64_t)(int64_t)value : (uint64_t)value);
+}
+
+bool compute_float(const Step *step, const Value *in, Value *out) {
+    const Form *form = step->form;
+    Type type = form->types[0];
+    Value sign = known(UINT64_C(1) << ((type.bits - 1) & 63));
+    if (form->opcode == I_NEG || form->opcode == I_ABS) {
+        *out = form->opcode == I_NEG ? apply(step->terms, T_XOR, in[0], sign)
+                                     : apply_to(step->terms, T_AND, in[0], sign.bits - 1);
+        return true;
+    }
+    if (in[0].term || in[1].term || in[2].term || has(form, W_rz) || has(form, W_rm) || has(form, W_rp)) return false;
+    double a = to_double(form, in[0].bits, type), b = to_double(form, in[1].bits, type),
+           c = to_double(form, in[2].bits, type), result;
+    /* For f32, rounding these twice is harmless, as a double has over twice the digits. */
+    switch (form->opcode) {
+    case I_CVT: *out = converted(step, in[0]); return true;
+    case I_ADD: result = a + b; break;
+    case I_SUB: result = a - b; break;
+    case I_MUL: result = a * b; break;
+    case I_DIV: result = a / b; break;
+    case I_RCP: result = 1 / a; break;
+    case I_SQRT: result = sqrt(a); break;
+    case I_MIN: result = fmin(a, b); break;
+    case I_MAX: result = fmax(a, b); break;
+    case I_MAD:
+    case I_FMA: result = type.bits == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c); break;
+    default: return false;
+    }
+    *out = from_double(form, result, type);
+    return true;
+}
+
+static double inverse_root(double value) { return 1 / sqrt(value); }
+
+typedef double Function(double);
+
+static Function *approximated(const Form *form) {
+    static const struct {
+        const char *name;
+        Function *function;
+    } functions[] = {{"ex2", exp2}, {"lg2", log2}, {"sin", sin}, {"cos", cos}, {"tanh", tanh}, {"rsqrt", inverse_root}};
+    for (size_t index = 0; index < LENGTH(functions); index++)
+        if (form_says(form, functions[index].name)) return functions[index].function;
+    return NULL;
+}
+
+static bool widens_half(const Form *form) {
+    return strcmp(form->text, "cvt.f32.f16") == 0 || strcmp(form->text, "cvt.f32.bf16") == 0;
+}
+
+static double half_to_double(uint64_t bits) {
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023), size = ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    if (exponent == 31) size = fraction != 0 ? NAN : INFINITY;
+    return bits >> 15 & 1 ? -size : size;
+}
+
+bool can_evaluate_float(const Form *form, size_t operands) {
+    if (widens_half(form)) return true;
+    if (form->types[0].class == TYPE_OTHER || form->types[1].class == TYPE_OTHER) return false;
+    if (form->types[0].class != TYPE_FLOAT && form->types[1].class != TYPE_FLOAT) return false;
+    if (approximated(form)) return true;
+    Opcode opcode = form->opcode;
+    bool is_plain = form->understood || form_says(form, "approx") || form_says(form, "full");
+    return is_plain && operands + 1 == form->fewest_operands &&
+           ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
+}
+
+uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
+    if (widens_half(form))
+        return form_says(form, "bf16") ? in[0] << 16 : from_double(form, half_to_double(in[0]), form->types[0]).bits;
+    Function *function = approximated(form);
+    if (function) return from_double(form, function(to_double(form, in[0], form->types[0])), form->types[0]).bits;
+    Form nearest = *form;
+    nearest.words &= ~(UINT64_C(1) << W_rz | UINT64_C(1) << W_rm | UINT64_C(1) << W_rp);
+    fesetround(has(form, W_rz)   ? FE_TOWARDZERO
+               : has(form, W_rm) ? FE_DOWNWARD
+               : has(form, W_rp) ? FE_UPWARD
+                                 : FE_TONEAREST);
+    volatile uint64_t operands[] = {in[0], in[1], in[2]};
+    Value out = {0};
+    compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])},
+                  &out);
+    /* The volatile accesses keep the arithmetic between the two changes of mode. */
+    volatile uint64_t result = out.bits;
+    fesetround(FE_TONEAREST);
+    return result;
+}
+
+/* An integer that is ordered as the float is, with both zeros equal. */
+static Value ordinal(const Step *step, unsigned bits, Value value, Value *is_nan) {
+    Terms *t = step->terms;
+    const uint64_t infinity = bits == 32 ? 0x7f800000 : UINT64_C(0x7ff) << 52, least_normal = 0x800000;
+    Value magnitude = truncated(t, value, bits - 1);
+    *is_nan = apply(t, T_OR, *is_nan, apply(t, T_ULT, known(infinity), magnitude));
+    if (has(step->form, W_ftz)) magnitude = choose(t, apply_to(t, T_ULT, magnitude, least_normal), known(0), magnitude);
+    return choose(t, bit_field(t, value, bits - 1, 1), apply(t, T_SUB, known(0), magnitude), magnitude);
+}
+
+Value compare_floats(const Step *step, unsigned bits, Value a, Value b) {
+    static const struct {
+        Word word;
+        bool less, equal, greater, unordered;
+    } tests[] = {
+        {W_eq, 0, 1, 0, 0},  {W_ne, 1, 0, 1, 0},  {W_lt, 1, 0, 0, 0},  {W_le, 1, 1, 0, 0},  {W_gt, 0, 0, 1, 0},
+        {W_ge, 0, 1, 1, 0},  {W_equ, 0, 1, 0, 1}, {W_neu, 1, 0, 1, 1}, {W_ltu, 1, 0, 0, 1}, {W_leu, 1, 1, 0, 1},
+        {W_gtu, 0, 0, 1, 1}, {W_geu, 0, 1, 1, 1}, {W_num, 1, 1, 1, 0}, {W_nan, 0, 0, 0, 1},
+    };
+    Terms *t = step->terms;
+    size_t row = 0;
+    while (row + 1 < LENGTH(tests) && !has(step->form, tests[row].word)) row++;
+    Value is_nan = known(0);
+    a = ordinal(step, bits, a, &is_nan), b = ordinal(step, bits, b, &is_nan);
+    Value unequal = tests[row].less == tests[row].greater
+                        ? known(tests[row].less)
+                        : choose(t, apply(t, T_SLT, a, b), known(tests[row].less), known(tests[row].greater));
+    return choose(t, is_nan, known(tests[row].unordered),
+                  choose(t, apply(t, T_EQ, a, b), known(tests[row].equal), unequal));
+}

@@ -1,0 +1,116 @@
+/* Registers that wgmma or tcgen05.ld is still using. A mov hands the hold on rather than using the value, since
+ * ptxas gives both sides one register. So does a -G build's way through the frame, which its source does not have. */
+#include "extract/machine/machine.h"
+
+#include <string.h>
+
+enum { WORD_BYTES = 4 };
+
+static const Insn *holder(const Step *step, const Hold *hold) { return &step->machine->program->insns.at[hold->pc]; }
+
+static bool is_held(const Step *step, const Hold *hold) {
+    return hold->ticket && hold->ticket > (holder(step, hold)->form->opcode == I_WGMMA ? step->warp->wgmma_done
+                                                                                       : step->warp->loads_done);
+}
+
+static void report_race(Step *step, const Hold *hold, const char *message) {
+    if (require_certainty(step))
+        emit_fault(step, OP_FAULT,
+                   (Fault){.kind = KIND_REGISTER_RACE, .message = message, .other_site = hold ? hold->pc + 1 : 0});
+}
+
+static void use(Step *step, const Indexes *registers, bool writes) {
+    RunningWarp *warp = step->warp;
+    VEC_EACH (reg, *registers) {
+        Hold *hold = &warp->holds[*reg];
+        hold->touched = warp->wgmma_fences + 1;
+        if (!is_held(step, hold)) continue;
+        if (holder(step, hold)->form->opcode == I_WGMMA) {
+            if (writes || !hold->is_source)
+                report_race(step, hold, "a register is touched before the wait that covers the wgmma which uses it");
+        } else if (warp->guard_depth == warp->load_depth && !writes) {
+            warp->loads_done = hold->ticket;
+            emit(step, (Op){.kind = OP_TMEM_USE,
+                            .lanes = warp->alive,
+                            .group.pending = (int32_t)(warp->loads_issued - hold->ticket)});
+        }
+        if (writes && !is_guarded(step)) hold->ticket = 0;
+    }
+}
+
+static bool has_same_shape(const Form *a, const Form *b) {
+    return a == b || strcmp(form_after(a, "m64n") ?: "", form_after(b, "m64n") ?: "") == 0;
+}
+
+static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
+    RunningWarp *warp = step->warp;
+    Hold last = {0}, taken = {step->pc, warp->wgmma_committed + 1, 0, is_source};
+    VEC_EACH (reg, *registers) {
+        Hold *hold = &warp->holds[*reg];
+        bool is_like_last = hold->pc == last.pc && hold->ticket == last.ticket && hold->is_source == last.is_source &&
+                            hold->touched == last.touched;
+        if (reg != registers->at && is_like_last) {
+            *hold = taken;
+            continue;
+        }
+        last = *hold;
+        if (is_held(step, hold) &&
+            !(is_source ? hold->is_source : !hold->is_source && has_same_shape(holder(step, hold)->form, step->form)))
+            report_race(step, hold, "a wgmma uses a register of an unfinished one that it does not chain on");
+        if (!warp->wgmma_fences || (!warp->wgmma_fenced && hold->touched > warp->wgmma_fences))
+            report_race(step, NULL, "no wgmma.fence lies between this wgmma and the last access to its registers");
+        *hold = taken;
+    }
+}
+
+static Hold *frame_hold(RunningWarp *warp, uint64_t address) {
+    uint32_t *slot = map_slot(warp->cta->arena, &warp->frame_words, KEY(address / WORD_BYTES));
+    if (!*slot) {
+        VEC_PUSH(warp->cta->arena, warp->frame_holds, (Hold){0});
+        *slot = (uint32_t)warp->frame_holds.count;
+    }
+    return &warp->frame_holds.at[*slot - 1];
+}
+
+/* False unless all the lanes name one known place in the frame. */
+static bool pass_through_frame(Step *step) {
+    const Insn *insn = step->insn;
+    bool loads = insn->form->opcode == I_LD;
+    Value base = read_operand(step, loads, first_lane(step->lanes));
+    uint64_t address = base.bits + (uint64_t)operand(insn, loads)->offset;
+    if (base.term || address - LOCAL_WINDOW >= WINDOW_SIZE) return false;
+    EACH_LANE (lane, step->lanes)
+        if (!same_value(read_operand(step, loads, lane), base)) return false;
+    for (uint32_t element = 0; element < operand(insn, !loads)->count; element++) {
+        const Arg *arg = item(insn, !loads, element);
+        Hold *own = arg->kind == ARG_REGISTER ? &step->warp->holds[arg->reg] : &(Hold){0}, passed = {0};
+        for (int bits = MIN(insn->form->types[0].bits, 64); bits > 0; bits -= 8 * WORD_BYTES, address += WORD_BYTES) {
+            Hold *word = frame_hold(step->warp, address);
+            if (loads && !is_held(step, &passed)) passed = *word;
+            if (!loads && (!is_guarded(step) || is_held(step, own))) *word = *own;
+        }
+        if (loads && (!is_guarded(step) || is_held(step, &passed))) *own = passed;
+    }
+    return true;
+}
+
+void touch_registers(Step *step) {
+    const Insn *insn = step->insn;
+    RunningWarp *warp = step->warp;
+    Opcode opcode = insn->form->opcode;
+    if (insn->passes_holds && pass_through_frame(step)) return;
+    if (opcode == I_MOV) {
+        Hold passed = {0};
+        VEC_EACH (reg, insn->steering_uses)
+            if (!is_held(step, &passed)) passed = warp->holds[*reg];
+        VEC_EACH (reg, insn->defs)
+            if (!is_guarded(step) || is_held(step, &passed)) warp->holds[*reg] = passed;
+    } else if (opcode == I_WGMMA) {
+        hold_for_wgmma(step, &insn->defs, false);
+        hold_for_wgmma(step, &insn->data_uses, true);
+    } else {
+        use(step, &insn->steering_uses, false);
+        use(step, &insn->data_uses, false);
+        use(step, &insn->defs, true);
+    }
+}

@@ -1,0 +1,167 @@
+/* Whose fault it is that an unknown index leaves its object. Where the kernel or the launch has limited the index and
+ * it still overruns, that is an error. An index that nothing limits is the caller's promise. */
+#include "extract/machine/overruns.h"
+
+/* No test that is meant to keep an index within its buffer lets it get so many bytes outside. */
+#define FAR (INT64_C(1) << 30)
+/* Inputs of no more than this do not wrap when they are scaled to a tile. */
+#define MODERATE (INT64_C(1) << 24)
+
+/* An input with no range, and how an offset depends on it. */
+typedef struct {
+    uint32_t leaf;
+    unsigned bits;
+    bool is_signed, lowers;
+} Input;
+
+typedef struct {
+    VEC(Input) inputs;
+    bool is_limited; /* by a mask, a remainder, a clamp or a given range */
+    bool is_divided;
+    Map seen;
+} Dependence;
+
+Possibility bounding_ask(Bounding *b, Value condition) {
+    if (!condition.term) return condition.bits ? POSSIBLE : IMPOSSIBLE;
+    const Machine *machine = b->step->machine;
+    Possibility answer = solver_glance(machine->extractor->solver, &machine->extraction->conditions, condition);
+    b->has_open_question |= answer == UNDECIDED;
+    return answer;
+}
+
+bool bounding_has_range(const Bounding *b, uint32_t leaf) {
+    return map_get(&b->step->machine->extractor->ranged, KEY(leaf));
+}
+
+static Value lies_beyond(Terms *t, const Index *index, Side side, int64_t margin) {
+    return side == ABOVE ? apply(t, T_SLT, known((uint64_t)(index->last + margin)), index->offset)
+                         : apply_to(t, T_SLT, index->offset, (uint64_t)-margin);
+}
+
+static Value goes_beyond(Terms *t, const Index *index, Side side, int64_t margin) {
+    return apply(t, T_AND, index->guard, lies_beyond(t, index, side, margin));
+}
+
+Value any_overrun(const Bounding *b, Side side, int64_t margin) {
+    Terms *t = b->step->terms;
+    Value any = known(0);
+    VEC_EACH (index, b->indexes) any = apply(t, T_OR, any, goes_beyond(t, index, side, margin));
+    return any;
+}
+
+/* A mask that only cuts a value down to a type limits it no more than a load of that type would. */
+static bool only_narrows(Value mask) {
+    return !mask.term && (mask.bits >= UINT32_MAX / 2 || mask.bits == UINT8_MAX || mask.bits == UINT16_MAX);
+}
+
+static void trace(const Bounding *b, Dependence *on, Value value, bool lowers, bool is_signed, bool is_quotient) {
+    const Terms *t = b->step->terms;
+    if (!value.term) return;
+    uint32_t *seen = map_slot(b->arena, &on->seen, KEY(value.term));
+    /* Compilers write a remainder as a value less a multiple of its quotient. */
+    on->is_limited |= *seen && *seen != 1U + is_quotient;
+    if (*seen) return;
+    *seen = 1 + is_quotient;
+    const Term *term = &t->all.at[value.term];
+    if (term->op == T_INPUT || term->op == T_OPAQUE || term->op == T_CALL) {
+        if (bounding_has_range(b, value.term) || !term->size)
+            on->is_limited = true;
+        else
+            VEC_PUSH(b->arena, on->inputs, (Input){value.term, 8U * term->size, is_signed || term->size >= 4, lowers});
+        return;
+    }
+    Value first = as_value(t, term->operands[0]), second = as_value(t, term->operands[1]);
+    bool divides =
+        (term->op == T_LSHR || term->op == T_ASHR || term->op == T_UDIV || term->op == T_SDIV) && !second.term;
+    bool is_linear =
+        term->op == T_ADD || term->op == T_SUB || term->op == T_MUL || term->op == T_SHL || term->op == T_SEXT;
+    bool narrows = term->op == T_AND && only_narrows(second);
+    on->is_divided |= divides || (narrows && second.bits <= UINT16_MAX);
+    on->is_limited |= !divides && !is_linear && !narrows;
+    bool negates = term->op == T_MUL && !second.term && (int32_t)second.bits < 0;
+    trace(b, on, first, lowers != negates, term->op == T_SEXT, is_quotient || divides);
+    trace(b, on, second, lowers != (term->op == T_SUB), false, is_quotient);
+}
+
+static Value value_of(Terms *t, const Input *input) {
+    return input->is_signed ? apply_to(t, T_SEXT, (Value){0, input->leaf}, input->bits) : (Value){0, input->leaf};
+}
+
+/* A test against another unknown leaves an input most of its values, and one for a sentinel all but the last. Neither
+ * counts. */
+static bool is_tested(Bounding *b, const Index *index, const Input *input, Side side) {
+    Terms *t = b->step->terms;
+    uint64_t top = low_bits(input->bits - input->is_signed), slack = input->bits < 32 ? 2 : top / 2;
+    Value is_extreme = side == ABOVE ? apply(t, T_SLT, known(top - slack), value_of(t, input))
+                                     : apply_to(t, T_SLT, value_of(t, input), (input->is_signed ? -top : 0) + slack);
+    return bounding_ask(b, apply(t, T_AND, index->guard, is_extreme)) == IMPOSSIBLE;
+}
+
+/* The inputs that overrun one side in spite of a test of an input itself, with no help from a side that is untested. */
+static Value past_test_of_input(Bounding *b, const Index *index, const Dependence *on, Side side) {
+    Terms *t = b->step->terms;
+    bool has_test = false;
+    VEC_EACH (input, on->inputs) has_test = has_test || is_tested(b, index, input, input->lowers ? !side : side);
+    if (!has_test) return known(0);
+    Value overrun = goes_beyond(t, index, side, 0);
+    VEC_EACH (input, on->inputs) {
+        Value value = value_of(t, input);
+        if (!is_tested(b, index, input, BELOW))
+            overrun = apply(t, T_AND, overrun, negation(t, apply_to(t, T_SLT, value, 0)));
+        if (!is_tested(b, index, input, ABOVE)) overrun = apply(t, T_AND, overrun, apply_to(t, T_SLT, value, 1));
+    }
+    return overrun;
+}
+
+/* The same for a test of a sum or a multiple, which shows in that inputs of at most `limit` would take the index
+ * `margin` bytes outside, but cannot. A narrow input never gets so far, so it is left at 0. */
+static Value past_test_of_sum(Bounding *b, const Index *index, const Dependence *on, Side side, int64_t limit,
+                              int64_t margin) {
+    Terms *t = b->step->terms;
+    Extractor *extractor = b->step->machine->extractor;
+    Value domain = known(1);
+    VEC_EACH (input, on->inputs) {
+        Value shifted = apply_to(t, T_ADD, value_of(t, input), (uint64_t)limit);
+        domain = apply(t, T_AND, domain,
+                       input->bits < 32 ? apply_to(t, T_EQ, value_of(t, input), 0)
+                                        : apply_to(t, T_ULT, shifted, 2 * (uint64_t)limit));
+    }
+    Value far = apply(t, T_AND, domain, lies_beyond(t, index, side, margin));
+    if (bounding_ask(b, apply(t, T_AND, index->guard, far)) != IMPOSSIBLE ||
+        solver_glance(extractor->solver, &extractor->premises, far) != POSSIBLE)
+        return known(0);
+    return apply(t, T_AND, domain, goes_beyond(t, index, side, 0));
+}
+
+static Value past_test(Bounding *b, const Index *index, Side side) {
+    Dependence on = {0};
+    trace(b, &on, index->offset, false, false, false);
+    Value overrun = past_test_of_input(b, index, &on, side);
+    if (bounding_ask(b, overrun) == POSSIBLE) return overrun;
+    overrun = past_test_of_sum(b, index, &on, side, MODERATE, MODERATE / (on.is_divided ? 256 : 4));
+    if (bounding_ask(b, overrun) == POSSIBLE || on.is_divided) return overrun;
+    return past_test_of_sum(b, index, &on, side, INT64_C(1) << 31, FAR);
+}
+
+/* The solver knows nothing of floats, so only real inputs show what tests and clamps let through. */
+static bool has_witness(const Bounding *b, Value condition) {
+    const Machine *machine = b->step->machine;
+    Value inputs = extractor_inputs_of(machine->extractor, machine->extraction, condition, known(0));
+    return !same_value(inputs, known(0)) && extractor_witness(machine->extractor, b->arena, inputs, &(Strings){0});
+}
+
+Value faulty_overrun(Bounding *b, Side side) {
+    if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
+        Value overrun = any_overrun(b, side, 0);
+        return has_witness(b, overrun) && !has_witness(b, any_overrun(b, side, FAR / 1024)) ? overrun : known(0);
+    }
+    Dependence on = {0};
+    trace(b, &on, b->indexes.at[0].offset, false, false, false);
+    /* Guesses find an index that can be anything, so one that is too hard to decide has a limit. */
+    if (on.is_limited && bounding_ask(b, any_overrun(b, side, FAR)) != POSSIBLE) return any_overrun(b, side, 0);
+    VEC_EACH (index, b->indexes) {
+        Value overrun = past_test(b, index, side);
+        if (bounding_ask(b, overrun) == POSSIBLE) return overrun;
+    }
+    return known(0);
+}

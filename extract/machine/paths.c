@@ -1,0 +1,240 @@
+/* Running one warp. Lanes that have diverged are paths; the one that is furthest behind runs, so they meet again.
+ * Only when nothing else in the grid can move do lanes run on past others that are blocked. */
+#include "extract/machine/machine.h"
+#include "extract/program/lanes.h"
+
+enum { LIMIT_CHECK_PERIOD = 1 << 14, TRIAL_INSTRUCTIONS = 1 << 16 };
+
+static uint32_t rank_at(const Program *program, uint32_t pc) { return 2 * block_at(program, pc)->order; }
+
+/* Lanes that go round a loop wait at its end for those still inside. */
+static uint32_t rank_after_jump(const Program *program, uint32_t from, uint32_t to) {
+    const Block *source = block_at(program, from), *target = block_at(program, to);
+    bool goes_back = target->order < source->order || (target == source && to <= from);
+    return goes_back ? 2 * MAX(target->loop_end, source->order) + 1 : rank_at(program, to);
+}
+
+static void place_lanes(RunningWarp *warp, Path path) {
+    if (!path.lanes) return;
+    for (Path *other = warp->paths; other < warp->paths + warp->path_count; other++)
+        if (other->pc == path.pc && other->rank == path.rank) {
+            path.lanes |= other->lanes;
+            path.tried = false;
+            *other = path;
+            return;
+        }
+    warp->paths[warp->path_count++] = path;
+}
+
+static void move_on(const Step *step, Lanes lanes, uint32_t from, uint32_t to) {
+    place_lanes(step->warp,
+                (Path){.lanes = lanes, .pc = to, .rank = rank_after_jump(step->machine->program, from, to)});
+}
+
+static void release_joined(const Step *step) {
+    RunningWarp *warp = step->warp;
+    for (unsigned index = 0; index < warp->path_count;) {
+        Path path = warp->paths[index];
+        if (!path.gathering || !(path.lanes & step->joined)) {
+            index++;
+            continue;
+        }
+        warp->paths[index] = warp->paths[--warp->path_count];
+        move_on(step, path.lanes & step->joined, path.pc, path.pc + 1);
+        path.lanes &= ~step->joined;
+        place_lanes(warp, path);
+        index = 0;
+    }
+}
+
+static bool knows_ways(const Step *step) {
+    const Register *guard = &step->warp->registers[step->insn->guard.reg];
+    return step->insn->sliced && (!guard->spread || !(guard->unknown & step->lanes));
+}
+
+static void jump(Step *step) {
+    const Insn *insn = step->insn;
+    Program *program = step->machine->program;
+    if (insn->sliced && !insn->never_ends && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
+        Value taken = insn->guard.kind ? read_arg(step, &insn->guard, 0) : known(1);
+        if (!taken.term) return move_on(step, step->lanes, step->pc, taken.bits ? insn->targets.at[0] : step->pc + 1);
+    }
+    uint32_t targets[WARP_SIZE] = {0};
+    follow_branch(step, targets);
+    bool minds_groups = program->has[I_ACTIVEMASK] && !step->machine->extractor->in_lock_step;
+    /* Where the lanes' ways are not known, the first stands for any that went another. */
+    if (minds_groups && insn->guard.kind && !knows_ways(step) && may_divide_lanes(program, insn))
+        split_off(&step->warp->branched, step->lanes & -step->lanes, step->warp->alive);
+    for (Lanes left = has_ended(step) ? 0 : step->lanes; left;) {
+        uint32_t target = targets[first_lane(left)];
+        Lanes together = 0;
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++) together |= (Lanes)(targets[lane] == target) << lane;
+        together &= left;
+        if (minds_groups && together != step->lanes) split_off(&step->warp->branched, together, step->warp->alive);
+        move_on(step, together, step->pc, target);
+        left &= ~together;
+    }
+}
+
+static void exit_lanes(Step *step) {
+    RunningWarp *warp = step->warp;
+    if (warp->owing & step->lanes) take_as_probe(step->machine, warp->owed_pc);
+    warp->alive &= ~step->lanes;
+    if (!warp->alive) leave_barriers(step->machine, warp);
+}
+
+void count_instruction(Step *step) {
+    Machine *machine = step->machine;
+    if (++machine->instructions % LIMIT_CHECK_PERIOD) return;
+    const ExtractLimits *limits = &machine->extractor->limits;
+    const char *reason = machine->time > limits->most_ops
+                             ? "the launch has more operations than fit in memory; make it smaller or raise --memory"
+                         : g_get_monotonic_time() > limits->deadline
+                             ? "time ran out while running the kernel; make the launch smaller or raise --timeout"
+                             : NULL;
+    if (machine->extractor->chosen && !machine->extractor->chosen_for && machine->instructions >= TRIAL_INSTRUCTIONS)
+        machine->is_trial_over = machine->halted = true;
+    if (!reason) return;
+    machine->extraction->cut_short = arena_printf(machine->arena, "%s (%u of %u clusters had started)", reason,
+                                                  machine->next_cluster, machine->cluster_count);
+    machine->halted = true;
+}
+
+/* Runs a path that is off the warp's list up to its next branch or block, and puts its lanes back. */
+static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
+    const Program *program = machine->program;
+    bool moved = false;
+    for (uint32_t pc = path.pc;; pc++) {
+        pc = program->insns.at[pc].next;
+        const Insn *insn = &program->insns.at[pc];
+        bool leaves_block = pc + 1 == block_at(program, pc)->end;
+        if (insn->quick && !insn->tracked && !leaves_block && run_quickly(warp, insn, path.lanes)) {
+            moved = true;
+            continue;
+        }
+        Step step = {machine, warp, insn, insn->form, machine->terms, pc, path.lanes, 0, false, 0};
+        count_instruction(&step);
+        if (has_ended(&step)) return true;
+        if (insn->witnesses.count) outline_witness(&step);
+        if (insn->form->effect == EFFECT_BRANCH) {
+            if (pc == exit_pc(program))
+                exit_lanes(&step);
+            else
+                jump(&step);
+            return true;
+        }
+        if (insn->sliced || insn->tracked) execute(&step);
+        Lanes blocked = step.blocked & path.lanes;
+        moved |= blocked != path.lanes;
+        if (step.joined && !blocked) release_joined(&step);
+        place_lanes(warp, (Path){blocked, pc, rank_at(program, pc), step.gathering, true});
+        if (blocked || leaves_block || warp->yielded || warp->path_count) {
+            move_on(&step, path.lanes & ~blocked, pc, pc + 1);
+            return moved;
+        }
+    }
+}
+
+static Path *next_path(RunningWarp *warp, bool past_blocked_lanes) {
+    Path *best = NULL;
+    for (Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        if (path->tried && (path->gathering || past_blocked_lanes)) continue;
+        if (!best || path->rank < best->rank || (path->rank == best->rank && path->pc < best->pc)) best = path;
+    }
+    return best && !best->tried ? best : NULL;
+}
+
+static void try_all_again(RunningWarp *warp) {
+    for (unsigned index = 0; index < warp->path_count; index++) warp->paths[index].tried = false;
+}
+
+void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes) {
+    warp->yielded = false;
+    /* Before sm_70 a warp has one program counter, so lanes that spin keep the others from running. */
+    past_blocked_lanes &= machine->launch->arch >= 70;
+    try_all_again(warp);
+    for (Path *next;
+         !warp->stopped && !warp->yielded && !machine->halted && (next = next_path(warp, past_blocked_lanes));) {
+        Path path = *next;
+        *next = warp->paths[--warp->path_count];
+        uint32_t time = machine->time;
+        if (!run_path(machine, warp, path) || machine->ending) continue;
+        machine->progressed = true;
+        if (past_blocked_lanes && machine->time != time && op_is_scheduled(&VEC_LAST(warp->record->ops))) return;
+    }
+}
+
+static const Path *gathering_path(const Step *step, unsigned lane) {
+    const RunningWarp *warp = step->warp;
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (path->gathering && path->lanes >> lane & 1) return path;
+    return NULL;
+}
+
+Step step_of_lane(const Step *step, unsigned lane) {
+    Step own = *step;
+    if (step->joined >> lane & 1) {
+        own.pc = gathering_path(step, lane)->pc;
+        own.insn = &step->machine->program->insns.at[own.pc];
+        own.form = own.insn->form;
+    }
+    return own;
+}
+
+static bool only_gathers(const RunningWarp *warp) {
+    for (unsigned index = 0; index < warp->path_count; index++)
+        if (!warp->paths[index].gathering) return false;
+    return true;
+}
+
+/* Lanes meet at a collective only with the same qualifiers and mask [PTX ISA, shfl.sync]. */
+static bool can_meet(const Step *step, Lanes members, uint32_t pc, unsigned lane) {
+    const Insn *other = &step->machine->program->insns.at[pc];
+    if (step->form->effect == EFFECT_BARRIER) return other->form->opcode == step->form->opcode;
+    if (other->form != step->form) return false;
+    Value mask = read_arg(step, item(other, other->operand_count - 1, 0), lane);
+    return mask.term || (Lanes)mask.bits == members;
+}
+
+bool gather(Step *step, Lanes members, bool aligned) {
+    Lanes wanted = members & step->warp->alive, missing = wanted & ~step->lanes, joined = 0;
+    if (is_guarded(step)) {
+        bool agree = !missing;
+        EACH_LANE (lane, wanted)
+            agree &=
+                same_value(lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, first_lane(wanted)));
+        if (!agree) return require_certainty(step);
+    }
+    EACH_LANE (lane, missing) {
+        const Path *path = gathering_path(step, lane);
+        if (path && (aligned ? path->pc == step->pc : can_meet(step, members, path->pc, lane)))
+            joined |= LANE_BIT(lane);
+    }
+    if (joined == missing) {
+        step->joined |= joined;
+        step->lanes |= joined;
+        rejoin(step);
+        return true;
+    }
+    if (step->machine->ending && only_gathers(step->warp))
+        fault(step, aligned ? KIND_BARRIER_MISMATCH : KIND_DEADLOCK,
+              "lanes 0x%08x wait here for lanes 0x%08x of their warp, which never come", step->lanes,
+              missing & ~joined);
+    step->blocked = step->lanes;
+    step->gathering = true;
+    return false;
+}
+
+bool gather_warp(Step *step) {
+    if (!gather(step, ALL_LANES, true)) return false;
+    if (step->warp->apart) emit(step, (Op){.kind = OP_CONVERGE});
+    return true;
+}
+
+bool gather_whole_warp(Step *step) {
+    if (!gather_warp(step)) return false;
+    if (step->lanes != ALL_LANES)
+        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do",
+              step->lanes);
+    return true;
+}

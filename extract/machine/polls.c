@@ -1,0 +1,215 @@
+/* Telling waits from probes. A loop that polls until it succeeds is one blocking step, and a try_wait whose success
+ * only skips such a loop is as good as one that fails. Any other poll lets the schedule steer the kernel. */
+#include "extract/machine/machine.h"
+
+#include <xxhash.h>
+
+enum { MOST_RETRY_STEPS = 400, MOST_CONSTANTS = 32 };
+
+/* The registers whose values follow from a poll's failure alone. */
+typedef struct {
+    uint32_t registers[MOST_CONSTANTS];
+    uint64_t values[MOST_CONSTANTS];
+    size_t count;
+} Constants;
+
+typedef struct {
+    const Step *poll;
+    unsigned steps;
+    Indexes written;
+    bool polls_again; /* on some way; the others may give up with a trap */
+} Retry;
+
+static bool constant_of(const Constants *constants, const Arg *arg, Value *value) {
+    *value = known(arg->value);
+    for (size_t index = 0; arg->kind == ARG_REGISTER && index < constants->count; index++)
+        if (constants->registers[index] == arg->reg) {
+            *value = known(constants->values[index] ^ arg->negated);
+            return true;
+        }
+    return arg->kind == ARG_IMMEDIATE || arg->kind == ARG_SINK;
+}
+
+static void set_constant(Constants *constants, uint32_t reg, const Value *value) {
+    for (size_t index = 0; index < constants->count; index++)
+        if (constants->registers[index] == reg) {
+            constants->registers[index] = constants->registers[--constants->count];
+            constants->values[index] = constants->values[constants->count];
+        }
+    if (!value || value->term || constants->count == MOST_CONSTANTS) return;
+    constants->registers[constants->count] = reg;
+    constants->values[constants->count++] = value->bits;
+}
+
+static bool asks_the_same(const Insn *a, const Insn *b) {
+    for (unsigned index = 1; index <= 2; index++) {
+        const Arg *first = item(a, index, 0), *second = item(b, index, 0);
+        if (first->kind != second->kind || first->reg != second->reg || first->value != second->value) return false;
+    }
+    return a->form == b->form && operand(a, 1)->offset == operand(b, 1)->offset && !b->guard.kind;
+}
+
+static void fold(Retry *retry, const Insn *insn, Constants *constants) {
+    Opcode opcode = insn->form->opcode;
+    bool folds =
+        insn->form->understood && !insn->guard.kind && insn->defs.count == 1 && opcode >= I_MOV && opcode <= I_CVT;
+    Value in[6] = {0}, out[2] = {0};
+    for (unsigned index = 1; index < MIN(insn->operand_count, LENGTH(in)); index++)
+        folds &= operand(insn, index)->count == 1 && constant_of(constants, item(insn, index, 0), &in[index - 1]);
+    Step step = *retry->poll;
+    step.insn = insn, step.form = insn->form;
+    if (folds) compute(&step, in, out);
+    VEC_EACH (reg, insn->defs) {
+        out[0] = truncated(step.terms, out[0], step.machine->program->register_bits.at[*reg]);
+        set_constant(constants, *reg, folds ? &out[0] : NULL);
+        /* A register made from itself, or from one that is, may differ each time round. */
+        VEC_EACH (use, insn->steering_uses) {
+            bool varies = *use == *reg;
+            VEC_EACH (earlier, retry->written) varies |= *earlier == *use;
+            if (varies) VEC_PUSH(step.machine->arena, retry->written, *reg);
+        }
+    }
+}
+
+/* Whether every way on from `pc` comes back to the poll, doing nothing on the way. */
+static bool comes_back(Retry *retry, uint32_t pc, Constants constants) {
+    const Program *program = retry->poll->machine->program;
+    for (; retry->steps++ < MOST_RETRY_STEPS; pc++) {
+        pc = program->insns.at[pc].next;
+        const Insn *insn = &program->insns.at[pc];
+        retry->polls_again |= pc == retry->poll->pc;
+        if (pc == retry->poll->pc || block_at(program, pc)->doomed) return true;
+        if (insn->form->effect == EFFECT_POLL && asks_the_same(retry->poll->insn, insn)) {
+            set_constant(&constants, item(insn, 0, 0)->reg, &(Value){0});
+            if (block_at(program, pc)->loop != NO_PC &&
+                block_at(program, pc)->loop != block_at(program, retry->poll->pc)->loop)
+                return false;
+        } else if (insn->form->effect == EFFECT_BRANCH) {
+            Value taken = known(1);
+            if (insn->targets.count != 1) return false;
+            if (insn->guard.kind && !insn->sliced)
+                pc = join_pc(program, pc) - 1;
+            else if (insn->guard.kind && !constant_of(&constants, &insn->guard, &taken)) {
+                if (!comes_back(retry, insn->targets.at[0], constants)) return false;
+            } else if (taken.bits)
+                pc = insn->targets.at[0] - 1;
+        } else if (insn->sliced) {
+            if (insn->form->effect != EFFECT_NONE) return false;
+            fold(retry, insn, &constants);
+        }
+    }
+    return false;
+}
+
+PollRole poll_role(const Step *step) {
+    Insn *insn = &step->machine->program->insns.at[step->pc];
+    if (insn->poll_role != POLL_UNSEEN) return insn->poll_role;
+    Retry retry = {.poll = step};
+    Constants failed = {.registers = {item(insn, 0, 0)->reg}, .count = 1};
+    bool blocks = comes_back(&retry, step->pc + 1, failed) && retry.polls_again;
+    VEC_EACH (reg, retry.written)
+        VEC_EACH (use, insn->steering_uses) blocks &= *use != *reg;
+    return insn->poll_role = blocks ? POLL_BLOCKS : POLL_PEEKS;
+}
+
+void take_as_probe(Machine *machine, uint32_t pc) {
+    machine->program->insns.at[pc].poll_role = POLL_PROBES;
+    repeat_run(machine, true);
+}
+
+void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
+    extractor->program->insns.at[site].poll_role = POLL_PROBES;
+}
+
+bool skips_wait(Step *step, Value condition, bool *taken) {
+    Program *program = step->machine->program;
+    Indexes leaves = {0};
+    term_leaves(step->terms, step->machine->arena, condition, &leaves);
+    if (leaves.count != 1 || is_guarded(step)) return false;
+    *taken = sample(step->terms, condition);
+    uint32_t sides[] = {step->pc + 1, step->insn->targets.at[0]};
+    const Stretch *slow = stretch_of_side(program, step->pc, sides[*taken]);
+    const Stretch *fast = stretch_of_side(program, step->pc, sides[!*taken]);
+    unsigned idle = EFFECT_BIT(NONE) | EFFECT_BIT(BRANCH);
+    if (slow->effects & ~(idle | EFFECT_BIT(POLL)) || !slow->polls || fast->effects & ~idle ||
+        stretch_live(step->machine->program, slow)->count || stretch_live(step->machine->program, fast)->count)
+        return false;
+    uint64_t key = step->terms->all.at[leaves.at[0]].key;
+    RunningWarp *warp = step->warp;
+    if (warp->owing && warp->owed_phase != (uint32_t)key) return false;
+    if (!warp->owing) warp->owed_pc = (uint32_t)(key >> 32);
+    warp->owing |= step->lanes;
+    warp->owed_phase = (uint32_t)key;
+    return true;
+}
+
+bool may_spin(const Step *step) {
+    Program *program = step->machine->program;
+    uint32_t header = block_at(program, step->pc)->loop;
+    if (header == NO_PC) return false;
+    if (step->form->effect == EFFECT_POLL || is_strong(step) || step->form->opcode == I_ATOM) return true;
+    const Stretch *loop = stretch_of_loop(program, program->blocks.at[header].first);
+    /* A weak load polls only in a loop that does nothing else. */
+    return (!loop->polls || step->form->scope) && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC))) &&
+           !stretch_live(program, loop)->count;
+}
+
+/* Lanes that left the loop and came back by an outer one differ in that loop's registers. */
+static uint64_t loop_state(const Step *step, unsigned lane) {
+    uint64_t hash = 0;
+    const Stretch *nest = stretch_of_nest(step->machine->program, step->pc);
+    const Indexes *live = stretch_live(step->machine->program, nest);
+    VEC_EACH (reg, *live) {
+        Value value = lane_value(&step->warp->registers[*reg], lane);
+        hash = XXH3_64bits_withSeed(KEY(value.bits, value.term), hash);
+    }
+    return hash;
+}
+
+/* A round that changed nothing need not have happened. */
+static void forget_round(Step *step) {
+    Warp *record = step->warp->record;
+    EACH_LANE (lane, step->lanes)
+        for (size_t index = step->warp->polls[lane].first_op; index < record->ops.count; index++)
+            record->ops.at[index].lanes &= ~LANE_BIT(lane);
+    while (record->ops.count && !VEC_LAST(record->ops).lanes) record->ops.count--;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        step->warp->polls[lane].first_op = (uint32_t)MIN(step->warp->polls[lane].first_op, record->ops.count);
+}
+
+bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
+    RunningWarp *warp = step->warp;
+    Program *program = step->machine->program;
+    const Stretch *loop = stretch_of_loop(program, step->pc);
+    /* A loop's rounds are counted at the first of its polls that the lanes meet. */
+    uint32_t anchor = warp->polls[first_lane(step->lanes)].pc;
+    if (anchor != NO_PC && block_at(program, anchor)->loop == block_at(program, step->pc)->loop &&
+        (block_at(program, anchor)->order < block_at(program, step->pc)->order ||
+         (block_at(program, anchor) == block_at(program, step->pc) && anchor < step->pc)))
+        return false;
+    bool repeats = !(warp->acted & step->lanes), sees_the_same = true;
+    Poll now[WARP_SIZE];
+    EACH_LANE (lane, step->lanes) {
+        now[lane] = (Poll){step->pc, 0, loop_state(step, lane), loop->polls > 1 ? step->machine->changes : seen[lane]};
+        repeats &= warp->polls[lane].pc == step->pc && warp->polls[lane].state == now[lane].state;
+        sees_the_same &= warp->polls[lane].seen == now[lane].seen;
+    }
+    if (repeats && !(warp->met & step->lanes)) forget_round(step);
+    /* A scenario's own turns are rounds that it has seen run; only its last, the new one, may prove idle. */
+    Machine *machine = step->machine;
+    bool has_turn = keeps_to_turns(machine, warp->cta);
+    if (repeats && sees_the_same && (!has_turn || machine->next_turn + 1 == machine->turns->count)) {
+        machine->next_turn += has_turn;
+        machine->progressed |= has_turn;
+        step->blocked = step->lanes;
+        return true;
+    }
+    EACH_LANE (lane, step->lanes) {
+        warp->polls[lane] = now[lane];
+        warp->polls[lane].first_op = (uint32_t)warp->record->ops.count;
+    }
+    warp->acted &= ~step->lanes;
+    warp->met &= ~step->lanes;
+    warp->yielded = true;
+    return false;
+}

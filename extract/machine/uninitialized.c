@@ -1,0 +1,39 @@
+/* Reads of shared memory that nothing has written. A write that comes later in the run is either ordered after the
+ * read, or races with it. */
+#include "extract/machine/machine.h"
+
+#include <string.h>
+
+enum { WORD = 4 };
+
+static bool *written_bytes(const Machine *machine, RunningCta *cta) {
+    if (cta->written) return cta->written;
+    cta->written =
+        NEW_ARRAY(cta->arena, bool, (size_t)machine->program->dynamic_shared_start + machine->launch->shared);
+    memset(cta->written + RESERVED_SHARED_START, true, RESERVED_SHARED_SIZE);
+    return cta->written;
+}
+
+void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
+    const Machine *machine = step->machine;
+    bool writes = access->mode != MODE_READ;
+    /* What a copy or an mma reads may be padding. */
+    bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD;
+    if (machine->outline || (!reads && !writes)) return;
+    bool *written = written_bytes(machine, owner), finds_nothing = false;
+    uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
+    const Shape *shape = &machine->skeleton->shapes.at[access->access.shape];
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
+        uint64_t start = access->address + (uint64_t)run->offset;
+        if (!(run->lanes & access->lanes) || start >= end) continue;
+        size_t length = MIN(run->length, end - start);
+        /* An uncertain read takes any part of its run, and a word may hold padding. */
+        size_t piece = access->flags & IS_UNCERTAIN ? length : WORD;
+        for (size_t at = 0; reads && at < length; at += piece)
+            finds_nothing |= !memchr(written + start + at, true, MIN(piece, length - at));
+        if (writes) memset(written + start, true, length);
+    }
+    if (finds_nothing)
+        warn(step, (Fault){KIND_UNINITIALIZED_READ, ASSUME_UNWRITTEN_IS_UNUSED,
+                           "this reads shared memory that nothing has written", 0});
+}

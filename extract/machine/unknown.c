@@ -1,0 +1,165 @@
+/* What to do when a value that steers the kernel is not known: split the scenario, or say what is missing. */
+#include "extract/machine/machine.h"
+
+/* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
+enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
+
+const Area *area_at(const Extractor *extractor, uint64_t address) {
+    size_t low = 0, high = extractor->areas.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const Area *area = &extractor->areas.at[middle];
+        if (address >= area->address + (area->sized ? area->size : UNSIZED_REACH))
+            low = middle + 1;
+        else if (address < area->address - (area->sized ? 0 : UNSIZED_REACH))
+            high = middle;
+        else
+            return area;
+    }
+    return NULL;
+}
+
+static const Term *leaf_with(const Extractor *extractor, Arena *arena, Value value, unsigned taint) {
+    Indexes leaves = {0};
+    term_leaves(&extractor->terms, arena, value, &leaves);
+    VEC_EACH (id, leaves) {
+        const Term *leaf = &extractor->terms.all.at[*id];
+        if (taint ? leaf->taints & taint : leaf->op == T_INPUT) return leaf;
+    }
+    return NULL;
+}
+
+const char *describe_unbounded(const Extractor *extractor, Arena *arena, Value value, const char *what) {
+    const Term *input = leaf_with(extractor, arena, value, 0);
+    const Area *area = input ? area_at(extractor, input->key) : NULL;
+    if (!area)
+        return arena_printf(arena, "%s depends on data that is computed or not yet written, and cannot be bounded",
+                            what);
+    int64_t offset = (int64_t)(input->key - area->address);
+    bool is_parameter = area->address < CONST_WINDOW;
+    return arena_printf(arena,
+                        "%s depends on the %u bytes at offset %ld of %s%s, which cannot be bounded; "
+                        "give them a value or a range with --%s %s+%ld:u%u=VALUE or =unknown:LOW..HIGH",
+                        what, input->size, offset, is_parameter ? "parameter " : "", area->name,
+                        is_parameter ? "arg" : "pin", area->name, offset, 8U * input->size);
+}
+
+void stop_unbounded(Step *step, Value value, const char *what) {
+    stop(step, "%s", describe_unbounded(step->machine->extractor, step->machine->arena, value, what));
+}
+
+bool is_usable(Step *step, Value value, const char *what) {
+    Machine *machine = step->machine;
+    const Extractor *extractor = machine->extractor;
+    unsigned taint = taints(step->terms, value);
+    if (machine->outline && !machine->must_repeat) {
+        outline_fail(machine);
+    } else if (taint & TAINT_PEEK) {
+        take_as_probe(machine, (uint32_t)(leaf_with(extractor, machine->arena, value, TAINT_PEEK)->key >> 32));
+    } else if (machine->must_repeat) {
+        step->warp->stopped = true;
+    } else if (taint & TAINT_OMITTED) {
+        const Area *area = area_at(extractor, leaf_with(extractor, machine->arena, value, TAINT_OMITTED)->key);
+        diag_error(machine->diag,
+                   (Loc){machine->program->module->path, machine->program->sites.at[step->pc].ptx_line, 0},
+                   "%s depends on parameter %s, which the launch does not give; add --arg %s=VALUE", what, area->name,
+                   area->name);
+        machine->halted = true;
+    } else if (taint & TAINT_UNMODELLED) {
+        const Site *site =
+            &machine->program->sites.at[leaf_with(extractor, machine->arena, value, TAINT_UNMODELLED)->key];
+        stop(step, "%s depends on '%s' at PTX line %d, whose result is not modelled", what, site->opcode,
+             site->ptx_line);
+    }
+    return !has_ended(step);
+}
+
+static Possibility ask(Step *step, Value condition) {
+    if (step->machine->outline) return outline_fail(step->machine), IMPOSSIBLE;
+    Possibility answer =
+        solver_check(step->machine->extractor->solver, &step->machine->extraction->conditions, condition);
+    if (answer == UNDECIDED) stop(step, "the solver cannot tell whether any input leads here");
+    return answer;
+}
+
+bool is_possible(Step *step, Value condition) {
+    return condition.term ? ask(step, condition) == POSSIBLE : condition.bits != 0;
+}
+
+static void offer_alternative(Machine *machine, Value condition) {
+    Arena *arena = machine->extractor->arena;
+    Choices other = {.turns = machine->choices->turns, .scripted = machine->choices->scripted};
+    const Values *conditions = &machine->extraction->conditions;
+    for (size_t index = machine->extractor->premises.count; index < conditions->count; index++)
+        VEC_PUSH(arena, other.conditions, conditions->at[index]);
+    VEC_PUSH(arena, other.conditions, condition);
+    VEC_PUSH(machine->arena, machine->extraction->alternatives, other);
+}
+
+bool decide(Step *step, Value condition) {
+    Machine *machine = step->machine;
+    if (!condition.term) return condition.bits;
+    if (!is_usable(step, condition, "a branch")) return false;
+    enum { OPEN, FALSE_HERE, TRUE_HERE };
+    uint32_t earlier = map_get(&machine->decided, KEY(condition.term));
+    if (earlier != OPEN) return earlier == TRUE_HERE;
+
+    /* The side of the smallest inputs comes first, so that counterexamples are small. */
+    bool outcome = sample(step->terms, condition);
+    Value sides[] = {negation(step->terms, condition), condition};
+    bool is_given = false;
+    VEC_EACH (given, machine->extraction->conditions)
+        if (same_value(*given, sides[0]) || same_value(*given, sides[1]))
+            outcome = same_value(*given, condition), is_given = true;
+    bool forks = false;
+    if (!is_given && !is_possible(step, sides[outcome]))
+        outcome = !outcome;
+    else if (!is_given)
+        forks = is_possible(step, sides[!outcome]);
+    uint32_t *count =
+        map_slot(machine->arena, &machine->decisions_at, KEY(step->warp->cta->index, step->warp->index, step->pc));
+    if ((forks || is_given) && ++*count > MOST_DECISIONS) stop_unbounded(step, condition, "this branch");
+    if (has_ended(step)) return false;
+    if (forks) {
+        offer_alternative(machine, sides[!outcome]);
+        VEC_PUSH(machine->arena, machine->extraction->conditions, sides[outcome]);
+    }
+    *map_slot(machine->arena, &machine->decided, KEY(condition.term)) = outcome ? TRUE_HERE : FALSE_HERE;
+    return outcome;
+}
+
+static int by_value(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
+
+bool concrete(Step *step, Value value, const char *what, uint64_t *bits) {
+    *bits = value.bits;
+    if (!value.term) return true;
+    if (!is_usable(step, value, what)) return false;
+    uint64_t values[MOST_VALUES];
+    size_t count = 0;
+    for (Value other = known(1); ask(step, other) == POSSIBLE; count++) {
+        if (count == MOST_VALUES) {
+            stop_unbounded(step, value, what);
+            break;
+        }
+        values[count] = solver_witness(step->machine->extractor->solver, value);
+        other =
+            apply(step->terms, T_AND, other, negation(step->terms, apply_to(step->terms, T_EQ, value, values[count])));
+    }
+    qsort(values, count, sizeof *values, by_value);
+    for (size_t index = 0; index < count && !has_ended(step); index++) {
+        *bits = values[index];
+        if (index + 1 == count || decide(step, apply_to(step->terms, T_EQ, value, *bits))) break;
+    }
+    return !has_ended(step);
+}
+
+bool concrete_operand(Step *step, unsigned index, unsigned lane, const char *what, uint64_t *bits) {
+    return concrete(step, read_operand(step, index, lane), what, bits);
+}
+
+bool require_certainty(Step *step) {
+    if (!is_guarded(step)) return true;
+    step->machine->program->insns.at[step->warp->guard_pc].must_split = true;
+    repeat_run(step->machine, true);
+    return false;
+}

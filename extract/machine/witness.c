@@ -1,0 +1,171 @@
+/* The input behind a finding. The solver takes float arithmetic for any function, and an mma's result for anything, so
+ * where those matter its answer is only a candidate: an input must be found that does with the real values. */
+#include "extract/machine/machine.h"
+#include "extract/terms/guess.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
+
+static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
+    int64_t offset = (int64_t)(leaf->key - area->address);
+    const char *text =
+        arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "", area->name,
+                     offset, leaf->size, value);
+    if (!area->is_variable) return text;
+    return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text,
+                        area->name, offset, 8U * leaf->size);
+}
+
+static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, const Indexes *leaves, Strings *values) {
+    bool has_computed = false;
+    VEC_EACH (id, *leaves) {
+        uint64_t value = guess_value(guess, (Value){0, *id});
+        const Term *leaf = &extractor->terms.all.at[*id];
+        const Area *area = leaf->op == T_INPUT ? area_at(extractor, leaf->key) : NULL;
+        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60, is_apart = leaf->key == APART_KEY;
+        has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
+        if (values->count >= MOST_INPUTS_SHOWN) continue;
+        if (area) VEC_PUSH(arena, *values, describe_input(area, arena, leaf, value));
+        if (is_apart && value) VEC_PUSH(arena, *values, "lanes that have diverged are still apart at activemask");
+        if (is_cancel)
+            VEC_PUSH(arena, *values,
+                     arena_printf(arena, "try_cancel number %u of CTA %u %s", (uint32_t)leaf->key + 1,
+                                  (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value ? "fails" : "wins"));
+    }
+    if (has_computed)
+        VEC_PUSH(arena, *values, "a value that may be anything, such as a clock or memory that nothing wrote");
+}
+
+Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others) {
+    for (size_t index = extractor->premises.count; index < extraction->conditions.count; index++)
+        condition = apply(&extractor->terms, T_AND, condition, extraction->conditions.at[index]);
+    return apply(&extractor->terms, T_OR, condition, others);
+}
+
+bool extractor_needs_witness(const Extractor *extractor, Value inputs) {
+    return taints(&extractor->terms, inputs) & (TAINT_FLOAT | TAINT_ARBITRARY);
+}
+
+/* A call of n operands is a chain of n terms, with the last operand outermost. */
+static bool interpret_float(Guess *guess, const Term *call, uint64_t *bits) {
+    const Extractor *extractor = guess->context;
+    uint32_t pc = map_get(&extractor->float_calls, KEY(call->key));
+    if (!pc) return false;
+    const Insn *insn = &extractor->program->insns.at[pc - 1];
+    uint64_t in[3] = {0};
+    for (size_t index = MIN(insn->operand_count - 1, LENGTH(in)); index--;) {
+        in[index] = guess_value(guess, as_value(guess->terms, call->operands[1]));
+        call = &guess->terms->all.at[call->operands[0]];
+    }
+    *bits = evaluate_float(insn->form, in);
+    return true;
+}
+
+/* Puts in the guessed value of all that is not arbitrary. Operands come before their terms, so one pass will do. */
+static Value with_guess(Guess *guess, Arena *arena, Value value) {
+    Terms *t = guess->terms;
+    bool *is_part = NEW_ARRAY(arena, bool, value.term + 1);
+    Value *values = NEW_ARRAY(arena, Value, value.term + 1);
+    is_part[value.term] = true;
+    for (uint32_t id = value.term; id; id--)
+        for (int index = 0; is_part[id] && t->all.at[id].taints & TAINT_ARBITRARY && index < 3; index++)
+            is_part[t->all.at[id].operands[index]] = true;
+    for (uint32_t id = 1; id <= value.term; id++) {
+        if (!is_part[id]) continue;
+        Term term = t->all.at[id];
+        Value a = values[term.operands[0]], b = values[term.operands[1]];
+        if (!(term.taints & TAINT_ARBITRARY))
+            values[id] = known(guess_value(guess, as_value(t, id)));
+        else if (term.op == T_OPAQUE)
+            values[id] = (Value){0, id};
+        else if (term.op == T_CALL)
+            values[id] = term_call(t, term.key, term.size, TAINT_ARBITRARY, a, b);
+        else
+            values[id] = term.op == T_ITE ? choose(t, a, b, values[term.operands[2]]) : apply(t, term.op, a, b);
+    }
+    return values[value.term];
+}
+
+static bool holds_for_any_arbitrary(Extractor *extractor, Guess *guess, Value inputs) {
+    Arena *arena = arena_new();
+    Value fails = negation(guess->terms, with_guess(guess, arena, inputs));
+    arena_free(arena);
+    return solver_check(extractor->solver, &(Values){0}, fails) == IMPOSSIBLE;
+}
+
+static uint64_t as_float(double number, unsigned size) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &number, sizeof wide);
+    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
+    return size == 8 ? wide : size == 4 ? narrow : narrow >> 16;
+}
+
+/* The first tries give all the leaves one value, and later ones some of them each their own. */
+static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, unsigned attempt) {
+    static const double numbers[] = {0,   1,    -1,   0.5, -0.5, 2,    -2,    3,        10, -10,
+                                     100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
+    for (size_t index = 0; index < leaves->count; index++) {
+        uint64_t random = XXH3_64bits(KEY(attempt, index));
+        bool is_common = attempt < LENGTH(numbers), keeps = !is_common && attempt % 2 && random >> 63;
+        double number = numbers[is_common ? attempt : random % LENGTH(numbers)];
+        if (!is_common && attempt % 3 == 0) number *= (double)(random >> 32 & 0xff) / 128;
+        unsigned size = guess->terms->all.at[leaves->at[index]].size;
+        guess_set(guess, leaves->at[index], keeps || size < 2 ? solved[index] : as_float(number, size));
+    }
+}
+
+/* The leaves that reach float arithmetic. */
+static Indexes float_leaves(const Terms *terms, Arena *arena, Value value) {
+    Indexes leaves = {0};
+    uint8_t *marks = NEW_ARRAY(arena, uint8_t, value.term + 1);
+    enum { IS_PART = 1, IS_OPERAND = 2 };
+    marks[value.term] = IS_PART;
+    for (uint32_t id = value.term; id; id--) {
+        const Term *term = &terms->all.at[id];
+        if (marks[id] & IS_OPERAND && (term->op == T_INPUT || term->op == T_OPAQUE)) VEC_PUSH(arena, leaves, id);
+        bool is_float = term->op == T_CALL && term->taints & TAINT_FLOAT;
+        for (int index = 0; marks[id] && index < 3; index++)
+            marks[term->operands[index]] |= marks[id] | (is_float ? IS_OPERAND : 0);
+    }
+    return leaves;
+}
+
+static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Value inputs) {
+    VEC_EACH (premise, extractor->premises) inputs = apply(guess->terms, T_AND, inputs, *premise);
+    Indexes floats = float_leaves(guess->terms, arena, inputs);
+    uint64_t *solved = NEW_ARRAY(arena, uint64_t, floats.count);
+    for (size_t index = 0; index < floats.count; index++)
+        solved[index] = guess_value(guess, (Value){0, floats.at[index]});
+    bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
+    for (unsigned attempt = 0, proofs = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
+        if (guess_value(guess, inputs)) {
+            if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
+            proofs++;
+        }
+        if (!floats.count) break;
+        redraw(guess, &floats, solved, attempt);
+    }
+    return false;
+}
+
+bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values) {
+    if (!inputs.term) return true;
+    bool needs_witness = extractor_needs_witness(extractor, inputs);
+    if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return !needs_witness;
+    Arena *scratch = arena_new();
+    Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};
+    Indexes leaves = {0}, all = {0};
+    term_leaves(guess.terms, scratch, inputs, &leaves);
+    VEC_EACH (leaf, leaves) VEC_PUSH(scratch, all, *leaf);
+    if (needs_witness)
+        VEC_EACH (premise, extractor->premises) term_leaves(guess.terms, scratch, *premise, &all);
+    VEC_EACH (leaf, all) guess_set(&guess, *leaf, solver_witness(extractor->solver, (Value){0, *leaf}));
+    bool is_real = !needs_witness || find_real_input(extractor, scratch, &guess, inputs);
+    if (is_real) describe_inputs(extractor, arena, &guess, &leaves, values);
+    arena_free(scratch);
+    return is_real;
+}

@@ -1,0 +1,205 @@
+/* Most clusters of a large grid do the same to different tiles. An outline runs every cluster, but only as far as it
+ * can differ from another (extract/program/outline.c). If no two clusters share bytes that one writes, the first of
+ * each kind stands for the rest. At any doubt the outline fails, and all clusters run in full. */
+#include "extract/machine/memory.h"
+
+#include <xxhash.h>
+
+enum { IS_WRITTEN = 1, IS_READ_UNSEEN = 2, GIVES_VALUES = 4 };
+enum { MOST_RUNS = 8, TIME_DIVISOR = 2, REGION_BITS = 34, BYTES_PER_SPAN = 64, BYTES_PER_OP = 256 };
+
+/* What may overlap within each of these does no harm. */
+typedef enum { SPAN_READ, SPAN_UPDATE, SPAN_BULK_UPDATE, SPAN_WRITE } SpanKind;
+
+typedef struct {
+    uint64_t start, end;
+    uint32_t cluster;
+    SpanKind kind;
+    uint32_t operation; /* of an update */
+} Span;
+
+typedef struct {
+    uint64_t conduct;   /* all that it did, less global addresses */
+    uint64_t addresses; /* those, relative to its first in each region */
+    bool overlaps_itself;
+} Likeness;
+
+typedef struct Outline {
+    uint8_t *uses; /* by area; kept from one run to the next */
+    Likeness *clusters;
+    Map origins; /* by cluster and region: 1 + the index in `firsts` */
+    VEC(uint64_t) firsts;
+    VEC(Span) spans;
+    Op last;
+    bool failed;
+} Outline;
+
+void outline_fail(Machine *machine) { machine->outline->failed = machine->halted = true; }
+
+static uint8_t *use_of(const Machine *machine, uint64_t address) {
+    const Extractor *extractor = machine->extractor;
+    const Area *area = area_at(extractor, address);
+    return &machine->outline->uses[area ? (size_t)(area - extractor->areas.at) : extractor->areas.count];
+}
+
+/* Warps do not wait for each other here, so only memory that none of them writes has a value. */
+void outline_value_read(Machine *machine, uint64_t key) {
+    if (key >= LOCAL_KEY(0) || key < GLOBAL_START) return;
+    if (key >= GLOBAL_END || (*use_of(machine, key) |= GIVES_VALUES) & IS_WRITTEN) outline_fail(machine);
+}
+
+bool outline_skips_read(Machine *machine, uint64_t address) {
+    uint8_t *use = use_of(machine, address);
+    if (!(*use & IS_WRITTEN)) *use |= IS_READ_UNSEEN;
+    return !(*use & IS_WRITTEN);
+}
+
+static void note_write(Machine *machine, uint64_t address) {
+    uint8_t *use = use_of(machine, address);
+    if (*use & GIVES_VALUES) outline_fail(machine);
+    if (*use & IS_READ_UNSEEN) repeat_run(machine, true);
+    *use = (*use & ~IS_READ_UNSEEN) | IS_WRITTEN;
+}
+
+static uint32_t cluster_of(const Step *step) { return step->warp->cta->index / step->machine->skeleton->cluster_size; }
+
+static void add_conduct(const Step *step, const void *bytes, size_t size) {
+    uint64_t *conduct = &step->machine->outline->clusters[cluster_of(step)].conduct;
+    uint64_t place = (uint64_t)step->pc << 32 | step->warp->cta->rank << 8 | step->warp->index;
+    *conduct = XXH3_64bits(KEY(*conduct, place, step->lanes, XXH3_64bits(bytes, size)));
+}
+
+void outline_witness(const Step *step) {
+    VEC_EACH (reg, step->insn->witnesses) {
+        const Register *witness = &step->warp->registers[*reg];
+        uint64_t words[2 * WARP_SIZE];
+        size_t count = 0;
+        EACH_LANE (lane, witness->spread ? step->lanes : 1) {
+            Value value = lane_value(witness, lane);
+            words[count++] = value.bits, words[count++] = value.term;
+        }
+        add_conduct(step, words, count * sizeof *words);
+    }
+}
+
+static SpanKind span_kind(const Op *op) {
+    if (op->mode == MODE_READ) return SPAN_READ;
+    if (op->mode == MODE_WRITE || op->scope != SCOPE_GPU || !op->access.likeness) return SPAN_WRITE;
+    return op->unit == UNIT_THREAD ? SPAN_UPDATE : SPAN_BULK_UPDATE;
+}
+
+static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind && a->operation == b->operation; }
+
+static void add_footprint(const Step *step, const Op *op) {
+    Machine *machine = step->machine;
+    Outline *outline = machine->outline;
+    uint32_t cluster = cluster_of(step),
+             *origin = map_slot(machine->arena, &outline->origins, KEY(cluster, op->address >> REGION_BITS));
+    if (!*origin) {
+        VEC_PUSH(machine->arena, outline->firsts, op->address);
+        *origin = (uint32_t)outline->firsts.count;
+    }
+    Likeness *likeness = &outline->clusters[cluster];
+    likeness->addresses = XXH3_64bits(KEY(likeness->addresses, op->address >> REGION_BITS,
+                                          op->address - outline->firsts.at[*origin - 1], op->access.shape));
+    const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
+    bool lanes_meet = false;
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
+        Span span = {op->address + (uint64_t)run->offset, op->address + (uint64_t)run->offset + run->length, cluster,
+                     span_kind(op), op->mode == MODE_UPDATE ? op->access.likeness : 0};
+        Span *last = outline->spans.count ? &VEC_LAST(outline->spans) : NULL;
+        lanes_meet |= span.kind == SPAN_WRITE && lane_count(run->lanes & op->lanes) > 1;
+        if (last && last->end == span.start && last->cluster == cluster && are_alike(last, &span))
+            last->end = span.end;
+        else
+            VEC_PUSH(machine->arena, outline->spans, span);
+    }
+    if (lanes_meet) add_conduct(step, KEY(op->access.shape));
+    if (outline->spans.count * BYTES_PER_SPAN > machine->extractor->limits.most_ops * BYTES_PER_OP)
+        outline_fail(machine);
+}
+
+Op *outline_op(Step *step, Op op) {
+    Machine *machine = step->machine;
+    bool is_global = op.kind == OP_ACCESS && op.space == SPACE_GLOBAL;
+    Op *last = &machine->outline->last;
+    *last = op;
+    if (op.kind == OP_FLAG || op.kind == OP_STOP || (op.kind == OP_ACCESS && op.flags & IS_UNCERTAIN))
+        outline_fail(machine);
+    if (is_global && op.mode == MODE_READ && outline_skips_read(machine, op.address)) return last;
+    if (is_global && op.mode != MODE_READ) note_write(machine, op.address);
+    if (is_global) add_footprint(step, &op);
+    bool has_owner = !is_global && (op.kind == OP_ACCESS || op.kind == OP_SIGNAL);
+    int32_t bytes = op.kind == OP_ARRIVE || op.kind == OP_SIGNAL ? op.arrival.bytes : 0;
+    uint32_t shape = op.kind == OP_ACCESS && !is_global ? op.access.shape : 0;
+    add_conduct(step, KEY(op.kind | op.unit << 8 | op.mode << 16 | (uint64_t)op.flags << 24, op.lanes, (uint32_t)bytes,
+                          has_owner ? op.cta % machine->skeleton->cluster_size : 0, has_owner ? op.address : 0, shape));
+    return last;
+}
+
+static int by_start(const void *a, const void *b) {
+    return COMPARE(((const Span *)a)->start, ((const Span *)b)->start);
+}
+
+/* Looks at each run of spans that hang together. False if one may hold a conflict between clusters. */
+static bool clusters_keep_apart(Outline *outline) {
+    VEC_SORT(outline->spans, by_start);
+    for (size_t first = 0, end; first < outline->spans.count; first = end) {
+        const Span *spans = outline->spans.at, *head = &spans[first];
+        bool is_harmless = true, is_one_cluster = true;
+        uint64_t reach = head->end;
+        for (end = first + 1; end < outline->spans.count && spans[end].start < reach; end++) {
+            reach = MAX(reach, spans[end].end);
+            is_harmless &= are_alike(&spans[end], head) && head->kind != SPAN_WRITE;
+            is_one_cluster &= spans[end].cluster == head->cluster;
+        }
+        if (!is_harmless && !is_one_cluster) return false;
+        outline->clusters[head->cluster].overlaps_itself |= !is_harmless;
+    }
+    return true;
+}
+
+static const bool *first_of_each_kind(Extractor *extractor, const Machine *machine) {
+    bool *chosen = NEW_ARRAY(extractor->arena, bool, machine->cluster_count);
+    Map seen = {0};
+    for (uint32_t cluster = 0; cluster < machine->cluster_count; cluster++) {
+        const Likeness *likeness = &machine->outline->clusters[cluster];
+        chosen[cluster] = !(*map_slot(machine->arena, &seen,
+                                      KEY(likeness->conduct, likeness->overlaps_itself ? likeness->addresses : 0)))++;
+    }
+    return chosen;
+}
+
+/* Neighbours on an SM compete for its tensor memory. */
+static bool has_neighbours(const Machine *machine) {
+    VEC_EACH (insn, machine->extractor->program->insns)
+        if (insn->form->opcode == I_TMEM_ALLOC) return machine->skeleton->ctas_per_sm > 1;
+    return false;
+}
+
+void choose_clusters(Extractor *extractor) {
+    extractor->chosen = NULL;
+    extractor->chosen_for = extractor->program->version;
+    Program *program = extractor->flags.count ? NULL : program_outline(extractor->program);
+    uint8_t *uses = NEW_ARRAY(extractor->arena, uint8_t, extractor->areas.count + 1);
+    for (int run = 0; program && run < MOST_RUNS; run++) {
+        Arena *arena = arena_new();
+        Diag diag = {0};
+        Extraction extraction;
+        Machine machine = new_machine(extractor, arena, &diag, &(Choices){0}, &extraction);
+        Outline outline = {uses, .clusters = NEW_ARRAY(arena, Likeness, machine.cluster_count),
+                           .failed = has_neighbours(&machine)};
+        machine.program = program, machine.outline = &outline;
+        /* A loop that only a barrier ends never ends here. */
+        int64_t deadline = extractor->limits.deadline, now = g_get_monotonic_time();
+        extractor->limits.deadline = now + (deadline - now) / TIME_DIVISOR;
+        if (!outline.failed) run_grid(&machine);
+        extractor->limits.deadline = deadline;
+        outline.failed |= diag.failed || extraction.cut_short || extractor->flags.count ||
+                          machine.next_cluster < machine.cluster_count;
+        if (!outline.failed && !machine.must_repeat && clusters_keep_apart(&outline))
+            extractor->chosen = first_of_each_kind(extractor, &machine);
+        arena_free(arena);
+        if (!machine.must_repeat) return;
+    }
+}
