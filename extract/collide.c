@@ -1,5 +1,6 @@
 /* Whether some input makes two accesses collide, and whether two writes then agree. */
-#include "extract/machine/machine.h"
+#include "extract/machine/symbolic.h"
+#include "extract/machine/unknown.h"
 
 /* Bytes that some lanes touch if a condition holds. */
 typedef struct {
@@ -9,28 +10,29 @@ typedef struct {
 } Piece;
 typedef VEC(Piece) Pieces;
 
-static const Doubt *doubt_of(const Extraction *extraction, const Op *op) {
-    uint32_t index = map_get(&extraction->doubts->by_time, KEY(op->time));
-    return index ? &extraction->doubts->all.at[index - 1] : NULL;
+static const SymbolicAccess *symbolic_of(const Extraction *extraction, const Op *op) {
+    uint32_t index = map_get(&extraction->symbolic->access_by_time, KEY(op->time));
+    return index ? &extraction->symbolic->accesses.at[index - 1] : NULL;
 }
 
 static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op) {
     Pieces pieces = {0};
-    const Doubt *doubt = doubt_of(extraction, op);
-    if (doubt && doubt->size) {
+    const SymbolicAccess *symbolic = symbolic_of(extraction, op);
+    if (symbolic && symbolic->size) {
         EACH_LANE (lane, op->lanes)
-            if (!same_value(doubt->address[lane], known(0)))
-                VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], doubt->address[lane], doubt->size, LANE_BIT(lane)});
+            if (!same_value(symbolic->address[lane], known(0)))
+                VEC_PUSH(arena, pieces,
+                         (Piece){symbolic->guard[lane], symbolic->address[lane], symbolic->size, LANE_BIT(lane)});
         return pieces;
     }
     const Shape *shape = &extraction->skeleton->shapes.at[op->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Value start = known(op->address + (uint64_t)run->offset);
         Lanes lanes = run->lanes & op->lanes;
-        if (lanes && !doubt) VEC_PUSH(arena, pieces, (Piece){known(1), start, run->length, lanes});
+        if (lanes && !symbolic) VEC_PUSH(arena, pieces, (Piece){known(1), start, run->length, lanes});
         /* Data may pick any one of the lanes, and yet never two. */
-        EACH_LANE (lane, doubt ? lanes : 0)
-            VEC_PUSH(arena, pieces, (Piece){doubt->guard[lane], start, run->length, LANE_BIT(lane)});
+        EACH_LANE (lane, symbolic ? lanes : 0)
+            VEC_PUSH(arena, pieces, (Piece){symbolic->guard[lane], start, run->length, LANE_BIT(lane)});
     }
     return pieces;
 }
@@ -49,9 +51,9 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
         }
         Possibility answer = solver_check(extractor->solver, &extraction->conditions, any);
         if (answer == IMPOSSIBLE) continue;
-        const Doubt *doubts[] = {doubt_of(extraction, first), doubt_of(extraction, second)};
-        for (size_t index = 0; index < LENGTH(doubts); index++)
-            if (doubts[index] && doubts[index]->unbounded) {
+        const SymbolicAccess *both[] = {symbolic_of(extraction, first), symbolic_of(extraction, second)};
+        for (size_t index = 0; index < LENGTH(both); index++)
+            if (both[index] && both[index]->unbounded) {
                 *obstacle = describe_unbounded(extractor, arena, any, "whether two accesses collide");
                 return UNDECIDED;
             }
@@ -66,8 +68,8 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
 }
 
 static const Written *written_by(const Extraction *extraction, const Op *op) {
-    uint32_t index = map_get(&extraction->doubts->written_by_time, KEY(op->time));
-    return index ? &extraction->doubts->written.at[index - 1] : NULL;
+    uint32_t index = map_get(&extraction->symbolic->written_by_time, KEY(op->time));
+    return index ? &extraction->symbolic->written.at[index - 1] : NULL;
 }
 
 /* The condition under which two writes of one place do not commute. */

@@ -39,7 +39,7 @@ typedef struct {
     bool is_void;              /* a late write would change what was read before: there is no such scenario */
     VEC(Stand) stands;
     Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
-    const struct Doubts *doubts;
+    struct SymbolicLog *symbolic;
 } Extraction;
 
 /* Holds what all runs of a launch share: the program, its slice, and the terms. */

@@ -1,7 +1,11 @@
 /* Most clusters of a large grid do the same to different tiles. An outline runs every cluster, but only as far as it
  * can differ from another (extract/program/outline.c). If no two clusters share bytes that one writes, the first of
- * each kind stands for the rest. At any doubt the outline fails, and all clusters run in full. */
+ * each kind stands for the rest. Where that cannot be shown the outline fails, and all clusters run in full. */
+#include "extract/outline.h"
+
+#include "extract/machine/grid.h"
 #include "extract/machine/memory.h"
+#include "extract/setup.h"
 
 #include <xxhash.h>
 
@@ -22,11 +26,11 @@ typedef struct {
     uint64_t conduct;   /* all that it did, less global addresses */
     uint64_t addresses; /* those, relative to its first in each region */
     bool overlaps_itself;
-} Likeness;
+} Summary;
 
-typedef struct Outline {
+typedef struct {
     uint8_t *uses; /* by area; kept from one run to the next */
-    Likeness *clusters;
+    Summary *clusters;
     Map origins; /* by cluster and region: 1 + the index in `firsts` */
     VEC(uint64_t) firsts;
     VEC(Span) spans;
@@ -34,21 +38,26 @@ typedef struct Outline {
     bool failed;
 } Outline;
 
-void outline_fail(Machine *machine) { machine->outline->failed = machine->halted = true; }
+static Outline *outline_of(const Machine *machine) { return machine->hook_state; }
+
+static void outline_fail(Machine *machine) {
+    outline_of(machine)->failed = true;
+    machine->progress.halted = true;
+}
 
 static uint8_t *use_of(const Machine *machine, uint64_t address) {
     const Extractor *extractor = machine->extractor;
     const Area *area = area_at(extractor, address);
-    return &machine->outline->uses[area ? (size_t)(area - extractor->areas.at) : extractor->areas.count];
+    return &outline_of(machine)->uses[area ? (size_t)(area - extractor->areas.at) : extractor->areas.count];
 }
 
 /* Warps do not wait for each other here, so only memory that none of them writes has a value. */
-void outline_value_read(Machine *machine, uint64_t key) {
-    if (key >= LOCAL_KEY(0) || key < GLOBAL_START) return;
+static void outline_value_read(Machine *machine, uint64_t key) {
+    if (is_local_key(key) || key < GLOBAL_START) return;
     if (key >= GLOBAL_END || (*use_of(machine, key) |= GIVES_VALUES) & IS_WRITTEN) outline_fail(machine);
 }
 
-bool outline_skips_read(Machine *machine, uint64_t address) {
+static bool outline_skips_read(Machine *machine, uint64_t address) {
     uint8_t *use = use_of(machine, address);
     if (!(*use & IS_WRITTEN)) *use |= IS_READ_UNSEEN;
     return !(*use & IS_WRITTEN);
@@ -57,19 +66,19 @@ bool outline_skips_read(Machine *machine, uint64_t address) {
 static void note_write(Machine *machine, uint64_t address) {
     uint8_t *use = use_of(machine, address);
     if (*use & GIVES_VALUES) outline_fail(machine);
-    if (*use & IS_READ_UNSEEN) repeat_run(machine, true);
+    if (*use & IS_READ_UNSEEN) restart_run(machine);
     *use = (*use & ~IS_READ_UNSEEN) | IS_WRITTEN;
 }
 
 static uint32_t cluster_of(const Step *step) { return step->warp->cta->index / step->machine->skeleton->cluster_size; }
 
 static void add_conduct(const Step *step, const void *bytes, size_t size) {
-    uint64_t *conduct = &step->machine->outline->clusters[cluster_of(step)].conduct;
+    uint64_t *conduct = &outline_of(step->machine)->clusters[cluster_of(step)].conduct;
     uint64_t place = (uint64_t)step->pc << 32 | step->warp->cta->rank << 8 | step->warp->index;
     *conduct = XXH3_64bits(KEY(*conduct, place, step->lanes, XXH3_64bits(bytes, size)));
 }
 
-void outline_witness(const Step *step) {
+static void outline_witness(const Step *step) {
     VEC_EACH (reg, step->insn->witnesses) {
         const Register *witness = &step->warp->registers[*reg];
         uint64_t words[2 * WARP_SIZE];
@@ -92,16 +101,16 @@ static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind 
 
 static void add_footprint(const Step *step, const Op *op) {
     Machine *machine = step->machine;
-    Outline *outline = machine->outline;
+    Outline *outline = outline_of(machine);
     uint32_t cluster = cluster_of(step),
              *origin = map_slot(machine->arena, &outline->origins, KEY(cluster, op->address >> REGION_BITS));
     if (!*origin) {
         VEC_PUSH(machine->arena, outline->firsts, op->address);
         *origin = (uint32_t)outline->firsts.count;
     }
-    Likeness *likeness = &outline->clusters[cluster];
-    likeness->addresses = XXH3_64bits(KEY(likeness->addresses, op->address >> REGION_BITS,
-                                          op->address - outline->firsts.at[*origin - 1], op->access.shape));
+    Summary *summary = &outline->clusters[cluster];
+    summary->addresses = XXH3_64bits(KEY(summary->addresses, op->address >> REGION_BITS,
+                                         op->address - outline->firsts.at[*origin - 1], op->access.shape));
     const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
     bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
@@ -119,10 +128,10 @@ static void add_footprint(const Step *step, const Op *op) {
         outline_fail(machine);
 }
 
-Op *outline_op(Step *step, Op op) {
+static Op *outline_op(Step *step, Op op) {
     Machine *machine = step->machine;
     bool is_global = op.kind == OP_ACCESS && op.space == SPACE_GLOBAL;
-    Op *last = &machine->outline->last;
+    Op *last = &outline_of(machine)->last;
     *last = op;
     if (op.kind == OP_FLAG || op.kind == OP_STOP || (op.kind == OP_ACCESS && op.flags & IS_UNCERTAIN))
         outline_fail(machine);
@@ -136,6 +145,24 @@ Op *outline_op(Step *step, Op op) {
                           has_owner ? op.cta % machine->skeleton->cluster_size : 0, has_owner ? op.address : 0, shape));
     return last;
 }
+
+/* A frame's words leave no op, yet which one a store changes may tell clusters apart. */
+static void outline_frame_write(Step *step, Op write) { outline_op(step, write); }
+
+/* Of the memory that is written, only frames have values here. */
+static void outline_skipped_store(Machine *machine, uint64_t key, uint64_t size, uint32_t pc) {
+    if (is_local_key(key)) memory_skip(machine, key, size, pc);
+}
+
+static const Hooks outline_hooks = {
+    .record = outline_op,
+    .see_frame_write = outline_frame_write,
+    .see_value_read = outline_value_read,
+    .see_witnesses = outline_witness,
+    .see_skipped_store = outline_skipped_store,
+    .skips_read = outline_skips_read,
+    .give_up = outline_fail,
+};
 
 static int by_start(const void *a, const void *b) {
     return COMPARE(((const Span *)a)->start, ((const Span *)b)->start);
@@ -160,12 +187,12 @@ static bool clusters_keep_apart(Outline *outline) {
 }
 
 static const bool *first_of_each_kind(Extractor *extractor, const Machine *machine) {
-    bool *chosen = NEW_ARRAY(extractor->arena, bool, machine->cluster_count);
+    bool *chosen = NEW_ARRAY(extractor->arena, bool, machine->grid.cluster_count);
     Map seen = {0};
-    for (uint32_t cluster = 0; cluster < machine->cluster_count; cluster++) {
-        const Likeness *likeness = &machine->outline->clusters[cluster];
+    for (uint32_t cluster = 0; cluster < machine->grid.cluster_count; cluster++) {
+        const Summary *summary = &outline_of(machine)->clusters[cluster];
         chosen[cluster] = !(*map_slot(machine->arena, &seen,
-                                      KEY(likeness->conduct, likeness->overlaps_itself ? likeness->addresses : 0)))++;
+                                      KEY(summary->conduct, summary->overlaps_itself ? summary->addresses : 0)))++;
     }
     return chosen;
 }
@@ -186,20 +213,21 @@ void choose_clusters(Extractor *extractor) {
         Arena *arena = arena_new();
         Diag diag = {0};
         Extraction extraction;
-        Machine machine = new_machine(extractor, arena, &diag, &(Choices){0}, &extraction);
-        Outline outline = {uses, .clusters = NEW_ARRAY(arena, Likeness, machine.cluster_count),
+        Machine machine = new_machine(extractor, arena, &diag, &(Choices){0}, &outline_hooks, &extraction);
+        Outline outline = {uses, .clusters = NEW_ARRAY(arena, Summary, machine.grid.cluster_count),
                            .failed = has_neighbours(&machine)};
-        machine.program = program, machine.outline = &outline;
+        machine.program = program;
+        machine.hook_state = &outline;
         /* A loop that only a barrier ends never ends here. */
         int64_t deadline = extractor->limits.deadline, now = g_get_monotonic_time();
         extractor->limits.deadline = now + (deadline - now) / TIME_DIVISOR;
         if (!outline.failed) run_grid(&machine);
         extractor->limits.deadline = deadline;
         outline.failed |= diag.failed || extraction.cut_short || extractor->flags.count ||
-                          machine.next_cluster < machine.cluster_count;
-        if (!outline.failed && !machine.must_repeat && clusters_keep_apart(&outline))
+                          machine.grid.next_cluster < machine.grid.cluster_count;
+        if (!outline.failed && !machine.progress.must_repeat && clusters_keep_apart(&outline))
             extractor->chosen = first_of_each_kind(extractor, &machine);
         arena_free(arena);
-        if (!machine.must_repeat) return;
+        if (!machine.progress.must_repeat) return;
     }
 }

@@ -1,6 +1,6 @@
 /* Unknown operands take another way through the interpreter, with rewrites and interval bounds. It must lead to the
  * results of known operands, which recorded_integers_test.c holds to the hardware's. */
-#include "extract/machine/machine.h"
+#include "extract/machine/alu.h"
 #include "tests/recorded_run.h"
 
 enum { INPUTS = 6, TRIALS = 300 };

@@ -1,118 +1,25 @@
 /* Loads, stores and atomics, where each lane has its own address. */
+#include "extract/instructions/handlers.h"
+#include "extract/machine/agreement.h"
+#include "extract/machine/alu.h"
+#include "extract/machine/coherence.h"
 #include "extract/machine/flags.h"
+#include "extract/machine/footprints.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/spread.h"
+#include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
 
 #include <xxhash.h>
 
-/* The usual case: every address is known, aligned and within one object that is not a frame. */
-static bool spread_in_one_object(Step *step, Lanes lanes, unsigned index, StateSpace state, Spread *spread) {
-    Opcode opcode = step->form->opcode;
-    bool is_idle_read = step->machine->outline && !step->insn->needs_data && (opcode == I_LD || opcode == I_CP_ASYNC);
-    uint64_t addresses[WARP_SIZE], size = spread->size, offset = (uint64_t)operand(step->insn, index)->offset;
-    Place first;
-    if (!(lanes & (lanes - 1)) || size & (size - 1) || !read_known(step, item(step->insn, index, 0), addresses))
-        return false;
-    uint64_t base = addresses[first_lane(lanes)];
-    if (!find_place(step, state, base + offset, first_lane(lanes), &first) || first.key >= LOCAL_KEY(0) ||
-        first.end - first.start < size || (base + offset) & (size - 1))
-        return false;
-    uint64_t room = first.end - first.start - size, shift = first.address - first.start - base;
-    if (lanes != ALL_LANES)
-        EACH_LANE (lane, ~lanes) addresses[lane] = base;
-    uint64_t misfits = 0;
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        misfits |= (addresses[lane] + shift > room) | ((addresses[lane] - base) & (size - 1));
-    if (misfits) return false;
-    if (is_idle_read && first.space == SPACE_GLOBAL && outline_skips_read(step->machine, first.address)) return true;
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
-        Place *place = &spread->places[lane];
-        *place = first;
-        place->address += addresses[lane] - base, place->key += addresses[lane] - base;
-        spread->addresses[lane] = known(addresses[lane] + offset);
-        spread->spans[lane] = size;
-    }
-    spread->valid = lanes;
-    return true;
-}
-
-void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
-    spread->valid = spread->unsure = 0;
-    spread->size = size;
-    spread->unbounded = false;
-    if (spread_in_one_object(step, lanes, index, state, spread)) return;
-    const Place *last = NULL;
-    uint64_t last_address = 0;
-    EACH_LANE (lane, lanes) {
-        Value address = address_of(step, index, lane);
-        if (address.term) address = settle_object(step, state, lane, address);
-        spread->addresses[lane] = address;
-        Place *place = &spread->places[lane];
-        uint64_t distance = address.bits - last_address;
-        spread->spans[lane] = size;
-        if (address.term) {
-            if (!bound_address(step, state, lane, spread)) continue;
-        } else if (last && last->key < LOCAL_KEY(0) &&
-                   last->address + distance - last->start <= last->end - last->start - size &&
-                   address.bits % size == 0) {
-            *place = *last;
-            place->address += distance, place->key += distance;
-        } else if (check_place(step, state, address.bits, lane, size, size, place)) {
-            last = place, last_address = address.bits;
-        } else {
-            continue;
-        }
-        spread->valid |= LANE_BIT(lane);
-    }
-    if (spread->unsure) check_unknown_addresses(step, spread);
-}
-
-void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values) {
-    Machine *machine = step->machine;
-    for (Lanes left = spread->valid; left && !has_ended(step); left &= ~access.lanes) {
-        const Place *base = &spread->places[first_lane(left)];
-        Run runs[WARP_SIZE];
-        size_t count = 0;
-        access.lanes = 0;
-        EACH_LANE (lane, left) {
-            const Place *place = &spread->places[lane];
-            if (place->key - place->address != base->key - base->address || place->start != base->start) continue;
-            access.lanes |= LANE_BIT(lane);
-            runs[count++] = (Run){(int64_t)(place->address - base->address), (uint32_t)spread->spans[lane],
-                                  access.flags & IS_COLLECTIVE ? ALL_LANES : LANE_BIT(lane)};
-        }
-        /* A frame's words leave no op, yet which one a store changes may tell clusters apart. */
-        bool is_witness = base->space == SPACE_ANY && machine->outline && access.mode != MODE_READ;
-        bool leaves_no_trace = base->space == SPACE_ANY && (keeps_values || access.mode == MODE_READ);
-        if (leaves_no_trace && !is_witness) continue;
-        Op part = access;
-        uint32_t *shape = map_slot(machine->arena, &machine->lane_shapes, runs, count * sizeof *runs);
-        if (!*shape) *shape = 1 + shape_of(machine, runs, count);
-        part.access.shape = *shape - 1;
-        part.address = base->address;
-        if (is_witness) outline_op(step, part);
-        if (leaves_no_trace) continue;
-        if (part.flags & IS_COLLECTIVE) part.lanes = step->lanes;
-        if (spread->unsure & access.lanes) part.flags |= IS_UNCERTAIN;
-        bool hits_anywhere = part.flags & IS_UNCERTAIN && spread->unbounded && base->space == SPACE_GLOBAL;
-        if (hits_anywhere && part.mode != MODE_READ) memory_clobber(machine, base->key, UINT64_MAX);
-        record_access(step, part, base, keeps_values || hits_anywhere);
-        if (base->space == SPACE_ANY) continue;
-        if (part.mode != MODE_READ) keep_written(step, spread, &part);
-        if (!(part.flags & IS_UNCERTAIN)) continue;
-        Doubt *doubt = &VEC_LAST(machine->doubts->all);
-        doubt->size = spread->size, doubt->unbounded = spread->unbounded;
-        EACH_LANE (lane, access.lanes)
-            doubt->address[lane] =
-                spread->unsure >> lane & 1 ? spread->addresses[lane] : known(spread->places[lane].address);
-    }
-}
-
 /* Some value, but the same for all plain loads of one address between two writes to its object. */
 static Value load_from_many(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
     const Place *place = &spread->places[lane];
-    if (step->form->scope || place->key >= LOCAL_KEY(0))
-        return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
-    uint32_t writes = map_get(&step->machine->writes, KEY(object_key(place)));
+    if (step->form->scope || is_local_key(place->key)) return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+    uint32_t writes = memory_writes(step->machine, object_key(place));
     uint64_t version = XXH3_64bits(KEY(object_key(place), writes));
     /* Any function will do for an input of which nothing is known. */
     const Area *area = place->space == SPACE_SHARED ? NULL : area_at(step->machine->extractor, place->address);
@@ -221,7 +128,7 @@ static bool only_reads(const Step *step) {
            !(form->order & ORDER_RELEASE);
 }
 
-/* The lanes of one instruction take their turns in lane order. */
+/* The lanes of one instruction update memory in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
     if (only_reads(step)) return run_load(step);
@@ -233,12 +140,13 @@ void run_atomic(Step *step) {
     FlagAccess flagged = admit(step, &spread, &access);
     /* An exchange whose result nobody looks at is a store. */
     bool only_stores = has(step->form, W_exch) && !(purpose_of(step->machine->program, step->pc) & PURPOSE_USED);
-    access.access.likeness = only_stores ? value_tag(step, &spread, operand(insn, at + 1)) : operation_tag(step);
+    access.access.likeness =
+        only_stores ? value_likeness(step, &spread, operand(insn, at + 1)) : operation_likeness(step);
     has_values &= !spread.unsure && size == piece;
     record_spread(step, access, &spread, has_values);
     emit_flags(step, &spread, &access, flagged);
     if (!has_values) step->warp->acted |= spread.valid;
-    if (!has_values && at && insn->needs_data) run_opaque(step);
+    if (!has_values && at && insn->needs_data) write_opaque_results(step);
     rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0) {
         Terms *t = step->terms;
@@ -274,7 +182,7 @@ void run_matrix_access(Step *step) {
     Spread spread;
     spread_places(step, step->lanes & (Lanes)low_bits(rows), loads, step->form->spaces[0], 16, &spread);
     record_spread(step, (Op){.mode = loads ? MODE_READ : MODE_WRITE, .flags = IS_COLLECTIVE}, &spread, false);
-    if (loads && step->insn->needs_data) run_opaque(step);
+    if (loads && step->insn->needs_data) write_opaque_results(step);
 }
 
 /* wmma.load and wmma.store: a whole matrix, with a stride between its rows or columns. */
@@ -305,5 +213,5 @@ void run_fragment_access(Step *step) {
                            .flags = IS_COLLECTIVE,
                            .access.shape = shape_of(step->machine, runs, lines)},
                       &place, false);
-    if (form->has_result && step->insn->needs_data) run_opaque(step);
+    if (form->has_result && step->insn->needs_data) write_opaque_results(step);
 }

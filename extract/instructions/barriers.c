@@ -1,49 +1,18 @@
 /* Named barriers, the cluster barrier and fences. Misuse that depends on the schedule is left to the search. */
-#include "extract/machine/machine.h"
+#include "extract/instructions/handlers.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/rounds.h"
+#include "extract/machine/script.h"
+#include "extract/machine/unknown.h"
 
 #include <string.h>
 
-static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
-    unsigned count = 0;
-    for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) count += cta->cluster[rank].warps_alive;
-    return count;
-}
-
-static NamedBarrier *barrier_of(RunningCta *cta, uint64_t id) {
-    return &(id == CLUSTER_BARRIER ? cta->cluster : cta)->barriers[id];
-}
-
-static uint32_t threads_of(const Launch *launch) { return launch->block[0] * launch->block[1] * launch->block[2]; }
-
-static void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
-    NamedBarrier *barrier = barrier_of(cta, id);
-    unsigned alive = id == CLUSTER_BARRIER ? cluster_warps_alive(machine, cta) : cta->warps_alive;
-    if (!barrier->arrivals || barrier->arrivals < (barrier->expected ? barrier->expected : alive)) return;
-    EACH_LANE (index, barrier->warps) {
-        cta->warps[index].reduction_sum = barrier->sum;
-        cta->warps[index].reduction_threads = barrier->threads;
-    }
-    EACH_LANE (index, barrier->syncing)
-        cta->warps[index].met_exits = barrier->synced_threads < threads_of(machine->launch);
-    *barrier = (NamedBarrier){.round = barrier->round + 1};
-}
-
-/* A warp that has exited counts toward every later round of a barrier for all threads. */
-void leave_barriers(Machine *machine, RunningWarp *warp) {
-    RunningCta *cta = warp->cta;
-    cta->warps_alive--;
-    NamedBarrier *shared = barrier_of(cta, CLUSTER_BARRIER);
-    if (warp->cluster_arrived && warp->cluster_round == shared->round) shared->arrivals--;
-    for (uint64_t id = 0; id <= CLUSTER_BARRIER; id++) {
-        NamedBarrier *barrier = barrier_of(cta, id);
-        if (!barrier->expected && barrier->warps >> warp->index & 1) barrier->arrivals--;
-        complete_if_full(machine, cta, id);
-    }
-}
-
 static void wait_for_round(Step *step, uint64_t id, uint32_t round) {
     bool passes = barrier_of(step->warp->cta, id)->round != round;
-    if (passes || step->machine->ending)
+    if (passes || step->machine->progress.ending)
         emit(step, (Op){.kind = OP_BAR_WAIT, .address = id, .flags = passes ? 0 : IS_STUCK});
     if (!passes) step->blocked = step->lanes;
 }
@@ -132,7 +101,7 @@ void run_barrier(Step *step) {
                         .bar.threads = (int32_t)threads,
                         .order = ORDER_RELEASE,
                         .flags = reduces ? IS_REDUCTION : 0});
-        step->machine->progressed = true;
+        step->machine->progress.moved = true;
         warp->barrier_round = barrier->round;
         if (!barrier->arrivals) barrier->expected = (uint32_t)threads / WARP_SIZE;
         barrier->arrivals++;

@@ -1,5 +1,11 @@
 /* Instructions for which the lanes of a mask meet: shuffles, votes, elections and warp barriers. */
-#include "extract/machine/machine.h"
+#include "extract/instructions/handlers.h"
+#include "extract/machine/alu.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
 #include "extract/program/lanes.h"
 
 typedef void Collective(Step *step, Lanes members);
@@ -20,10 +26,10 @@ static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
 
 static void check_sources(Step *step) {
     Machine *machine = step->machine;
-    if (machine->outline || has_warned(step, ASSUME_ABSENT_LANE_UNUSED)) return;
+    if (!machine->hooks->checks_lanes || has_warned(step, ASSUME_ABSENT_LANE_UNUSED)) return;
     EACH_LANE (lane, step->lanes) {
         Step own = step_of_lane(step, lane);
-        if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine, false);
+        if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine);
         Value in_range, source = source_lane(&own, lane, &in_range);
         Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
         if (is_present.term

@@ -1,7 +1,11 @@
-/* The bytes that a matrix descriptor names (PTX ISA, "Canonical Layouts"), and wgmma, which reads them. */
-#include "extract/machine/memory.h"
+/* The bytes that a matrix descriptor names [PTX ISA, Matrix Descriptor Format; Canonical Layouts]. */
+#include "extract/instructions/matrices.h"
 
-enum { CHUNK = 16, SWIZZLE_PERIOD = 1024, WGMMA_ROWS = 64, DENSE_DEPTH_BYTES = 32 };
+#include "extract/machine/footprints.h"
+#include "extract/machine/places.h"
+#include "extract/machine/record.h"
+
+enum { CHUNK = 16, SWIZZLE_PERIOD = 1024 };
 
 uint64_t swizzled(uint64_t address, unsigned width, unsigned atom) {
     return width ? address ^ (address >> 7 & (width / atom - 1)) * atom : address;
@@ -48,8 +52,7 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
                             matrix.rows,
                             matrix.depth_bytes,
                             matrix.element_bytes};
-    access.access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.access.shape--) {
+    if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
         uint64_t lines = matrix.is_mn_major ? matrix.depth_bytes / matrix.element_bytes : matrix.rows;
         uint64_t bytes = matrix.is_mn_major ? matrix.rows * matrix.element_bytes : matrix.depth_bytes;
         Runs runs = {0};
@@ -60,8 +63,7 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
                 VEC_PUSH(machine->arena, runs,
                          (Run){(int64_t)(address - layout.start), (uint32_t)MIN(CHUNK, bytes - byte), ALL_LANES});
             }
-        access.access.shape = shape_of(machine, runs.at, runs.count);
-        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.access.shape + 1;
+        access.access.shape = cache_shape(machine, key, sizeof key, &runs);
     }
     const Shape *shape = &machine->skeleton->shapes.at[access.access.shape];
     if (!shape->count) return;
@@ -74,28 +76,4 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
     place.address -= (uint64_t)first;
     access.mode = MODE_READ;
     record_access(step, access, &place, true);
-}
-
-void run_wgmma(Step *step) {
-    if (!gather_whole_warp(step)) return;
-    const Insn *insn = step->insn;
-    const char *columns = form_after(step->form, "m64n");
-    unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1), lane = first_lane(step->lanes);
-    bool a_in_registers = operand(insn, 1)->count > 1;
-    if (!columns || strtoul(columns, NULL, 10) > 256) return run_unknown(step);
-    for (unsigned index = a_in_registers ? 2 : 1; index <= 2; index++) {
-        Matrix matrix = {.is_mn_major = element_bytes == 2 && item(insn, 5 + index - a_in_registers, 0)->value,
-                         .rows = index == 1 ? WGMMA_ROWS : (unsigned)strtoul(columns, NULL, 10),
-                         .depth_bytes = DENSE_DEPTH_BYTES,
-                         .element_bytes = element_bytes};
-        if (!concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor)) return;
-        read_matrix(step, (Op){.unit = UNIT_WGMMA, .flags = IS_COLLECTIVE}, step->warp->cta, matrix);
-    }
-    if (insn->needs_data) run_opaque(step);
-}
-
-void run_wgmma_fence(Step *step) {
-    if (!gather_whole_warp(step)) return;
-    step->warp->wgmma_fences++;
-    step->warp->wgmma_fenced = true;
 }

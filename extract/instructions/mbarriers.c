@@ -1,34 +1,18 @@
-/* mbarrier instructions, and the signals that asynchronous operations send to mbarriers. */
-#include "extract/machine/memory.h"
-
-RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address) {
-    VEC_EACH (barrier, cta->mbarriers)
-        if (barrier->address == address) return barrier;
-    return NULL;
-}
-
-/* A use waits here for its init, and the search tells whether anything in the kernel makes it wait. */
-RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint64_t address) {
-    RunningMbarrier *barrier = mbarrier_at(cta, address);
-    if (barrier && barrier->live) return barrier;
-    step->blocked |= lanes;
-    if (step->machine->ending) {
-        emit(step, (Op){.kind = OP_WAIT, .lanes = lanes, .cta = cta->index, .address = address, .flags = IS_STUCK});
-    }
-    return NULL;
-}
+/* The mbarrier instructions. A run takes one order of the arrivals and waits, and the search tries the others. */
+#include "extract/instructions/handlers.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/places.h"
+#include "extract/machine/polls.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/script.h"
+#include "extract/machine/signals.h"
+#include "extract/machine/unknown.h"
 
 static bool barrier_place(Step *step, unsigned index, unsigned lane, Place *place) {
     if (!operand_place(step, index, lane, step->form->spaces[0], MBARRIER_SIZE, MBARRIER_SIZE, place)) return false;
     if (place->space != SPACE_SHARED) fault(step, KIND_OUT_OF_BOUNDS, "an mbarrier must lie in shared memory");
     return place->space == SPACE_SHARED;
-}
-
-static void arrive_now(Machine *machine, RunningMbarrier *barrier, const Op *op) {
-    uint32_t phase = barrier->counters.phase;
-    barrier->used = true;
-    mbarrier_arrive_with(&barrier->counters, op);
-    machine->changes += barrier->counters.phase != phase;
 }
 
 static bool read_count(Step *step, unsigned index, unsigned lane, uint64_t least, const char *what, uint64_t *count) {
@@ -143,35 +127,30 @@ void run_cp_async_arrive(Step *step) {
 static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     RunningWarp *warp = step->warp;
     Machine *machine = step->machine;
-    PollRole role = poll_role(step);
+    PollKind kind = poll_kind(step);
     const Arg *result = item(step->insn, 0, 0);
     uint64_t asked = op.address | (uint64_t)op.wait.parity;
-    if (role == POLL_PEEKS) {
+    if (kind == POLL_PEEKS) {
         write_arg(step, result, op.lanes,
                   term_leaf(step->terms, T_OPAQUE, (uint64_t)step->pc << 32 | asked, 0, TAINT_PEEK));
-        op.kind = OP_PEEK, op.site = step->pc;
+        op.kind = OP_PEEK;
         if (!(warp->owing & op.lanes)) emit(step, op);
         return;
     }
-    if (role == POLL_BLOCKS && asked == warp->owed_phase) warp->owing &= ~op.lanes;
-    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity), blocks = role == POLL_BLOCKS && !passes;
+    if (kind == POLL_BLOCKS && asked == warp->owed_phase) warp->owing &= ~op.lanes;
+    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity), blocks = kind == POLL_BLOCKS && !passes;
     if (warp->owing & op.lanes) return take_as_probe(machine, warp->owed_pc);
     if (!blocks && !(op.lanes = take_turn(step, op.lanes))) return;
-    if (role == POLL_PROBES && may_spin(step)) {
+    if (kind == POLL_PROBES && may_spin(step)) {
         Step polling = *step;
         polling.lanes = op.lanes;
         uint64_t seen[WARP_SIZE];
         EACH_LANE (lane, op.lanes) seen[lane] = barrier->counters.phase;
         blocks = spins_in_vain(&polling, seen);
     }
-    if (blocks) {
-        step->blocked |= op.lanes;
-        op.flags = IS_STUCK;
-        if (machine->ending) emit(step, op);
-        return;
-    }
+    if (blocks) return block_at_op(step, op.lanes, op);
     if (passes && !barrier->counters.phase) rely_on(machine, ASSUME_FRESH_PARITY);
-    if (role == POLL_PROBES) op.kind = OP_PROBE;
+    if (kind == POLL_PROBES) op.kind = OP_PROBE;
     barrier->used = true;
     emit(step, op);
     write_arg(step, result, op.lanes, known(passes));
@@ -202,42 +181,4 @@ void run_mbarrier_wait(Step *step) {
                                .scope = form->scope ? form->scope : SCOPE_CTA},
                           barrier);
     }
-}
-
-static void land(Machine *machine, Signal signal) {
-    Op *op = &signal.warp->record->ops.at[signal.op];
-    op->arrival.landed = ++machine->time;
-    arrive_now(machine, mbarrier_at(signal.target, op->address), op);
-}
-
-/* It lands at once, unless a scenario's turns say when. */
-void send_signal(Step *step, RunningCta *target, Op op) {
-    Machine *machine = step->machine;
-    op.kind = OP_SIGNAL;
-    op.cta = target->index;
-    if (machine->outline) return (void)emit(step, op);
-    unsigned lane = first_lane(emit(step, op)->lanes);
-    Signal signal = {step->warp, target, (uint32_t)step->warp->record->ops.count - 1, lane,
-                     ++step->warp->signal_counts[lane]};
-    if (keeps_to_turns(machine, target))
-        VEC_PUSH(machine->arena, machine->in_flight, signal);
-    else
-        land(machine, signal);
-}
-
-bool land_signals(Machine *machine) {
-    size_t kept = 0, count = machine->in_flight.count;
-    for (size_t index = 0; index < count; index++) {
-        Signal signal = machine->in_flight.at[index];
-        const Turn *turn = is_replaying(machine) ? &machine->turns->at[machine->next_turn] : NULL;
-        if (turn && !(turn->signal == signal.ordinal && first_lane(turn->lanes) == signal.lane &&
-                      turn->cta == signal.warp->cta->index && turn->warp == signal.warp->index)) {
-            machine->in_flight.at[kept++] = signal;
-            continue;
-        }
-        machine->next_turn += turn != NULL;
-        land(machine, signal);
-    }
-    machine->in_flight.count = kept;
-    return kept < count;
 }

@@ -1,11 +1,22 @@
 /* What a running CTA can ask the hardware for: other clusters' work, and its other warps' registers. */
-#include "extract/instructions/copies.h"
+#include "extract/instructions/delivery.h"
+#include "extract/instructions/handlers.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/footprints.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/grid.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/script.h"
+#include "extract/machine/unknown.h"
 
 enum { RESPONSE_SIZE = 16, MOST_SPARE_CLUSTERS = 32, SAMPLED_WINS = 4 };
 
 /* Each number of wins is a scenario. Where those are too many, a few still show most bugs. */
 static bool has_won_enough(Machine *machine, const RunningCta *cluster) {
-    uint32_t spare = machine->cluster_count - machine->skeleton->resident_clusters;
+    uint32_t spare = machine->grid.cluster_count - machine->skeleton->resident_clusters;
     if (spare <= MOST_SPARE_CLUSTERS || cluster->cancels_asked <= SAMPLED_WINS) return false;
     machine->extraction->shortfall = arena_printf(
         machine->arena,
@@ -25,16 +36,16 @@ static void cancel(Step *step, unsigned lane) {
     if (!operand_place(step, 0, lane, step->form->spaces[0], RESPONSE_SIZE, RESPONSE_SIZE, &response) ||
         !plan_delivery(step, LANE_BIT(lane), response, 1, ranks, &delivery))
         return;
-    machine->depends_on_residency = true;
-    if (machine->cluster_count > machine->skeleton->resident_clusters) rely_on(machine, ASSUME_CANCELS_IN_ORDER);
-    uint32_t victim = MAX(machine->next_cluster, machine->skeleton->resident_clusters), words[4] = {0};
-    while (victim < machine->cluster_count &&
+    machine->grid.depends_on_residency = true;
+    if (machine->grid.cluster_count > machine->skeleton->resident_clusters) rely_on(machine, ASSUME_CANCELS_IN_ORDER);
+    uint32_t victim = MAX(machine->grid.next_cluster, machine->skeleton->resident_clusters), words[4] = {0};
+    while (victim < machine->grid.cluster_count &&
            machine->skeleton->ctas.at[(size_t)victim * machine->skeleton->cluster_size].started)
         victim++;
     /* It may fail while work remains, so that is a scenario too. */
     Value fails =
         term_leaf(step->terms, T_OPAQUE, CANCEL_KEY | (uint64_t)cluster->index << 32 | cluster->cancels_asked++, 0, 0);
-    if (victim < machine->cluster_count && !has_won_enough(machine, cluster) && !decide(step, fails)) {
+    if (victim < machine->grid.cluster_count && !has_won_enough(machine, cluster) && !decide(step, fails)) {
         cluster_position(machine->launch, victim, 0, words);
         words[3] = 1;
         for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
@@ -83,9 +94,7 @@ void run_setmaxnreg(Step *step) {
         return fault(step, KIND_BARRIER_MISMATCH, "setmaxnreg goes the wrong way, from %u registers to %lu",
                      warp->register_count, wanted);
     if (op.registers.taken > warp->cta->free_registers) {
-        step->blocked = step->lanes;
-        op.flags = IS_STUCK;
-        if (step->machine->ending) emit(step, op);
+        block_at_op(step, step->lanes, op);
     } else if (take_turn(step, step->lanes)) {
         warp->cta->free_registers -= op.registers.taken;
         warp->register_count = (unsigned)wanted;

@@ -1,5 +1,14 @@
 /* Tensor copies in tiled mode, and the tensor maps that steer them, which are memory like any other. */
-#include "extract/instructions/copies.h"
+#include "extract/instructions/delivery.h"
+#include "extract/instructions/handlers.h"
+#include "extract/instructions/matrices.h"
+#include "extract/machine/footprints.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
 #include "launch/tensor_map.h"
 
 #include <stddef.h>
@@ -20,8 +29,8 @@ static const struct {
 
 static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *map) {
     Machine *machine = step->machine;
-    uint32_t words[sizeof *map / 4] = {0}, decoded = map_get(&machine->parameter_maps, KEY(place->key, rank));
-    if (decoded) return *map = machine->maps.at[decoded - 1], true;
+    uint32_t words[sizeof *map / 4] = {0}, decoded = map_get(&machine->maps.index, KEY(place->key, rank));
+    if (decoded) return *map = machine->maps.decoded.at[decoded - 1], true;
     for (size_t index = 0; index < LENGTH(words); index++) {
         size_t offset = 4 * index;
         if (offset >= offsetof(TensorMap, scribbled) && offset < offsetof(TensorMap, strides)) continue;
@@ -33,31 +42,25 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
     }
     memcpy(map, words, sizeof *map);
     bool is_valid = map->rank == rank && map->type < LENGTH(elements) && map->swizzle < LENGTH(swizzles);
-    uint64_t volume = 1;
+    uint64_t box_elements = 1;
     for (unsigned axis = 0; is_valid && axis < rank; axis++) {
         is_valid = map->box[axis] && map->box[axis] <= MOST_BOX_SIDE;
         map->element_strides[axis] = axis ? MAX(map->element_strides[axis], 1) : 1;
-        volume *= (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
+        box_elements *= (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
     }
     if (map->im2col || map->interleave)
         stop(step, "im2col and interleaved tensor maps are not modelled");
-    else if (!is_valid || volume > 2 * SHARED_SPAN)
+    else if (!is_valid || box_elements > 2 * SHARED_SPAN)
         stop(step, "these 128 bytes are no tensor map of rank %u", rank);
     if (!has_ended(step) && place->key - PARAM_WINDOW < WINDOW_SIZE) {
-        VEC_PUSH(machine->arena, machine->maps, *map);
-        *map_slot(machine->arena, &machine->parameter_maps, KEY(place->key, rank)) = (uint32_t)machine->maps.count;
+        VEC_PUSH(machine->arena, machine->maps.decoded, *map);
+        *map_slot(machine->arena, &machine->maps.index, KEY(place->key, rank)) = (uint32_t)machine->maps.decoded.count;
     }
     return !has_ended(step);
 }
 
 static uint64_t side(const TensorMap *map, unsigned axis) {
     return (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
-}
-
-static uint32_t cached_shape(Machine *machine, const uint64_t *key, size_t size, Runs *runs) {
-    uint32_t shape = shape_of(machine, runs->at, runs->count);
-    *map_slot(machine->arena, &machine->shapes, key, size) = shape + 1;
-    return shape;
 }
 
 static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t address, uint64_t rows, uint64_t *extent) {
@@ -67,8 +70,8 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
     *extent = rows * pitch;
     if (!width || (row_bytes == pitch && *extent % line == 0)) return solid_shape(machine, *extent);
     const uint64_t key[] = {'s', address % period, map->swizzle, row_bytes, rows};
-    uint32_t known_shape = map_get(&machine->shapes, key, sizeof key);
-    if (known_shape) return known_shape - 1;
+    uint32_t shape;
+    if (find_cached_shape(machine, key, sizeof key, &shape)) return shape;
     Runs runs = {0};
     for (uint64_t row = 0; row < rows; row++)
         for (uint64_t byte = 0; byte < row_bytes; byte += 16)
@@ -76,7 +79,7 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
                 machine->arena, runs,
                 (Run){(int64_t)(swizzled(address + row * pitch + byte, width, swizzles[map->swizzle].atom) - address),
                       16, ALL_LANES});
-    return cached_shape(machine, key, sizeof key, &runs);
+    return cache_shape(machine, key, sizeof key, &runs);
 }
 
 /* Records the part of a box that lies inside the tensor. */
@@ -100,15 +103,14 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
     /* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
     if (access.mode != MODE_READ) counts[0] += -(address + counts[0]) % 16;
-    access.access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.access.shape--) {
+    if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
         Runs runs = {0};
         for (uint64_t row = 0; row < rows; row++) {
             uint64_t offset = 0, rest = row;
             for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
             VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
         }
-        access.access.shape = cached_shape(machine, key, sizeof key, &runs);
+        access.access.shape = cache_shape(machine, key, sizeof key, &runs);
     }
     record_access(step, access, &place, false);
 }

@@ -1,7 +1,19 @@
 /* tcgen05: tensor memory and the tensor core. Which allocation an access belongs to is left to the search. */
-#include "extract/instructions/copies.h"
+#include "extract/instructions/delivery.h"
+#include "extract/instructions/handlers.h"
+#include "extract/instructions/matrices.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/footprints.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/script.h"
+#include "extract/machine/signals.h"
+#include "extract/machine/unknown.h"
 
-enum { COLUMN_UNIT = 32, QUARTER = 32, OPERAND_COLUMNS = 8, DENSE_DEPTH_BYTES = 32 };
+enum { COLUMN_UNIT = 32, QUARTER = 32, OPERAND_COLUMNS = 8 };
 
 typedef struct {
     uint64_t quarters[4]; /* 32 lanes in each */
@@ -27,8 +39,7 @@ static void access_columns(Step *step, Op access, const RunningCta *cta, uint64_
         return fault(step, KIND_OUT_OF_BOUNDS, "columns %lu to %lu lie outside tensor memory", column,
                      column + columns - 1);
     const uint64_t key[] = {'t', columns, lanes.quarters[0], lanes.quarters[1], lanes.quarters[2], lanes.quarters[3]};
-    access.access.shape = map_get(&machine->shapes, key, sizeof key);
-    if (!access.access.shape--) {
+    if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
         Runs runs = {0};
         for (uint64_t cell = 0; cell < columns * TMEM_LANES; cell++) {
             if (!(lanes.quarters[cell % TMEM_LANES / QUARTER] >> cell % QUARTER & 1)) continue;
@@ -37,8 +48,7 @@ static void access_columns(Step *step, Op access, const RunningCta *cta, uint64_
             else
                 VEC_PUSH(machine->arena, runs, (Run){(int64_t)cell, 1, ALL_LANES});
         }
-        access.access.shape = shape_of(machine, runs.at, runs.count);
-        *map_slot(machine->arena, &machine->shapes, key, sizeof key) = access.access.shape + 1;
+        access.access.shape = cache_shape(machine, key, sizeof key, &runs);
     }
     record_access(step, access, &(Place){.space = SPACE_TMEM, .cta = (RunningCta *)cta, .address = column * TMEM_LANES},
                   true);
@@ -67,19 +77,15 @@ void run_tmem_alloc(Step *step) {
     if (!gather_whole_warp(step) || !read_columns(step, &columns) || !group_ranks(step) ||
         !operand_place(step, 0, first_lane(step->lanes), step->form->spaces[0], 4, 4, &slot))
         return;
-    uint32_t *taken = &machine->sm_columns[cta->record->sm], first = 0,
+    uint32_t *taken = &machine->grid.sm_columns[cta->record->sm], first = 0,
              wanted = (uint32_t)low_bits(columns / COLUMN_UNIT);
     while (first < TMEM_COLUMNS && *taken & wanted << first / COLUMN_UNIT) first += columns;
     Op op = {.kind = OP_TMEM_ALLOC,
              .address = first % TMEM_COLUMNS,
              .tmem.columns = (int32_t)columns,
              .flags = is_pair(step) ? IS_PAIR : 0};
-    if (first == TMEM_COLUMNS) {
-        step->blocked = step->lanes;
-        op.flags |= IS_STUCK;
-        if (machine->ending) emit(step, op);
-        return;
-    }
+    /* It blocks until the columns are free [PTX ISA, tcgen05.alloc]. */
+    if (first == TMEM_COLUMNS) return block_at_op(step, step->lanes, op);
     if (!take_turn(step, step->lanes)) return;
     if (cta->last_request && columns > cta->last_request)
         fault(step, KIND_TMEM_UNALLOCATED, "a CTA asks for %lu columns after it asked for only %u", columns,
@@ -105,7 +111,7 @@ void run_tmem_free(Step *step) {
     if (!take_turn(step, step->lanes)) return;
     uint32_t freed = cta->columns & (uint32_t)low_bits(columns / COLUMN_UNIT) << column / COLUMN_UNIT;
     cta->columns &= ~freed;
-    step->machine->sm_columns[cta->record->sm] &= ~freed;
+    step->machine->grid.sm_columns[cta->record->sm] &= ~freed;
     emit(step, (Op){.kind = OP_TMEM_FREE,
                     .address = column,
                     .tmem.columns = (int32_t)columns,
@@ -149,7 +155,7 @@ void run_tmem_access(Step *step) {
     warp->loads_issued++;
     warp->load_depth = warp->guard_depth;
     VEC_EACH (reg, step->insn->defs) warp->holds[*reg] = (Hold){.pc = step->pc, .ticket = warp->loads_issued};
-    if (step->insn->needs_data) run_opaque(step);
+    if (step->insn->needs_data) write_opaque_results(step);
 }
 
 void run_tmem_wait(Step *step) {
@@ -164,15 +170,6 @@ void run_tmem_wait(Step *step) {
     emit(step, (Op){.kind = OP_GROUP_WAIT, .unit = stores ? UNIT_TMEM_STORE : UNIT_TMEM_LOAD});
     warp->unwaited[stores] = false;
     if (!stores) warp->loads_done = warp->loads_issued;
-}
-
-bool extractor_heed_guarded_waits(Extractor *extractor) {
-    bool is_news = false;
-    VEC_EACH (insn, extractor->program->insns) {
-        is_news |= insn->hides_wait && !insn->must_split;
-        insn->must_split |= insn->hides_wait;
-    }
-    return is_news;
 }
 
 void run_tmem_fence(Step *step) {

@@ -1,15 +1,20 @@
 /* Writes whose order does not matter: stores of one value, and atomics that commute. */
-#include "extract/machine/memory.h"
+#include "extract/machine/agreement.h"
+
+#include "extract/machine/places.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/symbolic.h"
 
 #include <xxhash.h>
 
-static uint32_t tag_for(Machine *machine, uint64_t hash) {
-    uint32_t *tag = map_slot(machine->arena, &machine->stored_values, KEY(hash));
-    if (!*tag) *tag = (uint32_t)machine->stored_values.count;
-    return *tag;
+/* Numbers hashes from 1, in the order in which they are first seen. */
+static uint32_t likeness_for(Machine *machine, uint64_t hash) {
+    uint32_t *likeness = map_slot(machine->arena, &machine->likenesses, KEY(hash));
+    if (!*likeness) *likeness = (uint32_t)machine->likenesses.count;
+    return *likeness;
 }
 
-uint32_t operation_tag(const Step *step) {
+uint32_t operation_likeness(const Step *step) {
     static const Word operations[] = {W_and, W_or, W_xor, W_add, W_inc, W_dec, W_min, W_max, W_cas, W_exch};
     const Form *form = step->form;
     uint64_t operation = 0;
@@ -21,7 +26,7 @@ uint32_t operation_tag(const Step *step) {
      * its minimum. So those two commute where they are used together. */
     if (class == TYPE_UNSIGNED && (has(form, W_min) || has(form, W_max))) operation ^= 1, class = TYPE_SIGNED;
     bool is_async = form->opcode != I_ATOM && form->opcode != I_RED && form->opcode != I_RED_ASYNC;
-    return tag_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
+    return likeness_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
 }
 
 static bool is_computed(const Step *step, const Operand *values) {
@@ -39,12 +44,12 @@ static uint64_t hash_of_lane(const Step *step, const Operand *values, unsigned l
     return hash;
 }
 
-uint32_t value_tag(const Step *step, const Spread *spread, const Operand *values) {
+uint32_t value_likeness(const Step *step, const Spread *spread, const Operand *values) {
     if (!spread->valid || !is_computed(step, values)) return 0;
     uint64_t hash = hash_of_lane(step, values, first_lane(spread->valid));
     EACH_LANE (lane, spread->valid)
         if (hash_of_lane(step, values, lane) != hash) return 0;
-    return tag_for(step->machine, hash);
+    return likeness_for(step->machine, hash);
 }
 
 void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
@@ -68,8 +73,8 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
     }
     overlaps &= !step->machine->extractor->in_lock_step;
     if (overlaps && !step->insn->needs_data)
-        program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine, false);
-    access->access.likeness = value_tag(step, spread, values);
+        program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine);
+    access->access.likeness = value_likeness(step, spread, values);
     /* Lanes at unknown addresses may meet any other. */
     if (overlaps && !differs && (!spread->unsure || access->access.likeness)) access->flags |= IS_DUPLICATE;
 }
@@ -77,35 +82,17 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
 void keep_written(Step *step, const Spread *spread, const Op *op) {
     Machine *machine = step->machine;
     const Operand *values = operand(step->insn, 1 + step->form->has_result);
-    if (!step->insn->is_compared || machine->outline || !is_computed(step, values)) return;
+    if (!step->insn->is_compared || !is_computed(step, values)) return;
     Written written = {.form = step->form, .size = spread->size, .count = values->count};
     Value *items = NEW_ARRAY(machine->arena, Value, (size_t)WARP_SIZE * values->count);
     EACH_LANE (lane, op->lanes) {
-        written.address[lane] =
-            spread->unsure >> lane & 1 ? spread->addresses[lane] : known(spread->places[lane].address);
+        written.address[lane] = lane_address(spread, lane);
         written.guard[lane] = lane_value(&step->warp->guard, lane);
         for (uint32_t index = 0; index < values->count; index++)
             items[lane * values->count + index] = read_arg(step, &values->items[index], lane);
     }
     written.items = items;
-    VEC_PUSH(machine->arena, machine->doubts->written, written);
-    *map_slot(machine->arena, &machine->doubts->written_by_time, KEY(machine->time)) =
-        (uint32_t)machine->doubts->written.count;
-}
-
-bool extractor_compare_values(Extractor *extractor, uint32_t site) {
-    Program *program = extractor->program;
-    const Insn *insn = &program->insns.at[site];
-    Opcode opcode = insn->form->opcode;
-    if (insn->is_compared || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED)) return false;
-    /* The copies of an unrolled loop would otherwise take a run each. */
-    const SourceLine *line = program->sites.at[site].source;
-    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
-        const SourceLine *other = program->sites.at[pc].source;
-        bool is_copy = line && other && line->line == other->line && program->insns.at[pc].form == insn->form;
-        if (pc != site && !is_copy) continue;
-        program->insns.at[pc].is_compared = true;
-        program_demand_to_compare(program, pc);
-    }
-    return true;
+    SymbolicLog *log = machine->extraction->symbolic;
+    VEC_PUSH(machine->arena, log->written, written);
+    *map_slot(machine->arena, &log->written_by_time, KEY(machine->recording.time)) = (uint32_t)log->written.count;
 }

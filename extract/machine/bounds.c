@@ -1,7 +1,13 @@
 /* Addresses that depend on unknown data: the object that they name, and whether they keep to its bounds and alignment.
  */
-#include "extract/machine/memory.h"
+#include "extract/machine/bounds.h"
+
+#include "extract/machine/faults.h"
+#include "extract/machine/footprints.h"
 #include "extract/machine/overruns.h"
+#include "extract/machine/places.h"
+#include "extract/machine/record.h"
+#include "extract/machine/unknown.h"
 #include "extract/terms/guess.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
@@ -38,7 +44,7 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     if (is_beyond_telling(step, state, address)) {
         assume_in_range(step, "an index that the launch does not give may lie outside its array");
         if (step->form->opcode == I_ST && find_place(step, state, sample(t, address), lane, place))
-            memory_skip(step->machine, object_key(place), place->end - place->start, step->pc);
+            skip_store(step, object_key(place), place->end - place->start);
         return false;
     }
     if (!is_usable(step, address, "an address")) return false;
@@ -56,7 +62,7 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
         low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2)), high = MIN(high, low + WIDEST_SPAN - 1);
     spread->unbounded |= place->space == SPACE_GLOBAL && highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
     low = (low + spread->size - 1) / spread->size * spread->size;
-    place->key += low - some, place->address += low - some;
+    move_place(place, low - some);
     spread->spans[lane] = high - MIN(low, high) + spread->size;
     spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
     spread->unsure |= LANE_BIT(lane);

@@ -1,15 +1,23 @@
 /* Branches and guards. On unknown data both sides are taken and their results merged, where no other warp could tell
  * which ran; otherwise the scenario splits. */
-#include "extract/machine/machine.h"
+#include "extract/machine/branches.h"
+
+#include "extract/machine/divergence.h"
+#include "extract/machine/faults.h"
+#include "extract/machine/holds.h"
+#include "extract/machine/pending.h"
+#include "extract/machine/polls.h"
+#include "extract/machine/quick.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
 #include "extract/program/pending.h"
+#include "extract/program/stretch.h"
 
 enum { MOST_NESTING = 96 };
 #define UNNOTICED                                                                                                      \
     (EFFECT_BIT(NONE) | EFFECT_BIT(COLLECTIVE) | EFFECT_BIT(LOAD) | EFFECT_BIT(STORE) | EFFECT_BIT(BRANCH) |           \
      EFFECT_BIT(TMEM))
-
-#define AS_ENTRY(id, names, effect, result, data, fewest, handler, modifiers) run_##handler,
-static void (*const handlers[])(Step *) = {OPCODES(AS_ENTRY)};
 
 typedef struct {
     Value of[WARP_SIZE];
@@ -60,9 +68,21 @@ static void run_in_groups(Step *step) {
     for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {
         Step group = *step;
         group.lanes = lanes = first_group(step, left);
-        handlers[step->form->opcode](&group);
+        step->machine->handlers[step->form->opcode](&group);
         step->blocked |= group.blocked;
     }
+}
+
+static void dispatch(Step *step) {
+    const Machine *machine = step->machine;
+    const Form *form = step->form;
+    bool goes_in_groups = machine->extractor->lanes_diverge || step->warp->scattered.is_split;
+    if (!form->understood)
+        machine->handlers[form->effect == EFFECT_NONE ? I_UNINTERPRETED : I_UNKNOWN](step);
+    else if (goes_in_groups && may_diverge(step))
+        run_in_groups(step);
+    else
+        machine->handlers[form->opcode](step);
 }
 
 static void run_handler(Step *step) {
@@ -76,15 +96,7 @@ static void run_handler(Step *step) {
     RunningWarp *warp = step->warp;
     size_t ops = warp->record->ops.count;
     bool only_waits = warp->arrived && step->form->effect == EFFECT_BARRIER;
-    bool goes_in_groups = step->machine->extractor->lanes_diverge || warp->scattered.is_split;
-    if (step->form->understood && goes_in_groups && may_diverge(step))
-        run_in_groups(step);
-    else if (step->form->understood)
-        handlers[step->form->opcode](step);
-    else if (step->form->effect == EFFECT_NONE)
-        run_uninterpreted(step);
-    else
-        run_unknown(step);
+    dispatch(step);
     if (warp->pending_reads.count && warp->record->ops.count > ops && !only_waits && may_release(step->insn))
         pass_release(step);
 }
@@ -93,8 +105,8 @@ static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
     const Insn *insns = outer->machine->program->insns.at;
     while (lanes && pc != end && !has_ended(outer)) {
         pc = insns[pc].next;
-        Step step = {outer->machine, outer->warp, &insns[pc], insns[pc].form, outer->terms, pc, lanes, 0, false, 0};
-        count_instruction(&step);
+        Step step = step_at(outer->machine, outer->warp, pc, lanes);
+        count_instruction(step.machine);
         if (step.form->effect == EFFECT_BRANCH) {
             uint32_t targets[WARP_SIZE];
             follow_branch(&step, targets);
@@ -195,8 +207,7 @@ void execute(Step *step) {
     if (step->insn->guard.kind) {
         Condition condition;
         read_condition(step, &condition);
-        if (condition.unsure && step->machine->outline && step->form->effect != EFFECT_NONE)
-            return outline_fail(step->machine);
+        if (condition.unsure && step->form->effect != EFFECT_NONE && gives_up_on_unknown(step->machine)) return;
         if (condition.unsure && (UNNOTICED >> step->form->effect & 1) && is_mergeable(step, &condition)) {
             take_both_sides(step, &condition, NO_PC);
             return;
@@ -273,7 +284,7 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
         target = join_pc(program, step->pc), is_table = false;
     else
         read_condition(step, &condition);
-    if (condition.unsure && step->machine->outline) outline_fail(step->machine), condition.unsure = 0;
+    if (condition.unsure && gives_up_on_unknown(step->machine)) condition.unsure = 0;
     if (insn->never_ends) close_endless_loop(step, &condition);
     if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
     bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;

@@ -1,6 +1,10 @@
 /* Flag accesses that take an earlier place in coherence order than in the run: a read that sees an old write, and a
  * write that is overwritten by one which ran before it. A scenario's turns say which do. */
+#include "extract/machine/coherence.h"
+
 #include "extract/machine/flags.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
 
 #include <string.h>
 
@@ -14,13 +18,13 @@ typedef struct FlagWrite {
 } FlagWrite;
 
 static bool overlaps(const FlagWrite *write, uint64_t key, unsigned size) {
-    return write->key < key + size && key < write->key + write->size;
+    return intervals_overlap(interval_at(write->key, write->size), interval_at(key, size));
 }
 
 /* The index of the `age`th write of these bytes from the end; for an age of 0, the end itself. */
 static size_t write_of_age(const Machine *machine, uint64_t key, unsigned size, uint32_t age) {
-    size_t index = machine->flag_writes.count;
-    while (age && index) age -= overlaps(&machine->flag_writes.at[--index], key, size);
+    size_t index = machine->coherence.writes.count;
+    while (age && index) age -= overlaps(&machine->coherence.writes.at[--index], key, size);
     return age ? SIZE_MAX : index;
 }
 
@@ -33,9 +37,9 @@ static void store_bytes(Machine *machine, uint64_t key, unsigned size, const Val
 }
 
 static void insert_write(Machine *machine, size_t index, FlagWrite write) {
-    VEC_PUSH(machine->arena, machine->flag_writes, write);
-    FlagWrite *place = &machine->flag_writes.at[index];
-    memmove(place + 1, place, (machine->flag_writes.count - 1 - index) * sizeof *place);
+    VEC_PUSH(machine->arena, machine->coherence.writes, write);
+    FlagWrite *place = &machine->coherence.writes.at[index];
+    memmove(place + 1, place, (machine->coherence.writes.count - 1 - index) * sizeof *place);
     *place = write;
 }
 
@@ -43,15 +47,15 @@ static void rewind_flag(Step *step, uint64_t key, unsigned size, const Op *acces
     Machine *machine = step->machine;
     size_t next = write_of_age(machine, key, size, flagged.age);
     if (next == SIZE_MAX) {
-        machine->extraction->strayed = machine->halted = true;
+        machine->extraction->strayed = machine->progress.halted = true;
         return;
     }
     size_t source = write_of_age(machine, key, size, flagged.age + 1);
     if (source != SIZE_MAX && access->mode != MODE_WRITE && !(flagged.flags & IS_COMMUTING))
-        machine->flag_writes.at[source].was_read = true;
+        machine->coherence.writes.at[source].was_read = true;
     if (flagged.age) {
-        const FlagWrite *later = &machine->flag_writes.at[next];
-        load_bytes(machine, key, size, machine->newest);
+        const FlagWrite *later = &machine->coherence.writes.at[next];
+        load_bytes(machine, key, size, machine->coherence.newest);
         store_bytes(machine, key, size, later->old + (key - later->key));
     }
     if (access->mode == MODE_READ) return;
@@ -63,7 +67,7 @@ static void rewind_flag(Step *step, uint64_t key, unsigned size, const Op *acces
 
 void rewind_flags(Step *step, const Spread *spread, const Op *access, FlagAccess flagged) {
     /* Only a turn has an age, and then all its lanes are at one flag. */
-    if (!flagged.lanes || !step->machine->has_aged_turns) return;
+    if (!flagged.lanes || !step->machine->script.has_ages) return;
     for (Lanes left = flagged.lanes; left;) {
         uint64_t key = spread->places[first_lane(left)].key;
         rewind_flag(step, key, spread->size, access, flagged);
@@ -95,7 +99,7 @@ static bool pass_on(Machine *machine, const FlagWrite *late) {
     unsigned word_size = MIN(late->size, sizeof(uint64_t));
     Value addend = apply(terms, T_SUB, word_of(terms, now, word_size), word_of(terms, late->old, word_size));
     bool is_first = true;
-    for (FlagWrite *next = (FlagWrite *)late + 1; next <= &VEC_LAST(machine->flag_writes); next++) {
+    for (FlagWrite *next = (FlagWrite *)late + 1; next <= &VEC_LAST(machine->coherence.writes); next++) {
         if (!overlaps(next, late->key, late->size)) continue;
         Value *old = next->old + (late->key - next->key);
         if (is_first)
@@ -106,16 +110,16 @@ static bool pass_on(Machine *machine, const FlagWrite *late) {
         if (!next->commutes || next->was_read || next->size != late->size) return false;
         is_first = false;
     }
-    add_to_bytes(terms, machine->newest, word_size, addend);
+    add_to_bytes(terms, machine->coherence.newest, word_size, addend);
     return true;
 }
 
 void restore_flags(Step *step, const Spread *spread, const Op *access, FlagAccess flagged) {
     Machine *machine = step->machine;
-    if (!flagged.lanes || !flagged.age || machine->halted) return;
+    if (!flagged.lanes || !flagged.age || machine->progress.halted) return;
     uint64_t key = spread->places[first_lane(flagged.lanes)].key;
     if (access->mode != MODE_READ &&
-        !pass_on(machine, &machine->flag_writes.at[write_of_age(machine, key, spread->size, flagged.age + 1)]))
-        machine->extraction->is_void = machine->halted = true;
-    store_bytes(machine, key, spread->size, machine->newest);
+        !pass_on(machine, &machine->coherence.writes.at[write_of_age(machine, key, spread->size, flagged.age + 1)]))
+        machine->extraction->is_void = machine->progress.halted = true;
+    store_bytes(machine, key, spread->size, machine->coherence.newest);
 }

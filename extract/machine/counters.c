@@ -1,6 +1,12 @@
 /* Counters that only grow, and loops that wait for them to reach a number. The search takes such a loop as one blocking
  * step, where it would otherwise try each poll in each order with the additions. */
-#include "extract/machine/flags.h"
+#include "extract/machine/counters.h"
+
+#include "extract/machine/alu.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/registers.h"
+#include "extract/program/stretch.h"
 
 enum { MOST_COUNTED = 1 << 30 };
 
@@ -19,7 +25,7 @@ static bool goes_round(const Step *load, const Insn *test, const Insn *branch, u
 }
 
 /* The loop must be a load, an ordered comparison and a branch, and leave nothing behind. */
-static uint32_t surplus_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
+static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
     Program *program = step->machine->program;
     const Block *block = block_at(program, step->pc);
     const Insn *insns = program->insns.at, *branch = &insns[block->end - 1];
@@ -45,7 +51,7 @@ static uint32_t surplus_seen(const Step *step, unsigned lane, uint64_t key, unsi
     return (uint32_t)(now.bits - passes) + 1;
 }
 
-static uint32_t amount_added(const Step *step, Lanes lanes) {
+uint32_t counter_addend(const Step *step, Lanes lanes) {
     uint64_t total = 0;
     EACH_LANE (lane, lanes) {
         Value amount = read_operand(step, step->form->has_result + 1, lane);
@@ -55,15 +61,13 @@ static uint32_t amount_added(const Step *step, Lanes lanes) {
     return total < MOST_COUNTED ? (uint32_t)total : 0;
 }
 
-uint32_t counter_tag(const Step *step, const Spread *spread, Lanes lanes, unsigned flags) {
-    if (flags == IS_COMMUTING) return amount_added(step, lanes);
-    if (flags != IS_SPINNING || step->form->opcode != I_LD || !step->form->scope || spread->size > sizeof(uint64_t))
-        return 0;
-    uint32_t tag = UINT32_MAX;
+uint32_t counter_excess(const Step *step, const Spread *spread, Lanes lanes) {
+    if (step->form->opcode != I_LD || !step->form->scope || spread->size > sizeof(uint64_t)) return 0;
+    uint32_t excess = 0;
     EACH_LANE (lane, lanes) {
-        uint32_t own = surplus_seen(step, lane, spread->places[lane].key, spread->size);
-        if (tag != UINT32_MAX && own != tag) return 0;
-        tag = own;
+        uint32_t own = excess_seen(step, lane, spread->places[lane].key, spread->size);
+        if (lane != first_lane(lanes) && own != excess) return 0;
+        excess = own;
     }
-    return tag;
+    return excess;
 }

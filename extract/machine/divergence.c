@@ -1,7 +1,7 @@
 /* From sm_70 the lanes of a warp may take one mbarrier or flag instruction at different times. Unless that is assumed
  * away, they take it in groups: lane 0, and whichever others ever synchronize on their own. Lanes that have slept, spun
  * or waited while others did not are a group in any case, since an H100 lets the others run on without them. */
-#include "extract/machine/machine.h"
+#include "extract/machine/divergence.h"
 
 static bool signals(const Step *step) {
     Opcode opcode = step->form->opcode;
@@ -37,7 +37,7 @@ void rejoin(const Step *step) {
     unite(&step->warp->scattered, step->lanes, step->warp->alive);
 }
 
-static void scatter(const Step *step) {
+void scatter(const Step *step) {
     Machine *machine = step->machine;
     if (!(step->warp->alive & ~step->lanes) || machine->extractor->in_lock_step) return;
     if (machine->extractor->lanes_scatter)
@@ -45,8 +45,6 @@ static void scatter(const Step *step) {
     else
         rely_on(machine, ASSUME_LANES_REJOIN);
 }
-
-void run_sleep(Step *step) { scatter(step); }
 
 static Lanes first_division(const Step *step, Lanes lanes) {
     Lanes first = lanes & -lanes;
@@ -73,6 +71,6 @@ void note_division(const Step *step, const Op *op) {
         group = first_division(step, left);
         if (!(group & op->lanes) || !(group & ~op->lanes)) continue;
         VEC_PUSH(extractor->arena, extractor->divisions[step->warp->index], op->lanes);
-        return repeat_run(step->machine, false);
+        return repeat_run(step->machine);
     }
 }

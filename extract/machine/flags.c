@@ -2,7 +2,16 @@
  * strong access is data, and is checked for races as a plain one is. */
 #include "extract/machine/flags.h"
 
+#include "extract/machine/counters.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/places.h"
+#include "extract/machine/polls.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/script.h"
+#include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
+
 #include <assert.h>
 
 /* What a read makes of the bytes that it reads. Each level includes those before it. */
@@ -12,11 +21,6 @@ typedef enum {
     LEVEL_TESTED, /* and signals, which are known values, may be written to them in any order */
     LEVEL_POLLED, /* and so may anything, since the reader waits for what it wants */
 } Level;
-
-/* What holds for the shared memory of one CTA holds for all. */
-static uint64_t common_key(uint64_t key) {
-    return key >> 60 == SHARED_KEY(0, 0) >> 60 ? SHARED_KEY(0, key & low_bits(RANK_SHIFT)) : key;
-}
 
 static Level level_of(const Extractor *extractor, uint64_t key, unsigned size) {
     Level level = LEVEL_NONE;
@@ -37,19 +41,20 @@ static void raise_level(Machine *machine, uint64_t key, unsigned size, Level lev
         if (!*own) VEC_PUSH(extractor->arena, extractor->flag_keys, common_key(key) + byte);
         *own = level;
         /* What has run so far took these bytes for less. */
-        bool is_new = memory_is_untouched(machine, key + byte) && !machine->has_read_strongly && common_key(key) == key;
-        if (!is_new) repeat_run(machine, false);
+        bool is_new =
+            memory_is_untouched(machine, key + byte) && !machine->flags.has_read_strongly && common_key(key) == key;
+        if (!is_new) repeat_run(machine);
     }
 }
 
 void note_change(Machine *machine, uint64_t key, unsigned size) {
-    for (unsigned byte = 0; byte < size; byte++) ++*map_slot(machine->arena, &machine->versions, KEY(key + byte));
-    machine->changes++;
+    for (unsigned byte = 0; byte < size; byte++) ++*map_slot(machine->arena, &machine->flags.versions, KEY(key + byte));
+    machine->progress.changes++;
 }
 
 static uint64_t version_of(const Machine *machine, uint64_t key, unsigned size) {
     uint64_t version = 0;
-    for (unsigned byte = 0; byte < size; byte++) version += map_get(&machine->versions, KEY(key + byte));
+    for (unsigned byte = 0; byte < size; byte++) version += map_get(&machine->flags.versions, KEY(key + byte));
     return version;
 }
 
@@ -128,25 +133,27 @@ static unsigned marks_of(const Step *step, const Op *access, Level own, Level fo
 }
 
 void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess flagged) {
+    assert(!(flagged.lanes & spread->unsure));
     for (Lanes lanes = flagged.lanes, same; lanes; lanes &= ~same) {
         const Place *place = &spread->places[first_lane(lanes)];
         same = 0;
         EACH_LANE (lane, lanes) same |= (Lanes)(spread->places[lane].key == place->key) << lane;
-        uint32_t counted = flagged.age ? 0 : counter_tag(step, spread, same, flagged.flags);
-        emit(step, (Op){.kind = OP_FLAG,
-                        .lanes = same,
-                        .mode = access->mode,
-                        .space = place->space,
-                        .cta = place->cta ? place->cta->index : 0,
-                        .address = place->address,
-                        .flag.bytes = (int32_t)spread->size,
-                        .flag.age = flagged.age,
-                        .order = step->form->order,
-                        .scope = access->scope,
-                        .flag.addend = flagged.flags == IS_COMMUTING ? counted : 0,
-                        .flag.excess = flagged.flags == IS_SPINNING ? counted : 0,
-                        .flags = flagged.flags | (place->start == GRID_WORKSPACE ? IS_GRID_BARRIER : 0)});
-        if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING) step->machine->depends_on_residency = true;
+        Op op = {.kind = OP_FLAG,
+                 .lanes = same,
+                 .mode = access->mode,
+                 .space = place->space,
+                 .cta = place->cta ? place->cta->index : 0,
+                 .address = place->address,
+                 .order = step->form->order,
+                 .scope = access->scope,
+                 .flags = flagged.flags,
+                 .flag = {.bytes = (int32_t)spread->size, .age = flagged.age}};
+        if (place->start == GRID_WORKSPACE) op.flags |= IS_GRID_BARRIER;
+        if (!flagged.age && flagged.flags == IS_COMMUTING) op.flag.addend = counter_addend(step, same);
+        if (!flagged.age && flagged.flags == IS_SPINNING) op.flag.excess = counter_excess(step, spread, same);
+        emit(step, op);
+        if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING)
+            step->machine->grid.depends_on_residency = true;
     }
 }
 
@@ -169,7 +176,7 @@ static void locate_flags(Step *step, Spread *spread, Mode mode, Level own) {
             spread->valid = 0;
             return;
         }
-        place->key += address - place->address, place->address = address;
+        move_place(place, address - place->address);
         spread->spans[lane] = spread->size;
         spread->unsure &= ~LANE_BIT(lane);
     }
@@ -201,15 +208,14 @@ static void wait_for_turn(Step *step, const Spread *spread, FlagAccess *flagged,
     Machine *machine = step->machine;
     Step polling = *step;
     polling.lanes = take_turn(step, flagged->lanes);
-    if (polling.lanes && keeps_to_turns(machine, step->warp->cta))
-        flagged->age = machine->turns->at[machine->next_turn].age;
+    if (polling.lanes && keeps_to_turns(machine, step->warp->cta)) flagged->age = next_turn(machine)->age;
     if (!(flagged->flags & IS_SPINNING) || !polling.lanes) return;
     uint64_t seen[WARP_SIZE];
     EACH_LANE (lane, polling.lanes)
         seen[lane] = version_of(machine, spread->places[lane].key, spread->size) | (uint64_t)flagged->age << 48;
     if (!spins_in_vain(&polling, seen)) return;
     step->blocked |= polling.lanes;
-    if (machine->ending)
+    if (machine->progress.ending)
         emit_flags(step, spread, &(Op){.mode = MODE_READ, .scope = scope},
                    (FlagAccess){.lanes = polling.lanes, .flags = IS_SPINNING | IS_STUCK});
 }
@@ -226,9 +232,9 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
     if (access->scope && (own || access->mode == MODE_UPDATE || is_strong(step)))
         locate_flags(step, spread, access->mode, own);
     if (access->scope || own) flagged.lanes = flag_lanes(step, spread, own, &found);
-    machine->has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
+    machine->flags.has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
     if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data)
-        program_demand(machine->program, step->pc), repeat_run(machine, false);
+        program_demand(machine->program, step->pc), repeat_run(machine);
     access->flags |= marks_of(step, access, own, found, spread->valid);
     if (!flagged.lanes) return flagged;
     if (spread->size > WIDEST_FLAG) stop(step, "a flag of more than %d bytes is not modelled", WIDEST_FLAG);

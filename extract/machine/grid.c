@@ -1,6 +1,10 @@
 /* Running a grid. Clusters start in index order, and only when those that are running cannot move, so that a grid
  * whose clusters never wait for each other holds one in memory at a time. */
-#include "extract/machine/machine.h"
+#include "extract/machine/grid.h"
+
+#include "extract/machine/paths.h"
+#include "extract/machine/script.h"
+#include "extract/machine/signals.h"
 
 typedef struct {
     RunningCta *ctas;
@@ -52,13 +56,13 @@ static bool start_cluster(Grid *grid) {
     Machine *machine = grid->machine;
     Skeleton *skeleton = machine->skeleton;
     uint32_t size = skeleton->cluster_size;
-    while (machine->next_cluster < machine->cluster_count &&
-           skeleton->ctas.at[(size_t)machine->next_cluster * size].started)
-        machine->next_cluster++;
-    if (machine->next_cluster == machine->cluster_count || grid->running.count == skeleton->resident_clusters)
+    while (machine->grid.next_cluster < machine->grid.cluster_count &&
+           skeleton->ctas.at[(size_t)machine->grid.next_cluster * size].started)
+        machine->grid.next_cluster++;
+    if (machine->grid.next_cluster == machine->grid.cluster_count || grid->running.count == skeleton->resident_clusters)
         return false;
     if (machine->extraction->shortfall && !grid->running.count && !is_replaying(machine)) return false;
-    uint32_t index = machine->next_cluster++, slot = index % skeleton->resident_clusters;
+    uint32_t index = machine->grid.next_cluster++, slot = index % skeleton->resident_clusters;
     while (grid->taken[slot]) slot = (slot + 1) % skeleton->resident_clusters;
     grid->taken[slot] = true;
     Arena *arena = arena_new();
@@ -70,7 +74,7 @@ static bool start_cluster(Grid *grid) {
                                   .arena = arena,
                                   .record = &skeleton->ctas.at[index * size + rank]};
         ctas[rank].record->sm = (slot * size + rank) % sm_count(machine);
-        VEC_EACH (scripted, machine->choices->scripted) ctas[rank].is_scripted |= *scripted == index;
+        VEC_EACH (scripted, machine->script.choices->scripted) ctas[rank].is_scripted |= *scripted == index;
         start_cta(machine, &ctas[rank]);
     }
     VEC_PUSH(machine->arena, grid->running, (RunningCluster){ctas, slot});
@@ -84,15 +88,15 @@ static void retire_clusters(Grid *grid, bool all) {
         bool is_busy = false;
         for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
             is_busy |= cluster->ctas[rank].warps_alive != 0;
-        VEC_EACH (signal, machine->in_flight) is_busy |= signal->target->cluster == cluster->ctas;
+        is_busy |= awaits_signal(machine, cluster->ctas);
         if (is_busy && !all) {
             grid->running.at[kept++] = *cluster;
             continue;
         }
         for (RunningCta *cta = cluster->ctas; cta < cluster->ctas + machine->skeleton->cluster_size; cta++)
-            machine->sm_columns[cta->record->sm] &= ~cta->columns;
+            machine->grid.sm_columns[cta->record->sm] &= ~cta->columns;
         grid->taken[cluster->slot] = false;
-        machine->progressed = true;
+        machine->progress.moved = true;
         arena_free(cluster->ctas->arena);
     }
     grid->running.count = kept;
@@ -103,20 +107,19 @@ typedef enum { IN_ORDER, PAST_BLOCKED_FOR_TURN, PAST_BLOCKED } Pass;
 /* True if something moved. `polling` says whether a warp is going round a loop that may wait for a later cluster. */
 static bool run_pass(Grid *grid, Pass pass, bool *polling) {
     Machine *machine = grid->machine;
-    machine->progressed = false;
+    machine->progress.moved = false;
     VEC_EACH (cluster, grid->running)
         for (RunningCta *cta = cluster->ctas; cta < cluster->ctas + machine->skeleton->cluster_size; cta++)
             for (RunningWarp *warp = cta->warps; warp < cta->warps + machine->skeleton->warps_per_cta; warp++) {
-                const Turn *turn = is_replaying(machine) ? &machine->turns->at[machine->next_turn] : NULL;
-                if (pass == PAST_BLOCKED_FOR_TURN && !(turn && turn->cta == cta->index && turn->warp == warp->index))
-                    continue;
-                if (pass != IN_ORDER && warp->path_count < 2 && !machine->ending) continue;
+                const Turn *turn = next_turn(machine);
+                if (pass == PAST_BLOCKED_FOR_TURN && !(turn && is_turn_of(turn, warp))) continue;
+                if (pass != IN_ORDER && warp->path_count < 2 && !machine->progress.ending) continue;
                 run_warp(machine, warp, pass != IN_ORDER);
                 *polling |= warp->yielded;
-                if (machine->in_flight.count) machine->progressed |= land_signals(machine);
+                if (machine->in_flight.count) machine->progress.moved |= land_signals(machine);
             }
     retire_clusters(grid, false);
-    return machine->progressed;
+    return machine->progress.moved;
 }
 
 static void note_stands(Grid *grid) {
@@ -131,38 +134,38 @@ static void note_stands(Grid *grid) {
 
 /* All turns are taken but for the last, which is nobody's, and the clusters that they were for have started. */
 static bool is_at_last_turn(const Machine *machine) {
-    if (!machine->choices->ends_with_turns || machine->next_turn + 1 != machine->turns->count) return false;
-    VEC_EACH (cluster, machine->choices->scripted)
-        if (*cluster >= machine->next_cluster) return false;
+    if (!machine->script.choices->ends_with_turns || !is_last_turn(machine)) return false;
+    VEC_EACH (cluster, machine->script.choices->scripted)
+        if (*cluster >= machine->grid.next_cluster) return false;
     return true;
 }
 
 void run_grid(Machine *machine) {
     Grid grid = {.machine = machine, .taken = NEW_ARRAY(machine->arena, bool, machine->skeleton->resident_clusters)};
-    machine->sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
+    machine->grid.sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
     enum { PATIENCE = 64 };
     bool polling = false;
-    for (unsigned polls = 0; !machine->halted; polling = false) {
+    for (unsigned polls = 0; !machine->progress.halted; polling = false) {
         if (run_pass(&grid, IN_ORDER, &polling)) {
             if (polling && ++polls % PATIENCE == 0 && !start_cluster(&grid)) run_pass(&grid, PAST_BLOCKED, &polling);
             continue;
         }
         /* A run that is to be repeated has learnt enough once its first clusters are through. */
-        if (machine->must_repeat) break;
+        if (machine->progress.must_repeat) break;
         if (run_pass(&grid, PAST_BLOCKED_FOR_TURN, &polling) || (!is_at_last_turn(machine) && start_cluster(&grid)) ||
             run_pass(&grid, PAST_BLOCKED, &polling))
             continue;
         if (!is_replaying(machine)) break;
-        if (machine->choices->ends_with_turns && machine->next_turn + 1 == machine->turns->count) {
+        if (machine->script.choices->ends_with_turns && is_last_turn(machine)) {
             note_stands(&grid);
             return retire_clusters(&grid, true);
         }
-        machine->next_turn = machine->turns->count;
+        drop_turns(machine);
         machine->extraction->strayed = true;
     }
-    machine->next_turn = machine->turns->count;
+    drop_turns(machine);
     land_signals(machine);
-    machine->ending = true;
-    if (!machine->must_repeat) run_pass(&grid, PAST_BLOCKED, &polling);
+    machine->progress.ending = true;
+    if (!machine->progress.must_repeat) run_pass(&grid, PAST_BLOCKED, &polling);
     retire_clusters(&grid, true);
 }

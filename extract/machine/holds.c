@@ -1,6 +1,10 @@
 /* Registers that wgmma or tcgen05.ld is still using. A mov hands the hold on rather than using the value, since
  * ptxas gives both sides one register. So does a -G build's way through the frame, which its source does not have. */
-#include "extract/machine/machine.h"
+#include "extract/machine/holds.h"
+
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
 
 #include <string.h>
 

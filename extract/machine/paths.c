@@ -1,9 +1,14 @@
 /* Running one warp. Lanes that have diverged are paths; the one that is furthest behind runs, so they meet again.
  * Only when nothing else in the grid can move do lanes run on past others that are blocked. */
-#include "extract/machine/machine.h"
-#include "extract/program/lanes.h"
+#include "extract/machine/paths.h"
 
-enum { LIMIT_CHECK_PERIOD = 1 << 14, TRIAL_INSTRUCTIONS = 1 << 16 };
+#include "extract/machine/branches.h"
+#include "extract/machine/divergence.h"
+#include "extract/machine/polls.h"
+#include "extract/machine/quick.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/rounds.h"
+#include "extract/program/lanes.h"
 
 static uint32_t rank_at(const Program *program, uint32_t pc) { return 2 * block_at(program, pc)->order; }
 
@@ -83,23 +88,6 @@ static void exit_lanes(Step *step) {
     if (!warp->alive) leave_barriers(step->machine, warp);
 }
 
-void count_instruction(Step *step) {
-    Machine *machine = step->machine;
-    if (++machine->instructions % LIMIT_CHECK_PERIOD) return;
-    const ExtractLimits *limits = &machine->extractor->limits;
-    const char *reason = machine->time > limits->most_ops
-                             ? "the launch has more operations than fit in memory; make it smaller or raise --memory"
-                         : g_get_monotonic_time() > limits->deadline
-                             ? "time ran out while running the kernel; make the launch smaller or raise --timeout"
-                             : NULL;
-    if (machine->extractor->chosen && !machine->extractor->chosen_for && machine->instructions >= TRIAL_INSTRUCTIONS)
-        machine->is_trial_over = machine->halted = true;
-    if (!reason) return;
-    machine->extraction->cut_short = arena_printf(machine->arena, "%s (%u of %u clusters had started)", reason,
-                                                  machine->next_cluster, machine->cluster_count);
-    machine->halted = true;
-}
-
 /* Runs a path that is off the warp's list up to its next branch or block, and puts its lanes back. */
 static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
     const Program *program = machine->program;
@@ -112,10 +100,10 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
             moved = true;
             continue;
         }
-        Step step = {machine, warp, insn, insn->form, machine->terms, pc, path.lanes, 0, false, 0};
-        count_instruction(&step);
+        Step step = step_at(machine, warp, pc, path.lanes);
+        count_instruction(machine);
         if (has_ended(&step)) return true;
-        if (insn->witnesses.count) outline_witness(&step);
+        if (insn->witnesses.count && machine->hooks->see_witnesses) machine->hooks->see_witnesses(&step);
         if (insn->form->effect == EFFECT_BRANCH) {
             if (pc == exit_pc(program))
                 exit_lanes(&step);
@@ -153,88 +141,14 @@ void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes) {
     /* Before sm_70 a warp has one program counter, so lanes that spin keep the others from running. */
     past_blocked_lanes &= machine->launch->arch >= 70;
     try_all_again(warp);
-    for (Path *next;
-         !warp->stopped && !warp->yielded && !machine->halted && (next = next_path(warp, past_blocked_lanes));) {
+    for (Path *next; !warp->stopped && !warp->yielded && !machine->progress.halted &&
+                     (next = next_path(warp, past_blocked_lanes));) {
         Path path = *next;
         *next = warp->paths[--warp->path_count];
-        uint32_t time = machine->time;
-        if (!run_path(machine, warp, path) || machine->ending) continue;
-        machine->progressed = true;
-        if (past_blocked_lanes && machine->time != time && op_is_scheduled(&VEC_LAST(warp->record->ops))) return;
+        uint32_t time = machine->recording.time;
+        if (!run_path(machine, warp, path) || machine->progress.ending) continue;
+        machine->progress.moved = true;
+        if (past_blocked_lanes && machine->recording.time != time && op_is_scheduled(&VEC_LAST(warp->record->ops)))
+            return;
     }
-}
-
-static const Path *gathering_path(const Step *step, unsigned lane) {
-    const RunningWarp *warp = step->warp;
-    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
-        if (path->gathering && path->lanes >> lane & 1) return path;
-    return NULL;
-}
-
-Step step_of_lane(const Step *step, unsigned lane) {
-    Step own = *step;
-    if (step->joined >> lane & 1) {
-        own.pc = gathering_path(step, lane)->pc;
-        own.insn = &step->machine->program->insns.at[own.pc];
-        own.form = own.insn->form;
-    }
-    return own;
-}
-
-static bool only_gathers(const RunningWarp *warp) {
-    for (unsigned index = 0; index < warp->path_count; index++)
-        if (!warp->paths[index].gathering) return false;
-    return true;
-}
-
-/* Lanes meet at a collective only with the same qualifiers and mask [PTX ISA, shfl.sync]. */
-static bool can_meet(const Step *step, Lanes members, uint32_t pc, unsigned lane) {
-    const Insn *other = &step->machine->program->insns.at[pc];
-    if (step->form->effect == EFFECT_BARRIER) return other->form->opcode == step->form->opcode;
-    if (other->form != step->form) return false;
-    Value mask = read_arg(step, item(other, other->operand_count - 1, 0), lane);
-    return mask.term || (Lanes)mask.bits == members;
-}
-
-bool gather(Step *step, Lanes members, bool aligned) {
-    Lanes wanted = members & step->warp->alive, missing = wanted & ~step->lanes, joined = 0;
-    if (is_guarded(step)) {
-        bool agree = !missing;
-        EACH_LANE (lane, wanted)
-            agree &=
-                same_value(lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, first_lane(wanted)));
-        if (!agree) return require_certainty(step);
-    }
-    EACH_LANE (lane, missing) {
-        const Path *path = gathering_path(step, lane);
-        if (path && (aligned ? path->pc == step->pc : can_meet(step, members, path->pc, lane)))
-            joined |= LANE_BIT(lane);
-    }
-    if (joined == missing) {
-        step->joined |= joined;
-        step->lanes |= joined;
-        rejoin(step);
-        return true;
-    }
-    if (step->machine->ending && only_gathers(step->warp))
-        fault(step, aligned ? KIND_BARRIER_MISMATCH : KIND_DEADLOCK,
-              "lanes 0x%08x wait here for lanes 0x%08x of their warp, which never come", step->lanes,
-              missing & ~joined);
-    step->blocked = step->lanes;
-    step->gathering = true;
-    return false;
-}
-
-bool gather_warp(Step *step) {
-    if (!gather(step, ALL_LANES, true)) return false;
-    if (step->warp->apart) emit(step, (Op){.kind = OP_CONVERGE});
-    return true;
-}
-
-bool gather_whole_warp(Step *step) {
-    if (!gather_warp(step)) return false;
-    if (step->lanes != ALL_LANES)
-        fault(step, KIND_BARRIER_MISMATCH, "all 32 lanes of a warp must run this, but only lanes 0x%08x do",
-              step->lanes);
-    return true;
 }

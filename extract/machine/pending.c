@@ -1,7 +1,8 @@
 /* Reads whose results are still unused when their warp lets others write. On Hopper an arrival, a barrier and a copy
  * all overtake such a load. */
+#include "extract/machine/pending.h"
+
 #include "extract/program/pending.h"
-#include "extract/machine/machine.h"
 
 #include <glib.h>
 

@@ -1,7 +1,10 @@
-/* From addresses to the objects that hold them, and from there to footprints. */
-#include "extract/machine/memory.h"
+/* From addresses to the objects that hold them. An access that fits in no object is a fault. */
+#include "extract/machine/places.h"
 
-#include <string.h>
+#include "extract/machine/faults.h"
+#include "extract/machine/memory.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
 
 Value address_of(const Step *step, unsigned index, unsigned lane) {
     return apply_to(step->terms, T_ADD, read_operand(step, index, lane), (uint64_t)operand(step->insn, index)->offset);
@@ -45,8 +48,8 @@ bool find_place(const Step *step, StateSpace state, uint64_t address, unsigned l
                      NULL,
                      address,
                      address,
-                     area->address - (area->sized ? 0 : UNSIZED_REACH),
-                     area->address + (area->sized ? area->size : UNSIZED_REACH)};
+                     area_reach(area).start,
+                     area_reach(area).end};
     /* Neighbouring parameters may be read as one. */
     if (address < CONST_WINDOW) place->end = PARAM_WINDOW + machine->program->window_used[PTX_PARAM];
     return true;
@@ -69,7 +72,7 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
     Machine *machine = step->machine;
     bool fits = find_place(step, state, address, lane, place) && size <= place->end - place->address;
     if (fits && address % align == 0) return true;
-    if (machine->must_repeat) return false;
+    if (machine->progress.must_repeat) return false;
     Step own = *step;
     own.lanes = LANE_BIT(lane);
     int64_t offset = 0;
@@ -89,7 +92,7 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
         diag_error(
             machine->diag, (Loc){machine->program->module->path, machine->program->sites.at[step->pc].ptx_line, 0},
             "this address is made from an omitted 64-bit parameter that is no pointer; give it with --arg INDEX=VALUE");
-        machine->halted = true;
+        machine->progress.halted = true;
     } else {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes at address 0x%lx lies outside all memory", size,
               address);
@@ -113,93 +116,4 @@ bool place_in_rank(Step *step, unsigned rank, Place *place) {
     place->cta = &step->warp->cta->cluster[rank];
     place->key = SHARED_KEY(place->cta->index, place->address);
     return true;
-}
-
-static int by_offset(const void *first, const void *second) {
-    const Run *a = first, *b = second;
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->lanes, b->lanes);
-}
-
-uint32_t shape_of(Machine *machine, Run *runs, size_t count) {
-    size_t sorted = 1, kept = 0;
-    while (sorted < count && runs[sorted - 1].offset <= runs[sorted].offset) sorted++;
-    if (sorted < count) qsort(runs, count, sizeof *runs, by_offset);
-    for (size_t index = 0; index < count; index++) {
-        Run run = runs[index], *last = kept ? &runs[kept - 1] : NULL;
-        if (last && last->offset == run.offset && last->length == run.length)
-            last->lanes |= run.lanes;
-        else if (last && last->lanes == run.lanes && last->offset + last->length >= run.offset &&
-                 run.offset + run.length - last->offset <= UINT32_MAX)
-            last->length = (uint32_t)MAX(last->length, run.offset + run.length - last->offset);
-        else
-            runs[kept++] = run;
-    }
-    return skeleton_shape(machine->arena, machine->skeleton, runs, kept);
-}
-
-uint32_t solid_shape(Machine *machine, uint64_t size) {
-    return shape_of(machine, &(Run){0, (uint32_t)size, ALL_LANES}, 1);
-}
-
-/* Data in its bytes ends an mbarrier, so the search checks that its uses come first. */
-static void end_mbarrier(Step *step, const Place *place, RunningMbarrier *barrier, Lanes lanes) {
-    if (!lanes || !require_certainty(step)) return;
-    if (barrier->used)
-        emit_fault(step, OP_FAULT,
-                   (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
-                           "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
-    emit(
-        step,
-        (Op){
-            .kind = OP_INVAL, .flags = IS_DROP, .lanes = lanes, .cta = place->cta->index, .address = barrier->address});
-    barrier->live = false;
-}
-
-static void check_mbarriers(Step *step, const Place *place, const Shape *shape, Lanes lanes) {
-    const Run *last = &shape->runs[shape->count - 1];
-    VEC_EACH (barrier, place->cta->mbarriers) {
-        int64_t offset = (int64_t)(barrier->address - place->address);
-        if (!barrier->live || offset + 8 <= shape->runs[0].offset || offset >= last->offset + last->length) continue;
-        for (const Run *run = shape->runs; run <= last; run++)
-            if (barrier->live && offset < run->offset + run->length && run->offset < offset + 8)
-                end_mbarrier(step, place, barrier, run->lanes & lanes);
-    }
-}
-
-static void record_doubt(Step *step, Op *access) {
-    Doubts *doubts = step->machine->doubts;
-    Doubt doubt = {0};
-    EACH_LANE (lane, access->lanes) doubt.guard[lane] = lane_value(&step->warp->guard, lane);
-    access->flags |= IS_UNCERTAIN;
-    VEC_PUSH(step->machine->arena, doubts->all, doubt);
-    *map_slot(step->machine->arena, &doubts->by_time, KEY(access->time)) = (uint32_t)doubts->all.count;
-}
-
-void record_access(Step *step, Op access, const Place *place, bool keeps_values) {
-    Machine *machine = step->machine;
-    Shape shape = machine->skeleton->shapes.at[access.access.shape];
-    if (!shape.count) return;
-    for (size_t index = 0; access.mode != MODE_READ && !keeps_values && index < shape.count; index++) {
-        uint64_t key = place->key + (uint64_t)shape.runs[index].offset;
-        if (step->insn->needs_data)
-            memory_clobber(machine, key, shape.runs[index].length);
-        else
-            memory_skip(machine, key, shape.runs[index].length, step->pc);
-    }
-    if (place->space == SPACE_ANY) return;
-    if (!machine->outline && access.mode != MODE_READ && place->space != SPACE_TMEM)
-        ++*map_slot(machine->arena, &machine->writes, KEY(object_key(place)));
-    if (place->space == SPACE_SHARED && !(access.flags & IS_UNCERTAIN))
-        check_mbarriers(step, place, &shape, access.lanes ? access.lanes : step->lanes);
-    access.kind = OP_ACCESS;
-    access.space = place->space;
-    access.cta = place->cta ? place->cta->index : 0;
-    access.address = place->address;
-    if (!access.lanes) access.lanes = step->lanes;
-    Op marked = access;
-    EACH_LANE (lane, is_guarded(step) ? access.lanes : 0)
-        if (lane_value(&step->warp->guard, lane).term) marked.flags |= IS_UNCERTAIN;
-    if (place->space == SPACE_SHARED) note_shared_access(step, place->cta, &marked);
-    Op *emitted = emit(step, access);
-    if (marked.flags & IS_UNCERTAIN) record_doubt(step, emitted);
 }

@@ -1,5 +1,8 @@
 /* Addresses whose object, and not just whose index, depends on unknown data. */
-#include "extract/machine/memory.h"
+#include "extract/machine/pointers.h"
+
+#include "extract/machine/places.h"
+#include "extract/machine/unknown.h"
 
 typedef struct {
     Step *step;

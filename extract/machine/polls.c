@@ -1,6 +1,10 @@
 /* Telling waits from probes. A loop that polls until it succeeds is one blocking step, and a try_wait whose success
  * only skips such a loop is as good as one that fails. Any other poll lets the schedule steer the kernel. */
-#include "extract/machine/machine.h"
+#include "extract/machine/polls.h"
+
+#include "extract/machine/alu.h"
+#include "extract/machine/script.h"
+#include "extract/program/stretch.h"
 
 #include <xxhash.h>
 
@@ -101,24 +105,20 @@ static bool comes_back(Retry *retry, uint32_t pc, Constants constants) {
     return false;
 }
 
-PollRole poll_role(const Step *step) {
+PollKind poll_kind(const Step *step) {
     Insn *insn = &step->machine->program->insns.at[step->pc];
-    if (insn->poll_role != POLL_UNSEEN) return insn->poll_role;
+    if (insn->poll_kind != POLL_UNSEEN) return insn->poll_kind;
     Retry retry = {.poll = step};
     Constants failed = {.registers = {item(insn, 0, 0)->reg}, .count = 1};
     bool blocks = comes_back(&retry, step->pc + 1, failed) && retry.polls_again;
     VEC_EACH (reg, retry.written)
         VEC_EACH (use, insn->steering_uses) blocks &= *use != *reg;
-    return insn->poll_role = blocks ? POLL_BLOCKS : POLL_PEEKS;
+    return insn->poll_kind = blocks ? POLL_BLOCKS : POLL_PEEKS;
 }
 
 void take_as_probe(Machine *machine, uint32_t pc) {
-    machine->program->insns.at[pc].poll_role = POLL_PROBES;
-    repeat_run(machine, true);
-}
-
-void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
-    extractor->program->insns.at[site].poll_role = POLL_PROBES;
+    machine->program->insns.at[pc].poll_kind = POLL_PROBES;
+    restart_run(machine);
 }
 
 bool skips_wait(Step *step, Value condition, bool *taken) {
@@ -190,7 +190,8 @@ bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
     bool repeats = !(warp->acted & step->lanes), sees_the_same = true;
     Poll now[WARP_SIZE];
     EACH_LANE (lane, step->lanes) {
-        now[lane] = (Poll){step->pc, 0, loop_state(step, lane), loop->polls > 1 ? step->machine->changes : seen[lane]};
+        now[lane] =
+            (Poll){step->pc, 0, loop_state(step, lane), loop->polls > 1 ? step->machine->progress.changes : seen[lane]};
         repeats &= warp->polls[lane].pc == step->pc && warp->polls[lane].state == now[lane].state;
         sees_the_same &= warp->polls[lane].seen == now[lane].seen;
     }
@@ -198,9 +199,9 @@ bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
     /* A scenario's own turns are rounds that it has seen run; only its last, the new one, may prove idle. */
     Machine *machine = step->machine;
     bool has_turn = keeps_to_turns(machine, warp->cta);
-    if (repeats && sees_the_same && (!has_turn || machine->next_turn + 1 == machine->turns->count)) {
-        machine->next_turn += has_turn;
-        machine->progressed |= has_turn;
+    if (repeats && sees_the_same && (!has_turn || is_last_turn(machine))) {
+        if (has_turn) finish_turn(machine);
+        machine->progress.moved |= has_turn;
         step->blocked = step->lanes;
         return true;
     }

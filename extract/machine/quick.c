@@ -1,6 +1,8 @@
 /* Plain integer arithmetic on known values: once if all lanes agree, and otherwise in loops that the compiler turns
  * into vector instructions. */
-#include "extract/machine/machine.h"
+#include "extract/machine/quick.h"
+
+#include "extract/machine/registers.h"
 
 #include <string.h>
 

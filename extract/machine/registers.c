@@ -1,5 +1,5 @@
 /* Reading and writing operands. A register that is the same in all lanes is kept once. */
-#include "extract/machine/machine.h"
+#include "extract/machine/registers.h"
 
 static uint64_t thread_coordinate(const Launch *launch, uint32_t thread, uint64_t axis) {
     for (uint64_t lower = 0; lower < axis; lower++) thread /= launch->block[lower];
@@ -102,4 +102,14 @@ Lanes lanes_alike(const Step *step, Lanes lanes) {
         }
     }
     return lanes;
+}
+
+void write_opaque_results(Step *step) {
+    const Operand *results = operand(step->insn, 0);
+    for (const Arg *result = results->items; result < results->items + results->count; result++) {
+        if (result->kind != ARG_REGISTER || !step->machine->program->needed[result->reg]) continue;
+        unsigned size = step->machine->program->register_bits.at[result->reg] / 8;
+        EACH_LANE (lane, step->lanes)
+            write_arg(step, result, LANE_BIT(lane), opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY));
+    }
 }

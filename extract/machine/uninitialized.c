@@ -1,6 +1,8 @@
 /* Reads of shared memory that nothing has written. A write that comes later in the run is either ordered after the
  * read, or races with it. */
-#include "extract/machine/machine.h"
+#include "extract/machine/uninitialized.h"
+
+#include "extract/machine/record.h"
 
 #include <string.h>
 
@@ -19,7 +21,7 @@ void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
     bool writes = access->mode != MODE_READ;
     /* What a copy or an mma reads may be padding. */
     bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD;
-    if (machine->outline || (!reads && !writes)) return;
+    if (!reads && !writes) return;
     bool *written = written_bytes(machine, owner), finds_nothing = false;
     uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
     const Shape *shape = &machine->skeleton->shapes.at[access->access.shape];

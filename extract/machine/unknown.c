@@ -1,23 +1,12 @@
 /* What to do when a value that steers the kernel is not known: split the scenario, or say what is missing. */
-#include "extract/machine/machine.h"
+#include "extract/machine/unknown.h"
+
+#include "extract/machine/polls.h"
+#include "extract/machine/record.h"
+#include "extract/machine/registers.h"
 
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
-
-const Area *area_at(const Extractor *extractor, uint64_t address) {
-    size_t low = 0, high = extractor->areas.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const Area *area = &extractor->areas.at[middle];
-        if (address >= area->address + (area->sized ? area->size : UNSIZED_REACH))
-            low = middle + 1;
-        else if (address < area->address - (area->sized ? 0 : UNSIZED_REACH))
-            high = middle;
-        else
-            return area;
-    }
-    return NULL;
-}
 
 static const Term *leaf_with(const Extractor *extractor, Arena *arena, Value value, unsigned taint) {
     Indexes leaves = {0};
@@ -52,11 +41,10 @@ bool is_usable(Step *step, Value value, const char *what) {
     Machine *machine = step->machine;
     const Extractor *extractor = machine->extractor;
     unsigned taint = taints(step->terms, value);
-    if (machine->outline && !machine->must_repeat) {
-        outline_fail(machine);
-    } else if (taint & TAINT_PEEK) {
+    if (!machine->progress.must_repeat && gives_up_on_unknown(machine)) return false;
+    if (taint & TAINT_PEEK) {
         take_as_probe(machine, (uint32_t)(leaf_with(extractor, machine->arena, value, TAINT_PEEK)->key >> 32));
-    } else if (machine->must_repeat) {
+    } else if (machine->progress.must_repeat) {
         step->warp->stopped = true;
     } else if (taint & TAINT_OMITTED) {
         const Area *area = area_at(extractor, leaf_with(extractor, machine->arena, value, TAINT_OMITTED)->key);
@@ -64,7 +52,7 @@ bool is_usable(Step *step, Value value, const char *what) {
                    (Loc){machine->program->module->path, machine->program->sites.at[step->pc].ptx_line, 0},
                    "%s depends on parameter %s, which the launch does not give; add --arg %s=VALUE", what, area->name,
                    area->name);
-        machine->halted = true;
+        machine->progress.halted = true;
     } else if (taint & TAINT_UNMODELLED) {
         const Site *site =
             &machine->program->sites.at[leaf_with(extractor, machine->arena, value, TAINT_UNMODELLED)->key];
@@ -75,7 +63,7 @@ bool is_usable(Step *step, Value value, const char *what) {
 }
 
 static Possibility ask(Step *step, Value condition) {
-    if (step->machine->outline) return outline_fail(step->machine), IMPOSSIBLE;
+    if (gives_up_on_unknown(step->machine)) return IMPOSSIBLE;
     Possibility answer =
         solver_check(step->machine->extractor->solver, &step->machine->extraction->conditions, condition);
     if (answer == UNDECIDED) stop(step, "the solver cannot tell whether any input leads here");
@@ -88,7 +76,7 @@ bool is_possible(Step *step, Value condition) {
 
 static void offer_alternative(Machine *machine, Value condition) {
     Arena *arena = machine->extractor->arena;
-    Choices other = {.turns = machine->choices->turns, .scripted = machine->choices->scripted};
+    Choices other = {.turns = machine->script.choices->turns, .scripted = machine->script.choices->scripted};
     const Values *conditions = &machine->extraction->conditions;
     for (size_t index = machine->extractor->premises.count; index < conditions->count; index++)
         VEC_PUSH(arena, other.conditions, conditions->at[index]);
@@ -101,7 +89,7 @@ bool decide(Step *step, Value condition) {
     if (!condition.term) return condition.bits;
     if (!is_usable(step, condition, "a branch")) return false;
     enum { OPEN, FALSE_HERE, TRUE_HERE };
-    uint32_t earlier = map_get(&machine->decided, KEY(condition.term));
+    uint32_t earlier = map_get(&machine->decisions.outcomes, KEY(condition.term));
     if (earlier != OPEN) return earlier == TRUE_HERE;
 
     /* The side of the smallest inputs comes first, so that counterexamples are small. */
@@ -117,14 +105,14 @@ bool decide(Step *step, Value condition) {
     else if (!is_given)
         forks = is_possible(step, sides[!outcome]);
     uint32_t *count =
-        map_slot(machine->arena, &machine->decisions_at, KEY(step->warp->cta->index, step->warp->index, step->pc));
+        map_slot(machine->arena, &machine->decisions.counts, KEY(step->warp->cta->index, step->warp->index, step->pc));
     if ((forks || is_given) && ++*count > MOST_DECISIONS) stop_unbounded(step, condition, "this branch");
     if (has_ended(step)) return false;
     if (forks) {
         offer_alternative(machine, sides[!outcome]);
         VEC_PUSH(machine->arena, machine->extraction->conditions, sides[outcome]);
     }
-    *map_slot(machine->arena, &machine->decided, KEY(condition.term)) = outcome ? TRUE_HERE : FALSE_HERE;
+    *map_slot(machine->arena, &machine->decisions.outcomes, KEY(condition.term)) = outcome ? TRUE_HERE : FALSE_HERE;
     return outcome;
 }
 
@@ -160,6 +148,6 @@ bool concrete_operand(Step *step, unsigned index, unsigned lane, const char *wha
 bool require_certainty(Step *step) {
     if (!is_guarded(step)) return true;
     step->machine->program->insns.at[step->warp->guard_pc].must_split = true;
-    repeat_run(step->machine, true);
+    restart_run(step->machine);
     return false;
 }

@@ -1,6 +1,6 @@
 /* The input behind a finding. The solver takes float arithmetic for any function, and an mma's result for anything, so
  * where those matter its answer is only a candidate: an input must be found that does with the real values. */
-#include "extract/machine/machine.h"
+#include "extract/machine/alu_float.h"
 #include "extract/terms/guess.h"
 
 #include <math.h>

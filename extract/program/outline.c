@@ -155,8 +155,9 @@ Program *program_outline(const Program *program) {
         /* An index into constants may leave them in one cluster alone. */
         bool indexes_constants = insn->form->spaces[0] == STATE_CONST && item(insn, 1, 0)->kind == ARG_REGISTER;
         if (insn->sliced && (may_touch_global(insn->form) || indexes_constants)) VEC_PUSH(arena, roots, pc);
-        if (insn->form->opcode == I_CP_ASYNC) insn->steering_uses = source_uses(arena, insn);
-        insn->sliced = insn->needs_data = insn->tracked = false;
+        insn->skips_target = insn->form->opcode == I_CP_ASYNC;
+        if (insn->skips_target) insn->steering_uses = source_uses(arena, insn);
+        insn->sliced = insn->needs_data = insn->tracked = insn->is_compared = false;
     }
     VEC_EACH (block, outline->blocks) block->relevant = false;
     program_reslice(outline, &roots);

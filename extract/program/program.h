@@ -57,7 +57,7 @@ typedef struct {
 } Operand;
 
 /* What a test_wait or try_wait turns out to be. */
-typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollRole;
+typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollKind;
 
 /* The commonest integer instructions, decoded so that they can run on all lanes at once. */
 typedef enum {
@@ -111,10 +111,11 @@ typedef struct {
     bool is_compared;      /* it may race with another write, which is harmless if their values agree */
     bool is_only_compared; /* its result joined the slice for such a comparison, and steers nothing */
     Indexes witnesses;     /* in an outline: the registers that tell one cluster from another here */
-    uint8_t poll_role;     /* PollRole */
+    uint8_t poll_kind;     /* PollKind */
     uint16_t purpose;      /* see purpose.h, like the next */
     bool seeds_cas;
     bool counts_lanes; /* an mma, which runs only to see that its whole warp is there */
+    bool skips_target; /* a cp.async of which only the source is in the slice */
     bool reads_warpid;
     bool never_ends;  /* a branch back into a loop that nothing within it can end */
     uint32_t pending; /* see pending.h */

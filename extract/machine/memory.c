@@ -2,6 +2,8 @@
  * them, or just that their page has changed. A needed load that meets such a mark has the run repeated with more. */
 #include "extract/machine/memory.h"
 
+#include <assert.h>
+
 enum { PAGE_SIZE = 1024, WIDEST_CLOBBER = 1 << 18 };
 
 typedef enum { CELL_UNTOUCHED, CELL_KNOWN, CELL_TERM, CELL_SKIPPED, CELL_CLOBBERED } CellKind;
@@ -16,27 +18,25 @@ typedef struct Page {
     bool smudged;
 } Page;
 
-static bool is_shared(uint64_t key) { return key >> 60 == SHARED_KEY(0, 0) >> 60; }
-
 /* What one CTA needs of its shared memory, they all do. */
-static uint64_t wanted_name(uint64_t key) {
-    return (is_shared(key) ? SHARED_KEY(0, key & low_bits(RANK_SHIFT)) : key) / PAGE_SIZE;
-}
+static uint64_t wanted_name(uint64_t key) { return common_key(key) / PAGE_SIZE; }
 
 static Page *find_page(Machine *machine, uint64_t key) {
-    if (machine->last_page && machine->last_page_number == key / PAGE_SIZE) return machine->last_page;
-    uint32_t index = map_get(&machine->page_index, KEY(key / PAGE_SIZE));
-    machine->last_page_number = key / PAGE_SIZE;
-    return machine->last_page = index ? machine->pages.at[index - 1] : NULL;
+    if (machine->memory.last_page && machine->memory.last_page_number == key / PAGE_SIZE)
+        return machine->memory.last_page;
+    uint32_t index = map_get(&machine->memory.page_index, KEY(key / PAGE_SIZE));
+    machine->memory.last_page_number = key / PAGE_SIZE;
+    return machine->memory.last_page = index ? machine->memory.pages.at[index - 1] : NULL;
 }
 
 static Page *page_for(Machine *machine, uint64_t key, bool in_detail) {
     Page *page = find_page(machine, key);
     if (!page) {
         page = NEW(machine->arena, Page);
-        VEC_PUSH(machine->arena, machine->pages, page);
-        *map_slot(machine->arena, &machine->page_index, KEY(key / PAGE_SIZE)) = (uint32_t)machine->pages.count;
-        in_detail |= key >= LOCAL_KEY(0) || map_get(&machine->extractor->wanted_pages, KEY(wanted_name(key)));
+        VEC_PUSH(machine->arena, machine->memory.pages, page);
+        *map_slot(machine->arena, &machine->memory.page_index, KEY(key / PAGE_SIZE)) =
+            (uint32_t)machine->memory.pages.count;
+        in_detail |= is_local_key(key) || map_get(&machine->extractor->wanted_pages, KEY(wanted_name(key)));
     }
     if (in_detail && !page->cells) {
         page->cells = NEW_ARRAY(machine->arena, Cell, PAGE_SIZE);
@@ -68,7 +68,8 @@ static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
 }
 
 static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
-    if (is_shared(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE) return known(0);
+    if (is_shared_key(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE)
+        return known(0);
     const Area *area = key < GLOBAL_END ? area_at(machine->extractor, key) : NULL;
     if (!area) return term_leaf(machine->terms, T_OPAQUE, key, size, TAINT_OPAQUE);
     uint64_t bits = 0;
@@ -92,7 +93,7 @@ static Value skipped_value(Machine *machine, Cell cell, uint64_t key, unsigned s
         *map_slot(extractor->arena, &extractor->wanted_pages, KEY(wanted_name(key))) = 1;
     else if (!machine->program->insns.at[cell.source].needs_data)
         program_demand(machine->program, cell.source);
-    repeat_run(machine, false);
+    repeat_run(machine);
     return term_leaf(machine->terms, T_OPAQUE, 0, size, TAINT_UNSLICED);
 }
 
@@ -107,10 +108,11 @@ static Value cells_value(Machine *machine, Cell cell, uint64_t key, unsigned siz
 }
 
 Value memory_load(Machine *machine, uint64_t key, unsigned size) {
-    if (machine->outline) outline_value_read(machine, key);
-    if (machine->clobbered.count && key < GLOBAL_END) {
-        uint32_t clobber = map_get(&machine->clobbered, KEY((uintptr_t)area_at(machine->extractor, key)));
-        if (clobber) return cells_value(machine, (Cell){machine->clobber_count, CELL_CLOBBERED, 0}, key, size);
+    assert(size <= sizeof(uint64_t));
+    if (machine->hooks->see_value_read) machine->hooks->see_value_read(machine, key);
+    if (machine->memory.clobbered.count && key < GLOBAL_END) {
+        uint32_t clobber = map_get(&machine->memory.clobbered, KEY((uintptr_t)area_at(machine->extractor, key)));
+        if (clobber) return cells_value(machine, (Cell){machine->memory.clobber_count, CELL_CLOBBERED, 0}, key, size);
     }
     const Page *page = find_page(machine, key);
     Cell cells[sizeof(uint64_t)] = {0};
@@ -128,11 +130,11 @@ Value memory_load(Machine *machine, uint64_t key, unsigned size) {
     return value;
 }
 
-/* True if the bytes change. */
 bool memory_store(Machine *machine, uint64_t key, unsigned size, Value value) {
+    assert(size <= sizeof(uint64_t));
     Page *page = NULL;
     bool changes = false;
-    machine->clobber_count += machine->clobbered.count != 0;
+    machine->memory.clobber_count += machine->memory.clobbered.count != 0;
     for (unsigned index = 0; index < size; index++) {
         if (!page || (key + index) % PAGE_SIZE == 0) page = page_for(machine, key + index, true);
         Cell *cell = &page->cells[(key + index) % PAGE_SIZE];
@@ -154,15 +156,15 @@ static void fill(Machine *machine, uint64_t key, uint64_t size, Cell cell) {
 }
 
 void memory_skip(Machine *machine, uint64_t key, uint64_t size, uint32_t pc) {
-    if (!machine->outline || key >= LOCAL_KEY(0)) fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
+    fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
 }
 
 void memory_clobber(Machine *machine, uint64_t key, uint64_t size) {
-    machine->clobber_count++;
+    machine->memory.clobber_count++;
     if (size <= WIDEST_CLOBBER)
-        fill(machine, key, size, (Cell){machine->clobber_count, CELL_CLOBBERED, 0});
+        fill(machine, key, size, (Cell){machine->memory.clobber_count, CELL_CLOBBERED, 0});
     else
-        *map_slot(machine->arena, &machine->clobbered, KEY((uintptr_t)area_at(machine->extractor, key))) = 1;
+        *map_slot(machine->arena, &machine->memory.clobbered, KEY((uintptr_t)area_at(machine->extractor, key))) = 1;
 }
 
 void memory_copy(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
@@ -174,4 +176,12 @@ void memory_copy(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
 
 bool memory_is_untouched(Machine *machine, uint64_t key) {
     return cell_at(find_page(machine, key), key).kind == CELL_UNTOUCHED;
+}
+
+void memory_count_write(Machine *machine, uint64_t object_key) {
+    ++*map_slot(machine->arena, &machine->memory.writes, KEY(object_key));
+}
+
+uint32_t memory_writes(const Machine *machine, uint64_t object_key) {
+    return map_get(&machine->memory.writes, KEY(object_key));
 }

@@ -1,7 +1,7 @@
 /* What bulk copies, tensor copies and try_cancel share: data that lands in shared memory and signals an mbarrier. */
-#ifndef WARPSPIN_EXTRACT_INSTRUCTIONS_COPIES_H
-#define WARPSPIN_EXTRACT_INSTRUCTIONS_COPIES_H
-#include "extract/machine/memory.h"
+#ifndef WARPSPIN_EXTRACT_INSTRUCTIONS_DELIVERY_H
+#define WARPSPIN_EXTRACT_INSTRUCTIONS_DELIVERY_H
+#include "extract/machine/places.h"
 
 enum { MOST_RANKS = 16 };
 

@@ -1,5 +1,8 @@
-/* f32 and f64 (PTX ISA 9.7.3). Arithmetic is followed on known values only; comparisons on unknown ones too. */
-#include "extract/machine/machine.h"
+/* f32 and f64 [PTX ISA, Floating-Point Instructions]. Arithmetic is followed on known values only; comparisons on
+ * unknown ones too. */
+#include "extract/machine/alu_float.h"
+
+#include "extract/machine/registers.h"
 
 #include <fenv.h>
 #include <float.h>

@@ -1,0 +1,8 @@
+/* The run that writes a skeleton. */
+#ifndef WARPSPIN_EXTRACT_FULL_RUN_H
+#define WARPSPIN_EXTRACT_FULL_RUN_H
+#include "extract/machine/hooks.h"
+
+extern const Hooks full_run_hooks;
+
+#endif

@@ -1,0 +1,33 @@
+/* wgmma. Its reads of shared memory last until the wait that covers its group [PTX ISA, wgmma.wait_group]. The
+ * registers that it uses meanwhile are watched by machine/holds.c. */
+#include "extract/instructions/handlers.h"
+#include "extract/instructions/matrices.h"
+#include "extract/machine/gather.h"
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
+
+enum { WGMMA_ROWS = 64 };
+
+void run_wgmma(Step *step) {
+    if (!gather_whole_warp(step)) return;
+    const Insn *insn = step->insn;
+    const char *columns = form_after(step->form, "m64n");
+    unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1), lane = first_lane(step->lanes);
+    bool a_in_registers = operand(insn, 1)->count > 1;
+    if (!columns || strtoul(columns, NULL, 10) > 256) return run_unknown(step);
+    for (unsigned index = a_in_registers ? 2 : 1; index <= 2; index++) {
+        Matrix matrix = {.is_mn_major = element_bytes == 2 && item(insn, 5 + index - a_in_registers, 0)->value,
+                         .rows = index == 1 ? WGMMA_ROWS : (unsigned)strtoul(columns, NULL, 10),
+                         .depth_bytes = DENSE_DEPTH_BYTES,
+                         .element_bytes = element_bytes};
+        if (!concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor)) return;
+        read_matrix(step, (Op){.unit = UNIT_WGMMA, .flags = IS_COLLECTIVE}, step->warp->cta, matrix);
+    }
+    if (insn->needs_data) write_opaque_results(step);
+}
+
+void run_wgmma_fence(Step *step) {
+    if (!gather_whole_warp(step)) return;
+    step->warp->wgmma_fences++;
+    step->warp->wgmma_fenced = true;
+}

@@ -1,0 +1,13 @@
+/* What a floating-point instruction computes for one lane. */
+#ifndef WARPSPIN_EXTRACT_MACHINE_ALU_FLOAT_H
+#define WARPSPIN_EXTRACT_MACHINE_ALU_FLOAT_H
+#include "extract/machine/machine.h"
+
+/* False if an operand is unknown, or the result cannot be had exactly. */
+bool compute_float(const Step *step, const Value *in, Value *out);
+Value compare_floats(const Step *step, unsigned bits, Value a, Value b);
+/* For witnesses: more instructions than compute_float takes, the approximate ones to the host's precision. */
+bool can_evaluate_float(const Form *form, size_t operands);
+uint64_t evaluate_float(const Form *form, const uint64_t in[3]);
+
+#endif

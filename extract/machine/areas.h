@@ -1,0 +1,34 @@
+/* The memory that a launch begins with: parameters, constants and global buffers, each an area at a fixed address. */
+#ifndef WARPSPIN_EXTRACT_MACHINE_AREAS_H
+#define WARPSPIN_EXTRACT_MACHINE_AREAS_H
+#include "base/interval.h"
+#include "extract/extract.h"
+
+/* The buffers of omitted pointers. The sum of two such addresses lies outside all memory. */
+#define OMITTED_START (UINT64_C(1) << 55)
+#define OMITTED_SPAN (UINT64_C(1) << 40)
+#define GRID_WORKSPACE (OMITTED_START - OMITTED_SPAN)
+/* How far from its address a buffer of unknown size may be used. */
+#define UNSIZED_REACH (UINT64_C(1) << 35)
+
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+    bool sized;   /* false: the launch does not say where it ends */
+    bool omitted; /* a parameter that the launch does not give */
+    Contents contents;
+    bool is_variable;
+} Area;
+
+/* The addresses that belong to an area. */
+static inline Interval area_reach(const Area *area) {
+    if (area->sized) return interval_at(area->address, area->size);
+    return (Interval){area->address - UNSIZED_REACH, area->address + UNSIZED_REACH};
+}
+
+/* Fills in the extractor's areas from its program and launch, and its premises from their bounds. */
+void lay_out_areas(Extractor *extractor);
+/* The area that holds an address, or NULL. */
+const Area *area_at(const Extractor *extractor, uint64_t address);
+
+#endif

@@ -1,0 +1,51 @@
+/* What all runs of one launch share, and what each run learns for the next. */
+#ifndef WARPSPIN_EXTRACT_MACHINE_EXTRACTOR_H
+#define WARPSPIN_EXTRACT_MACHINE_EXTRACTOR_H
+#include "extract/machine/areas.h"
+#include "extract/program/program.h"
+#include <glib.h>
+
+/* The keys of the unknowns that say whether a try_cancel fails. */
+#define CANCEL_KEY (UINT64_C(4) << 60)
+/* That of the unknown which says whether lanes that have diverged stay apart at an activemask. */
+#define APART_KEY (UINT64_C(6) << 60)
+/* Those of the unknowns that stand for all that an object holds. */
+#define CONTENTS_KEY (UINT64_C(5) << 60)
+
+/* Of a block, a cluster or a grid. */
+static inline uint32_t volume(const uint32_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
+
+struct Extractor {
+    Arena *arena;
+    Program *program;
+    const Launch *launch;
+    ExtractLimits limits;
+    VEC(Area) areas; /* by address */
+
+    /* Unknown data */
+    Terms terms;
+    Solver *solver;
+    Values premises; /* the launch's bounds on unknown inputs */
+    Map ranged;      /* the terms of those inputs */
+    Map float_calls; /* by the function of a term: 1 + the pc of an instruction that computes it */
+
+    /* How lanes run, by the policies */
+    bool in_lock_step;  /* as before sm_70 */
+    bool lanes_diverge; /* they may take one mbarrier or flag instruction at different times */
+    bool lanes_scatter; /* those that have waited apart need not rejoin the others */
+
+    /* Registers for each thread */
+    unsigned registers;        /* 0 if not known */
+    unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */
+    bool asked_ptxas;
+
+    /* Learnt by earlier runs */
+    Map wanted_pages;                /* those whose every store is followed, as a needed load reads them */
+    Map flags;                       /* the bytes whose value may steer a warp, each with a level of flags.c */
+    VEC(uint64_t) flag_keys;         /* the same, listed */
+    const bool *chosen;              /* by cluster: those that stand for all; NULL if all run */
+    uint32_t chosen_for;             /* the version of the slice that the choice holds for */
+    VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
+};
+
+#endif

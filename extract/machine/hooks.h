@@ -1,0 +1,39 @@
+/* What a run does with what the machine sees. There are two kinds of run, and each supplies one of these tables:
+ * extract/full_run.c writes a skeleton, and extract/outline.c compares clusters. The machine does not know which it
+ * serves. */
+#ifndef WARPSPIN_EXTRACT_MACHINE_HOOKS_H
+#define WARPSPIN_EXTRACT_MACHINE_HOOKS_H
+#include "extract/machine/cta.h"
+
+typedef struct Machine Machine;
+typedef struct Step Step;
+
+/* All but `record` may be NULL, where a run has nothing to do. */
+typedef struct {
+    /* Takes an op. Returns where it lies until the next one. */
+    Op *(*record)(Step *step, Op op);
+    /* Sees an access, with its place filled in, just before it is recorded. */
+    void (*see_access)(Step *step, RunningCta *owner, uint64_t object_key, const Op *access);
+    /* Sees a write to a thread's frame, which leaves no op. */
+    void (*see_frame_write)(Step *step, Op write);
+    /* Sees that the value of some bytes is read. */
+    void (*see_value_read)(Machine *machine, uint64_t key);
+    /* Sees an instruction that has witnesses, before it runs. */
+    void (*see_witnesses)(const Step *step);
+    /* Sees a store whose value was not computed, so that a later load can ask for it. */
+    void (*see_skipped_store)(Machine *machine, uint64_t key, uint64_t size, uint32_t pc);
+    /* Whether a read of global memory whose result nothing needs may be left out. */
+    bool (*skips_read)(Machine *machine, uint64_t address);
+
+    /* Whether these lanes must wait before they can send a signal to an mbarrier. If so, they are now blocked. */
+    bool (*blocks_signal)(Step *step, Lanes lanes, RunningCta *target, uint64_t address);
+    /* Makes the signal that was just recorded arrive, now or later. */
+    void (*carry_signal)(Step *step, RunningCta *target);
+
+    /* Ends the run, because unknown data steers the kernel. With none, scenarios follow such data. */
+    void (*give_up)(Machine *machine);
+    /* Whether to check that the lanes which a shuffle or an mma needs are there. */
+    bool checks_lanes;
+} Hooks;
+
+#endif

@@ -1,0 +1,18 @@
+/* Instructions that look at what another warp may change, and the loops around them. */
+#ifndef WARPSPIN_EXTRACT_MACHINE_POLLS_H
+#define WARPSPIN_EXTRACT_MACHINE_POLLS_H
+#include "extract/machine/machine.h"
+
+/* What the test_wait or try_wait of this step is. */
+PollKind poll_kind(const Step *step);
+/* Restarts the run, in which the peek at `pc` then gives its real answer. */
+void take_as_probe(Machine *machine, uint32_t pc);
+/* True if the branch only skips a wait when a peek succeeded; `taken` then says which way the wait lies. */
+bool skips_wait(Step *step, Value condition, bool *taken);
+/* Whether the step lies in a loop that may be waiting for what it reads. */
+bool may_spin(const Step *step);
+/* True if the lanes have come round a loop with nothing changed, and are now blocked. `seen` is, for each lane, a
+ * number that changes with what it reads. */
+bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]);
+
+#endif

@@ -1,0 +1,39 @@
+/* The rounds of named barriers and of the cluster's. Warps arrive, not threads, and a round that is full makes way
+ * for the next at once [PTX ISA, bar, barrier]. */
+#include "extract/machine/rounds.h"
+
+static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
+    unsigned count = 0;
+    for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) count += cta->cluster[rank].warps_alive;
+    return count;
+}
+
+NamedBarrier *barrier_of(RunningCta *cta, uint64_t id) {
+    return &(id == CLUSTER_BARRIER ? cta->cluster : cta)->barriers[id];
+}
+
+void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
+    NamedBarrier *barrier = barrier_of(cta, id);
+    unsigned alive = id == CLUSTER_BARRIER ? cluster_warps_alive(machine, cta) : cta->warps_alive;
+    if (!barrier->arrivals || barrier->arrivals < (barrier->expected ? barrier->expected : alive)) return;
+    EACH_LANE (index, barrier->warps) {
+        cta->warps[index].reduction_sum = barrier->sum;
+        cta->warps[index].reduction_threads = barrier->threads;
+    }
+    EACH_LANE (index, barrier->syncing)
+        cta->warps[index].met_exits = barrier->synced_threads < volume(machine->launch->block);
+    *barrier = (NamedBarrier){.round = barrier->round + 1};
+}
+
+/* A warp that has exited counts toward every later round of a barrier for all threads. */
+void leave_barriers(Machine *machine, RunningWarp *warp) {
+    RunningCta *cta = warp->cta;
+    cta->warps_alive--;
+    NamedBarrier *shared = barrier_of(cta, CLUSTER_BARRIER);
+    if (warp->cluster_arrived && warp->cluster_round == shared->round) shared->arrivals--;
+    for (uint64_t id = 0; id <= CLUSTER_BARRIER; id++) {
+        NamedBarrier *barrier = barrier_of(cta, id);
+        if (!barrier->expected && barrier->warps >> warp->index & 1) barrier->arrivals--;
+        complete_if_full(machine, cta, id);
+    }
+}

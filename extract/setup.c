@@ -1,0 +1,82 @@
+/* What a run starts from: a skeleton that has CTAs and regions but no ops, and a machine that has run nothing. */
+#include "extract/setup.h"
+
+#include "base/demangle.h"
+#include "extract/instructions/handlers.h"
+#include "extract/machine/grid.h"
+#include "extract/machine/script.h"
+#include "extract/machine/symbolic.h"
+#include "extract/residency.h"
+
+static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skeleton) {
+    const Program *program = extractor->program;
+    const char *dynamic = NULL;
+    if (program->uses_reserved_shared)
+        VEC_PUSH(arena, skeleton->regions,
+                 (Region){"reserved", SPACE_SHARED, RESERVED_SHARED_START, RESERVED_SHARED_SIZE});
+    VEC_EACH (placement, program->placements) {
+        if (placement->variable->space != PTX_SHARED) continue;
+        const char *name = demangle(arena, placement->variable->name), *scope = g_strrstr(name, "::");
+        if (placement->size)
+            VEC_PUSH(arena, skeleton->regions,
+                     (Region){scope ? scope + 2 : name, SPACE_SHARED, placement->address, placement->size});
+        else
+            dynamic = scope ? scope + 2 : name;
+    }
+    if (dynamic)
+        VEC_PUSH(arena, skeleton->regions,
+                 (Region){dynamic, SPACE_SHARED, program->dynamic_shared_start, extractor->launch->shared});
+    VEC_EACH (area, extractor->areas)
+        if (area->address >= GLOBAL_START)
+            VEC_PUSH(arena, skeleton->regions, (Region){area->name, SPACE_GLOBAL, area->address, area->size});
+}
+
+static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
+    const Program *program = extractor->program;
+    const Launch *launch = extractor->launch;
+    uint32_t threads = volume(launch->block), size = volume(launch->cluster);
+    CtaNeeds needs = needs_of(extractor, extractor->registers);
+    Skeleton *skeleton = NEW(arena, Skeleton);
+    *skeleton = (Skeleton){.kernel = program->kernel->name,
+                           .ptx_path = program->module->path,
+                           .launch = launch_describe(extractor->arena, launch),
+                           .arch = launch->arch,
+                           .warps_per_cta = (threads + WARP_SIZE - 1) / WARP_SIZE,
+                           .cluster_size = size,
+                           .resident_clusters = resident_clusters(extractor, extractor->registers),
+                           .ctas_per_sm = MAX(occupancy_ctas(&needs), 1),
+                           .shared_bytes = needs.shared,
+                           .shared_for_neighbour = launch->arch >= 100 ? occupancy_shared_limit(&needs, 2) : -1,
+                           .cooperative = launch->cooperative,
+                           .roles = launch->roles,
+                           .sites = {program->sites.at, program->sites.count, program->sites.count}};
+    add_regions(extractor, arena, skeleton);
+    for (uint32_t index = 0; index < volume(launch->grid); index++) {
+        Cta cta = {.warps = NEW_ARRAY(arena, Warp, skeleton->warps_per_cta)};
+        cluster_position(launch, index / size, index % size, cta.index);
+        for (uint32_t warp = 0; warp < skeleton->warps_per_cta; warp++)
+            cta.warps[warp].lanes = (Lanes)low_bits(MIN(threads - warp * WARP_SIZE, WARP_SIZE));
+        VEC_PUSH(arena, skeleton->ctas, cta);
+    }
+    return skeleton;
+}
+
+Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, const Hooks *hooks,
+                    Extraction *extraction) {
+    Skeleton *skeleton = empty_skeleton(extractor, arena);
+    *extraction = (Extraction){.skeleton = skeleton, .symbolic = NEW(arena, SymbolicLog)};
+    VEC_EACH (premise, extractor->premises) VEC_PUSH(arena, extraction->conditions, *premise);
+    VEC_EACH (condition, choices->conditions) VEC_PUSH(arena, extraction->conditions, *condition);
+    return (Machine){.extractor = extractor,
+                     .program = extractor->program,
+                     .launch = extractor->launch,
+                     .terms = &extractor->terms,
+                     .arena = arena,
+                     .diag = diag,
+                     .skeleton = skeleton,
+                     .extraction = extraction,
+                     .handlers = instruction_handlers,
+                     .hooks = hooks,
+                     .script = script_new(arena, choices),
+                     .grid.cluster_count = (uint32_t)skeleton->ctas.count / skeleton->cluster_size};
+}
