@@ -216,20 +216,3 @@ void plan_conflicts(Plan *plan) {
     find_lifetimes(plan);
     renumber(plan);
 }
-
-bool ops_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes) {
-    if (first->space != second->space || (first->space != SPACE_GLOBAL && first->cta != second->cta)) return false;
-    const Shape *a = &skeleton->shapes.at[first->access.shape], *b = &skeleton->shapes.at[second->access.shape];
-    const Run *from = b->runs;
-    for (const Run *mine = a->runs; mine < a->runs + a->count; mine++) {
-        int64_t start = (int64_t)(first->address - second->address) + mine->offset;
-        while (from < b->runs + b->count && from->offset + from->length <= start) from++;
-        for (const Run *theirs = from; theirs < b->runs + b->count && theirs->offset < start + mine->length; theirs++) {
-            Lanes own = mine->lanes & first->lanes, other = theirs->lanes & second->lanes;
-            if (own && other && theirs->offset + theirs->length > start &&
-                !(by_different_lanes && is_one_lane(own | other)))
-                return true;
-        }
-    }
-    return false;
-}

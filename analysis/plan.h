@@ -210,8 +210,7 @@ typedef struct {
     Addresses maps; /* that are acquired */
     Map object_index, class_index, rule_index, conflict_index, cta_index;
     uint32_t flag_writes, most_in_flight;
-    uint64_t relied_on;            /* as Skeleton.relied_on */
-    const char *const *role_names; /* of each warp; reports fill them in when they first need them */
+    uint64_t relied_on; /* as Skeleton.relied_on */
 } Plan;
 
 /* The result may have more than MOST_PROCESSES processes; it then has no model. */
@@ -243,12 +242,14 @@ bool may_go_unordered(Intent first, Intent second);
 /* The times of the stores to shared memory that are overwritten before any mma reads their bytes. */
 Map overwritten_stores(const Plan *plan);
 bool uses_async_proxy(Unit unit);
-bool ops_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes);
 
 static inline uint32_t local_cta(const Plan *plan, uint32_t cta) { return map_get(&plan->cta_index, KEY(cta)) - 1; }
 static inline uint32_t cta_of_actor(const Plan *plan, uint32_t actor) {
     return plan->ctas.at[plan->actors.at[actor].cta];
 }
+static inline bool has_object(const PlanStep *step) { return step->kind >= DO_INIT; }
+/* Whether the moment at which it runs can matter to another process. */
+static inline bool is_scheduled(const PlanStep *step) { return step->kind >= DO_TAKE; }
 static inline bool has_phase(const PlanStep *step) { return step->kind >= DO_WAIT; }
 
 #endif

@@ -1,18 +1,21 @@
-/* Following a schedule that SPIN found to differ from the one that was extracted. */
+/* An alternative schedule is one in which some step runs earlier than it did in the skeleton, and may see something
+ * else. Only the kernel can say what follows, so the schedule is turned into the start of another run. */
 #ifndef WARPSPIN_CHECK_ALTERNATIVES_H
 #define WARPSPIN_CHECK_ALTERNATIVES_H
 #include "analysis/coherence.h"
+#include "analysis/trail.h"
 #include "extract/extract.h"
-#include "reports/explain/findings.h"
 
-/* The steps that had run, in their old order, and then, `with_own`, the one that could run out of turn. */
-Turns schedule_turns(const Scene *scene, bool with_own);
-/* Equal for detours that begin with the same steps in the same phases. */
-uint64_t detour_hash(const Scene *scene);
+/* The ops that had run when the assertion failed, in their old order. */
+Turns turns_before_failure(Arena *arena, const Trail *trail);
+/* The same, and then the failing step, which runs early. */
+Turns alternative_turns(Arena *arena, const Trail *trail);
+/* Equal for alternative schedules that begin with the same steps in the same phases. */
+uint64_t alternative_hash(const Trail *trail);
 /* For a skeleton with no PTX behind it: a copy whose ops keep that order. NULL if their results steered the kernel. */
-Skeleton *detour_skeleton(Arena *arena, const Scene *scene);
+Skeleton *alternative_skeleton(Arena *arena, const Trail *trail);
 
 /* The turns of the reference run up to a flag access, which takes the last with its new age. */
-Turns late_turns(Arena *arena, const Plan *plan, const LateAccess *late);
+Turns late_access_turns(Arena *arena, const Plan *plan, const LateAccess *late);
 
 #endif

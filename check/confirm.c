@@ -1,60 +1,66 @@
-/* What a draft must pass to be a finding: an error must replay, and have an input. */
+/* What a finding must pass to be reported: an error must replay in the interpreter, and have an input. */
 #include "check/part.h"
 
-static Candidate *candidate_for(Check *check, const Finding *finding) {
+#include "check/replay.h"
+#include "skeleton/inlining.h"
+
+static PossibleError *possible_error_for(Check *check, const Finding *finding) {
     uint64_t identity = finding->kind;
     VEC_EACH (site, finding->sites) identity += place_hash(&site->site);
-    VEC_EACH (candidate, check->candidates)
-        if (candidate->identity == identity) return candidate;
+    VEC_EACH (error, check->possible_errors)
+        if (error->identity == identity) return error;
     const char *message = arena_printf(
         check->arena,
         "there is a %s here if float arithmetic, an mma or memory that is not followed can give certain values, and no "
         "input was found that does; pin the data to decide",
         kind_name(finding->kind));
-    VEC_PUSH(check->arena, check->candidates,
-             (Candidate){identity, known(0), {message, *finding_site(finding)}, false});
-    return &VEC_LAST(check->candidates);
+    PossibleError error = {.identity = identity, .inputs = known(0), .obstacle = {message, *finding_site(finding)}};
+    VEC_PUSH(check->arena, check->possible_errors, error);
+    return &VEC_LAST(check->possible_errors);
 }
 
 /* Gives an error its input. One that shows whichever way an arbitrary value goes has a witness once all ways are in. */
-static bool find_witness(Part *part, Finding *finding, Value condition) {
+static bool find_witness(PartCheck *part, Finding *finding, Value condition) {
     Check *check = part->check;
-    const Extraction *extraction = &part->round->extraction;
+    const Extraction *extraction = &part->scenario->extraction;
     Value inputs = extractor_inputs_of(check->extractor, extraction, condition, known(0));
     if (!extractor_needs_witness(check->extractor, inputs))
         return extractor_witness(check->extractor, check->arena, inputs, &finding->inputs);
-    Candidate *candidate = candidate_for(check, finding);
+    PossibleError *error = possible_error_for(check, finding);
     part->is_settled = false;
-    if (candidate->is_witnessed) return false;
-    candidate->inputs = extractor_inputs_of(check->extractor, extraction, condition, candidate->inputs);
-    return candidate->is_witnessed =
-               extractor_witness(check->extractor, check->arena, candidate->inputs, &finding->inputs);
+    if (error->is_witnessed) return false;
+    error->inputs = extractor_inputs_of(check->extractor, extraction, condition, error->inputs);
+    error->is_witnessed = extractor_witness(check->extractor, check->arena, error->inputs, &finding->inputs);
+    return error->is_witnessed;
 }
 
-void keep_if(Part *part, const Scene *scene, Draft draft, Value condition) {
+static bool replays(PartCheck *part, const Trail *trail, const PendingFinding *pending) {
     Check *check = part->check;
-    bool is_error = draft.finding.severity == SEVERITY_ERROR;
-    draft.is_late = check->is_past_errors || scene->plan->survey->lines;
-    if (is_error && check->extractor) {
-        const char *mismatch = would_lead(&check->drafts, &draft) ? replay(part->round, part->clusters, scene) : NULL;
-        if (mismatch) {
-            part->unconfirmed = (Obstacle){mismatch, *finding_site(&draft.finding)};
-            return;
-        }
-        if (!find_witness(part, &draft.finding, condition)) return;
+    /* A replay is a whole run, so it is spent only on the schedules that the report shows. */
+    if (!would_lead(&check->findings, pending)) return true;
+    const char *mismatch = replay(check->arena, check->diag, check->extractor, part->scenario->extraction.conditions,
+                                  *part->clusters, trail);
+    if (mismatch) part->unconfirmed = (Obstacle){mismatch, *finding_site(&pending->finding)};
+    return !mismatch;
+}
+
+void confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition) {
+    Check *check = part->check;
+    bool is_error = pending.finding.severity == SEVERITY_ERROR;
+    pending.is_late = check->is_past_errors || trail->plan->survey->lines;
+    if (check->extractor && is_error) {
+        if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return;
     } else if (check->extractor && condition.term) {
-        extractor_witness(check->extractor, check->arena,
-                          extractor_inputs_of(check->extractor, &part->round->extraction, condition, known(0)),
-                          &draft.finding.inputs);
+        /* A warning stands with or without an input. */
+        Value inputs = extractor_inputs_of(check->extractor, &part->scenario->extraction, condition, known(0));
+        extractor_witness(check->extractor, check->arena, inputs, &pending.finding.inputs);
     }
     check->errors += is_error;
     part->has_errors |= is_error;
-    add_draft(check->arena, &check->drafts, &draft);
+    merge_finding(check->arena, &check->findings, &pending);
 }
 
-void keep(Part *part, const Scene *scene, Draft draft) { keep_if(part, scene, draft, known(1)); }
-
-bool is_assumed(Part *part, const Plan *plan, Assumption assumption) {
+bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption) {
     Policy policy = plan_policy(plan, assumption);
     if (policy != POLICY_REPORT) part->check->report->relied_on[assumption] = true;
     return policy == POLICY_ASSUME;

@@ -1,54 +1,109 @@
 /* Searches one part of one scenario, and turns each counterexample into a finding, an obstacle or another scenario. */
 #include "check/part.h"
 
-#include <glib.h>
+#include "check/stopwatch.h"
+#include "reports/explain/words.h"
+#include "skeleton/inlining.h"
+#include <assert.h>
 
 static void note_assumptions(Check *check, uint64_t relied_on) {
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
 }
 
-static void take_counterexample(Part *part, const Scene *scene) {
-    Check *check = part->check;
-    const Plan *plan = scene->plan;
-    /* The counterexamples of a whole run name the end of the steps, and do not look at it. */
-    const PlanStep *step = step_at(scene, scene->counterexample->step);
-    bool is_partial = plan->survey->is_partial;
-    switch (scene->counterexample->kind) {
-    case VIOLATION_RACE: part->has_races = true; return take_race(part, scene);
-    case VIOLATION_EXCUSED_RACE: return take_race(part, scene);
-    case VIOLATION_DEADLOCK: return is_partial ? (void)0 : keep(part, scene, explain_deadlock(scene));
-    case VIOLATION_UNKNOWN:
-        return add_obstacle(check,
-                            step->op->kind == OP_STOP ? plan->skeleton->faults.at[step->op->fault.index].message
-                                                      : "in another order these lanes get past where the skeleton ends",
-                            site_of(plan->skeleton, step->op));
-    case VIOLATION_INCOMPLETE:
-        return add_obstacle(check,
-                            check->options->search == SEARCH_STALL
-                                ? "racing arrivals or grants give more orders than one stall covers; try --search full"
-                                : "racing arrivals or grants give orders that the model cannot follow",
-                            (Site){0});
-    case VIOLATION_STALE_PEEK:
-        if (check->extractor)
-            extractor_take_as_probe(check->extractor, step->op->site), check->must_restart = true;
-        else
-            add_obstacle(check, "this test may see a stale phase, and only the PTX can tell what follows",
-                         site_of(plan->skeleton, step->op));
+/* Naming reads the whole skeleton, so it waits until there is something to say. */
+static const RoleNames *roles_in(ScenarioCheck *scenario) {
+    if (!scenario->has_roles)
+        scenario->roles = distinctive_role_names(scenario->check->arena, scenario->extraction.skeleton);
+    scenario->has_roles = true;
+    return scenario->roles;
+}
+
+Explainer explainer_for(PartCheck *part, const Trail *trail) {
+    return (Explainer){.arena = part->check->arena, .trail = trail, .roles = roles_in(part->scenario)};
+}
+
+static void handle_deadlock(PartCheck *part, const Trail *trail) {
+    /* What the warps wait for may lie in what could not be followed. */
+    if (trail->plan->survey->is_partial) return;
+    Explainer explainer = explainer_for(part, trail);
+    confirm_finding(part, trail, explain_deadlock(&explainer), known(1));
+}
+
+static void handle_misuse(PartCheck *part, const Trail *trail) {
+    Explainer explainer = explainer_for(part, trail);
+    confirm_finding(part, trail, explain_misuse(&explainer), known(1));
+}
+
+static void handle_end_of_skeleton(Check *check, const Trail *trail) {
+    const Skeleton *skeleton = trail->plan->skeleton;
+    const Op *op = failing_step(trail)->op;
+    const char *message = "in another order these lanes get past where the skeleton ends";
+    if (op->kind == OP_STOP) message = skeleton->faults.at[op->fault.index].message;
+    add_obstacle(check, message, site_of(skeleton, op));
+}
+
+static void handle_incomplete_search(Check *check) {
+    const char *message = "racing arrivals or grants give orders that the model cannot follow";
+    if (check->options->search == SEARCH_STALL)
+        message = "racing arrivals or grants give more orders than one stall covers; try --search full";
+    add_obstacle(check, message, (Site){0});
+}
+
+static void handle_stale_peek(Check *check, const Trail *trail) {
+    const Op *peek = failing_step(trail)->op;
+    if (!check->extractor) {
+        add_obstacle(check, "this test may see a stale phase, and only the PTX can tell what follows",
+                     site_of(trail->plan->skeleton, peek));
         return;
+    }
+    extractor_take_as_probe(check->extractor, peek->site);
+    check->must_restart = true;
+}
+
+static void handle_counterexample(PartCheck *part, const Trail *trail) {
+    switch (trail->counterexample->kind) {
+    case VIOLATION_RACE:
+        part->has_races = true;
+        handle_race(part, trail);
+        break;
+    case VIOLATION_EXCUSED_RACE: handle_race(part, trail); break;
+    case VIOLATION_DEADLOCK: handle_deadlock(part, trail); break;
+    case VIOLATION_UNKNOWN: handle_end_of_skeleton(part->check, trail); break;
+    case VIOLATION_INCOMPLETE: handle_incomplete_search(part->check); break;
+    case VIOLATION_STALE_PEEK: handle_stale_peek(part->check, trail); break;
     case VIOLATION_OTHER_PHASE:
-    case VIOLATION_REORDERING: part->is_settled = false; return;
+    case VIOLATION_REORDERING: part->is_settled = false; break; /* see queue_alternatives */
     case VIOLATION_EARLY_ARRIVAL:
     case VIOLATION_ARRIVED_THEN_WAITS:
     case VIOLATION_EXCUSED_FAULT:
-        if (is_assumed(part, plan, excuse_for_misuse(scene))) return;
-        return keep(part, scene, explain_misuse(scene));
+        if (!take_on_trust(part, trail->plan, excuse_for_misuse(trail))) handle_misuse(part, trail);
+        break;
     default:
-        /* The init may lie in what could not be followed. */
-        if (!(is_partial && step->op->flags & IS_STUCK)) keep(part, scene, explain_misuse(scene));
+        /* The init that a stuck step lacks may lie in what could not be followed. */
+        if (trail->plan->survey->is_partial && failing_step(trail)->op->flags & IS_STUCK) break;
+        handle_misuse(part, trail);
     }
 }
 
+static void handle_outcome(PartCheck *part, const Plan *plan, const Outcome *outcome) {
+    Check *check = part->check;
+    note_assumptions(check, plan->relied_on);
+    if (!check->report->protocol.count) explain_protocol(check->arena, plan, roles_in(part->scenario), check->report);
+    if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
+    part->unconfirmed = (Obstacle){0};
+    /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
+    VEC_EACH (counterexample, outcome->counterexamples)
+        if (!plan->pairs_block || counterexample->kind == VIOLATION_DEADLOCK)
+            handle_counterexample(part, &(Trail){plan, counterexample});
+    if (!part->unconfirmed.message) return;
+    /* What follows an error is undefined, so the interpreter need not agree on it. */
+    const char *message = part->unconfirmed.message;
+    if (part->has_errors) message = "there may be another error here, which the others keep from being confirmed";
+    add_obstacle(check, message, part->unconfirmed.site);
+}
+
+/* Equal models are searched once. NULL if SPIN could not be run. The result lasts until the next search. */
 static const Outcome *search(Check *check, const Plan *plan, const Listing *listing) {
     const uint64_t key[] = {listing->hash[0], listing->hash[1], plan->pairs_block};
     uint32_t known = map_get(&check->searched, key, sizeof key);
@@ -65,78 +120,73 @@ static const Outcome *search(Check *check, const Plan *plan, const Listing *list
     Outcome outcome;
     if (!spin_search(check->arena, check->diag, plan, listing, options, &outcome)) return NULL;
     Coverage *coverage = &check->report->coverage;
-    coverage->models++, coverage->steps += plan->steps.count, coverage->transitions += outcome.transitions;
+    coverage->models++;
+    coverage->steps += plan->steps.count;
+    coverage->transitions += outcome.transitions;
     VEC_PUSH(check->arena, check->outcomes, outcome);
     *map_slot(check->arena, &check->searched, key, sizeof key) = (uint32_t)check->outcomes.count;
     return &VEC_LAST(check->outcomes);
 }
 
-/* Returns whether the part has CTA pairs. */
-static bool check_plan(Part *part, bool pairs_block, uint64_t fingerprint) {
+/* Returns whether it was searched. */
+static bool check_plan(PartCheck *part, const Plan *plan) {
     Check *check = part->check;
-    Arena *arena = arena_new();
-    enter_stage(STAGE_PLAN);
-    const Plan *plan = plan_part(arena, &part->round->survey, part->clusters, pairs_block);
-    bool has_pairs = plan->has_pairs;
     if (plan->processes.count > MOST_PROCESSES) {
-        add_obstacle(
-            check,
-            arena_printf(
-                arena, "%zu CTAs interact, which takes %zu processes where SPIN has room for %d; make the grid smaller",
-                plan->ctas.count, plan->processes.count, MOST_PROCESSES),
-            (Site){0});
-        arena_free(arena);
+        const char *message = arena_printf(
+            plan->arena,
+            "%zu CTAs interact, which takes %zu processes where SPIN has room for %d; make the grid smaller",
+            plan->ctas.count, plan->processes.count, MOST_PROCESSES);
+        add_obstacle(check, message, (Site){0});
         return false;
     }
-    Listing listing = model_listing(arena, plan);
+    Listing listing = model_listing(plan->arena, plan);
     enter_stage(STAGE_SEARCH);
     const Outcome *outcome = search(check, plan, &listing);
     enter_stage(STAGE_EXPLAIN);
-    if (outcome) {
-        note_assumptions(check, plan->relied_on);
-        if (!check->report->protocol.count) tell_protocol(check->arena, plan, check->report);
-        if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
-        /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
-        VEC_EACH (counterexample, outcome->counterexamples)
-            if (!pairs_block || counterexample->kind == VIOLATION_DEADLOCK)
-                take_counterexample(part, &(Scene){check->arena, plan, counterexample, false});
-        /* What follows an error is undefined, so the interpreter need not agree on it. */
-        if (part->unconfirmed.message)
-            add_obstacle(check,
-                         part->has_errors
-                             ? "there may be another error here, which the others keep from being confirmed"
-                             : part->unconfirmed.message,
-                         part->unconfirmed.site);
-        part->unconfirmed.message = NULL;
-        if (!pairs_block && !plan->survey->lines && !part->round->has_new_aparts)
-            follow_detours(part, plan, outcome, listing.hash[0] ^ fingerprint);
-    }
+    if (!outcome) return false;
+    handle_outcome(part, plan, outcome);
+    /* The variants of a part have no other schedules than the part itself. */
+    bool is_variant = plan->pairs_block || plan->survey->lines;
+    if (!is_variant && !part->scenario->has_new_aparts)
+        queue_alternatives(part, plan, outcome, listing.hash[0] ^ part->fingerprint);
+    return true;
+}
+
+/* Returns whether the part was searched and has CTA pairs. */
+static bool plan_and_check(PartCheck *part, const Survey *survey, bool pairs_block) {
+    Arena *arena = arena_new();
+    enter_stage(STAGE_PLAN);
+    const Plan *plan = plan_part(arena, survey, part->clusters, pairs_block);
+    bool has_pairs = check_plan(part, plan) && plan->has_pairs;
     arena_free(arena);
-    return has_pairs && outcome;
+    return has_pairs;
 }
 
 /* SPIN tells of each pair of classes once, and one class may hold the accesses of several lines. So a race that is
  * accepted could hide another on the same bytes. */
-static void check_line_by_line(Part *part, uint64_t fingerprint) {
-    Round *round = part->round;
-    const Skeleton *skeleton = round->survey.skeleton;
-    uint32_t *lines = NEW_ARRAY(round->arena, uint32_t, skeleton->sites.count);
+static void check_line_by_line(PartCheck *part) {
+    Survey survey = part->scenario->survey;
+    const Skeleton *skeleton = survey.skeleton;
+    uint32_t *lines = NEW_ARRAY(part->scenario->arena, uint32_t, skeleton->sites.count);
     for (size_t site = 0; site < skeleton->sites.count; site++)
         lines[site] = (uint32_t)place_hash(&skeleton->sites.at[site]);
-    round->survey.lines = lines;
-    check_plan(part, false, fingerprint);
-    round->survey.lines = NULL;
+    survey.lines = lines;
+    plan_and_check(part, &survey, false);
 }
 
-void check_part(Round *round, const Indexes *clusters) {
-    Check *check = round->check;
+void check_part(ScenarioCheck *scenario, const Indexes *clusters) {
+    assert(clusters->count);
+    Check *check = scenario->check;
+    const Survey *survey = &scenario->survey;
     enter_stage(STAGE_SURVEY);
-    uint64_t fingerprint = survey_fingerprint(&round->survey, clusters);
-    note_assumptions(check, round->survey.skeleton->relied_on);
+    uint64_t fingerprint = survey_fingerprint(survey, clusters);
+    note_assumptions(check, survey->skeleton->relied_on);
     if (map_get(&check->settled, KEY(fingerprint)) && !(check->options->without & SHORTCUT_EQUAL_PARTS)) return;
-    Part part = {round, check, clusters, .is_settled = true};
-    if (check_plan(&part, false, fingerprint)) check_plan(&part, true, fingerprint);
-    if (part.has_races && check->options->exhaustive && !round->has_new_aparts) check_line_by_line(&part, fingerprint);
-    *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
-        part.is_settled && !round->survey.skeleton->apart.count;
+    PartCheck part = {
+        .check = check, .scenario = scenario, .clusters = clusters, .fingerprint = fingerprint, .is_settled = true};
+    /* The first of a pair to allocate or free may or may not wait for the second [PTX ISA, tcgen05.alloc]. */
+    bool has_pairs = plan_and_check(&part, survey, false);
+    if (has_pairs) plan_and_check(&part, survey, true);
+    if (part.has_races && check->options->exhaustive && !scenario->has_new_aparts) check_line_by_line(&part);
+    *map_slot(check->arena, &check->settled, KEY(fingerprint)) = part.is_settled && !survey->skeleton->apart.count;
 }

@@ -1,28 +1,34 @@
 /* One part of one scenario, while its counterexamples are looked into. */
 #ifndef WARPSPIN_CHECK_PART_H
 #define WARPSPIN_CHECK_PART_H
-#include "check/run.h"
+#include "check/worklist.h"
+#include "reports/explain/explain.h"
 
 typedef struct {
-    Round *round;
     Check *check;
+    ScenarioCheck *scenario;
     const Indexes *clusters;
+    uint64_t fingerprint;
     bool is_settled; /* its outcome holds for any part with the same ops */
     bool has_errors, has_races;
     Obstacle unconfirmed; /* a counterexample that did not replay */
-} Part;
+} PartCheck;
+
+/* part.c */
+Explainer explainer_for(PartCheck *part, const Trail *trail);
 
 /* confirm.c */
-void keep(Part *part, const Scene *scene, Draft draft);
-/* `condition` is what the inputs must meet besides leading to this scenario. */
-void keep_if(Part *part, const Scene *scene, Draft draft, Value condition);
-/* True if the assumption is taken on trust, so that nothing is to be said beyond listing it. */
-bool is_assumed(Part *part, const Plan *plan, Assumption assumption);
+/* Adds a finding to the check, unless it is an error that cannot be confirmed. `condition` is what the inputs must meet
+ * besides leading to this scenario. */
+void confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition);
+/* Notes that the verdict relies on the assumption, if its policy allows that. True if nothing more is to be said. */
+bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption);
 
 /* races.c */
-void take_race(Part *part, const Scene *scene);
+void handle_race(PartCheck *part, const Trail *trail);
 
 /* scenarios.c */
-void follow_detours(Part *part, const Plan *plan, const Outcome *outcome, uint64_t identity);
+/* `identity` is equal for equal parts with equal models. */
+void queue_alternatives(PartCheck *part, const Plan *plan, const Outcome *outcome, uint64_t identity);
 
 #endif

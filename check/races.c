@@ -1,11 +1,14 @@
 /* SPIN finds two accesses unordered. They race only if some input makes them meet, and their order matters. */
 #include "check/part.h"
 
+#include "reports/explain/words.h"
+#include <assert.h>
+
 enum { MOST_CONFIRMED = 4 };
 
-static bool is_uncertain(const Collision *collision) {
-    return (collision->watched && collision->watched->flags & IS_UNCERTAIN) ||
-           (collision->rival && collision->rival->flags & IS_UNCERTAIN);
+static bool are_accesses(const Collision *collision) {
+    return collision->watched && collision->watched->kind == OP_ACCESS && collision->rival &&
+           collision->rival->kind == OP_ACCESS;
 }
 
 static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
@@ -15,84 +18,92 @@ static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
 }
 
 /* The part is searched again, with no conflict between these two. */
-static void set_apart(Round *round, const Collision *collision) {
-    Skeleton *skeleton = round->extraction.skeleton;
-    round->has_new_aparts = true;
+static void set_apart(ScenarioCheck *scenario, const Collision *collision) {
+    assert(are_accesses(collision));
+    Skeleton *skeleton = scenario->extraction.skeleton;
+    scenario->has_new_aparts = true;
     if (!are_apart(skeleton, collision))
-        VEC_PUSH(round->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+        VEC_PUSH(scenario->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
 }
 
-/* Keeps the collisions that some input brings about. If there is none, the part must be searched again without them. */
-static bool confirm(Part *part, const Scene *scene, Collisions *collisions, Value *condition) {
+/* Asks the solver. Fills `condition` if it is possible, and adds an obstacle if that cannot be decided. */
+static Possibility can_collide(PartCheck *part, const Trail *trail, const Collision *collision, Value *condition) {
     Check *check = part->check;
-    Round *round = part->round;
-    Skeleton *skeleton = round->extraction.skeleton;
+    const Extraction *extraction = &part->scenario->extraction;
+    if (!are_accesses(collision)) return POSSIBLE;
+    const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
+    Possibility answer = UNDECIDED;
+    if (check->extractor) {
+        if (are_apart(extraction->skeleton, collision)) return IMPOSSIBLE;
+        answer = extractor_collide(check->extractor, check->arena, extraction, collision->watched, collision->rival,
+                                   has_program_order(trail), condition, &obstacle);
+    }
+    if (answer == UNDECIDED) add_obstacle(check, obstacle, site_of(extraction->skeleton, collision->rival));
+    return answer;
+}
+
+/* Narrows uncertain collisions down to one that some input brings about. Returns whether any is left. */
+static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *collisions, Value *condition) {
+    Check *check = part->check;
     if (!is_uncertain(collisions->at)) return true;
     part->is_settled = false;
     /* The verdict stands, and the solver could take long over each further pair. */
-    if (check->errors >= MOST_CONFIRMED && !round->survey.lines) {
+    if (check->errors >= MOST_CONFIRMED && !trail->plan->survey->lines) {
         if (!check->options->exhaustive)
             add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
         return false;
     }
     VEC_EACH (collision, *collisions) {
-        const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
-        bool is_data = collision->watched && collision->rival && collision->watched->kind == OP_ACCESS &&
-                       collision->rival->kind == OP_ACCESS;
-        Possibility answer =
-            !is_data            ? POSSIBLE
-            : !check->extractor ? UNDECIDED
-            : are_apart(skeleton, collision)
-                ? IMPOSSIBLE
-                : extractor_collide(check->extractor, check->arena, &round->extraction, collision->watched,
-                                    collision->rival, has_program_order(scene), condition, &obstacle);
-        if (answer == IMPOSSIBLE) {
-            set_apart(round, collision);
-            continue;
+        Possibility answer = can_collide(part, trail, collision, condition);
+        if (answer != IMPOSSIBLE) {
+            *collisions = (Collisions){collision, 1, 1};
+            return answer == POSSIBLE;
         }
-        if (answer == UNDECIDED) add_obstacle(check, obstacle, site_of(skeleton, collision->rival));
-        *collisions = (Collisions){collision, 1, 1};
-        return answer == POSSIBLE;
+        set_apart(part->scenario, collision);
     }
     return false;
 }
 
-static bool are_writes(const Collision *collision) {
-    const Op *a = collision->watched, *b = collision->rival;
-    return a && b && a->kind == OP_ACCESS && b->kind == OP_ACCESS && a->unit == UNIT_THREAD && b->unit == UNIT_THREAD &&
-           a->mode != MODE_READ && b->mode != MODE_READ;
+static bool is_threads_write(const Op *access) { return access->unit == UNIT_THREAD && access->mode != MODE_READ; }
+
+/* Whether two writes could be harmless in either order. An update is atomic only with respect to writes that are
+ * morally strong [PTX ISA, Atomicity]. */
+static bool may_agree(const Trail *trail, const Collision *collision) {
+    const Plan *plan = trail->plan;
+    const Op *watched = collision->watched;
+    const Op *rival = collision->rival;
+    if (!are_accesses(collision) || !is_threads_write(watched) || !is_threads_write(rival)) return false;
+    if (watched->mode != MODE_UPDATE && rival->mode != MODE_UPDATE) return true;
+    return are_morally_strong(plan->skeleton, watched->scope, cta_of_actor(plan, watched_step(trail)->actor),
+                              rival->scope, cta_of_actor(plan, failing_step(trail)->actor));
 }
 
-/* Unordered stores of one value are a habit, and atomics that commute are right. */
-static void excuse_writes(Part *part, const Scene *scene, const Demand *demand, Collision *collision) {
-    set_apart(part->round, collision);
+/* Atomics that commute are right. Unordered stores of one value are right only under an assumption. */
+static void excuse_writes(PartCheck *part, const Trail *trail, const Demand *demand, Collision *collision) {
+    set_apart(part->scenario, collision);
     part->is_settled = false;
     bool are_atomics = collision->watched->mode == MODE_UPDATE && collision->rival->mode == MODE_UPDATE;
-    if (are_atomics || is_assumed(part, scene->plan, ASSUME_DUPLICATE_WRITES)) return;
-    Demand habit = {demand->knowledge, demand->kind, ASSUME_DUPLICATE_WRITES};
-    keep(part, scene, explain_race(scene, &habit, &(Collisions){collision, 1, 1}));
+    if (are_atomics || take_on_trust(part, trail->plan, ASSUME_DUPLICATE_WRITES)) return;
+    Demand excused = *demand;
+    excused.assumption = ASSUME_DUPLICATE_WRITES;
+    Explainer explainer = explainer_for(part, trail);
+    confirm_finding(part, trail, explain_race(&explainer, &excused, &(Collisions){collision, 1, 1}), known(1));
 }
 
-/* Stored values are computed only once they are seen to race. Keeps the collisions whose order matters. */
-static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *demand, Collisions *collisions) {
+/* Stored values are computed only once they are seen to race, which takes a restart. Keeps the collisions whose order
+ * matters, and returns whether any is left. */
+static bool drop_agreeing_writes(PartCheck *part, const Trail *trail, const Demand *demand, Collisions *collisions) {
     Check *check = part->check;
-    if (!check->extractor || demand->assumption || !are_writes(collisions->at)) return true;
-    const Plan *plan = scene->plan;
-    bool are_strong = are_morally_strong(plan->skeleton, collisions->at->watched->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->counterexample->watched)->actor),
-                                         collisions->at->rival->scope,
-                                         cta_of_actor(plan, step_at(scene, scene->counterexample->step)->actor));
-    if (!are_strong && (collisions->at->watched->mode == MODE_UPDATE || collisions->at->rival->mode == MODE_UPDATE))
-        return true;
+    if (!check->extractor || demand->assumption || !may_agree(trail, collisions->at)) return true;
+    const Extraction *extraction = &part->scenario->extraction;
     size_t kept = 0;
     VEC_EACH (collision, *collisions) {
         check->must_restart |= extractor_compare_values(check->extractor, collision->watched->site);
         check->must_restart |= extractor_compare_values(check->extractor, collision->rival->site);
         if (check->must_restart) continue;
         /* One that disagrees is enough for a finding. */
-        if (!kept &&
-            extractor_writes_agree(check->extractor, &part->round->extraction, collision->watched, collision->rival))
-            excuse_writes(part, scene, demand, collision);
+        if (!kept && extractor_writes_agree(check->extractor, extraction, collision->watched, collision->rival))
+            excuse_writes(part, trail, demand, collision);
         else
             collisions->at[kept++] = *collision;
     }
@@ -101,33 +112,41 @@ static bool drop_agreeing_writes(Part *part, const Scene *scene, const Demand *d
 }
 
 /* The wait that a race lacks may be one that the skeleton leaves out. If so, the check starts again with it. */
-static bool may_be_waited_for(Part *part, const Scene *scene) {
-    Check *check = part->check;
-    const Op *op = step_at(scene, scene->counterexample->watched)->op;
+static bool restarts_for_wait(Check *check, const Trail *trail) {
+    const Op *op = watched_step(trail)->op;
     if (!check->extractor || !op || (op->unit != UNIT_TMEM_LOAD && op->unit != UNIT_TMEM_STORE)) return false;
-    return check->must_restart |= extractor_heed_guarded_waits(check->extractor);
+    check->must_restart |= extractor_heed_guarded_waits(check->extractor);
+    return check->must_restart;
 }
 
-void take_race(Part *part, const Scene *scene) {
-    const Plan *plan = scene->plan;
-    const Rule *rule = &plan->rules.at[conflict_of(scene)->rule];
+static void report_race(PartCheck *part, const Trail *trail, const Demand *demand, const Collisions *collisions,
+                        Value condition) {
+    /* Most findings only add their sites to a known one, and need no schedule. */
+    Explainer explainer = explainer_for(part, trail);
+    explainer.is_brief = true;
+    PendingFinding pending = explain_race(&explainer, demand, collisions);
+    explainer.is_brief = false;
+    if (would_lead(&part->check->findings, &pending)) pending = explain_race(&explainer, demand, collisions);
+    confirm_finding(part, trail, pending, condition);
+}
+
+/* An error is reported for the gravest demand that is not met, and a warning for each one. */
+void handle_race(PartCheck *part, const Trail *trail) {
+    const Plan *plan = trail->plan;
+    bool is_error = trail->counterexample->kind == VIOLATION_RACE;
     Collisions collisions = {0};
     Value condition = known(1);
-    for (const Demand *demand = rule->demands; demand->knowledge; demand++) {
-        bool is_error = plan_policy(plan, demand->assumption) == POLICY_REPORT;
-        if (scene->counterexample->known & demand->knowledge ||
-            is_error != (scene->counterexample->kind == VIOLATION_RACE) || is_assumed(part, plan, demand->assumption))
-            continue;
-        if (is_error && may_be_waited_for(part, scene)) return;
+    for (const Demand *demand = broken_rule(trail)->demands; demand->knowledge; demand++) {
+        if (trail->counterexample->known & demand->knowledge) continue;
+        if (is_error != (plan_policy(plan, demand->assumption) == POLICY_REPORT)) continue;
+        if (take_on_trust(part, plan, demand->assumption)) continue;
+        if (is_error && restarts_for_wait(part->check, trail)) return;
         if (!collisions.count) {
-            collisions = find_collisions(scene, plan->arena);
-            if (!confirm(part, scene, &collisions, &condition) ||
-                !drop_agreeing_writes(part, scene, demand, &collisions))
-                return;
+            collisions = find_collisions(plan->arena, trail);
+            if (!drop_impossible(part, trail, &collisions, &condition)) return;
+            if (!drop_agreeing_writes(part, trail, demand, &collisions)) return;
         }
-        Draft draft = explain_race(&(Scene){scene->arena, plan, scene->counterexample, true}, demand, &collisions);
-        if (would_lead(&part->check->drafts, &draft)) draft = explain_race(scene, demand, &collisions);
-        keep_if(part, scene, draft, condition);
+        report_race(part, trail, demand, &collisions, condition);
         if (is_error) return;
     }
 }

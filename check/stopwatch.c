@@ -1,3 +1,4 @@
+/* Workers are forked, so they add their times to a page that they share with the process that prints them. */
 #include "check/stopwatch.h"
 
 #include "base/supervisor.h"
@@ -24,12 +25,14 @@ void enter_stage(Stage stage) {
     worker_enter(activities[stage]);
     int64_t now = g_get_monotonic_time();
     if (current && microseconds) microseconds[current] += now - since;
-    current = stage, since = now;
+    current = stage;
+    since = now;
 }
 
 __attribute__((destructor)) static void print_times(void) {
 #define AS_STAGE_NAME(id, name, activity) [STAGE_##id] = name,
     static const char *const names[] = {STAGES(AS_STAGE_NAME)};
-    for (Stage stage = STAGE_NONE + 1; microseconds && stage < STAGE_END; stage++)
+    if (!microseconds) return;
+    for (Stage stage = STAGE_NONE + 1; stage < STAGE_END; stage++)
         fprintf(stderr, "time %s %.4f\n", names[stage], (double)microseconds[stage] / G_USEC_PER_SEC);
 }

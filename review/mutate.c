@@ -1,7 +1,7 @@
 /* Breaks each synchronization instruction of a verified launch in turn, in every warp that runs it. */
 #include "review/review.h"
 
-#include "reports/explain/words.h"
+#include "skeleton/inlining.h"
 
 enum { EXTRA_BYTES = 16 };
 

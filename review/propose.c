@@ -2,7 +2,7 @@
  * the release that follows it or the wait that precedes the second, or put new synchronization between the two. */
 #include "review/propose.h"
 
-#include "reports/explain/words.h"
+#include "analysis/names.h"
 #include "reports/wording.h"
 #include <glib.h>
 

@@ -3,8 +3,9 @@
  * release has moved past. */
 #include "review/protocol.h"
 
+#include "analysis/names.h"
 #include "base/demangle.h"
-#include "reports/explain/words.h"
+#include "reports/explain/who.h"
 #include "reports/wording.h"
 #include "review/warp_map.h"
 #include <glib.h>

@@ -1,8 +1,9 @@
 #include "review/standing.h"
 
-#include "reports/explain/words.h"
+#include "analysis/names.h"
 #include "review/protocol.h"
 #include "review/warp_map.h"
+#include "skeleton/inlining.h"
 #include <glib.h>
 #include <xxhash.h>
 

@@ -1,6 +1,6 @@
 #include "review/warp_map.h"
 
-#include "reports/explain/words.h"
+#include "reports/explain/who.h"
 #include <glib.h>
 
 WarpMap map_warps(Arena *arena, const Skeleton *skeleton) {
@@ -9,7 +9,7 @@ WarpMap map_warps(Arena *arena, const Skeleton *skeleton) {
 
 const char *warps_text(Arena *arena, const WarpMap *map, Warps warps) {
     if (warps == map->all && warps != 1) return "every warp";
-    return who_text(arena, (Who){.warps = warps, .roles = map->names.of});
+    return who_text(arena, (Who){.warps = warps, .roles = &map->names});
 }
 
 static bool chains_are_equal(const SourceLine *a, const SourceLine *b) {

@@ -1,7 +1,13 @@
+/* Counts what each warp did at each place in the source: its waits give the rings, and its stores the tiles. */
 #include "reports/explain/coverage.h"
 
-#include "reports/explain/words.h"
+#include "analysis/names.h"
+#include "skeleton/inlining.h"
+#include "skeleton/warps.h"
+#include <assert.h>
 #include <glib.h>
+
+enum { ONLY_PARITY_1 = 1 << 1, BOTH_PARITIES = 1 << 0 | 1 << 1 };
 
 typedef struct {
     Arena *arena, *scratch;
@@ -9,19 +15,33 @@ typedef struct {
     const Skeleton *skeleton;
     Coverage *coverage;
     uint64_t *places; /* by site; 0 until it is seen to run */
-} Count;
+} Counter;
 
-static Ring *ring_of(Count *count, const Op *wait) {
-    uint32_t *slot = map_slot(count->arena, &count->tally->ring_index, KEY(count->places[wait->site]));
+/* What one warp has done so far. */
+typedef struct {
+    Map parities;              /* by mbarrier: a bit for each parity that it has waited for */
+    Map awaited;               /* by place and mbarrier */
+    Map stages, waits, rounds; /* by place */
+    Map stores;                /* by site */
+    Indexes store_sites;
+} WarpCounts;
+
+static uint32_t count_one(Counter *counter, Map *counts, uint64_t key) {
+    return ++*map_slot(counter->scratch, counts, KEY(key));
+}
+
+/* Its index. Every line that waits is taken for a ring until coverage_finish. */
+static size_t ring_of(Counter *counter, const Op *wait) {
+    Arena *arena = counter->arena;
+    uint32_t *slot = map_slot(arena, &counter->tally->ring_index, KEY(counter->places[wait->site]));
     if (!*slot) {
-        VEC_PUSH(
-            count->arena, count->coverage->rings,
-            (Ring){arena_strdup(count->arena, place_name(count->scratch, count->skeleton, SPACE_SHARED, wait->address)),
-                   count->skeleton->sites.at[wait->site], 0, 0, false});
-        VEC_PUSH(count->arena, count->tally->starts_empty, false);
-        *slot = (uint32_t)count->coverage->rings.count;
+        const char *name = place_name(counter->scratch, counter->skeleton, SPACE_SHARED, wait->address);
+        Ring ring = {.name = arena_strdup(arena, name), .site = counter->skeleton->sites.at[wait->site]};
+        VEC_PUSH(arena, counter->coverage->rings, ring);
+        VEC_PUSH(arena, counter->tally->starts_empty, false);
+        *slot = (uint32_t)counter->coverage->rings.count;
     }
-    return &count->coverage->rings.at[*slot - 1];
+    return *slot - 1;
 }
 
 /* A producer passes a new stage at once. Its next wait there may be for a second use, or only to drain the ring. */
@@ -29,116 +49,104 @@ static bool is_followed_by_use(const Warp *warp, const Op *wait) {
     for (const Op *op = wait + 1; op < warp->ops.at + warp->ops.count; op++) {
         if (!(op->lanes & wait->lanes)) continue;
         if (op->kind == OP_WAIT && op->site == wait->site) return false;
-        if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL || (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL))
-            return true;
         if (op->kind == OP_BAR_ARRIVE && !op->bar.threads) return false;
+        if (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL) return true;
+        if (op->kind == OP_ACCESS && op->space != SPACE_GLOBAL) return true;
     }
     return false;
 }
 
+static void count_wait(Counter *counter, WarpCounts *counts, const Warp *warp, const Op *wait) {
+    size_t index = ring_of(counter, wait);
+    uint32_t *parities = map_slot(counter->scratch, &counts->parities, KEY(wait->address));
+    if (!*parities && wait->wait.parity) counter->tally->starts_empty.at[index] = true;
+    bool only_drains = *parities == ONLY_PARITY_1 && !wait->wait.parity && !is_followed_by_use(warp, wait);
+    if (!only_drains) *parities |= 1U << wait->wait.parity;
+
+    Ring *ring = &counter->coverage->rings.at[index];
+    uint64_t place = counter->places[wait->site];
+    uint32_t waits = count_one(counter, &counts->waits, place);
+    ring->waits = MAX(ring->waits, waits);
+    if (!map_add(counter->scratch, &counts->awaited, KEY(place, wait->address))) return;
+    uint32_t stages = count_one(counter, &counts->stages, place);
+    ring->stages = MAX(ring->stages, stages);
+}
+
+static void count_round(Counter *counter, WarpCounts *counts, const Op *arrival) {
+    uint64_t place = counter->places[arrival->site];
+    uint32_t rounds = count_one(counter, &counts->rounds, place);
+    uint32_t *most = map_slot(counter->arena, &counter->tally->rounds, KEY(place));
+    *most = MAX(*most, rounds);
+}
+
+static bool stores_results(const Op *op) {
+    return op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->mode != MODE_READ && !(op->flags & IS_ONE_ACTION);
+}
+
 /* A tile ends in stores, so a warp has taken as many as its least frequent store has run. */
-static unsigned count_warp(Count *count, const Warp *warp) {
-    Map parities = {0}, stages = {0}, totals = {0}, stores = {0};
-    Indexes store_sites = {0};
-    VEC_EACH (op, warp->ops) {
-        uint64_t *place = &count->places[op->site];
-        if (!*place)
-            *map_slot(count->arena, &count->tally->ran,
-                      KEY(*place = place_hash(&count->skeleton->sites.at[op->site]))) = 1;
-        if (op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->mode != MODE_READ &&
-            !(op->flags & IS_ONE_ACTION) && !(*map_slot(count->scratch, &stores, KEY(op->site)))++)
-            VEC_PUSH(count->scratch, store_sites, op->site);
-        if (op->kind == OP_BAR_ARRIVE) {
-            uint32_t rounds = ++*map_slot(count->scratch, &totals, KEY(*place, 2));
-            uint32_t *most = map_slot(count->arena, &count->tally->rounds, KEY(*place));
-            *most = MAX(*most, rounds);
-        }
-        if (op->kind != OP_WAIT) continue;
-        Ring *ring = ring_of(count, op);
-        uint32_t *seen = map_slot(count->scratch, &parities, KEY(op->address));
-        count->tally->starts_empty.at[ring - count->coverage->rings.at] |= !*seen && op->wait.parity;
-        bool only_drains = *seen == 1U << 1 && !op->wait.parity && !is_followed_by_use(warp, op);
-        if (!only_drains) *seen |= 1U << op->wait.parity;
-        ring->wrapped |= *seen == 3;
-        bool is_new = !(*map_slot(count->scratch, &stages, KEY(*place, op->address)))++;
-        uint32_t stage_count = *map_slot(count->scratch, &totals, KEY(*place, 0)) += is_new,
-                 waits = ++*map_slot(count->scratch, &totals, KEY(*place, 1));
-        ring->stages = MAX(ring->stages, stage_count), ring->waits = MAX(ring->waits, waits);
-    }
-    /* Another line of the same warp may take the second lap. */
-    VEC_EACH (op, warp->ops)
-        if (op->kind == OP_WAIT && map_get(&parities, KEY(op->address)) == 3) ring_of(count, op)->wrapped = true;
+static unsigned tiles_of(const WarpCounts *counts) {
     unsigned tiles = 0;
-    VEC_EACH (site, store_sites)
-        tiles = tiles ? MIN(tiles, map_get(&stores, KEY(*site))) : map_get(&stores, KEY(*site));
+    VEC_EACH (site, counts->store_sites) {
+        unsigned runs = map_get(&counts->stores, KEY(*site));
+        if (!tiles || runs < tiles) tiles = runs;
+    }
     return tiles;
 }
 
-void coverage_add(Arena *arena, CoverageTally *tally, const Extraction *extraction, Coverage *coverage) {
-    const Skeleton *skeleton = extraction->skeleton;
-    tally->looped_barriers.count = 0;
-    VEC_EACH (site, extraction->looped_barriers) VEC_PUSH(arena, tally->looped_barriers, skeleton->sites.at[*site]);
-    if (extraction->index_readers.count && skeleton->ctas.count == 1)
-        tally->lone_index_reader = skeleton->sites.at[extraction->index_readers.at[0]];
-    Count count = {arena, arena_new(), tally, skeleton, coverage, NULL};
-    count.places = NEW_ARRAY(count.scratch, uint64_t, skeleton->sites.count);
-    for (size_t index = tally->sync_sites.count; index < skeleton->sync_sites.count; index++)
-        VEC_PUSH(arena, tally->sync_sites, skeleton->sites.at[skeleton->sync_sites.at[index]]);
-    coverage->ctas = skeleton->ctas.count;
-    VEC_EACH (cta, skeleton->ctas)
-        for (uint32_t warp = 0; warp < skeleton->warps_per_cta; warp++) {
-            unsigned tiles = count_warp(&count, &cta->warps[warp]);
-            coverage->most_tiles = MAX(coverage->most_tiles, tiles);
+static void count_warp(Counter *counter, const Warp *warp) {
+    WarpCounts counts = {0};
+    VEC_EACH (op, warp->ops) {
+        if (!counter->places[op->site]) {
+            counter->places[op->site] = place_hash(&counter->skeleton->sites.at[op->site]);
+            map_add(counter->arena, &counter->tally->ran, KEY(counter->places[op->site]));
         }
-    arena_free(count.scratch);
-}
-
-static void warn_of_size(Arena *arena, Report *report, const char *message, Site site, const char *what) {
-    Finding finding = {.kind = KIND_LAUNCH_TOO_SMALL, .severity = SEVERITY_WARNING, .message = message};
-    VEC_PUSH(arena, finding.sites, (FindingSite){site, "a warp", what});
-    VEC_PUSH(arena, report->findings, finding);
-}
-
-static void warn_of_single_runs(Arena *arena, const CoverageTally *tally, Report *report) {
-    VEC_EACH (site, tally->looped_barriers) {
-        if (map_get(&tally->rounds, KEY(place_hash(site))) != 1) continue;
-        warn_of_size(arena, report,
-                     "a loop with a barrier runs only once, so the order between its rounds goes unchecked; enlarge it",
-                     *site, "passes this barrier once");
-        break;
+        if (stores_results(op) && count_one(counter, &counts.stores, op->site) == 1)
+            VEC_PUSH(counter->scratch, counts.store_sites, op->site);
+        if (op->kind == OP_BAR_ARRIVE) count_round(counter, &counts, op);
+        if (op->kind == OP_WAIT) count_wait(counter, &counts, warp, op);
     }
-    if (tally->lone_index_reader.ptx_line)
-        warn_of_size(arena, report,
-                     "the kernel reads its CTA's index, but the grid has one CTA, so races between CTAs go unchecked; "
-                     "enlarge --grid",
-                     tally->lone_index_reader, "reads %ctaid");
+    /* A ring has wrapped whichever line of the warp took the second lap. */
+    VEC_EACH (op, warp->ops) {
+        if (op->kind != OP_WAIT || map_get(&counts.parities, KEY(op->address)) != BOTH_PARITIES) continue;
+        size_t ring = ring_of(counter, op);
+        counter->coverage->rings.at[ring].wrapped = true;
+    }
+    unsigned tiles = tiles_of(&counts);
+    counter->coverage->most_tiles = MAX(counter->coverage->most_tiles, tiles);
 }
 
-void coverage_finish(Arena *arena, const CoverageTally *tally, Report *report) {
-    Coverage *coverage = &report->coverage;
+void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Indexes looped_barriers,
+                  Indexes index_readers, Coverage *coverage) {
+    const Site *sites = skeleton->sites.at;
+    tally->looped_barriers.count = 0;
+    VEC_EACH (site, looped_barriers) VEC_PUSH(arena, tally->looped_barriers, sites[*site]);
+    if (index_readers.count && skeleton->ctas.count == 1) tally->lone_index_reader = sites[index_readers.at[0]];
+    for (size_t index = tally->sync_sites.count; index < skeleton->sync_sites.count; index++)
+        VEC_PUSH(arena, tally->sync_sites, sites[skeleton->sync_sites.at[index]]);
+    coverage->ctas = skeleton->ctas.count;
+
+    Counter counter = {
+        .arena = arena, .scratch = arena_new(), .tally = tally, .skeleton = skeleton, .coverage = coverage};
+    counter.places = NEW_ARRAY(counter.scratch, uint64_t, skeleton->sites.count);
+    EACH_WARP (cta, warp, skeleton) count_warp(&counter, warp);
+    arena_free(counter.scratch);
+}
+
+void coverage_finish(Arena *arena, const CoverageTally *tally, Coverage *coverage) {
+    assert(tally->starts_empty.count == coverage->rings.count);
     Map listed = {0};
     VEC_EACH (site, tally->sync_sites) {
-        if ((*map_slot(arena, &listed, KEY(place_hash(site))))++) continue;
+        uint64_t place = place_hash(site);
+        if (!map_add(arena, &listed, KEY(place))) continue;
         coverage->sync_sites++;
-        if (!map_get(&tally->ran, KEY(place_hash(site)))) VEC_PUSH(arena, coverage->never_ran, *site);
+        if (!map_get(&tally->ran, KEY(place))) VEC_PUSH(arena, coverage->never_ran, *site);
     }
     if (!coverage->rings.count) coverage->most_tiles = 0;
-    Finding finding = {.kind = KIND_LAUNCH_TOO_SMALL, .severity = SEVERITY_WARNING};
     size_t kept = 0;
     for (size_t index = 0; index < coverage->rings.count; index++) {
         Ring ring = coverage->rings.at[index];
         /* One wait for one phase is no ring. */
-        if (!ring.wrapped && ring.stages < 2 && !tally->starts_empty.at[index]) continue;
-        coverage->rings.at[kept++] = ring;
-        if (!ring.wrapped && finding.sites.count < 4)
-            VEC_PUSH(arena, finding.sites,
-                     (FindingSite){ring.site, "a warp",
-                                   arena_printf(arena, "uses no stage of the ring at %s twice", ring.name)});
+        if (ring.wrapped || ring.stages > 1 || tally->starts_empty.at[index]) coverage->rings.at[kept++] = ring;
     }
     coverage->rings.count = kept;
-    finding.message = "a ring never wraps, so the reuse of its stages goes unchecked; enlarge the loop around this "
-                      "wait, or give each CTA more tiles with a smaller --sms";
-    if (report_verdict(report) == VERDICT_VIOLATION) return;
-    if (finding.sites.count) VEC_PUSH(arena, report->findings, finding);
-    warn_of_single_runs(arena, tally, report);
 }

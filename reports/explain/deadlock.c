@@ -1,123 +1,177 @@
 /* A deadlock as a table: who waits where, and what is missing. */
-#include "reports/explain/findings.h"
+#include "reports/explain/parts.h"
 
+#include "analysis/names.h"
+#include "reports/explain/words.h"
+#include <assert.h>
 #include <glib.h>
 
+/* How far the phase that a wait needs has come. */
 typedef struct {
-    int64_t expected, arrived, bytes;
-    Lanes now, before; /* the warps of the barrier's CTA that arrived in this phase, and in any other */
-} Tally;
+    int64_t expected, arrived;
+    int64_t bytes;         /* expected and not complete; negative if more have landed than were expected */
+    Warps present, others; /* those of the barrier's CTA that arrived in this phase, and that arrive in any other */
+} Progress;
 
-static Tally tally(const Scene *scene, const PlanStep *wait) {
-    const Plan *plan = scene->plan;
-    Tally tally = {0};
-    VEC_EACH (step, plan->steps) {
-        if (step->kind < DO_INIT || step->object != wait->object) continue;
-        bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE,
-             is_now = step->phase == wait->phase - 1 && has_landed(scene, step);
-        Who who = who_takes(scene->arena, plan, step);
-        if (step->kind == DO_INIT || (step->kind == DO_BAR_ARRIVE && is_now))
-            tally.expected += step->amount - tally.expected;
-        if (step->kind == DO_ARRIVE && step->more & MORE_DROP && step->phase < wait->phase - 1)
-            tally.expected -= step->amount;
-        if (arrives && step->amount && who.cta == plan->objects.at[wait->object].cta)
-            *(is_now ? &tally.now : &tally.before) |= who.warps;
-        if (arrives && is_now)
-            tally.arrived += step->kind == DO_BAR_ARRIVE ? 1 : step->amount,
-                tally.bytes += step->kind == DO_BAR_ARRIVE ? 0 : step->tx;
+static bool is_barrier_wait(const PlanStep *step) { return step->kind == DO_WAIT || step->kind == DO_BAR_WAIT; }
+
+static void count_arrival(const Trail *trail, const PlanStep *arrival, int32_t phase, Progress *progress) {
+    const Plan *plan = trail->plan;
+    bool counts = arrival->phase == phase && has_landed(trail, arrival);
+    Who who = who_takes(plan, NULL, arrival);
+    if (arrival->amount && who.cta == plan->objects.at[arrival->object].cta) {
+        if (counts)
+            progress->present |= who.warps;
+        else
+            progress->others |= who.warps;
     }
-    return tally;
+    /* A drop lowers the count of every later phase [PTX ISA, mbarrier.arrive_drop]. */
+    if (arrival->kind == DO_ARRIVE && arrival->more & MORE_DROP && arrival->phase < phase)
+        progress->expected -= arrival->amount;
+    if (!counts) return;
+    if (arrival->kind == DO_BAR_ARRIVE) {
+        progress->expected = arrival->amount;
+        progress->arrived++;
+    } else {
+        progress->arrived += arrival->amount;
+        progress->bytes += arrival->tx;
+    }
 }
 
-static const char *what_is_missing(const Scene *scene, const PlanStep *step) {
-    const Plan *plan = scene->plan;
-    Arena *arena = scene->arena;
-    if (step->kind == DO_FLAG) return "a write of the value that ends the loop";
-    if (step->kind == DO_TAKE) {
-        int64_t free = plan->objects.at[step->object].capacity;
-        VEC_EACH (other, plan->steps)
-            if ((other->kind == DO_TAKE || other->kind == DO_GIVE) && other->object == step->object &&
-                has_run(scene, other))
-                free += other->kind == DO_GIVE ? other->amount : -other->amount;
-        return arena_printf(arena, "%ld of %d %s", step->amount - free, step->amount,
-                            plan->objects.at[step->object].kind == OBJECT_COLUMNS ? "columns" : "registers per thread");
+static Progress progress_of(const Trail *trail, const PlanStep *wait) {
+    assert(is_barrier_wait(wait));
+    Progress progress = {0};
+    VEC_EACH (step, trail->plan->steps) {
+        if (!has_object(step) || step->object != wait->object) continue;
+        if (step->kind == DO_INIT) progress.expected = step->amount;
+        if (step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE)
+            count_arrival(trail, step, wait->phase - 1, &progress);
     }
-    if (step->kind != DO_WAIT && step->kind != DO_BAR_WAIT) return "its initialization";
-    Tally count = tally(scene, step);
-    if (!count.expected) return step->kind == DO_WAIT ? "its initialization" : "every arrival";
+    return progress;
+}
+
+static const char *missing_at_barrier(const Explainer *explainer, const PlanStep *wait) {
+    Progress progress = progress_of(explainer->trail, wait);
+    bool is_mbarrier = wait->kind == DO_WAIT;
+    if (!progress.expected) return is_mbarrier ? "its initialization" : "every arrival";
     g_autoptr(GString) text = g_string_new("");
-    Lanes absent =
-        (step->kind == DO_BAR_WAIT && !count.before ? (Lanes)((UINT64_C(1) << plan->skeleton->warps_per_cta) - 1)
-                                                    : count.before) &
-        ~count.now;
-    if (count.arrived < count.expected)
-        g_string_append_printf(text, "%ld of %ld %s", count.expected - count.arrived, count.expected,
-                               step->kind == DO_WAIT ? "arrivals" : "warps");
-    if (count.arrived < count.expected && absent)
-        g_string_append_printf(text, " (none yet from %s)",
-                               who_text(arena, (Who){.warps = absent, .roles = who_takes(arena, plan, step).roles}));
-    if (count.bytes)
-        g_string_append_printf(text, "%s%ld bytes%s", text->len ? " and " : "", labs(count.bytes),
-                               count.bytes < 0 ? " that nobody expects" : "");
-    return arena_strdup(arena, text->str);
+    if (progress.arrived < progress.expected) {
+        g_string_append_printf(text, "%ld of %ld %s", progress.expected - progress.arrived, progress.expected,
+                               is_mbarrier ? "arrivals" : "warps");
+        Warps likely = progress.others;
+        if (!likely && !is_mbarrier) likely = all_warps(explainer->trail->plan->skeleton);
+        Who absent = {.warps = likely & ~progress.present, .roles = explainer->roles};
+        if (absent.warps) g_string_append_printf(text, " (none yet from %s)", who_text(explainer->arena, absent));
+    }
+    if (progress.bytes) {
+        if (text->len) g_string_append(text, " and ");
+        g_string_append_printf(text, "%ld bytes", labs(progress.bytes));
+        if (progress.bytes < 0) g_string_append(text, " that nobody expects");
+    }
+    return arena_strdup(explainer->arena, text->str);
 }
 
-static const PlanStep *blocked_step(const Scene *scene, size_t process) {
-    uint32_t at = scene->counterexample->at.at[process];
-    const PlanStep *step = at < scene->plan->processes.at[process].end ? step_at(scene, at) : NULL;
-    return step && step->op && step->kind >= DO_TAKE ? step : NULL;
+static const char *missing_in_pool(const Explainer *explainer, const PlanStep *request) {
+    const Trail *trail = explainer->trail;
+    const Object *pool = &trail->plan->objects.at[request->object];
+    int64_t available = pool->capacity;
+    VEC_EACH (step, trail->plan->steps) {
+        if (step->object != request->object || !has_run(trail, step)) continue;
+        if (step->kind == DO_GIVE) available += step->amount;
+        if (step->kind == DO_TAKE) available -= step->amount;
+    }
+    const char *units = pool->kind == OBJECT_COLUMNS ? "columns" : "registers per thread";
+    return arena_printf(explainer->arena, "%ld of %d %s", request->amount - available, request->amount, units);
+}
+
+static const char *what_is_missing(const Explainer *explainer, const PlanStep *blocked) {
+    if (blocked->kind == DO_FLAG) return "a write of the value that ends the loop";
+    if (blocked->kind == DO_TAKE) return missing_in_pool(explainer, blocked);
+    return is_barrier_wait(blocked) ? missing_at_barrier(explainer, blocked) : "its initialization";
+}
+
+/* NULL if the process has ended, or stands at a step that is no instruction of the kernel. */
+static const PlanStep *blocked_step(const Trail *trail, size_t process) {
+    uint32_t next = trail->counterexample->at.at[process];
+    if (next >= trail->plan->processes.at[process].end) return NULL;
+    const PlanStep *step = step_at(trail, next);
+    return step->op && is_scheduled(step) ? step : NULL;
 }
 
 static bool wait_alike(const Plan *plan, const PlanStep *a, const PlanStep *b) {
-    return b && a->op->site == b->op->site && a->object == b->object && a->phase == b->phase &&
+    return a->op->site == b->op->site && a->object == b->object && a->phase == b->phase &&
            cta_of_actor(plan, a->actor) == cta_of_actor(plan, b->actor);
 }
 
-Draft explain_deadlock(const Scene *scene) {
-    const Plan *plan = scene->plan;
-    const Skeleton *skeleton = plan->skeleton;
-    Arena *arena = scene->arena;
-    Draft draft = {.finding = {.kind = KIND_DEADLOCK}};
-    Finding *finding = &draft.finding;
-    const PlanStep *cause = NULL;
-    /* Warps at a named barrier mostly wait for one that is stuck elsewhere, so they come last. */
-    for (int at_barrier = 0; at_barrier < 2; at_barrier++)
-        for (size_t process = 0; process < plan->processes.count; process++) {
-            const PlanStep *step = blocked_step(scene, process);
-            if (!step || (step->kind == DO_BAR_WAIT) != at_barrier) continue;
-            Who who = who_takes(arena, plan, step);
-            size_t other = 0;
-            for (; other < plan->processes.count; other++) {
-                if (!wait_alike(plan, step, blocked_step(scene, other))) continue;
-                if (other < process) break;
-                who.warps |= who_takes(arena, plan, blocked_step(scene, other)).warps;
-            }
-            add_site(scene, &draft, step, step->op);
-            introduce_mbarrier(scene, step, finding);
-            cause = cause ? cause : step;
-            if (other == plan->processes.count)
-                VEC_PUSH(arena, finding->waiters,
-                         (Waiter){site_of(skeleton, step->op), who_text(arena, who),
-                                  object_name(arena, plan, (uint32_t)step->object),
-                                  step->kind == DO_WAIT || step->kind == DO_BAR_WAIT ? step->phase - 1 : -1,
-                                  what_is_missing(scene, step)});
-        }
-    finding->message = cause ? arena_printf(arena, "%s can wait for ever on %s", finding->waiters.at[0].who,
-                                            finding->waiters.at[0].barrier)
-                             : "the warps of a warpgroup do not commit the same wgmma groups";
-    VEC_EACH (step, plan->steps) {
-        bool feeds = cause && step->op && step->object == cause->object && step->kind >= DO_INIT &&
-                     step->kind != cause->kind && step->kind != DO_PEEK;
-        if (feeds && finding->sites.count < MOST_SITES && (!has_phase(step) || step->phase >= cause->phase - 2))
-            add_site(scene, &draft, step, step->op);
+/* Warps that wait alike share the row of the first of them. */
+static void add_waiter(const Explainer *explainer, const PlanStep *blocked, Finding *finding) {
+    Arena *arena = explainer->arena;
+    const Plan *plan = explainer->trail->plan;
+    Who who = who_takes(plan, explainer->roles, blocked);
+    for (size_t process = 0; process < plan->processes.count; process++) {
+        const PlanStep *other = blocked_step(explainer->trail, process);
+        if (!other || !wait_alike(plan, blocked, other)) continue;
+        if (process < blocked->process) return;
+        who.warps |= who_takes(plan, NULL, other).warps;
     }
+    Waiter waiter = {.site = site_of(plan->skeleton, blocked->op),
+                     .who = who_text(arena, who),
+                     .barrier = object_name(arena, plan, (uint32_t)blocked->object),
+                     .phase = is_barrier_wait(blocked) ? blocked->phase - 1 : -1,
+                     .missing = what_is_missing(explainer, blocked)};
+    VEC_PUSH(arena, finding->waiters, waiter);
+}
+
+/* Those at named barriers, or all the others. Returns the first, or NULL. */
+static const PlanStep *add_blocked_steps(const Explainer *explainer, bool at_named_barriers, PendingFinding *pending) {
+    const PlanStep *first = NULL;
+    for (size_t process = 0; process < explainer->trail->plan->processes.count; process++) {
+        const PlanStep *step = blocked_step(explainer->trail, process);
+        if (!step || (step->kind == DO_BAR_WAIT) != at_named_barriers) continue;
+        blame_step(explainer, step, step->op, pending);
+        introduce_mbarrier(explainer, step, &pending->finding);
+        add_waiter(explainer, step, &pending->finding);
+        if (!first) first = step;
+    }
+    return first;
+}
+
+/* The steps that should have let `cause` pass: those of other kinds on its object, in its phase or near it. */
+static void blame_releasers(const Explainer *explainer, const PlanStep *cause, PendingFinding *pending) {
+    VEC_EACH (step, explainer->trail->plan->steps) {
+        if (!step->op || !has_object(step) || step->object != cause->object) continue;
+        if (step->kind == cause->kind || step->kind == DO_PEEK) continue;
+        if (has_phase(step) && step->phase < cause->phase - 2) continue;
+        if (pending->finding.sites.count < MOST_SITES) blame_step(explainer, step, step->op, pending);
+    }
+}
+
+static void note_unstarted_ctas(Arena *arena, const Skeleton *skeleton, Finding *finding) {
     size_t unstarted = 0;
     VEC_EACH (cta, skeleton->ctas) unstarted += !cta->started;
-    if (unstarted && cause && cause->kind == DO_FLAG)
-        VEC_PUSH(arena, finding->notes,
-                 arena_printf(arena, "%zu of the %zu CTAs cannot start: an SM holds %u, and the device %u at once",
-                              unstarted, skeleton->ctas.count, skeleton->ctas_per_sm,
-                              skeleton->resident_clusters * skeleton->cluster_size));
-    tell_schedule(scene, cause, NULL, finding);
-    return draft;
+    if (!unstarted) return;
+    const char *note =
+        arena_printf(arena, "%zu of the %zu CTAs cannot start: an SM holds %u, and the device %u at once", unstarted,
+                     skeleton->ctas.count, skeleton->ctas_per_sm, skeleton->resident_clusters * skeleton->cluster_size);
+    VEC_PUSH(arena, finding->notes, note);
+}
+
+PendingFinding explain_deadlock(const Explainer *explainer) {
+    PendingFinding pending = {.finding = {.kind = KIND_DEADLOCK}};
+    Finding *finding = &pending.finding;
+    /* Warps at a named barrier mostly wait for one that is stuck elsewhere, so they come last. */
+    const PlanStep *elsewhere = add_blocked_steps(explainer, false, &pending);
+    const PlanStep *at_barrier = add_blocked_steps(explainer, true, &pending);
+    const PlanStep *cause = elsewhere ? elsewhere : at_barrier;
+    if (cause) {
+        assert(finding->waiters.count);
+        const Waiter *waiter = &finding->waiters.at[0];
+        finding->message = arena_printf(explainer->arena, "%s can wait for ever on %s", waiter->who, waiter->barrier);
+        blame_releasers(explainer, cause, &pending);
+        if (cause->kind == DO_FLAG) note_unstarted_ctas(explainer->arena, explainer->trail->plan->skeleton, finding);
+    } else {
+        finding->message = "the warps of a warpgroup do not commit the same wgmma groups";
+    }
+    add_schedule(explainer, cause, NULL, finding);
+    return pending;
 }

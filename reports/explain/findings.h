@@ -1,63 +1,27 @@
-/* From SPIN's counterexamples to findings, and from many findings of one fault to one. */
+/* One fault shows in many counterexamples, warps and scenarios. Their findings are merged into one. */
 #ifndef WARPSPIN_REPORTS_EXPLAIN_FINDINGS_H
 #define WARPSPIN_REPORTS_EXPLAIN_FINDINGS_H
-#include "reports/explain/words.h"
+#include "reports/explain/who.h"
+#include "reports/report.h"
 
 enum { MOST_SITES = 12 };
 
-/* A finding whose sites may yet gain more warps. */
+/* A finding that may yet be merged with others. Its sites get their `who` only when it is published. */
 typedef struct {
     Finding finding;
-    Who whos[MOST_SITES];
-    int clarity;  /* of its schedule; the clearest of those merged is kept */
-    bool is_late; /* only an exhaustive check finds it, so it must not change a finding that any check has */
-} Draft;
-typedef VEC(Draft) Drafts;
+    Who whos[MOST_SITES]; /* by site */
+    int clarity;          /* of its schedule; the clearest of those merged is kept */
+    bool is_late;         /* only an exhaustive check finds it, so it must not change a finding that any check has */
+} PendingFinding;
+typedef VEC(PendingFinding) PendingFindings;
 
-/* Two ops of the steps of a race that touch the same bytes. Either is NULL for a CTA's start or exit. */
-typedef struct {
-    const Op *watched, *rival;
-} Collision;
-typedef VEC(Collision) Collisions;
+/* Returns whether the site is new. If it is not, it gains the warps and lanes of `who`. */
+bool add_finding_site(Arena *arena, PendingFinding *pending, FindingSite site, Who who);
 
-/* A counterexample in its plan. */
-typedef struct {
-    Arena *arena; /* the report's */
-    const Plan *plan;
-    const Counterexample *counterexample;
-    bool is_brief; /* only a finding's sites are wanted, and not its notes or schedule */
-} Scene;
-
-static inline const PlanStep *step_at(const Scene *scene, uint32_t index) { return &scene->plan->steps.at[index]; }
-static inline bool has_run(const Scene *scene, const PlanStep *step) {
-    return step - scene->plan->steps.at < scene->counterexample->at.at[step->process];
-}
-bool has_landed(const Scene *scene, const PlanStep *step);
-
-/* explain.c */
-const Conflict *conflict_of(const Scene *scene);
-/* Whether the two accesses of a race would be ordered if one lane made both. */
-bool has_program_order(const Scene *scene);
-Collisions find_collisions(const Scene *scene, Arena *arena);
-Draft explain_race(const Scene *scene, const Demand *demand, const Collisions *collisions);
-Assumption excuse_for_misuse(const Scene *scene);
-/* For any counterexample but a race, a deadlock and those that are no finding. */
-Draft explain_misuse(const Scene *scene);
-/* deadlock.c */
-Draft explain_deadlock(const Scene *scene);
-
-/* schedule.c */
-/* The few steps that lead to `failing`, which may be NULL. */
-void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding);
-void tell_protocol(Arena *arena, const Plan *plan, Report *report);
-
-/* findings.c */
-/* Adds a note, once, on the mbarrier that the step names, if any. */
-void introduce_mbarrier(const Scene *scene, const PlanStep *step, Finding *finding);
-void add_site(const Scene *scene, Draft *draft, const PlanStep *step, const Op *op);
 /* Whether its schedule would be the one that the report shows. */
-bool would_lead(const Drafts *drafts, const Draft *draft);
-void add_draft(Arena *arena, Drafts *drafts, const Draft *draft);
-void publish_drafts(Arena *arena, const Drafts *drafts, Report *report);
+bool would_lead(const PendingFindings *known, const PendingFinding *pending);
+void merge_finding(Arena *arena, PendingFindings *known, const PendingFinding *pending);
+/* Appends them to the report's findings, errors first. */
+void publish_findings(Arena *arena, const PendingFindings *known, Report *report);
 
 #endif

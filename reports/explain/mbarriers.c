@@ -1,11 +1,11 @@
+/* Nothing in PTX declares a ring, so rings are told from how their mbarriers are initialized and waited on. */
 #include "reports/explain/mbarriers.h"
 
-#include "reports/explain/words.h"
 #include "reports/wording.h"
 #include <glib.h>
 
 uint32_t mbarrier_of(const Plan *plan, const PlanStep *step) {
-    uint32_t object = step->kind >= DO_INIT ? (uint32_t)step->object : NONE;
+    uint32_t object = has_object(step) ? (uint32_t)step->object : NONE;
     if (step->kind == DO_ACCESS) {
         const Traits *traits = &plan->classes.at[step->object].traits;
         if (traits->event >= EVENT_INIT && traits->event <= EVENT_INVAL) object = traits->subject;
@@ -17,28 +17,44 @@ static uint64_t place_of(const Plan *plan, const PlanStep *step) {
     return place_hash(&plan->skeleton->sites.at[step->op->site]);
 }
 
+/* By object: whether it is an mbarrier of the same CTA that the same line initializes. */
+static const bool *siblings_of(Arena *arena, const Plan *plan, const PlanStep *init) {
+    bool *is_sibling = NEW_ARRAY(arena, bool, plan->objects.count);
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_INIT && step->op &&
+            plan->objects.at[step->object].cta == plan->objects.at[init->object].cta)
+            is_sibling[step->object] = place_of(plan, step) == place_of(plan, init);
+    return is_sibling;
+}
+
+/* Some actor that waits on the object, or NONE. */
+static uint32_t waiter_on(const Plan *plan, int32_t object) {
+    uint32_t waiter = NONE;
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_WAIT && step->object == object) waiter = step->actor;
+    return waiter;
+}
+
 /* A ring is the mbarriers that one line initializes and one warp waits on. One line may also set up several rings,
  * so a single line must wait on all of them, but for one that a prologue may take. -1 if it is in no ring. */
 static int stage_of(Arena *scratch, const Plan *plan, const PlanStep *init) {
-    const Object *own = &plan->objects.at[init->object];
-    bool *is_sibling = NEW_ARRAY(scratch, bool, plan->objects.count);
-    uint32_t waiter = NONE, members = 0, most_at_a_line = 0;
-    VEC_EACH (step, plan->steps) {
-        if (step->kind == DO_WAIT && step->object == init->object) waiter = step->actor;
-        if (step->kind == DO_INIT && step->op && plan->objects.at[step->object].cta == own->cta)
-            is_sibling[step->object] = place_of(plan, step) == place_of(plan, init);
-    }
-    Map seen = {0}, seen_at = {0}, totals = {0};
+    const bool *is_sibling = siblings_of(scratch, plan, init);
+    uint32_t waiter = waiter_on(plan, init->object);
+    Map members = {0};         /* by address */
+    Map members_at_line = {0}; /* by place and address */
+    Map counts = {0};          /* by place */
+    uint32_t most_at_a_line = 0;
     int stage = 0;
     VEC_EACH (step, plan->steps) {
         if (step->kind != DO_WAIT || step->actor != waiter || !step->op || !is_sibling[step->object]) continue;
-        uint64_t address = plan->objects.at[step->object].address, place = place_of(plan, step);
-        if (!(*map_slot(scratch, &seen, KEY(address)))++) members++, stage += address < own->address;
-        if ((*map_slot(scratch, &seen_at, KEY(place, address)))++) continue;
-        uint32_t total = ++*map_slot(scratch, &totals, KEY(place));
-        most_at_a_line = MAX(most_at_a_line, total);
+        uint64_t address = plan->objects.at[step->object].address;
+        uint64_t place = place_of(plan, step);
+        if (map_add(scratch, &members, KEY(address)) && address < plan->objects.at[init->object].address) stage++;
+        if (!map_add(scratch, &members_at_line, KEY(place, address))) continue;
+        uint32_t count = ++*map_slot(scratch, &counts, KEY(place));
+        most_at_a_line = MAX(most_at_a_line, count);
     }
-    return most_at_a_line > 1 && most_at_a_line + 1 >= members ? stage : -1;
+    return most_at_a_line > 1 && most_at_a_line + 1 >= members.count ? stage : -1;
 }
 
 static const char *line_of(Arena *arena, const Site *site) {
@@ -47,8 +63,7 @@ static const char *line_of(Arena *arena, const Site *site) {
     /* The innermost of several is the wrapper of the instruction, which every mbarrier shares. */
     if (chain.own.count > 1 && VEC_LAST(chain.own) == site->source) chain.own.count--;
     Strings lines = {0};
-    VEC_EACH (frame, chain.own)
-        VEC_PUSH(arena, lines, arena_printf(arena, "%s:%d", file_name((*frame)->file), (*frame)->line));
+    VEC_EACH (frame, chain.own) VEC_PUSH(arena, lines, frame_in_brief(arena, *frame));
     return joined(arena, lines, " > ");
 }
 
@@ -58,8 +73,8 @@ const char *mbarrier_origin(Arena *arena, const Plan *plan, uint32_t mbarrier) {
         Arena *scratch = arena_new();
         int stage = stage_of(scratch, plan, step);
         const char *origin =
-            arena_printf(arena, "%sset up at %s", stage < 0 ? "" : arena_printf(scratch, "stage %d, ", stage),
-                         line_of(scratch, &plan->skeleton->sites.at[step->op->site]));
+            arena_printf(arena, "set up at %s", line_of(scratch, &plan->skeleton->sites.at[step->op->site]));
+        if (stage >= 0) origin = arena_printf(arena, "stage %d, %s", stage, origin);
         arena_free(scratch);
         return origin;
     }

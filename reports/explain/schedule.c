@@ -1,132 +1,190 @@
-/* The few steps of a counterexample that matter: the delay, and the chain of waits that let the failing step run. */
-#include "reports/explain/findings.h"
+/* The few steps of a counterexample that matter: the delay, and the chain of waits that let the failing step run. The
+ * picture of a protocol is made of the same rows. */
+#include "reports/explain/parts.h"
 
+#include "analysis/names.h"
 #include "reports/explain/mbarriers.h"
+#include "reports/explain/words.h"
 #include "reports/wording.h"
+#include <assert.h>
 #include <glib.h>
 
 enum { MOST_HOPS = 3, PROTOCOL_STEPS = 60 };
 
-typedef VEC(const PlanStep *) Links;
+typedef VEC(const PlanStep *) StepList;
 
+/* When a step takes effect in the reference run. */
 static uint32_t moment(const PlanStep *step) { return step->kind == DO_SIGNAL ? step->landed : step->time; }
+
 static int by_moment(const void *a, const void *b) {
     return COMPARE(moment(*(const PlanStep *const *)a), moment(*(const PlanStep *const *)b));
 }
 
+/* A wait that passes a new mbarrier at once needs nobody. */
 static bool is_wait(const PlanStep *step) {
-    return (step->kind == DO_WAIT && step->phase) || step->kind == DO_BAR_WAIT || step->kind == DO_PROBE ||
-           (step->kind == DO_FLAG && step->more & MORE_READS);
+    if (step->kind == DO_WAIT) return step->phase != 0;
+    if (step->kind == DO_FLAG) return step->more & MORE_READS;
+    return step->kind == DO_BAR_WAIT || step->kind == DO_PROBE;
+}
+
+static bool is_arrival(const PlanStep *step) {
+    if (step->kind == DO_FLAG) return step->more & MORE_WRITES;
+    return step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE;
 }
 
 static bool releases(const PlanStep *step, const PlanStep *wait) {
-    bool arrives = step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE ||
-                   (step->kind == DO_FLAG && step->more & MORE_WRITES);
-    return arrives && is_wait(wait) && step->object == wait->object && step->phase == wait->phase - 1 && step->time;
+    if (!is_arrival(step) || !is_wait(wait) || !step->time) return false;
+    return step->object == wait->object && step->phase == wait->phase - 1;
 }
 
 static const PlanStep *wait_before(const Plan *plan, const PlanStep *step) {
     const PlanStep *first = &plan->steps.at[plan->processes.at[step->process].first];
-    while (step-- > first)
+    while (step > first) {
+        step--;
         if (is_wait(step)) return step;
+    }
     return NULL;
 }
 
-/* Of the arrivals that a wait needed, the last one by another warp. */
-static const PlanStep *releaser(const Plan *plan, const PlanStep *wait) {
-    const PlanStep *best = NULL;
-    VEC_EACH (step, plan->steps)
-        if (releases(step, wait) && (step->actor != wait->actor || step->kind == DO_SIGNAL) &&
-            (!best || moment(step) > moment(best)))
-            best = step;
-    return best;
+static const PlanStep *synchronization_from(const Plan *plan, const PlanStep *step) {
+    const PlanStep *end = &plan->steps.at[plan->processes.at[step->process].end];
+    for (; step < end; step++)
+        if (has_phase(step)) return step;
+    return NULL;
 }
 
-static void add_link(const Scene *scene, Links *chain, const PlanStep *step) {
-    if (!step || !step->op || !has_landed(scene, step)) return;
+/* Of the arrivals that a wait needed, the last one by another warp or by an asynchronous unit. */
+static const PlanStep *last_releaser(const Plan *plan, const PlanStep *wait) {
+    const PlanStep *last = NULL;
+    VEC_EACH (step, plan->steps) {
+        if (!releases(step, wait)) continue;
+        if (step->actor == wait->actor && step->kind != DO_SIGNAL) continue;
+        if (!last || moment(step) > moment(last)) last = step;
+    }
+    return last;
+}
+
+static void add_to_chain(const Trail *trail, StepList *chain, const PlanStep *step) {
+    if (!step || !step->op || !has_landed(trail, step)) return;
     VEC_EACH (known, *chain)
         if (*known == step) return;
-    VEC_PUSH(scene->arena, *chain, step);
+    VEC_PUSH(trail->plan->arena, *chain, step);
 }
 
-static ScheduleStep told(Arena *arena, const Plan *plan, const Links *before, const PlanStep *step, const Op *op,
-                         StepMark mark) {
-    const char *who = who_text(arena, who_takes(arena, plan, step));
-    ScheduleStep result = {
-        site_of(plan->skeleton, op), who, agreeing(arena, who, step_words(arena, plan, step, op)), mark, -1, NULL};
-    if (step->kind == DO_SIGNAL) result.unit = step->variant == UNIT_TENSOR_CORE ? "tensor core" : "copy engine";
-    VEC_EACH (earlier, *before)
-        if (releases(*earlier, step) && mark == STEP_RUNS) result.released_by = (int)(earlier - before->at);
-    return result;
-}
-
-static void tell(const Scene *scene, Links *done, const PlanStep *step, const Op *op, StepMark mark, Finding *finding) {
-    VEC_PUSH(scene->arena, finding->schedule, told(scene->arena, scene->plan, done, step, op, mark));
-    VEC_PUSH(scene->arena, *done, step);
-    introduce_mbarrier(scene, step, finding);
-}
-
-void tell_schedule(const Scene *scene, const PlanStep *failing, const Collision *collision, Finding *finding) {
-    if (scene->is_brief) return;
-    const Plan *plan = scene->plan;
-    const Counterexample *counterexample = scene->counterexample;
-    uint32_t picked = counterexample->watched != NONE && collision ? counterexample->watched : counterexample->delayed;
-    const PlanStep *delayed = picked == NONE || step_at(scene, picked) == failing ? NULL : step_at(scene, picked);
-    Links chain = {0}, done = {0};
-    const PlanStep *link = failing;
-    for (int hop = 0; link && hop < MOST_HOPS; hop++) {
-        const PlanStep *wait = wait_before(plan, link);
-        add_link(scene, &chain, wait);
-        add_link(scene, &chain, link = wait ? releaser(plan, wait) : NULL);
+/* The steps to show besides the failing and the delayed one, in order. Either of those may be NULL. */
+static StepList chain_to(const Trail *trail, const PlanStep *failing, const PlanStep *delayed, bool is_race) {
+    const Plan *plan = trail->plan;
+    StepList chain = {0};
+    const PlanStep *step = failing;
+    for (int hop = 0; step && hop < MOST_HOPS; hop++) {
+        const PlanStep *wait = wait_before(plan, step);
+        if (!wait) break;
+        step = last_releaser(plan, wait);
+        add_to_chain(trail, &chain, wait);
+        add_to_chain(trail, &chain, step);
     }
-    if (delayed) add_link(scene, &chain, wait_before(plan, delayed));
+    if (delayed) add_to_chain(trail, &chain, wait_before(plan, delayed));
     /* What the watched warp did next shows how it failed to pass the news on. */
-    for (const PlanStep *next = delayed;
-         collision && next && next < &plan->steps.at[plan->processes.at[delayed->process].end]; next++)
-        if (has_phase(next)) {
-            add_link(scene, &chain, next);
-            break;
-        }
+    if (delayed && is_race) add_to_chain(trail, &chain, synchronization_from(plan, delayed));
     VEC_SORT(chain, by_moment);
-    size_t index = 0;
-    for (; delayed && index < chain.count && moment(chain.at[index]) < delayed->time; index++)
-        tell(scene, &done, chain.at[index], chain.at[index]->op, STEP_RUNS, finding);
+    return chain;
+}
+
+/* Turns steps into the rows of one schedule. */
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    const RoleNames *roles;
+    StepList steps; /* of the rows so far */
+} Rows;
+
+static ScheduleStep next_row(Rows *rows, const PlanStep *step, const Op *op, StepMark mark) {
+    Arena *arena = rows->arena;
+    const Plan *plan = rows->plan;
+    ScheduleStep row = {.site = site_of(plan->skeleton, op), .mark = mark, .released_by = -1};
+    row.who = who_text(arena, who_takes(plan, rows->roles, step));
+    row.what = agreeing(arena, row.who, step_words(arena, plan, step, op));
+    if (step->kind == DO_SIGNAL) row.unit = step->variant == UNIT_TENSOR_CORE ? "tensor core" : "copy engine";
+    VEC_EACH (earlier, rows->steps)
+        if (mark == STEP_RUNS && releases(*earlier, step)) row.released_by = (int)(earlier - rows->steps.at);
+    VEC_PUSH(plan->arena, rows->steps, step);
+    return row;
+}
+
+static void add_row(const Explainer *explainer, Rows *rows, const PlanStep *step, const Op *op, StepMark mark,
+                    Finding *finding) {
+    assert(finding->schedule.count == rows->steps.count);
+    VEC_PUSH(explainer->arena, finding->schedule, next_row(rows, step, op, mark));
+    introduce_mbarrier(explainer, step, finding);
+}
+
+static const PlanStep *delayed_step(const Trail *trail, bool is_race) {
+    const Counterexample *counterexample = trail->counterexample;
+    if (is_race) return watched_step(trail);
+    return counterexample->delayed == NONE ? NULL : step_at(trail, counterexample->delayed);
+}
+
+/* A thread's access that has run is not slow: it is only unordered. */
+static StepMark mark_of_delayed(const Trail *trail, const PlanStep *delayed, bool is_race) {
+    if (!is_race || trail->counterexample->still_held) return STEP_DELAYED;
+    return traits_of(trail->plan, delayed)->unit == UNIT_THREAD ? STEP_RUNS : STEP_DELAYED;
+}
+
+void add_schedule(const Explainer *explainer, const PlanStep *failing, const Collision *collision, Finding *finding) {
+    if (explainer->is_brief) return;
+    const Trail *trail = explainer->trail;
+    bool is_race = collision != NULL;
+    const PlanStep *delayed = delayed_step(trail, is_race);
+    if (delayed == failing) delayed = NULL;
+    StepList chain = chain_to(trail, failing, delayed, is_race);
+    Rows rows = {.arena = explainer->arena, .plan = trail->plan, .roles = explainer->roles};
+    size_t next = 0;
     if (delayed) {
-        bool is_slow =
-            counterexample->still_held || !collision || plan->classes.at[delayed->object].traits.unit != UNIT_THREAD;
-        tell(scene, &done, delayed, collision ? collision->watched : delayed->op, is_slow ? STEP_DELAYED : STEP_RUNS,
-             finding);
+        for (; next < chain.count && moment(chain.at[next]) < delayed->time; next++)
+            add_row(explainer, &rows, chain.at[next], chain.at[next]->op, STEP_RUNS, finding);
+        const Op *op = collision ? collision->watched : delayed->op;
+        add_row(explainer, &rows, delayed, op, mark_of_delayed(trail, delayed, is_race), finding);
     }
-    for (; index < chain.count; index++) tell(scene, &done, chain.at[index], chain.at[index]->op, STEP_RUNS, finding);
-    if (failing) tell(scene, &done, failing, collision ? collision->rival : failing->op, STEP_FAILS, finding);
+    for (; next < chain.count; next++)
+        add_row(explainer, &rows, chain.at[next], chain.at[next]->op, STEP_RUNS, finding);
+    if (failing) add_row(explainer, &rows, failing, collision ? collision->rival : failing->op, STEP_FAILS, finding);
 }
 
 /* A picture has no notes, so the first step to name an mbarrier gives its long name. */
 static const char *with_long_name(Arena *arena, const Plan *plan, uint32_t mbarrier, const char *words) {
-    const char *origin = mbarrier_origin(plan->arena, plan, mbarrier), *name = object_name(plan->arena, plan, mbarrier);
+    const char *origin = mbarrier_origin(plan->arena, plan, mbarrier);
+    const char *name = object_name(plan->arena, plan, mbarrier);
     const char *found = strstr(words, name);
     if (!origin || !found) return words;
     const char *rest = found + strlen(name);
     return arena_printf(arena, "%.*s (%s)%s", (int)(rest - words), words, origin, rest);
 }
 
-/* One warp stands for all that run the same line. */
-void tell_protocol(Arena *arena, const Plan *plan, Report *report) {
-    Links chain = {0}, done = {0};
-    Map speakers = {0}, named = {0};
+/* The synchronization of the reference run, in order. The first warp to run an instruction stands for all. */
+static StepList protocol_steps(const Plan *plan) {
+    StepList steps = {0};
+    Map first_actors = {0}; /* by site, plus 1 */
     VEC_EACH (step, plan->steps) {
-        if (!step->op || !step->time || !has_phase(step) || (step->kind == DO_WAIT && !step->phase)) continue;
-        uint32_t *speaker = map_slot(plan->arena, &speakers, KEY(step->op->site));
-        if (!*speaker) *speaker = step->actor + 1;
-        if (*speaker == step->actor + 1) VEC_PUSH(plan->arena, chain, step);
+        if (!step->op || !step->time || !has_phase(step)) continue;
+        if (step->kind == DO_WAIT && !is_wait(step)) continue;
+        uint32_t *first_actor = map_slot(plan->arena, &first_actors, KEY(step->op->site));
+        if (!*first_actor) *first_actor = step->actor + 1;
+        if (*first_actor == step->actor + 1) VEC_PUSH(plan->arena, steps, step);
     }
-    VEC_SORT(chain, by_moment);
-    for (size_t index = 0; index < MIN(chain.count, PROTOCOL_STEPS); index++) {
-        ScheduleStep step = told(arena, plan, &done, chain.at[index], chain.at[index]->op, STEP_RUNS);
-        uint32_t mbarrier = mbarrier_of(plan, chain.at[index]);
-        if (mbarrier != NONE && !(*map_slot(plan->arena, &named, KEY(mbarrier)))++)
-            step.what = with_long_name(arena, plan, mbarrier, step.what);
-        VEC_PUSH(arena, report->protocol, step);
-        VEC_PUSH(plan->arena, done, chain.at[index]);
+    VEC_SORT(steps, by_moment);
+    return steps;
+}
+
+void explain_protocol(Arena *arena, const Plan *plan, const RoleNames *roles, Report *report) {
+    StepList steps = protocol_steps(plan);
+    Rows rows = {.arena = arena, .plan = plan, .roles = roles};
+    Map named = {0};
+    for (size_t index = 0; index < MIN(steps.count, PROTOCOL_STEPS); index++) {
+        const PlanStep *step = steps.at[index];
+        ScheduleStep row = next_row(&rows, step, step->op, STEP_RUNS);
+        uint32_t mbarrier = mbarrier_of(plan, step);
+        if (mbarrier != NONE && map_add(plan->arena, &named, KEY(mbarrier)))
+            row.what = with_long_name(arena, plan, mbarrier, row.what);
+        VEC_PUSH(arena, report->protocol, row);
     }
 }

@@ -1,26 +1,13 @@
-/* Steps and warps in the kernel's own terms. */
+/* One step of a plan in the kernel's own terms: who takes it, what it does, and where. */
 #ifndef WARPSPIN_REPORTS_EXPLAIN_WORDS_H
 #define WARPSPIN_REPORTS_EXPLAIN_WORDS_H
-#include "analysis/counterexample.h"
-#include "analysis/names.h"
-#include "reports/report.h"
-#include "skeleton/inlining.h"
+#include "analysis/plan.h"
+#include "reports/explain/who.h"
 
-typedef struct {
-    uint32_t cta;
-    bool names_cta;
-    Lanes warps;              /* a bit each; none for the CTA as a whole */
-    Lanes lanes;              /* 0 for all */
-    const char *const *roles; /* a name or NULL for each warp; may itself be NULL */
-} Who;
-
-/* `arena` is the report's, as the result outlives the plan. */
-Who who_takes(Arena *arena, const Plan *plan, const PlanStep *step);
-/* "loader (CTA 1 warp 0 lane 0)", "reader (warps 4-7), warp 8" */
-const char *who_text(Arena *arena, Who who);
-/* `op` is the step's own, or one of an access's. */
+Who who_takes(const Plan *plan, const RoleNames *roles, const PlanStep *step);
+/* "reads TMEM columns 0-31". `op` is the step's own, or one of an access's. */
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op);
-/* A copy that outlives the skeleton. What a CTA does as a whole stands at the kernel's exit. */
+/* A copy that outlives the skeleton. What a CTA does as a whole has no op, and stands at the kernel's exit. */
 Site site_of(const Skeleton *skeleton, const Op *op);
 
 #endif

@@ -1,0 +1,67 @@
+/* The state of one check. Its worklist holds scenarios: each is extracted, and then searched part by part, and either
+ * stage may add further ones. */
+#ifndef WARPSPIN_CHECK_WORKLIST_H
+#define WARPSPIN_CHECK_WORKLIST_H
+#include "check/check.h"
+#include "extract/extract.h"
+#include "promela/model.h"
+#include "reports/explain/coverage.h"
+#include "reports/explain/findings.h"
+
+/* Either choices to extract with, or a skeleton. */
+typedef struct {
+    Choices choices;
+    const Skeleton *skeleton;
+} Scenario;
+
+/* An error that rests on values which are not followed. It is reported only once a real input is found for it. */
+typedef struct {
+    uint64_t identity;
+    Value inputs;      /* under which it shows, over all scenarios so far */
+    Obstacle obstacle; /* for the report, if no input is ever found */
+    bool is_witnessed;
+} PossibleError;
+
+typedef struct {
+    Arena *arena;
+    Diag *diag;
+    const CheckOptions *options;
+    int64_t deadline;
+    Extractor *extractor; /* NULL for a skeleton */
+
+    /* What is left to do. */
+    VEC(Scenario) scenarios;
+    VEC(Scenario) postponed; /* alternative schedules of parts that have an error */
+    bool is_past_errors;     /* a check that is not exhaustive would have stopped by now */
+    bool must_restart;       /* extraction has been told to look closer at some instruction */
+
+    /* What need not be done again. */
+    Map searched; /* from a model's hash to 1 + its index in `outcomes` */
+    VEC(Outcome) outcomes;
+    Map settled; /* the fingerprints of parts that no order or data changes */
+    Map queued;  /* alternative schedules, and the parts whose alternatives are all among the scenarios */
+
+    /* What has been found. */
+    Report *report;
+    PendingFindings findings;
+    VEC(PossibleError) possible_errors;
+    size_t errors; /* before any are merged */
+    CoverageTally tally;
+} Check;
+
+/* One scenario while it is being checked. */
+typedef struct {
+    Check *check;
+    Arena *arena;
+    Extraction extraction; /* for a skeleton, only that */
+    Survey survey;
+    const RoleNames *roles; /* in the check's arena, once `has_roles` */
+    bool has_roles;
+    bool has_new_aparts; /* the current part must be searched again, without the conflicts that were ruled out */
+} ScenarioCheck;
+
+/* Makes the check inconclusive, unless it finds an error. The message is copied. */
+void add_obstacle(Check *check, const char *message, Site site);
+void check_part(ScenarioCheck *scenario, const Indexes *clusters);
+
+#endif
