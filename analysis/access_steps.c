@@ -57,7 +57,7 @@ void pass_points_of_use(Builder *b, const Op *op) {
     if (!is_news) return;
     flush_accesses(b);
     add_step(b, op,
-             (PlanStep){.kind = DO_FINISH, .variant = UNIT_THREAD, .phase = (int32_t)passed + 1, .more = MORE_BY_USE});
+             (PlanStep){.kind = DO_FINISH, .variant = UNIT_THREAD, .phase = (int32_t)passed + 1, .flags = STEP_BY_USE});
 }
 
 static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
@@ -170,7 +170,7 @@ void add_access(Builder *b, const Op *op) {
     if (op->unit == UNIT_TMEM_LOAD || op->unit == UNIT_TMEM_STORE) commit_group(b, op->lanes, op->unit);
 }
 
-void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more) {
+void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags) {
     const uint32_t *groups = b->groups[group_unit(unit)];
     for (Lanes left = op->lanes, alike; left; left &= ~alike) {
         uint32_t committed = groups[__builtin_ctz(left)],
@@ -181,6 +181,6 @@ void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more) {
         if (done)
             add_step(
                 b, op,
-                (PlanStep){.kind = DO_FINISH, .lanes = alike, .variant = unit, .phase = (int32_t)done, .more = more});
+                (PlanStep){.kind = DO_FINISH, .lanes = alike, .variant = unit, .phase = (int32_t)done, .flags = flags});
     }
 }

@@ -66,7 +66,7 @@ void pass_points_of_use(Builder *b, const Op *op);
 void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape);
 void commit_group(Builder *b, Lanes lanes, Unit unit);
 void add_access(Builder *b, const Op *op);
-void add_finish(Builder *b, const Op *op, Unit unit, uint8_t more);
+void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags);
 
 /* flag_steps.c */
 void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op);

@@ -79,7 +79,7 @@ static void release(Tracer *t, const PlanStep *step, const Indexes *members) {
 }
 
 static bool observes(const PlanStep *step, const PlanStep *write) {
-    if (step->kind == DO_FLAG) return write->tx >= step->amount && write->tx < step->tx;
+    if (step->kind == DO_FLAG) return write->bytes >= step->amount && write->bytes < step->bytes;
     return step->kind == DO_BAR_WAIT ? write->phase == step->phase - 1 : write->phase < step->phase;
 }
 
@@ -126,8 +126,8 @@ static bool is_full_fence(const PlanStep *step) {
 static void follow_memory_order(Tracer *t, const PlanStep *step) {
     bool is_flag = step->kind == DO_FLAG;
     bool acquires = step->kind == DO_WAIT || step->kind == DO_BAR_WAIT ||
-                    ((is_flag || step->kind == DO_PROBE) && step->more & MORE_READS);
-    bool releases = step->kind == DO_ARRIVE || step->kind == DO_BAR_ARRIVE || (is_flag && step->more & MORE_WRITES);
+                    ((is_flag || step->kind == DO_PROBE) && step->flags & STEP_READS);
+    bool releases = step->kind == DO_ARRIVE || step->kind == DO_BAR_ARRIVE || (is_flag && step->flags & STEP_WRITES);
     if (!acquires && !releases && !is_full_fence(step) && step->kind != DO_SYNC_WARP) return;
     Indexes members = members_of(t, step);
     VEC_EACH (member, members) t->sets[*member].known[*member] = step->time;
@@ -148,19 +148,19 @@ static void follow_waits(Tracer *t, const PlanStep *step) {
     Clock *own = &t->processes[step->process];
     (*own)[step->process] = step->time;
     bool waits_for_any =
-        (step->kind == DO_BAR_WAIT && step->amount) || (step->kind == DO_FINISH && step->more & MORE_WARPGROUP);
+        (step->kind == DO_BAR_WAIT && step->amount) || (step->kind == DO_FINISH && step->flags & STEP_WARPGROUP);
     for (size_t process = 0; waits_for_any && process < processes; process++)
         join(t, own, t->processes[process], processes);
     if (step->kind == DO_AFTER) join(t, own, t->processes[step->process + (uint32_t)step->object], processes);
     if (step->kind < DO_INIT) return;
-    bool is_flag = step->kind == DO_FLAG, only_reads = is_flag && !(step->more & MORE_WRITES);
+    bool is_flag = step->kind == DO_FLAG, only_reads = is_flag && !(step->flags & STEP_WRITES);
     join(t, own, t->writers[step->object], processes);
     if (!only_reads) join(t, own, t->readers[step->object], processes);
     join(t, &(only_reads ? t->readers : t->writers)[step->object], *own, processes);
 }
 
 Causality trace_causality(Arena *arena, const Plan *plan) {
-    _Static_assert(MORE_PASSED == MORE_READS, "a probe that passes acquires as a read does");
+    _Static_assert(STEP_PASSED == STEP_READS, "a probe that passes acquires as a read does");
     Tracer t = {.arena = arena,
                 .plan = plan,
                 .first_set = NEW_ARRAY(arena, uint32_t, plan->actors.count),

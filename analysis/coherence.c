@@ -14,13 +14,13 @@ typedef struct {
     int64_t *places;
 } Prefix;
 
-static bool is_write(const Event *event) { return event->step->kind == DO_FLAG && event->step->more & MORE_WRITES; }
+static bool is_write(const Event *event) { return event->step->kind == DO_FLAG && event->step->flags & STEP_WRITES; }
 
 static bool share_flag(const Event *a, const Event *b) {
     return a->step->kind == DO_FLAG && b->step->kind == DO_FLAG && a->step->object == b->step->object;
 }
 
-static int64_t place_of(const Event *event) { return 4 * (int64_t)event->step->tx + (is_write(event) ? 2 : -1); }
+static int64_t place_of(const Event *event) { return 4 * (int64_t)event->step->bytes + (is_write(event) ? 2 : -1); }
 
 /* Additions that nobody reads have an order only in this run, and none in the scenario that it stands for. */
 static bool comes_before(const Prefix *prefix, size_t first, size_t second) {
@@ -114,7 +114,7 @@ static bool stays_coherent(const Prefix *prefix) {
     for (uint32_t index = 0; index < prefix->count; index++) {
         causes[index] = arena_copy(arena, prefix->events[index].causes, prefix->sets * sizeof(uint32_t));
         const PlanStep *step = prefix->events[index].step;
-        if (step->kind == DO_FENCE && step->more & MORE_SEQUENTIAL) VEC_PUSH(arena, fences, index);
+        if (step->kind == DO_FENCE && step->flags & STEP_SEQUENTIAL) VEC_PUSH(arena, fences, index);
     }
     bool allows = true, has_grown = add_late_release(prefix, causes);
     while (allows && (has_grown || add_forced_orders(prefix, &fences, causes))) {
@@ -147,7 +147,7 @@ static bool spans_cells(const Plan *plan, const PlanStep *step) {
 }
 
 static int by_number(const void *a, const void *b) {
-    return COMPARE((*(const Event *const *)a)->step->tx, (*(const Event *const *)b)->step->tx);
+    return COMPARE((*(const Event *const *)a)->step->bytes, (*(const Event *const *)b)->step->bytes);
 }
 
 static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAccesses *found) {
@@ -162,11 +162,11 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
     bool is_weak = false;
     for (uint32_t age = 1; age <= writes.count; age++) {
         const PlanStep *next = writes.at[writes.count - age]->step;
-        prefix->places[own] = 4 * (int64_t)next->tx + (is_write(access) ? 1 : -1);
+        prefix->places[own] = 4 * (int64_t)next->bytes + (is_write(access) ? 1 : -1);
         if (!is_coherent(prefix, own, access->causes)) break;
         bool commutes = step->op->flags & next->op->flags & IS_COMMUTING;
         is_weak |= !commutes && access->awaits[next->process] >= next->time;
-        bool splits_update = step->op->mode == MODE_WRITE && next->more & MORE_READS;
+        bool splits_update = step->op->mode == MODE_WRITE && next->flags & STEP_READS;
         if (!is_weak || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;
         VEC_PUSH(arena, *found,
@@ -185,7 +185,7 @@ LateAccesses late_accesses(Arena *arena, const Plan *plan, size_t most) {
     VEC_EACH (event, causality.events) {
         prefix.places[prefix.count++] = place_of(event);
         /* A spin on a counter is already taken to see the least that lets it pass. */
-        bool has_place = event->step->kind == DO_FLAG && !(event->step->more & MORE_AT_LEAST);
+        bool has_place = event->step->kind == DO_FLAG && !(event->step->flags & STEP_AT_LEAST);
         if (has_place && found.count < most && !follows_old_value(&prefix))
             add_late_places(arena, &prefix, hash, &found);
         if (event->step->kind == DO_FLAG) hash += access_hash(plan, event->step, event->step->op->flag.age);

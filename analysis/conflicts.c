@@ -134,7 +134,7 @@ static bool frees(const Plan *plan, const Class *free, uint32_t subject) {
 static bool concerns(const Plan *plan, const Class *event, const Class *other) {
     const Traits *traits = &other->traits;
     bool uses_columns = traits->space == SPACE_TMEM && (traits->event == EVENT_DATA || traits->event == EVENT_FREE);
-    switch ((AccessEvent)event->traits.event) {
+    switch (event->traits.event) {
     case EVENT_INIT:
     case EVENT_INVAL: return traits->event == EVENT_USE && traits->subject == event->traits.subject;
     case EVENT_ALLOC:

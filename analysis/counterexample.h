@@ -2,32 +2,10 @@
 #ifndef WARPSPIN_ANALYSIS_COUNTEREXAMPLE_H
 #define WARPSPIN_ANALYSIS_COUNTEREXAMPLE_H
 #include "base/vec.h"
+#include "models/steps.h"
 #include <stdbool.h>
 
-/* As numbered in models/state.pml. */
-typedef enum {
-    VIOLATION_RACE = 1,
-    VIOLATION_DEADLOCK,
-    VIOLATION_UNINITIALIZED,
-    VIOLATION_OVERRUN,
-    VIOLATION_SURPLUS_ARRIVAL,
-    VIOLATION_SURPLUS_BYTES,
-    VIOLATION_TOO_MANY_BYTES,
-    VIOLATION_COMPLETED,
-    VIOLATION_ARRIVED_TWICE,
-    VIOLATION_MISMATCH,
-    VIOLATION_FAULT,
-    VIOLATION_UNKNOWN,
-    VIOLATION_INCOMPLETE,
-    VIOLATION_STALE_PEEK,
-    VIOLATION_OTHER_PHASE,
-    VIOLATION_REORDERING,
-    VIOLATION_EXCUSED_RACE,
-    VIOLATION_EXCUSED_FAULT,
-    VIOLATION_EARLY_ARRIVAL,
-    VIOLATION_ARRIVED_THEN_WAITS,
-    VIOLATION_LAST = VIOLATION_ARRIVED_THEN_WAITS
-} Violation;
+typedef unsigned Violation; /* VIOLATION_* */
 
 /* A failed assertion, with the end of its trail. The steps taken, in the reference run's order, are a schedule that
  * leads there. Steps are indexes in the plan, or NONE. */

@@ -38,8 +38,8 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
                         .object = (int32_t)flag,
                         .order = op->order,
                         .scope = op->scope,
-                        .more = (reads ? MORE_READS : 0) | (op->mode != MODE_READ ? MORE_WRITES : 0) |
-                                (op->flags & IS_STUCK ? MORE_STUCK : 0)});
+                        .flags = (reads ? STEP_READS : 0) | (op->mode != MODE_READ ? STEP_WRITES : 0) |
+                                 (op->flags & IS_STUCK ? STEP_STUCK : 0)});
 }
 
 /* Accesses of different widths cut a flag into cells, each of which is an object with a history of its own. */

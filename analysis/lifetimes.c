@@ -58,7 +58,7 @@ static PlanStep built_in(StepKind kind, uint32_t object, int32_t amount) {
                       .amount = amount,
                       .order = kind == DO_BAR_WAIT ? ORDER_ACQUIRE : ORDER_RELEASE,
                       .scope = SCOPE_CTA,
-                      .more = kind == DO_TAKE || kind == DO_BAR_ARRIVE ? MORE_BUILT_IN : 0};
+                      .flags = kind == DO_TAKE || kind == DO_BAR_ARRIVE ? STEP_BUILT_IN : 0};
 }
 
 static PlanStep lifetime_access(Plan *plan, uint32_t lifetime, AccessEvent event) {

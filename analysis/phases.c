@@ -46,20 +46,20 @@ static uint32_t awaited_round(const Reference *run, const PlanStep *step) {
 
 static bool can_run(const Reference *run, const PlanStep *step) {
     const State *state = state_of(run, step);
-    switch ((StepKind)step->kind) {
+    switch (step->kind) {
     case DO_STOP: return false;
     case DO_AFTER: {
         uint32_t other = step->process + (uint32_t)step->object;
         return run->at[other] - run->plan->processes.at[other].first >= (uint32_t)step->phase;
     }
-    case DO_FINISH: return !(step->more & MORE_WARPGROUP) || warpgroup_has_committed(run, step);
+    case DO_FINISH: return !(step->flags & STEP_WARPGROUP) || warpgroup_has_committed(run, step);
     case DO_TAKE: return state->counters.pending >= step->amount;
     case DO_WAIT: return state->live && step->op && mbarrier_passes(&state->counters, step->op->wait.parity);
     case DO_PROBE:
     case DO_ARRIVE:
     case DO_SIGNAL: return state->live;
     case DO_BAR_WAIT: return state->counters.phase > awaited_round(run, step);
-    case DO_FLAG: return !(step->more & MORE_STUCK);
+    case DO_FLAG: return !(step->flags & STEP_STUCK);
     default: return true;
     }
 }
@@ -113,13 +113,13 @@ static void land(Reference *run, PlanStep *step) {
     Mbarrier *counters = &run->states[step->object].counters;
     step->phase = (int32_t)counters->phase;
     mbarrier_arrive_with(counters, step->op);
-    if (step->kind == DO_SIGNAL && step->tx && step->op->cta != cta_of_actor(run->plan, step->actor))
+    if (step->kind == DO_SIGNAL && step->bytes && step->op->cta != cta_of_actor(run->plan, step->actor))
         run->plan->relied_on |= UINT64_C(1) << ASSUME_EARLY_BYTES;
 }
 
 static void take(Reference *run, PlanStep *step) {
     State *state = state_of(run, step);
-    switch ((StepKind)step->kind) {
+    switch (step->kind) {
     case DO_COMMIT: run->committed[step->actor]++; break;
     case DO_INIT:
         if (!state->counters.phase) state->counters = mbarrier_new(step->amount), state->live = true;
@@ -127,7 +127,7 @@ static void take(Reference *run, PlanStep *step) {
     case DO_TAKE: state->counters.pending -= step->amount; break;
     case DO_GIVE: state->counters.pending += step->amount; break;
     case DO_PROBE:
-        step->more = mbarrier_passes(&state->counters, step->op->wait.parity) ? MORE_PASSED : 0; /* fall through */
+        step->flags = mbarrier_passes(&state->counters, step->op->wait.parity) ? STEP_PASSED : 0; /* fall through */
     case DO_WAIT: step->phase = (int32_t)state->counters.phase; break;
     case DO_ARRIVE: land(run, step); break;
     case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
@@ -187,15 +187,15 @@ static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
     int32_t *turns = NEW_ARRAY(plan->arena, int32_t, state->history.count + 1);
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
-        bool reads = step->more & MORE_READS;
+        bool reads = step->flags & STEP_READS;
         int32_t before =
             reads ? writes - (int32_t)MIN((step->op->flag.excess - 1) / MAX(amount, 1), (uint32_t)writes) : writes++;
-        step->amount = oldest, step->tx = oldest + before;
-        if (reads) step->more |= MORE_AT_LEAST, turns[before] = before != 0;
+        step->amount = oldest, step->bytes = oldest + before;
+        if (reads) step->flags |= STEP_AT_LEAST, turns[before] = before != 0;
     }
     turns[writes] = 1;
     for (int32_t write = 1; write <= writes; write++) turns[write] += turns[write - 1];
-    VEC_EACH (entry, state->history) (*entry)->phase = turns[(*entry)->tx - oldest];
+    VEC_EACH (entry, state->history) (*entry)->phase = turns[(*entry)->bytes - oldest];
     plan->flag_writes += (uint32_t)writes;
     state->counters.phase = (uint32_t)turns[writes];
 }
@@ -210,21 +210,21 @@ static void number_writes(Plan *plan, const State *state) {
         PlanStep *step = state->history.at[index];
         size_t place = writes - MIN((size_t)step->op->flag.age, writes);
         sources[index] = place ? order[place - 1] : NULL;
-        if (!(step->more & MORE_WRITES)) continue;
+        if (!(step->flags & STEP_WRITES)) continue;
         memmove(order + place + 1, order + place, (writes++ - place) * sizeof(PlanStep *));
         order[place] = step;
     }
     int32_t first = (int32_t)plan->flag_writes, oldest = first;
     for (size_t place = 0; place < writes; place++) {
-        order[place]->tx = first + (int32_t)place;
-        if (order[place]->op->mode == MODE_WRITE) oldest = order[place]->tx;
+        order[place]->bytes = first + (int32_t)place;
+        if (order[place]->op->mode == MODE_WRITE) oldest = order[place]->bytes;
         order[place]->amount = oldest;
     }
     for (size_t index = 0; index < state->history.count; index++) {
         PlanStep *step = state->history.at[index];
-        if (step->more & MORE_WRITES) continue;
+        if (step->flags & STEP_WRITES) continue;
         step->amount = sources[index] ? sources[index]->amount : first;
-        step->tx = sources[index] ? sources[index]->tx + 1 : first;
+        step->bytes = sources[index] ? sources[index]->bytes + 1 : first;
     }
     plan->flag_writes += (uint32_t)writes;
 }
@@ -238,7 +238,7 @@ static void number_turns(Plan *plan, State *state) {
         PlanStep *step = *entry;
         bool both_add = previous && previous->op->flags & step->op->flags & IS_COMMUTING && !previous->op->flag.age &&
                         !step->op->flag.age;
-        bool both_read = previous && previous->more == MORE_READS && step->more == MORE_READS;
+        bool both_read = previous && previous->flags == STEP_READS && step->flags == STEP_READS;
         step->phase = turn += !both_add && !both_read;
         previous = step;
     }
@@ -287,7 +287,7 @@ static void mark_steady_barriers(Plan *plan) {
     VEC_EACH (step, plan->steps)
         if (step->kind == DO_BAR_ARRIVE) unsteady[step->object] |= step->amount != (int32_t)members[step->object];
     VEC_EACH (step, plan->steps)
-        if (step->kind == DO_BAR_ARRIVE && !unsteady[step->object]) step->more |= MORE_STEADY;
+        if (step->kind == DO_BAR_ARRIVE && !unsteady[step->object]) step->flags |= STEP_STEADY;
 }
 
 void plan_phases(Plan *plan) {

@@ -44,7 +44,7 @@ PlanStep plan_fault(Plan *plan, const Op *op, Fault fault) {
                       .lanes = op->lanes,
                       .op = op,
                       .object = (int32_t)index,
-                      .more = plan_policy(plan, fault.assumption) == POLICY_REPORT ? 0 : MORE_EXCUSED};
+                      .flags = plan_policy(plan, fault.assumption) == POLICY_REPORT ? 0 : STEP_EXCUSED};
 }
 
 /* Accesses that are complete when their own lanes say so need not be told apart by lane. */

@@ -1,63 +1,27 @@
 /* A plan is the part of a skeleton that one model covers, with all that is derived from it: who acts, in which
- * phases, and which accesses conflict. Its steps are those of models/steps.pml, one for one. */
+ * phases, and which accesses conflict. Its steps are those of models/steps.h. */
 #ifndef WARPSPIN_ANALYSIS_PLAN_H
 #define WARPSPIN_ANALYSIS_PLAN_H
 #include "analysis/survey.h"
+#include "models/steps.h"
 
 enum { MOST_PROCESSES = 250, CTA_LIFETIME = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
 enum { GRID_BARRIER = CLUSTER_BARRIER + OP_KIND_COUNT };
 #define NONE UINT32_MAX
 
-/* In the order of their numbers in the model. */
-typedef enum {
-    DO_ACCESS,
-    DO_FINISH,
-    DO_COMMIT,
-    DO_SYNC_WARP,
-    DO_CONVERGE,
-    DO_FENCE,
-    DO_AFTER,
-    DO_FAULT,
-    DO_STOP,
-    DO_INIT,
-    DO_PEEK,
-    DO_TAKE,
-    DO_GIVE,
-    DO_WAIT,
-    DO_PROBE,
-    DO_ARRIVE,
-    DO_SIGNAL,
-    DO_BAR_ARRIVE,
-    DO_BAR_WAIT,
-    DO_FLAG,
-} StepKind;
+typedef uint8_t StepKind;    /* DO_* */
+typedef uint8_t AccessEvent; /* EVENT_* */
 
-/* The values of `more`, by kind of step. */
-enum {
-    MORE_DROP = 1,
-    MORE_NO_COMPLETE = 2,
-    MORE_BY_LANE = 4,
-    MORE_REDUCTION = 1,
-    MORE_BUILT_IN = 2,
-    MORE_STEADY = 4,
-    MORE_BY_USE = 1,
-    MORE_WARPGROUP = 2,
-    MORE_READS = 1,
-    MORE_WRITES = 2,
-    MORE_STUCK = 4,
-    MORE_AT_LEAST = 8,
-    MORE_EXCUSED = 1,
-    MORE_PASSED = 1,
-    MORE_THEN_WAITS = 8,
-    MORE_SEQUENTIAL = 1,
-    MORE_OWN_CTA = 2
-};
-
+/* models/steps.h says what the fields down to `bytes` hold for each kind. */
 typedef struct {
-    uint8_t kind, order, scope /* Scope */, variant /* a Unit or a Fence */, more;
+    StepKind kind;
+    Order order;
+    Scope scope;
+    uint8_t variant;
+    uint8_t flags;
     Lanes lanes;
-    int32_t object; /* a class, an Object, a fault, or for DO_AFTER the distance to another process */
-    int32_t phase, amount, tx;
+    int32_t object; /* for DO_FAULT, it indexes the plan's faults */
+    int32_t phase, amount, bytes;
     uint32_t actor, process;
     uint32_t time;     /* its place in the reference run, from 1; 0 if it never runs */
     uint32_t landed;   /* the same for a signal's arrival */
@@ -66,7 +30,7 @@ typedef struct {
 } PlanStep;
 typedef VEC(PlanStep) PlanSteps;
 
-/* A warp, or a lifetime. */
+/* A warp, or a CTA's lifetime. */
 typedef struct {
     uint32_t cta; /* indexes the plan's */
     uint32_t index;
@@ -104,20 +68,6 @@ typedef struct {
     uint32_t phases;  /* the highest that a step names, plus 1 */
 } Object;
 
-/* Besides data, the beginnings and ends of lifetimes are accesses, so that their order is checked in the same way. */
-typedef enum {
-    EVENT_DATA,
-    EVENT_INIT,
-    EVENT_USE,
-    EVENT_INVAL,
-    EVENT_ALLOC,
-    EVENT_FREE,
-    EVENT_RELINQUISH,
-    EVENT_PAIRING, /* a pair's alloc needs the peer */
-    EVENT_START,
-    EVENT_EXIT
-} AccessEvent;
-
 typedef struct {
     uint64_t address;
     uint32_t shape, cta;
@@ -143,8 +93,6 @@ typedef struct {
     bool is_overwritten; /* a store that no mma reads, since other writes take its place first */
 } Traits;
 
-enum { COMMIT_LAST = 1, COMMIT_EARLIER /* its thread commits to the same CTA again */ };
-
 typedef struct {
     Traits traits;
     VEC(Touch) touches;
@@ -153,21 +101,6 @@ typedef struct {
     uint32_t first_conflict, conflicts_end;
     const Op *example;
 } Class;
-
-enum {
-    KNOWS_HAPPENED = 1,
-    KNOWS_ISSUED = 2,
-    KNOWS_PUBLISHED = 4,
-    KNOWS_ORDERED = 8,
-    KNOWS_SCOPED = 16,
-    KNOWS_WAITED = 32,
-    KNOWS_PROXIED = 64,
-    KNOWS_RELEASED = 128,
-    KNOWS_ACQUIRED = 256,
-    KNOWS_NEVER = 512,
-    KNOWS_SENT = 2048,
-    ONLY_IF_HAPPENED = 4096 /* no knowledge: the demand is made only of lanes that know KNOWS_HAPPENED */
-};
 
 /* Something that the later of two accesses must know of the earlier, unless an assumption excuses it. */
 typedef struct {

@@ -69,11 +69,11 @@ static void add_mbarrier_op(Builder *b, const Op *op) {
                         .order = op->order,
                         .scope = op->scope,
                         .amount = is_wait ? 0 : op->arrival.count,
-                        .tx = is_wait ? 0 : op->arrival.bytes,
+                        .bytes = is_wait ? 0 : op->arrival.bytes,
                         .variant = op->unit == UNIT_ST_ASYNC ? UNIT_COPY : op->unit,
-                        .more = (op->flags & IS_DROP ? MORE_DROP : 0) |
-                                (op->flags & IS_NO_COMPLETE ? MORE_NO_COMPLETE : 0) |
-                                (!is_wait && op_arrives_by_lane(op) ? MORE_BY_LANE : 0)});
+                        .flags = (op->flags & IS_DROP ? STEP_DROP : 0) |
+                                 (op->flags & IS_NO_COMPLETE ? STEP_NO_COMPLETE : 0) |
+                                 (!is_wait && op_arrives_by_lane(op) ? STEP_BY_LANE : 0)});
     if (is_last && is_wait && b->context->invals.count) add_lifetime(b, op, EVENT_USE, barrier, UNIT_THREAD);
 }
 
@@ -99,10 +99,10 @@ static void add_barrier_op(Builder *b, const Op *op) {
                         .order = arrives ? op->order : ORDER_ACQUIRE,
                         .scope = is_cluster ? SCOPE_CLUSTER : SCOPE_CTA,
                         .amount = arrives ? op->bar.threads / WARP_SIZE : 0,
-                        .more = (op->flags & IS_REDUCTION ? MORE_REDUCTION : 0) | (then_waits ? MORE_THEN_WAITS : 0),
-                        .tx = !arrives || is_cluster ? 0
-                              : op->bar.threads      ? op->bar.threads
-                                                     : (int32_t)skeleton->warps_per_cta * WARP_SIZE});
+                        .flags = (op->flags & IS_REDUCTION ? STEP_REDUCTION : 0) | (then_waits ? STEP_THEN_WAITS : 0),
+                        .bytes = !arrives || is_cluster ? 0
+                                 : op->bar.threads      ? op->bar.threads
+                                                        : (int32_t)skeleton->warps_per_cta * WARP_SIZE});
 }
 
 static void add_fence(Builder *b, const Op *op) {
@@ -112,8 +112,8 @@ static void add_fence(Builder *b, const Op *op) {
                         .variant = op->fence.kind,
                         .order = op->order,
                         .scope = MAX(op->scope, SCOPE_CTA),
-                        .more = (op->flags & IS_SEQUENTIAL ? MORE_SEQUENTIAL : 0) |
-                                (op->flags & IS_OWN_CTA ? MORE_OWN_CTA : 0),
+                        .flags = (op->flags & IS_SEQUENTIAL ? STEP_SEQUENTIAL : 0) |
+                                 (op->flags & IS_OWN_CTA ? STEP_OWN_CTA : 0),
                         .object = acquires_map ? (int32_t)map_get(&b->context->maps, KEY(op->address)) : op->space});
 }
 
@@ -156,8 +156,8 @@ static void add_op(Builder *b, const Op *op) {
             add_step(b, op, (PlanStep){.kind = DO_COMMIT}), plan->relied_on |= UINT64_C(1)
                                                                                << ASSUME_WARPGROUP_COMPLETION;
         return commit_group(b, op->lanes, op->unit);
-    case OP_GROUP_WAIT: return add_finish(b, op, op->unit, as_warpgroup ? MORE_WARPGROUP : 0);
-    case OP_TMEM_USE: return add_finish(b, op, UNIT_TMEM_LOAD, MORE_BY_USE);
+    case OP_GROUP_WAIT: return add_finish(b, op, op->unit, as_warpgroup ? STEP_WARPGROUP : 0);
+    case OP_TMEM_USE: return add_finish(b, op, UNIT_TMEM_LOAD, STEP_BY_USE);
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return add_barrier_op(b, op);
     case OP_INIT: return add_init(b, op);

@@ -39,7 +39,7 @@ static void meet_peer(Builder *b, const Op *op) {
                             .object = (int32_t)barrier,
                             .amount = 2,
                             .scope = SCOPE_CLUSTER,
-                            .more = MORE_BUILT_IN});
+                            .flags = STEP_BUILT_IN});
         add_step(b, op, (PlanStep){.kind = DO_BAR_WAIT, .object = (int32_t)barrier, .scope = SCOPE_CLUSTER});
     }
 }

@@ -76,7 +76,7 @@ uint64_t alternative_hash(const Trail *trail) {
     VEC_EACH (step, plan->steps) {
         if (!step->op || !has_phase(step) || !has_landed(trail, step)) continue;
         /* These meet the same phase in every schedule. */
-        if (step->kind == DO_BAR_WAIT || (step->kind == DO_BAR_ARRIVE && step->more & MORE_STEADY)) continue;
+        if (step->kind == DO_BAR_WAIT || (step->kind == DO_BAR_ARRIVE && step->flags & STEP_STEADY)) continue;
         hash += step_hash(plan, step, (uint64_t)step->phase);
     }
     return step_hash(plan, failing_step(trail), hash);

@@ -72,9 +72,9 @@ Foldeds fold_steps(Arena *arena, const PlanStep *steps, size_t count) {
                  (Folded){.step = step,
                           .lines = 1,
                           .likeness = XXH3_64bits(KEY(step->kind | step->order << 8 | step->scope << 16 |
-                                                          (uint64_t)step->variant << 24 | (uint64_t)step->more << 32,
+                                                          (uint64_t)step->variant << 24 | (uint64_t)step->flags << 32,
                                                       step->lanes, (uint64_t)step->object, (uint64_t)step->amount,
-                                                      (uint64_t)step->tx, step->op ? step->op->site : NONE))});
+                                                      (uint64_t)step->bytes, step->op ? step->op->site : NONE))});
     for (uint32_t level = 0; level < LOOP_DEPTH; level++) items = fold_once(arena, &items, level);
     return items;
 }

@@ -71,8 +71,8 @@ static void list_step(Arena *arena, Listing *listing, const PlanStep *step) {
     int variant = step->kind == DO_FENCE ? step->variant : (int)model_unit(step->variant);
 #define IF_TAKEN(field, value) (fields & (field) ? (value) : 0)
     ROW(step->kind, IF_TAKEN(ORDERING, order), IF_TAKEN(ORDERING, scope), IF_TAKEN(VARIANT, variant),
-        IF_TAKEN(MORE, step->more), step->kind == DO_AFTER ? ALL_LANES : step->lanes, IF_TAKEN(OBJECT, step->object),
-        IF_TAKEN(TURN, step->phase), IF_TAKEN(AMOUNT, step->amount), IF_TAKEN(TX, step->tx));
+        IF_TAKEN(MORE, step->flags), step->kind == DO_AFTER ? ALL_LANES : step->lanes, IF_TAKEN(OBJECT, step->object),
+        IF_TAKEN(TURN, step->phase), IF_TAKEN(AMOUNT, step->amount), IF_TAKEN(TX, step->bytes));
 }
 
 static unsigned model_traits(const Traits *traits) {

@@ -124,12 +124,12 @@ static const char *step_text(Writer *w, const Folded *folded) {
                        : arena_printf(a, "%s + %d * %c", turn, folded->strides[level], 'i' + level);
     const char *object = step->kind >= DO_INIT ? w->objects[step->object] : "", *order = orders[step->order],
                *scope = scopes[step->scope];
-    switch ((StepKind)step->kind) {
+    switch (step->kind) {
     case DO_ACCESS:
         return arena_printf(a, "access(%s, %u, %s)", lanes, (uint32_t)step->object - w->actor->first_class, turn);
     case DO_FINISH:
         return arena_printf(a, "finish(%s, %s, %s, %s)", lanes, units[step->variant], turn,
-                            FLAGS(w, step->more, "BY_USE", "WARPGROUP"));
+                            FLAGS(w, step->flags, "BY_USE", "WARPGROUP"));
     case DO_COMMIT: return arena_printf(a, "commit(%s)", lanes);
     case DO_SYNC_WARP: return arena_printf(a, "sync_warp(%s)", lanes);
     case DO_CONVERGE: return arena_printf(a, "converge(%s)", lanes);
@@ -137,38 +137,38 @@ static const char *step_text(Writer *w, const Folded *folded) {
         return arena_printf(a, "fence(%s, %s, %s, %s, %s, %s)", lanes, fences[step->variant], order, scope,
                             step->variant == FENCE_TENSORMAP_ACQUIRE ? arena_printf(a, "%d", step->object)
                                                                      : spaces[step->object],
-                            FLAGS(w, step->more, "SEQUENTIAL", "OWN_CTA"));
+                            FLAGS(w, step->flags, "SEQUENTIAL", "OWN_CTA"));
     case DO_AFTER: return arena_printf(a, "after(%d, %s)", step->object, turn);
-    case DO_FAULT: return arena_printf(a, "fault(%s, %s)", lanes, FLAGS(w, step->more, "EXCUSED"));
+    case DO_FAULT: return arena_printf(a, "fault(%s, %s)", lanes, FLAGS(w, step->flags, "EXCUSED"));
     case DO_STOP: return arena_printf(a, "unknown(%s)", lanes);
     case DO_INIT: return arena_printf(a, "mbarrier_init(%s, %s, %d)", lanes, object, step->amount);
     case DO_PEEK: return arena_printf(a, "peek(%s, %s, %s)", lanes, object, turn);
     case DO_TAKE:
         return arena_printf(a, "take(%s, %s, %d, %s)", lanes, object, step->amount,
-                            FLAGS(w, step->more, "", "BUILT_IN"));
+                            FLAGS(w, step->flags, "", "BUILT_IN"));
     case DO_GIVE: return arena_printf(a, "give(%s, %s, %d)", lanes, object, step->amount);
     case DO_WAIT: return arena_printf(a, "wait(%s, %s, %s, %s, %s)", lanes, object, turn, order, scope);
     case DO_PROBE:
         return arena_printf(a, "probe(%s, %s, %s, %s, %s, %s)", lanes, object, turn, order, scope,
-                            step->more ? "true" : "false");
+                            step->flags ? "true" : "false");
     case DO_ARRIVE:
-        return arena_printf(a, "arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
-                            order, scope, FLAGS(w, step->more, "DROP", "NO_COMPLETE", "BY_LANE"));
+        return arena_printf(a, "arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->bytes,
+                            order, scope, FLAGS(w, step->flags, "DROP", "NO_COMPLETE", "BY_LANE"));
     case DO_SIGNAL:
-        return arena_printf(a, "signal(%s, %s, %s, %d, %d, %s, %s)", lanes, object, turn, step->amount, step->tx,
-                            units[step->variant], FLAGS(w, step->more, "DROP", "NO_COMPLETE", "BY_LANE"));
+        return arena_printf(a, "signal(%s, %s, %s, %d, %d, %s, %s)", lanes, object, turn, step->amount, step->bytes,
+                            units[step->variant], FLAGS(w, step->flags, "DROP", "NO_COMPLETE", "BY_LANE"));
     case DO_BAR_ARRIVE:
         return arena_printf(a, "bar_arrive(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount,
-                            step->tx, order, scope,
-                            FLAGS(w, step->more, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
+                            step->bytes, order, scope,
+                            FLAGS(w, step->flags, "REDUCTION", "BUILT_IN", "STEADY", "THEN_WAITS"));
     case DO_BAR_WAIT:
         if (step->amount)
             return arena_printf(a, "bar_wait_for_exits(%s, %s, %s, %s, %s)", lanes, object, turn, scope,
                                 lanes_text(w, (Lanes)step->amount));
         return arena_printf(a, "bar_wait(%s, %s, %s, %s)", lanes, object, turn, scope);
     default:
-        return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->tx,
-                            order, scope, FLAGS(w, step->more, "READS", "WRITES", "STUCK", "AT_LEAST"));
+        return arena_printf(a, "flag(%s, %s, %s, %d, %d, %s, %s, %s)", lanes, object, turn, step->amount, step->bytes,
+                            order, scope, FLAGS(w, step->flags, "READS", "WRITES", "STUCK", "AT_LEAST"));
     }
 }
 

@@ -26,7 +26,7 @@ static void count_arrival(const Trail *trail, const PlanStep *arrival, int32_t p
             progress->others |= who.warps;
     }
     /* A drop lowers the count of every later phase [PTX ISA, mbarrier.arrive_drop]. */
-    if (arrival->kind == DO_ARRIVE && arrival->more & MORE_DROP && arrival->phase < phase)
+    if (arrival->kind == DO_ARRIVE && arrival->flags & STEP_DROP && arrival->phase < phase)
         progress->expected -= arrival->amount;
     if (!counts) return;
     if (arrival->kind == DO_BAR_ARRIVE) {
@@ -34,7 +34,7 @@ static void count_arrival(const Trail *trail, const PlanStep *arrival, int32_t p
         progress->arrived++;
     } else {
         progress->arrived += arrival->amount;
-        progress->bytes += arrival->tx;
+        progress->bytes += arrival->bytes;
     }
 }
 

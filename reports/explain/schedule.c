@@ -23,12 +23,12 @@ static int by_moment(const void *a, const void *b) {
 /* A wait that passes a new mbarrier at once needs nobody. */
 static bool is_wait(const PlanStep *step) {
     if (step->kind == DO_WAIT) return step->phase != 0;
-    if (step->kind == DO_FLAG) return step->more & MORE_READS;
+    if (step->kind == DO_FLAG) return step->flags & STEP_READS;
     return step->kind == DO_BAR_WAIT || step->kind == DO_PROBE;
 }
 
 static bool is_arrival(const PlanStep *step) {
-    if (step->kind == DO_FLAG) return step->more & MORE_WRITES;
+    if (step->kind == DO_FLAG) return step->flags & STEP_WRITES;
     return step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE;
 }
 

@@ -49,7 +49,7 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
                                         [EVENT_INVAL] = "invalidates",
                                         [EVENT_ALLOC] = "allocates",
                                         [EVENT_FREE] = "frees"};
-    switch ((AccessEvent)traits->event) {
+    switch (traits->event) {
     case EVENT_START: return "starts";
     case EVENT_EXIT: return "exits";
     case EVENT_PAIRING: return "allocates together with its peer";
@@ -65,11 +65,12 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
 }
 
 static const char *arrival_words(Arena *arena, const PlanStep *step, const char *barrier) {
-    if (step->tx < 0)
-        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->tx, barrier, step->phase);
-    if (!step->amount) return arena_printf(arena, "expects %d bytes on %s in phase %d", step->tx, barrier, step->phase);
+    if (step->bytes < 0)
+        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->bytes, barrier, step->phase);
+    if (!step->amount)
+        return arena_printf(arena, "expects %d bytes on %s in phase %d", step->bytes, barrier, step->phase);
     const char *verb = step->amount == 1 ? "arrives" : arena_printf(arena, "arrives %d times", step->amount);
-    const char *bytes = step->tx ? arena_printf(arena, ", expecting %d bytes", step->tx) : "";
+    const char *bytes = step->bytes ? arena_printf(arena, ", expecting %d bytes", step->bytes) : "";
     bool releases = step->order & ORDER_RELEASE || step->kind == DO_SIGNAL;
     return arena_printf(arena, "%s on %s in phase %d%s%s", verb, barrier, step->phase, bytes,
                         releases ? "" : ", relaxed");
@@ -102,25 +103,25 @@ static const char *flag_verb(const Op *op) {
 
 const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
     const char *object = has_object(step) ? object_name(arena, plan, (uint32_t)step->object) : NULL;
-    switch ((StepKind)step->kind) {
+    switch (step->kind) {
     case DO_ACCESS: {
         const Traits *traits = traits_of(plan, step);
         if (traits->event == EVENT_DATA) return access_words(arena, plan, step, op);
         return lifetime_words(arena, plan, traits, op);
     }
-    case DO_FINISH: return step->more & MORE_BY_USE ? "uses what was loaded" : "waits for earlier asynchronous work";
+    case DO_FINISH: return step->flags & STEP_BY_USE ? "uses what was loaded" : "waits for earlier asynchronous work";
     case DO_TAKE: return arena_printf(arena, "asks for %d from %s", step->amount, object);
     case DO_GIVE: return arena_printf(arena, "gives %d back to %s", step->amount, object);
     case DO_WAIT:
         if (!step->phase) return arena_printf(arena, "passes the new %s", object);
         return arena_printf(arena, "waits for phase %d of %s", step->phase - 1, object);
     case DO_PEEK:
-    case DO_PROBE: return arena_printf(arena, "tests %s, with the answer %s", object, step->more ? "yes" : "no");
+    case DO_PROBE: return arena_printf(arena, "tests %s, with the answer %s", object, step->flags ? "yes" : "no");
     case DO_ARRIVE:
     case DO_SIGNAL: return arrival_words(arena, step, object);
     case DO_BAR_ARRIVE:
-        if (!step->tx) return arena_printf(arena, "arrives at %s", object);
-        return arena_printf(arena, "arrives at %s, for %d threads", object, step->tx);
+        if (!step->bytes) return arena_printf(arena, "arrives at %s", object);
+        return arena_printf(arena, "arrives at %s, for %d threads", object, step->bytes);
     case DO_BAR_WAIT: return arena_printf(arena, "waits at %s", object);
     case DO_FLAG: return arena_printf(arena, "%s %s", flag_verb(op), object);
     default: return op ? op_words(arena, plan, step, op) : "exits";
