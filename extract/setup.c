@@ -6,6 +6,7 @@
 #include "extract/machine/grid.h"
 #include "extract/machine/script.h"
 #include "extract/machine/symbolic.h"
+#include "extract/program/record_flow.h"
 #include "extract/residency.h"
 
 static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skeleton) {
@@ -49,7 +50,8 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
                            .shared_for_neighbour = launch->arch >= 100 ? occupancy_shared_limit(&needs, 2) : -1,
                            .cooperative = launch->cooperative,
                            .roles = launch->roles,
-                           .sites = {program->sites.at, program->sites.count, program->sites.count}};
+                           .sites = {program->sites.at, program->sites.count, program->sites.count},
+                           .flow = program_record_flow(arena, program)};
     add_regions(extractor, arena, skeleton);
     for (uint32_t index = 0; index < volume(launch->grid); index++) {
         Cta cta = {.warps = NEW_ARRAY(arena, Warp, skeleton->warps_per_cta)};

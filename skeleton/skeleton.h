@@ -7,6 +7,7 @@
 #include "base/vec.h"
 #include "models/ops.h"
 #include "skeleton/assumptions.h"
+#include "skeleton/flow.h"
 #include "skeleton/kinds.h"
 #include "skeleton/named_role.h"
 
@@ -119,8 +120,9 @@ typedef struct {
 } Fault;
 
 typedef struct {
-    Lanes lanes; /* those that exist */
-    VEC(Op) ops; /* two of them are ordered only through the lanes that they share */
+    Lanes lanes;       /* those that exist */
+    VEC(Op) ops;       /* two of them are ordered only through the lanes that they share */
+    Indexes positions; /* for each op an index in Flow.positions, if that is by statement */
 } Warp;
 
 typedef struct {
@@ -156,6 +158,7 @@ typedef struct {
     uint64_t relied_on; /* a bit for each Assumption that extraction itself used */
     VEC(Site) sites;
     Indexes sync_sites; /* every site that synchronizes, whether it ran or not */
+    Flow flow;
     VEC(Shape) shapes;
     VEC(Fault) faults;
     VEC(Region) regions;

@@ -25,11 +25,10 @@ const char *framed_ptx(Arena *arena, const char *target, const char *flags, cons
     return filled(arena, ptx, "@BODY@", expanded);
 }
 
-Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body) {
-    const char *ptx = framed_ptx(arena, "sm_100a", flags, "", body);
+Subject ptx_subject(Arena *arena, Diag *diag, const char *flags, const char *ptx) {
     const PtxModule *module = ptx_parse(arena, diag, "framed.ptx", ptx, strlen(ptx));
     REQUIRE(module);
-    const PtxFunction *kernel = ptx_find_kernel(diag, module, "kernel");
+    const PtxFunction *kernel = ptx_find_kernel(diag, module, NULL);
     Strings words = split(arena, flags, " ");
     LaunchFlags launch_flags = {0};
     for (size_t index = 0; index + 1 < words.count; index += 2)
@@ -38,6 +37,10 @@ Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *
     launch->carveout = -1;
     REQUIRE(launch_complete(arena, diag, launch, &launch_flags, module, kernel));
     return (Subject){.module = module, .kernel = kernel, .launch = launch};
+}
+
+Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body) {
+    return ptx_subject(arena, diag, flags, framed_ptx(arena, "sm_100a", flags, "", body));
 }
 
 const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body) {

@@ -10,7 +10,9 @@ const char *filled(Arena *arena, const char *text, const char *gap, const char *
 
 /* Flags are separated by single spaces, here and below. */
 const char *framed_ptx(Arena *arena, const char *target, const char *flags, const char *module, const char *body);
-/* For sm_100a, under launch flags that each take a value. */
+/* The only kernel of the PTX, under launch flags that each take a value. */
+Subject ptx_subject(Arena *arena, Diag *diag, const char *flags, const char *ptx);
+/* Likewise, framed for sm_100a. */
 Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body);
 const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body);
 

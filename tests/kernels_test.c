@@ -1,6 +1,7 @@
 /* One test for each kernel in tests/kernels/, whose README gives the notation. */
 #include "skeleton/assumptions.h"
 #include "skeleton/kinds.h"
+#include "tests/folded.h"
 #include "tests/framed.h"
 #include "tests/harness.h"
 #include <glib.h>
@@ -143,6 +144,9 @@ static void check_variant(Arena *arena, const Kernel *kernel, const char *line) 
     Ran ran = run_with_flags(arena, "check", path, arena_printf(arena, "%s --format json", flags));
     const char *wrong = differences(arena, ran, ptx, variant, outcome);
     ASSERT_TEXT(*wrong ? arena_printf(arena, "%s.%s %s:%s", kernel->name, variant, flags, wrong) : "", "");
+
+    const Skeleton *skeleton = extracted(arena, NEW(arena, Diag), flags, ptx);
+    if (skeleton) folded_exactly(arena, skeleton);
 }
 
 static bool is_check(const char *line) {
