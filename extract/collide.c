@@ -40,7 +40,8 @@ static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
     Terms *t = &extractor->terms;
-    Pieces mine = pieces_of(arena, extraction, first), theirs = pieces_of(arena, extraction, second);
+    Pieces mine = pieces_of(arena, extraction, first);
+    Pieces theirs = pieces_of(arena, extraction, second);
     VEC_EACH (a, mine) {
         Value any = known(0);
         VEC_EACH (b, theirs) {
@@ -86,7 +87,8 @@ static Value disagreement(Terms *t, const Written *a, unsigned a_lane, const Wri
             continue;
         }
         /* Setting some bits commutes with clearing others. */
-        bool a_clears = has(a->form, W_and), b_clears = has(b->form, W_and);
+        bool a_clears = has(a->form, W_and);
+        bool b_clears = has(b->form, W_and);
         const Form *setter = a_clears ? b->form : a->form;
         if (a_clears == b_clears || (!has(setter, W_or) && !has(setter, W_xor))) return known(1);
         Value cleared = apply_to(t, T_XOR, a_clears ? x : y, low_bits(bits));
@@ -97,7 +99,8 @@ static Value disagreement(Terms *t, const Written *a, unsigned a_lane, const Wri
 
 bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second) {
     Terms *t = &extractor->terms;
-    const Written *a = written_by(extraction, first), *b = written_by(extraction, second);
+    const Written *a = written_by(extraction, first);
+    const Written *b = written_by(extraction, second);
     if (!a || !b || a->size != b->size || a->count != b->count) return false;
     /* Both are aligned to one size, so they meet only at equal addresses. */
     EACH_LANE (a_lane, first->lanes) {

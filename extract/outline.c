@@ -85,7 +85,8 @@ static void outline_witness(const Step *step) {
         size_t count = 0;
         EACH_LANE (lane, witness->spread ? step->lanes : 1) {
             Value value = lane_value(witness, lane);
-            words[count++] = value.bits, words[count++] = value.term;
+            words[count++] = value.bits;
+            words[count++] = value.term;
         }
         add_conduct(step, words, count * sizeof *words);
     }
@@ -102,8 +103,8 @@ static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind 
 static void add_footprint(const Step *step, const Op *op) {
     Machine *machine = step->machine;
     Outline *outline = outline_of(machine);
-    uint32_t cluster = cluster_of(step),
-             *origin = map_slot(machine->arena, &outline->origins, KEY(cluster, op->address >> REGION_BITS));
+    uint32_t cluster = cluster_of(step);
+    uint32_t *origin = map_slot(machine->arena, &outline->origins, KEY(cluster, op->address >> REGION_BITS));
     if (!*origin) {
         VEC_PUSH(machine->arena, outline->firsts, op->address);
         *origin = (uint32_t)outline->firsts.count;
@@ -172,8 +173,10 @@ static int by_start(const void *a, const void *b) {
 static bool clusters_keep_apart(Outline *outline) {
     VEC_SORT(outline->spans, by_start);
     for (size_t first = 0, end; first < outline->spans.count; first = end) {
-        const Span *spans = outline->spans.at, *head = &spans[first];
-        bool is_harmless = true, is_one_cluster = true;
+        const Span *spans = outline->spans.at;
+        const Span *head = &spans[first];
+        bool is_harmless = true;
+        bool is_one_cluster = true;
         uint64_t reach = head->end;
         for (end = first + 1; end < outline->spans.count && spans[end].start < reach; end++) {
             reach = MAX(reach, spans[end].end);
@@ -219,7 +222,8 @@ void choose_clusters(Extractor *extractor) {
         machine.program = program;
         machine.hook_state = &outline;
         /* A loop that only a barrier ends never ends here. */
-        int64_t deadline = extractor->limits.deadline, now = g_get_monotonic_time();
+        int64_t deadline = extractor->limits.deadline;
+        int64_t now = g_get_monotonic_time();
         extractor->limits.deadline = now + (deadline - now) / TIME_DIVISOR;
         if (!outline.failed) run_grid(&machine);
         extractor->limits.deadline = deadline;

@@ -17,7 +17,8 @@ static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skel
                  (Region){"reserved", SPACE_SHARED, RESERVED_SHARED_START, RESERVED_SHARED_SIZE});
     VEC_EACH (placement, program->placements) {
         if (placement->variable->space != PTX_SHARED) continue;
-        const char *name = demangle(arena, placement->variable->name), *scope = g_strrstr(name, "::");
+        const char *name = demangle(arena, placement->variable->name);
+        const char *scope = g_strrstr(name, "::");
         if (placement->size)
             VEC_PUSH(arena, skeleton->regions,
                      (Region){scope ? scope + 2 : name, SPACE_SHARED, placement->address, placement->size});
@@ -35,7 +36,8 @@ static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skel
 static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
     const Program *program = extractor->program;
     const Launch *launch = extractor->launch;
-    uint32_t threads = volume(launch->block), size = volume(launch->cluster);
+    uint32_t threads = volume(launch->block);
+    uint32_t size = volume(launch->cluster);
     CtaNeeds needs = needs_of(extractor, extractor->registers);
     Skeleton *skeleton = NEW(arena, Skeleton);
     *skeleton = (Skeleton){.kernel = program->kernel->name,

@@ -96,7 +96,8 @@ static bool check_cluster(Completion *c, const char *what, const uint32_t cluste
 
 static bool complete_grid(Completion *c) {
     Launch *launch = c->launch;
-    const uint32_t *required = c->kernel->reqnctapercluster, *preferred = launch->preferred_cluster;
+    const uint32_t *required = c->kernel->reqnctapercluster;
+    const uint32_t *preferred = launch->preferred_cluster;
     default_to(launch->cluster, required);
     default_to(launch->cluster, ones);
     default_to(launch->grid, preferred);
@@ -110,7 +111,8 @@ static bool complete_grid(Completion *c) {
 
 static bool check_clusters(Completion *c) {
     const Launch *launch = c->launch;
-    const uint32_t *required = c->kernel->reqnctapercluster, *preferred = launch->preferred_cluster;
+    const uint32_t *required = c->kernel->reqnctapercluster;
+    const uint32_t *preferred = launch->preferred_cluster;
     const char *cluster = dimensions_text(c->arena, launch->cluster);
     if (!meets(launch->cluster, required))
         return REFUSE(c, "cluster %s is not the %s that the kernel requires (.reqnctapercluster)", cluster,
@@ -188,7 +190,8 @@ static bool complete_shape_leniently(Completion *c) {
 
 static bool match_arguments(Completion *c) {
     Launch *launch = c->launch;
-    size_t given = launch->arguments.count, wanted = c->kernel->parameters.count;
+    size_t given = launch->arguments.count;
+    size_t wanted = c->kernel->parameters.count;
     /* A list whose sizes are stated was made for one signature, and is whole. */
     if (given > wanted || (given && given < wanted && VEC_LAST(launch->arguments).size))
         return REFUSE(c, "the launch has %zu arguments, but the kernel has %zu parameters", given, wanted);
@@ -207,7 +210,8 @@ static bool match_arguments(Completion *c) {
 }
 
 static bool match_roles(Completion *c) {
-    const uint32_t *block = c->launch->block, threads = block[0] * block[1] * block[2];
+    const uint32_t *block = c->launch->block;
+    const uint32_t threads = block[0] * block[1] * block[2];
     VEC_EACH (role, c->launch->roles) {
         uint32_t last = g_bit_storage(role->warps) - 1;
         if (32 * last >= threads)

@@ -64,7 +64,8 @@ void contents_forget(Arena *arena, Contents *contents, uint64_t offset, uint64_t
     contents->extents.count = 0;
     for (size_t index = 0; index < count; index++) {
         const Extent *extent = &old[index];
-        uint64_t end = extent->offset + extent->size, resume = MAX(extent->offset, offset + size);
+        uint64_t end = extent->offset + extent->size;
+        uint64_t resume = MAX(extent->offset, offset + size);
         if (extent->offset < offset)
             VEC_PUSH(arena, contents->extents,
                      (Extent){extent->offset, MIN(end, offset) - extent->offset, extent->bytes});

@@ -69,7 +69,8 @@ const Device *device_parse(Diag *diag, Loc loc, const char *text) {
 static unsigned current_name(unsigned arch) { return arch == 101 ? 110 : arch; }
 
 bool device_runs(const Device *device, unsigned arch, char suffix) {
-    unsigned own = current_name(device->arch), wanted = current_name(arch);
+    unsigned own = current_name(device->arch);
+    unsigned wanted = current_name(arch);
     if (suffix == 'a') return own == wanted;
     if (suffix == 'f') return own >= wanted && own / 10 == wanted / 10;
     return own >= arch;

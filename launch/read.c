@@ -167,7 +167,8 @@ static bool read_file(Reader *reader, xmlNode *element, Contents *contents, uint
 }
 
 static const char *read_unknown(Arena *arena, xmlNode *element, Contents *contents, uint64_t at, uint64_t size) {
-    const char *low = xml_attribute(arena, element, "low"), *high = xml_attribute(arena, element, "high");
+    const char *low = xml_attribute(arena, element, "low");
+    const char *high = xml_attribute(arena, element, "high");
     if (!low && !high) {
         contents_forget(arena, contents, at, size);
         return NULL;
@@ -179,7 +180,9 @@ static const char *read_unknown(Arena *arena, xmlNode *element, Contents *conten
 
 static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {
     Arena *arena = reader->arena;
-    uint64_t at = xml_number(element, "at", 0), size = xml_number(element, "size", 0), address = 0;
+    uint64_t at = xml_number(element, "at", 0);
+    uint64_t size = xml_number(element, "size", 0);
+    uint64_t address = 0;
     const char *fault = NULL;
     if (xml_is(element, "tensor-map")) return read_tensor_map(reader, element, contents, at);
     if (xml_is(element, "file")) return read_file(reader, element, contents, at, size);
@@ -202,7 +205,8 @@ static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {
 static bool read_contents(Reader *reader, xmlNode *parent, Contents *contents, uint64_t size) {
     XML_EACH (element, parent)
         if (!read_piece(reader, element, contents)) return false;
-    uint64_t end = contents_end(contents), room = size ? size : LARGEST_PLACED_BUFFER;
+    uint64_t end = contents_end(contents);
+    uint64_t room = size ? size : LARGEST_PLACED_BUFFER;
     return end <= room || REFUSE(reader, parent, "this %s has %" PRIu64 " bytes, but its contents need %" PRIu64,
                                  parent->name, room, end);
 }

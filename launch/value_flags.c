@@ -41,7 +41,8 @@ static const char *parse_assignment(Arena *arena, const char *text, Assignment *
     char *place = arena_strdup(arena, text);
     *assignment = (Assignment){.place = place, .value = cut_at(place, '=')};
     if (!assignment->value) return "expected '=' and a value";
-    const char *type = cut_at(place, ':'), *offset = cut_at(place, '+');
+    const char *type = cut_at(place, ':');
+    const char *offset = cut_at(place, '+');
     if (type) assignment->type = scalar_type(type);
     if (type && !assignment->type.size)
         return arena_printf(arena, "unknown type '%s'; use u8 to u64, s8 to s64, f32 or f64", type);
@@ -52,7 +53,8 @@ static const char *parse_assignment(Arena *arena, const char *text, Assignment *
 }
 
 static const char *assign(Arena *arena, Contents *contents, const Assignment *assignment, uint64_t room) {
-    const char *fault = NULL, *value = assignment->value;
+    const char *fault = NULL;
+    const char *value = assignment->value;
     if (g_str_equal(value, "unknown")) {
         contents_forget(arena, contents, assignment->offset, assignment->type.size);
     } else if (g_str_has_prefix(value, "unknown:")) {
@@ -87,7 +89,8 @@ static Buffer *point_at_buffer(Target *target, Argument *argument, uint64_t offs
 static const char *assign_buffer(Target *target, uint64_t index, const Assignment *assignment) {
     Arena *arena = target->arena;
     Argument *argument = &target->launch->arguments.at[index];
-    uint64_t size, offset = assignment->offset;
+    uint64_t size;
+    uint64_t offset = assignment->offset;
     if (assignment->type.size != 8 || assignment->type.kind == 'f' || offset + 8 > argument->size)
         return "only a 64-bit integer within the parameter can point at a buffer";
     if (!parse_unsigned(strchr(assignment->value, ':') + 1, LARGEST_PLACED_BUFFER, &size) || size == 0)
@@ -139,7 +142,8 @@ static Buffer *buffer_of_omitted_pointer(Target *target, const char *name) {
 static const PtxVariable *variable_named(Target *target, const char *name) {
     Arena *arena = target->arena;
     const char *ending = arena_printf(arena, "::%s", name);
-    PtxVariables symbols = kernel_symbols(arena, target->module, target->kernel), in_scopes = {0};
+    PtxVariables symbols = kernel_symbols(arena, target->module, target->kernel);
+    PtxVariables in_scopes = {0};
     VEC_EACH (variable, symbols) {
         const char *readable = demangle(arena, (*variable)->name);
         if (g_str_equal(name, (*variable)->name) || g_str_equal(name, readable)) return *variable;

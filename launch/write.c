@@ -127,7 +127,8 @@ static uint64_t zeros_at(const Writer *writer, const Extent *extent, uint64_t st
 
 /* One row of words, or of bytes where no word fits. Returns its length. */
 static uint64_t add_numbers(const Writer *writer, xmlNode *parent, const Extent *extent, uint64_t start) {
-    uint64_t at = extent->offset + start, end = start;
+    uint64_t at = extent->offset + start;
+    uint64_t end = start;
     g_autoptr(GString) text = g_string_new(NULL);
     bool as_bytes = at % 4 || extent->size - start < 4;
     if (as_bytes) {
@@ -224,7 +225,8 @@ static void add_role(xmlNode *root, const NamedRole *role) {
 static void add_heading(const Writer *writer, xmlNode *root) {
     const Launch *launch = writer->launch;
     if (launch->label) xml_set(root, "label", "%s", launch->label);
-    xmlNode *kernel = xml_add(root, "kernel", NULL), *device = xml_add(root, "device", NULL);
+    xmlNode *kernel = xml_add(root, "kernel", NULL);
+    xmlNode *device = xml_add(root, "device", NULL);
     xmlNode *shape = xml_add(root, "shape", NULL);
     if (launch->ptx_path) xml_set(kernel, "ptx", "%s", launch->ptx_path);
     if (launch->kernel) xml_set(kernel, "name", "%s", launch->kernel);
@@ -288,7 +290,8 @@ static bool write_side_files(Diag *diag, const Writer *writer, const char *folde
 }
 
 bool launch_write(Diag *diag, const Launch *launch, const char *path) {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL), *folder = g_path_get_dirname(absolute);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
     g_autofree char *ptx_path = launch->ptx_path ? g_canonicalize_filename(launch->ptx_path, NULL) : NULL;
     size_t length = strlen(folder);
     Launch moved = *launch;

@@ -71,7 +71,8 @@ static unsigned access_size(const Step *step, const Operand *values, unsigned *p
 
 void run_load(Step *step) {
     const Operand *results = operand(step->insn, 0);
-    unsigned piece, size = access_size(step, results, &piece);
+    unsigned piece;
+    unsigned size = access_size(step, results, &piece);
     StateSpace state = step->form->spaces[0];
     /* Parameters and constants are the same for all lanes, so one stands for the rest. */
     bool is_common = is_uniform(step, item(step->insn, 1, 0)) &&
@@ -101,7 +102,8 @@ void run_load(Step *step) {
 
 void run_store(Step *step) {
     const Operand *values = operand(step->insn, 1);
-    unsigned piece, size = access_size(step, values, &piece);
+    unsigned piece;
+    unsigned size = access_size(step, values, &piece);
     bool has_values = step->insn->needs_data;
     Spread spread;
     spread_places(step, step->lanes, 0, step->form->spaces[0], size, &spread);
@@ -132,7 +134,9 @@ static bool only_reads(const Step *step) {
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
     if (only_reads(step)) return run_load(step);
-    unsigned at = step->form->has_result, piece, size = access_size(step, operand(insn, at + 1), &piece);
+    unsigned at = step->form->has_result;
+    unsigned piece;
+    unsigned size = access_size(step, operand(insn, at + 1), &piece);
     bool has_values = insn->needs_data;
     Spread spread;
     spread_places(step, step->lanes, at, step->form->spaces[0], size, &spread);
@@ -150,7 +154,8 @@ void run_atomic(Step *step) {
     rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0) {
         Terms *t = step->terms;
-        Value old = load_value(step, &spread, lane, 0, size), given = read_operand(step, at + 1, lane);
+        Value old = load_value(step, &spread, lane, 0, size);
+        Value given = read_operand(step, at + 1, lane);
         store_value(step, &spread, lane, 0, size,
                     has(step->form, W_cas) ? choose(t, apply(t, T_EQ, old, truncated(t, given, 8 * size)),
                                                     read_operand(step, at + 2, lane), old)
@@ -189,7 +194,11 @@ void run_matrix_access(Step *step) {
 void run_fragment_access(Step *step) {
     if (!gather_whole_warp(step)) return;
     const Form *form = step->form;
-    unsigned m = 0, n = 0, k = 0, lane = first_lane(step->lanes), bits = form->types[0].bits;
+    unsigned m = 0;
+    unsigned n = 0;
+    unsigned k = 0;
+    unsigned lane = first_lane(step->lanes);
+    unsigned bits = form->types[0].bits;
     VEC_EACH (part, form->parts) {
         char *rest = NULL;
         if ((*part)[0] != 'm' || !g_ascii_isdigit((*part)[1])) continue;
@@ -197,8 +206,10 @@ void run_fragment_access(Step *step) {
         n = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
         k = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
     }
-    unsigned rows = form_says(form, "b") ? k : m, columns = form_says(form, "a") ? k : n;
-    unsigned lines = form_says(form, "row") ? rows : columns, length = form_says(form, "row") ? columns : rows;
+    unsigned rows = form_says(form, "b") ? k : m;
+    unsigned columns = form_says(form, "a") ? k : n;
+    unsigned lines = form_says(form, "row") ? rows : columns;
+    unsigned length = form_says(form, "row") ? columns : rows;
     uint64_t stride = length;
     Run runs[WARP_SIZE];
     Place place;

@@ -13,7 +13,8 @@ static void run_lanes(Step *step, bool interpreted) {
     for (unsigned index = 1; index <= inputs; index++) uniform &= is_uniform(step, item(insn, index, 0));
     Lanes lanes = uniform ? LANE_BIT(first_lane(step->lanes)) : step->lanes;
     EACH_LANE (lane, lanes) {
-        Value in[MOST_INPUTS + 1] = {[CARRY] = read_arg(step, &carry, lane)}, out[2] = {0};
+        Value in[MOST_INPUTS + 1] = {[CARRY] = read_arg(step, &carry, lane)};
+        Value out[2] = {0};
         for (unsigned index = 0; index < inputs; index++) in[index] = read_operand(step, index + 1, lane);
         if (interpreted) compute(step, in, out);
         Lanes to = uniform ? step->lanes : LANE_BIT(lane);
@@ -53,13 +54,15 @@ void run_foreign(Step *step) {
 
 /* With unequal numbers of items, mov packs or unpacks. */
 void run_move(Step *step) {
-    const Operand *to = operand(step->insn, 0), *from = operand(step->insn, 1);
+    const Operand *to = operand(step->insn, 0);
+    const Operand *from = operand(step->insn, 1);
     enum { MOST_ITEMS = 8 };
     if (to->count == 1 && from->count == 1) return run_lanes(step, true);
     if (!to->count || !from->count || MAX(to->count, from->count) > MOST_ITEMS) return run_unknown(step);
     unsigned total =
         step->form->types[0].bits * (to->count == from->count && step->form->types[0].bits <= 64 ? to->count : 1);
-    unsigned to_bits = total / to->count, from_bits = total / from->count;
+    unsigned to_bits = total / to->count;
+    unsigned from_bits = total / from->count;
     bool uniform = true;
     for (unsigned index = 0; index < from->count; index++) uniform &= is_uniform(step, &from->items[index]);
     EACH_LANE (lane, uniform ? LANE_BIT(first_lane(step->lanes)) : step->lanes) {

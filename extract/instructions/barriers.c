@@ -85,7 +85,8 @@ static void join_syncthreads(Step *step, NamedBarrier *barrier) {
 
 void run_barrier(Step *step) {
     RunningWarp *warp = step->warp;
-    bool aligned = form_says(step->form, "bar") || form_says(step->form, "aligned"), reduces = step->form->has_result;
+    bool aligned = form_says(step->form, "bar") || form_says(step->form, "aligned");
+    bool reduces = step->form->has_result;
     uint64_t id, threads;
     /* Before sm_70 a warp arrives as a whole once any of its lanes does. */
     if (!gather(step, step->machine->program->module->arch < 70 ? step->lanes : ALL_LANES, aligned) ||
@@ -105,7 +106,10 @@ void run_barrier(Step *step) {
         warp->barrier_round = barrier->round;
         if (!barrier->arrivals) barrier->expected = (uint32_t)threads / WARP_SIZE;
         barrier->arrivals++;
-        if (reduces) barrier->warps |= LANE_BIT(warp->index), add_predicates(step, barrier);
+        if (reduces) {
+            barrier->warps |= LANE_BIT(warp->index);
+            add_predicates(step, barrier);
+        }
         complete_if_full(step->machine, warp->cta, id);
         if (has(step->form, W_arrive)) return;
     }

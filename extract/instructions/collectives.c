@@ -13,9 +13,13 @@ typedef void Collective(Step *step, Lanes members);
 /* The lane that a shuffle reads for `lane`, and whether that lies within its segment. */
 static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
     Terms *t = own->terms;
-    Value me = known(lane), b = truncated(t, read_operand(own, 2, lane), 5), c = read_operand(own, 3, lane);
-    Value segment = bit_field(t, c, 8, 5), within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
-    Value base = apply(t, T_AND, me, segment), limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
+    Value me = known(lane);
+    Value b = truncated(t, read_operand(own, 2, lane), 5);
+    Value c = read_operand(own, 3, lane);
+    Value segment = bit_field(t, c, 8, 5);
+    Value within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
+    Value base = apply(t, T_AND, me, segment);
+    Value limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
     Value source = has(own->form, W_up)     ? apply(t, T_SUB, me, b)
                    : has(own->form, W_down) ? apply(t, T_ADD, me, b)
                    : has(own->form, W_bfly) ? apply(t, T_XOR, me, b)
@@ -30,7 +34,8 @@ static void check_sources(Step *step) {
     EACH_LANE (lane, step->lanes) {
         Step own = step_of_lane(step, lane);
         if (program_demand_operands(machine->program, own.pc, 1U << 2 | 1U << 3)) repeat_run(machine);
-        Value in_range, source = source_lane(&own, lane, &in_range);
+        Value in_range;
+        Value source = source_lane(&own, lane, &in_range);
         Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
         if (is_present.term
                 ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE
@@ -62,7 +67,8 @@ static void check_other_masks(Step *step, Lanes mask) {
 static void run_by_mask(Step *step, Collective *body) {
     bool has_mask = has(step->form, W_sync);
     unsigned index = step->insn->operand_count - 1;
-    Lanes all = step->lanes, joined = 0;
+    Lanes all = step->lanes;
+    Lanes joined = 0;
     for (Lanes left = all; left && !has_ended(step); left &= ~step->lanes) {
         uint64_t mask = all;
         unsigned first = first_lane(left);
@@ -111,7 +117,8 @@ static void shuffle(Step *step, Lanes members) {
     read_sources(step, members, values);
     EACH_LANE (lane, members) {
         Step own = step_of_lane(step, lane);
-        Value in_range, source = source_lane(&own, lane, &in_range);
+        Value in_range;
+        Value source = source_lane(&own, lane, &in_range);
         Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
         Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
         EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
@@ -123,7 +130,10 @@ static void shuffle(Step *step, Lanes members) {
 static void vote(Step *step, Lanes members) {
     Terms *t = step->terms;
     const Form *form = step->form;
-    Value values[WARP_SIZE], all = known(1), any = known(0), ballot = known(0);
+    Value values[WARP_SIZE];
+    Value all = known(1);
+    Value any = known(0);
+    Value ballot = known(0);
     read_sources(step, members, values);
     EACH_LANE (lane, members) {
         Value truth = truncated(t, values[lane], 1);

@@ -16,7 +16,8 @@ static void copy_bulk(Step *step, Lanes lanes) {
     Machine *machine = step->machine;
     const Form *form = step->form;
     unsigned lane = first_lane(lanes);
-    uint64_t size, ranks = 0;
+    uint64_t size;
+    uint64_t ranks = 0;
     Place to, from;
     if (!concrete_operand(step, 2, lane, "a copy's size", &size) || !size) return;
     if (size % 16)
@@ -25,7 +26,8 @@ static void copy_bulk(Step *step, Lanes lanes) {
         !operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
         return;
     uint32_t shape = solid_shape(machine, size);
-    bool moves_values = step->insn->needs_data && form->opcode == I_BULK_COPY, is_store = form_says(form, "bulk_group");
+    bool moves_values = step->insn->needs_data && form->opcode == I_BULK_COPY;
+    bool is_store = form_says(form, "bulk_group");
     Delivery delivery = {.targets = {to}, .count = 1};
     if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
         return;
@@ -49,7 +51,8 @@ void run_bulk_copy(Step *step) {
 
 void run_store_async(Step *step) {
     const Operand *values = operand(step->insn, 1);
-    unsigned piece = MIN(step->form->types[0].bits, 64) / 8, size = piece * values->count;
+    unsigned piece = MIN(step->form->types[0].bits, 64) / 8;
+    unsigned size = piece * values->count;
     bool moves_values = step->insn->needs_data && step->form->opcode == I_ST_ASYNC;
     /* The global forms have no mbarrier, and the ISA does not say when they are complete. */
     if (!size || !operand(step->insn, 2)->is_address) return run_unknown(step);
@@ -80,7 +83,8 @@ void run_cp_async(Step *step) {
     uint64_t size = item(step->insn, 2, 0)->value;
     if (size != 4 && size != 8 && size != 16) return run_unknown(step);
     Spread to, from;
-    Lanes whole = 0, partial = 0;
+    Lanes whole = 0;
+    Lanes partial = 0;
     uint64_t sizes[WARP_SIZE];
     bool is_whole = step->insn->operand_count == 3;
     if (step->insn->operand_count == 4 && read_known(step, item(step->insn, 3, 0), sizes)) {
@@ -124,7 +128,8 @@ void run_group(Step *step) {
                 : form->opcode == I_BULK_GROUP ? UNIT_BULK_TARGET
                                                : UNIT_CP_ASYNC;
     if (unit == UNIT_WGMMA && !gather_warp(step)) return;
-    bool waits = !form_says(form, "commit_group"), commits = !form_says(form, "wait_group");
+    bool waits = !form_says(form, "commit_group");
+    bool commits = !form_says(form, "wait_group");
     uint32_t pending = (uint32_t)MIN(item(step->insn, 0, 0)->value, INT32_MAX);
     if (commits) emit(step, (Op){.kind = OP_GROUP_COMMIT, .unit = unit});
     if (waits)

@@ -40,11 +40,14 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
     EACH_LANE (rank, ranks ? (Lanes)ranks : LANE_BIT(target.cta->rank)) {
         unsigned index = delivery->count++;
         if (rank == step->warp->cta->rank && index) {
-            delivery->targets[index] = delivery->targets[0], delivery->barriers[index] = delivery->barriers[0];
+            delivery->targets[index] = delivery->targets[0];
+            delivery->barriers[index] = delivery->barriers[0];
             index = 0;
         }
-        Place *to = &delivery->targets[index], *signalled = &delivery->barriers[index];
-        *to = target, *signalled = barrier;
+        Place *to = &delivery->targets[index];
+        Place *signalled = &delivery->barriers[index];
+        *to = target;
+        *signalled = barrier;
         unsigned signalled_rank = !ranks         ? barrier.cta->rank
                                   : signals_pair ? (rank & ~1U) | (barrier.cta->rank & 1)
                                                  : rank;

@@ -28,7 +28,8 @@ static bool decode_layout(Matrix matrix, Layout *layout) {
 }
 
 static uint64_t chunk_offset(const Layout *layout, bool is_mn_major, uint64_t line, uint64_t byte) {
-    uint64_t width = layout->width, group = layout->atom == CHUNK ? 8 : 4;
+    uint64_t width = layout->width;
+    uint64_t group = layout->atom == CHUNK ? 8 : 4;
     if (!is_mn_major)
         return line / 8 * layout->stride +
                (width ? line % 8 * width + byte : line % 8 * CHUNK + byte / CHUNK * layout->leading);
@@ -67,8 +68,8 @@ void read_matrix(Step *step, Op access, RunningCta *cta, Matrix matrix) {
     }
     const Shape *shape = &machine->skeleton->shapes.at[access.access.shape];
     if (!shape->count) return;
-    int64_t first = shape->runs[0].offset,
-            end = shape->runs[shape->count - 1].offset + shape->runs[shape->count - 1].length;
+    int64_t first = shape->runs[0].offset;
+    int64_t end = shape->runs[shape->count - 1].offset + shape->runs[shape->count - 1].length;
     Place place;
     if (!check_place(step, STATE_CLUSTER, ((uint64_t)cta->rank << RANK_SHIFT) + layout.start + (uint64_t)first,
                      first_lane(step->lanes), (uint64_t)(end - first), 1, &place))

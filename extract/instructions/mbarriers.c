@@ -70,7 +70,8 @@ void run_mbarrier_arrive(Step *step) {
     const Form *form = step->form;
     bool arrives = form->opcode == I_MBAR_ARRIVE || form->opcode == I_MBAR_DROP;
     unsigned index = !operand(step->insn, 0)->is_address;
-    bool has_amount = step->insn->operand_count > index + 1, moves_bytes = !arrives || has(form, W_expect_tx);
+    bool has_amount = step->insn->operand_count > index + 1;
+    bool moves_bytes = !arrives || has(form, W_expect_tx);
     for (Lanes left = step->lanes, lanes; (left &= ~step->blocked); left &= ~lanes) {
         lanes = lanes_alike(step, left);
         Place place;
@@ -138,7 +139,8 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
         return;
     }
     if (kind == POLL_BLOCKS && asked == warp->owed_phase) warp->owing &= ~op.lanes;
-    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity), blocks = kind == POLL_BLOCKS && !passes;
+    bool passes = mbarrier_passes(&barrier->counters, op.wait.parity);
+    bool blocks = kind == POLL_BLOCKS && !passes;
     if (warp->owing & op.lanes) return take_as_probe(machine, warp->owed_pc);
     if (!blocks && !(op.lanes = take_turn(step, op.lanes))) return;
     if (kind == POLL_PROBES && may_spin(step)) {

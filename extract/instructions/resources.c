@@ -38,7 +38,8 @@ static void cancel(Step *step, unsigned lane) {
         return;
     machine->grid.depends_on_residency = true;
     if (machine->grid.cluster_count > machine->skeleton->resident_clusters) rely_on(machine, ASSUME_CANCELS_IN_ORDER);
-    uint32_t victim = MAX(machine->grid.next_cluster, machine->skeleton->resident_clusters), words[4] = {0};
+    uint32_t victim = MAX(machine->grid.next_cluster, machine->skeleton->resident_clusters);
+    uint32_t words[4] = {0};
     while (victim < machine->grid.cluster_count &&
            machine->skeleton->ctas.at[(size_t)victim * machine->skeleton->cluster_size].started)
         victim++;

@@ -29,8 +29,12 @@ static const struct {
 
 static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *map) {
     Machine *machine = step->machine;
-    uint32_t words[sizeof *map / 4] = {0}, decoded = map_get(&machine->maps.index, KEY(place->key, rank));
-    if (decoded) return *map = machine->maps.decoded.at[decoded - 1], true;
+    uint32_t words[sizeof *map / 4] = {0};
+    uint32_t decoded = map_get(&machine->maps.index, KEY(place->key, rank));
+    if (decoded) {
+        *map = machine->maps.decoded.at[decoded - 1];
+        return true;
+    }
     for (size_t index = 0; index < LENGTH(words); index++) {
         size_t offset = 4 * index;
         if (offset >= offsetof(TensorMap, scribbled) && offset < offsetof(TensorMap, strides)) continue;
@@ -64,9 +68,11 @@ static uint64_t side(const TensorMap *map, unsigned axis) {
 }
 
 static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t address, uint64_t rows, uint64_t *extent) {
-    const uint64_t line = 128, period = 1024;
+    const uint64_t line = 128;
+    const uint64_t period = 1024;
     unsigned width = swizzles[map->swizzle].width;
-    uint64_t row_bytes = (uint64_t)map->box[0] * elements[map->type].shared_bits / 8, pitch = MAX(row_bytes, width);
+    uint64_t row_bytes = (uint64_t)map->box[0] * elements[map->type].shared_bits / 8;
+    uint64_t pitch = MAX(row_bytes, width);
     *extent = rows * pitch;
     if (!width || (row_bytes == pitch && *extent % line == 0)) return solid_shape(machine, *extent);
     const uint64_t key[] = {'s', address % period, map->swizzle, row_bytes, rows};
@@ -86,10 +92,16 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
 static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
     Machine *machine = step->machine;
     unsigned rank = map->rank;
-    uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'}, *counts = key + 1, *strides = counts + TENSOR_MAP_RANKS;
-    uint64_t address = map->address, rows = 1, extent = 0, bits = elements[map->type].global_bits;
+    uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'};
+    uint64_t *counts = key + 1;
+    uint64_t *strides = counts + TENSOR_MAP_RANKS;
+    uint64_t address = map->address;
+    uint64_t rows = 1;
+    uint64_t extent = 0;
+    uint64_t bits = elements[map->type].global_bits;
     for (unsigned axis = 0; axis < rank; axis++) {
-        int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32, stride = map->element_strides[axis];
+        int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32;
+        int64_t stride = map->element_strides[axis];
         int64_t first = corner[axis] < 0 ? corner[axis] + (stride - 1 - corner[axis]) / stride * stride : corner[axis];
         int64_t end = MIN(corner[axis] + map->box[axis], size);
         if (first >= end) return;
@@ -106,7 +118,8 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
         Runs runs = {0};
         for (uint64_t row = 0; row < rows; row++) {
-            uint64_t offset = 0, rest = row;
+            uint64_t offset = 0;
+            uint64_t rest = row;
             for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
             VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
         }
@@ -118,8 +131,11 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
 static void copy_tensor(Step *step, Lanes lanes) {
     Machine *machine = step->machine;
     const Form *form = step->form;
-    bool is_store = form->spaces[0] == STATE_GLOBAL, gathers = form_after(form, "tile::") != NULL;
-    unsigned lane = first_lane(lanes), tensor = !is_store, given = operand(step->insn, tensor)->count - 1;
+    bool is_store = form->spaces[0] == STATE_GLOBAL;
+    bool gathers = form_after(form, "tile::") != NULL;
+    unsigned lane = first_lane(lanes);
+    unsigned tensor = !is_store;
+    unsigned given = operand(step->insn, tensor)->count - 1;
     int64_t corner[TENSOR_MAP_RANKS] = {0};
     Place map_place, tile;
     TensorMap map;
@@ -133,7 +149,10 @@ static void copy_tensor(Step *step, Lanes lanes) {
             return;
         corner[axis] = (int32_t)bits;
     }
-    uint64_t rows = gathers ? GATHERED_ROWS : 1, extent, ranks, address;
+    uint64_t rows = gathers ? GATHERED_ROWS : 1;
+    uint64_t extent;
+    uint64_t ranks;
+    uint64_t address;
     for (unsigned axis = 1; axis < map.rank; axis++) rows *= side(&map, axis);
     if (!concrete(step, address_of(step, is_store, lane), "an address", &address)) return;
     uint32_t shape = shared_box(machine, &map, address, rows, &extent);
@@ -143,12 +162,11 @@ static void copy_tensor(Step *step, Lanes lanes) {
          !(multicast_ranks(step, 2, lane, &ranks) && plan_delivery(step, lanes, tile, 2, ranks, &delivery))))
         return;
 
-    Op read = {.lanes = lanes,
-               .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY,
-               .mode = MODE_READ,
-               .access.shape = shape},
-       map_read = read;
-    map_read.access.shape = solid_shape(machine, sizeof map), map_read.flags = IS_MAP_READ;
+    Op read = {
+        .lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape};
+    Op map_read = read;
+    map_read.access.shape = solid_shape(machine, sizeof map);
+    map_read.flags = IS_MAP_READ;
     record_access(step, map_read, &map_place, true);
     if (map_place.space == SPACE_GLOBAL && memory_is_untouched(machine, map_place.key))
         rely_on(machine, ASSUME_HOST_MAP_VISIBLE);

@@ -57,7 +57,8 @@ static void access_columns(Step *step, Op access, const RunningCta *cta, uint64_
 static bool tmem_address(Step *step, unsigned index, unsigned lane, uint64_t *first_lane, uint64_t *column) {
     uint64_t address;
     if (!concrete(step, address_of(step, index, lane), "a tensor memory address", &address)) return false;
-    *first_lane = address >> 16 & 0xffff, *column = address & 0xffff;
+    *first_lane = address >> 16 & 0xffff;
+    *column = address & 0xffff;
     return true;
 }
 
@@ -77,8 +78,9 @@ void run_tmem_alloc(Step *step) {
     if (!gather_whole_warp(step) || !read_columns(step, &columns) || !group_ranks(step) ||
         !operand_place(step, 0, first_lane(step->lanes), step->form->spaces[0], 4, 4, &slot))
         return;
-    uint32_t *taken = &machine->grid.sm_columns[cta->record->sm], first = 0,
-             wanted = (uint32_t)low_bits(columns / COLUMN_UNIT);
+    uint32_t *taken = &machine->grid.sm_columns[cta->record->sm];
+    uint32_t first = 0;
+    uint32_t wanted = (uint32_t)low_bits(columns / COLUMN_UNIT);
     while (first < TMEM_COLUMNS && *taken & wanted << first / COLUMN_UNIT) first += columns;
     Op op = {.kind = OP_TMEM_ALLOC,
              .address = first % TMEM_COLUMNS,
@@ -132,7 +134,9 @@ void run_tmem_access(Step *step) {
     bool loads = form->has_result;
     size_t row = 0;
     while (row + 1 < LENGTH(shapes) && !form_says(form, shapes[row].name)) row++;
-    uint64_t lane, column, own = warp->index % 4;
+    uint64_t lane;
+    uint64_t column;
+    uint64_t own = warp->index % 4;
     if (!gather_whole_warp(step) || !tmem_address(step, loads, first_lane(step->lanes), &lane, &column)) return;
     /* The hardware takes the quarter from the warp, so an address may leave it out. */
     if ((lane >= QUARTER && lane / QUARTER != own) || lane % QUARTER + shapes[row].lanes > QUARTER)
@@ -146,10 +150,11 @@ void run_tmem_access(Step *step) {
                  .mode = loads ? MODE_READ : MODE_WRITE,
                  .flags = IS_COLLECTIVE};
     access_columns(step, access, warp->cta, column, columns, lanes);
-    if (row + 1 == LENGTH(shapes))
+    if (row + 1 == LENGTH(shapes)) {
         access_columns(step, access, warp->cta, column + (uint32_t)item(step->insn, 1 + loads, 0)->value, columns,
-                       lanes),
-            warp->loads_issued += loads;
+                       lanes);
+        warp->loads_issued += loads;
+    }
     warp->unwaited[!loads] = true;
     if (!loads) return;
     warp->loads_issued++;
@@ -189,8 +194,11 @@ static bool decode_mma(Step *step, unsigned lane, Mma *mma) {
     const Form *form = step->form;
     uint64_t bits;
     if (!concrete_operand(step, 3, lane, "an instruction descriptor", &bits)) return false;
-    bool is_scaled = form_says(form, "block_scale"), folds = is_pair(step) || form_says(form, "ws");
-    unsigned m = (unsigned)(bits >> 24 & 31) * 16, n = (unsigned)(bits >> 17 & 63) * 8, rows = m / (1 + is_pair(step));
+    bool is_scaled = form_says(form, "block_scale");
+    bool folds = is_pair(step) || form_says(form, "ws");
+    unsigned m = (unsigned)(bits >> 24 & 31) * 16;
+    unsigned n = (unsigned)(bits >> 17 & 63) * 8;
+    unsigned rows = m / (1 + is_pair(step));
     *mma = (Mma){bits,
                  rows,
                  n,
@@ -217,12 +225,14 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
     for (unsigned quarter = 0; quarter < 4 && operand(insn, 4)->count > 1; quarter++)
         written.quarters[quarter] &=
             ~read_arg(step, item(insn, 4, quarter + (is_pair(step) ? cta->rank % 2 * 4 : 0)), lane).bits;
-    Op read = {.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_READ}, write = read;
+    Op read = {.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_READ};
+    Op write = read;
     uint32_t *tag = map_slot(step->machine->arena, &step->machine->accumulators,
                              KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
     if (!*tag) *tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
     Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
-    write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE, write.access.pipe = *tag;
+    write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE;
+    write.access.pipe = *tag;
     access_columns(step, write, cta, column, mma->columns, written);
     for (unsigned index = 1; index <= 2; index++) {
         Matrix matrix = {.is_tcgen05 = true,

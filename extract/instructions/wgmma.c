@@ -12,7 +12,8 @@ void run_wgmma(Step *step) {
     if (!gather_whole_warp(step)) return;
     const Insn *insn = step->insn;
     const char *columns = form_after(step->form, "m64n");
-    unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1), lane = first_lane(step->lanes);
+    unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1);
+    unsigned lane = first_lane(step->lanes);
     bool a_in_registers = operand(insn, 1)->count > 1;
     if (!columns || strtoul(columns, NULL, 10) > 256) return run_unknown(step);
     for (unsigned index = a_in_registers ? 2 : 1; index <= 2; index++) {

@@ -24,7 +24,10 @@ uint32_t operation_likeness(const Step *step) {
     if (class == TYPE_SIGNED && !has(form, W_min) && !has(form, W_max)) class = TYPE_UNSIGNED;
     /* A float's maximum is a signed maximum of its bits if it is positive, and an unsigned minimum if not. Likewise
      * its minimum. So those two commute where they are used together. */
-    if (class == TYPE_UNSIGNED && (has(form, W_min) || has(form, W_max))) operation ^= 1, class = TYPE_SIGNED;
+    if (class == TYPE_UNSIGNED && (has(form, W_min) || has(form, W_max))) {
+        operation ^= 1;
+        class = TYPE_SIGNED;
+    }
     bool is_async = form->opcode != I_ATOM && form->opcode != I_RED && form->opcode != I_RED_ASYNC;
     return likeness_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
 }
@@ -53,7 +56,8 @@ uint32_t value_likeness(const Step *step, const Spread *spread, const Operand *v
 }
 
 void compare_values(Step *step, const Spread *spread, const Operand *values, Op *access) {
-    bool overlaps = false, differs = false;
+    bool overlaps = false;
+    bool differs = false;
     uint64_t next_key = 0;
     Lanes placed = spread->valid & ~spread->unsure;
     EACH_LANE (lane, placed) {
@@ -72,8 +76,10 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
         }
     }
     overlaps &= !step->machine->extractor->in_lock_step;
-    if (overlaps && !step->insn->needs_data)
-        program_demand_to_compare(step->machine->program, step->pc), repeat_run(step->machine);
+    if (overlaps && !step->insn->needs_data) {
+        program_demand_to_compare(step->machine->program, step->pc);
+        repeat_run(step->machine);
+    }
     access->access.likeness = value_likeness(step, spread, values);
     /* Lanes at unknown addresses may meet any other. */
     if (overlaps && !differs && (!spread->unsure || access->access.likeness)) access->flags |= IS_DUPLICATE;

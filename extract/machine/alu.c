@@ -19,7 +19,8 @@ static Value ones(Terms *t, Value count) { return apply_to(t, T_SUB, apply(t, T_
 
 static Value clamped(Terms *t, Value value, Type from, Type to) {
     bool to_signed = to.class == TYPE_SIGNED;
-    Value high = known(low_bits(to.bits - to_signed)), low = known(to_signed ? ~high.bits : 0);
+    Value high = known(low_bits(to.bits - to_signed));
+    Value low = known(to_signed ? ~high.bits : 0);
     if (from.class == TYPE_SIGNED) value = choose(t, less(t, from, value, low), low, value);
     return high.bits > INT64_MAX ? value : choose(t, less(t, from, high, value), high, value);
 }
@@ -27,7 +28,10 @@ static Value clamped(Terms *t, Value value, Type from, Type to) {
 static Value product(const Step *step, Type type, Value a, Value b) {
     Terms *t = step->terms;
     bool is_24 = step->form->opcode == I_MUL24 || step->form->opcode == I_MAD24;
-    if (is_24) a = as_type(t, a, (Type){type.class, 24}), b = as_type(t, b, (Type){type.class, 24});
+    if (is_24) {
+        a = as_type(t, a, (Type){type.class, 24});
+        b = as_type(t, b, (Type){type.class, 24});
+    }
     if (!has(step->form, W_hi)) return apply(t, T_MUL, a, b);
     if (type.bits == 64) return apply(t, type.class == TYPE_SIGNED ? T_SMULHI : T_MULHI, a, b);
     return apply_to(t, T_LSHR, apply(t, T_MUL, a, b), is_24 ? 16 : type.bits);
@@ -45,7 +49,8 @@ static Value sum(const Step *step, Value a, Value b, bool subtracts, const Value
     Value result = apply(t, op, apply(t, op, a, b), carry);
     if (has(form, W_sat)) return clamped(t, result, (Type){TYPE_SIGNED, 64}, type);
     if (has(form, W_cc)) {
-        Value low = truncated(t, subtracts ? a : result, type.bits), high = truncated(t, subtracts ? b : a, type.bits);
+        Value low = truncated(t, subtracts ? a : result, type.bits);
+        Value high = truncated(t, subtracts ? b : a, type.bits);
         out[1] = apply(t, T_OR, apply(t, T_ULT, low, high), apply(t, T_AND, carry, apply(t, T_EQ, low, high)));
         out[1] = apply_to(t, T_XOR, out[1], subtracts);
     }
@@ -53,9 +58,10 @@ static Value sum(const Step *step, Value a, Value b, bool subtracts, const Value
 }
 
 static Value extract_bits(Terms *t, Type type, Value a, Value start, Value length) {
-    start = truncated(t, start, 8), length = truncated(t, length, 8);
-    Value mask = ones(t, length),
-          field = apply(t, T_AND, apply(t, type.class == TYPE_SIGNED ? T_ASHR : T_LSHR, a, start), mask);
+    start = truncated(t, start, 8);
+    length = truncated(t, length, 8);
+    Value mask = ones(t, length);
+    Value field = apply(t, T_AND, apply(t, type.class == TYPE_SIGNED ? T_ASHR : T_LSHR, a, start), mask);
     if (type.class != TYPE_SIGNED) return field;
     Value top = least(t, apply_to(t, T_SUB, apply(t, T_ADD, start, length), 1), 63);
     Value negative = apply(t, T_AND, truncated(t, apply(t, T_ASHR, a, top), 1), apply(t, T_ULT, known(0), length));
@@ -125,7 +131,8 @@ static Value compared(const Step *step, Type type, Value a, Value b) {
     Terms *t = step->terms;
     const Form *form = step->form;
     if (type.class == TYPE_FLOAT) return compare_floats(step, type.bits, a, b);
-    a = as_type(t, a, type), b = as_type(t, b, type);
+    a = as_type(t, a, type);
+    b = as_type(t, b, type);
     if (has(form, W_eq)) return apply(t, T_EQ, a, b);
     if (has(form, W_ne)) return negation(t, apply(t, T_EQ, a, b));
     if (has(form, W_lt) || has(form, W_lo)) return less(t, type, a, b);
@@ -171,7 +178,8 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
     const Form *form = step->form;
     Type type = form->types[0];
     bool is_signed = type.class == TYPE_SIGNED;
-    Value a = as_type(t, in[0], type), b = as_type(t, in[1], type);
+    Value a = as_type(t, in[0], type);
+    Value b = as_type(t, in[1], type);
     switch (form->opcode) {
     case I_ADD:
     case I_ADDC: return sum(step, a, b, false, in, out);
@@ -190,7 +198,8 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
     case I_NEG: return apply(t, T_SUB, known(0), a);
     case I_MIN:
     case I_MAX: {
-        Value first = a.term < b.term ? b : a, second = a.term < b.term ? a : b;
+        Value first = a.term < b.term ? b : a;
+        Value second = a.term < b.term ? a : b;
         Value is_less = less(t, type, first, second);
         return form->opcode == I_MIN ? choose(t, is_less, first, second) : choose(t, is_less, second, first);
     }
@@ -209,7 +218,8 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
         return apply_to(t, T_LSHR, apply(t, T_SHL, pair(t, a, b), shift_amount(step, in[2])), 32);
     case I_BFE: return extract_bits(t, type, a, in[1], in[2]);
     case I_BFI: {
-        Value start = truncated(t, in[2], 8), mask = apply(t, T_SHL, ones(t, truncated(t, in[3], 8)), start);
+        Value start = truncated(t, in[2], 8);
+        Value mask = apply(t, T_SHL, ones(t, truncated(t, in[3], 8)), start);
         return apply(t, T_OR, apply(t, T_AND, b, inverted(t, mask)), apply(t, T_AND, apply(t, T_SHL, a, start), mask));
     }
     case I_BMSK: return apply(t, T_SHL, ones(t, shift_amount(step, b)), shift_amount(step, a));
@@ -235,7 +245,8 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
 void compute(const Step *step, const Value *in, Value *out) {
     Terms *t = step->terms;
     const Form *form = step->form;
-    Type type = form->types[0], source = form->types[1];
+    Type type = form->types[0];
+    Type source = form->types[1];
     if (form->opcode == I_MOV) {
         out[0] = in[0];
     } else if (form->opcode == I_SELP) {
@@ -288,7 +299,8 @@ Value combine(const Step *step, Type type, Value old, Value operand) {
     if (has(form, W_exch)) return operand;
     if (type.class == TYPE_FLOAT || type.class == TYPE_OTHER)
         return opaque_value(step, type.bits / 8, TAINT_OPAQUE | TAINT_ARBITRARY);
-    Value a = as_type(t, old, type), b = as_type(t, operand, type);
+    Value a = as_type(t, old, type);
+    Value b = as_type(t, operand, type);
     if (has(form, W_min) || has(form, W_max))
         return choose(t, less(t, type, a, b), has(form, W_min) ? a : b, has(form, W_min) ? b : a);
     if (has(form, W_inc)) return choose(t, less(t, type, a, b), apply_to(t, T_ADD, a, 1), known(0));

@@ -40,7 +40,8 @@ static double to_integral(const Form *form, double value) {
 
 static Value converted(const Step *step, Value source) {
     const Form *form = step->form;
-    Type to = form->types[0], from = form->types[1];
+    Type to = form->types[0];
+    Type from = form->types[1];
     if (from.class != TYPE_FLOAT) {
         uint64_t bits = as_type(step->terms, source, from).bits;
         long double exact = from.class == TYPE_SIGNED ? (long double)(int64_t)bits : (long double)bits;
@@ -64,8 +65,10 @@ bool compute_float(const Step *step, const Value *in, Value *out) {
         return true;
     }
     if (in[0].term || in[1].term || in[2].term || has(form, W_rz) || has(form, W_rm) || has(form, W_rp)) return false;
-    double a = to_double(form, in[0].bits, type), b = to_double(form, in[1].bits, type),
-           c = to_double(form, in[2].bits, type), result;
+    double a = to_double(form, in[0].bits, type);
+    double b = to_double(form, in[1].bits, type);
+    double c = to_double(form, in[2].bits, type);
+    double result;
     /* For f32, rounding these twice is harmless, as a double has over twice the digits. */
     switch (form->opcode) {
     case I_CVT: *out = converted(step, in[0]); return true;
@@ -105,7 +108,8 @@ static bool widens_half(const Form *form) {
 
 static double half_to_double(uint64_t bits) {
     int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023), size = ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
+    double fraction = (double)(bits & 1023);
+    double size = ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
     if (exponent == 31) size = fraction != 0 ? NAN : INFINITY;
     return bits >> 15 & 1 ? -size : size;
 }
@@ -145,7 +149,8 @@ uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
 /* An integer that is ordered as the float is, with both zeros equal. */
 static Value ordinal(const Step *step, unsigned bits, Value value, Value *is_nan) {
     Terms *t = step->terms;
-    const uint64_t infinity = bits == 32 ? 0x7f800000 : UINT64_C(0x7ff) << 52, least_normal = 0x800000;
+    const uint64_t infinity = bits == 32 ? 0x7f800000 : UINT64_C(0x7ff) << 52;
+    const uint64_t least_normal = 0x800000;
     Value magnitude = truncated(t, value, bits - 1);
     *is_nan = apply(t, T_OR, *is_nan, apply(t, T_ULT, known(infinity), magnitude));
     if (has(step->form, W_ftz)) magnitude = choose(t, apply_to(t, T_ULT, magnitude, least_normal), known(0), magnitude);
@@ -165,7 +170,8 @@ Value compare_floats(const Step *step, unsigned bits, Value a, Value b) {
     size_t row = 0;
     while (row + 1 < LENGTH(tests) && !has(step->form, tests[row].word)) row++;
     Value is_nan = known(0);
-    a = ordinal(step, bits, a, &is_nan), b = ordinal(step, bits, b, &is_nan);
+    a = ordinal(step, bits, a, &is_nan);
+    b = ordinal(step, bits, b, &is_nan);
     Value unequal = tests[row].less == tests[row].greater
                         ? known(tests[row].less)
                         : choose(t, apply(t, T_SLT, a, b), known(tests[row].less), known(tests[row].greater));

@@ -54,12 +54,20 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
         !find_place_by_growing(step, state, lane, address, &some, place)) {
         if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
         some = solver_witness(step->machine->extractor->solver, address);
-        if (!find_place(step, state, some, lane, place)) return stop_unbounded(step, address, "an address"), false;
+        if (!find_place(step, state, some, lane, place)) {
+            stop_unbounded(step, address, "an address");
+            return false;
+        }
     }
-    uint64_t shift = some - place->address, first = place->start + shift, last = place->end + shift - spread->size;
-    uint64_t low = MAX(lowest(t, address), first), high = MIN(highest(t, address), last);
-    if (high - low >= WIDEST_SPAN)
-        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2)), high = MIN(high, low + WIDEST_SPAN - 1);
+    uint64_t shift = some - place->address;
+    uint64_t first = place->start + shift;
+    uint64_t last = place->end + shift - spread->size;
+    uint64_t low = MAX(lowest(t, address), first);
+    uint64_t high = MIN(highest(t, address), last);
+    if (high - low >= WIDEST_SPAN) {
+        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2));
+        high = MIN(high, low + WIDEST_SPAN - 1);
+    }
     spread->unbounded |= place->space == SPACE_GLOBAL && highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
     low = (low + spread->size - 1) / spread->size * spread->size;
     move_place(place, low - some);
@@ -104,7 +112,9 @@ static void check_sides(Bounding *b, Spread *spread) {
 
 static void check_alignment(Bounding *b, const Spread *spread) {
     Terms *t = b->step->terms;
-    Value any = known(0), all = known(1), anywhere = known(0);
+    Value any = known(0);
+    Value all = known(1);
+    Value anywhere = known(0);
     Indexes leaves = {0};
     EACH_LANE (lane, spread->unsure) {
         Value guard = lane_value(&b->step->warp->guard, lane);

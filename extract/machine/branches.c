@@ -277,12 +277,15 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     Program *program = step->machine->program;
     const Insn *insn = step->insn;
     uint32_t target = insn->targets.at[0];
-    bool is_table = insn->form->opcode == I_BRX, has_choice = insn->guard.kind || is_table;
+    bool is_table = insn->form->opcode == I_BRX;
+    bool has_choice = insn->guard.kind || is_table;
     Condition condition;
-    condition.holds = step->lanes, condition.unsure = 0;
-    if (has_choice && !insn->sliced)
-        target = join_pc(program, step->pc), is_table = false;
-    else
+    condition.holds = step->lanes;
+    condition.unsure = 0;
+    if (has_choice && !insn->sliced) {
+        target = join_pc(program, step->pc);
+        is_table = false;
+    } else
         read_condition(step, &condition);
     if (condition.unsure && gives_up_on_unknown(step->machine)) condition.unsure = 0;
     if (insn->never_ends) close_endless_loop(step, &condition);

@@ -13,8 +13,10 @@ enum { MOST_COUNTED = 1 << 30 };
 /* Whether the loop goes round again if its load gives `loaded`. */
 static bool goes_round(const Step *load, const Insn *test, const Insn *branch, unsigned lane, uint64_t loaded) {
     Step step = *load;
-    step.insn = test, step.form = test->form;
-    Value in[6] = {0}, out[2];
+    step.insn = test;
+    step.form = test->form;
+    Value in[6] = {0};
+    Value out[2];
     for (unsigned index = 0; index < 2; index++) {
         const Arg *arg = item(test, index + 1, 0);
         bool is_loaded = arg->kind == ARG_REGISTER && arg->reg == load->insn->defs.at[0];
@@ -28,7 +30,8 @@ static bool goes_round(const Step *load, const Insn *test, const Insn *branch, u
 static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
     Program *program = step->machine->program;
     const Block *block = block_at(program, step->pc);
-    const Insn *insns = program->insns.at, *branch = &insns[block->end - 1];
+    const Insn *insns = program->insns.at;
+    const Insn *branch = &insns[block->end - 1];
     if (insns[block->first].next != step->pc || step->insn->defs.count != 1 || branch == step->insn) return 0;
     const Insn *test = &insns[step->insn[1].next];
     const Form *form = test->form;
@@ -43,7 +46,8 @@ static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsig
     if (now.term || now.bits >= MOST_COUNTED || goes_round(step, test, branch, lane, now.bits) ||
         !goes_round(step, test, branch, lane, 0))
         return 0;
-    uint64_t fails = 0, passes = now.bits;
+    uint64_t fails = 0;
+    uint64_t passes = now.bits;
     while (fails + 1 < passes) {
         uint64_t middle = (fails + passes) / 2;
         *(goes_round(step, test, branch, lane, middle) ? &fails : &passes) = middle;

@@ -222,7 +222,8 @@ static void wait_for_turn(Step *step, const Spread *spread, FlagAccess *flagged,
 
 FlagAccess admit(Step *step, Spread *spread, Op *access) {
     Machine *machine = step->machine;
-    bool reads = reads_value(step, access->mode), spins = reads && may_spin(step);
+    bool reads = reads_value(step, access->mode);
+    bool spins = reads && may_spin(step);
     Space space = spread->valid ? spread->places[first_lane(spread->valid)].space : SPACE_ANY;
     Level own = access->mode == MODE_READ     ? level_of_load(step, space, spins)
                 : access->mode == MODE_UPDATE ? level_of_atomic(step, reads)
@@ -233,8 +234,10 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
         locate_flags(step, spread, access->mode, own);
     if (access->scope || own) flagged.lanes = flag_lanes(step, spread, own, &found);
     machine->flags.has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
-    if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data)
-        program_demand(machine->program, step->pc), repeat_run(machine);
+    if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data) {
+        program_demand(machine->program, step->pc);
+        repeat_run(machine);
+    }
     access->flags |= marks_of(step, access, own, found, spread->valid);
     if (!flagged.lanes) return flagged;
     if (spread->size > WIDEST_FLAG) stop(step, "a flag of more than %d bytes is not modelled", WIDEST_FLAG);

@@ -10,16 +10,19 @@
 #include <assert.h>
 
 static int by_offset(const void *first, const void *second) {
-    const Run *a = first, *b = second;
+    const Run *a = first;
+    const Run *b = second;
     return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->lanes, b->lanes);
 }
 
 uint32_t shape_of(Machine *machine, Run *runs, size_t count) {
-    size_t sorted = 1, kept = 0;
+    size_t sorted = 1;
+    size_t kept = 0;
     while (sorted < count && runs[sorted - 1].offset <= runs[sorted].offset) sorted++;
     if (sorted < count) qsort(runs, count, sizeof *runs, by_offset);
     for (size_t index = 0; index < count; index++) {
-        Run run = runs[index], *last = kept ? &runs[kept - 1] : NULL;
+        Run run = runs[index];
+        Run *last = kept ? &runs[kept - 1] : NULL;
         if (last && last->offset == run.offset && last->length == run.length)
             last->lanes |= run.lanes;
         else if (last && last->lanes == run.lanes && last->offset + last->length >= run.offset &&

@@ -41,7 +41,9 @@ static bool can_meet(const Step *step, Lanes members, uint32_t pc, unsigned lane
 }
 
 bool gather(Step *step, Lanes members, bool aligned) {
-    Lanes wanted = members & step->warp->alive, missing = wanted & ~step->lanes, joined = 0;
+    Lanes wanted = members & step->warp->alive;
+    Lanes missing = wanted & ~step->lanes;
+    Lanes joined = 0;
     if (is_guarded(step)) {
         bool agree = !missing;
         EACH_LANE (lane, wanted)

@@ -62,7 +62,8 @@ static bool start_cluster(Grid *grid) {
     if (machine->grid.next_cluster == machine->grid.cluster_count || grid->running.count == skeleton->resident_clusters)
         return false;
     if (machine->extraction->shortfall && !grid->running.count && !is_replaying(machine)) return false;
-    uint32_t index = machine->grid.next_cluster++, slot = index % skeleton->resident_clusters;
+    uint32_t index = machine->grid.next_cluster++;
+    uint32_t slot = index % skeleton->resident_clusters;
     while (grid->taken[slot]) slot = (slot + 1) % skeleton->resident_clusters;
     grid->taken[slot] = true;
     Arena *arena = arena_new();

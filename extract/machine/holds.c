@@ -48,7 +48,8 @@ static bool has_same_shape(const Form *a, const Form *b) {
 
 static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
     RunningWarp *warp = step->warp;
-    Hold last = {0}, taken = {step->pc, warp->wgmma_committed + 1, 0, is_source};
+    Hold last = {0};
+    Hold taken = {step->pc, warp->wgmma_committed + 1, 0, is_source};
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];
         bool is_like_last = hold->pc == last.pc && hold->ticket == last.ticket && hold->is_source == last.is_source &&
@@ -87,7 +88,8 @@ static bool pass_through_frame(Step *step) {
         if (!same_value(read_operand(step, loads, lane), base)) return false;
     for (uint32_t element = 0; element < operand(insn, !loads)->count; element++) {
         const Arg *arg = item(insn, !loads, element);
-        Hold *own = arg->kind == ARG_REGISTER ? &step->warp->holds[arg->reg] : &(Hold){0}, passed = {0};
+        Hold *own = arg->kind == ARG_REGISTER ? &step->warp->holds[arg->reg] : &(Hold){0};
+        Hold passed = {0};
         for (int bits = MIN(insn->form->types[0].bits, 64); bits > 0; bits -= 8 * WORD_BYTES, address += WORD_BYTES) {
             Hold *word = frame_hold(step->warp, address);
             if (loads && !is_held(step, &passed)) passed = *word;

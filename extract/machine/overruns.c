@@ -70,7 +70,8 @@ static void trace(const Bounding *b, Dependence *on, Value value, bool lowers, b
             VEC_PUSH(b->arena, on->inputs, (Input){value.term, 8U * term->size, is_signed || term->size >= 4, lowers});
         return;
     }
-    Value first = as_value(t, term->operands[0]), second = as_value(t, term->operands[1]);
+    Value first = as_value(t, term->operands[0]);
+    Value second = as_value(t, term->operands[1]);
     bool divides =
         (term->op == T_LSHR || term->op == T_ASHR || term->op == T_UDIV || term->op == T_SDIV) && !second.term;
     bool is_linear =
@@ -91,7 +92,8 @@ static Value value_of(Terms *t, const Input *input) {
  * counts. */
 static bool is_tested(Bounding *b, const Index *index, const Input *input, Side side) {
     Terms *t = b->step->terms;
-    uint64_t top = low_bits(input->bits - input->is_signed), slack = input->bits < 32 ? 2 : top / 2;
+    uint64_t top = low_bits(input->bits - input->is_signed);
+    uint64_t slack = input->bits < 32 ? 2 : top / 2;
     Value is_extreme = side == ABOVE ? apply(t, T_SLT, known(top - slack), value_of(t, input))
                                      : apply_to(t, T_SLT, value_of(t, input), (input->is_signed ? -top : 0) + slack);
     return bounding_ask(b, apply(t, T_AND, index->guard, is_extreme)) == IMPOSSIBLE;

@@ -14,7 +14,8 @@ static uint32_t rank_at(const Program *program, uint32_t pc) { return 2 * block_
 
 /* Lanes that go round a loop wait at its end for those still inside. */
 static uint32_t rank_after_jump(const Program *program, uint32_t from, uint32_t to) {
-    const Block *source = block_at(program, from), *target = block_at(program, to);
+    const Block *source = block_at(program, from);
+    const Block *target = block_at(program, to);
     bool goes_back = target->order < source->order || (target == source && to <= from);
     return goes_back ? 2 * MAX(target->loop_end, source->order) + 1 : rank_at(program, to);
 }

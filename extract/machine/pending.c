@@ -50,7 +50,8 @@ void pass_release(Step *step) {
     RunningWarp *warp = step->warp;
     Warp *record = warp->record;
     size_t kept = 0;
-    Pending before = 0, after = 0;
+    Pending before = 0;
+    Pending after = 0;
     VEC_EACH (read, warp->pending_reads) {
         if (read->state != before) after = pending_at_release(step->machine->program, read->state, step->pc);
         before = read->state;

@@ -13,14 +13,16 @@ Value address_of(const Step *step, unsigned index, unsigned lane) {
 static bool find_shared(const Step *step, StateSpace state, uint64_t address, Place *place) {
     const Machine *machine = step->machine;
     RunningCta *cta = step->warp->cta;
-    uint64_t rank = (uint32_t)address >> RANK_SHIFT, offset = address & low_bits(RANK_SHIFT);
+    uint64_t rank = (uint32_t)address >> RANK_SHIFT;
+    uint64_t offset = address & low_bits(RANK_SHIFT);
     if (rank >= machine->skeleton->cluster_size) return false;
     if (rank || state != STATE_SHARED) cta = &cta->cluster[rank];
     *place = (Place){SPACE_SHARED, cta, offset, SHARED_KEY(cta->index, offset), 0, 0};
     VEC_EACH (region, machine->skeleton->regions) {
         if (region->space != SPACE_SHARED) break;
         if (offset - region->address >= region->size) continue;
-        place->start = region->address, place->end = region->address + region->size;
+        place->start = region->address;
+        place->end = region->address + region->size;
         return true;
     }
     return false;

@@ -35,7 +35,9 @@ static Value settle(Settling *s, Value value) {
     if (index && s->results.at) return s->results.at[index - 1];
     Terms *t = s->step->terms;
     Term term = t->all.at[value.term];
-    Value result = value, a = as_value(t, term.operands[0]), b = as_value(t, term.operands[1]);
+    Value result = value;
+    Value a = as_value(t, term.operands[0]);
+    Value b = as_value(t, term.operands[1]);
     if (term.op == T_ADD || term.op == T_OR) {
         a = settle(s, a);
         result = apply(t, term.op, a, settle(s, b));

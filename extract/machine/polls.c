@@ -47,7 +47,8 @@ static void set_constant(Constants *constants, uint32_t reg, const Value *value)
 
 static bool asks_the_same(const Insn *a, const Insn *b) {
     for (unsigned index = 1; index <= 2; index++) {
-        const Arg *first = item(a, index, 0), *second = item(b, index, 0);
+        const Arg *first = item(a, index, 0);
+        const Arg *second = item(b, index, 0);
         if (first->kind != second->kind || first->reg != second->reg || first->value != second->value) return false;
     }
     return a->form == b->form && operand(a, 1)->offset == operand(b, 1)->offset && !b->guard.kind;
@@ -57,11 +58,13 @@ static void fold(Retry *retry, const Insn *insn, Constants *constants) {
     Opcode opcode = insn->form->opcode;
     bool folds =
         insn->form->understood && !insn->guard.kind && insn->defs.count == 1 && opcode >= I_MOV && opcode <= I_CVT;
-    Value in[6] = {0}, out[2] = {0};
+    Value in[6] = {0};
+    Value out[2] = {0};
     for (unsigned index = 1; index < MIN(insn->operand_count, LENGTH(in)); index++)
         folds &= operand(insn, index)->count == 1 && constant_of(constants, item(insn, index, 0), &in[index - 1]);
     Step step = *retry->poll;
-    step.insn = insn, step.form = insn->form;
+    step.insn = insn;
+    step.form = insn->form;
     if (folds) compute(&step, in, out);
     VEC_EACH (reg, insn->defs) {
         out[0] = truncated(step.terms, out[0], step.machine->program->register_bits.at[*reg]);
@@ -187,7 +190,8 @@ bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
         (block_at(program, anchor)->order < block_at(program, step->pc)->order ||
          (block_at(program, anchor) == block_at(program, step->pc) && anchor < step->pc)))
         return false;
-    bool repeats = !(warp->acted & step->lanes), sees_the_same = true;
+    bool repeats = !(warp->acted & step->lanes);
+    bool sees_the_same = true;
     Poll now[WARP_SIZE];
     EACH_LANE (lane, step->lanes) {
         now[lane] =

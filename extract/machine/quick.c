@@ -43,8 +43,11 @@ typedef struct {
 
 /* True if the lanes differ. */
 WITH_WIDE_VECTORS static bool run_on_lanes(const Quick *quick, const Source *sources, uint64_t *restrict results) {
-    const Source first = sources[0], second = sources[1], third = sources[2];
-    const uint64_t flip = quick->flip, mask = quick->result_mask;
+    const Source first = sources[0];
+    const Source second = sources[1];
+    const Source third = sources[2];
+    const uint64_t flip = quick->flip;
+    const uint64_t mask = quick->result_mask;
     switch (quick->op) {
 #define AS_LOOP(name, result)                                                                                          \
     case QUICK_##name:                                                                                                 \
@@ -91,7 +94,8 @@ static void run_spread(RunningWarp *warp, const Quick *quick, const uint64_t *va
 bool run_quickly(RunningWarp *warp, const Insn *insn, Lanes lanes) {
     const Quick *quick = insn->quick;
     uint64_t values[LENGTH(quick->inputs)];
-    bool is_spread = false, is_one_lane = !(lanes & (lanes - 1));
+    bool is_spread = false;
+    bool is_one_lane = !(lanes & (lanes - 1));
     for (size_t index = 0; index < LENGTH(values); index++) {
         const QuickInput *input = &quick->inputs[index];
         values[index] = input->mask;
@@ -101,12 +105,16 @@ bool run_quickly(RunningWarp *warp, const Insn *insn, Lanes lanes) {
         values[index] = as_input(input, reg->spread ? reg->lanes->bits[first_lane(lanes)] : reg->all.bits);
         is_spread |= reg->spread;
     }
-    if (is_spread && !is_one_lane) return run_spread(warp, quick, values, lanes), true;
+    if (is_spread && !is_one_lane) {
+        run_spread(warp, quick, values, lanes);
+        return true;
+    }
     Value value = known((result_of(quick->op, values[0], values[1], values[2]) ^ quick->flip) & quick->result_mask);
     Register *result = &warp->registers[quick->result];
-    if (lanes == ALL_LANES)
-        result->all = value, result->spread = false;
-    else
+    if (lanes == ALL_LANES) {
+        result->all = value;
+        result->spread = false;
+    } else
         set_register(warp, result, lanes, value);
     return true;
 }

@@ -63,7 +63,10 @@ void set_register(RunningWarp *warp, Register *reg, Lanes lanes, Value value) {
     }
     spread_register(warp, reg);
     reg->unknown = value.term ? reg->unknown | lanes : reg->unknown & ~lanes;
-    EACH_LANE (lane, lanes) reg->lanes->bits[lane] = value.bits, reg->lanes->terms[lane] = value.term;
+    EACH_LANE (lane, lanes) {
+        reg->lanes->bits[lane] = value.bits;
+        reg->lanes->terms[lane] = value.term;
+    }
 }
 
 void write_arg(const Step *step, const Arg *arg, Lanes lanes, Value value) {

@@ -22,7 +22,8 @@ void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
     /* What a copy or an mma reads may be padding. */
     bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD;
     if (!reads && !writes) return;
-    bool *written = written_bytes(machine, owner), finds_nothing = false;
+    bool *written = written_bytes(machine, owner);
+    bool finds_nothing = false;
     uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
     const Shape *shape = &machine->skeleton->shapes.at[access->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {

@@ -97,8 +97,10 @@ bool decide(Step *step, Value condition) {
     Value sides[] = {negation(step->terms, condition), condition};
     bool is_given = false;
     VEC_EACH (given, machine->extraction->conditions)
-        if (same_value(*given, sides[0]) || same_value(*given, sides[1]))
-            outcome = same_value(*given, condition), is_given = true;
+        if (same_value(*given, sides[0]) || same_value(*given, sides[1])) {
+            outcome = same_value(*given, condition);
+            is_given = true;
+        }
     bool forks = false;
     if (!is_given && !is_possible(step, sides[outcome]))
         outcome = !outcome;

@@ -25,7 +25,8 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
         uint64_t value = guess_value(guess, (Value){0, *id});
         const Term *leaf = &extractor->terms.all.at[*id];
         const Area *area = leaf->op == T_INPUT ? area_at(extractor, leaf->key) : NULL;
-        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60, is_apart = leaf->key == APART_KEY;
+        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
+        bool is_apart = leaf->key == APART_KEY;
         has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
         if (values->count >= MOST_INPUTS_SHOWN) continue;
         if (area) VEC_PUSH(arena, *values, describe_input(area, arena, leaf, value));
@@ -76,7 +77,8 @@ static Value with_guess(Guess *guess, Arena *arena, Value value) {
     for (uint32_t id = 1; id <= value.term; id++) {
         if (!is_part[id]) continue;
         Term term = t->all.at[id];
-        Value a = values[term.operands[0]], b = values[term.operands[1]];
+        Value a = values[term.operands[0]];
+        Value b = values[term.operands[1]];
         if (!(term.taints & TAINT_ARBITRARY))
             values[id] = known(guess_value(guess, as_value(t, id)));
         else if (term.op == T_OPAQUE)
@@ -110,7 +112,8 @@ static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, 
                                      100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
     for (size_t index = 0; index < leaves->count; index++) {
         uint64_t random = XXH3_64bits(KEY(attempt, index));
-        bool is_common = attempt < LENGTH(numbers), keeps = !is_common && attempt % 2 && random >> 63;
+        bool is_common = attempt < LENGTH(numbers);
+        bool keeps = !is_common && attempt % 2 && random >> 63;
         double number = numbers[is_common ? attempt : random % LENGTH(numbers)];
         if (!is_common && attempt % 3 == 0) number *= (double)(random >> 32 & 0xff) / 128;
         unsigned size = guess->terms->all.at[leaves->at[index]].size;
@@ -158,7 +161,8 @@ bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings
     if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return !needs_witness;
     Arena *scratch = arena_new();
     Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};
-    Indexes leaves = {0}, all = {0};
+    Indexes leaves = {0};
+    Indexes all = {0};
     term_leaves(guess.terms, scratch, inputs, &leaves);
     VEC_EACH (leaf, leaves) VEC_PUSH(scratch, all, *leaf);
     if (needs_witness)

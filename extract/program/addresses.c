@@ -14,7 +14,8 @@ bool program_is_pointer(const Program *program, uint64_t parameter_address) {
             const Arg *first = item(insn, 1, 0);
             for (uint32_t index = 0; index < insn->operand_count; index++)
                 if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
-            bool passes_first = is_marked(holds, first), passes_second = is_marked(holds, item(insn, 2, 0));
+            bool passes_first = is_marked(holds, first);
+            bool passes_second = is_marked(holds, item(insn, 2, 0));
             bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
             for (uint32_t element = 0; is_call_argument && element < operand(insn, 1)->count; element++)
                 if (is_marked(holds, item(insn, 1, element))) return true;

@@ -210,7 +210,8 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
         append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
         return true;
     }
-    unsigned depth = 0, frames = 0;
+    unsigned depth = 0;
+    unsigned frames = 0;
     for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
     if (depth) d->recursive_instructions += function->body.count;
     if (!function->has_body || frames > DEEPEST_CALL || depth == MOST_RECURSION ||

@@ -41,7 +41,8 @@ static bool is_invariant(Loop *loop, uint32_t reg, unsigned depth) {
 }
 
 static bool is_endless(Loop *loop) {
-    bool has_exit = false, has_choice = false;
+    bool has_exit = false;
+    bool has_choice = false;
     VEC_EACH (block, loop->program->blocks) {
         if (!contains(loop, block)) continue;
         /* What waits for other warps is followed until it blocks. */

@@ -74,11 +74,15 @@ static void take_modifier(Form *form, const char *part) {
                                          "param*"};
     static const char *const scopes[] = {"", "cta", "cluster", "gpu sys gl volatile"};
     static const char *const orders[] = {"", "relaxed", "acquire", "release", "acq_rel sc"};
-    int space = classify(part, spaces, LENGTH(spaces)), scope = classify(part, scopes, LENGTH(scopes));
+    int space = classify(part, spaces, LENGTH(spaces));
+    int scope = classify(part, scopes, LENGTH(scopes));
     int order = classify(part, orders, LENGTH(orders));
     if (space) form->spaces[form->spaces[0] != STATE_GENERIC] = (StateSpace)space;
     if (scope) form->scope = (Scope)scope;
-    if (order) form->order = (Order)(order - 1), form->has_order = true;
+    if (order) {
+        form->order = (Order)(order - 1);
+        form->has_order = true;
+    }
     if (part[0] == 'x' && g_ascii_isdigit(part[1])) form->repeat = (unsigned)strtoul(part + 1, NULL, 10);
     for (Word word = 0; word < WORD_COUNT; word++)
         if (strcmp(part, words[word]) == 0) form->words |= UINT64_C(1) << word;
@@ -89,7 +93,10 @@ const Form *form_parse(Arena *arena, const char *text) {
     size_t name_length = 0;
     for (Opcode candidate = 1; candidate < OPCODE_COUNT; candidate++) {
         size_t length = longest_match(rows[candidate].names, text);
-        if (length > name_length) opcode = candidate, name_length = length;
+        if (length > name_length) {
+            opcode = candidate;
+            name_length = length;
+        }
     }
     Form *form = NEW(arena, Form);
     *form = (Form){.text = text,

@@ -79,7 +79,8 @@ static bool is_chosen_without(const Program *program, Arena *arena, uint32_t pc,
                               const bool *by_index, const bool *by_mask) {
     const Insn *insn = &program->insns.at[pc];
     const bool *controls = controllers_of(program, arena, insn->block);
-    bool is_chosen = false, mask_helps = false;
+    bool is_chosen = false;
+    bool mask_helps = false;
     for (size_t index = 0; index <= program->blocks.count; index++) {
         bool is_own = index == program->blocks.count;
         if (!is_own && (!controls[index] || outer[index])) continue;

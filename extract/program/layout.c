@@ -48,7 +48,8 @@ static int scope_of(const Program *program, const PtxVariable *variable) {
 }
 
 static int by_layout(const void *first, const void *second) {
-    const SharedVariable *a = first, *b = second;
+    const SharedVariable *a = first;
+    const SharedVariable *b = second;
     if (a->scope != b->scope) return COMPARE(a->scope, b->scope);
     int order = COMPARE(a->placement->variable->line, b->placement->variable->line);
     return order ? order : COMPARE(a->placement, b->placement);
@@ -65,7 +66,8 @@ static void lay_out_shared(Program *program) {
             dynamic_alignment = MAX(dynamic_alignment, placement->variable->align);
     }
     VEC_SORT(statics, by_layout);
-    uint64_t end = 0, gaps = 0;
+    uint64_t end = 0;
+    uint64_t gaps = 0;
     VEC_EACH (shared, statics) {
         Placement *placement = shared->placement;
         uint64_t offset = aligned(end, placement->variable->align);

@@ -87,7 +87,10 @@ static const bool *find_varying(const Program *program, bool *chooses) {
                 !(names_index(insn) || any_varies(varies, &insn->steering_uses) ||
                   any_varies(varies, &insn->data_uses)))
                 continue;
-            VEC_EACH (reg, insn->defs) changed |= !varies[*reg], varies[*reg] = true;
+            VEC_EACH (reg, insn->defs) {
+                changed |= !varies[*reg];
+                varies[*reg] = true;
+            }
         }
         changed = changed || spread_over_branches(program, varies, chooses);
     }

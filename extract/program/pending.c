@@ -41,7 +41,10 @@ static bool holds_any(const uint64_t *set, const Indexes *registers) {
 static bool unite(Walk *walk, Registers *into, const uint64_t *set) {
     if (!*into) *into = NEW_ARRAY(walk->arena, uint64_t, walk->words);
     uint64_t added = 0;
-    for (size_t word = 0; word < walk->words; word++) added |= set[word] & ~(*into)[word], (*into)[word] |= set[word];
+    for (size_t word = 0; word < walk->words; word++) {
+        added |= set[word] & ~(*into)[word];
+        (*into)[word] |= set[word];
+    }
     return added;
 }
 

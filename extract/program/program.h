@@ -211,7 +211,8 @@ static inline uint32_t join_pc(const Program *program, uint32_t pc) {
 }
 
 static inline bool can_leave_loop(const Program *program, uint32_t branch) {
-    const Block *block = block_at(program, branch), *blocks = program->blocks.at;
+    const Block *block = block_at(program, branch);
+    const Block *blocks = program->blocks.at;
     return block->loop != NO_PC && (blocks[block->join].order > blocks[block->loop].loop_end ||
                                     blocks[block->join].order <= blocks[block->loop].order);
 }

@@ -9,7 +9,8 @@ static bool is_integer(Type type) { return type.class <= TYPE_SIGNED && type.bit
 
 static QuickInput input(const Insn *insn, unsigned index, Type type) {
     const Arg *arg = item(insn, index, 0);
-    uint64_t mask = mask_of(type.bits), sign = type.class == TYPE_SIGNED ? mask / 2 + 1 : 0;
+    uint64_t mask = mask_of(type.bits);
+    uint64_t sign = type.class == TYPE_SIGNED ? mask / 2 + 1 : 0;
     return arg->kind == ARG_REGISTER ? (QuickInput){mask, sign, arg->reg}
                                      : constant(((arg->value & mask) ^ sign) - sign);
 }
@@ -29,12 +30,15 @@ static Quick comparison(const Form *form, QuickInput a, QuickInput b) {
 
 static Quick quick_of(const Program *program, const Insn *insn) {
     const Form *form = insn->form;
-    const Type type = form->types[0], word = {TYPE_UNSIGNED, 32}, whole = {TYPE_UNSIGNED, 64},
-               truth = {TYPE_UNSIGNED, 1};
+    const Type type = form->types[0];
+    const Type word = {TYPE_UNSIGNED, 32};
+    const Type whole = {TYPE_UNSIGNED, 64};
+    const Type truth = {TYPE_UNSIGNED, 1};
     if (form->opcode == I_MOV) return binary(QUICK_OR, input(insn, 1, whole), constant(0));
     if (!is_integer(type) || form->types[1].class > TYPE_SIGNED || has(form, W_cc) || has(form, W_sat))
         return (Quick){0};
-    QuickInput a = input(insn, 1, type), b = input(insn, 2, type);
+    QuickInput a = input(insn, 1, type);
+    QuickInput b = input(insn, 2, type);
     Type plain = {TYPE_UNSIGNED, type.bits};
     switch (form->opcode) {
     case I_ADD: return binary(QUICK_ADD, a, b);

@@ -105,11 +105,18 @@ static void track_frames(Slicer *slicer) {
 /* The registers that an asynchronous unit may be using, and their copies: ptxas gives those the same register. */
 static void track_registers(Slicer *slicer) {
     Program *program = slicer->program;
-    bool any_wgmma = false, any_holder = false;
+    bool any_wgmma = false;
+    bool any_holder = false;
     VEC_EACH (insn, program->insns) {
         Opcode opcode = insn->form->opcode;
-        if (opcode == I_WGMMA || opcode == I_TMEM_LOAD) mark_all(program->tracked, &insn->defs), any_holder = true;
-        if (opcode == I_WGMMA) mark_all(program->tracked, &insn->data_uses), any_wgmma = true;
+        if (opcode == I_WGMMA || opcode == I_TMEM_LOAD) {
+            mark_all(program->tracked, &insn->defs);
+            any_holder = true;
+        }
+        if (opcode == I_WGMMA) {
+            mark_all(program->tracked, &insn->data_uses);
+            any_wgmma = true;
+        }
     }
     if (any_holder && program->module->is_debug) track_frames(slicer);
     for (bool changed = true; changed;) {
@@ -194,8 +201,8 @@ static const bool *downstream_of(const Program *program, bool (*is_source)(const
  * mostly f64 numerics the results may take both sides of a branch, but support no finding. */
 static void leave_numerics(Program *program) {
     const size_t most_doubles = 2000;
-    const bool *multiplied = downstream_of(program, multiplies_matrices),
-               *shared = downstream_of(program, crosses_lanes);
+    const bool *multiplied = downstream_of(program, multiplies_matrices);
+    const bool *shared = downstream_of(program, crosses_lanes);
     size_t doubles = 0;
     VEC_EACH (insn, program->insns)
         doubles +=

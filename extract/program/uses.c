@@ -10,7 +10,10 @@ bool lists_register(const Indexes *registers, uint32_t reg) {
 
 bool mark_all(bool *marked, const Indexes *registers) {
     bool changed = false;
-    VEC_EACH (reg, *registers) changed |= !marked[*reg], marked[*reg] = true;
+    VEC_EACH (reg, *registers) {
+        changed |= !marked[*reg];
+        marked[*reg] = true;
+    }
     return changed;
 }
 

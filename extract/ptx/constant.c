@@ -128,7 +128,8 @@ static PtxConstant apply_to_floats(const Lexer *lexer, const Token *operation, d
 static PtxConstant apply(const Lexer *lexer, const Token *operation, PtxConstant left, PtxConstant right) {
     if (constant_is_float(left) || constant_is_float(right))
         return apply_to_floats(lexer, operation, constant_as_double(left), constant_as_double(right));
-    uint64_t a = left.bits, b = right.bits;
+    uint64_t a = left.bits;
+    uint64_t b = right.bits;
     bool is_signed = left.kind == TOKEN_SIGNED && right.kind == TOKEN_SIGNED;
     int kind = is_signed ? TOKEN_SIGNED : TOKEN_UNSIGNED;
     switch (operation->kind) {

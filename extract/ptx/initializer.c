@@ -116,7 +116,9 @@ static void parse_element(Initializer *initializer, uint64_t offset) {
 static uint64_t parse_list(Initializer *initializer, uint32_t dimension, uint64_t offset) {
     Lexer *lexer = &initializer->parser->lexer;
     const PtxShape *shape = initializer->shape;
-    uint64_t stride = shape->element_size, count = 0, extent = shape->extents[dimension];
+    uint64_t stride = shape->element_size;
+    uint64_t count = 0;
+    uint64_t extent = shape->extents[dimension];
     for (uint32_t inner = dimension + 1; inner < shape->rank; inner++) stride *= shape->extents[inner];
     lex_expect(lexer, '{', "'{'");
     if (lex_accept(lexer, '}')) return 0;

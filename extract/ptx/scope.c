@@ -96,7 +96,8 @@ Binding *scope_declare(Parser *parser, const Token *name, Bound kind) {
 
 Binding *scope_find(const Symbol *symbol, uint32_t *index) {
     Binding *found = symbol->named;
-    uint32_t number = 0, weight = 1;
+    uint32_t number = 0;
+    uint32_t weight = 1;
     *index = 0;
     for (int digits = 0; symbol->stem && digits < MAX_INDEX_DIGITS; digits++, weight *= 10, symbol = symbol->stem) {
         number += weight * (uint32_t)(symbol->source[symbol->length - 1] - '0');

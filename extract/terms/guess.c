@@ -18,7 +18,9 @@ static uint32_t *byte_of(Guess *guess, uint32_t leaf, unsigned index) {
 
 static uint64_t evaluate(Guess *guess, uint32_t id) {
     const Term *term = &guess->terms->all.at[id];
-    uint64_t in[3], bits = 0, mask = term->size ? low_bits(8 * term->size) : 1;
+    uint64_t in[3];
+    uint64_t bits = 0;
+    uint64_t mask = term->size ? low_bits(8 * term->size) : 1;
     for (int index = 0; index < 3; index++) in[index] = guess->evaluations.at[term->operands[index]].bits;
     switch (term->op) {
     case T_CONSTANT: return term->key;
@@ -68,7 +70,8 @@ void guess_set(Guess *guess, uint32_t leaf, uint64_t bits) {
 static void redraw(Guess *guess, const Indexes *leaves, unsigned attempt) {
     VEC_EACH (leaf, *leaves) {
         const Term *term = &guess->terms->all.at[*leaf];
-        uint64_t draw = guess->draws++, random = XXH3_64bits(KEY(draw));
+        uint64_t draw = guess->draws++;
+        uint64_t random = XXH3_64bits(KEY(draw));
         uint64_t bits = attempt < 2                         ? term->low + attempt
                         : attempt < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(attempt - 1))
                                                             : random;

@@ -69,7 +69,8 @@ static unsigned zeros_of(const Terms *terms, Value value) {
 }
 
 static unsigned zeros_after(const Terms *terms, TermOp op, Value a, Value b) {
-    unsigned first = zeros_of(terms, a), second = zeros_of(terms, b);
+    unsigned first = zeros_of(terms, a);
+    unsigned second = zeros_of(terms, b);
     switch (op) {
     case T_ADD:
     case T_SUB:
@@ -125,7 +126,8 @@ static Equation solved(const Terms *terms, Equation equation) {
     for (;;) {
         const Term *term = &terms->all.at[equation.term];
         if (term->op < T_ADD || term->op == T_ITE) return equation;
-        Value first = as_value(terms, term->operands[0]), second = as_value(terms, term->operands[1]);
+        Value first = as_value(terms, term->operands[0]);
+        Value second = as_value(terms, term->operands[1]);
         if (term->op == T_SUB && !first.term) {
             equation = (Equation){second.term, first.bits - equation.value, equation.mask};
         } else if (!second.term && (term->op == T_ADD || term->op == T_SUB)) {
@@ -153,7 +155,8 @@ static Equation equation_in(const Terms *terms, uint32_t truth, unsigned depth) 
 /* Where data picks one lane, every pair of lanes would otherwise be a question for the solver. */
 static bool exclude_each_other(const Terms *terms, Value a, Value b) {
     const unsigned depth = 2;
-    Equation first = equation_in(terms, a.term, depth), second = equation_in(terms, b.term, depth);
+    Equation first = equation_in(terms, a.term, depth);
+    Equation second = equation_in(terms, b.term, depth);
     return first.term && first.term == second.term && (first.value ^ second.value) & first.mask & second.mask;
 }
 
@@ -167,7 +170,8 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     Interval range = interval_of(op, (Interval){lowest(terms, a), highest(terms, a)},
                                  (Interval){lowest(terms, b), highest(terms, b)});
     if (range.low == range.high) return known(range.low);
-    uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
+    uint32_t first = as_operand(terms, a);
+    uint32_t second = as_operand(terms, b);
     return intern(terms, (Term){.op = op,
                                 .taints = taints(terms, a) | taints(terms, b),
                                 .zeros = zeros_after(terms, op, a, b),
@@ -183,7 +187,8 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
     if (same_value(then, known(0)) && same_value(otherwise, known(1))) return negation(terms, condition);
     uint64_t lows[] = {lowest(terms, then), lowest(terms, otherwise)};
     uint64_t highs[] = {highest(terms, then), highest(terms, otherwise)};
-    uint32_t second = as_operand(terms, then), third = as_operand(terms, otherwise);
+    uint32_t second = as_operand(terms, then);
+    uint32_t third = as_operand(terms, otherwise);
     return intern(terms, (Term){.op = T_ITE,
                                 .taints = taints(terms, condition) | taints(terms, then) | taints(terms, otherwise),
                                 .zeros = MIN(zeros_of(terms, then), zeros_of(terms, otherwise)),
@@ -200,7 +205,8 @@ Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned t
 }
 
 Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, Value a, Value b) {
-    uint32_t first = as_operand(terms, a), second = as_operand(terms, b);
+    uint32_t first = as_operand(terms, a);
+    uint32_t second = as_operand(terms, b);
     return intern(terms, (Term){.op = T_CALL,
                                 .size = size,
                                 .taints = TAINT_OPAQUE | taint | taints(terms, a) | taints(terms, b),

@@ -75,7 +75,8 @@ static inline unsigned taints(const Terms *t, Value v) { return v.term ? t->all.
 
 /* Division by zero gives what SMT-LIB says, so that the solver agrees. */
 static inline uint64_t term_fold(TermOp op, uint64_t a, uint64_t b) {
-    int64_t signed_a = (int64_t)a, signed_b = (int64_t)b;
+    int64_t signed_a = (int64_t)a;
+    int64_t signed_b = (int64_t)b;
     switch (op) {
     case T_ADD: return a + b;
     case T_SUB: return a - b;
