@@ -2,6 +2,8 @@
 #include "extract/machine/symbolic.h"
 #include "extract/machine/unknown.h"
 
+#include <assert.h>
+
 /* Bytes that some lanes touch if a condition holds. */
 typedef struct {
     Value guard, address;
@@ -16,6 +18,7 @@ static const SymbolicAccess *symbolic_of(const Extraction *extraction, const Op 
 }
 
 static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op) {
+    assert(op->kind == OP_ACCESS);
     Pieces pieces = {0};
     const SymbolicAccess *symbolic = symbolic_of(extraction, op);
     if (symbolic && symbolic->size) {
@@ -37,6 +40,12 @@ static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op
     return pieces;
 }
 
+/* As intervals_overlap, for addresses that may be unknown. */
+static Value pieces_overlap(Terms *t, const Piece *a, const Piece *b) {
+    return apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
+                 apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
+}
+
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
     Terms *t = &extractor->terms;
@@ -46,8 +55,7 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
         Value any = known(0);
         VEC_EACH (b, theirs) {
             if (has_program_order && lane_count(a->lanes | b->lanes) == 1) continue;
-            Value overlap = apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
-                                  apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
+            Value overlap = pieces_overlap(t, a, b);
             any = apply(t, T_OR, any, apply(t, T_AND, overlap, apply(t, T_AND, a->guard, b->guard)));
         }
         Possibility answer = solver_check(extractor->solver, &extraction->conditions, any);

@@ -111,16 +111,29 @@ static bool settle_clusters(const Machine *machine) {
            memcmp(before, extractor->chosen, machine->grid.cluster_count * sizeof *before) != 0;
 }
 
+static bool needs_another_run(Machine *machine) {
+    if (machine->extraction->cut_short) return false;
+    if (machine->progress.must_repeat) return true;
+    if (machine->extraction->is_void) return false;
+    return settle_clusters(machine) || settle_residency(machine);
+}
+
+/* A cluster that another stands for counts as started, so the grid never runs it. */
+static void leave_out_clusters(const Machine *machine) {
+    const bool *chosen = machine->extractor->chosen;
+    Skeleton *skeleton = machine->skeleton;
+    for (size_t cta = 0; chosen && cta < skeleton->ctas.count; cta++)
+        skeleton->ctas.at[cta].started = !chosen[cta / skeleton->cluster_size];
+}
+
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction) {
     for (;;) {
         Arena *run = arena_within(arena);
         Machine machine = new_machine(extractor, run, diag, choices, &full_run_hooks, extraction);
-        for (size_t cta = 0; extractor->chosen && cta < machine.skeleton->ctas.count; cta++)
-            machine.skeleton->ctas.at[cta].started = !extractor->chosen[cta / machine.skeleton->cluster_size];
+        leave_out_clusters(&machine);
         run_grid(&machine);
         if (diag->failed) return false;
-        if (extraction->cut_short || (extraction->is_void && !machine.progress.must_repeat) ||
-            (!machine.progress.must_repeat && !settle_clusters(&machine) && !settle_residency(&machine))) {
+        if (!needs_another_run(&machine)) {
             tidy(extractor->program, run, extraction->skeleton);
             extraction->skeleton->relied_on |= assumptions_of_slice(extractor->program);
             find_untried(extractor->program, run, extraction);

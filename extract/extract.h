@@ -5,7 +5,8 @@
 #include "launch/launch.h"
 #include "skeleton/skeleton.h"
 
-/* These lanes take their next scheduled op or, with `signal`, the nth OP_SIGNAL of their first lane lands. */
+/* A turn is one entry of a schedule that a run must follow: these lanes take their next scheduled op or, with `signal`,
+ * the nth OP_SIGNAL of their first lane lands. */
 typedef struct {
     uint32_t cta, warp;
     Lanes lanes;

@@ -7,8 +7,10 @@
 #include "extract/machine/memory.h"
 #include "extract/setup.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
+/* What the kernel does with an area. A read is unseen if it was left out, as nothing had written the area yet. */
 enum { IS_WRITTEN = 1, IS_READ_UNSEEN = 2, GIVES_VALUES = 4 };
 enum { MOST_RUNS = 8, TIME_DIVISOR = 2, REGION_BITS = 34, BYTES_PER_SPAN = 64, BYTES_PER_OP = 256 };
 
@@ -16,12 +18,13 @@ enum { MOST_RUNS = 8, TIME_DIVISOR = 2, REGION_BITS = 34, BYTES_PER_SPAN = 64, B
 typedef enum { SPAN_READ, SPAN_UPDATE, SPAN_BULK_UPDATE, SPAN_WRITE } SpanKind;
 
 typedef struct {
-    uint64_t start, end;
+    Interval bytes;
     uint32_t cluster;
     SpanKind kind;
     uint32_t operation; /* of an update */
 } Span;
 
+/* Two hashes of what a cluster did. */
 typedef struct {
     uint64_t conduct;   /* all that it did, less global addresses */
     uint64_t addresses; /* those, relative to its first in each region */
@@ -54,7 +57,10 @@ static uint8_t *use_of(const Machine *machine, uint64_t address) {
 /* Warps do not wait for each other here, so only memory that none of them writes has a value. */
 static void outline_value_read(Machine *machine, uint64_t key) {
     if (is_local_key(key) || key < GLOBAL_START) return;
-    if (key >= GLOBAL_END || (*use_of(machine, key) |= GIVES_VALUES) & IS_WRITTEN) outline_fail(machine);
+    if (key >= GLOBAL_END) return outline_fail(machine);
+    uint8_t *use = use_of(machine, key);
+    *use |= GIVES_VALUES;
+    if (*use & IS_WRITTEN) outline_fail(machine);
 }
 
 static bool outline_skips_read(Machine *machine, uint64_t address) {
@@ -101,6 +107,7 @@ static SpanKind span_kind(const Op *op) {
 static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind && a->operation == b->operation; }
 
 static void add_footprint(const Step *step, const Op *op) {
+    assert(op->kind == OP_ACCESS && op->space == SPACE_GLOBAL);
     Machine *machine = step->machine;
     Outline *outline = outline_of(machine);
     uint32_t cluster = cluster_of(step);
@@ -115,12 +122,12 @@ static void add_footprint(const Step *step, const Op *op) {
     const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
     bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
-        Span span = {op->address + (uint64_t)run->offset, op->address + (uint64_t)run->offset + run->length, cluster,
-                     span_kind(op), op->mode == MODE_UPDATE ? op->access.likeness : 0};
+        Span span = {interval_at(op->address + (uint64_t)run->offset, run->length), cluster, span_kind(op),
+                     op->mode == MODE_UPDATE ? op->access.likeness : 0};
         Span *last = outline->spans.count ? &VEC_LAST(outline->spans) : NULL;
         lanes_meet |= span.kind == SPAN_WRITE && lane_count(run->lanes & op->lanes) > 1;
-        if (last && last->end == span.start && last->cluster == cluster && are_alike(last, &span))
-            last->end = span.end;
+        if (last && last->bytes.end == span.bytes.start && last->cluster == cluster && are_alike(last, &span))
+            last->bytes.end = span.bytes.end;
         else
             VEC_PUSH(machine->arena, outline->spans, span);
     }
@@ -166,7 +173,7 @@ static const Hooks outline_hooks = {
 };
 
 static int by_start(const void *a, const void *b) {
-    return COMPARE(((const Span *)a)->start, ((const Span *)b)->start);
+    return COMPARE(((const Span *)a)->bytes.start, ((const Span *)b)->bytes.start);
 }
 
 /* Looks at each run of spans that hang together. False if one may hold a conflict between clusters. */
@@ -177,9 +184,9 @@ static bool clusters_keep_apart(Outline *outline) {
         const Span *head = &spans[first];
         bool is_harmless = true;
         bool is_one_cluster = true;
-        uint64_t reach = head->end;
-        for (end = first + 1; end < outline->spans.count && spans[end].start < reach; end++) {
-            reach = MAX(reach, spans[end].end);
+        Interval reach = head->bytes;
+        for (end = first + 1; end < outline->spans.count && interval_holds(reach, spans[end].bytes.start); end++) {
+            reach.end = MAX(reach.end, spans[end].bytes.end);
             is_harmless &= are_alike(&spans[end], head) && head->kind != SPAN_WRITE;
             is_one_cluster &= spans[end].cluster == head->cluster;
         }
@@ -194,8 +201,11 @@ static const bool *first_of_each_kind(Extractor *extractor, const Machine *machi
     Map seen = {0};
     for (uint32_t cluster = 0; cluster < machine->grid.cluster_count; cluster++) {
         const Summary *summary = &outline_of(machine)->clusters[cluster];
-        chosen[cluster] = !(*map_slot(machine->arena, &seen,
-                                      KEY(summary->conduct, summary->overlaps_itself ? summary->addresses : 0)))++;
+        /* Where a cluster's own accesses may race, their offsets decide whether they do. */
+        uint64_t addresses = summary->overlaps_itself ? summary->addresses : 0;
+        uint32_t *earlier = map_slot(machine->arena, &seen, KEY(summary->conduct, addresses));
+        chosen[cluster] = !*earlier;
+        ++*earlier;
     }
     return chosen;
 }

@@ -21,7 +21,9 @@ static unsigned bound_by_directives(const PtxFunction *kernel) {
 /* ptxas gives a kernel as many registers as its limit allows, but no more than some setmaxnreg asks for. */
 unsigned registers_at_launch(const Extractor *extractor) {
     const Program *program = extractor->program;
-    unsigned limit = extractor->launch->registers ?: program->kernel->maxnreg ?: bound_by_directives(program->kernel);
+    unsigned limit = extractor->launch->registers;
+    if (!limit) limit = program->kernel->maxnreg;
+    if (!limit) limit = bound_by_directives(program->kernel);
     uint64_t most_asked = 0;
     VEC_EACH (insn, program->insns)
         if (insn->form->opcode == I_SETMAXNREG && has(insn->form, W_inc))
@@ -51,10 +53,12 @@ uint32_t resident_clusters(const Extractor *extractor, unsigned registers) {
 bool settle_residency(Machine *machine) {
     Extractor *extractor = machine->extractor;
     const Program *program = extractor->program;
-    unsigned bound = extractor->launch->registers ?: bound_by_directives(program->kernel) ?: register_bound(volume(extractor->launch->block));
-    if (!machine->grid.depends_on_residency || extractor->registers ||
-        resident_clusters(extractor, bound) == machine->skeleton->resident_clusters)
-        return false;
+    if (!machine->grid.depends_on_residency || extractor->registers) return false;
+    /* The run took registers to be no limit. If the most that there can be are none either, it stands. */
+    unsigned bound = extractor->launch->registers;
+    if (!bound) bound = bound_by_directives(program->kernel);
+    if (!bound) bound = register_bound(volume(extractor->launch->block));
+    if (resident_clusters(extractor, bound) == machine->skeleton->resident_clusters) return false;
     if (!extractor->asked_ptxas)
         extractor->registers = ptxas_registers(program->module, program->kernel, extractor->launch->arch);
     extractor->asked_ptxas = true;

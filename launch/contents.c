@@ -1,3 +1,4 @@
+/* Typed numbers, as flags and XML give them, become the bytes or the bounds of some contents. */
 #include "launch/contents.h"
 
 #include <glib.h>

@@ -76,7 +76,10 @@ bool device_runs(const Device *device, unsigned arch, char suffix) {
     return own >= arch;
 }
 
-unsigned device_default_sms(const Device *device) { return device->arch >= 100 ? 148 : device->arch == 90 ? 132 : 108; }
+unsigned device_default_sms(const Device *device) {
+    if (device->arch >= 100) return 148;
+    return device->arch == 90 ? 132 : 108;
+}
 
 unsigned device_carveout_for(const Device *device, uint64_t bytes) {
     const int *size = device->carveouts;

@@ -1,3 +1,4 @@
+/* Looking things up in a launch, and putting it in words. */
 #include "launch/launch.h"
 
 #include "launch/flags.h"

@@ -1,3 +1,4 @@
+/* Warps, registers, shared memory and barriers each limit the CTAs on an SM, and the lowest limit holds. */
 #include "launch/occupancy.h"
 
 #include "launch/device.h"

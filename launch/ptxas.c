@@ -1,3 +1,4 @@
+/* Runs ptxas on one kernel, and reads the numbers in its verbose output. */
 #include "launch/ptxas.h"
 
 #include "base/child.h"

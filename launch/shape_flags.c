@@ -1,3 +1,4 @@
+/* The table of launch flags, and those of them that give the shape of the launch and its device. */
 #include "launch/contents.h"
 #include "launch/device.h"
 #include "launch/flags.h"

@@ -1,3 +1,4 @@
+/* The names of a tensor map's choices, and what makes a map valid. */
 #include "launch/tensor_map.h"
 
 #include "base/vec.h"
@@ -39,7 +40,9 @@ static const char *box_fault(const TensorMap *map) {
     }
     if (map->interleave) return NULL;
     unsigned row_bits = map->box[0] * element_bits[map->type];
-    unsigned span = map->swizzle == SWIZZLE_32B ? 32 : map->swizzle == SWIZZLE_64B ? 64 : 128;
+    unsigned span = 128;
+    if (map->swizzle == SWIZZLE_32B) span = 32;
+    if (map->swizzle == SWIZZLE_64B) span = 64;
     if (row_bits % 128) return "a row of the box must be a multiple of 16 bytes";
     return map->swizzle && row_bits > 8 * span ? "a row of the box must not be wider than the swizzle" : NULL;
 }

@@ -1,3 +1,4 @@
+/* Walks from a kernel through all the functions that it can call, each once. */
 #include "launch/usage.h"
 
 #include "base/map.h"

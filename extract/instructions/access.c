@@ -29,6 +29,7 @@ static Value load_from_many(Step *step, const Spread *spread, unsigned lane, uns
                      apply_to(step->terms, T_ADD, spread->addresses[lane], offset));
 }
 
+/* An unknown address gives a choice among the values at all the places that it may name. */
 static Value load_value(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
     const Place *place = &spread->places[lane];
     if (!(spread->valid >> lane & 1)) return opaque_value(step, size, TAINT_OPAQUE);
@@ -57,13 +58,18 @@ static void store_value(Step *step, const Spread *spread, unsigned lane, unsigne
 
 static Op access_of(const Step *step, Mode mode) {
     const Form *form = step->form;
-    unsigned volatile_flags = IS_VOLATILE | (step->warp->scattered.is_split ? IS_SCATTERED : 0);
-    unsigned flags =
-        (has(form, W_cg) || has(form, W_cv) ? IS_PAST_L1 : 0) | (has(form, W_volatile) ? volatile_flags : 0) |
-        (has(form, W_nc) || form_says(form, "ldu") ? IS_NONCOHERENT : 0) | (step->insn->is_compared ? IS_COMPARED : 0);
-    return (Op){.mode = mode, .scope = form->scope, .flags = flags};
+    Op op = {.mode = mode, .scope = form->scope};
+    /* These are hints, and synchronize nothing [PTX ISA, Cache Operators]. */
+    if (has(form, W_cg) || has(form, W_cv)) op.flags |= IS_PAST_L1;
+    /* A volatile access is relaxed, with the widest scope [PTX ISA, volatile Operation]. */
+    if (has(form, W_volatile)) op.flags |= IS_VOLATILE;
+    if (has(form, W_volatile) && step->warp->scattered.is_split) op.flags |= IS_SCATTERED;
+    if (has(form, W_nc) || form_says(form, "ldu")) op.flags |= IS_NONCOHERENT;
+    if (step->insn->is_compared) op.flags |= IS_COMPARED;
+    return op;
 }
 
+/* The bytes of one lane's access. `piece` gets those of each item of a vector. */
 static unsigned access_size(const Step *step, const Operand *values, unsigned *piece) {
     *piece = MAX(MIN(step->form->types[0].bits, 64) / 8, 1);
     return *piece * MAX(values->count, 1);
@@ -130,6 +136,16 @@ static bool only_reads(const Step *step) {
            !(form->order & ORDER_RELEASE);
 }
 
+/* What an atomic or a reduction leaves in place of `old`. */
+static Value updated(const Step *step, unsigned lane, unsigned size, Value old) {
+    Terms *t = step->terms;
+    unsigned address_operand = step->form->has_result;
+    Value given = read_operand(step, address_operand + 1, lane);
+    if (!has(step->form, W_cas)) return combine(step, step->form->types[0], old, given);
+    Value replacement = read_operand(step, address_operand + 2, lane);
+    return choose(t, apply(t, T_EQ, old, truncated(t, given, 8 * size)), replacement, old);
+}
+
 /* The lanes of one instruction update memory in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
@@ -153,13 +169,8 @@ void run_atomic(Step *step) {
     if (!has_values && at && insn->needs_data) write_opaque_results(step);
     rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0) {
-        Terms *t = step->terms;
         Value old = load_value(step, &spread, lane, 0, size);
-        Value given = read_operand(step, at + 1, lane);
-        store_value(step, &spread, lane, 0, size,
-                    has(step->form, W_cas) ? choose(t, apply(t, T_EQ, old, truncated(t, given, 8 * size)),
-                                                    read_operand(step, at + 2, lane), old)
-                                           : combine(step, step->form->types[0], old, given));
+        store_value(step, &spread, lane, 0, size, updated(step, lane, size, old));
         if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), old);
     }
     restore_flags(step, &spread, &access, flagged);

@@ -67,7 +67,8 @@ void run_move(Step *step) {
     for (unsigned index = 0; index < from->count; index++) uniform &= is_uniform(step, &from->items[index]);
     EACH_LANE (lane, uniform ? LANE_BIT(first_lane(step->lanes)) : step->lanes) {
         Value parts[MOST_ITEMS] = {0};
-        for (unsigned bit = 0, bits = MIN(to_bits, from_bits); bits && bit + bits <= total; bit += bits) {
+        unsigned bits = MIN(to_bits, from_bits);
+        for (unsigned bit = 0; bits && bit + bits <= total; bit += bits) {
             Value piece = bit_field(step->terms, read_arg(step, item(step->insn, 1, bit / from_bits), lane),
                                     bit % from_bits, bits);
             Value *part = &parts[MIN(bit / to_bits, MOST_ITEMS - 1)];

@@ -11,10 +11,20 @@
 #include <string.h>
 
 static void wait_for_round(Step *step, uint64_t id, uint32_t round) {
-    bool passes = barrier_of(step->warp->cta, id)->round != round;
-    if (passes || step->machine->progress.ending)
-        emit(step, (Op){.kind = OP_BAR_WAIT, .address = id, .flags = passes ? 0 : IS_STUCK});
-    if (!passes) step->blocked = step->lanes;
+    Op wait = {.kind = OP_BAR_WAIT, .address = id};
+    if (barrier_of(step->warp->cta, id)->round == round)
+        block_at_op(step, step->lanes, wait);
+    else
+        emit(step, wait);
+}
+
+/* What is wrong with a barrier's operands, or NULL [PTX ISA, bar, barrier]. */
+static const char *misuse_of(const Form *form, uint64_t id, uint64_t threads) {
+    if (id >= CLUSTER_BARRIER) return "the barrier's id is over 15";
+    if (threads % WARP_SIZE) return "the thread count is not a multiple of 32";
+    if (threads > INT16_MAX) return "the thread count is more than a CTA can have";
+    if (has(form, W_arrive) && !threads) return "an arrival needs a thread count";
+    return NULL;
 }
 
 static bool read_barrier(Step *step, uint64_t *id, uint64_t *threads) {
@@ -34,15 +44,12 @@ static bool read_barrier(Step *step, uint64_t *id, uint64_t *threads) {
         for (unsigned index = first; index <= first + has_count; index++)
             agree &= same_value(read_operand(&own, index, lane), read_operand(step, index, leader));
     }
-    const char *problem = !agree ? "the lanes of one warp use different barriers, or one barrier differently"
-                          : *id >= CLUSTER_BARRIER                 ? "the barrier's id is over 15"
-                          : *threads % WARP_SIZE                   ? "the thread count is not a multiple of 32"
-                          : *threads > INT16_MAX                   ? "the thread count is more than a CTA can have"
-                          : has(step->form, W_arrive) && !*threads ? "an arrival needs a thread count"
-                                                                   : NULL;
-    if (problem) fault(step, KIND_BARRIER_MISMATCH, "%s", problem);
-    if (problem) stop(step, "what follows a misused barrier is undefined");
-    return !problem;
+    const char *problem = agree ? misuse_of(step->form, *id, *threads)
+                                : "the lanes of one warp use different barriers, or one barrier differently";
+    if (!problem) return true;
+    fault(step, KIND_BARRIER_MISMATCH, "%s", problem);
+    stop(step, "what follows a misused barrier is undefined");
+    return false;
 }
 
 static void add_predicates(Step *step, NamedBarrier *barrier) {
@@ -54,11 +61,15 @@ static void add_predicates(Step *step, NamedBarrier *barrier) {
     }
 }
 
-static void write_reduction(Step *step) {
+static Value reduction_result(const Step *step) {
     const RunningWarp *warp = step->warp;
-    Value result = has(step->form, W_popc)  ? warp->reduction_sum
-                   : has(step->form, W_and) ? apply(step->terms, T_EQ, warp->reduction_sum, warp->reduction_threads)
-                                            : apply(step->terms, T_ULT, known(0), warp->reduction_sum);
+    if (has(step->form, W_popc)) return warp->reduction_sum;
+    if (has(step->form, W_and)) return apply(step->terms, T_EQ, warp->reduction_sum, warp->reduction_threads);
+    return apply(step->terms, T_ULT, known(0), warp->reduction_sum);
+}
+
+static void write_reduction(Step *step) {
+    Value result = reduction_result(step);
     EACH_LANE (lane, step->lanes) write_arg(step, item(step_of_lane(step, lane).insn, 0, 0), LANE_BIT(lane), result);
     settle_results(step);
 }
@@ -83,46 +94,53 @@ static void join_syncthreads(Step *step, NamedBarrier *barrier) {
                            barrier->first_pc + 1});
 }
 
+/* Every form releases the warp's earlier accesses. Only those that go on to wait acquire [PTX ISA, bar, barrier]. */
+static void arrive_at_barrier(Step *step, uint64_t id, uint64_t threads, bool aligned) {
+    RunningWarp *warp = step->warp;
+    NamedBarrier *barrier = barrier_of(warp->cta, id);
+    bool reduces = step->form->has_result;
+    if (aligned && threads) rely_on(step->machine, ASSUME_ALIGNED_PER_WARP);
+    if (aligned && !threads) join_syncthreads(step, barrier);
+    emit(step, (Op){.kind = OP_BAR_ARRIVE,
+                    .address = id,
+                    .bar.threads = (int32_t)threads,
+                    .order = ORDER_RELEASE,
+                    .flags = reduces ? IS_REDUCTION : 0});
+    step->machine->progress.moved = true;
+    warp->barrier_round = barrier->round;
+    if (!barrier->arrivals) barrier->expected = (uint32_t)threads / WARP_SIZE;
+    barrier->arrivals++;
+    if (reduces) {
+        barrier->warps |= LANE_BIT(warp->index);
+        add_predicates(step, barrier);
+    }
+    complete_if_full(step->machine, warp->cta, id);
+}
+
+/* A warp that blocks here runs this again and again, but arrives only the first time. */
 void run_barrier(Step *step) {
     RunningWarp *warp = step->warp;
     bool aligned = form_says(step->form, "bar") || form_says(step->form, "aligned");
-    bool reduces = step->form->has_result;
-    uint64_t id, threads;
     /* Before sm_70 a warp arrives as a whole once any of its lanes does. */
-    if (!gather(step, step->machine->program->module->arch < 70 ? step->lanes : ALL_LANES, aligned) ||
-        !read_barrier(step, &id, &threads))
-        return;
-    NamedBarrier *barrier = barrier_of(warp->cta, id);
+    Lanes members = step->machine->program->module->arch < 70 ? step->lanes : ALL_LANES;
+    uint64_t id, threads;
+    if (!gather(step, members, aligned) || !read_barrier(step, &id, &threads)) return;
     if (!warp->arrived) {
         if (!take_turn(step, step->lanes)) return;
-        if (aligned && threads) rely_on(step->machine, ASSUME_ALIGNED_PER_WARP);
-        if (aligned && !threads) join_syncthreads(step, barrier);
-        emit(step, (Op){.kind = OP_BAR_ARRIVE,
-                        .address = id,
-                        .bar.threads = (int32_t)threads,
-                        .order = ORDER_RELEASE,
-                        .flags = reduces ? IS_REDUCTION : 0});
-        step->machine->progress.moved = true;
-        warp->barrier_round = barrier->round;
-        if (!barrier->arrivals) barrier->expected = (uint32_t)threads / WARP_SIZE;
-        barrier->arrivals++;
-        if (reduces) {
-            barrier->warps |= LANE_BIT(warp->index);
-            add_predicates(step, barrier);
-        }
-        complete_if_full(step->machine, warp->cta, id);
+        arrive_at_barrier(step, id, threads, aligned);
         if (has(step->form, W_arrive)) return;
     }
     wait_for_round(step, id, warp->barrier_round);
     warp->arrived = step->blocked != 0;
     if (warp->arrived) return;
-    if (reduces) write_reduction(step);
+    if (step->form->has_result) write_reduction(step);
     if (warp->met_exits)
         warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_SYNCTHREADS_BY_COUNT,
                            "some threads exit without reaching this __syncthreads, which CUDA leaves undefined", 0});
     warp->met_exits = false;
 }
 
+/* An arrival releases unless it is .relaxed, and the wait acquires [PTX ISA, barrier.cluster]. */
 void run_cluster_barrier(Step *step) {
     RunningWarp *warp = step->warp;
     if (!gather(step, ALL_LANES, form_says(step->form, "aligned"))) return;
@@ -156,6 +174,7 @@ static unsigned fenced_owner(const Form *form) {
     return form->spaces[0] == STATE_SHARED || form_says(form, "sync_restrict::shared::cta") ? IS_OWN_CTA : 0;
 }
 
+/* A fence is .acq_rel unless it says otherwise, and membar is fence.sc [PTX ISA, membar/fence]. */
 void run_fence(Step *step) {
     const Form *form = step->form;
     bool is_sequential = form_says(form, "sc") || form_says(form, "membar");
@@ -167,6 +186,7 @@ void run_fence(Step *step) {
                     .flags = fenced_owner(form) | (is_sequential ? IS_SEQUENTIAL : 0)});
 }
 
+/* Accesses through different proxies are ordered only with one of these between them [PTX ISA, Proxies]. */
 void run_proxy_fence(Step *step) {
     const Form *form = step->form;
     if (form_says(form, "alias")) return;

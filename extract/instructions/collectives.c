@@ -10,7 +10,7 @@
 
 typedef void Collective(Step *step, Lanes members);
 
-/* The lane that a shuffle reads for `lane`, and whether that lies within its segment. */
+/* The lane that a shuffle reads for `lane`, and whether that lies within its segment [PTX ISA, shfl.sync]. */
 static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
     Terms *t = own->terms;
     Value me = known(lane);
@@ -20,12 +20,22 @@ static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
     Value within = apply_to(t, T_XOR, segment, WARP_SIZE - 1);
     Value base = apply(t, T_AND, me, segment);
     Value limit = apply(t, T_OR, base, apply(t, T_AND, c, within));
-    Value source = has(own->form, W_up)     ? apply(t, T_SUB, me, b)
-                   : has(own->form, W_down) ? apply(t, T_ADD, me, b)
-                   : has(own->form, W_bfly) ? apply(t, T_XOR, me, b)
-                                            : apply(t, T_OR, base, apply(t, T_AND, b, within));
+    Value source;
+    if (has(own->form, W_up))
+        source = apply(t, T_SUB, me, b);
+    else if (has(own->form, W_down))
+        source = apply(t, T_ADD, me, b);
+    else if (has(own->form, W_bfly))
+        source = apply(t, T_XOR, me, b);
+    else
+        source = apply(t, T_OR, base, apply(t, T_AND, b, within));
     *in_range = negation(t, has(own->form, W_up) ? apply(t, T_SLT, source, limit) : apply(t, T_SLT, limit, source));
     return choose(t, *in_range, source, me);
+}
+
+static bool never_holds(const Machine *machine, Value condition) {
+    if (!condition.term) return !condition.bits;
+    return solver_glance(machine->extractor->solver, &machine->extraction->conditions, condition) == IMPOSSIBLE;
 }
 
 static void check_sources(Step *step) {
@@ -37,9 +47,7 @@ static void check_sources(Step *step) {
         Value in_range;
         Value source = source_lane(&own, lane, &in_range);
         Value is_present = truncated(step->terms, apply(step->terms, T_LSHR, known(step->lanes), source), 1);
-        if (is_present.term
-                ? solver_glance(machine->extractor->solver, &machine->extraction->conditions, is_present) == IMPOSSIBLE
-                : !is_present.bits)
+        if (never_holds(machine, is_present))
             return warn(step,
                         (Fault){KIND_BARRIER_MISMATCH, ASSUME_ABSENT_LANE_UNUSED,
                                 "a shuffle reads from a lane that takes no part in it, which gives any value", 0});
@@ -84,6 +92,7 @@ static void run_by_mask(Step *step, Collective *body) {
         Lanes blocked = step->blocked;
         if (gather(step, (Lanes)mask, false)) {
             check_other_masks(step, (Lanes)mask);
+            /* Only bar.warp.sync orders the memory of its lanes [PTX ISA, bar.warp.sync]. */
             if (step->form->opcode == I_WARP_SYNC)
                 emit(step, (Op){.kind = OP_WARP_SYNC});
             else if (step->warp->apart & step->lanes)
@@ -141,11 +150,10 @@ static void vote(Step *step, Lanes members) {
         any = apply(t, T_OR, any, truth);
         ballot = apply(t, T_OR, ballot, apply_to(t, T_SHL, truth, lane));
     }
-    write_result(step, 0, members,
-                 has(form, W_ballot) ? ballot
-                 : has(form, W_all)  ? all
-                 : has(form, W_any)  ? any
-                                     : apply(t, T_EQ, all, any));
+    if (has(form, W_ballot)) return write_result(step, 0, members, ballot);
+    if (has(form, W_all)) return write_result(step, 0, members, all);
+    if (has(form, W_any)) return write_result(step, 0, members, any);
+    write_result(step, 0, members, apply(t, T_EQ, all, any)); /* .uni */
 }
 
 static void match(Step *step, Lanes members) {
@@ -171,6 +179,7 @@ static void redux(Step *step, Lanes members) {
     write_result(step, 0, members, total);
 }
 
+/* Which lane is elected is not specified [PTX ISA, elect.sync]. */
 static void elect(Step *step, Lanes members) {
     rely_on(step->machine, ASSUME_ELECT_LOWEST_LANE);
     write_result(step, 0, members, known(first_lane(members)));

@@ -12,6 +12,8 @@
 #include "extract/machine/spread.h"
 #include "extract/machine/unknown.h"
 
+/* A copy into shared memory completes on an mbarrier, and one to global memory with its group [PTX ISA,
+ * cp.async.bulk]. */
 static void copy_bulk(Step *step, Lanes lanes) {
     Machine *machine = step->machine;
     const Form *form = step->form;
@@ -45,8 +47,10 @@ static void copy_bulk(Step *step, Lanes lanes) {
 }
 
 void run_bulk_copy(Step *step) {
-    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike)
-        copy_bulk(step, alike = lanes_alike(step, left));
+    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike) {
+        alike = lanes_alike(step, left);
+        copy_bulk(step, alike);
+    }
 }
 
 void run_store_async(Step *step) {
@@ -79,6 +83,7 @@ static Value source_size(const Step *step, unsigned lane, uint64_t size) {
     return is_predicate ? choose(step->terms, value, known(0), known(size)) : value;
 }
 
+/* The whole size is written even where less is read: the rest is zeros [PTX ISA, cp.async]. */
 void run_cp_async(Step *step) {
     uint64_t size = item(step->insn, 2, 0)->value;
     if (size != 4 && size != 8 && size != 16) return run_unknown(step);
@@ -121,12 +126,15 @@ void run_cp_async(Step *step) {
     }
 }
 
+/* A commit groups all that is uncommitted, and a wait leaves only the newest groups pending [PTX ISA, Completion
+ * Mechanisms]. With .read, only the sources are free again [PTX ISA,
+ * cp.async.bulk.wait_group]. A wait_all does both. */
 void run_group(Step *step) {
     const Form *form = step->form;
     RunningWarp *warp = step->warp;
-    Unit unit = form->opcode == I_WGMMA_GROUP  ? UNIT_WGMMA
-                : form->opcode == I_BULK_GROUP ? UNIT_BULK_TARGET
-                                               : UNIT_CP_ASYNC;
+    Unit unit = UNIT_CP_ASYNC;
+    if (form->opcode == I_BULK_GROUP) unit = UNIT_BULK_TARGET;
+    if (form->opcode == I_WGMMA_GROUP) unit = UNIT_WGMMA;
     if (unit == UNIT_WGMMA && !gather_warp(step)) return;
     bool waits = !form_says(form, "commit_group");
     bool commits = !form_says(form, "wait_group");

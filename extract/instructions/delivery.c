@@ -9,6 +9,8 @@
 #include "extract/machine/signals.h"
 #include "extract/machine/unknown.h"
 
+#include <assert.h>
+
 bool multicast_ranks(Step *step, unsigned barrier_operand, unsigned lane, uint64_t *ranks) {
     *ranks = 0;
     if (!form_says(step->form, "multicast::cluster")) return true;
@@ -38,6 +40,7 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
     }
     delivery->count = 0;
     EACH_LANE (rank, ranks ? (Lanes)ranks : LANE_BIT(target.cta->rank)) {
+        assert(delivery->count < MOST_RANKS);
         unsigned index = delivery->count++;
         if (rank == step->warp->cta->rank && index) {
             delivery->targets[index] = delivery->targets[0];
@@ -48,9 +51,9 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
         Place *signalled = &delivery->barriers[index];
         *to = target;
         *signalled = barrier;
-        unsigned signalled_rank = !ranks         ? barrier.cta->rank
-                                  : signals_pair ? (rank & ~1U) | (barrier.cta->rank & 1)
-                                                 : rank;
+        unsigned signalled_rank = ranks ? rank : barrier.cta->rank;
+        /* In each target's pair, the CTA with the parity of the given mbarrier's [PTX ISA, cp.async.bulk.tensor]. */
+        if (ranks && signals_pair) signalled_rank = (rank & ~1U) | (barrier.cta->rank & 1);
         if (!place_in_rank(step, rank, to) || !place_in_rank(step, signalled_rank, signalled)) return false;
         const Hooks *hooks = step->machine->hooks;
         if (hooks->blocks_signal && hooks->blocks_signal(step, lanes, signalled->cta, signalled->address)) return false;
@@ -58,7 +61,9 @@ bool plan_delivery(Step *step, Lanes lanes, Place target, unsigned barrier_opera
     return true;
 }
 
+/* The signal publishes only this write, and none of the issuer's own [PTX ISA, Asynchronous Operations]. */
 void deliver(Step *step, const Delivery *delivery, unsigned index, Op write, uint64_t bytes, bool keeps_values) {
+    assert(index < delivery->count);
     const Place *barrier = &delivery->barriers[index];
     record_access(step, write, &delivery->targets[index], keeps_values);
     send_signal(step, barrier->cta,

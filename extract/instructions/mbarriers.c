@@ -9,6 +9,8 @@
 #include "extract/machine/signals.h"
 #include "extract/machine/unknown.h"
 
+#include <assert.h>
+
 static bool barrier_place(Step *step, unsigned index, unsigned lane, Place *place) {
     if (!operand_place(step, index, lane, step->form->spaces[0], MBARRIER_SIZE, MBARRIER_SIZE, place)) return false;
     if (place->space != SPACE_SHARED) fault(step, KIND_OUT_OF_BOUNDS, "an mbarrier must lie in shared memory");
@@ -66,52 +68,64 @@ static Lanes within_phase(Lanes lanes, const Mbarrier *counters, int64_t count) 
     return lanes;
 }
 
+static bool arrives(const Form *form) { return form->opcode == I_MBAR_ARRIVE || form->opcode == I_MBAR_DROP; }
+static bool counts_bytes(const Form *form) { return !arrives(form) || has(form, W_expect_tx); }
+
+/* What one lane does. An arrival is .release.cta by default [PTX ISA, mbarrier.arrive], and expect_tx and complete_tx
+ * are relaxed [PTX ISA, mbarrier.expect_tx; mbarrier.complete_tx]. */
+static Op arrival_of(const Form *form, int32_t amount) {
+    Op op = {.kind = OP_ARRIVE, .order = arrives(form) ? ORDER_RELEASE : ORDER_RELAXED, .scope = SCOPE_CTA};
+    if (form->has_order) op.order = form->order;
+    if (form->scope) op.scope = form->scope;
+    if (form->opcode == I_MBAR_DROP) op.flags |= IS_DROP;
+    if (has(form, W_noComplete)) op.flags |= IS_NO_COMPLETE;
+    op.arrival.count = counts_bytes(form) ? arrives(form) : amount;
+    op.arrival.bytes = counts_bytes(form) ? amount : 0;
+    if (form->opcode == I_MBAR_COMPLETE) op.arrival.bytes = -amount;
+    return op;
+}
+
 void run_mbarrier_arrive(Step *step) {
-    const Form *form = step->form;
-    bool arrives = form->opcode == I_MBAR_ARRIVE || form->opcode == I_MBAR_DROP;
-    unsigned index = !operand(step->insn, 0)->is_address;
+    /* The mbarrier's operand follows that for the token, if there is one. */
+    bool returns_token = !operand(step->insn, 0)->is_address;
+    unsigned index = returns_token ? 1 : 0;
     bool has_amount = step->insn->operand_count > index + 1;
-    bool moves_bytes = !arrives || has(form, W_expect_tx);
+    const char *what = counts_bytes(step->form) ? "a byte count" : "an arrival count";
     for (Lanes left = step->lanes, lanes; (left &= ~step->blocked); left &= ~lanes) {
         lanes = lanes_alike(step, left);
         Place place;
         uint64_t amount = 1;
-        if (!barrier_place(step, index, first_lane(lanes), &place) ||
-            (has_amount && !read_count(step, index + 1, first_lane(lanes), 0,
-                                       moves_bytes ? "a byte count" : "an arrival count", &amount)))
-            continue;
+        if (!barrier_place(step, index, first_lane(lanes), &place)) continue;
+        if (has_amount && !read_count(step, index + 1, first_lane(lanes), 0, what, &amount)) continue;
         RunningMbarrier *barrier = usable_mbarrier(step, lanes, place.cta, place.address);
-        if (!barrier || !(lanes = take_turn(step, lanes))) continue;
-        int32_t count = !arrives ? 0 : moves_bytes ? 1 : (int32_t)amount;
-        int32_t bytes = !moves_bytes ? 0 : form->opcode == I_MBAR_COMPLETE ? -(int32_t)amount : (int32_t)amount;
-        lanes = within_phase(lanes, &barrier->counters, count);
-        if (index) write_arg(step, item(step->insn, 0, 0), lanes, known(barrier->counters.phase));
-        arrive_now(step->machine, barrier,
-                   emit(step, (Op){.kind = OP_ARRIVE,
-                                   .lanes = lanes,
-                                   .cta = place.cta->index,
-                                   .address = place.address,
-                                   .arrival.count = count * lane_count(lanes),
-                                   .arrival.bytes = bytes * lane_count(lanes),
-                                   .order = form->has_order ? form->order
-                                            : arrives       ? ORDER_RELEASE
-                                                            : ORDER_RELAXED,
-                                   .scope = form->scope ? form->scope : SCOPE_CTA,
-                                   .flags = (form->opcode == I_MBAR_DROP ? IS_DROP : 0) |
-                                            (has(form, W_noComplete) ? IS_NO_COMPLETE : 0)}));
+        if (!barrier) continue;
+        lanes = take_turn(step, lanes);
+        if (!lanes) continue;
+
+        Op op = arrival_of(step->form, (int32_t)amount);
+        lanes = within_phase(lanes, &barrier->counters, op.arrival.count);
+        op.lanes = lanes;
+        op.cta = place.cta->index;
+        op.address = place.address;
+        op.arrival.count *= lane_count(lanes);
+        op.arrival.bytes *= lane_count(lanes);
+        if (returns_token) write_arg(step, item(step->insn, 0, 0), lanes, known(barrier->counters.phase));
+        arrive_now(step->machine, barrier, emit(step, op));
     }
 }
 
-/* Without .noinc the pending count is first raised, so that the arrival nets nothing. */
+/* Without .noinc the pending count is first raised, so that the arrival nets nothing
+ * [PTX ISA, cp.async.mbarrier.arrive]. */
 void run_cp_async_arrive(Step *step) {
     for (Lanes left = step->lanes, lanes; (left &= ~step->blocked); left &= ~lanes) {
         lanes = lanes_alike(step, left);
         Place place;
-        RunningMbarrier *barrier = barrier_place(step, 0, first_lane(lanes), &place)
-                                       ? usable_mbarrier(step, lanes, place.cta, place.address)
-                                       : NULL;
+        if (!barrier_place(step, 0, first_lane(lanes), &place)) continue;
+        RunningMbarrier *barrier = usable_mbarrier(step, lanes, place.cta, place.address);
+        if (!barrier) continue;
         bool raises = !form_says(step->form, "noinc");
-        if (!barrier || (raises && !(lanes = take_turn(step, lanes)))) continue;
+        if (raises) lanes = take_turn(step, lanes);
+        if (!lanes) continue;
         Op op = {.kind = OP_ARRIVE,
                  .lanes = lanes,
                  .cta = place.cta->index,
@@ -130,6 +144,8 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     Machine *machine = step->machine;
     PollKind kind = poll_kind(step);
     const Arg *result = item(step->insn, 0, 0);
+    /* An mbarrier is aligned, so the parity fits in the lowest bit of its address. */
+    assert(op.address % MBARRIER_SIZE == 0);
     uint64_t asked = op.address | (uint64_t)op.wait.parity;
     if (kind == POLL_PEEKS) {
         write_arg(step, result, op.lanes,
@@ -142,7 +158,8 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     bool passes = mbarrier_passes(&barrier->counters, op.wait.parity);
     bool blocks = kind == POLL_BLOCKS && !passes;
     if (warp->owing & op.lanes) return take_as_probe(machine, warp->owed_pc);
-    if (!blocks && !(op.lanes = take_turn(step, op.lanes))) return;
+    if (!blocks) op.lanes = take_turn(step, op.lanes);
+    if (!op.lanes) return;
     if (kind == POLL_PROBES && may_spin(step)) {
         Step polling = *step;
         polling.lanes = op.lanes;
@@ -158,6 +175,7 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     write_arg(step, result, op.lanes, known(passes));
 }
 
+/* It is .acquire.cta by default, and acquires only if it succeeds [PTX ISA, mbarrier.test_wait/mbarrier.try_wait]. */
 void run_mbarrier_wait(Step *step) {
     const Form *form = step->form;
     for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {

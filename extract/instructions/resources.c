@@ -12,7 +12,7 @@
 #include "extract/machine/script.h"
 #include "extract/machine/unknown.h"
 
-enum { RESPONSE_SIZE = 16, MOST_SPARE_CLUSTERS = 32, SAMPLED_WINS = 4 };
+enum { RESPONSE_SIZE = 16, CANCELLED_WORD = 3, MOST_SPARE_CLUSTERS = 32, SAMPLED_WINS = 4 };
 
 /* Each number of wins is a scenario. Where those are too many, a few still show most bugs. */
 static bool has_won_enough(Machine *machine, const RunningCta *cluster) {
@@ -48,7 +48,7 @@ static void cancel(Step *step, unsigned lane) {
         term_leaf(step->terms, T_OPAQUE, CANCEL_KEY | (uint64_t)cluster->index << 32 | cluster->cancels_asked++, 0, 0);
     if (victim < machine->grid.cluster_count && !has_won_enough(machine, cluster) && !decide(step, fails)) {
         cluster_position(machine->launch, victim, 0, words);
-        words[3] = 1;
+        words[CANCELLED_WORD] = 1;
         for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
             machine->skeleton->ctas.at[victim * machine->skeleton->cluster_size + rank].started = true;
     }
@@ -60,6 +60,7 @@ static void cancel(Step *step, unsigned lane) {
     }
 }
 
+/* A thread that has seen a try fail must not try again [PTX ISA, clusterlaunchcontrol.try_cancel]. */
 void run_try_cancel(Step *step) {
     if (step->lanes & step->warp->saw_cancel_fail)
         fault(step, KIND_BARRIER_MISMATCH, "a thread tries to cancel a cluster after it has seen a try fail");
@@ -68,19 +69,21 @@ void run_try_cancel(Step *step) {
 
 void run_query_cancel(Step *step) {
     const char *axis = form_after(step->form, "get_first_ctaid::");
-    unsigned first = form_says(step->form, "is_canceled") ? 3 : axis ? (unsigned)(axis[0] - 'x') : 0;
+    unsigned first = axis ? (unsigned)(axis[0] - 'x') : 0;
+    if (form_says(step->form, "is_canceled")) first = CANCELLED_WORD;
     EACH_LANE (lane, step->lanes)
         for (unsigned element = 0; element < operand(step->insn, 0)->count; element++) {
             unsigned word = (first + element) % 4;
             Value half = read_arg(step, item(step->insn, 1, word / 2), lane);
             Value field = bit_field(step->terms, half, word % 2 * 32, 32);
-            if (first == 3 && same_value(field, known(0)) && !is_guarded(step))
+            if (first == CANCELLED_WORD && same_value(field, known(0)) && !is_guarded(step))
                 step->warp->saw_cancel_fail |= LANE_BIT(lane);
             write_arg(step, item(step->insn, 0, element), LANE_BIT(lane), field);
         }
     settle_results(step);
 }
 
+/* A .dec gives to the CTA's pool, and an .inc blocks until the pool has enough [PTX ISA, setmaxnreg]. */
 void run_setmaxnreg(Step *step) {
     RunningWarp *warp = step->warp;
     /* With no limit at launch, the instruction may be ignored. */

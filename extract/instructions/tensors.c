@@ -67,6 +67,7 @@ static uint64_t side(const TensorMap *map, unsigned axis) {
     return (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
 }
 
+/* The shape of a box in shared memory. A row that is narrower than the swizzle takes its whole width. */
 static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t address, uint64_t rows, uint64_t *extent) {
     const uint64_t line = 128;
     const uint64_t period = 1024;
@@ -92,6 +93,7 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
 static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
     Machine *machine = step->machine;
     unsigned rank = map->rank;
+    /* The key of the shape holds the bytes of a row, and for each further axis its rows and the bytes between them. */
     uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'};
     uint64_t *counts = key + 1;
     uint64_t *strides = counts + TENSOR_MAP_RANKS;
@@ -102,14 +104,21 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     for (unsigned axis = 0; axis < rank; axis++) {
         int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32;
         int64_t stride = map->element_strides[axis];
-        int64_t first = corner[axis] < 0 ? corner[axis] + (stride - 1 - corner[axis]) / stride * stride : corner[axis];
+        int64_t first = corner[axis];
+        if (first < 0) first += (stride - 1 - first) / stride * stride;
         int64_t end = MIN(corner[axis] + map->box[axis], size);
         if (first >= end) return;
-        counts[axis] = axis ? (uint64_t)((end - first + stride - 1) / stride) : (uint64_t)(end - first) * bits / 8;
-        strides[axis] = axis ? map->strides[axis - 1] * (uint64_t)stride : 0;
-        address += axis ? (uint64_t)first * map->strides[axis - 1] : (uint64_t)first * bits / 8;
-        extent += axis ? (counts[axis] - 1) * strides[axis] : counts[axis];
-        rows *= axis ? counts[axis] : 1;
+        if (axis == 0) {
+            counts[0] = (uint64_t)(end - first) * bits / 8;
+            address += (uint64_t)first * bits / 8;
+            extent += counts[0];
+            continue;
+        }
+        counts[axis] = (uint64_t)((end - first + stride - 1) / stride);
+        strides[axis] = map->strides[axis - 1] * (uint64_t)stride;
+        address += (uint64_t)first * map->strides[axis - 1];
+        extent += (counts[axis] - 1) * strides[axis];
+        rows *= counts[axis];
     }
     Place place;
     if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
@@ -180,10 +189,13 @@ static void copy_tensor(Step *step, Lanes lanes) {
 }
 
 void run_tensor_copy(Step *step) {
-    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike)
-        copy_tensor(step, alike = lanes_alike(step, left));
+    for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike) {
+        alike = lanes_alike(step, left);
+        copy_tensor(step, alike);
+    }
 }
 
+/* It changes one field, but counts as a weak write of the whole map [PTX ISA, tensormap.replace]. */
 void run_map_replace(Step *step) {
     static const struct {
         const char *name;
@@ -225,6 +237,7 @@ void run_map_replace(Step *step) {
     }
 }
 
+/* The warp copies a map to global memory and releases it to the tensormap proxy [PTX ISA, tensormap.cp_fenceproxy]. */
 void run_map_publish(Step *step) {
     Place to, from;
     if (!gather_warp(step) ||

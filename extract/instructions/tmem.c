@@ -138,7 +138,7 @@ void run_tmem_access(Step *step) {
     uint64_t column;
     uint64_t own = warp->index % 4;
     if (!gather_whole_warp(step) || !tmem_address(step, loads, first_lane(step->lanes), &lane, &column)) return;
-    /* The hardware takes the quarter from the warp, so an address may leave it out. */
+    /* The hardware takes the quarter from the warp, so an address may leave it out [PTX ISA, Access restrictions]. */
     if ((lane >= QUARTER && lane / QUARTER != own) || lane % QUARTER + shapes[row].lanes > QUARTER)
         fault(step, KIND_OUT_OF_BOUNDS, "warp %u may touch only lanes %lu to %lu of tensor memory, not those from %lu",
               warp->index, own * QUARTER, own * QUARTER + QUARTER - 1, lane);
@@ -155,7 +155,7 @@ void run_tmem_access(Step *step) {
                        lanes);
         warp->loads_issued += loads;
     }
-    warp->unwaited[!loads] = true;
+    warp->unwaited[loads ? TMEM_LOADS : TMEM_STORES] = true;
     if (!loads) return;
     warp->loads_issued++;
     warp->load_depth = warp->guard_depth;
@@ -163,27 +163,31 @@ void run_tmem_access(Step *step) {
     if (step->insn->needs_data) write_opaque_results(step);
 }
 
+/* It finishes all the warp's earlier loads, or all its stores [PTX ISA, tcgen05.wait]. */
 void run_tmem_wait(Step *step) {
     RunningWarp *warp = step->warp;
     bool stores = form_says(step->form, "wait::st");
+    TmemWait kind = stores ? TMEM_STORES : TMEM_LOADS;
     if (!gather_warp(step)) return;
     /* A wait that may not run cannot vouch for what was issued regardless. Most kernels do not need it to. */
-    if (is_guarded(step) && warp->unwaited_outside[stores]) {
+    if (is_guarded(step) && warp->unwaited_outside[kind]) {
         step->machine->program->insns.at[warp->guard_pc].hides_wait = true;
         return;
     }
     emit(step, (Op){.kind = OP_GROUP_WAIT, .unit = stores ? UNIT_TMEM_STORE : UNIT_TMEM_LOAD});
-    warp->unwaited[stores] = false;
+    warp->unwaited[kind] = false;
     if (!stores) warp->loads_done = warp->loads_issued;
 }
 
+/* These order tcgen05 work against a hand-over between threads [PTX ISA, Memory Consistency Model for 5th generation
+ * of TensorCore operations]. */
 void run_tmem_fence(Step *step) {
     emit(step, (Op){.kind = OP_FENCE,
                     .fence.kind = form_says(step->form, "fence::before_thread_sync") ? FENCE_TCGEN05_BEFORE
                                                                                      : FENCE_TCGEN05_AFTER});
 }
 
-/* One CTA's share of an mma (PTX ISA, "Instruction descriptor" and "Data Path Layout Organization"). */
+/* One CTA's share of an mma [PTX ISA, Instruction descriptor; Data Path Layout Organization]. */
 typedef struct {
     uint64_t descriptor;
     unsigned rows, n, columns, element_bytes;
@@ -199,14 +203,11 @@ static bool decode_mma(Step *step, unsigned lane, Mma *mma) {
     unsigned m = (unsigned)(bits >> 24 & 31) * 16;
     unsigned n = (unsigned)(bits >> 17 & 63) * 8;
     unsigned rows = m / (1 + is_pair(step));
-    *mma = (Mma){bits,
-                 rows,
-                 n,
-                 folds && rows ? n * rows / TMEM_LANES : n,
-                 form_says(form, "kind::tf32")  ? 4
-                 : form_says(form, "kind::f16") ? 2
-                                                : 1,
-                 is_scaled};
+    *mma = (Mma){.descriptor = bits, .rows = rows, .n = n, .columns = n, .element_bytes = 1, .is_scaled = is_scaled};
+    /* With fewer rows than TMEM has lanes, these forms fold the columns into the spare lanes. */
+    if (folds && rows) mma->columns = n * rows / TMEM_LANES;
+    if (form_says(form, "kind::f16")) mma->element_bytes = 2;
+    if (form_says(form, "kind::tf32")) mma->element_bytes = 4;
     if (bits & 4 || (is_scaled && bits >> 31 & 1))
         stop(step, "sparse mmas and those with K = 96 are not modelled");
     else if (!n || (rows != 32 && rows != 64 && rows != 128))
@@ -227,12 +228,15 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
             ~read_arg(step, item(insn, 4, quarter + (is_pair(step) ? cta->rank % 2 * 4 : 0)), lane).bits;
     Op read = {.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_READ};
     Op write = read;
-    uint32_t *tag = map_slot(step->machine->arena, &step->machine->accumulators,
-                             KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
-    if (!*tag) *tag = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
+    /* Only mmas of one accumulator, shape and kind are pipelined [PTX ISA, Memory Consistency Model for 5th generation
+     * of TensorCore operations]. */
+    uint32_t *pipe =
+        map_slot(step->machine->arena, &step->machine->accumulators,
+                 KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
+    if (!*pipe) *pipe = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
     Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
     write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE;
-    write.access.pipe = *tag;
+    write.access.pipe = *pipe;
     access_columns(step, write, cta, column, mma->columns, written);
     for (unsigned index = 1; index <= 2; index++) {
         Matrix matrix = {.is_tcgen05 = true,
@@ -301,6 +305,7 @@ void run_tmem_shift(Step *step) {
     }
 }
 
+/* It arrives once all the thread's earlier mmas, copies and shifts are done [PTX ISA, tcgen05.commit]. */
 void run_tmem_commit(Step *step) {
     for (Lanes left = step->lanes, alike; left && !has_ended(step); left &= ~alike) {
         alike = lanes_alike(step, left);

@@ -140,14 +140,17 @@ static Value compared(const Step *step, Type type, Value a, Value b) {
     return negation(t, has(form, W_le) || has(form, W_ls) ? less(t, type, b, a) : less(t, type, a, b));
 }
 
+/* The .and, .or or .xor of a form, or else `otherwise`. */
+static TermOp logic_of(const Form *form, TermOp otherwise) {
+    if (has(form, W_and)) return T_AND;
+    if (has(form, W_or)) return T_OR;
+    return has(form, W_xor) ? T_XOR : otherwise;
+}
+
 static Value with_predicate(const Step *step, Value truth, Value other) {
-    const Form *form = step->form;
-    if (!has(form, W_and) && !has(form, W_or) && !has(form, W_xor)) return truth;
-    return apply(step->terms,
-                 has(form, W_and)  ? T_AND
-                 : has(form, W_or) ? T_OR
-                                   : T_XOR,
-                 truth, truncated(step->terms, other, 1));
+    TermOp logic = logic_of(step->form, T_CONSTANT);
+    if (logic == T_CONSTANT) return truth;
+    return apply(step->terms, logic, truth, truncated(step->terms, other, 1));
 }
 
 static Value in_window(Terms *t, Value address, uint64_t start, uint64_t size) {
@@ -292,7 +295,6 @@ Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsi
     return value;
 }
 
-/* For atomics and reductions. */
 Value combine(const Step *step, Type type, Value old, Value operand) {
     Terms *t = step->terms;
     const Form *form = step->form;
@@ -306,5 +308,5 @@ Value combine(const Step *step, Type type, Value old, Value operand) {
     if (has(form, W_inc)) return choose(t, less(t, type, a, b), apply_to(t, T_ADD, a, 1), known(0));
     if (has(form, W_dec))
         return choose(t, apply(t, T_OR, apply_to(t, T_EQ, a, 0), less(t, type, b, a)), b, apply_to(t, T_SUB, a, 1));
-    return apply(t, has(form, W_and) ? T_AND : has(form, W_or) ? T_OR : has(form, W_xor) ? T_XOR : T_ADD, a, b);
+    return apply(t, logic_of(form, T_ADD), a, b);
 }

@@ -31,11 +31,10 @@ static Value from_double(const Form *form, double value, Type type) {
 }
 
 static double to_integral(const Form *form, double value) {
-    return has(form, W_rzi)   ? trunc(value)
-           : has(form, W_rmi) ? floor(value)
-           : has(form, W_rpi) ? ceil(value)
-           : has(form, W_rni) ? nearbyint(value)
-                              : value;
+    if (has(form, W_rzi)) return trunc(value);
+    if (has(form, W_rmi)) return floor(value);
+    if (has(form, W_rpi)) return ceil(value);
+    return has(form, W_rni) ? nearbyint(value) : value;
 }
 
 static Value converted(const Step *step, Value source) {
@@ -125,6 +124,12 @@ bool can_evaluate_float(const Form *form, size_t operands) {
            ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
 }
 
+static int rounding_mode(const Form *form) {
+    if (has(form, W_rz)) return FE_TOWARDZERO;
+    if (has(form, W_rm)) return FE_DOWNWARD;
+    return has(form, W_rp) ? FE_UPWARD : FE_TONEAREST;
+}
+
 uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
     if (widens_half(form))
         return form_says(form, "bf16") ? in[0] << 16 : from_double(form, half_to_double(in[0]), form->types[0]).bits;
@@ -132,10 +137,7 @@ uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
     if (function) return from_double(form, function(to_double(form, in[0], form->types[0])), form->types[0]).bits;
     Form nearest = *form;
     nearest.words &= ~(UINT64_C(1) << W_rz | UINT64_C(1) << W_rm | UINT64_C(1) << W_rp);
-    fesetround(has(form, W_rz)   ? FE_TOWARDZERO
-               : has(form, W_rm) ? FE_DOWNWARD
-               : has(form, W_rp) ? FE_UPWARD
-                                 : FE_TONEAREST);
+    fesetround(rounding_mode(form));
     volatile uint64_t operands[] = {in[0], in[1], in[2]};
     Value out = {0};
     compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])},

@@ -14,17 +14,26 @@
 #include "extract/program/pending.h"
 #include "extract/program/stretch.h"
 
+#include <assert.h>
+#include <string.h>
+
 enum { MOST_NESTING = 96 };
+/* The effects of code that may run on both sides of a branch, since no other warp waits for it. */
 #define UNNOTICED                                                                                                      \
     (EFFECT_BIT(NONE) | EFFECT_BIT(COLLECTIVE) | EFFECT_BIT(LOAD) | EFFECT_BIT(STORE) | EFFECT_BIT(BRANCH) |           \
      EFFECT_BIT(TMEM))
 
+/* An instruction's guard, for each of its lanes. */
 typedef struct {
-    Value of[WARP_SIZE];
-    Lanes holds, unsure;
+    Value of[WARP_SIZE]; /* only of the lanes that are `unsure` */
+    Lanes holds;
+    Lanes unsure;
 } Condition;
 
+/* What one register holds in each lane. */
 typedef Value Snapshot[WARP_SIZE];
+
+static bool is_unnoticed(const Form *form) { return UNNOTICED >> form->effect & 1; }
 
 static void read_condition(const Step *step, Condition *condition) {
     const Arg *guard = &step->insn->guard;
@@ -48,6 +57,7 @@ static void read_condition(const Step *step, Condition *condition) {
     }
 }
 
+/* Settles each unsure lane, which may split the scenario. */
 static void split(Step *step, Condition *condition) {
     if (condition->unsure && !require_certainty(step)) return;
     EACH_LANE (lane, condition->unsure)
@@ -67,7 +77,9 @@ static bool is_mergeable(Step *step, const Condition *condition) {
 static void run_in_groups(Step *step) {
     for (Lanes left = step->lanes, lanes; left && !has_ended(step); left &= ~lanes) {
         Step group = *step;
-        group.lanes = lanes = first_group(step, left);
+        lanes = first_group(step, left);
+        assert(lanes);
+        group.lanes = lanes;
         step->machine->handlers[step->form->opcode](&group);
         step->blocked |= group.blocked;
     }
@@ -92,7 +104,7 @@ static void run_handler(Step *step) {
         warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_WARPID_IS_INDEX,
                            "%warpid steers the kernel, but it names a slot of the SM and may change; use %tid", 0});
     if (step->insn->quick && run_quickly(step->warp, step->insn, step->lanes)) return;
-    if (!(UNNOTICED >> step->form->effect & 1) && !require_certainty(step)) return;
+    if (!is_unnoticed(step->form) && !require_certainty(step)) return;
     RunningWarp *warp = step->warp;
     size_t ops = warp->record->ops.count;
     bool only_waits = warp->arrived && step->form->effect == EFFECT_BARRIER;
@@ -101,7 +113,9 @@ static void run_handler(Step *step) {
         pass_release(step);
 }
 
+/* Runs lanes along one side of a branch. Nothing there may block, and they cannot part. */
 static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
+    assert(is_guarded(outer));
     const Insn *insns = outer->machine->program->insns.at;
     while (lanes && pc != end && !has_ended(outer)) {
         pc = insns[pc].next;
@@ -180,13 +194,19 @@ static void run_second_side(Step *step, const Condition *condition, const Indexe
         }
 }
 
+/* With NO_PC for a target, the one side is the step's own instruction and the other is empty. */
 static void take_both_sides(Step *step, const Condition *condition, uint32_t target) {
     RunningWarp *warp = step->warp;
     uint32_t outer_pc = warp->guard_pc;
-    bool outside[] = {warp->unwaited_outside[0], warp->unwaited_outside[1]};
+    unsigned outer_depth = warp->guard_depth;
+    bool outer_unwaited[TMEM_WAIT_KINDS];
+    memcpy(outer_unwaited, warp->unwaited_outside, sizeof outer_unwaited);
     if (outer_pc == NO_PC) warp->guard_pc = step->pc;
-    for (int index = 0; index < 2 && condition->unsure; index++) warp->unwaited_outside[index] = warp->unwaited[index];
-    warp->guard_depth += condition->unsure != 0;
+    if (condition->unsure) {
+        memcpy(warp->unwaited_outside, warp->unwaited, sizeof warp->unwaited);
+        warp->guard_depth++;
+    }
+
     if (warp->guard_depth > MOST_NESTING) {
         stop_unbounded(step, condition->of[first_lane(condition->unsure)], "this loop's trip count");
     } else if (target == NO_PC) {
@@ -198,9 +218,10 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
         run_side(step, condition, true, target);
         run_second_side(step, condition, written, before);
     }
-    warp->guard_depth -= condition->unsure != 0;
+
     warp->guard_pc = outer_pc;
-    for (int index = 0; index < 2; index++) warp->unwaited_outside[index] = outside[index];
+    warp->guard_depth = outer_depth;
+    memcpy(warp->unwaited_outside, outer_unwaited, sizeof outer_unwaited);
 }
 
 void execute(Step *step) {
@@ -208,7 +229,7 @@ void execute(Step *step) {
         Condition condition;
         read_condition(step, &condition);
         if (condition.unsure && step->form->effect != EFFECT_NONE && gives_up_on_unknown(step->machine)) return;
-        if (condition.unsure && (UNNOTICED >> step->form->effect & 1) && is_mergeable(step, &condition)) {
+        if (condition.unsure && is_unnoticed(step->form) && is_mergeable(step, &condition)) {
             take_both_sides(step, &condition, NO_PC);
             return;
         }
@@ -273,34 +294,42 @@ static void close_endless_loop(Step *step, Condition *condition) {
     stop(&looping, "other warps may wait for these lanes, which loop for ever");
 }
 
+static bool are_sides_unnoticed(const Step *step, uint32_t target) {
+    Program *program = step->machine->program;
+    unsigned effects = stretch_of_side(program, step->pc, target)->effects;
+    effects |= stretch_of_side(program, step->pc, step->pc + 1)->effects;
+    return !(effects & ~UNNOTICED);
+}
+
 void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     Program *program = step->machine->program;
     const Insn *insn = step->insn;
-    uint32_t target = insn->targets.at[0];
+    assert(insn->form->effect == EFFECT_BRANCH && insn->targets.count);
     bool is_table = insn->form->opcode == I_BRX;
-    bool has_choice = insn->guard.kind || is_table;
+    uint32_t target = insn->targets.at[0];
     Condition condition;
-    condition.holds = step->lanes;
-    condition.unsure = 0;
-    if (has_choice && !insn->sliced) {
+    if ((insn->guard.kind || is_table) && !insn->sliced) {
+        /* Nothing that matters lies on either side, so all lanes jump to the join. */
+        condition.holds = step->lanes;
+        condition.unsure = 0;
         target = join_pc(program, step->pc);
         is_table = false;
-    } else
+    } else {
         read_condition(step, &condition);
+    }
     if (condition.unsure && gives_up_on_unknown(step->machine)) condition.unsure = 0;
     if (insn->never_ends) close_endless_loop(step, &condition);
     if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
+
+    /* Under a guard there are no paths, so lanes that part there are merged as if they were unsure. */
     bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;
-    if (!is_table && (condition.unsure || diverges_under_guard) && is_mergeable(step, &condition) &&
-        !((stretch_of_side(program, step->pc, target)->effects |
-           stretch_of_side(program, step->pc, step->pc + 1)->effects) &
-          ~UNNOTICED)) {
+    bool has_two_ways = !is_table && (condition.unsure || diverges_under_guard);
+    if (has_two_ways && is_mergeable(step, &condition) && are_sides_unnoticed(step, target)) {
         take_both_sides(step, &condition, target);
-        target = join_pc(program, step->pc);
-        condition.holds = step->lanes;
-    } else if (!diverges_under_guard || require_certainty(step)) {
-        split(step, &condition);
+        EACH_LANE (lane, step->lanes) targets[lane] = join_pc(program, step->pc);
+        return;
     }
+    if (!diverges_under_guard || require_certainty(step)) split(step, &condition);
     EACH_LANE (lane, step->lanes) targets[lane] = condition.holds >> lane & 1 ? target : step->pc + 1;
     if (is_table) follow_table(step, condition.holds, targets);
 }

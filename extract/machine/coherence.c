@@ -1,11 +1,13 @@
 /* Flag accesses that take an earlier place in coherence order than in the run: a read that sees an old write, and a
- * write that is overwritten by one which ran before it. A scenario's turns say which do. */
+ * write that is overwritten by one which ran before it [PTX ISA, Memory Consistency Model]. A scenario's turns say
+ * which do. */
 #include "extract/machine/coherence.h"
 
 #include "extract/machine/flags.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* One write of a flag, with what it replaced. */
@@ -44,6 +46,7 @@ static void insert_write(Machine *machine, size_t index, FlagWrite write) {
 }
 
 static void rewind_flag(Step *step, uint64_t key, unsigned size, const Op *access, FlagAccess flagged) {
+    assert(size <= WIDEST_FLAG);
     Machine *machine = step->machine;
     size_t next = write_of_age(machine, key, size, flagged.age);
     if (next == SIZE_MAX) {

@@ -15,7 +15,7 @@ static bool goes_round(const Step *load, const Insn *test, const Insn *branch, u
     Step step = *load;
     step.insn = test;
     step.form = test->form;
-    Value in[6] = {0};
+    Value in[MOST_INPUTS + 1] = {0};
     Value out[2];
     for (unsigned index = 0; index < 2; index++) {
         const Arg *arg = item(test, index + 1, 0);
@@ -26,31 +26,54 @@ static bool goes_round(const Step *load, const Insn *test, const Insn *branch, u
     return out[0].term || out[0].bits != branch->guard.negated;
 }
 
-/* The loop must be a load, an ordered comparison and a branch, and leave nothing behind. */
-static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
-    Program *program = step->machine->program;
-    const Block *block = block_at(program, step->pc);
+/* The body of a loop that is only a load, an ordered comparison of its result, and a branch on that. */
+typedef struct {
+    const Insn *test, *branch;
+} CountedLoop;
+
+static bool is_ordered_comparison(const Insn *test, unsigned size) {
+    const Form *form = test->form;
+    if (form->opcode != I_SETP || test->operand_count != 3 || test->defs.count != 1 || test->guard.kind) return false;
+    bool compares_word = form->types[0].class <= TYPE_SIGNED && form->types[0].bits == 8 * size && size >= 4;
+    return compares_word && !has(form, W_eq) && !has(form, W_ne);
+}
+
+static bool find_counted_loop(const Step *load, unsigned size, CountedLoop *loop) {
+    Program *program = load->machine->program;
+    const Block *block = block_at(program, load->pc);
     const Insn *insns = program->insns.at;
     const Insn *branch = &insns[block->end - 1];
-    if (insns[block->first].next != step->pc || step->insn->defs.count != 1 || branch == step->insn) return 0;
-    const Insn *test = &insns[step->insn[1].next];
-    const Form *form = test->form;
-    if (form->opcode != I_SETP || test == branch || &insns[test[1].next] != branch || test->operand_count != 3 ||
-        test->defs.count != 1 || test->guard.kind || step->insn->guard.kind || has(form, W_eq) || has(form, W_ne) ||
-        form->types[0].class > TYPE_SIGNED || form->types[0].bits != 8 * size || size < 4 ||
-        branch->form->opcode != I_BRA || branch->guard.kind != ARG_REGISTER || branch->guard.reg != test->defs.at[0] ||
-        branch->targets.at[0] != block->first || stretch_of_loop(program, step->pc)->live.count ||
-        stretch_of_side(program, block->end - 1, block->first)->live.count)
-        return 0;
+    if (insns[block->first].next != load->pc || branch == load->insn) return false;
+    if (load->insn->defs.count != 1 || load->insn->guard.kind) return false;
+
+    const Insn *test = &insns[load->insn[1].next];
+    if (test == branch || &insns[test[1].next] != branch || !is_ordered_comparison(test, size)) return false;
+
+    bool branches_on_test = branch->guard.kind == ARG_REGISTER && branch->guard.reg == test->defs.at[0];
+    if (branch->form->opcode != I_BRA || !branches_on_test || branch->targets.at[0] != block->first) return false;
+
+    *loop = (CountedLoop){test, branch};
+    /* It must leave nothing behind. */
+    return !stretch_of_loop(program, load->pc)->live.count &&
+           !stretch_of_side(program, block->end - 1, block->first)->live.count;
+}
+
+static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
+    CountedLoop loop;
+    if (!find_counted_loop(step, size, &loop)) return 0;
     Value now = memory_load(step->machine, key, size);
-    if (now.term || now.bits >= MOST_COUNTED || goes_round(step, test, branch, lane, now.bits) ||
-        !goes_round(step, test, branch, lane, 0))
+    if (now.term || now.bits >= MOST_COUNTED) return 0;
+    if (goes_round(step, loop.test, loop.branch, lane, now.bits) || !goes_round(step, loop.test, loop.branch, lane, 0))
         return 0;
+    /* Bisects for the least value that ends the loop. */
     uint64_t fails = 0;
     uint64_t passes = now.bits;
     while (fails + 1 < passes) {
         uint64_t middle = (fails + passes) / 2;
-        *(goes_round(step, test, branch, lane, middle) ? &fails : &passes) = middle;
+        if (goes_round(step, loop.test, loop.branch, lane, middle))
+            fails = middle;
+        else
+            passes = middle;
     }
     return (uint32_t)(now.bits - passes) + 1;
 }

@@ -1,6 +1,7 @@
-/* From sm_70 the lanes of a warp may take one mbarrier or flag instruction at different times. Unless that is assumed
- * away, they take it in groups: lane 0, and whichever others ever synchronize on their own. Lanes that have slept, spun
- * or waited while others did not are a group in any case, since an H100 lets the others run on without them. */
+/* From sm_70 the lanes of a warp may take one mbarrier or flag instruction at different times [PTX ISA, Independent
+ * Thread Scheduling]. Unless that is assumed away, they take it in groups: lane 0, and whichever others ever
+ * synchronize on their own. Lanes that have slept, spun or waited while others did not are a group in any case, since
+ * an H100 lets the others run on without them. */
 #include "extract/machine/divergence.h"
 
 static bool signals(const Step *step) {

@@ -1,5 +1,5 @@
-/* Telling flags from data. Each order of the accesses to a flag is a scenario, so they need not be ordered. Any other
- * strong access is data, and is checked for races as a plain one is. */
+/* Telling flags from data. Each order of the accesses to a flag is a scenario, so they need not be ordered
+ * [PTX ISA, Morally strong operations]. Any other strong access is data, and is checked for races as a plain one is. */
 #include "extract/machine/flags.h"
 
 #include "extract/machine/counters.h"
@@ -72,6 +72,7 @@ static bool is_broadcast(const Step *step, Space space) {
 static Level level_of_load(const Step *step, Space space, bool spins) {
     Program *program = step->machine->program;
     if (!is_strong(step)) return spins ? LEVEL_POLLED : LEVEL_NONE;
+    /* An acquire is there to synchronize [PTX ISA, Release and Acquire Patterns]. */
     if (step->form->order & ORDER_ACQUIRE) return LEVEL_POLLED;
     if (!step->insn->needs_data || step->insn->is_only_compared) return LEVEL_NONE;
     unsigned purpose = purpose_of(program, step->pc);
@@ -129,7 +130,8 @@ static unsigned marks_of(const Step *step, const Op *access, Level own, Level fo
     if (access->mode == MODE_READ) return marks_of_load(step, own, found);
     if (!access->scope || found == LEVEL_POLLED) return 0;
     bool signals = found == LEVEL_TESTED && (access->mode == MODE_UPDATE || stores_known_values(step, lanes));
-    return !signals ? IS_DATA : has(step->form, W_volatile) ? IS_SIGNAL : 0;
+    if (!signals) return IS_DATA;
+    return has(step->form, W_volatile) ? IS_SIGNAL : 0;
 }
 
 void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess flagged) {
@@ -159,7 +161,7 @@ void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess f
 
 static bool may_hit_flag(const Step *step, const Spread *spread, unsigned lane) {
     VEC_EACH (key, step->machine->extractor->flag_keys)
-        if (*key - common_key(spread->places[lane].key) < spread->spans[lane]) return true;
+        if (interval_holds(interval_at(common_key(spread->places[lane].key), spread->spans[lane]), *key)) return true;
     return false;
 }
 
@@ -225,15 +227,16 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
     bool reads = reads_value(step, access->mode);
     bool spins = reads && may_spin(step);
     Space space = spread->valid ? spread->places[first_lane(spread->valid)].space : SPACE_ANY;
-    Level own = access->mode == MODE_READ     ? level_of_load(step, space, spins)
-                : access->mode == MODE_UPDATE ? level_of_atomic(step, reads)
-                                              : LEVEL_NONE;
+    Level own = LEVEL_NONE;
+    if (access->mode == MODE_READ) own = level_of_load(step, space, spins);
+    if (access->mode == MODE_UPDATE) own = level_of_atomic(step, reads);
     Level found = LEVEL_NONE;
     FlagAccess flagged = {0};
     if (access->scope && (own || access->mode == MODE_UPDATE || is_strong(step)))
         locate_flags(step, spread, access->mode, own);
     if (access->scope || own) flagged.lanes = flag_lanes(step, spread, own, &found);
     machine->flags.has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
+    /* What is written to a flag must be computed. */
     if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data) {
         program_demand(machine->program, step->pc);
         repeat_run(machine);

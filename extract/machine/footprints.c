@@ -15,18 +15,23 @@ static int by_offset(const void *first, const void *second) {
     return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->lanes, b->lanes);
 }
 
+/* Whether a run that starts no earlier can be made part of `last`. */
+static bool continues(const Run *last, Run run) {
+    bool touches = last->offset + last->length >= run.offset;
+    return last->lanes == run.lanes && touches && run.offset + run.length - last->offset <= UINT32_MAX;
+}
+
 uint32_t shape_of(Machine *machine, Run *runs, size_t count) {
     size_t sorted = 1;
-    size_t kept = 0;
     while (sorted < count && runs[sorted - 1].offset <= runs[sorted].offset) sorted++;
     if (sorted < count) qsort(runs, count, sizeof *runs, by_offset);
+    size_t kept = 0;
     for (size_t index = 0; index < count; index++) {
         Run run = runs[index];
         Run *last = kept ? &runs[kept - 1] : NULL;
         if (last && last->offset == run.offset && last->length == run.length)
             last->lanes |= run.lanes;
-        else if (last && last->lanes == run.lanes && last->offset + last->length >= run.offset &&
-                 run.offset + run.length - last->offset <= UINT32_MAX)
+        else if (last && continues(last, run))
             last->length = (uint32_t)MAX(last->length, run.offset + run.length - last->offset);
         else
             runs[kept++] = run;

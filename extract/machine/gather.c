@@ -8,6 +8,8 @@
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
 
+#include <assert.h>
+
 static const Path *gathering_path(const Step *step, unsigned lane) {
     const RunningWarp *warp = step->warp;
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
@@ -18,7 +20,9 @@ static const Path *gathering_path(const Step *step, unsigned lane) {
 Step step_of_lane(const Step *step, unsigned lane) {
     Step own = *step;
     if (step->joined >> lane & 1) {
-        own.pc = gathering_path(step, lane)->pc;
+        const Path *path = gathering_path(step, lane);
+        assert(path);
+        own.pc = path->pc;
         own.insn = &step->machine->program->insns.at[own.pc];
         own.form = own.insn->form;
     }
@@ -40,17 +44,17 @@ static bool can_meet(const Step *step, Lanes members, uint32_t pc, unsigned lane
     return mask.term || (Lanes)mask.bits == members;
 }
 
+static bool have_one_guard(const RunningWarp *warp, Lanes lanes) {
+    EACH_LANE (lane, lanes)
+        if (!same_value(lane_value(&warp->guard, lane), lane_value(&warp->guard, first_lane(lanes)))) return false;
+    return true;
+}
+
 bool gather(Step *step, Lanes members, bool aligned) {
     Lanes wanted = members & step->warp->alive;
     Lanes missing = wanted & ~step->lanes;
     Lanes joined = 0;
-    if (is_guarded(step)) {
-        bool agree = !missing;
-        EACH_LANE (lane, wanted)
-            agree &=
-                same_value(lane_value(&step->warp->guard, lane), lane_value(&step->warp->guard, first_lane(wanted)));
-        if (!agree) return require_certainty(step);
-    }
+    if (is_guarded(step) && (missing || !have_one_guard(step->warp, wanted))) return require_certainty(step);
     EACH_LANE (lane, missing) {
         const Path *path = gathering_path(step, lane);
         if (path && (aligned ? path->pc == step->pc : can_meet(step, members, path->pc, lane)))

@@ -6,6 +6,11 @@
 #include "extract/machine/script.h"
 #include "extract/machine/signals.h"
 
+#include <assert.h>
+
+/* After so many passes in which warps poll, others get to run although these have not blocked. */
+enum { PATIENCE = 64 };
+
 typedef struct {
     RunningCta *ctas;
     uint32_t slot; /* its place on the device */
@@ -14,7 +19,8 @@ typedef struct {
 typedef struct {
     Machine *machine;
     VEC(RunningCluster) running;
-    bool *taken; /* by slot */
+    bool *taken;     /* by slot */
+    bool is_polling; /* in the last pass a warp went round a loop, which may wait for a later cluster */
 } Grid;
 
 void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uint32_t ctaid[3]) {
@@ -52,20 +58,31 @@ static void start_cta(Machine *machine, RunningCta *cta) {
     }
 }
 
+/* Whether there is a cluster to start, and room for it. It is then `next_cluster`. */
+static bool can_start_cluster(const Grid *grid) {
+    Machine *machine = grid->machine;
+    const Skeleton *skeleton = machine->skeleton;
+    GridState *state = &machine->grid;
+    /* One that was cancelled, or that another stands for, counts as started. */
+    while (state->next_cluster < state->cluster_count &&
+           skeleton->ctas.at[(size_t)state->next_cluster * skeleton->cluster_size].started)
+        state->next_cluster++;
+    if (state->next_cluster == state->cluster_count || grid->running.count == skeleton->resident_clusters) return false;
+    bool has_seen_enough = machine->extraction->shortfall && !grid->running.count && !is_replaying(machine);
+    return !has_seen_enough;
+}
+
 static bool start_cluster(Grid *grid) {
+    if (!can_start_cluster(grid)) return false;
     Machine *machine = grid->machine;
     Skeleton *skeleton = machine->skeleton;
     uint32_t size = skeleton->cluster_size;
-    while (machine->grid.next_cluster < machine->grid.cluster_count &&
-           skeleton->ctas.at[(size_t)machine->grid.next_cluster * size].started)
-        machine->grid.next_cluster++;
-    if (machine->grid.next_cluster == machine->grid.cluster_count || grid->running.count == skeleton->resident_clusters)
-        return false;
-    if (machine->extraction->shortfall && !grid->running.count && !is_replaying(machine)) return false;
     uint32_t index = machine->grid.next_cluster++;
+    assert(grid->running.count < skeleton->resident_clusters);
     uint32_t slot = index % skeleton->resident_clusters;
     while (grid->taken[slot]) slot = (slot + 1) % skeleton->resident_clusters;
     grid->taken[slot] = true;
+
     Arena *arena = arena_new();
     RunningCta *ctas = NEW_ARRAY(arena, RunningCta, size);
     for (uint32_t rank = 0; rank < size; rank++) {
@@ -103,20 +120,31 @@ static void retire_clusters(Grid *grid, bool all) {
     grid->running.count = kept;
 }
 
-typedef enum { IN_ORDER, PAST_BLOCKED_FOR_TURN, PAST_BLOCKED } Pass;
+/* Which lanes run in one pass over all the warps. */
+typedef enum {
+    IN_ORDER,              /* in each warp, those that are furthest behind */
+    PAST_BLOCKED_FOR_TURN, /* others too, in the warp whose turn it is */
+    PAST_BLOCKED,          /* others too, in any warp */
+} Pass;
 
-/* True if something moved. `polling` says whether a warp is going round a loop that may wait for a later cluster. */
-static bool run_pass(Grid *grid, Pass pass, bool *polling) {
+static bool runs_in_pass(const Machine *machine, const RunningWarp *warp, Pass pass) {
+    if (pass == IN_ORDER) return true;
+    const Turn *turn = next_turn(machine);
+    if (pass == PAST_BLOCKED_FOR_TURN && !(turn && is_turn_of(turn, warp))) return false;
+    return warp->path_count > 1 || machine->progress.ending;
+}
+
+/* True if something moved. */
+static bool run_pass(Grid *grid, Pass pass) {
     Machine *machine = grid->machine;
     machine->progress.moved = false;
+    grid->is_polling = false;
     VEC_EACH (cluster, grid->running)
         for (RunningCta *cta = cluster->ctas; cta < cluster->ctas + machine->skeleton->cluster_size; cta++)
             for (RunningWarp *warp = cta->warps; warp < cta->warps + machine->skeleton->warps_per_cta; warp++) {
-                const Turn *turn = next_turn(machine);
-                if (pass == PAST_BLOCKED_FOR_TURN && !(turn && is_turn_of(turn, warp))) continue;
-                if (pass != IN_ORDER && warp->path_count < 2 && !machine->progress.ending) continue;
+                if (!runs_in_pass(machine, warp, pass)) continue;
                 run_warp(machine, warp, pass != IN_ORDER);
-                *polling |= warp->yielded;
+                grid->is_polling |= warp->yielded;
                 if (machine->in_flight.count) machine->progress.moved |= land_signals(machine);
             }
     retire_clusters(grid, false);
@@ -141,32 +169,46 @@ static bool is_at_last_turn(const Machine *machine) {
     return true;
 }
 
+/* No warp can move in order. True if one of the other ways to go on works. */
+static bool get_unstuck(Grid *grid) {
+    if (run_pass(grid, PAST_BLOCKED_FOR_TURN)) return true;
+    if (!is_at_last_turn(grid->machine) && start_cluster(grid)) return true;
+    return run_pass(grid, PAST_BLOCKED);
+}
+
+/* Whatever is still blocked now stays so, and gets one more pass to record what it waits for. */
+static void finish_run(Grid *grid) {
+    Machine *machine = grid->machine;
+    drop_turns(machine);
+    land_signals(machine);
+    assert(!machine->in_flight.count);
+    machine->progress.ending = true;
+    if (!machine->progress.must_repeat) run_pass(grid, PAST_BLOCKED);
+    retire_clusters(grid, true);
+}
+
 void run_grid(Machine *machine) {
     Grid grid = {.machine = machine, .taken = NEW_ARRAY(machine->arena, bool, machine->skeleton->resident_clusters)};
     machine->grid.sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
-    enum { PATIENCE = 64 };
-    bool polling = false;
-    for (unsigned polls = 0; !machine->progress.halted; polling = false) {
-        if (run_pass(&grid, IN_ORDER, &polling)) {
-            if (polling && ++polls % PATIENCE == 0 && !start_cluster(&grid)) run_pass(&grid, PAST_BLOCKED, &polling);
+    unsigned polling_passes = 0;
+    while (!machine->progress.halted) {
+        if (run_pass(&grid, IN_ORDER)) {
+            bool has_waited_enough = grid.is_polling && ++polling_passes % PATIENCE == 0;
+            if (has_waited_enough && !start_cluster(&grid)) run_pass(&grid, PAST_BLOCKED);
             continue;
         }
         /* A run that is to be repeated has learnt enough once its first clusters are through. */
         if (machine->progress.must_repeat) break;
-        if (run_pass(&grid, PAST_BLOCKED_FOR_TURN, &polling) || (!is_at_last_turn(machine) && start_cluster(&grid)) ||
-            run_pass(&grid, PAST_BLOCKED, &polling))
-            continue;
+        if (get_unstuck(&grid)) continue;
         if (!is_replaying(machine)) break;
         if (machine->script.choices->ends_with_turns && is_last_turn(machine)) {
             note_stands(&grid);
-            return retire_clusters(&grid, true);
+            retire_clusters(&grid, true);
+            return;
         }
+        /* Nobody can take the next turn. */
         drop_turns(machine);
         machine->extraction->strayed = true;
     }
-    drop_turns(machine);
-    land_signals(machine);
-    machine->progress.ending = true;
-    if (!machine->progress.must_repeat) run_pass(&grid, PAST_BLOCKED, &polling);
-    retire_clusters(&grid, true);
+    finish_run(&grid);
 }

@@ -13,8 +13,9 @@ enum { WORD_BYTES = 4 };
 static const Insn *holder(const Step *step, const Hold *hold) { return &step->machine->program->insns.at[hold->pc]; }
 
 static bool is_held(const Step *step, const Hold *hold) {
-    return hold->ticket && hold->ticket > (holder(step, hold)->form->opcode == I_WGMMA ? step->warp->wgmma_done
-                                                                                       : step->warp->loads_done);
+    if (!hold->ticket) return false;
+    bool by_wgmma = holder(step, hold)->form->opcode == I_WGMMA;
+    return hold->ticket > (by_wgmma ? step->warp->wgmma_done : step->warp->loads_done);
 }
 
 static void report_race(Step *step, const Hold *hold, const char *message) {
@@ -30,9 +31,11 @@ static void use(Step *step, const Indexes *registers, bool writes) {
         hold->touched = warp->wgmma_fences + 1;
         if (!is_held(step, hold)) continue;
         if (holder(step, hold)->form->opcode == I_WGMMA) {
+            /* [PTX ISA, wgmma.wait_group] */
             if (writes || !hold->is_source)
                 report_race(step, hold, "a register is touched before the wait that covers the wgmma which uses it");
         } else if (warp->guard_depth == warp->load_depth && !writes) {
+            /* Using a loaded register needs no wait, but orders no memory [PTX ISA, tcgen05.wait]. */
             warp->loads_done = hold->ticket;
             emit(step, (Op){.kind = OP_TMEM_USE,
                             .lanes = warp->alive,
@@ -46,12 +49,19 @@ static bool has_same_shape(const Form *a, const Form *b) {
     return a == b || strcmp(form_after(a, "m64n") ?: "", form_after(b, "m64n") ?: "") == 0;
 }
 
+/* Whether this wgmma may use a register that an unfinished one holds. */
+static bool can_share(const Step *step, const Hold *hold, bool is_source) {
+    if (hold->is_source != is_source) return false;
+    return is_source || has_same_shape(holder(step, hold)->form, step->form);
+}
+
 static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
     RunningWarp *warp = step->warp;
     Hold last = {0};
-    Hold taken = {step->pc, warp->wgmma_committed + 1, 0, is_source};
+    Hold taken = {.pc = step->pc, .ticket = warp->wgmma_committed + 1, .is_source = is_source};
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];
+        /* An accumulator has many registers, which are mostly held alike. One check does for those. */
         bool is_like_last = hold->pc == last.pc && hold->ticket == last.ticket && hold->is_source == last.is_source &&
                             hold->touched == last.touched;
         if (reg != registers->at && is_like_last) {
@@ -59,8 +69,8 @@ static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source)
             continue;
         }
         last = *hold;
-        if (is_held(step, hold) &&
-            !(is_source ? hold->is_source : !hold->is_source && has_same_shape(holder(step, hold)->form, step->form)))
+        /* Only mmas of one shape may chain on an accumulator with no fence between [PTX ISA, wgmma.fence]. */
+        if (is_held(step, hold) && !can_share(step, hold, is_source))
             report_race(step, hold, "a wgmma uses a register of an unfinished one that it does not chain on");
         if (!warp->wgmma_fences || (!warp->wgmma_fenced && hold->touched > warp->wgmma_fences))
             report_race(step, NULL, "no wgmma.fence lies between this wgmma and the last access to its registers");

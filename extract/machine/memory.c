@@ -14,8 +14,8 @@ typedef struct {
 } Cell;
 
 typedef struct Page {
-    Cell *cells;
-    bool smudged;
+    Cell *cells;  /* NULL until its bytes are followed one by one */
+    bool smudged; /* some of it has been written with values that were not computed */
 } Page;
 
 /* What one CTA needs of its shared memory, they all do. */
@@ -67,6 +67,7 @@ static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
     return apply(terms, T_OR, low, apply_to(terms, T_SHL, byte, 8UL * index));
 }
 
+/* What bytes hold that the kernel has not written. */
 static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     if (is_shared_key(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE)
         return known(0);
@@ -87,6 +88,7 @@ static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     return value;
 }
 
+/* Has the next run compute what this one lacks. */
 static Value skipped_value(Machine *machine, Cell cell, uint64_t key, unsigned size) {
     Extractor *extractor = machine->extractor;
     if (cell.source == NO_PC)
@@ -116,12 +118,13 @@ Value memory_load(Machine *machine, uint64_t key, unsigned size) {
     }
     const Page *page = find_page(machine, key);
     Cell cells[sizeof(uint64_t)] = {0};
-    bool whole = true;
+    bool whole = true; /* the bytes are one piece of one value */
     for (unsigned index = 0; index < size; index++) {
         if (index && (key + index) % PAGE_SIZE == 0) page = find_page(machine, key + index);
         Cell cell = cells[index] = cell_at(page, key + index);
-        whole &= cell.kind == cells[0].kind && cell.kind != CELL_KNOWN && cell.source == cells[0].source &&
-                 (cell.kind != CELL_TERM || cell.byte == cells[0].byte + index);
+        bool has_same_source = cell.kind == cells[0].kind && cell.source == cells[0].source;
+        bool is_in_sequence = cell.kind != CELL_TERM || cell.byte == cells[0].byte + index;
+        whole &= has_same_source && is_in_sequence && cell.kind != CELL_KNOWN;
     }
     if (whole) return cells_value(machine, cells[0], key, size);
     Value value = known(0);

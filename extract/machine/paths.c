@@ -10,6 +10,9 @@
 #include "extract/machine/rounds.h"
 #include "extract/program/lanes.h"
 
+#include <assert.h>
+
+/* Ranks are even, to leave room for one behind the end of each loop. */
 static uint32_t rank_at(const Program *program, uint32_t pc) { return 2 * block_at(program, pc)->order; }
 
 /* Lanes that go round a loop wait at its end for those still inside. */
@@ -20,6 +23,7 @@ static uint32_t rank_after_jump(const Program *program, uint32_t from, uint32_t 
     return goes_back ? 2 * MAX(target->loop_end, source->order) + 1 : rank_at(program, to);
 }
 
+/* Puts a path on the warp's list. It merges with one that stands at the same place. */
 static void place_lanes(RunningWarp *warp, Path path) {
     if (!path.lanes) return;
     for (Path *other = warp->paths; other < warp->paths + warp->path_count; other++)
@@ -29,6 +33,7 @@ static void place_lanes(RunningWarp *warp, Path path) {
             *other = path;
             return;
         }
+    assert(warp->path_count < WARP_SIZE);
     warp->paths[warp->path_count++] = path;
 }
 
@@ -37,6 +42,7 @@ static void move_on(const Step *step, Lanes lanes, uint32_t from, uint32_t to) {
                 (Path){.lanes = lanes, .pc = to, .rank = rank_after_jump(step->machine->program, from, to)});
 }
 
+/* The lanes that had gathered for a collective instruction go on, each from its own copy of it. */
 static void release_joined(const Step *step) {
     RunningWarp *warp = step->warp;
     for (unsigned index = 0; index < warp->path_count;) {
@@ -58,25 +64,33 @@ static bool knows_ways(const Step *step) {
     return step->insn->sliced && (!guard->spread || !(guard->unknown & step->lanes));
 }
 
+static Lanes lanes_going_to(const uint32_t targets[WARP_SIZE], uint32_t target) {
+    Lanes lanes = 0;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) lanes |= (Lanes)(targets[lane] == target) << lane;
+    return lanes;
+}
+
 static void jump(Step *step) {
     const Insn *insn = step->insn;
     Program *program = step->machine->program;
+    /* Most branches are known, and take all the lanes one way. */
     if (insn->sliced && !insn->never_ends && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
         Value taken = insn->guard.kind ? read_arg(step, &insn->guard, 0) : known(1);
         if (!taken.term) return move_on(step, step->lanes, step->pc, taken.bits ? insn->targets.at[0] : step->pc + 1);
     }
     uint32_t targets[WARP_SIZE] = {0};
     follow_branch(step, targets);
+    /* Only activemask can tell which lanes have been apart. */
     bool minds_groups = program->has[I_ACTIVEMASK] && !step->machine->extractor->in_lock_step;
+    RunningWarp *warp = step->warp;
     /* Where the lanes' ways are not known, the first stands for any that went another. */
     if (minds_groups && insn->guard.kind && !knows_ways(step) && may_divide_lanes(program, insn))
-        split_off(&step->warp->branched, step->lanes & -step->lanes, step->warp->alive);
-    for (Lanes left = has_ended(step) ? 0 : step->lanes; left;) {
+        split_off(&warp->branched, LANE_BIT(first_lane(step->lanes)), warp->alive);
+    if (has_ended(step)) return;
+    for (Lanes left = step->lanes; left;) {
         uint32_t target = targets[first_lane(left)];
-        Lanes together = 0;
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++) together |= (Lanes)(targets[lane] == target) << lane;
-        together &= left;
-        if (minds_groups && together != step->lanes) split_off(&step->warp->branched, together, step->warp->alive);
+        Lanes together = left & lanes_going_to(targets, target);
+        if (minds_groups && together != step->lanes) split_off(&warp->branched, together, warp->alive);
         move_on(step, together, step->pc, target);
         left &= ~together;
     }
@@ -89,9 +103,11 @@ static void exit_lanes(Step *step) {
     if (!warp->alive) leave_barriers(step->machine, warp);
 }
 
-/* Runs a path that is off the warp's list up to its next branch or block, and puts its lanes back. */
+/* Runs a path that is off the warp's list up to its next branch or block, and puts its lanes back. True if some
+ * of them moved. */
 static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
     const Program *program = machine->program;
+    assert(path.lanes && !(path.lanes & ~warp->alive));
     bool moved = false;
     for (uint32_t pc = path.pc;; pc++) {
         pc = program->insns.at[pc].next;
@@ -116,7 +132,10 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
         Lanes blocked = step.blocked & path.lanes;
         moved |= blocked != path.lanes;
         if (step.joined && !blocked) release_joined(&step);
-        place_lanes(warp, (Path){blocked, pc, rank_at(program, pc), step.gathering, true});
+        place_lanes(
+            warp,
+            (Path){
+                .lanes = blocked, .pc = pc, .rank = rank_at(program, pc), .gathering = step.gathering, .tried = true});
         if (blocked || leaves_block || warp->yielded || warp->path_count) {
             move_on(&step, path.lanes & ~blocked, pc, pc + 1);
             return moved;
@@ -124,6 +143,7 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
     }
 }
 
+/* The path that is furthest behind, or NULL if that one is blocked. Lanes that gather hold up no others. */
 static Path *next_path(RunningWarp *warp, bool past_blocked_lanes) {
     Path *best = NULL;
     for (Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
@@ -138,18 +158,22 @@ static void try_all_again(RunningWarp *warp) {
 }
 
 void run_warp(Machine *machine, RunningWarp *warp, bool past_blocked_lanes) {
+    assert(warp->guard_pc == NO_PC && !warp->guard_depth);
     warp->yielded = false;
-    /* Before sm_70 a warp has one program counter, so lanes that spin keep the others from running. */
+    /* Before sm_70 a warp has one program counter, so lanes that spin keep the others from running
+     * [PTX ISA, Independent Thread Scheduling]. */
     past_blocked_lanes &= machine->launch->arch >= 70;
     try_all_again(warp);
-    for (Path *next; !warp->stopped && !warp->yielded && !machine->progress.halted &&
-                     (next = next_path(warp, past_blocked_lanes));) {
+    while (!warp->stopped && !warp->yielded && !machine->progress.halted) {
+        Path *next = next_path(warp, past_blocked_lanes);
+        if (!next) return;
         Path path = *next;
         *next = warp->paths[--warp->path_count];
         uint32_t time = machine->recording.time;
         if (!run_path(machine, warp, path) || machine->progress.ending) continue;
         machine->progress.moved = true;
-        if (past_blocked_lanes && machine->recording.time != time && op_is_scheduled(&VEC_LAST(warp->record->ops)))
-            return;
+        /* One op out of order may be all that it takes to free the lanes that were passed. */
+        bool has_new_op = machine->recording.time != time;
+        if (past_blocked_lanes && has_new_op && op_is_scheduled(&VEC_LAST(warp->record->ops))) return;
     }
 }

@@ -17,7 +17,7 @@ static bool find_shared(const Step *step, StateSpace state, uint64_t address, Pl
     uint64_t offset = address & low_bits(RANK_SHIFT);
     if (rank >= machine->skeleton->cluster_size) return false;
     if (rank || state != STATE_SHARED) cta = &cta->cluster[rank];
-    *place = (Place){SPACE_SHARED, cta, offset, SHARED_KEY(cta->index, offset), 0, 0};
+    *place = (Place){.space = SPACE_SHARED, .cta = cta, .address = offset, .key = SHARED_KEY(cta->index, offset)};
     VEC_EACH (region, machine->skeleton->regions) {
         if (region->space != SPACE_SHARED) break;
         if (offset - region->address >= region->size) continue;
@@ -39,19 +39,21 @@ bool find_place(const Step *step, StateSpace state, uint64_t address, unsigned l
         uint64_t thread =
             ((uint64_t)step->warp->cta->index * machine->skeleton->warps_per_cta + step->warp->index) * WARP_SIZE +
             lane;
-        *place = (Place){SPACE_ANY,    NULL,
-                         address,      LOCAL_KEY(thread * frame + address - LOCAL_WINDOW),
-                         LOCAL_WINDOW, LOCAL_WINDOW + frame};
+        *place = (Place){.space = SPACE_ANY,
+                         .address = address,
+                         .key = LOCAL_KEY(thread * frame + address - LOCAL_WINDOW),
+                         .start = LOCAL_WINDOW,
+                         .end = LOCAL_WINDOW + frame};
         return true;
     }
     const Area *area = area_at(machine->extractor, address);
     if (!area) return false;
-    *place = (Place){address >= GLOBAL_START ? SPACE_GLOBAL : SPACE_ANY,
-                     NULL,
-                     address,
-                     address,
-                     area_reach(area).start,
-                     area_reach(area).end};
+    Interval reach = area_reach(area);
+    *place = (Place){.space = address >= GLOBAL_START ? SPACE_GLOBAL : SPACE_ANY,
+                     .address = address,
+                     .key = address,
+                     .start = reach.start,
+                     .end = reach.end};
     /* Neighbouring parameters may be read as one. */
     if (address < CONST_WINDOW) place->end = PARAM_WINDOW + machine->program->window_used[PTX_PARAM];
     return true;

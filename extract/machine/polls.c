@@ -6,6 +6,7 @@
 #include "extract/machine/script.h"
 #include "extract/program/stretch.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
 enum { MOST_RETRY_STEPS = 400, MOST_CONSTANTS = 32 };
@@ -17,10 +18,11 @@ typedef struct {
     size_t count;
 } Constants;
 
+/* A walk through the code that follows a failed poll. */
 typedef struct {
     const Step *poll;
     unsigned steps;
-    Indexes written;
+    Indexes written;  /* the registers that may differ each time round */
     bool polls_again; /* on some way; the others may give up with a trap */
 } Retry;
 
@@ -58,7 +60,7 @@ static void fold(Retry *retry, const Insn *insn, Constants *constants) {
     Opcode opcode = insn->form->opcode;
     bool folds =
         insn->form->understood && !insn->guard.kind && insn->defs.count == 1 && opcode >= I_MOV && opcode <= I_CVT;
-    Value in[6] = {0};
+    Value in[MOST_INPUTS + 1] = {0};
     Value out[2] = {0};
     for (unsigned index = 1; index < MIN(insn->operand_count, LENGTH(in)); index++)
         folds &= operand(insn, index)->count == 1 && constant_of(constants, item(insn, index, 0), &in[index - 1]);
@@ -94,12 +96,14 @@ static bool comes_back(Retry *retry, uint32_t pc, Constants constants) {
         } else if (insn->form->effect == EFFECT_BRANCH) {
             Value taken = known(1);
             if (insn->targets.count != 1) return false;
-            if (insn->guard.kind && !insn->sliced)
+            if (insn->guard.kind && !insn->sliced) {
                 pc = join_pc(program, pc) - 1;
-            else if (insn->guard.kind && !constant_of(&constants, &insn->guard, &taken)) {
+            } else if (insn->guard.kind && !constant_of(&constants, &insn->guard, &taken)) {
+                /* Either way may be taken: that one here, and the other as this loop goes on. */
                 if (!comes_back(retry, insn->targets.at[0], constants)) return false;
-            } else if (taken.bits)
+            } else if (taken.bits) {
                 pc = insn->targets.at[0] - 1;
+            }
         } else if (insn->sliced) {
             if (insn->form->effect != EFFECT_NONE) return false;
             fold(retry, insn, &constants);
@@ -109,6 +113,7 @@ static bool comes_back(Retry *retry, uint32_t pc, Constants constants) {
 }
 
 PollKind poll_kind(const Step *step) {
+    assert(step->form->effect == EFFECT_POLL);
     Insn *insn = &step->machine->program->insns.at[step->pc];
     if (insn->poll_kind != POLL_UNSEEN) return insn->poll_kind;
     Retry retry = {.poll = step};
@@ -116,7 +121,8 @@ PollKind poll_kind(const Step *step) {
     bool blocks = comes_back(&retry, step->pc + 1, failed) && retry.polls_again;
     VEC_EACH (reg, retry.written)
         VEC_EACH (use, insn->steering_uses) blocks &= *use != *reg;
-    return insn->poll_kind = blocks ? POLL_BLOCKS : POLL_PEEKS;
+    insn->poll_kind = blocks ? POLL_BLOCKS : POLL_PEEKS;
+    return insn->poll_kind;
 }
 
 void take_as_probe(Machine *machine, uint32_t pc) {
@@ -134,9 +140,10 @@ bool skips_wait(Step *step, Value condition, bool *taken) {
     const Stretch *slow = stretch_of_side(program, step->pc, sides[*taken]);
     const Stretch *fast = stretch_of_side(program, step->pc, sides[!*taken]);
     unsigned idle = EFFECT_BIT(NONE) | EFFECT_BIT(BRANCH);
-    if (slow->effects & ~(idle | EFFECT_BIT(POLL)) || !slow->polls || fast->effects & ~idle ||
-        stretch_live(step->machine->program, slow)->count || stretch_live(step->machine->program, fast)->count)
-        return false;
+    bool only_waits = slow->polls && !(slow->effects & ~(idle | EFFECT_BIT(POLL)));
+    if (!only_waits || fast->effects & ~idle) return false;
+    if (stretch_live(program, slow)->count || stretch_live(program, fast)->count) return false;
+    /* A peek's unknown is named by its pc and by the phase that it asks for. */
     uint64_t key = step->terms->all.at[leaves.at[0]].key;
     RunningWarp *warp = step->warp;
     if (warp->owing && warp->owed_phase != (uint32_t)key) return false;
@@ -180,22 +187,30 @@ static void forget_round(Step *step) {
         step->warp->polls[lane].first_op = (uint32_t)MIN(step->warp->polls[lane].first_op, record->ops.count);
 }
 
+/* A loop's rounds are counted at the first of its polls that the lanes meet. */
+static bool has_met_earlier_poll(const Step *step) {
+    const Program *program = step->machine->program;
+    uint32_t last_pc = step->warp->polls[first_lane(step->lanes)].pc;
+    if (last_pc == NO_PC) return false;
+    const Block *last = block_at(program, last_pc);
+    const Block *here = block_at(program, step->pc);
+    if (last->loop != here->loop) return false;
+    return last == here ? last_pc < step->pc : last->order < here->order;
+}
+
 bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]) {
     RunningWarp *warp = step->warp;
     Program *program = step->machine->program;
     const Stretch *loop = stretch_of_loop(program, step->pc);
-    /* A loop's rounds are counted at the first of its polls that the lanes meet. */
-    uint32_t anchor = warp->polls[first_lane(step->lanes)].pc;
-    if (anchor != NO_PC && block_at(program, anchor)->loop == block_at(program, step->pc)->loop &&
-        (block_at(program, anchor)->order < block_at(program, step->pc)->order ||
-         (block_at(program, anchor) == block_at(program, step->pc) && anchor < step->pc)))
-        return false;
+    assert(loop);
+    if (has_met_earlier_poll(step)) return false;
     bool repeats = !(warp->acted & step->lanes);
     bool sees_the_same = true;
     Poll now[WARP_SIZE];
     EACH_LANE (lane, step->lanes) {
-        now[lane] =
-            (Poll){step->pc, 0, loop_state(step, lane), loop->polls > 1 ? step->machine->progress.changes : seen[lane]};
+        /* A loop with several polls may be waiting for a change at any of them. */
+        uint64_t version = loop->polls > 1 ? step->machine->progress.changes : seen[lane];
+        now[lane] = (Poll){.pc = step->pc, .state = loop_state(step, lane), .seen = version};
         repeats &= warp->polls[lane].pc == step->pc && warp->polls[lane].state == now[lane].state;
         sees_the_same &= warp->polls[lane].seen == now[lane].seen;
     }

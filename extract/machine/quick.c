@@ -1,5 +1,5 @@
-/* Plain integer arithmetic on known values: once if all lanes agree, and otherwise in loops that the compiler turns
- * into vector instructions. */
+/* Plain integer arithmetic on known values: once if all lanes agree, and otherwise in loops that the compiler can
+ * vectorize. */
 #include "extract/machine/quick.h"
 
 #include "extract/machine/registers.h"

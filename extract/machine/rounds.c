@@ -2,6 +2,8 @@
  * for the next at once [PTX ISA, bar, barrier]. */
 #include "extract/machine/rounds.h"
 
+#include <assert.h>
+
 static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
     unsigned count = 0;
     for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) count += cta->cluster[rank].warps_alive;
@@ -9,7 +11,10 @@ static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *ct
 }
 
 NamedBarrier *barrier_of(RunningCta *cta, uint64_t id) {
-    return &(id == CLUSTER_BARRIER ? cta->cluster : cta)->barriers[id];
+    assert(id <= CLUSTER_BARRIER);
+    /* The first CTA keeps the cluster's. */
+    RunningCta *owner = id == CLUSTER_BARRIER ? cta->cluster : cta;
+    return &owner->barriers[id];
 }
 
 void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
@@ -25,9 +30,10 @@ void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
     *barrier = (NamedBarrier){.round = barrier->round + 1};
 }
 
-/* A warp that has exited counts toward every later round of a barrier for all threads. */
+/* A warp that has exited counts toward every later round of a barrier for all threads [PTX ISA, exit]. */
 void leave_barriers(Machine *machine, RunningWarp *warp) {
     RunningCta *cta = warp->cta;
+    assert(!warp->alive && cta->warps_alive);
     cta->warps_alive--;
     NamedBarrier *shared = barrier_of(cta, CLUSTER_BARRIER);
     if (warp->cluster_arrived && warp->cluster_round == shared->round) shared->arrivals--;

@@ -8,6 +8,7 @@
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
 
+/* The first unknown in a value that has a taint or, with none, that is an input. */
 static const Term *leaf_with(const Extractor *extractor, Arena *arena, Value value, unsigned taint) {
     Indexes leaves = {0};
     term_leaves(&extractor->terms, arena, value, &leaves);
@@ -84,38 +85,53 @@ static void offer_alternative(Machine *machine, Value condition) {
     VEC_PUSH(machine->arena, machine->extraction->alternatives, other);
 }
 
+typedef enum { OPEN, FALSE_HERE, TRUE_HERE } Outcome;
+
+/* What the scenario's conditions say of this one. */
+static Outcome given_outcome(const Machine *machine, Value condition, Value opposite) {
+    Outcome outcome = OPEN;
+    VEC_EACH (given, machine->extraction->conditions) {
+        if (same_value(*given, condition)) outcome = TRUE_HERE;
+        if (same_value(*given, opposite)) outcome = FALSE_HERE;
+    }
+    return outcome;
+}
+
+/* A loop that decides again in each round would make scenarios without end. */
+static void count_decision(Step *step, Value condition) {
+    Machine *machine = step->machine;
+    uint32_t *count =
+        map_slot(machine->arena, &machine->decisions.counts, KEY(step->warp->cta->index, step->warp->index, step->pc));
+    if (++*count > MOST_DECISIONS) stop_unbounded(step, condition, "this branch");
+}
+
 bool decide(Step *step, Value condition) {
     Machine *machine = step->machine;
     if (!condition.term) return condition.bits;
     if (!is_usable(step, condition, "a branch")) return false;
-    enum { OPEN, FALSE_HERE, TRUE_HERE };
-    uint32_t earlier = map_get(&machine->decisions.outcomes, KEY(condition.term));
+    Outcome earlier = map_get(&machine->decisions.outcomes, KEY(condition.term));
     if (earlier != OPEN) return earlier == TRUE_HERE;
 
-    /* The side of the smallest inputs comes first, so that counterexamples are small. */
-    bool outcome = sample(step->terms, condition);
-    Value sides[] = {negation(step->terms, condition), condition};
-    bool is_given = false;
-    VEC_EACH (given, machine->extraction->conditions)
-        if (same_value(*given, sides[0]) || same_value(*given, sides[1])) {
-            outcome = same_value(*given, condition);
-            is_given = true;
-        }
+    Value sides[] = {[false] = negation(step->terms, condition), [true] = condition};
+    Outcome given = given_outcome(machine, condition, sides[false]);
+    bool truth = given == TRUE_HERE;
     bool forks = false;
-    if (!is_given && !is_possible(step, sides[outcome]))
-        outcome = !outcome;
-    else if (!is_given)
-        forks = is_possible(step, sides[!outcome]);
-    uint32_t *count =
-        map_slot(machine->arena, &machine->decisions.counts, KEY(step->warp->cta->index, step->warp->index, step->pc));
-    if ((forks || is_given) && ++*count > MOST_DECISIONS) stop_unbounded(step, condition, "this branch");
+    if (given == OPEN) {
+        /* The side of the smallest inputs comes first, so that counterexamples are small. */
+        truth = sample(step->terms, condition);
+        if (is_possible(step, sides[truth]))
+            forks = is_possible(step, sides[!truth]);
+        else
+            truth = !truth;
+    }
+    if (forks || given != OPEN) count_decision(step, condition);
     if (has_ended(step)) return false;
     if (forks) {
-        offer_alternative(machine, sides[!outcome]);
-        VEC_PUSH(machine->arena, machine->extraction->conditions, sides[outcome]);
+        offer_alternative(machine, sides[!truth]);
+        VEC_PUSH(machine->arena, machine->extraction->conditions, sides[truth]);
     }
-    *map_slot(machine->arena, &machine->decisions.outcomes, KEY(condition.term)) = outcome ? TRUE_HERE : FALSE_HERE;
-    return outcome;
+    *map_slot(machine->arena, &machine->decisions.outcomes, KEY(condition.term)) = truth ? TRUE_HERE : FALSE_HERE;
+    return truth;
 }
 
 static int by_value(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
@@ -124,6 +140,7 @@ bool concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     *bits = value.bits;
     if (!value.term) return true;
     if (!is_usable(step, value, what)) return false;
+    /* Lists all that it can be, and then decides for each in order whether it is that. */
     uint64_t values[MOST_VALUES];
     size_t count = 0;
     for (Value other = known(1); ask(step, other) == POSSIBLE; count++) {

@@ -103,7 +103,9 @@ static uint64_t as_float(double number, unsigned size) {
     uint32_t narrow;
     memcpy(&wide, &number, sizeof wide);
     memcpy(&narrow, &(float){(float)number}, sizeof narrow);
-    return size == 8 ? wide : size == 4 ? narrow : narrow >> 16;
+    if (size == 8) return wide;
+    /* Two bytes are taken for a bf16. */
+    return size == 4 ? narrow : narrow >> 16;
 }
 
 /* The first tries give all the leaves one value, and later ones some of them each their own. */
@@ -144,7 +146,8 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
     for (size_t index = 0; index < floats.count; index++)
         solved[index] = guess_value(guess, (Value){0, floats.at[index]});
     bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
-    for (unsigned attempt = 0, proofs = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
+    unsigned proofs = 0;
+    for (unsigned attempt = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
         if (guess_value(guess, inputs)) {
             if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
             proofs++;

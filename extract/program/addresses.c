@@ -5,27 +5,39 @@
 
 static bool is_marked(const bool *marked, const Arg *arg) { return arg->kind == ARG_REGISTER && marked[arg->reg]; }
 
+/* Whether the instruction takes a marked register as an address, or hands it to code that may. */
+static bool uses_as_pointer(const Insn *insn, const bool *holds) {
+    Opcode opcode = insn->form->opcode;
+    for (uint32_t index = 0; index < insn->operand_count; index++)
+        if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
+    bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
+    for (uint32_t element = 0; is_call_argument && element < operand(insn, 1)->count; element++)
+        if (is_marked(holds, item(insn, 1, element))) return true;
+    return (opcode == I_CVTA || opcode == I_MAP_REPLACE) && is_marked(holds, item(insn, 1, 0));
+}
+
+/* Whether its result is the parameter, perhaps with an offset. */
+static bool yields_parameter(const Insn *insn, const bool *holds, uint64_t parameter_address) {
+    const Arg *first = item(insn, 1, 0);
+    switch (insn->form->opcode) {
+    case I_LD: return first->kind == ARG_IMMEDIATE && first->value + operand(insn, 1)->offset == parameter_address;
+    case I_MOV:
+    case I_SUB:
+    case I_AND: return is_marked(holds, first);
+    case I_ADD:
+    case I_SELP: return is_marked(holds, first) || is_marked(holds, item(insn, 2, 0));
+    case I_MAD: return is_marked(holds, item(insn, 3, 0));
+    default: return false;
+    }
+}
+
 bool program_is_pointer(const Program *program, uint64_t parameter_address) {
     bool *holds = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
         VEC_EACH (insn, program->insns) {
-            Opcode opcode = insn->form->opcode;
-            const Arg *first = item(insn, 1, 0);
-            for (uint32_t index = 0; index < insn->operand_count; index++)
-                if (insn->operands[index].is_address && is_marked(holds, item(insn, index, 0))) return true;
-            bool passes_first = is_marked(holds, first);
-            bool passes_second = is_marked(holds, item(insn, 2, 0));
-            bool is_call_argument = opcode == I_ST && insn->form->spaces[0] != STATE_GLOBAL;
-            for (uint32_t element = 0; is_call_argument && element < operand(insn, 1)->count; element++)
-                if (is_marked(holds, item(insn, 1, element))) return true;
-            if (passes_first && (opcode == I_CVTA || opcode == I_MAP_REPLACE)) return true;
-            bool passes = opcode == I_LD ? first->kind == ARG_IMMEDIATE &&
-                                               first->value + operand(insn, 1)->offset == parameter_address
-                          : opcode == I_MOV || opcode == I_SUB || opcode == I_AND ? passes_first
-                          : opcode == I_ADD || opcode == I_SELP                   ? passes_first || passes_second
-                                                                : opcode == I_MAD && is_marked(holds, item(insn, 3, 0));
-            if (passes) changed |= mark_all(holds, &insn->defs);
+            if (uses_as_pointer(insn, holds)) return true;
+            if (yields_parameter(insn, holds, parameter_address)) changed |= mark_all(holds, &insn->defs);
         }
     }
     return false;

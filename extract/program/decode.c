@@ -133,7 +133,8 @@ static void list_registers(Decoder *d, Insn *insn) {
         bool is_bulk_data = form->opcode == I_FOREIGN_RESULT || (form->opcode == I_WGMMA && own->count > 1) ||
                             (form->opcode == I_TMEM_STORE && index + 1 == insn->operand_count);
         bool is_data = is_bulk_data || (index < 16 && form->data_operands >> index & 1);
-        Indexes *list = is_result ? &insn->defs : is_data ? &insn->data_uses : &insn->steering_uses;
+        Indexes *uses = is_data ? &insn->data_uses : &insn->steering_uses;
+        Indexes *list = is_result ? &insn->defs : uses;
         for (uint32_t element = 0; element < own->count; element++)
             if (own->items[element].kind == ARG_REGISTER) VEC_PUSH(d->arena, *list, own->items[element].reg);
     }
@@ -187,7 +188,8 @@ static void pass(Decoder *d, Frame *caller, Frame *callee, Site site, const PtxO
         }
         if (!moves_in && !moves_out) continue;
         bool in_register = formal->space == PTX_REG;
-        const char *verb = in_register ? "mov" : moves_in ? "st.param" : "ld.param";
+        const char *access = moves_in ? "st.param" : "ld.param";
+        const char *verb = in_register ? "mov" : access;
         const Form *form = form_of(d, arena_printf(d->arena, "%s.%s", verb, formal->type));
         PtxOperand inner = {.kind = in_register ? PTX_REGISTER : PTX_VARIABLE, .reg = formal->reg, .variable = formal};
         Operand *operands = NEW_ARRAY(d->arena, Operand, 2);

@@ -1,3 +1,5 @@
+/* An opcode's text is matched against the rows of opcodes.h. The longest name wins, and what follows it are types
+ * and modifiers. */
 #include "extract/program/form.h"
 
 #include <glib.h>

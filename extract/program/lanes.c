@@ -1,3 +1,4 @@
+/* A register varies by lane if it is computed from the lane's index. That is found by marking until nothing changes. */
 #include "extract/program/lanes.h"
 
 #include "extract/program/uses.h"

@@ -17,11 +17,9 @@ uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace s
         if (placement->variable == variable) return placement->address;
     static const uint64_t windows[] = {
         [PTX_PARAM] = PARAM_WINDOW, [PTX_CONST] = CONST_WINDOW, [PTX_GLOBAL] = GLOBAL_RESERVED};
+    static const uint64_t gaps[PTX_GLOBAL + 1] = {[PTX_CONST] = GAP, [PTX_GLOBAL] = GLOBAL_GAP};
     uint64_t offset = aligned(program->window_used[space], variable->align);
-    program->window_used[space] = offset + variable->size +
-                                  (space == PTX_GLOBAL  ? GLOBAL_GAP
-                                   : space == PTX_CONST ? GAP
-                                                        : 0);
+    program->window_used[space] = offset + variable->size + gaps[space];
     uint64_t address = space == PTX_SHARED ? program->placements.count : windows[space] + offset;
     /* The host may have taken the variable's address and passed it on. */
     VEC_EACH (buffer, program->launch->buffers)

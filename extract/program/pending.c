@@ -1,3 +1,4 @@
+/* Follows the registers that hold a load's result along every way from it, until a use or a release is met. */
 #include "extract/program/pending.h"
 
 #include "extract/program/uses.h"

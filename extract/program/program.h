@@ -56,7 +56,7 @@ typedef struct {
     int64_t offset;
 } Operand;
 
-/* What a test_wait or try_wait turns out to be. */
+/* What a test_wait or try_wait is found to be; see machine/polls.c. */
 typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollKind;
 
 /* The commonest integer instructions, decoded so that they can run on all lanes at once. */

@@ -1,3 +1,4 @@
+/* The purpose of a read is the sum of what its uses do: branch on it, index with it, or write it back. */
 #include "extract/program/purpose.h"
 
 #include "extract/program/uses.h"

@@ -1,4 +1,4 @@
-/* Finds the instructions that extract/run/quick.c can run. Each must give what extract/run/integer.c gives. */
+/* Finds the instructions that machine/quick.c can run. Each must give what machine/alu.c gives. */
 #include "extract/program/program.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)

@@ -1,3 +1,4 @@
+/* A stretch is a set of blocks: a loop, or one side of a branch. Its summary is kept until the slice grows. */
 #include "extract/program/stretch.h"
 
 #include "extract/program/uses.h"

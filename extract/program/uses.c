@@ -1,3 +1,4 @@
+/* From a register to the instructions that read it, and on through those that only compute. */
 #include "extract/program/uses.h"
 
 #include <glib.h>

@@ -1,3 +1,4 @@
+/* Parses and evaluates a constant expression in one pass. */
 #include "extract/ptx/constant.h"
 
 static PtxConstant truth(bool value) { return (PtxConstant){TOKEN_SIGNED, value}; }

@@ -1,4 +1,4 @@
-/* Constant expressions (PTX ISA 4.5): C's operators over 64-bit integers and doubles. */
+/* Constant expressions [PTX ISA, Constant Expressions]: C's operators over 64-bit integers and doubles. */
 #ifndef WARPSPIN_EXTRACT_PTX_CONSTANT_H
 #define WARPSPIN_EXTRACT_PTX_CONSTANT_H
 #include "extract/ptx/lexer.h"

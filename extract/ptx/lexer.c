@@ -1,3 +1,4 @@
+/* Turns PTX text into tokens [PTX ISA, Syntax]. */
 #include "extract/ptx/lexer.h"
 
 #include "base/vec.h"
@@ -81,11 +82,17 @@ static _Noreturn void fail_number(Lexer *lexer, const char *problem) {
              end == lexer->end ? "; is the file truncated?" : "");
 }
 
+/* At least `base` for a character that is no digit of it. */
+static unsigned digit_value(char c, unsigned base) {
+    if (is_digit(c)) return (unsigned)(c - '0');
+    return base > 10 ? (unsigned)g_ascii_xdigit_value(c) : base;
+}
+
 static const char *read_digits(Lexer *lexer, const char *at, unsigned base) {
     const char *first = at;
     uint64_t value = 0;
     for (;; at++) {
-        unsigned digit = is_digit(*at) ? (unsigned)(*at - '0') : base > 10 ? (unsigned)g_ascii_xdigit_value(*at) : base;
+        unsigned digit = digit_value(*at, base);
         if (digit >= base) break;
         if (__builtin_mul_overflow(value, base, &value) || __builtin_add_overflow(value, digit, &value))
             fail_number(lexer, "does not fit in 64 bits");
@@ -108,7 +115,7 @@ static bool is_fraction(const char *at) {
     return !is_word(*end);
 }
 
-/* PTX ISA 4.5: 12, 0x1F, 017 and 0b11, each with an optional U; 0f and 8 hex digits; 0d and 16; 1.5e3. */
+/* [PTX ISA, Constants] 12, 0x1F, 017 and 0b11, each with an optional U; 0f and 8 hex digits; 0d and 16; 1.5e3. */
 static const char *read_number(Lexer *lexer, const char *at) {
     Token *token = &lexer->token;
     int prefix = *at == '0' && is_letter(at[1]) ? at[1] | 0x20 : 0;
@@ -123,9 +130,10 @@ static const char *read_number(Lexer *lexer, const char *at) {
         memcpy(&token->value, &value, sizeof value);
         at = end;
     } else {
-        at = prefix == 'x'   ? read_digits(lexer, at + 2, 16)
-             : prefix == 'b' ? read_digits(lexer, at + 2, 2)
-                             : read_digits(lexer, at, *at == '0' ? 8 : 10);
+        if (prefix == 'x' || prefix == 'b')
+            at = read_digits(lexer, at + 2, prefix == 'x' ? 16 : 2);
+        else
+            at = read_digits(lexer, at, *at == '0' ? 8 : 10);
         token->kind = *at == 'U' || token->value > INT64_MAX ? TOKEN_UNSIGNED : TOKEN_SIGNED;
         at += *at == 'U';
     }

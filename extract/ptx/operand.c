@@ -197,9 +197,9 @@ static PtxOperand parse_single(Parser *parser, bool in_call) {
         }
     }
     PtxConstant constant = parse_constant(lexer);
-    PtxOperandKind constant_kind = constant.kind == TOKEN_FLOAT32   ? PTX_FLOAT32
-                                   : constant.kind == TOKEN_FLOAT64 ? PTX_FLOAT64
-                                                                    : PTX_INTEGER;
+    PtxOperandKind constant_kind = PTX_INTEGER;
+    if (constant.kind == TOKEN_FLOAT32) constant_kind = PTX_FLOAT32;
+    if (constant.kind == TOKEN_FLOAT64) constant_kind = PTX_FLOAT64;
     return (PtxOperand){.kind = constant_kind, .value = constant.bits};
 }
 

@@ -110,6 +110,12 @@ Binding *scope_find(const Symbol *symbol, uint32_t *index) {
     return found;
 }
 
+static const char *element_name(Arena *arena, const char *name, int width, int element) {
+    if (width == 1) return name;
+    if (width <= 4) return arena_printf(arena, "%s.%c", name, "xyzw"[element]);
+    return arena_printf(arena, "%s.%d", name, element);
+}
+
 uint32_t scope_use_register(Parser *parser, Binding *binding, Symbol *symbol, uint32_t index) {
     uint32_t *used_as = binding->kind == BOUND_REGISTER
                             ? &binding->used_as
@@ -118,10 +124,8 @@ uint32_t scope_use_register(Parser *parser, Binding *binding, Symbol *symbol, ui
     *used_as = (uint32_t)parser->function->registers.count + 1;
     const char *name = symbol_text(parser, symbol);
     for (int element = 0; element < binding->width; element++) {
-        const char *element_name = binding->width == 1   ? name
-                                   : binding->width <= 4 ? arena_printf(parser->arena, "%s.%c", name, "xyzw"[element])
-                                                         : arena_printf(parser->arena, "%s.%d", name, element);
-        VEC_PUSH(parser->arena, parser->function->registers, (PtxRegister){element_name, binding->bits});
+        const char *own_name = element_name(parser->arena, name, binding->width, element);
+        VEC_PUSH(parser->arena, parser->function->registers, (PtxRegister){own_name, binding->bits});
     }
     return *used_as - 1;
 }

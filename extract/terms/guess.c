@@ -1,3 +1,5 @@
+/* A guess gives each unknown a value. Where a condition fails, its unknowns are drawn again: small first, then at
+ * random. */
 #include "extract/terms/guess.h"
 
 #include <xxhash.h>
@@ -67,15 +69,18 @@ void guess_set(Guess *guess, uint32_t leaf, uint64_t bits) {
 }
 
 /* Early tries are small numbers, which make the clearest counterexamples. */
+static uint64_t drawn(const Term *leaf, unsigned attempt, uint64_t random) {
+    if (attempt < 2) return leaf->low + attempt;
+    if (attempt < TRIES_PER_CONDITION / 2) return leaf->low + (random & low_bits(attempt - 1));
+    return random;
+}
+
 static void redraw(Guess *guess, const Indexes *leaves, unsigned attempt) {
     VEC_EACH (leaf, *leaves) {
         const Term *term = &guess->terms->all.at[*leaf];
         uint64_t draw = guess->draws++;
         uint64_t random = XXH3_64bits(KEY(draw));
-        uint64_t bits = attempt < 2                         ? term->low + attempt
-                        : attempt < TRIES_PER_CONDITION / 2 ? term->low + (random & low_bits(attempt - 1))
-                                                            : random;
-        guess_set(guess, *leaf, bits);
+        guess_set(guess, *leaf, drawn(term, attempt, random));
     }
 }
 

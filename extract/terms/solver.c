@@ -1,3 +1,4 @@
+/* A question is first put to a few guesses. If none meets it, its terms become bit-vector formulas for Z3. */
 #include "extract/terms/solver.h"
 
 #include "base/supervisor.h"
@@ -169,7 +170,8 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
         Z3_model_inc_ref(z3, solver->model);
     }
     Z3_solver_pop(z3, solver->engine, 1);
-    return answer == Z3_L_TRUE ? POSSIBLE : answer == Z3_L_FALSE ? IMPOSSIBLE : UNDECIDED;
+    if (answer == Z3_L_UNDEF) return UNDECIDED;
+    return answer == Z3_L_TRUE ? POSSIBLE : IMPOSSIBLE;
 }
 
 static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {

@@ -1,5 +1,7 @@
+/* Building terms. Each is simplified, and given bounds and its number of low zero bits, so that few need the solver. */
 #include "extract/terms/term.h"
 
+#include <assert.h>
 #include <glib.h>
 
 void terms_init(Terms *terms, Arena *arena) {
@@ -29,43 +31,45 @@ Value as_value(const Terms *terms, uint32_t term) {
 
 static uint64_t filled(uint64_t bits) { return bits ? UINT64_MAX >> __builtin_clzll(bits) : 0; }
 
+/* Both ends included. */
 typedef struct {
     uint64_t low, high;
-} Interval;
+} Range;
 
-static Interval interval_of(TermOp op, Interval a, Interval b) {
-    const Interval any = {0, UINT64_MAX};
+static Range range_of(TermOp op, Range a, Range b) {
+    const Range any = {0, UINT64_MAX};
     bool natural = (a.high | b.high) <= INT64_MAX;
     uint64_t low, high;
     switch (op) {
     case T_ADD:
         return __builtin_add_overflow(a.low, b.low, &low) == __builtin_add_overflow(a.high, b.high, &high)
-                   ? (Interval){low, high}
+                   ? (Range){low, high}
                    : any;
-    case T_SUB: return a.low >= b.high ? (Interval){a.low - b.high, a.high - b.low} : any;
-    case T_MUL: return __builtin_mul_overflow(a.high, b.high, &high) ? any : (Interval){a.low * b.low, high};
+    case T_SUB: return a.low >= b.high ? (Range){a.low - b.high, a.high - b.low} : any;
+    case T_MUL: return __builtin_mul_overflow(a.high, b.high, &high) ? any : (Range){a.low * b.low, high};
     case T_SDIV:
-    case T_UDIV: return b.low && (natural || op == T_UDIV) ? (Interval){a.low / b.high, a.high / b.low} : any;
+    case T_UDIV: return b.low && (natural || op == T_UDIV) ? (Range){a.low / b.high, a.high / b.low} : any;
     case T_SREM:
-    case T_UREM: return b.low && (natural || op == T_UREM) ? (Interval){0, a.high < b.high ? a.high : b.high - 1} : any;
-    case T_AND: return (Interval){0, a.high < b.high ? a.high : b.high};
-    case T_OR: return (Interval){a.low > b.low ? a.low : b.low, filled(a.high | b.high)};
-    case T_XOR: return (Interval){0, filled(a.high | b.high)};
+    case T_UREM: return b.low && (natural || op == T_UREM) ? (Range){0, a.high < b.high ? a.high : b.high - 1} : any;
+    case T_AND: return (Range){0, a.high < b.high ? a.high : b.high};
+    case T_OR: return (Range){a.low > b.low ? a.low : b.low, filled(a.high | b.high)};
+    case T_XOR: return (Range){0, filled(a.high | b.high)};
     case T_SHL:
-        return b.high < 64 && a.high << b.high >> b.high == a.high ? (Interval){a.low << b.low, a.high << b.high} : any;
+        return b.high < 64 && a.high << b.high >> b.high == a.high ? (Range){a.low << b.low, a.high << b.high} : any;
     case T_ASHR:
     case T_LSHR:
-        return natural || op == T_LSHR ? (Interval){term_fold(T_LSHR, a.low, b.high), term_fold(T_LSHR, a.high, b.low)}
+        return natural || op == T_LSHR ? (Range){term_fold(T_LSHR, a.low, b.high), term_fold(T_LSHR, a.high, b.low)}
                                        : any;
-    case T_EQ: return (Interval){0, a.low <= b.high && b.low <= a.high};
+    case T_EQ: return (Range){0, a.low <= b.high && b.low <= a.high};
     case T_SLT:
-    case T_ULT: return natural || op == T_ULT ? (Interval){a.high < b.low, a.low < b.high} : (Interval){0, 1};
+    case T_ULT: return natural || op == T_ULT ? (Range){a.high < b.low, a.low < b.high} : (Range){0, 1};
     default: return any;
     }
 }
 
 static unsigned zeros_of(const Terms *terms, Value value) {
-    return value.term ? terms->all.at[value.term].zeros : value.bits ? (unsigned)__builtin_ctzll(value.bits) : 64;
+    if (value.term) return terms->all.at[value.term].zeros;
+    return value.bits ? (unsigned)__builtin_ctzll(value.bits) : 64;
 }
 
 static unsigned zeros_after(const Terms *terms, TermOp op, Value a, Value b) {
@@ -90,15 +94,29 @@ static bool commutes(TermOp op) {
     return op == T_ADD || op == T_MUL || op == T_AND || op == T_OR || op == T_XOR || op == T_EQ;
 }
 
+/* Whether `a op b` is just `a`. */
+static bool is_identity(TermOp op, const Term *a, uint64_t b) {
+    switch (op) {
+    case T_ADD:
+    case T_SUB:
+    case T_OR:
+    case T_XOR:
+    case T_SHL:
+    case T_LSHR:
+    case T_ASHR: return b == 0;
+    case T_MUL: return b == 1;
+    case T_AND: return !(filled(a->high) & ~b);
+    case T_SEXT: return b >= 64 || a->high <= low_bits(b - 1);
+    case T_EQ: return b == 1 && a->high == 1;
+    default: return false;
+    }
+}
+
 /* Rewrites for an unknown `a` and a known `b`. They keep predicates, which pass through selp and setp, small. */
 static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
     Term inner = terms->all.at[a.term];
-    bool keeps_a = ((op == T_ADD || op == T_SUB || (op >= T_OR && op <= T_ASHR)) && b == 0) ||
-                   (op == T_MUL && b == 1) || (op == T_AND && !(filled(inner.high) & ~b)) ||
-                   (op == T_SEXT && (b >= 64 || inner.high <= low_bits(b - 1))) ||
-                   (op == T_EQ && b == 1 && inner.high == 1);
     Value constant = inner.operands[1] ? as_value(terms, inner.operands[1]) : a;
-    if (keeps_a)
+    if (is_identity(op, &inner, b))
         *result = a;
     else if (op == T_AND && !(b & ~low_bits(inner.zeros)))
         *result = known(0);
@@ -161,14 +179,15 @@ static bool exclude_each_other(const Terms *terms, Value a, Value b) {
 }
 
 Value term_build(Terms *terms, TermOp op, Value a, Value b) {
+    assert(a.term || b.term);
     if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
     Value result;
     if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
     if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
     if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
-    Interval range = interval_of(op, (Interval){lowest(terms, a), highest(terms, a)},
-                                 (Interval){lowest(terms, b), highest(terms, b)});
+    Range range =
+        range_of(op, (Range){lowest(terms, a), highest(terms, a)}, (Range){lowest(terms, b), highest(terms, b)});
     if (range.low == range.high) return known(range.low);
     uint32_t first = as_operand(terms, a);
     uint32_t second = as_operand(terms, b);
@@ -182,6 +201,7 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
 }
 
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
+    assert(condition.term);
     if (same_value(then, otherwise)) return then;
     if (same_value(then, known(1)) && same_value(otherwise, known(0))) return condition;
     if (same_value(then, known(0)) && same_value(otherwise, known(1))) return negation(terms, condition);
@@ -199,6 +219,7 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
 }
 
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint) {
+    assert(op == T_INPUT || op == T_OPAQUE);
     /* A leaf of no bytes is a truth value. */
     return intern(terms,
                   (Term){.op = op, .size = size, .taints = taint, .key = key, .high = size ? low_bits(8 * size) : 1});

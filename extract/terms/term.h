@@ -73,7 +73,16 @@ static inline uint64_t highest(const Terms *t, Value v) { return v.term ? t->all
 static inline uint64_t sample(const Terms *t, Value v) { return v.term ? t->all.at[v.term].sample : v.bits; }
 static inline unsigned taints(const Terms *t, Value v) { return v.term ? t->all.at[v.term].taints : 0; }
 
-/* Division by zero gives what SMT-LIB says, so that the solver agrees. */
+/* Division by zero gives what SMT-LIB says, so that the solver agrees. In C, the lowest number over -1 would trap. */
+static inline uint64_t signed_quotient(int64_t a, int64_t b) {
+    if (!b) return a < 0 ? 1 : UINT64_MAX;
+    return b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
+}
+static inline uint64_t signed_remainder(int64_t a, int64_t b) {
+    if (!b) return (uint64_t)a;
+    return b == -1 ? 0 : (uint64_t)(a % b);
+}
+
 static inline uint64_t term_fold(TermOp op, uint64_t a, uint64_t b) {
     int64_t signed_a = (int64_t)a;
     int64_t signed_b = (int64_t)b;
@@ -84,9 +93,9 @@ static inline uint64_t term_fold(TermOp op, uint64_t a, uint64_t b) {
     case T_MULHI: return (uint64_t)((__uint128_t)a * b >> 64);
     case T_SMULHI: return (uint64_t)((__int128_t)signed_a * signed_b >> 64);
     case T_UDIV: return b ? a / b : UINT64_MAX;
-    case T_SDIV: return !b ? (signed_a < 0 ? 1 : UINT64_MAX) : signed_b == -1 ? -a : (uint64_t)(signed_a / signed_b);
+    case T_SDIV: return signed_quotient(signed_a, signed_b);
     case T_UREM: return b ? a % b : a;
-    case T_SREM: return !b ? a : signed_b == -1 ? 0 : (uint64_t)(signed_a % signed_b);
+    case T_SREM: return signed_remainder(signed_a, signed_b);
     case T_AND: return a & b;
     case T_OR: return a | b;
     case T_XOR: return a ^ b;
@@ -122,7 +131,8 @@ static inline Value truncated(Terms *terms, Value a, unsigned bits) {
 }
 static inline Value negation(Terms *terms, Value truth) { return apply_to(terms, T_XOR, truth, 1); }
 static inline Value choose(Terms *terms, Value condition, Value then, Value otherwise) {
-    return condition.term ? term_select(terms, condition, then, otherwise) : condition.bits ? then : otherwise;
+    if (condition.term) return term_select(terms, condition, then, otherwise);
+    return condition.bits ? then : otherwise;
 }
 static inline Value bit_field(Terms *terms, Value a, unsigned start, unsigned bits) {
     return truncated(terms, apply_to(terms, T_LSHR, a, start), bits);
