@@ -6,10 +6,10 @@
 typedef struct {
     const PlanStep *step;
     Indexes sets; /* of its lanes, numbered over all warps */
-    const uint32_t
-        *causes; /* by set: the time of its last step that happens before this one [PTX ISA, Causality Order] */
-    const uint32_t
-        *awaits; /* by process: the time of its last step that must have run before this one can be reached */
+    /* By set: the time of its last step that happens before this one [PTX ISA, Causality Order]. */
+    const uint32_t *causes;
+    /* By process: the time of its last step that must have run before this one can be reached. */
+    const uint32_t *awaits;
 } Event;
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
 Causality trace_causality(Arena *arena, const Plan *plan);
 /* Whether a clock like `causes` takes in the event. */
 bool clock_includes(const uint32_t *clock, const Event *event);
+/* `other` may be NULL, which is a clock of zeros. */
 void clock_join(uint32_t *clock, const uint32_t *other, size_t size);
 
 #endif

@@ -1,6 +1,9 @@
+/* Each access to a flag is moved back in its coherence order, one write at a time [PTX ISA, Coherence Order]. A place
+ * is kept if the axioms still hold of the run up to that access, and if the search would not get there by itself. */
 #include "analysis/coherence.h"
 
 #include "analysis/causality.h"
+#include <assert.h>
 #include <glib.h>
 #include <xxhash.h>
 
@@ -9,9 +12,7 @@ typedef struct {
     const Plan *plan;
     const Event *events;
     size_t count, sets;
-    /* By event: its place in its flag's coherence order. Write number n is at 4n + 2, and its readers at 4n + 3. That
-     * leaves room for the last access before any write. */
-    int64_t *places;
+    int64_t *places; /* by event: its place in its flag's coherence order */
 } Prefix;
 
 static bool is_write(const Event *event) { return event->step->kind == DO_FLAG && event->step->flags & STEP_WRITES; }
@@ -20,11 +21,24 @@ static bool share_flag(const Event *a, const Event *b) {
     return a->step->kind == DO_FLAG && b->step->kind == DO_FLAG && a->step->object == b->step->object;
 }
 
-static int64_t place_of(const Event *event) { return 4 * (int64_t)event->step->bytes + (is_write(event) ? 2 : -1); }
+/* Each write has three places: one for a write that is moved before it, its own, and one for its readers. */
+enum { LATE_WRITE, OWN_WRITE, READERS, PLACES_PER_WRITE };
+
+static int64_t place_at(int64_t write, int slot) { return PLACES_PER_WRITE * write + slot; }
+
+/* The `bytes` of a write is its number, and that of a read the number of the first write that it does not see. */
+static int64_t place_of(const Event *event) {
+    return is_write(event) ? place_at(event->step->bytes, OWN_WRITE) : place_at(event->step->bytes - 1, READERS);
+}
+
+static int64_t place_before(const Event *access, const PlanStep *write) {
+    return is_write(access) ? place_at(write->bytes, LATE_WRITE) : place_at(write->bytes - 1, READERS);
+}
 
 /* Additions that nobody reads have an order only in this run, and none in the scenario that it stands for. */
 static bool comes_before(const Prefix *prefix, size_t first, size_t second) {
-    const Event *a = &prefix->events[first], *b = &prefix->events[second];
+    const Event *a = &prefix->events[first];
+    const Event *b = &prefix->events[second];
     bool commute = a->step->op->flags & b->step->op->flags & IS_COMMUTING && a->step->phase == b->step->phase;
     return share_flag(a, b) && prefix->places[first] < prefix->places[second] && !commute;
 }
@@ -32,7 +46,8 @@ static bool comes_before(const Prefix *prefix, size_t first, size_t second) {
 typedef uint32_t *Clock;
 
 static bool are_within_scope(const Prefix *prefix, size_t first, size_t second) {
-    const PlanStep *a = prefix->events[first].step, *b = prefix->events[second].step;
+    const PlanStep *a = prefix->events[first].step;
+    const PlanStep *b = prefix->events[second].step;
     const Plan *plan = prefix->plan;
     return are_morally_strong(plan->skeleton, a->scope, cta_of_actor(plan, a->actor), b->scope,
                               cta_of_actor(plan, b->actor));
@@ -51,13 +66,15 @@ static bool is_forced(const Prefix *prefix, const Clock *causes, size_t first, s
     return false;
 }
 
+/* Makes `first` happen before `second`, and so before all that follows it. */
 static void add_order(const Prefix *prefix, Clock *causes, size_t first, size_t second) {
     for (size_t index = 0; index < prefix->count; index++)
         if (clock_includes(causes[index], &prefix->events[second]))
             clock_join(causes[index], causes[first], prefix->sets);
 }
 
-/* The access itself if it has this order; otherwise the nearest fence of its lanes that has, going by `direction`. */
+/* The access itself if it has this order; otherwise the nearest fence of its lanes that has, going by `direction`
+ * [PTX ISA, Release and Acquire Patterns]. SIZE_MAX if there is none. */
 static size_t ordered_by(const Prefix *prefix, size_t access, Order order, int direction) {
     const PlanStep *own = prefix->events[access].step;
     for (size_t index = access; index < prefix->count; index += (size_t)direction) {
@@ -70,8 +87,10 @@ static size_t ordered_by(const Prefix *prefix, size_t access, Order order, int d
 
 /* The atomics that follow a late write now read from it, and may acquire what it releases. Returns whether any does. */
 static bool add_late_release(const Prefix *prefix, Clock *causes) {
-    size_t own = prefix->count - 1, release = ordered_by(prefix, own, ORDER_RELEASE, -1);
+    size_t own = prefix->count - 1;
+    size_t release = ordered_by(prefix, own, ORDER_RELEASE, -1);
     if (!is_write(&prefix->events[own]) || release == SIZE_MAX) return false;
+    /* A plain store ends the chain of atomics [PTX ISA, Observation Order]. */
     int64_t end = INT64_MAX;
     for (size_t index = 0; index < own; index++)
         if (comes_before(prefix, own, index) && prefix->events[index].step->op->mode == MODE_WRITE)
@@ -80,8 +99,9 @@ static bool add_late_release(const Prefix *prefix, Clock *causes) {
     for (size_t index = 0; index < own; index++) {
         if (!comes_before(prefix, own, index) || prefix->places[index] >= end) continue;
         size_t acquire = ordered_by(prefix, index, ORDER_ACQUIRE, 1);
-        if (acquire != SIZE_MAX && are_within_scope(prefix, release, acquire))
-            add_order(prefix, causes, release, acquire), has_added = true;
+        if (acquire == SIZE_MAX || !are_within_scope(prefix, release, acquire)) continue;
+        add_order(prefix, causes, release, acquire);
+        has_added = true;
     }
     return has_added;
 }
@@ -99,10 +119,16 @@ static bool add_forced_orders(const Prefix *prefix, const Indexes *fences, Clock
     return has_added;
 }
 
-/* No access may come before, in coherence order, one that happens before it [PTX ISA, Coherence and Causality]. */
+/* No access may come before, in coherence order, one that happens before it [PTX ISA, Coherence; Causality]. */
 static bool is_coherent(const Prefix *prefix, size_t access, const uint32_t *causes) {
     for (size_t other = 0; other < prefix->count; other++)
         if (comes_before(prefix, access, other) && clock_includes(causes, &prefix->events[other])) return false;
+    return true;
+}
+
+static bool are_all_coherent(const Prefix *prefix, const Clock *causes) {
+    for (size_t index = 0; index < prefix->count; index++)
+        if (!is_coherent(prefix, index, causes[index])) return false;
     return true;
 }
 
@@ -116,12 +142,9 @@ static bool stays_coherent(const Prefix *prefix) {
         const PlanStep *step = prefix->events[index].step;
         if (step->kind == DO_FENCE && step->flags & STEP_SEQUENTIAL) VEC_PUSH(arena, fences, index);
     }
-    bool allows = true, has_grown = add_late_release(prefix, causes);
-    while (allows && (has_grown || add_forced_orders(prefix, &fences, causes))) {
-        for (size_t index = 0; allows && index < prefix->count; index++)
-            allows = is_coherent(prefix, index, causes[index]);
-        has_grown = false;
-    }
+    bool allows = true;
+    if (add_late_release(prefix, causes)) allows = are_all_coherent(prefix, causes);
+    while (allows && add_forced_orders(prefix, &fences, causes)) allows = are_all_coherent(prefix, causes);
     arena_free(arena);
     return allows;
 }
@@ -134,13 +157,16 @@ static uint64_t access_hash(const Plan *plan, const PlanStep *step, uint32_t age
 /* A spin sees the newest write in the end, so one old value in a row stands for any number. */
 static bool follows_old_value(const Prefix *prefix) {
     const Event *last = &prefix->events[prefix->count - 1];
-    for (const Event *event = last; event-- > prefix->events;)
-        if (share_flag(event, last) && event->step->actor == last->step->actor &&
-            event->step->lanes & last->step->lanes)
+    for (size_t index = prefix->count - 1; index--;) {
+        const Event *event = &prefix->events[index];
+        bool has_same_lanes = event->step->actor == last->step->actor && event->step->lanes & last->step->lanes;
+        if (share_flag(event, last) && has_same_lanes)
             return event->step->op->flag.age && event->step->op->site == last->step->op->site;
+    }
     return false;
 }
 
+/* Accesses of different widths cut a flag into cells, and an access has a step for each of its own. */
 static bool spans_cells(const Plan *plan, const PlanStep *step) {
     bool has_next = step + 1 < plan->steps.at + plan->steps.count && step[1].kind == DO_FLAG && step[1].op == step->op;
     return has_next || plan->objects.at[step->object].address != step->op->address;
@@ -154,6 +180,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
     size_t own = prefix->count - 1;
     const Event *access = &prefix->events[own];
     const PlanStep *step = access->step;
+    assert(step->kind == DO_FLAG);
     VEC(const Event *) writes = {0};
     for (const Event *event = prefix->events; event < access; event++)
         if (share_flag(event, access) && is_write(event)) VEC_PUSH(arena, writes, event);
@@ -162,16 +189,19 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
     bool is_weak = false;
     for (uint32_t age = 1; age <= writes.count; age++) {
         const PlanStep *next = writes.at[writes.count - age]->step;
-        prefix->places[own] = 4 * (int64_t)next->bytes + (is_write(access) ? 1 : -1);
+        prefix->places[own] = place_before(access, next);
         if (!is_coherent(prefix, own, access->causes)) break;
         bool commutes = step->op->flags & next->op->flags & IS_COMMUTING;
         is_weak |= !commutes && access->awaits[next->process] >= next->time;
+        /* No store comes between an atomic and the write that it reads [PTX ISA, Atomicity]. */
         bool splits_update = step->op->mode == MODE_WRITE && next->flags & STEP_READS;
         if (!is_weak || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;
-        VEC_PUSH(arena, *found,
-                 (LateAccess){(uint32_t)(step - prefix->plan->steps.at), age,
-                              hash + access_hash(prefix->plan, step, age), spans_cells(prefix->plan, step)});
+        LateAccess late = {.step = (uint32_t)(step - prefix->plan->steps.at),
+                           .age = age,
+                           .hash = hash + access_hash(prefix->plan, step, age),
+                           .is_mixed = spans_cells(prefix->plan, step)};
+        VEC_PUSH(arena, *found, late);
     }
     prefix->places[own] = place_of(access);
 }
@@ -180,15 +210,19 @@ LateAccesses late_accesses(Arena *arena, const Plan *plan, size_t most) {
     LateAccesses found = {0};
     if (!plan->flag_writes) return found;
     Causality causality = trace_causality(arena, plan);
-    Prefix prefix = {plan, causality.events.at, 0, causality.sets, NEW_ARRAY(arena, int64_t, causality.events.count)};
-    uint64_t hash = 0;
+    Prefix prefix = {.plan = plan,
+                     .events = causality.events.at,
+                     .sets = causality.sets,
+                     .places = NEW_ARRAY(arena, int64_t, causality.events.count)};
+    uint64_t hash = 0; /* of the accesses so far */
     VEC_EACH (event, causality.events) {
+        const PlanStep *step = event->step;
         prefix.places[prefix.count++] = place_of(event);
+        if (step->kind != DO_FLAG) continue;
         /* A spin on a counter is already taken to see the least that lets it pass. */
-        bool has_place = event->step->kind == DO_FLAG && !(event->step->flags & STEP_AT_LEAST);
-        if (has_place && found.count < most && !follows_old_value(&prefix))
-            add_late_places(arena, &prefix, hash, &found);
-        if (event->step->kind == DO_FLAG) hash += access_hash(plan, event->step, event->step->op->flag.age);
+        bool may_be_late = !(step->flags & STEP_AT_LEAST) && !follows_old_value(&prefix);
+        if (may_be_late && found.count < most) add_late_places(arena, &prefix, hash, &found);
+        hash += access_hash(plan, step, step->op->flag.age);
     }
     return found;
 }

@@ -1,6 +1,7 @@
 /* The model knows only classes of accesses, so the ops behind two steps are compared again, pair by pair. */
 #include "analysis/collisions.h"
 
+#include "analysis/footprint.h"
 #include <glib.h>
 
 enum { MOST_COLLISIONS = 4096 };
@@ -46,18 +47,20 @@ static bool belongs_to(const Plan *plan, const Op *op, const PlanStep *step) {
 static bool accesses_overlap(const Skeleton *skeleton, const Op *first, const Op *second, bool by_different_lanes) {
     if (first->space != second->space) return false;
     if (first->space != SPACE_GLOBAL && first->cta != second->cta) return false;
-    const Shape *a = &skeleton->shapes.at[first->access.shape];
-    const Shape *b = &skeleton->shapes.at[second->access.shape];
+    const Shape *a = shape_of(skeleton, first);
+    const Shape *b = shape_of(skeleton, second);
     const Run *end_of_b = b->runs + b->count;
     /* Both shapes are sorted, so the runs of `b` that end before one run of `a` end before the next too. */
     const Run *from = b->runs;
-    for (const Run *mine = a->runs; mine < a->runs + a->count; mine++) {
-        int64_t start = (int64_t)(first->address - second->address) + mine->offset;
-        while (from < end_of_b && from->offset + from->length <= start) from++;
-        for (const Run *theirs = from; theirs < end_of_b && theirs->offset < start + mine->length; theirs++) {
+    EACH_RUN (mine, a) {
+        Interval my_bytes = run_bytes(first->address, mine);
+        while (from < end_of_b && run_bytes(second->address, from).end <= my_bytes.start) from++;
+        for (const Run *theirs = from; theirs < end_of_b; theirs++) {
+            Interval their_bytes = run_bytes(second->address, theirs);
+            if (their_bytes.start >= my_bytes.end) break;
             Lanes own = mine->lanes & first->lanes;
             Lanes other = theirs->lanes & second->lanes;
-            if (!own || !other || theirs->offset + theirs->length <= start) continue;
+            if (!own || !other || !intervals_overlap(my_bytes, their_bytes)) continue;
             if (!by_different_lanes || __builtin_popcount(own | other) > 1) return true;
         }
     }

@@ -2,6 +2,7 @@
  * searched in a model of its own. */
 #ifndef WARPSPIN_ANALYSIS_SURVEY_H
 #define WARPSPIN_ANALYSIS_SURVEY_H
+#include "base/interval.h"
 #include "skeleton/skeleton.h"
 
 typedef VEC(uint64_t) Addresses;
@@ -9,8 +10,8 @@ typedef VEC(uint64_t) Addresses;
 typedef struct {
     const Skeleton *skeleton;
     const Policies *policies;
-    Addresses written; /* pairs of start and end, sorted and apart: all global writes lie within */
-    Addresses shape_hashes;
+    VEC(Interval) written; /* sorted and apart: all global writes lie within */
+    VEC(uint64_t) shape_hashes;
     bool is_partial;       /* some warp could not be followed, so a hang may be none */
     VEC(Indexes) parts;    /* the clusters of each model */
     const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
@@ -23,5 +24,9 @@ void survey_join_parts(Arena *arena, Survey *survey);
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
 /* False for a read of global memory that nothing writes, which can race with nothing. */
 bool survey_may_be_written(const Survey *survey, const Op *access);
+
+/* The last pass of survey_grid, while each started cluster is in one part: appends the unions of parts that may race.
+ */
+void survey_pair_parts(Arena *arena, Survey *survey);
 
 #endif

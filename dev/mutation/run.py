@@ -26,7 +26,7 @@ GIVEN = [
     ("extract/outline.c", "MODE_WRITE || ", "op->scope != SCOPE_GPU", "0"),
     ("analysis/phases.c", "oldest = ", "order[place]->tx", "oldest"),
     ("analysis/phases.c", "|= ", "step->amount != (int32_t)members[step->object]", "0"),
-    ("analysis/survey.c", "", "(uint32_t)op->count | (uint64_t)op->bytes << 32", "0"),
+    ("analysis/fingerprint.c", " : ", "operands.words[0]", "0"),
 ]
 # Two more of that kind, which the operators make anyway.
 REQUIRED = [

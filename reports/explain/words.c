@@ -2,8 +2,8 @@
 #include "reports/explain/words.h"
 
 #include "analysis/collisions.h"
+#include "analysis/footprint.h"
 #include "analysis/names.h"
-#include <assert.h>
 #include <glib.h>
 
 Who who_takes(const Plan *plan, const RoleNames *roles, const PlanStep *step) {
@@ -18,15 +18,14 @@ Who who_takes(const Plan *plan, const RoleNames *roles, const PlanStep *step) {
 
 static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
     static const char *const verbs[] = {"", "reads", "writes", "updates"};
-    assert(op->kind == OP_ACCESS);
-    const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
+    const Shape *shape = shape_of(plan->skeleton, op);
     uint64_t first = UINT64_MAX;
     uint64_t end = 0;
     uint64_t bytes = 0;
-    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
+    EACH_RUN (run, shape) {
         if (!(run->lanes & op->lanes)) continue;
-        first = MIN(first, op->address + (uint64_t)run->offset);
-        end = MAX(end, op->address + (uint64_t)run->offset + run->length);
+        first = MIN(first, run_bytes(op->address, run).start);
+        end = MAX(end, run_bytes(op->address, run).end);
         bytes += run->length;
     }
     bool is_remote = op->space != SPACE_GLOBAL && op->cta != cta_of_actor(plan, step->actor);
