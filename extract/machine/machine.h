@@ -2,10 +2,11 @@
  *
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
- *   lanes        gather, holds, rounds, signals
- *   accesses     flags, coherence, counters, spread, agreement, bounds, overruns, pointers, footprints, places
- *   choices      faults, unknown, polls
- *   values       memory, alu, quick, registers, areas
+ *   lanes        gather, divergence, holds, rounds, signals
+ *   accesses     flags, coherence, counters, spread, agreement, bounds, overruns, pointers, footprints, places,
+ *                pending, uninitialized
+ *   choices      faults, unknown, polls, witness
+ *   values       memory, alu, alu_float, quick, registers, areas
  *   the record   record, script, and this file */
 #ifndef WARPSPIN_EXTRACT_MACHINE_MACHINE_H
 #define WARPSPIN_EXTRACT_MACHINE_MACHINE_H
