@@ -6,7 +6,7 @@
 #include <glib.h>
 
 static bool keep_mutant(Arena *arena, Diag *diag, const char *folder, const MutationRun *run, Mutant *mutant) {
-    size_t scenarios = run->bench.scenarios.count;
+    size_t scenarios = run->testbed.scenarios.count;
     for (size_t scenario = 0; scenario < scenarios && !diag->failed; scenario++) {
         Arena *scratch = arena_new();
         const char *part = scenarios > 1 ? arena_printf(scratch, "-scenario-%zu", scenario + 1) : "";

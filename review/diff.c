@@ -1,27 +1,32 @@
 /* What became of each finding and of the protocol, between two versions of a launch. */
 #include "review/review.h"
 
+#include "check/isolated.h"
 #include "check/stopwatch.h"
 #include "reports/json_read.h"
 #include "reports/writer.h"
 #include "review/pairing.h"
 #include "review/protocol.h"
-#include "review/warp_map.h"
+#include "skeleton/warps.h"
+#include <assert.h>
 
 /* A violation gets no warning about its launch, so no change can be said to introduce or fix one. */
 static void sort_findings(Arena *arena, Indexes partners, Difference *difference) {
-    g_assert(partners.count == difference->new.findings.count);
+    assert(partners.count == difference->new.findings.count);
     bool *is_paired = NEW_ARRAY(arena, bool, difference->old.findings.count);
     VEC_EACH (partner, partners) {
         if (!*partner) continue;
         is_paired[*partner - 1] = true;
         difference->new.findings.at[partner - partners.at].accepted = true;
     }
-    VEC_EACH (finding, difference->new.findings)
-        if (finding->accepted || finding->kind != KIND_LAUNCH_TOO_SMALL)
-            VEC_PUSH(arena, difference->findings[finding->accepted ? FATE_REMAINING : FATE_INTRODUCED], finding);
-        else
+    VEC_EACH (finding, difference->new.findings) {
+        if (finding->accepted)
+            VEC_PUSH(arena, difference->findings[FATE_REMAINING], finding);
+        else if (finding->kind == KIND_LAUNCH_TOO_SMALL)
             VEC_PUSH(arena, difference->notes, finding->message);
+        else
+            VEC_PUSH(arena, difference->findings[FATE_INTRODUCED], finding);
+    }
     Fate gone = difference->new.obstacles.count ? FATE_UNCONFIRMED : FATE_FIXED;
     VEC_EACH (finding, difference->old.findings)
         if (!is_paired[finding - difference->old.findings.at] && finding->kind != KIND_LAUNCH_TOO_SMALL)
@@ -29,9 +34,8 @@ static void sort_findings(Arena *arena, Indexes partners, Difference *difference
 }
 
 static bool ends_early(const Skeleton *skeleton) {
-    EACH_WARP (cta, warp, skeleton)
-        VEC_EACH (op, warp->ops)
-            if (op->kind == OP_STOP || op->flags & IS_STUCK) return true;
+    EACH_OP (op, cta, skeleton)
+        if (op->kind == OP_STOP || op->flags & IS_STUCK) return true;
     return false;
 }
 

@@ -1,5 +1,8 @@
+/* Each edit rebuilds the ops of each warp that it concerns. A run of a statement is a series of consecutive ops that
+ * come from it. */
 #include "review/edit.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <xxhash.h>
 
@@ -14,15 +17,16 @@ typedef struct {
     uint32_t added_site, cta;
     const Warp *old;
     Warp new;
-    unsigned runs, waits;
-    bool spans_loop, widens;
+    unsigned runs;           /* how often the edit's ops have been added */
+    unsigned waits;          /* added or made longer */
+    bool spans_loop, widens; /* see Edited */
 } Rewrite;
 
 bool op_is_added(const Skeleton *skeleton, const Op *op) {
     return skeleton->sites.at[op->site].ptx_line == ADDED_PTX_LINE;
 }
 
-static void keep(Rewrite *rewrite, Op op) { VEC_PUSH(rewrite->arena, rewrite->new.ops, op); }
+static void append(Rewrite *rewrite, Op op) { VEC_PUSH(rewrite->arena, rewrite->new.ops, op); }
 
 static uint32_t time_so_far(const Rewrite *rewrite) {
     return rewrite->new.ops.count ? VEC_LAST(rewrite->new.ops).time : 0;
@@ -36,15 +40,22 @@ static bool takes_whole_warp(const Op *op) {
 static void add(Rewrite *rewrite, Op op, Lanes lanes) {
     op.lanes = takes_whole_warp(&op) ? rewrite->old->lanes : lanes;
     rewrite->widens |= op.lanes != lanes;
-    op.site = rewrite->added_site, op.cta = rewrite->cta, op.time = time_so_far(rewrite);
+    op.site = rewrite->added_site;
+    op.cta = rewrite->cta;
+    op.time = time_so_far(rewrite);
     if (op.kind == OP_WAIT) op.wait.parity = (int32_t)(rewrite->runs % 2);
     rewrite->waits += op.kind == OP_WAIT || op.kind == OP_BAR_WAIT || op.kind == OP_GROUP_WAIT;
-    keep(rewrite, op);
+    append(rewrite, op);
 }
 
 static void add_ops(Rewrite *rewrite, Lanes lanes) {
     for (size_t index = 0; index < rewrite->edit->op_count; index++) add(rewrite, rewrite->edit->ops[index], lanes);
     rewrite->runs++;
+}
+
+/* The old ops from `first` up to `end`, as they are. */
+static void copy_ops(Rewrite *rewrite, size_t first, size_t end) {
+    for (size_t index = first; index < end; index++) append(rewrite, rewrite->old->ops.at[index]);
 }
 
 static bool repeats(const Rewrite *rewrite, const Op *first, const Op *op) {
@@ -53,13 +64,16 @@ static bool repeats(const Rewrite *rewrite, const Op *first, const Op *op) {
            statement_holds(&sites[first->site], &sites[op->site]);
 }
 
-/* Where the run of a statement that starts at `first` ends. What earlier edits added does not divide it. */
+/* Where the run of a statement that starts at `first` ends. What earlier edits added does not divide it.
+ * `first` itself if no run starts there. */
 static size_t end_of_run(Rewrite *rewrite, const bool *inside, size_t first) {
     size_t end = first;
     for (size_t index = first; index < rewrite->old->ops.count; index++) {
         const Op *op = &rewrite->old->ops.at[index];
-        if (!inside[op->site] && (end == first || op->site != rewrite->added_site)) break;
-        if (!inside[op->site]) continue;
+        if (!inside[op->site]) {
+            if (end > first && op->site == rewrite->added_site) continue;
+            break;
+        }
         end = index + 1;
         rewrite->spans_loop |= index > first && repeats(rewrite, &rewrite->old->ops.at[first], op);
     }
@@ -68,14 +82,19 @@ static size_t end_of_run(Rewrite *rewrite, const bool *inside, size_t first) {
 
 static void add_around_runs(Rewrite *rewrite) {
     const Op *ops = rewrite->old->ops.at;
-    for (size_t index = 0; index < rewrite->old->ops.count;) {
+    size_t index = 0;
+    while (index < rewrite->old->ops.count) {
         size_t end = end_of_run(rewrite, rewrite->in_statement, index);
+        if (end == index) {
+            append(rewrite, ops[index++]);
+            continue;
+        }
         Lanes lanes = 0;
         for (size_t inner = index; inner < end; inner++) lanes |= ops[inner].lanes;
-        if (lanes && rewrite->edit->kind == EDIT_ADD_BEFORE) add_ops(rewrite, lanes);
-        do keep(rewrite, ops[index++]);
-        while (index < end);
-        if (lanes && rewrite->edit->kind == EDIT_ADD_AFTER) add_ops(rewrite, lanes);
+        if (rewrite->edit->kind == EDIT_ADD_BEFORE) add_ops(rewrite, lanes);
+        copy_ops(rewrite, index, end);
+        if (rewrite->edit->kind == EDIT_ADD_AFTER) add_ops(rewrite, lanes);
+        index = end;
     }
 }
 
@@ -87,8 +106,10 @@ static bool is_meant(const Rewrite *rewrite, const Op *op) {
 static bool move(Rewrite *rewrite) {
     const Op *ops = rewrite->old->ops.at;
     VEC(Op) held = {0};
-    bool moves = false, misses = false;
-    for (size_t index = 0; index < rewrite->old->ops.count;) {
+    bool moves = false;
+    bool misses = false; /* some run of the target has nothing to move behind it */
+    size_t index = 0;
+    while (index < rewrite->old->ops.count) {
         if (is_meant(rewrite, &ops[index])) {
             if (held.count && !is_meant(rewrite, &ops[index - 1])) return false;
             VEC_PUSH(rewrite->arena, held, ops[index++]);
@@ -96,14 +117,16 @@ static bool move(Rewrite *rewrite) {
             continue;
         }
         size_t end = end_of_run(rewrite, rewrite->in_target, index);
-        bool is_target = end > index;
-        do keep(rewrite, ops[index++]);
-        while (index < end);
-        if (!is_target) continue;
+        if (end == index) {
+            append(rewrite, ops[index++]);
+            continue;
+        }
+        copy_ops(rewrite, index, end);
+        index = end;
         misses |= !held.count;
         VEC_EACH (op, held) {
             op->time = time_so_far(rewrite);
-            keep(rewrite, *op);
+            append(rewrite, *op);
         }
         held.count = 0;
     }
@@ -116,20 +139,33 @@ static void change(Rewrite *rewrite, Op op) {
     int32_t pending = op.kind == OP_GROUP_WAIT ? op.group.pending : 0;
     switch (edit->kind) {
     case EDIT_DROP: return;
-    case EDIT_SET_COUNT: *count = edit->value; break;
-    case EDIT_ADD_COUNT: *count = MAX(*count + edit->value, op.kind == OP_INIT); break;
+    case EDIT_SET_COUNT:
+        assert(count);
+        *count = edit->value;
+        break;
+    case EDIT_ADD_COUNT:
+        assert(count);
+        /* An mbarrier expects at least one arrival. */
+        *count = MAX(*count + edit->value, op.kind == OP_INIT ? 1 : 0);
+        break;
     case EDIT_ADD_BYTES: op.arrival.bytes += edit->value; break;
     case EDIT_FLIP: op.wait.parity ^= 1; break;
-    case EDIT_STRENGTHEN: op.order |= edit->ops[0].order, op.scope = MAX(op.scope, edit->ops[0].scope); break;
+    case EDIT_STRENGTHEN:
+        op.order |= edit->ops[0].order;
+        op.scope = MAX(op.scope, edit->ops[0].scope);
+        break;
     case EDIT_RELAX: op.order = ORDER_RELAXED; break;
     case EDIT_COMMIT:
-        op.kind = OP_SIGNAL, op.unit = UNIT_TENSOR_CORE, op.arrival.landed = op.time;
-        op.order = ORDER_RELAXED, op.scope = SCOPE_CLUSTER;
+        op.kind = OP_SIGNAL;
+        op.unit = UNIT_TENSOR_CORE;
+        op.arrival.landed = op.time;
+        op.order = ORDER_RELAXED;
+        op.scope = SCOPE_CLUSTER;
         break;
     default: break;
     }
     rewrite->waits += op.kind == OP_GROUP_WAIT && op.group.pending < pending;
-    keep(rewrite, op);
+    append(rewrite, op);
     if (edit->kind == EDIT_BLOCK) add(rewrite, (Op){.kind = OP_BAR_WAIT, .address = op.address}, op.lanes);
     if (edit->kind == EDIT_ADD_AFTER_WRITES && op.mode != MODE_READ) add_ops(rewrite, op.lanes);
 }
@@ -144,19 +180,27 @@ static bool is_freed(const Rewrite *rewrite, const Op *allocation) {
 }
 
 static void free_leaks(Rewrite *rewrite) {
-    VEC_EACH (op, rewrite->old->ops)
-        if (is_meant(rewrite, op) && !is_freed(rewrite, op))
-            add(rewrite,
-                (Op){
-                    .kind = OP_TMEM_FREE, .address = op->address, .tmem.columns = op->tmem.columns, .flags = op->flags},
-                op->lanes);
+    VEC_EACH (op, rewrite->old->ops) {
+        if (!is_meant(rewrite, op) || is_freed(rewrite, op)) continue;
+        Op dealloc = {.kind = OP_TMEM_FREE, .flags = op->flags, .address = op->address, .tmem = op->tmem};
+        add(rewrite, dealloc, op->lanes);
+    }
 }
 
+/* False if the edit has no counterpart in the source. */
 static bool rewrite_warp(Rewrite *rewrite) {
     EditKind kind = rewrite->edit->kind;
     if (kind == EDIT_MOVE) return move(rewrite);
-    if (kind == EDIT_ADD_BEFORE || kind == EDIT_ADD_AFTER) return add_around_runs(rewrite), true;
-    VEC_EACH (op, rewrite->old->ops) is_meant(rewrite, op) ? change(rewrite, *op) : keep(rewrite, *op);
+    if (kind == EDIT_ADD_BEFORE || kind == EDIT_ADD_AFTER) {
+        add_around_runs(rewrite);
+        return true;
+    }
+    VEC_EACH (op, rewrite->old->ops) {
+        if (is_meant(rewrite, op))
+            change(rewrite, *op);
+        else
+            append(rewrite, *op);
+    }
     if (kind == EDIT_ADD_AT_END) add_ops(rewrite, rewrite->old->lanes);
     if (kind == EDIT_FREE) free_leaks(rewrite);
     return true;
@@ -187,17 +231,17 @@ static Skeleton *editable_copy(Arena *arena, const Skeleton *skeleton) {
 
 static uint64_t hash_of(const Skeleton *skeleton) {
     uint64_t hash = 0;
-    EACH_WARP (cta, warp, skeleton)
-        VEC_EACH (op, warp->ops) {
-            OpOperands operands = op_operands(op);
-            hash = XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->order, op->scope, op->address),
-                                        hash);
-            hash = XXH3_64bits_withSeed(&operands, sizeof operands, hash);
-        }
+    EACH_OP (op, cta, skeleton) {
+        OpOperands operands = op_operands(op);
+        hash =
+            XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->order, op->scope, op->address), hash);
+        hash = XXH3_64bits_withSeed(&operands, sizeof operands, hash);
+    }
     return hash;
 }
 
 Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
+    assert(edits.count <= CHAR_BIT * sizeof(uint32_t));
     Skeleton *copy = editable_copy(arena, skeleton);
     unsigned *waits = NEW_ARRAY(arena, unsigned, copy->ctas.count);
     Edited edited = {.skeleton = copy};
@@ -225,33 +269,4 @@ Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
     }
     edited.hash = hash_of(copy);
     return edited;
-}
-
-typedef struct {
-    uint32_t *time;
-    size_t rank; /* breaks ties in program order */
-} Moment;
-
-static int by_moment(const void *first, const void *second) {
-    const Moment *a = first, *b = second;
-    return *a->time != *b->time ? COMPARE(*a->time, *b->time) : COMPARE(a->rank, b->rank);
-}
-
-void skeleton_retime(Skeleton *skeleton) {
-    Arena *arena = arena_new();
-    VEC(Moment) moments = {0};
-    EACH_WARP (cta, warp, skeleton) {
-        uint32_t latest[WARP_SIZE] = {0};
-        VEC_EACH (op, warp->ops) {
-            EACH_LANE (lane, op->lanes) op->time = MAX(op->time, latest[lane]);
-            EACH_LANE (lane, op->lanes) latest[lane] = op->time;
-            VEC_PUSH(arena, moments, (Moment){&op->time, moments.count});
-            if (op->kind != OP_SIGNAL) continue;
-            op->arrival.landed = MAX(op->arrival.landed, op->time);
-            VEC_PUSH(arena, moments, (Moment){&op->arrival.landed, moments.count});
-        }
-    }
-    VEC_SORT(moments, by_moment);
-    VEC_EACH (moment, moments) *moment->time = (uint32_t)(moment - moments.at) + 1;
-    arena_free(arena);
 }

@@ -41,8 +41,9 @@ typedef struct {
     Skeleton *skeleton; /* NULL if some edit has no counterpart in the source */
     unsigned waits;     /* added or made longer, in the CTA that has most */
     uint64_t hash;      /* equal for edits with the same effect */
-    /* A bit for each edit: a run of its statement may be several turns of a loop; it needs lanes that skip that. */
-    uint32_t span_loops, widen;
+    /* These have a bit for each edit. */
+    uint32_t span_loops; /* a run of its statement may be several rounds of a loop */
+    uint32_t widen;      /* what it adds needs lanes that skip the statement */
 } Edited;
 
 /* A copy with the edits, in their order. Its ops have the times of their neighbours until skeleton_retime. */

@@ -1,7 +1,9 @@
 /* Breaks each synchronization instruction of a verified launch in turn, in every warp that runs it. */
 #include "review/review.h"
 
+#include "check/isolated.h"
 #include "skeleton/inlining.h"
+#include <assert.h>
 
 enum { EXTRA_BYTES = 16 };
 
@@ -13,7 +15,9 @@ typedef struct {
 
 static void add(Mutator *mutator, EditKind kind, int32_t value, const char *words) {
     Edit edit = mutator->at;
-    edit.kind = kind, edit.value = value, edit.words = words;
+    edit.kind = kind;
+    edit.value = value;
+    edit.words = words;
     VEC_PUSH(mutator->arena, mutator->edits, edit);
 }
 
@@ -57,18 +61,16 @@ static void mutate_op(Mutator *mutator, const Op *op) {
     }
 }
 
-static Edits mutants_of(Arena *arena, const Bench *bench) {
+static Edits mutants_of(Arena *arena, const Testbed *testbed) {
     Mutator mutator = {.arena = arena};
     Map seen = {0};
-    VEC_EACH (scenario, bench->scenarios) {
-        EACH_WARP (cta, warp, *scenario)
-            VEC_EACH (op, warp->ops) {
-                const Site *site = &(*scenario)->sites.at[op->site];
-                if (op->kind == OP_ACCESS || (*map_slot(arena, &seen, KEY(place_hash(site), op->kind)))++) continue;
-                mutator.at = (Edit){.statement = *site, .warps = ALL_WARPS, .kinds = OP_BIT(op->kind)};
-                mutate_op(&mutator, op);
-            }
-    }
+    VEC_EACH (scenario, testbed->scenarios)
+        EACH_OP (op, cta, *scenario) {
+            const Site *site = &(*scenario)->sites.at[op->site];
+            if (op->kind == OP_ACCESS || !map_add(arena, &seen, KEY(place_hash(site), op->kind))) continue;
+            mutator.at = (Edit){.statement = *site, .warps = ALL_WARPS, .kinds = OP_BIT(op->kind)};
+            mutate_op(&mutator, op);
+        }
     return mutator.edits;
 }
 
@@ -77,13 +79,19 @@ static MutantKind kind_of(const Edit *edit) {
     return edit->kinds == OP_BIT(OP_BAR_WAIT) ? MUTANT_ARRIVES : MUTANT_DROPS;
 }
 
-static MutantOutcome judge(Arena *arena, const Trial *base, const Trial *trial, const char **reason) {
-    VEC_EACH (finding, trial->report.findings)
-        if (finding_fails(finding)) return *reason = kind_name(finding->kind), MUTANT_CAUGHT;
-    VEC_EACH (obstacle, trial->report.obstacles) return *reason = obstacle->message, MUTANT_INCONCLUSIVE;
+typedef struct {
+    MutantOutcome outcome;
+    const char *reason;
+} Judgement;
+
+static Judgement judge(Arena *arena, const Trial *base, const Trial *trial) {
+    const Report *report = &trial->report;
+    VEC_EACH (finding, report->findings)
+        if (finding_fails(finding)) return (Judgement){MUTANT_CAUGHT, kind_name(finding->kind)};
+    if (report->obstacles.count) return (Judgement){MUTANT_INCONCLUSIVE, report->obstacles.at[0].message};
     Strings warnings = new_warnings(arena, base, trial);
-    VEC_EACH (warning, warnings) return *reason = *warning, MUTANT_WARNED;
-    return MUTANT_SURVIVED;
+    if (warnings.count) return (Judgement){MUTANT_WARNED, warnings.at[0]};
+    return (Judgement){MUTANT_SURVIVED, ""};
 }
 
 typedef struct {
@@ -97,24 +105,30 @@ static const char *test_mutant(const Task *task, void *data) {
     const MutationRun *run = testing->run;
     Arena *arena = task->arena;
     Edits edits = {&run->edits.at[run->mutation.mutants.at[task->index].index], 1, 1};
-    Bench bench = bench_for_task(arena, &run->bench, task);
-    Trial trial = bench_try(arena, &bench, edits, bench.options->timeout_seconds, false);
-    const char *reason = "";
-    MutantOutcome outcome = judge(arena, &testing->base, &trial, &reason);
-    return arena_printf(arena, "%d%s", outcome, reason);
+    Testbed testbed = testbed_for_task(arena, &run->testbed, task);
+    Trial trial = testbed_try(arena, &testbed, edits, testbed.options->timeout_seconds, false);
+    Judgement judgement = judge(arena, &testing->base, &trial);
+    return arena_printf(arena, "%d%s", judgement.outcome, judgement.reason);
+}
+
+static void read_judgement(const WorkerEnd *end, Mutant *mutant) {
+    if (end->stopped) {
+        mutant->outcome = MUTANT_INCONCLUSIVE;
+        mutant->reason = end->stopped;
+        return;
+    }
+    mutant->outcome = (MutantOutcome)(end->result[0] - '0');
+    assert(mutant->outcome < MUTANT_OUTCOMES);
+    if (mutant->outcome != MUTANT_SURVIVED) mutant->reason = end->result + 1;
 }
 
 static bool test_mutants(Arena *arena, Diag *diag, Testing *testing) {
     MutationRun *run = testing->run;
     worker_restart();
-    const WorkerEnd *end =
-        supervisor_run(arena, diag, workload_of(run->bench.options, run->mutation.mutants.count, test_mutant, testing));
+    const WorkerEnd *end = supervisor_run(
+        arena, diag, workload_of(run->testbed.options, run->mutation.mutants.count, test_mutant, testing));
     if (!end) return false;
-    VEC_EACH (mutant, run->mutation.mutants) {
-        mutant->outcome = end->stopped ? MUTANT_INCONCLUSIVE : (MutantOutcome)(end->result[0] - '0');
-        if (mutant->outcome != MUTANT_SURVIVED) mutant->reason = end->stopped ? end->stopped : end->result + 1;
-        end++;
-    }
+    VEC_EACH (mutant, run->mutation.mutants) read_judgement(end++, mutant);
     return true;
 }
 
@@ -137,18 +151,19 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
     mutation->report = report_of_worker(arena, end, subject, options);
     if (report_verdict(&mutation->report) != VERDICT_VERIFIED) return true;
     worker_restart();
-    if (!bench_open(arena, diag, subject, options, &run->bench)) return false;
-    if ((mutation->shortfall = run->bench.gap)) return true;
-    Testing testing = {run, bench_try(arena, &run->bench, (Edits){0}, options->timeout_seconds, false)};
+    if (!testbed_open(arena, diag, subject, options, &run->testbed)) return false;
+    mutation->shortfall = run->testbed.gap;
+    if (mutation->shortfall) return true;
+    Testing testing = {run, testbed_try(arena, &run->testbed, (Edits){0}, options->timeout_seconds, false)};
     if (testing.base.verdict != VERDICT_VERIFIED) {
         mutation->shortfall = "only the PTX can verify this launch, and mutants are made of skeletons";
         return !diag->failed;
     }
-    run->edits = mutants_of(arena, &run->bench);
-    WarpMap roles = bench_warp_map(arena, &run->bench);
+    run->edits = mutants_of(arena, &run->testbed);
+    WarpMap map = testbed_warp_map(arena, &run->testbed);
     for (size_t index = options->shard; index < run->edits.count; index += options->shards) {
         const Edit *edit = &run->edits.at[index];
-        const char *who = warps_text(arena, &roles, statement_warps(&roles, &edit->statement));
+        const char *who = warps_text(arena, &map, statement_warps(&map, &edit->statement));
         VEC_PUSH(arena, mutation->mutants, (Mutant){index, {edit->statement, who, edit->words}, .kind = kind_of(edit)});
     }
     return test_mutants(arena, diag, &testing);
@@ -156,7 +171,8 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
 
 const Skeleton *mutant_skeleton(Arena *arena, const MutationRun *run, const Mutant *mutant, size_t scenario) {
     Edits edits = {&run->edits.at[mutant->index], 1, 1};
-    Skeleton *skeleton = skeleton_edit(arena, run->bench.scenarios.at[scenario], edits).skeleton;
+    Skeleton *skeleton = skeleton_edit(arena, run->testbed.scenarios.at[scenario], edits).skeleton;
+    assert(skeleton); /* only a move can fail, and no mutant is one */
     skeleton_retime(skeleton);
     /* The site of added ops, of which a mutant has none, has a line that XML cannot hold. */
     VEC_EACH (site, skeleton->sites)

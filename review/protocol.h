@@ -6,7 +6,5 @@
 
 /* Fills the difference's `changes`. */
 void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, Difference *difference);
-/* Equal for sites that are inlined through the same files and functions, on whatever lines. */
-uint64_t route_hash(Arena *arena, const Site *site);
 
 #endif

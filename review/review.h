@@ -1,7 +1,8 @@
 /* The three ways to review a launch. Bad input or a missing tool fills diag, and the result is false. */
 #ifndef WARPSPIN_REVIEW_REVIEW_H
 #define WARPSPIN_REVIEW_REVIEW_H
-#include "check/isolated.h"
+#include "base/supervisor.h"
+#include "check/check.h"
 #include "reports/review.h"
 #include "review/trial.h"
 
@@ -16,7 +17,7 @@ bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const Chec
 
 typedef struct {
     Mutation mutation; /* with the mutants of the options' shard */
-    Bench bench;
+    Testbed testbed;
     Edits edits; /* of all shards */
 } MutationRun;
 

@@ -5,13 +5,15 @@
 #include "check/check.h"
 #include "review/edit.h"
 
+/* A launch that is ready for edits. */
 typedef struct {
     Diag *diag;
     const CheckOptions *options;
     VEC(const Skeleton *) scenarios;
     const char *gap; /* why they are not the whole kernel, so that no edit can be verified; or NULL */
-} Bench;
+} Testbed;
 
+/* The outcome of one set of edits. */
 typedef struct {
     Verdict verdict;
     size_t scenario;  /* the first that is not verified */
@@ -20,14 +22,14 @@ typedef struct {
 } Trial;
 
 /* False, with diag filled, for bad input. */
-bool bench_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Bench *bench);
+bool testbed_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Testbed *testbed);
 /* The same scenarios, with the task's diag and its share of the jobs. */
-Bench bench_for_task(Arena *arena, const Bench *bench, const Task *task);
+Testbed testbed_for_task(Arena *arena, const Testbed *testbed, const Task *task);
 /* Over all scenarios. */
-WarpMap bench_warp_map(Arena *arena, const Bench *bench);
+WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error
- * in the bench's diag. */
-Trial bench_try(Arena *arena, const Bench *bench, Edits edits, unsigned timeout_seconds, bool skips_hangs);
+ * in the testbed's diag. */
+Trial testbed_try(Arena *arena, const Testbed *testbed, Edits edits, unsigned timeout_seconds, bool skips_hangs);
 /* The warnings of `trial` that `base` lacks. */
 Strings new_warnings(Arena *arena, const Trial *base, const Trial *trial);
 

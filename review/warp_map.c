@@ -1,3 +1,4 @@
+/* A statement is told by its inlining chain, so that it stands for all its copies in unrolled or inlined code. */
 #include "review/warp_map.h"
 
 #include "reports/explain/who.h"
