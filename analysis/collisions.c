@@ -69,6 +69,7 @@ static bool accesses_overlap(const Skeleton *skeleton, const Op *first, const Op
 
 /* The start or exit of a CTA concerns only its own memory. Other lifetimes concern every op of a class. */
 static bool lifetime_concerns(const Traits *lifetime, const Op *access) {
+    assert(access);
     return lifetime->event < EVENT_START || access->cta == lifetime->subject;
 }
 

@@ -109,3 +109,19 @@ TEST(a_skeleton_of_one_scenario_does_not_pass_for_all) {
     ASSERT_NUMBER(extracted.status, 0);
     assert_inconclusive(RUN_WARPSPIN("check", temp_file("k.xml", extracted.out)), "only one of its scenarios");
 }
+
+TEST(extraction_tells_a_limit_from_bad_input) {
+    const char *many_barriers = "mov.u32 %r0, 0; again: bar.sync 0; add.u32 %r0, %r0, 1;"
+                                "setp.lt.u32 %p0, %r0, 1000000; @%p0 bra again;";
+    Subject subject = framed_subject(arena, diag, "--block 64", many_barriers);
+    CheckOptions options = check_default_options();
+    options.memory_mib = 1;
+    CU_ASSERT_PTR_NULL(check_extract(arena, diag, &subject, &options));
+    ASSERT_CONTAINS(diag->text, "more operations than fit in memory");
+    CU_ASSERT(diag->is_limit);
+
+    Diag bad_input = {0};
+    diag_error(&bad_input, NOWHERE, "a file named 'raise --memory' is missing");
+    diag_limit(&bad_input, "time ran out");
+    CU_ASSERT_FALSE(bad_input.is_limit);
+}
