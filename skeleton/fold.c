@@ -143,23 +143,29 @@ static void add_ops(Folding *folding, Body *body, Traces visits) {
     }
 }
 
-/* An op that some visit has so many like ops of, or NULL. */
-static const Op *repeated_op(Traces visits, size_t fewest) {
-    enum { MOST_LEADING_OPS = 8 };
-    VEC_EACH (visit, visits)
-        for (size_t first = 0; first < MOST_LEADING_OPS && first + fewest <= visit->count; first++) {
-            size_t count = 0;
-            for (size_t index = first; index < visit->count; index++) {
-                count += are_alike(&visit->ops[first], &visit->ops[index]);
-                if (count == fewest) return &visit->ops[first];
-            }
-        }
-    return NULL;
-}
-
 static size_t next_like(const Trace *visit, size_t from, const Op *op) {
     while (from < visit->count && !are_alike(&visit->ops[from], op)) from++;
     return from;
+}
+
+/* Whether the visit has so many like ops, from this one on. */
+static bool recurs(const Trace *visit, size_t first, size_t count) {
+    size_t index = first;
+    while (--count && index < visit->count) index = next_like(visit, index + 1, &visit->ops[first]);
+    return index < visit->count;
+}
+
+/* If some visit has so many like ops, the first of its ops that recurs at all; else NULL. */
+static const Op *repeated_op(Traces visits, size_t fewest) {
+    enum { MOST_LEADING_OPS = 8 };
+    VEC_EACH (visit, visits) {
+        const Op *repeated = NULL;
+        for (size_t first = 0; first < MOST_LEADING_OPS && first + fewest <= visit->count; first++) {
+            if (!repeated && recurs(visit, first, 2)) repeated = &visit->ops[first];
+            if (recurs(visit, first, fewest)) return repeated;
+        }
+    }
+    return NULL;
 }
 
 /* Cuts a visit into rounds that each start with an op like the one at `first`. The last round takes only what the
@@ -204,21 +210,29 @@ static void add_instruction(Folding *folding, Body *body, Traces visits, size_t 
 
 /* ---- Visits ---- */
 
+/* The loop in question. */
+typedef struct {
+    const Flow *flow;
+    uint32_t loop;
+    uint32_t first_rank; /* where its rounds start; the ranks of its targets count round from there */
+} Level;
+
 /* What is visited: an instruction of the loop in question, or a loop directly inside it. */
 typedef struct {
     uint32_t rank;
     uint32_t inner; /* the loop, or WHOLE_PROGRAM for an instruction */
 } Target;
 
-static Target target_of(const Flow *flow, uint32_t loop, uint32_t position_index) {
-    FlowPosition position = flow->positions.at[position_index];
-    if (position.loop == loop) return (Target){position.rank, WHOLE_PROGRAM};
+static Target target_of(const Level *level, uint32_t position_index) {
+    const FlowLoop *loops = level->flow->loops.at;
+    FlowPosition position = level->flow->positions.at[position_index];
+    if (position.loop == level->loop) return (Target){position.rank - level->first_rank, WHOLE_PROGRAM};
     uint32_t inner = position.loop;
-    while (flow->loops.at[inner].parent != loop) {
-        assert(inner > loop);
-        inner = flow->loops.at[inner].parent;
+    while (loops[inner].parent != level->loop) {
+        assert(inner > level->loop);
+        inner = loops[inner].parent;
     }
-    return (Target){flow->loops.at[inner].rank, inner};
+    return (Target){loops[inner].rank - level->first_rank, inner};
 }
 
 typedef struct {
@@ -227,19 +241,18 @@ typedef struct {
 } Visit;
 
 /* The visit that starts at `from`. At the end of the trace it is empty. */
-static Visit visit_at(const Flow *flow, uint32_t loop, const Trace *trace, size_t from) {
+static Visit visit_at(const Level *level, const Trace *trace, size_t from) {
     Visit visit = {.from = from, .to = from};
     for (; visit.to < trace->count; visit.to++) {
-        Target target = target_of(flow, loop, position_index(trace, visit.to));
+        Target target = target_of(level, position_index(trace, visit.to));
         if (visit.to > from && (target.rank != visit.target.rank || target.inner != visit.target.inner)) break;
         visit.target = target;
     }
     return visit;
 }
 
-#define EACH_VISIT(visit, flow, loop, trace)                                                                           \
-    for (Visit visit = visit_at(flow, loop, trace, 0); visit.from < visit.to;                                          \
-         visit = visit_at(flow, loop, trace, visit.to))
+#define EACH_VISIT(visit, level, trace)                                                                                \
+    for (Visit visit = visit_at(level, trace, 0); visit.from < visit.to; visit = visit_at(level, trace, visit.to))
 
 /* All visits to one target in one pass. */
 typedef struct {
@@ -259,13 +272,13 @@ static int by_pass_and_rank(const void *first, const void *second) {
 static void add_kernel_loop(Folding *folding, Body *body, uint32_t loop, Traces runs);
 
 /* Adds the statements for traces that lie within a loop of the flow, with no regard to that loop's rounds. */
-static void add_sequence(Folding *folding, Body *body, uint32_t loop, Traces traces) {
+static void add_sequence(Folding *folding, Body *body, const Level *level, Traces traces) {
     VEC(Group) groups = {0};
     Map index = {0};
     VEC_EACH (trace, traces) {
         uint32_t pass = 0;
         uint32_t rank = 0;
-        EACH_VISIT (visit, folding->flow, loop, trace) {
+        EACH_VISIT (visit, level, trace) {
             pass += visit.from && visit.target.rank <= rank;
             rank = visit.target.rank;
             uint32_t *slot = map_slot(folding->scratch, &index, KEY(pass, rank, visit.target.inner));
@@ -288,10 +301,10 @@ static void add_sequence(Folding *folding, Body *body, uint32_t loop, Traces tra
 /* ---- The kernel's loops ---- */
 
 /* From an instruction's rank to the fewest ops of a visit to it. */
-static Map shortest_visits(Folding *folding, uint32_t loop, Traces runs) {
+static Map shortest_visits(Folding *folding, const Level *level, Traces runs) {
     Map shortest = {0};
     VEC_EACH (run, runs)
-        EACH_VISIT (visit, folding->flow, loop, run) {
+        EACH_VISIT (visit, level, run) {
             uint32_t *ops = map_slot(folding->scratch, &shortest, KEY(visit.target.rank));
             if (!*ops || visit.to - visit.from < *ops) *ops = (uint32_t)(visit.to - visit.from);
         }
@@ -307,10 +320,10 @@ static size_t restart_within(const Trace *run, size_t from, size_t to, size_t sh
     return to;
 }
 
-static void cut_run(Folding *folding, Rounds *rounds, uint32_t loop, const Trace *run, const Map *shortest) {
+static void cut_run(Folding *folding, Rounds *rounds, const Level *level, const Trace *run, const Map *shortest) {
     size_t start = 0;
     uint32_t rank = 0;
-    EACH_VISIT (visit, folding->flow, loop, run) {
+    EACH_VISIT (visit, level, run) {
         if (visit.from && visit.target.rank <= rank) {
             add_round(folding, rounds, run, start, visit.from);
             start = visit.from;
@@ -331,30 +344,50 @@ static bool is_one_instruction(Traces runs) {
     return true;
 }
 
+static size_t steps_back(const Level *level, Traces runs) {
+    size_t count = 0;
+    VEC_EACH (run, runs) {
+        uint32_t rank = 0;
+        EACH_VISIT (visit, level, run) {
+            count += visit.target.rank < rank;
+            rank = visit.target.rank;
+        }
+    }
+    return count;
+}
+
+/* A compiler may enter a loop in its middle, and leave it there. Its rounds then start where it is entered. */
+static Level level_for(const Flow *flow, uint32_t loop, Traces runs) {
+    Level from_header = {flow, loop, 0};
+    Level from_entry = {flow, loop, target_of(&from_header, position_index(runs.at, 0)).rank};
+    return steps_back(&from_entry, runs) < steps_back(&from_header, runs) ? from_entry : from_header;
+}
+
 static void add_kernel_loop(Folding *folding, Body *body, uint32_t loop, Traces runs) {
     uint32_t site = folding->flow->loops.at[loop].site;
     if (is_one_instruction(runs)) {
         add_instruction(folding, body, runs, 2, site);
         return;
     }
+    Level level = level_for(folding->flow, loop, runs);
     Rounds rounds = {.body.depth = body->depth + 1};
     if (has_free_counter(body)) {
-        Map shortest = shortest_visits(folding, loop, runs);
-        VEC_EACH (run, runs) cut_run(folding, &rounds, loop, run, &shortest);
+        Map shortest = shortest_visits(folding, &level, runs);
+        VEC_EACH (run, runs) cut_run(folding, &rounds, &level, run, &shortest);
     }
     bool goes_round = rounds.body.entries.count > runs.count;
     if (goes_round) {
-        add_sequence(folding, &rounds.body, loop, rounds.body.entries);
+        add_sequence(folding, &rounds.body, &level, rounds.body.entries);
         add_loop(folding, body, &rounds, runs, site);
     } else {
-        add_sequence(folding, body, loop, runs);
+        add_sequence(folding, body, &level, runs);
     }
 }
 
 Statements fold_traces(Arena *arena, const Flow *flow, Traces traces) {
     Folding folding = {arena, arena_new(), flow};
     Body body = {.entries = traces};
-    add_sequence(&folding, &body, WHOLE_PROGRAM, traces);
+    add_sequence(&folding, &body, &(Level){flow, WHOLE_PROGRAM, 0}, traces);
     arena_free(folding.scratch);
     return body.statements;
 }

@@ -83,10 +83,7 @@ bool formula_is_constant(const Formula *formula, int64_t *value) {
     return true;
 }
 
-size_t formula_size(const Formula *formula) {
-    if (!formula) return 0;
-    return 1 + formula_size(formula->condition) + formula_size(formula->left) + formula_size(formula->right);
-}
+size_t formula_cost(const Formula *formula) { return formula ? formula->cost : 0; }
 
 /* ---- Text ---- */
 

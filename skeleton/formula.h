@@ -36,8 +36,8 @@ int64_t formula_value(const Formula *formula, const Point *point);
 /* NULL, or why there is no value: "divides by zero" or "overflows". */
 const char *formula_evaluate(const Formula *formula, const Point *point, int64_t *value);
 bool formula_is_constant(const Formula *formula, int64_t *value);
-/* How many operators, variables and constants it has. */
-size_t formula_size(const Formula *formula);
+/* The most operators, variables and constants that one evaluation meets. 0 for NULL. */
+size_t formula_cost(const Formula *formula);
 
 /* How constants are written, for example lane masks as LANE(0). It applies to those that are chosen or shifted. */
 typedef const char *ConstantText(Arena *arena, int64_t value);
@@ -46,6 +46,7 @@ typedef const char *ConstantText(Arena *arena, int64_t value);
 const char *formula_text(Arena *arena, const Formula *formula, const char *const *names, ConstantText *constant);
 
 enum { DEEPEST_FORMULA = 200 };
+#define FORMULA_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 /* Reads what formula_text writes, with the first `name_count` variables. On failure, sets `error` and returns NULL. */
 const Formula *formula_parse(Arena *arena, const char *text, const char *const *names, size_t name_count,
                              const char **error);

@@ -52,7 +52,7 @@ static const Formula *parse_number(Parser *parser) {
 }
 
 static const Formula *parse_variable(Parser *parser) {
-    size_t length = strspn(parser->next, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+    size_t length = strspn(parser->next, FORMULA_NAME_CHARACTERS);
     if (!length) return lacks(parser, "a number or a variable");
     const char *name = arena_strndup(parser->arena, parser->next, length);
     parser->next += length;

@@ -6,8 +6,15 @@
 #include <glib.h>
 
 static const Formula *new_node(Arena *arena, Formula node) {
-    if (node.left) node.depth = 1 + MAX(node.left->depth, node.right->depth);
-    if (node.condition) node.depth = MAX(node.depth, 1 + node.condition->depth);
+    node.cost = 1;
+    if (node.left) {
+        node.depth = 1 + MAX(node.left->depth, node.right->depth);
+        node.cost += node.left->cost + node.right->cost;
+    }
+    if (node.left && node.condition) {
+        node.depth = MAX(node.depth, 1 + node.condition->depth);
+        node.cost = 1 + node.condition->cost + MAX(node.left->cost, node.right->cost);
+    }
     return arena_copy(arena, &node, sizeof node);
 }
 

@@ -28,6 +28,7 @@ typedef enum {
 struct Formula {
     NodeKind kind;
     unsigned depth;
+    size_t cost;
     int64_t number; /* a constant's value, or a variable's index */
     const Formula *left, *right;
     const Formula *condition; /* of a choice, which is `left` if it holds */

@@ -2,8 +2,8 @@
 #include "sketch/sketch.h"
 
 #include "skeleton/mbarrier.h"
-#include "skeleton/xml_check.h"
-#include "skeleton/xml_fields.h"
+#include "skeleton/xml/check.h"
+#include "skeleton/xml/fields.h"
 #include "sketch/listing.h"
 
 enum { ROW_BYTES = 4 * WARP_SIZE, MOST_WARPS = 32, MOST_SHARED = 227 * 1024, GLOBAL_BASE = 1 << 24 };
@@ -49,7 +49,8 @@ static void add(Sketch *sketch, Op op) {
     Warp *warp = &sketch->skeleton->ctas.at->warps[sketch->entry->warp];
     op.lanes = active_lanes(sketch), op.site = sketch->site, op.time = ++sketch->time;
     if (op.kind == OP_SIGNAL) op.arrival.landed = ++sketch->time;
-    const char *complaint = op_complaint(sketch->skeleton, sketch->reaches.at, warp, &op);
+    const char *complaint =
+        op_complaint(sketch->skeleton, sketch->reaches.at, (uint32_t)sketch->skeleton->ctas.count - 1, warp, &op);
     if (complaint) FAIL("%s", complaint);
     VEC_PUSH(sketch->arena, warp->ops, op);
 }

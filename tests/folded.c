@@ -1,6 +1,7 @@
 #include "tests/folded.h"
 
 #include "skeleton/warps.h"
+#include "skeleton/xml.h"
 #include "tests/framed.h"
 #include <glib.h>
 
@@ -70,6 +71,53 @@ RolePrograms folded_exactly(Arena *arena, const Skeleton *skeleton) {
     ASSERT_NUMBER(members, 0);
     ASSERT_NUMBER(replay.wrong, 0);
     return roles;
+}
+
+const char *written(const Skeleton *skeleton) {
+    const char *path = temp_path("written.xml");
+    FILE *file = fopen(path, "w");
+    REQUIRE(file);
+    skeleton_write(file, skeleton);
+    fclose(file);
+    return path;
+}
+
+static bool is_same_op(const Op *a, const Op *b) {
+    OpOperands first = op_operands(a);
+    OpOperands second = op_operands(b);
+    return agree(a, b) && a->lanes == b->lanes && a->cta == b->cta && a->address == b->address &&
+           memcmp(&first, &second, sizeof first) == 0;
+}
+
+typedef struct {
+    uint32_t before, after;
+} Times;
+
+static int by_time_before(const void *a, const void *b) {
+    return COMPARE(((const Times *)a)->before, ((const Times *)b)->before);
+}
+
+void assert_survives_writing(Arena *arena, const Skeleton *skeleton) {
+    Diag *diag = NEW(arena, Diag);
+    const Skeleton *read = skeleton_read(arena, diag, written(skeleton));
+    ASSERT_TEXT(diag->text, "");
+    REQUIRE(read && read->ctas.count == skeleton->ctas.count);
+    VEC(Times) times = {0};
+    size_t wrong = 0;
+    EACH_WARP (cta, warp, skeleton) {
+        const Warp *twin = &read->ctas.at[cta - skeleton->ctas.at].warps[warp - cta->warps];
+        REQUIRE(twin->ops.count == warp->ops.count);
+        VEC_EACH (op, warp->ops) {
+            const Op *other = &twin->ops.at[op - warp->ops.at];
+            wrong += !is_same_op(op, other);
+            VEC_PUSH(arena, times, (Times){op->time, other->time});
+            if (op->kind == OP_SIGNAL) VEC_PUSH(arena, times, (Times){op->arrival.landed, other->arrival.landed});
+        }
+    }
+    VEC_SORT(times, by_time_before);
+    VEC_EACH (next, times)
+        if (next > times.at) wrong += COMPARE(next[-1].before, next->before) != COMPARE(next[-1].after, next->after);
+    ASSERT_NUMBER(wrong, 0);
 }
 
 static size_t count_in(Statements body) {

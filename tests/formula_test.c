@@ -73,6 +73,10 @@ TEST(three_rounds_are_enough_to_see_a_ring) {
         ASSERT_TEXT(fitted(arena, formula_fit, sampled(arena, texts[index], "1", 3, 1)), texts[index]);
 }
 
+TEST(three_rounds_are_enough_to_see_a_pipeline_fill) {
+    ASSERT_TEXT(fitted(arena, formula_fit_condition, sampled(arena, "i >= 2", "1", 3, 1)), "i >= 2");
+}
+
 TEST(a_guard_may_leave_gaps) {
     ASSERT_TEXT(fitted(arena, formula_fit, sampled(arena, "(i - 2) / 2 % 2", "i >= 2", 30, 1)), "(i / 2 + 1) % 2");
     ASSERT_TEXT(fitted(arena, formula_fit, sampled(arena, "warp % 4", "warp >= 4", 1, 1)), "warp % 4");
@@ -93,7 +97,7 @@ TEST(conditions_are_found_again) {
                                         "j == 0 || i >= 28"};
     for (size_t index = 0; index < LENGTH(texts); index++) {
         const char *text = fitted(arena, formula_fit_condition, sampled(arena, texts[index], "1", 30, 8));
-        ASSERT_NUMBER(formula_size(parsed(arena, text)) <= formula_size(parsed(arena, texts[index])), true);
+        ASSERT_NUMBER(formula_cost(parsed(arena, text)) <= formula_cost(parsed(arena, texts[index])), true);
         if (!strstr(texts[index], "||")) ASSERT_TEXT(text, texts[index]);
     }
 }

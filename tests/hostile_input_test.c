@@ -182,7 +182,7 @@ TEST(names_in_a_skeleton_stay_text) {
     json_auto_t *run = json_loads(ran.out, 0, NULL);
     ASSERT_TEXT(json_string_value(json_object_get(json_array_get(json_object_get(run, "launches"), 0), "kernel")),
                 HOSTILE);
-    path = temp_file(HOSTILE ".xml", filled(arena, text, "<bar.wait site=\"33\" id=\"0\" time=\"5\"/>", ""));
+    path = temp_file(HOSTILE ".xml", filled(arena, text, "<bar.wait site=\"33\" id=\"0\"/>\n      <ld ", "<ld "));
     ASSERT_NUMBER(run_inside("check", path, NULL, NULL).status, 1);
 }
 

@@ -146,7 +146,9 @@ static void check_variant(Arena *arena, const Kernel *kernel, const char *line) 
     ASSERT_TEXT(*wrong ? arena_printf(arena, "%s.%s %s:%s", kernel->name, variant, flags, wrong) : "", "");
 
     const Skeleton *skeleton = extracted(arena, NEW(arena, Diag), flags, ptx);
-    if (skeleton) folded_exactly(arena, skeleton);
+    if (!skeleton) return;
+    folded_exactly(arena, skeleton);
+    assert_survives_writing(arena, skeleton);
 }
 
 static bool is_check(const char *line) {

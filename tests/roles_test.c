@@ -58,6 +58,10 @@ TEST(a_first_statement_may_be_skipped) {
     ASSERT_OUTLINE("--block 64", LOOP(a, 9, IF(ge, a, 2, FENCE) SYNC), "for (9) { if (i >= 2) . . . }");
 }
 
+TEST(rounds_start_where_a_loop_is_entered) {
+    ASSERT_OUTLINE("--block 64", LOOP(a, 9, IF(ge, a, 1, FENCE) IF(lt, a, 8, SYNC)), "for (8) { . . . }");
+}
+
 TEST(a_loop_of_one_instruction_is_a_loop) { ASSERT_OUTLINE("--block 64", LOOP(a, 3, SYNC), "for (3) { . . }"); }
 
 TEST(neighbours_share_a_guard) {
@@ -139,5 +143,6 @@ TEST(random_protocols_fold_exactly) {
         const Skeleton *skeleton = extracted(arena, diag, arena_strndup(arena, flags, strcspn(flags, "\n")), ptx);
         REQUIRE(skeleton);
         folded_exactly(arena, skeleton);
+        assert_survives_writing(arena, skeleton);
     }
 }

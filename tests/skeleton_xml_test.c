@@ -1,24 +1,28 @@
 #include "base/xml.h"
+#include "skeleton/warps.h"
 #include "skeleton/xml.h"
-#include "skeleton/xml_fields.h"
-#include "tests/harness.h"
+#include "skeleton/xml/fields.h"
+#include "tests/folded.h"
+#include "tests/framed.h"
+#include "tests/sample_protocols.h"
 #include "tests/sample_reports.h"
 
 #define HANDOFF "tests/data/skeleton/handoff.xml"
+#define RING "tests/data/skeleton/ring.xml"
+#define RELEASED "tests/data/released/6337dc6/skeleton.xml"
 
-static const char *written(const Skeleton *skeleton) {
-    const char *path = temp_path("written.xml");
-    FILE *file = fopen(path, "w");
-    REQUIRE(file);
-    skeleton_write(file, skeleton);
-    fclose(file);
-    return path;
-}
-
-static const char *edited(const char *old, const char *new) {
-    g_autoptr(GString) text = g_string_new(read_text(HANDOFF));
+static const char *edited_file(const char *path, const char *old, const char *new) {
+    g_autoptr(GString) text = g_string_new(read_text(path));
     REQUIRE(g_string_replace(text, old, new, 1) == 1);
     return temp_file("edited.xml", text->str);
+}
+
+static const char *edited(const char *old, const char *new) { return edited_file(HANDOFF, old, new); }
+
+static const Skeleton *read_back(Arena *arena, Diag *diag, const char *path) {
+    const Skeleton *skeleton = skeleton_read(arena, diag, path);
+    REQUIRE(skeleton);
+    return skeleton;
 }
 
 static uint32_t below(GRand *random, int end) { return (uint32_t)g_rand_int_range(random, 0, end); }
@@ -51,11 +55,11 @@ static Op random_op(GRand *random, const Skeleton *skeleton, const OpForm *form,
     op.site = below(random, (int)skeleton->sites.count);
     op.time = time;
     op.cta = cta ^ below(random, 2);
-    FlatOp flat = op_flatten(&op);
-    flat.count = form->count ? g_rand_int_range(random, form->least, MIN(form->most, 256) + 1) : 0;
-    flat.bytes = op.kind == OP_FLAG ? 4 : g_rand_int_range(random, -2, 3);
-    flat.tag = below(random, 8);
-    op = op_unflatten(&flat);
+    Field fields[MOST_OP_FIELDS];
+    op_fields(form, fields);
+    for (const Field *field = fields; field->name; field++)
+        if (field->type == FIELD_NUMBER && field->offset > offsetof(Op, address))
+            field_store(field, &op, g_rand_int_range(random, (int)MAX(field->low, -3), (int)MIN(field->high, 16) + 1));
     if (op.kind == OP_FAULT || op.kind == OP_STOP) op.fault.index = below(random, (int)skeleton->faults.count);
     op.address = form->has_cta ? 4096 + 8 * below(random, 100) : below(random, 17);
     if (op.space == SPACE_GLOBAL && (op.kind == OP_ACCESS || op.kind == OP_FLAG)) op.address += UINT64_C(1) << 48;
@@ -171,45 +175,167 @@ TEST(every_kind_and_unit_has_a_name) {
     for (int unit = 0; unit < UNIT_COUNT; unit++) CU_ASSERT(accessing[unit]);
 }
 
-TEST(the_written_form_is_the_compact_one) {
-    const Skeleton *skeleton = skeleton_read(arena, diag, HANDOFF);
-    REQUIRE(skeleton);
+TEST(every_flag_has_a_name_in_the_schema_and_the_docs) {
+    Field fields[MOST_OP_FIELDS];
+    op_fields(op_forms, fields);
+    const Field *flags = fields;
+    while (!g_str_equal(flags->name, "flags")) flags++;
+    const char *header = read_text("models/ops.h");
+    unsigned bit = 0;
+    for (; strstr(header, arena_printf(arena, "(1 << %u)", bit)); bit++) {
+        const char *name = flags->name_of(bit);
+        REQUIRE(name);
+        ASSERT_CONTAINS(read_text("skeleton/skeleton.xsd"), arena_printf(arena, "enumeration value=\"%s\"", name));
+        ASSERT_CONTAINS(read_text("docs/skeleton.md"), arena_printf(arena, "`%s`", name));
+    }
+    CU_ASSERT_PTR_NULL(flags->name_of(bit));
+}
+
+TEST(a_program_is_written_as_it_was_read) {
+    const Skeleton *skeleton = read_back(arena, diag, RING);
     ASSERT_NUMBER(skeleton->shapes.at[0].count, 32);
     ASSERT_NUMBER(skeleton->shapes.at[0].runs[31].offset, 124);
     ASSERT_NUMBER(skeleton->shapes.at[0].runs[31].lanes, LANE_BIT(31));
-    ASSERT_TEXT(read_text(written(skeleton)), read_text(HANDOFF));
+    ASSERT_NUMBER(skeleton->ctas.at[0].warps[0].ops.count, 6 * 2 + 4 * 2);
+    ASSERT_NUMBER(skeleton->ctas.at[0].warps[0].ops.at[2].address, 128);
+    ASSERT_TEXT(read_text(written(skeleton)), read_text(RING));
 }
 
-TEST(an_added_op_inherits_time_and_site) {
-    const char *path = edited("<ld ", "<!-- new --><mbarrier.complete_tx address='8' arrivals='1' lanes='0-3 8'/><ld ");
-    const Skeleton *skeleton = skeleton_read(arena, diag, path);
-    REQUIRE(skeleton);
-    const Op *op = &skeleton->ctas.at[0].warps[1].ops.at[2];
+TEST(a_program_can_be_edited) {
+    ASSERT_NUMBER(RUN_WARPSPIN("check", RING).status, 0);
+    Ran ran = RUN_WARPSPIN("check", edited_file(RING, "<bar.wait site=\"33\" id=\"2 + i % 2\"/>", ""));
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "[barrier_mismatch]");
+}
+
+TEST(an_extracted_file_is_as_short_when_written_again) {
+    const char *path = temp_path("extracted.xml");
+    REQUIRE(
+        RUN_WARPSPIN("extract", SSD(early_free), "--block", "384", "--arg", "2=30", "--grid", "2", "-o", path).status ==
+        0);
+    const char *text = read_text(path);
+    ASSERT_CONTAINS(text, "<loop counter=\"i\" rounds=\"30\"");
+    ASSERT_CONTAINS(text, "address=\"11296 + 8 * (i % 2)\" parity=\"i / 2 % 2\"");
+    ASSERT_CONTAINS(text, "<if test=\"warp == 8\">");
+    CU_ASSERT_PTR_NULL(strstr(text, "time="));
+    ASSERT_TEXT(read_text(written(read_back(arena, diag, path))), text);
+}
+
+static const char *with_ctas(Arena *arena, const char *rest) {
+    const char *text = read_text(HANDOFF);
+    return temp_file("k.xml", arena_printf(arena, "%.*s%s</skeleton>", (int)(strstr(text, "<cta") - text), text, rest));
+}
+
+TEST(a_role_may_have_some_warps_of_some_ctas) {
+    const char *role = "<role name=\"odd\" warps=\"0-1\" ctas=\"0 2\" where=\"cta != 2 || warp != 0\">";
+    const Skeleton *skeleton = read_back(
+        arena, diag,
+        with_ctas(arena, arena_printf(arena,
+                                      "<cta x='0'/><cta x='1'/><cta x='2'/>%s<loop counter='lane' rounds='5 + cta'>"
+                                      "<converge site='30' mask='3 &lt;&lt; lane'/></loop></role>",
+                                      role)));
+    size_t counts[] = {5, 5, 0, 0, 0, 7};
+    EACH_WARP (cta, warp, skeleton)
+        ASSERT_NUMBER(warp->ops.count, counts[2 * (cta - skeleton->ctas.at) + (warp - cta->warps)]);
+    const char *path = written(skeleton);
+    ASSERT_CONTAINS(read_text(path), role);
+    ASSERT_CONTAINS(read_text(path), "mask=\"0x3 &lt;&lt; i\"");
+    ASSERT_NUMBER(read_back(arena, diag, path)->roles.count, 1);
+}
+
+TEST(an_added_op_has_the_site_above_it_and_gets_a_time) {
+    const char *path = edited("<ld ", "<!-- new --><mbarrier.init address='8' arrivals='1' lanes='0'/>"
+                                      "<mbarrier.complete_tx address='8' count='1' lanes='0-3 8'/><ld ");
+    const Op *op = &read_back(arena, diag, path)->ctas.at[0].warps[1].ops.at[3];
     ASSERT_NUMBER(op->kind, OP_SIGNAL);
-    ASSERT_NUMBER(op->time, 5);
-    ASSERT_NUMBER(op->arrival.landed, 5);
+    ASSERT_NUMBER(op->time, 6);
+    ASSERT_NUMBER(op->arrival.landed, 7);
     ASSERT_NUMBER(op->site, 1);
     ASSERT_NUMBER(op->lanes, 0x10f);
 }
 
-TEST(the_full_fences_of_version_1_are_sequential) {
-    g_autoptr(GString) text = g_string_new(read_text(edited("<ld ", "<fence order='acq_rel' scope='gpu'/><ld ")));
-    for (int version = 2; version; version--) {
-        const Skeleton *skeleton = skeleton_read(arena, diag, temp_file("fenced.xml", text->str));
-        REQUIRE(skeleton);
-        ASSERT_NUMBER(skeleton->ctas.at[0].warps[1].ops.at[2].flags, version == 1 ? IS_SEQUENTIAL : 0);
-        g_string_replace(text, "skeleton version=\"2\"", "skeleton version=\"1\"", 1);
-    }
+TEST(in_a_file_with_times_an_op_has_that_of_the_one_before) {
+    const Warp *warps = read_back(arena, diag, edited("<st ", "<st time='9' "))->ctas.at[0].warps;
+    ASSERT_NUMBER(VEC_LAST(warps[0].ops).time, 9);
+    ASSERT_NUMBER(VEC_LAST(warps[1].ops).time, 0);
+}
+
+#define FLAG(mode, time) "<flag site='30' address='64' bytes='4' mode='" #mode "' time='" #time "'/>"
+#define TWO_WARPS(first, second) "<cta x='0'><warp index='0'>" first "</warp><warp index='1'>" second "</warp></cta>"
+
+TEST(the_times_of_flags_alone_order_the_rest) {
+    const char *path =
+        with_ctas(arena, TWO_WARPS(FLAG(read, 20) "<converge/>", "<converge site='30'/>" FLAG(write, 10)));
+    const Skeleton *skeleton = read_back(arena, diag, path);
+    const Warp *warps = skeleton->ctas.at[0].warps;
+    ASSERT_NUMBER(warps[1].ops.at[1].time, 2);
+    ASSERT_NUMBER(warps[0].ops.at[1].time, 4);
+    const char *text = read_text(written(skeleton));
+    ASSERT_CONTAINS(text, "mode=\"write\" time=\"1\"");
+    CU_ASSERT_PTR_NULL(strstr(text, "<converge site=\"30\" time"));
+}
+
+TEST(flags_keep_times_that_no_run_can_follow) {
+    const char *path =
+        with_ctas(arena, TWO_WARPS("<bar.arrive site='30' id='0' threads='0'/><bar.wait id='0'/>" FLAG(read, 10),
+                                   FLAG(write, 20) "<bar.arrive id='0' threads='0'/>"));
+    const Warp *warps = read_back(arena, diag, path)->ctas.at[0].warps;
+    ASSERT_NUMBER(VEC_LAST(warps[0].ops).time, 10);
+    ASSERT_NUMBER(warps[1].ops.at[0].time, 20);
+}
+
+TEST(an_order_that_a_run_would_not_find_is_written) {
+    const char *path = with_ctas(arena, TWO_WARPS("<converge site='30' time='2'/>", "<converge site='30' time='1'/>"));
+    ASSERT_CONTAINS(read_text(written(read_back(arena, diag, path))), "time=\"2 - warp\"");
+}
+
+TEST(the_attributes_of_version_1_get_the_names_of_their_meanings) {
+    const char *path = protocol_file(arena, "old.xml",
+                                     LOAD " count='2' tag='3' bytes='9';"
+                                          "tcgen05.mma shape='0' address='0' tag='5';"
+                                          "flag address='64' bytes='4' count='1' tag='6' flags='commuting';"
+                                          "flag address='64' bytes='4' count='-1' tag='7' flags='spinning';"
+                                          "mbarrier.arrive address='8' arrivals='2' bytes='16' tag='1';"
+                                          "setmaxnreg take='-8';"
+                                          "fence order='acq_rel' scope='gpu';"
+                                          "fence fence='proxy_async' count='1' order='acq_rel';"
+                                          "mbarrier.arrive address='8' arrivals='4294967264'");
+    const char *text = read_text(written(read_back(arena, diag, path)));
+    const char *const lines[] = {"<ld site=\"1\" shape=\"0\" address=\"0\" likeness=\"3\" unused_for=\"2\"",
+                                 "<tcgen05.mma site=\"2\" shape=\"0\" address=\"0\" pipe=\"5\"",
+                                 "<flag site=\"3\" address=\"64\" bytes=\"4\" age=\"1\" addend=\"6\"",
+                                 "<flag site=\"4\" address=\"64\" bytes=\"4\" excess=\"7\"",
+                                 "<mbarrier.arrive site=\"5\" address=\"8\" count=\"2\" bytes=\"16\"",
+                                 "<setmaxnreg site=\"6\" taken=\"-8\"",
+                                 "<fence site=\"7\" order=\"acq_rel\" scope=\"gpu\" flags=\"sequential\"",
+                                 "<fence.proxy.async site=\"8\" order=\"acq_rel\"/>",
+                                 "<mbarrier.arrive site=\"9\" address=\"8\" count=\"-32\""};
+    for (size_t index = 0; index < LENGTH(lines); index++) ASSERT_CONTAINS(text, lines[index]);
+}
+
+TEST(a_full_fence_of_version_2_is_not_sequential) {
+    const Skeleton *skeleton = read_back(arena, diag, edited("<ld ", "<fence order='acq_rel' scope='gpu'/><ld "));
+    ASSERT_NUMBER(skeleton->ctas.at[0].warps[1].ops.at[2].flags, 0);
+}
+
+TEST(a_released_file_becomes_a_program_with_the_same_findings) {
+    const Skeleton *old = read_back(arena, diag, RELEASED);
+    assert_survives_writing(arena, old);
+    const char *path = written(old);
+    ASSERT_CONTAINS(read_text(path), "<loop ");
+    Ran ran = RUN_WARPSPIN("check", path);
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_TEXT(ran.out, RUN_WARPSPIN("check", RELEASED).out);
 }
 
 TEST(line_ends_and_a_byte_order_mark_change_nothing) {
-    g_autoptr(GString) text = g_string_new(read_text(HANDOFF));
+    g_autoptr(GString) text = g_string_new(read_text(RING));
     g_string_replace(text, "\n", "\r\n\t", 0);
     const char *path = temp_file("caf\u00e9 1%20.xml", g_string_prepend(text, "\uFEFF")->str);
     ASSERT_TEXT(xml_root_name(arena, path), "skeleton");
     const Skeleton *skeleton = skeleton_read(arena, diag, path);
     REQUIRE(skeleton);
-    ASSERT_TEXT(read_text(written(skeleton)), read_text(HANDOFF));
+    ASSERT_TEXT(read_text(written(skeleton)), read_text(RING));
     CU_ASSERT_PTR_NULL(xml_root_name(arena, temp_file("k.ptx", ".version 8.0\n")));
 }
 
@@ -244,8 +370,11 @@ TEST(a_bad_edit_is_refused_at_its_line) {
         {"<st ", "<st lanes='3-32' ", "takes lanes from 0 to 31"},
         {"<st ", "<st colour='red' ", "<st> has no attribute colour"},
         {"<st ", "<store ", "<store> is not an op"},
-        {"id=\"0\" time=\"4\"", "id=\"17\"", "needs an id from 0 to 15"},
-        {"time=\"4\"", "time=\"1\"", ":21: error: <bar.wait> has time 1, after an op of time 2"},
+        {"id=\"0\"/>", "id=\"17\"/>", "needs an id from 0 to 15"},
+        {"<ld ", "<converge time='2'/><ld time='1' ", ":26: error: <ld> has time 1, after an op of time 2"},
+        {"<st ", "<st tag='1' ", "<st> has no attribute tag"},
+        {"<st ", "<st lanes='1' mask='2' ", "has both lanes and mask"},
+        {"</cta>", "</cta><role warps='1'><converge site='30'/></role>", "has a warp that has its ops already"},
         {"<ld ", "<mbarrier.wait address='8' parity='2'/><ld ", "takes a number from 0 to 1"},
         {"<ld ", "<mbarrier.init address='4' arrivals='1'/><ld ", "a multiple of 8"},
         {"<ld ", "<mbarrier.inval address='1048576'/><ld ", "lies outside its memory"},
@@ -259,6 +388,41 @@ TEST(a_bad_edit_is_refused_at_its_line) {
         *diag = (Diag){0};
         CU_ASSERT_PTR_NULL(skeleton_read(arena, diag, edited(edits[i].old, edits[i].new)));
         ASSERT_CONTAINS(diag->text, edits[i].error);
+    }
+}
+
+TEST(a_bad_program_is_refused_at_its_line) {
+    g_autoptr(GString) ifs = g_string_new(NULL);
+    for (int depth = 0; depth < 100; depth++) g_string_append(ifs, "<if test='1'>");
+    const char *rounds = "rounds=\"6\"";
+    const char *const edits[][3] = {
+        {rounds, "", ":20: error: <loop> needs the attribute rounds"},
+        {rounds, "rounds='i'", "has rounds=\"i\", which has the unknown variable 'i'"},
+        {rounds, "rounds='warp - 1'", "has rounds -1, but"},
+        {rounds, "rounds='2000000000'", ":20: error: <loop> takes the program past the limit of 1073741824 steps"},
+        {rounds, "rounds='20000000'", "past the limit of 33554432 ops"},
+        {"counter=\"i\"", "counter='warp'", "the counter warp, which is in use"},
+        {"counter=\"i\"", "counter='2 b'", "but that takes a name"},
+        {"i >= 2", "i >=", "which needs a number or a variable at its end"},
+        {"i >= 2", "4 / (3 - i)",
+         ":21: error: <if> has a formula in test that divides by zero (CTA 0, warp 0, round 3)"},
+        {"128 * (i % 2)", "0x7fffffffffffffff + 1", "a formula in address that overflows"},
+        {"128 * (i % 2)", "128 - 64 * i", ":25: error: <st> lies outside its memory (CTA 0, warp 0, round 3)"},
+        {"threads=\"64\"", "threads='2 - i'", "has threads -1, but that takes a number from 0"},
+        {"shape=\"0\" address", "shape='i' address", "has shape 1, but no <shape> before it has that id"},
+        {"<st ",
+         "<loop rounds='1'><loop rounds='1'><loop rounds='1'><loop rounds='1'><loop rounds='1'><loop rounds='1'><st ",
+         "limit of 6 loops"},
+        {"<if ", ifs->str, "nested deeper than the limit of 64"},
+        {"warps=\"1\"", "warps='2'", "needs one or more warps from 0 to 1"},
+        {"warps=\"1\"", "warps='0-1'", "has a warp that has its ops already"},
+        {"warps=\"1\"", "warps='1' ctas='1'", "takes rising ranges of the 1 CTAs above it"},
+        {"<cta x=\"0\"/>", "", "must come after its CTAs"},
+    };
+    for (size_t i = 0; i < LENGTH(edits); i++) {
+        *diag = (Diag){0};
+        CU_ASSERT_PTR_NULL(skeleton_read(arena, diag, edited_file(RING, edits[i][0], edits[i][1])));
+        ASSERT_CONTAINS(diag->text, edits[i][2]);
     }
 }
 

@@ -4,6 +4,9 @@
 #include "skeleton/xml.h"
 #include <glib.h>
 
+/* A few bytes of a program can make millions of ops. */
+enum { MOST_FUZZED_OPS = 2000 };
+
 /* A few bytes can ask for millions of runs. That is allowed, but leaves no time for anything else. */
 static bool asks_for_many_runs(const char *bytes, size_t size) {
     static GRegex *many;
@@ -23,7 +26,7 @@ static void read_back(Arena *arena, Diag *diag, const Skeleton *skeleton) {
 
 bool fuzz_one(Arena *arena, Diag *diag, const char *bytes, size_t size) {
     if (asks_for_many_runs(bytes, size)) return true;
-    const Skeleton *skeleton = skeleton_read(arena, diag, fuzz_file(bytes, size));
+    const Skeleton *skeleton = skeleton_read_within(arena, diag, fuzz_file(bytes, size), MOST_FUZZED_OPS);
     if (!skeleton) return false;
     CheckOptions options = check_default_options();
     check_models(arena, NEW(arena, Diag), &(Subject){.skeleton = skeleton}, &options, &(Strings){0});

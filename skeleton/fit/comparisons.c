@@ -88,11 +88,14 @@ static void consider_term(Candidate *best, Term term, Samples inside, Samples ou
         most = MAX(most, value);
         meets_unwanted |= value == unwanted;
     }
+    /* A pipeline of two stages waits from `i >= 2` on, even in a run that ends with that round. */
+    bool counts_rounds = term.inner >= FIRST_COUNTER && !term.modulus;
+    if (least == most && !counts_rounds) consider(best, (Comparison){term, NODE_EQUAL, least}, outside);
+    if (least > 0) consider(best, (Comparison){term, NODE_AT_LEAST, least}, outside);
     if (least == most) {
         consider(best, (Comparison){term, NODE_EQUAL, least}, outside);
         return;
     }
-    if (least > 0) consider(best, (Comparison){term, NODE_AT_LEAST, least}, outside);
     if (most < INT32_MAX) consider(best, (Comparison){term, NODE_LESS, most + 1}, outside);
     if (!meets_unwanted) consider(best, (Comparison){term, NODE_UNEQUAL, unwanted}, outside);
 }

@@ -103,7 +103,7 @@ static const Formula *fit_with_cuts(Arena *arena, Pairs pairs, const Formula *x,
         int64_t slope;
         Pairs starts = {0};
         if (!cut(arena, pairs, *blocks, &slope, &starts)) continue;
-        bool is_short_run = x->kind == NODE_VARIABLE && pairs.count <= SHORT_RUN;
+        bool is_short_run = x->kind == NODE_VARIABLE && x->number >= FIRST_COUNTER && VEC_LAST(pairs).x < SHORT_RUN;
         if (!is_short_run && is_exception(pairs, *blocks, starts)) continue;
         /* Scattered pairs can be cut in any way, and none is worth cutting again. */
         bool has_shrunk = 4 * starts.count <= 3 * pairs.count;

@@ -16,14 +16,14 @@
   </shape>
   <cta x="0">
     <warp index="0">
-      <st site="30" shape="0" address="0" time="1"/>
-      <bar.arrive site="33" id="0" threads="64" time="2"/>
-      <bar.wait site="33" id="0" time="4"/>
+      <st site="30" shape="0" address="0"/>
+      <bar.arrive site="33" id="0" threads="64"/>
+      <bar.wait site="33" id="0"/>
     </warp>
     <warp index="1">
-      <bar.arrive site="33" id="0" threads="64" time="3"/>
-      <bar.wait site="33" id="0" time="5"/>
-      <ld site="38" shape="0" address="0" time="6"/>
+      <bar.arrive site="33" id="0" threads="64"/>
+      <bar.wait site="33" id="0"/>
+      <ld site="38" shape="0" address="0"/>
     </warp>
   </cta>
 </skeleton>

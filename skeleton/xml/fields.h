@@ -1,10 +1,14 @@
 /* The tables that the skeleton's reader and writer share: one row for each attribute and for each kind of op. */
 #ifndef WARPSPIN_SKELETON_XML_FIELDS_H
 #define WARPSPIN_SKELETON_XML_FIELDS_H
+#include "skeleton/formula.h"
 #include "skeleton/skeleton.h"
 #include <glib.h>
 
 enum { SKELETON_VERSION = 2 };
+
+/* Those of formulas, with the usual names of the counters. */
+extern const char *const variable_names[MOST_VARIABLES];
 
 typedef enum {
     FIELD_NUMBER,  /* from `low` to `high`; the member is signed if `low` is negative */
@@ -49,37 +53,37 @@ extern const Field skeleton_fields[], site_fields[], source_fields[], stripe_fie
 /* An element that stands for an op. */
 typedef struct {
     const char *name;
-    Op preset;                   /* what the name itself says */
-    const char *address, *count; /* what the two are called here; NULL where they have no meaning */
-    int32_t least, most;         /* of `count` */
-    bool has_cta;                /* `cta` defaults to the warp's own */
+    Op preset;           /* what the name itself says */
+    const char *address; /* what it is called here; NULL where it is not needed */
+    bool has_cta;        /* `cta` defaults to the warp's own */
 } OpForm;
 
 /* A NULL name ends it. */
 extern const OpForm op_forms[];
 const OpForm *op_form(const Op *op);
 
-/* An op as its attributes have it. Any element may give these four, and an op takes those that its kind has. */
-typedef struct {
-    Op op;
-    int32_t count, bytes;
-    uint32_t tag;
-    Fence fence;
-} FlatOp;
-FlatOp op_flatten(const Op *op);
-Op op_unflatten(const FlatOp *flat);
-
-enum { MOST_OP_FIELDS = 20 };
-/* The attributes of a form, as a table over a FlatOp. */
+enum { MOST_OP_FIELDS = 16 };
+/* The attributes of a form, as a table. Those that are numbers may be formulas, and so may the three below. */
 void op_fields(const OpForm *form, Field fields[MOST_OP_FIELDS]);
-/* The op that an element with no attributes stands for. `previous` is the op before it in the warp, or NULL. */
-Op op_defaults(const OpForm *form, uint32_t cta, const Warp *warp, const Op *previous);
+/* The lanes as a number, for where they vary. */
+extern const Field mask_field;
+/* The shape of an access, or the fault of a trap or a stop; else NULL. The attribute is an id, not the index. */
+const Field *op_reference(OpKind kind);
 
+/* The member as 64 bits, with its sign. */
+int64_t field_load(const Field *field, const void *record);
+void field_store(const Field *field, void *record, int64_t value);
+static inline bool field_is_number(const Field *field) {
+    return field->type == FIELD_NUMBER || field->type == FIELD_ADDRESS;
+}
 /* Whether the attribute can be left out. */
 bool field_is_default(const Field *field, const void *record, const void *defaults);
 /* Replaces `text`. */
 void field_format(const Field *field, const void *record, GString *text);
 bool field_parse(Arena *arena, const Field *field, const char *text, void *record);
+/* Numbers below `end` as ranges, "0-3 8". They are sorted, and the parsed ones must be too. */
+void ranges_format(Indexes numbers, GString *text);
+bool ranges_parse(Arena *arena, const char *text, uint32_t end, Indexes *numbers);
 /* What field_parse takes, for a message: "a number from 0 to 16". */
 const char *field_expectation(Arena *arena, const Field *field);
 

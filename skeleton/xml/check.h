@@ -8,7 +8,7 @@ typedef struct {
     int64_t low, high;
 } Reach;
 
-/* What is wrong with an op of the skeleton's last CTA, or NULL. `reaches` has an entry for each shape. */
-const char *op_complaint(const Skeleton *skeleton, const Reach *reaches, const Warp *warp, const Op *op);
+/* What is wrong with an op of this CTA and warp, or NULL. `reaches` has an entry for each shape. */
+const char *op_complaint(const Skeleton *skeleton, const Reach *reaches, uint32_t cta, const Warp *warp, const Op *op);
 
 #endif

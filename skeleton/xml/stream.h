@@ -25,6 +25,8 @@ typedef struct {
 
 /* False if a handler stopped it, or with diag filled if the file is not XML made of elements and comments alone. */
 bool xml_stream(Diag *diag, const char *path, XmlHandlers handlers, void *data);
+/* The attribute, unless it is absent or taken. */
+XmlAttribute *xml_find(XmlElement *element, const char *name);
 /* The attribute's value, or NULL. It is marked as taken. */
 const char *xml_take(XmlElement *element, const char *name);
 

@@ -1,7 +1,6 @@
-#include "base/xml.h"
+/* Writes the declarations of a skeleton, each above its first use. write_program.c adds the ops. */
 #include "skeleton/xml.h"
-#include "skeleton/xml_fields.h"
-#include <libxml/xmlwriter.h>
+#include "skeleton/xml/write_program.h"
 
 /* Long strings that many sites share, each with a short id. */
 typedef struct {
@@ -11,46 +10,18 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    xmlTextWriter *xml;
+    Tags *tags;
     const Skeleton *skeleton;
-    GString *value;
     Map taken; /* ids in use, with how often each was wanted */
     Names files, functions;
     Strings site_ids;
 } Writing;
 
-static void start(Writing *writing, const char *element) { xmlTextWriterStartElement(writing->xml, BAD_CAST element); }
-static void end(Writing *writing) { xmlTextWriterEndElement(writing->xml); }
-
-/* For a value that XML can hold as it is. */
-static void put(Writing *writing, const char *name, const char *value) {
-    xmlTextWriterWriteAttribute(writing->xml, BAD_CAST name, BAD_CAST value);
-}
-
-static void put_text(Writing *writing, const char *name, const char *text) {
-    g_autofree char *value = xml_characters(text);
-    put(writing, name, value);
-}
-
-static void put_index(Writing *writing, const char *name, size_t index) {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%zu", index);
-    put(writing, name, digits);
-}
-
-static void put_fields(Writing *writing, const Field *fields, const void *record, const void *defaults) {
-    for (const Field *field = fields; field->name; field++) {
-        if (field_is_default(field, record, defaults)) continue;
-        field_format(field, record, writing->value);
-        (field->type == FIELD_TEXT ? put_text : put)(writing, field->name, writing->value->str);
-    }
-}
-
 static void put_element(Writing *writing, const char *element, const Field *fields, const void *record,
                         const void *defaults) {
-    start(writing, element);
-    put_fields(writing, fields, record, defaults);
-    end(writing);
+    tag_start(writing->tags, element);
+    put_fields(writing->tags, fields, record, defaults);
+    tag_end(writing->tags, element);
 }
 
 /* `wanted` with only plain characters; then "wanted~2" and so on. */
@@ -65,14 +36,14 @@ static void declare(Writing *writing, Names *names, const char *element, const c
     if (*slot) return;
     VEC_PUSH(writing->arena, names->ids, new_id(writing, wanted_id));
     *slot = (uint32_t)names->ids.count;
-    start(writing, element);
-    put(writing, "id", VEC_LAST(names->ids));
-    put_text(writing, "name", name);
-    end(writing);
+    tag_start(writing->tags, element);
+    put_value(writing->tags, "id", VEC_LAST(names->ids));
+    put_text(writing->tags, "name", name);
+    tag_end(writing->tags, element);
 }
 
 static void put_reference(Writing *writing, const char *attribute, const Names *names, const char *name) {
-    if (name) put(writing, attribute, names->ids.at[map_get(&names->index, name, strlen(name)) - 1]);
+    if (name) put_value(writing->tags, attribute, names->ids.at[map_get(&names->index, name, strlen(name)) - 1]);
 }
 
 static void declare_names(Writing *writing, const Site *site) {
@@ -91,18 +62,18 @@ static void declare_names(Writing *writing, const Site *site) {
 /* A site's id is its PTX line, so that an op shows where it comes from. */
 static void put_site(Writing *writing, const Site *site, bool synchronizes) {
     VEC_PUSH(writing->arena, writing->site_ids, new_id(writing, arena_printf(writing->arena, "%d", site->ptx_line)));
-    start(writing, "site");
-    put(writing, "id", VEC_LAST(writing->site_ids));
-    put_fields(writing, site_fields, site, &(Site){0});
-    if (synchronizes) put(writing, "sync", "true");
+    tag_start(writing->tags, "site");
+    put_value(writing->tags, "id", VEC_LAST(writing->site_ids));
+    put_fields(writing->tags, site_fields, site, &(Site){0});
+    if (synchronizes) put_value(writing->tags, "sync", "true");
     for (const SourceLine *frame = site->source; frame; frame = frame->caller) {
-        start(writing, "source");
+        tag_start(writing->tags, "source");
         put_reference(writing, "file", &writing->files, frame->file);
-        put_fields(writing, source_fields, frame, &(SourceLine){0});
+        put_fields(writing->tags, source_fields, frame, &(SourceLine){0});
         put_reference(writing, "function", &writing->functions, frame->function);
-        end(writing);
+        tag_end(writing->tags, "source");
     }
-    end(writing);
+    tag_end(writing->tags, "site");
 }
 
 static void put_sites(Writing *writing) {
@@ -130,85 +101,60 @@ static Stripe leading_stripe(const Run *runs, size_t count) {
 
 static void put_shape(Writing *writing, size_t index) {
     const Shape *shape = &writing->skeleton->shapes.at[index];
-    start(writing, "shape");
-    put_index(writing, "id", index);
+    tag_start(writing->tags, "shape");
+    put_index(writing->tags, "id", index);
     for (size_t done = 0; done < shape->count;) {
         Stripe stripe = leading_stripe(shape->runs + done, shape->count - done);
         put_element(writing, "run", stripe_fields, &stripe, &DEFAULT_STRIPE);
         done += stripe.count;
     }
-    end(writing);
+    tag_end(writing->tags, "shape");
 }
 
 static void put_site_id(Writing *writing, const char *attribute, uint32_t site) {
     g_assert(writing->site_ids.at && site < writing->site_ids.count);
-    put(writing, attribute, writing->site_ids.at[site]);
+    put_value(writing->tags, attribute, writing->site_ids.at[site]);
 }
 
 static void put_fault(Writing *writing, size_t index) {
     const Fault *fault = &writing->skeleton->faults.at[index];
-    start(writing, "fault");
-    put_index(writing, "id", index);
-    put_fields(writing, fault_fields, fault, &(Fault){0});
+    tag_start(writing->tags, "fault");
+    put_index(writing->tags, "id", index);
+    put_fields(writing->tags, fault_fields, fault, &(Fault){0});
     if (fault->other_site) put_site_id(writing, "other_site", fault->other_site - 1);
-    end(writing);
+    tag_end(writing->tags, "fault");
 }
 
-static void put_op(Writing *writing, uint32_t cta, const Warp *warp, const Op *op) {
-    const OpForm *form = op_form(op);
-    Field fields[MOST_OP_FIELDS];
-    op_fields(form, fields);
-    Op defaults = op_defaults(form, cta, warp, op == warp->ops.at ? NULL : op - 1);
-    if (op->kind == OP_SIGNAL) defaults.arrival.landed = op->time;
-    start(writing, form->name);
-    put_site_id(writing, "site", op->site);
-    if (op->kind == OP_ACCESS) put_index(writing, "shape", op->access.shape);
-    if (op->kind == OP_FAULT || op->kind == OP_STOP) put_index(writing, "fault", op->fault.index);
-    FlatOp flat = op_flatten(op);
-    FlatOp flat_defaults = op_flatten(&defaults);
-    put_fields(writing, fields, &flat, &flat_defaults);
-    end(writing);
-}
-
-static void put_cta(Writing *writing, uint32_t index) {
-    const Cta *cta = &writing->skeleton->ctas.at[index];
-    start(writing, "cta");
-    put_fields(writing, cta_fields, cta, &DEFAULT_CTA);
-    for (uint32_t i = 0; cta->warps && i < writing->skeleton->warps_per_cta; i++) {
-        const Warp *warp = &cta->warps[i];
-        start(writing, "warp");
-        put_index(writing, "index", i);
-        put_fields(writing, warp_fields, warp, &DEFAULT_WARP);
-        VEC_EACH (op, warp->ops) put_op(writing, index, warp, op);
-        end(writing);
+/* A warp is listed only if it lacks some lanes. */
+static void put_cta(Writing *writing, const Cta *cta) {
+    tag_start(writing->tags, "cta");
+    put_fields(writing->tags, cta_fields, cta, &DEFAULT_CTA);
+    for (uint32_t index = 0; index < writing->skeleton->warps_per_cta; index++) {
+        if (cta->warps[index].lanes == ALL_LANES) continue;
+        tag_start(writing->tags, "warp");
+        put_index(writing->tags, "index", index);
+        put_fields(writing->tags, warp_fields, &cta->warps[index], &DEFAULT_WARP);
+        tag_end(writing->tags, "warp");
     }
-    end(writing);
-}
-
-/* The stream remembers a failure for the caller; told of it, libxml2 would print a message of its own. */
-static int write_bytes(void *stream, const char *bytes, int size) {
-    if (!ferror(stream)) fwrite(bytes, 1, (size_t)size, stream);
-    return size;
+    tag_end(writing->tags, "cta");
 }
 
 void skeleton_write(FILE *to, const Skeleton *skeleton) {
     g_autoptr(GString) value = g_string_new(NULL);
-    Writing writing = {arena_new(), xmlNewTextWriter(xmlOutputBufferCreateIO(write_bytes, NULL, to, NULL)), skeleton,
-                       .value = value};
-    xmlTextWriterSetIndent(writing.xml, 1);
-    xmlTextWriterSetIndentString(writing.xml, BAD_CAST "  ");
-    xmlTextWriterStartDocument(writing.xml, NULL, "UTF-8", NULL);
-    start(&writing, "skeleton");
-    put_index(&writing, "version", SKELETON_VERSION);
-    put_fields(&writing, skeleton_fields, skeleton, &DEFAULT_SKELETON);
+    Tags tags = {.to = to, .value = value};
+    Writing writing = {arena_new(), &tags, .skeleton = skeleton};
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", to);
+    tag_start(&tags, "skeleton");
+    put_index(&tags, "version", SKELETON_VERSION);
+    put_fields(&tags, skeleton_fields, skeleton, &DEFAULT_SKELETON);
     VEC_EACH (region, skeleton->regions) put_element(&writing, "region", region_fields, region, &(Region){0});
     VEC_EACH (role, skeleton->roles) put_element(&writing, "role", role_fields, role, &(NamedRole){0});
     put_sites(&writing);
     for (size_t i = 0; i < skeleton->shapes.count; i++) put_shape(&writing, i);
     for (size_t i = 0; i < skeleton->faults.count; i++) put_fault(&writing, i);
     VEC_EACH (apart, skeleton->apart) put_element(&writing, "apart", apart_fields, apart, &(Apart){0});
-    for (uint32_t i = 0; i < skeleton->ctas.count; i++) put_cta(&writing, i);
-    xmlTextWriterEndDocument(writing.xml);
-    xmlFreeTextWriter(writing.xml);
+    VEC_EACH (cta, skeleton->ctas) put_cta(&writing, cta);
+    put_programs(&tags, skeleton, writing.site_ids.at);
+    tag_end(&tags, "skeleton");
     arena_free(writing.arena);
 }

@@ -1,29 +1,28 @@
 /* Between the text of an attribute and the member that it stands for. */
-#include "skeleton/xml_fields.h"
+#include "skeleton/xml/fields.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define SPACES " \t\r\n"
 
-/* The member as 64 bits, with its sign. */
-static uint64_t load(const Field *field, const void *record) {
+int64_t field_load(const Field *field, const void *record) {
     const void *member = (const char *)record + field->offset;
     switch (field->size) {
     case 1: return *(const uint8_t *)member;
     case 2: return *(const uint16_t *)member;
-    case 4: return field->low < 0 ? (uint64_t) * (const int32_t *)member : *(const uint32_t *)member;
-    default: return *(const uint64_t *)member;
+    case 4: return field->low < 0 ? (int64_t)(*(const int32_t *)member) : (int64_t)(*(const uint32_t *)member);
+    default: return *(const int64_t *)member;
     }
 }
 
-static void store(const Field *field, void *record, uint64_t value) {
+void field_store(const Field *field, void *record, int64_t value) {
     void *member = (char *)record + field->offset;
     switch (field->size) {
     case 1: *(uint8_t *)member = (uint8_t)value; break;
     case 2: *(uint16_t *)member = (uint16_t)value; break;
     case 4: *(uint32_t *)member = (uint32_t)value; break;
-    default: *(uint64_t *)member = value;
+    default: *(int64_t *)member = value;
     }
 }
 
@@ -38,13 +37,20 @@ static void append_number(GString *text, int64_t number) {
     g_string_append_len(text, digits, snprintf(digits, sizeof digits, "%" PRId64, number));
 }
 
-static void format_lanes(Lanes lanes, GString *text) {
-    EACH_LANE (lane, lanes) {
-        bool follows = lane > 0 && (lanes & LANE_BIT(lane - 1));
-        if (follows && lane + 1 < WARP_SIZE && (lanes & LANE_BIT(lane + 1))) continue;
+void ranges_format(Indexes numbers, GString *text) {
+    VEC_EACH (number, numbers) {
+        bool follows = number > numbers.at && number[-1] + 1 == *number;
+        if (follows && number < &VEC_LAST(numbers) && *number + 1 == number[1]) continue;
         if (text->len) g_string_append_c(text, follows ? '-' : ' ');
-        append_number(text, lane);
+        append_number(text, *number);
     }
+}
+
+static void format_lanes(Lanes lanes, GString *text) {
+    uint32_t numbers[WARP_SIZE];
+    size_t count = 0;
+    EACH_LANE (lane, lanes) numbers[count++] = lane;
+    ranges_format((Indexes){numbers, count, count}, text);
 }
 
 static const char *name_of(const Field *field, uint64_t value) {
@@ -60,7 +66,7 @@ void field_format(const Field *field, const void *record, GString *text) {
         g_string_append(text, member ? member : "");
         return;
     }
-    uint64_t value = load(field, record);
+    uint64_t value = (uint64_t)field_load(field, record);
     if (field->type == FIELD_NAME) {
         g_string_append(text, name_of(field, value));
     } else if (field->type == FIELD_SET) {
@@ -81,12 +87,27 @@ static bool parse_name(const Field *field, const char *word, uint64_t *value) {
     return false;
 }
 
-static bool parse_lane_range(char *word, uint64_t *bits) {
+/* "3" or "3-8", below `end`. */
+static bool parse_range(char *word, uint32_t end, guint64 *low, guint64 *high) {
     const char *first = strsep(&word, "-");
+    return end && g_ascii_string_to_unsigned(first, 10, 0, end - 1, low, NULL) &&
+           g_ascii_string_to_unsigned(word ? word : first, 10, *low, end - 1, high, NULL);
+}
+
+bool ranges_parse(Arena *arena, const char *text, uint32_t end, Indexes *numbers) {
+    g_autofree char *words = g_strdup(text);
+    char *rest = NULL;
+    for (char *word = strtok_r(words, SPACES, &rest); word; word = strtok_r(NULL, SPACES, &rest)) {
+        guint64 low, high;
+        if (!parse_range(word, end, &low, &high) || (numbers->count && low <= VEC_LAST(*numbers))) return false;
+        while (low <= high) VEC_PUSH(arena, *numbers, (uint32_t)low++);
+    }
+    return true;
+}
+
+static bool parse_lane_range(char *word, uint64_t *bits) {
     guint64 low, high;
-    if (!g_ascii_string_to_unsigned(first, 10, 0, WARP_SIZE - 1, &low, NULL) ||
-        !g_ascii_string_to_unsigned(word ? word : first, 10, low, WARP_SIZE - 1, &high, NULL))
-        return false;
+    if (!parse_range(word, WARP_SIZE, &low, &high)) return false;
     *bits = (UINT64_C(2) << high) - (UINT64_C(1) << low);
     return true;
 }
@@ -121,7 +142,7 @@ bool field_parse(Arena *arena, const Field *field, const char *text, void *recor
     }
     uint64_t value = 0;
     if (!parse_value(field, text, &value)) return false;
-    store(field, record, value);
+    field_store(field, record, (int64_t)value);
     return true;
 }
 

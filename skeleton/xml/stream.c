@@ -1,4 +1,4 @@
-#include "skeleton/xml_stream.h"
+#include "skeleton/xml/stream.h"
 
 #include "skeleton/xml.h"
 #include <errno.h>
@@ -94,8 +94,9 @@ bool xml_stream(Diag *diag, const char *path, XmlHandlers handlers, void *data) 
     g_autoptr(GStringChunk) values = g_string_chunk_new(512);
     Stream stream = {diag, path, handlers, data, .values = values};
     stream.parser = xmlCreateIOParserCtxt(&sax, &stream, read_bytes, NULL, file, XML_CHAR_ENCODING_NONE);
-    /* NOENT turns &amp; into its character. With no DOCTYPE there are no entities beyond XML's own five. */
-    xmlCtxtUseOptions(stream.parser, XML_PARSE_NONET | XML_PARSE_NOENT);
+    /* NOENT turns &amp; into its character. With no DOCTYPE there are no entities beyond XML's own five.
+     * HUGE allows an attribute of over 10 MB, which a formula with a table may be. */
+    xmlCtxtUseOptions(stream.parser, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE);
     /* Faults of the encoding bypass the parser's handler, and would be printed. */
     xmlSetStructuredErrorFunc(&stream, sax.serror);
     bool parsed = xmlParseDocument(stream.parser) == 0;
@@ -105,13 +106,17 @@ bool xml_stream(Diag *diag, const char *path, XmlHandlers handlers, void *data) 
     return !stream.stopped && (parsed || diag_error(diag, (Loc){.file = path}, "not well-formed XML"));
 }
 
-const char *xml_take(XmlElement *element, const char *name) {
+XmlAttribute *xml_find(XmlElement *element, const char *name) {
     for (XmlAttribute *attribute = element->attributes; attribute < element->attributes + element->count; attribute++)
-        if (!attribute->taken && strcmp(attribute->name, name) == 0) {
-            attribute->taken = true;
-            return attribute->value;
-        }
+        if (!attribute->taken && strcmp(attribute->name, name) == 0) return attribute;
     return NULL;
+}
+
+const char *xml_take(XmlElement *element, const char *name) {
+    XmlAttribute *attribute = xml_find(element, name);
+    if (!attribute) return NULL;
+    attribute->taken = true;
+    return attribute->value;
 }
 
 static bool note_root(void *name, XmlElement *element) {
