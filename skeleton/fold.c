@@ -46,7 +46,7 @@ static bool have_same_points(Traces a, Traces b) {
 
 static const Formula *guard_for(Folding *folding, const Body *body, Traces runs) {
     if (runs.count == body->entries.count) return NULL;
-    if (have_same_points(runs, body->last_guarded)) return VEC_LAST(body->statements).guard;
+    if (body->statements.count && have_same_points(runs, body->last_guarded)) return VEC_LAST(body->statements).guard;
     g_autofree Sample *samples = g_new(Sample, body->entries.count);
     size_t next = 0;
     for (size_t index = 0; index < body->entries.count; index++) {

@@ -79,6 +79,7 @@ TEST(it_finds_the_order_of_extraction) {
     Indexes times = {0};
     EACH_WARP (cta, warp, original)
         VEC_EACH (op, warp->ops) VEC_PUSH(arena, times, op->time);
+    REQUIRE(times.at);
     Skeleton skeleton = *original;
     skeleton_order(&skeleton, (OrderHooks){0});
     size_t index = 0;

@@ -38,6 +38,7 @@ static size_t next_break(Pairs pairs, size_t from, int64_t slope) {
 }
 
 static const Formula *fit_line(Arena *arena, Pairs pairs, const Formula *x) {
+    assert(pairs.at);
     int64_t slope = pairs.count > 1 ? slope_at(pairs.at) : 0;
     if (next_break(pairs, 0, slope) < pairs.count) return NULL;
     int64_t start = minus(pairs.at[0].y, times(slope, pairs.at[0].x));

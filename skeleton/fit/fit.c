@@ -271,6 +271,7 @@ static const Formula *fit_peeled(Fitting *fitting, Samples samples, unsigned var
     if (fitting->effort_left <= 0) return NULL;
     sort_by(samples, variable);
     Indexes starts = starts_of(fitting->arena, samples, variable);
+    assert(starts.at);
     int rounds = (int)starts.count;
     for (const int *peeled = peeled_rounds; peeled < peeled_rounds + LENGTH(peeled_rounds); peeled++) {
         if (rounds < 2 * abs(*peeled) + 3) break;

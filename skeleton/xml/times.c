@@ -5,6 +5,7 @@
 
 #include "skeleton/order.h"
 #include "skeleton/warps.h"
+#include <assert.h>
 
 /* The flags that can run, by time. */
 typedef struct {
@@ -83,6 +84,7 @@ static void keep_only_order_of_flags(Arena *arena, Skeleton *skeleton) {
 
 /* Whether `recovered` counts from 1, and sorts as `original` does. */
 static bool is_same_order(Arena *arena, Indexes original, Indexes recovered) {
+    assert(original.count == recovered.count);
     uint32_t *sorted = NEW_ARRAY(arena, uint32_t, original.count + 1);
     for (size_t index = 0; index < original.count; index++) {
         if (!recovered.at[index]) return false;
