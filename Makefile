@@ -52,9 +52,8 @@ $(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"
 
 # The compiler's dependency files do not list what EMBED reads.
 $(BUILD)/launch/read.o: launch/launch.xsd
-$(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
-
-$(BUILD)/sketch/listing.o: models/sketch.pml
+$(filter $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard skeleton/*.xsd)
+$(BUILD)/promela/library.o: $(wildcard models/*.pml models/*.h models/*.inc)
 $(BUILD)/reports/html.o: $(wildcard reports/page.*)
 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.
@@ -80,8 +79,8 @@ test-integration:
 	BUILD='$(BUILD)' scripts/with-nvcc "$$tools/bin/pytest" -q -k '$(ONLY)' tests/integration
 
 test-cases: all
-	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin
-	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/trust
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models --cases tests/cases/trust
 
 test-triton: all
 	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \

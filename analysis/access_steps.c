@@ -177,7 +177,6 @@ void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags) {
                  done = committed - MIN(committed, (uint32_t)op->group.pending);
         alike = 0;
         EACH_LANE (lane, left) alike |= (Lanes)(groups[lane] == committed) << lane;
-        EACH_LANE (lane, unit == UNIT_BULK_TARGET ? alike : 0) b->bulk_done[lane] = MAX(b->bulk_done[lane], done);
         if (done)
             add_step(
                 b, op,

@@ -34,7 +34,7 @@ typedef struct {
     size_t open_batches;
     unsigned family;                        /* of the accesses in them */
     uint32_t groups[UNIT_COUNT][WARP_SIZE]; /* committed so far, by unit and first lane of a set */
-    uint32_t bulk_stores[WARP_SIZE], bulk_done[WARP_SIZE];
+    uint32_t bulk_stores[WARP_SIZE];        /* by lane: 1 + the group of its last bulk store */
     const Op *last_store;
     Map used, last_uses, duplicated;
     Map last_commits; /* by CTA and lanes: the time of the last tcgen05.commit */
@@ -54,6 +54,14 @@ static inline void add_step(Builder *b, const Op *op, PlanStep step) {
 static inline void add_fault(Builder *b, const Op *op, FindingKind kind, Assumption assumption, const char *message,
                              const Op *other) {
     add_step(b, op, plan_fault(b->plan, op, (Fault){kind, assumption, message, other ? other->site + 1 : 0}));
+}
+
+/* A fault only if the search finds its condition, a FAULT_*, to hold of `subject`. */
+static inline void add_fault_if(Builder *b, const Op *op, unsigned condition, uint32_t subject, Fault fault) {
+    PlanStep step = plan_fault(b->plan, op, fault);
+    step.variant = (uint8_t)condition;
+    step.amount = (int32_t)subject;
+    add_step(b, op, step);
 }
 
 /* steps.c */

@@ -41,11 +41,24 @@ static void add_init(Builder *b, const Op *op) {
         if ((*other)->cta == op->cta && (*other)->address == op->address && (*other)->time < op->time &&
             mbarrier_of(b, *other) == barrier)
             twin = *other;
+    if (twin && twin != op)
+        add_fault_if(b, op, FAULT_IF_USED, barrier,
+                     (Fault){.kind = KIND_MBARRIER_UNINITIALIZED,
+                             .message = "an mbarrier that is in use is initialized again with no mbarrier.inval"});
     if (twin)
         add_fault(b, op, KIND_MBARRIER_UNINITIALIZED, ASSUME_DUPLICATE_WRITES,
                   "an mbarrier is initialized more than once before its first use", twin == op ? NULL : twin);
     add_lifetime(b, op, EVENT_INIT, barrier, UNIT_THREAD);
     add_step(b, op, (PlanStep){.kind = DO_INIT, .object = (int32_t)barrier, .amount = op->init.arrivals});
+}
+
+static void add_inval(Builder *b, const Op *op) {
+    uint32_t barrier = mbarrier_of(b, op);
+    if (op->flags & IS_DROP)
+        add_fault_if(b, op, FAULT_IF_USED, barrier,
+                     (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
+                             "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
+    add_lifetime(b, op, EVENT_INVAL, barrier, UNIT_THREAD);
 }
 
 static bool uses_mbarrier(const Op *op) { return op->kind >= OP_ARRIVE && op->kind <= OP_PROBE; }
@@ -161,7 +174,7 @@ static void add_op(Builder *b, const Op *op) {
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return add_barrier_op(b, op);
     case OP_INIT: return add_init(b, op);
-    case OP_INVAL: return add_lifetime(b, op, EVENT_INVAL, mbarrier_of(b, op), UNIT_THREAD);
+    case OP_INVAL: return add_inval(b, op);
     case OP_FLAG: return add_flag(b, op);
     case OP_TMEM_ALLOC:
     case OP_TMEM_FREE:
@@ -175,6 +188,21 @@ static void add_op(Builder *b, const Op *op) {
     case OP_FAULT: return add_step(b, op, plan_fault(plan, op, plan->skeleton->faults.at[op->fault.index]));
     case OP_STOP: return add_step(b, op, (PlanStep){.kind = DO_STOP});
     default: return add_mbarrier_op(b, op);
+    }
+}
+
+static void add_stores_at_exit(Builder *b) {
+    Fault fault = {KIND_EARLY_EXIT, ASSUME_EXIT_CLEANUP, "the CTA may exit while this store still writes global memory",
+                   0};
+    VEC_EACH (set, b->actor->sets) {
+        uint32_t groups = 0;
+        EACH_LANE (lane, *set) groups = MAX(groups, b->bulk_stores[lane]);
+        if (!groups) continue;
+        PlanStep step = plan_fault(b->plan, b->last_store, fault);
+        step.variant = FAULT_IF_IN_FLIGHT;
+        step.lanes = *set;
+        step.phase = (int32_t)groups - 1;
+        add_step(b, b->last_store, step);
     }
 }
 
@@ -202,11 +230,7 @@ static void build(Plan *plan, const Context *context, uint32_t index) {
         if (op->flags & IS_STUCK) add_step(&b, op, (PlanStep){.kind = DO_STOP});
     }
     flush_accesses(&b);
-    bool leaves_stores = false;
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) leaves_stores |= b.bulk_stores[lane] > b.bulk_done[lane];
-    if (leaves_stores && b.actor->finishes)
-        add_fault(&b, b.last_store, KIND_EARLY_EXIT, ASSUME_EXIT_CLEANUP,
-                  "the CTA may exit while this store still writes global memory", NULL);
+    if (b.actor->finishes) add_stores_at_exit(&b);
 }
 
 static void note_map(Plan *plan, Context *context, const Op *op) {

@@ -59,15 +59,19 @@ void add_management(Builder *b, const Op *op) {
         add_step(b, op, (PlanStep){.kind = DO_TAKE, .object = pool, .amount = op->tmem.columns});
         if (op->flags & IS_STUCK || !allocation) return;
         add_lifetime(b, op, EVENT_ALLOC, index, UNIT_THREAD);
-        if (!allocation->freed_at && cta_finishes(plan, b->cta))
-            add_fault(b, op, KIND_TMEM_LEAK, ASSUME_NOTHING, "the CTA exits without freeing this allocation", NULL);
+        add_fault_if(b, op, FAULT_IF_LEAKED, index,
+                     (Fault){.kind = KIND_TMEM_LEAK, .message = "the CTA exits without freeing this allocation"});
     } else if (!allocation || allocation->column != op->address || allocation->count != (uint32_t)op->tmem.columns) {
         if (!plan->survey->is_partial)
             add_fault(b, op, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING,
                       "the columns that are freed are not those of an allocation", allocation ? allocation->op : NULL);
+        /* That is the fault, so it is no leak as well. */
+        if (allocation) add_step(b, op, (PlanStep){.kind = DO_GIVE, .object = pool, .bytes = (int32_t)index + 1});
     } else {
         add_lifetime(b, op, EVENT_FREE, index, UNIT_THREAD);
         if (allocation->freed_at == op->time)
-            add_step(b, op, (PlanStep){.kind = DO_GIVE, .object = pool, .amount = op->tmem.columns});
+            add_step(
+                b, op,
+                (PlanStep){.kind = DO_GIVE, .object = pool, .amount = op->tmem.columns, .bytes = (int32_t)index + 1});
     }
 }

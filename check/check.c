@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #include "check/extraction.h"
+#include "check/models.h"
 #include "check/stopwatch.h"
 #include "check/worklist.h"
 #include "reports/statements.h"
@@ -10,7 +11,6 @@
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Once an error is found, further scenarios can only add findings, which matters if it may be accepted. */
 enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12 };
@@ -91,7 +91,10 @@ static void check_extraction(ScenarioCheck *scenario) {
     if (extraction->strayed)
         add_obstacle(check, "the kernel could not be run in an order that SPIN found possible", (Site){0});
     if (extraction->shortfall) add_obstacle(check, extraction->shortfall, (Site){0});
-    if (extraction->cut_short)
+    if (extraction->skeleton->gap) add_obstacle(check, extraction->skeleton->gap, (Site){0});
+    if (extraction->cut_short && check->models)
+        diag_limit(check->diag, extraction->cut_short);
+    else if (extraction->cut_short)
         add_obstacle(check, extraction->cut_short, (Site){0});
     else if (!extraction->is_void)
         check_skeleton(scenario);
@@ -106,6 +109,7 @@ static void check_scenario(Check *check, Scenario given) {
     if (given.skeleton ||
         extractor_run(check->extractor, scenario.arena, check->diag, &given.choices, &scenario.extraction))
         check_extraction(&scenario);
+    if (check->models && !check->must_restart && !check->diag->failed) collect_models(&scenario);
     arena_free(scenario.arena);
 }
 
@@ -161,7 +165,8 @@ static void finish_report(Check *check, const Subject *subject) {
     find_statements(arena, report);
 }
 
-bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report) {
+static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report,
+                      Models *models) {
     int64_t deadline = deadline_of(options);
     enter_stage(STAGE_DECODE);
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
@@ -174,7 +179,8 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
                         .options = options,
                         .deadline = deadline,
                         .extractor = extractor,
-                        .report = report};
+                        .report = report,
+                        .models = models};
         run_worklist(&check, subject);
     } while (check.must_restart && !diag->failed);
     extractor_free(extractor);
@@ -183,20 +189,14 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
     return !diag->failed;
 }
 
-bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Strings *models) {
-    const Skeleton *skeleton = check_extract(arena, diag, subject, options);
-    if (!skeleton) return false;
-    Survey survey = survey_grid(arena, skeleton, &options->policies);
-    Map seen = {0};
-    VEC_EACH (part, survey.parts) {
-        if ((*map_slot(arena, &seen, KEY(survey_fingerprint(&survey, part))))++) continue;
-        const Plan *plan = plan_part(arena, &survey, part, false);
-        if (plan->processes.count > MOST_PROCESSES)
-            return diag_error(diag, NOWHERE,
-                              "%zu CTAs interact, which takes more than SPIN's %d processes; make the grid smaller",
-                              plan->ctas.count, MOST_PROCESSES);
-        const char *model = model_text(arena, plan);
-        if (!(*map_slot(arena, &seen, KEY(XXH3_64bits(model, strlen(model)))))++) VEC_PUSH(arena, *models, model);
-    }
-    return true;
+bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report) {
+    return run_check(arena, diag, subject, options, report, NULL);
+}
+
+bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Models *models) {
+    CheckOptions first_only = *options;
+    first_only.search = SEARCH_STALL;
+    first_only.max_scenarios = 1;
+    Report report;
+    return run_check(arena, diag, subject, &first_only, &report, models);
 }

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_CHECK_CHECK_H
 #define WARPSPIN_CHECK_CHECK_H
 #include "launch/launch.h"
+#include "promela/print.h"
 #include "promela/search_kind.h"
 #include "reports/report.h"
 #include "skeleton/shortcuts.h"
@@ -32,7 +33,7 @@ const char *search_name(SearchKind search);
 bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report);
 /* The skeleton of the first scenario. */
 const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options);
-/* Appends the Promela text of each distinct model of the first scenario. */
-bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Strings *models);
+/* Each distinct model of the first scenario. */
+bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Models *models);
 
 #endif

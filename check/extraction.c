@@ -22,9 +22,8 @@ Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subject, cons
 }
 
 /* Ends one warp with a stop, so that the skeleton alone cannot pass for the whole kernel. */
-static void mark_as_one_of_several(Arena *arena, Skeleton *skeleton) {
-    Fault reason = {.message = "data steers this kernel, and a skeleton holds only one of its scenarios; check the "
-                               "PTX for the rest"};
+static void end_with_stop(Arena *arena, Skeleton *skeleton, const char *message) {
+    Fault reason = {.message = message};
     Warp *warp = skeleton->ctas.at[0].warps;
     Op stop = {.kind = OP_STOP,
                .lanes = warp->lanes,
@@ -34,8 +33,18 @@ static void mark_as_one_of_several(Arena *arena, Skeleton *skeleton) {
     VEC_PUSH(arena, warp->ops, stop);
 }
 
+/* A skeleton's file has no gap of its own. */
+static const Skeleton *with_gap_as_stop(Arena *arena, const Skeleton *model) {
+    Skeleton *skeleton = arena_copy(arena, model, sizeof *model);
+    skeleton->ctas.at = arena_copy(arena, model->ctas.at, model->ctas.count * sizeof(Cta));
+    skeleton->ctas.at->warps = arena_copy(arena, model->ctas.at->warps, model->warps_per_cta * sizeof(Warp));
+    end_with_stop(arena, skeleton, model->gap);
+    return skeleton;
+}
+
 const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options) {
-    if (subject->skeleton) return subject->skeleton;
+    if (subject->skeleton && !subject->skeleton->gap) return subject->skeleton;
+    if (subject->skeleton) return with_gap_as_stop(arena, subject->skeleton);
     Extractor *extractor = open_extractor(arena, diag, subject, options, deadline_of(options));
     if (!extractor) return NULL;
     Extraction extraction = {0};
@@ -43,6 +52,9 @@ const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, 
         diag_limit(diag, extraction.cut_short);
     extractor_free(extractor);
     if (diag->failed) return NULL;
-    if (extraction.alternatives.count) mark_as_one_of_several(arena, extraction.skeleton);
+    if (extraction.alternatives.count)
+        end_with_stop(
+            arena, extraction.skeleton,
+            "data steers this kernel, and a skeleton holds only one of its scenarios; check the PTX for the rest");
     return extraction.skeleton;
 }

@@ -26,6 +26,28 @@ static void set_apart(ScenarioCheck *scenario, const Collision *collision) {
         VEC_PUSH(scenario->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
 }
 
+/* What a model says of the pair, or what the solver has said of it before; or NULL. */
+static const SolvedPair *solved_pair(const Skeleton *skeleton, const Collision *collision) {
+    uint32_t watched = collision->watched->time;
+    uint32_t rival = collision->rival->time;
+    VEC_EACH (pair, skeleton->solved)
+        if ((pair->first == watched && pair->second == rival) || (pair->first == rival && pair->second == watched))
+            return pair;
+    return NULL;
+}
+
+/* Only a model has use for these. */
+static void note_solved(PartCheck *part, const Collision *collision, bool agree) {
+    if (!part->check->models || !part->check->extractor) return;
+    Skeleton *skeleton = part->scenario->extraction.skeleton;
+    const SolvedPair *known = solved_pair(skeleton, collision);
+    if (known)
+        skeleton->solved.at[known - skeleton->solved.at].agree |= agree;
+    else
+        VEC_PUSH(part->scenario->arena, skeleton->solved,
+                 (SolvedPair){collision->watched->time, collision->rival->time, agree});
+}
+
 /* Asks the solver. Fills `condition` if it is possible, and adds an obstacle if that cannot be decided. */
 static Possibility can_collide(PartCheck *part, const Trail *trail, const Collision *collision, Value *condition) {
     Check *check = part->check;
@@ -37,7 +59,10 @@ static Possibility can_collide(PartCheck *part, const Trail *trail, const Collis
         if (are_apart(extraction->skeleton, collision)) return IMPOSSIBLE;
         answer = extractor_collide(check->extractor, check->arena, extraction, collision->watched, collision->rival,
                                    has_program_order(trail), condition, &obstacle);
+    } else if (solved_pair(extraction->skeleton, collision)) {
+        answer = POSSIBLE;
     }
+    if (answer == POSSIBLE) note_solved(part, collision, false);
     if (answer == UNDECIDED) add_obstacle(check, obstacle, site_of(extraction->skeleton, collision->rival));
     return answer;
 }
@@ -81,6 +106,7 @@ static bool may_agree(const Trail *trail, const Collision *collision) {
 /* Atomics that commute are right. Unordered stores of one value are right only under an assumption. */
 static void excuse_writes(PartCheck *part, const Trail *trail, const Demand *demand, Collision *collision) {
     set_apart(part->scenario, collision);
+    note_solved(part, collision, true);
     part->is_settled = false;
     bool are_atomics = collision->watched->mode == MODE_UPDATE && collision->rival->mode == MODE_UPDATE;
     if (are_atomics || take_on_trust(part, trail->plan, ASSUME_DUPLICATE_WRITES)) return;
@@ -90,19 +116,29 @@ static void excuse_writes(PartCheck *part, const Trail *trail, const Demand *dem
     confirm_finding(part, trail, explain_race(&explainer, &excused, &(Collisions){collision, 1, 1}), known(1));
 }
 
+/* May ask for a restart, and then the answer is no. */
+static bool writes_agree(PartCheck *part, const Collision *collision, bool is_wanted) {
+    Check *check = part->check;
+    const Extraction *extraction = &part->scenario->extraction;
+    if (!check->extractor) {
+        const SolvedPair *pair = solved_pair(extraction->skeleton, collision);
+        return pair && pair->agree;
+    }
+    check->must_restart |= extractor_compare_values(check->extractor, collision->watched->site);
+    check->must_restart |= extractor_compare_values(check->extractor, collision->rival->site);
+    return is_wanted && !check->must_restart &&
+           extractor_writes_agree(check->extractor, extraction, collision->watched, collision->rival);
+}
+
 /* Stored values are computed only once they are seen to race, which takes a restart. Keeps the collisions whose order
  * matters, and returns whether any is left. */
 static bool drop_agreeing_writes(PartCheck *part, const Trail *trail, const Demand *demand, Collisions *collisions) {
     Check *check = part->check;
-    if (!check->extractor || demand->assumption || !may_agree(trail, collisions->at)) return true;
-    const Extraction *extraction = &part->scenario->extraction;
+    if (demand->assumption || !may_agree(trail, collisions->at)) return true;
     size_t kept = 0;
     VEC_EACH (collision, *collisions) {
-        check->must_restart |= extractor_compare_values(check->extractor, collision->watched->site);
-        check->must_restart |= extractor_compare_values(check->extractor, collision->rival->site);
-        if (check->must_restart) continue;
         /* One that disagrees is enough for a finding. */
-        if (!kept && extractor_writes_agree(check->extractor, extraction, collision->watched, collision->rival))
+        if (writes_agree(part, collision, !kept))
             excuse_writes(part, trail, demand, collision);
         else
             collisions->at[kept++] = *collision;

@@ -43,6 +43,7 @@ typedef struct {
 
     /* What has been found. */
     Report *report;
+    Models *models; /* NULL unless they are wanted */
     PendingFindings findings;
     VEC(PossibleError) possible_errors;
     size_t errors; /* before any are merged */

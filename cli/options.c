@@ -39,6 +39,7 @@ enum { HELP_COLUMN = 28 };
     X(MAX_SCENARIOS, "max-scenarios", "N", FOR_SEARCHES, "the most scenarios of one launch")                           \
     X(JOBS, "jobs", "N", FOR_SEARCHES, "how many cores to use")                                                        \
     X(SHARD, "shard", "I/N", FOR_CHECK | FOR_MUTATE, "do share I, from 1, of N, and write JSON for `warpspin merge`")  \
+    X(LIBRARY, "library", NULL, FOR_MODEL, "write only the library, for sketches, into the folder of -o")              \
     X(NO_CACHE, "no-cache", NULL, FOR_SEARCHES, "neither read nor write the cache of searches")                        \
     X(RECORDED, "kernel", "NAME", FOR_CAPTURE, "record only kernels with this in their demangled name")                \
     X(LAUNCHES, "launches", "N", FOR_PROGRAMS, "stop PROGRAM after N distinct launches, and leave the rest out")       \
@@ -185,6 +186,7 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
     case OPTION_FORMAT: return take_format(parsing, value);
     case OPTION_SEARCH: return take_search(parsing, value);
     case OPTION_SHARD: return take_shard(parsing, value);
+    case OPTION_LIBRARY: options->wants_library = true; return true;
     case OPTION_NO_CACHE: options->check.use_cache = false; return true;
     default: return take_limit(parsing, id, value);
     }
@@ -235,7 +237,7 @@ static bool has_its_inputs(const Parsing *parsing) {
     if (count > 1)
         return diag_error(parsing->diag, NOWHERE, "%s takes one input, but got '%s' and '%s'", name,
                           options->inputs.at[0], options->inputs.at[1]);
-    return count || options->rest.count || bit & (FOR_CAPTURE | FOR_OCCUPANCY) ||
+    return count || options->rest.count || options->wants_library || bit & (FOR_CAPTURE | FOR_OCCUPANCY) ||
            diag_error(parsing->diag, NOWHERE,
                       "%s needs an input: a .cu or PTX file, a capture folder, a launch, a skeleton, or -- PROGRAM",
                       name);

@@ -18,7 +18,7 @@ typedef struct {
     Strings defines;
     unsigned launches;        /* the most that a capture records; 0 if not chosen */
     unsigned capture_seconds; /* 0 if not chosen */
-    bool assume_unchanged, is_shard;
+    bool assume_unchanged, is_shard, wants_library;
     CheckOptions check;
 } Options;
 

@@ -1,344 +1,368 @@
-/* ---- The search ----
+/* ---- Schedules ----
  *
- * By default the warps pass a baton, and each runs until it blocks. SPIN may pick one step that could run: it is
- * stalled until all else has blocked and, if it is an access, watched. That lets exactly the steps run that do not
- * depend on it. With -DFULL, SPIN tries every interleaving instead. */
+ * In the undisturbed run each process goes on until it blocks. SPIN picks one step that could run: it is stalled until
+ * all else has blocked and, if it is an access, watched. That lets exactly the steps run that do not depend on it.
+ * With -DFULL, SPIN tries every interleaving instead.
+ *
+ * The file that includes this one defines report_violation(), and offer_step(), which may set `is_paused` before a step
+ * of the undisturbed run. */
 
-#define ALSO_ARRIVAL 2 /* in `stalls`: the stall stands for that of the next arrival, so it must outlast the watch */
-
-hidden byte race, deadlock, schedule_matters, other_trouble;
-
-#ifdef FULL
-#define DETOURS 512
-hidden int detour[DETOURS + 1], detours;
-#define MIX(n) my_j = (my_j * 127 + n + 1) % 16777213
-
-/* An early step leads elsewhere with each set of steps that its phase has had, and no stall tells those sets apart. */
-inline drop_known_detour() {
-    my_j = my_s; MIX(IT.phase);
-    for (my_k : 0 .. model.steps - 1) {
-        if
-        :: listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) && listed.turn[my_k] == IT.phase &&
-           my_k < at[listed.agent[my_k]] -> MIX(my_k)
-        :: else
-        fi
-    };
-    for (my_k : 0 .. flying - 1) {
-        if :: listed.object[flight[my_k]] == NOW(object) -> MIX(flight[my_k]) :: else fi
-    };
-    detour[detours] = my_j;
-    my_k = 0;
-    do :: detour[my_k] != my_j -> my_k++ :: else -> break od;
-    if :: my_k < detours -> my.trouble = FINE :: else -> detours = detours + (detours < DETOURS) fi
+typedef Search {
+    int next_process; /* that can move, or -1 */
+    int unfinished;   /* processes */
+    int access;       /* whose stall holds up the step at hand too, or -1 */
+    int phases[ROOM_FOR_OBJECTS];
+    byte is_paused;
+    byte has_moved;
+    byte is_leaked
 }
-#endif
+hidden Search the_search;
 
-/* Each trouble is told once, with how far every warp had got. */
-inline report() {
+#define HAS_PHASE (STEP(kind) >= DO_WAIT)
+#define SHARES_WARP(process) ((process > 0 && the_layout.warp_of_process[process - 1] == the_layout.warp_of_process[process]) || \
+    (process + 1 < the_layout.processes && the_layout.warp_of_process[process + 1] == the_layout.warp_of_process[process]))
+
+inline choose_stall() {
     if
-#ifdef FULL
-    :: my.trouble == DETOUR || my.trouble == REORDERING -> drop_known_detour()
-#else
-    :: my.trouble == DETOUR || my.trouble == REORDERING ->
-        /* Another phase, or other steps in this one, may lead elsewhere. */
-        /* The stall of an access stands for that of the arrival right after it. */
-        my_k = held;
-        do :: my_k >= 0 && listed.is_local[my_k] -> my_k++ :: else -> break od;
-        my_j = (my_k >= 0 && listed.kind[my_k] >= DO_WAIT && listed.object[my_k] == NOW(object) -> my_k + 1 + (IT.taken % 256 << 23) : 0);
-        my_k = 1 << (NOW(turn) - IT.phase < 30 -> NOW(turn) - IT.phase : 30);
-        my.trouble = (!(my.tripped[my_s] & my_k) || (my_j && my.tripped_by[my_s] != my_j) -> my.trouble : FINE);
-        my.tripped[my_s] = my.tripped[my_s] | my_k;
-        my.tripped_by[my_s] = my_j
-#endif
-    :: my.trouble == RACE || my.trouble == HABIT
-    :: else ->
-        my_k = 1 << my.trouble;
-        my.trouble = (my.said[my_s] & my_k -> FINE : my.trouble);
-        my.said[my_s] = my.said[my_s] | my_k
+    :: STEP(kind) == DO_ACCESS -> STEP(stall) = MAY_CONFLICT(STEP(object))
+    :: STEP(kind) == DO_TAKE || STEP(kind) == DO_BAR_ARRIVE -> STEP(stall) = !STEP_HAS(STEP_BUILT_IN | STEP_STEADY)
+    :: STEP(kind) == DO_ARRIVE && the_search.access >= 0 ->
+        the_steps.stall[the_search.access] = STALL_WITH_ARRIVAL;
+        STEP(stall) = STALL_NEVER
+    :: else -> STEP(stall) = HAS_PHASE && STEP(kind) != DO_BAR_WAIT
     fi;
+    /* Stalling an access has already stalled the arrival right after it, unless others wait for a step between. */
     if
-    :: my.trouble != FINE && IS_ASSERTED ->
-        printf("trouble %d step %d watch %d known %d delayed %d held %d at", my.trouble, my_s, watch, my.detail, delayed, held);
-        for (my_k : 0 .. AGENTS - 1) { printf(" %d", at[my_k]) };
-        printf(" flying");
-        for (my_k : 0 .. flying - 1) { printf(" %d", flight[my_k]) };
-        printf("\n");
-        race = my.trouble == RACE; deadlock = my.trouble == DEADLOCK; schedule_matters = my.trouble == DETOUR;
-        other_trouble = !race && !deadlock && !schedule_matters;
-        assert(!race); assert(!deadlock); assert(!schedule_matters); assert(!other_trouble)
+    :: !STEP(is_local) || STEP(kind) == DO_COMMIT || SHARES_WARP(each_process) -> the_search.access = -1
+    :: STEP(stall) -> the_search.access = the_step
+    :: else
+    fi
+}
+
+inline prepare_step() {
+    STEP(process) = each_process;
+    STEP(warp_index) = the_layout.warp_of_process[each_process];
+    STEP(is_local) = STEP(kind) < DO_AFTER && !(STEP(kind) == DO_FINISH && STEP_HAS(STEP_WARPGROUP));
+    choose_stall();
+    if
+    :: STEP(kind) == DO_ACCESS -> the_classes.last_step[STEP(object)] = the_step
+    :: STEP(kind) == DO_FENCE && STEP(variant) <= FENCE_MBARRIER_INIT -> the_layout.has_fences = true
+    :: STEP(kind) == DO_BAR_WAIT -> STEP(order) = ORDER_ACQUIRE
+    :: STEP(kind) == DO_SIGNAL ->
+        /* [PTX ISA, cp.async.bulk; tcgen05.commit] */
+        STEP(order) = ORDER_RELEASE;
+        STEP(scope) = SCOPE_CLUSTER
+    :: STEP(kind) == DO_FLAG && STEP_HAS(STEP_WRITES) -> the_layout.cta_of_write[OWN_WRITE] = CTA_OF_STEP(the_step)
     :: else
     fi;
-    my.trouble = FINE
+    /* One phase more, as the last step may complete its own. */
+    if
+    :: HAS_PHASE && the_search.phases[STEP(object)] < STEP(phase) + 2 -> the_search.phases[STEP(object)] = STEP(phase) + 2
+    :: else
+    fi
+}
+
+/* Works out the rest of the tables from the steps. */
+inline prepare_search() {
+    for (each_object : 0 .. the_layout.objects - 1) { the_search.phases[each_object] = 0 };
+    for (each_process : 0 .. the_layout.processes - 1) {
+        the_search.access = -1;
+        for (the_step : the_layout.first_step[each_process] .. END_OF_PROCESS(each_process) - 1) { prepare_step() }
+    };
+    each_slot = 0;
+    for (each_object : 0 .. the_layout.objects - 1) {
+        the_layout.first_phase[each_object] = each_slot;
+        each_slot = each_slot + the_search.phases[each_object]
+    };
+    do
+    :: each_slot > 0 -> each_slot--; the_layout.quota[each_slot] = 0
+    :: else -> break
+    od;
+    for (the_step : 0 .. the_layout.steps - 1) {
+        if
+        :: HAS_PHASE && !(STEP(kind) == DO_FLAG && STEP_HAS(STEP_AT_LEAST)) -> the_layout.quota[the_layout.first_phase[STEP(object)] + STEP(phase)]++
+        :: else
+        fi
+    }
+}
+
+inline reset_watch() {
+    for (each_warp : 0 .. the_layout.warps - 1) { the_watch.is_informed[each_warp] = false };
+    for (each_set : 0 .. OWN_LANE) { the_watch.knows[each_set] = 0 };
+    for (each_slot : 0 .. (the_layout.has_fences -> DISTANCES * (OWN_LANE + 1) - 1 : -1)) {
+        the_watch.fenced[each_slot] = 0;
+        the_watch.heard[each_slot] = 0
+    };
+    for (each_slot : 0 .. DISTANCES * the_layout.flag_writes - 1) { the_watch.told[each_slot] = 0 };
+    the_watch.step = -1;
+    the_watch.flag_write = -1;
+    the_watch.undecided = 0;
+    the_watch.has_begun = false;
+    the_watch.has_signalled = false
+}
+
+/* The state in which the kernel starts. */
+inline reset_run() {
+    for (each_process : 0 .. the_layout.processes - 1) { the_run.next_step[each_process] = the_layout.first_step[each_process] };
+    for (each_warp : 0 .. the_layout.warps - 1) { the_run.committed[each_warp] = 0 };
+    for (each_slot : 0 .. the_run.flying - 1) {
+        the_run.flight[each_slot] = 0;
+        the_run.cargo[each_slot] = 0
+    };
+    for (each_object : 0 .. the_layout.objects - 1) {
+        the_scratch.object = each_object;
+        OBJECT(phase) = 0;
+        OBJECT(taken) = 0;
+        OBJECT(expected) = 0;
+        OBJECT(pending) = the_layout.capacity[each_object];
+        OBJECT(bytes) = 0;
+        OBJECT(gathered_near) = 0;
+        OBJECT(gathered_far) = 0;
+        OBJECT(carried_near) = 0;
+        OBJECT(carried_far) = 0;
+        OBJECT(is_live) = false;
+        OBJECT(is_seen) = false
+    };
+    reset_watch();
+    the_run.running = 0;
+    the_run.flying = 0;
+    the_run.held = -1;
+    the_run.delayed = -1;
+    the_run.holds_all_waits = false;
+    the_run.is_over = false;
+    the_run.has_stopped = false;
+    the_run.is_crowded = false
+}
+
+inline report_any_violation() {
+    if
+    :: the_scratch.violation != VIOLATION_NONE ->
+        report_violation();
+        the_scratch.violation = VIOLATION_NONE
+    :: else
+    fi
 }
 
 inline examine_and_report() {
-    examine();
-    if :: my.trouble -> report() :: else fi;
-    my.early = my.early || my.status == EARLY
+    examine_step();
+    report_any_violation();
+    the_scratch.saw_early_step = the_scratch.saw_early_step || the_scratch.status == STATUS_EARLY
 }
 
-/* Leaves my.slot at a signal that is due, or negative. */
+/* Makes a signal that is due the step at hand, or leaves the slot negative. */
 inline find_signal() {
-    my.slot = flying - 1;
+    the_scratch.slot = the_run.flying - 1;
     do
-    :: my.slot < 0 -> break
+    :: the_scratch.slot < 0 -> break
     :: else ->
-        my_s = flight[my.slot];
+        the_step = the_run.flight[the_scratch.slot];
         examine_and_report();
-        if :: my.status == DUE -> break :: else -> my.slot-- fi
+        if :: the_scratch.status == STATUS_DUE -> break :: else -> the_scratch.slot-- fi
+    od
+}
+
+/* A quick test that spares most calls of examine_step(). */
+#define AWAITS_ROUND (STEP(kind) == DO_BAR_WAIT && the_objects.phase[STEP(object)] != STEP(phase))
+#define AWAITS_PARITY (STEP(kind) == DO_WAIT && the_objects.is_live[STEP(object)] && ((the_objects.phase[STEP(object)] ^ STEP(phase)) & 1))
+
+/* Finds the first process after `last` that can move, and counts those on the way that have not ended. */
+inline find_process(last) {
+    the_scratch.slot = -1;
+    the_search.unfinished = 0;
+    the_search.next_process = last;
+    do
+    :: the_search.next_process = (the_search.next_process + 1 == the_layout.processes -> 0 : the_search.next_process + 1);
+        the_step = the_run.next_step[the_search.next_process];
+        if
+        :: HAS_ENDED(the_search.next_process)
+        :: AWAITS_ROUND || AWAITS_PARITY -> the_search.unfinished++
+        :: else ->
+            the_search.unfinished++;
+            examine_and_report();
+            if :: the_scratch.status == STATUS_DUE -> break :: else fi
+        fi;
+        if :: the_search.next_process == last -> the_search.next_process = -1; break :: else fi
     od
 }
 
 inline take_step() {
-    perform();
-    if :: my.trouble -> report() :: else fi;
+    perform_step();
+    report_any_violation();
     if
-    :: my.slot < 0 -> at[NOW(agent)]++
+    :: the_scratch.slot < 0 -> the_run.next_step[STEP(process)]++
     :: else ->
-        flying--;
-        for (my_k : my.slot .. flying - 1) { flight[my_k] = flight[my_k + 1]; cargo[my_k] = cargo[my_k + 1] };
-        flight[flying] = 0; cargo[flying] = 0
+        the_run.flying--;
+        for (each_slot : the_scratch.slot .. the_run.flying - 1) {
+            the_run.flight[each_slot] = the_run.flight[each_slot + 1];
+            the_run.cargo[each_slot] = the_run.cargo[each_slot + 1]
+        };
+        the_run.flight[the_run.flying] = 0;
+        the_run.cargo[the_run.flying] = 0
     fi
 }
 
-/* Leaves my.next at the first agent after `last` that can move, or negative; my.busy counts those that are not done. */
-inline find_agent(last) {
-    my.slot = -1; my.busy = 0; my.next = last;
-    do
-    :: my.next = (my.next + 1 == AGENTS -> 0 : my.next + 1);
-        my_s = at[my.next];
-        if
-        :: my_s == model.first[my.next + 1]
-        :: else ->
-            my.busy++;
-            if
-            :: IS_PLAINLY_BLOCKED
-            :: else -> examine_and_report(); if :: my.status == DUE -> break :: else fi
-            fi
-        fi;
-        if :: my.next == last -> my.next = -1; break :: else fi
-    od
+#define IS_OF_SAME_CTA(process) (the_layout.cta_of_warp[the_layout.warp_of_process[process]] == CTA_OF_STEP(the_step))
+#define ENDS_ALLOCATION(step) (the_steps.kind[step] == DO_GIVE && the_steps.bytes[step] == STEP(amount) + 1 && HAS_RUN(step))
+
+/* All tensor memory must be freed before its CTA exits [PTX ISA, Tensor Memory Allocation]. */
+inline find_leak() {
+    the_search.is_leaked = HAS_RUN(the_step);
+    for (each_process : 0 .. the_layout.processes - 1) {
+        the_search.is_leaked = the_search.is_leaked && (HAS_ENDED(each_process) || !IS_OF_SAME_CTA(each_process))
+    };
+    for (each_step : 0 .. the_layout.steps - 1) { the_search.is_leaked = the_search.is_leaked && !ENDS_ALLOCATION(each_step) };
+    the_scratch.violation = (the_search.is_leaked -> FAULT_VIOLATION : VIOLATION_NONE)
 }
 
+/* Nothing can move. The violations of a whole run name the end of the steps. */
 inline end_run() {
-    my_s = STEPS;
-    my.trouble = (crowded || (my.early && !stopped) -> INCOMPLETE : (my.busy && !stopped -> DEADLOCK : FINE));
-    if :: my.trouble -> report() :: else fi;
-    settled = true
-}
-
-#ifndef FULL
-
-/* The undisturbed run is cut into stretches of so many steps. SPIN either picks within a stretch and ends there, or
- * runs through it in one move. That keeps its stack short, and lets several searches each take some stretches. */
-#ifndef STRETCH
-#define STRETCH 64
-#endif
-#ifndef PICKS
-#define PICKS true /* of `stretch` */
-#endif
-
-chan baton = [0] of { byte };
-int offered = -1; /* the last step that SPIN could have picked */
-int stretch = -1, steps_left;
-bool picking, choosing;
-byte next;
-
-/* Runs that are over all end in one state, so that SPIN need not store each. */
-inline forget() {
-    for (my_i : 0 .. AGENTS - 1) { at[my_i] = 0 };
-    for (my_i : 0 .. flying - 1) { flight[my_i] = 0; cargo[my_i] = 0 };
-    for (my_i : 0 .. OBJECTS - 1) {
-        my.object = my_i;
-        IT.phase = 0; IT.taken = 0; IT.expected = 0; IT.pending = 0; IT.bytes = 0; IT.live = false; IT.seen = false;
-        IT.gathered[CTA] = 0; IT.gathered[CLUSTER] = 0; IT.carried[CTA] = 0; IT.carried[CLUSTER] = 0
-    };
-    for (my_i : 0 .. WARPS - 1) {
-#if ROOM(WARPGROUPS)
-        committed[my_i] = 0;
-#endif
-        informed[my_i] = false
-    };
-    for (my_i : 0 .. SETS) { knows[my_i] = 0 };
-#if ROOM(FENCES)
-    for (my_i : 0 .. FENCES * (3 * SETS + 3) - 1) { fenced[my_i] = 0; heard[my_i] = 0 };
-#endif
-    for (my_i : 0 .. 3 * FLAG_WRITES - 1) { told[my_i] = 0 };
-    flying = 0; held = 0; delayed = 0; waits_held = false; stopped = false; crowded = false;
-    watch = 0; begun = false; signalled = false; own_write = 0; undecided = 0;
-    offered = 0; stretch = 0; steps_left = 0; picking = false; next = 0
-}
-
-/* Runs warp `next` until it blocks, or until SPIN has a choice. Where no choice is left, because a step is picked or
- * the stretch is not, the process that holds the baton takes all the other warps' steps too. */
-inline run_warp() {
-    choosing = false;
-    do
-    :: settled -> forget(); break
-    :: else ->
-        my.early = false;
-        find_signal();
+    /* A stall changes only the order of the steps, and so no leak. */
+    for (the_step : (the_run.delayed < 0 -> 0 : the_layout.steps) .. the_layout.steps) {
         if
-        :: my.slot < 0 ->
-            my_s = at[next];
-            if
-            :: my_s == model.first[next + 1] -> my.status = BLOCKED
-            :: else -> if :: NOW(is_local) && my_s != held -> my.status = DUE :: else -> examine_and_report() fi
-            fi
+        :: the_step < the_layout.steps ->
+            if :: STEP(kind) == DO_FAULT && STEP(variant) == FAULT_IF_LEAKED -> find_leak() :: else fi
+        :: the_run.is_crowded || (the_scratch.saw_early_step && !the_run.has_stopped) -> the_scratch.violation = VIOLATION_INCOMPLETE
+        :: the_search.unfinished && !the_run.has_stopped -> the_scratch.violation = VIOLATION_DEADLOCK
         :: else
         fi;
+        report_any_violation()
+    };
+    the_run.is_over = true
+}
+
+/* The running process cannot go on. Another does, or the stalled step is released, or the run ends. */
+inline pass_on_control() {
+    if
+    :: the_watch.step >= 0 && (the_run.held < 0 || the_steps.stall[the_run.held] != STALL_WITH_ARRIVAL) -> settle_watch()
+    :: else
+    fi;
+    find_process(the_run.running);
+    if
+    :: the_search.next_process >= 0 -> the_run.running = the_search.next_process
+    :: the_run.held >= 0 ->
+        /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
+        the_run.is_over = the_run.is_over || (the_watch.step < 0 && the_steps.kind[the_run.held] != DO_TAKE);
+        the_run.held = -1
+    :: else -> end_run()
+    fi
+}
+
+/* Takes steps until the run is over or paused. Signals land as soon as they can. */
+inline continue_run() {
+    the_search.is_paused = false;
+    do
+    :: the_run.is_over || the_search.is_paused -> break
+    :: else ->
+        the_scratch.saw_early_step = false;
+        find_signal();
         if
-        :: my.status == DUE ->
-            if
-            :: delayed < 0 && my.slot < 0 ->
-                if
-                :: !steps_left -> settled = picking; choosing = !picking
-                :: steps_left && picking && offered != my_s && NOW(stalls) -> offered = my_s; choosing = true
-                :: else -> steps_left--
-                fi
-            :: else
-            fi;
-            if :: choosing -> break :: settled :: else -> take_step() fi
+        :: the_scratch.slot >= 0
+        :: HAS_ENDED(the_run.running) -> the_scratch.status = STATUS_BLOCKED
         :: else ->
-            if :: watch >= 0 && (held < 0 || listed.stalls[held] != ALSO_ARRIVAL) -> settle() :: else fi;
-            find_agent(next);
+            the_step = the_run.next_step[the_run.running];
             if
-            :: my.next >= 0 -> next = my.next; if :: picking && delayed < 0 -> break :: else fi
-            :: my.next < 0 && held >= 0 ->
-                /* Only a watch, or a grant that others may have taken, has more to show after the stall. */
-                settled = settled || (watch < 0 && listed.kind[held] != DO_TAKE);
-                held = -1
-            :: else -> end_run()
+            :: STEP(is_local) && the_step != the_run.held -> the_scratch.status = STATUS_DUE
+            :: else -> examine_and_report()
             fi
+        fi;
+        if
+        :: the_scratch.status == STATUS_DUE ->
+            if :: the_run.delayed < 0 && the_scratch.slot < 0 -> offer_step() :: else fi;
+            if :: the_search.is_paused || the_run.is_over :: else -> take_step() fi
+        :: else -> pass_on_control()
         fi
     od;
     skip
 }
 
-proctype Warp(byte me) {
-    atomic {
-        do
-        :: baton?eval(me) ->
-            do
-            :: d_step { run_warp() };
-                if
-                :: choosing && steps_left ->
-                    if
-                    :: d_step {
-                        held = offered; delayed = offered; my_s = offered;
-                        if :: NOW(kind) == DO_ACCESS -> watch_step() :: else fi; skip
-                    }
-                    :: d_step {
-                        listed.kind[offered] == DO_WAIT && listed.turn[offered] > 0 && !objects[listed.object[offered]].seen ->
-                        held = offered; delayed = offered; waits_held = true
-                    }
-                    :: skip
-                    fi
-                :: choosing && !steps_left ->
-                    stretch++; steps_left = STRETCH;
-                    if :: (PICKS) -> picking = true :: skip fi;
-                    if :: picking && next != me -> baton!next; break :: else fi
-                :: !choosing && !settled -> if :: next != me -> baton!next; break :: else fi
-                :: settled -> false
-                fi
-            od
-        od
-    }
+/* A signal is stalled on its way, not at its issue. */
+inline stall_step(step) {
+    the_step = step;
+    the_run.held = the_step;
+    the_run.delayed = the_step;
+    if :: STEP(kind) == DO_ACCESS -> begin_watch() :: else fi;
+    skip
 }
 
-#define START baton!0
+/* An overrun needs every wait for a phase to be late, so they can also be stalled together. */
+#define MAY_STALL_ALL_WAITS(step) (the_steps.kind[step] == DO_WAIT && the_steps.phase[step] > 0 && !the_objects.is_seen[the_steps.object[step]])
 
-#else
+inline stall_all_waits(step) {
+    the_run.held = step;
+    the_run.delayed = step;
+    the_run.holds_all_waits = true
+}
 
-/* Takes a step that other warps can notice, and with it those before it that they cannot. */
-proctype Warp(byte me) {
+#ifdef FULL
+
+/* Takes a step that other processes can notice, and with it those before it that they cannot. */
+inline move_process(me) {
+    the_scratch.saw_early_step = false;
+    the_scratch.slot = -1;
+    the_search.has_moved = false;
     do
-    :: d_step {
-        !settled ->
-        my.early = false; my.slot = -1; my.running = true;
-        do
-        :: my_s = at[me];
-            my.status = BLOCKED;
-            if :: my_s < model.first[me + 1] && !settled -> examine_and_report() :: else fi;
-            if :: my.status != DUE -> break :: else fi;
-            my.running = false;
-            take_step();
-            if :: NOW(kind) >= DO_INIT || (watch < 0 && listed.kind[at[me]] == DO_ACCESS) -> break :: else fi
-        od;
+    :: the_step = the_run.next_step[me];
+        the_scratch.status = STATUS_BLOCKED;
+        if :: !HAS_ENDED(me) && !the_run.is_over -> examine_and_report() :: else fi;
+        if :: the_scratch.status != STATUS_DUE -> break :: else fi;
+        the_search.has_moved = true;
+        take_step();
         if
-        :: my.running ->
-            find_signal();
-            if :: my.slot < 0 -> find_agent(me); if :: my.next < 0 -> end_run() :: else fi :: else fi
-        :: else -> if :: watch >= 0 -> settle() :: else fi
-        fi;
-        skip
-    }
+        :: STEP(kind) >= DO_INIT -> break
+        :: the_watch.step < 0 && the_steps.kind[the_run.next_step[me]] == DO_ACCESS -> break
+        :: else
+        fi
+    od;
+    if
+    :: the_search.has_moved -> if :: the_watch.step >= 0 -> settle_watch() :: else fi
+    :: else ->
+        find_signal();
+        if
+        :: the_scratch.slot < 0 ->
+            find_process(me);
+            if :: the_search.next_process < 0 -> end_run() :: else fi
+        :: else
+        fi
+    fi;
+    skip
+}
+
+proctype InterleavedWarp(byte me) {
+    do
+    :: d_step { !the_run.is_over -> move_process(me) }
     :: d_step {
-        !settled && watch < 0 && at[me] < model.first[me + 1] && listed.kind[at[me]] == DO_ACCESS ->
-        my_s = at[me];
-        watch_step();
+        !the_run.is_over && the_watch.step < 0 && !HAS_ENDED(me) && the_steps.kind[the_run.next_step[me]] == DO_ACCESS ->
+        the_step = the_run.next_step[me];
+        find_conflicts(STEP(object));
+        begin_watch();
         skip
     }
     od
 }
 
-proctype Signals() {
+proctype InterleavedSignals() {
     byte slot;
     do
     :: atomic {
-        !settled && flying ->
-        do :: slot + 1 < flying -> slot++ :: break od;
+        !the_run.is_over && the_run.flying ->
+        do :: slot + 1 < the_run.flying -> slot++ :: break od;
         d_step {
-            my.slot = slot; my_s = flight[slot]; slot = 0;
+            the_scratch.slot = slot;
+            the_step = the_run.flight[slot];
+            slot = 0;
             examine_and_report();
-            if :: my.status == DUE -> take_step() :: else fi;
+            if :: the_scratch.status == STATUS_DUE -> take_step() :: else fi;
             skip
         }
     }
     od
 }
 
-#define START run Signals()
-
-#endif
-
-#define SHARES_WARP(n) ((n > 0 && model.warp[n - 1] == model.warp[n]) || (n + 1 < AGENTS && model.warp[n + 1] == model.warp[n]))
-
-/* Called once all programs are listed. */
-inline start() {
-    d_step {
-        model.first[AGENTS] = model.steps;
-        model.first_set[WARPS] = model.sets;
-        for (my_i : 0 .. CLASSES) { classes.rivals_end[my_i] = classes.rivals[my_i + (my_i < CLASSES)] };
-        for (my_i : 0 .. AGENTS - 1) {
-            at[my_i] = model.first[my_i];
-            my_j = 0; /* 1 + the access whose stall holds up the next step too */
-            for (my_s : model.first[my_i] .. model.first[my_i + 1] - 1) {
-                NOW(agent) = my_i;
-                NOW(kind) = NOW(code) & 31; NOW(ordering) = NOW(code) >> 5 & 3; NOW(reach) = NOW(code) >> 7 & 3;
-                NOW(variant) = NOW(code) >> 9 & 15; NOW(more) = NOW(code) >> 13;
-                NOW(warp) = model.warp[my_i];
-                NOW(is_local) = NOW(kind) < DO_AFTER && !(NOW(kind) == DO_FINISH && (NOW(more) & WARPGROUP));
-                NOW(stalls) = (NOW(kind) == DO_ACCESS -> classes.rivals[NOW(object)] < classes.rivals_end[NOW(object)] :
-                              (NOW(kind) == DO_TAKE || NOW(kind) == DO_BAR_ARRIVE -> !(NOW(more) & (BUILT_IN | STEADY)) :
-                               NOW(kind) >= DO_WAIT && NOW(kind) != DO_BAR_WAIT));
-                /* Stalling an access has already stalled the arrival right after it, unless others wait for a step between. */
-                my_k = NOW(stalls) && my_j && NOW(kind) == DO_ARRIVE;
-                if :: my_k -> listed.stalls[my_j - 1] = ALSO_ARRIVAL :: else fi;
-                my_j = (!NOW(is_local) || NOW(kind) == DO_COMMIT || SHARES_WARP(my_i) -> 0 : (NOW(stalls) -> my_s + 1 : my_j));
-                NOW(stalls) = NOW(stalls) && !my_k;
-                if
-                :: NOW(kind) == DO_ACCESS -> classes.last_use[NOW(object)] = my_s
-                :: NOW(kind) >= DO_WAIT && !(NOW(kind) == DO_FLAG && (NOW(more) & AT_LEAST)) -> model.quota[model.first_turn[NOW(object)] + NOW(turn)]++
-                :: else
-                fi;
-                if :: NOW(kind) == DO_FLAG && (NOW(more) & WRITES) -> model.writer[NOW(tx)] = CTA_OF(my_s) :: else fi
-            }
-        };
-        skip
-    };
+inline interleave_warps() {
     atomic {
-        do :: _nr_pr <= AGENTS -> run Warp(_nr_pr - 1) :: else -> break od;
-        START
+        for (each_process : 0 .. the_layout.processes - 1) { run InterleavedWarp(each_process) };
+        run InterleavedSignals()
     }
 }
+
+#endif

@@ -81,9 +81,9 @@
 #define COMMIT_LAST 1
 #define COMMIT_EARLIER 2 /* its thread commits to the same CTA again */
 
-/* Accesses of the same lanes, kind and bytes are one class. `flags` has the IS_* of their ops. `place` is the tensor map
- * that they write, or 1 + the CTA whose shared memory they touch; 0 for any. `writes_flag` says that the next DO_FLAG of
- * their lanes is their value side. */
+/* Accesses of the same lanes, kind and bytes are one class. `flags` has the IS_* of their ops. `place` is the tensor
+ * map that they write, or 1 + the CTA whose shared memory they touch; 0 for any. `writes_flag` says that the next
+ * DO_FLAG of their lanes is their value side. */
 #define CLASS_FIELDS(X) X(event) X(unit) X(space) X(flags) X(writes_flag) X(place) X(first_conflict) X(conflicts_end)
 
 /* A conflict says what a `later` class must know of an earlier one, on pain of an error or else of a warning. With

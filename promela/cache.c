@@ -1,14 +1,14 @@
 #include "promela/cache.h"
 
+#include "promela/library.h"
 #include <glib.h>
 #include <inttypes.h>
 
 #define SEPARATOR "\f"
 
 static char *entry_path(const Listing *listing, const SearchOptions *options) {
-    g_autofree char *name =
-        g_strdup_printf("%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%d%d", listing->hash[0], listing->hash[1],
-                        model_library_hash(), options->kind, options->reference_only);
+    g_autofree char *name = g_strdup_printf("%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-%d%d", listing->hash[0],
+                                            listing->hash[1], library_hash(), options->kind, options->reference_only);
     return g_build_filename(g_get_user_cache_dir(), "warpspin", "searches", name, NULL);
 }
 

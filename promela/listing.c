@@ -1,115 +1,131 @@
+/* The order of the words is that of read_listing() in models/verifier.pml. */
 #include "promela/listing.h"
 
 #include <glib.h>
 #include <xxhash.h>
 
+/* A stall keeps more signals on their way than the undisturbed run has. */
 enum { SPARE_FLIGHT = 6, FULL_FLIGHT = 32 };
 
-/* As numbered in models/steps.pml. */
-enum { MODEL_CLUSTER = 1, MODEL_WEAK = 3, SAME_LANE = 256, WITHIN = 512 };
-enum { COLLECTIVE = 4, MAP_READ = 8, BARRIER_INIT = 16, FLAG_WRITE = 32, ONE_ACTION = 64 };
+/* Room for SPIN's own part of the state: this much, and so much for each process. */
+enum { STATE_BASE = 1024, STATE_PER_PROCESS = 16 };
 
-/* The fields of a step that its macro takes. */
-enum { ORDERING = 1, VARIANT = 2, MORE = 4, OBJECT = 8, TURN = 16, AMOUNT = 32, TX = 64 };
-enum { PHASED = ORDERING | OBJECT | TURN, COUNTED = PHASED | AMOUNT | TX };
-static const uint8_t fields_of[] = {[DO_ACCESS] = OBJECT | TURN,
-                                    [DO_FINISH] = VARIANT | MORE | TURN,
-                                    [DO_FENCE] = ORDERING | VARIANT | MORE | OBJECT,
-                                    [DO_AFTER] = OBJECT | TURN,
-                                    [DO_FAULT] = MORE,
-                                    [DO_INIT] = OBJECT | AMOUNT,
-                                    [DO_PEEK] = OBJECT | TURN,
-                                    [DO_TAKE] = MORE | OBJECT | AMOUNT,
-                                    [DO_GIVE] = OBJECT | AMOUNT,
-                                    [DO_WAIT] = PHASED,
-                                    [DO_PROBE] = PHASED | MORE,
-                                    [DO_ARRIVE] = COUNTED | MORE,
-                                    [DO_SIGNAL] = COUNTED | VARIANT | MORE,
-                                    [DO_BAR_ARRIVE] = COUNTED | MORE,
-                                    [DO_BAR_WAIT] = PHASED | AMOUNT,
-                                    [DO_FLAG] = COUNTED | MORE};
-
-Sizes model_sizes(const Plan *plan, bool full) {
-    Sizes sizes = {.agents = (int32_t)plan->processes.count,
-                   .warps = (int32_t)plan->actors.count,
-                   .cluster_size = (int32_t)plan->skeleton->cluster_size,
-                   .steps = (int32_t)plan->steps.count,
-                   .objects = (int32_t)plan->objects.count + 1,
-                   .turns = 1,
-                   .classes = (int32_t)plan->classes.count,
-                   .conflicts = (int32_t)plan->conflicts.count,
-                   .rules = (int32_t)plan->rules.count + 1,
-                   .flag_writes = (int32_t)plan->flag_writes + 1,
-                   .flight = (int32_t)MIN(plan->most_in_flight + (full ? FULL_FLIGHT : SPARE_FLIGHT), UINT8_MAX)};
-    VEC_EACH (actor, plan->actors) sizes.sets += (int32_t)actor->sets.count;
-    VEC_EACH (object, plan->objects) sizes.turns += (int32_t)object->phases;
-    VEC_EACH (step, plan->steps) {
-        sizes.fences |= step->kind == DO_FENCE && step->variant <= FENCE_MBARRIER_INIT;
-        sizes.warpgroups |= step->kind == DO_COMMIT;
-    }
-    return sizes;
+Room room_for_plan(const Plan *plan, bool full) {
+    Room room = {.processes = (int32_t)plan->processes.count,
+                 .warps = (int32_t)plan->actors.count,
+                 .objects = (int32_t)plan->objects.count + 1,
+                 .flag_writes = (int32_t)plan->flag_writes + 1,
+                 .flight = (int32_t)MIN(plan->most_in_flight + (full ? FULL_FLIGHT : SPARE_FLIGHT), UINT8_MAX),
+                 .steps = (int32_t)plan->steps.count,
+                 .phases = 1,
+                 .classes = (int32_t)plan->classes.count + 1,
+                 .conflicts = (int32_t)plan->conflicts.count + 1};
+    VEC_EACH (actor, plan->actors) room.sets += (int32_t)actor->sets.count;
+    VEC_EACH (object, plan->objects) room.phases += (int32_t)object->phases;
+    room.state = STATE_BASE + STATE_PER_PROCESS * room.processes;
+    return room;
 }
 
-unsigned rule_mask(const Plan *plan, const Rule *rule, bool is_error) {
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    Listing listing;
+} Lister;
+
+static void add_word(Lister *lister, int64_t word) { VEC_PUSH(lister->arena, lister->listing.words, (int32_t)word); }
+#define ADD_FIELD(field) add_word(lister, row.field);
+#define AS_WORD(field) int64_t field;
+
+static void list_warps(Lister *lister) {
+    const Plan *plan = lister->plan;
+    size_t sets = 0;
+    add_word(lister, (int64_t)plan->actors.count);
+    VEC_EACH (actor, plan->actors) {
+        sets += actor->sets.count;
+        add_word(lister, actor->cta);
+        add_word(lister, actor->index);
+        add_word(lister, (int64_t)sets);
+    }
+    VEC_EACH (actor, plan->actors)
+        VEC_EACH (set, actor->sets) add_word(lister, *set);
+}
+
+static void list_objects(Lister *lister) {
+    const Plan *plan = lister->plan;
+    add_word(lister, (int64_t)plan->objects.count);
+    VEC_EACH (object, plan->objects) {
+        add_word(lister, local_cta(plan, object->cta));
+        add_word(lister, object->capacity);
+    }
+}
+
+static void list_classes(Lister *lister) {
+    add_word(lister, (int64_t)lister->plan->classes.count);
+    VEC_EACH (class, lister->plan->classes) {
+        const struct {
+            CLASS_FIELDS(AS_WORD)
+        } row = {.event = class->traits.event,
+                 .unit = class->traits.unit,
+                 .space = class->traits.space,
+                 .flags = class->traits.flags,
+                 .writes_flag = class->traits.writes_flag,
+                 .place = class->place,
+                 .first_conflict = class->first_conflict,
+                 .conflicts_end = class->conflicts_end};
+        CLASS_FIELDS(ADD_FIELD)
+    }
+}
+
+/* The knowledge that a rule demands on pain of an error, or else of a warning. */
+static unsigned demanded(const Plan *plan, const Rule *rule, bool is_error) {
     unsigned mask = 0;
     for (const Demand *demand = rule->demands; demand->knowledge; demand++)
         if ((plan_policy(plan, demand->assumption) == POLICY_REPORT) == is_error) mask |= demand->knowledge;
     return mask;
 }
 
-static void add_row(Arena *arena, Listing *listing, const int64_t *row, size_t count) {
-    for (size_t index = 0; index < count; index++) VEC_PUSH(arena, listing->words, (int32_t)row[index]);
-}
-#define ROW(...) add_row(arena, listing, (int64_t[]){__VA_ARGS__}, LENGTH(((int64_t[]){__VA_ARGS__})))
-
-static Unit model_unit(Unit unit) { return unit == UNIT_ST_ASYNC ? UNIT_COPY : unit; }
-
-static void list_step(Arena *arena, Listing *listing, const PlanStep *step) {
-    unsigned fields = fields_of[step->kind];
-    int order = step->kind == DO_SIGNAL ? ORDER_RELEASE : step->kind == DO_BAR_WAIT ? ORDER_ACQUIRE : step->order;
-    int scope = step->kind == DO_SIGNAL ? MODEL_CLUSTER : step->scope ? step->scope - SCOPE_CTA : MODEL_WEAK;
-    int variant = step->kind == DO_FENCE ? step->variant : (int)model_unit(step->variant);
-#define IF_TAKEN(field, value) (fields & (field) ? (value) : 0)
-    ROW(step->kind, IF_TAKEN(ORDERING, order), IF_TAKEN(ORDERING, scope), IF_TAKEN(VARIANT, variant),
-        IF_TAKEN(MORE, step->flags), step->kind == DO_AFTER ? ALL_LANES : step->lanes, IF_TAKEN(OBJECT, step->object),
-        IF_TAKEN(TURN, step->phase), IF_TAKEN(AMOUNT, step->amount), IF_TAKEN(TX, step->bytes));
-}
-
-static unsigned model_traits(const Traits *traits) {
-    return traits->space | (traits->flags & IS_ONE_ACTION ? COLLECTIVE | ONE_ACTION : 0) |
-           (traits->flags & IS_COLLECTIVE ? COLLECTIVE : 0) | (traits->flags & IS_MAP_READ ? MAP_READ : 0) |
-           (traits->event == EVENT_INIT ? BARRIER_INIT
-            : traits->writes_flag       ? FLAG_WRITE
-                                        : 0);
-}
-
-static void list_plan(Arena *arena, Listing *listing, const Plan *plan) {
-    VEC_EACH (actor, plan->actors) {
-        ROW(actor->cta, actor->index % WARP_SIZE, (int64_t)actor->sets.count);
-        VEC_EACH (set, actor->sets) ROW(*set);
+static void list_conflicts(Lister *lister) {
+    const Plan *plan = lister->plan;
+    add_word(lister, (int64_t)plan->conflicts.count);
+    VEC_EACH (conflict, plan->conflicts) {
+        const Rule *rule = &plan->rules.at[conflict->rule];
+        const struct {
+            CONFLICT_FIELDS(AS_WORD)
+        } row = {.later = conflict->later,
+                 .required = demanded(plan, rule, true),
+                 .wanted = demanded(plan, rule, false),
+                 .same_lane = conflict->same_lane,
+                 .within = conflict->within};
+        CONFLICT_FIELDS(ADD_FIELD)
     }
-    int64_t turns = 0;
-    VEC_EACH (object, plan->objects) {
-        ROW(local_cta(plan, object->cta), turns, object->capacity);
-        turns += object->phases;
+}
+
+static void list_steps(Lister *lister) {
+    const Plan *plan = lister->plan;
+    add_word(lister, (int64_t)plan->processes.count);
+    VEC_EACH (process, plan->processes) {
+        add_word(lister, process->actor);
+        add_word(lister, process->end);
     }
-    VEC_EACH (rule, plan->rules) ROW(rule_mask(plan, rule, true), rule_mask(plan, rule, false));
-    VEC_EACH (class, plan->classes)
-        ROW(model_unit(class->traits.unit), model_traits(&class->traits), class->place, class->first_conflict);
-    VEC_EACH (conflict, plan->conflicts)
-        ROW(conflict->later, conflict->rule | (conflict->same_lane ? SAME_LANE : conflict->within ? WITHIN : 0));
-    VEC_EACH (agent, plan->processes) {
-        ROW(agent->actor, agent->end - agent->first);
-        for (uint32_t index = agent->first; index < agent->end; index++)
-            list_step(arena, listing, &plan->steps.at[index]);
+    VEC_EACH (step, plan->steps) {
+        const PlanStep row = *step;
+        STEP_FIELDS(ADD_FIELD)
     }
 }
 
 Listing model_listing(Arena *arena, const Plan *plan) {
-    Listing listing = {.sizes = model_sizes(plan, false)};
-    list_plan(arena, &listing, plan);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(listing.words.at, listing.words.count * sizeof *listing.words.at,
-                                               XXH3_64bits(&listing.sizes, sizeof listing.sizes));
-    listing.hash[0] = hash.low64, listing.hash[1] = hash.high64;
-    return listing;
+    Lister lister = {.arena = arena, .plan = plan};
+    add_word(&lister, plan->skeleton->cluster_size);
+    add_word(&lister, plan->flag_writes);
+    list_warps(&lister);
+    list_objects(&lister);
+    list_classes(&lister);
+    list_conflicts(&lister);
+    list_steps(&lister);
+    Listing *listing = &lister.listing;
+    XXH128_hash_t hash = XXH3_128bits_withSeed(listing->words.at, listing->words.count * sizeof *listing->words.at,
+                                               plan->most_in_flight);
+    listing->hash[0] = hash.low64;
+    listing->hash[1] = hash.high64;
+    return *listing;
 }

@@ -1,15 +1,10 @@
-/* A plan as Promela, SPIN's search of it, and what the search found. */
+/* SPIN's search of a plan, and what it found. */
 #ifndef WARPSPIN_PROMELA_MODEL_H
 #define WARPSPIN_PROMELA_MODEL_H
 #include "analysis/counterexample.h"
 #include "base/diag.h"
 #include "promela/listing.h"
 #include "promela/search_kind.h"
-
-/* The whole model, library included. */
-const char *model_text(Arena *arena, const Plan *plan);
-/* Changes with the Promela that all models share. */
-uint64_t model_library_hash(void);
 
 typedef struct {
     VEC(Counterexample) counterexamples;
@@ -30,6 +25,6 @@ typedef struct {
 bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const Listing *listing, SearchOptions options,
                  Outcome *outcome);
 /* Reads what the verifier printed. Anything but a complete account of an exhaustive search leaves it unfinished. */
-Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agents);
+Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t processes);
 
 #endif

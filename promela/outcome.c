@@ -14,8 +14,9 @@ static bool read_numbers(Arena *arena, char **at, const char *label, size_t limi
     return true;
 }
 
-static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t agents, Counterexample *counterexample) {
-    static const char *const labels[] = {"trouble", " step", " watch", " known", " delayed", " held"};
+static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t processes,
+                                Counterexample *counterexample) {
+    static const char *const labels[] = {"violation", " step", " watch", " known", " delayed", " held"};
     Indexes head = {0};
     for (size_t index = 0; index < LENGTH(labels); index++)
         if (!read_numbers(arena, &at, labels[index],
@@ -31,11 +32,11 @@ static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t age
                                        .known = head.at[3],
                                        .delayed = head.at[4],
                                        .still_held = head.at[5] != NONE};
-    return read_numbers(arena, &at, " at", steps, &counterexample->at) && counterexample->at.count == agents &&
+    return read_numbers(arena, &at, " at", steps, &counterexample->at) && counterexample->at.count == processes &&
            read_numbers(arena, &at, " flying", steps, &counterexample->flying) && !*at;
 }
 
-Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agents) {
+Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t processes) {
     static const struct {
         const char *sign, *reason;
     } failures[] = {
@@ -51,7 +52,8 @@ Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t agen
     for (char **line = lines; *line; line++) {
         Counterexample counterexample;
         const char *count = strstr(*line, ", errors: ");
-        if (g_str_has_prefix(*line, "trouble ") && read_counterexample(arena, *line, steps, agents, &counterexample))
+        if (g_str_has_prefix(*line, "violation ") &&
+            read_counterexample(arena, *line, steps, processes, &counterexample))
             VEC_PUSH(arena, outcome.counterexamples, counterexample);
         if (count && g_str_has_prefix(*line, "State-vector")) errors = strtol(count + strlen(", errors: "), NULL, 10);
         if (strstr(*line, " transitions (") || strstr(*line, " atomic steps"))

@@ -18,29 +18,30 @@ EMBED_VERIFIER(stall_large, "STALL-LARGE");
 EMBED_VERIFIER(full_tiny, "FULL-TINY");
 EMBED(spin_version, VERIFIERS "/STALL-SMALL/spin-version");
 
-#define ROOM(tier)                                                                                                     \
-    {                                                                                                                  \
-        .agents = ROOM_FOR_AGENTS(tier), .warps = ROOM_FOR_WARPS(tier), .sets = ROOM_FOR_SETS(tier),                   \
-        .steps = ROOM_FOR_STEPS(tier), .objects = ROOM_FOR_OBJECTS(tier), .turns = ROOM_FOR_TURNS(tier),               \
-        .classes = ROOM_FOR_CLASSES(tier), .conflicts = ROOM_FOR_CONFLICTS(tier), .rules = ROOM_FOR_RULES(tier),       \
-        .flag_writes = ROOM_FOR_FLAG_WRITES(tier), .fences = ROOM_FOR_FENCES(tier),                                    \
-        .warpgroups = ROOM_FOR_WARPGROUPS(tier), .flight = ROOM_FOR_FLIGHT(tier), .cluster_size = INT32_MAX            \
-    }
-
+#define AS_ROOM(macro, field) .field = ROOM_FOR_##macro,
 static const struct {
     const char *start, *end;
     bool full;
-    Sizes room;
-} verifiers[] = {{stall_small, stall_small_end, false, ROOM(SMALL)},
-                 {stall_medium, stall_medium_end, false, ROOM(MEDIUM)},
-                 {stall_large, stall_large_end, false, ROOM(LARGE)},
-                 {full_tiny, full_tiny_end, true, ROOM(TINY)}};
+    Room room;
+} verifiers[] = {
+#define TIER SMALL
+    {stall_small, stall_small_end, false, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER MEDIUM
+    {stall_medium, stall_medium_end, false, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER LARGE
+    {stall_large, stall_large_end, false, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER TINY
+    {full_tiny, full_tiny_end, true, {ROOMS(AS_ROOM)}},
+};
 
 const char *ready_made_spin_version(void) { return spin_version; }
 
-static bool fits(const Sizes *sizes, const Sizes *room) {
-#define AS_FIT(macro, field) sizes->field <= room->field &&
-    return MODEL_SIZES(AS_FIT) sizes->flight <= room->flight;
+static bool fits(const Room *needed, const Room *room) {
+#define AS_FIT(macro, field) needed->field <= room->field &&
+    return ROOMS(AS_FIT) true;
 }
 
 /* In memory, so that no temporary folder need allow programs to run. */
@@ -55,8 +56,8 @@ static int open_verifier(size_t index) {
     return (int)opened[index] - 2;
 }
 
-int ready_made_verifier(const Sizes *sizes, bool full) {
+int ready_made_verifier(const Room *needed, bool full) {
     for (size_t index = 0; index < LENGTH(verifiers); index++)
-        if (verifiers[index].full == full && fits(sizes, &verifiers[index].room)) return open_verifier(index);
+        if (verifiers[index].full == full && fits(needed, &verifiers[index].room)) return open_verifier(index);
     return -1;
 }

@@ -6,6 +6,6 @@
 /* What `spin -V` printed when they were made. */
 const char *ready_made_spin_version(void);
 /* A descriptor of an executable that has room for the model, or -1. It stays open. */
-int ready_made_verifier(const Sizes *sizes, bool full);
+int ready_made_verifier(const Room *needed, bool full);
 
 #endif

@@ -2,13 +2,13 @@
 # They are SPIN's code and never take the sanitizers, so builds with other CFLAGS may share the folder.
 VERIFIERS ?= $(BUILD)/verifiers
 VERIFIER_NAMES := STALL-SMALL STALL-MEDIUM STALL-LARGE FULL-TINY
-VERIFIER_SOURCES := $(addprefix models/,verifier.pml room.h steps.pml state.pml knowledge.pml barriers.pml search.pml)
+VERIFIER_SOURCES := $(addprefix models/,verifier.pml room.h ops.h steps.h tables.pml knowledge.pml barriers.pml search.pml)
 
 $(VERIFIERS)/%/pan: $(VERIFIER_SOURCES)
 	@mkdir -p $(@D)
-	cd $(@D) && spin -DWARNINGS -D$(subst -, -DTIER=,$*) -a "$(CURDIR)/models/verifier.pml" && spin -V >spin-version
+	cd $(@D) && spin -D$(subst -, -DTIER=,$*) -a "$(CURDIR)/models/verifier.pml" && spin -V >spin-version
 	@# These start out zero. Clearing them again would touch every page of the tables, and take the compiler long.
-	sed -i -E '/^\s*((listed|classes|model|my)\.\w+\[l_in\]|now\.objects\[[0-9]+\]\..*) = 0;/d' $(@D)/pan.c
+	sed -i -E '/^\s*(the_\w+|reported)\.\w+\[l_in\] = 0;/d' $(@D)/pan.c
 	cd $(@D) && $(CC) -w -O2 -s -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMURMUR -DMEMLIM=1024 -o pan pan.c
 
 $(BUILD)/promela/ready_made.o: $(VERIFIER_NAMES:%=$(VERIFIERS)/%/pan)

@@ -67,7 +67,7 @@ static SearchJob search_job(const Plan *plan, const Listing *listing, const Sear
                         .memory_mib = worker_memory_left(options->memory_mib / jobs),
                         .deadline = options->deadline};
     if (options->kind != SEARCH_SWARM) return search;
-    /* Shards may run with different numbers of jobs, and still take different stretches and seeds. */
+    /* Shards may run with different numbers of jobs, and still take different segments and seeds. */
     search.way = (int)(job * options->shards + options->shard);
     search.ways = (int)(jobs * options->shards);
     search.seed = (unsigned)search.way + 1;

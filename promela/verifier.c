@@ -1,9 +1,10 @@
-/* A ready-made verifier takes the model as a listing. One that is too large for them, or meets another version of
- * SPIN, goes as Promela text through SPIN and a C compiler. */
+/* Every verifier is models/verifier.pml, and reads the plan's listing. Where no ready-made one has room for it, or the
+ * SPIN in PATH is not the one that made them, one is made to measure. */
 #include "promela/verifier.h"
 
 #include "base/child.h"
 #include "base/scratch.h"
+#include "promela/library.h"
 #include "promela/ready_made.h"
 #include <errno.h>
 #include <glib.h>
@@ -11,16 +12,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* tcc compiles in no time, but its verifier is several times slower than gcc's. gcc takes over from a search that
- * has run this long, unless the model is so large that compiling it would take longer still. */
-enum { QUICK_MICROSECONDS = 8 * G_USEC_PER_SEC, LARGEST_OPTIMIZED_MODEL = 150 * 1000, FEWEST_UNCHECKED_STEPS = 2000 };
+/* tcc compiles in no time, but its verifier is several times slower than gcc's. gcc takes over from a search that has
+ * run this long. */
+enum { QUICK_MICROSECONDS = 4 * G_USEC_PER_SEC };
 
-enum { SHORTEST_STRETCH = 16, SPARE_DEPTH = 10000, MOVES_PER_STEP = 12, MOST_TABLE_BITS = 32, MIB_IN_BITS_LOG = 23 };
+enum { SHORTEST_SEGMENT = 16, SPARE_DEPTH = 10000, MOVES_PER_STEP = 12, MOST_TABLE_BITS = 32, MIB_IN_BITS_LOG = 23 };
 
 typedef struct {
     Arena *arena;
     Diag *diag;
     const SearchJob *search;
+    Room room;
     const char *folder;
     Result result;
 } Attempt;
@@ -57,104 +59,107 @@ static bool spin_made_them(Attempt *attempt) {
     return answer == YES;
 }
 
-/* The stack holds the stretches that were run through, and the steps of one more. */
-static int stretch_of(const Plan *plan) { return MAX(SHORTEST_STRETCH, (int)sqrt((double)plan->steps.count) / 2); }
+/* The stack holds the segments that were run through, and the steps of one more. */
+static int segment_steps(const Plan *plan) { return MAX(SHORTEST_SEGMENT, (int)sqrt((double)plan->steps.count) / 2); }
 
-static size_t full_depth(const Plan *plan) { return MOVES_PER_STEP * plan->steps.count + SPARE_DEPTH; }
+static size_t depth_of(const SearchJob *search) {
+    size_t steps = search->plan->steps.count;
+    size_t segment = (size_t)segment_steps(search->plan);
+    if (search->full) return MOVES_PER_STEP * steps + SPARE_DEPTH;
+    return (size_t)(2 * MOVES_PER_STEP) * (segment + steps / segment + search->plan->processes.count);
+}
+
+static bool is_lossy(const SearchJob *search) { return search->seed && search->full; }
 
 static bool write_all(int descriptor, const void *bytes, size_t size) {
     return write(descriptor, bytes, size) == (ssize_t)size;
 }
 
-static void run_ready_made(Attempt *attempt, int executable, const Sizes *sizes) {
+/* A bitstate search keeps its bits in a quarter of the memory, and stops at the first error. */
+static bool run_pan(Attempt *attempt, const char *path, unsigned table_bits, int64_t deadline) {
     const SearchJob *search = attempt->search;
+    const Listing *listing = search->listing;
     Arena *arena = attempt->arena;
-    int32_t stretch = stretch_of(search->plan),
-            head[] = {search->way, search->ways, stretch, (int32_t)search->memory_mib};
-    size_t depth = search->full ? full_depth(search->plan)
-                                : (size_t)(2 * MOVES_PER_STEP) * (stretch + sizes->steps / stretch + sizes->agents);
+    if (is_lossy(search)) table_bits = MIN(g_bit_storage(search->memory_mib) + MIB_IN_BITS_LOG - 3, MOST_TABLE_BITS);
+    const char *pan[] = {path,
+                         is_lossy(search) ? "-c1" : "-c0",
+                         "-E",
+                         "-n",
+                         arena_printf(arena, "-w%u", table_bits),
+                         arena_printf(arena, "-m%zu", depth_of(search)),
+                         is_lossy(search) ? arena_printf(arena, "-RS%u", search->seed) : NULL,
+                         arena_printf(arena, "-h%u", search->seed % 500),
+                         NULL};
+    int32_t head[] = {search->way, search->ways, segment_steps(search->plan), (int32_t)search->memory_mib,
+                      attempt->room.flight};
     int input = memfd_create("listing", MFD_CLOEXEC);
-    if (input >= 0 && write_all(input, head, sizeof head) && write_all(input, sizes, sizeof *sizes) &&
-        write_all(input, search->listing->words.at, search->listing->words.count * sizeof *search->listing->words.at))
-        run(attempt, (Child){(const char *[]){arena_printf(arena, "/proc/self/fd/%d", executable), "-c0", "-E", "-n",
-                                              search->full ? "-w14" : "-w8", arena_printf(arena, "-m%zu", depth), NULL},
-                             .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = search->deadline});
+    bool ran = input >= 0 && write_all(input, head, sizeof head) &&
+               write_all(input, listing->words.at, listing->words.count * sizeof *listing->words.at);
+    if (ran)
+        ran = run(attempt, (Child){pan, .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = deadline});
     else
         diag_error(attempt->diag, NOWHERE, "cannot write the model: %s", g_strerror(errno));
     if (input >= 0) close(input);
+    return ran;
 }
 
 static bool compile_and_run(Attempt *attempt, const char *compiler, const char *optimization, int64_t deadline) {
     const SearchJob *search = attempt->search;
-    Arena *arena = attempt->arena;
-    bool is_lossy = search->seed && search->full;
     const char *compile[] = {compiler,
                              "-w",
                              optimization,
                              "-o",
                              "pan",
                              "pan.c",
-                             search->plan->steps.count < FEWEST_UNCHECKED_STEPS ? "-DBOUNDCHECK" : "-DNOBOUNDCHECK",
-                             "-DOPTIMIZED",
+                             "-DNOBOUNDCHECK",
                              "-DNOREDUCE",
                              "-DSAFETY",
                              "-DNOFAIR",
                              "-DPRINTF",
-                             arena_printf(arena, "-DMEMLIM=%u", search->memory_mib),
-                             is_lossy ? "-DBITSTATE" : "-DNOCOMP",
-                             is_lossy ? "-DP_RAND" : NULL,
+                             arena_printf(attempt->arena, "-DMEMLIM=%u", search->memory_mib),
+                             is_lossy(search) ? "-DBITSTATE" : "-DNOCOMP",
+                             is_lossy(search) ? "-DP_RAND" : NULL,
                              "-DT_RAND",
                              NULL};
-    /* A bitstate search keeps its bits in a quarter of the memory, and stops at the first error. */
-    unsigned bits = is_lossy       ? MIN(g_bit_storage(search->memory_mib) + MIB_IN_BITS_LOG - 3, MOST_TABLE_BITS)
-                    : search->full ? 22
-                                   : 12;
-    const char *pan[] = {"./pan",
-                         is_lossy ? "-c1" : "-c0",
-                         "-E",
-                         "-n",
-                         arena_printf(arena, "-w%u", bits),
-                         arena_printf(arena, "-m%zu", full_depth(search->plan)),
-                         is_lossy ? arena_printf(arena, "-RS%u", search->seed) : NULL,
-                         arena_printf(arena, "-h%u", search->seed % 500),
-                         NULL};
     return run(attempt, (Child){compile, .deadline = search->deadline}) &&
-           run(attempt, (Child){pan, .deadline = deadline});
+           run_pan(attempt, "./pan", search->full ? 22 : 12, deadline);
 }
 
-static void run_from_text(Attempt *attempt) {
+/* No item of the state takes more than this. */
+enum { BYTES_PER_ITEM = 32 };
+
+static const char *verifier_text(Attempt *attempt) {
+    Room room = attempt->room;
+    room.state += BYTES_PER_ITEM * (room.warps + room.sets + room.objects + room.flag_writes + room.flight);
+    g_autoptr(GString) text = g_string_new("");
+#define AS_DEFINITION(macro, field) g_string_append_printf(text, "#define ROOM_FOR_" #macro " %d\n", room.field);
+    ROOMS(AS_DEFINITION)
+    if (attempt->search->full) g_string_append(text, "#define FULL\n");
+    if (is_lossy(attempt->search)) g_string_append(text, "#define ERRORS_ONLY\n");
+    return arena_printf(attempt->arena, "%s%s", text->str, library_text(attempt->arena, "verifier.pml"));
+}
+
+static void make_and_run(Attempt *attempt) {
     const SearchJob *search = attempt->search;
-    Arena *arena = attempt->arena;
-    const char *model = model_text(arena, search->plan);
-    const char *translate[] = {"spin",
-                               search->seed && search->full ? "-DERRORS" : "-DWARNINGS",
-                               search->full ? "-DFULL" : arena_printf(arena, "-DSTRETCH=%d", stretch_of(search->plan)),
-                               arena_printf(arena, "-DPICKS=stretch%%%d==%d", search->ways, search->way),
-                               "-a",
-                               "model.pml",
-                               NULL};
-    if (!scratch_write(arena, attempt->diag, attempt->folder, "model.pml", model, strlen(model)) ||
-        !run(attempt, (Child){translate, .deadline = search->deadline}))
+    const char *text = verifier_text(attempt);
+    if (!scratch_write(attempt->arena, attempt->diag, attempt->folder, "verifier.pml", text, strlen(text)) ||
+        !run(attempt, (Child){(const char *[]){"spin", "-a", "verifier.pml", NULL}, .deadline = search->deadline}))
         return;
-    bool is_large = strlen(model) > LARGEST_OPTIMIZED_MODEL;
     if (is_installed("tcc")) {
-        int64_t deadline =
-            is_large ? search->deadline : MIN(search->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
-        if (compile_and_run(attempt, "tcc", "-O0", deadline) || !attempt->result.timed_out ||
-            deadline == search->deadline)
-            return;
+        int64_t deadline = MIN(search->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
+        if (compile_and_run(attempt, "tcc", "-O0", deadline)) return;
+        if (!attempt->result.timed_out || deadline == search->deadline) return;
     }
-    compile_and_run(attempt, "gcc", is_large ? "-O0" : "-O1", search->deadline);
+    compile_and_run(attempt, "gcc", "-O1", search->deadline);
 }
 
 Result run_verifier(Arena *arena, Diag *diag, const SearchJob *search) {
-    Attempt attempt = {arena, diag, search, .result = {.output = ""}};
-    Sizes sizes = search->full ? model_sizes(search->plan, true) : search->listing->sizes;
-    int executable = search->seed && search->full ? -1 : ready_made_verifier(&sizes, search->full);
+    Attempt attempt = {arena, diag, search, room_for_plan(search->plan, search->full), .result = {.output = ""}};
+    int executable = is_lossy(search) ? -1 : ready_made_verifier(&attempt.room, search->full);
     if (executable >= 0 && spin_made_them(&attempt)) {
-        run_ready_made(&attempt, executable, &sizes);
+        run_pan(&attempt, arena_printf(arena, "/proc/self/fd/%d", executable), search->full ? 14 : 8, search->deadline);
     } else if (!diag->failed && (attempt.folder = scratch_folder(arena, diag))) {
-        run_from_text(&attempt);
+        make_and_run(&attempt);
         scratch_remove(attempt.folder);
     }
     return attempt.result;

@@ -7,7 +7,7 @@ typedef struct {
     const Plan *plan;
     const Listing *listing;
     bool full;
-    int way, ways; /* it picks steps in the stretches whose number leaves `way` when divided by `ways`; none if -1 */
+    int way, ways; /* it picks steps in the segments whose number leaves `way` when divided by `ways`; none if -1 */
     unsigned seed; /* not 0: a bitstate search, in the order that the seed gives */
     unsigned memory_mib;
     int64_t deadline;

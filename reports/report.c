@@ -3,12 +3,20 @@
 
 bool finding_fails(const Finding *finding) { return finding->severity == SEVERITY_ERROR && !finding->accepted; }
 
+/* In any order, as either access of a race may be the one that a search finds first. */
+static bool has_lines_of(const Finding *finding, const Finding *other) {
+    VEC_EACH (wanted, other->sites) {
+        bool is_there = false;
+        VEC_EACH (own, finding->sites) is_there |= own->site.ptx_line == wanted->site.ptx_line;
+        if (!is_there) return false;
+    }
+    return true;
+}
+
 bool findings_are_same(const Finding *a, const Finding *b) {
     if (a->kind != b->kind || a->severity != b->severity || !a->sites.count || a->sites.count != b->sites.count)
         return false;
-    for (size_t i = 0; i < a->sites.count; i++)
-        if (a->sites.at[i].site.ptx_line != b->sites.at[i].site.ptx_line) return false;
-    return true;
+    return has_lines_of(a, b) && has_lines_of(b, a);
 }
 
 const Site *finding_site(const Finding *finding) {

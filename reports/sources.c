@@ -50,10 +50,6 @@ unsigned source_repeats(Sources *sources, const char *file, int line) {
     return repeats;
 }
 
-bool site_has_ptx(const Site *site) {
-    return site->ptx_line > 0 && !(site->source && site->source->file && g_str_has_suffix(site->source->file, ".pml"));
-}
-
 #define UNKEPT_SUFFIX " (PTX)"
 
 const char *unkept_name(Arena *arena, const char *origin) { return arena_printf(arena, "%s" UNKEPT_SUFFIX, origin); }

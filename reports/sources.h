@@ -20,9 +20,6 @@ const char *source_text(Sources *sources, const char *file, int line);
 /* How many earlier lines of the file have the same text as this one, which must be readable. */
 unsigned source_repeats(Sources *sources, const char *file, int line);
 
-/* False for no place, and for a line of a sketch, whose number is in ptx_line too. */
-bool site_has_ptx(const Site *site);
-
 /* The path in messages and reports of PTX that was made from a source or a program and then removed. */
 const char *unkept_name(Arena *arena, const char *origin);
 /* That source or program, or NULL for any other path. */

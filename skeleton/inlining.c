@@ -67,3 +67,7 @@ uint64_t place_hash(const Site *site) {
 }
 
 bool is_same_place(const Site *a, const Site *b) { return place_hash(a) == place_hash(b); }
+
+bool site_has_ptx(const Site *site) {
+    return site->ptx_line > 0 && !(site->source && site->source->file && g_str_has_suffix(site->source->file, ".pml"));
+}

@@ -26,6 +26,9 @@ Chain site_chain(Arena *arena, const Site *site);
 /* A path without its folders. */
 const char *file_name(const char *path);
 
+/* False for no place, and for a line of a sketch, whose number is in ptx_line too. */
+bool site_has_ptx(const Site *site);
+
 /* Whether two sites are one place in the source, as the copies in an unrolled loop are. */
 bool is_same_place(const Site *a, const Site *b);
 uint64_t place_hash(const Site *site);

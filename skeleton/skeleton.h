@@ -144,6 +144,13 @@ typedef struct {
     uint32_t first, second;
 } Apart;
 
+/* Likewise two that the solver has found to collide for some input or, if they `agree`, to write in a way whose order
+ * does not matter. */
+typedef struct {
+    uint32_t first, second;
+    bool agree;
+} SolvedPair;
+
 typedef struct {
     const char *kernel, *ptx_path;
     const char *launch; /* in words, for reports */
@@ -164,6 +171,9 @@ typedef struct {
     VEC(Region) regions;
     NamedRoles roles;
     VEC(Apart) apart;
+    /* Only models state these two. `gap` says why the skeleton cannot verify its kernel even if it has no error. */
+    VEC(SolvedPair) solved;
+    const char *gap;
     VEC(Cta) ctas;
     Map shape_index; /* from runs to 1 + the index in `shapes` */
 } Skeleton;

@@ -3,16 +3,16 @@
 #include "sketch/listing.h"
 
 #include "base/child.h"
-#include "base/embed.h"
 #include "base/file.h"
 #include "base/scratch.h"
+#include "models/messages.h"
+#include "promela/library.h"
+#include "sketch/source.h"
 #include <glib.h>
 #include <signal.h>
 
-EMBED(sketch_library, "models/sketch.pml");
-
 enum { MOST_SKETCH_MIB = 4, MOST_MEMORY_MIB = 2048 };
-#define MOST_STATEMENTS "1000000"
+#define MOST_STATEMENTS "2000000"
 #define COPY "main.pml"
 #define QUIT "q\n"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -25,17 +25,8 @@ typedef struct {
     ChildResult spin;
 } Simulation;
 
-/* A group of the first match, or NULL. */
-static const char *matched(Arena *arena, const char *pattern, const char *text, int group) {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, text, 0, &match)) return NULL;
-    g_autofree char *part = g_match_info_fetch(match, group);
-    return arena_strdup(arena, part ? part : "");
-}
-
 /* SPIN hands its -D options to a shell, so definitions go into the text instead. */
-static const char *prepared_text(Simulation *run, Strings defines) {
+static const char *prepared_text(Simulation *run, Strings defines, Strings *lines) {
     Arena *arena = run->arena;
     Loc file = {.file = run->path};
     size_t size;
@@ -44,9 +35,10 @@ static const char *prepared_text(Simulation *run, Strings defines) {
     if (strlen(text) != size)
         diag_error(run->diag, file, "this is not a text file in UTF-8");
     else if (matched(arena, "\\bc_(code|expr)\\s*[{[]", text, 0))
-        diag_error(run->diag, file, "a sketch cannot have embedded C, which generated models do; run those with spin");
+        diag_error(run->diag, file, "a sketch cannot have embedded C");
     if (run->diag->failed) return NULL;
-    const char *head = "";
+    *lines = split_lines(arena, text);
+    const char *head = "#define WARPSPIN_LISTS\n";
     VEC_EACH (define, defines) {
         const char *name = matched(arena, "\\A([A-Za-z_]\\w*)(=-?\\w+)?\\z", *define, 1);
         if (!name)
@@ -62,6 +54,11 @@ static const char *prepared_text(Simulation *run, Strings defines) {
                         text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 }
 
+static bool write_library(Simulation *run, const char *folder, const char *name) {
+    const char *text = library_text(run->arena, name);
+    return scratch_write(run->arena, run->diag, folder, name, text, strlen(text));
+}
+
 static bool simulate(Simulation *run, const char *text) {
     const char *argv[] = {"spin", "-T", "-i", ("-u" MOST_STATEMENTS), "-E-Werror", COPY, NULL};
     Arena *arena = run->arena;
@@ -71,27 +68,26 @@ static bool simulate(Simulation *run, const char *text) {
     Child spin = {argv, folder, scratch_write(arena, diag, folder, "answers", QUIT, strlen(QUIT)),
                   g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC, MOST_MEMORY_MIB};
     bool ran = spin.input && scratch_write(arena, diag, folder, COPY, text, strlen(text)) &&
-               scratch_write(arena, diag, folder, "sketch.pml", sketch_library, strlen(sketch_library)) &&
+               write_library(run, folder, "sketch.pml") && write_library(run, folder, "warpspin.pml") &&
                child_run(arena, diag, spin, &run->spin);
     scratch_remove(folder);
     return ran;
 }
 
-/* An entry is "@ VERB NAME" and six numbers. */
-static void read_entries(Simulation *run, Listing *listing) {
+/* A message is "@ NAME" and eight numbers. */
+static void read_messages(Simulation *run, Transcript *transcript) {
     for (const char *line = run->spin.out; (line = strstr(line, "\n@ ")); line++) {
         g_autofree char *text = g_strndup(line + 1, strcspn(line + 1, "\n"));
         g_auto(GStrv) words = g_strsplit(text, " ", 0);
-        Entry entry = {0};
-        int *numbers[] = {&entry.line,     &entry.warp,         &entry.lanes,
-                          entry.arguments, entry.arguments + 1, entry.arguments + 2};
+        Message message = {.name = ""};
+        int *numbers[] = {&message.line, &message.verb, &message.a, &message.b,
+                          &message.c,    &message.d,    &message.e, &message.f};
         /* With no verb, it is refused later. */
-        bool is_whole = g_strv_length(words) == 3 + LENGTH(numbers);
-        entry.verb = is_whole ? arena_strdup(run->arena, words[1]) : "";
-        entry.name = is_whole ? arena_strdup(run->arena, words[2]) : "";
+        bool is_whole = g_strv_length(words) == 2 + LENGTH(numbers);
+        if (is_whole) message.name = g_str_equal(words[1], "-") ? NULL : arena_strdup(run->arena, words[1]);
         for (size_t index = 0; is_whole && index < LENGTH(numbers); index++)
-            *numbers[index] = (int)g_ascii_strtoll(words[3 + index], NULL, 10);
-        VEC_PUSH(run->arena, *listing, entry);
+            *numbers[index] = (int)g_ascii_strtoll(words[2 + index], NULL, 10);
+        VEC_PUSH(run->arena, transcript->messages, message);
     }
 }
 
@@ -108,9 +104,17 @@ static bool has_no_error_message(Simulation *run) {
     return diag_error(run->diag, loc, "%s", g_strdelimit(arena_strdup(arena, cause), "\t", ' '));
 }
 
-static bool ended_well(Simulation *run, const Listing *listing) {
-    Loc last = {run->path, listing->count ? VEC_LAST(*listing).line : 0, 0};
-    const char *where = listing->count ? "after the step on this line" : "before its first step";
+/* With several processes SPIN shows its menu even for one choice, and then answers it itself. */
+static bool has_asked(const char *output) {
+    const char *question = g_strrstr(output, "\nSelect [");
+    const char *answer = question ? strstr(question, "]: ") : NULL;
+    return answer && !g_ascii_isdigit(answer[strlen("]: ")]);
+}
+
+static bool ended_well(Simulation *run, const Transcript *transcript) {
+    bool has_begun = transcript->messages.count > 0;
+    Loc last = {run->path, has_begun ? VEC_LAST(transcript->messages).line : 0, 0};
+    const char *where = has_begun ? "after the step on this line" : "before its first step";
     int signal = run->spin.signal;
     if (!has_no_error_message(run)) return false;
     if (signal)
@@ -120,14 +124,16 @@ static bool ended_well(Simulation *run, const Listing *listing) {
                           : signal == SIGFPE        ? "the sketch divides by zero"
                                                     : "SPIN crashed on the sketch",
                           where);
-    if (strstr(run->spin.out, "\nSelect ["))
-        return diag_error(run->diag, last,
-                          "%s, the sketch has several ways to go on, or none; it must be one process, and each `if` "
-                          "and `do` must have exactly one option that can run",
-                          where);
+    if (has_asked(run->spin.out))
+        return diag_error(
+            run->diag, last,
+            "%s, the sketch has several ways to go on, or none; only one process may run at a time, and each `if` "
+            "and `do` must have exactly one option that can run",
+            where);
     if (strstr(run->spin.out, "\ndepth-limit"))
         return diag_error(run->diag, last, "the sketch does not end within " MOST_STATEMENTS " statements");
-    if (matched(run->arena, "^timeout$", run->spin.out, 0))
+    bool has_ended = has_begun && VEC_LAST(transcript->messages).verb == SAY_END_OF_KERNEL;
+    if (!has_ended && matched(run->arena, "^(timeout|no executable choices)$", run->spin.out, 0))
         return diag_error(run->diag, last, "the sketch blocks %s; only the library's steps can wait", where);
     const char *output = *run->spin.err ? run->spin.err : run->spin.out;
     return run->spin.succeeded ||
@@ -135,10 +141,10 @@ static bool ended_well(Simulation *run, const Listing *listing) {
 }
 
 bool sketch_list(Arena *arena, Diag *diag, const char *path, Strings defines, unsigned timeout_seconds,
-                 Listing *listing) {
+                 Transcript *transcript) {
     Simulation run = {arena, diag, path, .timeout_seconds = timeout_seconds};
-    const char *text = prepared_text(&run, defines);
+    const char *text = prepared_text(&run, defines, &transcript->lines);
     if (!text || !simulate(&run, text)) return false;
-    read_entries(&run, listing);
-    return ended_well(&run, listing);
+    read_messages(&run, transcript);
+    return ended_well(&run, transcript);
 }

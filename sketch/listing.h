@@ -1,20 +1,22 @@
-/* What the library's macros print when SPIN runs a sketch. */
+/* What the library's macros print when SPIN runs a model. */
 #ifndef WARPSPIN_SKETCH_LISTING_H
 #define WARPSPIN_SKETCH_LISTING_H
 #include "base/diag.h"
 #include "base/vec.h"
 
-enum { MOST_ARGUMENTS = 3 };
-
-/* One use of a macro. */
+/* See models/messages.h. */
 typedef struct {
-    const char *verb, *name; /* only a declaration has a name */
-    int line, warp, lanes, arguments[MOST_ARGUMENTS];
-} Entry;
-typedef VEC(Entry) Listing;
+    const char *name; /* of the statement, or of the array that it declares; NULL for a clause */
+    int line, verb, a, b, c, d, e, f;
+} Message;
 
-/* Fails unless the sketch has exactly one run, which ends without an error. */
+typedef struct {
+    VEC(Message) messages;
+    Strings lines; /* of the model's text */
+} Transcript;
+
+/* Fails unless the model has exactly one run, which ends without an error. */
 bool sketch_list(Arena *arena, Diag *diag, const char *path, Strings defines, unsigned timeout_seconds,
-                 Listing *listing);
+                 Transcript *transcript);
 
 #endif

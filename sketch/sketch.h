@@ -1,4 +1,4 @@
-/* Sketches: protocols written by hand in Promela, with the library models/sketch.pml. See docs/sketches.md. */
+/* Reads a protocol in Promela: a sketch that is written by hand, or a model that was printed. See docs/models.md. */
 #ifndef WARPSPIN_SKETCH_SKETCH_H
 #define WARPSPIN_SKETCH_SKETCH_H
 #include "base/diag.h"

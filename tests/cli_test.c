@@ -180,7 +180,20 @@ TEST(model_writes_a_file_or_a_folder) {
     ASSERT_NUMBER(ran.status, 0);
     ASSERT_CONTAINS(ran.out, "proctype");
     ASSERT_NUMBER(RUN_WARPSPIN("model", SAFE, "-o", temp_path("new/models/")).status, 0);
-    ASSERT_TEXT(read_text(temp_path("new/models/model-1.pml")), ran.out);
+    const char *model = read_text(temp_path("new/models/model-1.pml"));
+    ASSERT_CONTAINS(model, "#include \"warpspin.pml\"");
+    ASSERT_CONTAINS(ran.out, strstr(model, "proctype"));
+    ASSERT_CONTAINS(ran.out, read_text(temp_path("new/models/warpspin.pml")));
+}
+
+TEST(the_library_overwrites_only_a_copy_of_itself) {
+    for (int round = 0; round < 2; round++)
+        ASSERT_NUMBER(RUN_WARPSPIN("model", "--library", "-o", temp_path("sketches")).status, 0);
+    ASSERT_CONTAINS(read_text(temp_path("sketches/warpspin.pml")), "begin_grid");
+    ASSERT_CONTAINS(read_text(temp_path("sketches/sketch.pml")), "begin_kernel");
+    const char *own = temp_file("warpspin.pml", "init { skip }");
+    assert_refused(RUN_WARPSPIN("model", SAFE, "-o", temp_path("model.pml")), "the library would overwrite");
+    ASSERT_TEXT(read_text(own), "init { skip }");
 }
 
 TEST(an_extracted_skeleton_has_the_verdict_of_its_ptx) {

@@ -1,4 +1,4 @@
-/* The committed examples, their models and their reports. */
+/* The committed examples and their reports. */
 #include "tests/framed.h"
 #include <glib.h>
 
@@ -21,25 +21,6 @@ TEST(the_ssd_reports_are_current) {
         ASSERT_NUMBER(strstr(ran.out, "[tmem_multiple_dealloc]") != NULL, index == 0);
         ASSERT_NUMBER(strstr(ran.out, "[tmem_use_after_dealloc]") != NULL, ssd[index].status);
         ASSERT_GOLDEN(ran.out, arena_printf(arena, "reports/examples/%s.txt", ssd[index].name));
-    }
-}
-
-TEST(the_ssd_models_are_current) {
-    for (size_t index = 0; index < LENGTH(ssd); index++)
-        ASSERT_GOLDEN(run_on_ssd(arena, "model", ssd[index].name).out,
-                      arena_printf(arena, "models/ssd/%s.pml", ssd[index].name));
-}
-
-TEST(stock_spin_gives_the_ssd_verdicts) {
-    for (size_t index = 0; index < LENGTH(ssd); index++) {
-        const char *model = run_on_ssd(arena, "model", ssd[index].name).out;
-        ASSERT_CONTAINS(model, "spin -run -DNOREDUCE -E -m1000000");
-        temp_file("model.pml", model);
-        Ran ran = RUN_PROGRAM("env", "-C", temp_folder(), "spin", "-run", "-DNOREDUCE", "-E", "-m1000000", "model.pml");
-        ASSERT_CONTAINS(ran.out, arena_printf(arena, ", errors: %d\n", ssd[index].status));
-        ASSERT_NUMBER(strstr(ran.out, "pan:1: assertion violated") != NULL, ssd[index].status);
-        ASSERT_NUMBER(strstr(ran.out, "Search not completed") != NULL, ssd[index].status);
-        CU_ASSERT_PTR_NULL(strstr(ran.out, "too small"));
     }
 }
 

@@ -156,7 +156,7 @@ static Ran run_inside(const char *command, const char *input, const char *flag, 
 static void assert_harmless(Ran model) {
     ASSERT_NUMBER(model.status, 0);
     ASSERT_CONTAINS(model.out, "abort");
-    const char *pieces[] = {"c_code {", "$(", "`touch", "\n#error\n", "a\"b", "%n"};
+    const char *pieces[] = {"c_code {", "$(", "`touch ", "\n#error\n", "a\"b", "%n"};
     for (size_t index = 0; index < LENGTH(pieces); index++) CU_ASSERT_PTR_NULL(strstr(model.out, pieces[index]));
     temp_file("model.pml", model.out);
     ASSERT_NUMBER(RUN_PROGRAM("env", "-C", temp_folder(), "spin", "-a", "model.pml").status, 0);

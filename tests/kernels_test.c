@@ -140,6 +140,9 @@ static void check_variant(Arena *arena, const Kernel *kernel, const char *line) 
     const char *path = built_path(arena_printf(arena, FOLDER "%s.%s.ptx", kernel->name, variant));
     g_mkdir_with_parents(built_path(FOLDER), 0777);
     REQUIRE(g_file_set_contents_full(path, ptx, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
+    /* For tests/cases/models.py. */
+    const char *flags_path = built_path(arena_printf(arena, FOLDER "%s.%s.flags", kernel->name, variant));
+    REQUIRE(g_file_set_contents_full(flags_path, flags, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
 
     Ran ran = run_with_flags(arena, "check", path, arena_printf(arena, "%s --format json", flags));
     const char *wrong = differences(arena, ran, ptx, variant, outcome);

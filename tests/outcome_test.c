@@ -8,7 +8,7 @@ enum { STEPS = 9, AGENTS = 2 };
 #define SUMMARY(errors)                                                                                                \
     "\nFull statespace search for:\n\nState-vector 148 byte, depth reached 41, errors: " #errors "\n"                  \
     "       70 states, stored\n       75 transitions (= stored+matched)\n       25 atomic steps\n"
-#define RACE "trouble 1 step 7 watch 2 known 0 delayed 2 held -1 at 3 7 flying 1\n"
+#define RACE "violation 1 step 7 watch 2 known 0 delayed 2 held -1 at 3 7 flying 1\n"
 
 static Outcome outcome_of(Arena *arena, const char *output) { return read_outcome(arena, output, STEPS, AGENTS); }
 
@@ -19,7 +19,7 @@ TEST(a_clean_search_is_finished) {
     ASSERT_NUMBER(outcome.transitions, 100);
 }
 
-TEST(a_trouble_comes_with_its_schedule) {
+TEST(a_counterexample_comes_with_its_schedule) {
     Outcome outcome = outcome_of(arena, RACE "pan:1: assertion violated 0 (at depth 12)\n" BANNER SUMMARY(1));
     CU_ASSERT_PTR_NULL(outcome.unfinished);
     REQUIRE(outcome.counterexamples.count == 1);
@@ -37,19 +37,19 @@ TEST(no_errors_is_no_proof_when_the_verifier_gave_up) {
                     "did not complete");
 }
 
-TEST(a_killed_verifier_keeps_its_troubles_and_is_unfinished) {
+TEST(a_killed_verifier_keeps_its_counterexamples_and_is_unfinished) {
     ASSERT_CONTAINS(outcome_of(arena, "").unfinished, "without a result");
     Outcome outcome = outcome_of(arena, RACE "Depth= 41 States= 1e+06 Transitions= 2e+06\ntrouble 1 st");
     ASSERT_CONTAINS(outcome.unfinished, "without a result");
     ASSERT_NUMBER(outcome.counterexamples.count, 1);
 }
 
-TEST(an_error_that_no_trouble_explains_is_unfinished) {
+TEST(an_error_that_no_counterexample_explains_is_unfinished) {
     const char *lines[] = {
         "pan:1: assertion violated - invalid array index (at depth 3)\n",
-        "trouble 99 step 7 watch 2 known 0 delayed 2 held -1 at 3 7 flying\n",
-        "trouble 1 step 70 watch 2 known 0 delayed 2 held -1 at 3 7 flying\n",
-        "trouble 1 step 7 watch 2 known 0 delayed 2 held -1 at 3 flying\n",
+        "violation 99 step 7 watch 2 known 0 delayed 2 held -1 at 3 7 flying\n",
+        "violation 1 step 70 watch 2 known 0 delayed 2 held -1 at 3 7 flying\n",
+        "violation 1 step 7 watch 2 known 0 delayed 2 held -1 at 3 flying\n",
     };
     for (size_t index = 0; index < LENGTH(lines); index++) {
         Outcome outcome = outcome_of(arena, arena_printf(arena, "%s" BANNER SUMMARY(1), lines[index]));

@@ -1,5 +1,5 @@
 /* From a skeleton to a plan: its parts, conflicts, processes, phases and loops. */
-#include "promela/fold.h"
+#include "analysis/plan.h"
 #include "tests/framed.h"
 
 static const Survey *surveyed(Arena *arena, Diag *diag, const char *flags, const char *body) {
@@ -83,53 +83,4 @@ TEST(each_step_records_the_phase_that_it_meets) {
     VEC_EACH (step, plan->steps)
         if (step->kind == DO_ARRIVE) phases = arena_printf(arena, "%s%d", phases, step->phase);
     ASSERT_TEXT(phases, "001122");
-}
-
-/* Appends the steps that `items` stand for. `rounds` holds the round of the loop at each level. */
-static void unfold(Arena *arena, const Folded *items, size_t count, int32_t rounds[LOOP_DEPTH], PlanSteps *steps) {
-    for (const Folded *item = items; item < items + count; item++) {
-        if (!item->body) {
-            PlanStep step = *item->step;
-            for (size_t level = 0; level < LOOP_DEPTH; level++) step.phase += rounds[level] * item->strides[level];
-            VEC_PUSH(arena, *steps, step);
-            continue;
-        }
-        for (rounds[item->level] = 0; rounds[item->level] < (int32_t)item->rounds; rounds[item->level]++)
-            unfold(arena, item->body, item->length, rounds, steps);
-        rounds[item->level] = 0;
-    }
-}
-
-/* How many steps the folded form writes out, once it is seen to lose none. */
-static size_t folded_lines(Arena *arena, const PlanSteps *steps) {
-    Foldeds items = fold_steps(arena, steps->at, steps->count);
-    PlanSteps again = {0};
-    unfold(arena, items.at, items.count, (int32_t[LOOP_DEPTH]){0}, &again);
-    REQUIRE(again.count == steps->count);
-    size_t wrong = 0, lines = 0;
-    for (size_t index = 0; index < again.count; index++)
-        wrong += again.at[index].kind != steps->at[index].kind || again.at[index].phase != steps->at[index].phase ||
-                 again.at[index].object != steps->at[index].object;
-    ASSERT_NUMBER(wrong, 0);
-    VEC_EACH (item, items) lines += item->lines;
-    return lines;
-}
-
-TEST(nested_loops_fold_and_lose_nothing) {
-    PlanSteps steps = {0};
-    for (int32_t tile = 0; tile < 10; tile++) {
-        for (int32_t chunk = 0; chunk < 8; chunk++) {
-            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_WAIT, .object = 1, .phase = 8 * tile + chunk});
-            VEC_PUSH(arena, steps, (PlanStep){.kind = DO_ARRIVE, .object = 2, .phase = 8 * tile + chunk});
-        }
-        VEC_PUSH(arena, steps, (PlanStep){.kind = DO_BAR_ARRIVE, .object = 3, .phase = tile});
-    }
-    REQUIRE(steps.count == 170);
-    CU_ASSERT(folded_lines(arena, &steps) <= 20);
-    /* One phase out of step, wherever it is, breaks the pattern and survives. */
-    for (size_t index = 0; index < steps.count; index++) {
-        steps.at[index].phase++;
-        CU_ASSERT(folded_lines(arena, &steps) > 3);
-        steps.at[index].phase--;
-    }
 }

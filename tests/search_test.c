@@ -54,7 +54,7 @@ static const char *late_race(Arena *arena) {
     return temp_file("k.ptx", framed_ptx(arena, "sm_90a", "", "", LATE_RACE));
 }
 
-TEST(jobs_leave_no_stretch_out) {
+TEST(jobs_leave_no_segment_out) {
     Ran ran = run_with_flags(arena, "check", late_race(arena), "--block 64 --arg 2=590..599 --jobs 30 --format junit");
     ASSERT_NUMBER(ran.status, 1);
     ASSERT_NUMBER(split(arena, ran.out, "<failure").count - 1, 10);
@@ -95,7 +95,7 @@ TEST(the_cache_outlasts_a_change_of_arithmetic_but_not_damage) {
     const char *entry = count ? arena_strdup(arena, entries.gl_pathv[0]) : "";
     globfree(&entries);
     REQUIRE(count == 1);
-    const char *head = split(arena, read_text(entry), "trouble").at[0];
+    const char *head = split(arena, read_text(entry), "violation").at[0];
     REQUIRE(g_file_set_contents(entry, arena_printf(arena, "%sState-vector 1 byte, depth reached 1, errors: 0\n", head),
                                 -1, NULL));
     ASSERT_TEXT(check_cached(arena, path, NULL).out, first.out);

@@ -37,10 +37,7 @@ void run_mbarrier_init(Step *step) {
         if (!mbarrier_at(cta, place.address))
             VEC_PUSH(cta->arena, cta->mbarriers, (RunningMbarrier){.address = (uint32_t)place.address});
         RunningMbarrier *barrier = mbarrier_at(cta, place.address);
-        if (barrier->live && barrier->used)
-            fault(step, KIND_MBARRIER_UNINITIALIZED,
-                  "an mbarrier that is in use is initialized again with no mbarrier.inval");
-        *barrier = (RunningMbarrier){(uint32_t)place.address, true, false, mbarrier_new((int32_t)count)};
+        *barrier = (RunningMbarrier){(uint32_t)place.address, true, mbarrier_new((int32_t)count)};
         emit(step, (Op){.kind = OP_INIT,
                         .lanes = alike,
                         .cta = cta->index,
@@ -170,7 +167,6 @@ static void wait_or_probe(Step *step, Op op, RunningMbarrier *barrier) {
     if (blocks) return block_at_op(step, op.lanes, op);
     if (passes && !barrier->counters.phase) rely_on(machine, ASSUME_FRESH_PARITY);
     if (kind == POLL_PROBES) op.kind = OP_PROBE;
-    barrier->used = true;
     emit(step, op);
     write_arg(step, result, op.lanes, known(passes));
 }

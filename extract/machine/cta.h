@@ -23,7 +23,6 @@ typedef struct {
 typedef struct {
     uint32_t address;
     bool live; /* initialized, and not yet invalidated */
-    bool used; /* something has arrived or waited */
     Mbarrier counters;
 } RunningMbarrier;
 

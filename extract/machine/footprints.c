@@ -80,10 +80,6 @@ static void forget_values(Step *step, const Place *place, Shape shape) {
  * [PTX ISA, Lifecycle of the mbarrier object]. */
 static void end_mbarrier(Step *step, const Place *place, RunningMbarrier *barrier, Lanes lanes) {
     if (!lanes || !require_certainty(step)) return;
-    if (barrier->used)
-        emit_fault(step, OP_FAULT,
-                   (Fault){KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL,
-                           "the bytes of an mbarrier are accessed as data, with no mbarrier.inval before", 0});
     emit(
         step,
         (Op){

@@ -32,7 +32,6 @@ RunningMbarrier *usable_mbarrier(Step *step, Lanes lanes, RunningCta *cta, uint6
 void arrive_now(Machine *machine, RunningMbarrier *barrier, const Op *op) {
     assert(op->kind == OP_ARRIVE || op->kind == OP_SIGNAL);
     uint32_t phase = barrier->counters.phase;
-    barrier->used = true;
     mbarrier_arrive_with(&barrier->counters, op);
     if (barrier->counters.phase != phase) machine->progress.changes++;
 }

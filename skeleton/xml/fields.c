@@ -243,5 +243,3 @@ const Field *op_reference(OpKind kind) {
     if (kind == OP_ACCESS) return &shape;
     return kind == OP_FAULT || kind == OP_STOP ? &fault : NULL;
 }
-
-Lanes lanes_shifted(Lanes lanes, int32_t by) { return by < 0 ? lanes >> -by : lanes << by; }

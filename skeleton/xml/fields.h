@@ -2,7 +2,7 @@
 #ifndef WARPSPIN_SKELETON_XML_FIELDS_H
 #define WARPSPIN_SKELETON_XML_FIELDS_H
 #include "skeleton/formula.h"
-#include "skeleton/skeleton.h"
+#include "skeleton/stripes.h"
 #include <glib.h>
 
 enum { SKELETON_VERSION = 2 };
@@ -29,22 +29,11 @@ typedef struct {
     bool required;                          /* otherwise it is left out when it has its default */
 } Field;
 
-/* `count` runs, each `stride` bytes and `lane_stride` lanes after the one before. */
-typedef struct {
-    Run first;
-    uint32_t count;
-    int64_t stride;
-    int32_t lane_stride;
-} Stripe;
-
 #define DEFAULT_STRIPE ((Stripe){.first.lanes = ALL_LANES, .count = 1})
 #define DEFAULT_SKELETON                                                                                               \
     ((Skeleton){.cluster_size = 1, .resident_clusters = 1, .ctas_per_sm = 1, .shared_for_neighbour = -1})
 #define DEFAULT_CTA ((Cta){.started = true})
 #define DEFAULT_WARP ((Warp){.lanes = ALL_LANES})
-
-/* Lanes that are moved out of the warp are lost. */
-Lanes lanes_shifted(Lanes lanes, int32_t by);
 
 /* Members that refer to another element by its id are in none of these. */
 extern const Field skeleton_fields[], site_fields[], source_fields[], stripe_fields[], fault_fields[], region_fields[],

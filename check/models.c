@@ -1,0 +1,47 @@
+#include "check/models.h"
+
+#include "analysis/coherence.h"
+#include <string.h>
+
+/* What `check` does beyond this scenario, and stock SPIN cannot know of. NULL if there is nothing. */
+static const char *gap_of(const ScenarioCheck *scenario, const Plan *plan) {
+    const Extraction *extraction = &scenario->extraction;
+    if (extraction->skeleton->gap) return extraction->skeleton->gap;
+    if (extraction->shortfall) return extraction->shortfall;
+    if (extraction->alternatives.count)
+        return "data steers this kernel, and a model holds only one of its scenarios; check the PTX for the rest";
+    if (late_accesses(plan->arena, plan, 1).count)
+        return "a flag may show an old value, and a model holds only the newest; check the PTX for the rest";
+    return NULL;
+}
+
+static Model model_of_part(const ScenarioCheck *scenario, const Indexes *clusters, bool even_if_empty) {
+    Check *check = scenario->check;
+    Arena *arena = arena_new();
+    const Plan *plan = plan_part(arena, &scenario->survey, clusters, false);
+    Model model = {0};
+    if (plan->processes.count > MOST_PROCESSES)
+        diag_error(check->diag, NOWHERE,
+                   "%zu CTAs interact, which takes more than SPIN's %d processes; make the grid smaller",
+                   plan->ctas.count, MOST_PROCESSES);
+    else
+        model = print_model(check->arena, plan, gap_of(scenario, plan), even_if_empty);
+    arena_free(arena);
+    return model;
+}
+
+void collect_models(const ScenarioCheck *scenario) {
+    Check *check = scenario->check;
+    const Survey *survey = &scenario->survey;
+    Map seen = {0};
+    *check->models = (Models){0};
+    VEC_EACH (part, survey->parts) {
+        if (!map_add(scenario->arena, &seen, KEY(survey_fingerprint(survey, part)))) continue;
+        Model model = model_of_part(scenario, part, false);
+        if (check->diag->failed) return;
+        if (model.body && map_add(scenario->arena, &seen, model.body, strlen(model.body)))
+            VEC_PUSH(check->arena, *check->models, model);
+    }
+    if (!check->models->count && survey->parts.count)
+        VEC_PUSH(check->arena, *check->models, model_of_part(scenario, survey->parts.at, true));
+}

@@ -1,0 +1,2 @@
+/* So that stock SPIN finds the library from this folder. */
+#include "../sketch.pml"
