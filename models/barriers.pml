@@ -17,7 +17,9 @@ hidden Barriers the_barriers;
 #define IS_IN_ITS_PHASE (OBJECT(phase) == STEP(phase))
 #define IS_LAST_OF_PHASE (OBJECT(taken) + 1 >= the_layout.quota[the_layout.first_phase[STEP(object)] + OBJECT(phase)])
 #define IS_UNSEEN (OBJECT(phase) > 0 && !OBJECT(is_seen)) /* no wait has seen the last phase complete */
-#define IS_HELD_WAIT (the_run.holds_all_waits && STEP(object) == the_steps.object[the_run.held] && STEP(phase) == the_steps.phase[the_run.held])
+#define IS_HELD_WAIT \
+    (the_run.holds_all_waits && STEP(object) == the_steps.object[the_run.held] && \
+     STEP(phase) == the_steps.phase[the_run.held])
 
 /* [PTX ISA, mbarrier.test_wait/mbarrier.try_wait] A wait knows only the parity of its phase. */
 inline examine_wait() {
@@ -44,11 +46,13 @@ inline foresee_arrival() {
 /* [PTX ISA, Contents of the mbarrier object; mbarrier.arrive] */
 inline examine_arrival() {
     foresee_arrival();
-    the_scratch.status = (IS_IN_ITS_PHASE && (IS_LAST_OF_PHASE || !the_barriers.completes) -> STATUS_DUE : STATUS_EARLY);
+    the_scratch.status = (IS_IN_ITS_PHASE && (IS_LAST_OF_PHASE || !the_barriers.completes) ->
+                          STATUS_DUE : STATUS_EARLY);
     if
     :: IS_UNSEEN && the_barriers.completes -> the_scratch.violation = VIOLATION_OVERRUN
     :: STEP(amount) - the_barriers.late_lanes > OBJECT(pending) -> the_scratch.violation = VIOLATION_SURPLUS_ARRIVAL
-    :: STEP(amount) == OBJECT(pending) && the_barriers.bytes_after < 0 -> the_scratch.violation = VIOLATION_SURPLUS_BYTES
+    :: STEP(amount) == OBJECT(pending) && the_barriers.bytes_after < 0 ->
+        the_scratch.violation = VIOLATION_SURPLUS_BYTES
     :: the_barriers.bytes_after > MBARRIER_LIMIT || the_barriers.bytes_after < -MBARRIER_LIMIT ->
         the_scratch.violation = VIOLATION_TOO_MANY_BYTES
     :: STEP_HAS(STEP_NO_COMPLETE) && the_barriers.completes -> the_scratch.violation = VIOLATION_COMPLETED
@@ -95,7 +99,8 @@ inline examine_bar_arrival() {
 }
 
 #define IS_ABSENT(warp_index) (the_layout.cta_of_warp[warp_index] == CTA_OF_STEP(the_step) && \
-                               the_layout.index_in_cta[warp_index] < WARP_SIZE && (STEP(amount) >> the_layout.index_in_cta[warp_index] & 1))
+                               the_layout.index_in_cta[warp_index] < WARP_SIZE && \
+                               (STEP(amount) >> the_layout.index_in_cta[warp_index] & 1))
 
 /* A round for all warps also waits for the exits of those that never come, which order no memory [PTX ISA, exit]. */
 inline examine_bar_wait() {
@@ -116,18 +121,22 @@ inline examine_flag() {
 }
 
 #define FIRST_SIBLING WARPGROUP_OF(STEP(warp_index))
-#define IS_SIBLING (each_warp < the_layout.warps && the_layout.index_in_cta[each_warp] == the_layout.index_in_cta[FIRST_SIBLING] + each_warp - FIRST_SIBLING)
+#define IS_SIBLING \
+    (each_warp < the_layout.warps && \
+     the_layout.index_in_cta[each_warp] == the_layout.index_in_cta[FIRST_SIBLING] + each_warp - FIRST_SIBLING)
 
 /* A wgmma is complete only once all four warps have issued it [PTX ISA, wgmma.mma_async]. */
 inline examine_warpgroup_wait() {
     for (each_warp : FIRST_SIBLING .. FIRST_SIBLING + 3) {
-        the_scratch.status = (IS_SIBLING && the_run.committed[each_warp] < STEP(phase) -> STATUS_BLOCKED : the_scratch.status)
+        the_scratch.status = (IS_SIBLING && the_run.committed[each_warp] < STEP(phase) ->
+                              STATUS_BLOCKED : the_scratch.status)
     }
 }
 
 #define FAULT_VIOLATION (STEP_HAS(STEP_EXCUSED) -> VIOLATION_EXCUSED_FAULT : VIOLATION_FAULT)
 #define WAITS_FOR_STORE(step) (the_steps.kind[step] == DO_FINISH && the_steps.variant[step] == UNIT_BULK_TARGET && \
-                               the_steps.phase[step] > STEP(phase) && (the_steps.lanes[step] & STEP(lanes)) == STEP(lanes))
+                               the_steps.phase[step] > STEP(phase) && \
+                               (the_steps.lanes[step] & STEP(lanes)) == STEP(lanes))
 
 inline examine_fault() {
     if
@@ -139,7 +148,8 @@ inline examine_fault() {
     :: STEP(variant) == FAULT_IF_IN_FLIGHT ->
         each_process = STEP(process);
         do
-        :: each_process + 1 < the_layout.processes && the_layout.warp_of_process[each_process + 1] == STEP(warp_index) -> each_process++
+        :: each_process + 1 < the_layout.processes &&
+           the_layout.warp_of_process[each_process + 1] == STEP(warp_index) -> each_process++
         :: else -> break
         od;
         each_step = END_OF_PROCESS(each_process) - 1;
@@ -161,14 +171,16 @@ inline examine_step() {
     the_scratch.status = STATUS_DUE;
     the_scratch.object = (STEP(kind) >= DO_INIT -> STEP(object) : 0);
     if
-    :: the_step == the_run.held && (STEP(kind) != DO_SIGNAL || the_scratch.slot >= 0) -> the_scratch.status = STATUS_BLOCKED
+    :: the_step == the_run.held && (STEP(kind) != DO_SIGNAL || the_scratch.slot >= 0) ->
+        the_scratch.status = STATUS_BLOCKED
     :: STEP(kind) >= DO_WAIT && STEP(kind) <= DO_SIGNAL -> examine_mbarrier()
     :: STEP(kind) == DO_BAR_WAIT -> examine_bar_wait()
     :: STEP(kind) == DO_BAR_ARRIVE -> examine_bar_arrival()
     :: STEP(kind) == DO_FLAG -> examine_flag()
     :: STEP(kind) == DO_PEEK && OBJECT(phase) + 1 < STEP(phase) -> the_scratch.violation = VIOLATION_STALE_PEEK
     :: STEP(kind) == DO_TAKE && OBJECT(pending) < STEP(amount) -> the_scratch.status = STATUS_BLOCKED
-    :: STEP(kind) == DO_AFTER && the_run.next_step[AWAITED_PROCESS] - the_layout.first_step[AWAITED_PROCESS] < STEP(phase) ->
+    :: STEP(kind) == DO_AFTER &&
+       the_run.next_step[AWAITED_PROCESS] - the_layout.first_step[AWAITED_PROCESS] < STEP(phase) ->
         the_scratch.status = STATUS_BLOCKED
     :: STEP(kind) == DO_FINISH && STEP_HAS(STEP_WARPGROUP) -> examine_warpgroup_wait()
     :: STEP(kind) == DO_FAULT -> examine_fault()
@@ -244,7 +256,8 @@ inline spread_knowledge() {
     find_members(the_step);
     /* Both halves of the cluster barrier make a warp's lanes meet again [PTX ISA, barrier.cluster]. */
     if
-    :: (STEP(kind) == DO_BAR_ARRIVE || STEP(kind) == DO_BAR_WAIT) && STEP(scope) == SCOPE_CLUSTER -> share_knowledge(the_watched.loose)
+    :: (STEP(kind) == DO_BAR_ARRIVE || STEP(kind) == DO_BAR_WAIT) && STEP(scope) == SCOPE_CLUSTER ->
+        share_knowledge(the_watched.loose)
     :: else
     fi;
     if
@@ -270,13 +283,15 @@ inline spread_knowledge() {
 /* A warp that knows nothing has nothing to pass on, so only steps that may teach it or catch it out need following. */
 #define MAY_BE_CAUGHT (STEP(kind) == DO_ACCESS && CONFLICTS_WITH_WATCH)
 #define MAY_HEAR ((STEP(kind) == DO_WAIT || STEP(kind) == DO_BAR_WAIT) && (OBJECT(carried_near) || OBJECT(carried_far)))
-#define MAY_OBSERVE (STEP(kind) == DO_PROBE || STEP(kind) == DO_FLAG || (STEP(kind) == DO_FINISH && the_watched.unit == UNIT_WGMMA))
+#define MAY_OBSERVE \
+    (STEP(kind) == DO_PROBE || STEP(kind) == DO_FLAG || (STEP(kind) == DO_FINISH && the_watched.unit == UNIT_WGMMA))
 
 inline perform_step() {
     the_scratch.news = 0;
     if
     :: STEP(kind) == DO_BAR_ARRIVE -> the_scratch.distance = STEP(scope)
-    :: STEP(kind) >= DO_ARRIVE && the_layout.cta_of_object[STEP(object)] != CTA_OF_STEP(the_step) -> the_scratch.distance = SCOPE_CLUSTER
+    :: STEP(kind) >= DO_ARRIVE && the_layout.cta_of_object[STEP(object)] != CTA_OF_STEP(the_step) ->
+        the_scratch.distance = SCOPE_CLUSTER
     :: else -> the_scratch.distance = SCOPE_CTA
     fi;
     if

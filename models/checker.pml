@@ -2,8 +2,8 @@
  *
  * 1. The warps' processes take their statements in an undisturbed run (run.pml), which records the phases.
  * 2. The ops of that run become steps (plan.pml).
- * 3. SPIN picks each step in turn, and the run is repeated with that step stalled (search.pml). For an access, the rules
- *    say which others conflict with it (conflicts.pml).
+ * 3. SPIN picks each step in turn, and the run is repeated with that step stalled (search.pml). For an access, the
+ *    rules say which others conflict with it (conflicts.pml).
  * 4. The gravest outcome is run once more, and fails an assertion (trail.pml).
  *
  * SPIN's verifier takes a state of only 1,024 bytes unless it is told otherwise, so the state has just SPIN's choices.
@@ -73,8 +73,8 @@ typedef Verdict {
 }
 hidden Verdict the_verdict;
 
-/* Errors come before warnings, and those before an open verdict. Among the kinds, races come first: a missing wait often
- * overruns a barrier too, but the race says what is at stake. */
+/* Errors come before warnings, and those before an open verdict. Among the kinds, races come first: a missing wait
+ * often overruns a barrier too, but the race says what is at stake. */
 #define RANK_OF_KIND(kind) (((kind) + KIND_COUNT - KIND_SHARED_RACE) % KIND_COUNT)
 #define NO_RANK (KIND_COUNT + NO_OUTCOME)
 
@@ -82,12 +82,15 @@ hidden Verdict the_verdict;
 #define FAILING_OP (the_step < the_layout.steps -> the_plan.op_of_step[the_step] : 0)
 #define DEPENDS_ON_DATA (the_watched.event == EVENT_DATA && the_classes.event[STEP(object)] == EVENT_DATA && \
                          ((the_watched.flags | the_classes.flags[STEP(object)]) & IS_UNCERTAIN))
-#define UNMET_DEMANDS ((the_scratch.violation == VIOLATION_RACE -> CONFLICT(required) : CONFLICT(wanted)) & ~the_scratch.known_at_race)
+#define UNMET_DEMANDS \
+    ((the_scratch.violation == VIOLATION_RACE -> CONFLICT(required) : CONFLICT(wanted)) & ~the_scratch.known_at_race)
 
 inline classify_race() {
-    the_verdict.kind = (UNMET_DEMANDS & ~the_pair.fence_knowledge[the_knowledge.conflict] -> the_pair.kind[the_knowledge.conflict] : KIND_MISSING_PROXY_FENCE);
+    the_verdict.kind = (UNMET_DEMANDS & ~the_pair.fence_knowledge[the_knowledge.conflict] ->
+                        the_pair.kind[the_knowledge.conflict] : KIND_MISSING_PROXY_FENCE);
     the_verdict.assumption = (the_scratch.violation == VIOLATION_RACE -> ASSUME_NOTHING : ASSUMPTION_END);
-    the_verdict.kind = (DEPENDS_ON_DATA && !the_pair.can_collide[the_knowledge.conflict] -> OPEN_DATA : the_verdict.kind)
+    the_verdict.kind = (DEPENDS_ON_DATA && !the_pair.can_collide[the_knowledge.conflict] ->
+                        OPEN_DATA : the_verdict.kind)
 }
 
 inline classify_violation() {
@@ -100,7 +103,9 @@ inline classify_violation() {
         the_verdict.kind = STEP(object) % KIND_COUNT;
         the_verdict.assumption = STEP(object) / KIND_COUNT
     /* The arrival or the init may lie in what could not be followed. */
-    :: the_program.is_partial && (the_scratch.violation == VIOLATION_DEADLOCK || (the_ops.flags[FAILING_OP] & IS_STUCK)) -> the_verdict.kind = OPEN_UNKNOWN
+    :: the_program.is_partial &&
+       (the_scratch.violation == VIOLATION_DEADLOCK || (the_ops.flags[FAILING_OP] & IS_STUCK)) ->
+        the_verdict.kind = OPEN_UNKNOWN
     :: the_scratch.violation == VIOLATION_DEADLOCK -> the_verdict.kind = KIND_DEADLOCK
     :: the_scratch.violation == VIOLATION_UNINITIALIZED -> the_verdict.kind = KIND_MBARRIER_UNINITIALIZED
     :: the_scratch.violation == VIOLATION_OVERRUN -> the_verdict.kind = KIND_MBARRIER_PHASE_OVERRUN
@@ -120,7 +125,8 @@ inline classify_violation() {
     :: the_verdict.kind >= KIND_COUNT -> the_verdict.rank = KIND_COUNT + the_verdict.kind
     :: the_verdict.assumption == ASSUMPTION_END -> the_verdict.rank = KIND_COUNT + RANK_OF_KIND(the_verdict.kind)
     :: IS_REPORTED(the_verdict.assumption) -> the_verdict.rank = RANK_OF_KIND(the_verdict.kind)
-    :: else -> the_verdict.rank = (IS_WANTED(the_verdict.assumption) -> KIND_COUNT + RANK_OF_KIND(the_verdict.kind) : NO_RANK)
+    :: else ->
+        the_verdict.rank = (IS_WANTED(the_verdict.assumption) -> KIND_COUNT + RANK_OF_KIND(the_verdict.kind) : NO_RANK)
     fi
 }
 
@@ -139,7 +145,8 @@ inline report_violation() {
         the_outcome.kind = the_verdict.kind;
         the_outcome.is_warning = the_verdict.rank >= KIND_COUNT;
         the_outcome.op = FAILING_OP;
-        the_outcome.watched = (the_scratch.violation == VIOLATION_RACE || the_scratch.violation == VIOLATION_EXCUSED_RACE -> WATCHED_OP : 0);
+        the_outcome.watched = (the_scratch.violation == VIOLATION_RACE ||
+                               the_scratch.violation == VIOLATION_EXCUSED_RACE -> WATCHED_OP : 0);
         the_outcome.delayed = (the_run.delayed >= 0 -> the_plan.op_of_step[the_run.delayed] : 0);
 #ifdef FULL
         the_search_has_failed = true;
@@ -169,7 +176,8 @@ inline offer_step() { the_search.is_paused = the_step == PICKED_STEP }
 /* Until the kernel is listed, `init` speaks for one warp after another, and may start a process for each. */
 inline follow_listing() {
     the_outcome.line = the_message.header / 256;
-    the_message.verb = (the_message.header % 256 < FIRST_DECLARATION -> SAY_OP : the_message.header % 256 - FIRST_DECLARATION);
+    the_message.verb = (the_message.header % 256 < FIRST_DECLARATION ->
+                        SAY_OP : the_message.header % 256 - FIRST_DECLARATION);
     if
     :: the_message.verb == SAY_KERNEL ->
         refuse_unless(!the_program.warps, REFUSAL_PLACE);
@@ -268,7 +276,8 @@ inline repeat_run() {
     if
     :: the_program.is_incomplete && !the_outcome.is_final ->
         the_outcome.kind = OPEN_INCOMPLETE;
-        the_verdict.best_rank = (the_verdict.best_rank == NO_RANK -> KIND_COUNT + OPEN_INCOMPLETE : the_verdict.best_rank)
+        the_verdict.best_rank = (the_verdict.best_rank == NO_RANK ->
+                                 KIND_COUNT + OPEN_INCOMPLETE : the_verdict.best_rank)
     :: else
     fi;
     skip
@@ -299,9 +308,18 @@ inline choose_run() {
         do :: break :: pick < the_layout.steps -> pick++ od;
         if :: skip :: stalls_all_waits = true fi
     :: else ->
-        do :: MAY_BE_FINAL(pick == the_verdict.best_pick) -> break :: MAY_BE_FINAL(pick < the_verdict.best_pick) -> pick++ od;
-        do :: MAY_BE_FINAL(rank == the_verdict.best_rank) -> break :: MAY_BE_FINAL(rank < the_verdict.best_rank) -> rank++ od;
-        if :: MAY_BE_FINAL(!the_verdict.best_stalls_all_waits) :: MAY_BE_FINAL(the_verdict.best_stalls_all_waits) -> stalls_all_waits = true fi
+        do
+        :: MAY_BE_FINAL(pick == the_verdict.best_pick) -> break
+        :: MAY_BE_FINAL(pick < the_verdict.best_pick) -> pick++
+        od;
+        do
+        :: MAY_BE_FINAL(rank == the_verdict.best_rank) -> break
+        :: MAY_BE_FINAL(rank < the_verdict.best_rank) -> rank++
+        od;
+        if
+        :: MAY_BE_FINAL(!the_verdict.best_stalls_all_waits)
+        :: MAY_BE_FINAL(the_verdict.best_stalls_all_waits) -> stalls_all_waits = true
+        fi
     fi
 }
 
@@ -312,7 +330,10 @@ inline try_stalls() {
         :: the_program.has_pairs -> pairs_block = true
         :: MAY_BE_FINAL(the_verdict.best_rank < NO_RANK) ->
             is_final = true;
-            if :: MAY_BE_FINAL(!the_verdict.best_pairs_block) :: MAY_BE_FINAL(the_verdict.best_pairs_block) -> pairs_block = true fi
+            if
+            :: MAY_BE_FINAL(!the_verdict.best_pairs_block)
+            :: MAY_BE_FINAL(the_verdict.best_pairs_block) -> pairs_block = true
+            fi
         fi;
         d_step { the_plan.pairs_block = pairs_block; make_plan() };
         d_step { prepare_search(); skip };

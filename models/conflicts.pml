@@ -69,16 +69,21 @@ inline find_fact(first, second) {
     }
 }
 
-#define TOUCHES_BYTES(event, flags) (event == EVENT_DATA || event == EVENT_INIT || (event == EVENT_INVAL && !(flags & IS_DROP)))
+#define TOUCHES_BYTES(event, flags) \
+    (event == EVENT_DATA || event == EVENT_INIT || (event == EVENT_INVAL && !(flags & IS_DROP)))
 #define MAY_SHARE_BYTES \
-    (LATER(space) == the_earlier.space && LATER(owner) == the_earlier.owner && (LATER(mode) != MODE_READ || the_earlier.mode != MODE_READ) && \
+    (LATER(space) == the_earlier.space && LATER(owner) == the_earlier.owner && \
+     (LATER(mode) != MODE_READ || the_earlier.mode != MODE_READ) && \
      OVERLAP(FIRST_OFFSET(the_earlier.footprint), the_footprints.end_offset[the_earlier.footprint], \
-             FIRST_OFFSET(LATER(footprint)) + the_pair.shift, the_footprints.end_offset[LATER(footprint)] + the_pair.shift))
+             FIRST_OFFSET(LATER(footprint)) + the_pair.shift, \
+             the_footprints.end_offset[LATER(footprint)] + the_pair.shift))
 
 /* Tensor memory that was freed and allocated again is other memory. */
-#define IS_FREED_BEFORE(first, second) (the_allocations.freed_at[first] && the_allocations.freed_at[first] < ALLOCATED(time, second))
+#define IS_FREED_BEFORE(first, second) \
+    (the_allocations.freed_at[first] && the_allocations.freed_at[first] < ALLOCATED(time, second))
 #define ARE_OF_TWO_LIVES (the_earlier.space == SPACE_TMEM && the_earlier.subject >= 0 && LATER(subject) >= 0 && \
-                          (IS_FREED_BEFORE(the_earlier.subject, LATER(subject)) || IS_FREED_BEFORE(LATER(subject), the_earlier.subject)))
+                          (IS_FREED_BEFORE(the_earlier.subject, LATER(subject)) || \
+                           IS_FREED_BEFORE(LATER(subject), the_earlier.subject)))
 
 inline relate_by_bytes(class) {
     the_pair.shift = LATER(address) - the_earlier.address;
@@ -95,22 +100,29 @@ inline relate_by_bytes(class) {
 }
 
 #define TRAIT(class, field) the_traits.field[class]
-#define USES_COLUMNS(class) (TRAIT(class, space) == SPACE_TMEM && (TRAIT(class, event) == EVENT_DATA || TRAIT(class, event) == EVENT_FREE) && TRAIT(class, subject) >= 0)
+#define USES_COLUMNS(class) \
+    (TRAIT(class, space) == SPACE_TMEM && (TRAIT(class, event) == EVENT_DATA || TRAIT(class, event) == EVENT_FREE) && \
+     TRAIT(class, subject) >= 0)
 #define SAME_SUBJECT(a, b) (TRAIT(a, subject) == TRAIT(b, subject))
 #define CTA_OF_SUBJECT(class) CTA_OF_ALLOCATION(TRAIT(class, subject))
 /* A pair's dealloc frees the columns of both its CTAs. */
 #define IS_PEERS_ALLOCATION(free, other) \
-    ((TRAIT(free, flags) & IS_PAIR) && the_allocations.number[TRAIT(free, subject)] == the_allocations.number[TRAIT(other, subject)] && \
+    ((TRAIT(free, flags) & IS_PAIR) && \
+     the_allocations.number[TRAIT(free, subject)] == the_allocations.number[TRAIT(other, subject)] && \
      IN_ONE_CLUSTER(CTA_OF_SUBJECT(free), CTA_OF_SUBJECT(other)) && \
      (CTA_OF_SUBJECT(free) % the_layout.cluster_size ^ 1) == CTA_OF_SUBJECT(other) % the_layout.cluster_size)
 
 /* Whether `other` concerns the lifetime that `bound` begins or ends. */
 inline relate_by_lifetime(bound, other) {
     if
-    :: (TRAIT(bound, event) == EVENT_INIT || TRAIT(bound, event) == EVENT_INVAL) && TRAIT(other, event) == EVENT_USE && SAME_SUBJECT(bound, other) ||
-       TRAIT(bound, event) == EVENT_ALLOC && (TRAIT(other, event) == EVENT_RELINQUISH || USES_COLUMNS(other) && SAME_SUBJECT(bound, other)) ||
-       TRAIT(bound, event) == EVENT_FREE && USES_COLUMNS(other) && (SAME_SUBJECT(bound, other) || IS_PEERS_ALLOCATION(bound, other)) ||
-       TRAIT(bound, event) >= EVENT_START && TRAIT(other, space) == SPACE_SHARED && TRAIT(other, owner) == TRAIT(bound, subject) ->
+    :: (TRAIT(bound, event) == EVENT_INIT || TRAIT(bound, event) == EVENT_INVAL) && TRAIT(other, event) == EVENT_USE &&
+       SAME_SUBJECT(bound, other) ||
+       TRAIT(bound, event) == EVENT_ALLOC &&
+       (TRAIT(other, event) == EVENT_RELINQUISH || USES_COLUMNS(other) && SAME_SUBJECT(bound, other)) ||
+       TRAIT(bound, event) == EVENT_FREE && USES_COLUMNS(other) &&
+       (SAME_SUBJECT(bound, other) || IS_PEERS_ALLOCATION(bound, other)) ||
+       TRAIT(bound, event) >= EVENT_START && TRAIT(other, space) == SPACE_SHARED &&
+       TRAIT(other, owner) == TRAIT(bound, subject) ->
         the_pair.are_related = true;
         the_pair.lanes_differ = true
     :: else
@@ -193,7 +205,8 @@ inline find_conflicts(class) {
         the_pair.are_related = false;
         the_pair.fact = 0;
         if
-        :: TOUCHES_BYTES(the_earlier.event, the_earlier.flags) && TOUCHES_BYTES(LATER(event), LATER(flags)) -> relate_by_bytes(class)
+        :: TOUCHES_BYTES(the_earlier.event, the_earlier.flags) && TOUCHES_BYTES(LATER(event), LATER(flags)) ->
+            relate_by_bytes(class)
         :: else
         fi;
         if :: the_earlier.event != EVENT_DATA -> relate_by_lifetime(class, each_class) :: else fi;

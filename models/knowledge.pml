@@ -23,7 +23,8 @@ typedef Knowledge {
 }
 hidden Knowledge the_knowledge;
 
-#define KNOWS_COMPLETE (KNOWS_HAPPENED | KNOWS_ISSUED | KNOWS_PUBLISHED | KNOWS_ORDERED | KNOWS_SCOPED | KNOWS_WAITED | KNOWS_SENT)
+#define KNOWS_COMPLETE \
+    (KNOWS_HAPPENED | KNOWS_ISSUED | KNOWS_PUBLISHED | KNOWS_ORDERED | KNOWS_SCOPED | KNOWS_WAITED | KNOWS_SENT)
 #define KNOWS_UNWAITED (KNOWS_COMPLETE & ~KNOWS_WAITED)
 #define EVERYTHING (-1)
 
@@ -69,7 +70,8 @@ inline begin_watch() {
     /* An st.async completes as a copy does. */
     the_watched.unit = (the_watched.unit == UNIT_ST_ASYNC -> UNIT_COPY : the_watched.unit);
     /* tcgen05's fences work through relaxed synchronization too [PTX ISA, tcgen05.fence]. */
-    the_watched.loose = KNOWS_HAPPENED | KNOWS_WAITED | KNOWS_FLUSHED | (the_watched.space == SPACE_TMEM -> KNOWS_RELEASED : 0);
+    the_watched.loose = KNOWS_HAPPENED | KNOWS_WAITED | KNOWS_FLUSHED |
+        (the_watched.space == SPACE_TMEM -> KNOWS_RELEASED : 0);
     the_watch.undecided = the_classes.first_conflict[the_watched.class];
     for (each_conflict : the_watch.undecided .. the_classes.conflicts_end[the_watched.class] - 1) {
         the_watched.conflict_with[the_conflicts.later[each_conflict]] = each_conflict;
@@ -115,7 +117,8 @@ inline find_lack() {
             fi
         }
     fi;
-    the_knowledge.lacking = (CONFLICT(required) | CONFLICT(wanted)) & ~(the_knowledge.known | CONFLICT(reported) | ONLY_IF_HAPPENED)
+    the_knowledge.lacking = (CONFLICT(required) | CONFLICT(wanted)) &
+        ~(the_knowledge.known | CONFLICT(reported) | ONLY_IF_HAPPENED)
 }
 
 inline check_conflict() {
@@ -187,8 +190,10 @@ inline take_finish() {
     /* A warp waits for a load as a whole, whichever lanes use the result. */
     :: the_watched.unit == UNIT_THREAD && STEP(variant) == UNIT_THREAD -> upgrade_knowledge(KNOWS_ORDERED, KNOWS_WAITED)
     :: STEP(variant) == the_watched.unit && STEP_HAS(STEP_BY_USE) -> learn_directly(KNOWS_UNWAITED)
-    :: STEP(variant) == the_watched.unit || (the_watched.unit == UNIT_BULK_SOURCE && WAITS_FOR_BULK_GROUP) -> learn_directly(KNOWS_COMPLETE)
-    :: the_watched.unit == UNIT_COPY && (the_watched.flags & IS_MAP_READ) && WAITS_FOR_BULK_GROUP -> learn_directly(KNOWS_UNWAITED)
+    :: STEP(variant) == the_watched.unit || (the_watched.unit == UNIT_BULK_SOURCE && WAITS_FOR_BULK_GROUP) ->
+        learn_directly(KNOWS_COMPLETE)
+    :: the_watched.unit == UNIT_COPY && (the_watched.flags & IS_MAP_READ) && WAITS_FOR_BULK_GROUP ->
+        learn_directly(KNOWS_UNWAITED)
     :: else
     fi
 }
@@ -208,7 +213,8 @@ inline release_knowledge(is_lenient) {
     EACH_MEMBER {
         the_scratch.news = the_scratch.news | (MEMBER_KNOWS & the_watched.loose);
         the_scratch.news = the_scratch.news | (STEP(order) & ORDER_RELEASE -> MEMBER_KNOWS & the_knowledge.passes : 0);
-        the_scratch.news = the_scratch.news | (the_watch.fenced[AT_DISTANCE(MEMBER, the_scratch.distance)] & the_knowledge.passes)
+        the_scratch.news = the_scratch.news |
+            (the_watch.fenced[AT_DISTANCE(MEMBER, the_scratch.distance)] & the_knowledge.passes)
     };
     /* An acquire of a tensor map holds only within its CTA [PTX ISA, fence.proxy.tensormap]. */
     the_scratch.news = the_scratch.news & (the_scratch.distance == SCOPE_CTA -> EVERYTHING : ~KNOWS_ACQUIRED)
@@ -247,7 +253,8 @@ inline release_by_signal() {
     :: else
     fi;
     if
-    :: the_watched.space == SPACE_TMEM && (the_scratch.news & KNOWS_ORDERED) -> the_scratch.news = the_scratch.news | KNOWS_RELEASED
+    :: the_watched.space == SPACE_TMEM && (the_scratch.news & KNOWS_ORDERED) ->
+        the_scratch.news = the_scratch.news | KNOWS_RELEASED
     :: else
     fi
 }
@@ -256,14 +263,17 @@ inline release_by_signal() {
 inline take_memory_fence() {
     EACH_MEMBER {
         for (each_scope : SCOPE_CTA .. STEP(scope)) {
-            MEMBER_KNOWS = MEMBER_KNOWS | (STEP(order) & ORDER_ACQUIRE -> the_watch.heard[AT_DISTANCE(MEMBER, each_scope)] : 0)
+            MEMBER_KNOWS = MEMBER_KNOWS |
+                (STEP(order) & ORDER_ACQUIRE -> the_watch.heard[AT_DISTANCE(MEMBER, each_scope)] : 0)
         };
         for (each_scope : SCOPE_CTA .. STEP(scope)) {
             each_slot = AT_DISTANCE(MEMBER, each_scope);
-            the_watch.fenced[each_slot] = the_watch.fenced[each_slot] | (STEP(order) & ORDER_RELEASE -> MEMBER_KNOWS : 0)
+            the_watch.fenced[each_slot] = the_watch.fenced[each_slot] |
+                (STEP(order) & ORDER_RELEASE -> MEMBER_KNOWS : 0)
         }
     };
-    /* Two fence.sc with a chain of signals between them are ordered, whichever threads signal [PTX ISA, Fence-SC Order]. */
+    /* Two fence.sc with a chain of signals between them are ordered, whichever threads signal
+     * [PTX ISA, Fence-SC Order]. */
     if
     :: STEP_HAS(STEP_SEQUENTIAL) && STEP(scope) == SCOPE_GPU && the_watched.space == SPACE_GLOBAL ->
         upgrade_knowledge((KNOWS_ORDERED | KNOWS_FLUSHED), (KNOWS_FLUSHED | KNOWS_FLUSHED_NEAR | KNOWS_UNWAITED))
@@ -278,16 +288,19 @@ inline take_memory_fence() {
 /* [PTX ISA, Proxies; tcgen05.fence] */
 inline take_fence() {
     if
-    :: (STEP(variant) == FENCE_MEMORY && COVERS_SPACE) || (STEP(variant) == FENCE_MBARRIER_INIT && the_watched.event == EVENT_INIT) ->
+    :: (STEP(variant) == FENCE_MEMORY && COVERS_SPACE) ||
+       (STEP(variant) == FENCE_MBARRIER_INIT && the_watched.event == EVENT_INIT) ->
         take_memory_fence()
     :: STEP(variant) == FENCE_PROXY_ASYNC && COVERS_SPACE ->
         upgrade_knowledge(KNOWS_ORDERED, KNOWS_PROXIED);
         /* It also waits for the thread's pending loads. */
         if :: the_watched.unit == UNIT_THREAD -> upgrade_knowledge(KNOWS_ORDERED, KNOWS_WAITED) :: else fi
-    :: STEP(variant) == FENCE_TENSORMAP_RELEASE && the_watched.space == SPACE_GLOBAL -> upgrade_knowledge(KNOWS_ORDERED, KNOWS_RELEASED)
+    :: STEP(variant) == FENCE_TENSORMAP_RELEASE && the_watched.space == SPACE_GLOBAL ->
+        upgrade_knowledge(KNOWS_ORDERED, KNOWS_RELEASED)
     :: STEP(variant) == FENCE_TENSORMAP_ACQUIRE && the_watched.space == SPACE_GLOBAL && COVERS_MAP ->
         upgrade_knowledge(KNOWS_RELEASED, KNOWS_ACQUIRED)
-    :: STEP(variant) == FENCE_TCGEN05_BEFORE && the_watched.space == SPACE_TMEM -> upgrade_knowledge(KNOWS_ORDERED, KNOWS_RELEASED)
+    :: STEP(variant) == FENCE_TCGEN05_BEFORE && the_watched.space == SPACE_TMEM ->
+        upgrade_knowledge(KNOWS_ORDERED, KNOWS_RELEASED)
     :: STEP(variant) == FENCE_TCGEN05_AFTER && the_watched.space == SPACE_TMEM ->
         upgrade_knowledge(KNOWS_RELEASED, (KNOWS_UNWAITED | KNOWS_ACQUIRED))
     :: else
@@ -323,8 +336,10 @@ inline write_flag() {
         release_knowledge(STRICTLY);
         /* One thread's fence.sc and, after a barrier, another's write make a release. */
         EACH_MEMBER {
-            the_scratch.news = the_scratch.news | ((MEMBER_KNOWS & KNOWS_FLUSHED_NEAR) && REACHES(the_step) -> KNOWS_UNWAITED : 0)
+            the_scratch.news = the_scratch.news |
+                ((MEMBER_KNOWS & KNOWS_FLUSHED_NEAR) && REACHES(the_step) -> KNOWS_UNWAITED : 0)
         };
-        the_watch.told[AT_DISTANCE(OWN_WRITE, each_scope)] = the_scratch.news & (each_scope == SCOPE_CTA -> EVERYTHING : ~KNOWS_FLUSHED_NEAR)
+        the_watch.told[AT_DISTANCE(OWN_WRITE, each_scope)] = the_scratch.news &
+            (each_scope == SCOPE_CTA -> EVERYTHING : ~KNOWS_FLUSHED_NEAR)
     }
 }

@@ -63,7 +63,8 @@ inline divide_lanes() {
     the_op = (IS_LIFETIME || IN_LOCK_STEP -> 0 : the_program.first_op[the_plan.warp_index]);
     do
     :: the_op ->
-        for (each_set : 0 .. ((OP(kind) == OP_ACCESS -> ACCESS_DIVIDES : OTHER_DIVIDES) -> the_layout.sets - FIRST_SET - 1 : -1)) {
+        for (each_set :
+             0 .. ((OP(kind) == OP_ACCESS -> ACCESS_DIVIDES : OTHER_DIVIDES) -> the_layout.sets - FIRST_SET - 1 : -1)) {
             if
             :: (SET_LANES & OP(lanes)) && (SET_LANES & ~OP(lanes)) ->
                 the_layout.lanes_of_set[the_layout.sets] = SET_LANES & ~OP(lanes);
@@ -97,9 +98,11 @@ inline lay_out_processes() {
 /* -- Drafts -- */
 
 #define draft_step(its_kind) the_drafts.count++; DRAFT(kind) = its_kind
-#define draft_on_object(its_kind, its_object, its_amount) draft_step(its_kind); DRAFT(object) = its_object; DRAFT(amount) = its_amount
+#define draft_on_object(its_kind, its_object, its_amount) \
+    draft_step(its_kind); DRAFT(object) = its_object; DRAFT(amount) = its_amount
 #define draft_in_phase(its_kind) \
-    draft_on_object(its_kind, OP(object), OP(amount)); DRAFT(phase) = OP(phase); DRAFT(order) = OP(order); DRAFT(scope) = OP(scope)
+    draft_on_object(its_kind, OP(object), OP(amount)); DRAFT(phase) = OP(phase); DRAFT(order) = OP(order); \
+    DRAFT(scope) = OP(scope)
 
 /* In a draft, an access has its event in `variant`, its unit in `order`, its COMMIT_* in `flags`, and its subject. */
 inline draft_event(event, subject) {
@@ -130,7 +133,10 @@ inline draft_access() {
         /* Allocations may lie side by side, so each end of the access needs one. */
         find_allocation(OP(owner), LAST_COLUMN, 1);
         if :: the_allocations.found >= 0 -> find_allocation(OP(owner), FIRST_COLUMN, 1) :: else fi;
-        if :: the_allocations.found < 0 && !the_program.is_partial -> draft_fault(KIND_TMEM_UNALLOCATED, ASSUME_NOTHING) :: else fi
+        if
+        :: the_allocations.found < 0 && !the_program.is_partial -> draft_fault(KIND_TMEM_UNALLOCATED, ASSUME_NOTHING)
+        :: else
+        fi
     :: OP_HAS(IS_DUPLICATE) && OP(mode) == MODE_WRITE && !IN_LOCK_STEP ->
         each_item = (OP(space) == SPACE_GLOBAL -> KIND_GLOBAL_RACE : KIND_SHARED_RACE);
         draft_fault(each_item, ASSUME_DUPLICATE_WRITES)
@@ -144,7 +150,10 @@ inline draft_access() {
         the_plan.latest_use = (DRAFT(phase) > the_plan.latest_use -> DRAFT(phase) : the_plan.latest_use)
     :: OP(unit) == UNIT_BULK_TARGET ->
         the_plan.last_store = the_op;
-        EACH_SET { the_plan.bulk_stores[each_set] = (SET_LANES & OP(lanes) -> GROUPS_OF(UNIT_BULK_TARGET) + 1 : the_plan.bulk_stores[each_set]) }
+        EACH_SET {
+            the_plan.bulk_stores[each_set] = (SET_LANES & OP(lanes) ->
+                                              GROUPS_OF(UNIT_BULK_TARGET) + 1 : the_plan.bulk_stores[each_set])
+        }
     :: else
     fi
 }
@@ -221,8 +230,14 @@ inline draft_barrier_op() {
 }
 
 inline draft_init() {
-    if :: OP(amount) -> draft_fault_if(FAULT_IF_USED, OP(object), KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING) :: else fi;
-    if :: OP(amount) || !IS_ONE_LANE(OP(lanes)) -> draft_fault(KIND_MBARRIER_UNINITIALIZED, ASSUME_DUPLICATE_WRITES) :: else fi;
+    if
+    :: OP(amount) -> draft_fault_if(FAULT_IF_USED, OP(object), KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING)
+    :: else
+    fi;
+    if
+    :: OP(amount) || !IS_ONE_LANE(OP(lanes)) -> draft_fault(KIND_MBARRIER_UNINITIALIZED, ASSUME_DUPLICATE_WRITES)
+    :: else
+    fi;
     draft_event(EVENT_INIT, OP(object));
     draft_on_object(DO_INIT, OP(object), OP(x))
 }
@@ -239,7 +254,8 @@ inline draft_mbarrier_op() {
     find_later_op(HAS_SAME(kind) && HAS_SAME(object) && HAS_SAME(unit) && HAS_SAME(lanes));
     the_plan.is_last = !each_op;
     if
-    :: (OP(lanes) & ~the_plan.used[OP(object)]) || (the_plan.is_last && OP(kind) == OP_ARRIVE) -> draft_event(EVENT_USE, OP(object))
+    :: (OP(lanes) & ~the_plan.used[OP(object)]) || (the_plan.is_last && OP(kind) == OP_ARRIVE) ->
+        draft_event(EVENT_USE, OP(object))
     :: else
     fi;
     the_plan.used[OP(object)] = the_plan.used[OP(object)] | OP(lanes);
@@ -261,7 +277,8 @@ inline draft_mbarrier_op() {
         DRAFT(variant) = (OP(unit) == UNIT_ST_ASYNC -> UNIT_COPY : OP(unit));
         DRAFT(amount) = OP(x);
         DRAFT(bytes) = OP(y);
-        DRAFT(flags) = (OP_HAS(IS_DROP) -> STEP_DROP : 0) | (OP_HAS(IS_NO_COMPLETE) -> STEP_NO_COMPLETE : 0) | (OP(amount) -> STEP_BY_LANE : 0)
+        DRAFT(flags) = (OP_HAS(IS_DROP) -> STEP_DROP : 0) | (OP_HAS(IS_NO_COMPLETE) -> STEP_NO_COMPLETE : 0) |
+            (OP(amount) -> STEP_BY_LANE : 0)
     fi
 }
 
@@ -277,7 +294,8 @@ inline draft_flag() {
     each_op = (OP_HAS(IS_SPINNING) && OP(mode) == MODE_READ && !the_program.is_cooperative -> the_program.ops : 0);
     do :: each_op && !WRITES_THIS_FLAG -> each_op-- :: else -> break od;
     if
-    :: each_op && !IN_ONE_CLUSTER(CTA_OF_WARP(the_ops.warp_index[each_op]), OWN_CTA) -> draft_fault(KIND_DEADLOCK, ASSUME_CTA_LAUNCH_ORDER)
+    :: each_op && !IN_ONE_CLUSTER(CTA_OF_WARP(the_ops.warp_index[each_op]), OWN_CTA) ->
+        draft_fault(KIND_DEADLOCK, ASSUME_CTA_LAUNCH_ORDER)
     :: else
     fi;
     draft_in_phase(DO_FLAG);
@@ -303,7 +321,8 @@ inline draft_meeting_with_peer() {
         each_cta = (IS_LIKE_MANAGEMENT -> CTA_OF_WARP(the_ops.warp_index[each_op]) : -1);
         the_plan.own_count = the_plan.own_count + (each_cta == OWN_CTA);
         the_plan.peer_count = the_plan.peer_count + (each_cta == PEER_CTA);
-        the_plan.seen = the_plan.seen + (HAS_SAME(kind) && CTA_OF_WARP(the_ops.warp_index[each_op]) == OWN_CTA && the_ops.time[each_op] < OP(time))
+        the_plan.seen = the_plan.seen +
+            (HAS_SAME(kind) && CTA_OF_WARP(the_ops.warp_index[each_op]) == OWN_CTA && the_ops.time[each_op] < OP(time))
     };
     each_item = false; /* the peer is cut short */
     for (each_warp : PEER_CTA * the_program.warps_per_cta .. (PEER_CTA + 1) * the_program.warps_per_cta - 1) {
@@ -325,7 +344,8 @@ inline draft_meeting_with_peer() {
     fi
 }
 
-#define IS_WHOLE_ALLOCATION (ALLOCATED(address, the_allocations.found) == OP(address) && ALLOCATED(x, the_allocations.found) == OP(x))
+#define IS_WHOLE_ALLOCATION \
+    (ALLOCATED(address, the_allocations.found) == OP(address) && ALLOCATED(x, the_allocations.found) == OP(x))
 
 inline draft_management() {
     if
@@ -380,7 +400,8 @@ inline count_warpgroup_ops() {
             :: else -> break
             od;
             for (each_item : 0 .. 1) {
-                the_plan.fewest[each_item] = (the_plan.done[each_item] < the_plan.fewest[each_item] -> the_plan.done[each_item] : the_plan.fewest[each_item]);
+                the_plan.fewest[each_item] = (the_plan.done[each_item] < the_plan.fewest[each_item] ->
+                                              the_plan.done[each_item] : the_plan.fewest[each_item]);
                 the_plan.done[each_item] = 0
             }
         fi
@@ -390,7 +411,11 @@ inline count_warpgroup_ops() {
 inline draft_op() {
     if
     :: IS_FOR_WARPGROUP ->
-        if :: the_plan.done[WARPGROUP_SORT] == the_plan.fewest[WARPGROUP_SORT] -> draft_fault(KIND_BARRIER_MISMATCH, ASSUME_NOTHING) :: else fi;
+        if
+        :: the_plan.done[WARPGROUP_SORT] == the_plan.fewest[WARPGROUP_SORT] ->
+            draft_fault(KIND_BARRIER_MISMATCH, ASSUME_NOTHING)
+        :: else
+        fi;
         the_plan.done[WARPGROUP_SORT]++
     :: else
     fi;
@@ -408,13 +433,17 @@ inline draft_op() {
     :: ARRIVES_AT_BARRIER || WAITS_AT_BARRIER -> draft_barrier_op()
     :: OP(kind) == OP_INIT -> draft_init()
     :: OP(kind) == OP_INVAL ->
-        if :: OP_HAS(IS_DROP) -> draft_fault_if(FAULT_IF_USED, OP(object), KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL) :: else fi;
+        if
+        :: OP_HAS(IS_DROP) -> draft_fault_if(FAULT_IF_USED, OP(object), KIND_SHARED_RACE, ASSUME_REUSE_WITHOUT_INVAL)
+        :: else
+        fi;
         draft_event(EVENT_INVAL, OP(object))
     :: OP(kind) == OP_PEEK -> draft_peek()
     :: IS_ON_MBARRIER(OP(kind)) -> draft_mbarrier_op()
     :: OP(kind) == OP_FLAG -> draft_flag()
     :: OP(kind) >= OP_TMEM_ALLOC && OP(kind) <= OP_RELINQUISH -> draft_management()
-    :: OP(kind) == OP_REGISTERS -> draft_on_object((OP(x) > 0 -> DO_TAKE : DO_GIVE), OP(object), (OP(x) > 0 -> OP(x) : -OP(x)))
+    :: OP(kind) == OP_REGISTERS ->
+        draft_on_object((OP(x) > 0 -> DO_TAKE : DO_GIVE), OP(object), (OP(x) > 0 -> OP(x) : -OP(x)))
     :: OP(kind) == OP_FAULT -> draft_fault(OP(x), OP(y))
     :: else
     fi;
@@ -494,7 +523,8 @@ inline describe_data() {
     the_plan.seen = 0; /* the lanes whose next step is its value side */
     each_op = OP(next);
     do
-    :: the_ops.kind[each_op] == OP_FLAG && the_ops.ptx_line[each_op] == OP(ptx_line) && !(the_ops.flags[each_op] & IS_GRID_BARRIER) &&
+    :: the_ops.kind[each_op] == OP_FLAG && the_ops.ptx_line[each_op] == OP(ptx_line) &&
+       !(the_ops.flags[each_op] & IS_GRID_BARRIER) &&
        !(IN_LOCK_STEP && the_plan.seen) ->
         the_plan.seen = the_plan.seen | the_ops.lanes[each_op];
         each_op = the_ops.next[each_op]
@@ -534,12 +564,14 @@ inline describe_access() {
 inline find_place() {
     the_classes.place[each_class] = 0;
     if
-    :: NEW_CLASS(event) == EVENT_DATA && NEW_CLASS(space) == SPACE_SHARED && the_layout.cluster_size > 1 && !USES_ASYNC_PROXY(NEW_CLASS(unit)) ->
+    :: NEW_CLASS(event) == EVENT_DATA && NEW_CLASS(space) == SPACE_SHARED && the_layout.cluster_size > 1 &&
+       !USES_ASYNC_PROXY(NEW_CLASS(unit)) ->
         the_classes.place[each_class] = NEW_CLASS(owner) + 1
     :: NEW_CLASS(space) == SPACE_GLOBAL ->
         for (the_object : 0 .. the_layout.objects - 1) {
             if
-            :: NAMED(kind) == OBJECT_TENSOR_MAP && NEW_CLASS(address) >= NAMED(address) && NEW_CLASS(address) < NAMED(address) + TENSOR_MAP_SIZE ->
+            :: NAMED(kind) == OBJECT_TENSOR_MAP && NEW_CLASS(address) >= NAMED(address) &&
+               NEW_CLASS(address) < NAMED(address) + TENSOR_MAP_SIZE ->
                 the_classes.place[each_class] = the_object + 1
             :: else
             fi
@@ -548,7 +580,9 @@ inline find_place() {
     fi
 }
 
-#define CLASS_BUCKET the_traits.bucket[(NEW_CLASS(address) % CLASS_BUCKETS * 31 + NEW_CLASS(actor) * 131 + NEW_CLASS(event)) % CLASS_BUCKETS]
+#define CLASS_BUCKET \
+    the_traits.bucket[(NEW_CLASS(address) % CLASS_BUCKETS * 31 + NEW_CLASS(actor) * 131 + \
+                       NEW_CLASS(event)) % CLASS_BUCKETS]
 
 /* Leaves `each_class` at the class that is described, which becomes one if it is new. */
 inline find_class() {
@@ -577,7 +611,8 @@ inline find_class() {
 
 /* While counting, every step is written to the same spare place. */
 inline next_step_of_process() {
-    the_step = (the_plan.is_counting -> ROOM_FOR_STEPS : the_layout.first_step[the_plan.process] + the_plan.placed[the_plan.process]);
+    the_step = (the_plan.is_counting ->
+                ROOM_FOR_STEPS : the_layout.first_step[the_plan.process] + the_plan.placed[the_plan.process]);
     the_plan.placed[the_plan.process]++;
     STEP_FIELDS(CLEAR_STEP)
     the_plan.op_of_step[the_step] = the_op
@@ -616,7 +651,9 @@ inline place_step() {
     }
 }
 
-#define IS_GROUPED (NEW_CLASS(unit) != UNIT_THREAD && NEW_CLASS(unit) != UNIT_TENSOR_CORE && (NEW_CLASS(unit) != UNIT_COPY || (NEW_CLASS(flags) & IS_MAP_READ)))
+#define IS_GROUPED \
+    (NEW_CLASS(unit) != UNIT_THREAD && NEW_CLASS(unit) != UNIT_TENSOR_CORE && \
+     (NEW_CLASS(unit) != UNIT_COPY || (NEW_CLASS(flags) & IS_MAP_READ)))
 
 /* An access is one step for all its lanes if they act as one, and otherwise one for each set. This takes the next. */
 inline split_off_access() {
@@ -657,7 +694,8 @@ inline place_drafts() {
     the_drafts.count = 0;
     /* Each tcgen05.ld or st is a group of its own. */
     if
-    :: OP(kind) == OP_GROUP_COMMIT || (OP(kind) == OP_ACCESS && (OP(unit) == UNIT_TMEM_LOAD || OP(unit) == UNIT_TMEM_STORE)) ->
+    :: OP(kind) == OP_GROUP_COMMIT ||
+       (OP(kind) == OP_ACCESS && (OP(unit) == UNIT_TMEM_LOAD || OP(unit) == UNIT_TMEM_STORE)) ->
         EACH_SET { GROUPS_OF(OP(unit)) = GROUPS_OF(OP(unit)) + ((SET_LANES & OP(lanes)) != 0) }
     :: else
     fi
@@ -716,7 +754,8 @@ inline make_plan() {
     for (each_round : 0 .. 1) {
         the_plan.is_counting = each_round == 0;
         for (each_process : 0 .. the_layout.processes - 1) {
-            the_layout.first_step[each_process + 1] = the_layout.first_step[each_process] + the_plan.placed[each_process];
+            the_layout.first_step[each_process + 1] = the_layout.first_step[each_process] +
+                the_plan.placed[each_process];
             the_plan.placed[each_process] = 0
         };
         the_layout.steps = the_layout.first_step[the_layout.processes];

@@ -80,15 +80,19 @@ hidden Footprints the_footprints;
 
 #define CTA_OF_WARP(warp_index) ((warp_index) / the_program.warps_per_cta)
 #define INDEX_OF_WARP(warp_index) ((warp_index) % the_program.warps_per_cta)
-#define LANES_OF_WARP(warp_index) (INDEX_OF_WARP(warp_index) == the_program.warps_per_cta - 1 -> the_program.last_lanes : ALL_THE_LANES)
+#define LANES_OF_WARP(warp_index) \
+    (INDEX_OF_WARP(warp_index) == the_program.warps_per_cta - 1 -> the_program.last_lanes : ALL_THE_LANES)
 #define OWN_CTA CTA_OF_WARP(OP(warp_index))
 #define FIRST_OF_CLUSTER(cta) ((cta) - (cta) % the_layout.cluster_size)
 #define IS_ONE_LANE(lanes) (((lanes) & ((lanes) - 1)) == 0)
 
 #define IN_LOCK_STEP \
-    (the_program.policy[ASSUME_LOCK_STEP_WARPS] == POLICY_ASSUME || (the_program.policy[ASSUME_LOCK_STEP_WARPS] == POLICY_BY_ARCH && the_program.arch < 70))
+    (the_program.policy[ASSUME_LOCK_STEP_WARPS] == POLICY_ASSUME || \
+     (the_program.policy[ASSUME_LOCK_STEP_WARPS] == POLICY_BY_ARCH && the_program.arch < 70))
 #define IS_REPORTED(assumption) (the_program.policy[assumption] == POLICY_REPORT)
-#define IS_WARNED_OF(assumption) (the_program.policy[assumption] == POLICY_WARN || (the_program.policy[assumption] == POLICY_BY_ARCH && !IN_LOCK_STEP))
+#define IS_WARNED_OF(assumption) \
+    (the_program.policy[assumption] == POLICY_WARN || \
+     (the_program.policy[assumption] == POLICY_BY_ARCH && !IN_LOCK_STEP))
 
 #define SET_DEFAULT_POLICY(id, name, policy_name, meaning) the_program.policy[ASSUME_##id] = POLICY_##policy_name;
 
@@ -121,7 +125,8 @@ inline add_run(its_offset, its_length, its_lanes) {
     RUN(length) = its_length;
     RUN(lanes) = its_lanes;
     if
-    :: each_run == the_footprints.first_run[NEWEST_FOOTPRINT] || the_footprints.end_offset[NEWEST_FOOTPRINT] < RUN(offset) + RUN(length) ->
+    :: each_run == the_footprints.first_run[NEWEST_FOOTPRINT] ||
+       the_footprints.end_offset[NEWEST_FOOTPRINT] < RUN(offset) + RUN(length) ->
         the_footprints.end_offset[NEWEST_FOOTPRINT] = RUN(offset) + RUN(length)
     :: else
     fi
@@ -146,14 +151,17 @@ inline add_plain_footprint() {
     if
     :: FORM_IN(OP(x)) == FORM_WHOLE -> add_run(0, the_footprints.size, ALL_THE_LANES)
     :: FORM_IN(OP(x)) == FORM_PER_LANE ->
-        for (each_lane : 0 .. WARP_SIZE - 1) { add_run(each_lane * the_footprints.size, the_footprints.size, 1 << each_lane) }
+        for (each_lane : 0 .. WARP_SIZE - 1) {
+            add_run(each_lane * the_footprints.size, the_footprints.size, 1 << each_lane)
+        }
     :: FORM_IN(OP(x)) == FORM_SHARES ->
         count_lanes(OP(lanes));
         the_footprints.taker = 0;
         for (each_lane : 0 .. WARP_SIZE - 1) {
             if
             :: OP(lanes) >> each_lane & 1 ->
-                add_run(SHARE_START(the_footprints.taker), SHARE_START(the_footprints.taker + 1) - SHARE_START(the_footprints.taker), 1 << each_lane);
+                add_run(SHARE_START(the_footprints.taker),
+                        SHARE_START(the_footprints.taker + 1) - SHARE_START(the_footprints.taker), 1 << each_lane);
                 the_footprints.taker++
             :: else
             fi
@@ -170,7 +178,10 @@ inline resolve_footprint() {
     if
     :: OP(x) < 0 && SIZE_IN(OP(x)) == 0 ->
         each_item = 0;
-        do :: each_item < the_program.items && the_program.item_address[each_item] != OP(address) -> each_item++ :: else -> break od;
+        do
+        :: each_item < the_program.items && the_program.item_address[each_item] != OP(address) -> each_item++
+        :: else -> break
+        od;
         refuse_unless(each_item < the_program.items, REFUSAL_OPERAND);
         OP(x) = PLAIN_FOOTPRINT(FORM_IN(OP(x)), the_program.item_size[each_item])
     :: else
@@ -186,7 +197,8 @@ inline resolve_footprint() {
         refuse_unless(OP(x) < 0, REFUSAL_OPERAND);
         add_plain_footprint();
         break
-    :: the_footprints.key[each_slot] == OP(x) && the_footprints.variant[each_slot] == the_footprints.wanted_variant -> break
+    :: the_footprints.key[each_slot] == OP(x) && the_footprints.variant[each_slot] == the_footprints.wanted_variant ->
+        break
     :: else -> each_slot++
     od;
     OP(x) = each_slot
@@ -227,14 +239,16 @@ inline end_statement() {
     for (the_op : (the_program.head -> the_program.head : the_program.ops + 1) .. the_program.ops) {
         refuse_unless(OP(lanes), REFUSAL_LANES);
         refuse_unless(the_program.takers != FOR_ONE_LANE || IS_ONE_LANE(OP(lanes)), REFUSAL_LANES);
-        refuse_unless(the_program.takers != FOR_WHOLE_WARP || OP(lanes) == LANES_OF_WARP(OP(warp_index)), REFUSAL_LANES);
+        refuse_unless(the_program.takers != FOR_WHOLE_WARP || OP(lanes) == LANES_OF_WARP(OP(warp_index)),
+                      REFUSAL_LANES);
         if
         :: OP(kind) == OP_ACCESS -> resolve_footprint()
         :: OP(kind) == OP_ARRIVE || OP(kind) == OP_SIGNAL -> resolve_arrival()
         :: OP(kind) >= OP_WAIT && OP(kind) <= OP_PEEK -> refuse_unless(OP(x) == 0 || OP(x) == 1, REFUSAL_OPERAND)
         :: OP(kind) == OP_INIT -> refuse_unless(OP(x) > 0 && OP(x) <= MBARRIER_LIMIT, REFUSAL_OPERAND)
         :: OP(kind) == OP_BAR_ARRIVE || OP(kind) == OP_BAR_WAIT ->
-            refuse_unless(OP(address) >= 0 && OP(address) <= CLUSTER_BARRIER && OP(x) >= 0 && OP(x) % WARP_SIZE == 0, REFUSAL_OPERAND)
+            refuse_unless(OP(address) >= 0 && OP(address) <= CLUSTER_BARRIER && OP(x) >= 0 && OP(x) % WARP_SIZE == 0,
+                          REFUSAL_OPERAND)
         :: OP(kind) == OP_STOP -> the_program.is_partial = true
         :: else
         fi;
@@ -242,9 +256,11 @@ inline end_statement() {
         :: OP(kind) == OP_ACCESS || OP(kind) == OP_FLAG || IS_ON_MBARRIER(OP(kind)) || NAMES_MAP -> resolve_address()
         :: else
         fi;
-        refuse_unless(!IS_ON_MBARRIER(OP(kind)) || (OP(space) == SPACE_SHARED && OP(address) % MBARRIER_SIZE == 0), REFUSAL_OPERAND);
+        refuse_unless(!IS_ON_MBARRIER(OP(kind)) || (OP(space) == SPACE_SHARED && OP(address) % MBARRIER_SIZE == 0),
+                      REFUSAL_OPERAND);
         the_program.has_pairs = the_program.has_pairs || OP_HAS(IS_PAIR);
-        the_program.is_cut_short[OP(warp_index)] = the_program.is_cut_short[OP(warp_index)] || OP(kind) == OP_STOP || OP_HAS(IS_STUCK)
+        the_program.is_cut_short[OP(warp_index)] = the_program.is_cut_short[OP(warp_index)] || OP(kind) == OP_STOP ||
+            OP_HAS(IS_STUCK)
     };
     the_program.head = 0
 }
@@ -294,7 +310,9 @@ inline take_clause() {
     if
     :: the_message.verb == SAY_BY ->
         the_program.takers = FOR_ANY_LANES;
-        for (the_op : the_program.head .. the_program.ops) { OP(lanes) = the_message.a & LANES_OF_WARP(the_program.speaker) }
+        for (the_op : the_program.head .. the_program.ops) {
+            OP(lanes) = the_message.a & LANES_OF_WARP(the_program.speaker)
+        }
     :: the_message.verb == SAY_AT -> for (the_op : the_program.head .. the_program.ops) { OP(ptx_line) = the_message.a }
     :: the_message.verb == SAY_WITH -> OP(flags) = OP(flags) | the_message.a
     :: the_message.verb == SAY_WITHOUT -> OP(flags) = OP(flags) & ~the_message.a
@@ -316,7 +334,8 @@ inline declare_kernel() {
     the_program.ctas = the_message.c;
     the_layout.cluster_size = the_message.d;
     the_program.warps = the_program.ctas * the_program.warps_per_cta;
-    refuse_unless(the_message.b > 0 && the_message.b <= WARP_SIZE && the_message.d > 0 && the_message.c % the_message.d == 0, REFUSAL_OPERAND);
+    refuse_unless(the_message.b > 0 && the_message.b <= WARP_SIZE && the_message.d > 0 &&
+                  the_message.c % the_message.d == 0, REFUSAL_OPERAND);
     refuse_unless(the_program.warps + the_program.ctas <= ROOM_FOR_WARPS, REFUSAL_SIZE);
     for (each_warp : 0 .. ROOM_FOR_WARPS - 1) { the_program.active_lanes[each_warp] = ALL_THE_LANES }
 }
@@ -333,7 +352,8 @@ inline take_statement() {
     :: the_message.verb == SAY_KERNEL -> declare_kernel()
     :: the_message.verb == SAY_ITEM ->
         the_program.item_address[the_program.items] = the_message.c;
-        the_program.item_size[the_program.items] = the_message.d * (the_message.a == ITEM_ACCUMULATOR -> TMEM_LANES : 1);
+        the_program.item_size[the_program.items] = the_message.d *
+            (the_message.a == ITEM_ACCUMULATOR -> TMEM_LANES : 1);
         the_program.items++
     :: the_message.verb == SAY_FOOTPRINT -> begin_footprint(the_message.a, 0)
     :: the_message.verb == SAY_RESIDENCY ->
@@ -348,7 +368,8 @@ inline take_statement() {
         the_program.fact_second[the_program.facts] = the_message.b;
         the_program.fact_verb[the_program.facts] = the_message.verb;
         the_program.facts++
-    :: the_message.verb == SAY_INCOMPLETE || (the_message.verb == SAY_RELIANCE && IS_REPORTED(the_message.a)) -> the_program.is_incomplete = true
+    :: the_message.verb == SAY_INCOMPLETE || (the_message.verb == SAY_RELIANCE && IS_REPORTED(the_message.a)) ->
+        the_program.is_incomplete = true
     :: else
     fi
 }

@@ -26,7 +26,8 @@ demand(follows_init, KNOWS_ORDERED, KIND_MBARRIER_UNINITIALIZED, ASSUME_INIT_UNF
 bool precedes_inval = earlier.event == EVENT_USE && later.event == EVENT_INVAL;
 demand(precedes_inval && !earlier.commit, KNOWS_HAPPENED, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
 demand(precedes_inval && earlier.commit, KNOWS_HAPPENED, KIND_MBARRIER_UNINITIALIZED, ASSUME_COMMIT_AT_EXIT);
-demand(earlier.event == EVENT_INVAL && later.event == EVENT_USE, KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED, ASSUME_NOTHING);
+demand(earlier.event == EVENT_INVAL && later.event == EVENT_USE, KNOWS_NEVER, KIND_MBARRIER_UNINITIALIZED,
+       ASSUME_NOTHING);
 
 /* -- A CTA's shared memory exists only while the CTA does [PTX ISA, Shared State Space] -- */
 
@@ -51,8 +52,10 @@ demand(follows_peer_exit && later.commit != COMMIT_EARLIER, KNOWS_NEVER, KIND_EA
 
 demand(earlier.event == EVENT_ALLOC && in_one_cta, KNOWS_HAPPENED, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING);
 demand(later.event == EVENT_ALLOC && in_one_cta, KNOWS_NEVER, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING);
-demand(earlier.event == EVENT_FREE && later.event == EVENT_FREE && in_one_cta, KNOWS_NEVER, KIND_TMEM_MULTIPLE_DEALLOC, ASSUME_NOTHING);
-demand(earlier.event == EVENT_FREE && later.event == EVENT_DATA, KNOWS_NEVER, KIND_TMEM_USE_AFTER_DEALLOC, ASSUME_NOTHING);
+demand(earlier.event == EVENT_FREE && later.event == EVENT_FREE && in_one_cta, KNOWS_NEVER, KIND_TMEM_MULTIPLE_DEALLOC,
+       ASSUME_NOTHING);
+demand(earlier.event == EVENT_FREE && later.event == EVENT_DATA, KNOWS_NEVER, KIND_TMEM_USE_AFTER_DEALLOC,
+       ASSUME_NOTHING);
 
 /* -- Some tcgen05 operations run in the order of their issue [PTX ISA, Pipelined tcgen05 Instructions] -- */
 
@@ -60,10 +63,12 @@ bool are_in_tmem = are_of_bytes && earlier.space == SPACE_TMEM;
 bool first_is_mma = earlier.pipe == PIPE_MMA_OPERAND || earlier.pipe >= PIPE_FIRST_ACCUMULATOR;
 bool second_is_mma = later.pipe == PIPE_MMA_OPERAND || later.pipe >= PIPE_FIRST_ACCUMULATOR;
 bool accumulate_alike = earlier.pipe == later.pipe && earlier.pipe >= PIPE_FIRST_ACCUMULATOR;
-bool are_pipelined = accumulate_alike || (first_is_mma && later.pipe == PIPE_SHIFT) || (!first_is_mma && second_is_mma) ||
+bool are_pipelined = accumulate_alike || (first_is_mma && later.pipe == PIPE_SHIFT) ||
+                     (!first_is_mma && second_is_mma) ||
                      (earlier.pipe == PIPE_SHIFT && later.pipe == PIPE_COPY_4X256);
 bool in_one_thread = in_one_warp && earlier.lanes == later.lanes;
-bool share_pipe = are_in_tmem && earlier.unit == UNIT_TENSOR_CORE && later.unit == UNIT_TENSOR_CORE && (in_one_thread || are_pipelined);
+bool share_pipe = are_in_tmem && earlier.unit == UNIT_TENSOR_CORE && later.unit == UNIT_TENSOR_CORE &&
+                  (in_one_thread || are_pipelined);
 demand(share_pipe, KNOWS_ISSUED, KIND_TMEM_RACE, ASSUME_NOTHING);
 demand(share_pipe && !are_pipelined, KNOWS_ORDERED, KIND_TMEM_RACE, ASSUME_TENSOR_PIPE_IN_ORDER);
 
@@ -75,14 +80,16 @@ int tmem_kind = EITHER(precedes_free, KIND_TMEM_USE_AFTER_DEALLOC, KIND_TMEM_RAC
 bool needs_completion = precedes_free || (are_in_tmem && !share_pipe);
 
 /* No assumption excuses an mma that computes with what an unfinished store writes. */
-bool may_follow_store = needs_completion && earlier.unit == UNIT_TMEM_STORE && (later.unit != UNIT_TENSOR_CORE || later.mode == MODE_WRITE);
+bool may_follow_store = needs_completion && earlier.unit == UNIT_TMEM_STORE &&
+                        (later.unit != UNIT_TENSOR_CORE || later.mode == MODE_WRITE);
 demand(may_follow_store, KNOWS_ISSUED, tmem_kind, ASSUME_NOTHING);
 demand(may_follow_store, KNOWS_ORDERED, tmem_kind, ASSUME_TMEM_STORE_UNWAITED);
 
 bool must_complete = needs_completion && !may_follow_store;
 demand(must_complete, KNOWS_ORDERED, tmem_kind, ASSUME_NOTHING);
 demand(must_complete && earlier.unit == UNIT_TMEM_LOAD, KNOWS_WAITED, tmem_kind, ASSUME_TMEM_LOAD_BY_USE);
-demand(must_complete && (!in_one_warp || earlier.unit == UNIT_TENSOR_CORE), KNOWS_ACQUIRED, tmem_kind, ASSUME_TCGEN05_FENCES);
+demand(must_complete && (!in_one_warp || earlier.unit == UNIT_TENSOR_CORE), KNOWS_ACQUIRED, tmem_kind,
+       ASSUME_TCGEN05_FENCES);
 demand(must_complete, KNOWS_SCOPED, tmem_kind, ASSUME_REMOTE_ARRIVE_SCOPE);
 
 /* -- Shared and global memory -- */
@@ -98,7 +105,8 @@ bool is_noncoherent = are_in_memory && HAS_FLAG(later, IS_NONCOHERENT);
 demand(is_noncoherent, KNOWS_NEVER, race_kind, ASSUME_NOTHING);
 
 /* [PTX ISA, Program Order] */
-bool in_program_order = in_one_warp && earlier.unit == UNIT_THREAD && (!lanes_differ || in_lock_step) && !second_is_async;
+bool in_program_order = in_one_warp && earlier.unit == UNIT_THREAD && (!lanes_differ || in_lock_step) &&
+                        !second_is_async;
 bool may_race = are_in_memory && !is_noncoherent && !in_program_order;
 
 /* [PTX ISA, Morally strong operations] */
@@ -106,33 +114,42 @@ bool are_strong = first_is_async == second_is_async && earlier.scope >= distance
 bool are_exempt = are_strong && MAY_GO_UNORDERED(earlier, later);
 
 /* The lanes of one store of one value may be in several sets, and each may read the value back. */
-bool store_alike = earlier.mode == MODE_WRITE && later.mode == MODE_WRITE && ARE_ALIKE(earlier, later) && earlier.event == later.event;
+bool store_alike = earlier.mode == MODE_WRITE && later.mode == MODE_WRITE && ARE_ALIKE(earlier, later) &&
+                   earlier.event == later.event;
 bool is_duplicate = in_one_warp && HAS_FLAG(earlier, IS_DUPLICATE);
 bool is_its_other_set = earlier.lanes != later.lanes && HAS_FLAG(later, IS_DUPLICATE) && earlier.mode == later.mode;
-bool is_read_back = earlier.lanes == later.lanes && later.mode == MODE_READ && later.unit == UNIT_THREAD && earlier.unit == UNIT_THREAD;
+bool is_read_back = earlier.lanes == later.lanes && later.mode == MODE_READ && later.unit == UNIT_THREAD &&
+                    earlier.unit == UNIT_THREAD;
 bool write_one_value = store_alike || (is_duplicate && (is_its_other_set || is_read_back));
 
 /* Volatile accesses within a warp lean on lock step [PTX ISA, Independent Thread Scheduling]. */
-bool are_warp_synchronous = may_race && are_strong && in_one_warp && HAS_FLAG(earlier, IS_VOLATILE) && HAS_FLAG(later, IS_VOLATILE);
-bool have_drifted = EITHER_HAS(earlier, later, IS_SCATTERED) && earlier.lanes != later.lanes && !are_exempt && !write_one_value;
+bool are_warp_synchronous = may_race && are_strong && in_one_warp && HAS_FLAG(earlier, IS_VOLATILE) &&
+                            HAS_FLAG(later, IS_VOLATILE);
+bool have_drifted = EITHER_HAS(earlier, later, IS_SCATTERED) && earlier.lanes != later.lanes && !are_exempt &&
+                    !write_one_value;
 demand(are_warp_synchronous && have_drifted, KNOWS_ORDERED, race_kind, ASSUME_LANES_REJOIN);
 demand(are_warp_synchronous && !have_drifted, KNOWS_ORDERED, race_kind, ASSUME_LOCK_STEP_WARPS);
 
 /* What a flag publishes needs a release, whatever its own strength [PTX ISA, Release and Acquire Patterns]. */
-bool is_payload = may_race && !are_warp_synchronous && are_exempt && earlier.mode != MODE_READ && HAS_FLAG(later, IS_PAYLOAD);
+bool is_payload = may_race && !are_warp_synchronous && are_exempt && earlier.mode != MODE_READ &&
+                  HAS_FLAG(later, IS_PAYLOAD);
 demand(is_payload, KNOWS_PUBLISHED | ONLY_IF_HAPPENED, race_kind, ASSUME_NOTHING);
 
 bool are_data = may_race && !are_warp_synchronous && !are_exempt;
 demand(are_data && write_one_value, KNOWS_ORDERED, race_kind, ASSUME_DUPLICATE_WRITES);
 
-bool first_seeds = earlier.mode == MODE_READ && HAS_FLAG(earlier, IS_POLL) && earlier.scope == SCOPE_WEAK && later.mode == MODE_UPDATE;
-bool second_seeds = later.mode == MODE_READ && HAS_FLAG(later, IS_POLL) && later.scope == SCOPE_WEAK && earlier.mode == MODE_UPDATE;
+bool first_seeds = earlier.mode == MODE_READ && HAS_FLAG(earlier, IS_POLL) && earlier.scope == SCOPE_WEAK &&
+                   later.mode == MODE_UPDATE;
+bool second_seeds = later.mode == MODE_READ && HAS_FLAG(later, IS_POLL) && later.scope == SCOPE_WEAK &&
+                    earlier.mode == MODE_UPDATE;
 bool seeds_update = first_seeds || second_seeds;
 demand(are_data && !write_one_value && seeds_update, KNOWS_ORDERED, race_kind, ASSUME_PLAIN_READ_SEEDS_CAS);
 
 /* All others must be in causality order [PTX ISA, Conflict and Data-races]. */
 bool must_order = are_data && !write_one_value && !seeds_update;
-bool passes_l1 = are_strong || (race_kind == KIND_GLOBAL_RACE && !in_one_cta && (HAS_FLAG(later, IS_PAST_L1) || later.scope == SCOPE_GPU));
+bool passes_l1 = are_strong ||
+                 (race_kind == KIND_GLOBAL_RACE && !in_one_cta &&
+                  (HAS_FLAG(later, IS_PAST_L1) || later.scope == SCOPE_GPU));
 demand(must_order && passes_l1, KNOWS_PUBLISHED, race_kind, ASSUME_NOTHING);
 demand(must_order, KNOWS_ORDERED, race_kind, EITHER(passes_l1, ASSUME_RELAXED_FLAG_ACQUIRE, ASSUME_NOTHING));
 
@@ -142,20 +159,23 @@ bool overtakes_load = earlier.mode == MODE_READ && earlier.is_pending && !second
 bool reads_stale_line = earlier.mode != MODE_READ && earlier.unit != UNIT_THREAD && earlier.space == SPACE_GLOBAL &&
                         later.mode == MODE_READ && !second_is_async && !passes_l1;
 bool overtakes_store = earlier.mode != MODE_READ && earlier.unit == UNIT_THREAD && (!second_is_async || is_remote);
-bool needs_scope = !in_one_cta && earlier.event == EVENT_DATA && (overtakes_load || reads_stale_line || overtakes_store);
+bool needs_scope = !in_one_cta && earlier.event == EVENT_DATA &&
+                   (overtakes_load || reads_stale_line || overtakes_store);
 demand(must_order && has_clusters, EITHER(passes_l1, KNOWS_SENT, KNOWS_SCOPED), race_kind,
        EITHER(needs_scope, ASSUME_NOTHING, ASSUME_REMOTE_ARRIVE_SCOPE));
 /* A wait whose scope is too narrow acquires no more than a relaxed one. */
 demand(must_order && has_clusters && passes_l1 && needs_scope, KNOWS_SCOPED, race_kind, ASSUME_RELAXED_FLAG_ACQUIRE);
 
 /* A load that completes on an mbarrier is in no bulk group [PTX ISA, cp.async.bulk.tensor]. */
-demand(must_order && HAS_FLAG(earlier, IS_MAP_READ) && earlier.unit == UNIT_COPY, KNOWS_WAITED, race_kind, ASSUME_GROUP_COVERS_MAP_READ);
+demand(must_order && HAS_FLAG(earlier, IS_MAP_READ) && earlier.unit == UNIT_COPY, KNOWS_WAITED, race_kind,
+       ASSUME_GROUP_COVERS_MAP_READ);
 
 /* -- From the generic to the async proxy there must be a fence [PTX ISA, Async proxy] -- */
 
 bool second_multiplies = later.unit == UNIT_WGMMA || later.unit == UNIT_TENSOR_CORE;
 /* The write that took a store's place has a rule of its own. */
-bool needs_fence = must_order && earlier.event == EVENT_DATA && !first_is_async && second_is_async && !(second_multiplies && earlier.is_overwritten);
+bool needs_fence = must_order && earlier.event == EVENT_DATA && !first_is_async && second_is_async &&
+                   !(second_multiplies && earlier.is_overwritten);
 demand(needs_fence && earlier.is_pending, KNOWS_WAITED, KIND_MISSING_PROXY_FENCE, ASSUME_PENDING_READ_THEN_ASYNC_WRITE);
 
 int fence_knowledge = EITHER(HAS_FLAG(later, IS_MAP_READ), KNOWS_ACQUIRED, KNOWS_PROXIED);

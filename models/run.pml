@@ -98,7 +98,8 @@ inline find_object_of_op() {
     :: IS_ON_MBARRIER(OP(kind)) -> want_object(OBJECT_MBARRIER, SPACE_SHARED, OP(owner), OP(address))
     :: IS_GRID_BARRIER_OP -> want_object(OBJECT_BARRIER, 0, 0, GRID_BARRIER)
     :: OP(kind) == OP_BAR_ARRIVE || OP(kind) == OP_BAR_WAIT ->
-        want_object(OBJECT_BARRIER, 0, (OP(address) == CLUSTER_BARRIER -> FIRST_OF_CLUSTER(OWN_CTA) : OWN_CTA), OP(address))
+        want_object(OBJECT_BARRIER, 0, (OP(address) == CLUSTER_BARRIER -> FIRST_OF_CLUSTER(OWN_CTA) : OWN_CTA),
+                    OP(address))
     :: OP(kind) == OP_FLAG -> want_object(OBJECT_FLAG, OP(space), OP(owner), OP(address))
     :: OP(kind) == OP_REGISTERS -> want_object(OBJECT_REGISTERS, 0, OWN_CTA, 0)
     :: OP(kind) == OP_TMEM_ALLOC || OP(kind) == OP_TMEM_FREE ->
@@ -125,11 +126,14 @@ inline test_op() {
     find_object_of_op();
     if
     :: OP(kind) == OP_STOP -> the_undisturbed.can_run = false
-    :: OP(kind) == OP_WAIT || (OP(kind) == OP_PROBE && OP(y)) -> the_undisturbed.can_run = NAMED(is_live) && PARITY_HAS_PASSED
-    :: OP(kind) == OP_ARRIVE || OP(kind) == OP_SIGNAL || OP(kind) == OP_PROBE -> the_undisturbed.can_run = NAMED(is_live)
+    :: OP(kind) == OP_WAIT || (OP(kind) == OP_PROBE && OP(y)) ->
+        the_undisturbed.can_run = NAMED(is_live) && PARITY_HAS_PASSED
+    :: OP(kind) == OP_ARRIVE || OP(kind) == OP_SIGNAL || OP(kind) == OP_PROBE ->
+        the_undisturbed.can_run = NAMED(is_live)
     :: WAITS_AT_BARRIER -> the_undisturbed.can_run = NAMED(phase) > AWAITED_ROUND
     :: OP(kind) == OP_FLAG && !IS_GRID_BARRIER_OP ->
-        the_undisturbed.can_run = (NAMED(phase) >= OP(y) || (!READS_FLAG && the_undisturbed.eagerness == EAGERNESS_OVERTAKING)) && !OP_HAS(IS_STUCK) &&
+        the_undisturbed.can_run = (NAMED(phase) >= OP(y) ||
+            (!READS_FLAG && the_undisturbed.eagerness == EAGERNESS_OVERTAKING)) && !OP_HAS(IS_STUCK) &&
                                   (OP(mode) == MODE_READ || the_undisturbed.eagerness >= EAGERNESS_FLAG_WRITES)
     :: OP(kind) == OP_TMEM_ALLOC || OP(kind) == OP_REGISTERS -> the_undisturbed.can_run = NAMED(pending) >= OP(x)
     :: else -> the_undisturbed.can_run = true
@@ -159,8 +163,10 @@ inline arrive_at_mbarrier() {
 }
 
 #define FIRST_WARP_AT_BARRIER (the_layout.cta_of_object[the_object] * the_program.warps_per_cta)
-#define WARPS_AT_BARRIER (the_program.warps_per_cta * (NAMED(address) == CLUSTER_BARRIER -> the_layout.cluster_size : 1))
-#define HAS_JOINED_ROUND(warp_index) (LATEST_ARRIVAL(warp_index) && the_ops.phase[LATEST_ARRIVAL(warp_index)] == NAMED(phase))
+#define WARPS_AT_BARRIER \
+    (the_program.warps_per_cta * (NAMED(address) == CLUSTER_BARRIER -> the_layout.cluster_size : 1))
+#define HAS_JOINED_ROUND(warp_index) \
+    (LATEST_ARRIVAL(warp_index) && the_ops.phase[LATEST_ARRIVAL(warp_index)] == NAMED(phase))
 
 /* With no count given, a round needs every warp that has not exited [PTX ISA, bar, barrier]. */
 inline try_to_end_round() {
@@ -169,7 +175,8 @@ inline try_to_end_round() {
     for (each_warp : FIRST_WARP_AT_BARRIER .. (NAMED(expected) -> -1 : FIRST_WARP_AT_BARRIER + WARPS_AT_BARRIER - 1)) {
         if
         :: HAS_JOINED_ROUND(each_warp)
-        :: the_undisturbed.has_exited[each_warp] -> the_undisturbed.absent = the_undisturbed.absent | 1 << INDEX_OF_WARP(each_warp)
+        :: the_undisturbed.has_exited[each_warp] ->
+            the_undisturbed.absent = the_undisturbed.absent | 1 << INDEX_OF_WARP(each_warp)
         :: else -> the_undisturbed.is_complete = false
         fi
     };
@@ -210,7 +217,8 @@ inline find_allocation(its_cta, first_column, columns) {
         if
         :: CTA_OF_ALLOCATION(each_item) == its_cta && ALLOCATED(address, each_item) <= first_column &&
            first_column + columns <= ALLOCATED(address, each_item) + ALLOCATED(x, each_item) &&
-           (the_allocations.found < 0 || !OP(time) || ALLOCATED(time, each_item) <= OP(time)) -> the_allocations.found = each_item
+           (the_allocations.found < 0 || !OP(time) || ALLOCATED(time, each_item) <= OP(time)) ->
+               the_allocations.found = each_item
         :: else
         fi
     }
@@ -220,7 +228,8 @@ inline allocate_columns() {
     NAMED(pending) = NAMED(pending) - OP(x);
     the_allocations.op[the_allocations.count] = the_op;
     for (each_item : 0 .. the_allocations.count - 1) {
-        the_allocations.number[the_allocations.count] = the_allocations.number[the_allocations.count] + (CTA_OF_ALLOCATION(each_item) == OWN_CTA)
+        the_allocations.number[the_allocations.count] = the_allocations.number[the_allocations.count] +
+            (CTA_OF_ALLOCATION(each_item) == OWN_CTA)
     };
     the_allocations.count++
 }
@@ -235,8 +244,10 @@ inline free_columns() {
     fi
 }
 
-#define OVERLAP(first_start, first_end, second_start, second_end) ((first_start) < (second_end) && (second_start) < (first_end))
-#define COVERS_MBARRIER(start, end) OVERLAP(OP(address) + start, OP(address) + end, NAMED(address), NAMED(address) + MBARRIER_SIZE)
+#define OVERLAP(first_start, first_end, second_start, second_end) \
+    ((first_start) < (second_end) && (second_start) < (first_end))
+#define COVERS_MBARRIER(start, end) \
+    OVERLAP(OP(address) + start, OP(address) + end, NAMED(address), NAMED(address) + MBARRIER_SIZE)
 
 /* Data in its bytes ends an mbarrier, as an inval after the access would. */
 inline end_covered_mbarriers() {
@@ -300,7 +311,11 @@ inline run_op() {
         OP(phase) = AWAITED_ROUND + 1;
         OP(amount) = the_ops.bytes[LATEST_ARRIVAL(OP(warp_index))]
     :: OP(kind) == OP_FLAG ->
-        if :: READS_FLAG && OP(y) != AFTER_ANY_WRITES && OP(y) != NAMED(phase) && !OP_HAS(IS_AT_LEAST) -> note_other_answer() :: else fi;
+        if
+        :: READS_FLAG && OP(y) != AFTER_ANY_WRITES && OP(y) != NAMED(phase) && !OP_HAS(IS_AT_LEAST) ->
+            note_other_answer()
+        :: else
+        fi;
         NAMED(phase) = NAMED(phase) + (OP(mode) != MODE_READ)
     :: OP(kind) == OP_TMEM_ALLOC && !OP_HAS(IS_STUCK) -> allocate_columns()
     :: OP(kind) == OP_TMEM_FREE -> free_columns()
@@ -310,7 +325,9 @@ inline run_op() {
 }
 
 #define RUNNING the_undisturbed.running
-#define NEXT_OP(warp_index) (the_undisturbed.done[warp_index] -> the_ops.next[the_undisturbed.done[warp_index]] : the_program.first_op[warp_index])
+#define NEXT_OP(warp_index) \
+    (the_undisturbed.done[warp_index] -> \
+     the_ops.next[the_undisturbed.done[warp_index]] : the_program.first_op[warp_index])
 
 /* Two ops of a warp are ordered only through the lanes that they share. Leaves `the_op` at one that can run, or 0. */
 inline find_op_to_run() {
@@ -324,14 +341,16 @@ inline find_op_to_run() {
         if :: !(OP(lanes) & the_undisturbed.blocked_lanes) -> test_op() :: else fi;
         if :: the_undisturbed.can_run -> break :: else fi;
         the_undisturbed.blocked_lanes = the_undisturbed.blocked_lanes | OP(lanes);
-        the_op = (the_undisturbed.eagerness == EAGERNESS_OVERTAKING && the_undisturbed.blocked_lanes != LANES_OF_WARP(RUNNING) -> OP(next) : 0)
+        the_op = (the_undisturbed.eagerness == EAGERNESS_OVERTAKING &&
+                  the_undisturbed.blocked_lanes != LANES_OF_WARP(RUNNING) -> OP(next) : 0)
     od
 }
 
 inline exit_warp() {
     the_undisturbed.has_exited[RUNNING] = true;
     the_undisturbed.warps_exited[CTA_OF_WARP(RUNNING)]++;
-    the_undisturbed.exited_ctas = the_undisturbed.exited_ctas + (the_undisturbed.warps_exited[CTA_OF_WARP(RUNNING)] == the_program.warps_per_cta);
+    the_undisturbed.exited_ctas = the_undisturbed.exited_ctas +
+        (the_undisturbed.warps_exited[CTA_OF_WARP(RUNNING)] == the_program.warps_per_cta);
     for (the_object : 0 .. the_layout.objects - 1) {
         if :: NAMED(kind) == OBJECT_BARRIER && NAMED(pending) -> try_to_end_round() :: else fi
     }
@@ -339,8 +358,10 @@ inline exit_warp() {
 
 /* Clusters start in index order, as room becomes free. */
 #define HAS_ROOM(warp_index) \
-    (CTA_OF_WARP(warp_index) / the_layout.cluster_size < the_program.resident_clusters + the_undisturbed.exited_ctas / the_layout.cluster_size)
-#define NEEDS_STATEMENT (the_program.process_id[RUNNING] && (!NEXT_OP(RUNNING) || the_undisturbed.eagerness == EAGERNESS_OVERTAKING))
+    (CTA_OF_WARP(warp_index) / the_layout.cluster_size < the_program.resident_clusters + \
+     the_undisturbed.exited_ctas / the_layout.cluster_size)
+#define NEEDS_STATEMENT \
+    (the_program.process_id[RUNNING] && (!NEXT_OP(RUNNING) || the_undisturbed.eagerness == EAGERNESS_OVERTAKING))
 
 /* Goes on until the running warp's process must say its next statement, or nothing can move. */
 inline continue_undisturbed_run() {
@@ -358,7 +379,8 @@ inline continue_undisturbed_run() {
             od;
             the_undisturbed.idle = 0;
             the_undisturbed.eagerness = EAGERNESS_PLAIN
-        :: !NEXT_OP(RUNNING) && HAS_ROOM(RUNNING) && !the_undisturbed.has_exited[RUNNING] && !the_program.is_cut_short[RUNNING] ->
+        :: !NEXT_OP(RUNNING) && HAS_ROOM(RUNNING) && !the_undisturbed.has_exited[RUNNING] &&
+           !the_program.is_cut_short[RUNNING] ->
             exit_warp();
             the_undisturbed.idle = 0;
             the_undisturbed.eagerness = EAGERNESS_PLAIN
@@ -392,7 +414,8 @@ hidden FlagHistory the_history;
  * tell it more, learns from the additions up to there. */
 inline number_counter_phases() {
     for (each_write : 1 .. NAMED(phase)) {
-        the_history.phase_after[each_write] = the_history.phase_after[each_write - 1] + (the_history.phase_after[each_write] || each_write == NAMED(phase))
+        the_history.phase_after[each_write] = the_history.phase_after[each_write - 1] +
+            (the_history.phase_after[each_write] || each_write == NAMED(phase))
     };
     EACH_OP_IN_ORDER {
         the_op = the_undisturbed.op_at[each_op];
@@ -409,7 +432,9 @@ inline number_counter_phases() {
 }
 
 #define PREVIOUS(field) the_ops.field[the_history.previous]
-#define COMMUTES_WITH_PREVIOUS (the_history.previous && ((PREVIOUS(flags) & OP(flags) & IS_COMMUTING) || (PREVIOUS(mode) == MODE_READ && OP(mode) == MODE_READ)))
+#define COMMUTES_WITH_PREVIOUS \
+    (the_history.previous && \
+     ((PREVIOUS(flags) & OP(flags) & IS_COMMUTING) || (PREVIOUS(mode) == MODE_READ && OP(mode) == MODE_READ)))
 
 /* Reads commute with reads, and additions that nobody reads with each other. A plain store ends what earlier writes
  * released; an atomic passes it on [PTX ISA, Observation Order]. */
@@ -468,7 +493,8 @@ inline find_overwritten_stores() {
         :: IS_IN_THIS_CTA && (IS_MMA_READ || ((IS_STORE || OP(unit) == UNIT_CP_ASYNC) && !OP_HAS(IS_UNCERTAIN))) ->
             OP(is_overwritten) = IS_STORE;
             for (each_run : the_footprints.first_run[OP(x)] .. END_OF_RUNS(OP(x)) - 1) {
-                for (each_byte : OP(address) + RUN(offset) .. (RUN(lanes) & OP(lanes) -> OP(address) + RUN(offset) + RUN(length) - 1 : -1)) {
+                for (each_byte : OP(address) + RUN(offset) ..
+                     (RUN(lanes) & OP(lanes) -> OP(address) + RUN(offset) + RUN(length) - 1 : -1)) {
                     if
                     :: IS_MMA_READ -> the_ops.is_overwritten[the_last_store[each_byte]] = false
                     :: else -> the_last_store[each_byte] = (IS_STORE -> the_op : 0)
@@ -478,7 +504,9 @@ inline find_overwritten_stores() {
         :: else
         fi
     };
-    for (each_byte : 0 .. (each_cta + 1 < the_program.ctas -> MOST_SHARED_BYTES - 1 : -1)) { the_last_store[each_byte] = 0 }
+    for (each_byte : 0 .. (each_cta + 1 < the_program.ctas -> MOST_SHARED_BYTES - 1 : -1)) {
+        the_last_store[each_byte] = 0
+    }
 }
 
 inline end_undisturbed_run() {

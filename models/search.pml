@@ -19,8 +19,10 @@ typedef Search {
 hidden Search the_search;
 
 #define HAS_PHASE (STEP(kind) >= DO_WAIT)
-#define SHARES_WARP(process) ((process > 0 && the_layout.warp_of_process[process - 1] == the_layout.warp_of_process[process]) || \
-    (process + 1 < the_layout.processes && the_layout.warp_of_process[process + 1] == the_layout.warp_of_process[process]))
+#define SHARES_WARP(process) \
+    ((process > 0 && the_layout.warp_of_process[process - 1] == the_layout.warp_of_process[process]) || \
+    (process + 1 < the_layout.processes && \
+     the_layout.warp_of_process[process + 1] == the_layout.warp_of_process[process]))
 
 inline choose_stall() {
     if
@@ -57,7 +59,8 @@ inline prepare_step() {
     fi;
     /* One phase more, as the last step may complete its own. */
     if
-    :: HAS_PHASE && the_search.phases[STEP(object)] < STEP(phase) + 2 -> the_search.phases[STEP(object)] = STEP(phase) + 2
+    :: HAS_PHASE && the_search.phases[STEP(object)] < STEP(phase) + 2 ->
+        the_search.phases[STEP(object)] = STEP(phase) + 2
     :: else
     fi
 }
@@ -80,7 +83,8 @@ inline prepare_search() {
     od;
     for (the_step : 0 .. the_layout.steps - 1) {
         if
-        :: HAS_PHASE && !(STEP(kind) == DO_FLAG && STEP_HAS(STEP_AT_LEAST)) -> the_layout.quota[the_layout.first_phase[STEP(object)] + STEP(phase)]++
+        :: HAS_PHASE && !(STEP(kind) == DO_FLAG && STEP_HAS(STEP_AT_LEAST)) ->
+            the_layout.quota[the_layout.first_phase[STEP(object)] + STEP(phase)]++
         :: else
         fi
     }
@@ -103,7 +107,9 @@ inline reset_watch() {
 
 /* The state in which the kernel starts. */
 inline reset_run() {
-    for (each_process : 0 .. the_layout.processes - 1) { the_run.next_step[each_process] = the_layout.first_step[each_process] };
+    for (each_process : 0 .. the_layout.processes - 1) {
+        the_run.next_step[each_process] = the_layout.first_step[each_process]
+    };
     for (each_warp : 0 .. the_layout.warps - 1) { the_run.committed[each_warp] = 0 };
     for (each_slot : 0 .. the_run.flying - 1) {
         the_run.flight[each_slot] = 0;
@@ -163,7 +169,9 @@ inline find_signal() {
 
 /* A quick test that spares most calls of examine_step(). */
 #define AWAITS_ROUND (STEP(kind) == DO_BAR_WAIT && the_objects.phase[STEP(object)] != STEP(phase))
-#define AWAITS_PARITY (STEP(kind) == DO_WAIT && the_objects.is_live[STEP(object)] && ((the_objects.phase[STEP(object)] ^ STEP(phase)) & 1))
+#define AWAITS_PARITY \
+    (STEP(kind) == DO_WAIT && the_objects.is_live[STEP(object)] && \
+     ((the_objects.phase[STEP(object)] ^ STEP(phase)) & 1))
 
 /* Finds the first process after `last` that can move, and counts those on the way that have not ended. */
 inline find_process(last) {
@@ -171,7 +179,8 @@ inline find_process(last) {
     the_search.unfinished = 0;
     the_search.next_process = last;
     do
-    :: the_search.next_process = (the_search.next_process + 1 == the_layout.processes -> 0 : the_search.next_process + 1);
+    :: the_search.next_process = (the_search.next_process + 1 == the_layout.processes ->
+                                  0 : the_search.next_process + 1);
         the_step = the_run.next_step[the_search.next_process];
         if
         :: HAS_ENDED(the_search.next_process)
@@ -202,7 +211,8 @@ inline take_step() {
 }
 
 #define IS_OF_SAME_CTA(process) (the_layout.cta_of_warp[the_layout.warp_of_process[process]] == CTA_OF_STEP(the_step))
-#define ENDS_ALLOCATION(step) (the_steps.kind[step] == DO_GIVE && the_steps.bytes[step] == STEP(amount) + 1 && HAS_RUN(step))
+#define ENDS_ALLOCATION(step) \
+    (the_steps.kind[step] == DO_GIVE && the_steps.bytes[step] == STEP(amount) + 1 && HAS_RUN(step))
 
 /* All tensor memory must be freed before its CTA exits [PTX ISA, Tensor Memory Allocation]. */
 inline find_leak() {
@@ -210,7 +220,9 @@ inline find_leak() {
     for (each_process : 0 .. the_layout.processes - 1) {
         the_search.is_leaked = the_search.is_leaked && (HAS_ENDED(each_process) || !IS_OF_SAME_CTA(each_process))
     };
-    for (each_step : 0 .. the_layout.steps - 1) { the_search.is_leaked = the_search.is_leaked && !ENDS_ALLOCATION(each_step) };
+    for (each_step : 0 .. the_layout.steps - 1) {
+        the_search.is_leaked = the_search.is_leaked && !ENDS_ALLOCATION(each_step)
+    };
     the_scratch.violation = (the_search.is_leaked -> FAULT_VIOLATION : VIOLATION_NONE)
 }
 
@@ -221,7 +233,8 @@ inline end_run() {
         if
         :: the_step < the_layout.steps ->
             if :: STEP(kind) == DO_FAULT && STEP(variant) == FAULT_IF_LEAKED -> find_leak() :: else fi
-        :: the_run.is_crowded || (the_scratch.saw_early_step && !the_run.has_stopped) -> the_scratch.violation = VIOLATION_INCOMPLETE
+        :: the_run.is_crowded || (the_scratch.saw_early_step && !the_run.has_stopped) ->
+            the_scratch.violation = VIOLATION_INCOMPLETE
         :: the_search.unfinished && !the_run.has_stopped -> the_scratch.violation = VIOLATION_DEADLOCK
         :: else
         fi;
@@ -233,7 +246,8 @@ inline end_run() {
 /* The running process cannot go on. Another does, or the stalled step is released, or the run ends. */
 inline pass_on_control() {
     if
-    :: the_watch.step >= 0 && (the_run.held < 0 || the_steps.stall[the_run.held] != STALL_WITH_ARRIVAL) -> settle_watch()
+    :: the_watch.step >= 0 && (the_run.held < 0 || the_steps.stall[the_run.held] != STALL_WITH_ARRIVAL) ->
+        settle_watch()
     :: else
     fi;
     find_process(the_run.running);
@@ -285,7 +299,8 @@ inline stall_step(step) {
 }
 
 /* An overrun needs every wait for a phase to be late, so they can also be stalled together. */
-#define MAY_STALL_ALL_WAITS(step) (the_steps.kind[step] == DO_WAIT && the_steps.phase[step] > 0 && !the_objects.is_seen[the_steps.object[step]])
+#define MAY_STALL_ALL_WAITS(step) \
+    (the_steps.kind[step] == DO_WAIT && the_steps.phase[step] > 0 && !the_objects.is_seen[the_steps.object[step]])
 
 inline stall_all_waits(step) {
     the_run.held = step;
@@ -331,7 +346,8 @@ proctype InterleavedWarp(byte me) {
     do
     :: d_step { !the_run.is_over -> move_process(me) }
     :: d_step {
-        !the_run.is_over && the_watch.step < 0 && !HAS_ENDED(me) && the_steps.kind[the_run.next_step[me]] == DO_ACCESS ->
+        !the_run.is_over && the_watch.step < 0 && !HAS_ENDED(me) &&
+        the_steps.kind[the_run.next_step[me]] == DO_ACCESS ->
         the_step = the_run.next_step[me];
         find_conflicts(STEP(object));
         begin_watch();

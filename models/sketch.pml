@@ -22,8 +22,10 @@
 
 /* A statement is a message to the checker, which takes it only when the warp can go on. The time to compile a verifier
  * grows with the fields of all messages, so they are packed. */
-#define WARPSPIN_DECLARATION(name, verb, a, b, c, d) the_statements!_pid, HEADER(FIRST_DECLARATION + verb, __LINE__), a, b, c, d
-#define WARPSPIN_STATEMENT(name, code, flags, address, x, y) the_statements!_pid, HEADER(name, __LINE__), WITH_FLAGS(code, flags), address, x, y
+#define WARPSPIN_DECLARATION(name, verb, a, b, c, d) \
+    the_statements!_pid, HEADER(FIRST_DECLARATION + verb, __LINE__), a, b, c, d
+#define WARPSPIN_STATEMENT(name, code, flags, address, x, y) \
+    the_statements!_pid, HEADER(name, __LINE__), WITH_FLAGS(code, flags), address, x, y
 #define WARPSPIN_AND(code, flags, address, x, y) ; the_op_clauses!WITH_FLAGS(code, flags), address, x, y
 #define WARPSPIN_CLAUSE(verb, a) ; the_clauses!verb, a
 #define WARPSPIN_STRIPE(...) ; the_stripes!__VA_ARGS__

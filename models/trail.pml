@@ -11,11 +11,13 @@ hidden Shown the_shown;
 
 inline print_statement(its_op) {
     if
-    :: the_program.ctas > 1 -> printf("CTA %d warp %d", CTA_OF_WARP(the_ops.warp_index[its_op]), INDEX_OF_WARP(the_ops.warp_index[its_op]))
+    :: the_program.ctas > 1 ->
+        printf("CTA %d warp %d", CTA_OF_WARP(the_ops.warp_index[its_op]), INDEX_OF_WARP(the_ops.warp_index[its_op]))
     :: else -> printf("warp %d", the_ops.warp_index[its_op])
     fi;
     if
-    :: the_ops.ptx_line[its_op] -> printf("PTX %d, line %d: %e", the_ops.ptx_line[its_op], the_ops.line[its_op], the_ops.name[its_op])
+    :: the_ops.ptx_line[its_op] ->
+        printf("PTX %d, line %d: %e", the_ops.ptx_line[its_op], the_ops.line[its_op], the_ops.name[its_op])
     :: else -> printf("line %d: %e", the_ops.line[its_op], the_ops.name[its_op])
     fi
 }
@@ -25,13 +27,15 @@ inline print_statement(its_op) {
 
 inline choose_statements() {
     for (each_warp : 0 .. the_program.warps - 1) {
-        the_shown.left[each_warp] = STATEMENTS_SHOWN * (HAS_PART(the_outcome.op) || HAS_PART(the_outcome.watched) || HAS_PART(the_outcome.delayed))
+        the_shown.left[each_warp] = STATEMENTS_SHOWN *
+            (HAS_PART(the_outcome.op) || HAS_PART(the_outcome.watched) || HAS_PART(the_outcome.delayed))
     };
     for (each_op : 0 .. the_undisturbed.clock - 1) {
         the_op = the_undisturbed.op_at[the_undisturbed.clock - each_op];
         each_warp = OP(warp_index);
         if
-        :: the_shown.left[each_warp] && OP(step) && HAS_RUN(OP(step) - 1) && OP(statement) != the_shown.latest[each_warp] &&
+        :: the_shown.left[each_warp] && OP(step) && HAS_RUN(OP(step) - 1) &&
+           OP(statement) != the_shown.latest[each_warp] &&
            OP(statement) != STATEMENT_OF(the_outcome.op) ->
             the_shown.latest[each_warp] = OP(statement);
             the_shown.left[each_warp]--;
@@ -50,7 +54,8 @@ inline print_schedule() {
     each_item = 0;
     for (each_op : 1 .. the_undisturbed.clock) {
         the_op = the_undisturbed.op_at[each_op];
-        each_item = (the_shown.is_shown[the_op] && OP(warp_index) == the_ops.warp_index[the_outcome.delayed] -> each_op : each_item)
+        each_item = (the_shown.is_shown[the_op] && OP(warp_index) == the_ops.warp_index[the_outcome.delayed] ->
+                     each_op : each_item)
     };
     for (each_op : 0 .. the_undisturbed.clock) {
         the_op = the_undisturbed.op_at[each_op];
@@ -58,8 +63,10 @@ inline print_schedule() {
         :: the_shown.is_shown[the_op] ->
             print_statement(the_op);
             if
-            :: the_outcome.watched && OP(statement) == STATEMENT_OF(the_outcome.watched) -> printf("<- nothing orders this before the last step\n")
-            :: the_outcome.delayed && OP(statement) == STATEMENT_OF(the_outcome.delayed) -> printf("<- this is delayed\n")
+            :: the_outcome.watched && OP(statement) == STATEMENT_OF(the_outcome.watched) ->
+                printf("<- nothing orders this before the last step\n")
+            :: the_outcome.delayed && OP(statement) == STATEMENT_OF(the_outcome.delayed) ->
+                printf("<- this is delayed\n")
             :: else -> printf("\n")
             fi
         :: else
@@ -94,12 +101,15 @@ inline print_blocked_warps() {
 
 /* The verifier names the assertion that fails, so there is one for each outcome. */
 #define OUTCOME_NAMES(X) \
-    X(KIND_DEADLOCK, deadlock) X(KIND_BARRIER_MISMATCH, barrier_mismatch) X(KIND_MBARRIER_UNINITIALIZED, mbarrier_uninitialized) \
+    X(KIND_DEADLOCK, deadlock) X(KIND_BARRIER_MISMATCH, barrier_mismatch) \
+    X(KIND_MBARRIER_UNINITIALIZED, mbarrier_uninitialized) \
     X(KIND_MBARRIER_OVERFLOW, mbarrier_overflow) X(KIND_MBARRIER_PHASE_OVERRUN, mbarrier_phase_overrun) \
     X(KIND_SHARED_RACE, shared_race) X(KIND_GLOBAL_RACE, global_race) X(KIND_TMEM_RACE, tmem_race) \
-    X(KIND_TENSORMAP_RACE, tensormap_race) X(KIND_REGISTER_RACE, register_race) X(KIND_MISSING_PROXY_FENCE, missing_proxy_fence) \
+    X(KIND_TENSORMAP_RACE, tensormap_race) X(KIND_REGISTER_RACE, register_race) \
+    X(KIND_MISSING_PROXY_FENCE, missing_proxy_fence) \
     X(KIND_TMEM_MULTIPLE_DEALLOC, tmem_multiple_dealloc) X(KIND_TMEM_USE_AFTER_DEALLOC, tmem_use_after_dealloc) \
-    X(KIND_TMEM_UNALLOCATED, tmem_unallocated) X(KIND_TMEM_LEAK, tmem_leak) X(KIND_TMEM_PAIR_MISMATCH, tmem_pair_mismatch) \
+    X(KIND_TMEM_UNALLOCATED, tmem_unallocated) X(KIND_TMEM_LEAK, tmem_leak) \
+    X(KIND_TMEM_PAIR_MISMATCH, tmem_pair_mismatch) \
     X(KIND_EARLY_EXIT, early_exit) X(KIND_OUT_OF_BOUNDS, out_of_bounds) X(KIND_LAUNCH_TOO_SMALL, launch_too_small) \
     X(KIND_UNINITIALIZED_READ, uninitialized_read)
 #define AS_OUTCOME_FIELD(kind, name) byte name[1];
@@ -116,15 +126,24 @@ hidden Found the_finding;
 
 inline print_reason() {
     if
-    :: the_outcome.kind == OPEN_OTHER_ORDER -> printf("this step can meet another phase or value; `warpspin check` follows such schedules\n")
-    :: the_outcome.kind == OPEN_DATA -> printf("these two accesses race if some input makes them collide, which only the PTX can tell\n")
+    :: the_outcome.kind == OPEN_OTHER_ORDER ->
+        printf("this step can meet another phase or value; `warpspin check` follows such schedules\n")
+    :: the_outcome.kind == OPEN_DATA ->
+        printf("these two accesses race if some input makes them collide, which only the PTX can tell\n")
     :: the_outcome.kind == OPEN_UNKNOWN -> printf("nothing is known of what these lanes do next\n")
-    :: the_outcome.kind == OPEN_INCOMPLETE -> printf("there is no error, but the model is incomplete or relies on an assumption that is not made\n")
-    :: the_outcome.kind == REFUSAL_OPERAND -> printf("line %d: an operand is out of range or of the wrong sort\n", the_outcome.line)
-    :: the_outcome.kind == REFUSAL_LANES -> printf("line %d: these lanes cannot take this statement\n", the_outcome.line)
-    :: the_outcome.kind == REFUSAL_PLACE -> printf("line %d: a step must be between begin_kernel and end_kernel, with one process for a warp\n", the_outcome.line)
-    :: the_outcome.kind == REFUSAL_SIZE -> printf("the model is larger than the library's tables; double ROOM, and the depth after -m\n")
-    :: the_outcome.kind == REFUSAL_RUNS -> printf("the model has several ways to go on; each `if` and `do` must have one option that can run\n")
+    :: the_outcome.kind == OPEN_INCOMPLETE ->
+        printf("there is no error, but the model is incomplete or relies on an assumption that is not made\n")
+    :: the_outcome.kind == REFUSAL_OPERAND ->
+        printf("line %d: an operand is out of range or of the wrong sort\n", the_outcome.line)
+    :: the_outcome.kind == REFUSAL_LANES ->
+        printf("line %d: these lanes cannot take this statement\n", the_outcome.line)
+    :: the_outcome.kind == REFUSAL_PLACE ->
+        printf("line %d: a step must be between begin_kernel and end_kernel, with one process for a warp\n",
+               the_outcome.line)
+    :: the_outcome.kind == REFUSAL_SIZE ->
+        printf("the model is larger than the library's tables; double ROOM, and the depth after -m\n")
+    :: the_outcome.kind == REFUSAL_RUNS ->
+        printf("the model has several ways to go on; each `if` and `do` must have one option that can run\n")
     :: else -> printf("the model blocks after line %d; only the library's steps can wait\n", the_outcome.line)
     fi
 }

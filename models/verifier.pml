@@ -72,8 +72,10 @@ inline note_early_step() {
     reported.rival = the_run.held;
     do :: reported.rival >= 0 && the_steps.is_local[reported.rival] -> reported.rival++ :: else -> break od;
     if
-    :: reported.rival >= 0 && the_steps.kind[reported.rival] >= DO_WAIT && the_steps.object[reported.rival] == STEP(object) ->
-        reported.is_new = reported.stalled_rival[the_step] != reported.rival + 1 || reported.taken_in_phase[the_step] != OBJECT(taken);
+    :: reported.rival >= 0 && the_steps.kind[reported.rival] >= DO_WAIT &&
+       the_steps.object[reported.rival] == STEP(object) ->
+        reported.is_new = reported.stalled_rival[the_step] != reported.rival + 1 ||
+                          reported.taken_in_phase[the_step] != OBJECT(taken);
         reported.stalled_rival[the_step] = reported.rival + 1;
         reported.taken_in_phase[the_step] = OBJECT(taken)
     :: else ->
@@ -96,8 +98,10 @@ inline note_early_step() {
 /* Each violation is told once, with how far every process had got. promela/outcome.c reads the line. */
 inline report_violation() {
     if
-    :: the_scratch.violation == VIOLATION_OTHER_PHASE || the_scratch.violation == VIOLATION_REORDERING -> note_early_step()
-    :: the_scratch.violation == VIOLATION_RACE || the_scratch.violation == VIOLATION_EXCUSED_RACE -> reported.is_new = true
+    :: the_scratch.violation == VIOLATION_OTHER_PHASE || the_scratch.violation == VIOLATION_REORDERING ->
+        note_early_step()
+    :: the_scratch.violation == VIOLATION_RACE || the_scratch.violation == VIOLATION_EXCUSED_RACE ->
+        reported.is_new = true
     :: else ->
         reported.mark = 1 << the_scratch.violation;
         reported.is_new = !(reported.violations[the_step] & reported.mark);
@@ -105,7 +109,8 @@ inline report_violation() {
     fi;
     if
     :: reported.is_new && IS_WANTED ->
-        printf("violation %d step %d watch %d known %d delayed %d held %d at", the_scratch.violation, the_step, the_watch.step,
+        printf("violation %d step %d watch %d known %d delayed %d held %d at", the_scratch.violation, the_step,
+               the_watch.step,
                the_scratch.known_at_race, the_run.delayed, the_run.held);
         for (each_other : 0 .. the_layout.processes - 1) { printf(" %d", the_run.next_step[each_other]) };
         printf(" flying");
@@ -192,18 +197,23 @@ inline read_listing() {
     READ(the_layout.flight) READ(the_layout.cluster_size) READ(the_layout.flag_writes)
     READ(the_layout.warps)
     for (each_item : 0 .. the_layout.warps - 1) {
-        READ(the_layout.cta_of_warp[each_item]) READ(the_layout.index_in_cta[each_item]) READ(the_layout.first_set[each_item + 1])
+        READ(the_layout.cta_of_warp[each_item]) READ(the_layout.index_in_cta[each_item])
+        READ(the_layout.first_set[each_item + 1])
     };
     the_layout.sets = the_layout.first_set[the_layout.warps];
     for (each_item : 0 .. the_layout.sets - 1) { READ(the_layout.lanes_of_set[each_item]) };
     READ(the_layout.objects)
-    for (each_item : 0 .. the_layout.objects - 1) { READ(the_layout.cta_of_object[each_item]) READ(the_layout.capacity[each_item]) };
+    for (each_item : 0 .. the_layout.objects - 1) {
+        READ(the_layout.cta_of_object[each_item]) READ(the_layout.capacity[each_item])
+    };
     READ(the_layout.classes)
     for (each_item : 0 .. the_layout.classes - 1) { CLASS_FIELDS(READ_CLASS) };
     READ(each_other)
     for (each_item : 0 .. each_other - 1) { CONFLICT_FIELDS(READ_CONFLICT) };
     READ(the_layout.processes)
-    for (each_item : 0 .. the_layout.processes - 1) { READ(the_layout.warp_of_process[each_item]) READ(the_layout.first_step[each_item + 1]) };
+    for (each_item : 0 .. the_layout.processes - 1) {
+        READ(the_layout.warp_of_process[each_item]) READ(the_layout.first_step[each_item + 1])
+    };
     the_layout.steps = the_layout.first_step[the_layout.processes];
     for (each_item : 0 .. the_layout.steps - 1) { STEP_FIELDS(READ_STEP) }
 }

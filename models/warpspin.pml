@@ -44,13 +44,15 @@ mtype = {
 /* Names for the reports of `warpspin check`. */
 #define made_from(kernel, ptx_file, launch, exit_line) WARPSPIN_DECLARATION(made_from, SAY_ORIGIN, exit_line, 0, 0, 0)
 #define source_file(path) WARPSPIN_DECLARATION(source_file, SAY_SOURCE_FILE, 0, 0, 0, 0)
-#define shared_memory(bytes, most_for_two_ctas) WARPSPIN_DECLARATION(shared_memory, SAY_SHARED_MEMORY, bytes, most_for_two_ctas, 0, 0)
+#define shared_memory(bytes, most_for_two_ctas) \
+    WARPSPIN_DECLARATION(shared_memory, SAY_SHARED_MEMORY, bytes, most_for_two_ctas, 0, 0)
 #define region(name, address) WARPSPIN_DECLARATION(region, SAY_REGION, address, 0, 0, 0)
 
 /* The stripes that follow are the bytes of FOOTPRINT(number), by ascending offset. A stripe is `count` runs of `length`
  * bytes, each `stride` bytes and `lane_stride` lanes after the one before. */
 #define footprint(number) WARPSPIN_DECLARATION(footprint, SAY_FOOTPRINT, number, 0, 0, 0)
-#define stripe(offset, length, lanes, count, stride, lane_stride) WARPSPIN_STRIPE(offset, length, lanes, count, stride, lane_stride)
+#define stripe(offset, length, lanes, count, stride, lane_stride) \
+    WARPSPIN_STRIPE(offset, length, lanes, count, stride, lane_stride)
 #define span(offset, length, lanes) WARPSPIN_STRIPE(offset, length, lanes, 1, 0, 0)
 
 /* -- Operands -- */
@@ -87,7 +89,8 @@ mtype = {
 #define complete_tx(barrier, bytes) signals(barrier, 0, -(bytes))
 
 /* A flag is a word whose value steers a warp. A model knows the value by the number of writes that made it. */
-#define WARPSPIN_FLAG(mode, flags, address, bytes, count) WARPSPIN_AND(OP_CODE(OP_FLAG, 0, mode, 0, 0, 0, 0), flags, address, bytes, count)
+#define WARPSPIN_FLAG(mode, flags, address, bytes, count) \
+    WARPSPIN_AND(OP_CODE(OP_FLAG, 0, mode, 0, 0, 0, 0), flags, address, bytes, count)
 #define sets(address, bytes) WARPSPIN_FLAG(MODE_WRITE, 0, address, bytes, AFTER_ANY_WRITES)
 #define adds_to(address, bytes) WARPSPIN_FLAG(MODE_UPDATE, IS_COMMUTING, address, bytes, AFTER_ANY_WRITES)
 #define sees(address, bytes, count) WARPSPIN_FLAG(MODE_READ, 0, address, bytes, count)
@@ -113,7 +116,8 @@ mtype = {
 /* -- Memory -- */
 
 /* These take an address and a footprint; or nothing, and then clauses. */
-#define WARPSPIN_HEAD(name, unit, flags) WARPSPIN_STATEMENT(name, WARPSPIN_CODE(OP_NONE, unit, FOR_ANY_LANES), flags, 0, 0, 0)
+#define WARPSPIN_HEAD(name, unit, flags) \
+    WARPSPIN_STATEMENT(name, WARPSPIN_CODE(OP_NONE, unit, FOR_ANY_LANES), flags, 0, 0, 0)
 #define WARPSPIN_ONE_ACCESS(name, unit, mode, flags, address, footprint) \
     WARPSPIN_STATEMENT(name, WARPSPIN_ACCESS(unit, mode, FOR_ANY_LANES, 0), flags, address, footprint, 0)
 #define WARPSPIN_NO_ACCESS(name, unit, mode, flags, nothing) WARPSPIN_HEAD(name, unit, flags)
@@ -145,13 +149,17 @@ mtype = {
 
 /* It may take the one space that it covers. */
 #define fence(...) \
-    WARPSPIN_STATEMENT(fence, OP_CODE(OP_FENCE, 0, 0, ORDER_ACQ_REL, SCOPE_GPU, 0, 0), 0, 0, FENCE_MEMORY, __VA_ARGS__ - 0)
+    WARPSPIN_STATEMENT(fence, OP_CODE(OP_FENCE, 0, 0, ORDER_ACQ_REL, SCOPE_GPU, 0, 0), 0, 0, FENCE_MEMORY, \
+                       __VA_ARGS__ - 0)
 #define fence_mbarrier_init() \
-    WARPSPIN_STATEMENT(fence_mbarrier_init, OP_CODE(OP_FENCE, 0, 0, ORDER_RELEASE, SCOPE_CLUSTER, 0, 0), 0, 0, FENCE_MBARRIER_INIT, 0)
-#define fence_proxy_tensormap_release() WARPSPIN_STATEMENT(fence_proxy_tensormap_release, WARPSPIN_MAP_FENCE(0), 0, 0, FENCE_TENSORMAP_RELEASE, 0)
+    WARPSPIN_STATEMENT(fence_mbarrier_init, OP_CODE(OP_FENCE, 0, 0, ORDER_RELEASE, SCOPE_CLUSTER, 0, 0), 0, 0, \
+                       FENCE_MBARRIER_INIT, 0)
+#define fence_proxy_tensormap_release() \
+    WARPSPIN_STATEMENT(fence_proxy_tensormap_release, WARPSPIN_MAP_FENCE(0), 0, 0, FENCE_TENSORMAP_RELEASE, 0)
 
 #define cp_async_commit_group() WARPSPIN_BARE(cp_async_commit_group, OP_GROUP_COMMIT, UNIT_CP_ASYNC, FOR_ANY_LANES, 0)
-#define cp_async_wait_group(pending) WARPSPIN_BARE(cp_async_wait_group, OP_GROUP_WAIT, UNIT_CP_ASYNC, FOR_ANY_LANES, pending)
+#define cp_async_wait_group(pending) \
+    WARPSPIN_BARE(cp_async_wait_group, OP_GROUP_WAIT, UNIT_CP_ASYNC, FOR_ANY_LANES, pending)
 #define wgmma_commit_group() WARPSPIN_BARE(wgmma_commit_group, OP_GROUP_COMMIT, UNIT_WGMMA, FOR_ANY_LANES, 0)
 #define wgmma_wait_group(pending) WARPSPIN_BARE(wgmma_wait_group, OP_GROUP_WAIT, UNIT_WGMMA, FOR_ANY_LANES, pending)
 #define tcgen05_wait_st() WARPSPIN_BARE(tcgen05_wait_st, OP_GROUP_WAIT, UNIT_TMEM_STORE, FOR_ANY_LANES, 0)
@@ -165,28 +173,36 @@ mtype = {
 
 /* The second half of a bar.sync. */
 #define bar_wait(id) WARPSPIN_STATEMENT(bar_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_ANY_LANES), 0, id, 0, 0)
-#define barrier_cluster_arrive() WARPSPIN_STATEMENT(barrier_cluster_arrive, WARPSPIN_BAR_ARRIVAL(FOR_ANY_LANES), 0, CLUSTER_BARRIER, ALL_THREADS, 0)
-#define barrier_cluster_wait() WARPSPIN_STATEMENT(barrier_cluster_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_ANY_LANES), 0, CLUSTER_BARRIER, 0, 0)
+#define barrier_cluster_arrive() \
+    WARPSPIN_STATEMENT(barrier_cluster_arrive, WARPSPIN_BAR_ARRIVAL(FOR_ANY_LANES), 0, CLUSTER_BARRIER, ALL_THREADS, 0)
+#define barrier_cluster_wait() \
+    WARPSPIN_STATEMENT(barrier_cluster_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_ANY_LANES), 0, CLUSTER_BARRIER, 0, 0)
 
-#define mbarrier_inval(barrier) WARPSPIN_STATEMENT(mbarrier_inval, WARPSPIN_ON_MBARRIER(OP_INVAL, 0, 0, 0, FOR_ANY_LANES), 0, barrier, 0, 0)
+#define mbarrier_inval(barrier) \
+    WARPSPIN_STATEMENT(mbarrier_inval, WARPSPIN_ON_MBARRIER(OP_INVAL, 0, 0, 0, FOR_ANY_LANES), 0, barrier, 0, 0)
 /* The arrivals and the bytes of all its lanes together. Bytes that are complete are negative. */
-#define mbarrier_arrive_count(barrier, arrivals, bytes) WARPSPIN_STATEMENT(mbarrier_arrive_count, WARPSPIN_ARRIVAL, 0, barrier, arrivals, bytes)
+#define mbarrier_arrive_count(barrier, arrivals, bytes) \
+    WARPSPIN_STATEMENT(mbarrier_arrive_count, WARPSPIN_ARRIVAL, 0, barrier, arrivals, bytes)
 /* A test that does not block, and the answer for which the model goes on as it does. */
-#define mbarrier_test_wait(barrier, parity, answer) WARPSPIN_STATEMENT(mbarrier_test_wait, WARPSPIN_TEST(OP_PROBE), 0, barrier, parity, answer)
+#define mbarrier_test_wait(barrier, parity, answer) \
+    WARPSPIN_STATEMENT(mbarrier_test_wait, WARPSPIN_TEST(OP_PROBE), 0, barrier, parity, answer)
 /* A test whose success only skips the next wait. */
 #define mbarrier_peek(barrier, parity) WARPSPIN_STATEMENT(mbarrier_peek, WARPSPIN_TEST(OP_PEEK), 0, barrier, parity, 0)
 #define cp_async_mbarrier_arrive(barrier) \
-    WARPSPIN_STATEMENT(cp_async_mbarrier_arrive, WARPSPIN_ON_MBARRIER(OP_SIGNAL, UNIT_CP_ASYNC, 0, 0, FOR_ANY_LANES), 0, barrier, FROM_EACH_LANE, 0)
+    WARPSPIN_STATEMENT(cp_async_mbarrier_arrive, WARPSPIN_ON_MBARRIER(OP_SIGNAL, UNIT_CP_ASYNC, 0, 0, FOR_ANY_LANES), \
+                       0, barrier, FROM_EACH_LANE, 0)
 
 /* -- Resources -- */
 
-#define tcgen05_relinquish_alloc_permit() WARPSPIN_BARE(tcgen05_relinquish_alloc_permit, OP_RELINQUISH, 0, FOR_ANY_LANES, 0)
+#define tcgen05_relinquish_alloc_permit() \
+    WARPSPIN_BARE(tcgen05_relinquish_alloc_permit, OP_RELINQUISH, 0, FOR_ANY_LANES, 0)
 /* The registers for each thread that it takes from the CTA's pool, or gives back if negative. */
 #define setmaxnreg(taken) WARPSPIN_BARE(setmaxnreg, OP_REGISTERS, 0, FOR_ANY_LANES, taken)
 
 /* -- What extraction found -- */
 
 /* Wrong whenever it is reached, unless the assumption excuses it. */
-#define fails(kind, assumption, message) WARPSPIN_STATEMENT(fails, WARPSPIN_CODE(OP_FAULT, 0, FOR_ANY_LANES), 0, 0, kind, assumption)
+#define fails(kind, assumption, message) \
+    WARPSPIN_STATEMENT(fails, WARPSPIN_CODE(OP_FAULT, 0, FOR_ANY_LANES), 0, 0, kind, assumption)
 /* The end of what is known of these lanes. */
 #define not_followed(reason) WARPSPIN_BARE(not_followed, OP_STOP, 0, FOR_ANY_LANES, 0)
