@@ -44,12 +44,12 @@ static bool replays(PartCheck *part, const Trail *trail, const PendingFinding *p
     return !mismatch;
 }
 
-void confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition) {
+bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition) {
     Check *check = part->check;
     bool is_error = pending.finding.severity == SEVERITY_ERROR;
     pending.is_late = check->is_past_errors || trail->plan->survey->lines;
     if (check->extractor && is_error) {
-        if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return;
+        if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return false;
     } else if (check->extractor && condition.term) {
         /* A warning stands with or without an input. */
         Value inputs = extractor_inputs_of(check->extractor, &part->scenario->extraction, condition, known(0));
@@ -58,6 +58,7 @@ void confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending
     check->errors += is_error;
     part->has_errors |= is_error;
     merge_finding(check->arena, &check->findings, &pending);
+    return true;
 }
 
 bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption) {

@@ -30,8 +30,21 @@ static Model model_of_part(const ScenarioCheck *scenario, const Indexes *cluster
     return model;
 }
 
+/* A model takes the data to lead to its scenario, so it would show an error that no input may bring about. */
+static bool refuses_unwitnessed_scenario(const ScenarioCheck *scenario) {
+    Check *check = scenario->check;
+    if (!scenario->extraction.conditions.count) return false;
+    VEC_EACH (error, check->possible_errors) {
+        if (error->is_witnessed) continue;
+        diag_limit(check->diag, error->obstacle.message);
+        return true;
+    }
+    return false;
+}
+
 void collect_models(const ScenarioCheck *scenario) {
     Check *check = scenario->check;
+    if (refuses_unwitnessed_scenario(scenario)) return;
     const Survey *survey = &scenario->survey;
     Map seen = {0};
     *check->models = (Models){0};

@@ -19,8 +19,8 @@ Explainer explainer_for(PartCheck *part, const Trail *trail);
 
 /* confirm.c */
 /* Adds a finding to the check, unless it is an error that cannot be confirmed. `condition` is what the inputs must meet
- * besides leading to this scenario. */
-void confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition);
+ * besides leading to this scenario. Returns whether it was added. */
+bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition);
 /* Notes that the verdict relies on the assumption, if its policy allows that. True if nothing more is to be said. */
 bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption);
 

@@ -62,7 +62,6 @@ static Possibility can_collide(PartCheck *part, const Trail *trail, const Collis
     } else if (solved_pair(extraction->skeleton, collision)) {
         answer = POSSIBLE;
     }
-    if (answer == POSSIBLE) note_solved(part, collision, false);
     if (answer == UNDECIDED) add_obstacle(check, obstacle, site_of(extraction->skeleton, collision->rival));
     return answer;
 }
@@ -163,7 +162,9 @@ static void report_race(PartCheck *part, const Trail *trail, const Demand *deman
     PendingFinding pending = explain_race(&explainer, demand, collisions);
     explainer.is_brief = false;
     if (would_lead(&part->check->findings, &pending)) pending = explain_race(&explainer, demand, collisions);
-    confirm_finding(part, trail, pending, condition);
+    bool is_confirmed = confirm_finding(part, trail, pending, condition);
+    if (is_confirmed && are_accesses(collisions->at) && is_uncertain(collisions->at))
+        note_solved(part, collisions->at, false);
 }
 
 /* An error is reported for the gravest demand that is not met, and a warning for each one. */

@@ -139,7 +139,11 @@ inline relate_by_lifetime(bound, other) {
 
 hidden int the_knowledge_demanded, the_kind_demanded, the_assumption_demanded;
 
+/* The rules excuse two stores that are alike. The solver can also find that of a store and an atomic. */
+#define AGREE_ACROSS_MODES (the_pair.fact == SAY_AGREEMENT && the_earlier.mode != the_later.mode)
+
 inline add_demand() {
+    if :: AGREE_ACROSS_MODES && !the_assumption_demanded -> the_assumption_demanded = ASSUME_DUPLICATE_WRITES :: else fi;
     if
     :: IS_REPORTED(the_assumption_demanded) -> NEW_CONFLICT(required) = NEW_CONFLICT(required) | the_knowledge_demanded
     :: IS_WANTED(the_assumption_demanded) -> NEW_CONFLICT(wanted) = NEW_CONFLICT(wanted) | the_knowledge_demanded

@@ -284,12 +284,15 @@ static void print_solved_pairs(Printer *printer) {
 
 static void print_assumptions(Printer *printer) {
     static const char *const names[] = {"POLICY_ASSUME", "POLICY_WARN", "POLICY_REPORT", "POLICY_BY_ARCH"};
+    /* The library takes lock-step from its policy, but cannot do without the plan's other assumptions. */
+    uint64_t of_library = printer->plan->relied_on & ~(UINT64_C(1) << ASSUME_LOCK_STEP_WARPS);
+    uint64_t relied_on = printer->skeleton->relied_on | of_library;
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
         Policy policy = printer->plan->survey->policies->of[assumption];
         const char *name = assumption_constant(assumption);
         if (policy != assumption_info(assumption)->policy)
             add_line(printer, NULL, "set_policy(%s, %s);", name, names[policy]);
-        if (printer->skeleton->relied_on >> assumption & 1) add_line(printer, NULL, "relies_on(%s);", name);
+        if (relied_on >> assumption & 1) add_line(printer, NULL, "relies_on(%s);", name);
     }
 }
 

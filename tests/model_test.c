@@ -144,6 +144,43 @@ TEST(one_scenario_of_several_is_not_verified) {
     assert_outcome(arena, framed_model(arena, "sm_90a", "--block 64 --arg 2=unknown", body), "inconclusive");
 }
 
+TEST(a_race_that_has_no_witness_is_not_an_error) {
+    const char *body = "ld.global.f32 %f0, [%in]; add.f32 %f1, %f0, %f0;"
+                       "setp.lt.and.f32 %p0, %f0, 0f3F800000, %t0; setp.ge.and.f32 %p1, %f1, 0f40000000, %t32;"
+                       "@%p0 st.shared.u32 [data], 1; @%p1 st.shared.u32 [data], 2;";
+    assert_outcome(arena, framed_model(arena, "sm_90a", "--block 64", body), "inconclusive");
+}
+
+TEST(a_scenario_that_has_no_witness_is_not_printed) {
+    const char *body = "ld.global.f32 %f0, [%in]; mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
+                       " {%f0, %f1, %f2, %f3}, {%r0, %r1}, {%r2}, {%f0, %f1, %f2, %f3};"
+                       "setp.gt.f32 %p0, %f0, 0f00000000; barrier.red.or.pred %p0, 1, %p0;"
+                       "st.shared.u32 [%own], %t; @%p0 bar.sync 0; ld.shared.u32 %r0, [%other];";
+    const char *ptx = temp_file("k.ptx", framed_ptx(arena, "sm_90a", "--block 64", "", body));
+    Ran ran = RUN_WARPSPIN("model", ptx, "--block", "64");
+    ASSERT_NUMBER(ran.status, 3);
+    ASSERT_CONTAINS(ran.err, "no input was found");
+}
+
+TEST(a_store_and_an_exchange_of_one_value_are_no_error) {
+    const char *body = "@%t0 atom.global.exch.b32 %r0, [%in], 1; @%t32 st.volatile.global.u32 [%in], 1;";
+    assert_outcome(arena, framed_model(arena, "sm_90a", "--block 64 --arg 0=zeros:64", body), "inconclusive");
+}
+
+TEST(an_assumption_that_the_library_needs_cannot_be_turned_off) {
+    const char *body = "xor.b32 %r9, %cta, 1; mapa.shared::cluster.u32 %r10, %data, %r9; mov.u32 %r11, full;\n"
+                       "mapa.shared::cluster.u32 %r11, %r11, %r9; @%t0 mbarrier.init.shared.b64 [full], 1;\n"
+                       "@%t0 mbarrier.arrive.expect_tx.shared.b64 _, [full], 4;\n"
+                       "barrier.cluster.arrive; barrier.cluster.wait;\n"
+                       "@%t0 st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r10], %t, [%r11];\n"
+                       "wait.acquire.cluster [full], 0;\n"
+                       "barrier.cluster.arrive; barrier.cluster.wait;";
+    const char *model = framed_model(arena, "sm_90a", "--block 32 --cluster 2", body);
+    assert_outcome(arena, model, "verified");
+    assert_outcome(arena, edited(arena, model, "^init {$", "init { set_policy(ASSUME_EARLY_BYTES, POLICY_REPORT);"),
+                   "inconclusive");
+}
+
 /* ---- Sketches ---- */
 
 static const char *sketch(Arena *arena, const char *body) {

@@ -2,7 +2,7 @@
 #include "promela/model.h"
 #include "tests/harness.h"
 
-enum { STEPS = 9, AGENTS = 2 };
+enum { STEPS = 9, PROCESSES = 2 };
 
 #define BANNER "\n(Spin Version 6.5.2 -- 6 December 2019)\n"
 #define SUMMARY(errors)                                                                                                \
@@ -10,7 +10,7 @@ enum { STEPS = 9, AGENTS = 2 };
     "       70 states, stored\n       75 transitions (= stored+matched)\n       25 atomic steps\n"
 #define RACE "violation 1 step 7 watch 2 known 0 delayed 2 held -1 at 3 7 flying 1\n"
 
-static Outcome outcome_of(Arena *arena, const char *output) { return read_outcome(arena, output, STEPS, AGENTS); }
+static Outcome outcome_of(Arena *arena, const char *output) { return read_outcome(arena, output, STEPS, PROCESSES); }
 
 TEST(a_clean_search_is_finished) {
     Outcome outcome = outcome_of(arena, BANNER SUMMARY(0));

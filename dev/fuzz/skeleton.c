@@ -1,6 +1,6 @@
 /* Reads a skeleton, plans its models, and requires that it can be read again once written. */
-#include "check/check.h"
 #include "dev/fuzz/fuzz.h"
+#include "promela/print.h"
 #include "skeleton/xml.h"
 #include <glib.h>
 
@@ -24,12 +24,20 @@ static void read_back(Arena *arena, Diag *diag, const Skeleton *skeleton) {
     free(text);
 }
 
+static void print_models(Arena *arena, const Skeleton *skeleton) {
+    Policies policies = policies_default(false);
+    Survey survey = survey_grid(arena, skeleton, &policies);
+    VEC_EACH (part, survey.parts) {
+        const Plan *plan = plan_part(arena, &survey, part, false);
+        if (plan->processes.count <= MOST_PROCESSES) print_model(arena, plan, NULL, true);
+    }
+}
+
 bool fuzz_one(Arena *arena, Diag *diag, const char *bytes, size_t size) {
     if (asks_for_many_runs(bytes, size)) return true;
     const Skeleton *skeleton = skeleton_read_within(arena, diag, fuzz_file(bytes, size), MOST_FUZZED_OPS);
     if (!skeleton) return false;
-    CheckOptions options = check_default_options();
-    check_models(arena, NEW(arena, Diag), &(Subject){.skeleton = skeleton}, &options, &(Strings){0});
+    print_models(arena, skeleton);
     read_back(arena, diag, skeleton);
     return true;
 }
