@@ -173,7 +173,7 @@ TEST(an_assumption_that_the_library_needs_cannot_be_turned_off) {
                        "@%t0 mbarrier.arrive.expect_tx.shared.b64 _, [full], 4;\n"
                        "barrier.cluster.arrive; barrier.cluster.wait;\n"
                        "@%t0 st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r10], %t, [%r11];\n"
-                       "wait.acquire.cluster [full], 0;\n"
+                       "WAIT: mbarrier.try_wait.parity.acquire.cluster.shared.b64 %p0, [full], 0; @!%p0 bra WAIT;\n"
                        "barrier.cluster.arrive; barrier.cluster.wait;";
     const char *model = framed_model(arena, "sm_90a", "--block 32 --cluster 2", body);
     assert_outcome(arena, model, "verified");
