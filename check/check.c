@@ -165,8 +165,11 @@ static void finish_report(Check *check, const Subject *subject) {
     find_statements(arena, report);
 }
 
-static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Report *report,
+static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *given, Report *report,
                       Models *models) {
+    CheckOptions merged = *given;
+    if (subject->skeleton) merged.policies = policies_merge(&given->policies, subject->skeleton->policies);
+    const CheckOptions *options = &merged;
     int64_t deadline = deadline_of(options);
     enter_stage(STAGE_DECODE);
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);

@@ -103,7 +103,8 @@ static Report try_scenario(Arena *arena, const Testbed *testbed, const Skeleton 
     const char *obstacle = "it cannot be made in the source";
     if (edited) {
         skeleton_retime(edited);
-        obstacle = edits.count ? objection_to(edited, &options->policies, skips_hangs) : NULL;
+        Policies policies = policies_merge(&options->policies, edited->policies);
+        obstacle = edits.count ? objection_to(edited, &policies, skips_hangs) : NULL;
     }
     Report report = {0};
     if (!obstacle && !check_subject(arena, testbed->diag, &(Subject){.skeleton = edited}, options, &report))

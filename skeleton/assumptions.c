@@ -42,6 +42,13 @@ Policies policies_default(bool strict) {
     return policies;
 }
 
+Policies policies_merge(const Policies *of_flags, const Policies *of_model) {
+    Policies merged = *of_flags;
+    for (Assumption assumption = 1; of_model && assumption < ASSUMPTION_END; assumption++)
+        if (merged.of[assumption] == assumptions[assumption].policy) merged.of[assumption] = of_model->of[assumption];
+    return merged;
+}
+
 bool is_lock_step(const Policies *policies, unsigned arch) {
     Policy policy = policies->of[ASSUME_LOCK_STEP_WARPS];
     return policy == POLICY_ASSUME || (policy == POLICY_BY_ARCH && arch < 70);

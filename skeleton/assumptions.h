@@ -24,5 +24,7 @@ Assumption assumption_named(const char *name);
 bool is_lock_step(const Policies *policies, unsigned arch);
 /* `strict` reports everything that the ISA does not promise. */
 Policies policies_default(bool strict);
+/* Those of the flags, but where they are the default, those that a model sets. `of_model` may be NULL. */
+Policies policies_merge(const Policies *of_flags, const Policies *of_model);
 
 #endif

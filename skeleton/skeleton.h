@@ -171,9 +171,10 @@ typedef struct {
     VEC(Region) regions;
     NamedRoles roles;
     VEC(Apart) apart;
-    /* Only models state these two. `gap` says why the skeleton cannot verify its kernel even if it has no error. */
+    /* Only models state these three. `gap` says why the skeleton cannot verify its kernel even if it has no error. */
     VEC(SolvedPair) solved;
     const char *gap;
+    Policies *policies; /* NULL if it sets none */
     VEC(Cta) ctas;
     Map shape_index; /* from runs to 1 + the index in `shapes` */
 } Skeleton;

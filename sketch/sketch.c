@@ -134,6 +134,18 @@ static void note_origin(Reader *reader) {
     reader->exit_ptx_line = MAX(reader->message->a, 0);
 }
 
+static bool set_policy(Reader *reader, const Message *message) {
+    if (!is_within(reader, message->a, "an assumption", 1, ASSUMPTION_END - 1, 1)) return false;
+    if (!is_within(reader, message->b, "a policy", POLICY_ASSUME, POLICY_BY_ARCH, 1)) return false;
+    Skeleton *skeleton = reader->skeleton;
+    if (!skeleton->policies) {
+        skeleton->policies = NEW(reader->arena, Policies);
+        *skeleton->policies = policies_default(false);
+    }
+    skeleton->policies->of[message->a] = (Policy)message->b;
+    return true;
+}
+
 static bool read_message(Reader *reader, size_t clauses) {
     const Message *message = reader->message;
     if (message->verb == SAY_OP) return read_statement(reader, clauses);
@@ -159,7 +171,7 @@ static bool read_message(Reader *reader, size_t clauses) {
     case SAY_PLACEMENT:
     case SAY_COOPERATIVE:
     case SAY_LAST_LANES: return declare_launch(reader);
-    case SAY_POLICY: return true; /* for stock SPIN: `check` has flags for that */
+    case SAY_POLICY: return set_policy(reader, message);
     case SAY_RELIANCE:
         if (!is_within(reader, message->a, "an assumption", 1, ASSUMPTION_END - 1, 1)) return false;
         reader->skeleton->relied_on |= UINT64_C(1) << message->a;

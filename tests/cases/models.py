@@ -82,10 +82,7 @@ def compare(warpspin: str, target: list, report: dict, folder: Path) -> bool:
     kinds = outcomes - {"verified", "inconclusive"}
     require_agreement("stock SPIN", "violation" if kinds else gravest(list(outcomes)), kinds, report, is_exact)
 
-    policies = re.findall(r"--strict|--(?:no-)?assume \S+", " ".join(map(str, target)))
-    checks = [
-        run([warpspin, "check", model, *" ".join(policies).split(), "--format", "json"], folder) for model in models
-    ]
+    checks = [run([warpspin, "check", model, "--format", "json"], folder) for model in models]
     if any(not check.stdout for check in checks):
         raise Disagreement(f"check of the model says {[check.stderr for check in checks]}")
     reports = [json.loads(check.stdout) for check in checks]
