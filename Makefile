@@ -52,6 +52,7 @@ $(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"
 
 # The compiler's dependency files do not list what EMBED reads.
 $(BUILD)/launch/read.o: launch/launch.xsd
+$(BUILD)/launch/workload_read.o: launch/workload.xsd
 $(filter $(BUILD)/promela/% $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard models/*.pml skeleton/*.xsd)
 
 $(BUILD)/sketch/listing.o: models/sketch.pml

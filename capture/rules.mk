@@ -19,6 +19,7 @@ $(BUILD)/pic/%.o: %.c
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/pic/launch/read.o: launch/launch.xsd
+$(BUILD)/pic/launch/workload_read.o: launch/workload.xsd
 
 -include $(PRELOAD_OBJECTS:.o=.d)
 
