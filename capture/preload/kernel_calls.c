@@ -1,5 +1,6 @@
 /* The runtime's calls that launch a kernel or ask about one. */
 #include "capture/preload/admission.h"
+#include "capture/preload/issue.h"
 #include "capture/preload/record.h"
 #include "capture/preload/session.h"
 
@@ -33,19 +34,6 @@ enum {
     FUNCTION_LARGE_CLUSTER,
 };
 enum { MOST_NESTED_LAUNCHES = 64 };
-
-typedef struct {
-    int id, padding;
-    uint32_t value[16];
-} LaunchAttribute;
-
-typedef struct {
-    Dim3 grid, block;
-    size_t shared;
-    void *stream;
-    const LaunchAttribute *attributes;
-    unsigned attribute_count;
-} LaunchConfig;
 
 typedef struct {
     size_t shared, constant, local;
@@ -119,10 +107,8 @@ static const char *note_on(Arena *arena, const LaunchAttribute *attribute) {
     }
 }
 
-EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *function, void **arguments) {
+CudaError issue_launch(Kernel *kernel, const LaunchConfig *config, void *const *arguments) {
     LOCK_SESSION;
-    Kernel *kernel = modules_kernel(function);
-    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
     Launch shape = shape_of(kernel, config);
     Arena *arena = arena_new();
     for (unsigned i = 0; i < config->attribute_count; i++) {
@@ -132,6 +118,12 @@ EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *fun
     CudaError error = record_launch(arena, kernel, &shape, arguments);
     arena_free(arena);
     return error;
+}
+
+EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *function, void **arguments) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    return kernel ? issue_launch(kernel, config, arguments) : cuda_fail(CUDA_INVALID_FUNCTION);
 }
 ALIAS(cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz);
 

@@ -80,7 +80,7 @@ Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kin
     Allocation *allocation = variable->size ? memory_allocate(variable->size, kind) : NULL;
     if (!allocation) return NULL;
     allocation->variable = variable;
-    memory_fill(allocation->bytes, 0, variable->size);
+    memory_fill(allocation->bytes, 0, 1, variable->size);
     if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size);
     VEC_EACH (relocation, variable->relocations) memset(allocation->shadow + relocation->offset, BYTE_UNKNOWN, 8);
     allocation->changed = false;
@@ -134,11 +134,14 @@ bool memory_copy(void *to, const void *from, size_t size) {
     return true;
 }
 
-bool memory_fill(void *to, int value, size_t size) {
+bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     Allocation *target = memory_near((uintptr_t)to);
     if (!target || !holds(target, to, size)) return size == 0;
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
-    memset(to, value, size);
+    if (value_size == 1)
+        memset(to, (uint8_t)value, size);
+    else
+        for (size_t at = 0; at + value_size <= size; at += value_size) memcpy((uint8_t *)to + at, &value, value_size);
     memset(target->shadow + offset, BYTE_KNOWN, size);
     note_written(target, offset, size);
     return true;

@@ -36,7 +36,7 @@ Allocation *memory_near(uint64_t address);
 
 /* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
 bool memory_copy(void *to, const void *from, size_t size);
-bool memory_fill(void *to, int value, size_t size);
+bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
 /* Whether the program has seen bytes that only a kernel could have given their value. */
 bool memory_results_were_read(void);
 

@@ -1,5 +1,5 @@
 /* The runtime's calls that allocate, copy and fill. Streams do not matter: everything happens at once, in order. */
-#include "capture/preload/api.h"
+#include "capture/preload/issue.h"
 #include "capture/preload/modules.h"
 #include "capture/preload/session.h"
 
@@ -80,7 +80,7 @@ STREAM_ALIASES(cudaMemcpy);
 EXPORT CudaError cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t height) {
     LOCK_SESSION;
     for (size_t row = 0; row < height; row++)
-        if (!memory_fill((char *)to + row * pitch, value, width)) return cuda_fail(CUDA_INVALID_VALUE);
+        if (!memory_fill((char *)to + row * pitch, (uint32_t)value, 1, width)) return cuda_fail(CUDA_INVALID_VALUE);
     return CUDA_OK;
 }
 STREAM_ALIASES(cudaMemset2D);
@@ -118,4 +118,28 @@ EXPORT CudaError cudaGetSymbolSize(size_t *size, const void *symbol) {
     const Allocation *variable = modules_symbol(symbol);
     if (variable) *size = variable->size;
     return variable ? CUDA_OK : cuda_fail(CUDA_INVALID_SYMBOL);
+}
+
+static char *row_of(Pitched box, size_t row, size_t slice) {
+    return (char *)box.start + row * box.row_pitch + slice * box.slice_pitch;
+}
+
+CudaError issue_copy(Copy copy, void *stream, CallForm form) {
+    (void)stream, (void)form;
+    LOCK_SESSION;
+    for (size_t slice = 0; slice < copy.depth; slice++)
+        for (size_t row = 0; row < copy.height; row++)
+            if (!memory_copy(row_of(copy.to, row, slice), row_of(copy.from, row, slice), copy.width))
+                return cuda_fail(CUDA_INVALID_VALUE);
+    return CUDA_OK;
+}
+
+CudaError issue_fill(Fill fill, void *stream, CallForm form) {
+    (void)stream, (void)form;
+    LOCK_SESSION;
+    for (size_t slice = 0; slice < fill.depth; slice++)
+        for (size_t row = 0; row < fill.height; row++)
+            if (!memory_fill(row_of(fill.to, row, slice), fill.value, fill.value_size, fill.width))
+                return cuda_fail(CUDA_INVALID_VALUE);
+    return CUDA_OK;
 }

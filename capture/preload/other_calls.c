@@ -1,5 +1,5 @@
 /* The runtime's errors, streams and events, which have nothing to do here, and the calls that we cannot follow. */
-#include "capture/preload/api.h"
+#include "capture/preload/issue.h"
 #include "capture/preload/session.h"
 
 static _Thread_local CudaError last_error;
@@ -100,14 +100,14 @@ ALIAS(cudaLaunchHostFunc, cudaLaunchHostFunc_ptsz);
 
 /* Any other call reaches the real runtime, which finds no driver and fails. These change device memory, so a program
  * that ignored their failure would leave us sure of the wrong bytes. */
-static _Noreturn void stop_at(const char *call) {
+void stop_at_missing_call(const char *call) {
     LOCK_SESSION;
     session_tell(EVENT_PROBLEM, "the program was stopped at %s, which capture cannot follow", call);
     session_stop();
 }
 
 #define CANNOT_FOLLOW(name, per_thread)                                                                                \
-    EXPORT void name(void) { stop_at(#name); }                                                                         \
+    EXPORT void name(void) { stop_at_missing_call(#name); }                                                                         \
     ALIAS(name, name##per_thread)
 
 CANNOT_FOLLOW(cudaGraphLaunch, _ptsz);
