@@ -92,7 +92,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Workload workload;
+    Batch batch;
     WorkerEnd *ends;
     Slot *slots;
     size_t slot_count;
@@ -102,12 +102,12 @@ typedef struct {
 } Supervisor;
 
 static _Noreturn void work(const Supervisor *supervisor, const Slot *slot, int pipe) {
-    const Workload *workload = &supervisor->workload;
+    const Batch *batch = &supervisor->batch;
     self.board = slot->board;
-    self.seconds = workload->seconds;
-    self.memory_mib = workload->memory_mib;
+    self.seconds = batch->seconds;
+    self.memory_mib = batch->memory_mib;
     Task task = {arena_new(), &slot->board->diag, slot->index, slot->jobs};
-    const char *result = workload->body(&task, workload->data);
+    const char *result = batch->body(&task, batch->data);
     worker_pause();
     FILE *stream = fdopen(pipe, "w");
     slot->board->has_finished = task.diag->failed || (stream && fputs(result, stream) >= 0 && fflush(stream) == 0);
@@ -122,7 +122,7 @@ static void fail(Supervisor *supervisor, size_t index, const Diag *diag) {
 
 /* False, with errno set, if the system refuses. */
 static bool start_worker(Supervisor *supervisor, Slot *slot) {
-    const int64_t *spent = supervisor->workload.spent;
+    const int64_t *spent = supervisor->batch.spent;
     memset(slot->board, 0, sizeof *slot->board);
     slot->board->stage = "starting";
     slot->board->origin = g_get_monotonic_time() - (spent ? spent[slot->index] : own_time());
@@ -143,7 +143,7 @@ static bool start_worker(Supervisor *supervisor, Slot *slot) {
 
 static void fill_slots(Supervisor *supervisor) {
     for (Slot *slot = supervisor->slots; slot < supervisor->slots + supervisor->slot_count; slot++) {
-        if (slot->pid || supervisor->failure.failed || supervisor->started == supervisor->workload.count) continue;
+        if (slot->pid || supervisor->failure.failed || supervisor->started == supervisor->batch.count) continue;
         slot->index = supervisor->started;
         if (start_worker(supervisor, slot)) {
             supervisor->started++;
@@ -163,7 +163,7 @@ static void conclude(Supervisor *supervisor, Slot *slot, const char *stopped) {
     close(slot->pipe);
     slot->pid = 0;
     supervisor->done++;
-    if (supervisor->workload.progress) supervisor->workload.progress(supervisor->done, supervisor->workload.data);
+    if (supervisor->batch.progress) supervisor->batch.progress(supervisor->done, supervisor->batch.data);
 }
 
 /* NULL if it finished. A library may abort or exit when memory is refused, and the kernel may kill. */
@@ -195,12 +195,12 @@ static void take_result(Supervisor *supervisor, Slot *slot) {
 
 /* Stops a worker that is past a limit. Returns the milliseconds until it needs another look. */
 static int enforce_limits(Supervisor *supervisor, Slot *slot) {
-    const Workload *workload = &supervisor->workload;
+    const Batch *batch = &supervisor->batch;
     if (slot->board->is_paused) return LONGEST_LOOK_MILLISECONDS;
-    int64_t time = (int64_t)workload->seconds * G_USEC_PER_SEC;
+    int64_t time = (int64_t)batch->seconds * G_USEC_PER_SEC;
     int64_t grace = MAX(time * GRACE_PERCENT / 100, LEAST_GRACE_MICROSECONDS);
     bool is_late = g_get_monotonic_time() - slot->board->origin > time + grace;
-    int64_t memory = (int64_t)workload->memory_mib << 20;
+    int64_t memory = (int64_t)batch->memory_mib << 20;
     int64_t room = memory + memory / MEMORY_GRACE_DIVISOR - (int64_t)resident_bytes_with_children(slot->pid);
     if (!is_late && room >= 0) return (int)CLAMP(room / FASTEST_BYTES_PER_MILLISECOND, 1, LONGEST_LOOK_MILLISECONDS);
 
@@ -209,7 +209,7 @@ static int enforce_limits(Supervisor *supervisor, Slot *slot) {
     const char *limit = is_late ? "time" : "memory", *flag = is_late ? "--timeout" : "--memory";
     conclude(supervisor, slot,
              arena_printf(supervisor->arena, "%s ran out while %s; raise %s from %u or make the launch smaller", limit,
-                          stage, flag, is_late ? workload->seconds : workload->memory_mib));
+                          stage, flag, is_late ? batch->seconds : batch->memory_mib));
     return 0;
 }
 
@@ -226,15 +226,15 @@ static void watch_slots(Supervisor *supervisor, struct pollfd *pipes) {
         if (pipes[i].revents) take_result(supervisor, &supervisor->slots[i]);
 }
 
-const WorkerEnd *supervisor_run(Arena *arena, Diag *diag, Workload workload) {
-    g_assert(workload.jobs && workload.seconds && workload.memory_mib);
-    size_t slot_count = CLAMP(workload.count, 1, workload.jobs);
+const WorkerEnd *supervisor_run(Arena *arena, Diag *diag, Batch batch) {
+    g_assert(batch.jobs && batch.seconds && batch.memory_mib);
+    size_t slot_count = CLAMP(batch.count, 1, batch.jobs);
     Board *boards = mmap(NULL, slot_count * sizeof *boards, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (boards == MAP_FAILED) worker_out_of_memory();
-    Supervisor supervisor = {arena, workload, NEW_ARRAY(arena, WorkerEnd, workload.count),
-                             NEW_ARRAY(arena, Slot, slot_count), .slot_count = slot_count};
+    Supervisor supervisor = {arena, batch, NEW_ARRAY(arena, WorkerEnd, batch.count), NEW_ARRAY(arena, Slot, slot_count),
+                             .slot_count = slot_count};
     for (size_t i = 0; i < slot_count; i++) {
-        size_t share = workload.jobs / slot_count + (i < workload.jobs % slot_count);
+        size_t share = batch.jobs / slot_count + (i < batch.jobs % slot_count);
         supervisor.slots[i] = (Slot){.jobs = (unsigned)share, .board = &boards[i]};
     }
     struct pollfd *pipes = NEW_ARRAY(arena, struct pollfd, slot_count);

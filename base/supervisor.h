@@ -19,7 +19,7 @@ typedef struct {
     void (*progress)(size_t done, void *data); /* may be NULL */
     /* The microseconds that each task has used before it starts. If NULL, those that the caller has used. */
     const int64_t *spent;
-} Workload;
+} Batch;
 
 typedef struct {
     const char *result;  /* NULL if the task was stopped */
@@ -29,7 +29,7 @@ typedef struct {
 
 /* One end for each task. NULL if a task failed, and diag is then as from parallel_run. No other thread may be at work.
  * A caller that is a worker itself is paused from here on. */
-const WorkerEnd *supervisor_run(Arena *arena, Diag *diag, Workload workload);
+const WorkerEnd *supervisor_run(Arena *arena, Diag *diag, Batch batch);
 
 /* The rest is for a worker, and does no harm elsewhere. */
 

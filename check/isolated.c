@@ -4,13 +4,13 @@
 #include "reports/json_read.h"
 #include "reports/render.h"
 
-Workload workload_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data) {
-    return (Workload){.count = count,
-                      .jobs = options->jobs,
-                      .seconds = options->timeout_seconds,
-                      .memory_mib = options->memory_mib,
-                      .body = body,
-                      .data = data};
+Batch batch_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data) {
+    return (Batch){.count = count,
+                   .jobs = options->jobs,
+                   .seconds = options->timeout_seconds,
+                   .memory_mib = options->memory_mib,
+                   .body = body,
+                   .data = data};
 }
 
 CheckOptions options_in_time(const CheckOptions *options) {

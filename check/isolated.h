@@ -5,7 +5,7 @@
 #include "check/check.h"
 
 /* Tasks with the jobs and the limits of the options. */
-Workload workload_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data);
+Batch batch_of(const CheckOptions *options, size_t count, WorkerBody *body, void *data);
 /* In a worker: the options with the time that it has left. */
 CheckOptions options_in_time(const CheckOptions *options);
 

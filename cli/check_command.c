@@ -27,11 +27,11 @@ static const char *check_target(const Task *task, void *data) {
 }
 
 static bool check_targets(Arena *arena, Diag *diag, Checks *checks, Reports *reports) {
-    Workload workload = workload_of(checks->options, checks->targets.count, check_target, checks);
-    workload.progress = show_progress;
+    Batch batch = batch_of(checks->options, checks->targets.count, check_target, checks);
+    batch.progress = show_progress;
     checks->shows_progress = checks->targets.count > 1 && is_terminal(stderr);
     show_progress(0, checks);
-    const WorkerEnd *ends = supervisor_run(arena, diag, workload);
+    const WorkerEnd *ends = supervisor_run(arena, diag, batch);
     if (checks->shows_progress) fputs(ERASE_LINE, stderr);
     if (!ends) return false;
     VEC_EACH (target, checks->targets) {

@@ -33,7 +33,7 @@ static bool check_and_compare(Arena *arena, Diag *diag, Comparison *comparison) 
     const CheckOptions *options = comparison->options;
     const Target *old = comparison->old.list.at, *new = comparison->new.list.at;
     size_t count = comparison->new.list.count;
-    const WorkerEnd *checks = supervisor_run(arena, diag, workload_of(options, 2 * count, check_version, comparison));
+    const WorkerEnd *checks = supervisor_run(arena, diag, batch_of(options, 2 * count, check_version, comparison));
     if (!checks) return false;
     /* A comparison has the time that the slower of its two checks has left. */
     int64_t *spent = NEW_ARRAY(arena, int64_t, count);
@@ -44,9 +44,9 @@ static bool check_and_compare(Arena *arena, Diag *diag, Comparison *comparison) 
                               .new = report_of_worker(arena, of_new, &new[i].subject, options)});
         spent[i] = MAX(of_old->spent, of_new->spent);
     }
-    Workload workload = workload_of(options, count, compare_versions, comparison);
-    workload.spent = spent;
-    const WorkerEnd *comparisons = supervisor_run(arena, diag, workload);
+    Batch batch = batch_of(options, count, compare_versions, comparison);
+    batch.spent = spent;
+    const WorkerEnd *comparisons = supervisor_run(arena, diag, batch);
     if (!comparisons) return false;
     for (size_t i = 0; i < count; i++) {
         Difference *difference = &comparison->differences.at[i];

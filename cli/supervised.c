@@ -36,7 +36,7 @@ static Status publish_stopped(Arena *arena, Diag *diag, const Invocation *invoca
 
 Status run_supervised(Arena *arena, Diag *diag, const Command *command, const Options *options) {
     Invocation invocation = {command, options};
-    const WorkerEnd *end = supervisor_run(arena, diag, workload_of(&options->check, 1, run_command, &invocation));
+    const WorkerEnd *end = supervisor_run(arena, diag, batch_of(&options->check, 1, run_command, &invocation));
     if (!end) return STATUS_BAD_INPUT;
     if (end->stopped) return publish_stopped(arena, diag, &invocation, end->stopped);
     return (Status)strtol(end->result, NULL, 10);

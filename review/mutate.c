@@ -125,8 +125,8 @@ static void read_judgement(const WorkerEnd *end, Mutant *mutant) {
 static bool test_mutants(Arena *arena, Diag *diag, Testing *testing) {
     MutationRun *run = testing->run;
     worker_restart();
-    const WorkerEnd *end = supervisor_run(
-        arena, diag, workload_of(run->testbed.options, run->mutation.mutants.count, test_mutant, testing));
+    const WorkerEnd *end =
+        supervisor_run(arena, diag, batch_of(run->testbed.options, run->mutation.mutants.count, test_mutant, testing));
     if (!end) return false;
     VEC_EACH (mutant, run->mutation.mutants) read_judgement(end++, mutant);
     return true;
@@ -146,7 +146,7 @@ bool review_mutate(Arena *arena, Diag *diag, const Subject *subject, const Check
     *run = (MutationRun){.mutation.shortfall = ONLY_VERIFIED_IS_MUTATED};
     Mutation *mutation = &run->mutation;
     Original original = {subject, options};
-    const WorkerEnd *end = supervisor_run(arena, diag, workload_of(options, 1, check_original, &original));
+    const WorkerEnd *end = supervisor_run(arena, diag, batch_of(options, 1, check_original, &original));
     if (!end) return false;
     mutation->report = report_of_worker(arena, end, subject, options);
     if (report_verdict(&mutation->report) != VERDICT_VERIFIED) return true;

@@ -42,7 +42,7 @@ static const char *behave(const Task *task, void *conducts) {
 
 static const WorkerEnd *supervise(Arena *arena, Diag *diag, unsigned seconds, Conduct *conducts, size_t count) {
     unsigned memory_mib = (unsigned)(resident_bytes(getpid()) >> 20) + ROOM_MIB;
-    return supervisor_run(arena, diag, (Workload){count, 2, seconds, memory_mib, behave, .data = conducts});
+    return supervisor_run(arena, diag, (Batch){count, 2, seconds, memory_mib, behave, .data = conducts});
 }
 
 TEST(a_task_that_hangs_is_stopped_and_the_others_are_kept) {
