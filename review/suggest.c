@@ -139,10 +139,10 @@ typedef struct {
     const Search *search;
     VEC(Candidate *) candidates;
     Trial *trials;
-} Batch;
+} EditBatch;
 
 static void check_candidate(const Task *task, void *data) {
-    const Batch *batch = data;
+    const EditBatch *batch = data;
     Testbed testbed = testbed_for_task(task->arena, &batch->search->testbed, task);
     /* The candidates are of one launch, so they share its memory. */
     CheckOptions options = *testbed.options;
@@ -156,7 +156,7 @@ static void check_candidate(const Task *task, void *data) {
  * turn, so the result is the same with any number of jobs. */
 static const Trial *check_ahead(Search *search, Candidate *first) {
     unsigned jobs = search->testbed.options->jobs;
-    Batch batch = {search, .trials = NEW_ARRAY(search->arena, Trial, jobs)};
+    EditBatch batch = {search, .trials = NEW_ARRAY(search->arena, Trial, jobs)};
     for (Candidate *next = first; next && batch.candidates.count < jobs; next = next_candidate(search, true)) {
         next->trial = &batch.trials[batch.candidates.count];
         VEC_PUSH(search->arena, batch.candidates, next);

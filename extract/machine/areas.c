@@ -45,7 +45,7 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
     if (variable->initial) {
         VEC_PUSH(arena, area.contents.extents, (Extent){0, variable->size, variable->initial});
     } else if (variable->space == PTX_GLOBAL && !variable->is_extern) {
-        ByteRanges written = program_written_ranges(extractor->program, placement);
+        VariableParts written = program_written_ranges(extractor->program, placement);
         VEC_EACH (span, written) contents_set(arena, &area.contents, span->offset, span->size, NULL);
     }
     VEC_EACH (relocation, variable->relocations) {

@@ -81,24 +81,24 @@ static bool find_constant(const Program *program, const Arg *arg, uint64_t *valu
     return arg->kind == ARG_IMMEDIATE;
 }
 
-static ByteRange written_by(const Program *program, const Insn *insn, const Operand *target,
-                            const Placement *placement) {
+static VariablePart written_by(const Program *program, const Insn *insn, const Operand *target,
+                               const Placement *placement) {
     Opcode opcode = insn->form->opcode;
     uint64_t address;
     if (!target->is_address || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED) ||
         !find_constant(program, target->items, &address))
-        return (ByteRange){0, placement->size};
+        return (VariablePart){0, placement->size};
     uint64_t start = MIN(address + target->offset - placement->address, placement->size);
     uint64_t size = insn->form->types[0].bits / 8U * target[1].count;
-    return (ByteRange){start, MIN(size, placement->size - start)};
+    return (VariablePart){start, MIN(size, placement->size - start)};
 }
 
-ByteRanges program_written_ranges(const Program *program, const Placement *placement) {
-    ByteRanges spans = {0};
+VariableParts program_written_ranges(const Program *program, const Placement *placement) {
+    VariableParts spans = {0};
     VEC_EACH (other, program->placements)
         VEC_EACH (relocation, other->variable->relocations)
             if (relocation->target == placement->variable)
-                VEC_PUSH(program->arena, spans, (ByteRange){0, placement->size});
+                VEC_PUSH(program->arena, spans, (VariablePart){0, placement->size});
     const bool *holds = pointers_into(program, placement);
     VEC_EACH (insn, program->insns) {
         if (insn->form->effect != EFFECT_STORE && insn->form->effect != EFFECT_SYNC) continue;

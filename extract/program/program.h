@@ -192,10 +192,10 @@ void program_find_quick(Program *program);
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
 typedef struct {
     uint64_t offset, size;
-} ByteRange;
-typedef VEC(ByteRange) ByteRanges;
+} VariablePart;
+typedef VEC(VariablePart) VariableParts;
 /* The parts of a variable that the kernel may write, which is all if it lets the address out. They may overlap. */
-ByteRanges program_written_ranges(const Program *program, const Placement *placement);
+VariableParts program_written_ranges(const Program *program, const Placement *placement);
 /* Marks the branches that are `never_ends`. */
 void program_find_endless_loops(Program *program);
 /* Gives the variable an address if it has none. Shared addresses are offsets. */
