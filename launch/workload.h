@@ -31,6 +31,7 @@ typedef enum {
     EDGE_FULL,         /* the item starts once the earlier one has ended */
     EDGE_PROGRAMMATIC, /* it starts once that launch has triggered, and its griddepcontrol.wait waits for the end */
     EDGE_STARTED,      /* it starts once that launch has started: a launch completion event */
+    EDGE_AT_START,     /* as EDGE_PROGRAMMATIC, but each CTA of that launch triggers as it starts */
 } EdgeKind;
 
 typedef enum {
@@ -39,6 +40,9 @@ typedef enum {
     CAUSE_EVENT,
     CAUSE_HOST, /* the host waited for the earlier item, or did it itself before it issued this one */
     CAUSE_GRAPH,
+    /* Another host thread had done the earlier item. That was so in this run, and only the program's own locks, which
+     * capture does not see, can make it so in every run. */
+    CAUSE_THREAD,
 } EdgeCause;
 
 typedef struct {

@@ -11,8 +11,8 @@ const XmlFormat workload_format = {"workload", 1, workload_schema};
 
 const char *const work_kind_names[] = {"launch", "copy", "clear", "allocate", "free", "host", "join", NULL};
 const char *const stream_kind_names[] = {"host", "default", "per-thread", "blocking", "non-blocking", NULL};
-const char *const edge_kind_names[] = {"full", "programmatic", "started", NULL};
-const char *const edge_cause_names[] = {"stream", "default-stream", "event", "host", "graph", NULL};
+const char *const edge_kind_names[] = {"full", "programmatic", "started", "at-start", NULL};
+const char *const edge_cause_names[] = {"stream", "default-stream", "event", "host", "graph", "thread", NULL};
 const char *const gap_kind_names[] = {"missing-call", "no-ptx", "results-read", "failed",
                                       "unlaunched",   "chosen", "stopped",      NULL};
 
