@@ -37,6 +37,7 @@ static Strings names_to_offer(Run *run, const char *program) {
     Strings names = {0};
     VEC_PUSH(run->arena, names, LIBRARY_NAME);
     VEC_PUSH(run->arena, names, "libcuda.so.1");
+    VEC_PUSH(run->arena, names, "libcuda.so");
     g_autofree char *path = g_find_program_in_path(program);
     Child ldd = {(const char *[]){"ldd", "--", path, NULL}, .deadline = run->deadline};
     ChildResult needed;

@@ -97,8 +97,6 @@ static CudaError answer(int *result, int value) {
 EXPORT CudaError cudaGetDeviceCount(int *count) { return answer(count, 1); }
 ALIAS(cudaGetDeviceCount, cuDeviceGetCount);
 EXPORT CudaError cudaGetDevice(int *device) { return answer(device, 0); }
-ALIAS(cudaGetDevice, cuDeviceGet);
-ALIAS(cudaGetDevice, cuCtxGetDevice);
 EXPORT CudaError cudaSetDevice(int device) { return device == 0 ? CUDA_OK : cuda_fail(CUDA_INVALID_DEVICE); }
 EXPORT CudaError cudaDriverGetVersion(int *version) { return answer(version, PRETENDED_CUDA_VERSION); }
 ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion);

@@ -74,14 +74,20 @@ static FatbinEntries entries_of(Arena *arena, const char *fatbin) {
     return entries;
 }
 
+static bool starts_with(const void *image, uint32_t magic) {
+    return strncmp(image, (const char *)&magic, sizeof magic) == 0;
+}
+
+bool is_fatbin(const void *image) { return starts_with(image, WRAPPER_MAGIC) || starts_with(image, FATBIN_MAGIC); }
+
 FatbinUnits fatbin_units(Arena *arena, const void *wrapper) {
     FatbinUnits units = {0};
     const Wrapper *wrapped = wrapper;
-    bool is_wrapper = wrapped->magic == WRAPPER_MAGIC;
+    bool is_wrapper = starts_with(wrapper, WRAPPER_MAGIC);
     if (is_wrapper && wrapped->version == WRAPPER_OF_LINKED_UNITS)
         for (const char *const *fatbin = wrapped->linked; fatbin && *fatbin; fatbin++)
             VEC_PUSH(arena, units, entries_of(arena, *fatbin));
-    if (!units.count) VEC_PUSH(arena, units, is_wrapper ? entries_of(arena, wrapped->fatbin) : (FatbinEntries){0});
+    if (!units.count) VEC_PUSH(arena, units, entries_of(arena, is_wrapper ? wrapped->fatbin : wrapper));
     return units;
 }
 

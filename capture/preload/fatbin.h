@@ -17,7 +17,9 @@ typedef VEC(FatbinEntry) FatbinEntries;
 
 typedef VEC(FatbinEntries) FatbinUnits;
 
-/* From what a program passes to __cudaRegisterFatBinary: one translation unit, or all that were linked with -rdc.
+/* Whether the bytes, which may be text, start a fatbin or the wrapper that nvcc puts around one. */
+bool is_fatbin(const void *image);
+/* From either: one translation unit, or all that were linked with -rdc.
  * There is always one, with no entries if that is not a fatbin. */
 FatbinUnits fatbin_units(Arena *arena, const void *wrapper);
 /* The text of a PTX entry, for g_free; NULL if it is damaged or over the limit of a PTX file. */

@@ -2,11 +2,13 @@
 
 #include "base/demangle.h"
 #include "capture/preload/api.h"
-#include "capture/preload/fatbin.h"
 #include "capture/preload/session.h"
 #include "launch/ptxas.h"
 #include <inttypes.h>
 #include <xxhash.h>
+
+/* For a program that compiles for whichever device it finds. */
+enum { DEFAULT_ARCH = 90 };
 
 typedef struct {
     Binary *binary;
@@ -25,6 +27,7 @@ struct Module {
 struct Binary {
     VEC(Module *) modules;
     VEC(const Symbol *) managed;
+    Kernels kernels;           /* if the driver loaded it */
     const char *opaque_kernel; /* the last skipped one that could have written any of its variables */
 };
 
@@ -51,7 +54,7 @@ const Device *pretended_device(void) {
             if (entry->is_ptx) newest_ptx = MAX(newest_ptx, entry->arch);
         }
     unsigned arch = session()->arch ? session()->arch : newest_ptx ? newest_ptx : newest;
-    const Device *device = device_at_least(arch);
+    const Device *device = device_at_least(arch ? arch : DEFAULT_ARCH);
     if (arch) program.device = device;
     if (device) return device;
     session_tell(EVENT_PROBLEM,
@@ -73,7 +76,9 @@ static const char *no_ptx_fault(const Module *module) {
             return arena_printf(arena,
                                 "its PTX is for sm_%u%.1s and does not run on sm_%u; choose the device with --arch",
                                 entry->arch, &entry->suffix, arch);
-    const char *suffix = module->entries.count ? &VEC_LAST(module->entries).suffix : "";
+    if (!module->entries.count)
+        return "it was loaded as machine code with no PTX; load PTX or a fatbin, or build the cubin with -lineinfo";
+    const char *suffix = &VEC_LAST(module->entries).suffix;
     return arena_printf(
         arena,
         "the program holds no PTX for it; rebuild with -gencode arch=compute_%u%.1s,code=compute_%u%.1s "
@@ -81,13 +86,18 @@ static const char *no_ptx_fault(const Module *module) {
         arch, suffix, arch, suffix, arch, suffix, arch, suffix);
 }
 
-static const PtxModule *load(Module *module) {
-    if (module->ptx || module->fault) return module->ptx;
+const FatbinEntry *modules_best_ptx(FatbinEntries entries) {
     const FatbinEntry *best = NULL;
-    VEC_EACH (entry, module->entries)
+    VEC_EACH (entry, entries)
         if (entry->is_ptx && device_runs(pretended_device(), entry->arch, entry->suffix) &&
             (!best || preference(entry) > preference(best)))
             best = entry;
+    return best;
+}
+
+static const PtxModule *load(Module *module) {
+    if (module->ptx || module->fault) return module->ptx;
+    const FatbinEntry *best = modules_best_ptx(module->entries);
     module->text = best ? fatbin_text(best) : NULL;
     if (!module->text) {
         module->fault = best ? "its PTX cannot be decompressed" : no_ptx_fault(module);
@@ -125,11 +135,15 @@ void kernel_count_registers(Kernel *kernel) {
         kernel->registers = report.registers;
 }
 
-/* Why something that the binary registered is not in its PTX. */
-static const char *why_absent(const Binary *binary) {
+const char *binary_fault(const Binary *binary) {
     VEC_EACH (module, binary->modules)
         if ((*module)->fault) return (*module)->fault;
-    return "the PTX for this architecture does not have it";
+    return NULL;
+}
+
+/* Why something that the binary registered is not in its PTX. */
+static const char *why_absent(const Binary *binary) {
+    return binary_fault(binary) ? binary_fault(binary) : "the PTX for this architecture does not have it";
 }
 
 static const PtxFunction *find_function(const Binary *binary, const char *name, Module **owner) {
@@ -257,12 +271,9 @@ Allocation *modules_symbol(const void *host_variable) {
     return allocation && allocation->variable ? allocation : NULL;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
-EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
-    LOCK_SESSION;
+static Binary *new_binary(FatbinUnits units) {
     Arena *arena = session()->arena;
     Binary *binary = NEW(arena, Binary);
-    FatbinUnits units = fatbin_units(arena, wrapper);
     VEC_EACH (entries, units) {
         Module *module = NEW(arena, Module);
         module->entries = *entries;
@@ -273,17 +284,64 @@ EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
     return binary;
 }
 
+static Kernel *new_kernel(Binary *binary, const char *name) {
+    Arena *arena = session()->arena;
+    Kernel *kernel = NEW(arena, Kernel);
+    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1, .most_dynamic_shared = -1};
+    kernel->brief_name = demangle_briefly(arena, kernel->name);
+    return kernel;
+}
+
+static Kernel *add_loaded_kernel(Binary *binary, const char *name) {
+    Kernel *kernel = new_kernel(binary, name);
+    VEC_PUSH(session()->arena, binary->kernels, kernel);
+    enter(&program.kernels, kernel, kernel);
+    return kernel;
+}
+
+/* A program that has no code yet has been told of the default device, which therefore stays if it will do. */
+static void keep_default_device(FatbinEntries first) {
+    if (program.device || program.modules.count) return;
+    if (!first.count || modules_best_ptx(first)) program.device = pretended_device();
+}
+
+Binary *modules_load(FatbinUnits units) {
+    keep_default_device(units.at[0]);
+    Binary *binary = new_binary(units);
+    VEC_EACH (module, binary->modules) {
+        if (!load(*module)) continue;
+        VEC_EACH (function, (*module)->ptx->functions)
+            if ((*function)->is_entry && (*function)->has_body) add_loaded_kernel(binary, (*function)->name);
+    }
+    return binary;
+}
+
+Kernels binary_kernels(const Binary *binary) { return binary->kernels; }
+
+Kernel *binary_kernel(Binary *binary, const char *name) {
+    VEC_EACH (kernel, binary->kernels)
+        if (g_str_equal((*kernel)->name, name)) return *kernel;
+    return binary_fault(binary) ? add_loaded_kernel(binary, name) : NULL;
+}
+
+Allocation *binary_variable(const Binary *binary, const char *name) {
+    const PtxVariable *variable = find_variable(binary, name);
+    return variable ? memory_of_definition(binary, variable, MEMORY_DEVICE) : NULL;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
+EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
+    LOCK_SESSION;
+    return new_binary(fatbin_units(session()->arena, wrapper));
+}
+
 EXPORT void __cudaRegisterFatBinaryEnd(void) {}
 EXPORT void __cudaUnregisterFatBinary(void) {}
 
 /* Here and elsewhere, parameters at the end that we do not need are left undeclared. */
 EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, const char *name) {
     LOCK_SESSION;
-    Arena *arena = session()->arena;
-    Kernel *kernel = NEW(arena, Kernel);
-    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1, .most_dynamic_shared = -1};
-    kernel->brief_name = demangle_briefly(arena, kernel->name);
-    enter(&program.kernels, host_function, kernel);
+    enter(&program.kernels, host_function, new_kernel(binary, name));
 }
 
 EXPORT void __cudaRegisterVar(Binary *binary, const void *host_variable, const char *name) {

@@ -2,6 +2,7 @@
  * A binary is the modules that are registered together: one, or all that were linked with -rdc. */
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MODULES_H
 #define WARPSPIN_CAPTURE_PRELOAD_MODULES_H
+#include "capture/preload/fatbin.h"
 #include "capture/preload/memory.h"
 #include "launch/device.h"
 #include "launch/usage.h"
@@ -46,6 +47,19 @@ Allocation *kernel_variable(const Kernel *kernel, const PtxVariable *declaration
 const PtxVariable *kernel_declaration(const Kernel *kernel, const Allocation *allocation);
 /* Accounts for a kernel that did not run, and of which we do not know what it can reach. */
 void modules_skip_opaque_kernel(const Kernel *kernel);
+
+/* For the driver's calls, which load code as the program runs and find things in it by name. */
+typedef VEC(Kernel *) Kernels;
+Binary *modules_load(FatbinUnits units);
+/* The entry that the device would run, or NULL. */
+const FatbinEntry *modules_best_ptx(FatbinEntries entries);
+/* Why some module of the binary has no PTX, or NULL. */
+const char *binary_fault(const Binary *binary);
+/* Each of these is its own host function. */
+Kernels binary_kernels(const Binary *binary);
+/* NULL if there is none. Where PTX is missing, any name may be a kernel's. */
+Kernel *binary_kernel(Binary *binary, const char *name);
+Allocation *binary_variable(const Binary *binary, const char *name);
 
 const Device *pretended_device(void);
 unsigned pretended_sms(void);

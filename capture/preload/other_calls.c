@@ -126,5 +126,3 @@ CANNOT_FOLLOW(cudaMemcpyPeerAsync, _ptsz);
 CANNOT_FOLLOW(cudaMemset3D, _ptds);
 CANNOT_FOLLOW(cudaMemset3DAsync, _ptsz);
 CANNOT_FOLLOW(cudaStreamBeginCapture, _ptsz);
-CANNOT_FOLLOW(cuLaunchKernel, _ptsz);
-CANNOT_FOLLOW(cuLaunchKernelEx, _ptsz);

@@ -1,7 +1,7 @@
 /* The runtime's calls that the driver's are built from. Both APIs number flags and errors alike. */
 #ifndef WARPSPIN_CAPTURE_PRELOAD_RUNTIME_CALLS_H
 #define WARPSPIN_CAPTURE_PRELOAD_RUNTIME_CALLS_H
-#include "capture/preload/api.h"
+#include "capture/preload/issue.h"
 
 /* Each host thread has a current device. */
 CudaError cudaGetDeviceCount(int *count);
@@ -9,6 +9,10 @@ CudaError cudaGetDevice(int *device);
 CudaError cudaSetDevice(int device);
 CudaError cudaDeviceGetAttribute(int *value, int attribute, int device);
 CudaError cudaDeviceSynchronize(void);
+
+CudaError cudaFuncSetAttribute(const void *function, int attribute, int value);
+CudaError cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const void *function, int threads, size_t shared);
+CudaError cudaOccupancyMaxActiveClusters(int *clusters, const void *function, const LaunchConfig *config);
 
 CudaError cudaStreamCreateWithFlags(void **stream, unsigned flags);
 CudaError cudaStreamDestroy(void *stream);

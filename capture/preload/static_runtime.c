@@ -99,6 +99,9 @@ EXPORT CudaError cuGetExportTable(void) {
     LOCK_SESSION;
     if (!caller || g_slist_find(redirected, caller) || strstr(caller->l_name, "libcudart.so"))
         return CUDA_INVALID_VALUE;
+    /* The compilers ask too, for the driver's cache, and do without it. */
+    if (g_regex_match_simple("/lib(nvrtc|nvJitLink|nvvm)[^/]*$", caller->l_name, G_REGEX_RAW, 0))
+        return CUDA_INVALID_VALUE;
     const char *name = *caller->l_name ? caller->l_name : "the program";
     redirect_runtime_of(caller);
     if (g_slist_find(redirected, caller))

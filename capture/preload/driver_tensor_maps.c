@@ -1,10 +1,9 @@
-/* The driver's tensor maps, and the runtime's way to reach driver functions. */
+/* The driver's calls that make tensor maps. */
 #include "capture/preload/api.h"
-#include "capture/preload/library.h"
 #include "capture/preload/session.h"
 #include "launch/tensor_map.h"
 
-enum { MAP_ALIGNMENT = 64, ENTRY_POINT_FOUND = 0, ENTRY_POINT_MISSING = 1 };
+enum { MAP_ALIGNMENT = 64 };
 
 /* The driver's enumerations are wider than the record's fields, and a wrong value must stay wrong. */
 static uint8_t narrow(unsigned value) { return (uint8_t)MIN(value, UINT8_MAX); }
@@ -69,18 +68,3 @@ EXPORT CudaError cuTensorMapReplaceAddress(TensorMap *map, const void *address) 
     *map = replaced;
     return CUDA_OK;
 }
-
-EXPORT CudaError cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags, int *status) {
-    (void)flags;
-    *function = library_function(name);
-    if (status) *status = *function ? ENTRY_POINT_FOUND : ENTRY_POINT_MISSING;
-    return CUDA_OK;
-}
-ALIAS(cudaGetDriverEntryPoint, cudaGetDriverEntryPoint_ptsz);
-
-EXPORT CudaError cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
-                                                  unsigned long long flags, int *status) {
-    (void)version;
-    return cudaGetDriverEntryPoint(name, function, flags, status);
-}
-ALIAS(cudaGetDriverEntryPointByVersion, cudaGetDriverEntryPointByVersion_ptsz);
