@@ -8,8 +8,8 @@
 #define STAGING_PREFIX ".capturing-"
 
 static bool is_capture_file(const char *name) {
-    return g_regex_match_simple("^(launch-[0-9]+\\.xml|module-[0-9a-f]+\\.ptx|data-[0-9a-f]+\\.bin)$", name,
-                                G_REGEX_RAW, 0) ||
+    return g_regex_match_simple("^((launch|other|workload)-[0-9]+\\.xml|module-[0-9a-f]+\\.ptx|data-[0-9a-f]+\\.bin)$",
+                                name, G_REGEX_RAW, 0) ||
            g_str_equal(name, PROGRAM_LOG);
 }
 

@@ -11,15 +11,21 @@ EXTRA_TARGETS += $(PRELOAD)
 
 $(PRELOAD): $(PRELOAD_OBJECTS) capture/preload/versions.map
 	$(CC) $(PRELOAD_CFLAGS) -shared -o $@ $(PRELOAD_OBJECTS) -Wl,--version-script=capture/preload/versions.map \
-		-Wl,--exclude-libs,ALL,--no-undefined,-Bsymbolic $(shell pkg-config --libs $(PRELOAD_PACKAGES)) -liberty -ldl -lm
+		-Wl,--exclude-libs,ALL,--no-undefined,-Bsymbolic $(shell pkg-config --libs $(PRELOAD_PACKAGES)) -liberty -lbacktrace \
+		-ldl -lm
 
-$(BUILD)/pic/%.o: override CFLAGS = $(PRELOAD_CFLAGS) -fPIC -fvisibility=hidden
+# The stack tells which call is running, so each must keep its frame.
+$(BUILD)/pic/%.o: override CFLAGS = $(PRELOAD_CFLAGS) -fPIC -fvisibility=hidden -fno-optimize-sibling-calls
 $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/pic/launch/read.o: launch/launch.xsd
 $(BUILD)/pic/launch/workload_read.o: launch/workload.xsd
+
+# libbacktrace comes with gcc, whose headers clang does not search.
+$(BUILD)/pic/capture/preload/host_site.o $(BUILD)/tidy/capture/preload/host_site.passed: \
+	ALL_CFLAGS += -idirafter $(shell gcc -print-file-name=include)
 
 -include $(PRELOAD_OBJECTS:.o=.d)
 

@@ -1,6 +1,7 @@
 #include "capture/run.h"
 
 #include "base/child.h"
+#include "base/map.h"
 #include "base/scratch.h"
 #include "capture/folder.h"
 #include "capture/protocol.h"
@@ -11,7 +12,8 @@
 #include <unistd.h>
 
 #define LIBRARY_NAME "libwarpspin-capture.so"
-enum { LONGEST_QUOTE = 300 };
+#define UNDEFINED "undefined symbol: "
+enum { LONGEST_QUOTE = 300, LOADER_FAILED = 127 };
 
 typedef struct {
     Arena *arena;
@@ -76,6 +78,7 @@ static GStrv make_environment(const Run *run) {
     set(&environment, SETTING_LAUNCHES, arena_printf(arena, "%u", settings->launches));
     set(&environment, SETTING_ARCH, arena_printf(arena, "%u", settings->arch));
     set(&environment, SETTING_SMS, arena_printf(arena, "%u", settings->sms));
+    set(&environment, SETTING_DEVICES, arena_printf(arena, "%u", settings->devices));
     set(&environment, SETTING_KERNEL, settings->kernel);
     set(&environment, SETTING_LABEL, settings->label);
     set(&environment, SETTING_ASSUME_UNCHANGED, settings->assume_unchanged ? "1" : NULL);
@@ -117,8 +120,31 @@ static bool run_program(Run *run, const char *const *argv, CaptureOutcome *outco
     if (!child_run_logged(run->arena, run->diag, program, (const char *const *)environment, log, &result)) return false;
     outcome->ending = describe_ending(run, &result);
     outcome->ended_by_signal = result.signal || result.timed_out;
+    outcome->timed_out = result.timed_out;
+    outcome->failed = outcome->ended_by_signal || result.status != 0;
     outcome->last_output = last_line(run->arena, log, start);
+    const char *symbol = outcome->last_output ? strstr(outcome->last_output, UNDEFINED "cuda") : NULL;
+    if (symbol && result.status == LOADER_FAILED) {
+        symbol += strlen(UNDEFINED);
+        outcome->missing_call = arena_strndup(run->arena, symbol, strcspn(symbol, ", "));
+        VEC_PUSH(run->arena, outcome->problems, arena_printf(run->arena, STOPPED_AT_CALL, outcome->missing_call));
+    }
     return true;
+}
+
+static Strings *list_of(CaptureOutcome *outcome, char event) {
+    switch (event) {
+    case EVENT_PROBLEM: return &outcome->problems;
+    case EVENT_OTHER_KERNEL: return &outcome->other_kernels;
+    case EVENT_UNCHECKED: return &outcome->unchecked;
+    case EVENT_WORKLOAD: return &outcome->workloads;
+    case EVENT_UNLAUNCHED: return &outcome->unlaunched;
+    default: return NULL;
+    }
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static bool read_events(Run *run, CaptureOutcome *outcome) {
@@ -127,13 +153,17 @@ static bool read_events(Run *run, CaptureOutcome *outcome) {
     if (!g_file_get_contents(run->events, &text, NULL, &error))
         return diag_error(run->diag, NOWHERE, "%s", error->message);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    Map launched = {0};
+    for (char **line = lines; *line; line++)
+        if (**line == EVENT_LAUNCHED) map_add(run->arena, &launched, *line + 1, strlen(*line + 1));
     for (char **line = lines; *line; line++) {
         if (**line == EVENT_REGISTERED) outcome->registered = true;
         if (**line == EVENT_FULL) outcome->full = true;
-        if (**line == EVENT_PROBLEM) VEC_PUSH(run->arena, outcome->problems, arena_strdup(run->arena, *line + 1));
-        if (**line == EVENT_OTHER_KERNEL)
-            VEC_PUSH(run->arena, outcome->other_kernels, arena_strdup(run->arena, *line + 1));
+        if (**line == EVENT_UNLAUNCHED && !map_add(run->arena, &launched, *line + 1, strlen(*line + 1))) continue;
+        Strings *list = list_of(outcome, **line);
+        if (list) VEC_PUSH(run->arena, *list, arena_strdup(run->arena, *line + 1));
     }
+    VEC_SORT(outcome->unlaunched, compare_names);
     return true;
 }
 

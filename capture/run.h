@@ -7,7 +7,7 @@
 typedef struct {
     const char *folder; /* absolute; launches and the program's output are added to it */
     const char *kernel, *label;
-    unsigned arch, sms; /* 0 for the default */
+    unsigned arch, sms, devices; /* 0 for the default */
     unsigned launches, seconds;
     const char *time_flag; /* the one that gave `seconds` */
     bool assume_unchanged;
@@ -15,10 +15,12 @@ typedef struct {
 
 typedef struct {
     bool registered, full; /* as EVENT_REGISTERED and EVENT_FULL */
-    bool ended_by_signal;
-    Strings problems, other_kernels;
-    const char *ending;      /* "exited with status 1" */
-    const char *last_output; /* the program's last line, or NULL */
+    bool ended_by_signal, timed_out, failed;
+    Strings problems, other_kernels, unchecked, workloads;
+    Strings unlaunched;       /* only where the program had read results */
+    const char *ending;       /* "exited with status 1" */
+    const char *missing_call; /* the one that the loader could not find, where no runtime is installed; or NULL */
+    const char *last_output;  /* the program's last line, or NULL */
 } CaptureOutcome;
 
 /* `argv` ends with NULL. It fails only if the program cannot be started. */

@@ -17,6 +17,7 @@ static bool print_launches(Arena *arena, Diag *diag, const char *folder, const R
     }
     fflush(stdout);
     VEC_EACH (gap, recording->gaps) fprintf(stderr, "warpspin: warning: %s\n", printable(arena, *gap));
+    VEC_EACH (call, recording->unchecked) fprintf(stderr, "warpspin: warning: %s\n", printable(arena, *call));
     return true;
 }
 

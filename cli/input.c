@@ -33,6 +33,7 @@ bool input_open(Arena *arena, Diag *diag, const Options *options, Input *input) 
     if (options->launches || options->assume_unchanged || options->sweeps.count)
         return diag_error(diag, loc,
                           "--launches, --sweep and --assume-unchanged go with `-- PROGRAM`, not with an input");
+    if (options->devices) return diag_error(diag, loc, "--devices goes with `-- PROGRAM`, not with an input");
     if (!g_str_has_suffix(path, ".cu") || g_file_test(path, G_FILE_TEST_IS_DIR))
         return !options->rest.count || diag_error(diag, loc, "what follows `--` is for nvcc, and this is no .cu file");
     input->origin = path;

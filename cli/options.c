@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "capture/protocol.h"
 #include "cli/commands.h"
 #include "cli/supervised.h"
 #include "reports/wording.h"
@@ -46,6 +47,7 @@ enum { HELP_COLUMN = 28 };
       "stop the program after N distinct launches (default: 1 with --kernel, else 64)")                                \
     X(ARCH, "arch", "sm_NN", FOR_CAPTURE, "the pretended device (default: the program's newest PTX)")                  \
     X(SMS, "sms", "N", FOR_CAPTURE, "its SMs (default: 148 from sm_100, 132 on sm_90, 108 before)")                    \
+    X(DEVICES, "devices", "N", FOR_CAPTURE | FOR_PROGRAMS, "how many GPUs PROGRAM sees (default: 1)")                  \
     X(SWEEP, "sweep", "FLAG=LOW..HIGH[:STEP]", FOR_CAPTURE | FOR_CHECK,                                                \
       "run PROGRAM for each value: it replaces {FLAG} in ARGS, or else FLAG=VALUE is added")                           \
     X(ASSUME_UNCHANGED, "assume-unchanged", NULL, FOR_CAPTURE | FOR_PROGRAMS,                                          \
@@ -91,6 +93,7 @@ static unsigned *limit_of(Options *options, OptionId id) {
     case OPTION_CAPTURE_TIME: return &options->capture_seconds;
     case OPTION_LAUNCHES:
     case OPTION_RECORDS: return &options->launches;
+    case OPTION_DEVICES: return &options->devices;
     case OPTION_MEMORY: return &options->check.memory_mib;
     case OPTION_MAX_SCENARIOS: return &options->check.max_scenarios;
     case OPTION_JOBS: return &options->check.jobs;
@@ -99,7 +102,9 @@ static unsigned *limit_of(Options *options, OptionId id) {
 }
 
 static bool take_limit(Parsing *parsing, OptionId id, const char *value) {
-    const guint64 most = id == OPTION_JOBS ? 1024 : 1000000;
+    guint64 most = 1000000;
+    if (id == OPTION_JOBS) most = 1024;
+    if (id == OPTION_DEVICES) most = MOST_DEVICES;
     guint64 number;
     if (!g_ascii_string_to_unsigned(value, 10, 1, most, &number, NULL))
         return diag_error(parsing->diag, NOWHERE, "--%s takes a whole number from 1 to %u, not '%s'",

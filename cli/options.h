@@ -17,6 +17,7 @@ typedef struct {
     LaunchFlags launch_flags, sweeps;
     Strings defines;
     unsigned launches;        /* the most that a capture records; 0 if not chosen */
+    unsigned devices;         /* that a capture pretends; 0 if not chosen */
     unsigned capture_seconds; /* 0 if not chosen */
     bool assume_unchanged, is_shard;
     CheckOptions check;

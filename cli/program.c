@@ -4,6 +4,7 @@
 #include "capture/run.h"
 #include "cli/sweep.h"
 #include "launch/flags.h"
+#include "launch/workload.h"
 #include "reports/wording.h"
 #include <glib.h>
 
@@ -40,6 +41,9 @@ const char *kernel_title(Arena *arena, const char *name) {
 static const char *why_nothing(Capture *capture, const CaptureOutcome *outcome) {
     Arena *arena = capture->arena;
     if (outcome->problems.count) return joined(arena, outcome->problems, "\n  ");
+    if (outcome->unchecked.count)
+        return arena_printf(arena, "the program launched no kernel with PTX; it called %s",
+                            joined(arena, outcome->unchecked, ", "));
     VEC_EACH (name, outcome->other_kernels) *name = kernel_title(arena, *name);
     if (outcome->other_kernels.count)
         return arena_printf(arena, "no kernel with '%s' in its name was launched; the program launched:\n  %s",
@@ -61,6 +65,47 @@ static void tell(Capture *capture, Strings *remarks, const char *text) {
 
 static void warn(Capture *capture, const char *text) { tell(capture, &capture->recording->gaps, text); }
 
+static const char *why_full(const Capture *capture) {
+    return arena_printf(capture->arena, "the program was stopped after %u distinct launches; --launches allows more",
+                        capture->settings.launches);
+}
+
+static const char *why_ended_early(const Capture *capture, const CaptureOutcome *outcome) {
+    return arena_printf(capture->arena, "the program %s, so later launches are missing", outcome->ending);
+}
+
+/* What only shows once the program has ended. */
+static bool add_gaps(Capture *capture, const CaptureOutcome *outcome, WorkloadWriter *writer) {
+    Arena *arena = capture->arena;
+    const Options *options = capture->options;
+    VEC(WorkGap) gaps = {0};
+    if (options->kernel)
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, "--kernel"});
+    else if (options->launches)
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, "--launches"});
+    if (outcome->full && !options->launches) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_full(capture)});
+    if (outcome->timed_out) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_ended_early(capture, outcome)});
+    if (outcome->missing_call) VEC_PUSH(arena, gaps, (WorkGap){GAP_MISSING_CALL, outcome->missing_call});
+    if (outcome->failed && !outcome->timed_out && !outcome->missing_call) {
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_FAILED, outcome->ending});
+        VEC_EACH (kernel, outcome->unlaunched) VEC_PUSH(arena, gaps, (WorkGap){GAP_UNLAUNCHED, *kernel});
+    }
+    VEC_EACH (gap, gaps)
+        if (!workload_add_gap(capture->diag, writer, gap->kind, gap->text)) return false;
+    return true;
+}
+
+static bool finish_workloads(Capture *capture, const CaptureOutcome *outcome) {
+    VEC_EACH (path, outcome->workloads) {
+        WorkloadWriter writer;
+        bool added =
+            workload_reopen(capture->arena, capture->diag, *path, &writer) && add_gaps(capture, outcome, &writer);
+        workload_close(&writer);
+        if (!added) return false;
+    }
+    return true;
+}
+
 static bool run_once(Capture *capture, const SweepPoint *point) {
     Arena *arena = capture->arena;
     Strings argv = {0}, swept = {0}, paths = {0};
@@ -72,7 +117,9 @@ static bool run_once(Capture *capture, const SweepPoint *point) {
     VEC_PUSH(arena, argv, NULL);
     capture->settings.label = swept.count ? joined(arena, swept, " ") : NULL;
     CaptureOutcome outcome;
-    if (!capture_run(arena, capture->diag, &capture->settings, argv.at, &outcome)) return false;
+    if (!capture_run(arena, capture->diag, &capture->settings, argv.at, &outcome) ||
+        !finish_workloads(capture, &outcome))
+        return false;
 
     launch_list(arena, &(Diag){0}, capture->settings.folder, &paths);
     if (paths.count == capture->stored) {
@@ -81,11 +128,11 @@ static bool run_once(Capture *capture, const SweepPoint *point) {
     }
     capture->stored = paths.count;
     VEC_EACH (problem, outcome.problems) warn(capture, *problem);
-    if (outcome.ended_by_signal)
-        warn(capture, arena_printf(arena, "the program %s, so later launches are missing", outcome.ending));
-    if (outcome.full && !capture->options->launches)
-        warn(capture, arena_printf(arena, "the program was stopped after %u distinct launches; --launches allows more",
-                                   capture->settings.launches));
+    VEC_EACH (call, outcome.unchecked)
+        tell(capture, &capture->recording->unchecked,
+             arena_printf(arena, "the kernels of %s have no PTX, and stay unchecked", *call));
+    if (outcome.ended_by_signal) warn(capture, why_ended_early(capture, &outcome));
+    if (outcome.full && !capture->options->launches) warn(capture, why_full(capture));
     if (!outcome.ended_by_signal && !g_str_has_suffix(outcome.ending, " 0"))
         tell(capture, &capture->recording->endings,
              arena_printf(arena, "the program %s when its kernels did not run; with a GPU it may launch more",
@@ -105,6 +152,7 @@ bool program_record(Arena *arena, Diag *diag, const Options *options, const char
                                 .kernel = options->kernel,
                                 .arch = device.arch,
                                 .sms = device.sms,
+                                .devices = options->devices,
                                 .launches = options->launches ? options->launches : most_launches,
                                 .seconds = options->check.timeout_seconds,
                                 .time_flag = "--timeout",

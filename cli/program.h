@@ -4,8 +4,9 @@
 #include "cli/options.h"
 
 typedef struct {
-    Strings gaps;    /* why launches may be missing */
-    Strings endings; /* how the program ended, where it reported a failure */
+    Strings gaps;      /* why launches may be missing */
+    Strings unchecked; /* calls of libraries whose kernels have no PTX */
+    Strings endings;   /* how the program ended, where it reported a failure */
 } Recording;
 
 /* Adds the launches of the options' program to an absolute folder. It fails if there is none. `most_launches` holds

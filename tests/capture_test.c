@@ -131,9 +131,16 @@ TEST(the_program_is_stopped_when_there_is_enough) {
     launches_of(arena, diag, ran, 64);
     ASSERT_CONTAINS(ran.err, "stopped after 64 distinct launches");
     assert_refused(CAPTURE("--kernel", "gemm", PROGRAM, "endless"), "stopped after 100000 launches");
-    ran = CAPTURE(PROGRAM, "graph");
-    launches_of(arena, diag, ran, 1);
-    ASSERT_CONTAINS(ran.err, "stopped at cudaGraphLaunch");
+}
+
+TEST(a_call_that_capture_lacks_stops_the_program_with_either_runtime) {
+    for (int linked_in = 0; linked_in < 2; linked_in++) {
+        Ran ran = CAPTURE("--", linked_in ? built_path("tests/static-program") : PROGRAM, "missing");
+        launches_of(arena, diag, ran, 1);
+        ASSERT_CONTAINS(ran.err, "stopped at cudaMallocArray");
+        ASSERT_CONTAINS(read_text(arena_printf(arena, "%s/workload-1.xml", FOLDER)),
+                        "<gap kind=\"missing-call\">cudaMallocArray</gap>");
+    }
 }
 
 TEST(a_sweep_labels_each_value) {
@@ -214,9 +221,6 @@ TEST(order_between_launches_is_said_to_be_outside_the_verdict) {
     const char *several = "each is checked alone; order between launches is outside the verdict";
     ASSERT_CONTAINS(RUN_WARPSPIN("check", "--", PROGRAM, "lookup").out, several);
     CU_ASSERT_PTR_NULL(strstr(RUN_WARPSPIN("check", "--sweep", "n=1..2", "--", PROGRAM, "fill").out, several));
-    Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "overlap"), 2);
-    ASSERT_NUMBER(launches.at[0].notes.count, 0);
-    ASSERT_CONTAINS(RUN_WARPSPIN("check", launches.at[1].path).out, "(programmatic dependent launch); order between");
 }
 
 TEST(nothing_in_the_folder_is_lost) {

@@ -1,10 +1,14 @@
-$(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o | $(BUILD)/tests/runtime-calls
+$(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o | $(BUILD)/tests/runtime-calls $(BUILD)/tests/script-program
 $(BUILD)/tests/run: private LIBS += $(shell pkg-config --libs libzstd liblz4)
 -include $(BUILD)/capture/preload/fatbin.d
 
 $(BUILD)/tests/runtime-calls: $(CAPTURE_TEST_DATA)/runtime_calls.c $(CAPTURE_TEST_DATA)/plain.fatbin
 	@mkdir -p $(@D)
 	$(CAPTURE_TEST_CC) -o $@ $< -ldl
+
+$(BUILD)/tests/script-program: $(CAPTURE_TEST_DATA)/script.c $(CAPTURE_TEST_DATA)/plain.fatbin
+	@mkdir -p $(@D)
+	$(CAPTURE_TEST_CC) -g -O0 -o $@ $< -ldl -pthread
 
 # `make coverage` runs the tests on a build that counts lines, and fails below LEAST_COVERAGE percent. It needs gcovr.
 LEAST_COVERAGE := 90

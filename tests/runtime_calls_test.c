@@ -2,10 +2,10 @@
 #include "tests/framed.h"
 #include "tests/launch_bytes.h"
 
-#define CAPTURE(scene) RUN_WARPSPIN("capture", "-o", temp_path("run"), "--", built_path("tests/runtime-calls"), scene)
+#define CAPTURE() RUN_WARPSPIN("capture", "-o", temp_path("run"), "--", built_path("tests/runtime-calls"))
 
 TEST(the_answers_are_right_and_shape_the_launch) {
-    Ran ran = CAPTURE("launch");
+    Ran ran = CAPTURE();
     if (ran.status) ASSERT_TEXT(ran.err, "");
     Strings paths;
     Launch launch;
@@ -15,10 +15,4 @@ TEST(the_answers_are_right_and_shape_the_launch) {
     REQUIRE(launch.buffers.count == 1);
     ASSERT_NUMBER(value_at(&launch.buffers.at->contents, 0, 4), 0x07070707);
     ASSERT_NUMBER(value_at(&launch.buffers.at->contents, 512, 1), 42);
-}
-
-TEST(a_call_that_cannot_be_followed_stops_the_program) {
-    Ran ran = CAPTURE("graph");
-    ASSERT_NUMBER(ran.status, 2);
-    ASSERT_CONTAINS(ran.err, "stopped at cudaGraphLaunch");
 }

@@ -1,10 +1,13 @@
 /* The runtime's calls that describe the pretended device. */
-#include "capture/preload/api.h"
+#include "capture/preload/devices.h"
 #include "capture/preload/modules.h"
 #include "capture/preload/session.h"
+#include "capture/preload/threads.h"
 #include <stdio.h>
 
 enum { CUDA_12, CUDA_13, NAME_SIZE = 256 };
+enum { MAPS_HOST_MEMORY = 8 };              /* cudaDeviceMapHost */
+enum { PEER_ACCESS = 2, PEER_ATOMICS = 3 }; /* cudaDeviceP2PAttr */
 
 /* One fact, as an attribute and as a field of cudaDeviceProp, whose layout changed with CUDA 13. */
 typedef struct {
@@ -14,10 +17,15 @@ typedef struct {
 } Fact;
 
 typedef struct {
-    Fact at[48]; /* those after the last have size 0 */
+    Fact at[64]; /* those after the last have size 0 */
 } Facts;
 
-static Facts device_facts(void) {
+bool device_exists(int device) {
+    LOCK_SESSION;
+    return device >= 0 && device < session()->devices;
+}
+
+static Facts device_facts(int number) {
     const Device *device = pretended_device();
     // clang-format off
     return (Facts){{
@@ -41,6 +49,7 @@ static Facts device_facts(void) {
         { 16, {388, 384}, 4, pretended_sms()},                               /* multiProcessorCount */
         { 19, {400, 392}, 4, 1},                                             /* canMapHostMemory */
         { 31, {576, 560}, 4, 1},                                             /* concurrentKernels */
+        { 33, {584, 568}, 4, (uint64_t)number + 1},                          /* pciBusID */
         { 40, {600, 584}, 4, 2},                                             /* asyncEngineCount */
         { 41, {604, 588}, 4, 1},                                             /* unifiedAddressing */
         { 36, {608,   0}, 4, 2500000},                                       /* memoryClockRate */
@@ -55,6 +64,10 @@ static Facts device_facts(void) {
         { 97, {696, 672}, 8, device->cta_shared << 10},                      /* sharedMemPerBlockOptin */
         {106, {712, 688}, 4, device->ctas},                                  /* maxBlocksPerMultiProcessor */
         {111, {720, 696}, 8, device->reserved_shared},                       /* reservedSharedMemPerBlock */
+        { 91, {684, 664}, 4, 1},                                             /* canUseHostPointerForRegisteredMem */
+        { 99, {728, 704}, 4, 1},                                             /* hostRegisterSupported */
+        {115, {744, 720}, 4, 1},                                             /* memoryPoolsSupported */
+        { 78, {628, 608}, 4, 1},                                             /* streamPrioritiesSupported */
         {120, {772, 748}, 4, device->arch >= DEVICE_FIRST_WITH_CLUSTERS},    /* clusterLaunch */
     }};
     // clang-format on
@@ -62,10 +75,10 @@ static Facts device_facts(void) {
 
 static CudaError get_properties(char *properties, int device, int layout) {
     LOCK_SESSION;
-    if (device != 0) return cuda_fail(CUDA_INVALID_DEVICE);
+    if (!device_exists(device)) return cuda_fail(CUDA_INVALID_DEVICE);
     memset(properties, 0, layout == CUDA_12 ? 1032 : 1008);
     snprintf(properties, NAME_SIZE, "warpspin sm_%u", pretended_device()->arch);
-    Facts facts = device_facts();
+    Facts facts = device_facts(device);
     for (const Fact *fact = facts.at; fact->size; fact++)
         if (fact->offset[layout]) memcpy(properties + fact->offset[layout], &fact->value, fact->size);
     return CUDA_OK;
@@ -80,9 +93,9 @@ EXPORT CudaError cudaGetDeviceProperties_v2(void *properties, int device) {
 
 EXPORT CudaError cudaDeviceGetAttribute(int *value, int attribute, int device) {
     LOCK_SESSION;
-    if (device != 0) return cuda_fail(CUDA_INVALID_DEVICE);
+    if (!device_exists(device)) return cuda_fail(CUDA_INVALID_DEVICE);
     *value = 0;
-    Facts facts = device_facts();
+    Facts facts = device_facts(device);
     for (const Fact *fact = facts.at; fact->size; fact++)
         if (fact->attribute == attribute) *value = (int)fact->value;
     return CUDA_OK;
@@ -94,10 +107,70 @@ static CudaError answer(int *result, int value) {
     return CUDA_OK;
 }
 
-EXPORT CudaError cudaGetDeviceCount(int *count) { return answer(count, 1); }
+EXPORT CudaError cudaGetDeviceCount(int *count) {
+    LOCK_SESSION;
+    return answer(count, session()->devices);
+}
 ALIAS(cudaGetDeviceCount, cuDeviceGetCount);
-EXPORT CudaError cudaGetDevice(int *device) { return answer(device, 0); }
-EXPORT CudaError cudaSetDevice(int device) { return device == 0 ? CUDA_OK : cuda_fail(CUDA_INVALID_DEVICE); }
+EXPORT CudaError cudaGetDevice(int *device) { return answer(device, host_thread()->device); }
+EXPORT CudaError cudaSetDevice(int device) {
+    if (!device_exists(device)) return cuda_fail(CUDA_INVALID_DEVICE);
+    host_thread()->device = device;
+    return CUDA_OK;
+}
+EXPORT CudaError cudaGetDeviceFlags(int *flags) { return answer(flags, MAPS_HOST_MEMORY); }
 EXPORT CudaError cudaDriverGetVersion(int *version) { return answer(version, PRETENDED_CUDA_VERSION); }
 ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion);
 ALIAS(cudaDriverGetVersion, cuDriverGetVersion);
+
+/* By cudaLimit, with their defaults. */
+static size_t limits[] = {1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
+
+EXPORT CudaError cudaDeviceGetLimit(size_t *value, unsigned limit) {
+    LOCK_SESSION;
+    if (limit >= LENGTH(limits)) return cuda_fail(CUDA_INVALID_VALUE);
+    *value = limits[limit];
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaDeviceSetLimit(unsigned limit, size_t value) {
+    LOCK_SESSION;
+    if (limit < LENGTH(limits)) limits[limit] = value;
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaDeviceGetPCIBusId(char *text, int size, int device) {
+    if (!device_exists(device)) return cuda_fail(CUDA_INVALID_DEVICE);
+    snprintf(text, (size_t)size, "0000:%02X:00.0", (unsigned)device + 1);
+    return CUDA_OK;
+}
+
+/* The devices are fully connected, as by NVLink. */
+EXPORT CudaError cudaDeviceCanAccessPeer(int *can, int device, int peer) {
+    return device_exists(device) && device_exists(peer) ? answer(can, device != peer) : cuda_fail(CUDA_INVALID_DEVICE);
+}
+
+EXPORT CudaError cudaDeviceGetP2PAttribute(int *value, int attribute, int device, int peer) {
+    if (!device_exists(device) || !device_exists(peer) || device == peer) return cuda_fail(CUDA_INVALID_DEVICE);
+    return answer(value, attribute == PEER_ACCESS || attribute == PEER_ATOMICS);
+}
+
+static DeviceSet enabled_peers[MOST_DEVICES]; /* those that may access each device's memory */
+
+DeviceSet devices_that_reach(const Allocation *allocation) {
+    if (allocation->kind != MEMORY_DEVICE) return only_device(session()->devices) - 1;
+    return only_device(allocation->device) | enabled_peers[allocation->device];
+}
+
+static CudaError set_peer_access(int peer, bool is_enabled) {
+    LOCK_SESSION;
+    int device = host_thread()->device;
+    if (!device_exists(peer) || peer == device) return cuda_fail(CUDA_INVALID_DEVICE);
+    bool was_enabled = enabled_peers[peer] & only_device(device);
+    if (was_enabled == is_enabled) return cuda_fail(is_enabled ? CUDA_PEER_ALREADY_ENABLED : CUDA_PEER_NOT_ENABLED);
+    enabled_peers[peer] ^= only_device(device);
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaDeviceEnablePeerAccess(int peer) { return set_peer_access(peer, true); }
+EXPORT CudaError cudaDeviceDisablePeerAccess(int peer) { return set_peer_access(peer, false); }

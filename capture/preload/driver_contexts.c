@@ -2,7 +2,7 @@
 #include "capture/preload/driver.h"
 #include <stdio.h>
 
-enum { MOST_DEVICES = 64, DEEPEST_STACK = 256, UUID_BYTES = 16, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
+enum { DEEPEST_STACK = 256, UUID_BYTES = 16, ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76 };
 enum { CONTEXT_API_VERSION = 3020, CONTEXT_LIMITS = 16 };
 
 struct Context {

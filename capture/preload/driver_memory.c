@@ -94,8 +94,8 @@ EXPORT CudaError cuPointerGetAttribute(void *value, int attribute, void *pointer
 /* Defines the synchronous and the asynchronous form of a call, each also for per-thread default streams. */
 #define UNPACK(...) __VA_ARGS__
 #define TRANSFER(name, version, async_version, parameters, issue, work)                                                \
-    EXPORT CudaError name##version parameters { return issue(work, STREAM_LEGACY, CALL_SYNCHRONOUS); }                 \
-    EXPORT CudaError name##version##_ptds parameters { return issue(work, STREAM_PER_THREAD, CALL_SYNCHRONOUS); }      \
+    EXPORT CudaError name##version parameters { return issue(work, LEGACY_HANDLE, CALL_SYNCHRONOUS); }                 \
+    EXPORT CudaError name##version##_ptds parameters { return issue(work, PER_THREAD_HANDLE, CALL_SYNCHRONOUS); }      \
     CALL_ON_STREAM(name##Async##async_version, (UNPACK parameters, void *stream), issue(work, stream, CALL_ASYNC))
 
 #define COPY_OF_BYTES(name, version)                                                                                   \

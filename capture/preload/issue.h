@@ -6,9 +6,12 @@
 #include "capture/preload/modules.h"
 
 /* A null stream is the legacy one, except in the calls whose names end in _ptds or _ptsz. */
-#define STREAM_LEGACY ((void *)1)
-#define STREAM_PER_THREAD ((void *)2)
-static inline void *per_thread(void *stream) { return stream ? stream : STREAM_PER_THREAD; }
+#define LEGACY_HANDLE ((void *)1)
+#define PER_THREAD_HANDLE ((void *)2)
+static inline void *per_thread(void *stream) { return stream ? stream : PER_THREAD_HANDLE; }
+/* Exports the call `name` under its name for per-thread default streams. */
+#define PER_THREAD(name, parameters, arguments)                                                                        \
+    EXPORT CudaError name##_ptsz parameters { return name arguments; }
 
 /* cudaLaunchAttribute and CUlaunchAttribute */
 typedef struct {
@@ -54,6 +57,8 @@ typedef enum { CALL_SYNCHRONOUS, CALL_ASYNC } CallForm;
 CudaError issue_launch(Kernel *kernel, const LaunchConfig *config, void *const *arguments);
 CudaError issue_copy(Copy copy, void *stream, CallForm form);
 CudaError issue_fill(Fill fill, void *stream, CallForm form);
+/* For a library's call that launches kernels of its own, which have no PTX. */
+CudaError issue_unchecked(const char *name, void *stream);
 
 /* Reports a call that capture lacks, and ends the program: any answer would be a guess. */
 _Noreturn void stop_at_missing_call(const char *call);

@@ -1,28 +1,8 @@
 /* The runtime's calls that launch a kernel or ask about one. */
 #include "capture/preload/admission.h"
-#include "capture/preload/issue.h"
-#include "capture/preload/record.h"
+#include "capture/preload/attributes.h"
 #include "capture/preload/session.h"
 
-/* cudaLaunchAttributeID */
-enum {
-    ATTRIBUTE_IGNORE,
-    ATTRIBUTE_ACCESS_POLICY,
-    ATTRIBUTE_COOPERATIVE,
-    ATTRIBUTE_SYNCHRONIZATION_POLICY,
-    ATTRIBUTE_CLUSTER,
-    ATTRIBUTE_CLUSTER_POLICY,
-    ATTRIBUTE_PROGRAMMATIC_SERIALIZATION,
-    ATTRIBUTE_PROGRAMMATIC_EVENT,
-    ATTRIBUTE_PRIORITY,
-    ATTRIBUTE_DOMAIN_MAP,
-    ATTRIBUTE_DOMAIN,
-    ATTRIBUTE_PREFERRED_CLUSTER,
-    ATTRIBUTE_COMPLETION_EVENT,
-    ATTRIBUTE_UPDATABLE_NODE,
-    ATTRIBUTE_CARVEOUT,
-    ATTRIBUTE_NVLINK_SCHEDULING = 16,
-};
 /* cudaFuncAttribute */
 enum {
     FUNCTION_DYNAMIC_SHARED = 8,
@@ -43,101 +23,34 @@ typedef struct {
 } FunctionAttributes;
 _Static_assert(sizeof(FunctionAttributes) == 144, "the size of cudaFuncAttributes");
 
-static int carveout_of_percent(int percent) {
-    const Device *device = pretended_device();
-    if (percent < 0 || percent >= 100 || device->arch < 70) return -1;
-    return (int)device_carveout_for(device,
-                                    device_carveout_for(device, UINT64_MAX) * UINT64_C(1024) * (unsigned)percent / 100);
-}
-
-static Launch shape_of(const Kernel *kernel, const LaunchConfig *config) {
-    Launch shape = {.grid = {config->grid.x, config->grid.y, config->grid.z},
-                    .block = {config->block.x, config->block.y, config->block.z},
-                    .shared = (uint32_t)MIN(config->shared, UINT32_MAX),
-                    .carveout = kernel->carveout};
-    memcpy(shape.cluster, kernel->cluster, sizeof shape.cluster);
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const LaunchAttribute *attribute = &config->attributes[i];
-        switch (attribute->id) {
-        case ATTRIBUTE_COOPERATIVE: shape.cooperative = attribute->value[0] != 0; break;
-        case ATTRIBUTE_CLUSTER: memcpy(shape.cluster, attribute->value, sizeof shape.cluster); break;
-        case ATTRIBUTE_PREFERRED_CLUSTER:
-            memcpy(shape.preferred_cluster, attribute->value, sizeof shape.cluster);
-            break;
-        case ATTRIBUTE_CARVEOUT: shape.carveout = carveout_of_percent((int)attribute->value[0]); break;
-        default: break;
-        }
-    }
-    shape.explicit_cluster = shape.cluster[0] != 0;
-    for (int axis = 1; axis < 3; axis++) {
-        if (shape.cluster[0]) shape.cluster[axis] = MAX(shape.cluster[axis], 1);
-        if (shape.preferred_cluster[0]) shape.preferred_cluster[axis] = MAX(shape.preferred_cluster[axis], 1);
-    }
-    if (memcmp(shape.cluster, shape.preferred_cluster, sizeof shape.cluster) == 0)
-        memset(shape.preferred_cluster, 0, sizeof shape.cluster);
-    return shape;
-}
-
-/* What a verdict must say of an attribute, or NULL. */
-static const char *note_on(Arena *arena, const LaunchAttribute *attribute) {
-    static const char overlaps[] = "This launch may overlap another (programmatic dependent launch); order between "
-                                   "launches is outside the verdict.";
-    switch (attribute->id) {
-    case ATTRIBUTE_PROGRAMMATIC_SERIALIZATION: return attribute->value[0] ? overlaps : NULL;
-    case ATTRIBUTE_PROGRAMMATIC_EVENT:
-    case ATTRIBUTE_COMPLETION_EVENT: return overlaps;
-    /* These are in the shape. */
-    case ATTRIBUTE_COOPERATIVE:
-    case ATTRIBUTE_CLUSTER:
-    case ATTRIBUTE_PREFERRED_CLUSTER:
-    case ATTRIBUTE_CARVEOUT:
-    /* These tune caching, scheduling and how the host waits, and allow nothing that was not possible before. */
-    case ATTRIBUTE_IGNORE:
-    case ATTRIBUTE_ACCESS_POLICY:
-    case ATTRIBUTE_SYNCHRONIZATION_POLICY:
-    case ATTRIBUTE_CLUSTER_POLICY:
-    case ATTRIBUTE_PRIORITY:
-    case ATTRIBUTE_NVLINK_SCHEDULING:
-    /* A whole grid is in one memory synchronization domain. */
-    case ATTRIBUTE_DOMAIN_MAP:
-    case ATTRIBUTE_DOMAIN:
-    /* Only for graphs, at which capture stops. */
-    case ATTRIBUTE_UPDATABLE_NODE: return NULL;
-    default: return arena_printf(arena, "Launch attribute %d is not known, and is outside the verdict.", attribute->id);
-    }
-}
-
-CudaError issue_launch(Kernel *kernel, const LaunchConfig *config, void *const *arguments) {
-    LOCK_SESSION;
-    Launch shape = shape_of(kernel, config);
-    Arena *arena = arena_new();
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const char *note = note_on(arena, &config->attributes[i]);
-        if (note) VEC_PUSH(arena, shape.notes, note);
-    }
-    CudaError error = record_launch(arena, kernel, &shape, arguments);
-    arena_free(arena);
-    return error;
-}
-
 EXPORT CudaError cudaLaunchKernelExC(const LaunchConfig *config, const void *function, void **arguments) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
     return kernel ? issue_launch(kernel, config, arguments) : cuda_fail(CUDA_INVALID_FUNCTION);
 }
-ALIAS(cudaLaunchKernelExC, cudaLaunchKernelExC_ptsz);
 
-EXPORT CudaError cudaLaunchKernel(const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared) {
-    return cudaLaunchKernelExC(&(LaunchConfig){.grid = grid, .block = block, .shared = shared}, function, arguments);
+EXPORT CudaError cudaLaunchKernelExC_ptsz(const LaunchConfig *config, const void *function, void **arguments) {
+    LaunchConfig own = *config;
+    own.stream = per_thread(config->stream);
+    return cudaLaunchKernelExC(&own, function, arguments);
 }
-ALIAS(cudaLaunchKernel, cudaLaunchKernel_ptsz);
+
+EXPORT CudaError cudaLaunchKernel(const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared,
+                                  void *stream) {
+    return cudaLaunchKernelExC(&(LaunchConfig){grid, block, shared, stream, NULL, 0}, function, arguments);
+}
+PER_THREAD(cudaLaunchKernel,
+           (const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared, void *stream),
+           (function, grid, block, arguments, shared, per_thread(stream)))
 
 EXPORT CudaError cudaLaunchCooperativeKernel(const void *function, Dim3 grid, Dim3 block, void **arguments,
-                                             size_t shared) {
+                                             size_t shared, void *stream) {
     LaunchAttribute cooperative = {.id = ATTRIBUTE_COOPERATIVE, .value = {1}};
-    return cudaLaunchKernelExC(&(LaunchConfig){grid, block, shared, NULL, &cooperative, 1}, function, arguments);
+    return cudaLaunchKernelExC(&(LaunchConfig){grid, block, shared, stream, &cooperative, 1}, function, arguments);
 }
-ALIAS(cudaLaunchCooperativeKernel, cudaLaunchCooperativeKernel_ptsz);
+PER_THREAD(cudaLaunchCooperativeKernel,
+           (const void *function, Dim3 grid, Dim3 block, void **arguments, size_t shared, void *stream),
+           (function, grid, block, arguments, shared, per_thread(stream)))
 
 /* A kernel's handle is its host function. */
 EXPORT CudaError cudaGetKernel(const void **handle, const void *function) {
@@ -153,7 +66,7 @@ static _Thread_local struct {
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
 ALIAS(cudaLaunchKernel, __cudaLaunchKernel);
-ALIAS(cudaLaunchKernel, __cudaLaunchKernel_ptsz);
+ALIAS(cudaLaunchKernel_ptsz, __cudaLaunchKernel_ptsz);
 ALIAS(cudaGetKernel, __cudaGetKernel);
 
 EXPORT CudaError __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void *stream) {
@@ -241,17 +154,43 @@ EXPORT CudaError cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const 
     if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
     if (threads <= 0) return cuda_fail(CUDA_INVALID_VALUE);
     LaunchConfig config = {.block = {(unsigned)threads, 1, 1}, .shared = shared};
-    *ctas = (int)resident_ctas(kernel, shape_of(kernel, &config));
+    *ctas = (int)resident_ctas(kernel, attributes_shape(kernel, &config));
     return CUDA_OK;
 }
 ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessor, cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags);
+
+/* The most dynamic shared memory with which so many CTAs still fit on an SM. */
+EXPORT CudaError cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *function, int ctas, int threads) {
+    LOCK_SESSION;
+    Kernel *kernel = modules_kernel(function);
+    if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
+    if (ctas <= 0 || threads <= 0) return cuda_fail(CUDA_INVALID_VALUE);
+    size_t fits = 0;
+    size_t too_much = (size_t)dynamic_shared_limit(kernel) + 1;
+    while (fits + 1 < too_much) {
+        LaunchConfig config = {.block = {(unsigned)threads, 1, 1}, .shared = (fits + too_much) / 2};
+        if (resident_ctas(kernel, attributes_shape(kernel, &config)) >= (unsigned)ctas)
+            fits = config.shared;
+        else
+            too_much = config.shared;
+    }
+    *bytes = fits;
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaFuncGetName(const char **name, const void *function) {
+    LOCK_SESSION;
+    const Kernel *kernel = modules_kernel(function);
+    if (kernel) *name = kernel->name;
+    return kernel ? CUDA_OK : cuda_fail(CUDA_INVALID_FUNCTION);
+}
 
 /* The pretended device is one group of SMs, so no SM is lost to the clusters' shape. */
 EXPORT CudaError cudaOccupancyMaxActiveClusters(int *clusters, const void *function, const LaunchConfig *config) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
     if (!kernel) return cuda_fail(CUDA_INVALID_FUNCTION);
-    Launch shape = shape_of(kernel, config);
+    Launch shape = attributes_shape(kernel, config);
     const uint32_t *cluster =
         shape.cluster[0] || !kernel->function ? shape.cluster : kernel->function->reqnctapercluster;
     unsigned ctas = resident_ctas(kernel, shape) * pretended_sms();

@@ -2,6 +2,8 @@
 
 #include "capture/preload/api.h"
 #include "capture/preload/session.h"
+#include "capture/preload/threads.h"
+#include "launch/launch.h"
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -14,10 +16,16 @@ enum { SLOTS = 15000 };
 
 /* The host's own writes show as changes to memory that starts out full of this. */
 enum { UNWRITTEN = 0xa7, LARGEST_FOLLOWED = 64 << 20 };
+/* Beyond so many runs of changed bytes in an allocation, the last one covers the rest. */
+enum { MOST_CHANGED_RUNS = 4096 };
 
 static struct {
     Allocation *slots[SLOTS];
-    unsigned used_slots;
+    /* The thread or the stream that freed each slot. Only its next allocations are sure to follow that. */
+    const void *freed_by[SLOTS];
+    unsigned used_slots, registrations;
+    Allocations host_visible, registered;
+    ByteRanges host_writes;
     uint64_t last_mark;
     bool results_read;
 } memory;
@@ -31,13 +39,60 @@ static void *map_zeros(uint64_t address, size_t size) {
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-Allocation *memory_allocate(size_t size, MemoryKind kind) {
-    if (size > PRETENDED_MEMORY) return NULL;
-    unsigned count = slots_for(size), slot = 0;
+/* With no stream, any freed slot will do. */
+static bool is_available(unsigned slot, const void *stream) {
+    if (memory.slots[slot] && !memory.slots[slot]->is_freed) return false;
+    return !stream || !memory.freed_by[slot] || memory.freed_by[slot] == stream ||
+           memory.freed_by[slot] == host_thread();
+}
+
+/* They end beyond SLOTS if there is no room. */
+static unsigned find_slots(unsigned count, const void *stream) {
+    unsigned slot = 0;
     for (unsigned end = 0; end < slot + count && end < SLOTS; end++)
-        if (memory.slots[end]) slot = end + 1;
+        if (!is_available(end, stream)) slot = end + 1;
+    return slot;
+}
+
+static Allocation *new_allocation(Allocation fields) {
+    Allocation *allocation = g_memdup2(&fields, sizeof fields);
+    allocation->device = host_thread()->device;
+    allocation->written_start = fields.size;
+    if (fields.kind == MEMORY_DEVICE) return allocation;
+    VEC_PUSH(session()->arena, memory.host_visible, allocation);
+    if (fields.size > LARGEST_FOLLOWED) return allocation;
+    if (!fields.is_registered) memset(fields.bytes, UNWRITTEN, fields.size);
+    allocation->last_seen = g_memdup2(fields.bytes, fields.size);
+    return allocation;
+}
+
+static void take_out(Allocations *list, const Allocation *allocation) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->at[i] == allocation) list->at[i] = list->at[--list->count];
+}
+
+static void discard(Allocation *allocation) {
+    take_out(&memory.host_visible, allocation);
+    take_out(&memory.registered, allocation);
+    if (!allocation->is_registered) {
+        for (unsigned i = 0; i < slots_for(allocation->size); i++) memory.slots[allocation->slot + i] = NULL;
+        munmap(allocation->bytes, allocation->size);
+    }
+    munmap(allocation->shadow, allocation->size);
+    g_free(allocation->last_seen);
+    g_free(allocation);
+}
+
+Allocation *memory_allocate_in_stream(size_t size, MemoryKind kind, const void *stream) {
+    if (size > PRETENDED_MEMORY) return NULL;
+    unsigned count = slots_for(size);
+    unsigned slot = find_slots(count, stream);
+    if (slot + count > SLOTS) slot = find_slots(count, NULL);
+    bool has_room = slot + count <= SLOTS;
+    for (unsigned i = slot; has_room && i < slot + count; i++)
+        if (memory.slots[i]) discard(memory.slots[i]);
     errno = ENOMEM;
-    uint8_t *shadow = slot + count <= SLOTS ? map_zeros(0, size) : NULL;
+    uint8_t *shadow = has_room ? map_zeros(0, size) : NULL;
     uint8_t *bytes = shadow ? map_zeros(FIRST_SLOT + slot * SLOT_SIZE, size) : NULL;
     if (!bytes) {
         session_tell(EVENT_PROBLEM, "an allocation of %zu bytes failed (the limit is %d at once): %s", size, SLOTS,
@@ -45,28 +100,76 @@ Allocation *memory_allocate(size_t size, MemoryKind kind) {
         if (shadow) munmap(shadow, size);
         return NULL;
     }
-    Allocation *allocation = g_new(Allocation, 1);
-    *allocation =
-        (Allocation){.bytes = bytes, .shadow = shadow, .size = size, .kind = kind, .slot = slot, .written_start = size};
-    if (kind != MEMORY_DEVICE && size <= LARGEST_FOLLOWED)
-        allocation->last_seen = g_memdup2(memset(bytes, UNWRITTEN, size), size);
+    Allocation *allocation =
+        new_allocation((Allocation){.bytes = bytes, .shadow = shadow, .size = size, .kind = kind, .slot = slot});
     for (unsigned i = slot; i < slot + count; i++) memory.slots[i] = allocation;
     memory.used_slots = MAX(memory.used_slots, slot + count);
     return allocation;
 }
 
-void memory_release(Allocation *allocation) {
-    for (unsigned i = 0; i < slots_for(allocation->size); i++) memory.slots[allocation->slot + i] = NULL;
-    munmap(allocation->bytes, allocation->size);
-    munmap(allocation->shadow, allocation->size);
-    g_free(allocation->last_seen);
-    g_free(allocation);
+Allocation *memory_allocate(size_t size, MemoryKind kind) {
+    return memory_allocate_in_stream(size, kind, host_thread());
 }
 
+static void note_freed(const Allocation *allocation, const void *by) {
+    for (unsigned i = 0; !allocation->is_registered && i < slots_for(allocation->size); i++)
+        memory.freed_by[allocation->slot + i] = by;
+}
+
+void memory_release(Allocation *allocation) {
+    note_freed(allocation, host_thread());
+    discard(allocation);
+}
+
+void memory_release_in_stream(Allocation *allocation, const void *stream) {
+    note_freed(allocation, stream);
+    memory_forget(allocation);
+    allocation->is_freed = true;
+}
+
+void memory_forget(Allocation *allocation) {
+    if (allocation->kind == MEMORY_DEVICE) madvise(allocation->bytes, allocation->size, MADV_DONTNEED);
+    madvise(allocation->shadow, allocation->size, MADV_DONTNEED);
+    allocation->written_start = allocation->size;
+    allocation->written_end = 0;
+}
+
+static bool is_in_slots(uint64_t address) { return (address + MARGIN - FIRST_SLOT) / SLOT_SIZE < SLOTS; }
+
 Allocation *memory_near(uint64_t address) {
-    uint64_t slot = (address + MARGIN - FIRST_SLOT) / SLOT_SIZE;
-    Allocation *allocation = slot < SLOTS ? memory.slots[slot] : NULL;
-    return allocation && address < (uintptr_t)allocation->bytes + allocation->size + MARGIN ? allocation : NULL;
+    if (is_in_slots(address)) {
+        Allocation *allocation = memory.slots[(address + MARGIN - FIRST_SLOT) / SLOT_SIZE];
+        return allocation && address < (uintptr_t)allocation->bytes + allocation->size + MARGIN ? allocation : NULL;
+    }
+    VEC_EACH (allocation, memory.registered)
+        if (address - (uintptr_t)(*allocation)->bytes < (*allocation)->size) return *allocation;
+    return NULL;
+}
+
+Allocation *memory_to_free(const void *pointer) {
+    Allocation *allocation = memory_near((uintptr_t)pointer);
+    if (!allocation || allocation->bytes != pointer) return NULL;
+    return allocation->variable || allocation->is_registered || allocation->is_freed ? NULL : allocation;
+}
+
+Allocation *memory_register(void *bytes, size_t size) {
+    if (memory_near((uintptr_t)bytes)) return NULL;
+    VEC_EACH (other, memory.registered)
+        if ((uintptr_t)(*other)->bytes - (uintptr_t)bytes < size) return NULL;
+    uint8_t *shadow = map_zeros(0, size);
+    if (!shadow) return NULL;
+    Allocation *allocation = new_allocation((Allocation){.bytes = bytes,
+                                                         .shadow = shadow,
+                                                         .size = size,
+                                                         .kind = MEMORY_PINNED,
+                                                         .slot = SLOTS + memory.registrations++,
+                                                         .is_registered = true});
+    VEC_PUSH(session()->arena, memory.registered, allocation);
+    if (!allocation->last_seen) return allocation;
+    memset(shadow, BYTE_KNOWN, size);
+    allocation->written_start = 0;
+    allocation->written_end = size;
+    return allocation;
 }
 
 static void note_written(Allocation *allocation, size_t offset, size_t size) {
@@ -81,10 +184,20 @@ Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kin
     if (!allocation) return NULL;
     allocation->variable = variable;
     memory_fill(allocation->bytes, 0, 1, variable->size);
-    if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size);
+    if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size, &(bool){false});
     VEC_EACH (relocation, variable->relocations) memset(allocation->shadow + relocation->offset, BYTE_UNKNOWN, 8);
     allocation->changed = false;
     return allocation;
+}
+
+/* `first_run` is the index of the allocation's first run. Changes in neighbouring words are one run. */
+static void note_host_write(const uint8_t *byte, size_t first_run) {
+    size_t runs = memory.host_writes.count - first_run;
+    ByteRange *last = runs ? &VEC_LAST(memory.host_writes) : NULL;
+    if (last && (runs == MOST_CHANGED_RUNS || (uintptr_t)byte / 4 <= (last->address + last->size - 1) / 4 + 1))
+        last->size = (uintptr_t)byte + 1 - last->address;
+    else
+        VEC_PUSH(session()->arena, memory.host_writes, (ByteRange){.address = (uintptr_t)byte, .size = 1});
 }
 
 /* Marks the bytes that the host has changed directly. One that got its old value again is missed and so stays
@@ -92,11 +205,13 @@ Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kin
 static void follow_host_writes(Allocation *allocation) {
     const uint8_t *now = allocation->bytes, *before = allocation->last_seen;
     if (!before || memcmp(now, before, allocation->size) == 0) return;
+    size_t first_run = memory.host_writes.count;
     for (size_t word = 0; word < allocation->size; word += 4) {
         size_t size = MIN(4, allocation->size - word), changes = 0;
         for (size_t i = word; i < word + size; i++) {
             if (now[i] == before[i]) continue;
             allocation->shadow[i] = BYTE_KNOWN;
+            note_host_write(now + i, first_run);
             changes++;
         }
         if (changes == 3) memset(allocation->shadow + word, BYTE_KNOWN, size);
@@ -106,21 +221,64 @@ static void follow_host_writes(Allocation *allocation) {
     }
 }
 
+static void use(Allocation *allocation) {
+    follow_host_writes(allocation);
+    allocation->is_being_used = true;
+}
+
+void memory_note_user(uint32_t item) {
+    VEC_EACH (allocation, memory.host_visible) {
+        if (!(*allocation)->is_being_used) continue;
+        (*allocation)->is_being_used = false;
+        (*allocation)->last_user = item;
+        (*allocation)->last_thread = host_thread();
+    }
+}
+
+void memory_look_at_all(void) {
+    VEC_EACH (allocation, memory.host_visible) follow_host_writes(*allocation);
+}
+
+void memory_look_at_used(uint32_t first_item) {
+    VEC_EACH (allocation, memory.host_visible)
+        if ((*allocation)->last_user >= first_item && (*allocation)->last_thread == host_thread())
+            follow_host_writes(*allocation);
+}
+
+ByteRanges memory_take_host_writes(void) {
+    ByteRanges writes = memory.host_writes;
+    memory.host_writes.count = 0;
+    return writes;
+}
+
+bool memory_host_can_see_results(void) {
+    VEC_EACH (allocation, memory.host_visible)
+        if ((*allocation)->family) return true;
+    return false;
+}
+
 static bool holds(const Allocation *allocation, const void *start, size_t size) {
     size_t offset = (uintptr_t)start - (uintptr_t)allocation->bytes;
     return offset <= allocation->size && size <= allocation->size - offset;
 }
 
-bool memory_copy(void *to, const void *from, size_t size) {
+/* Null, or device memory that is not allocated. */
+static bool is_wild(const void *pointer) {
+    return !pointer || (is_in_slots((uintptr_t)pointer) && !memory_near((uintptr_t)pointer));
+}
+
+bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
     Allocation *target = memory_near((uintptr_t)to), *source = memory_near((uintptr_t)from);
     if (size == 0) return true;
-    if (!to || !from || (target && !holds(target, to, size)) || (source && !holds(source, from, size))) return false;
-    if (source) follow_host_writes(source);
+    if (is_wild(to) || is_wild(from)) return false;
+    if ((target && !holds(target, to, size)) || (source && !holds(source, from, size))) return false;
+    if (source) use(source);
+    if (target) use(target);
     const uint8_t *states = source ? source->shadow + ((const uint8_t *)from - source->bytes) : NULL;
     bool host_sees = !target || target->kind == MEMORY_PINNED;
     if (states && source->family && host_sees &&
         (memchr(states, BYTE_UNKNOWN, size) || memchr(states, BYTE_STALE, size)))
-        memory.results_read = true;
+        memory.results_read = *shows_results = true;
     memmove(to, from, size);
     if (!target) return true;
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
@@ -137,6 +295,7 @@ bool memory_copy(void *to, const void *from, size_t size) {
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     Allocation *target = memory_near((uintptr_t)to);
     if (!target || !holds(target, to, size)) return size == 0;
+    use(target);
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
     if (value_size == 1)
         memset(to, (uint8_t)value, size);
@@ -153,7 +312,8 @@ void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes
     for (size_t at = 0; at + 8 <= size; at += 4) {
         uint64_t word;
         memcpy(&word, bytes + at, sizeof word);
-        Allocation *allocation = memory_near(word);
+        /* A launch has no place for registered memory that lies lower, and small integers would seem to point at it. */
+        Allocation *allocation = word >= GLOBAL_START ? memory_near(word) : NULL;
         if (allocation && (!found->count || VEC_LAST(*found) != allocation)) VEC_PUSH(arena, *found, allocation);
     }
 }
@@ -177,7 +337,7 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
 }
 
 static void make_stale(Allocation *allocation, const char *kernel) {
-    follow_host_writes(allocation);
+    use(allocation);
     allocation->changed = true;
     if (allocation->written_start >= allocation->written_end) return;
     uint8_t *end = allocation->shadow + allocation->written_end,
@@ -196,8 +356,8 @@ void memory_skip_kernel(const Allocations *reachable, const char *kernel) {
         reachable->at[i]->mark = mark;
         if (reachable->at[i]->family) g_hash_table_add(families, GSIZE_TO_POINTER(reachable->at[i]->family));
     }
-    for (unsigned slot = 0; slot < memory.used_slots; slot++) {
-        Allocation *allocation = memory.slots[slot];
+    for (size_t i = 0; i < memory.used_slots + memory.registered.count; i++) {
+        Allocation *allocation = i < memory.used_slots ? memory.slots[i] : memory.registered.at[i - memory.used_slots];
         if (!allocation || (allocation->variable && allocation->variable->space == PTX_CONST)) continue;
         if (reachable && allocation->mark != mark &&
             !g_hash_table_contains(families, GSIZE_TO_POINTER(allocation->family)))

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
 #define WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
 #include "extract/ptx/module.h"
+#include "launch/workload.h"
 
 typedef enum {
     BYTE_UNKNOWN,
@@ -10,13 +11,22 @@ typedef enum {
 } ByteState;
 
 /* Numbered as cudaMemoryType. The host reads and writes pinned and managed memory directly. */
-typedef enum { MEMORY_PINNED = 1, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
+typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
 
 typedef struct {
     uint8_t *bytes, *shadow;
     size_t size;
     MemoryKind kind;
+    int device;
     unsigned slot;
+    bool is_registered; /* the bytes are the program's own */
+    bool is_pooled;     /* it came from the stream-ordered allocator */
+    bool is_of_graph;   /* a graph's node names it, so it stays for good */
+    bool is_freed;      /* in a stream; it stays until its address is needed, so that later uses are seen */
+    /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
+    uint32_t last_user;
+    const void *last_thread;
+    bool is_being_used;
     size_t written_start, written_end; /* every byte outside is unknown */
     uint8_t *last_seen;                /* the bytes as of the last look, where the host's own writes are followed */
     const PtxVariable *variable;       /* the module's variable that this is, or NULL */
@@ -29,16 +39,37 @@ typedef VEC(Allocation *) Allocations;
 
 /* NULL if there is no room. */
 Allocation *memory_allocate(size_t size, MemoryKind kind);
+/* It may get an address that was freed in the same stream. */
+Allocation *memory_allocate_in_stream(size_t size, MemoryKind kind, const void *stream);
+/* NULL if some of the bytes belong to an allocation already. */
+Allocation *memory_register(void *bytes, size_t size);
 Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kind);
+/* The allocation that starts at the pointer, if the program may free it; or NULL. */
+Allocation *memory_to_free(const void *pointer);
 void memory_release(Allocation *allocation);
+void memory_release_in_stream(Allocation *allocation, const void *stream);
+/* Makes all of its bytes unknown. */
+void memory_forget(Allocation *allocation);
 /* The allocation that the address lies in or near, or NULL. */
 Allocation *memory_near(uint64_t address);
 
-/* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
-bool memory_copy(void *to, const void *from, size_t size);
+/* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory.
+ * `shows_results` is set if the host gets bytes that only a kernel could have given their value. */
+bool memory_copy(void *to, const void *from, size_t size, bool *shows_results);
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
 /* Whether the program has seen bytes that only a kernel could have given their value. */
 bool memory_results_were_read(void);
+/* Whether a kernel could reach memory that the host reads directly. */
+bool memory_host_can_see_results(void);
+
+/* The host's direct writes are found by looking for changes: before each use of an allocation, and by these two. */
+void memory_look_at_all(void);
+/* At those that the calling thread gave to an item from this one on. */
+void memory_look_at_used(uint32_t first_item);
+/* Names the item for which memory was used since the last call. */
+void memory_note_user(uint32_t item);
+/* Those that were found since the last call. The result lasts until the next look. */
+ByteRanges memory_take_host_writes(void);
 
 /* Appends the allocations that `bytes` seem to point at. */
 void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes, size_t size);

@@ -2,7 +2,9 @@
 
 #include "base/demangle.h"
 #include "capture/preload/api.h"
+#include "capture/preload/order.h"
 #include "capture/preload/session.h"
+#include "capture/preload/threads.h"
 #include "launch/ptxas.h"
 #include <inttypes.h>
 #include <xxhash.h>
@@ -33,8 +35,9 @@ struct Binary {
 
 static struct {
     VEC(Module *) modules;
-    GHashTable *kernels, *symbols; /* by host address */
-    GHashTable *variables;         /* allocations, by definition */
+    GHashTable *kernels, *symbols;       /* by host address */
+    GHashTable *variables[MOST_DEVICES]; /* allocations, by definition */
+    size_t told_kernels;                 /* how many there were at the last modules_tell_unlaunched */
     const Device *device;
 } program;
 
@@ -200,7 +203,46 @@ static gboolean is_named(void *key, void *value, void *name) {
     return g_str_equal(kernel->name, name) || g_str_equal(kernel->brief_name, name);
 }
 
-bool modules_have_kernel(const char *name) { return g_hash_table_find(program.kernels, is_named, (void *)name); }
+bool modules_have_kernel(const char *name) {
+    return program.kernels && g_hash_table_find(program.kernels, is_named, (void *)name);
+}
+
+Kernel *modules_library_kernel(const char *call) {
+    static GHashTable *kernels;
+    static Binary library;
+    const char *name = g_intern_string(call);
+    Kernel *kernel = look_up(kernels, name);
+    if (kernel) return kernel;
+    kernel = NEW(session()->arena, Kernel);
+    *kernel = (Kernel){.binary = &library, .name = name, .brief_name = name, .carveout = -1, .is_of_library = true};
+    enter(&kernels, name, kernel);
+    return kernel;
+}
+
+/* CUB has such a kernel in every unit, only to ask for its attributes. PTX is not loaded to find out. */
+static bool does_nothing(const Kernel *kernel) {
+    VEC_EACH (module, kernel->binary->modules) {
+        if (!(*module)->ptx) continue;
+        VEC_EACH (function, (*module)->ptx->functions)
+            if ((*function)->has_body && g_str_equal((*function)->name, kernel->name))
+                return (*function)->body.count == 1 && !(*function)->parameters.count;
+    }
+    return false;
+}
+
+static void tell_if_unlaunched(void *key, void *value, void *data) {
+    (void)key;
+    (void)data;
+    const Kernel *kernel = value;
+    if (kernel->was_launched || does_nothing(kernel)) return;
+    session_tell(EVENT_UNLAUNCHED, "%s", kernel->name);
+}
+
+void modules_tell_unlaunched(void) {
+    if (!program.kernels || g_hash_table_size(program.kernels) == program.told_kernels) return;
+    program.told_kernels = g_hash_table_size(program.kernels);
+    g_hash_table_foreach(program.kernels, tell_if_unlaunched, NULL);
+}
 
 static const PtxVariable *find_variable(const Binary *binary, const char *name) {
     VEC_EACH (module, binary->modules) {
@@ -224,12 +266,27 @@ static const PtxVariable *definition_of(const Binary *binary, const PtxVariable 
     return first && (declaration->is_extern || start_alike(first, declaration)) ? first : declaration;
 }
 
+static void add_to_workload(const Binary *binary, const Allocation *allocation) {
+    WorkItem item = host_item(WORK_ALLOCATE);
+    item.symbol = allocation->variable->name;
+    VEC_EACH (module, binary->modules) {
+        if (!(*module)->ptx) continue;
+        VEC_EACH (variable, (*module)->ptx->variables)
+            if (*variable == allocation->variable) item.ptx_path = module_save(*module);
+    }
+    order_add_allocation(item, (Edges){0}, allocation);
+}
+
+/* Each device has its own copy of a variable, unless that is managed. */
 static Allocation *memory_of_definition(const Binary *binary, const PtxVariable *variable, MemoryKind kind) {
     if (variable->space != PTX_GLOBAL && variable->space != PTX_CONST) return NULL;
-    Allocation *allocation = look_up(program.variables, variable);
+    GHashTable **variables = &program.variables[kind == MEMORY_MANAGED ? 0 : host_thread()->device];
+    Allocation *allocation = look_up(program.variables[0], variable);
+    if (!allocation || allocation->kind != MEMORY_MANAGED) allocation = look_up(*variables, variable);
     if (allocation || variable->is_extern) return allocation;
     allocation = memory_allocate_variable(variable, kind);
-    enter(&program.variables, variable, allocation);
+    enter(variables, variable, allocation);
+    if (allocation) add_to_workload(binary, allocation);
     if (allocation && binary->opaque_kernel)
         memory_skip_kernel(&(Allocations){&allocation, 1, 1}, binary->opaque_kernel);
     return allocation;
@@ -295,6 +352,7 @@ static Kernel *new_kernel(Binary *binary, const char *name) {
 static Kernel *add_loaded_kernel(Binary *binary, const char *name) {
     Kernel *kernel = new_kernel(binary, name);
     VEC_PUSH(session()->arena, binary->kernels, kernel);
+    kernel->handle = kernel;
     enter(&program.kernels, kernel, kernel);
     return kernel;
 }
@@ -341,7 +399,9 @@ EXPORT void __cudaUnregisterFatBinary(void) {}
 /* Here and elsewhere, parameters at the end that we do not need are left undeclared. */
 EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, const char *name) {
     LOCK_SESSION;
-    enter(&program.kernels, host_function, new_kernel(binary, name));
+    Kernel *kernel = new_kernel(binary, name);
+    kernel->handle = host_function;
+    enter(&program.kernels, host_function, kernel);
 }
 
 EXPORT void __cudaRegisterVar(Binary *binary, const void *host_variable, const char *name) {

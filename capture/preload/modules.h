@@ -27,13 +27,20 @@ typedef struct {
     int most_dynamic_shared; /* bytes; -1 if not set */
     unsigned registers;      /* 0 unless an answer depended on them */
     bool asked_ptxas;
-    bool sized_a_grid; /* an occupancy query used `registers` */
+    bool was_launched;
+    bool is_of_library; /* it stands for whatever a library's call launches */
+    const void *handle; /* its host function, or NULL */
+    bool sized_a_grid;  /* an occupancy query used `registers` */
 } Kernel;
 
 /* The kernel of a host function, with its PTX loaded. NULL if the function is no kernel. */
 Kernel *modules_kernel(const void *host_function);
 /* Whether some kernel has exactly this mangled or brief name. */
 bool modules_have_kernel(const char *name);
+/* A kernel with no PTX that stands for those which a library's call launches. */
+Kernel *modules_library_kernel(const char *call);
+/* Tells the command of the kernels that are not launched yet. */
+void modules_tell_unlaunched(void);
 /* The path of the module's PTX in the capture folder, where this puts it. */
 const char *module_save(Module *module);
 

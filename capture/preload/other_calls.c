@@ -1,6 +1,5 @@
-/* The runtime's errors, streams and events, which have nothing to do here, and the calls that we cannot follow. */
-#include "capture/preload/issue.h"
-#include "capture/preload/session.h"
+/* The runtime's errors, and its calls that only tune performance. */
+#include "capture/preload/api.h"
 
 static _Thread_local CudaError last_error;
 
@@ -27,6 +26,23 @@ EXPORT const char *cudaGetErrorString(CudaError error) {
     case CUDA_NO_KERNEL_IMAGE: return "no kernel image is available for execution on the device";
     case CUDA_OUT_OF_RESOURCES: return "too many resources requested for launch";
     case CUDA_COOPERATIVE_TOO_LARGE: return "too many blocks in cooperative launch";
+    case CUDA_INVALID_PITCH: return "invalid pitch argument";
+    case CUDA_INVALID_HANDLE: return "invalid resource handle";
+    case CUDA_ILLEGAL_STATE: return "the operation cannot be performed in the present state";
+    case CUDA_NOT_READY: return "device not ready";
+    case CUDA_PEER_ALREADY_ENABLED: return "peer access is already enabled";
+    case CUDA_PEER_NOT_ENABLED: return "peer access has not been enabled";
+    case CUDA_ALREADY_REGISTERED: return "part or all of the requested memory range is already mapped";
+    case CUDA_NOT_REGISTERED: return "pointer does not correspond to a registered memory region";
+    case CUDA_CAPTURE_UNSUPPORTED: return "operation not permitted when stream is capturing";
+    case CUDA_CAPTURE_INVALIDATED: return "operation failed due to a previous error during capture";
+    case CUDA_CAPTURE_MERGE: return "operation would result in a merge of separate capture sequences";
+    case CUDA_CAPTURE_UNMATCHED: return "capture was not ended in the same stream as it began";
+    case CUDA_CAPTURE_UNJOINED: return "capturing stream has unjoined work";
+    case CUDA_CAPTURE_ISOLATION: return "dependency created on uncaptured work in another stream";
+    case CUDA_CAPTURE_IMPLICIT: return "operation would make the legacy stream depend on a capturing blocking stream";
+    case CUDA_CAPTURED_EVENT: return "operation not permitted on an event last recorded in a capturing stream";
+    case CUDA_GRAPH_UPDATE_FAILED: return "the graph update was not performed because the graph's shape changed";
     case CUDA_INVALID_CLUSTER_SIZE: return "a kernel launch error has occurred due to cluster misconfiguration";
     }
     return "this call does not work under warpspin capture";
@@ -39,90 +55,29 @@ EXPORT CudaError cuGetErrorString(CudaError error, const char **text) {
 }
 ALIAS(cuGetErrorString, cuGetErrorName);
 
-#define ALSO_PER_THREAD(name, other)                                                                                   \
-    ALIAS(name, other);                                                                                                \
-    ALIAS(name, other##_ptsz)
-
-EXPORT CudaError cudaDeviceSynchronize(void) { return CUDA_OK; }
-ALIAS(cudaDeviceSynchronize, cudaDeviceReset);
-ALIAS(cudaDeviceSynchronize, cudaDeviceSetCacheConfig);
-ALIAS(cudaDeviceSynchronize, cudaDeviceSetLimit);
-ALIAS(cudaDeviceSynchronize, cudaEventDestroy);
-ALIAS(cudaDeviceSynchronize, cudaEventQuery);
-ALIAS(cudaDeviceSynchronize, cudaEventSynchronize);
-ALIAS(cudaDeviceSynchronize, cudaFuncSetCacheConfig);
-ALIAS(cudaDeviceSynchronize, cudaHostRegister);
-ALIAS(cudaDeviceSynchronize, cudaHostUnregister);
-ALIAS(cudaDeviceSynchronize, cudaMemAdvise);
-ALIAS(cudaDeviceSynchronize, cudaProfilerStart);
-ALIAS(cudaDeviceSynchronize, cudaProfilerStop);
-ALIAS(cudaDeviceSynchronize, cudaSetDeviceFlags);
-ALIAS(cudaDeviceSynchronize, cudaStreamDestroy);
-ALIAS(cudaDeviceSynchronize, cuInit);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaEventRecord);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaEventRecordWithFlags);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaMemPrefetchAsync);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaStreamQuery);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaStreamSynchronize);
-ALSO_PER_THREAD(cudaDeviceSynchronize, cudaStreamWaitEvent);
-
-/* Programs tell handles apart, and nothing more. */
-EXPORT CudaError cudaStreamCreate(uintptr_t *handle) {
-    LOCK_SESSION;
-    static uintptr_t last = 0x1000;
-    *handle = last += 8;
-    return CUDA_OK;
-}
-ALIAS(cudaStreamCreate, cudaStreamCreateWithFlags);
-ALIAS(cudaStreamCreate, cudaStreamCreateWithPriority);
-ALIAS(cudaStreamCreate, cudaEventCreate);
-ALIAS(cudaStreamCreate, cudaEventCreateWithFlags);
-
-EXPORT CudaError cudaEventElapsedTime(float *milliseconds) {
-    *milliseconds = 1;
-    return CUDA_OK;
-}
-ALIAS(cudaEventElapsedTime, cudaEventElapsedTime_v2);
-
-EXPORT CudaError cudaStreamIsCapturing(void *stream, int *status) {
-    (void)stream;
-    *status = 0;
-    return CUDA_OK;
-}
-ALIAS(cudaStreamIsCapturing, cudaStreamIsCapturing_ptsz);
-
-EXPORT CudaError cudaLaunchHostFunc(void *stream, void (*function)(void *), void *data) {
-    (void)stream;
-    function(data);
-    return CUDA_OK;
-}
-ALIAS(cudaLaunchHostFunc, cudaLaunchHostFunc_ptsz);
-
-/* Any other call reaches the real runtime, which finds no driver and fails. These change device memory, so a program
- * that ignored their failure would leave us sure of the wrong bytes. */
-void stop_at_missing_call(const char *call) {
-    LOCK_SESSION;
-    session_tell(EVENT_PROBLEM, "the program was stopped at %s, which capture cannot follow", call);
-    session_stop();
-}
-
-#define CANNOT_FOLLOW(name, per_thread)                                                                                \
-    EXPORT void name(void) { stop_at_missing_call(#name); }                                                                         \
-    ALIAS(name, name##per_thread)
-
-CANNOT_FOLLOW(cudaGraphLaunch, _ptsz);
-CANNOT_FOLLOW(cudaMemcpy2DFromArray, _ptds);
-CANNOT_FOLLOW(cudaMemcpy2DFromArrayAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpy3D, _ptds);
-CANNOT_FOLLOW(cudaMemcpy3DAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpy3DBatchAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpy3DPeer, _ptds);
-CANNOT_FOLLOW(cudaMemcpy3DPeerAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpyBatchAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpyFromArray, _ptds);
-CANNOT_FOLLOW(cudaMemcpyFromArrayAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemcpyPeer, _ptds);
-CANNOT_FOLLOW(cudaMemcpyPeerAsync, _ptsz);
-CANNOT_FOLLOW(cudaMemset3D, _ptds);
-CANNOT_FOLLOW(cudaMemset3DAsync, _ptsz);
-CANNOT_FOLLOW(cudaStreamBeginCapture, _ptsz);
+/* Hints, which change neither memory nor order. */
+EXPORT CudaError cudaProfilerStart(void) { return CUDA_OK; }
+ALIAS(cudaProfilerStart, cudaCtxResetPersistingL2Cache);
+ALIAS(cudaProfilerStart, cudaDeviceGraphMemTrim);
+ALIAS(cudaProfilerStart, cudaDeviceSetCacheConfig);
+ALIAS(cudaProfilerStart, cudaDeviceSetSharedMemConfig);
+ALIAS(cudaProfilerStart, cudaFuncSetCacheConfig);
+ALIAS(cudaProfilerStart, cudaFuncSetSharedMemConfig);
+ALIAS(cudaProfilerStart, cudaGraphUpload);
+ALIAS(cudaProfilerStart, cudaGraphUpload_ptsz);
+ALIAS(cudaProfilerStart, cudaInitDevice);
+ALIAS(cudaProfilerStart, cudaMemAdvise);
+ALIAS(cudaProfilerStart, cudaMemAdvise_v2);
+ALIAS(cudaProfilerStart, cudaMemPrefetchAsync);
+ALIAS(cudaProfilerStart, cudaMemPrefetchAsync_ptsz);
+ALIAS(cudaProfilerStart, cudaMemPrefetchAsync_v2);
+ALIAS(cudaProfilerStart, cudaMemPrefetchAsync_v2_ptsz);
+ALIAS(cudaProfilerStart, cudaProfilerStop);
+ALIAS(cudaProfilerStart, cudaSetDeviceFlags);
+ALIAS(cudaProfilerStart, cudaStreamAttachMemAsync);
+ALIAS(cudaProfilerStart, cudaStreamAttachMemAsync_ptsz);
+ALIAS(cudaProfilerStart, cudaStreamCopyAttributes);
+ALIAS(cudaProfilerStart, cudaStreamCopyAttributes_ptsz);
+ALIAS(cudaProfilerStart, cudaStreamSetAttribute);
+ALIAS(cudaProfilerStart, cudaStreamSetAttribute_ptsz);
+ALIAS(cudaProfilerStart, cuInit);

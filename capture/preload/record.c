@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/map.h"
 #include "capture/preload/admission.h"
+#include "capture/preload/order.h"
 #include "capture/preload/readable.h"
 #include "capture/preload/session.h"
 #include "launch/contents.h"
@@ -13,10 +14,13 @@
 enum { MOST_DATA_MIB = 16, MOST_EXTENTS = 4096 };
 /* A loop that waits for a kernel's result would never end. */
 enum { MOST_LAUNCHES = 100000 };
+/* Launches that --kernel did not choose are stored too, up to this many, so that a check can learn what they write. */
+enum { MOST_LEFT_OUT = 64 };
 
 static struct {
-    Map digests;
-    unsigned stored, seen;
+    Map digests; /* to the numbers of the paths */
+    Strings paths;
+    unsigned stored, left_out, seen;
 } history;
 
 static bool is_chosen(Arena *arena, const Kernel *kernel) {
@@ -115,11 +119,11 @@ static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const
 }
 
 /* The program may be several processes, so the folder decides the next number. */
-static void write_next(Arena *arena, const Launch *launch) {
+static const char *write_next(Arena *arena, const Launch *launch, bool is_left_out) {
     flock(session()->events, LOCK_EX);
     const char *path;
-    unsigned number = 1;
-    do path = arena_printf(arena, "%s/launch-%u.xml", session()->folder, number++);
+    unsigned number = is_left_out ? history.left_out : history.stored;
+    do path = arena_printf(arena, "%s/%s-%u.xml", session()->folder, is_left_out ? "other" : "launch", ++number);
     while (access(path, F_OK) == 0);
     Diag diag = {0};
     if (!launch_write(&diag, launch, path)) {
@@ -127,6 +131,7 @@ static void write_next(Arena *arena, const Launch *launch) {
         session_stop();
     }
     flock(session()->events, LOCK_UN);
+    return arena_strdup(session()->arena, path);
 }
 
 /* The arguments with zeros where the kernel never looks. */
@@ -158,52 +163,73 @@ static Launch with_memory(Arena *arena, Launch launch, const Kernel *kernel, voi
 }
 
 /* Launches are compared without their garbage, but stored whole: recompiled PTX may read more. */
-static void store(Arena *arena, const Launch *shape, const Kernel *kernel, void *const *arguments,
-                  void *const *cleaned) {
+static const char *store(Arena *arena, const Launch *shape, const Kernel *kernel, void *const *arguments,
+                         void *const *cleaned, bool is_left_out) {
     Launch launch = with_memory(arena, *shape, kernel, cleaned);
     launch.ptx_path = module_save(kernel->module);
     /* A repeat that has an attribute with a note is stored for the sake of that note. */
     const char *digest = arena_printf(arena, "%s %zu", launch_digest(arena, &launch), shape->notes.count);
-    if ((*map_slot(session()->arena, &history.digests, digest, strlen(digest)))++) return;
+    uint32_t *number = map_slot(session()->arena, &history.digests, digest, strlen(digest));
+    if (*number) return history.paths.at[*number - 1];
     launch = with_memory(arena, *shape, kernel, arguments);
     launch.ptx_path = module_save(kernel->module);
     if (memory_results_were_read())
         VEC_PUSH(arena, launch.notes,
                  "The program may have used results of earlier kernels, which did not run; with a GPU, this launch "
                  "could differ.");
-    write_next(arena, &launch);
-    if (++history.stored < session()->launches) return;
+    VEC_PUSH(session()->arena, history.paths, write_next(arena, &launch, is_left_out));
+    *number = (uint32_t)history.paths.count;
+    if (is_left_out)
+        history.left_out++;
+    else
+        history.stored++;
+    return VEC_LAST(history.paths);
+}
+
+void record_stop_if_full(void) {
+    if (history.stored < session()->launches) return;
     session_tell(EVENT_FULL, "%s", "");
     session_stop();
 }
 
-static CudaError record(Arena *arena, Kernel *kernel, Launch launch, void *const *arguments) {
+static void record_without_ptx(const Kernel *kernel, bool chosen) {
+    if (chosen && kernel->is_of_library)
+        session_tell(EVENT_UNCHECKED, "%s", kernel->name);
+    else if (chosen)
+        session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
+    if (chosen) order_add_gap(GAP_NO_PTX, kernel->name);
+    modules_skip_opaque_kernel(kernel);
+}
+
+CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments, WorkItem *item) {
+    if (++history.seen > MOST_LAUNCHES) order_stop("after %d launches", MOST_LAUNCHES);
+    if (!kernel->was_launched) session_tell(EVENT_LAUNCHED, "%s", kernel->name);
+    kernel->was_launched = true;
     bool chosen = is_chosen(arena, kernel);
     if (!chosen) session_tell(EVENT_OTHER_KERNEL, "%s", kernel->name);
+    item->kernel = kernel->name;
+    item->is_left_out = !chosen;
     if (!kernel->function) {
-        if (chosen) session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
-        modules_skip_opaque_kernel(kernel);
+        record_without_ptx(kernel, chosen);
         return CUDA_OK;
     }
     Diag diag = {0};
+    Launch launch = *shape;
     CudaError refusal = admit_launch(arena, &diag, kernel, &launch);
     if (refusal && chosen)
         session_tell(EVENT_PROBLEM, "a GPU would refuse a launch of %s: %s", kernel->brief_name, diag_cause(&diag));
-    if (refusal) return cuda_fail(refusal);
+    if (refusal) return refusal;
     void *const *cleaned = without_garbage(arena, kernel, arguments);
-    if (chosen) store(arena, &launch, kernel, arguments, cleaned);
+    if (chosen || history.left_out < MOST_LEFT_OUT)
+        item->launch_path = store(arena, &launch, kernel, arguments, cleaned, !chosen);
     Allocations reachable = reachable_from(arena, kernel, cleaned);
-    if (kernel->is_opaque)
+    if (kernel->is_opaque) {
         modules_skip_opaque_kernel(kernel);
-    else
-        memory_skip_kernel(&reachable, kernel->brief_name);
-    return CUDA_OK;
-}
-
-CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments) {
-    if (++history.seen > MOST_LAUNCHES) {
-        session_tell(EVENT_PROBLEM, "the program was stopped after %d launches", MOST_LAUNCHES);
-        session_stop();
+        return CUDA_OK;
     }
-    return record(arena, kernel, *shape, arguments);
+    memory_skip_kernel(&reachable, kernel->brief_name);
+    for (size_t i = 0; !item->launch_path && i < reachable.count; i++)
+        VEC_PUSH(arena, item->writes,
+                 (ByteRange){.address = (uintptr_t)reachable.at[i]->bytes, .size = reachable.at[i]->size});
+    return CUDA_OK;
 }

@@ -5,7 +5,9 @@
 #include "capture/preload/modules.h"
 
 /* `shape` has the grid, block, clusters, shared memory, carve-out and notes; `arguments` points at each parameter's
- * bytes. It does not return once enough launches are stored. */
-CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments);
+ * bytes. Fills in the item's kernel and its file or, with none, what it could reach. */
+CudaError record_launch(Arena *arena, Kernel *kernel, const Launch *shape, void *const *arguments, WorkItem *item);
+/* Ends the program once enough launches are stored. */
+void record_stop_if_full(void);
 
 #endif

@@ -27,6 +27,7 @@ const Session *session(void) {
                         .arch = number_setting(SETTING_ARCH),
                         .sms = number_setting(SETTING_SMS),
                         .launches = number_setting(SETTING_LAUNCHES),
+                        .devices = CLAMP((int)number_setting(SETTING_DEVICES), 1, MOST_DEVICES),
                         .assume_unchanged = getenv(SETTING_ASSUME_UNCHANGED) != NULL,
                         .events = events ? open(events, O_WRONLY | O_APPEND | O_CLOEXEC) : -1};
     if (current.folder && current.events >= 0) return &current;

@@ -11,6 +11,7 @@ typedef struct {
     const char *folder, *kernel, *label;
     unsigned arch, sms; /* 0 for the default */
     unsigned launches;
+    int devices;
     bool assume_unchanged;
     int events; /* a file descriptor */
 } Session;

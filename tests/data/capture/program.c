@@ -14,7 +14,7 @@ EMBED(kernels_ptx, "tests/data/capture/kernels.ptx");
 
 enum { PTX = 1, MACHINE_CODE = 2, LZ4 = 0x2000, ZSTD = 0x8000, ARCH_SPECIFIC = 0x100000 };
 enum { ROOM = 4096, TO_DEVICE = 1, TO_HOST = 2, SM_COUNT = 16 };
-enum { COOPERATIVE = 2, CLUSTER = 4, PROGRAMMATIC = 6, MOST_DYNAMIC_SHARED = 8, LARGE_CLUSTER = 14 };
+enum { COOPERATIVE = 2, CLUSTER = 4, MOST_DYNAMIC_SHARED = 8, LARGE_CLUSTER = 14 };
 
 typedef struct {
     uint64_t words[ROOM];
@@ -155,12 +155,11 @@ int main(int argc, char **argv) {
     SCENE("lookup")
     for (int i = 0; i < 2; i++) cudaLaunchKernel(&lookup, one, warp, (void *[]){(int[4]){[3] = i}}, 0, NULL);
     SCENE("endless") for (int i = 0;; i++) launch_fill(&fill, NULL, i);
-    SCENE("graph") launch_fill(&fill, data, 1), cudaGraphLaunch(NULL, NULL), launch_fill(&fill, data, 2);
+    SCENE("missing") launch_fill(&fill, data, 1), cudaMallocArray(), launch_fill(&fill, data, 2);
     SCENE("refused") try_refused_launches();
     SCENE("opted-in") try_refused_launches(), opt_in_and_launch();
     SCENE("registers") try_launch(&fill, 1, 1024, 0, 0, 0), try_launch(&fill, 1, 512, 0, 0, 0);
     SCENE("in-clusters") try_launch(&in_clusters, 3, 1, 0, 0, 0);
-    SCENE("overlap") try_launch(&fill, 1, 32, 0, PROGRAMMATIC, 0), try_launch(&fill, 1, 32, 0, PROGRAMMATIC, 1);
     SCENE("hang") pause();
     SCENE("earlier") {
         launch_fill(&fill, (void *)pointers, 0);

@@ -1,6 +1,9 @@
 /* A CUDA runtime on a machine with no driver: under capture, none of it may run. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { INITIALIZATION_ERROR = 3 };
 
 #define FAILING(name)                                                                                                  \
     void name(void) {                                                                                                  \
@@ -24,4 +27,9 @@ FAILING(cudaFuncSetAttribute)
 FAILING(cudaDeviceGetAttribute)
 FAILING(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 FAILING(cudaGetDriverEntryPoint)
-FAILING(cudaGraphLaunch)
+
+/* A real runtime starts by asking the driver for a table. */
+int cudaMallocArray(void) {
+    int (*get_table)(void) = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuGetExportTable");
+    return get_table() ? INITIALIZATION_ERROR : 0;
+}

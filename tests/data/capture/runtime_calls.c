@@ -95,10 +95,9 @@ static void prepare_kernel(void) {
     EXPECT(!CALL(cudaOccupancyMaxPotentialClusterSize, &count, &fill, &config) && count == 8);
 }
 
-int main(int argc, char **argv) {
+int main(void) {
     uint64_t wrapper[] = {UINT64_C(0x1466243b1), (uintptr_t)fatbin, 0};
     CALL_FOR(void, __cudaRegisterFunction, CALL_FOR(void *, __cudaRegisterFatBinary, wrapper), &fill, "fill", "fill");
-    if (argc > 1 && strcmp(argv[1], "graph") == 0) CALL(cudaGraphLaunch, NULL, NULL);
     ask_about_the_device();
     char *rows = make_rows();
     prepare_kernel();
