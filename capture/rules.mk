@@ -29,6 +29,12 @@ $(BUILD)/pic/capture/preload/host_site.o $(BUILD)/tidy/capture/preload/host_site
 
 -include $(PRELOAD_OBJECTS:.o=.d)
 
+# The program looks for the Python module beside itself.
+all: $(BUILD)/python
+$(BUILD)/python:
+	@mkdir -p $(@D)
+	ln -sfnr python $@
+
 # The tests' CUDA program, with a runtime that only fails: linked in, and as a library that the loader cannot find.
 CAPTURE_TEST_DATA := tests/data/capture
 CAPTURE_TEST_CC = $(CC) -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -I. $(PRELOAD_CFLAGS)

@@ -66,6 +66,16 @@ static const char *in_front_of(Arena *arena, const char *item, const char *list)
     return list && *list ? arena_printf(arena, "%s:%s", item, list) : item;
 }
 
+/* Python then runs the module's sitecustomize.py before any script, which is how Triton is served. */
+static void offer_python_module(Arena *arena, GStrv *environment) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    const char *python = arena_printf(arena, "%s/python", folder);
+    if (!g_file_test(python, G_FILE_TEST_IS_DIR)) python = arena_printf(arena, "%s/../share/warpspin/python", folder);
+    const char *both = arena_printf(arena, "%s/startup:%s", python, python);
+    set(environment, "PYTHONPATH", in_front_of(arena, both, getenv("PYTHONPATH")));
+}
+
 static GStrv make_environment(const Run *run) {
     const CaptureSettings *settings = run->settings;
     Arena *arena = run->arena;
@@ -73,6 +83,7 @@ static GStrv make_environment(const Run *run) {
     /* By bare name, since LD_PRELOAD cannot hold a path with spaces. */
     set(&environment, "LD_PRELOAD", in_front_of(arena, LIBRARY_NAME, getenv("LD_PRELOAD")));
     set(&environment, "LD_LIBRARY_PATH", in_front_of(arena, run->scratch, getenv("LD_LIBRARY_PATH")));
+    offer_python_module(arena, &environment);
     set(&environment, SETTING_FOLDER, settings->folder);
     set(&environment, SETTING_EVENTS, run->events);
     set(&environment, SETTING_LAUNCHES, arena_printf(arena, "%u", settings->launches));

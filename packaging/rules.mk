@@ -17,6 +17,7 @@ install: all $(BUILD)/warpspin.1 $(BUILD)/warpspin-config-version.cmake
 	install -D -t "$(ROOT)/bin" $(BUILD)/warpspin
 	install -D -t "$(ROOT)/lib/warpspin" $(EXTRA_TARGETS)
 	install -D -m 644 -t "$(ROOT)/share/warpspin/python/warpspin" python/warpspin/*.py python/warpspin/py.typed
+	install -D -m 644 -t "$(ROOT)/share/warpspin/python/startup" python/startup/sitecustomize.py
 	install -D -m 644 -t "$(ROOT)/share/warpspin/models" models/*.pml models/*.h
 	install -D -m 644 -t "$(ROOT)/share/warpspin/models/examples" models/examples/*.pml
 	install -D -m 644 -t "$(ROOT)/share/cmake/warpspin" packaging/warpspin-config.cmake \

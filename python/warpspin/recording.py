@@ -1,20 +1,31 @@
 """Launches, as the files of a capture folder. docs/launches.md describes their XML."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, indent, tostring
 
+from . import unlaunched
 from .errors import Error
+from .memory import Block, Memory
 from .parameters import Parameter, Pointer, Scalar
 from .storage import Place, place_of, pointers_in
+from .workload import DEFAULT_STREAM, Workload, add, create_numbered
 
+DEFAULT_ARCH = 90
 MOST_DATA_MIB = 16
 TENSOR_MAP_BYTES = 128
-CAPTURE_FILE = re.compile(r"launch-\d+\.xml|module-[0-9a-f]+\.ptx|data-[0-9a-f]+\.bin|program\.log")
+# Where a device differs from sm_90.
+CTA_SHARED_KIB = {70: 96, 72: 96, 75: 64, 80: 163, 86: 99, 87: 163, 88: 99, 89: 99, 120: 99, 121: 99}
+SM_THREADS = {75: 1024, 86: 1536, 87: 1536, 88: 1536, 89: 1536, 110: 1536, 120: 1536, 121: 1536}
+
+
+def default_sms(arch: int) -> int:
+    if arch >= 100:
+        return 148
+    return 132 if arch == 90 else 108
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Launch:
     cooperative: bool
     parameters: Sequence[Parameter]
     overlaps: bool = False  # a programmatic dependent launch
+    stream: int = DEFAULT_STREAM
 
 
 @dataclass(frozen=True)
@@ -37,64 +49,90 @@ class Scratch:
     size: int
 
 
-def add(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
-    element = SubElement(parent, tag, {name: str(value) for name, value in attributes.items() if value is not None})
-    element.text = None if text is None else str(text)
-    return element
-
-
 class Recording:
-    def __init__(self, folder: Path, arch: int, sms: int | None = None, assume_unchanged: bool = False) -> None:
-        self.folder, self.arch, self.assume_unchanged = folder.absolute(), arch, assume_unchanged
-        self.sms = sms if sms is not None else 148 if arch >= 100 else 132 if arch == 90 else 108
-        self.files: dict[str, bytes] = {}
-        self.launches: list[bytes] = []
-        # By a storage's key: the last kernel that would have had the chance to write it.
-        self.reached: dict[int, tuple[str, Place]] = {}
-        self._earlier_capture()
+    """Writes each launch as it is made, since the program may end at any time."""
 
-    def _earlier_capture(self) -> list[Path]:
-        if self.folder.exists() and not self.folder.is_dir():
-            raise Error(f"{self.folder} is not a folder")
-        files = sorted(self.folder.glob("*"))
-        for file in files:
-            if not CAPTURE_FILE.fullmatch(file.name):
-                raise Error(f"{self.folder} holds {file.name}, which is no part of a capture; choose a new folder")
-        return files
+    def __init__(
+        self,
+        folder: Path,
+        arch: int,
+        sms: int | None = None,
+        assume_unchanged: bool = False,
+        *,
+        ordered: bool = False,
+        label: str | None = None,
+    ) -> None:
+        """Order can be recorded only where we see torch's streams and operations."""
+        self.folder, self.arch, self.assume_unchanged, self.label = folder, arch, assume_unchanged, label
+        self.sms = default_sms(arch) if sms is None else sms
+        self.cta_shared = CTA_SHARED_KIB.get(arch, 227) << 10
+        self.sm_threads = SM_THREADS.get(arch, 2048)
+        self.workload = Workload(folder, label) if ordered else None
+        self.memory = Memory()
+        self.files: dict[bytes, str] = {}  # of the launches, by their text
+        self.stored = 0  # of those, the chosen ones
+        self.launched: set[str] = set()
+        self.results_read = False
+
+    def is_chosen(self, kernel: str) -> bool:
+        return True
+
+    def refuse(self, why: str) -> Error:
+        return Error(why)
 
     def store(self, pattern: str, contents: bytes) -> str:
-        name = pattern.format(hashlib.sha256(contents).hexdigest()[:16])
-        self.files[name] = contents
-        return name
+        path = self.folder / pattern.format(hashlib.sha256(contents).hexdigest()[:16])
+        if not path.exists():
+            path.write_bytes(contents)
+        return path.name
 
     def add(self, launch: Launch, *, alternative: bool = False) -> None:
-        """An alternative, such as a configuration that the autotuner tries, has no effect on later launches."""
+        """An alternative, such as a configuration that the autotuner tries, leaves known integers known."""
         document = Document(self, launch)
         text = document.text()
-        if text not in self.launches:
-            self.launches.append(text)
-        if not alternative:
-            self.reached |= {key: (launch.kernel, buffer.place) for key, buffer in document.buffers.items()}
-
-    def save(self) -> None:
-        if not self.launches:
-            raise Error(
-                "no Triton kernel was launched: its grid is empty, or TRITON_INTERPRET is set, or none was called"
+        chosen = self.is_chosen(launch.kernel)
+        if text not in self.files:
+            pattern, first = ("launch-{}.xml", self.stored + 1) if chosen else ("other-{}.xml", 1)
+            self.files[text] = create_numbered(self.folder, pattern, text, first).name
+            self.stored += chosen
+        self.launched.add(launch.kernel)
+        if self.workload:
+            # In the stream it would come between the chosen configuration and the launch that this one overlaps.
+            workload = Workload(self.folder, self.label) if alternative and launch.overlaps else self.workload
+            workload.launch(
+                launch.stream, launch.kernel, self.files[text], overlaps=launch.overlaps, left_out=not chosen
             )
-        files = self.files | {f"launch-{number}.xml": text for number, text in enumerate(self.launches, 1)}
-        earlier = self._earlier_capture()
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for name, contents in files.items():
-            (self.folder / name).write_bytes(contents)
-        for file in earlier:
-            if file.name not in files:
-                file.unlink()
+        if not alternative:
+            for buffer in document.buffers.values():
+                buffer.block.writer = launch.kernel
+
+    def note_results_read(self, call: str) -> None:
+        if self.workload and not self.results_read:
+            self.workload.gap("results-read", call)
+        self.results_read = True
+
+    def note_failure(self, error: BaseException) -> None:
+        if not self.workload:
+            return
+        self.workload.gap("failed", f"raised {type(error).__name__}")
+        for kernel in unlaunched.named_in(error.__traceback__):
+            if kernel not in self.launched:
+                self.workload.gap("unlaunched", kernel)
+
+
+# `warpspin.capture` may be used in a script that runs under `warpspin capture`. The innermost counts.
+stack: list[Recording] = []
+
+
+def current() -> Recording:
+    return stack[-1]
 
 
 @dataclass
 class Buffer:
     element: Element
     place: Place
+    block: Block
     described: bool = False
 
 
@@ -102,22 +140,24 @@ class Document:
     """The XML of one launch."""
 
     def __init__(self, recording: Recording, launch: Launch) -> None:
-        self.recording = recording
+        self.recording, self.stream = recording, launch.stream
         self.buffers: dict[int, Buffer] = {}
         self.recorded: list[str] = []
         self.root = root = Element("launch", version="1")
+        if recording.label:
+            root.set("label", recording.label)
         add(root, "kernel", ptx=recording.store("module-{}.ptx", launch.ptx.encode()), name=launch.kernel)
         add(root, "device", arch=f"sm_{recording.arch}", sms=recording.sms)
         shape = add(root, "shape", grid=",".join(map(str, launch.grid)), block=launch.block, shared=launch.shared)
         shape.attrib |= {"cluster": str(launch.cluster), "cooperative": str(launch.cooperative).lower()}
-        if launch.overlaps:
+        if launch.overlaps and not recording.workload:
             note = "This launch may overlap another (programmatic dependent launch); "
             add(root, "note", note + "order between launches is outside the verdict.")
         for index, parameter in enumerate(launch.parameters):
             self._add_argument(index, parameter)
         if self.recorded:
             add(root, "note", f"Holds for the integers that {', '.join(self.recorded)} had at the call.")
-            if recording.reached:
+            if recording.results_read if recording.workload else recording.launched:
                 add(root, "note", "They may come from results of earlier kernels, which did not run.")
 
     def text(self) -> bytes:
@@ -137,7 +177,10 @@ class Document:
         tensor = pointer.tensor
         place = Place(id(tensor), size=tensor.size, storage=tensor) if isinstance(tensor, Scratch) else place_of(tensor)
         if place.key not in self.buffers:
-            self.buffers[place.key] = Buffer(add(self.root, "buffer", name=pointer.name, size=place.size), place)
+            block = self.recording.memory.block_of(place, self.stream)
+            address = hex(block.address) if self.recording.workload else None
+            element = add(self.root, "buffer", name=pointer.name, size=place.size, address=address)
+            self.buffers[place.key] = Buffer(element, place, block)
         buffer = self.buffers[place.key]
         if place.integer_bytes and not buffer.described:
             buffer.described = True
@@ -162,13 +205,13 @@ class Document:
                 add(buffer, "pointer", at=at, **address)
 
     def _is_unchanged(self, name: str, place: Place) -> bool:
-        if place.key not in self.recording.reached:
+        kernel = self.buffers[place.key].block.writer
+        if not kernel:
             return True
-        kernel, _ = self.recording.reached[place.key]
         if self.recording.assume_unchanged:
             note = f"Assumes that {name} is unchanged by the earlier kernel {kernel}, which could reach it."
         else:
             note = f"{name} counts as unknown because the earlier kernel {kernel} could reach it; "
-            note += "assume_unchanged=True keeps it."
+            note += "assume_unchanged=True, or --assume-unchanged, keeps it."
         add(self.root, "note", note)
         return self.recording.assume_unchanged

@@ -17,7 +17,7 @@ class Place:
     key: int
     offset: int = 0
     size: int | None = None  # of the whole storage
-    storage: Any = None  # held so that nothing else gets the key
+    storage: Any = None  # the key is its own while it lives
     integer_bytes: int = 0  # of an element, if these are integers that can be read
 
     def contents(self) -> bytes:

@@ -9,6 +9,7 @@ import pytest
 from conftest import run
 
 import warpspin
+from warpspin.folder import replacing_capture
 from warpspin.parameters import Pointer, Scalar, TensorMap, flatten
 from warpspin.recording import Launch, Recording
 
@@ -65,10 +66,10 @@ def scatter(targets, out=None):
 
 
 def check(folder, *launches, alternative=False, **options):
-    recording = Recording(folder / "run", 90, **options)
-    for launch in launches:
-        recording.add(launch, alternative=alternative)
-    recording.save()
+    with replacing_capture(folder / "run") as staging:
+        recording = Recording(staging, 90, **options)
+        for launch in launches:
+            recording.add(launch, alternative=alternative)
     return warpspin.check_folder(folder / "run")
 
 
