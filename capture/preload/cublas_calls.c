@@ -145,7 +145,7 @@ int cublas_other_call(void *handle, const void *inside) {
     CudaError error = issue_unchecked(name, found->stream);
     if (!error && found->pointer_mode == POINTERS_ON_HOST && returns_a_number(name)) {
         error = cudaStreamSynchronize(found->stream);
-        order_note_results_read();
+        order_note_results_read(name);
     }
     return status_of(error);
 }

@@ -118,6 +118,9 @@ EXPORT CudaError cudaSetDevice(int device) {
     host_thread()->device = device;
     return CUDA_OK;
 }
+EXPORT CudaError cudaChooseDevice(int *device) { return answer(device, 0); }
+/* No preference, which is the default. */
+EXPORT CudaError cudaDeviceGetCacheConfig(int *preference) { return answer(preference, 0); }
 EXPORT CudaError cudaGetDeviceFlags(int *flags) { return answer(flags, MAPS_HOST_MEMORY); }
 EXPORT CudaError cudaDriverGetVersion(int *version) { return answer(version, PRETENDED_CUDA_VERSION); }
 ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion);

@@ -233,6 +233,19 @@ EXPORT CudaError cudaGraphExecUpdate(Graph *executable, const Graph *graph, Upda
     return result == UPDATED ? CUDA_OK : cuda_fail(CUDA_GRAPH_UPDATE_FAILED);
 }
 
+EXPORT CudaError cudaGraphDebugDotPrint(const Graph *graph, const char *path) {
+    LOCK_SESSION;
+    if (!graph || !path) return valid_if(false);
+    g_autoptr(GString) text = g_string_new("digraph {\n");
+    VEC_EACH (node, graph->nodes) {
+        if (!*node) continue;
+        g_string_append_printf(text, "  %u\n", (*node)->number);
+        VEC_EACH (edge, (*node)->after) g_string_append_printf(text, "  %u -> %u\n", edge->from, (*node)->number);
+    }
+    g_string_append(text, "}\n");
+    return valid_if(g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+}
+
 /* A user object is never destroyed, as if a graph still held it. */
 EXPORT CudaError cudaUserObjectCreate(void **object, void *data) {
     *object = data ? data : (void *)object;

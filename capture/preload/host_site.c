@@ -34,7 +34,8 @@ static struct backtrace_state *tables_for(const void *address) {
 
 /* "copy" of "ns::copy<4>". */
 static const char *plain_name(const char *function) {
-    const char *brief = demangle_briefly(session()->arena, function);
+    const char *demangled = demangle_briefly(session()->arena, function);
+    const char *brief = arena_strndup(session()->arena, demangled, strcspn(demangled, "<"));
     const char *colon = strrchr(brief, ':');
     return colon ? colon + 1 : brief;
 }

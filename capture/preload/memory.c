@@ -71,7 +71,10 @@ static void take_out(Allocations *list, const Allocation *allocation) {
         if (list->at[i] == allocation) list->at[i] = list->at[--list->count];
 }
 
+static void forget_pointers(Allocation *allocation) { g_clear_pointer(&allocation->pointers, g_array_unref); }
+
 static void discard(Allocation *allocation) {
+    forget_pointers(allocation);
     take_out(&memory.host_visible, allocation);
     take_out(&memory.registered, allocation);
     if (!allocation->is_registered) {
@@ -132,6 +135,7 @@ void memory_forget(Allocation *allocation) {
     madvise(allocation->shadow, allocation->size, MADV_DONTNEED);
     allocation->written_start = allocation->size;
     allocation->written_end = 0;
+    forget_pointers(allocation);
 }
 
 static bool is_in_slots(uint64_t address) { return (address + MARGIN - FIRST_SLOT) / SLOT_SIZE < SLOTS; }
@@ -164,11 +168,16 @@ Allocation *memory_register(void *bytes, size_t size) {
                                                          .kind = MEMORY_PINNED,
                                                          .slot = SLOTS + memory.registrations++,
                                                          .is_registered = true});
+    /* More words are pointers now. */
+    for (unsigned slot = 0; slot < memory.used_slots; slot++)
+        if (memory.slots[slot]) forget_pointers(memory.slots[slot]);
+    VEC_EACH (other, memory.registered) forget_pointers(*other);
     VEC_PUSH(session()->arena, memory.registered, allocation);
     if (!allocation->last_seen) return allocation;
     memset(shadow, BYTE_KNOWN, size);
     allocation->written_start = 0;
     allocation->written_end = size;
+    allocation->has_known_bytes = true;
     return allocation;
 }
 
@@ -176,6 +185,8 @@ static void note_written(Allocation *allocation, size_t offset, size_t size) {
     allocation->written_start = MIN(allocation->written_start, offset);
     allocation->written_end = MAX(allocation->written_end, offset + size);
     allocation->changed = true;
+    allocation->has_known_bytes = true;
+    forget_pointers(allocation);
     if (allocation->last_seen) memcpy(allocation->last_seen + offset, allocation->bytes + offset, size);
 }
 
@@ -308,14 +319,28 @@ bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
 
 bool memory_results_were_read(void) { return memory.results_read; }
 
-void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes, size_t size) {
+/* Also those to slots that are empty now. A launch has no place for registered memory below GLOBAL_START, and small
+ * integers would seem to point at it. */
+static GArray *pointers_in(const uint8_t *bytes, size_t size) {
+    GArray *pointers = g_array_new(false, false, sizeof(uint64_t));
     for (size_t at = 0; at + 8 <= size; at += 4) {
         uint64_t word;
         memcpy(&word, bytes + at, sizeof word);
-        /* A launch has no place for registered memory that lies lower, and small integers would seem to point at it. */
-        Allocation *allocation = word >= GLOBAL_START ? memory_near(word) : NULL;
+        if (is_in_slots(word) || (word >= GLOBAL_START && memory_near(word))) g_array_append_val(pointers, word);
+    }
+    return pointers;
+}
+
+static void add_targets(Arena *arena, Allocations *found, const GArray *pointers) {
+    for (unsigned i = 0; i < pointers->len; i++) {
+        Allocation *allocation = memory_near(g_array_index(pointers, uint64_t, i));
         if (allocation && (!found->count || VEC_LAST(*found) != allocation)) VEC_PUSH(arena, *found, allocation);
     }
+}
+
+void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes, size_t size) {
+    g_autoptr(GArray) pointers = pointers_in(bytes, size);
+    add_targets(arena, found, pointers);
 }
 
 Allocations memory_reachable(Arena *arena, Allocations roots) {
@@ -328,10 +353,14 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
         VEC_PUSH(arena, reached, allocation);
         follow_host_writes(allocation);
         /* Direct writes to memory that is too large to follow may be anywhere. */
-        bool anywhere = allocation->kind != MEMORY_DEVICE && !allocation->last_seen;
-        size_t start = anywhere ? 0 : allocation->written_start / 8 * 8,
-               end = anywhere ? allocation->size : allocation->written_end;
-        if (start < end) memory_find_pointers(arena, &roots, allocation->bytes + start, end - start);
+        if (allocation->kind != MEMORY_DEVICE && !allocation->last_seen) {
+            memory_find_pointers(arena, &roots, allocation->bytes, allocation->size);
+            continue;
+        }
+        size_t start = MIN(allocation->written_start / 8 * 8, allocation->written_end);
+        if (!allocation->pointers)
+            allocation->pointers = pointers_in(allocation->bytes + start, allocation->written_end - start);
+        add_targets(arena, &roots, allocation->pointers);
     }
     return reached;
 }
@@ -339,7 +368,8 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
 static void make_stale(Allocation *allocation, const char *kernel) {
     use(allocation);
     allocation->changed = true;
-    if (allocation->written_start >= allocation->written_end) return;
+    if (!allocation->has_known_bytes || allocation->written_start >= allocation->written_end) return;
+    allocation->has_known_bytes = false;
     uint8_t *end = allocation->shadow + allocation->written_end,
             *state = allocation->shadow + allocation->written_start;
     state = memchr(state, BYTE_KNOWN, (size_t)(end - state));

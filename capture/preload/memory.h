@@ -3,6 +3,7 @@
 #define WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
 #include "extract/ptx/module.h"
 #include "launch/workload.h"
+#include <glib.h>
 
 typedef enum {
     BYTE_UNKNOWN,
@@ -28,10 +29,13 @@ typedef struct {
     const void *last_thread;
     bool is_being_used;
     size_t written_start, written_end; /* every byte outside is unknown */
-    uint8_t *last_seen;                /* the bytes as of the last look, where the host's own writes are followed */
-    const PtxVariable *variable;       /* the module's variable that this is, or NULL */
-    bool changed, address_taken;       /* of a variable */
-    const char *skipped_kernel;        /* the last one that made bytes stale */
+    bool has_known_bytes;              /* or may have */
+    /* The words in it that may be pointers, while nothing writes it. A search for each launch would be slow. */
+    GArray *pointers;
+    uint8_t *last_seen;          /* the bytes as of the last look, where the host's own writes are followed */
+    const PtxVariable *variable; /* the module's variable that this is, or NULL */
+    bool changed, address_taken; /* of a variable */
+    const char *skipped_kernel;  /* the last one that made bytes stale */
     uint64_t family; /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
     uint64_t mark;
 } Allocation;

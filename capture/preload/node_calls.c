@@ -1,5 +1,4 @@
 /* The runtime's calls that add a node to a graph, change it, or ask about it. */
-#include "capture/preload/attributes.h"
 #include "capture/preload/copies.h"
 #include "capture/preload/graph_calls.h"
 #include "capture/preload/session.h"
@@ -240,6 +239,17 @@ EXPORT CudaError cudaGraphKernelNodeSetAttribute(Node *node, int id, const void 
     added->id = id;
     memcpy(added->value, value, sizeof added->value);
     config->attributes = attributes;
+    return CUDA_OK;
+}
+
+EXPORT CudaError cudaGraphKernelNodeGetAttribute(const Node *node, int id, void *value) {
+    LOCK_SESSION;
+    if (!node || node->work.type != NODE_KERNEL) return cuda_fail(CUDA_INVALID_VALUE);
+    const LaunchConfig *config = &node->work.launch.config;
+    LaunchAttribute found = {0};
+    for (unsigned i = 0; i < config->attribute_count; i++)
+        if (config->attributes[i].id == id) found = config->attributes[i];
+    memcpy(value, found.value, sizeof found.value);
     return CUDA_OK;
 }
 

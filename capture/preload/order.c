@@ -130,11 +130,8 @@ void order_add_gap(GapKind kind, const char *text) {
     if (!workload_add_gap(&diag, writer(), kind, text)) give_up(diag.text);
 }
 
-void order_note_results_read(void) {
-    if (!order.results_were_read) {
-        const char *call = host_site(NULL).call;
-        order_add_gap(GAP_RESULTS_READ, call ? call : "a copy");
-    }
+void order_note_results_read(const char *call) {
+    if (!order.results_were_read) order_add_gap(GAP_RESULTS_READ, call ? call : "a call of CUDA");
     order.results_were_read = true;
     /* The program may now fail at any time, and in any way. */
     modules_tell_unlaunched();

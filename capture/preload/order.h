@@ -27,8 +27,8 @@ uint32_t order_first_pending(void);
 
 /* Each distinct gap is added once. */
 void order_add_gap(GapKind kind, const char *text);
-/* The running call lets the host see bytes that a kernel would have written. The first such call is a gap. */
-void order_note_results_read(void);
+/* The call lets the host see bytes that a kernel would have written. The first such call is a gap. */
+void order_note_results_read(const char *call);
 /* Ends the program, with a warning and a gap that say why. */
 _Noreturn void order_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -48,6 +48,7 @@ static bool counts_as_known(uint8_t state) {
 
 /* False if there is too much to keep. */
 static bool add_known_bytes(Arena *arena, Contents *contents, const Allocation *allocation) {
+    if (!allocation->has_known_bytes && !session()->assume_unchanged) return true;
     size_t data = 0;
     for (size_t start = allocation->written_start, end; start < allocation->written_end; start = end) {
         bool known = counts_as_known(allocation->shadow[start]);

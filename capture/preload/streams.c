@@ -164,9 +164,10 @@ void devices_joined(DeviceSet set, uint32_t item, bool holds_up) {
 static uint32_t add_wait(Edges edges) {
     /* What the host has written by now did not wait. */
     memory_look_at_used(order_first_pending());
-    uint32_t item = order_add(host_item(WORK_JOIN), edges);
+    WorkItem wait = host_item(WORK_JOIN);
+    uint32_t item = order_add(wait, edges);
     /* Direct reads cannot be seen, so each wait may be for one. */
-    if (memory_host_can_see_results()) order_note_results_read();
+    if (memory_host_can_see_results()) order_note_results_read(wait.site.call);
     return item;
 }
 

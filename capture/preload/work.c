@@ -52,7 +52,7 @@ static CudaError copy(Arena *arena, const Copy *copy, WorkItem *item) {
             const char *from = row_of(copy->from, row, slice);
             if (!memory_copy(to, from, copy->width, &shows_results)) return CUDA_INVALID_VALUE;
         }
-    if (shows_results) order_note_results_read();
+    if (shows_results) order_note_results_read(item->site.call);
     item->kind = WORK_COPY;
     item->reads = ranges_of(arena, copy->from, copy->width, copy->height, copy->depth);
     item->writes = ranges_of(arena, copy->to, copy->width, copy->height, copy->depth);
