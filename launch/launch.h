@@ -36,13 +36,20 @@ typedef struct {
     const char *type; /* likewise, or NULL; it only decides how the value is written */
 } Argument;
 
+/* `size` bytes of a multicast buffer, from `at`, stand for those at `address` on one device. */
+typedef struct {
+    uint64_t at, size, address;
+} MulticastMember;
+typedef VEC(MulticastMember) MulticastMembers;
+
 typedef struct {
     const char *name;   /* what reports and --pin call it */
     const char *symbol; /* the module's .global or .const variable whose initializer it replaces, or NULL */
     uint64_t address;   /* with a symbol: 0, unless the host took its address, and it must lie there */
     uint64_t size;      /* 0 if not known */
     Contents contents;
-    bool is_untouched; /* with a symbol: nothing has written the variable since its module was loaded */
+    bool is_untouched;        /* with a symbol: nothing has written the variable since its module was loaded */
+    MulticastMembers members; /* what multimem instructions reach through it */
 } Buffer;
 
 typedef struct {

@@ -204,11 +204,21 @@ static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {
 
 static bool read_contents(Reader *reader, xmlNode *parent, Contents *contents, uint64_t size) {
     XML_EACH (element, parent)
-        if (!read_piece(reader, element, contents)) return false;
+        if (!xml_is(element, "member") && !read_piece(reader, element, contents)) return false;
     uint64_t end = contents_end(contents);
     uint64_t room = size ? size : LARGEST_PLACED_BUFFER;
     return end <= room || REFUSE(reader, parent, "this %s has %" PRIu64 " bytes, but its contents need %" PRIu64,
                                  parent->name, room, end);
+}
+
+static bool read_members(Reader *reader, xmlNode *parent, Buffer *buffer) {
+    XML_EACH (element, parent) {
+        if (!xml_is(element, "member")) continue;
+        MulticastMember member = {.at = xml_number(element, "at", 0), .size = xml_number(element, "size", 0)};
+        if (!read_address(reader, element, &member.address)) return false;
+        VEC_PUSH(reader->arena, buffer->members, member);
+    }
+    return true;
 }
 
 static bool read_argument(Reader *reader, xmlNode *element) {
@@ -263,7 +273,7 @@ static bool read_part(Reader *reader, xmlNode *element) {
     if (xml_is(element, "argument")) return read_argument(reader, element);
     if (xml_is(element, "buffer")) {
         Buffer *buffer = launch_find_buffer(launch, xml_attribute(arena, element, "name"));
-        return read_contents(reader, element, &buffer->contents, buffer->size);
+        return read_contents(reader, element, &buffer->contents, buffer->size) && read_members(reader, element, buffer);
     }
     if (xml_is(element, "note")) {
         VEC_PUSH(arena, launch->notes, xml_content(arena, element));

@@ -267,6 +267,11 @@ static xmlDoc *to_document(Writer *writer) {
         if (buffer->address) xml_set(element, "address", "0x%" PRIx64, buffer->address);
         set_size(element, buffer->size);
         add_contents(writer, element, &buffer->contents, NULL);
+        VEC_EACH (member, buffer->members) {
+            xmlNode *piece = add_piece(element, "member", member->at, NULL);
+            set_size(piece, member->size);
+            set_address(writer, piece, member->address);
+        }
     }
     return document;
 }

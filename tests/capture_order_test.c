@@ -241,6 +241,19 @@ TEST(registered_memory_holds_what_the_host_had_there) {
     EXPECT("register register launch", "register: 712\nalone");
 }
 
+TEST(a_multicast_address_reaches_its_members) {
+    Workload workload = workload_of(arena, "multicast");
+    Launch launch;
+    REQUIRE(launch_read(arena, diag, VEC_LAST(workload.items).launch_path, &launch) && launch.buffers.count == 3);
+    REQUIRE(launch.buffers.at[0].members.count == 2);
+    for (int device = 0; device < 2; device++) {
+        const Buffer *member = &launch.buffers.at[1 + device];
+        ASSERT_NUMBER(launch.buffers.at[0].members.at[device].address, member->address);
+        ASSERT_NUMBER(value_at(&member->contents, 0, 1), device + 1);
+    }
+    ASSERT_CONTAINS(CAPTURE(PROGRAM, "half-multicast").err, "has memory that is not mapped");
+}
+
 TEST(an_item_names_its_call_and_the_hosts_line) {
     Workload workload = workload_of(arena, "launch clear-ptsz");
     HostSite site = VEC_LAST(workload.items).site;

@@ -5,7 +5,7 @@
 #include "capture/preload/threads.h"
 #include <stdio.h>
 
-enum { CUDA_12, CUDA_13, NAME_SIZE = 256 };
+enum { CUDA_12, CUDA_13, NAME_SIZE = 256, FIRST_WITH_MULTICAST = 90 };
 enum { MAPS_HOST_MEMORY = 8 };              /* cudaDeviceMapHost */
 enum { PEER_ACCESS = 2, PEER_ATOMICS = 3 }; /* cudaDeviceP2PAttr */
 
@@ -27,6 +27,7 @@ bool device_exists(int device) {
 
 static Facts device_facts(int number) {
     const Device *device = pretended_device();
+    bool has_multicast = device->arch >= FIRST_WITH_MULTICAST && session()->devices > 1;
     // clang-format off
     return (Facts){{
         {  0, {288, 288}, 8, PRETENDED_MEMORY},                              /* totalGlobalMem */
@@ -68,6 +69,8 @@ static Facts device_facts(int number) {
         { 99, {728, 704}, 4, 1},                                             /* hostRegisterSupported */
         {115, {744, 720}, 4, 1},                                             /* memoryPoolsSupported */
         { 78, {628, 608}, 4, 1},                                             /* streamPrioritiesSupported */
+        {102, {  0,   0}, 4, 1},                                             /* virtual memory management */
+        {132, {  0,   0}, 4, has_multicast},
         {120, {772, 748}, 4, device->arch >= DEVICE_FIRST_WITH_CLUSTERS},    /* clusterLaunch */
     }};
     // clang-format on

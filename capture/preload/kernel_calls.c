@@ -57,6 +57,7 @@ EXPORT CudaError cudaGetKernel(const void **handle, const void *function) {
     *handle = function;
     return CUDA_OK;
 }
+ALIAS(cudaGetKernel, cudaGetFuncBySymbol);
 
 /* <<<...>>> pushes its configuration before the arguments are evaluated, and they may launch kernels themselves. */
 static _Thread_local struct {

@@ -3,7 +3,6 @@
 #include "capture/preload/api.h"
 #include "capture/preload/session.h"
 #include "capture/preload/threads.h"
-#include "launch/launch.h"
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -268,7 +267,7 @@ bool memory_host_can_see_results(void) {
     return false;
 }
 
-static bool holds(const Allocation *allocation, const void *start, size_t size) {
+bool memory_holds(const Allocation *allocation, const void *start, size_t size) {
     size_t offset = (uintptr_t)start - (uintptr_t)allocation->bytes;
     return offset <= allocation->size && size <= allocation->size - offset;
 }
@@ -282,7 +281,7 @@ bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
     Allocation *target = memory_near((uintptr_t)to), *source = memory_near((uintptr_t)from);
     if (size == 0) return true;
     if (is_wild(to) || is_wild(from)) return false;
-    if ((target && !holds(target, to, size)) || (source && !holds(source, from, size))) return false;
+    if ((target && !memory_holds(target, to, size)) || (source && !memory_holds(source, from, size))) return false;
     if (source) use(source);
     if (target) use(target);
     const uint8_t *states = source ? source->shadow + ((const uint8_t *)from - source->bytes) : NULL;
@@ -305,7 +304,7 @@ bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
 
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     Allocation *target = memory_near((uintptr_t)to);
-    if (!target || !holds(target, to, size)) return size == 0;
+    if (!target || !memory_holds(target, to, size)) return size == 0;
     use(target);
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
     if (value_size == 1)
@@ -352,6 +351,8 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
         allocation->mark = memory.last_mark;
         VEC_PUSH(arena, reached, allocation);
         follow_host_writes(allocation);
+        VEC_EACH (member, allocation->members)
+            if (memory_near(member->address)) VEC_PUSH(arena, roots, memory_near(member->address));
         /* Direct writes to memory that is too large to follow may be anywhere. */
         if (allocation->kind != MEMORY_DEVICE && !allocation->last_seen) {
             memory_find_pointers(arena, &roots, allocation->bytes, allocation->size);

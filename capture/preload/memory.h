@@ -1,7 +1,7 @@
 /* Device memory, played by host memory, with a shadow that says which bytes hold what a GPU's would. */
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
 #define WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
-#include "extract/ptx/module.h"
+#include "launch/launch.h"
 #include "launch/workload.h"
 #include <glib.h>
 
@@ -36,7 +36,8 @@ typedef struct {
     const PtxVariable *variable; /* the module's variable that this is, or NULL */
     bool changed, address_taken; /* of a variable */
     const char *skipped_kernel;  /* the last one that made bytes stale */
-    uint64_t family; /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
+    uint64_t family;          /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
+    MulticastMembers members; /* the address of one that is not mapped is 0 */
     uint64_t mark;
 } Allocation;
 typedef VEC(Allocation *) Allocations;
@@ -56,6 +57,7 @@ void memory_release_in_stream(Allocation *allocation, const void *stream);
 void memory_forget(Allocation *allocation);
 /* The allocation that the address lies in or near, or NULL. */
 Allocation *memory_near(uint64_t address);
+bool memory_holds(const Allocation *allocation, const void *start, size_t size);
 
 /* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory.
  * `shows_results` is set if the host gets bytes that only a kernel could have given their value. */

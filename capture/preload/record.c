@@ -87,6 +87,10 @@ static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const
     Buffer buffer = {.name = buffer_name(arena, launch, allocation),
                      .address = (uintptr_t)allocation->bytes,
                      .size = allocation->size};
+    buffer.members = allocation->members;
+    VEC_EACH (member, buffer.members)
+        if (!memory_near(member->address))
+            order_stop("at a launch of %s, whose multicast object has memory that is not mapped", kernel->brief_name);
     /* To any other module, a variable is a buffer like the rest. */
     const PtxVariable *declaration = kernel_declaration(kernel, allocation);
     if (declaration) buffer.symbol = buffer.name;

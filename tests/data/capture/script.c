@@ -100,6 +100,23 @@ static int give_order(const char *verb, void *stream) {
     return -1;
 }
 
+/* Makes `other` a multicast address of memory on two devices. */
+static int make_multicast(int mapped_devices) {
+    const long size = 2 << 20;
+    void *object;
+    int error = CALL(cuMulticastCreate, &object, (long[]){2, size, 0, 0});
+    for (int number = 0; number < 2; number++) {
+        void *memory;
+        error |= CALL(cuMemCreate, &memory, size, (int[8]){1, 0, 1, number}, 0L);
+        error |=
+            CALL(cuMulticastAddDevice, object, number) || CALL(cuMulticastBindMem, object, 0L, memory, 0L, size, 0L);
+        if (number >= mapped_devices) continue;
+        error |= CALL(cuMemAddressReserve, &other, size, 0L, 0L, 0L) || CALL(cuMemMap, other, size, 0L, memory, 0L);
+        error |= CALL(cudaMemset, other, number + 1, SIZE);
+    }
+    return error || CALL(cuMemAddressReserve, &other, size, 0L, 0L, 0L) || CALL(cuMemMap, other, size, 0L, object, 0L);
+}
+
 static int manage_memory(const char *verb, void *stream) {
     VERB("malloc") return CALL(cudaMalloc, &other, SIZE);
     VERB("free") return CALL(cudaFree, other);
@@ -108,8 +125,10 @@ static int manage_memory(const char *verb, void *stream) {
     VERB("free-pooled") return CALL(cudaFree, pooled);
     VERB("register") return CALL(cudaHostRegister, memset(pageable, 1, SIZE), SIZE, 0);
     VERB("blas")
-        return CALL(cublasLtCreate, &blas) ||
-        CALL(cublasLtMatmul, blas, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, stream);
+    return CALL(cublasLtCreate, &blas) ||
+           CALL(cublasLtMatmul, blas, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, stream);
+    VERB("multicast") return make_multicast(2) || launch(stream, (Attribute){0}, other);
+    VERB("half-multicast") return make_multicast(1) || launch(stream, (Attribute){0}, other);
     VERB("fail") exit(EXIT_FAILURE);
     return -1;
 }
