@@ -16,8 +16,8 @@ CudaError cudaOccupancyMaxActiveClusters(int *clusters, const void *function, co
 
 CudaError cudaStreamCreateWithFlags(void **stream, unsigned flags);
 CudaError cudaStreamDestroy(void *stream);
-CudaError cudaStreamSynchronize(void *stream);
-CudaError cudaStreamQuery(void *stream);
+CudaError cudaStreamSynchronize(void *handle);
+CudaError cudaStreamQuery(void *handle);
 CudaError cudaStreamWaitEvent(void *stream, void *event, unsigned flags);
 CudaError cudaStreamIsCapturing(void *stream, int *status);
 CudaError cudaLaunchHostFunc(void *stream, void (*function)(void *), void *data);
@@ -25,8 +25,8 @@ CudaError cudaLaunchHostFunc(void *stream, void (*function)(void *), void *data)
 CudaError cudaEventCreateWithFlags(void **event, unsigned flags);
 CudaError cudaEventDestroy(void *event);
 CudaError cudaEventRecordWithFlags(void *event, void *stream, unsigned flags);
-CudaError cudaEventSynchronize(void *event);
-CudaError cudaEventQuery(void *event);
+CudaError cudaEventSynchronize(void *handle);
+CudaError cudaEventQuery(void *handle);
 
 CudaError cudaMalloc(void **pointer, size_t size);
 CudaError cudaMallocManaged(void **pointer, size_t size);
@@ -34,7 +34,7 @@ CudaError cudaMallocHost(void **pointer, size_t size);
 CudaError cudaMallocAsync(void **pointer, size_t size, void *stream);
 CudaError cudaFree(void *pointer);
 CudaError cudaFreeHost(void *pointer);
-CudaError cudaFreeAsync(void *pointer, void *stream);
+CudaError cudaFreeAsync(void *pointer, void *handle);
 CudaError cudaHostRegister(void *pointer, size_t size);
 CudaError cudaHostUnregister(void *pointer);
 CudaError cudaHostGetDevicePointer(void **device, void *host);

@@ -55,6 +55,6 @@ Work work_of_launch(KernelCall launch);
 CudaError work_perform(const Work *work, WorkItem place, Edges after, uint32_t *item);
 
 /* Puts the work into a stream or, if that is being captured, into its graph. `item` may be NULL; it is 0 for a node. */
-CudaError issue_work(const Work *work, void *stream, uint32_t *item);
+CudaError issue_work(const Work *work, void *handle, uint32_t *item);
 
 #endif

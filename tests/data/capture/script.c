@@ -73,7 +73,10 @@ static int give_work(const char *verb, void *stream) {
     VERB("across") return CALL(cudaMemcpy, other, device, SIZE, 0);
     VERB("across-async") return CALL(cudaMemcpyAsync, other, device, SIZE, 0, stream);
     VERB("host-function") return CALL(cudaLaunchHostFunc, stream, write_pinned, pinned);
-    VERB("write") return write_pinned(pinned), 0;
+    VERB("write") {
+        write_pinned(pinned);
+        return 0;
+    }
     return -1;
 }
 
@@ -178,7 +181,10 @@ static void *run_words(void *text);
 static int use_threads(const char *verb, char **rest) {
     VERB("spawn") return pthread_create(&thread, NULL, run_words, strsep(rest, ","));
     VERB("join") return pthread_join(thread, NULL);
-    VERB("meet") return pthread_barrier_wait(&meeting), 0;
+    VERB("meet") {
+        pthread_barrier_wait(&meeting);
+        return 0;
+    }
     return -1;
 }
 
