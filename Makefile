@@ -83,6 +83,7 @@ test-integration:
 test-cases: all
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/trust
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/programs
 
 test-triton: all
 	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \

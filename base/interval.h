@@ -15,11 +15,15 @@ static inline bool interval_holds(Interval interval, uint64_t point) {
     return interval.start <= point && point < interval.end;
 }
 
+/* It ends no later than it starts if the two do not overlap. */
+static inline Interval interval_common(Interval a, Interval b) {
+    return (Interval){a.start > b.start ? a.start : b.start, a.end < b.end ? a.end : b.end};
+}
+
 /* Whether some point lies in both. Intervals that only touch do not overlap, and an empty one overlaps none. */
 static inline bool intervals_overlap(Interval a, Interval b) {
-    uint64_t start = a.start > b.start ? a.start : b.start;
-    uint64_t end = a.end < b.end ? a.end : b.end;
-    return start < end;
+    Interval common = interval_common(a, b);
+    return common.start < common.end;
 }
 
 #endif

@@ -7,13 +7,14 @@
 #include "check/worklist.h"
 #include "reports/statements.h"
 #include "reports/wording.h"
+#include "skeleton/warps.h"
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
 #include <xxhash.h>
 
 /* Once an error is found, further scenarios can only add findings, which matters if it may be accepted. */
-enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12 };
+enum { SCENARIOS_AFTER_ERROR = 24, MOST_OBSTACLES = 12, MOST_EARLY_LINES = 12 };
 
 CheckOptions check_default_options(void) {
     return (CheckOptions){.policies = policies_default(false),
@@ -39,7 +40,8 @@ void add_obstacle(Check *check, const char *message, Site site) {
 }
 
 static bool may_go_on(const Check *check) {
-    return !check->diag->failed && !check->must_restart && g_get_monotonic_time() < check->deadline;
+    return !check->diag->failed && !check->must_restart && !check->is_called_off &&
+           g_get_monotonic_time() < check->deadline;
 }
 
 /* Returns false if the part must be searched again, since some of its races were ruled out. */
@@ -78,6 +80,33 @@ static void check_skeleton(ScenarioCheck *scenario) {
         add_obstacle(check, "some warp could not be followed to its end", (Site){0});
 }
 
+static void note_early_accesses(Check *check, const Extraction *extraction) {
+    if (!check->extractor || check->subject->is_order_checked || !extractor_has_grid_control(check->extractor)) return;
+    Arena *arena = check->arena;
+    EACH_OP (op, cta, extraction->skeleton) {
+        if (op->kind != OP_ACCESS || op->space != SPACE_GLOBAL) continue;
+        Lanes early = op->lanes & ~map_get(&extraction->dependency.lanes_past_wait, KEY(op->time));
+        if (!early || !map_add(arena, &check->early_sites, KEY(op->site))) continue;
+        const Site *site = &extraction->skeleton->sites.at[op->site];
+        const char *place = site->source ? own_in_brief(arena, site) : site_in_brief(arena, site);
+        const char *line = arena_printf(arena, "%s at %s", site->opcode, place);
+        if (map_add(arena, &check->early_sites, line, strlen(line))) VEC_PUSH(arena, check->early_lines, line);
+    }
+}
+
+static void list_early_accesses(Check *check) {
+    Strings lines = check->early_lines;
+    if (!lines.count) return;
+    size_t more = lines.count - MIN(lines.count, MOST_EARLY_LINES);
+    lines.count -= more;
+    const char *rest = more ? arena_printf(check->arena, " and %zu more", more) : "";
+    VEC_PUSH(check->arena, check->report->notes,
+             arena_printf(check->arena,
+                          "these may come before griddepcontrol.wait, and whether they race with an earlier launch is "
+                          "outside the verdict: %s%s",
+                          joined(check->arena, lines, ", "), rest));
+}
+
 static void check_extraction(ScenarioCheck *scenario) {
     Check *check = scenario->check;
     const Extraction *extraction = &scenario->extraction;
@@ -91,10 +120,12 @@ static void check_extraction(ScenarioCheck *scenario) {
     if (extraction->strayed)
         add_obstacle(check, "the kernel could not be run in an order that SPIN found possible", (Site){0});
     if (extraction->shortfall) add_obstacle(check, extraction->shortfall, (Site){0});
-    if (extraction->cut_short)
-        add_obstacle(check, extraction->cut_short, (Site){0});
-    else if (!extraction->is_void)
-        check_skeleton(scenario);
+    if (extraction->cut_short) add_obstacle(check, extraction->cut_short, (Site){0});
+    if (extraction->cut_short || extraction->is_void) return;
+    const Observer *observer = check->subject->observer;
+    if (observer) check->is_called_off = !observer->see_scenario(observer->data, check->extractor, extraction);
+    note_early_accesses(check, extraction);
+    check_skeleton(scenario);
 }
 
 static void check_scenario(Check *check, Scenario given) {
@@ -144,6 +175,8 @@ static void run_worklist(Check *check, const Subject *subject) {
 static void finish_report(Check *check, const Subject *subject) {
     Arena *arena = check->arena;
     Report *report = check->report;
+    if (subject->is_order_checked) report->relied_on[ASSUME_LAUNCH_RUNS_ALONE] = false;
+    list_early_accesses(check);
     VEC_EACH (error, check->possible_errors)
         if (!error->is_witnessed) add_obstacle(check, error->obstacle.message, error->obstacle.site);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
@@ -171,12 +204,15 @@ bool check_subject(Arena *arena, Diag *diag, const Subject *subject, const Check
         *report = (Report){.search = search_name(options->search)};
         check = (Check){.arena = arena,
                         .diag = diag,
+                        .subject = subject,
                         .options = options,
                         .deadline = deadline,
                         .extractor = extractor,
                         .report = report};
+        if (subject->observer) subject->observer->start(subject->observer->data, extractor);
         run_worklist(&check, subject);
     } while (check.must_restart && !diag->failed);
+    if (subject->observer) subject->observer->end(subject->observer->data, extractor);
     extractor_free(extractor);
     finish_report(&check, subject);
     enter_stage(STAGE_NONE);

@@ -1,11 +1,20 @@
 /* The driver: it repeats extraction and search until every scenario of a launch is covered. */
 #ifndef WARPSPIN_CHECK_CHECK_H
 #define WARPSPIN_CHECK_CHECK_H
-#include "launch/launch.h"
+#include "extract/extract.h"
 #include "promela/search_kind.h"
 #include "reports/report.h"
 #include "skeleton/shortcuts.h"
 #include "skeleton/skeleton.h"
+
+/* Sees each scenario of a kernel's check. It starts afresh whenever the check does. */
+typedef struct {
+    void (*start)(void *data, Extractor *extractor);
+    /* Returns false to call the check off, which leaves it inconclusive. */
+    bool (*see_scenario)(void *data, Extractor *extractor, const Extraction *extraction);
+    void (*end)(void *data, Extractor *extractor);
+    void *data;
+} Observer;
 
 /* What to check: a kernel under a completed launch, or else a skeleton. */
 typedef struct {
@@ -13,6 +22,8 @@ typedef struct {
     const PtxFunction *kernel;
     const Launch *launch;
     const Skeleton *skeleton;
+    const Observer *observer; /* may be NULL */
+    bool is_order_checked;    /* the launches that it may overlap are checked against it */
 } Subject;
 
 typedef struct {

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Diag *diag;
+    const Subject *subject;
     const CheckOptions *options;
     int64_t deadline;
     Extractor *extractor; /* NULL for a skeleton */
@@ -33,6 +34,7 @@ typedef struct {
     VEC(Scenario) scenarios;
     VEC(Scenario) postponed; /* alternative schedules of parts that have an error */
     bool is_past_errors;     /* a check that is not exhaustive would have stopped by now */
+    bool is_called_off;      /* by the observer */
     bool must_restart;       /* extraction has been told to look closer at some instruction */
 
     /* What need not be done again. */
@@ -47,6 +49,8 @@ typedef struct {
     VEC(PossibleError) possible_errors;
     size_t errors; /* before any are merged */
     CoverageTally tally;
+    Strings early_lines; /* those with global accesses that may come before griddepcontrol.wait */
+    Map early_sites;
 } Check;
 
 /* One scenario while it is being checked. */

@@ -1,4 +1,4 @@
-#include "check/isolated.h"
+#include "check/workload/workload.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -7,37 +7,32 @@
 
 #define ERASE_LINE "\r\033[K"
 
-typedef struct {
-    const CheckOptions *options;
-    VEC(const Target *) targets;
-    bool shows_progress;
-} Checks;
-
-static void show_progress(size_t done, void *data) {
-    const Checks *checks = data;
-    if (checks->shows_progress) fprintf(stderr, ERASE_LINE "checked %zu of %zu launches", done, checks->targets.count);
+static void show_progress(size_t done, size_t count) {
+    if (count > 1) fprintf(stderr, ERASE_LINE "checked %zu of %zu launches", done, count);
 }
 
-static const char *check_target(const Task *task, void *data) {
-    const Checks *checks = data;
-    const Subject *subject = &checks->targets.at[task->index]->subject;
-    const char *report = check_in_worker(task, subject, checks->options);
-    advise(task->arena, task->diag, subject);
-    return report;
+static Agenda agenda_of(Arena *arena, const Targets *targets, const CheckOptions *options, bool has_all) {
+    Agenda agenda = {.options = options, .progress = is_terminal(stderr) ? show_progress : NULL, .advise = advise};
+    for (size_t index = 0; index < targets->list.count; index++) {
+        const Target *target = &targets->list.at[index];
+        bool is_in_shard = has_all || index % options->shards == options->shard;
+        VEC_PUSH(
+            arena, agenda.entries,
+            (Entry){target->subject, .is_wanted = true, .is_reported = is_in_shard, .preferred = target->preferred});
+    }
+    VEC_EACH (other, targets->others) VEC_PUSH(arena, agenda.entries, (Entry){.subject = *other});
+    VEC_EACH (process, targets->processes) VEC_PUSH(arena, agenda.processes, *process);
+    return agenda;
 }
 
-static bool check_targets(Arena *arena, Diag *diag, Checks *checks, Reports *reports) {
-    Batch batch = batch_of(checks->options, checks->targets.count, check_target, checks);
-    batch.progress = show_progress;
-    checks->shows_progress = checks->targets.count > 1 && is_terminal(stderr);
-    show_progress(0, checks);
-    const WorkerEnd *ends = supervisor_run(arena, diag, batch);
-    if (checks->shows_progress) fputs(ERASE_LINE, stderr);
-    if (!ends) return false;
-    VEC_EACH (target, checks->targets) {
-        Report report = report_of_worker(arena, ends++, &(*target)->subject, checks->options);
-        target_describe(arena, *target, &report);
-        VEC_PUSH(arena, *reports, report);
+static bool check_targets(Arena *arena, Diag *diag, const Targets *targets, const Agenda *agenda, Reports *reports) {
+    Report *results = check_agenda(arena, diag, agenda);
+    if (agenda->progress && agenda->entries.count > 1) fputs(ERASE_LINE, stderr);
+    if (!results) return false;
+    for (size_t index = 0; index < targets->list.count; index++) {
+        if (!agenda->entries.at[index].is_reported) continue;
+        target_describe(arena, &targets->list.at[index], &results[index]);
+        VEC_PUSH(arena, *reports, results[index]);
     }
     return true;
 }
@@ -50,13 +45,9 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
         return STATUS_BAD_INPUT;
     const CheckOptions *check = &options->check;
     Share share = {"check", targets.list.count, .has_all = check->search == SEARCH_SWARM};
-    Checks checks = {.options = check};
-    for (size_t index = 0; index < share.total; index++) {
-        if (!share.has_all && index % check->shards != check->shard) continue;
-        VEC_PUSH(arena, checks.targets, &targets.list.at[index]);
-    }
+    Agenda agenda = agenda_of(arena, &targets, check, share.has_all);
     Reports reports = {0};
-    if (!check_targets(arena, diag, &checks, &reports)) return STATUS_BAD_INPUT;
+    if (!check_targets(arena, diag, &targets, &agenda, &reports)) return STATUS_BAD_INPUT;
     if (!options->is_shard) return verdict_publish(arena, diag, options, &baseline, &reports);
     share.violates = reports_verdict(&reports) == VERDICT_VIOLATION;
     return shard_publish(arena, diag, options, &targets, share, reports_render(arena, &reports, FORMAT_JSON, false));

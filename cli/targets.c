@@ -11,6 +11,8 @@
 #include "sketch/sketch.h"
 #include <glib.h>
 
+#define NO_OTHER UINT32_MAX
+
 typedef struct {
     const char *path;
     const PtxModule *module;
@@ -22,6 +24,7 @@ typedef struct {
     Launch launch;
     const PtxFile *file;
     const PtxFunction *kernel;
+    const char *name; /* of its file in a capture */
 } Base;
 typedef VEC(Base) Bases;
 
@@ -37,6 +40,10 @@ typedef struct {
     Map mask_places, target_places; /* from a kernel, and from an identity, to 1 + an index */
     VEC(const uint8_t *const *) masks;
     Strings identities; /* for a shard: one for each target */
+    Workloads workloads;
+    Map target_of_file; /* by the name of a launch file: 1 + an index in the list, at this point of the sweep */
+    Map other_of_file;  /* likewise in `others`, or NO_OTHER */
+    VEC(uint32_t *) pending_others; /* the entries of processes that still count from the start of `others` */
 } Loading;
 
 static const char *input_name(const Options *options) { return options->input ? options->input : options->rest.at[0]; }
@@ -121,13 +128,16 @@ static bool add_capture(Loading *loading, Bases *bases) {
     if (!launch_list(loading->arena, loading->diag, loading->input->path, &paths)) return false;
     VEC_EACH (path, paths) {
         if (!add_base(loading, bases, *path)) return false;
+        VEC_LAST(*bases).name = file_name(*path);
         if (loading->input->origin)
             VEC_LAST(*bases).launch.path = arena_printf(loading->arena, "launch %zu", bases->count);
     }
-    if (has_a_sequence(bases))
+    if (!workload_read_folder(loading->arena, loading->diag, loading->input->path, &loading->workloads)) return false;
+    VEC_EACH (workload, loading->workloads) VEC_PUSH(loading->arena, loading->targets->inputs, workload->path);
+    if (!loading->workloads.at[0].path && has_a_sequence(bases))
         VEC_PUSH(loading->arena, loading->capture_notes,
-                 "the program has several launches and each is checked alone; order between launches is outside the "
-                 "verdict");
+                 "the order of the launches was not recorded, so they are taken to be in sequence and each is checked "
+                 "alone; order between launches is outside the verdict");
     if (loading->options->kernel && !keep_wanted(loading, bases)) return false;
     VEC_EACH (base, *bases)
         if (!find_kernel(loading, base, NULL, NULL)) return false;
@@ -181,32 +191,88 @@ static void add_notes(Arena *arena, Target *target, Strings notes) {
     }
 }
 
-static const Launch *add_target(Loading *loading, const Base *base, const SweepPoint *point, bool is_preferred_shape) {
+/* With a workload, the check works out what earlier kernels wrote, and itself names those that it cannot follow. */
+static Strings notes_that_hold(const Loading *loading, const Launch *launch) {
+    bool has_workload = loading->workloads.count && loading->workloads.at[0].path;
+    Strings notes = {0};
+    VEC_EACH (note, launch->notes)
+        if (!has_workload || !strstr(*note, "count as unknown because the earlier kernel"))
+            VEC_PUSH(loading->arena, notes, *note);
+    return notes;
+}
+
+/* Returns 1 + its index, or 0 on failure. */
+static uint32_t add_target(Loading *loading, const Base *base, const SweepPoint *point, bool is_preferred_shape) {
     Arena *arena = loading->arena;
     Launch *launch = arena_copy(arena, &base->launch, sizeof *launch);
     Subject subject = {.module = base->file->module, .kernel = base->kernel, .launch = launch};
     if (launch_complete(arena, loading->diag, launch, &point->flags, subject.module, subject.kernel))
         has_its_shared_memory(loading, &subject);
-    if (!advise(arena, loading->diag, &subject)) return NULL;
+    if (!advise(arena, loading->diag, &subject)) return 0;
     const char *sweep = launch->label ? launch->label : point->label;
     if (launch->label && point->label) sweep = arena_printf(arena, "%s %s", launch->label, point->label);
     Target *target = enlist(loading, base, (Target){subject, sweep, is_preferred_shape, .ptx_file = base->file->path});
     add_notes(arena, target, loading->input->notes);
-    add_notes(arena, target, launch->notes);
+    add_notes(arena, target, notes_that_hold(loading, launch));
     add_notes(arena, target, loading->capture_notes);
-    return launch;
+    return (uint32_t)(target - loading->targets->list.at) + 1;
 }
 
 static bool add_cluster_shapes(Loading *loading, const Base *base, const SweepPoint *point) {
-    const Launch *launch = add_target(loading, base, point, false);
-    if (!launch) return false;
+    uint32_t number = add_target(loading, base, point, false);
+    if (!number) return false;
+    if (base->name) *map_slot(loading->arena, &loading->target_of_file, base->name, strlen(base->name)) = number;
+    const Launch *launch = loading->targets->list.at[number - 1].subject.launch;
     const uint32_t *shape = launch->preferred_cluster;
     if (!shape[0] || memcmp(shape, launch->cluster, sizeof launch->cluster) == 0) return true;
     SweepPoint preferred = {.label = point->label};
     VEC_EACH (flag, point->flags) VEC_PUSH(loading->arena, preferred.flags, *flag);
     VEC_PUSH(loading->arena, preferred.flags,
              (LaunchFlag){"cluster", arena_printf(loading->arena, "%u,%u,%u", shape[0], shape[1], shape[2])});
-    return add_target(loading, base, &preferred, true) != NULL;
+    uint32_t twin = add_target(loading, base, &preferred, true);
+    loading->targets->list.at[number - 1].preferred = twin;
+    return twin != 0;
+}
+
+/* A launch that is not wanted is no input of the command, so one that cannot be read is only not run. */
+static uint32_t read_other(Loading *loading, const char *path) {
+    Loading lenient = *loading;
+    lenient.diag = &(Diag){0};
+    Base base = {0};
+    Arena *arena = loading->arena;
+    if (!launch_read(arena, lenient.diag, path, &base.launch) || !find_kernel(&lenient, &base, NULL, NULL))
+        return NO_OTHER;
+    loading->files = lenient.files;
+    Launch *launch = arena_copy(arena, &base.launch, sizeof *launch);
+    if (!launch_complete(arena, lenient.diag, launch, &(LaunchFlags){0}, base.file->module, base.kernel))
+        return NO_OTHER;
+    VEC_PUSH(arena, loading->targets->others, (Subject){base.file->module, base.kernel, .launch = launch});
+    return (uint32_t)loading->targets->others.count;
+}
+
+static void find_entry(Loading *loading, const char *path, uint32_t *entry) {
+    const char *name = file_name(path);
+    *entry = map_get(&loading->target_of_file, name, strlen(name));
+    if (*entry) return;
+    uint32_t other = map_get(&loading->other_of_file, name, strlen(name));
+    if (!other) other = read_other(loading, path);
+    *map_slot(loading->arena, &loading->other_of_file, name, strlen(name)) = other;
+    if (other == NO_OTHER) return;
+    *entry = other;
+    VEC_PUSH(loading->arena, loading->pending_others, entry);
+}
+
+/* Ties each recorded workload to the targets of the point of the sweep that was added last. */
+static void add_processes(Loading *loading) {
+    VEC_EACH (workload, loading->workloads) {
+        if (!workload->path) continue;
+        uint32_t *entries = NEW_ARRAY(loading->arena, uint32_t, workload->items.count);
+        for (size_t index = 0; index < workload->items.count; index++) {
+            const char *path = workload->items.at[index].launch_path;
+            if (path) find_entry(loading, path, &entries[index]);
+        }
+        VEC_PUSH(loading->arena, loading->targets->processes, (Process){workload, entries});
+    }
 }
 
 static bool add_skeleton(Loading *loading, bool is_sketch) {
@@ -261,9 +327,12 @@ bool targets_read(Arena *arena, Diag *diag, const Options *options, const Input 
 
     Bases bases = {0};
     if (!add_bases(&loading, kind, &bases)) return false;
-    VEC_EACH (point, points)
+    VEC_EACH (point, points) {
         VEC_EACH (base, bases)
             if (!add_cluster_shapes(&loading, base, point)) return false;
+        add_processes(&loading);
+    }
+    VEC_EACH (entry, loading.pending_others) **entry += (uint32_t)targets->list.count;
     g_assert(targets->list.count);
     VEC_LAST(targets->list).gaps = input->gaps;
     VEC_EACH (gap, input->gaps) VEC_PUSH(arena, loading.identities, *gap);
@@ -292,6 +361,12 @@ bool targets_load_one(Arena *arena, Diag *diag, const Options *options, Targets 
     return targets_load(arena, diag, options, targets) && targets_are_one(diag, options, targets);
 }
 
+static bool is_among_obstacles(const Report *report, const char *text) {
+    VEC_EACH (obstacle, report->obstacles)
+        if (strstr(obstacle->message, text)) return true;
+    return false;
+}
+
 void target_describe(Arena *arena, const Target *target, Report *report) {
     const Launch *launch = target->subject.launch;
     report->sweep = target->sweep;
@@ -303,5 +378,6 @@ void target_describe(Arena *arena, const Target *target, Report *report) {
         VEC_PUSH(arena, report->obstacles,
                  (Obstacle){.message = arena_printf(arena, "a GPU would refuse this launch: %s", launch->refusal)});
     VEC_EACH (gap, target->gaps)
-        VEC_PUSH(arena, report->obstacles, (Obstacle){.message = arena_printf(arena, "other launches: %s", *gap)});
+        if (!is_among_obstacles(report, *gap))
+            VEC_PUSH(arena, report->obstacles, (Obstacle){.message = arena_printf(arena, "other launches: %s", *gap)});
 }

@@ -1,6 +1,7 @@
 /* From a command's input and flags to the launches that it is about. */
 #ifndef WARPSPIN_CLI_TARGETS_H
 #define WARPSPIN_CLI_TARGETS_H
+#include "check/workload/workload.h"
 #include "cli/input.h"
 
 typedef struct {
@@ -10,12 +11,15 @@ typedef struct {
     const char *ptx_file;    /* where the module was read; it lasts as long as the input is open */
     Strings notes;           /* of the input, and of each launch that this one stands for */
     Strings gaps;            /* of the input, on the last target only */
+    uint32_t preferred;      /* 1 + the index of the same launch with its preferred cluster, or 0 */
 } Target;
 
 typedef struct {
-    VEC(Target) list;     /* never empty; a sweep comes smallest first */
-    Strings inputs;       /* the files that were read */
-    const char *identity; /* for a shard: equal wherever the same is checked */
+    VEC(Target) list;       /* never empty; a sweep comes smallest first */
+    VEC(Subject) others;    /* the launches of a capture that --kernel leaves out */
+    VEC(Process) processes; /* their entries are those of `list`, and then those of `others` */
+    Strings inputs;         /* the files that were read */
+    const char *identity;   /* for a shard: equal wherever the same is checked */
 } Targets;
 
 /* Reads and completes every launch, so that bad input is refused before any search. */

@@ -4,9 +4,11 @@
 
 #include "extract/full_run.h"
 #include "extract/machine/grid.h"
+#include "extract/machine/memory.h"
 #include "extract/outline.h"
 #include "extract/residency.h"
 #include "extract/setup.h"
+#include "extract/together.h"
 #include "skeleton/shortcuts.h"
 
 #include <string.h>
@@ -36,7 +38,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     lay_out_areas(extractor);
     /* The first cluster runs alone, to settle the slice from which the others are chosen. */
     uint32_t clusters = volume(launch->grid) / volume(launch->cluster);
-    if (clusters >= FEWEST_OUTLINED_CLUSTERS) {
+    if (clusters >= FEWEST_OUTLINED_CLUSTERS && !launch->members.count) {
         bool *first = NEW_ARRAY(arena, bool, clusters);
         *first = true;
         extractor->chosen = first;
@@ -57,6 +59,14 @@ void extractor_do_without(Extractor *extractor, unsigned shortcuts) {
 
 void extractor_free(Extractor *extractor) {
     if (extractor) solver_free(extractor->solver);
+}
+
+const Intervals *extractor_unknown_reads(const Extractor *extractor) { return &extractor->unknown_reads; }
+
+bool extractor_has_grid_control(const Extractor *extractor) { return extractor->program->has[I_GRID_DEPENDENCY]; }
+
+bool extractor_reaches_system(const Extractor *extractor, uint32_t site) {
+    return program_reaches_system(extractor->program, site);
 }
 
 /* What the code that the slice leaves out is taken to do. */
@@ -133,10 +143,12 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
         leave_out_clusters(&machine);
         run_grid(&machine);
         if (diag->failed) return false;
+        if (!choices->ends_with_turns) memory_find_stores(&machine);
         if (!needs_another_run(&machine)) {
             tidy(extractor->program, run, extraction->skeleton);
             extraction->skeleton->relied_on |= assumptions_of_slice(extractor->program);
             find_untried(extractor->program, run, extraction);
+            if (extractor->launch->members.count) finish_joint_run(&machine);
             return true;
         }
         arena_free(run);

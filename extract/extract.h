@@ -1,6 +1,7 @@
 /* Extraction: runs a kernel under one launch and one set of choices, and keeps its synchronization. */
 #ifndef WARPSPIN_EXTRACT_EXTRACT_H
 #define WARPSPIN_EXTRACT_EXTRACT_H
+#include "base/intervals.h"
 #include "extract/terms/solver.h"
 #include "launch/launch.h"
 #include "skeleton/skeleton.h"
@@ -30,6 +31,16 @@ typedef struct {
     uint32_t site;
 } Stand;
 
+/* What a run did with griddepcontrol. */
+typedef struct {
+    Map lanes_past_wait; /* by the time of a global access: its lanes that know that the earlier launch has ended */
+    bool waits, triggers;
+    bool trigger_follows_wait; /* some CTA neither triggers nor exits before it knows that */
+} Dependency;
+
+/* Bytes with known values. */
+typedef VEC(Extent) Stores;
+
 typedef struct {
     Skeleton *skeleton;
     Values conditions;         /* those given and those chosen on the way */
@@ -41,6 +52,8 @@ typedef struct {
     VEC(Stand) stands;
     Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
     struct SymbolicLog *symbolic;
+    Dependency dependency;
+    Stores stores; /* what the kernel left in the bytes of extractor_keep_stores, by address */
 } Extraction;
 
 /* Holds what all runs of a launch share: the program, its slice, and the terms. */
@@ -61,6 +74,13 @@ void extractor_free(Extractor *extractor);
 void extractor_take_policies(Extractor *extractor, const Policies *policies);
 /* Takes Shortcut bits, before the first run. */
 void extractor_do_without(Extractor *extractor, unsigned shortcuts);
+/* Before the first run: each run then computes what the kernel leaves in these bytes of global memory. */
+void extractor_keep_stores(Extractor *extractor, Intervals bytes);
+/* The unknown bytes of global memory whose values some run has needed. Not tidy. */
+const Intervals *extractor_unknown_reads(const Extractor *extractor);
+bool extractor_has_grid_control(const Extractor *extractor);
+/* Whether the instruction at a site has a scope that reaches other devices. */
+bool extractor_reaches_system(const Extractor *extractor, uint32_t site);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 

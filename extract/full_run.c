@@ -2,6 +2,7 @@
  * meetings, and for the scenario's turns. */
 #include "extract/full_run.h"
 
+#include "extract/machine/dependency.h"
 #include "extract/machine/divergence.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/pending.h"
@@ -53,6 +54,7 @@ static Op *record_op(Step *step, Op op) {
     note_lanes_apart(step, &op);
     note_division(step, &op);
     note_pending(step, &op);
+    note_dependency(step, &op);
     /* Lanes that act on a peek before they have waited for its phase show that it was no mere shortcut. */
     if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
     /* A signal takes its turn when it lands. */

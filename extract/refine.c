@@ -7,6 +7,8 @@ void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
     extractor->program->insns.at[site].poll_kind = POLL_PROBES;
 }
 
+void extractor_keep_stores(Extractor *extractor, Intervals bytes) { extractor->kept = bytes; }
+
 bool extractor_heed_guarded_waits(Extractor *extractor) {
     bool is_news = false;
     VEC_EACH (insn, extractor->program->insns) {

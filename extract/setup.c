@@ -33,6 +33,20 @@ static void add_regions(const Extractor *extractor, Arena *arena, Skeleton *skel
             VEC_PUSH(arena, skeleton->regions, (Region){area->name, SPACE_GLOBAL, area->address, area->size});
 }
 
+static Cta empty_cta(const Launch *launch, Arena *arena, const Skeleton *skeleton, uint32_t index) {
+    const LaunchMember *member = launch_member_at(launch, index);
+    if (member) return empty_cta(member->launch, arena, skeleton, index - member->first_cta);
+    Cta cta = {.warps = NEW_ARRAY(arena, Warp, skeleton->warps_per_cta)};
+    cluster_position(launch, index / skeleton->cluster_size, index % skeleton->cluster_size, cta.index);
+    uint32_t threads = volume(launch->block);
+    for (uint32_t warp = 0; warp < skeleton->warps_per_cta; warp++) {
+        /* A warp that only pads a joint launch exits at once. */
+        bool pads = warp * WARP_SIZE >= threads;
+        cta.warps[warp].lanes = pads ? ALL_LANES : (Lanes)low_bits(MIN(threads - warp * WARP_SIZE, WARP_SIZE));
+    }
+    return cta;
+}
+
 static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
     const Program *program = extractor->program;
     const Launch *launch = extractor->launch;
@@ -55,13 +69,8 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
                            .sites = {program->sites.at, program->sites.count, program->sites.count},
                            .flow = program_record_flow(arena, program)};
     add_regions(extractor, arena, skeleton);
-    for (uint32_t index = 0; index < volume(launch->grid); index++) {
-        Cta cta = {.warps = NEW_ARRAY(arena, Warp, skeleton->warps_per_cta)};
-        cluster_position(launch, index / size, index % size, cta.index);
-        for (uint32_t warp = 0; warp < skeleton->warps_per_cta; warp++)
-            cta.warps[warp].lanes = (Lanes)low_bits(MIN(threads - warp * WARP_SIZE, WARP_SIZE));
-        VEC_PUSH(arena, skeleton->ctas, cta);
-    }
+    for (uint32_t index = 0; index < volume(launch->grid); index++)
+        VEC_PUSH(arena, skeleton->ctas, empty_cta(launch, arena, skeleton, index));
     return skeleton;
 }
 

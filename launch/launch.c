@@ -11,6 +11,24 @@ Buffer *launch_find_buffer(const Launch *launch, const char *name) {
     return NULL;
 }
 
+const LaunchMember *launch_member_at(const Launch *launch, uint32_t cta) {
+    const LaunchMember *found = NULL;
+    VEC_EACH (member, launch->members)
+        if (member->first_cta <= cta) found = member;
+    return found;
+}
+
+const Launch *launch_seen_by(const Launch *launch, uint32_t cta) {
+    const LaunchMember *member = launch_member_at(launch, cta);
+    return member ? member->launch : launch;
+}
+
+const char *launch_earlier_writer(const Launch *launch, Interval bytes) {
+    VEC_EACH (uncomputed, launch->uncomputed)
+        if (intervals_overlap(uncomputed->bytes, bytes)) return uncomputed->kernel;
+    return NULL;
+}
+
 const char *launch_describe(Arena *arena, const Launch *launch) {
     g_autoptr(GString) text = g_string_new(NULL);
     if (launch->label) g_string_append_printf(text, "%s: ", launch->label);

@@ -1,6 +1,7 @@
 /* A launch: the shape of the grid, the device, and what is known of the parameters and of global memory. */
 #ifndef WARPSPIN_LAUNCH_LAUNCH_H
 #define WARPSPIN_LAUNCH_LAUNCH_H
+#include "base/interval.h"
 #include "extract/ptx/module.h"
 #include "skeleton/named_role.h"
 
@@ -9,6 +10,9 @@
 #define GLOBAL_START (UINT64_C(1) << 40)
 #define GLOBAL_RESERVED (UINT64_C(1) << 48)
 #define GLOBAL_END (UINT64_C(1) << 56)
+/* Within that rest: the variables of a workload, and the counters that order launches which run together. */
+#define LAUNCH_HOMES (UINT64_C(1) << 52)
+#define LAUNCH_GATES (UINT64_C(1) << 53)
 
 /* Bytes whose value is known. */
 typedef struct {
@@ -52,7 +56,30 @@ typedef struct {
     MulticastMembers members; /* what multimem instructions reach through it */
 } Buffer;
 
+/* Where a module's variable lies in all launches of a workload. */
 typedef struct {
+    const PtxVariable *variable;
+    uint64_t address;
+} Home;
+
+/* Bytes that an earlier kernel may have written, with values that are not known. They are no free input. */
+typedef struct {
+    Interval bytes;
+    const char *kernel; /* mangled */
+} Uncomputed;
+
+/* One of several launches that run together. */
+enum { MOST_MEMBERS = 16 };
+typedef struct {
+    const PtxFunction *kernel;
+    const struct Launch *launch;
+    unsigned device;
+    uint32_t first_cta;
+    /* A bit for each member that ends before this one starts, and before its griddepcontrol.wait returns. */
+    uint32_t starts_after, waits_for;
+} LaunchMember;
+
+typedef struct Launch {
     const char *kernel; /* mangled */
     const char *ptx_path;
     const char *path;    /* the XML file that it was read from, or NULL */
@@ -71,7 +98,21 @@ typedef struct {
     VEC(Argument) arguments;
     VEC(Buffer) buffers;
     NamedRoles roles;
+
+    /* What a workload adds. None of it is stored. */
+    VEC(Home) homes;
+    VEC(Uncomputed) uncomputed;
+    /* If there are any, the grid is their CTAs one after another, and the arguments are theirs likewise. */
+    VEC(LaunchMember) members;
 } Launch;
+
+static inline uint32_t launch_ctas(const Launch *launch) { return launch->grid[0] * launch->grid[1] * launch->grid[2]; }
+/* The member that a CTA belongs to; NULL if the launch has none. */
+const LaunchMember *launch_member_at(const Launch *launch, uint32_t cta);
+/* The launch as that CTA sees it. */
+const Launch *launch_seen_by(const Launch *launch, uint32_t cta);
+/* The earlier kernel that leaves some of these bytes unknown, or NULL. */
+const char *launch_earlier_writer(const Launch *launch, Interval bytes);
 
 /* One launch flag as typed, without its dashes: {"arg", "2=zeros:64"}. A switch has a NULL value. */
 typedef struct {

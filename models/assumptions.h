@@ -54,7 +54,9 @@
 #define ASSUME_LAUNCH_RUNS_ALONE 43
 #define ASSUME_TEXTURES_UNWRITTEN 44
 #define ASSUME_LANES_REJOIN 45
-#define ASSUMPTION_END 46
+#define ASSUME_STREAMS_OVERLAP 46
+#define ASSUME_LAUNCHES_END_IN_ORDER 47
+#define ASSUMPTION_END 48
 
 /* Each one's name, default policy and meaning. */
 #define ASSUMPTIONS(X)                                                                                                 \
@@ -125,6 +127,9 @@
     X(TEXTURES_UNWRITTEN, "textures-unwritten", ASSUME,                                                                \
       "the launch does not write the memory behind a texture that it reads")                                           \
     X(LANES_REJOIN, "lanes-rejoin", REPORT,                                                                            \
-      "lanes that slept, spun or waited apart rejoin their warp where the branch ends")
+      "lanes that slept, spun or waited apart rejoin their warp where the branch ends")                                \
+    X(STREAMS_OVERLAP, "streams-overlap", WARN, "launches that may overlap on one device really run at once")          \
+    X(LAUNCHES_END_IN_ORDER, "launches-end-in-order", WARN,                                                            \
+      "a dependent launch that never waits still ends after the launch before it")
 
 #endif

@@ -157,6 +157,7 @@ static json_t *json_of_launch(Writer *writer) {
     json_object_set_new(object, "obstacles", obstacles);
     json_object_set_new(object, "assumptions", assumed);
     json_object_set_new(object, "notes", json_of_strings(report->notes));
+    if (report->caveat) json_object_set_new(object, "caveat", json_text(report->caveat));
     json_object_set_new(object, "coverage", json_of_coverage(writer, &report->coverage));
     json_object_set_new(object, "protocol", json_of_steps(writer, report->protocol.at, report->protocol.count));
     if (writer->for_page) add_wording(writer, object);

@@ -163,6 +163,7 @@ static Report read_launch(const Reader *reader, const json_t *object) {
                      .sweep = text_or_null(reader, object, "sweep"),
                      .notes = texts(reader, object, "notes"),
                      .coverage = read_coverage(reader, json_object_get(object, "coverage"))};
+    if (json_object_get(object, "caveat")) report.caveat = text(reader, object, "caveat");
     JSON_EACH (item, reader, object, "obstacles")
         VEC_PUSH(reader->arena, report.obstacles, (Obstacle){text(reader, item, "message"), read_site(reader, item)});
     JSON_EACH (item, reader, object, "assumptions")

@@ -88,6 +88,7 @@ typedef struct {
     Coverage coverage;
     Strings notes;              /* what else the verdict rests on, such as a guess of the capture */
     VEC(ScheduleStep) protocol; /* the start of an undisturbed run, for the picture of a kernel */
+    const char *caveat;         /* what the verdict's line must add, or NULL */
     const char *sweep;          /* "--arg 3=5" in a sweep, whose reports come smallest first; otherwise NULL */
 } Report;
 

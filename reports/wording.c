@@ -146,6 +146,10 @@ int step_releaser(const ScheduleStep *steps, size_t count, size_t index) {
     return releaser >= 0 && (size_t)releaser < count && (size_t)releaser != index ? releaser : -1;
 }
 
+static const char *with_caveat(Arena *arena, const char *headline, const char *caveat) {
+    return caveat ? arena_printf(arena, "%s; %s", headline, caveat) : headline;
+}
+
 const char *report_headline(Arena *arena, const Report *report) {
     enum { ERRORS, WARNINGS, ACCEPTED_ERRORS, ACCEPTED_WARNINGS };
     static const char *const nouns[] = {"error", "warning", "accepted error", "accepted warning"};
@@ -165,7 +169,9 @@ const char *report_headline(Arena *arena, const Report *report) {
         if (counts[i]) VEC_PUSH(arena, parts, counted(arena, counts[i], nouns[i]));
     if (report->obstacles.count) VEC_PUSH(arena, parts, "and the check is not complete");
     const char *sweep = report->sweep ? arena_printf(arena, " with %s", report->sweep) : "";
-    return arena_printf(arena, "%s%s: %s", kernel_in_brief(arena, report), sweep, joined(arena, parts, ", "));
+    const char *headline =
+        arena_printf(arena, "%s%s: %s", kernel_in_brief(arena, report), sweep, joined(arena, parts, ", "));
+    return with_caveat(arena, headline, report->caveat);
 }
 
 const char *run_headline(Arena *arena, const Reports *reports) {
@@ -180,6 +186,11 @@ const char *run_headline(Arena *arena, const Reports *reports) {
     for (size_t i = LENGTH(outcomes); i--;)
         if (counts[i]) VEC_PUSH(arena, parts, arena_printf(arena, "%zu %s", counts[i], outcomes[i]));
     const Report *smallest = reports_smallest_failing(reports);
-    return arena_printf(arena, "%s: %s%s%s", counted(arena, reports->count, "launch"), joined(arena, parts, ", "),
-                        smallest ? "; the smallest that fails is " : "", smallest ? smallest->sweep : "");
+    const char *caveat = NULL;
+    VEC_EACH (report, *reports)
+        if (report->caveat) caveat = report->caveat;
+    const char *headline =
+        arena_printf(arena, "%s: %s%s%s", counted(arena, reports->count, "launch"), joined(arena, parts, ", "),
+                     smallest ? "; the smallest that fails is " : "", smallest ? smallest->sweep : "");
+    return with_caveat(arena, headline, caveat);
 }

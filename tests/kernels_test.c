@@ -188,6 +188,8 @@ TEST(every_kind_of_finding_has_a_kernel) {
 
 TEST(every_assumption_has_a_kernel_by_default_and_overridden) {
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {
+        /* These need several launches, which tests/workload_test.c has. */
+        if (assumption == ASSUME_STREAMS_OVERLAP || assumption == ASSUME_LAUNCHES_END_IN_ORDER) continue;
         const char *name = assumption_info(assumption)->name;
         ASSERT_TEXT(if_expected(arena_printf(arena, "^// \\w+: .*(assumes|warning \\w+|error \\w+) %s", name), name),
                     name);

@@ -24,6 +24,7 @@ static Value load_from_many(Step *step, const Spread *spread, unsigned lane, uns
     /* Any function will do for an input of which nothing is known. */
     const Area *area = place->space == SPACE_SHARED ? NULL : area_at(step->machine->extractor, place->address);
     bool is_free = area && !writes && !area->contents.extents.count && !area->contents.bounds.count;
+    if (area && memory_note_unknown(step->machine, interval_at(place->address, spread->spans[lane]))) is_free = false;
     Value contents = term_leaf(step->terms, T_OPAQUE, CONTENTS_KEY | version >> 4, 8, TAINT_OPAQUE);
     return term_call(step->terms, CONTENTS_KEY, size, is_free ? 0 : TAINT_ARBITRARY, contents,
                      apply_to(step->terms, T_ADD, spread->addresses[lane], offset));

@@ -1,4 +1,4 @@
-/* Instructions that end a warp, or only let time pass, and those that are not modelled. */
+/* Instructions that end a warp, only let time pass or concern other launches, and those that are not modelled. */
 #include "extract/instructions/handlers.h"
 #include "extract/machine/divergence.h"
 #include "extract/machine/record.h"
@@ -16,5 +16,20 @@ void run_trap(Step *step) {
 }
 
 void run_nothing(Step *step) { (void)step; }
+
+/* The first trigger of any thread counts for its CTA [PTX ISA, griddepcontrol]. */
+void run_grid_control(Step *step) {
+    RunningWarp *warp = step->warp;
+    Dependency *dependency = &step->machine->extraction->dependency;
+    if (!require_certainty(step)) return;
+    if (form_says(step->form, "wait")) {
+        warp->informed |= step->lanes;
+        warp->cta->has_waited = true;
+        dependency->waits = true;
+    } else {
+        warp->cta->has_triggered_early |= (step->lanes & ~warp->informed) != 0;
+        dependency->triggers = true;
+    }
+}
 
 void run_sleep(Step *step) { scatter(step); }

@@ -84,7 +84,7 @@ void lay_out_areas(Extractor *extractor) {
     const Program *program = extractor->program;
     for (size_t index = 0; index < program->placements.count; index++) {
         const Placement *placement = &program->placements.at[index];
-        if (index < program->kernel->parameters.count)
+        if (index < extractor->launch->arguments.count)
             add_parameter(extractor, index, placement);
         else if (placement->variable->space != PTX_SHARED)
             add_variable(extractor, placement);

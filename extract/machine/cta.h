@@ -40,8 +40,9 @@ struct RunningCta {
     uint32_t last_request;  /* the columns that its last tcgen05.alloc asked for */
     uint32_t columns;       /* a bit for each 32 columns of TMEM that it holds */
     uint32_t cancels_asked;
-    bool *written;    /* by byte of shared memory; NULL until first accessed */
-    bool is_scripted; /* the scenario's turns apply to it */
+    bool *written;                        /* by byte of shared memory; NULL until first accessed */
+    bool has_waited, has_triggered_early; /* with griddepcontrol; early is before the lane knew of a wait */
+    bool is_scripted;                     /* the scenario's turns apply to it */
 };
 
 #endif

@@ -39,7 +39,11 @@ struct Extractor {
     unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */
     bool asked_ptxas;
 
+    Intervals kept; /* the bytes whose final values are asked for */
+
     /* Learnt by earlier runs */
+    Intervals unknown_reads;
+    Map noted_unknown;               /* the same, so that each is listed once */
     Map wanted_pages;                /* those whose every store is followed, as a needed load reads them */
     Map flags;                       /* the bytes whose value may steer a warp, each with a level of flags.c */
     VEC(uint64_t) flag_keys;         /* the same, listed */

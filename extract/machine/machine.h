@@ -2,7 +2,7 @@
  *
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
- *   lanes        gather, divergence, holds, rounds, signals
+ *   lanes        gather, divergence, holds, rounds, signals, dependency
  *   accesses     flags, coherence, counters, spread, agreement, bounds, overruns, pointers, footprints, places,
  *                pending, uninitialized
  *   choices      faults, unknown, polls, witness
@@ -116,6 +116,7 @@ struct Machine {
     Coherence coherence;
     MapCache maps;
     VEC(struct Signal) in_flight; /* signals.c */
+    Map informed;                 /* dependency.c */
     Map likenesses;               /* agreement.c: from a hash to Op.access.likeness */
     Map accumulators;             /* instructions/tmem.c: from a place and a shape to Op.access.pipe */
 };

@@ -67,6 +67,14 @@ static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
     return apply(terms, T_OR, low, apply_to(terms, T_SHL, byte, 8UL * index));
 }
 
+unsigned memory_note_unknown(Machine *machine, Interval bytes) {
+    if (bytes.start < GLOBAL_START) return 0;
+    Extractor *extractor = machine->extractor;
+    if (map_add(extractor->arena, &extractor->noted_unknown, KEY(bytes.start, bytes.end)))
+        intervals_add(extractor->arena, &extractor->unknown_reads, bytes);
+    return launch_earlier_writer(machine->launch, bytes) ? TAINT_ARBITRARY : 0;
+}
+
 /* What bytes hold that the kernel has not written. */
 static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     if (is_shared_key(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE)
@@ -81,7 +89,10 @@ static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
         bits |= (uint64_t)byte << 8 * index;
     }
     if (given == size) return known(bits);
-    if (!given) return term_leaf(machine->terms, T_INPUT, key, size, area->omitted ? TAINT_OMITTED : 0);
+    if (!given) {
+        unsigned taint = area->omitted ? TAINT_OMITTED : memory_note_unknown(machine, interval_at(key, size));
+        return term_leaf(machine->terms, T_INPUT, key, size, taint);
+    }
     Value value = known(0);
     for (unsigned index = 0; index < size; index++)
         value = joined(machine->terms, value, launch_value(machine, key + index, 1), index);
@@ -179,6 +190,29 @@ void memory_copy(Machine *machine, uint64_t to, uint64_t from, uint64_t size) {
 
 bool memory_is_untouched(Machine *machine, uint64_t key) {
     return cell_at(find_page(machine, key), key).kind == CELL_UNTOUCHED;
+}
+
+/* A byte whose store was skipped has the run repeated, as for a load. */
+static void find_stores_in(Machine *machine, Interval bytes) {
+    Stores *stores = &machine->extraction->stores;
+    uint8_t *values = NULL;
+    for (uint64_t key = bytes.start; key < bytes.end; key++) {
+        if (memory_is_untouched(machine, key)) continue;
+        Value value = memory_load(machine, key, 1);
+        if (value.term) continue;
+        if (!values) values = arena_alloc(machine->arena, bytes.end - bytes.start);
+        values[key - bytes.start] = (uint8_t)value.bits;
+        Extent *last = stores->count ? &VEC_LAST(*stores) : NULL;
+        if (last && key > bytes.start && last->offset + last->size == key)
+            last->size++;
+        else
+            VEC_PUSH(machine->arena, *stores, (Extent){key, 1, &values[key - bytes.start]});
+    }
+}
+
+void memory_find_stores(Machine *machine) {
+    if (machine->extraction->cut_short) return;
+    VEC_EACH (bytes, machine->extractor->kept) find_stores_in(machine, *bytes);
 }
 
 void memory_count_write(Machine *machine, uint64_t object_key) {

@@ -23,6 +23,10 @@ void memory_skip(Machine *machine, uint64_t key, uint64_t size, uint32_t pc);
 void memory_clobber(Machine *machine, uint64_t key, uint64_t size);
 void memory_copy(Machine *machine, uint64_t to, uint64_t from, uint64_t size);
 bool memory_is_untouched(Machine *machine, uint64_t key);
+/* At the end of a run: fills in the extraction's stores. */
+void memory_find_stores(Machine *machine);
+/* Notes that values are needed of global bytes which the launch does not give. Returns the taint that they get. */
+unsigned memory_note_unknown(Machine *machine, Interval bytes);
 
 /* How often an object, named by the key of its first byte, has been written. */
 void memory_count_write(Machine *machine, uint64_t object_key);

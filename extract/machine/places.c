@@ -20,9 +20,11 @@ static bool find_shared(const Step *step, StateSpace state, uint64_t address, Pl
     *place = (Place){.space = SPACE_SHARED, .cta = cta, .address = offset, .key = SHARED_KEY(cta->index, offset)};
     VEC_EACH (region, machine->skeleton->regions) {
         if (region->space != SPACE_SHARED) break;
-        if (offset - region->address >= region->size) continue;
+        bool is_dynamic = region->address == machine->program->dynamic_shared_start;
+        uint64_t size = is_dynamic ? launch_seen_by(machine->launch, cta->index)->shared : region->size;
+        if (offset - region->address >= size) continue;
         place->start = region->address;
-        place->end = region->address + region->size;
+        place->end = region->address + size;
         return true;
     }
     return false;

@@ -9,9 +9,17 @@ static uint64_t thread_coordinate(const Launch *launch, uint32_t thread, uint64_
 /* Cooperative groups find their grid barrier through %envreg1 and %envreg2. */
 static uint64_t grid_workspace(const Step *step) { return step->machine->launch->cooperative ? GRID_WORKSPACE : 0; }
 
+/* All CTAs of a joint launch have as many warps as the largest. Those that a member lacks belong to none. */
+static uint64_t member_index(const Step *step) {
+    const Launch *joint = step->machine->launch;
+    const LaunchMember *member = launch_member_at(joint, step->warp->cta->index);
+    bool exists = step->warp->index * WARP_SIZE < volume(member->launch->block);
+    return exists ? (uint64_t)(member - joint->members.at) : joint->members.count;
+}
+
 Value read_special(const Step *step, const Arg *arg, unsigned lane) {
-    const Launch *launch = step->machine->launch;
     const RunningCta *cta = step->warp->cta;
+    const Launch *launch = launch_seen_by(step->machine->launch, cta->index);
     uint64_t axis = arg->value;
     if (arg->kind == ARG_SINK) return known(0);
     if (arg->kind == ARG_SHARED) return known(arg->value + ((uint64_t)cta->rank << RANK_SHIFT));
@@ -39,6 +47,7 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_ENVREG1: return known(grid_workspace(step) >> 32);
     case S_ENVREG2: return known((uint32_t)grid_workspace(step));
     case S_RESERVED_SMEM: return known(RESERVED_SHARED_START + ((uint64_t)cta->rank << RANK_SHIFT));
+    case S_MEMBER: return known(member_index(step));
     case S_CLOCK:
     case S_CLOCK64:
     case S_GLOBALTIMER: return opaque_value(step, 8, TAINT_OPAQUE);

@@ -2,6 +2,8 @@
  * for the next at once [PTX ISA, bar, barrier]. */
 #include "extract/machine/rounds.h"
 
+#include "extract/machine/dependency.h"
+
 #include <assert.h>
 
 static unsigned cluster_warps_alive(const Machine *machine, const RunningCta *cta) {
@@ -26,7 +28,8 @@ void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
         cta->warps[index].reduction_threads = barrier->threads;
     }
     EACH_LANE (index, barrier->syncing)
-        cta->warps[index].met_exits = barrier->synced_threads < volume(machine->launch->block);
+        cta->warps[index].met_exits =
+            barrier->synced_threads < volume(launch_seen_by(machine->launch, cta->index)->block);
     *barrier = (NamedBarrier){.round = barrier->round + 1};
 }
 
@@ -35,6 +38,7 @@ void leave_barriers(Machine *machine, RunningWarp *warp) {
     RunningCta *cta = warp->cta;
     assert(!warp->alive && cta->warps_alive);
     cta->warps_alive--;
+    if (!cta->warps_alive) note_exit(machine, cta);
     NamedBarrier *shared = barrier_of(cta, CLUSTER_BARRIER);
     if (warp->cluster_arrived && warp->cluster_round == shared->round) shared->arrivals--;
     for (uint64_t id = 0; id <= CLUSTER_BARRIER; id++) {

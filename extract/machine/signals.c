@@ -2,6 +2,7 @@
  * work is issued. It lands at once, unless a scenario's turns say when. */
 #include "extract/machine/signals.h"
 
+#include "extract/machine/dependency.h"
 #include "extract/machine/record.h"
 #include "extract/machine/script.h"
 
@@ -13,6 +14,7 @@ typedef struct Signal {
     uint32_t op;      /* its index in the warp's record */
     uint32_t lane;    /* the first that sent it */
     uint32_t ordinal; /* among that lane's signals, from 1 */
+    bool is_informed; /* see dependency.h */
 } Signal;
 
 RunningMbarrier *mbarrier_at(RunningCta *cta, uint64_t address) {
@@ -41,6 +43,7 @@ static void land(Machine *machine, Signal signal) {
     Op *op = &signal.warp->record->ops.at[signal.op];
     RunningMbarrier *barrier = mbarrier_at(signal.target, op->address);
     assert(barrier);
+    if (signal.is_informed) inform_mbarrier(machine, signal.target, barrier);
     op->arrival.landed = ++machine->recording.time;
     arrive_now(machine, barrier, op);
 }
@@ -63,7 +66,8 @@ void carry_signal(Step *step, RunningCta *target) {
                      .target = target,
                      .op = (uint32_t)warp->record->ops.count - 1,
                      .lane = lane,
-                     .ordinal = ++warp->signal_counts[lane]};
+                     .ordinal = ++warp->signal_counts[lane],
+                     .is_informed = warp->informed & op->lanes};
     if (keeps_to_turns(machine, target))
         VEC_PUSH(machine->arena, machine->in_flight, signal);
     else

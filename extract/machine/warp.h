@@ -108,6 +108,7 @@ typedef struct {
     VEC(struct PendingRead) pending_reads; /* pending.c */
     uint32_t signal_counts[WARP_SIZE];     /* by lane: how many signals it has sent */
     Lanes saw_cancel_fail;
+    Lanes informed; /* dependency.c: they know that the launch before has ended */
 } RunningWarp;
 
 static inline unsigned first_lane(Lanes lanes) { return (unsigned)__builtin_ctz(lanes); }

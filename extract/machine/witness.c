@@ -24,7 +24,8 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
     VEC_EACH (id, *leaves) {
         uint64_t value = guess_value(guess, (Value){0, *id});
         const Term *leaf = &extractor->terms.all.at[*id];
-        const Area *area = leaf->op == T_INPUT ? area_at(extractor, leaf->key) : NULL;
+        bool is_input = leaf->op == T_INPUT && !(leaf->taints & TAINT_ARBITRARY);
+        const Area *area = is_input ? area_at(extractor, leaf->key) : NULL;
         bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
         bool is_apart = leaf->key == APART_KEY;
         has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
@@ -81,7 +82,7 @@ static Value with_guess(Guess *guess, Arena *arena, Value value) {
         Value b = values[term.operands[1]];
         if (!(term.taints & TAINT_ARBITRARY))
             values[id] = known(guess_value(guess, as_value(t, id)));
-        else if (term.op == T_OPAQUE)
+        else if (term.op == T_OPAQUE || term.op == T_INPUT)
             values[id] = (Value){0, id};
         else if (term.op == T_CALL)
             values[id] = term_call(t, term.key, term.size, TAINT_ARBITRARY, a, b);

@@ -2,6 +2,7 @@
  * registers and frame, so that running needs no call stack and sites carry the whole chain. */
 #include "extract/program/program.h"
 
+#include "extract/program/gates.h"
 #include <glib.h>
 #include <string.h>
 
@@ -24,6 +25,9 @@ typedef struct {
     Map form_index;
     VEC(const Form *) forms;
     Indexes exits;
+    const PtxFunction *kernel; /* being decoded: a joint launch has several */
+    size_t first_parameter;    /* its first among the placements */
+    uint32_t waits_for;        /* the members whose end its griddepcontrol.wait awaits */
     size_t instructions, recursive_instructions;
 } Decoder;
 
@@ -67,7 +71,11 @@ static uint64_t local_address(Decoder *d, Frame *frame, const PtxVariable *varia
 static Arg variable_arg(Decoder *d, Frame *frame, const PtxOperand *source) {
     const PtxVariable *variable = source->variable;
     bool in_frame = variable->space == PTX_LOCAL || variable->space == PTX_PARAM;
-    VEC_EACH (parameter, d->program->kernel->parameters) in_frame &= *parameter != variable;
+    for (size_t index = 0; index < d->kernel->parameters.count; index++) {
+        if (d->kernel->parameters.at[index] != variable) continue;
+        return (Arg){.kind = ARG_IMMEDIATE,
+                     .value = d->program->placements.at[d->first_parameter + index].address + source->value};
+    }
     uint64_t address =
         in_frame ? local_address(d, frame, variable) : program_place(d->program, variable, variable->space);
     if (variable->space != PTX_SHARED) return (Arg){.kind = ARG_IMMEDIATE, .value = address + source->value};
@@ -235,6 +243,20 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
     return true;
 }
 
+/* A gate is in no file, so it stands at `site`. */
+static void inline_gate(Decoder *d, const PtxFunction *gate, Site site, Arg guard) {
+    Frame frame = open_frame(d, gate, NULL, NULL);
+    guard.negated = !guard.negated;
+    uint32_t skip = guard.kind ? append(d, &frame, site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
+    size_t first = d->program->insns.count;
+    decode_body(d, &frame);
+    for (size_t pc = first; pc < d->program->insns.count; pc++) {
+        d->program->insns.at[pc].is_gate = true;
+        d->program->sites.at[pc] = site;
+    }
+    if (skip != NO_PC) aim(d, skip, d->program->insns.count);
+}
+
 static bool names_labels(const PtxOperand *source) {
     for (uint32_t index = 0; source->kind == PTX_LIST && index < source->count; index++)
         if (source->items[index].kind != PTX_LABEL) return false;
@@ -274,6 +296,8 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
             (Arg){.kind = ARG_REGISTER, .negated = source->guard->negated, .reg = frame->registers[source->guard->reg]};
     if (form->opcode == I_CALL && form->understood && inline_call(d, frame, source, insn.guard))
         return !d->diag->failed;
+    if (form->opcode == I_GRID_DEPENDENCY && form_says(form, "wait") && d->waits_for)
+        inline_gate(d, gate_await(d->arena, d->program->launch, d->waits_for), source->site, insn.guard);
     Operand *operands = NEW_ARRAY(d->arena, Operand, source->operand_count);
     for (uint32_t index = 0; index < source->operand_count; index++)
         operands[index] = decode_operand(d, frame, form, &source->operands[index]);
@@ -306,22 +330,72 @@ static bool decode_body(Decoder *d, Frame *frame) {
     return true;
 }
 
+static bool decode_kernel(Decoder *d, const PtxFunction *kernel) {
+    d->kernel = kernel;
+    Frame frame = open_frame(d, kernel, NULL, NULL);
+    Loc loc = {d->program->module->path, kernel->line, 0};
+    return is_small_enough(d, inlined_size(d, &(Map){0}, kernel, 0), loc) && decode_body(d, &frame);
+}
+
+static Site exit_site(const PtxFunction *kernel) {
+    Site last = kernel->body.count ? VEC_LAST(kernel->body).site : (Site){.ptx_line = kernel->line};
+    VEC_EACH (instruction, kernel->body)
+        if (strcmp(instruction->site.opcode, "ret") == 0) last = instruction->site;
+    last.opcode = "exit";
+    return last;
+}
+
+/* The exits so far lead to what is appended next. */
+static void gather_exits(Decoder *d) {
+    VEC_EACH (pc, d->exits) aim(d, *pc, d->program->insns.count);
+    d->exits.count = 0;
+}
+
+/* Launches that run together are one kernel, which begins with a jump to the code of each CTA's member. */
+static bool decode_members(Decoder *d) {
+    Program *program = d->program;
+    const Launch *joint = program->launch;
+    VEC_EACH (member, joint->members)
+        VEC_EACH (parameter, member->kernel->parameters) program_place_parameter(program, *parameter);
+    Frame outside = {.function = program->kernel};
+    Arg which = {.kind = ARG_SPECIAL, .reg = S_MEMBER};
+    Operand index = {.items = arena_copy(d->arena, &which, sizeof which), .count = 1};
+    Insn table = {.form = form_of(d, "brx.idx"), .operands = arena_copy(d->arena, &index, sizeof index)};
+    table.operand_count = 1;
+    uint32_t jump = append(d, &outside, (Site){.ptx_line = program->kernel->line, .opcode = "start"}, table);
+    Indexes ends = {0};
+    VEC_EACH (member, joint->members) {
+        aim(d, jump, program->insns.count);
+        Site start = {.ptx_line = member->kernel->line, .opcode = "start"};
+        inline_gate(d, gate_await(d->arena, joint, member->starts_after), start, (Arg){0});
+        d->waits_for = member->waits_for;
+        if (!decode_kernel(d, member->kernel)) return false;
+        d->first_parameter += member->kernel->parameters.count;
+        gather_exits(d);
+        Site end = exit_site(member->kernel);
+        inline_gate(d, gate_leave(d->arena, joint, (size_t)(member - joint->members.at)), end, (Arg){0});
+        VEC_PUSH(d->arena, ends, append(d, &outside, end, (Insn){.form = form_of(d, "exit")}));
+    }
+    VEC_PUSH(d->arena, ends, jump);
+    d->exits = ends;
+    return true;
+}
+
+static bool decode_alone(Decoder *d) {
+    VEC_EACH (parameter, d->program->kernel->parameters) program_place_parameter(d->program, *parameter);
+    return decode_kernel(d, d->program->kernel);
+}
+
 Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,
                         const Launch *launch) {
     Program *program = NEW(arena, Program);
     *program = (Program){.arena = arena, .module = module, .kernel = kernel, .launch = launch};
     Decoder d = {.program = program, .arena = arena, .diag = diag};
     VEC_PUSH(arena, program->register_bits, 1);
-    VEC_EACH (parameter, kernel->parameters) program_place(program, *parameter, PTX_PARAM);
-    Frame frame = open_frame(&d, kernel, NULL, NULL);
+    if (!(launch->members.count ? decode_members(&d) : decode_alone(&d))) return NULL;
+    gather_exits(&d);
+    append(&d, &(Frame){.function = kernel}, exit_site(kernel), (Insn){.form = form_of(&d, "exit")});
     Loc loc = {module->path, kernel->line, 0};
-    if (!is_small_enough(&d, inlined_size(&d, &(Map){0}, kernel, 0), loc) || !decode_body(&d, &frame)) return NULL;
-    Site last = kernel->body.count ? VEC_LAST(kernel->body).site : (Site){.ptx_line = kernel->line};
-    for (size_t index = 0; index < kernel->body.count; index++)
-        if (strcmp(kernel->body.at[index].site.opcode, "ret") == 0) last = kernel->body.at[index].site;
-    last.opcode = "exit";
-    uint32_t end = append(&d, &frame, last, (Insn){.form = form_of(&d, "exit")});
-    VEC_EACH (pc, d.exits) aim(&d, *pc, end);
     if (program->window_used[PTX_LOCAL] > WINDOW_SIZE / 256 || program->window_used[PTX_CONST] > WINDOW_SIZE) {
         diag_error(diag, loc, "the kernel has over 1 MiB of local or 256 MiB of constant memory");
         return NULL;

@@ -11,16 +11,15 @@ static uint64_t aligned(uint64_t address, uint64_t alignment) {
     return (address + alignment - 1) / alignment * alignment;
 }
 
-/* For a shared variable this is its index, until program_place_shared has run. */
-uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace space) {
-    VEC_EACH (placement, program->placements)
-        if (placement->variable == variable) return placement->address;
+static uint64_t place_anew(Program *program, const PtxVariable *variable, PtxSpace space) {
     static const uint64_t windows[] = {
         [PTX_PARAM] = PARAM_WINDOW, [PTX_CONST] = CONST_WINDOW, [PTX_GLOBAL] = GLOBAL_RESERVED};
     static const uint64_t gaps[PTX_GLOBAL + 1] = {[PTX_CONST] = GAP, [PTX_GLOBAL] = GLOBAL_GAP};
     uint64_t offset = aligned(program->window_used[space], variable->align);
     program->window_used[space] = offset + variable->size + gaps[space];
     uint64_t address = space == PTX_SHARED ? program->placements.count : windows[space] + offset;
+    VEC_EACH (home, program->launch->homes)
+        if (home->variable == variable) address = home->address;
     /* The host may have taken the variable's address and passed it on. */
     VEC_EACH (buffer, program->launch->buffers)
         if (space == PTX_GLOBAL && buffer->address && g_strcmp0(buffer->symbol, variable->name) == 0)
@@ -29,6 +28,17 @@ uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace s
     VEC_EACH (relocation, variable->relocations)
         if (relocation->target) program_place(program, relocation->target, relocation->target->space);
     return address;
+}
+
+/* For a shared variable this is its index, until program_place_shared has run. */
+uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace space) {
+    VEC_EACH (placement, program->placements)
+        if (placement->variable == variable) return placement->address;
+    return place_anew(program, variable, space);
+}
+
+void program_place_parameter(Program *program, const PtxVariable *parameter) {
+    place_anew(program, parameter, PTX_PARAM);
 }
 
 typedef struct {

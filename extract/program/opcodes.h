@@ -35,11 +35,11 @@ typedef enum {
 
 /* What is accepted and has no handling, and why that is safe:
  * - Prefetches, priorities, pmevent, and the cache hints but .cg, .cv and .nc, change only speed.
- * - .sys and .mmio are as .gpu, since a launch has one device. .weak is the default.
+ * - .sys and .mmio are as .gpu on one device; extract/together.c tells them apart. .weak is the default.
  * - .uni promises what the lanes' own paths show anyway.
  * - .trans, .satfinite, .noftz, .collector, and the formats of ldmatrix and tcgen05.cp, change values and no footprint.
  * - fence.proxy.alias orders two addresses of one byte, and here each byte has one address.
- * - griddepcontrol and textures concern other launches and unknown memory: each makes the report list an assumption. */
+ * - Textures concern unknown memory, and make the report list an assumption. */
 
 /* X(id, name, effect, has a result, data operands as bits, fewest operands, handler, modifiers besides types).
  * A data operand is computed only if the result, or the value stored, is needed. */
@@ -96,7 +96,7 @@ typedef enum {
       "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, \
       NONE, 1, 0, 1, uninterpreted, ANY)                                                                               \
     X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY)         \
-    X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, nothing, ANY)                                                  \
+    X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, grid_control, "wait launch_dependents")                        \
     X(NANOSLEEP, "nanosleep", NONE, 0, 0x1, 0, sleep, ANY)                                                             \
     X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, foreign, ANY)                         \
     X(ACTIVEMASK, "activemask", NONE, 1, 0, 1, activemask, "")                                                         \

@@ -35,7 +35,7 @@ typedef enum {
     X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank") \
     X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") \
     X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2") X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") \
-    X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer")
+    X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer") X(MEMBER, "member of a joint launch")
 /* clang-format on */
 #define AS_SPECIAL(id, name) S_##id,
 /* Those up to S_LANEMASK_GE differ between lanes. */
@@ -117,6 +117,7 @@ typedef struct {
     bool counts_lanes; /* an mma, which runs only to see that its whole warp is there */
     bool skips_target; /* a cp.async of which only the source is in the slice */
     bool reads_warpid;
+    bool is_gate;     /* see gates.h */
     bool never_ends;  /* a branch back into a loop that nothing within it can end */
     uint32_t pending; /* see pending.h */
 } Insn;
@@ -153,8 +154,8 @@ typedef struct {
     bool has_marked_seeds;
     bool *needed, *tracked;
     bool has_all_frame_stores;
-    uint32_t version; /* grows with the slice */
-    VEC(Placement) placements;
+    uint32_t version;                     /* grows with the slice */
+    VEC(Placement) placements;            /* the parameters come first, one for each argument of the launch */
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;
     unsigned barriers_used;
@@ -200,7 +201,16 @@ VariableParts program_written_ranges(const Program *program, const Placement *pl
 void program_find_endless_loops(Program *program);
 /* Gives the variable an address if it has none. Shared addresses are offsets. */
 uint64_t program_place(Program *program, const PtxVariable *variable, PtxSpace space);
+/* Gives a parameter a new address, even if another member of the launch has the same kernel. */
+void program_place_parameter(Program *program, const PtxVariable *parameter);
 void program_place_shared(Program *program);
+
+/* A volatile access has the widest scope [PTX ISA, volatile Operation], and so has a bulk reduction. */
+static inline bool program_reaches_system(const Program *program, uint32_t pc) {
+    const Form *form = program->insns.at[pc].form;
+    return form_says(form, "sys") || has(form, W_volatile) || !form->scope;
+}
+static inline bool program_is_gate(const Program *program, uint32_t pc) { return program->insns.at[pc].is_gate; }
 
 static inline uint32_t exit_pc(const Program *program) { return (uint32_t)program->insns.count - 1; }
 static inline const Block *block_at(const Program *program, uint32_t pc) {

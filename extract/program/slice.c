@@ -214,6 +214,20 @@ static void leave_numerics(Program *program) {
     }
 }
 
+static bool has_all_arguments(const Launch *launch) {
+    VEC_EACH (argument, launch->arguments)
+        if (!argument->given) return false;
+    return true;
+}
+
+/* Lanes that sleep fall behind their warp, and griddepcontrol concerns other launches. Both are followed only where
+ * that asks nothing more of the launch. */
+static bool is_optional_root(Program *program, uint32_t pc) {
+    Opcode opcode = program->insns.at[pc].form->opcode;
+    if (block_at(program, pc)->doomed || (opcode != I_NANOSLEEP && opcode != I_GRID_DEPENDENCY)) return false;
+    return (opcode == I_GRID_DEPENDENCY && has_all_arguments(program->launch)) || is_chosen_by_index(program, pc);
+}
+
 void program_slice(Program *program) {
     leave_numerics(program);
     program_find_quick(program);
@@ -232,12 +246,10 @@ void program_slice(Program *program) {
         if (is_root(program, &program->insns.at[pc])) include(&slicer, pc, false);
     track_registers(&slicer);
     close_slice(&slicer);
-    /* Lanes that sleep fall behind their warp. Which do is followed only where that asks nothing more of the launch. */
-    for (uint32_t pc = 0; program->has[I_NANOSLEEP] && pc < program->insns.count; pc++)
-        if (program->insns.at[pc].form->opcode == I_NANOSLEEP && !block_at(program, pc)->doomed &&
-            is_chosen_by_index(program, pc))
-            include(&slicer, pc, false);
-    if (program->has[I_NANOSLEEP]) close_slice(&slicer);
+    if (!program->has[I_NANOSLEEP] && !program->has[I_GRID_DEPENDENCY]) return;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++)
+        if (is_optional_root(program, pc)) include(&slicer, pc, false);
+    close_slice(&slicer);
 }
 
 void program_reslice(Program *program, const Indexes *roots) {

@@ -1,0 +1,63 @@
+/* What other work can notice of a launch, over all its scenarios. */
+#ifndef WARPSPIN_CHECK_WORKLOAD_EFFECTS_H
+#define WARPSPIN_CHECK_WORKLOAD_EFFECTS_H
+#include "check/check.h"
+#include "extract/extract.h"
+
+/* The accesses of one line to global memory that are alike in all but their bytes. */
+typedef struct {
+    Site site;
+    uint32_t cta, warp; /* the first that makes one */
+    Mode mode;
+    Scope scope;
+    bool reaches_system, is_async, is_noncoherent;
+    bool is_early;      /* it may come before griddepcontrol.wait has returned */
+    uint32_t operation; /* equal and not 0 for updates that commute */
+
+    Intervals possible;  /* for some data */
+    Intervals witnessed; /* for data that is known to exist */
+    Intervals certain;   /* for any data */
+    Interval somewhere;  /* for data that is known to exist, it touches some of these */
+} Access;
+
+/* The bytes that some accesses may touch. */
+typedef struct {
+    Intervals read, written;
+    Intervals flags; /* those whose values steer a warp */
+} Bytes;
+
+typedef struct {
+    VEC(Access) accesses;
+    Bytes all, early;
+    bool waits, triggers, trigger_follows_wait; /* see Dependency */
+} Footprint;
+
+typedef struct {
+    bool is_complete; /* every scenario was followed to its end */
+    bool is_called_off;
+    VEC(Footprint) footprints; /* if asked for: one, or one for each member of a joint launch */
+    Intervals unknown_reads;   /* see extractor_unknown_reads */
+    Intervals stuck_flags;     /* on which a warp spins for ever in some scenario */
+    bool spins;                /* on a flag in global memory, at `spin_site` */
+    Site spin_site;
+    Intervals maps, unacquired_maps; /* the tensor maps in global memory that it reads */
+    Site unacquired_site;
+    Stores stores; /* on which all scenarios agree */
+} Effects;
+
+typedef struct {
+    bool wants_footprints;
+    Intervals kept; /* the bytes whose final values are wanted */
+    /* Other launches may yet tell what these hold, so the check is called off if it spends scenarios on them. */
+    Intervals awaited;
+} EffectsRequest;
+
+/* As check_subject. */
+bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options,
+                        const EffectsRequest *request, Report *report, Effects *effects);
+
+/* One line of text, in which a worker hands effects to its supervisor. */
+const char *effects_to_text(Arena *arena, const Effects *effects);
+Effects effects_from_text(Arena *arena, const char *text);
+
+#endif

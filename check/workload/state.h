@@ -1,0 +1,136 @@
+/* The state of a workload's check, and its stages:
+ *   jobs       runs launches in workers, each once
+ *   items      gives each item its job and the bytes that it can reach
+ *   carry      works out what earlier kernels left in the bytes that later ones need
+ *   together   joins launches that signal each other into one job
+ *   peers      finds the hangs that may only lack a peer
+ *   conflicts  finds unordered work on the same bytes
+ *   maps       finds tensor maps that the host rewrites between launches
+ *   gaps       says what the capture lacks */
+#ifndef WARPSPIN_CHECK_WORKLOAD_STATE_H
+#define WARPSPIN_CHECK_WORKLOAD_STATE_H
+#include "check/workload/effects.h"
+#include "check/workload/workload.h"
+#include "launch/order.h"
+
+typedef enum {
+    JOB_CHECKS, /* its report is shown */
+    JOB_HELPS,  /* only its effects are wanted, and it gets less time */
+} JobPurpose;
+
+/* One run of one launch, with the memory that it has at some place in a workload. */
+typedef struct {
+    uint32_t id; /* from 1 */
+    Subject subject;
+    JobPurpose purpose;
+    EffectsRequest request;
+    bool is_queued, is_done;
+    Report report;
+    Effects effects;
+} Job;
+
+typedef struct {
+    Arena *arena;
+    Diag *diag;
+    const Agenda *agenda;
+    VEC(Job *) jobs;
+    VEC(Job *) queue;
+    Map job_index; /* from a key of the job's maker to its id */
+    Map homes;     /* by variable and device: 1 + an index in `home_addresses` */
+    VEC(uint64_t) home_addresses;
+    uint64_t homes_size;
+    Report *remarks; /* by entry: what the stages add to its report */
+} Driver;
+
+/* A work item while it is checked. */
+typedef struct {
+    const WorkItem *work;
+    const Entry *entry; /* NULL unless it is a launch that can be run */
+    Intervals reach;    /* all the bytes that it can touch */
+    Intervals constants;
+    Footprint plain; /* of an item that is no launch */
+
+    Job *first;                       /* with the memory that its launch file has */
+    Job *alone;                       /* the same with what earlier kernels left, once that is asked for */
+    Job *first_preferred, *preferred; /* both with the preferred cluster, or NULL */
+    bool needs_earlier_stores;
+
+    uint32_t group;      /* 1 + the first of the items that it runs together with, or 0 */
+    Job *joint;          /* of that group; NULL if they cannot be joined */
+    uint32_t member;     /* its place in the job */
+    const char *refusal; /* why they cannot */
+} Item;
+
+typedef struct {
+    Driver *driver;
+    Arena *arena;
+    const Workload *workload;
+    Item *items;
+    uint32_t count;
+    Intervals carried; /* the bytes that carry.c follows */
+} Review;
+
+/* jobs.c */
+
+/* The job with this key. If it is new, its `subject.launch` is NULL, and the caller fills it in. */
+Job *job_with_key(Driver *driver, const void *key, size_t size);
+void queue_job(Driver *driver, Job *job);
+/* Has the job run, or run again, so as to give footprints. */
+void demand_footprints(Driver *driver, Job *job);
+/* False, with diag filled, if a job meets bad input. */
+bool run_queued_jobs(Driver *driver);
+/* A launch with buffers whose contents may be changed. */
+Launch *copy_of_launch(Arena *arena, const Launch *launch);
+/* Also for a variable. 0 if the buffer is not in global memory. */
+uint64_t buffer_address(const Launch *launch, const Buffer *buffer);
+
+/* items.c */
+
+Review review_of(Driver *driver, const Process *process);
+Intervals bytes_of_ranges(Arena *arena, const ByteRanges *ranges);
+/* The job whose verdict holds for the item, or NULL. */
+static inline Job *job_of(const Item *item) { return item->joint ? item->joint : item->alone; }
+/* NULL for a launch whose accesses are not known. */
+const Footprint *footprint_of(const Item *item);
+static inline bool is_launch(const Item *item) { return item->work->kind == WORK_LAUNCH; }
+typedef enum {
+    AS_ON_HARDWARE, /* under the assumption launches-end-in-order */
+    AS_PROMISED,    /* without it */
+    /* A kernel that never triggers lets its dependents start when its threads have exited. Its reads are then over,
+     * though its writes may still be on their way. */
+    FOR_READS,
+} OrderRule;
+/* The order, by what is known so far of each launch's use of griddepcontrol. NULL if it is too large. */
+const Ordering *order_items(const Review *review, OrderRule rule);
+/* Where to put what concerns an item, or two, or else the whole workload. NULL if no wanted launch is concerned. */
+Report *remarks_on(const Review *review, const Item *item, const Item *other);
+Report *remarks_on_workload(const Review *review);
+/* Each adds its text only once. `report` may be NULL. */
+void remark_obstacle(Arena *arena, Report *report, const char *message, Site site);
+void remark_note(Arena *arena, Report *report, const char *note);
+/* Adds a finding that has an assumption, as the policy towards that says. */
+void remark_assumption(const Review *review, Report *report, Finding finding);
+
+/* carry.c. True if some item has a new job. */
+bool carry_earlier_stores(Review *review);
+void name_earlier_writers(const Review *review);
+
+/* together.c. True if some group has grown. */
+bool join_launches(Review *review);
+void rejoin_groups(Review *review);
+void remark_on_groups(const Review *review);
+
+/* peers.c */
+void excuse_absent_peers(const Review *review);
+
+/* conflicts.c */
+void demand_footprints_of_rivals(const Review *review);
+void find_conflicts(const Review *review);
+
+/* maps.c */
+void find_stale_maps(const Review *review);
+
+/* gaps.c */
+void remark_on_gaps(const Review *review);
+
+#endif

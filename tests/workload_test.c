@@ -1,0 +1,292 @@
+/* Whole programs, as capture folders that are written by hand. */
+#include "launch/launch.h"
+#include "launch/workload.h"
+#include "tests/harness.h"
+#include <glib.h>
+
+/* Each kernel has the pointers %a and %b, and %mine_a and %mine_b for the thread's own word. */
+static const struct {
+    const char *name, *body;
+} kernels[] = {
+    {"copy", "ld.global.u32 %v, [%mine_a]; st.global.u32 [%mine_b], %v;"},
+    {"add", "red.global.add.u32 [%mine_b], 1;"},
+    {"add_far", "red.sys.global.add.u32 [%mine_b], 1;"},
+    {"filter", "ld.global.u32 %v, [%mine_a]; setp.ne.u32 %p, %v, 0; @%p st.global.u32 [%mine_b], 1;"},
+    {"early", "TRIGGER; WAIT; st.global.u32 [%mine_b], 1;"},
+    {"late", "WAIT; TRIGGER; st.global.u32 [%mine_b], 1;"},
+    {"idle", "TRIGGER;"},
+    {"waits", "WAIT; ld.global.u32 %v, [%mine_a];"},
+    {"hasty", "ld.global.u32 %v, [%mine_a]; WAIT;"},
+    {"cached", "WAIT; ld.global.nc.u32 %v, [%mine_a];"},
+    {"one_waits", "@%first WAIT; ld.global.u32 %v, [%mine_a];"},
+    {"one_tells", "@%first WAIT; bar.sync 0; ld.global.u32 %v, [%mine_a];"},
+    {"one_arrives", "@%first mbarrier.init.shared.b64 [ready], 1; bar.sync 0; @%first WAIT;"
+                    "@%first mbarrier.arrive.shared.b64 _, [ready];"
+                    "L: mbarrier.try_wait.parity.shared.b64 %p, [ready], 0; @!%p bra L; ld.global.u32 %v, [%mine_a];"},
+    {"reverse", "sub.u32 %v, 63, %t; st.global.u32 [%mine_b], %v;"},
+    {"zero", "st.global.u32 [%mine_b], 0;"},
+    {"scatter", "ld.global.u32 %v, [%mine_a]; and.b32 %v, %v, 63; mad.wide.u32 %b, %v, 4, %b; st.global.u32 [%b], %t;"},
+    {"produce", "st.global.u32 [%mine_b], 1; bar.sync 0; @%first st.release.gpu.global.u32 [%a], 1;"},
+    {"produce_far", "st.global.u32 [%mine_b], 1; bar.sync 0; @%first st.release.sys.global.u32 [%a], 1;"},
+    {"produce_fenced",
+     "st.global.u32 [%mine_b], 1; bar.sync 0; fence.acq_rel.gpu; @%first st.relaxed.sys.global.u32 [%a], 1;"},
+    {"produce_loosely", "st.global.u32 [%mine_b], 1; @%first st.release.sys.global.u32 [%a], 1;"},
+    {"consume", "@!%first bra M; L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L;"
+                "M: bar.sync 0; ld.global.u32 %v, [%mine_b];"},
+    {"too_late",
+     "L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L; st.release.sys.global.u32 [%a], 1;"},
+    {"global", "mov.u64 %b, counter; @%first st.global.u32 [%b], 1;"},
+};
+
+static void write_module(void) {
+    g_autoptr(GString) text = g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n");
+    for (size_t index = 0; index < LENGTH(kernels); index++)
+        g_string_append_printf(
+            text,
+            ".entry %s(.param .u64 a, .param .u64 b) {\n.shared .b64 ready;\n"
+            ".reg .u64 %%a, %%b, %%mine_a, %%mine_b; .reg .u32 %%t, %%v; .reg .pred %%p, %%first;\n"
+            "ld.param.u64 %%a, [a]; ld.param.u64 %%b, [b]; mov.u32 %%t, %%tid.x; setp.eq.u32 %%first, %%t, 0;\n"
+            "mad.wide.u32 %%mine_a, %%t, 4, %%a; mad.wide.u32 %%mine_b, %%t, 4, %%b;\n%s\nret;\n}\n",
+            kernels[index].name, kernels[index].body);
+    g_string_replace(text, "WAIT", "griddepcontrol.wait", 0);
+    g_string_replace(text, "TRIGGER", "griddepcontrol.launch_dependents", 0);
+    g_string_replace(text, "; ", ";\n", 0);
+    temp_file("run/module-1.ptx", text->str);
+}
+
+/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. */
+static const char *buffer_xml(Arena *arena, char letter) {
+    char name = g_ascii_tolower(letter);
+    return arena_printf(arena, "<buffer name='%c' address='0x1%c000000000' size='256'>%s</buffer>", name, name,
+                        name == letter ? "" : "<zeros size='256'/>");
+}
+
+/* Writes a launch file, and returns the attributes of its item. */
+static const char *launch_xml(Arena *arena, unsigned number, const char *kernel, const char *buffers) {
+    const char *name = arena_printf(arena, "launch-%u.xml", number);
+    temp_file(arena_printf(arena, "run/%s", name),
+              arena_printf(arena,
+                           "<launch version='1'><kernel ptx='module-1.ptx' name='%s'/><shape block='64'/>"
+                           "<argument index='0'><pointer buffer='%c'/></argument>"
+                           "<argument index='1'><pointer buffer='%c'/></argument>%s%s</launch>",
+                           kernel, g_ascii_tolower(buffers[0]), g_ascii_tolower(buffers[1]),
+                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1])));
+    return arena_printf(arena, "kernel='%s' file='%s'", kernel, name);
+}
+
+/* An item is "KERNEL AB", "clear A", "move AB" or "opaque A", and then any of: <N, after item N; ~N, its dependent
+ * launch; @N, on device N. Each has a stream of its own. What starts with < is XML already. */
+static const char *item_xml(Arena *arena, unsigned number, const char *text) {
+    if (text[0] == '<') return text;
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    const char *element = "launch";
+    const char *attributes = "";
+    const char *range = "<%s address='0x1%c000000000' size='256'/>";
+    g_autoptr(GString) parts = g_string_new("");
+    if (g_str_equal(words[0], "clear") || g_str_equal(words[0], "move")) {
+        element = words[1][1] ? "copy" : "clear";
+        if (words[1][1]) g_string_append_printf(parts, range, "reads", words[1][0]);
+        g_string_append_printf(parts, range, "writes", words[1][strlen(words[1]) - 1]);
+    } else if (g_str_equal(words[0], "opaque")) {
+        attributes = "kernel='opaque'";
+        g_string_append_printf(parts, range, "writes", words[1][0]);
+    } else {
+        attributes = launch_xml(arena, number, words[0], words[1]);
+    }
+    for (char **word = words + 2; *word; word++) {
+        if (**word == '@')
+            attributes = arena_printf(arena, "%s device='%s'", attributes, *word + 1);
+        else
+            g_string_append_printf(parts, "<after item='%s' kind='%s'/>", *word + 1,
+                                   **word == '~' ? "programmatic" : "full");
+    }
+    return arena_printf(arena, "<%s id='%u' on='blocking' stream='%u' source='host.cu' line='%u' %s>%s</%s>", element,
+                        number, number, 100 + number, attributes, parts->str, element);
+}
+
+static Ran check_items(Arena *arena, const char *flag, const char *const *items) {
+    RUN_PROGRAM("rm", "-rf", temp_path("run"));
+    write_module();
+    g_autoptr(GString) text = g_string_new("<workload version='1'>\n");
+    for (unsigned index = 0; items[index]; index++)
+        g_string_append_printf(text, "%s\n", item_xml(arena, index + 1, items[index]));
+    temp_file("run/workload-1.xml", arena_printf(arena, "%s</workload>\n", text->str));
+    return RUN_WARPSPIN("check", temp_path("run"), flag);
+}
+
+#define CHECK_WITH(flag, ...) check_items(arena, flag, (const char *const[]){__VA_ARGS__, NULL})
+#define CHECK(...) CHECK_WITH(NULL, __VA_ARGS__)
+#define ASSERT_ENDS(ran, status_, part)                                                                                \
+    do {                                                                                                               \
+        Ran own = ran;                                                                                                 \
+        ASSERT_NUMBER(own.status, status_);                                                                            \
+        ASSERT_CONTAINS(own.status == 2 ? own.err : own.out, part);                                                    \
+    } while (0)
+#define ASSERT_VERIFIED(ran) ASSERT_ENDS(ran, 0, "verified")
+#define ASSERT_RACE(ran, part) ASSERT_ENDS(ran, 1, part)
+#define ASSERT_INCONCLUSIVE(ran, part) ASSERT_ENDS(ran, 3, part)
+
+TEST(a_race_between_streams_names_both_sides_the_host_and_the_wait) {
+    Ran ran = CHECK("copy ab", "copy bc");
+    ASSERT_RACE(ran, "nothing orders a write by the kernel copy and a read by the kernel copy");
+    ASSERT_CONTAINS(ran.out, "host.cu:101: note: the host: launches the kernel copy on stream 1");
+    ASSERT_CONTAINS(ran.out, "host.cu:102");
+    ASSERT_CONTAINS(ran.out, "stream 2 does not wait for stream 1");
+    ASSERT_VERIFIED(CHECK("copy ab", "copy bc <1"));
+    ASSERT_VERIFIED(CHECK("copy ab", "copy ac"));
+}
+
+TEST(copies_and_clears_race_too) {
+    ASSERT_RACE(CHECK("clear b", "add ab"), "a write by a clear and an update by the kernel add");
+    ASSERT_RACE(CHECK("copy ab", "move bc"), "a read by a copy");
+    ASSERT_RACE(CHECK("copy ab", "clear c", "move cd"), "a write by a clear and a read by a copy");
+    ASSERT_VERIFIED(CHECK("clear b", "add ab <1", "move bc <2"));
+}
+
+TEST(atomics_commute_within_their_scope) {
+    ASSERT_VERIFIED(CHECK("add ab", "add cb"));
+    ASSERT_RACE(CHECK("add ab", "add cb @1"), "the scope of one does not reach the other");
+    ASSERT_VERIFIED(CHECK("add_far ab", "add_far cb @1"));
+}
+
+TEST(each_device_has_its_own_variables) {
+    ASSERT_RACE(CHECK("global ab", "global cd"), "writes the bytes at counter");
+    ASSERT_VERIFIED(CHECK("global ab", "global cd @1"));
+}
+
+TEST(a_race_needs_data_that_brings_it_about) {
+    ASSERT_RACE(CHECK("clear b", "filter ab"), "global_race");
+    ASSERT_VERIFIED(CHECK("clear b", "filter Ab"));
+    ASSERT_INCONCLUSIVE(CHECK("filter ab", "filter cb"), "unknown data decides");
+}
+
+TEST(a_dependent_launch_must_wait_in_each_warp) {
+    ASSERT_VERIFIED(CHECK("early ab", "waits bc ~1"));
+    ASSERT_VERIFIED(CHECK("early ab", "hasty ac ~1"));
+    ASSERT_RACE(CHECK("early ab", "hasty bc ~1"), "no griddepcontrol.wait comes before this access");
+    ASSERT_RACE(CHECK("early ab", "one_waits bc ~1"), "no griddepcontrol.wait comes before this access");
+    ASSERT_VERIFIED(CHECK("early ab", "one_tells bc ~1"));
+    ASSERT_VERIFIED(CHECK("early ab", "one_arrives bc ~1"));
+}
+
+TEST(a_load_through_the_read_only_cache_may_pass_the_wait) {
+    ASSERT_RACE(CHECK("early ab", "cached bc ~1"), "ptxas may move an ld.global.nc");
+    ASSERT_VERIFIED(CHECK("early ab", "cached bc <1"));
+}
+
+TEST(an_early_trigger_leaves_the_launch_before_unordered) {
+    ASSERT_RACE(CHECK("early ab", "early cd ~1", "hasty be ~2"), "triggers before its own griddepcontrol.wait");
+    ASSERT_VERIFIED(CHECK("early ab", "late cd ~1", "hasty be ~2"));
+}
+
+TEST(a_link_that_never_waits_leans_on_an_assumption) {
+    ASSERT_ENDS(CHECK("early ab", "idle cd ~1", "waits be ~2"), 0, "launches-end-in-order");
+    ASSERT_RACE(CHECK_WITH("--strict", "early ab", "idle cd ~1", "waits be ~2"), "never runs griddepcontrol.wait");
+    ASSERT_VERIFIED(CHECK_WITH("--strict", "early ab", "early cd ~1", "waits be ~2"));
+}
+
+TEST(a_lone_kernel_lists_its_accesses_before_the_wait) {
+    ASSERT_ENDS(CHECK("hasty ab"), 0, "outside the verdict: ld.global.u32 at");
+    CU_ASSERT_PTR_NULL(strstr(CHECK("waits ab").out, "outside the verdict"));
+}
+
+TEST(stores_of_earlier_kernels_are_carried_forward) {
+    ASSERT_RACE(CHECK("scatter ab"), "global_race");
+    ASSERT_VERIFIED(CHECK("reverse ca", "scatter ab <1"));
+    ASSERT_VERIFIED(CHECK("reverse cd", "copy de <1", "move ea <2", "scatter ab <3"));
+    ASSERT_RACE(CHECK("reverse ca", "scatter ab <1", "zero ca <2", "scatter ab <3"), "global_race");
+    ASSERT_VERIFIED(CHECK("zero ca", "reverse ca <1", "scatter ab <2"));
+}
+
+TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
+    ASSERT_INCONCLUSIVE(CHECK("copy ca", "scatter ab <1"), "the earlier kernel copy may write");
+    ASSERT_INCONCLUSIVE(CHECK("opaque a", "scatter ab <1"), "the earlier kernel opaque may write");
+    ASSERT_RACE(CHECK("copy ac", "scatter ab <1"), "global_race");
+}
+
+TEST(a_kernel_that_is_left_out_still_writes) {
+    ASSERT_VERIFIED(CHECK_WITH("--kernel=scatter", "reverse ca", "scatter ab <1"));
+    ASSERT_RACE(CHECK_WITH("--kernel=scatter", "reverse ca", "scatter ab"), "the kernel reverse");
+}
+
+TEST(launches_that_signal_run_together) {
+    ASSERT_ENDS(CHECK("produce Ab", "consume ab"), 0, "streams-overlap");
+    ASSERT_ENDS(CHECK("consume Ab", "produce ab"), 0, "checked as one grid");
+    ASSERT_RACE(CHECK_WITH("--no-assume=streams-overlap", "consume Ab", "produce ab"), "really run at once");
+    ASSERT_RACE(CHECK("produce_loosely Ab", "consume ab"), "global_race");
+    ASSERT_VERIFIED(CHECK("zero ca", "consume ab <1", "produce ab <1"));
+}
+
+TEST(only_the_system_scope_reaches_another_device) {
+    ASSERT_RACE(CHECK("produce Ab", "consume ab @1"), "global_race");
+    ASSERT_RACE(CHECK("produce_fenced Ab", "consume ab @1"), "global_race");
+    ASSERT_VERIFIED(CHECK("produce_fenced Ab", "consume ab"));
+    Ran ran = CHECK("produce_far Ab", "consume ab @1");
+    ASSERT_VERIFIED(ran);
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "streams-overlap"));
+}
+
+TEST(members_of_a_group_keep_their_order) {
+    ASSERT_VERIFIED(CHECK("produce_far Ab", "consume ab @1", "produce_far ac <1"));
+    ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", "produce_far ab <1"), "global_race");
+    ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", "produce_far ac"), "global_race");
+}
+
+TEST(a_wait_that_nothing_could_end_may_lack_a_peer) {
+    ASSERT_INCONCLUSIVE(CHECK("consume Ab"), "may be for an absent peer");
+    ASSERT_RACE(CHECK("too_late Ab"), "deadlock");
+    ASSERT_RACE(CHECK("consume Ab", "produce ab <1"), "deadlock");
+}
+
+TEST(gaps_are_part_of_the_verdict) {
+    const char *read = "<gap kind='results-read'>cudaMemcpy</gap>";
+    const char *failed = "<gap kind='failed'>exited with status 1</gap>";
+    const char *unlaunched = "<gap kind='unlaunched'>_Z5laterv</gap>";
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", "<gap kind='missing-call'>cudaNovel</gap>"), "capture lacks cudaNovel");
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", "<gap kind='no-ptx'>gemm</gap>"), "no PTX are unchecked: gemm");
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", "opaque b"), "not all accesses of the kernel opaque are known");
+    ASSERT_ENDS(CHECK("copy ab", read, failed), 0, "no error; the program exited with status 1 after reading results");
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", read, failed, unlaunched), "failed before it launched later");
+    ASSERT_VERIFIED(CHECK("copy ab", read, failed, unlaunched, "<gap kind='chosen'>--launches</gap>"));
+    ASSERT_VERIFIED(CHECK("copy ab", read, unlaunched));
+}
+
+TEST(damaged_order_gets_one_error) {
+    ASSERT_ENDS(CHECK("copy ab <2", "copy bc <1"), 2, "workload-1.xml:2: error: item 1 comes after item 2");
+    ASSERT_ENDS(CHECK("copy ab <1"), 2, "damaged or cyclic");
+    ASSERT_ENDS(CHECK("clear a", "copy ab ~1"), 2, "must come from a launch");
+    ASSERT_ENDS(CHECK("copy ab", "<join id='3' on='host'/>"), 2, "expected item 2");
+    ASSERT_ENDS(CHECK("copy ab", "<launch id='2' on='host' kernel='k' file='launch-9.xml'/>"), 2, "is missing");
+    ASSERT_ENDS(CHECK("copy ab", "<clear id='2' on='host'><writes address='0xffffffffffffff' size='9'/></clear>"), 2,
+                "beyond the end of memory");
+}
+
+TEST(a_capture_with_no_workload_says_so) {
+    CHECK("copy ab", "copy bc");
+    RUN_PROGRAM("rm", temp_path("run/workload-1.xml"));
+    ASSERT_ENDS(RUN_WARPSPIN("check", temp_path("run")), 0, "the order of the launches was not recorded");
+}
+
+TEST(the_file_is_whole_after_each_addition) {
+    WorkloadWriter writer;
+    Workload workload;
+    REQUIRE(workload_create(arena, diag, temp_folder(), "n=\"1\"", &writer));
+    WorkItem item = {
+        .kind = WORK_COPY, .device = 1, .stream_kind = STREAM_PER_THREAD, .site = {"cudaMemcpy2D", "a<b>.cu", 7}};
+    VEC_PUSH(arena, item.reads, (ByteRange){GLOBAL_START, 8, 4, 64});
+    for (uint32_t number = 1; number <= 2; number++) {
+        ASSERT_NUMBER(workload_add_item(diag, &writer, &item), number);
+        REQUIRE(workload_read(arena, diag, writer.path, &workload));
+        ASSERT_NUMBER(workload.items.count, number);
+        VEC_PUSH(arena, item.after, (WorkEdge){number, .cause = CAUSE_EVENT});
+    }
+    workload_close(&writer);
+    REQUIRE(workload_reopen(arena, diag, writer.path, &writer) && workload_add_gap(diag, &writer, GAP_FAILED, "a & b"));
+    workload_close(&writer);
+    REQUIRE(workload_read(arena, diag, writer.path, &workload));
+    ASSERT_TEXT(workload.label, "n=\"1\"");
+    ASSERT_TEXT(workload.gaps.at[0].text, "a & b");
+    ASSERT_TEXT(workload.items.at[1].site.file, "a<b>.cu");
+    ASSERT_NUMBER(workload.items.at[1].after.at[0].cause, CAUSE_EVENT);
+    ASSERT_NUMBER(workload.items.at[1].reads.at[0].pitch, 64);
+}
