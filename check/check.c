@@ -177,6 +177,10 @@ static void finish_report(Check *check, const Subject *subject) {
     Report *report = check->report;
     if (subject->is_order_checked) report->relied_on[ASSUME_LAUNCH_RUNS_ALONE] = false;
     list_early_accesses(check);
+    if (subject->launch && launch_replicas(subject->launch))
+        VEC_PUSH(arena, report->notes,
+                 "whether fence.proxy.alias lies between accesses through a multicast address and through a member's "
+                 "own is outside the verdict");
     VEC_EACH (error, check->possible_errors)
         if (!error->is_witnessed) add_obstacle(check, error->obstacle.message, error->obstacle.site);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++) {

@@ -23,6 +23,27 @@ const Launch *launch_seen_by(const Launch *launch, uint32_t cta) {
     return member ? member->launch : launch;
 }
 
+unsigned launch_replicas(const Launch *launch) {
+    unsigned replicas = 0;
+    VEC_EACH (buffer, launch->buffers)
+        VEC_EACH (member, buffer->members) {
+            unsigned count = 0;
+            VEC_EACH (other, buffer->members) count += interval_holds(interval_at(other->at, other->size), member->at);
+            if (replicas && count != replicas) return 0;
+            replicas = count;
+        }
+    return replicas <= UINT8_MAX ? replicas : 0;
+}
+
+uint64_t launch_replica_address(const Launch *launch, uint64_t address, unsigned replica) {
+    VEC_EACH (buffer, launch->buffers)
+        VEC_EACH (member, buffer->members) {
+            uint64_t offset = address - buffer->address - member->at;
+            if (offset < member->size && !--replica) return member->address + offset;
+        }
+    return 0;
+}
+
 const char *launch_earlier_writer(const Launch *launch, Interval bytes) {
     VEC_EACH (uncomputed, launch->uncomputed)
         if (intervals_overlap(uncomputed->bytes, bytes)) return uncomputed->kernel;

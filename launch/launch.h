@@ -111,6 +111,10 @@ static inline uint32_t launch_ctas(const Launch *launch) { return launch->grid[0
 const LaunchMember *launch_member_at(const Launch *launch, uint32_t cta);
 /* The launch as that CTA sees it. */
 const Launch *launch_seen_by(const Launch *launch, uint32_t cta);
+/* How many members each multicast buffer has; 0 if there is none, or if they differ. */
+unsigned launch_replicas(const Launch *launch);
+/* What a multicast address stands for in the member of this number, from 1; 0 if it is no such address. */
+uint64_t launch_replica_address(const Launch *launch, uint64_t address, unsigned replica);
 /* The earlier kernel that leaves some of these bytes unknown, or NULL. */
 const char *launch_earlier_writer(const Launch *launch, Interval bytes);
 

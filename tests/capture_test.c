@@ -217,10 +217,10 @@ TEST(a_variable_that_still_holds_its_zeros_is_recorded) {
     ASSERT_TEXT(launch_find_buffer(&launch, "zeroed")->symbol, "zeroed");
 }
 
-TEST(order_between_launches_is_said_to_be_outside_the_verdict) {
-    const char *several = "each is checked alone; order between launches is outside the verdict";
-    ASSERT_CONTAINS(RUN_WARPSPIN("check", "--", PROGRAM, "lookup").out, several);
-    CU_ASSERT_PTR_NULL(strstr(RUN_WARPSPIN("check", "--sweep", "n=1..2", "--", PROGRAM, "fill").out, several));
+TEST(order_between_launches_is_within_the_verdict) {
+    Ran ran = RUN_WARPSPIN("check", "--", PROGRAM, "lookup");
+    ASSERT_CONTAINS(ran.out, "2 launches: 2 verified");
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "outside the verdict"));
 }
 
 TEST(nothing_in_the_folder_is_lost) {

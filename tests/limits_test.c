@@ -56,7 +56,7 @@ TEST(a_spin_that_is_killed_or_does_nothing) {
 }
 
 TEST(an_unmodelled_instruction_or_modifier) {
-    const char *lines[] = {"multimem.st.relaxed.gpu.global.u32 [%out], %t;", "ld.shared.novel.u32 %r0, [data];"};
+    const char *lines[] = {"discard.global.L2 [%out], 128;", "ld.shared.novel.u32 %r0, [data];"};
     for (size_t index = 0; index < LENGTH(lines); index++) {
         const char *path = saved(arena, lines[index]);
         size_t line = split(arena, split(arena, read_text(path), lines[index]).at[0], "\n").count;

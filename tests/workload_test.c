@@ -35,6 +35,11 @@ static const struct {
                 "M: bar.sync 0; ld.global.u32 %v, [%mine_b];"},
     {"too_late",
      "L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L; st.release.sys.global.u32 [%a], 1;"},
+    {"broadcast", "multimem.st.global.u32 [%mine_b], %t;"},
+    {"gather", "multimem.ld_reduce.global.add.u32 %v, [%mine_b]; shr.u32 %v, %v, 1; mad.wide.u32 %a, %v, 4, %a; "
+               "st.global.u32 [%a], %t;"},
+    {"signal_all", "st.global.u32 [%mine_a], 1; bar.sync 0; @%first multimem.red.release.sys.global.add.u32 [%b], 1;"},
+    {"signal_loosely", "st.global.u32 [%mine_a], 1; bar.sync 0; @%first multimem.red.global.add.u32 [%b], 1;"},
     {"global", "mov.u64 %b, counter; @%first st.global.u32 [%b], 1;"},
 };
 
@@ -54,9 +59,15 @@ static void write_module(void) {
     temp_file("run/module-1.ptx", text->str);
 }
 
-/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. */
+/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. */
 static const char *buffer_xml(Arena *arena, char letter) {
     char name = g_ascii_tolower(letter);
+    if (name == 'f')
+        return arena_printf(arena,
+                            "%s%s<buffer name='f' address='0x1f000000000' size='256'>"
+                            "<member size='256' buffer='d'/><member size='256' buffer='e'/></buffer>",
+                            buffer_xml(arena, name == letter ? 'd' : 'D'),
+                            buffer_xml(arena, name == letter ? 'e' : 'E'));
     return arena_printf(arena, "<buffer name='%c' address='0x1%c000000000' size='256'>%s</buffer>", name, name,
                         name == letter ? "" : "<zeros size='256'/>");
 }
@@ -224,6 +235,16 @@ TEST(only_the_system_scope_reaches_another_device) {
     Ran ran = CHECK("produce_far Ab", "consume ab @1");
     ASSERT_VERIFIED(ran);
     CU_ASSERT_PTR_NULL(strstr(ran.out, "streams-overlap"));
+}
+
+TEST(multimem_reaches_every_member) {
+    ASSERT_RACE(CHECK("broadcast af", "copy eb @1"), "multimem.st");
+    ASSERT_RACE(CHECK("gather aF", "clear d"), "multimem.ld_reduce");
+    ASSERT_ENDS(CHECK("broadcast af", "gather af <1"), 0, "fence.proxy.alias");
+    ASSERT_VERIFIED(CHECK("signal_all aF", "consume da @1", "consume ea @2"));
+    ASSERT_RACE(CHECK("signal_loosely aF", "consume ea @1"), "global_race");
+    ASSERT_RACE(CHECK("broadcast fa"), "lies in no multicast object");
+    ASSERT_INCONCLUSIVE(CHECK("broadcast ab"), "needs multicast buffers");
 }
 
 TEST(members_of_a_group_keep_their_order) {

@@ -11,6 +11,11 @@ void run_unknown(Step *step) {
         stop(step, "'%s' is not modelled", step->form->text);
 }
 
+/* With a multicast buffer in the launch, the decoder has replaced it by plain accesses. */
+void run_multimem(Step *step) {
+    stop(step, "'%s' needs multicast buffers in the launch, each with as many members", step->form->text);
+}
+
 void run_trap(Step *step) {
     if (require_certainty(step)) stop(step, "the kernel traps or fails an assert under this launch");
 }

@@ -4,12 +4,14 @@
 
 #include "extract/machine/agreement.h"
 #include "extract/machine/bounds.h"
+#include "extract/machine/faults.h"
 #include "extract/machine/footprints.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
 #include "extract/machine/pointers.h"
 #include "extract/machine/quick.h"
 #include "extract/machine/symbolic.h"
+#include "extract/machine/unknown.h"
 
 #include <assert.h>
 
@@ -61,17 +63,28 @@ static bool shares_object(const Place *place, uint64_t distance, unsigned size) 
     return !is_local_key(place->key) && place->address + distance - place->start <= place->end - place->start - size;
 }
 
+/* From a multicast address to that of the member which the instruction stands for [PTX ISA, multimem]. */
+static bool find_replica(Step *step, Value *address) {
+    uint64_t multicast;
+    if (!concrete(step, *address, "a multicast address", &multicast)) return false;
+    *address = known(launch_replica_address(step->machine->launch, multicast, step->insn->replica));
+    if (!address->bits)
+        fault(step, KIND_OUT_OF_BOUNDS, "the address of a multimem instruction lies in no multicast object");
+    return address->bits != 0;
+}
+
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
     assert(size > 0);
     spread->valid = 0;
     spread->unsure = 0;
     spread->size = size;
     spread->unbounded = false;
-    if (spread_in_one_object(step, lanes, index, state, spread)) return;
+    if (!step->insn->replica && spread_in_one_object(step, lanes, index, state, spread)) return;
     const Place *last = NULL;
     uint64_t last_address = 0;
     EACH_LANE (lane, lanes) {
         Value address = address_of(step, index, lane);
+        if (step->insn->replica && !find_replica(step, &address)) return;
         if (address.term) address = settle_object(step, state, lane, address);
         spread->addresses[lane] = address;
         spread->spans[lane] = size;

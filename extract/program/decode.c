@@ -257,6 +257,69 @@ static void inline_gate(Decoder *d, const PtxFunction *gate, Site site, Arg guar
     if (skip != NO_PC) aim(d, skip, d->program->insns.count);
 }
 
+static const char *const reductions[] = {"add", "min", "max", "and", "or", "xor", NULL};
+
+/* The plain access that a multimem instruction makes to one member. A reduction has .sys scope by default
+ * [PTX ISA, multimem]. */
+static const Form *form_for_member(Decoder *d, const Form *form) {
+    bool loads = form_says(form, "ld_reduce");
+    const char *text = loads ? "ld" : form->parts.at[1];
+    if (form_says(form, "red") && !form->scope) text = "red.sys";
+    for (size_t index = 2; index < form->parts.count; index++) {
+        const char *part = form->parts.at[index];
+        bool is_of_reduction = g_strv_contains(reductions, part) || g_str_has_prefix(part, "acc::");
+        if (!loads || !is_of_reduction) text = arena_printf(d->arena, "%s.%s", text, part);
+    }
+    return form_of(d, text);
+}
+
+static Operand fresh_registers(Decoder *d, Operand like) {
+    Arg *items = arena_copy(d->arena, like.items, like.count * sizeof *items);
+    for (Arg *arg = items; arg < items + like.count; arg++) {
+        if (arg->kind != ARG_REGISTER) continue;
+        VEC_PUSH(d->arena, d->program->register_bits, d->program->register_bits.at[arg->reg]);
+        arg->reg = (uint32_t)d->program->register_bits.count - 1;
+    }
+    return (Operand){.items = items, .count = like.count};
+}
+
+/* Sets each result of a multimem.ld_reduce from what was loaded from the members. */
+static void reduce_members(Decoder *d, const Frame *frame, Site site, const Insn *whole, const Operand *loaded) {
+    const char *operation = "mov";
+    VEC_EACH (part, whole->form->parts)
+        if (g_strv_contains(reductions, *part)) operation = *part;
+    for (unsigned member = 0; member < launch_replicas(d->program->launch); member++)
+        for (uint32_t element = 0; element < whole->operands[0].count; element++) {
+            Operand result = {.items = &whole->operands[0].items[element], .count = 1};
+            Operand value = {.items = &loaded[member].items[element], .count = 1};
+            const Operand operands[] = {result, value, result};
+            const char *text =
+                arena_printf(d->arena, "%s.%s", member ? operation : "mov", VEC_LAST(whole->form->parts));
+            append(d, frame, site,
+                   (Insn){.form = form_of(d, text),
+                          .operands = arena_copy(d->arena, operands, sizeof operands),
+                          .operand_count = member ? 3 : 2,
+                          .guard = whole->guard});
+        }
+}
+
+static void expand_multimem(Decoder *d, const Frame *frame, Site site, const Insn *whole) {
+    unsigned replicas = launch_replicas(d->program->launch);
+    bool loads = form_says(whole->form, "ld_reduce");
+    Operand *loaded = NEW_ARRAY(d->arena, Operand, replicas);
+    for (unsigned member = 0; member < replicas; member++) {
+        Operand *operands = arena_copy(d->arena, whole->operands, whole->operand_count * sizeof *operands);
+        if (loads) operands[0] = fresh_registers(d, operands[0]);
+        loaded[member] = operands[0];
+        Insn part = *whole;
+        part.form = form_for_member(d, whole->form);
+        part.operands = operands;
+        part.replica = (uint8_t)(member + 1);
+        append(d, frame, site, part);
+    }
+    if (loads) reduce_members(d, frame, site, whole, loaded);
+}
+
 static bool names_labels(const PtxOperand *source) {
     for (uint32_t index = 0; source->kind == PTX_LIST && index < source->count; index++)
         if (source->items[index].kind != PTX_LABEL) return false;
@@ -302,6 +365,10 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
     for (uint32_t index = 0; index < source->operand_count; index++)
         operands[index] = decode_operand(d, frame, form, &source->operands[index]);
     insn.operands = operands;
+    if (form->opcode == I_MULTIMEM && launch_replicas(d->program->launch)) {
+        expand_multimem(d, frame, source->site, &insn);
+        return true;
+    }
     uint32_t pc = append(d, frame, source->site, insn);
     if (form->effect != EFFECT_BRANCH) return true;
     if ((form->opcode == I_BRA || form->opcode == I_BRX) && !names_labels(&source->operands[form->opcode == I_BRX]))

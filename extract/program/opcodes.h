@@ -38,7 +38,7 @@ typedef enum {
  * - .sys and .mmio are as .gpu on one device; extract/together.c tells them apart. .weak is the default.
  * - .uni promises what the lanes' own paths show anyway.
  * - .trans, .satfinite, .noftz, .collector, and the formats of ldmatrix and tcgen05.cp, change values and no footprint.
- * - fence.proxy.alias orders two addresses of one byte, and here each byte has one address.
+ * - fence.proxy.alias orders two addresses of one byte. Only multicast gives it two, and the report then has a note.
  * - Textures concern unknown memory, and make the report list an assumption. */
 
 /* X(id, name, effect, has a result, data operands as bits, fewest operands, handler, modifiers besides types).
@@ -116,6 +116,7 @@ typedef enum {
     X(ST_BULK, "st.bulk", STORE, 0, 0, 3, store_zeros, SPACES "weak")                                                  \
     X(ATOM, "atom", STORE, 1, 0xc, 3, atomic, SPACES ORDERS HINTS REDUCTIONS "cas exch")                               \
     X(RED, "red", STORE, 0, 0x2, 2, atomic, SPACES ORDERS HINTS REDUCTIONS)                                            \
+    X(MULTIMEM, "multimem.ld_reduce multimem.st multimem.red", SYNC, 0, 0xffff, 2, multimem, ANY)                      \
     X(LDMATRIX, "ldmatrix", LOAD, 1, 0, 2, matrix_access,                                                              \
       ALIGNED SPACES "m8n8 m8n16 m16n16 x1 x2 x4 trans b8x16 b6x16_p32 b4x16_p64")                                     \
     X(STMATRIX, "stmatrix", STORE, 0, 0x2, 2, matrix_access, ALIGNED SPACES "m8n8 m16n8 x1 x2 x4 trans")               \

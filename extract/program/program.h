@@ -117,6 +117,7 @@ typedef struct {
     bool counts_lanes; /* an mma, which runs only to see that its whole warp is there */
     bool skips_target; /* a cp.async of which only the source is in the slice */
     bool reads_warpid;
+    uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;     /* see gates.h */
     bool never_ends;  /* a branch back into a loop that nothing within it can end */
     uint32_t pending; /* see pending.h */
