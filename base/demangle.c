@@ -52,6 +52,8 @@ const char *demangle_briefly(Arena *arena, const char *name) {
         if (length) {
             g_string_append_len(brief, at, (gssize)length);
             at += length - 1;
+        } else if (g_str_has_prefix(at, "[abi:") && strchr(at, ']')) {
+            at = strchr(at, ']'); /* Numba puts a hash of its options there */
         } else if (*at == '(' || *at == ')') {
             parentheses += *at == '(' ? 1 : -1;
         } else if (!parentheses && (*at == '<' || *at == '>')) {

@@ -44,6 +44,7 @@ TEST(demangling) {
     const char *kernel = "_ZN7cutlass13device_kernelIN4cute1CILi128EEEEEvNT_6ParamsE";
     ASSERT_TEXT(demangle(arena, kernel), "void cutlass::device_kernel<cute::C<128> >(cute::C<128>::Params)");
     ASSERT_TEXT(demangle_briefly(arena, kernel), "cutlass::device_kernel");
+    ASSERT_TEXT(demangle_briefly(arena, "_ZN8__main__6matmulB2v1B4cw51Ei"), "__main__::matmul");
     ASSERT_TEXT(demangle_briefly(arena, "_ZN1AIiEclEi"), "A::operator()");
     ASSERT_TEXT(demangle_briefly(arena, "_ZN1AlsIiEEvT_"), "A::operator<<");
     ASSERT_TEXT(demangle_briefly(arena, "_ZN12_GLOBAL__N_11fEi"), "(anonymous namespace)::f");

@@ -10,7 +10,6 @@
 #define DRIVER_INVALID_IMAGE ((CudaError)200)
 #define DRIVER_INVALID_CONTEXT ((CudaError)201)
 #define DRIVER_FILE_NOT_FOUND ((CudaError)301)
-#define DRIVER_INVALID_HANDLE ((CudaError)400)
 #define DRIVER_NOT_FOUND ((CudaError)500)
 
 /* Defines a call that has a parameter `stream`, and its twin for per-thread default streams. */

@@ -221,6 +221,9 @@ EXPORT CudaError cuCtxGetDevice_v2(int *device, const Context *context) { return
 EXPORT CudaError cuCtxSynchronize(void) { return cudaDeviceSynchronize(); }
 EXPORT CudaError cuCtxSynchronize_v2(const Context *context) { return synchronize(device_of(context)); }
 
+EXPORT CudaError cuCtxEnablePeerAccess(const Context *peer) { return cudaDeviceEnablePeerAccess(device_of(peer)); }
+EXPORT CudaError cuCtxDisablePeerAccess(const Context *peer) { return cudaDeviceDisablePeerAccess(device_of(peer)); }
+
 EXPORT CudaError cuCtxGetId(const Context *context, uint64_t *id) {
     LOCK_SESSION;
     unsigned index;

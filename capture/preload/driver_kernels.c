@@ -42,7 +42,7 @@ static LaunchConfig config_of(const DriverConfig *config) {
 /* The driver lacks two of the runtime's errors. */
 static CudaError driver_error(CudaError error) {
     if (error == CUDA_INVALID_CONFIGURATION) return CUDA_INVALID_VALUE;
-    return error == CUDA_INVALID_FUNCTION ? DRIVER_INVALID_HANDLE : error;
+    return error == CUDA_INVALID_FUNCTION ? CUDA_INVALID_HANDLE : error;
 }
 
 /* Where a parameter lies if all are in one buffer. */
@@ -79,7 +79,7 @@ bool driver_arguments(Arena *arena, const Kernel *kernel, void **separate, void 
 static CudaError launch(LaunchConfig config, const void *function, void **separate, void **extra) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
-    if (!kernel) return DRIVER_INVALID_HANDLE;
+    if (!kernel) return CUDA_INVALID_HANDLE;
     Arena *arena = arena_new();
     void **arguments;
     CudaError error = CUDA_INVALID_VALUE;
@@ -128,7 +128,7 @@ static int required_cluster(const Kernel *kernel, int axis) {
 EXPORT CudaError cuFuncGetAttribute(int *value, int attribute, const void *function) {
     LOCK_SESSION;
     Kernel *kernel = modules_kernel(function);
-    if (!kernel) return DRIVER_INVALID_HANDLE;
+    if (!kernel) return CUDA_INVALID_HANDLE;
     int arch = (int)pretended_device()->arch;
     switch (attribute) {
     case FUNCTION_MOST_THREADS: return ANSWER(value, most_threads(kernel));
@@ -172,21 +172,21 @@ EXPORT CudaError cuFuncIsLoaded(int *state) { return ANSWER(state, FUNCTION_IS_L
 EXPORT CudaError cuFuncGetName(const char **name, const void *function) {
     LOCK_SESSION;
     const Kernel *kernel = modules_kernel(function);
-    return kernel ? ANSWER(name, kernel->name) : DRIVER_INVALID_HANDLE;
+    return kernel ? ANSWER(name, kernel->name) : CUDA_INVALID_HANDLE;
 }
 ALIAS(cuFuncGetName, cuKernelGetName);
 
 EXPORT CudaError cuFuncGetModule(Binary **binary, const void *function) {
     LOCK_SESSION;
     const Kernel *kernel = modules_kernel(function);
-    return kernel ? ANSWER(binary, kernel->binary) : DRIVER_INVALID_HANDLE;
+    return kernel ? ANSWER(binary, kernel->binary) : CUDA_INVALID_HANDLE;
 }
 ALIAS(cuFuncGetModule, cuKernelGetLibrary);
 
 EXPORT CudaError cuFuncGetParamInfo(const void *function, size_t index, size_t *offset, size_t *size) {
     LOCK_SESSION;
     const Kernel *kernel = modules_kernel(function);
-    if (!kernel) return DRIVER_INVALID_HANDLE;
+    if (!kernel) return CUDA_INVALID_HANDLE;
     if (!kernel->function) stop_at_missing_call("cuFuncGetParamInfo of a kernel with no PTX");
     if (index >= kernel->function->parameters.count) return CUDA_INVALID_VALUE;
     if (size) *size = kernel->function->parameters.at[index]->size;
@@ -212,7 +212,7 @@ EXPORT CudaError cuOccupancyMaxPotentialBlockSize(int *grid, int *block, const v
                                                   size_t (*shared_for)(int threads), size_t shared, int limit) {
     LOCK_SESSION;
     const Kernel *kernel = modules_kernel(function);
-    if (!kernel) return DRIVER_INVALID_HANDLE;
+    if (!kernel) return CUDA_INVALID_HANDLE;
     if (limit <= 0 || limit > most_threads(kernel)) limit = most_threads(kernel);
     int best_ctas = 0;
     *block = 0;

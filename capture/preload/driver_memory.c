@@ -74,7 +74,7 @@ EXPORT CudaError cuPointerGetAttribute(void *value, int attribute, void *pointer
     LOCK_SESSION;
     const Allocation *allocation = allocation_at(pointer);
     if (!allocation) return CUDA_INVALID_VALUE;
-    int device = 0;
+    int device = allocation->device;
     switch (attribute) {
     case POINTER_CONTEXT: return ANSWER((Context **)value, primary_context(device));
     case POINTER_MEMORY_TYPE: return ANSWER((int *)value, allocation->kind == MEMORY_PINNED ? ON_HOST : ON_DEVICE);

@@ -68,12 +68,12 @@ EXPORT CudaError cuModuleLoad(Binary **binary, const char *path) {
 }
 
 /* Launches that are stored name the module, so it stays. */
-EXPORT CudaError cuModuleUnload(const Binary *binary) { return binary ? CUDA_OK : DRIVER_INVALID_HANDLE; }
+EXPORT CudaError cuModuleUnload(const Binary *binary) { return binary ? CUDA_OK : CUDA_INVALID_HANDLE; }
 ALIAS(cuModuleUnload, cuLibraryUnload);
 
 /* A library is its module, and a kernel its function. */
 EXPORT CudaError cuLibraryGetModule(const void **same, const void *handle) {
-    return handle ? ANSWER(same, handle) : DRIVER_INVALID_HANDLE;
+    return handle ? ANSWER(same, handle) : CUDA_INVALID_HANDLE;
 }
 ALIAS(cuLibraryGetModule, cuKernelGetFunction);
 
@@ -81,7 +81,7 @@ EXPORT CudaError cuModuleGetLoadingMode(int *mode) { return ANSWER(mode, LAZY_LO
 
 EXPORT CudaError cuModuleGetFunction(Kernel **function, Binary *binary, const char *name) {
     LOCK_SESSION;
-    if (!binary) return DRIVER_INVALID_HANDLE;
+    if (!binary) return CUDA_INVALID_HANDLE;
     Kernel *kernel = binary_kernel(binary, name);
     return kernel ? ANSWER(function, kernel) : DRIVER_NOT_FOUND;
 }
@@ -97,7 +97,7 @@ static void need_ptx(const Binary *binary, const char *question) {
 
 EXPORT CudaError cuModuleGetFunctionCount(unsigned *count, const Binary *binary) {
     LOCK_SESSION;
-    if (!binary) return DRIVER_INVALID_HANDLE;
+    if (!binary) return CUDA_INVALID_HANDLE;
     if (!binary_kernels(binary).count) need_ptx(binary, "its kernels");
     return ANSWER(count, (unsigned)binary_kernels(binary).count);
 }
@@ -114,7 +114,7 @@ ALIAS(cuModuleEnumerateFunctions, cuLibraryEnumerateKernels);
 
 EXPORT CudaError cuModuleGetGlobal_v2(void **address, size_t *size, const Binary *binary, const char *name) {
     LOCK_SESSION;
-    if (!binary) return DRIVER_INVALID_HANDLE;
+    if (!binary) return CUDA_INVALID_HANDLE;
     Allocation *variable = binary_variable(binary, name);
     if (!variable) {
         need_ptx(binary, name);
@@ -164,13 +164,13 @@ EXPORT CudaError cuLinkAddFile(GString *linked, int type, const char *path) {
 ALIAS(cuLinkAddFile, cuLinkAddFile_v2);
 
 EXPORT CudaError cuLinkComplete(GString *linked, void **image, size_t *size) {
-    if (!linked) return DRIVER_INVALID_HANDLE;
+    if (!linked) return CUDA_INVALID_HANDLE;
     if (size) *size = linked->len + 1;
     return ANSWER(image, linked->str);
 }
 
 EXPORT CudaError cuLinkDestroy(GString *linked) {
-    if (!linked) return DRIVER_INVALID_HANDLE;
+    if (!linked) return CUDA_INVALID_HANDLE;
     g_string_free(linked, true);
     return CUDA_OK;
 }

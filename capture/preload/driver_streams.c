@@ -2,7 +2,6 @@
 #include "capture/preload/driver.h"
 
 EXPORT CudaError cuStreamCreate(void **stream, unsigned flags) { return cudaStreamCreateWithFlags(stream, flags); }
-ALIAS(cuStreamCreate, cuStreamCreateWithPriority);
 EXPORT CudaError cuStreamDestroy(void *stream) { return cudaStreamDestroy(stream); }
 ALIAS(cuStreamDestroy, cuStreamDestroy_v2);
 

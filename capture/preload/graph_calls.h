@@ -12,6 +12,8 @@ CudaError add_node(Node **node, Graph *graph, Node *const *earlier, const EdgeDa
 
 CudaError cudaGraphAddNode_v2(Node **node, Graph *graph, Node *const *earlier, const EdgeData *data, size_t count,
                               NodeParameters *parameters);
+CudaError cudaGraphNodeSetParams(Node *node, NodeParameters *parameters);
+CudaError cudaGraphExecNodeSetParams(const Graph *executable, const Node *source, NodeParameters *parameters);
 CudaError cudaGraphAddDependencies_v2(Graph *graph, Node *const *from, Node *const *to, const EdgeData *data,
                                       size_t count);
 CudaError cudaGraphRemoveDependencies_v2(Graph *graph, Node *const *from, Node *const *to, const EdgeData *data,

@@ -6,6 +6,7 @@
 #include "capture/preload/session.h"
 #include "capture/preload/threads.h"
 #include "launch/ptxas.h"
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -230,10 +231,17 @@ static bool does_nothing(const Kernel *kernel) {
     return false;
 }
 
+/* These register hundreds of kernels on import, which says nothing of what a script would launch. */
+static bool is_of_python_package(const void *host_function) {
+    Dl_info owner;
+    return dladdr(host_function, &owner) &&
+           (strstr(owner.dli_fname, "-packages/cupy/") || strstr(owner.dli_fname, "-packages/torch/"));
+}
+
 static void tell_if_unlaunched(void *key, void *value, void *data) {
-    (void)key;
     (void)data;
     const Kernel *kernel = value;
+    if (is_of_python_package(key)) return;
     if (kernel->was_launched || does_nothing(kernel)) return;
     session_tell(EVENT_UNLAUNCHED, "%s", kernel->name);
 }

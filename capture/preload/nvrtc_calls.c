@@ -108,7 +108,7 @@ static void *replacement(const char *name) {
 #define ALLOW_JUMP
 #define JUMP __attribute__((musttail)) return
 #else
-#define ALLOW_JUMP __attribute__((optimize("O2")))
+#define ALLOW_JUMP __attribute__((optimize("O2", "optimize-sibling-calls")))
 #define JUMP return
 #endif
 

@@ -9,6 +9,8 @@ CudaError cudaGetDevice(int *device);
 CudaError cudaSetDevice(int device);
 CudaError cudaDeviceGetAttribute(int *value, int attribute, int device);
 CudaError cudaDeviceSynchronize(void);
+CudaError cudaDeviceEnablePeerAccess(int peer);
+CudaError cudaDeviceDisablePeerAccess(int peer);
 
 CudaError cudaFuncSetAttribute(const void *function, int attribute, int value);
 CudaError cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const void *function, int threads, size_t shared);

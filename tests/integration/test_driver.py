@@ -42,6 +42,8 @@ def check(built, route, image, status, **settings):
         ("link", "loaded.ptx"),
         ("packed", "loaded.ptx"),
         ("by-name", "loaded.ptx"),
+        ("graph", "loaded.ptx"),
+        ("stream-capture", "loaded.ptx"),
     ],
 )
 def test_a_loaded_kernel_needs_its_barrier(built, route, image):

@@ -59,6 +59,8 @@ int main(int, char **argv) {
     std::string route = argv[1];
     CUdevice device;
     CUcontext context;
+    // Capture replaces dlsym, which must still look from its caller's place: the library is next after the program.
+    CHECK(dlsym(RTLD_NEXT, "cuInit") == nullptr);
     CHECK(cuInit(0));
     CHECK(cuDeviceGet(&device, 0));
     CHECK(cuDevicePrimaryCtxRetain(&context, device));
@@ -88,6 +90,25 @@ int main(int, char **argv) {
         CHECK(look_up("cuLaunchKernelEx", (void **)&launch, 12000, 0, nullptr));
         CUlaunchConfig config = {1, 1, 1, 64, 1, 1};
         CHECK(launch(&config, mirror, separate, nullptr));
+    } else if (route == "graph") {
+        CUgraph graph;
+        CUgraphNode node;
+        CUgraphExec executable;
+        CUDA_KERNEL_NODE_PARAMS launch = {nullptr, 1, 1, 1, 64, 1, 1, 0, separate, nullptr, (CUkernel)mirror};
+        CHECK(cuGraphCreate(&graph, 0));
+        CHECK(cuGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+        CHECK(cuGraphInstantiate(&executable, graph, 0));
+        CHECK(cuGraphLaunch(executable, nullptr));
+    } else if (route == "stream-capture") {
+        CUstream stream;
+        CUgraph graph;
+        CUgraphExec executable;
+        CHECK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
+        CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        CHECK(cuLaunchKernel(mirror, 1, 1, 1, 64, 1, 1, 0, stream, separate, nullptr));
+        CHECK(cuStreamEndCapture(stream, &graph));
+        CHECK(cuGraphInstantiate(&executable, graph, 0));
+        CHECK(cuGraphLaunch(executable, stream));
     } else {
         CHECK(cuLaunchKernel(mirror, 1, 1, 1, 64, 1, 1, 0, nullptr, separate, nullptr));
     }
