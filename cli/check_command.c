@@ -31,7 +31,9 @@ static bool check_targets(Arena *arena, Diag *diag, const Targets *targets, cons
     if (!results) return false;
     for (size_t index = 0; index < targets->list.count; index++) {
         if (!agenda->entries.at[index].is_reported) continue;
-        target_describe(arena, &targets->list.at[index], &results[index]);
+        Target target = targets->list.at[index];
+        if (agenda->processes.count) target.notes_if_alone.count = 0;
+        target_describe(arena, &target, &results[index]);
         VEC_PUSH(arena, *reports, results[index]);
     }
     return true;

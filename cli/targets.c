@@ -35,7 +35,7 @@ typedef struct {
     const Input *input;
     Targets *targets;
     bool is_capture;
-    Strings capture_notes; /* for each of its launches */
+    const char *order_note; /* for each launch of a capture that has several */
     VEC(const PtxFile *) files;
     Map mask_places, target_places; /* from a kernel, and from an identity, to 1 + an index */
     VEC(const uint8_t *const *) masks;
@@ -134,10 +134,12 @@ static bool add_capture(Loading *loading, Bases *bases) {
     }
     if (!workload_read_folder(loading->arena, loading->diag, loading->input->path, &loading->workloads)) return false;
     VEC_EACH (workload, loading->workloads) VEC_PUSH(loading->arena, loading->targets->inputs, workload->path);
-    if (!loading->workloads.at[0].path && has_a_sequence(bases))
-        VEC_PUSH(loading->arena, loading->capture_notes,
-                 "the order of the launches was not recorded, so they are taken to be in sequence and each is checked "
-                 "alone; order between launches is outside the verdict");
+    const char *cause = loading->workloads.at[0].path
+                            ? "the program has several launches"
+                            : "the order of the launches was not recorded, so they are taken to be in sequence";
+    if (has_a_sequence(bases))
+        loading->order_note = arena_printf(
+            loading->arena, "%s and each is checked alone; order between launches is outside the verdict", cause);
     if (loading->options->kernel && !keep_wanted(loading, bases)) return false;
     VEC_EACH (base, *bases)
         if (!find_kernel(loading, base, NULL, NULL)) return false;
@@ -183,22 +185,18 @@ static Target *enlist(Loading *loading, const Base *base, Target target) {
     return &VEC_LAST(targets->list);
 }
 
-static void add_notes(Arena *arena, Target *target, Strings notes) {
-    VEC_EACH (note, notes) {
-        bool is_known = false;
-        VEC_EACH (known, target->notes) is_known |= g_str_equal(*known, *note);
-        if (!is_known) VEC_PUSH(arena, target->notes, *note);
-    }
+static void add_note(Arena *arena, Strings *notes, const char *note) {
+    VEC_EACH (known, *notes)
+        if (g_str_equal(*known, note)) return;
+    VEC_PUSH(arena, *notes, note);
 }
 
-/* With a workload, the check works out what earlier kernels wrote, and itself names those that it cannot follow. */
-static Strings notes_that_hold(const Loading *loading, const Launch *launch) {
-    bool has_workload = loading->workloads.count && loading->workloads.at[0].path;
-    Strings notes = {0};
-    VEC_EACH (note, launch->notes)
-        if (!has_workload || !strstr(*note, "count as unknown because the earlier kernel"))
-            VEC_PUSH(loading->arena, notes, *note);
-    return notes;
+/* With a workload, `check` works out what earlier kernels wrote, and itself names those that it cannot follow. */
+static void add_launch_notes(const Loading *loading, Target *target, const Launch *launch) {
+    VEC_EACH (note, launch->notes) {
+        bool is_of_earlier_kernel = strstr(*note, "count as unknown because the earlier kernel");
+        add_note(loading->arena, is_of_earlier_kernel ? &target->notes_if_alone : &target->notes, *note);
+    }
 }
 
 /* Returns 1 + its index, or 0 on failure. */
@@ -212,9 +210,9 @@ static uint32_t add_target(Loading *loading, const Base *base, const SweepPoint 
     const char *sweep = launch->label ? launch->label : point->label;
     if (launch->label && point->label) sweep = arena_printf(arena, "%s %s", launch->label, point->label);
     Target *target = enlist(loading, base, (Target){subject, sweep, is_preferred_shape, .ptx_file = base->file->path});
-    add_notes(arena, target, loading->input->notes);
-    add_notes(arena, target, notes_that_hold(loading, launch));
-    add_notes(arena, target, loading->capture_notes);
+    VEC_EACH (note, loading->input->notes) add_note(arena, &target->notes, *note);
+    add_launch_notes(loading, target, launch);
+    if (loading->order_note) add_note(arena, &target->notes_if_alone, loading->order_note);
     return (uint32_t)(target - loading->targets->list.at) + 1;
 }
 
@@ -374,6 +372,7 @@ void target_describe(Arena *arena, const Target *target, Report *report) {
     if (launch && launch->path)
         report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));
     VEC_EACH (note, target->notes) VEC_PUSH(arena, report->notes, *note);
+    VEC_EACH (note, target->notes_if_alone) VEC_PUSH(arena, report->notes, *note);
     if (launch && launch->refusal)
         VEC_PUSH(arena, report->obstacles,
                  (Obstacle){.message = arena_printf(arena, "a GPU would refuse this launch: %s", launch->refusal)});

@@ -10,6 +10,7 @@ typedef struct {
     bool is_preferred_shape; /* the launch before it, with its preferred cluster */
     const char *ptx_file;    /* where the module was read; it lasts as long as the input is open */
     Strings notes;           /* of the input, and of each launch that this one stands for */
+    Strings notes_if_alone;  /* those that do not hold once its workload is checked */
     Strings gaps;            /* of the input, on the last target only */
     uint32_t preferred;      /* 1 + the index of the same launch with its preferred cluster, or 0 */
 } Target;

@@ -63,6 +63,8 @@ void extractor_free(Extractor *extractor) {
 
 const Intervals *extractor_unknown_reads(const Extractor *extractor) { return &extractor->unknown_reads; }
 
+bool extractor_has_read_awaited(const Extractor *extractor) { return extractor->has_read_awaited; }
+
 bool extractor_has_grid_control(const Extractor *extractor) { return extractor->program->has[I_GRID_DEPENDENCY]; }
 
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site) {

@@ -76,6 +76,10 @@ void extractor_take_policies(Extractor *extractor, const Policies *policies);
 void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* Before the first run: each run then computes what the kernel leaves in these bytes of global memory. */
 void extractor_keep_stores(Extractor *extractor, Intervals bytes);
+/* Before the first run: the values of these bytes may yet be found, so a run that needs them unknown gives up after a
+ * few questions to the solver. */
+void extractor_await(Extractor *extractor, Intervals bytes);
+bool extractor_has_read_awaited(const Extractor *extractor);
 /* The unknown bytes of global memory whose values some run has needed. Not tidy. */
 const Intervals *extractor_unknown_reads(const Extractor *extractor);
 bool extractor_has_grid_control(const Extractor *extractor);

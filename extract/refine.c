@@ -9,6 +9,8 @@ void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
 
 void extractor_keep_stores(Extractor *extractor, Intervals bytes) { extractor->kept = bytes; }
 
+void extractor_await(Extractor *extractor, Intervals bytes) { extractor->awaited = bytes; }
+
 bool extractor_heed_guarded_waits(Extractor *extractor) {
     bool is_news = false;
     VEC_EACH (insn, extractor->program->insns) {

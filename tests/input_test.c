@@ -119,7 +119,7 @@ TEST(a_program_is_captured_and_checked) {
 }
 
 TEST(a_program_that_was_cut_short_is_not_verified) {
-    Ran ran = RUN_WARPSPIN("check", "--", PROGRAM, "graph");
+    Ran ran = RUN_WARPSPIN("check", "--", PROGRAM, "missing");
     ASSERT_NUMBER(ran.status, 3);
     ASSERT_CONTAINS(ran.out, "not checked: other launches: ");
     ASSERT_CONTAINS(RUN_WARPSPIN("check", "--launches", "2", "--", PROGRAM, "endless").out, "2 launches: 2 verified");

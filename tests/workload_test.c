@@ -253,6 +253,34 @@ TEST(members_of_a_group_keep_their_order) {
     ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", "produce_far ac"), "global_race");
 }
 
+TEST(a_dependent_launch_may_wait_by_a_flag_but_not_be_waited_for) {
+    ASSERT_VERIFIED(CHECK("produce Ab", "consume ab ~1"));
+    ASSERT_RACE(CHECK("produce_loosely Ab", "consume ab ~1"), "global_race");
+    ASSERT_INCONCLUSIVE(CHECK("consume Ab", "produce ab ~1"), "its own dependent launch");
+}
+
+TEST(a_copy_may_be_meant_to_set_a_flag_and_a_clear_is_not) {
+    ASSERT_INCONCLUSIVE(CHECK("consume Ab", "move ca"), "a flag that the host or a copy sets");
+    ASSERT_RACE(CHECK("clear a", "consume Ab", "produce ab"), "a write by a clear");
+}
+
+TEST(a_race_between_launches_has_every_format_and_can_be_accepted) {
+    const char *baseline = temp_path("baseline.json");
+    CHECK("clear b", "copy ab", "copy bc");
+    const char *formats[] = {"json", "sarif", "junit", "markdown", "html"};
+    for (size_t index = 0; index < LENGTH(formats); index++)
+        ASSERT_RACE(RUN_WARPSPIN("check", temp_path("run"), "--format", formats[index]), "nothing orders");
+    RUN_WARPSPIN("check", temp_path("run"), "--write-baseline", baseline);
+    ASSERT_ENDS(RUN_WARPSPIN("check", temp_path("run"), "--baseline", baseline), 0, "accepted");
+}
+
+TEST(shards_find_a_race_between_their_launches_once) {
+    CHECK("copy ab", "copy bc");
+    ASSERT_NUMBER(RUN_WARPSPIN("check", temp_path("run"), "--shard", "1/2", "-o", temp_path("1.json")).status, 3);
+    ASSERT_NUMBER(RUN_WARPSPIN("check", temp_path("run"), "--shard", "2/2", "-o", temp_path("2.json")).status, 1);
+    ASSERT_RACE(RUN_WARPSPIN("merge", temp_path("1.json"), temp_path("2.json")), "1 with a violation, 1 verified");
+}
+
 TEST(a_wait_that_nothing_could_end_may_lack_a_peer) {
     ASSERT_INCONCLUSIVE(CHECK("consume Ab"), "may be for an absent peer");
     ASSERT_RACE(CHECK("too_late Ab"), "deadlock");

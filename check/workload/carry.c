@@ -166,7 +166,9 @@ static const Job *run_for_stores(Player *player, const Item *item, const Interva
     if (!job->is_done && player->writers.count >= MOST_WRITER_RUNS) return NULL;
     map_add(player->arena, &player->writers, KEY(job->id));
     queue_job(driver, job);
-    return run_queued_jobs(driver) && job->effects.is_complete ? job : NULL;
+    if (!run_queued_jobs(driver)) return NULL;
+    /* What a kernel with an error leaves is undefined. */
+    return job->effects.is_complete && report_verdict(&job->report) == VERDICT_VERIFIED ? job : NULL;
 }
 
 static bool has_unknown_stores(Arena *arena, const Job *job, const Intervals *reached) {

@@ -224,10 +224,21 @@ static uint64_t line_of(Side side) {
     return is_launch(side.item) ? place_hash(&side.access->site) : (uint64_t)work->site.line << 8 | work->kind;
 }
 
+/* A copy, or the host itself, may be meant to set a flag that a running kernel polls. */
+static bool may_be_signal(Side writer, Side reader) {
+    WorkKind kind = writer.item->work->kind;
+    if ((kind != WORK_COPY && kind != WORK_HOST) || reader.access->mode != MODE_READ) return false;
+    return reader.access->scope == SCOPE_GPU && intervals_meet(&reader.footprint->all.flags, &writer.access->possible);
+}
+
 /* Returns whether it is a new race. */
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
+    if (may_be_signal(pair->earlier, pair->later) || may_be_signal(pair->later, pair->earlier)) {
+        cannot_tell(review, pair, "a flag that the host or a copy sets is not followed", (Site){0});
+        return false;
+    }
     Interval bytes = sure_overlap(pair->earlier.access, pair->later.access);
     if (!bytes.end) bytes = sure_overlap(pair->later.access, pair->earlier.access);
     if (!bytes.end) {

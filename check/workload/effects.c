@@ -240,12 +240,6 @@ static void see_dependency(Watcher *watcher) {
     }
 }
 
-static bool needs_awaited_bytes(const Watcher *watcher) {
-    VEC_EACH (bytes, *extractor_unknown_reads(watcher->extractor))
-        if (intervals_touch(&watcher->request->awaited, *bytes)) return true;
-    return false;
-}
-
 static bool see_scenario(void *data, Extractor *extractor, const Extraction *extraction) {
     Watcher *watcher = data;
     watcher->extractor = extractor;
@@ -259,14 +253,14 @@ static bool see_scenario(void *data, Extractor *extractor, const Extraction *ext
     *stores = watcher->scenarios ? agreeing_stores(watcher->arena, stores, &extraction->stores)
                                  : copy_of_stores(watcher->arena, &extraction->stores);
     watcher->scenarios++;
-    watcher->effects.is_called_off = watcher->scenarios >= SCENARIOS_BEFORE_CALLING_OFF && needs_awaited_bytes(watcher);
-    return !watcher->effects.is_called_off;
+    return watcher->scenarios < SCENARIOS_BEFORE_CALLING_OFF || !extractor_has_read_awaited(extractor);
 }
 
 static void start_afresh(void *data, Extractor *extractor) {
     Watcher *watcher = data;
     *watcher = (Watcher){watcher->arena, watcher->launch, .request = watcher->request};
     extractor_keep_stores(extractor, watcher->request->kept);
+    extractor_await(extractor, watcher->request->awaited);
     size_t members = watcher->request->wants_footprints ? MAX(watcher->launch->members.count, 1) : 0;
     for (size_t member = 0; member < members; member++)
         VEC_PUSH(watcher->arena, watcher->effects.footprints, (Footprint){0});
@@ -275,6 +269,7 @@ static void start_afresh(void *data, Extractor *extractor) {
 static void see_end(void *data, Extractor *extractor) {
     Watcher *watcher = data;
     intervals_unite(watcher->arena, &watcher->effects.unknown_reads, extractor_unknown_reads(extractor));
+    watcher->effects.is_called_off = extractor_has_read_awaited(extractor);
 }
 
 static void add_bytes(Arena *arena, Bytes *bytes, const Access *access) {
@@ -291,6 +286,7 @@ static void tidy_bytes(Bytes *bytes) {
 static Effects sum_up(Watcher *watcher, const Report *report) {
     Arena *arena = watcher->arena;
     Effects *effects = &watcher->effects;
+    effects->is_called_off &= report->obstacles.count != 0;
     effects->is_complete = watcher->scenarios && !watcher->has_hung && !report->obstacles.count;
     VEC_EACH (tally, watcher->tallies) {
         Footprint *footprint = &effects->footprints.at[tally->member];

@@ -315,6 +315,17 @@ static bool is_disturbed(const Review *review, const Item *member) {
     return false;
 }
 
+/* A dependent launch may not start until this one has triggered, which the joint run does not wait for. */
+static bool is_steered_by_dependent(const Item *item) {
+    const Job *job = item->joint;
+    for (size_t later = item->member + 1; later < job->effects.footprints.count; later++) {
+        bool is_dependent = job->subject.launch->members.at[later].waits_for >> item->member & 1;
+        const Intervals *written = &job->effects.footprints.at[later].early.written;
+        if (is_dependent && intervals_meet(written, &footprint_of(item)->all.flags)) return true;
+    }
+    return false;
+}
+
 static void remark_on_member(const Review *review, const Item *item) {
     Arena *arena = review->arena;
     Report *report = remarks_on(review, item, NULL);
@@ -326,6 +337,11 @@ static void remark_on_member(const Review *review, const Item *item) {
             arena, report,
             "other work writes this launch's flags or results while its group runs, which the model leaves out",
             (Site){0});
+    if (is_steered_by_dependent(item))
+        remark_obstacle(arena, report,
+                        "this launch reads a flag that its own dependent launch writes, and whether that has started "
+                        "by then is not modelled",
+                        (Site){0});
     if (!effects->spins || !overlap_on_one_device(item->joint->subject.launch)) return;
     Finding finding = {
         .kind = KIND_DEADLOCK,

@@ -39,6 +39,9 @@ struct Extractor {
     unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */
     bool asked_ptxas;
 
+    Intervals awaited; /* see extractor_await, as for the next two */
+    bool has_read_awaited;
+    unsigned questions_since;
     Intervals kept; /* the bytes whose final values are asked for */
 
     /* Learnt by earlier runs */

@@ -72,6 +72,7 @@ unsigned memory_note_unknown(Machine *machine, Interval bytes) {
     Extractor *extractor = machine->extractor;
     if (map_add(extractor->arena, &extractor->noted_unknown, KEY(bytes.start, bytes.end)))
         intervals_add(extractor->arena, &extractor->unknown_reads, bytes);
+    extractor->has_read_awaited |= intervals_touch(&extractor->awaited, bytes);
     return launch_earlier_writer(machine->launch, bytes) ? TAINT_ARBITRARY : 0;
 }
 

@@ -7,6 +7,7 @@
 
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
+enum { MOST_QUESTIONS_ON_AWAITED = 24 };
 
 /* The first unknown in a value that has a taint or, with none, that is an input. */
 static const Term *leaf_with(const Extractor *extractor, Arena *arena, Value value, unsigned taint) {
@@ -63,8 +64,16 @@ bool is_usable(Step *step, Value value, const char *what) {
     return !has_ended(step);
 }
 
+static bool gives_up_on_awaited(Machine *machine) {
+    Extractor *extractor = machine->extractor;
+    if (!extractor->has_read_awaited || ++extractor->questions_since <= MOST_QUESTIONS_ON_AWAITED) return false;
+    machine->extraction->cut_short = "the launch needs what earlier kernels wrote";
+    machine->progress.halted = true;
+    return true;
+}
+
 static Possibility ask(Step *step, Value condition) {
-    if (gives_up_on_unknown(step->machine)) return IMPOSSIBLE;
+    if (gives_up_on_unknown(step->machine) || gives_up_on_awaited(step->machine)) return IMPOSSIBLE;
     Possibility answer =
         solver_check(step->machine->extractor->solver, &step->machine->extraction->conditions, condition);
     if (answer == UNDECIDED) stop(step, "the solver cannot tell whether any input leads here");
