@@ -260,7 +260,9 @@ TEST(a_dependent_launch_may_wait_by_a_flag_but_not_be_waited_for) {
 }
 
 TEST(a_copy_may_be_meant_to_set_a_flag_and_a_clear_is_not) {
-    ASSERT_INCONCLUSIVE(CHECK("consume Ab", "move ca"), "a flag that the host or a copy sets");
+    ASSERT_INCONCLUSIVE(CHECK("consume ab", "move ca"), "a flag that the host or a copy sets");
+    ASSERT_INCONCLUSIVE(CHECK("too_late Ab", "move ca"), "unless the host, a copy");
+    ASSERT_RACE(CHECK("too_late Ab", "move ca <1"), "deadlock");
     ASSERT_RACE(CHECK("clear a", "consume Ab", "produce ab"), "a write by a clear");
 }
 

@@ -74,6 +74,32 @@ static bool lacks_writer(const Review *review, const Ordering *ordering, uint32_
     return false;
 }
 
+/* Whether the flags may be written meanwhile by the host, a copy or a kernel that cannot be run. */
+static bool has_unseen_writer(const Review *review, const Ordering *ordering, uint32_t waiter) {
+    const Intervals *flags = &job_of(&review->items[waiter])->effects.stuck_flags;
+    for (uint32_t index = 0; index < review->count; index++) {
+        const Item *item = &review->items[index];
+        if (item->work->is_host_visible) {
+            Intervals bytes = bytes_of_ranges(review->arena, &item->work->writes);
+            if (intervals_meet(&bytes, flags)) return true;
+        }
+        bool is_opaque = is_launch(item) && !item->entry;
+        if (!is_opaque && item->work->kind != WORK_COPY) continue;
+        if (!intervals_meet(is_opaque ? &item->reach : &item->plain.all.written, flags)) continue;
+        if (!ordering || order_between(ordering, MIN(index, waiter), MAX(index, waiter)) != ORDER_FULL) return true;
+    }
+    return false;
+}
+
+/* Why a hang on flags may be none, or NULL. */
+static const char *excuse_for(const Review *review, const Ordering *ordering, uint32_t waiter) {
+    if (review->items[waiter].refusal) return "unless a launch that runs beside it writes that";
+    if (has_unseen_writer(review, ordering, waiter))
+        return "unless the host, a copy or a kernel that is not checked writes that";
+    if (!lacks_writer(review, ordering, waiter)) return NULL;
+    return "which no captured kernel has an instruction to write; the wait may be for an absent peer";
+}
+
 static void excuse_hangs(Arena *arena, Report *report, const char *why) {
     size_t kept = 0;
     VEC_EACH (finding, report->findings) {
@@ -94,9 +120,8 @@ void excuse_absent_peers(const Review *review) {
         Job *job = job_of(item);
         if (!job || !hangs_on_flags(job) || !map_add(review->arena, &judged, KEY(job->id))) continue;
         if (!ordering) ordering = order_items(review, AS_ON_HARDWARE);
-        const char *why = "which no captured kernel has an instruction to write; the wait may be for an absent peer";
-        if (item->refusal) why = "unless a launch that runs beside it writes that";
-        if (!item->refusal && !lacks_writer(review, ordering, index)) continue;
+        const char *why = excuse_for(review, ordering, index);
+        if (!why) continue;
         excuse_hangs(review->arena, &job->report, why);
         if (item->preferred) excuse_hangs(review->arena, &item->preferred->report, why);
     }

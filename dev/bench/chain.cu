@@ -24,7 +24,8 @@ template <int... SHIFTS> int run(int launches, bool is_dependent, std::integer_s
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = is_dependent;
     cudaLaunchConfig_t config = {BLOCKS, THREADS, 0, 0, &early, 1};
-    for (int i = 0; i < launches; i++) cudaLaunchKernelEx(&config, layers[i % KERNELS], buffers[i % 2], buffers[1 - i % 2]);
+    for (int i = 0; i < launches; i++)
+        cudaLaunchKernelEx(&config, layers[i % KERNELS], buffers[i % 2], buffers[1 - i % 2]);
     return cudaDeviceSynchronize();
 }
 
