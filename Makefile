@@ -86,8 +86,9 @@ test-cases: all
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/programs
 
 test-triton: all
-	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \
-	WARPSPIN='$(abspath $(BUILD))/warpspin' "$$tools/bin/pytest" -q -k '$(ONLY)' tests/triton examples/triton
+	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy \
+		cupy-core numba-cuda 'numba<0.62' cuda-version=13.0 cuda-nvrtc cuda-nvvm-impl cuda-cudart-dev) && \
+	CONDA_PREFIX="$$tools" WARPSPIN='$(abspath $(BUILD))/warpspin' "$$tools/bin/pytest" -q -k '$(ONLY)' tests/triton examples/triton
 
 lint:
 	@scripts/setup --lint

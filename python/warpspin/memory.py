@@ -27,7 +27,7 @@ class Block:
 
 
 class Memory:
-    """As torch's allocator does, it hands a freed block out again on the same stream. Launches in a loop then repeat."""
+    """Like torch's allocator, it hands a freed block out again on the same stream, so launches in a loop repeat."""
 
     def __init__(self) -> None:
         self.blocks: dict[int, Block] = {}  # by a storage's key

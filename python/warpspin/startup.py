@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from . import command, recording, unlaunched
 from .errors import Error
@@ -86,6 +87,17 @@ def serve_cupy(_backends: ModuleType) -> None:
         os.environ["WARPSPIN_CAPTURE_ARCH"] = str(DEFAULT_ARCH)
 
 
+def serve_numba(decorators: Any) -> None:
+    """Reports need source lines, and Numba's cache holds only machine code."""
+    jit = decorators.jit
+
+    @functools.wraps(jit)
+    def jit_with_lines(*arguments: Any, **options: Any) -> Any:
+        return jit(*arguments, **options | {"lineinfo": not options.get("debug"), "cache": False})
+
+    decorators.jit = jit_with_lines
+
+
 def tell_unlaunched() -> None:
     """The command heeds this only if the program failed."""
     for kernel in unlaunched.named_by(vars(sys.modules["__main__"]).values()):
@@ -101,6 +113,7 @@ def serve_torch_and_triton() -> None:
 def start() -> None:
     serve_torch_and_triton()
     after_import("cupy_backends", serve_cupy)
+    after_import("numba.cuda.decorators", serve_numba)
     atexit.register(tell_unlaunched)
     # A cubin that CuPy cached in an ordinary run has no PTX, and nor have the reductions that it was built with.
     os.environ["CUPY_CACHE_IN_MEMORY"] = "1"

@@ -1,12 +1,14 @@
 """The Python module, as far as it works without Triton and torch. tests/triton has the rest."""
 
 import ctypes
+import shutil
 import struct
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from conftest import run
+from conftest import REPOSITORY, run
 
 import warpspin
 from warpspin.folder import replacing_capture
@@ -148,3 +150,58 @@ def test_the_installed_module_finds_its_own_program(prefix):
     script = "import os, warpspin.checker as c; print(os.path.realpath(c.find_program()))"
     found = run(sys.executable, "-c", script, PYTHONPATH=str(prefix / "share/warpspin/python"), PATH="")
     assert found.strip() == str(prefix / "bin/warpspin")
+
+
+def test_a_script_under_capture_still_gets_its_own_sitecustomize():
+    Path("sitecustomize.py").write_text("WORD = 'mine'")
+    script = "import sys, sitecustomize; print(sitecustomize.WORD, 'warpspin.startup' in sys.modules)"
+    output = run("warpspin", "check", "--", sys.executable, "-c", script, status=2, PYTHONPATH=str(Path.cwd()))
+    assert '"mine True"' in output
+
+
+TESTS_OF_SCATTER = f"""
+import ctypes
+import pytest
+
+cuda = ctypes.CDLL("libcuda.so.1")
+
+
+def scatter(*targets):
+    module, kernel, *pointers = (ctypes.c_void_p() for _ in range(4))
+    cuda.cuModuleLoadData(ctypes.byref(module), {SCATTER.encode()!r})
+    cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"scatter")
+    for pointer in pointers:
+        cuda.cuMemAlloc_v2(ctypes.byref(pointer), ctypes.c_size_t(16))
+    cuda.cuMemcpyHtoD_v2(pointers[0], (ctypes.c_int * 2)(*targets), ctypes.c_size_t(8))
+    arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, pointers))
+    cuda.cuLaunchKernel(kernel, 2, 1, 1, 1, 1, 1, 0, None, arguments, None)
+
+
+@pytest.mark.parametrize("other", [1, 2])
+def test_targets(other):
+    scatter(1, other)
+    assert False, "the results are wrong"
+
+
+def test_broken():
+    scatter(1, 2)
+    raise TypeError("not an assertion")
+
+
+def test_idle():
+    pass
+"""
+
+
+def test_the_plugin_that_pip_installs_checks_each_test():
+    shutil.copytree(REPOSITORY / "python", "checkout/python")
+    shutil.copy(REPOSITORY / "pyproject.toml", "checkout")
+    run(sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--target=site", "./checkout")
+    assert Path(f"site/warpspin-{run('warpspin', '--version').split()[1]}.dist-info").exists()
+    Path("test_scatter.py").write_text(TESTS_OF_SCATTER)
+    pytest_command = [sys.executable, "-m", "pytest", "--warpspin", "-rA", "test_scatter.py"]
+    output = run(*pytest_command, status=1, PYTHONPATH=str(Path("site").absolute()))
+    assert "FAILED test_scatter.py::test_targets[1]" in output and "[global_race]" in output
+    assert "PASSED test_scatter.py::test_targets[2]" in output
+    assert "FAILED test_scatter.py::test_broken" in output and "not an assertion" in output
+    assert "2 failed, 1 passed, 1 skipped" in output

@@ -11,6 +11,7 @@ from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
 from triton.experimental.gluon.nvidia import hopper
+from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import warpspin
@@ -118,7 +119,7 @@ def test_a_table_of_pointers_leads_to_its_tensors():
     assert "[global_race]" in result.report
 
 
-def test_what_an_earlier_kernel_could_write_is_not_trusted():
+def test_what_an_earlier_kernel_wrote_counts():
     def both():
         targets = torch.arange(2)
         copy[(1,)](torch.zeros(2, dtype=torch.int64), targets, 2)
@@ -151,3 +152,69 @@ def test_triton_sees_the_pretended_device_only_inside(tmp_path):
 def test_no_launch_is_no_pass():
     with pytest.raises(warpspin.Error, match="no Triton kernel was launched"):
         warpspin.assert_verified(lambda: copy[(0,)](torch.zeros(128), torch.zeros(128), 128))
+
+
+def test_a_failed_assertion_keeps_the_capture(tmp_path):
+    with pytest.raises(AssertionError), warpspin.capture(tmp_path):
+        out = torch.zeros(128, device="cuda")
+        copy[(1,)](torch.ones(128, device="cuda"), out, 128)
+        assert out.all()
+    assert "raised AssertionError" in warpspin.check_folder(tmp_path).report
+
+
+@pytest.mark.parametrize("wait", ["none", "stream", "event", "host", "item"])
+def test_a_side_stream_must_wait_for_what_torch_computes(wait):
+    def launch():
+        source, side = torch.ones(128, device="cuda"), torch.cuda.Stream()
+        waits = {
+            "none": lambda: None,
+            "stream": lambda: side.wait_stream(torch.cuda.current_stream()),
+            "event": lambda: side.wait_event(torch.cuda.current_stream().record_event()),
+            "host": torch.cuda.synchronize,
+            "item": lambda: source[0].item(),
+        }
+        waits[wait]()
+        with torch.cuda.stream(side):
+            copy[(1,)](source, torch.empty_like(source), 128)
+
+    result = warpspin.check(launch)
+    assert result.passed == (wait != "none"), result.report
+    assert ("[global_race]" in result.report) == (wait == "none")
+
+
+def test_a_dependent_launch_needs_its_wait():
+    @triton.jit
+    def step(source, target, WAIT: tl.constexpr):
+        if WAIT:
+            gdc_wait()
+        gdc_launch_dependents()
+        tl.store(target + tl.arange(0, 128), tl.load(source + tl.arange(0, 128)))
+
+    def launch(wait):
+        first, second, third = (torch.zeros(128, device="cuda") for _ in range(3))
+        step[(1,)](first, second, True)
+        step[(1,)](second, third, wait, launch_pdl=True)
+
+    warpspin.assert_verified(lambda: launch(True))
+    assert "[global_race]" in warpspin.check(lambda: launch(False)).report
+
+
+def test_tensors_go_to_the_device_in_every_usual_way(tmp_path):
+    class Double(torch.autograd.Function):
+        forward = staticmethod(lambda _context, x: 2 * x)
+        backward = staticmethod(lambda _context, dy: dy * torch.full((1,), 2.0, device="cuda"))
+
+    with warpspin.capture(tmp_path):
+        host = torch.ones(128)
+        one, other = host.cuda(), host.to("cuda:0", torch.float32)
+        copy[(1,)](one, other, 128)
+        assert len({host.data_ptr(), one.data_ptr(), other.data_ptr()}) == 3
+        assert one.to("cuda") is one and one.is_cuda and not host.is_cuda
+        with torch.device("cuda"):
+            assert torch.ones(1).is_cuda
+        assert torch.tensor([1], device="cuda").is_cuda
+        assert torch.rand(1, device="cuda", generator=torch.Generator(device="cuda")).is_cuda
+        layer = torch.nn.Linear(128, 1).cuda()
+        Double.apply(layer(one)).sum().backward()
+        assert layer.weight.is_cuda and layer.weight.grad.is_cuda
+    assert not torch.cuda.is_available()
