@@ -23,6 +23,7 @@ typedef enum {
     EVENT_REGISTERED = 'R',   /* the program has CUDA code, and the library sees it */
     EVENT_OTHER_KERNEL = 'K', /* the mangled name of a launched kernel that was not the chosen one */
     EVENT_PROBLEM = 'P',      /* why something is missing from the capture */
+    EVENT_GAP = 'G',          /* likewise, where the workload says so already */
     EVENT_FULL = 'F',         /* the program was stopped because enough launches are stored */
     EVENT_WORKLOAD = 'W',     /* the path of a process's workload file */
     EVENT_UNLAUNCHED = 'U',   /* the mangled name of a kernel that was not yet launched when results were read */

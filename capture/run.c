@@ -145,6 +145,7 @@ static bool run_program(Run *run, const char *const *argv, CaptureOutcome *outco
 
 static Strings *list_of(CaptureOutcome *outcome, char event) {
     switch (event) {
+    case EVENT_GAP:
     case EVENT_PROBLEM: return &outcome->problems;
     case EVENT_OTHER_KERNEL: return &outcome->other_kernels;
     case EVENT_UNCHECKED: return &outcome->unchecked;
@@ -173,6 +174,7 @@ static bool read_events(Run *run, CaptureOutcome *outcome) {
         if (**line == EVENT_UNLAUNCHED && !map_add(run->arena, &launched, *line + 1, strlen(*line + 1))) continue;
         Strings *list = list_of(outcome, **line);
         if (list) VEC_PUSH(run->arena, *list, arena_strdup(run->arena, *line + 1));
+        if (**line == EVENT_PROBLEM) VEC_PUSH(run->arena, outcome->unrecorded, VEC_LAST(outcome->problems));
     }
     VEC_SORT(outcome->unlaunched, compare_names);
     return true;

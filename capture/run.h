@@ -17,6 +17,7 @@ typedef struct {
     bool registered, full; /* as EVENT_REGISTERED and EVENT_FULL */
     bool ended_by_signal, timed_out, failed;
     Strings problems, other_kernels, unchecked, workloads;
+    Strings unrecorded;       /* the problems that no workload has yet */
     Strings unlaunched;       /* only where the program had read results */
     const char *ending;       /* "exited with status 1" */
     const char *missing_call; /* the one that the loader could not find, where no runtime is installed; or NULL */

@@ -85,6 +85,7 @@ static bool add_gaps(Capture *capture, const CaptureOutcome *outcome, WorkloadWr
         VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, "--launches"});
     if (outcome->full && !options->launches) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_full(capture)});
     if (outcome->timed_out) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_ended_early(capture, outcome)});
+    VEC_EACH (problem, outcome->unrecorded) VEC_PUSH(arena, gaps, (WorkGap){GAP_PROBLEM, *problem});
     if (outcome->missing_call) VEC_PUSH(arena, gaps, (WorkGap){GAP_MISSING_CALL, outcome->missing_call});
     if (outcome->failed && !outcome->timed_out && !outcome->missing_call) {
         VEC_PUSH(arena, gaps, (WorkGap){GAP_FAILED, outcome->ending});

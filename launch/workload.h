@@ -96,6 +96,7 @@ typedef enum {
     GAP_UNLAUNCHED,   /* the name of a kernel that the program has and did not launch */
     GAP_CHOSEN,       /* "--kernel" or "--launches": the user asked for a part of the program */
     GAP_STOPPED,      /* why capture stopped the program, where the user did not ask for that */
+    GAP_PROBLEM,      /* any other reason why something is missing, such as a launch that a GPU would refuse */
 } GapKind;
 
 typedef struct {

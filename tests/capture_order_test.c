@@ -264,7 +264,8 @@ TEST(an_item_names_its_call_and_the_hosts_line) {
 }
 
 static const char *gaps(Arena *arena, Ran ran) {
-    static const char *const kinds[] = {"missing", "no PTX", "read", "failed", "unlaunched", "chosen", "stopped"};
+    static const char *const kinds[] = {"missing",    "no PTX", "read",    "failed",
+                                        "unlaunched", "chosen", "stopped", "problem"};
     ASSERT_NUMBER(ran.status, 0);
     const char *text = "";
     Workload workload = workload_in_folder(arena);
@@ -280,6 +281,8 @@ TEST(a_workload_owns_up_to_its_gaps) {
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch down fail")),
                 "read: cudaMemcpy. failed: exited with status 1. unlaunched: unused. ");
     ASSERT_TEXT(gaps(arena, CAPTURE("--launches", "1", PROGRAM, "launch down fail")), "chosen: --launches. ");
+    ASSERT_CONTAINS(gaps(arena, CAPTURE(PROGRAM, "launch device-1 launch:a")), "problem: a GPU would refuse a launch");
+    ASSERT_NUMBER(RUN_WARPSPIN("check", FOLDER).status, 3);
     Ran ran = CAPTURE(PROGRAM, "launch blas:n");
     ASSERT_TEXT(gaps(arena, ran), "no PTX: cublasLtMatmul. ");
     ASSERT_CONTAINS(ran.err, "the kernels of cublasLtMatmul have no PTX");

@@ -141,6 +141,6 @@ CudaError issue_unchecked(const char *name, void *stream) {
 void stop_at_missing_call(const char *call) {
     LOCK_SESSION;
     order_add_gap(GAP_MISSING_CALL, call);
-    session_tell(EVENT_PROBLEM, STOPPED_AT_CALL, call);
+    session_tell(EVENT_GAP, STOPPED_AT_CALL, call);
     session_stop();
 }

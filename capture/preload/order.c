@@ -144,5 +144,6 @@ void order_stop(const char *format, ...) {
     va_end(arguments);
     const char *text = arena_printf(session()->arena, "the program was stopped %s", when);
     order_add_gap(GAP_STOPPED, text);
-    give_up(text);
+    session_tell(EVENT_GAP, "%s", text);
+    session_stop();
 }

@@ -201,7 +201,7 @@ static void record_without_ptx(const Kernel *kernel, bool chosen) {
     if (chosen && kernel->is_of_library)
         session_tell(EVENT_UNCHECKED, "%s", kernel->name);
     else if (chosen)
-        session_tell(EVENT_PROBLEM, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
+        session_tell(EVENT_GAP, "cannot record the kernel %s: %s", kernel->brief_name, kernel->fault);
     if (chosen) order_add_gap(GAP_NO_PTX, kernel->name);
     modules_skip_opaque_kernel(kernel);
 }

@@ -53,6 +53,7 @@ void remark_on_gaps(const Review *review) {
     if (!report) return;
     add_gap(review, GAP_MISSING_CALL, "capture lacks ", ", so the program may do more than was recorded");
     add_gap(review, GAP_STOPPED, "later launches are missing: ", "");
+    add_gap(review, GAP_PROBLEM, "the capture is not whole: ", "");
     const char *no_ptx = gaps_in_words(review, GAP_NO_PTX);
     if (no_ptx && is_chosen(review))
         remark_note(arena, report, arena_printf(arena, "kernels with no PTX are unchecked: %s", no_ptx));
