@@ -9,7 +9,7 @@ PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(sort $(wildcard base/*.c ex
 	capture/preload/*.c)))
 EXTRA_TARGETS += $(PRELOAD)
 
-$(PRELOAD): $(PRELOAD_OBJECTS) capture/preload/driver_twins.ld capture/preload/versions.map
+$(PRELOAD): $(PRELOAD_OBJECTS) $(wildcard capture/preload/*_twins.ld) capture/preload/versions.map
 	$(CC) $(PRELOAD_CFLAGS) -shared -o $@ $(filter %.o %.ld,$^) -Wl,--version-script=capture/preload/versions.map \
 		-Wl,--exclude-libs,ALL,--no-undefined,-Bsymbolic $(shell pkg-config --libs $(PRELOAD_PACKAGES)) -liberty -lbacktrace \
 		-ldl -lm

@@ -254,6 +254,8 @@ TEST(a_multicast_address_reaches_its_members) {
     ASSERT_CONTAINS(CAPTURE(PROGRAM, "half-multicast").err, "has memory that is not mapped");
 }
 
+TEST(a_kernel_of_a_loaded_library_is_launched_like_any_other) { ORDERED("launch-loaded launch:a"); }
+
 TEST(an_item_names_its_call_and_the_hosts_line) {
     Workload workload = workload_of(arena, "launch clear-ptsz");
     HostSite site = VEC_LAST(workload.items).site;
@@ -282,7 +284,6 @@ TEST(a_workload_owns_up_to_its_gaps) {
                 "read: cudaMemcpy. failed: exited with status 1. unlaunched: unused. ");
     ASSERT_TEXT(gaps(arena, CAPTURE("--launches", "1", PROGRAM, "launch down fail")), "chosen: --launches. ");
     ASSERT_CONTAINS(gaps(arena, CAPTURE(PROGRAM, "launch device-1 launch:a")), "problem: a GPU would refuse a launch");
-    ASSERT_NUMBER(RUN_WARPSPIN("check", FOLDER).status, 3);
     Ran ran = CAPTURE(PROGRAM, "launch blas:n");
     ASSERT_TEXT(gaps(arena, ran), "no PTX: cublasLtMatmul. ");
     ASSERT_CONTAINS(ran.err, "the kernels of cublasLtMatmul have no PTX");

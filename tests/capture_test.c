@@ -192,6 +192,7 @@ TEST(the_program_gets_the_runtimes_error_until_it_opts_in) {
     Launches launches = launches_of(arena, diag, CAPTURE(PROGRAM, "opted-in"), 2);
     ASSERT_TEXT(program_log(arena), "1 912 9 1 912 912 912 720 1 1 0 0 verification failed\n");
     CU_ASSERT(launches.at[1].explicit_cluster);
+    ASSERT_NUMBER(RUN_WARPSPIN("check", FOLDER).status, 3);
     CU_ASSERT_FALSE(ONLY_LAUNCH(PROGRAM, "fill").explicit_cluster);
 }
 

@@ -49,6 +49,15 @@ static int launch(void *stream, Attribute attribute, char *data) {
     return CALL(cudaLaunchKernelExC, &config, &fill, (void *[]){(void *)&data});
 }
 
+static int launch_from_library(void) {
+    void *library;
+    void *kernel;
+    const Dim3 one = {1, 1, 1};
+    return CALL(cudaLibraryLoadData, &library, fatbin, NULL, NULL, 0, NULL, NULL, 0) ||
+           CALL(cudaLibraryGetKernel, &kernel, library, "fill") ||
+           CALL(cudaLaunchKernel, kernel, one, one, (void *[]){(void *)&device}, 0L, NULL);
+}
+
 static void write_pinned(void *data) { ++*(char *)data; }
 
 static int give_work(const char *verb, void *stream) {
@@ -60,6 +69,7 @@ static int give_work(const char *verb, void *stream) {
     VERB("at-start")
     return launch(stream, (Attribute){.id = PROGRAMMATIC_EVENT, .value = event, .at_start = 1}, device);
     VERB("started") return launch(stream, (Attribute){.id = COMPLETION_EVENT, .value = event}, device);
+    VERB("launch-loaded") return launch_from_library();
     VERB("clear") return CALL(cudaMemsetAsync, device, 0, SIZE, stream);
     VERB("clear-ptsz") return CALL(cudaMemsetAsync_ptsz, device, 0, SIZE, stream);
     VERB("clear-rows") return CALL(cudaMemset2DAsync, device, 16L, 0, 4L, 3L, stream);
