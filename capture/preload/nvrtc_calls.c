@@ -112,6 +112,7 @@ static void *replacement(const char *name) {
 #define JUMP return
 #endif
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 EXPORT ALLOW_JUMP void *dlsym(void *library, const char *name) {
     void *ours = library == RTLD_DEFAULT || library == RTLD_NEXT ? NULL : replacement(name);
     void *theirs = ours ? real_dlsym()(library, name) : NULL;

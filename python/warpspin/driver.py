@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import triton
@@ -25,13 +25,20 @@ WARP_THREADS = 32
 CTA_THREADS = 1024
 
 
+class Function(NamedTuple):
+    """The handle of a loaded kernel."""
+
+    ptx: str
+    registers: int
+
+
 class Launcher:
     """Triton keeps it with the compiled kernel, so it outlives the driver that made it."""
 
     def __init__(self, source: Any, metadata: Any) -> None:
         self.signature, self.metadata = source.signature, metadata
 
-    def __call__(self, x: int, y: int, z: int, stream: int, kernel: Any, *rest: Any) -> None:
+    def __call__(self, x: int, y: int, z: int, stream: int, kernel: Function, *rest: Any) -> None:
         if x * y * z == 0:
             return
         metadata = self.metadata
@@ -46,7 +53,8 @@ class Launcher:
             parameters.append(Pointer(name, Scratch(size)) if size else Scalar(8, 0))
         launch = Launch(
             kernel=metadata.name,
-            ptx=kernel,
+            ptx=kernel.ptx,
+            registers=kernel.registers,
             grid=grid,
             block=WARP_THREADS * metadata.num_warps,
             cluster=metadata.num_ctas,
@@ -106,10 +114,11 @@ class Driver:
     def will_load(self, _module: object, _function: object, _name: str, files: dict[str, str], _hash: str) -> None:
         self.loading = {name.rpartition(".")[2]: path for name, path in files.items()}
 
-    def load_binary(self, name: str, *_: object) -> tuple[str, str, int, int, int]:
-        """The module, the function, registers, spills and most threads. The function's handle is its PTX."""
+    def load_binary(self, name: str, *_: object) -> tuple[str, Function, int, int, int]:
+        """The module, the function, registers, spills and most threads."""
+        registers, spills = registers_and_spills(self.loading["cubin"])
         with open(self.loading["ptx"], encoding="utf-8") as file:
-            return name, file.read(), *registers_and_spills(self.loading["cubin"]), CTA_THREADS
+            return name, Function(file.read(), registers), registers, spills, CTA_THREADS
 
     def try_configuration(self, call: Callable[[], None], **_: object) -> list[float]:
         """In the place of the autotuner's benchmark. Any configuration may win on a GPU, so each is recorded."""

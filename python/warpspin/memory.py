@@ -40,7 +40,7 @@ class Memory:
             block = self.blocks[place.key] = Block(self._allocate(place.size, stream), place.size, stream)
         if id(place.storage) not in block.holders:
             block.holders.add(id(place.storage))
-            weakref.finalize(place.storage, self._release, place.key, block, id(place.storage)).atexit = False
+            weakref.finalize(place.storage, self._release, place.key, block, id(place.storage))
         return block
 
     def _allocate(self, size: int | None, stream: int) -> int:

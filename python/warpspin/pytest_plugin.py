@@ -94,8 +94,8 @@ def pytest_collection(session: pytest.Session) -> bool | None:
         raise pytest.UsageError(f"warpspin: {error}") from None
     if not outcome:
         raise pytest.UsageError(f"the tests could not be collected: {done.stderr.strip()}")
-    for node, error in outcome["errors"].items():
-        config.hook.pytest_collectreport(report=pytest.CollectReport(node, "failed", error, []))
+    for node, text in outcome["errors"].items():
+        config.hook.pytest_collectreport(report=pytest.CollectReport(node, "failed", text, []))
     session.items = [
         CheckedTest.from_parent(session, name=test.partition("::")[2], nodeid=test, path=Path(path))
         for test, path in outcome["tests"].items()

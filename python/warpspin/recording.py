@@ -40,6 +40,7 @@ class Launch:
     parameters: Sequence[Parameter]
     overlaps: bool = False  # a programmatic dependent launch
     stream: int = DEFAULT_STREAM
+    registers: int | None = None  # of a thread
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,8 @@ class Document:
         add(root, "device", arch=f"sm_{recording.arch}", sms=recording.sms)
         shape = add(root, "shape", grid=",".join(map(str, launch.grid)), block=launch.block, shared=launch.shared)
         shape.attrib |= {"cluster": str(launch.cluster), "cooperative": str(launch.cooperative).lower()}
+        if launch.registers:
+            shape.set("registers", str(launch.registers))
         if launch.overlaps and not recording.workload:
             note = "This launch may overlap another (programmatic dependent launch); "
             add(root, "note", note + "order between launches is outside the verdict.")

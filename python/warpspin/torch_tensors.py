@@ -20,8 +20,9 @@ ANSWERS = {"device": CUDA, "is_cuda": True, "is_cpu": False, "get_device": 0}
 # The host waits for these, as it does for any operation that returns a number.
 SHOWING = {"tolist", "__repr__", "__format__"}
 SIZED_BY_DATA = {"nonzero", "masked_select", "_unique2", "unique_dim", "unique_consecutive", "bincount"}
-# These start no kernel. The rest of the first line also ignore all but the shape of their argument.
+# These start no kernel.
 IDLE = {"empty_like", "new_empty", "new_empty_strided", "empty", "empty_strided", "_unsafe_view", "resize_", "set_"}
+# These take only the shape of their argument.
 OF_SHAPE = {"zeros_like", "ones_like", "full_like", "rand_like", "randn_like", "randint_like", "new_zeros", "new_full"}
 OVERWRITING = {"zero_", "fill_", "copy_"}
 
@@ -85,7 +86,7 @@ def makes_host_wait(name: str, arguments: dict[str, Any], result: Any) -> bool:
     return name in SIZED_BY_DATA or isinstance(result, int | float | complex)
 
 
-class Operations(TorchDispatchMode):  # type: ignore[misc]
+class Operations(TorchDispatchMode):
     """Sees each operation as torch carries it out, also in a backward pass."""
 
     @classmethod
@@ -148,7 +149,7 @@ def is_asked_by_torch() -> bool:
     return bool(frame and frame.f_globals.get("__name__", "").partition(".")[0] == "torch")
 
 
-class Devices(TorchFunctionMode):  # type: ignore[misc]
+class Devices(TorchFunctionMode):
     """Sees each call as the program makes it, and turns "cuda" into the CPU."""
 
     def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
