@@ -80,6 +80,7 @@ static bool find_kernel(Loading *loading, Base *base, const char *ptx_path, cons
                           "this launch names no PTX file; give one as the input, and this file with --launch");
     base->file = file_at(loading, ptx_path ? ptx_path : launch->ptx_path);
     if (!base->file) return false;
+    g_assert(base->file->module);
     base->kernel = ptx_find_kernel(loading->diag, base->file->module, wanted ? wanted : launch->kernel);
     if (base->kernel && loading->input->target_is_guessed && base->kernel->body.count <= 1)
         return diag_error(loading->diag, (Loc){.file = loading->input->origin},

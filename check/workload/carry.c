@@ -6,6 +6,7 @@
 #include "base/demangle.h"
 #include "check/workload/shadow.h"
 #include "launch/contents.h"
+#include <assert.h>
 #include <glib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -130,6 +131,7 @@ static ShadowRuns blurred(Arena *arena, Player *player, const Item *item, const 
 
 /* `first` with what the shadow now holds. With `kept`, a job that computes its stores to those bytes. */
 static Job *variant_of(Player *player, const Item *item, Job *first, const Intervals *kept) {
+    assert(first);
     Arena *scratch = arena_new();
     ShadowRuns news = news_for(scratch, player, first->subject.launch);
     uint64_t digest = digest_of(player, &news);

@@ -3,6 +3,7 @@
 #include "extract/program/program.h"
 
 #include "extract/program/gates.h"
+#include <assert.h>
 #include <glib.h>
 #include <string.h>
 
@@ -212,6 +213,7 @@ static bool decode_body(Decoder *d, Frame *frame);
 
 /* False if the call cannot be followed: it then stays, and stops whichever warp reaches it. */
 static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Arg guard) {
+    assert(frame);
     uint32_t at = call->operands[0].kind == PTX_LIST;
     if (at >= call->operand_count || call->operands[at].kind != PTX_FUNCTION) return false;
     const PtxFunction *function = call->operands[at].function;
