@@ -61,8 +61,8 @@ def check(
             with capture(folder, arch=arch, sms=sms, assume_unchanged=assume_unchanged):
                 launch()
         except AssertionError:
-            # No kernel ran, so a comparison of results must fail. The report tells of it, if there is a workload.
-            if not any(Path(folder).glob("workload-*.xml")):
+            # No kernel ran, so a comparison of results must fail. The report tells of it.
+            if not any('"results-read"' in path.read_text() for path in Path(folder).glob("workload-*.xml")):
                 raise
         return check_folder(folder, *flags)
 

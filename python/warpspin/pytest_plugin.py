@@ -67,7 +67,8 @@ class CheckedTest(pytest.Item):
         error = outcome.get("error", "")
         verdict = VERDICTS.get(done.returncode)
         self.add_report_section("call", "warpspin", done.stdout if verdict == "passed" else "")
-        if verdict == "passed" and (not error or outcome["is_assertion"]):
+        is_excused = outcome.get("is_assertion") and "results that were never computed" in done.stdout
+        if verdict == "passed" and (not error or is_excused):
             return
         if "expected_to_fail" in outcome:
             pytest.xfail(outcome["expected_to_fail"])

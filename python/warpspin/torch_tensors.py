@@ -18,7 +18,7 @@ CUDA = torch.device("cuda", 0)
 # What a program is told of a tensor on the device.
 ANSWERS = {"device": CUDA, "is_cuda": True, "is_cpu": False, "get_device": 0}
 # The host waits for these, as it does for any operation that returns a number.
-SHOWING = {"tolist", "__repr__", "__format__"}
+SHOWING = {"tolist", "numpy", "__array__", "__repr__", "__format__"}
 SIZED_BY_DATA = {"nonzero", "masked_select", "_unique2", "unique_dim", "unique_consecutive", "bincount"}
 # These start no kernel.
 IDLE = {"empty_like", "new_empty", "new_empty_strided", "empty", "empty_strided", "_unsafe_view", "resize_", "set_"}
@@ -168,7 +168,7 @@ class Devices(TorchFunctionMode):
         if function is torch.Tensor.record_stream:
             block_of(args[0]).stream = None
             return None
-        if name in SHOWING and args and is_on_device(args[0]):
+        if name in SHOWING and any(map(matters, tensors_in(args[:1]))):
             record_operation(name.strip("_"), [args[0]], [])
             current_stream().synchronize(f"torch.Tensor.{name}")
         if "pin_memory" in kwargs:

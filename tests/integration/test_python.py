@@ -175,17 +175,19 @@ def scatter(*targets):
     cuda.cuMemcpyHtoD_v2(pointers[0], (ctypes.c_int * 2)(*targets), ctypes.c_size_t(8))
     arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, pointers))
     cuda.cuLaunchKernel(kernel, 2, 1, 1, 1, 1, 1, 0, None, arguments, None)
+    return pointers[1]
 
 
 @pytest.mark.parametrize("other", [1, 2])
 def test_targets(other):
-    scatter(1, other)
-    assert False, "the results are wrong"
+    out = (ctypes.c_int * 4)()
+    cuda.cuMemcpyDtoH_v2(out, scatter(1, other), ctypes.c_size_t(16))
+    assert out[other] == 1
 
 
 def test_broken():
     scatter(1, 2)
-    raise TypeError("not an assertion")
+    assert False, "not about results"
 
 
 def test_idle():
@@ -203,5 +205,5 @@ def test_the_plugin_that_pip_installs_checks_each_test():
     output = run(*pytest_command, status=1, PYTHONPATH=str(Path("site").absolute()))
     assert "FAILED test_scatter.py::test_targets[1]" in output and "[global_race]" in output
     assert "PASSED test_scatter.py::test_targets[2]" in output
-    assert "FAILED test_scatter.py::test_broken" in output and "not an assertion" in output
+    assert "FAILED test_scatter.py::test_broken" in output and "not about results" in output
     assert "2 failed, 1 passed, 1 skipped" in output

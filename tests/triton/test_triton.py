@@ -162,6 +162,19 @@ def test_a_failed_assertion_keeps_the_capture(tmp_path):
     assert "raised AssertionError" in warpspin.check_folder(tmp_path).report
 
 
+def test_only_an_assertion_on_results_is_excused():
+    def launch(reads):
+        out = torch.zeros(128)
+        copy[(1,)](torch.ones(128), out, 128)
+        assert reads and out.numpy().all()
+        mark[(1,)](torch.tensor([0]), out)
+
+    result = warpspin.check(lambda: launch(reads=True))
+    assert result.verdict == "inconclusive" and "before it launched mark" in result.report
+    with pytest.raises(AssertionError):
+        warpspin.check(lambda: launch(reads=False))
+
+
 @pytest.mark.parametrize("wait", ["none", "stream", "event", "host", "item"])
 def test_a_side_stream_must_wait_for_what_torch_computes(wait):
     def launch():
