@@ -52,6 +52,7 @@ $(BUILD)/tests/%.o $(BUILD)/tidy/tests/%.passed: ALL_CFLAGS += -DBUILD_FOLDER='"
 
 # The compiler's dependency files do not list what EMBED reads.
 $(BUILD)/launch/read.o: launch/launch.xsd
+$(BUILD)/launch/workload_read.o: launch/workload.xsd
 $(filter $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard skeleton/*.xsd)
 $(BUILD)/promela/library.o: $(wildcard models/*.pml models/*.h models/*.inc)
 $(BUILD)/reports/html.o: $(wildcard reports/page.*)
@@ -81,10 +82,12 @@ test-integration:
 test-cases: all
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models --cases tests/cases/trust
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/programs
 
 test-triton: all
-	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy) && \
-	WARPSPIN='$(abspath $(BUILD))/warpspin' "$$tools/bin/pytest" -q -k '$(ONLY)' tests/triton examples/triton
+	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy \
+		cupy-core numba-cuda 'numba<0.62' cuda-version=13.0 cuda-nvrtc cuda-nvvm-impl cuda-cudart-dev) && \
+	CONDA_PREFIX="$$tools" WARPSPIN='$(abspath $(BUILD))/warpspin' "$$tools/bin/pytest" -q -k '$(ONLY)' tests/triton examples/triton
 
 lint:
 	@scripts/setup --lint

@@ -9,18 +9,31 @@ PRELOAD_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(sort $(wildcard base/*.c ex
 	capture/preload/*.c)))
 EXTRA_TARGETS += $(PRELOAD)
 
-$(PRELOAD): $(PRELOAD_OBJECTS) capture/preload/versions.map
-	$(CC) $(PRELOAD_CFLAGS) -shared -o $@ $(PRELOAD_OBJECTS) -Wl,--version-script=capture/preload/versions.map \
-		-Wl,--exclude-libs,ALL,--no-undefined,-Bsymbolic $(shell pkg-config --libs $(PRELOAD_PACKAGES)) -liberty -ldl -lm
+$(PRELOAD): $(PRELOAD_OBJECTS) $(wildcard capture/preload/*_twins.ld) capture/preload/versions.map
+	$(CC) $(PRELOAD_CFLAGS) -shared -o $@ $(filter %.o %.ld,$^) -Wl,--version-script=capture/preload/versions.map \
+		-Wl,--exclude-libs,ALL,--no-undefined,-Bsymbolic $(shell pkg-config --libs $(PRELOAD_PACKAGES)) -liberty -lbacktrace \
+		-ldl -lm
 
-$(BUILD)/pic/%.o: override CFLAGS = $(PRELOAD_CFLAGS) -fPIC -fvisibility=hidden
+# The stack tells which call is running, so each must keep its frame.
+$(BUILD)/pic/%.o: override CFLAGS = $(PRELOAD_CFLAGS) -fPIC -fvisibility=hidden -fno-optimize-sibling-calls
 $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/pic/launch/read.o: launch/launch.xsd
+$(BUILD)/pic/launch/workload_read.o: launch/workload.xsd
+
+# libbacktrace comes with gcc, whose headers clang does not search.
+$(BUILD)/pic/capture/preload/host_site.o $(BUILD)/tidy/capture/preload/host_site.passed: \
+	ALL_CFLAGS += -idirafter $(shell gcc -print-file-name=include)
 
 -include $(PRELOAD_OBJECTS:.o=.d)
+
+# The program looks for the Python module beside itself.
+all: $(BUILD)/python
+$(BUILD)/python:
+	@mkdir -p $(@D)
+	ln -sfnr python $@
 
 # The tests' CUDA program, with a runtime that only fails: linked in, and as a library that the loader cannot find.
 CAPTURE_TEST_DATA := tests/data/capture

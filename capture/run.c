@@ -1,6 +1,7 @@
 #include "capture/run.h"
 
 #include "base/child.h"
+#include "base/map.h"
 #include "base/scratch.h"
 #include "capture/folder.h"
 #include "capture/protocol.h"
@@ -11,7 +12,8 @@
 #include <unistd.h>
 
 #define LIBRARY_NAME "libwarpspin-capture.so"
-enum { LONGEST_QUOTE = 300 };
+#define UNDEFINED "undefined symbol: "
+enum { LONGEST_QUOTE = 300, LOADER_FAILED = 127 };
 
 typedef struct {
     Arena *arena;
@@ -37,6 +39,7 @@ static Strings names_to_offer(Run *run, const char *program) {
     Strings names = {0};
     VEC_PUSH(run->arena, names, LIBRARY_NAME);
     VEC_PUSH(run->arena, names, "libcuda.so.1");
+    VEC_PUSH(run->arena, names, "libcuda.so");
     g_autofree char *path = g_find_program_in_path(program);
     Child ldd = {(const char *[]){"ldd", "--", path, NULL}, .deadline = run->deadline};
     ChildResult needed;
@@ -63,6 +66,16 @@ static const char *in_front_of(Arena *arena, const char *item, const char *list)
     return list && *list ? arena_printf(arena, "%s:%s", item, list) : item;
 }
 
+/* Python then runs the module's sitecustomize.py before any script, which is how Triton is served. */
+static void offer_python_module(Arena *arena, GStrv *environment) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "");
+    const char *python = arena_printf(arena, "%s/python", folder);
+    if (!g_file_test(python, G_FILE_TEST_IS_DIR)) python = arena_printf(arena, "%s/../share/warpspin/python", folder);
+    const char *both = arena_printf(arena, "%s/startup:%s", python, python);
+    set(environment, "PYTHONPATH", in_front_of(arena, both, getenv("PYTHONPATH")));
+}
+
 static GStrv make_environment(const Run *run) {
     const CaptureSettings *settings = run->settings;
     Arena *arena = run->arena;
@@ -70,11 +83,13 @@ static GStrv make_environment(const Run *run) {
     /* By bare name, since LD_PRELOAD cannot hold a path with spaces. */
     set(&environment, "LD_PRELOAD", in_front_of(arena, LIBRARY_NAME, getenv("LD_PRELOAD")));
     set(&environment, "LD_LIBRARY_PATH", in_front_of(arena, run->scratch, getenv("LD_LIBRARY_PATH")));
+    offer_python_module(arena, &environment);
     set(&environment, SETTING_FOLDER, settings->folder);
     set(&environment, SETTING_EVENTS, run->events);
     set(&environment, SETTING_LAUNCHES, arena_printf(arena, "%u", settings->launches));
     set(&environment, SETTING_ARCH, arena_printf(arena, "%u", settings->arch));
     set(&environment, SETTING_SMS, arena_printf(arena, "%u", settings->sms));
+    set(&environment, SETTING_DEVICES, arena_printf(arena, "%u", settings->devices));
     set(&environment, SETTING_KERNEL, settings->kernel);
     set(&environment, SETTING_LABEL, settings->label);
     set(&environment, SETTING_ASSUME_UNCHANGED, settings->assume_unchanged ? "1" : NULL);
@@ -116,8 +131,32 @@ static bool run_program(Run *run, const char *const *argv, CaptureOutcome *outco
     if (!child_run_logged(run->arena, run->diag, program, (const char *const *)environment, log, &result)) return false;
     outcome->ending = describe_ending(run, &result);
     outcome->ended_by_signal = result.signal || result.timed_out;
+    outcome->timed_out = result.timed_out;
+    outcome->failed = outcome->ended_by_signal || result.status != 0;
     outcome->last_output = last_line(run->arena, log, start);
+    const char *symbol = outcome->last_output ? strstr(outcome->last_output, UNDEFINED "cuda") : NULL;
+    if (symbol && result.status == LOADER_FAILED) {
+        symbol += strlen(UNDEFINED);
+        outcome->missing_call = arena_strndup(run->arena, symbol, strcspn(symbol, ", "));
+        VEC_PUSH(run->arena, outcome->problems, arena_printf(run->arena, STOPPED_AT_CALL, outcome->missing_call));
+    }
     return true;
+}
+
+static Strings *list_of(CaptureOutcome *outcome, char event) {
+    switch (event) {
+    case EVENT_GAP:
+    case EVENT_PROBLEM: return &outcome->problems;
+    case EVENT_OTHER_KERNEL: return &outcome->other_kernels;
+    case EVENT_UNCHECKED: return &outcome->unchecked;
+    case EVENT_WORKLOAD: return &outcome->workloads;
+    case EVENT_UNLAUNCHED: return &outcome->unlaunched;
+    default: return NULL;
+    }
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static bool read_events(Run *run, CaptureOutcome *outcome) {
@@ -126,13 +165,18 @@ static bool read_events(Run *run, CaptureOutcome *outcome) {
     if (!g_file_get_contents(run->events, &text, NULL, &error))
         return diag_error(run->diag, NOWHERE, "%s", error->message);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    Map launched = {0};
+    for (char **line = lines; *line; line++)
+        if (**line == EVENT_LAUNCHED) map_add(run->arena, &launched, *line + 1, strlen(*line + 1));
     for (char **line = lines; *line; line++) {
         if (**line == EVENT_REGISTERED) outcome->registered = true;
         if (**line == EVENT_FULL) outcome->full = true;
-        if (**line == EVENT_PROBLEM) VEC_PUSH(run->arena, outcome->problems, arena_strdup(run->arena, *line + 1));
-        if (**line == EVENT_OTHER_KERNEL)
-            VEC_PUSH(run->arena, outcome->other_kernels, arena_strdup(run->arena, *line + 1));
+        if (**line == EVENT_UNLAUNCHED && !map_add(run->arena, &launched, *line + 1, strlen(*line + 1))) continue;
+        Strings *list = list_of(outcome, **line);
+        if (list) VEC_PUSH(run->arena, *list, arena_strdup(run->arena, *line + 1));
+        if (**line == EVENT_PROBLEM) VEC_PUSH(run->arena, outcome->unrecorded, VEC_LAST(outcome->problems));
     }
+    VEC_SORT(outcome->unlaunched, compare_names);
     return true;
 }
 

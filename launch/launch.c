@@ -11,6 +11,45 @@ Buffer *launch_find_buffer(const Launch *launch, const char *name) {
     return NULL;
 }
 
+const LaunchMember *launch_member_at(const Launch *launch, uint32_t cta) {
+    const LaunchMember *found = NULL;
+    VEC_EACH (member, launch->members)
+        if (member->first_cta <= cta) found = member;
+    return found;
+}
+
+const Launch *launch_seen_by(const Launch *launch, uint32_t cta) {
+    const LaunchMember *member = launch_member_at(launch, cta);
+    return member ? member->launch : launch;
+}
+
+unsigned launch_replicas(const Launch *launch) {
+    unsigned replicas = 0;
+    VEC_EACH (buffer, launch->buffers)
+        VEC_EACH (member, buffer->members) {
+            unsigned count = 0;
+            VEC_EACH (other, buffer->members) count += interval_holds(interval_at(other->at, other->size), member->at);
+            if (replicas && count != replicas) return 0;
+            replicas = count;
+        }
+    return replicas <= UINT8_MAX ? replicas : 0;
+}
+
+uint64_t launch_replica_address(const Launch *launch, uint64_t address, unsigned replica) {
+    VEC_EACH (buffer, launch->buffers)
+        VEC_EACH (member, buffer->members) {
+            uint64_t offset = address - buffer->address - member->at;
+            if (offset < member->size && !--replica) return member->address + offset;
+        }
+    return 0;
+}
+
+const char *launch_earlier_writer(const Launch *launch, Interval bytes) {
+    VEC_EACH (uncomputed, launch->uncomputed)
+        if (intervals_overlap(uncomputed->bytes, bytes)) return uncomputed->kernel;
+    return NULL;
+}
+
 const char *launch_describe(Arena *arena, const Launch *launch) {
     g_autoptr(GString) text = g_string_new(NULL);
     if (launch->label) g_string_append_printf(text, "%s: ", launch->label);

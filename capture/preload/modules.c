@@ -2,11 +2,16 @@
 
 #include "base/demangle.h"
 #include "capture/preload/api.h"
-#include "capture/preload/fatbin.h"
+#include "capture/preload/order.h"
 #include "capture/preload/session.h"
+#include "capture/preload/threads.h"
 #include "launch/ptxas.h"
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <xxhash.h>
+
+/* For a program that compiles for whichever device it finds. */
+enum { DEFAULT_ARCH = 90 };
 
 typedef struct {
     Binary *binary;
@@ -25,13 +30,15 @@ struct Module {
 struct Binary {
     VEC(Module *) modules;
     VEC(const Symbol *) managed;
+    Kernels kernels;           /* if the driver loaded it */
     const char *opaque_kernel; /* the last skipped one that could have written any of its variables */
 };
 
 static struct {
     VEC(Module *) modules;
-    GHashTable *kernels, *symbols; /* by host address */
-    GHashTable *variables;         /* allocations, by definition */
+    GHashTable *kernels, *symbols;       /* by host address */
+    GHashTable *variables[MOST_DEVICES]; /* allocations, by definition */
+    size_t told_kernels;                 /* how many there were at the last modules_tell_unlaunched */
     const Device *device;
 } program;
 
@@ -51,7 +58,7 @@ const Device *pretended_device(void) {
             if (entry->is_ptx) newest_ptx = MAX(newest_ptx, entry->arch);
         }
     unsigned arch = session()->arch ? session()->arch : newest_ptx ? newest_ptx : newest;
-    const Device *device = device_at_least(arch);
+    const Device *device = device_at_least(arch ? arch : DEFAULT_ARCH);
     if (arch) program.device = device;
     if (device) return device;
     session_tell(EVENT_PROBLEM,
@@ -73,7 +80,9 @@ static const char *no_ptx_fault(const Module *module) {
             return arena_printf(arena,
                                 "its PTX is for sm_%u%.1s and does not run on sm_%u; choose the device with --arch",
                                 entry->arch, &entry->suffix, arch);
-    const char *suffix = module->entries.count ? &VEC_LAST(module->entries).suffix : "";
+    if (!module->entries.count)
+        return "it was loaded as machine code with no PTX; load PTX or a fatbin, or build the cubin with -lineinfo";
+    const char *suffix = &VEC_LAST(module->entries).suffix;
     return arena_printf(
         arena,
         "the program holds no PTX for it; rebuild with -gencode arch=compute_%u%.1s,code=compute_%u%.1s "
@@ -81,13 +90,18 @@ static const char *no_ptx_fault(const Module *module) {
         arch, suffix, arch, suffix, arch, suffix, arch, suffix);
 }
 
-static const PtxModule *load(Module *module) {
-    if (module->ptx || module->fault) return module->ptx;
+const FatbinEntry *modules_best_ptx(FatbinEntries entries) {
     const FatbinEntry *best = NULL;
-    VEC_EACH (entry, module->entries)
+    VEC_EACH (entry, entries)
         if (entry->is_ptx && device_runs(pretended_device(), entry->arch, entry->suffix) &&
             (!best || preference(entry) > preference(best)))
             best = entry;
+    return best;
+}
+
+static const PtxModule *load(Module *module) {
+    if (module->ptx || module->fault) return module->ptx;
+    const FatbinEntry *best = modules_best_ptx(module->entries);
     module->text = best ? fatbin_text(best) : NULL;
     if (!module->text) {
         module->fault = best ? "its PTX cannot be decompressed" : no_ptx_fault(module);
@@ -125,11 +139,15 @@ void kernel_count_registers(Kernel *kernel) {
         kernel->registers = report.registers;
 }
 
-/* Why something that the binary registered is not in its PTX. */
-static const char *why_absent(const Binary *binary) {
+const char *binary_fault(const Binary *binary) {
     VEC_EACH (module, binary->modules)
         if ((*module)->fault) return (*module)->fault;
-    return "the PTX for this architecture does not have it";
+    return NULL;
+}
+
+/* Why something that the binary registered is not in its PTX. */
+static const char *why_absent(const Binary *binary) {
+    return binary_fault(binary) ? binary_fault(binary) : "the PTX for this architecture does not have it";
 }
 
 static const PtxFunction *find_function(const Binary *binary, const char *name, Module **owner) {
@@ -186,7 +204,53 @@ static gboolean is_named(void *key, void *value, void *name) {
     return g_str_equal(kernel->name, name) || g_str_equal(kernel->brief_name, name);
 }
 
-bool modules_have_kernel(const char *name) { return g_hash_table_find(program.kernels, is_named, (void *)name); }
+bool modules_have_kernel(const char *name) {
+    return program.kernels && g_hash_table_find(program.kernels, is_named, (void *)name);
+}
+
+Kernel *modules_library_kernel(const char *call) {
+    static GHashTable *kernels;
+    static Binary library;
+    const char *name = g_intern_string(call);
+    Kernel *kernel = look_up(kernels, name);
+    if (kernel) return kernel;
+    kernel = NEW(session()->arena, Kernel);
+    *kernel = (Kernel){.binary = &library, .name = name, .brief_name = name, .carveout = -1, .is_of_library = true};
+    enter(&kernels, name, kernel);
+    return kernel;
+}
+
+/* CUB has such a kernel in every unit, only to ask for its attributes. PTX is not loaded to find out. */
+static bool does_nothing(const Kernel *kernel) {
+    VEC_EACH (module, kernel->binary->modules) {
+        if (!(*module)->ptx) continue;
+        VEC_EACH (function, (*module)->ptx->functions)
+            if ((*function)->has_body && g_str_equal((*function)->name, kernel->name))
+                return (*function)->body.count == 1 && !(*function)->parameters.count;
+    }
+    return false;
+}
+
+/* These register hundreds of kernels on import, which says nothing of what a script would launch. */
+static bool is_of_python_package(const void *host_function) {
+    Dl_info owner;
+    return dladdr(host_function, &owner) &&
+           (strstr(owner.dli_fname, "-packages/cupy/") || strstr(owner.dli_fname, "-packages/torch/"));
+}
+
+static void tell_if_unlaunched(void *key, void *value, void *data) {
+    (void)data;
+    const Kernel *kernel = value;
+    if (is_of_python_package(key)) return;
+    if (kernel->was_launched || does_nothing(kernel)) return;
+    session_tell(EVENT_UNLAUNCHED, "%s", kernel->name);
+}
+
+void modules_tell_unlaunched(void) {
+    if (!program.kernels || g_hash_table_size(program.kernels) == program.told_kernels) return;
+    program.told_kernels = g_hash_table_size(program.kernels);
+    g_hash_table_foreach(program.kernels, tell_if_unlaunched, NULL);
+}
 
 static const PtxVariable *find_variable(const Binary *binary, const char *name) {
     VEC_EACH (module, binary->modules) {
@@ -210,12 +274,27 @@ static const PtxVariable *definition_of(const Binary *binary, const PtxVariable 
     return first && (declaration->is_extern || start_alike(first, declaration)) ? first : declaration;
 }
 
+static void add_to_workload(const Binary *binary, const Allocation *allocation) {
+    WorkItem item = host_item(WORK_ALLOCATE);
+    item.symbol = allocation->variable->name;
+    VEC_EACH (module, binary->modules) {
+        if (!(*module)->ptx) continue;
+        VEC_EACH (variable, (*module)->ptx->variables)
+            if (*variable == allocation->variable) item.ptx_path = module_save(*module);
+    }
+    order_add_allocation(item, (Edges){0}, allocation);
+}
+
+/* Each device has its own copy of a variable, unless that is managed. */
 static Allocation *memory_of_definition(const Binary *binary, const PtxVariable *variable, MemoryKind kind) {
     if (variable->space != PTX_GLOBAL && variable->space != PTX_CONST) return NULL;
-    Allocation *allocation = look_up(program.variables, variable);
+    GHashTable **variables = &program.variables[kind == MEMORY_MANAGED ? 0 : host_thread()->device];
+    Allocation *allocation = look_up(program.variables[0], variable);
+    if (!allocation || allocation->kind != MEMORY_MANAGED) allocation = look_up(*variables, variable);
     if (allocation || variable->is_extern) return allocation;
     allocation = memory_allocate_variable(variable, kind);
-    enter(&program.variables, variable, allocation);
+    enter(variables, variable, allocation);
+    if (allocation) add_to_workload(binary, allocation);
     if (allocation && binary->opaque_kernel)
         memory_skip_kernel(&(Allocations){&allocation, 1, 1}, binary->opaque_kernel);
     return allocation;
@@ -257,12 +336,9 @@ Allocation *modules_symbol(const void *host_variable) {
     return allocation && allocation->variable ? allocation : NULL;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
-EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
-    LOCK_SESSION;
+static Binary *new_binary(FatbinUnits units) {
     Arena *arena = session()->arena;
     Binary *binary = NEW(arena, Binary);
-    FatbinUnits units = fatbin_units(arena, wrapper);
     VEC_EACH (entries, units) {
         Module *module = NEW(arena, Module);
         module->entries = *entries;
@@ -273,16 +349,66 @@ EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
     return binary;
 }
 
+static Kernel *new_kernel(Binary *binary, const char *name) {
+    Arena *arena = session()->arena;
+    Kernel *kernel = NEW(arena, Kernel);
+    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1, .most_dynamic_shared = -1};
+    kernel->brief_name = demangle_briefly(arena, kernel->name);
+    return kernel;
+}
+
+static Kernel *add_loaded_kernel(Binary *binary, const char *name) {
+    Kernel *kernel = new_kernel(binary, name);
+    VEC_PUSH(session()->arena, binary->kernels, kernel);
+    kernel->handle = kernel;
+    enter(&program.kernels, kernel, kernel);
+    return kernel;
+}
+
+/* A program that has no code yet has been told of the default device, which therefore stays if it will do. */
+static void keep_default_device(FatbinEntries first) {
+    if (program.device || program.modules.count) return;
+    if (!first.count || modules_best_ptx(first)) program.device = pretended_device();
+}
+
+Binary *modules_load(FatbinUnits units) {
+    keep_default_device(units.at[0]);
+    Binary *binary = new_binary(units);
+    VEC_EACH (module, binary->modules) {
+        if (!load(*module)) continue;
+        VEC_EACH (function, (*module)->ptx->functions)
+            if ((*function)->is_entry && (*function)->has_body) add_loaded_kernel(binary, (*function)->name);
+    }
+    return binary;
+}
+
+Kernels binary_kernels(const Binary *binary) { return binary->kernels; }
+
+Kernel *binary_kernel(Binary *binary, const char *name) {
+    VEC_EACH (kernel, binary->kernels)
+        if (g_str_equal((*kernel)->name, name)) return *kernel;
+    return binary_fault(binary) ? add_loaded_kernel(binary, name) : NULL;
+}
+
+Allocation *binary_variable(const Binary *binary, const char *name) {
+    const PtxVariable *variable = find_variable(binary, name);
+    return variable ? memory_of_definition(binary, variable, MEMORY_DEVICE) : NULL;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the runtime's own names
+EXPORT Binary *__cudaRegisterFatBinary(const void *wrapper) {
+    LOCK_SESSION;
+    return new_binary(fatbin_units(session()->arena, wrapper));
+}
+
 EXPORT void __cudaRegisterFatBinaryEnd(void) {}
 EXPORT void __cudaUnregisterFatBinary(void) {}
 
 /* Here and elsewhere, parameters at the end that we do not need are left undeclared. */
 EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, const char *name) {
     LOCK_SESSION;
-    Arena *arena = session()->arena;
-    Kernel *kernel = NEW(arena, Kernel);
-    *kernel = (Kernel){.binary = binary, .name = arena_strdup(arena, name), .carveout = -1, .most_dynamic_shared = -1};
-    kernel->brief_name = demangle_briefly(arena, kernel->name);
+    Kernel *kernel = new_kernel(binary, name);
+    kernel->handle = host_function;
     enter(&program.kernels, host_function, kernel);
 }
 

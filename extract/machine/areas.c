@@ -45,7 +45,7 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
     if (variable->initial) {
         VEC_PUSH(arena, area.contents.extents, (Extent){0, variable->size, variable->initial});
     } else if (variable->space == PTX_GLOBAL && !variable->is_extern) {
-        ByteRanges written = program_written_ranges(extractor->program, placement);
+        VariableParts written = program_written_ranges(extractor->program, placement);
         VEC_EACH (span, written) contents_set(arena, &area.contents, span->offset, span->size, NULL);
     }
     VEC_EACH (relocation, variable->relocations) {
@@ -84,7 +84,7 @@ void lay_out_areas(Extractor *extractor) {
     const Program *program = extractor->program;
     for (size_t index = 0; index < program->placements.count; index++) {
         const Placement *placement = &program->placements.at[index];
-        if (index < program->kernel->parameters.count)
+        if (index < extractor->launch->arguments.count)
             add_parameter(extractor, index, placement);
         else if (placement->variable->space != PTX_SHARED)
             add_variable(extractor, placement);

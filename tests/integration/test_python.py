@@ -1,14 +1,17 @@
 """The Python module, as far as it works without Triton and torch. tests/triton has the rest."""
 
 import ctypes
+import shutil
 import struct
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from conftest import run
+from conftest import REPOSITORY, run
 
 import warpspin
+from warpspin.folder import replacing_capture
 from warpspin.parameters import Pointer, Scalar, TensorMap, flatten
 from warpspin.recording import Launch, Recording
 
@@ -65,10 +68,10 @@ def scatter(targets, out=None):
 
 
 def check(folder, *launches, alternative=False, **options):
-    recording = Recording(folder / "run", 90, **options)
-    for launch in launches:
-        recording.add(launch, alternative=alternative)
-    recording.save()
+    with replacing_capture(folder / "run") as staging:
+        recording = Recording(staging, 90, **options)
+        for launch in launches:
+            recording.add(launch, alternative=alternative)
     return warpspin.check_folder(folder / "run")
 
 
@@ -147,3 +150,60 @@ def test_the_installed_module_finds_its_own_program(prefix):
     script = "import os, warpspin.checker as c; print(os.path.realpath(c.find_program()))"
     found = run(sys.executable, "-c", script, PYTHONPATH=str(prefix / "share/warpspin/python"), PATH="")
     assert found.strip() == str(prefix / "bin/warpspin")
+
+
+def test_a_script_under_capture_still_gets_its_own_sitecustomize():
+    Path("sitecustomize.py").write_text("WORD = 'mine'")
+    script = "import sys, sitecustomize; print(sitecustomize.WORD, 'warpspin.startup' in sys.modules)"
+    output = run("warpspin", "check", "--", sys.executable, "-c", script, status=2, PYTHONPATH=str(Path.cwd()))
+    assert '"mine True"' in output
+
+
+TESTS_OF_SCATTER = f"""
+import ctypes
+import pytest
+
+cuda = ctypes.CDLL("libcuda.so.1")
+
+
+def scatter(*targets):
+    module, kernel, *pointers = (ctypes.c_void_p() for _ in range(4))
+    cuda.cuModuleLoadData(ctypes.byref(module), {SCATTER.encode()!r})
+    cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"scatter")
+    for pointer in pointers:
+        cuda.cuMemAlloc_v2(ctypes.byref(pointer), ctypes.c_size_t(16))
+    cuda.cuMemcpyHtoD_v2(pointers[0], (ctypes.c_int * 2)(*targets), ctypes.c_size_t(8))
+    arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, pointers))
+    cuda.cuLaunchKernel(kernel, 2, 1, 1, 1, 1, 1, 0, None, arguments, None)
+    return pointers[1]
+
+
+@pytest.mark.parametrize("other", [1, 2])
+def test_targets(other):
+    out = (ctypes.c_int * 4)()
+    cuda.cuMemcpyDtoH_v2(out, scatter(1, other), ctypes.c_size_t(16))
+    assert out[other] == 1
+
+
+def test_broken():
+    scatter(1, 2)
+    assert False, "not about results"
+
+
+def test_idle():
+    pass
+"""
+
+
+def test_the_plugin_that_pip_installs_checks_each_test():
+    shutil.copytree(REPOSITORY / "python", "checkout/python")
+    shutil.copy(REPOSITORY / "pyproject.toml", "checkout")
+    run(sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--target=site", "./checkout")
+    assert Path(f"site/warpspin-{run('warpspin', '--version').split()[1]}.dist-info").exists()
+    Path("test_scatter.py").write_text(TESTS_OF_SCATTER)
+    pytest_command = [sys.executable, "-m", "pytest", "--warpspin", "-rA", "test_scatter.py"]
+    output = run(*pytest_command, status=1, PYTHONPATH=str(Path("site").absolute()))
+    assert "FAILED test_scatter.py::test_targets[1]" in output and "[global_race]" in output
+    assert "PASSED test_scatter.py::test_targets[2]" in output
+    assert "FAILED test_scatter.py::test_broken" in output and "not about results" in output
+    assert "2 failed, 1 passed, 1 skipped" in output
