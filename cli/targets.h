@@ -16,11 +16,11 @@ typedef struct {
 } Target;
 
 typedef struct {
-    VEC(Target) list;       /* never empty; a sweep comes smallest first */
-    VEC(Subject) others;    /* the launches of a capture that --kernel leaves out */
+    VEC(Target) list;           /* never empty; a sweep comes smallest first */
+    VEC(Subject) others;        /* the launches of a capture that --kernel leaves out */
     VEC(HostProcess) processes; /* their entries are those of `list`, and then those of `others` */
-    Strings inputs;         /* the files that were read */
-    const char *identity;   /* for a shard: equal wherever the same is checked */
+    Strings inputs;             /* the files that were read */
+    const char *identity;       /* for a shard: equal wherever the same is checked */
 } Targets;
 
 /* Reads and completes every launch, so that bad input is refused before any search. */

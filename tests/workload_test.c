@@ -86,7 +86,8 @@ static const char *launch_xml(Arena *arena, unsigned number, const char *kernel,
 }
 
 /* An item is "KERNEL AB", "clear A", "move AB" or "opaque A", and then any of: <N, after item N; ~N, its dependent
- * launch; @N, on device N. Each has a stream of its own. What starts with < is XML already. */
+ * launch; ?N, after it only in this run of the host's threads; @N, on device N. Each has a stream of its own. What
+ * starts with < is XML already. */
 static const char *item_xml(Arena *arena, unsigned number, const char *text) {
     if (text[0] == '<') return text;
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -107,6 +108,8 @@ static const char *item_xml(Arena *arena, unsigned number, const char *text) {
     for (char **word = words + 2; *word; word++) {
         if (**word == '@')
             attributes = arena_printf(arena, "%s device='%s'", attributes, *word + 1);
+        else if (**word == '?')
+            g_string_append_printf(parts, "<after item='%s' kind='full' cause='thread'/>", *word + 1);
         else
             g_string_append_printf(parts, "<after item='%s' kind='%s'/>", *word + 1,
                                    **word == '~' ? "programmatic" : "full");
@@ -145,6 +148,11 @@ TEST(a_race_between_streams_names_both_sides_the_host_and_the_wait) {
     ASSERT_CONTAINS(ran.out, "stream 2 does not wait for stream 1");
     ASSERT_VERIFIED(CHECK("copy ab", "copy bc <1"));
     ASSERT_VERIFIED(CHECK("copy ab", "copy ac"));
+}
+
+TEST(order_that_the_hosts_threads_only_happened_to_have_verifies_nothing) {
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", "copy bc ?1"), "may order them by a lock");
+    ASSERT_VERIFIED(CHECK("copy ab", "copy ac ?1"));
 }
 
 TEST(copies_and_clears_race_too) {

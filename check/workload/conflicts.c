@@ -60,7 +60,7 @@ void demand_footprints_of_rivals(const Review *review) {
                 demand_footprints(review->driver, earlier->alone);
             if (item->alone && (is_wanted(earlier) || is_wanted(item))) demand_footprints(review->driver, item->alone);
         }
-    const Ordering *ordering = order_items(review, AS_ON_HARDWARE);
+    const Ordering *ordering = order_items(review, WITHOUT_LOCKS);
     if (ordering) order_visit_pairs(ordering, classes_of(review), demand_of_pair, (void *)review);
 }
 
@@ -69,6 +69,7 @@ typedef struct {
     const uint32_t *classes;
     const Ordering *usual;     /* while another order is tried: the pairs that lack order in this one are done */
     const Ordering *for_reads; /* may be NULL */
+    bool lacks_locks;          /* the order that is tried is WITHOUT_LOCKS */
     Map seen_pairs, seen_races;
 } Search;
 
@@ -235,6 +236,10 @@ static bool may_be_signal(Side writer, Side reader) {
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
+    if (search->lacks_locks) {
+        cannot_tell(review, pair, "the host's threads may order them by a lock, which capture does not see", (Site){0});
+        return false;
+    }
     if (may_be_signal(pair->earlier, pair->later) || may_be_signal(pair->later, pair->earlier)) {
         cannot_tell(review, pair, "a flag that the host or a copy sets is not followed", (Site){0});
         return false;
@@ -301,10 +306,12 @@ static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrde
     const Item *b = &review->items[later];
     if ((a->group && a->group == b->group) || !intervals_meet(&a->reach, &b->reach)) return;
     if (search->usual && order_between(search->usual, earlier, later) == order) return;
+    /* A thread that has an address has learnt of its allocation. */
+    if (search->lacks_locks && a->work->kind == WORK_ALLOCATE) return;
     Pair pair = {.earlier = {a, footprint_of(a)},
                  .later = {b, footprint_of(b)},
                  .order = order,
-                 .assumption = search->usual ? ASSUME_LAUNCHES_END_IN_ORDER : ASSUME_NOTHING,
+                 .assumption = search->usual && !search->lacks_locks ? ASSUME_LAUNCHES_END_IN_ORDER : ASSUME_NOTHING,
                  .report = remarks_on(review, b, a)};
     pair.are_reads_over = search->for_reads && order_between(search->for_reads, earlier, later) == ORDER_FULL;
     if (!pair.report || !map_add(review->arena, &search->seen_pairs,
@@ -343,7 +350,10 @@ void find_conflicts(const Review *review) {
     Search search = {.review = review, .classes = classes_of(review), .for_reads = order_items(review, FOR_READS)};
     const Ordering *usual = order_items(review, AS_ON_HARDWARE);
     search_order(&search, usual);
-    if (!usual || !has_idle_link(review)) return;
+    if (!usual) return;
     search.usual = usual;
-    search_order(&search, order_items(review, AS_PROMISED));
+    if (has_idle_link(review)) search_order(&search, order_items(review, AS_PROMISED));
+    if (!has_other_threads(review->workload)) return;
+    Search unlocked = {.review = review, .classes = search.classes, .usual = usual, .lacks_locks = true};
+    search_order(&unlocked, order_items(review, WITHOUT_LOCKS));
 }

@@ -33,13 +33,6 @@ static void add_gap(const Review *review, GapKind kind, const char *before, cons
     remark_obstacle(review->arena, remarks_on_workload(review), message, (Site){0});
 }
 
-static bool has_other_threads(const Workload *workload) {
-    VEC_EACH (item, workload->items)
-        VEC_EACH (edge, item->after)
-            if (edge->cause == CAUSE_THREAD) return true;
-    return false;
-}
-
 /* Whether the user asked for only a part of the program, of the capture or of this check. */
 static bool is_chosen(const Review *review) {
     for (const Item *item = review->items; item < review->items + review->count; item++)
@@ -59,10 +52,6 @@ void remark_on_gaps(const Review *review) {
         remark_note(arena, report, arena_printf(arena, "kernels with no PTX are unchecked: %s", no_ptx));
     else
         add_gap(review, GAP_NO_PTX, "kernels with no PTX are unchecked: ", "");
-    if (has_other_threads(review->workload))
-        remark_note(arena, report,
-                    "the host's threads are taken in the order that they had in this run; whether the program's own "
-                    "locks ensure it is outside the verdict");
     const char *failure = gaps_in_words(review, GAP_FAILED);
     if (!failure || !gaps_in_words(review, GAP_RESULTS_READ)) return;
     report->caveat = arena_printf(arena, "the program %s after reading results that were never computed", failure);

@@ -178,6 +178,26 @@ const Footprint *footprint_of(const Item *item) {
     return &job->effects.footprints.at[item->joint ? item->member : 0];
 }
 
+bool has_other_threads(const Workload *workload) {
+    VEC_EACH (item, workload->items)
+        VEC_EACH (edge, item->after)
+            if (edge->cause == CAUSE_THREAD) return true;
+    return false;
+}
+
+static const Workload *without_thread_edges(Arena *arena, const Workload *workload) {
+    Workload *copy = arena_copy(arena, workload, sizeof *workload);
+    copy->items = (__typeof__(copy->items)){0};
+    VEC_EACH (item, workload->items) {
+        WorkItem kept = *item;
+        kept.after = (__typeof__(kept.after)){0};
+        VEC_EACH (edge, item->after)
+            if (edge->cause != CAUSE_THREAD) VEC_PUSH(arena, kept.after, *edge);
+        VEC_PUSH(arena, copy->items, kept);
+    }
+    return copy;
+}
+
 const Ordering *order_items(const Review *review, OrderRule rule) {
     GridControl *controls = NEW_ARRAY(review->arena, GridControl, review->count);
     for (uint32_t index = 0; index < review->count; index++) {
@@ -190,7 +210,9 @@ const Ordering *order_items(const Review *review, OrderRule rule) {
         controls[index] = (GridControl){footprint->waits, footprint->trigger_follows_wait,
                                         .trigger_is_end = rule == FOR_READS && !footprint->triggers};
     }
-    return order_work(review->arena, review->workload, controls, rule == AS_ON_HARDWARE);
+    const Workload *workload = review->workload;
+    if (rule == WITHOUT_LOCKS && has_other_threads(workload)) workload = without_thread_edges(review->arena, workload);
+    return order_work(review->arena, workload, controls, rule == AS_ON_HARDWARE || rule == WITHOUT_LOCKS);
 }
 
 static Report *remarks_of_entry(const Review *review, const Item *item) {

@@ -99,9 +99,11 @@ typedef enum {
     /* A kernel that never triggers lets its dependents start when its threads have exited. Its reads are then over,
      * though its writes may still be on their way. */
     FOR_READS,
+    WITHOUT_LOCKS, /* as on hardware, less the order that the host's threads merely had in this run */
 } OrderRule;
 /* The order, by what is known so far of each launch's use of griddepcontrol. NULL if it is too large. */
 const Ordering *order_items(const Review *review, OrderRule rule);
+bool has_other_threads(const Workload *workload);
 /* Where to put what concerns an item, or two, or else the whole workload. NULL if no wanted launch is concerned. */
 Report *remarks_on(const Review *review, const Item *item, const Item *other);
 Report *remarks_on_workload(const Review *review);
