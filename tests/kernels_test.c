@@ -148,10 +148,12 @@ static void check_variant(Arena *arena, const Kernel *kernel, const char *line) 
     const char *wrong = differences(arena, ran, ptx, variant, outcome);
     ASSERT_TEXT(*wrong ? arena_printf(arena, "%s.%s %s:%s", kernel->name, variant, flags, wrong) : "", "");
 
+#ifndef VERDICTS_ONLY /* `make mutants` has no use for the rest, which no rule affects */
     const Skeleton *skeleton = extracted(arena, NEW(arena, Diag), flags, ptx);
     if (!skeleton) return;
     folded_exactly(arena, skeleton);
     assert_survives_writing(arena, skeleton);
+#endif
 }
 
 static bool is_check(const char *line) {

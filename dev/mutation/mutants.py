@@ -13,7 +13,9 @@ TOKEN = re.compile(
 )
 ASSIGNMENTS = ("=", "+=", "-=", "|=", "&=", "^=")
 RELATIONS = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-PROMELA_SEPARATORS = (";", "->", "::", "if", "fi", "do", "od", "else", "break", "EACH_MEMBER", "DONE")
+PROMELA_SEPARATORS = (";", "->", "::", "if", "fi", "do", "od", "else", "break", "EACH_MEMBER")
+# Both C and Promela read these. Their mutants go into the C code alone, through the file that includes them.
+SHARED = {"models/rules.inc": "analysis/rules.c", "models/rules.h": "analysis/rules.c"}
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,13 @@ class Change:
 
 @dataclass(frozen=True)
 class Site:
-    """What a switch encloses: a whole `value`, `condition`, `argument`, `increment` or `statement`."""
+    """What a switch encloses: a whole `value`, `condition`, `argument`, `increment` or `statement`, or a `part`."""
 
     kind: str
     start: int
     end: int
+    call: int = 0  # of an argument: where its call starts
+    position: int = 0  # and which of the arguments it is
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Mutant:
 
     @property
     def function(self) -> str:
-        return self.name.partition(":")[0]
+        return self.name.partition(":")[0].replace(" ", "")
 
     @property
     def key(self) -> str:
@@ -108,14 +112,13 @@ def c_constants(text: str) -> dict[str, str]:
 
 
 def promela_constants(folder: Path) -> dict[str, str]:
-    """Each constant of the library, and the next one in its paragraph that has another value."""
+    """Each constant of the library, and the next one in its paragraph that has its prefix and another value."""
     swaps = {}
-    for paragraph in "\n\n".join((folder / f"{name}.pml").read_text() for name in ("steps", "state", "barriers")).split(
-        "\n\n"
-    ):
-        family = re.findall(r"^#define (\w+) (\d+)\b", paragraph, re.MULTILINE)
-        for at, (name, value) in enumerate(family):
-            others = [other for other, its_value in family[at:] + family[:at] if its_value != value]
+    text = "\n\n".join((folder / name).read_text() for name in ("ops.h", "steps.h", "barriers.pml"))
+    for paragraph in text.split("\n\n"):
+        family = re.findall(r"^#define (([A-Z]+)_\w+) (\d+\b|\(1 << \d+\))", paragraph, re.MULTILINE)
+        for at, (name, prefix, value) in enumerate(family):
+            others = [other for other, *rest in family[at:] + family[:at] if rest[0] == prefix and rest[1] != value]
             if others:
                 swaps[name] = others[0]
     return swaps
@@ -127,6 +130,7 @@ class Source:
         self.text = Path(path).read_text()
         self.is_promela = path.endswith(".pml")
         self.constants = promela_constants(Path(path).parent) if self.is_promela else c_constants(self.text)
+        self.arguments: set[Site] = set()  # of inlines; mutants() finds them
 
     def quote(self, nodes: Nodes) -> str:
         return one_line(self.text[nodes[0].start : nodes[-1].end])
@@ -165,14 +169,20 @@ class Source:
             context = self.quote(nodes)
             if node.text in RELATIONS:
                 swap = RELATIONS[node.text]
-                yield Change("swap relation", node.start, node.end, swap, f"{node.text} to {swap} in `{context}`")
+                text = f"{self.quote(nodes[:at])} {swap} {self.quote(nodes[at + 1 :])}"
+                yield self.change("swap relation", nodes, text, f"{node.text} to {swap} in")
             elif node.text in self.constants:
                 swap = self.constants[node.text]
                 where = f" in `{context}`" if len(nodes) > 1 else ""
                 yield Change("swap constant", node.start, node.end, swap, f"{node.text} to {swap}{where}")
             elif node.text == "~":
                 yield self.change("drop operand", split(nodes[at:], "&", "|")[0], "(-1)", "drop")
-            yield from self.changes(node.inside)
+            if at and nodes[at - 1].text in ("EITHER", "demand"):
+                condition = split(node.inside, ",")[0]
+                yield from self.condition_changes(condition)
+                yield from self.changes(node.inside[len(condition) + 1 :])
+            else:
+                yield from self.changes(node.inside)
 
     def at_site(self, kind: str, nodes: Nodes) -> Iterator[tuple[Site, Change]]:
         for change in self.condition_changes(nodes) if kind == "condition" else self.changes(nodes):
@@ -187,25 +197,29 @@ class Source:
             # `x = x` is no more statements for the d_step, and shows whether the assignment changes anything.
             value = Site("value", nodes[equals + 1].start, end)
             yield value, replace(drop, start=value.start, text=self.quote(nodes[:equals]))
-        elif self.is_promela and nodes[-1].text == "++":
+        elif self.is_promela and nodes[-1].text in ("++", "--"):
             yield Site("increment", nodes[0].start, end), drop
         else:
             yield Site("statement", nodes[0].start, end), drop
         if equals is not None:
             yield from self.at_site("value", nodes[equals + 1 :])
         elif len(nodes) == 2:
-            for argument in split(nodes[1].inside, ","):
-                is_inline = self.is_promela and nodes[0].text.islower()
-                yield from self.at_site("argument" if is_inline else "value", argument)
+            for position, argument in enumerate(filter(None, split(nodes[1].inside, ","))):
+                site = Site("value", argument[0].start, argument[-1].end)
+                if self.is_promela:
+                    site = replace(site, kind="argument", call=nodes[0].start, position=position)
+                    self.arguments.add(site)
+                for change in self.changes(argument):
+                    yield site, change
 
     def promela_block(self, nodes: Nodes) -> Iterator[tuple[Site, Change]]:
         for part in split(tuple(node for node in nodes if not node.text.startswith("#")), *PROMELA_SEPARATORS):
             if not part:
                 continue
-            is_call = len(part) == 2 and part[1].text == "(" and (part[0].text.islower() or part[0].text == "UPGRADE")
-            if part[0].text == "for":
-                yield from self.promela_block(part[2].inside)
-            elif is_call or part[-1].text == "++" or find(part, "=") is not None:
+            is_call = len(part) == 2 and part[1].text == "(" and part[0].text.islower()
+            if part[-1].text == "{":
+                yield from self.promela_block(part[-1].inside)
+            elif is_call or part[-1].text in ("++", "--") or find(part, "=") is not None:
                 yield from self.simple_statement(part, part[-1].end)
             else:
                 yield from self.at_site("condition", part)
@@ -227,7 +241,7 @@ class Source:
             nodes = nodes[length:]
 
     def c_statement(self, nodes: Nodes, end: int) -> Iterator[tuple[Site, Change]]:
-        if len(nodes) < 2:
+        if len(nodes) < 2 or nodes[0].text == "assert":
             return
         if nodes[0].text == "return":
             yield from self.at_site("value", nodes[1:])
@@ -239,18 +253,37 @@ class Source:
         else:
             yield from self.simple_statement(nodes, end)
 
+    def macros(self) -> Iterator[tuple[str, Nodes]]:
+        """Those that are one expression in brackets."""
+        nodes = parse(self.text)
+        for at, node in enumerate(nodes):
+            if macro := re.match(r"#define (\w+)", node.text):
+                end = node.end + len(re.split(r"(?<!\\)\n", self.text[node.end :], maxsplit=1)[0])
+                body = tuple(other for other in nodes[at + 1 :] if other.start < end)
+                if len(body) == 1 and body[0].text == "(":
+                    yield macro[1], body
+
+    def shared_definitions(self) -> Iterator[tuple[str, Nodes]]:
+        """The macros of rules.h, or the named conditions and the demands of rules.inc."""
+        yield from self.macros()
+        for statement in split(parse(self.text), ";")[:-1]:
+            if statement[0].text == "demand":
+                condition, knowledge, *_ = split(statement[1].inside, ",")
+                yield f"demand({self.quote(condition)}, {self.quote(knowledge)})", statement
+            else:
+                yield statement[1].text, statement[3:]
+
     def definitions(self) -> Iterator[tuple[str, Iterator[tuple[Site, Change]]]]:
-        """Functions, inlines, and Promela macros that are an expression in brackets or an assignment."""
+        if self.path in SHARED:
+            for name, nodes in self.shared_definitions():
+                yield name, ((Site("part", change.start, change.end), change) for change in self.changes(nodes))
+            return
+        for name, body in self.macros() if self.is_promela else ():
+            yield name, self.at_site("value", body)
         nodes = parse(self.text)
         for at, node in enumerate(nodes):
             if node.text == "{" and nodes[at - 1].text == "(":
                 yield nodes[at - 2].text, (self.promela_block if self.is_promela else self.c_block)(node.inside)
-            elif self.is_promela and (macro := re.match(r"#define (\w+)", node.text)):
-                body = tuple(other for other in nodes[at + 1 :] if other.start < self.text.index("\n", node.end))
-                if len(body) == 1 and body[0].text == "(":
-                    yield macro[1], self.at_site("value", body)
-                elif body[0].text == "EACH_MEMBER":
-                    yield macro[1], self.promela_block(body)
 
     def mutant(self, name: str, site: Site, change: Change) -> Mutant:
         text = f"{self.text[site.start : change.start]} {change.text} {self.text[change.end : site.end]}"
@@ -293,11 +326,10 @@ class Source:
             text += f"{result} {name}({parameters}) {{ return WITH_TRIALS(inner_{name}({arguments})); }}\n"
         return text
 
-    def switched_expression(self, mutants: list[Mutant], is_pure: bool) -> str:
-        site = mutants[0].site
+    def switched_expression(self, site: Site, mutants: list[Mutant], is_pure: bool) -> str:
         text = original = one_line(self.text[site.start : site.end])
         if site.kind == "increment":
-            return f"{original[:-2]} = {original[:-2]} + !{self.switch(mutants[0], '1', is_pure)}"
+            return f"{original[:-2]} = {original[:-2]} {original[-1]} !{self.switch(mutants[0], '1', is_pure)}"
         then = "->" if self.is_promela else "?"
         for mutant in mutants:
             if not is_pure:
@@ -311,12 +343,27 @@ class Source:
             text = f"({self.switch(mutant, differs, is_pure)} {then} ({mutant.text}) : ({text}))"
         return text
 
+    def with_parts(self, mutants: list[Mutant]) -> str:
+        """Encloses each changed part alone: copies of whole expressions would multiply where macros use each other."""
+        openings = [(each.site.start, -each.site.end, f"PART({each.number}, ({each.text}), ") for each in mutants]
+        closings = [(each.site.end, -len(self.text) - 1, ")") for each in mutants]
+        text = self.text
+        for place, _, new in sorted(openings + closings, reverse=True):
+            text = text[:place] + new + text[place:]
+        return text
+
     def with_switches(self, mutants: list[Mutant], is_pure: bool) -> str:
         """If expressions here have no effects and cannot fault, a probe evaluates the mutated ones as well."""
-        by_site: dict[Site, list[Mutant]] = {}
+        mutants = [mutant for mutant in mutants if mutant.path == self.path]
+        if self.path in SHARED:
+            return self.with_parts(mutants)
+        # An argument also gets switches from the macros that it names.
+        macros = {name for name, _ in self.macros()}
+        by_site: dict[Site, list[Mutant]] = {
+            site: [] for site in self.arguments if macros & set(re.findall(r"\w+", self.text[site.start : site.end]))
+        }
         for mutant in mutants:
-            if mutant.path == self.path:
-                by_site.setdefault(mutant.site, []).append(mutant)
+            by_site.setdefault(mutant.site, []).append(mutant)
         edits = []
         for site, here in by_site.items():
             if site.kind == "statement":
@@ -324,13 +371,13 @@ class Source:
                 before, after = (f"if :: {on} :: else -> ", " fi") if self.is_promela else (f"{{ if (!{on}) ", " }")
                 edits += [(site.start, site.start, before), (site.end, site.end, after)]
             elif site.kind == "argument":
-                # SPIN has little room for the argument of an inline, so it is computed before the call.
-                call = self.text.rindex(" ", 0, site.start) + 1
-                assignment = f"m_argument = {self.switched_expression(here, is_pure)}; "
-                edits += [(call, call, assignment), (site.start, site.end, "m_argument")]
+                # SPIN misreads a conditional expression in the argument of an inline, so it is computed before.
+                variable = f"m_argument[{site.position}]"
+                assignment = f"{variable} = {self.switched_expression(site, here, is_pure)}; "
+                edits += [(site.call, site.call, assignment), (site.start, site.end, variable)]
             else:
-                edits.append((site.start, site.end, self.switched_expression(here, is_pure)))
+                edits.append((site.start, site.end, self.switched_expression(site, here, is_pure)))
         text = self.text
         for start, end, new in sorted(edits, reverse=True):
             text = text[:start] + new + text[end:]
-        return self.with_trials(text) if "CANDIDATE" in text else text
+        return self.with_trials(text) if "CANDIDATE" in text or self.path in SHARED.values() else text

@@ -11,4 +11,4 @@ mutants: $(CLI_OBJECTS) $(LIBRARY) $(MUTATION)/kernels
 # The kernels' suite alone, which takes the program from the folder that it runs in.
 $(MUTATION)/kernels: $(MUTATION_TESTS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -O0 -DBUILD_FOLDER='"."' $(LDFLAGS) -o $@ $^ $(LIBS) -lcunit
+	$(CC) $(ALL_CFLAGS) -O0 -DVERDICTS_ONLY -DBUILD_FOLDER='"."' $(LDFLAGS) -o $@ $^ $(LIBS) -lcunit

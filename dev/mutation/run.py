@@ -15,23 +15,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutants import Mutant, Source
+from mutants import SHARED, Mutant, Source
 
 HERE = Path("dev/mutation")
-RULES = ["analysis/rules.c", "models/knowledge.pml", "models/barriers.pml"]
+RULES = [*SHARED, "analysis/rules.c", "models/knowledge.pml", "models/barriers.pml"]
 LEAST_PERCENT = 95
 
 # Changes that once passed every test of behaviour. Each must be killed: (file, text before, expression, replacement).
 GIVEN = [
     ("extract/outline.c", "MODE_WRITE || ", "op->scope != SCOPE_GPU", "0"),
-    ("analysis/phases.c", "oldest = ", "order[place]->tx", "oldest"),
+    ("analysis/phases.c", "oldest = ", "order[place]->bytes", "oldest"),
     ("analysis/phases.c", "|= ", "step->amount != (int32_t)members[step->object]", "0"),
     ("analysis/fingerprint.c", " : ", "operands.words[0]", "0"),
 ]
 # Two more of that kind, which the operators make anyway.
 REQUIRED = [
-    "analysis/rules.c are_pipelined: drop `later == TAG_TMEM_COPY_4X256`",
-    "analysis/rules.c demand_completion: drop `demand(rule, KNOWS_SCOPED, kind, ASSUME_REMOTE_ARRIVE_SCOPE)`",
+    "models/rules.inc are_pipelined: drop `later.pipe == PIPE_COPY_4X256`",
+    "models/rules.inc demand(must_complete, KNOWS_SCOPED): never `must_complete`",
 ]
 
 # A mutant that is listed as equivalent would run through all its tests. This is enough to catch most wrong entries.
@@ -42,7 +42,7 @@ HINT_KILLS = 25
 MUTANTS_PER_VERIFIER = 120
 # As in promela/rules.mk. With no optimizer, the loops that clear the tables must go as a whole.
 VERIFIER_FLAGS = "-w -DNOBOUNDCHECK -DNOREDUCE -DSAFETY -DNOFAIR -DNOCOMP -DPRINTF -DMURMUR -DMEMLIM=1024"
-CLEARING = re.compile(r"for \(l_in = 0;.*\s*\{\s*((listed|classes|model|my)\.|m_)\w+\[l_in\] = 0;\s*\}")
+CLEARING = re.compile(r"for \(l_in = 0;.*\s*\{\s*((the_\w+|reported)\.|m_)\w+\[l_in\] = 0;\s*\}")
 
 
 def cpu_seconds() -> float:
@@ -69,7 +69,7 @@ class Listing:
     path: Path
     tests: list[Test] = field(default_factory=list)
     seconds: float = 0
-    troubles: tuple[object, ...] = ()
+    violations: tuple[object, ...] = ()
     hits: bytes = b""  # as a test's, for the Promela mutants in the current verifier
 
 
@@ -106,7 +106,10 @@ class Workshop:
 
     def build_c(self, mutants: list[Mutant]) -> None:
         self.objects = [self.compile(HERE / "switch.c")]
-        for path in dict.fromkeys(mutant.path for mutant in mutants):
+        # The copy of the file that includes these finds them beside itself.
+        for path in SHARED:
+            (self.folder / path).write_text(self.sources[path].with_switches(mutants, is_pure=True))
+        for path in dict.fromkeys(SHARED.get(mutant.path, mutant.path) for mutant in mutants):
             is_pure = path in RULES or all(mutant.operator == "given" for mutant in mutants if mutant.path == path)
             copy = self.folder / Path(path).name
             copy.write_text(self.sources[path].with_switches(mutants, is_pure))
@@ -120,10 +123,10 @@ class Workshop:
         main = self.folder / "models/switched.pml"
         size = len(self.no_hits)
         main.write_text(
-            f'hidden int m_on[{size}], m_note[{size}], m_probing[1], m_argument;\n#include "verifier.pml"\n'
+            f'hidden int m_on[{size}], m_note[{size}], m_probing[1], m_argument[2];\n#include "verifier.pml"\n'
         )
         here = self.verifier.parent
-        translate = ["spin", "-DWARNINGS", "-DSTALL", "-DTIER=SMALL", "-a", str(main)]
+        translate = ["spin", "-DSTALL", "-DTIER=SMALL", "-a", str(main)]
         if subprocess.run(translate, cwd=here, capture_output=True).returncode:
             return False
         # Promela has no expression with an effect, so the switches are arrays there, and become C's here.
@@ -145,7 +148,7 @@ class Workshop:
         ran = subprocess.run(command, cwd=self.folder, env=self.environment | settings, capture_output=True)
         return not ran.returncode
 
-    def troubles(self, listing: Listing, **settings: str) -> tuple[object, ...]:
+    def violations(self, listing: Listing, **settings: str) -> tuple[object, ...]:
         """What the checker reads of the verifier's output, less the statistics."""
         command = [str(self.verifier), *listing.path.name.split()[1:]]
         with listing.path.open("rb") as words:
@@ -191,7 +194,7 @@ class Campaign:
         self.listings = list(listings.values())
         for listing in self.listings:
             start = cpu_seconds()
-            listing.troubles = self.workshop.troubles(listing)
+            listing.violations = self.workshop.violations(listing)
             listing.seconds = cpu_seconds() - start
 
     def promise(self, mutant: Mutant, test: Test) -> tuple[bool, float]:
@@ -214,7 +217,7 @@ class Campaign:
                 continue
             if listing.path not in changed:
                 settings = {"MUTATION_ACTIVE": str(mutant.number), "MUTATION_LIMIT_MS": hang_limit(listing.seconds)}
-                changed[listing.path] = self.workshop.troubles(listing, **settings) != listing.troubles
+                changed[listing.path] = self.workshop.violations(listing, **settings) != listing.violations
             if changed[listing.path]:
                 tried.add(test.name)
                 yield test
@@ -243,7 +246,7 @@ class Campaign:
             return
         for listing in self.listings:
             hits = self.workshop.cleared_hits()
-            if self.workshop.troubles(listing, MUTATION_HITS=str(hits)) != listing.troubles:
+            if self.workshop.violations(listing, MUTATION_HITS=str(hits)) != listing.violations:
                 sys.exit(f"mutants: the switches change the search of {listing.path} while they are off")
             listing.hits = hits.read_bytes()
         for mutant in mutants:

@@ -30,6 +30,13 @@ static _Thread_local struct { int on_trial, count, numbers[MUTATION_MOST]; } can
      (MUTATION_IS_SOUGHT(number) && !candidates.on_trial && (differs) &&                                               \
       (candidates.numbers[candidates.count++] = (number), 0)))
 
+/* Evaluates the original once, since it may hold other switches. */
+#define PART(number, mutated, original)                                                                                \
+    ({                                                                                                                 \
+        int part##number = (original);                                                                                 \
+        CANDIDATE(number, part##number != mutated) ? mutated : part##number;                                           \
+    })
+
 #define WITH_TRIALS(call)                                                                                              \
     ({                                                                                                                 \
         __auto_type result = call;                                                                                     \
