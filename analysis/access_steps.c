@@ -2,33 +2,50 @@
  * know are one step, and steps with the same footprint are one class. */
 #include "analysis/builder.h"
 
+/* All bulk copies of a thread share one series of groups [PTX ISA, cp.async.bulk.wait_group]. */
 static Unit group_unit(Unit unit) { return unit == UNIT_BULK_SOURCE || unit == UNIT_COPY ? UNIT_BULK_TARGET : unit; }
 
 static int by_touch(const void *first, const void *second) {
-    const Touch *a = first, *b = second;
-    return a->address != b->address ? COMPARE(a->address, b->address)
-           : a->shape != b->shape   ? COMPARE(a->shape, b->shape)
-           : a->cta != b->cta       ? COMPARE(a->cta, b->cta)
-                                    : COMPARE(a->lanes, b->lanes);
+    const Touch *a = first;
+    const Touch *b = second;
+    if (a->address != b->address) return COMPARE(a->address, b->address);
+    if (a->shape != b->shape) return COMPARE(a->shape, b->shape);
+    if (a->cta != b->cta) return COMPARE(a->cta, b->cta);
+    return COMPARE(a->lanes, b->lanes);
+}
+
+/* Equal footprints must be equal lists to fall into one class. */
+static void sort_without_repeats(Batch *batch) {
+    VEC_SORT(batch->touches, by_touch);
+    size_t kept = 0;
+    VEC_EACH (touch, batch->touches)
+        if (!kept || by_touch(touch, &batch->touches.at[kept - 1])) batch->touches.at[kept++] = *touch;
+    batch->touches.count = kept;
+}
+
+/* A DO_FINISH with a greater phase completes the access [PTX ISA, Completion Mechanisms for Asynchronous Copy
+ * Operations]. */
+static uint32_t phase_of_batch(const Builder *b, const Batch *batch) {
+    const Traits *traits = &batch->traits;
+    bool is_grouped = traits->unit != UNIT_THREAD && traits->unit != UNIT_TENSOR_CORE &&
+                      (traits->unit != UNIT_COPY || traits->flags & IS_MAP_READ);
+    if (!is_grouped) return batch->used_at;
+    return b->groups[group_unit(traits->unit)][__builtin_ctz(traits->lanes)];
 }
 
 void flush_accesses(Builder *b) {
-    for (Batch *batch = b->batches.at; batch && batch < b->batches.at + b->open_batches; batch++) {
-        VEC_SORT(batch->touches, by_touch);
-        size_t kept = 0;
-        VEC_EACH (touch, batch->touches)
-            if (!kept || by_touch(touch, &batch->touches.at[kept - 1])) batch->touches.at[kept++] = *touch;
-        const Traits *traits = &batch->traits;
-        bool is_grouped = traits->unit != UNIT_THREAD && traits->unit != UNIT_TENSOR_CORE &&
-                          (traits->unit != UNIT_COPY || traits->flags & IS_MAP_READ);
-        add_step(
-            b, batch->first,
-            (PlanStep){.kind = DO_ACCESS,
-                       .lanes = traits->lanes,
-                       .op_count = (uint32_t)(batch->last - batch->first) + 1,
-                       .object = (int32_t)plan_class(b->plan, *traits, batch->touches.at, kept, batch->first),
-                       .phase = (int32_t)(is_grouped ? b->groups[group_unit(traits->unit)][__builtin_ctz(traits->lanes)]
-                                                     : batch->used_at)});
+    assert(b->open_batches <= b->batches.count);
+    for (size_t index = 0; index < b->open_batches; index++) {
+        Batch *batch = &b->batches.at[index];
+        assert(batch->touches.count && batch->first <= batch->last);
+        sort_without_repeats(batch);
+        uint32_t class = plan_class(b->plan, batch->traits, batch->touches.at, batch->touches.count, batch->first);
+        add_step(b, batch->first,
+                 (PlanStep){.kind = DO_ACCESS,
+                            .lanes = batch->traits.lanes,
+                            .op_count = (uint32_t)(batch->last - batch->first) + 1,
+                            .object = (int32_t) class,
+                            .phase = (int32_t)phase_of_batch(b, batch)});
     }
     b->open_batches = 0;
 }
@@ -53,7 +70,10 @@ void pass_points_of_use(Builder *b, const Op *op) {
     if (!b->points || (op->kind == OP_ACCESS && op->unit == UNIT_THREAD)) return;
     uint32_t passed = b->points[op - b->actor->warp->ops.at];
     bool is_news = false;
-    EACH_LANE (lane, op->lanes) is_news |= b->points_passed[lane] < passed, b->points_passed[lane] = passed;
+    EACH_LANE (lane, op->lanes) {
+        is_news |= b->points_passed[lane] < passed;
+        b->points_passed[lane] = passed;
+    }
     if (!is_news) return;
     flush_accesses(b);
     add_step(b, op,
@@ -61,6 +81,7 @@ void pass_points_of_use(Builder *b, const Op *op) {
 }
 
 static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
+    assert(!traits.is_pending || b->points);
     uint32_t used_at = traits.is_pending ? b->points[use_of(b->actor->warp, op)] : 0;
     size_t index = 0;
     while (index < b->open_batches && (b->batches.at[index].used_at != used_at ||
@@ -70,7 +91,10 @@ static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
     Batch *batch = &b->batches.at[index];
     if (index == b->open_batches) {
         b->open_batches++;
-        batch->traits = traits, batch->first = op, batch->used_at = used_at, batch->touches.count = 0;
+        batch->traits = traits;
+        batch->first = op;
+        batch->used_at = used_at;
+        batch->touches.count = 0;
     }
     batch->last = op;
     VEC_PUSH(b->plan->arena, batch->touches, touch);
@@ -82,23 +106,27 @@ void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape) {
     if (b->plan->survey->lines) traits.line = b->plan->survey->lines[op->site];
     if (b->plan->in_lock_step) traits.flags |= IS_COLLECTIVE;
     uint32_t owner = traits.event == EVENT_PAIRING ? traits.subject : op->cta;
-    Touch touch = {op->address, shape, traits.space == SPACE_GLOBAL ? 0 : owner, op->lanes, 0};
-    VEC_EACH (set, b->actor->sets) {
-        if (!(*set & op->lanes)) continue;
-        traits.lanes = traits.flags & IS_COLLECTIVE ? traits.lanes | *set : *set;
-        if (traits.flags & IS_COLLECTIVE) continue;
-        touch.lanes = op->lanes & *set;
-        add_touch(b, op, traits, touch);
+    Touch touch = {
+        .address = op->address, .shape = shape, .cta = traits.space == SPACE_GLOBAL ? 0 : owner, .lanes = op->lanes};
+    if (traits.flags & IS_COLLECTIVE) {
+        VEC_EACH (set, b->actor->sets)
+            if (*set & op->lanes) traits.lanes |= *set;
+        return add_touch(b, op, traits, touch);
     }
-    if (traits.flags & IS_COLLECTIVE) add_touch(b, op, traits, touch);
+    VEC_EACH (set, b->actor->sets) {
+        traits.lanes = *set;
+        touch.lanes = op->lanes & *set;
+        if (touch.lanes) add_touch(b, op, traits, touch);
+    }
 }
 
 void commit_group(Builder *b, Lanes lanes, Unit unit) {
     EACH_LANE (lane, b->plan->in_lock_step ? ALL_LANES : lanes) b->groups[unit][lane]++;
 }
 
+/* Whether the ops right after a write are its value side, for all its lanes. */
 static bool writes_flag(const Builder *b, const Op *access) {
-    const Op *end = b->actor->warp->ops.at + b->actor->warp->ops.count;
+    const Op *end = end_of_ops(b);
     Lanes flagged = 0;
     for (const Op *op = access + 1; op < end && op->kind == OP_FLAG && op->site == access->site; op++) {
         if (op->flags & IS_GRID_BARRIER || (b->plan->in_lock_step && flagged)) break;
@@ -107,14 +135,8 @@ static bool writes_flag(const Builder *b, const Op *access) {
     return access->mode != MODE_READ && !(access->lanes & ~flagged);
 }
 
-void add_access(Builder *b, const Op *op) {
-    Plan *plan = b->plan;
-    const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
-    if (op->unit == UNIT_BULK_TARGET) {
-        EACH_LANE (lane, op->lanes) b->bulk_stores[lane] = b->groups[UNIT_BULK_TARGET][lane] + 1;
-        b->last_store = op;
-    }
-    if (!shape->count || !survey_may_be_written(plan->survey, op)) return;
+static Traits traits_of(const Builder *b, const Op *op) {
+    const Plan *plan = b->plan;
     Traits traits = {.likeness = op->access.likeness,
                      .pipe = op->access.pipe,
                      .flags = op->flags,
@@ -131,55 +153,84 @@ void add_access(Builder *b, const Op *op) {
         traits.scope = SCOPE_WEAK;
     if (op->space == SPACE_SHARED && plan->skeleton->cluster_size > 1 && !uses_async_proxy(op->unit))
         traits.subject = op->cta + 1;
-    /* An acquire covers one tensor map, so the writes of two are never one class. */
+    /* An acquire covers one tensor map, so the writes of two are never one class [PTX ISA, fence.proxy.tensormap]. */
     if (op->space == SPACE_GLOBAL && op->mode != MODE_READ)
         traits.subject = map_get(&b->context->maps, KEY(op->address - op->address % TENSOR_MAP_SIZE));
-    if (op->space == SPACE_TMEM) {
-        const Run *last = &shape->runs[shape->count - 1];
-        uint64_t first = (op->address + (uint64_t)shape->runs[0].offset) / TMEM_LANES,
-                 end = (op->address + (uint64_t)last->offset + last->length - 1) / TMEM_LANES + 1;
-        /* Allocations may lie side by side, so each end of the access needs one. */
-        traits.subject = plan_allocation_at(plan, op->cta, first, 1, op->time);
-        if (traits.subject == NONE || plan_allocation_at(plan, op->cta, end - 1, 1, op->time) == NONE) {
-            if (!plan->survey->is_partial)
-                add_fault(b, op, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING,
-                          "tensor memory columns are used that the CTA has not allocated", NULL);
-            traits.subject = NONE;
-        }
+    return traits;
+}
+
+/* The allocation that an access to tensor memory uses, or NONE. Allocations may lie side by side, so each end of the
+ * access needs one. */
+static uint32_t allocation_of(const Plan *plan, const Op *op, const Shape *shape) {
+    const Run *last = &shape->runs[shape->count - 1];
+    uint64_t first_column = (op->address + (uint64_t)shape->runs[0].offset) / TMEM_LANES;
+    uint64_t last_column = (op->address + (uint64_t)last->offset + last->length - 1) / TMEM_LANES;
+    if (plan_allocation_at(plan, op->cta, last_column, 1, op->time) == NONE) return NONE;
+    return plan_allocation_at(plan, op->cta, first_column, 1, op->time);
+}
+
+/* The order among accesses matters across units, and between the tensor core's sorts of operation [PTX ISA, Pipelined
+ * tcgen05 Instructions]. So only accesses of one family are batched together. A family is a unit, plus a multiple of
+ * UNIT_COUNT that tells its sorts apart. */
+static unsigned family_of(const Builder *b, const Op *op) {
+    if (op->unit != UNIT_TENSOR_CORE) return op->flags & IS_NONCOHERENT ? op->unit + UNIT_COUNT : op->unit;
+    /* An operand in shared memory goes with the operation before it. */
+    if (op->space != SPACE_TMEM && b->family % UNIT_COUNT == UNIT_TENSOR_CORE) return b->family;
+    bool copies_or_shifts = op->access.pipe > PIPE_MMA_OPERAND && op->access.pipe < PIPE_FIRST_ACCUMULATOR;
+    return copies_or_shifts ? op->unit + UNIT_COUNT * op->access.pipe : op->unit;
+}
+
+/* The order also matters where one access may overwrite another that is unfinished. */
+static bool stands_alone(const Op *op) {
+    bool writes_later = op->mode != MODE_READ && op->unit != UNIT_THREAD && op->unit != UNIT_TENSOR_CORE;
+    return writes_later || op->flags & IS_DUPLICATE || op->unit == UNIT_TMEM_LOAD;
+}
+
+/* Once for each instruction. */
+static void add_duplicate_fault(Builder *b, const Op *op) {
+    uint32_t *earlier = map_slot(b->plan->arena, &b->duplicated, KEY(op->site));
+    if ((*earlier)++) return;
+    add_fault(b, op, op->space == SPACE_GLOBAL ? KIND_GLOBAL_RACE : KIND_SHARED_RACE, ASSUME_DUPLICATE_WRITES,
+              "several lanes write one value to one place", NULL);
+}
+
+void add_access(Builder *b, const Op *op) {
+    assert(op->kind == OP_ACCESS);
+    Plan *plan = b->plan;
+    const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
+    if (op->unit == UNIT_BULK_TARGET) {
+        EACH_LANE (lane, op->lanes) b->bulk_stores[lane] = b->groups[UNIT_BULK_TARGET][lane] + 1;
+        b->last_store = op;
     }
-    /* The order among accesses matters across units, and where one may overwrite another that is unfinished. */
-    bool stands_alone = op->flags & IS_DUPLICATE ||
-                        (op->mode != MODE_READ && op->unit != UNIT_THREAD && op->unit != UNIT_TENSOR_CORE) ||
-                        op->unit == UNIT_TMEM_LOAD;
-    unsigned family =
-        op->unit == UNIT_TENSOR_CORE && op->space != SPACE_TMEM && b->family % UNIT_COUNT == UNIT_TENSOR_CORE
-            ? b->family
-            : op->unit + UNIT_COUNT * (op->unit == UNIT_TENSOR_CORE && op->access.pipe < PIPE_FIRST_ACCUMULATOR &&
-                                               op->access.pipe > PIPE_MMA_OPERAND
-                                           ? op->access.pipe
-                                           : 0);
-    if (op->flags & IS_NONCOHERENT) family += UNIT_COUNT;
-    if (family != b->family || stands_alone) flush_accesses(b);
-    if (op->flags & IS_DUPLICATE && op->mode == MODE_WRITE && !plan->in_lock_step &&
-        !(*map_slot(plan->arena, &b->duplicated, KEY(op->site)))++)
-        add_fault(b, op, op->space == SPACE_GLOBAL ? KIND_GLOBAL_RACE : KIND_SHARED_RACE, ASSUME_DUPLICATE_WRITES,
-                  "several lanes write one value to one place", NULL);
+    if (!shape->count || !survey_may_be_written(plan->survey, op)) return;
+    Traits traits = traits_of(b, op);
+    if (op->space == SPACE_TMEM) {
+        traits.subject = allocation_of(plan, op, shape);
+        if (traits.subject == NONE && !plan->survey->is_partial)
+            add_fault(b, op, KIND_TMEM_UNALLOCATED, ASSUME_NOTHING,
+                      "tensor memory columns are used that the CTA has not allocated", NULL);
+    }
+    unsigned family = family_of(b, op);
+    if (family != b->family || stands_alone(op)) flush_accesses(b);
+    if (op->flags & IS_DUPLICATE && op->mode == MODE_WRITE && !plan->in_lock_step) add_duplicate_fault(b, op);
     b->family = family;
     add_touches(b, op, traits, op->access.shape);
-    if (stands_alone) flush_accesses(b);
+    if (stands_alone(op)) flush_accesses(b);
+    /* A wait covers all earlier ones, as if each were a group [PTX ISA, tcgen05.wait]. */
     if (op->unit == UNIT_TMEM_LOAD || op->unit == UNIT_TMEM_STORE) commit_group(b, op->lanes, op->unit);
 }
 
+/* Each thread has its own groups, so lanes that have committed different numbers of them get steps of their own. */
 void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags) {
     const uint32_t *groups = b->groups[group_unit(unit)];
-    for (Lanes left = op->lanes, alike; left; left &= ~alike) {
-        uint32_t committed = groups[__builtin_ctz(left)],
-                 done = committed - MIN(committed, (uint32_t)op->group.pending);
-        alike = 0;
-        EACH_LANE (lane, left) alike |= (Lanes)(groups[lane] == committed) << lane;
-        if (done)
-            add_step(
-                b, op,
-                (PlanStep){.kind = DO_FINISH, .lanes = alike, .variant = unit, .phase = (int32_t)done, .flags = flags});
+    Lanes left = op->lanes;
+    while (left) {
+        uint32_t committed = groups[__builtin_ctz(left)];
+        uint32_t done = committed - MIN(committed, (uint32_t)op->group.pending);
+        PlanStep step = {.kind = DO_FINISH, .variant = unit, .phase = (int32_t)done, .flags = flags};
+        EACH_LANE (lane, left)
+            if (groups[lane] == committed) step.lanes |= LANE_BIT(lane);
+        if (done) add_step(b, op, step);
+        left &= ~step.lanes;
     }
 }

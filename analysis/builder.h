@@ -3,13 +3,15 @@
 #define WARPSPIN_ANALYSIS_BUILDER_H
 #include "analysis/plan.h"
 
+#include <assert.h>
 #include <glib.h>
 
+/* Accesses that will become one step. */
 typedef struct {
     Traits traits;
     VEC(Touch) touches;
     const Op *first, *last;
-    uint32_t used_at; /* see Builder */
+    uint32_t used_at; /* of pending reads: their point of use; see Builder */
 } Batch;
 
 /* What all the warps of a plan did, as far as one warp's steps depend on it. */
@@ -19,24 +21,27 @@ typedef struct {
     Map flag_edges;   /* the bytes at which some access to a flag starts or ends */
     Map overwritten;  /* see overwritten_stores */
     Map awaited;      /* named barriers, by CTA and id */
-    Map flag_sites;
-    Map maps;      /* by address: 1 + the index of a tensor map in the plan */
-    Map set_apart; /* the times of accesses that the skeleton lists as apart from others */
+    Map flag_sites;   /* the instructions that access a flag */
+    Map maps;         /* by address: 1 + the index of a tensor map in the plan */
+    Map set_apart;    /* the times of accesses that the skeleton lists as apart from others */
 } Context;
 
+/* One warp while its ops become steps. */
 typedef struct {
     Plan *plan;
     const Context *context;
-    uint32_t index;
+    uint32_t index; /* of the actor */
     Actor *actor;
-    uint32_t cta;
+    uint32_t cta; /* in the skeleton */
     VEC(Batch) batches;
-    size_t open_batches;
+    size_t open_batches;                    /* the rest are kept only for their memory */
     unsigned family;                        /* of the accesses in them */
     uint32_t groups[UNIT_COUNT][WARP_SIZE]; /* committed so far, by unit and first lane of a set */
     uint32_t bulk_stores[WARP_SIZE];        /* by lane: 1 + the group of its last bulk store */
     const Op *last_store;
-    Map used, last_uses, duplicated;
+    Map used;         /* by mbarrier: the lanes that have used it */
+    Map last_uses;    /* by mbarrier, kind of op, unit and lanes: the time of the last use */
+    Map duplicated;   /* by site: the stores so far in which several lanes wrote one value */
     Map last_commits; /* by CTA and lanes: the time of the last tcgen05.commit */
     Map unwaited;     /* the named barriers at which the warp's last op was a bare arrival */
     /* The results of pending reads are used at points in the warp's ops, which are numbered from 1. */
@@ -44,12 +49,16 @@ typedef struct {
     uint32_t points_passed[WARP_SIZE]; /* by lane */
 } Builder;
 
+/* A step has the lanes of its op unless it names its own. In lock step it has the whole warp's. */
 static inline void add_step(Builder *b, const Op *op, PlanStep step) {
-    step.op = step.op ? step.op : op;
+    if (!step.op) step.op = op;
+    if (!step.lanes) step.lanes = op->lanes;
+    if (b->plan->in_lock_step) step.lanes = b->actor->warp->lanes;
     step.actor = b->index;
-    step.lanes = b->plan->in_lock_step ? b->actor->warp->lanes : step.lanes ? step.lanes : op->lanes;
     VEC_PUSH(b->plan->arena, b->actor->steps, step);
 }
+
+static inline const Op *end_of_ops(const Builder *b) { return b->actor->warp->ops.at + b->actor->warp->ops.count; }
 
 static inline void add_fault(Builder *b, const Op *op, FindingKind kind, Assumption assumption, const char *message,
                              const Op *other) {
@@ -58,6 +67,7 @@ static inline void add_fault(Builder *b, const Op *op, FindingKind kind, Assumpt
 
 /* A fault only if the search finds its condition, a FAULT_*, to hold of `subject`. */
 static inline void add_fault_if(Builder *b, const Op *op, unsigned condition, uint32_t subject, Fault fault) {
+    assert(condition == FAULT_IF_USED || condition == FAULT_IF_LEAKED);
     PlanStep step = plan_fault(b->plan, op, fault);
     step.variant = (uint8_t)condition;
     step.amount = (int32_t)subject;

@@ -1,4 +1,4 @@
-/* Goes through the reference run once, with two kinds of vector clock. One follows the memory model: what each set of
+/* Goes through the undisturbed run once, with two kinds of vector clock. One follows the memory model: what each set of
  * lanes knows through releases and acquires. The other follows control: which steps a process had to wait for. */
 #include "analysis/causality.h"
 

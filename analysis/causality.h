@@ -1,4 +1,4 @@
-/* What comes before each flag access and each fence of a reference run, as vector clocks. */
+/* What comes before each flag access and each fence of an undisturbed run, as vector clocks. */
 #ifndef WARPSPIN_ANALYSIS_CAUSALITY_H
 #define WARPSPIN_ANALYSIS_CAUSALITY_H
 #include "analysis/plan.h"

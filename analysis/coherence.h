@@ -5,7 +5,7 @@
 #define WARPSPIN_ANALYSIS_COHERENCE_H
 #include "analysis/plan.h"
 
-/* The reference run up to `step`, which then comes before the last `age` writes of its flag. */
+/* The undisturbed run up to `step`, which then comes before the last `age` writes of its flag. */
 typedef struct {
     uint32_t step, age;
     uint64_t hash; /* equal for equal ones of different scenarios */

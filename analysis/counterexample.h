@@ -7,7 +7,7 @@
 
 typedef unsigned Violation; /* VIOLATION_* */
 
-/* A failed assertion, with the end of its trail. The steps taken, in the reference run's order, are a schedule that
+/* A failed assertion, with the end of its trail. The steps taken, in the undisturbed run's order, are a schedule that
  * leads there. Steps are indexes in the plan, or NONE. */
 typedef struct {
     Violation kind;

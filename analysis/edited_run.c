@@ -1,4 +1,4 @@
-/* Plans each distinct part, and reads the answer from the plan's reference run. */
+/* Plans each distinct part, and reads the answer from the plan's undisturbed run. */
 #include "analysis/edited_run.h"
 
 #include "analysis/plan.h"

@@ -1,7 +1,9 @@
-/* The steps that read and write flags. */
+/* The steps that read and write flags. A flag is a word of memory whose value steers some warp; a step on it passes on
+ * what its lanes know [PTX ISA, Release and Acquire Patterns]. */
 #include "analysis/builder.h"
 
-/* As a flag it would have a scenario for each order of arrivals, and all of them alike. */
+/* The grid's barrier is a barrier here. As a flag it would have a scenario for each order of arrivals, and all of them
+ * alike. */
 static void add_grid_barrier(Builder *b, const Op *op) {
     Plan *plan = b->plan;
     bool arrives = op->mode != MODE_READ;
@@ -18,10 +20,12 @@ static void add_grid_barrier(Builder *b, const Op *op) {
 static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     const Skeleton *skeleton = b->plan->skeleton;
     uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, address));
+    /* What nobody writes tells nothing, unless a spin on it never ends. */
     if (!writer && !(op->flags & IS_STUCK)) return;
     b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
-    if (writer && writer - 1 != b->cta / skeleton->cluster_size && op->flags & IS_SPINNING && op->mode == MODE_READ &&
-        !skeleton->cooperative)
+    bool waits = op->flags & IS_SPINNING && op->mode == MODE_READ;
+    bool is_written_elsewhere = writer && writer - 1 != b->cta / skeleton->cluster_size;
+    if (waits && is_written_elsewhere && !skeleton->cooperative)
         add_fault(b, op, KIND_DEADLOCK, ASSUME_CTA_LAUNCH_ORDER,
                   arena_printf(b->plan->arena,
                                "a CTA waits for another without a cooperative launch, which ends only if CTAs start in "
@@ -32,18 +36,16 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
                                                   .space = op->space,
                                                   .cta = op->space == SPACE_GLOBAL ? b->plan->ctas.at[0] : op->cta,
                                                   .address = address});
-    bool reads = op->mode == MODE_READ || (op->mode == MODE_UPDATE && !(op->flags & IS_COMMUTING));
-    add_step(b, op,
-             (PlanStep){.kind = DO_FLAG,
-                        .object = (int32_t)flag,
-                        .order = op->order,
-                        .scope = op->scope,
-                        .flags = (reads ? STEP_READS : 0) | (op->mode != MODE_READ ? STEP_WRITES : 0) |
-                                 (op->flags & IS_STUCK ? STEP_STUCK : 0)});
+    PlanStep step = {.kind = DO_FLAG, .object = (int32_t)flag, .order = op->order, .scope = op->scope};
+    if (op->mode == MODE_READ || (op->mode == MODE_UPDATE && !(op->flags & IS_COMMUTING))) step.flags |= STEP_READS;
+    if (op->mode != MODE_READ) step.flags |= STEP_WRITES;
+    if (op->flags & IS_STUCK) step.flags |= STEP_STUCK;
+    add_step(b, op, step);
 }
 
 /* Accesses of different widths cut a flag into cells, each of which is an object with a history of its own. */
 void add_flag(Builder *b, const Op *op) {
+    assert(op->kind == OP_FLAG);
     if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
     for (uint64_t address = op->address; address < op->address + (uint64_t)op->flag.bytes; address++)
         if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
@@ -54,7 +56,8 @@ void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {
     *map_slot(plan->arena, &context->flag_sites, KEY(op->site)) = 1;
     *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, op->address)) = 1;
     *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, end)) = 1;
-    for (uint64_t address = op->address; op->mode != MODE_READ && address < end; address++)
-        *map_slot(plan->arena, &context->flag_writers, KEY(op->space, op->cta, address)) =
-            plan->ctas.at[actor->cta] / plan->skeleton->cluster_size + 1;
+    if (op->mode == MODE_READ) return;
+    uint32_t cluster = plan->ctas.at[actor->cta] / plan->skeleton->cluster_size;
+    for (uint64_t address = op->address; address < end; address++)
+        *map_slot(plan->arena, &context->flag_writers, KEY(op->space, op->cta, address)) = cluster + 1;
 }

@@ -1,11 +1,13 @@
-/* The reference run: it takes the steps in the skeleton's own order, as far as they can run in it, and records the
+/* The undisturbed run: it takes the steps in the skeleton's own order, as far as they can run in it, and records the
  * phase that each one meets. An edited skeleton gets its phases in the same way. */
 #include "analysis/plan.h"
 #include "skeleton/mbarrier.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <string.h>
 
+/* Of one object. */
 typedef struct {
     Mbarrier counters; /* a pool has `pending` units free */
     bool live;
@@ -19,17 +21,20 @@ typedef struct {
 typedef struct {
     Plan *plan;
     State *states;
-    uint32_t *at, *committed;
-    VEC(PlanStep *) in_flight;
+    uint32_t *at;              /* by process: its next step */
+    uint32_t *committed;       /* by actor: wgmma groups */
+    VEC(PlanStep *) in_flight; /* signals that have not landed */
     uint32_t clock;
-} Reference;
+} Undisturbed;
 
 /* Steps with no object get the first, and leave it alone. */
-static State *state_of(const Reference *run, const PlanStep *step) {
-    return &run->states[step->kind >= DO_INIT ? step->object : 0];
+static State *state_of(const Undisturbed *run, const PlanStep *step) {
+    assert(!has_object(step) || (size_t)step->object < run->plan->objects.count);
+    return &run->states[has_object(step) ? step->object : 0];
 }
 
-static bool warpgroup_has_committed(const Reference *run, const PlanStep *step) {
+/* A wgmma is complete only once all four warps have issued it [PTX ISA, wgmma.mma_async]. */
+static bool warpgroup_has_committed(const Undisturbed *run, const PlanStep *step) {
     const Actor *actors = run->plan->actors.at;
     uint32_t first = step->actor - actors[step->actor].index % 4;
     for (uint32_t sibling = first; sibling < MIN(first + 4, run->plan->actors.count); sibling++)
@@ -39,12 +44,12 @@ static bool warpgroup_has_committed(const Reference *run, const PlanStep *step) 
     return true;
 }
 
-static uint32_t awaited_round(const Reference *run, const PlanStep *step) {
+static uint32_t awaited_round(const Undisturbed *run, const PlanStep *step) {
     uint32_t joined = run->states[step->object].joined[step->actor];
     return joined ? joined - 1 : 0;
 }
 
-static bool can_run(const Reference *run, const PlanStep *step) {
+static bool can_run(const Undisturbed *run, const PlanStep *step) {
     const State *state = state_of(run, step);
     switch (step->kind) {
     case DO_STOP: return false;
@@ -64,8 +69,14 @@ static bool can_run(const Reference *run, const PlanStep *step) {
     }
 }
 
-/* With no count given, a round needs every warp that does not exit first. */
-static int32_t arrivals_needed(const Reference *run, const PlanStep *first) {
+/* Whether a warp exits without arriving in this round of a barrier, or in any later one. */
+static bool exits_instead(const Plan *plan, const State *state, uint32_t actor) {
+    bool has_joined = state->joined[actor] == state->counters.phase + 1;
+    return !has_joined && !state->arrivals_left[actor] && plan->actors.at[actor].finishes;
+}
+
+/* With no count given, a round needs every warp that does not exit first [PTX ISA, exit]. */
+static int32_t arrivals_needed(const Undisturbed *run, const PlanStep *first) {
     const Plan *plan = run->plan;
     const State *state = &run->states[first->object];
     const Object *barrier = &plan->objects.at[first->object];
@@ -74,32 +85,30 @@ static int32_t arrivals_needed(const Reference *run, const PlanStep *first) {
     int32_t needed = 0;
     for (uint32_t index = 0; index < plan->actors.count; index++) {
         const Actor *actor = &plan->actors.at[index];
-        if (actor->index != CTA_LIFETIME && plan->ctas.at[actor->cta] - barrier->cta < span)
-            needed +=
-                state->joined[index] == state->counters.phase + 1 || state->arrivals_left[index] || !actor->finishes;
+        if (actor->index == CTA_LIFETIME || plan->ctas.at[actor->cta] - barrier->cta >= span) continue;
+        needed += !exits_instead(plan, state, index);
     }
     return needed;
 }
 
-static uint32_t absent_warps(const Reference *run, const PlanStep *first) {
+static uint32_t absent_warps(const Undisturbed *run, const PlanStep *first) {
     const Plan *plan = run->plan;
     const State *state = &run->states[first->object];
+    const Op *op = first->op;
+    bool is_for_whole_cta = op && op->kind == OP_BAR_ARRIVE && !op->bar.threads && op->address != CLUSTER_BARRIER;
+    if (!is_for_whole_cta) return 0;
+    uint32_t first_actor = first->actor - plan->actors.at[first->actor].index;
     uint32_t absent = 0;
-    if (!first->op || first->op->kind != OP_BAR_ARRIVE || first->op->bar.threads ||
-        first->op->address == CLUSTER_BARRIER)
-        return 0;
-    for (uint32_t warp = 0, index = first->actor - plan->actors.at[first->actor].index;
-         warp < plan->skeleton->warps_per_cta; warp++, index++)
-        if (state->joined[index] != state->counters.phase + 1 && !state->arrivals_left[index] &&
-            plan->actors.at[index].finishes)
-            absent |= LANE_BIT(warp);
+    for (uint32_t warp = 0; warp < plan->skeleton->warps_per_cta; warp++)
+        if (exits_instead(plan, state, first_actor + warp)) absent |= LANE_BIT(warp);
     return absent;
 }
 
-static void join_round(Reference *run, PlanStep *step) {
+static void join_round(Undisturbed *run, PlanStep *step) {
     State *state = &run->states[step->object];
     step->phase = (int32_t)state->counters.phase;
     state->joined[step->actor] = state->counters.phase + 1;
+    assert(state->arrivals_left[step->actor] > 0);
     state->arrivals_left[step->actor]--;
     if (!state->round.count) VEC_PUSH(run->plan->arena, state->absent, absent_warps(run, step));
     step->amount = state->round.count ? state->round.at[0]->amount : arrivals_needed(run, step);
@@ -109,7 +118,7 @@ static void join_round(Reference *run, PlanStep *step) {
     state->counters.phase++;
 }
 
-static void land(Reference *run, PlanStep *step) {
+static void land(Undisturbed *run, PlanStep *step) {
     Mbarrier *counters = &run->states[step->object].counters;
     step->phase = (int32_t)counters->phase;
     mbarrier_arrive_with(counters, step->op);
@@ -117,41 +126,58 @@ static void land(Reference *run, PlanStep *step) {
         run->plan->relied_on |= UINT64_C(1) << ASSUME_EARLY_BYTES;
 }
 
-static void take(Reference *run, PlanStep *step) {
+static void leave_round(Undisturbed *run, PlanStep *step) {
+    const State *state = state_of(run, step);
+    uint32_t round = awaited_round(run, step);
+    assert(round < state->absent.count);
+    step->phase = (int32_t)round + 1;
+    step->amount = (int32_t)state->absent.at[round];
+}
+
+static void take(Undisturbed *run, PlanStep *step) {
     State *state = state_of(run, step);
     switch (step->kind) {
     case DO_COMMIT: run->committed[step->actor]++; break;
     case DO_INIT:
-        if (!state->counters.phase) state->counters = mbarrier_new(step->amount), state->live = true;
+        if (state->counters.phase) break;
+        state->counters = mbarrier_new(step->amount);
+        state->live = true;
         break;
     case DO_TAKE: state->counters.pending -= step->amount; break;
     case DO_GIVE: state->counters.pending += step->amount; break;
     case DO_PROBE:
-        step->flags = mbarrier_passes(&state->counters, step->op->wait.parity) ? STEP_PASSED : 0; /* fall through */
+        step->flags = mbarrier_passes(&state->counters, step->op->wait.parity) ? STEP_PASSED : 0;
+        step->phase = (int32_t)state->counters.phase;
+        break;
     case DO_WAIT: step->phase = (int32_t)state->counters.phase; break;
     case DO_ARRIVE: land(run, step); break;
     case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
     case DO_BAR_ARRIVE: join_round(run, step); break;
-    case DO_BAR_WAIT:
-        step->phase = (int32_t)awaited_round(run, step) + 1;
-        step->amount =
-            awaited_round(run, step) < state->absent.count ? (int32_t)state->absent.at[awaited_round(run, step)] : 0;
-        break;
+    case DO_BAR_WAIT: leave_round(run, step); break;
     case DO_FLAG: VEC_PUSH(run->plan->arena, state->history, step); break;
     default: break;
     }
 }
 
-static bool take_earliest(Reference *run) {
+/* Takes the step, or lands the signal, that extraction saw first among those that can. False if there is none. */
+static bool take_earliest(Undisturbed *run) {
     Plan *plan = run->plan;
-    PlanStep *best = NULL, **signal = NULL;
+    PlanStep **signal = NULL;
     uint32_t earliest = UINT32_MAX;
-    VEC_EACH (flying, run->in_flight)
-        if ((*flying)->op->arrival.landed < earliest) signal = flying, earliest = (*flying)->op->arrival.landed;
+    VEC_EACH (flying, run->in_flight) {
+        if ((*flying)->op->arrival.landed >= earliest) continue;
+        signal = flying;
+        earliest = (*flying)->op->arrival.landed;
+    }
+    PlanStep *best = NULL;
     for (uint32_t process = 0; process < plan->processes.count && earliest; process++) {
-        PlanStep *step = run->at[process] < plan->processes.at[process].end ? &plan->steps.at[run->at[process]] : NULL;
-        uint32_t time = step && step->op ? step->op->time : 0;
-        if (step && (time < earliest || !(best || signal)) && can_run(run, step)) best = step, earliest = time;
+        if (run->at[process] == plan->processes.at[process].end) continue;
+        PlanStep *step = &plan->steps.at[run->at[process]];
+        uint32_t time = step->op ? step->op->time : 0;
+        bool is_earlier = time < earliest || !(best || signal);
+        if (!is_earlier || !can_run(run, step)) continue;
+        best = step;
+        earliest = time;
     }
     if (best) {
         best->time = ++run->clock;
@@ -167,7 +193,7 @@ static bool take_earliest(Reference *run) {
 }
 
 /* What each write adds, if all add the same and all reads wait for some sum; otherwise 0. */
-static uint32_t counter_step(const State *state) {
+static uint32_t common_addend(const State *state) {
     uint32_t amount = 0;
     VEC_EACH (entry, state->history) {
         const Op *op = (*entry)->op;
@@ -180,28 +206,37 @@ static uint32_t counter_step(const State *state) {
     return (uint64_t)amount * state->history.count < 1 << 30 ? amount : 0;
 }
 
-/* A turn ends with each addition that lets some read pass. The read waits for that turn and, as later values can only
- * tell it more, learns from the additions up to there. */
-static void number_counter_turns(Plan *plan, State *state, uint32_t amount) {
-    int32_t oldest = (int32_t)plan->flag_writes, writes = 0;
-    int32_t *turns = NEW_ARRAY(plan->arena, int32_t, state->history.count + 1);
+/* A phase ends with each addition that lets some read pass. The read waits for that phase and, as later values can only
+ * tell it more, learns from the additions up to there. Additions commute, so only their number matters [PTX ISA,
+ * Atomicity]. */
+static void number_counter_phases(Plan *plan, State *state, uint32_t addend) {
+    assert(addend > 0);
+    int32_t first = (int32_t)plan->flag_writes;
+    int32_t writes = 0;
+    /* By a number of additions: at first whether a phase ends there, and then the phase that follows. */
+    int32_t *phases = NEW_ARRAY(plan->arena, int32_t, state->history.count + 1);
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
-        bool reads = step->flags & STEP_READS;
-        int32_t before =
-            reads ? writes - (int32_t)MIN((step->op->flag.excess - 1) / MAX(amount, 1), (uint32_t)writes) : writes++;
-        step->amount = oldest, step->bytes = oldest + before;
-        if (reads) step->flags |= STEP_AT_LEAST, turns[before] = before != 0;
+        step->amount = first;
+        if (!(step->flags & STEP_READS)) {
+            step->bytes = first + writes++;
+            continue;
+        }
+        uint32_t spare = (step->op->flag.excess - 1) / addend;
+        int32_t needed = writes - (int32_t)MIN(spare, (uint32_t)writes);
+        step->bytes = first + needed;
+        step->flags |= STEP_AT_LEAST;
+        phases[needed] = needed != 0;
     }
-    turns[writes] = 1;
-    for (int32_t write = 1; write <= writes; write++) turns[write] += turns[write - 1];
-    VEC_EACH (entry, state->history) (*entry)->phase = turns[(*entry)->bytes - oldest];
+    phases[writes] = 1;
+    for (int32_t write = 1; write <= writes; write++) phases[write] += phases[write - 1];
+    VEC_EACH (entry, state->history) (*entry)->phase = phases[(*entry)->bytes - first];
     plan->flag_writes += (uint32_t)writes;
-    state->counters.phase = (uint32_t)turns[writes];
+    state->counters.phase = (uint32_t)phases[writes];
 }
 
 /* Numbers the writes in coherence order, and gives each step those that it reads or continues. A plain store ends what
- * earlier writes released; an atomic passes it on. */
+ * earlier writes released; an atomic passes it on [PTX ISA, Coherence Order; Observation Order]. */
 static void number_writes(Plan *plan, const State *state) {
     PlanStep **order = NEW_ARRAY(plan->arena, PlanStep *, state->history.count);
     const PlanStep **sources = NEW_ARRAY(plan->arena, const PlanStep *, state->history.count);
@@ -211,10 +246,12 @@ static void number_writes(Plan *plan, const State *state) {
         size_t place = writes - MIN((size_t)step->op->flag.age, writes);
         sources[index] = place ? order[place - 1] : NULL;
         if (!(step->flags & STEP_WRITES)) continue;
-        memmove(order + place + 1, order + place, (writes++ - place) * sizeof(PlanStep *));
+        memmove(order + place + 1, order + place, (writes - place) * sizeof(PlanStep *));
         order[place] = step;
+        writes++;
     }
-    int32_t first = (int32_t)plan->flag_writes, oldest = first;
+    int32_t first = (int32_t)plan->flag_writes;
+    int32_t oldest = first;
     for (size_t place = 0; place < writes; place++) {
         order[place]->bytes = first + (int32_t)place;
         if (order[place]->op->mode == MODE_WRITE) oldest = order[place]->bytes;
@@ -230,39 +267,44 @@ static void number_writes(Plan *plan, const State *state) {
 }
 
 /* Reads commute with reads, and additions that nobody reads with each other. */
-static void number_turns(Plan *plan, State *state) {
-    if (counter_step(state)) return number_counter_turns(plan, state, counter_step(state));
-    int32_t turn = -1;
+static void number_flag_phases(Plan *plan, State *state) {
+    uint32_t addend = common_addend(state);
+    if (addend) return number_counter_phases(plan, state, addend);
+    int32_t phase = -1;
     const PlanStep *previous = NULL;
     VEC_EACH (entry, state->history) {
         PlanStep *step = *entry;
         bool both_add = previous && previous->op->flags & step->op->flags & IS_COMMUTING && !previous->op->flag.age &&
                         !step->op->flag.age;
         bool both_read = previous && previous->flags == STEP_READS && step->flags == STEP_READS;
-        step->phase = turn += !both_add && !both_read;
+        if (!both_add && !both_read) phase++;
+        step->phase = phase;
         previous = step;
     }
     number_writes(plan, state);
-    state->counters.phase = (uint32_t)(turn + 1);
+    state->counters.phase = (uint32_t)(phase + 1);
 }
 
 /* A step that never ran waits for a phase that never comes. */
-static void finish_process(Reference *run, uint32_t process) {
+static int32_t unreached_phase(const Undisturbed *run, const PlanStep *step, bool is_next) {
+    if (step->kind == DO_BAR_WAIT && is_next) return (int32_t)awaited_round(run, step) + 1;
+    return (int32_t)state_of(run, step)->counters.phase + 1;
+}
+
+/* Fills in the phases that the run has not. It goes backwards, since a peek has the phase of the wait after it. */
+static void finish_process(Undisturbed *run, uint32_t process) {
     Plan *plan = run->plan;
     Map next_wait = {0};
     for (uint32_t index = plan->processes.at[process].end; index-- > plan->processes.at[process].first;) {
         PlanStep *step = &plan->steps.at[index];
-        if (has_phase(step) && !step->time)
-            step->phase = (int32_t)(step->kind == DO_BAR_WAIT && index == run->at[process]
-                                        ? awaited_round(run, step)
-                                        : run->states[step->object].counters.phase) +
-                          1;
+        if (step->kind == DO_PEEK) step->phase = (int32_t)map_get(&next_wait, KEY((uint64_t)step->object));
+        if (!has_phase(step)) continue;
+        if (!step->time) step->phase = unreached_phase(run, step, index == run->at[process]);
         if (step->kind == DO_WAIT)
             *map_slot(plan->arena, &next_wait, KEY((uint64_t)step->object)) = (uint32_t)step->phase;
-        if (step->kind == DO_PEEK) step->phase = (int32_t)map_get(&next_wait, KEY((uint64_t)step->object));
-        if (has_phase(step))
-            plan->objects.at[step->object].phases =
-                MAX(plan->objects.at[step->object].phases, (uint32_t)step->phase + 2);
+        /* One phase more, as the last step may complete its own. */
+        Object *object = &plan->objects.at[step->object];
+        object->phases = MAX(object->phases, (uint32_t)step->phase + 2);
     }
 }
 
@@ -292,15 +334,16 @@ static void mark_steady_barriers(Plan *plan) {
 
 void plan_phases(Plan *plan) {
     Arena *arena = plan->arena;
-    Reference run = {.plan = plan,
-                     .states = NEW_ARRAY(arena, State, plan->objects.count),
-                     .at = NEW_ARRAY(arena, uint32_t, plan->processes.count),
-                     .committed = NEW_ARRAY(arena, uint32_t, plan->actors.count)};
+    Undisturbed run = {.plan = plan,
+                       .states = NEW_ARRAY(arena, State, plan->objects.count),
+                       .at = NEW_ARRAY(arena, uint32_t, plan->processes.count),
+                       .committed = NEW_ARRAY(arena, uint32_t, plan->actors.count)};
     for (size_t index = 0; index < plan->objects.count; index++) {
         State *state = &run.states[index];
         ObjectKind kind = plan->objects.at[index].kind;
         state->counters.pending = plan->objects.at[index].capacity;
-        if (kind < OBJECT_BARRIER || kind > OBJECT_EXIT) continue;
+        bool has_rounds = kind == OBJECT_BARRIER || kind == OBJECT_START || kind == OBJECT_EXIT;
+        if (!has_rounds) continue;
         state->arrivals_left = NEW_ARRAY(arena, uint32_t, plan->actors.count);
         state->joined = NEW_ARRAY(arena, uint32_t, plan->actors.count);
     }
@@ -310,7 +353,7 @@ void plan_phases(Plan *plan) {
         run.at[process] = plan->processes.at[process].first;
     while (take_earliest(&run)) continue;
     for (size_t index = 0; index < plan->objects.count; index++)
-        if (plan->objects.at[index].kind == OBJECT_FLAG) number_turns(plan, &run.states[index]);
+        if (plan->objects.at[index].kind == OBJECT_FLAG) number_flag_phases(plan, &run.states[index]);
     for (uint32_t process = 0; process < plan->processes.count; process++) finish_process(&run, process);
     mark_steady_barriers(plan);
 }

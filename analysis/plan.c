@@ -1,11 +1,15 @@
+/* Makes a plan: one actor for each warp, and then the passes in order. It also has the tables that the passes share, in
+ * which equal things get one number. */
 #include "analysis/plan.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <string.h>
 
 Policy plan_policy(const Plan *plan, Assumption assumption) {
     Policy policy = plan->survey->policies->of[assumption];
-    return policy != POLICY_BY_ARCH ? policy : plan->in_lock_step ? POLICY_ASSUME : POLICY_WARN;
+    if (policy != POLICY_BY_ARCH) return policy;
+    return plan->in_lock_step ? POLICY_ASSUME : POLICY_WARN;
 }
 
 uint32_t plan_object(Plan *plan, Object object) {
@@ -19,15 +23,15 @@ uint32_t plan_object(Plan *plan, Object object) {
 }
 
 uint32_t plan_class(Plan *plan, Traits traits, const Touch *touches, size_t count, const Op *example) {
-    g_autofree char *key = g_malloc(sizeof traits + count * sizeof *touches);
+    size_t bytes = count * sizeof *touches;
+    g_autofree char *key = g_malloc(sizeof traits + bytes);
     memcpy(key, &traits, sizeof traits);
-    if (count) memcpy(key + sizeof traits, touches, count * sizeof *touches);
-    uint32_t *slot = map_slot(plan->arena, &plan->class_index, key, sizeof traits + count * sizeof *touches);
+    if (count) memcpy(key + sizeof traits, touches, bytes);
+    uint32_t *slot = map_slot(plan->arena, &plan->class_index, key, sizeof traits + bytes);
     if (!*slot) {
-        VEC_PUSH(plan->arena, plan->classes,
-                 (Class){traits,
-                         {arena_copy(plan->arena, touches, count * sizeof *touches), count, count},
-                         .example = example});
+        Class class = {
+            .traits = traits, .touches = {arena_copy(plan->arena, touches, bytes), count, count}, .example = example};
+        VEC_PUSH(plan->arena, plan->classes, class);
         *slot = (uint32_t)plan->classes.count;
     }
     plan->classes.at[*slot - 1].uses++;
@@ -53,19 +57,27 @@ static bool divides_lanes(const Op *op) {
     return op->kind != OP_INIT && op->kind != OP_INVAL && op->kind != OP_FAULT && op->kind != OP_STOP;
 }
 
+/* Splits each set that has lanes both in and outside these. The lanes of one set then always know the same. */
+static void divide_sets(Plan *plan, Actor *actor, Lanes lanes) {
+    size_t count = actor->sets.count;
+    for (size_t set = 0; set < count; set++) {
+        Lanes inside = actor->sets.at[set] & lanes;
+        Lanes outside = actor->sets.at[set] & ~lanes;
+        if (!inside || !outside) continue;
+        actor->sets.at[set] = inside;
+        VEC_PUSH(plan->arena, actor->sets, outside);
+    }
+}
+
 static void add_actor(Plan *plan, uint32_t cta, uint32_t index, const Warp *warp) {
     Actor actor = {.cta = cta, .index = index, .warp = warp, .finishes = true};
     VEC_PUSH(plan->arena, actor.sets, warp->lanes);
     VEC_EACH (op, warp->ops) {
         actor.finishes &= op->kind != OP_STOP && !(op->flags & IS_STUCK);
         plan->has_pairs |= (op->flags & IS_PAIR) != 0;
-        for (size_t set = 0, count = actor.sets.count; set < count && !plan->in_lock_step && divides_lanes(op); set++) {
-            Lanes inside = actor.sets.at[set] & op->lanes, outside = actor.sets.at[set] & ~op->lanes;
-            if (!inside || !outside) continue;
-            actor.sets.at[set] = inside;
-            VEC_PUSH(plan->arena, actor.sets, outside);
-        }
+        if (!plan->in_lock_step && divides_lanes(op)) divide_sets(plan, &actor, op->lanes);
     }
+    assert(actor.sets.count <= WARP_SIZE);
     VEC_PUSH(plan->arena, plan->actors, actor);
 }
 

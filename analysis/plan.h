@@ -23,7 +23,7 @@ typedef struct {
     int32_t object; /* for DO_FAULT, it indexes the plan's faults */
     int32_t phase, amount, bytes;
     uint32_t actor, process;
-    uint32_t time;     /* its place in the reference run, from 1; 0 if it never runs */
+    uint32_t time;     /* its place in the undisturbed run, from 1; 0 if it never runs */
     uint32_t landed;   /* the same for a signal's arrival */
     const Op *op;      /* NULL for what a CTA does as a whole */
     uint32_t op_count; /* an access: the ops from `op` on among which its own are */

@@ -156,7 +156,7 @@ Turns alternative_turns(Arena *arena, const Trail *trail) {
     return turns_of(arena, trail, failing_step(trail)->op);
 }
 
-/* As if the reference run had failed at this step. */
+/* As if the undisturbed run had failed at this step. */
 static Counterexample reference_run_up_to(const Plan *plan, uint32_t step) {
     uint32_t now = plan->steps.at[step].time;
     Counterexample counterexample = {.kind = VIOLATION_REORDERING, .step = step};

@@ -15,7 +15,7 @@ uint64_t alternative_hash(const Trail *trail);
 /* For a skeleton with no PTX behind it: a copy whose ops keep that order. NULL if their results steered the kernel. */
 Skeleton *alternative_skeleton(Arena *arena, const Trail *trail);
 
-/* The turns of the reference run up to a flag access, which takes the last with its new age. */
+/* The turns of the undisturbed run up to a flag access, which takes the last with its new age. */
 Turns late_access_turns(Arena *arena, const Plan *plan, const LateAccess *late);
 
 #endif

@@ -110,7 +110,7 @@ static const Outcome *search(Check *check, const Plan *plan, const Listing *list
     if (known) return &check->outcomes.at[known - 1];
     const CheckOptions *given = check->options;
     SearchOptions options = {.kind = plan->pairs_block ? SEARCH_STALL : given->search,
-                             .reference_only = plan->pairs_block,
+                             .undisturbed_only = plan->pairs_block,
                              .deadline = check->deadline,
                              .memory_mib = given->memory_mib,
                              .jobs = given->jobs,

@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     SearchKind kind;
-    bool reference_only; /* no step is picked */
-    int64_t deadline;    /* in g_get_monotonic_time's microseconds */
+    bool undisturbed_only; /* no step is picked */
+    int64_t deadline;      /* in g_get_monotonic_time's microseconds */
     unsigned memory_mib, jobs;
     unsigned shard, shards; /* of a swarm */
     bool use_cache;

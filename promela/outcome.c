@@ -4,9 +4,11 @@
 #include <glib.h>
 #include <string.h>
 
+/* Reads a label and the numbers after it. A negative one is NONE. */
 static bool read_numbers(Arena *arena, char **at, const char *label, size_t limit, Indexes *numbers) {
     if (!g_str_has_prefix(*at, label)) return false;
-    for (*at += strlen(label); (*at)[0] == ' ' && (g_ascii_isdigit((*at)[1]) || (*at)[1] == '-');) {
+    *at += strlen(label);
+    while ((*at)[0] == ' ' && (g_ascii_isdigit((*at)[1]) || (*at)[1] == '-')) {
         long number = strtol(*at, at, 10);
         if (number > (long)limit) return false;
         VEC_PUSH(arena, *numbers, number < 0 ? NONE : (uint32_t)number);
@@ -14,18 +16,19 @@ static bool read_numbers(Arena *arena, char **at, const char *label, size_t limi
     return true;
 }
 
+/* The line that report_violation() in models/verifier.pml prints. */
 static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t processes,
                                 Counterexample *counterexample) {
-    static const char *const labels[] = {"violation", " step", " watch", " known", " delayed", " held"};
+    const struct {
+        const char *label;
+        size_t limit;
+    } fields[] = {{"violation", VIOLATION_LAST}, {" step", steps},    {" watch", steps},
+                  {" known", UINT16_MAX},        {" delayed", steps}, {" held", steps}};
     Indexes head = {0};
-    for (size_t index = 0; index < LENGTH(labels); index++)
-        if (!read_numbers(arena, &at, labels[index],
-                          index == 0   ? VIOLATION_LAST
-                          : index == 3 ? UINT16_MAX
-                                       : steps,
-                          &head) ||
-            head.count != index + 1)
-            return false;
+    for (size_t index = 0; index < LENGTH(fields); index++) {
+        if (!read_numbers(arena, &at, fields[index].label, fields[index].limit, &head)) return false;
+        if (head.count != index + 1) return false;
+    }
     *counterexample = (Counterexample){.kind = head.at[0],
                                        .step = head.at[1],
                                        .watched = head.at[2],
@@ -36,7 +39,8 @@ static bool read_counterexample(Arena *arena, char *at, size_t steps, size_t pro
            read_numbers(arena, &at, " flying", steps, &counterexample->flying) && !*at;
 }
 
-Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t processes) {
+/* `errors` is SPIN's own count, or negative if it printed none. NULL if the search was exhaustive. */
+static const char *why_unfinished(const char *output, long errors, size_t counterexamples) {
     static const struct {
         const char *sign, *reason;
     } failures[] = {
@@ -46,6 +50,15 @@ Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t proc
         {"VECTORSZ", "the model's state is larger than SPIN was built for"},
         {"Search not completed", "SPIN did not complete its search"},
     };
+    for (size_t index = 0; index < LENGTH(failures); index++)
+        if (strstr(output, failures[index].sign)) return failures[index].reason;
+    if (errors < 0) return "SPIN's verifier ended without a result";
+    if ((size_t)errors != counterexamples)
+        return "SPIN found an error in the model itself, which is a fault in warpspin";
+    return NULL;
+}
+
+Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t processes) {
     Outcome outcome = {0};
     long errors = -1;
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
@@ -59,10 +72,6 @@ Outcome read_outcome(Arena *arena, const char *output, size_t steps, size_t proc
         if (strstr(*line, " transitions (") || strstr(*line, " atomic steps"))
             outcome.transitions += (uint64_t)g_ascii_strtod(*line, NULL);
     }
-    for (size_t index = 0; index < LENGTH(failures) && !outcome.unfinished; index++)
-        if (strstr(output, failures[index].sign)) outcome.unfinished = failures[index].reason;
-    if (!outcome.unfinished && errors != (long)outcome.counterexamples.count)
-        outcome.unfinished = errors < 0 ? "SPIN's verifier ended without a result"
-                                        : "SPIN found an error in the model itself, which is a fault in warpspin";
+    outcome.unfinished = why_unfinished(output, errors, outcome.counterexamples.count);
     return outcome;
 }

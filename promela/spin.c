@@ -4,12 +4,16 @@
 #include "promela/cache.h"
 #include "promela/verifier.h"
 
+#include <assert.h>
 #include <glib.h>
 
 enum { STEPS_PER_JOB = 1500, MOST_JOBS = 64, FEWEST_CACHED_STEPS = 100 };
 
 /* A swarm gives each model this part of the time that is left, as others may follow. */
 enum { SWARM_TIME_DIVISOR = 2 };
+
+#define SPIN_FAILED "SPIN or its verifier failed"
+enum { LONGEST_QUOTE = 300 };
 
 typedef struct {
     SearchJob search;
@@ -34,35 +38,39 @@ static void run_job(const Task *task, void *jobs) {
     }
 }
 
+/* Why the search is unfinished if the verifier's process ended badly. `stated` is the reason in its output, or NULL. */
+static const char *reason_of_failure(Arena *arena, const char *output, const char *stated) {
+    if (strstr(output, "State-vector") || strstr(output, "memory"))
+        return stated ? stated : "SPIN's verifier did not end normally";
+    int first_line = (int)MIN(strcspn(output, "\n"), LONGEST_QUOTE);
+    return arena_printf(arena, SPIN_FAILED ": %.*s", first_line, output);
+}
+
 static void add_result(Arena *arena, const Plan *plan, const Result *result, Outcome *outcome) {
-    const char *output = result->output;
-    Outcome own = read_outcome(arena, output, plan->steps.count, plan->processes.count);
+    Outcome own = read_outcome(arena, result->output, plan->steps.count, plan->processes.count);
     if (result->timed_out)
         own.unfinished = "time ran out during the search; raise --timeout or make the launch smaller";
-    else if (!result->ended_well && !strstr(output, "State-vector") && !strstr(output, "memory"))
-        own.unfinished = arena_printf(arena, "SPIN or its verifier failed: %.*s", (int)MIN(strcspn(output, "\n"), 300),
-                                      *output ? output : "killed");
-    else if (!result->ended_well && !own.unfinished)
-        own.unfinished = "SPIN's verifier did not end normally";
+    else if (!result->ended_well)
+        own.unfinished = reason_of_failure(arena, result->output, own.unfinished);
     VEC_EACH (counterexample, own.counterexamples) VEC_PUSH(arena, outcome->counterexamples, *counterexample);
     outcome->transitions += own.transitions;
     if (own.unfinished) outcome->unfinished = own.unfinished;
 }
 
 static unsigned job_count(const Plan *plan, const SearchOptions *options) {
-    size_t worthwhile = options->kind == SEARCH_SWARM ? MOST_JOBS
-                        : options->kind == SEARCH_FULL || options->reference_only
-                            ? 1
-                            : 1 + plan->steps.count / STEPS_PER_JOB;
-    return (unsigned)MIN(worthwhile, CLAMP(options->jobs, 1, MOST_JOBS));
+    unsigned allowed = CLAMP(options->jobs, 1, MOST_JOBS);
+    if (options->kind == SEARCH_SWARM) return allowed;
+    if (options->kind == SEARCH_FULL || options->undisturbed_only) return 1;
+    return (unsigned)MIN(1 + plan->steps.count / STEPS_PER_JOB, allowed);
 }
 
 static SearchJob search_job(const Plan *plan, const Listing *listing, const SearchOptions *options, unsigned job,
                             unsigned jobs) {
+    assert(job < jobs);
     SearchJob search = {.plan = plan,
                         .listing = listing,
                         .full = options->kind == SEARCH_FULL,
-                        .way = options->reference_only ? -1 : (int)job,
+                        .way = options->undisturbed_only ? -1 : (int)job,
                         .ways = (int)jobs,
                         .memory_mib = worker_memory_left(options->memory_mib / jobs),
                         .deadline = options->deadline};
@@ -76,6 +84,7 @@ static SearchJob search_job(const Plan *plan, const Listing *listing, const Sear
     return search;
 }
 
+/* Returns what the verifiers printed, for the cache. */
 static Strings run_jobs(Arena *arena, Diag *diag, const Plan *plan, const Listing *listing,
                         const SearchOptions *options, Outcome *outcome) {
     unsigned count = job_count(plan, options);
@@ -106,7 +115,8 @@ bool spin_search(Arena *arena, Diag *diag, const Plan *plan, const Listing *list
     if (outputs.count) return true;
     outputs = run_jobs(arena, diag, plan, listing, &options, outcome);
     if (is_cached && !diag->failed && !outcome->unfinished) cache_store(listing, &options, outputs);
-    if (options.kind == SEARCH_SWARM && !g_str_has_prefix(outcome->unfinished ?: "", "SPIN or its verifier failed"))
+    bool has_failed = outcome->unfinished && g_str_has_prefix(outcome->unfinished, SPIN_FAILED);
+    if (options.kind == SEARCH_SWARM && !has_failed)
         outcome->unfinished = "a swarm search can find a bug but cannot rule one out; verify with --search stall";
     return !diag->failed;
 }

@@ -19,7 +19,7 @@ PendingFinding explain_misuse(const Explainer *explainer);
 /* The assumption under which that misuse is none, or ASSUME_NOTHING. */
 Assumption excuse_for_misuse(const Trail *trail);
 
-/* Fills the report's `protocol` with the start of the plan's reference run. */
+/* Fills the report's `protocol` with the start of the plan's undisturbed run. */
 void explain_protocol(Arena *arena, const Plan *plan, const RoleNames *roles, Report *report);
 
 #endif

@@ -13,7 +13,7 @@ enum { MOST_HOPS = 3, PROTOCOL_STEPS = 60 };
 
 typedef VEC(const PlanStep *) StepList;
 
-/* When a step takes effect in the reference run. */
+/* When a step takes effect in the undisturbed run. */
 static uint32_t moment(const PlanStep *step) { return step->kind == DO_SIGNAL ? step->landed : step->time; }
 
 static int by_moment(const void *a, const void *b) {
@@ -160,7 +160,7 @@ static const char *with_long_name(Arena *arena, const Plan *plan, uint32_t mbarr
     return arena_printf(arena, "%.*s (%s)%s", (int)(rest - words), words, origin, rest);
 }
 
-/* The synchronization of the reference run, in order. The first warp to run an instruction stands for all. */
+/* The synchronization of the undisturbed run, in order. The first warp to run an instruction stands for all. */
 static StepList protocol_steps(const Plan *plan) {
     StepList steps = {0};
     Map first_actors = {0}; /* by site, plus 1 */
