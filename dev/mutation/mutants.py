@@ -235,7 +235,7 @@ class Source:
                     yield from self.at_site("condition", nodes[1].inside)
             elif first in ("case", "default"):
                 length += find(nodes, ":") or 0
-            elif first != "else":
+            elif first != "else" and not first.startswith("#"):
                 length += find(nodes, ";") or 0
                 yield from self.c_statement(nodes[: length - 1], nodes[length - 1].end)
             nodes = nodes[length:]
