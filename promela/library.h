@@ -6,6 +6,8 @@
 
 /* The text of sketch.pml and of warpspin.pml has this. */
 #define LIBRARY_MARK "#define WARPSPIN_SKETCH_PML"
+/* In the text of sketch.pml, this ends each name that is not for sketches, so that a sketch is free to use it. */
+#define LIBRARY_SUFFIX "__ws"
 
 /* A file of the library, with the text of all that it includes in place, once each. */
 const char *library_text(Arena *arena, const char *name);

@@ -74,6 +74,11 @@ static bool simulate(Simulation *run, const char *text) {
     return ran;
 }
 
+static const char *without_suffix(Arena *arena, const char *name) {
+    return arena_strndup(arena, name,
+                         strlen(name) - (g_str_has_suffix(name, LIBRARY_SUFFIX) ? strlen(LIBRARY_SUFFIX) : 0));
+}
+
 /* A message is "@ NAME" and eight numbers. */
 static void read_messages(Simulation *run, Transcript *transcript) {
     for (const char *line = run->spin.out; (line = strstr(line, "\n@ ")); line++) {
@@ -84,7 +89,7 @@ static void read_messages(Simulation *run, Transcript *transcript) {
                           &message.c,    &message.d,    &message.e, &message.f};
         /* With no verb, it is refused later. */
         bool is_whole = g_strv_length(words) == 2 + LENGTH(numbers);
-        if (is_whole) message.name = g_str_equal(words[1], "-") ? NULL : arena_strdup(run->arena, words[1]);
+        if (is_whole) message.name = g_str_equal(words[1], "-") ? NULL : without_suffix(run->arena, words[1]);
         for (size_t index = 0; is_whole && index < LENGTH(numbers); index++)
             *numbers[index] = (int)g_ascii_strtoll(words[2 + index], NULL, 10);
         VEC_PUSH(run->arena, transcript->messages, message);
