@@ -163,7 +163,7 @@ uint32_t plan_class(Plan *plan, Traits traits, const Touch *touches, size_t coun
 PlanStep plan_fault(Plan *plan, const Op *op, Fault fault);
 /* The allocation that an op on these columns of a CTA means, or NONE. */
 uint32_t plan_allocation_at(const Plan *plan, uint32_t cta, uint64_t column, uint64_t count, uint32_t time);
-Rule rule_between(const Plan *plan, const Traits *earlier, const Traits *later, bool lanes_differ);
+Rule rule_between(const Plan *plan, const Traits *first, const Traits *second, bool lanes_differ);
 Policy plan_policy(const Plan *plan, Assumption assumption);
 bool are_morally_strong(const Skeleton *skeleton, Scope first, uint32_t first_cta, Scope second, uint32_t second_cta);
 /* All that decides whether two morally strong accesses may go unordered. */

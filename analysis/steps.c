@@ -218,7 +218,9 @@ static void add_op(Builder *b, const Op *op) {
     case OP_FENCE: return add_fence(b, op);
     case OP_GROUP_COMMIT: return add_group_commit(b, op);
     case OP_GROUP_WAIT: return add_finish(b, op, op->unit, completes_as_warpgroup(b, op) ? STEP_WARPGROUP : 0);
-    case OP_TMEM_USE: return add_finish(b, op, UNIT_TMEM_LOAD, STEP_BY_USE);
+    case OP_USE:
+        if (op->unit != UNIT_WGMMA) add_finish(b, op, UNIT_TMEM_LOAD, STEP_BY_USE);
+        return;
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return add_barrier_op(b, op);
     case OP_INIT: return add_init(b, op);

@@ -38,7 +38,10 @@ static void find_written(Arena *arena, Survey *survey) {
 
 bool survey_may_be_written(const Survey *survey, const Op *access) {
     if (access->space != SPACE_GLOBAL || access->mode != MODE_READ) return true;
-    Interval read = hull(survey->skeleton, access);
+    return survey_is_written(survey, hull(survey->skeleton, access));
+}
+
+bool survey_is_written(const Survey *survey, Interval read) {
     /* Bisects for the first written interval that ends after the read starts. */
     size_t low = 0;
     size_t high = survey->written.count;

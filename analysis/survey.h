@@ -22,6 +22,8 @@ Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *polic
 void survey_join_parts(Arena *arena, Survey *survey);
 /* Equal for parts with the same ops, in whatever order the warps ran them. */
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
+/* Whether the kernel may write any of these global bytes. */
+bool survey_is_written(const Survey *survey, Interval read);
 /* False for a read of global memory that nothing writes, which can race with nothing. */
 bool survey_may_be_written(const Survey *survey, const Op *access);
 

@@ -212,6 +212,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     enter_stage(STAGE_DECODE);
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
     if (diag->failed) return false;
+    if (extractor && models) extractor_note_uses(extractor);
     Check check;
     do {
         *report = (Report){.search = search_name(options->search)};

@@ -52,6 +52,8 @@ void extractor_take_policies(Extractor *extractor, const Policies *policies) {
     extractor->lanes_diverge = !extractor->in_lock_step && policies->of[ASSUME_CONVERGED_LANES] == POLICY_REPORT;
 }
 
+void extractor_note_uses(Extractor *extractor) { extractor->notes_uses = true; }
+
 void extractor_do_without(Extractor *extractor, unsigned shortcuts) {
     if (shortcuts & SHORTCUT_OUTLINE) extractor->chosen = NULL;
     if (shortcuts & SHORTCUT_SLICE) program_keep_all(extractor->program);

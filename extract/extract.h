@@ -70,6 +70,8 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
 bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, Extraction *extraction);
 void extractor_free(Extractor *extractor);
 
+/* For a model, in which a wait may be deleted: records where the results of wgmma and tcgen05.ld are first used. */
+void extractor_note_uses(Extractor *extractor);
 /* For the assumptions that change how lanes run. */
 void extractor_take_policies(Extractor *extractor, const Policies *policies);
 /* Takes Shortcut bits, before the first run. */

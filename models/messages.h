@@ -53,6 +53,7 @@
 #define FOR_ANY_LANES 0
 #define FOR_ONE_LANE 1
 #define FOR_WHOLE_WARP 2
+#define FOR_CLUSTER 3 /* any lanes, at the cluster barrier */
 
 #define OP_NONE 31           /* the head of a statement whose clauses have its ops */
 #define UNIT_OF_STATEMENT 15 /* in such a clause */
@@ -69,12 +70,12 @@
 #define ITEM_IN(code) ((code) >> 17 & 7)
 
 /* The two operands, by kind of op:
- *   access: footprint, pipe        fence: FENCE_*, space    group wait, TMEM use: pending    bar arrive: threads
+ *   access: footprint, pipe        fence: FENCE_*, space    group wait, use: pending         bar arrive: threads
  *   init: arrivals                 arrive, signal: arrivals, bytes                           alloc, free: columns
  *   wait, peek: parity             probe: parity, answer    registers: taken                 fault: kind, assumption
  *   flag: bytes, the writes that it comes after */
 #define FROM_EACH_LANE (-100) /* arrivals: one, and so many bytes, from each lane */
-#define BYTES_WRITTEN (-101)  /* arrivals: none, and the bytes of the statement's last access are complete */
+#define BYTES_WRITTEN (-101)  /* arrivals: none, and each lane's bytes of the statement's last access are complete */
 #define AFTER_ANY_WRITES (-1)
 #define IS_AT_LEAST (1 << 30) /* flag: a spin that more writes would end too */
 
@@ -98,5 +99,15 @@
 /* The ops with which a warp lets others write. A load may still be unused after so many of them. */
 #define IS_RELEASE(kind)                                                                                               \
     (kind == OP_WARP_SYNC || kind == OP_BAR_ARRIVE || kind == OP_ARRIVE || kind == OP_SIGNAL || kind == OP_FLAG)
+
+/* Ops that need 32 lanes, and ops that need all the lanes that have not exited. */
+#define IS_OWN_QUARTER_UNIT(unit) (unit == UNIT_TMEM_LOAD || unit == UNIT_TMEM_STORE)
+#define NEEDS_ALL_LANES(kind, unit)                                                                                    \
+    ((kind >= OP_TMEM_ALLOC && kind <= OP_RELINQUISH) || (unit == UNIT_WGMMA && kind != OP_USE) ||                     \
+     (kind == OP_ACCESS && IS_OWN_QUARTER_UNIT(unit)))
+#define NEEDS_LIVE_LANES(kind, unit)                                                                                   \
+    (kind == OP_BAR_ARRIVE || kind == OP_REGISTERS || (kind == OP_GROUP_WAIT && IS_OWN_QUARTER_UNIT(unit)))
+
+#define IS_BULK_UNIT(unit) (unit >= UNIT_BULK_SOURCE && unit <= UNIT_COPY)
 
 #endif

@@ -409,6 +409,7 @@ inline count_warpgroup_ops() {
 }
 
 inline draft_op() {
+    if :: OP(misuse) -> draft_fault(OP(misuse) - 1, ASSUME_NOTHING) :: else fi;
     if
     :: IS_FOR_WARPGROUP ->
         if
@@ -429,7 +430,7 @@ inline draft_op() {
     :: OP(kind) == OP_GROUP_COMMIT && WAITS_AS_WARPGROUP -> draft_step(DO_COMMIT)
     :: OP(kind) == OP_GROUP_WAIT && WAITS_AS_WARPGROUP -> draft_group_wait(UNIT_WGMMA, STEP_WARPGROUP)
     :: OP(kind) == OP_GROUP_WAIT -> draft_group_wait(OP(unit), 0)
-    :: OP(kind) == OP_TMEM_USE -> draft_group_wait(UNIT_TMEM_LOAD, STEP_BY_USE)
+    :: OP(kind) == OP_USE && OP(unit) != UNIT_WGMMA -> draft_group_wait(UNIT_TMEM_LOAD, STEP_BY_USE)
     :: ARRIVES_AT_BARRIER || WAITS_AT_BARRIER -> draft_barrier_op()
     :: OP(kind) == OP_INIT -> draft_init()
     :: OP(kind) == OP_INVAL ->

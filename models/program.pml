@@ -23,6 +23,7 @@ hidden Message the_message;
 #define FOR_EACH_OP(field) int field[ROOM_FOR_OPS];
 typedef Ops {
     OP_FIELDS(FOR_EACH_OP)
+    byte misuse[ROOM_FOR_OPS]; /* 1 + the kind of its fault, or 0 */
     /* These come from the undisturbed run and from the plan. */
     int time[ROOM_FOR_OPS]; /* from 1; 0 until it has run */
     int object[ROOM_FOR_OPS];
@@ -221,6 +222,8 @@ inline resolve_address() {
     fi
 }
 
+#define LAST_FOOTPRINT (the_ops.kind[the_op - 1] == OP_ACCESS -> the_ops.x[the_op - 1] : MBARRIER_FOOTPRINT)
+
 inline resolve_arrival() {
     if
     :: OP(x) == FROM_EACH_LANE ->
@@ -229,10 +232,16 @@ inline resolve_arrival() {
         OP(y) = OP(y) * the_footprints.takers
     :: OP(x) == BYTES_WRITTEN ->
         OP(x) = 0;
-        OP(y) = -the_footprints.end_offset[the_ops.x[the_op - 1]]
+        refuse_unless(the_op > the_program.head && the_ops.kind[the_op - 1] == OP_ACCESS, REFUSAL_OPERAND);
+        for (each_run : the_footprints.first_run[LAST_FOOTPRINT] .. END_OF_RUNS(LAST_FOOTPRINT) - 1) {
+            count_lanes(RUN(lanes) & OP(lanes));
+            OP(y) = OP(y) - RUN(length) * the_footprints.takers
+        }
     :: else
     fi
 }
+
+#include "misuse.pml"
 
 /* The statement's last clause has been said, so its ops are complete. */
 inline end_statement() {
@@ -247,17 +256,24 @@ inline end_statement() {
         :: OP(kind) >= OP_WAIT && OP(kind) <= OP_PEEK -> refuse_unless(OP(x) == 0 || OP(x) == 1, REFUSAL_OPERAND)
         :: OP(kind) == OP_INIT -> refuse_unless(OP(x) > 0 && OP(x) <= MBARRIER_LIMIT, REFUSAL_OPERAND)
         :: OP(kind) == OP_BAR_ARRIVE || OP(kind) == OP_BAR_WAIT ->
-            refuse_unless(OP(address) >= 0 && OP(address) <= CLUSTER_BARRIER && OP(x) >= 0 && OP(x) % WARP_SIZE == 0,
+            refuse_unless(OP(address) >= 0 && OP(x) >= 0 && OP(x) % WARP_SIZE == 0, REFUSAL_OPERAND);
+            refuse_unless(OP(address) < CLUSTER_BARRIER + (TAKERS_IN(the_program.head_code) == FOR_CLUSTER),
                           REFUSAL_OPERAND)
+        :: OP(kind) == OP_GROUP_WAIT || OP(kind) == OP_USE -> refuse_unless(OP(x) >= 0, REFUSAL_OPERAND)
         :: OP(kind) == OP_STOP -> the_program.is_partial = true
         :: else
         fi;
+        for (each_item : 0 .. (IS_ON_MBARRIER(OP(kind)) -> the_program.items - 1 : -1)) {
+            refuse_unless(the_program.item_address[each_item] != OP(address) ||
+                          the_program.item_size[each_item] == MBARRIER_SIZE, REFUSAL_OPERAND)
+        };
         if
         :: OP(kind) == OP_ACCESS || OP(kind) == OP_FLAG || IS_ON_MBARRIER(OP(kind)) || NAMES_MAP -> resolve_address()
         :: else
         fi;
         refuse_unless(!IS_ON_MBARRIER(OP(kind)) || (OP(space) == SPACE_SHARED && OP(address) % MBARRIER_SIZE == 0),
                       REFUSAL_OPERAND);
+        if :: !the_outcome.is_final -> judge_op() :: else fi;
         the_program.has_pairs = the_program.has_pairs || OP_HAS(IS_PAIR);
         the_program.is_cut_short[OP(warp_index)] = the_program.is_cut_short[OP(warp_index)] || OP(kind) == OP_STOP ||
             OP_HAS(IS_STUCK)
@@ -307,6 +323,7 @@ inline add_op() {
 
 inline take_clause() {
     the_op = the_program.ops;
+    refuse_unless(the_message.verb < SAY_LIKENESS || OP(kind) == OP_ACCESS, REFUSAL_OPERAND);
     if
     :: the_message.verb == SAY_BY ->
         the_program.takers = FOR_ANY_LANES;

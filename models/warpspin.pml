@@ -10,7 +10,7 @@ mtype = {
     ld, st, atom, ldmatrix, stmatrix, tensormap_cp_fenceproxy, cp_async, cp_async_bulk, cp_async_bulk_store, st_async,
     clusterlaunchcontrol_try_cancel, wgmma_mma_async, tcgen05_cp, tcgen05_shift, tcgen05_st, converge, fence,
     fence_mbarrier_init, fence_proxy_tensormap_release, cp_async_commit_group, cp_async_wait_group, wgmma_commit_group,
-    wgmma_wait_group, tcgen05_wait_st, tcgen05_use, group_commit, group_wait, bar_wait, barrier_cluster_arrive,
+    wgmma_wait_group, tcgen05_wait_st, tcgen05_use, wgmma_use, group_commit, group_wait, bar_wait, barrier_cluster_arrive,
     barrier_cluster_wait, mbarrier_inval, mbarrier_arrive_count, mbarrier_test_wait, mbarrier_peek,
     cp_async_mbarrier_arrive, tcgen05_relinquish_alloc_permit, setmaxnreg, fails, not_followed
 }
@@ -86,7 +86,10 @@ mtype = {
 #define reads_map(address) WARPSPIN_TOUCH(MODE_READ, IS_MAP_READ, address, BYTES(TENSOR_MAP_SIZE))
 #define signals(barrier, arrivals, bytes) \
     WARPSPIN_AND(WARPSPIN_ON_MBARRIER(OP_SIGNAL, UNIT_OF_STATEMENT, 0, 0, FOR_ANY_LANES), 0, barrier, arrivals, bytes)
-#define complete_tx(barrier, bytes) signals(barrier, 0, -(bytes))
+/* With no count, the bytes are those of the access before it. */
+#define complete_tx(...) WARPSPIN_THIRD(__VA_ARGS__, WARPSPIN_COMPLETE_SOME, WARPSPIN_COMPLETE_ALL, 0)(__VA_ARGS__)
+#define WARPSPIN_COMPLETE_SOME(barrier, bytes) signals(barrier, 0, -(bytes))
+#define WARPSPIN_COMPLETE_ALL(barrier) signals(barrier, BYTES_WRITTEN, 0)
 
 /* A flag is a word whose value steers a warp. A model knows the value by the number of writes that made it. */
 #define WARPSPIN_FLAG(mode, flags, address, bytes, count) \
@@ -164,7 +167,9 @@ mtype = {
 #define wgmma_wait_group(pending) WARPSPIN_BARE(wgmma_wait_group, OP_GROUP_WAIT, UNIT_WGMMA, FOR_ANY_LANES, pending)
 #define tcgen05_wait_st() WARPSPIN_BARE(tcgen05_wait_st, OP_GROUP_WAIT, UNIT_TMEM_STORE, FOR_ANY_LANES, 0)
 /* The result of a tcgen05.ld is used, with so many loads issued since. */
-#define tcgen05_use(pending) WARPSPIN_BARE(tcgen05_use, OP_TMEM_USE, 0, FOR_ANY_LANES, pending)
+#define tcgen05_use(pending) WARPSPIN_BARE(tcgen05_use, OP_USE, 0, FOR_ANY_LANES, pending)
+/* The registers of a wgmma are touched, with so many groups begun since its own. */
+#define wgmma_use(pending) WARPSPIN_BARE(wgmma_use, OP_USE, UNIT_WGMMA, FOR_ANY_LANES, pending)
 /* For any UNIT_*, which an edited skeleton may have. */
 #define group_commit(unit) WARPSPIN_BARE(group_commit, OP_GROUP_COMMIT, unit, FOR_ANY_LANES, 0)
 #define group_wait(unit, pending) WARPSPIN_BARE(group_wait, OP_GROUP_WAIT, unit, FOR_ANY_LANES, pending)
@@ -174,9 +179,9 @@ mtype = {
 /* The second half of a bar.sync. */
 #define bar_wait(id) WARPSPIN_STATEMENT(bar_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_ANY_LANES), 0, id, 0, 0)
 #define barrier_cluster_arrive() \
-    WARPSPIN_STATEMENT(barrier_cluster_arrive, WARPSPIN_BAR_ARRIVAL(FOR_ANY_LANES), 0, CLUSTER_BARRIER, ALL_THREADS, 0)
+    WARPSPIN_STATEMENT(barrier_cluster_arrive, WARPSPIN_BAR_ARRIVAL(FOR_CLUSTER), 0, CLUSTER_BARRIER, ALL_THREADS, 0)
 #define barrier_cluster_wait() \
-    WARPSPIN_STATEMENT(barrier_cluster_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_ANY_LANES), 0, CLUSTER_BARRIER, 0, 0)
+    WARPSPIN_STATEMENT(barrier_cluster_wait, WARPSPIN_CODE(OP_BAR_WAIT, 0, FOR_CLUSTER), 0, CLUSTER_BARRIER, 0, 0)
 
 #define mbarrier_inval(barrier) \
     WARPSPIN_STATEMENT(mbarrier_inval, WARPSPIN_ON_MBARRIER(OP_INVAL, 0, 0, 0, FOR_ANY_LANES), 0, barrier, 0, 0)

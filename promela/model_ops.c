@@ -17,6 +17,7 @@ typedef struct {
     int32_t *writes_before; /* by step of a flag that ran */
     bool *is_contested;     /* by object: a flag that several warps write, in an order that a read can tell */
     Map likenesses, pipes, is_named;
+    Map lanes_alike; /* by likeness: how many lanes make such an access */
 } Converter;
 
 static int by_time(const void *a, const void *b) {
@@ -68,6 +69,7 @@ static void index_steps(Converter *converter) {
 
 static StepList steps_of(const Converter *converter, const Op *op) {
     uint32_t place = map_get(&converter->steps_index, KEY(op->time));
+    assert(place <= converter->steps.count && (!place || converter->steps.at));
     return place ? converter->steps.at[place - 1] : (StepList){0};
 }
 
@@ -98,9 +100,15 @@ static void simplify_shape(Converter *converter, Op *op) {
     op->access.shape = skeleton_shape(converter->arena, skeleton, runs, shape.count);
 }
 
+/* Its likeness says nothing, and would be wrong once an edit gave it more lanes. */
+static bool is_lone_store(const Converter *converter, const Op *op) {
+    return op->mode == MODE_WRITE && map_get(&converter->lanes_alike, KEY(op->access.likeness)) == 1;
+}
+
 static void convert_access(Converter *converter, const Warp *warp, const Op *original, Op *op) {
     Arena *arena = converter->arena;
     simplify_shape(converter, op);
+    if (is_lone_store(converter, op)) op->access.likeness = 0;
     if (op->access.likeness) op->access.likeness = small_number(arena, &converter->likenesses, op->access.likeness);
     if (op->access.pipe >= PIPE_FIRST_ACCUMULATOR)
         op->access.pipe = PIPE_FIRST_ACCUMULATOR - 1 + small_number(arena, &converter->pipes, op->access.pipe);
@@ -124,10 +132,21 @@ static Op cell_of(const Converter *converter, Op flag, StepList cells, size_t in
     return flag;
 }
 
+/* An edit may make a read meet the writes to other bytes of its buffer. */
+static bool is_in_written_buffer(const Plan *plan, const Op *read) {
+    VEC_EACH (region, plan->skeleton->regions) {
+        Interval buffer = interval_at(region->address, region->size);
+        if (region->space != SPACE_GLOBAL || !interval_holds(buffer, read->address)) continue;
+        return survey_is_written(plan->survey, buffer);
+    }
+    return false;
+}
+
 static bool is_left_out(const Plan *plan, const Op *op) {
     if (op->kind == OP_INVAL) return op->flags & IS_DROP;
     if (op->kind != OP_ACCESS) return false;
-    return !plan->skeleton->shapes.at[op->access.shape].count || !survey_may_be_written(plan->survey, op);
+    if (!plan->skeleton->shapes.at[op->access.shape].count) return true;
+    return !survey_may_be_written(plan->survey, op) && !is_in_written_buffer(plan, op);
 }
 
 static bool has_owner(const Op *op) {
@@ -171,6 +190,13 @@ static void note_named_accesses(Converter *converter) {
     }
 }
 
+static void count_alike_lanes(Converter *converter) {
+    EACH_OP (op, cta, converter->plan->skeleton)
+        if (op->kind == OP_ACCESS && op->access.likeness)
+            *map_slot(converter->arena, &converter->lanes_alike, KEY(op->access.likeness)) +=
+                (uint32_t)__builtin_popcount(op->lanes);
+}
+
 ModelOps model_ops(Arena *arena, const Plan *plan) {
     const Skeleton *whole = plan->skeleton;
     Skeleton *part = arena_copy(arena, whole, sizeof *whole);
@@ -184,6 +210,7 @@ ModelOps model_ops(Arena *arena, const Plan *plan) {
     assert(part->shapes.count == whole->shapes.count);
     index_steps(&converter);
     note_named_accesses(&converter);
+    count_alike_lanes(&converter);
     VEC_EACH (index, plan->ctas) {
         Cta cta = whole->ctas.at[*index];
         const Warp *warps = cta.warps;

@@ -39,7 +39,7 @@ const char *lanes_text(Operands *operands, const Statement *statement);
 /* NULL if no execution has one. */
 const char *identity_text(Operands *operands, const Statement *statement);
 /* "ALL", "LANE(0)", "LANES(0, 15)" */
-const char *mask_text(Arena *arena, int64_t lanes);
+const char *mask_text(Arena *arena, int64_t mask);
 /* The name of a region, or of where it would be: "shared", "SHARED(0)". */
 const char *place_text(Operands *operands, Space space, uint64_t address);
 

@@ -7,6 +7,8 @@
 
 /* A gap that is shortened keeps its length modulo this, and so do the addresses after it. */
 enum { ALIGNMENT = TENSOR_MAP_SIZE };
+/* An edit can go this far past a buffer's last access before it meets the next buffer. */
+enum { ROOM_AFTER_REGION = 1 << 24 };
 
 /* An address at which a region, an access or a run begins or ends. */
 typedef struct {
@@ -61,8 +63,8 @@ static uint64_t shortened(uint64_t gap, uint64_t longest) { return gap <= longes
 static bool pack_edges(Edges *edges, uint64_t longest_gap) {
     Edge previous = {0};
     VEC_EACH (edge, *edges) {
-        bool is_first = edge == edges->at;
-        uint64_t longest = edge->starts_region || is_first ? ALIGNMENT : longest_gap;
+        uint64_t longest = edge->starts_region ? MIN(longest_gap, ROOM_AFTER_REGION) : longest_gap;
+        if (edge == edges->at) longest = ALIGNMENT;
         edge->packed = previous.packed + shortened(edge->address - previous.address, longest);
         previous = *edge;
         if (edge->packed >= GLOBAL_BASE) return false;

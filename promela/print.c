@@ -394,7 +394,8 @@ static void print_head(Printer *printer) {
     add_line(printer, NULL, " * %s\n *", as_comment(arena, printer->skeleton->launch));
     add_line(printer, NULL, " *   spin -run -DNOREDUCE -E -m%zu MODEL.pml    the verdict", room * DEPTH_PER_ROOM);
     add_line(printer, NULL, " *   spin -t MODEL.pml                             the schedule of an error");
-    add_line(printer, NULL, " *   warpspin check MODEL.pml                      a full report */");
+    add_line(printer, NULL, " *   warpspin check MODEL.pml                      a full report\n *");
+    add_line(printer, NULL, " * Its formulas fit the rounds of this launch. For longer loops, print a larger one. */");
     add_line(printer, NULL, "#ifndef ROOM\n#define ROOM %zu\n#endif", room);
     size_t state = state_bytes(printer);
     if (state > DEFAULT_STATE_BYTES)

@@ -163,7 +163,7 @@ static Form synchronization_form(Operands *operands, const Statement *statement)
     case OP_FENCE: return fence_form(operands, statement);
     case OP_GROUP_COMMIT: return (Form){.text = commit_text(operands, op->unit)};
     case OP_GROUP_WAIT: return (Form){.text = group_wait_text(operands, statement)};
-    case OP_TMEM_USE: return (Form){.text = TEXT("tcgen05_use(%s)", NUMBER(pending))};
+    case OP_USE: return (Form){.text = TEXT("%s_use(%s)", op->unit == UNIT_WGMMA ? "wgmma" : "tcgen05", NUMBER(pending))};
     case OP_BAR_ARRIVE:
         if (is_always_zero(statement, not_cluster_barrier))
             return (Form){"barrier_cluster_arrive()", .order = ORDER_RELEASE};
@@ -248,11 +248,25 @@ static Form flag_clause(Operands *operands, const Statement *statement) {
     return (Form){TEXT("%s(%s, %s)", name, place, count), .flags = IS_SPINNING};
 }
 
-static Form memory_clause(Operands *operands, const Statement *statement, OpFlags inherited) {
+/* Whether the signal always completes just the bytes of the access before it. */
+static bool completes_access(const Operands *operands, const Statement *signal) {
+    const Statement *access = signal - 1;
+    for (size_t index = 0; index < signal->executions.count; index++) {
+        const Op *op = access->executions.at[index].op;
+        if (op->kind != OP_ACCESS) return false;
+        if (bytes_of_all_lanes(operands->skeleton, op) != completed_bytes(signal->executions.at[index].op)) return false;
+    }
+    return true;
+}
+
+static Form memory_clause(Operands *operands, const Statement *statement, OpFlags inherited, bool is_first) {
     static const char *const verbs[] = {[MODE_READ] = "reads", [MODE_WRITE] = "writes", [MODE_UPDATE] = "updates"};
     const Op *op = op_of(statement);
     if (op->kind == OP_FLAG) return flag_clause(operands, statement);
-    if (op->kind == OP_SIGNAL && is_always_zero(statement, arrivals))
+    bool is_completion = op->kind == OP_SIGNAL && is_always_zero(statement, arrivals);
+    if (is_completion && !is_first && completes_access(operands, statement))
+        return (Form){TEXT("complete_tx(%s)", ADDRESS), .flags = inherited};
+    if (is_completion)
         return (Form){TEXT("complete_tx(%s, %s)", ADDRESS, NUMBER(completed_bytes)), .flags = inherited};
     if (op->kind == OP_SIGNAL)
         return (Form){TEXT("signals(%s, %s, %s)", ADDRESS, NUMBER(arrivals), NUMBER(expected_bytes)),
@@ -319,7 +333,7 @@ static const char *with_clauses(Operands *operands, const char *text, OpFlags in
         const Statement *next = first + *taken;
         if (!go_together(first, next) || !is_memory_op(op_of(next))) break;
         if (unit_of_statement(op_of(next)) != unit_of_statement(op_of(first))) break;
-        text = TEXT("%s %s", text, qualified(operands, next, memory_clause(operands, next, inherited)));
+        text = TEXT("%s %s", text, qualified(operands, next, memory_clause(operands, next, inherited, next == first)));
     }
     return text;
 }

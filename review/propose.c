@@ -157,7 +157,7 @@ static void offer_move(Proposer *proposer, const Op *release, const Site *behind
 /* For an arrival that frees a buffer before the first party is done with it. */
 static void propose_later_release(Proposer *proposer, const Party *first, const Party *second) {
     Ops releases = near(proposer, first, EARLIER, OP_BIT(OP_ARRIVE), NEAREST);
-    Ops completions = near(proposer, first, LATER, OP_BIT(OP_GROUP_WAIT) | OP_BIT(OP_TMEM_USE), NEAREST);
+    Ops completions = near(proposer, first, LATER, OP_BIT(OP_GROUP_WAIT) | OP_BIT(OP_USE), NEAREST);
     Ops later = near(proposer, first, LATER, OP_BIT(OP_ARRIVE), NEAREST);
     VEC_EACH (release, later) VEC_PUSH(proposer->arena, releases, *release);
     VEC_EACH (release, releases) {

@@ -40,7 +40,7 @@ OpOperands op_operands(const Op *op) {
 int32_t *op_count(Op *op) {
     switch (op->kind) {
     case OP_GROUP_WAIT:
-    case OP_TMEM_USE: return &op->group.pending;
+    case OP_USE: return &op->group.pending;
     case OP_BAR_ARRIVE: return &op->bar.threads;
     case OP_INIT: return &op->init.arrivals;
     case OP_ARRIVE:
@@ -68,4 +68,12 @@ bool op_is_scheduled(const Op *op) {
     case OP_REGISTERS: return true;
     default: return false;
     }
+}
+
+int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access) {
+    const Shape *shape = &skeleton->shapes.at[access->access.shape];
+    int64_t bytes = 0;
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
+        bytes += (int64_t)run->length * __builtin_popcount(run->lanes & access->lanes);
+    return bytes;
 }

@@ -50,7 +50,7 @@ typedef struct {
         struct {
             Fence kind;
         } fence;
-        /* OP_GROUP_WAIT, OP_TMEM_USE */
+        /* OP_GROUP_WAIT, OP_USE */
         struct {
             int32_t pending;
         } group;
@@ -192,5 +192,7 @@ bool op_is_scheduled(const Op *op);
 static inline bool op_is_pending_read(const Op *op) {
     return op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && op->access.unused_for > 0;
 }
+/* Bytes that several lanes touch count for each. */
+int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access);
 
 #endif

@@ -62,6 +62,10 @@ uint32_t add_shape(Reader *reader, const Run *runs, size_t count);
 /* Adds the ops of the statement at hand, which has so many clauses. */
 bool read_statement(Reader *reader, size_t clauses);
 
+/* misuse.c */
+/* Puts a fault before each op of the warp that is wrong in any schedule. `index` is the warp's in its CTA. */
+void add_misuses(Reader *reader, Warp *warp, uint32_t index);
+
 /* settle.c */
 /* Gives the ops all that follows from a run of them. Until then, an op has what promela/model_ops.h says. */
 void settle_ops(Reader *reader);

@@ -216,6 +216,7 @@ void settle_ops(Reader *reader) {
     settle_in_order(&settler);
     state_facts(reader);
     EACH_WARP (cta, warp, reader->skeleton) {
+        add_misuses(reader, warp, (uint32_t)(warp - cta->warps));
         add_implied_ops(&settler, warp);
         place_uses(warp);
     }

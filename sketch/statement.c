@@ -192,7 +192,7 @@ static bool read_arrival(Reader *reader, Said *said, const Said *previous) {
         if (!is_within(reader, said->y, "bytes", 0, MBARRIER_LIMIT, 1)) return false;
         op->arrival.bytes = op->arrival.count * said->y;
     } else if (said->x == BYTES_WRITTEN && previous && previous->op.kind == OP_ACCESS) {
-        op->arrival.bytes = -(int32_t)reader->reaches.at[previous->op.access.shape].high;
+        op->arrival.bytes = -(int32_t)MIN(bytes_of_all_lanes(reader->skeleton, &previous->op), INT32_MAX);
     } else {
         op->arrival.count = said->x;
         op->arrival.bytes = said->y;
@@ -202,7 +202,7 @@ static bool read_arrival(Reader *reader, Said *said, const Said *previous) {
 }
 
 static bool read_barrier(Reader *reader, Said *said) {
-    bool is_cluster = g_str_has_prefix(reader->message->name, "barrier_cluster");
+    bool is_cluster = TAKERS_IN(reader->message->a) == FOR_CLUSTER;
     said->op.address = (uint64_t)said->address;
     if (said->op.kind == OP_BAR_ARRIVE) said->op.bar.threads = said->x;
     return is_within(reader, said->address, "an id", 0, is_cluster ? CLUSTER_BARRIER : CLUSTER_BARRIER - 1, 1) &&
@@ -235,7 +235,7 @@ static bool read_operands(Reader *reader, Said *said, const Said *previous) {
         return read_address(reader, said) && read_footprint(reader, said);
     case OP_FENCE: return read_fence(reader, said);
     case OP_GROUP_WAIT:
-    case OP_TMEM_USE: op->group.pending = said->x; return is_within(reader, said->x, "pending groups", 0, INT32_MAX, 1);
+    case OP_USE: op->group.pending = said->x; return is_within(reader, said->x, "pending groups", 0, INT32_MAX, 1);
     case OP_BAR_ARRIVE:
     case OP_BAR_WAIT: return read_barrier(reader, said);
     case OP_INIT:

@@ -167,7 +167,7 @@ static void finish(World *world, Thread *thread, const void *owner, Unit unit, i
 static Runner *warpgroup_of(Runner *runner) { return runner - runner->index % 4; }
 
 static void wait_for_groups(World *world, Runner *runner, const Op *op) {
-    Unit unit = op->kind == OP_TMEM_USE ? UNIT_TMEM_LOAD : op->unit;
+    Unit unit = op->kind == OP_USE ? UNIT_TMEM_LOAD : op->unit;
     EACH_THREAD(thread, runner, op) {
         int done = thread->groups[unit == UNIT_BULK_SOURCE ? UNIT_BULK_TARGET : unit] - op->group.pending;
         finish(world, thread, is_of_warp(unit) ? (void *)runner : thread, unit, done);
@@ -286,7 +286,7 @@ static void take(World *world, Runner *runner, const Op *op) {
         return;
     case OP_GROUP_COMMIT: EACH_THREAD(thread, runner, op) thread->groups[op->unit]++; return;
     case OP_GROUP_WAIT:
-    case OP_TMEM_USE: return wait_for_groups(world, runner, op);
+    case OP_USE: return wait_for_groups(world, runner, op);
     case OP_BAR_ARRIVE: return arrive_at_named(world, runner, op);
     case OP_BAR_WAIT: return tell(runner, op, &round_joined(world, runner, op)->gathered);
     case OP_INIT:

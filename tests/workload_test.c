@@ -109,7 +109,7 @@ static const char *item_xml(Arena *arena, unsigned number, const char *text) {
         if (**word == '@')
             attributes = arena_printf(arena, "%s device='%s'", attributes, *word + 1);
         else if (**word == '?')
-            g_string_append_printf(parts, "<after item='%s' kind='full' cause='thread'/>", *word + 1);
+            g_string_append_printf(parts, "<after item='%s' kind='full' by='thread'/>", *word + 1);
         else
             g_string_append_printf(parts, "<after item='%s' kind='%s'/>", *word + 1,
                                    **word == '~' ? "programmatic" : "full");

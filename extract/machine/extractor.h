@@ -31,6 +31,7 @@ struct Extractor {
 
     /* How lanes run, by the policies */
     bool in_lock_step;  /* as before sm_70 */
+    bool notes_uses;    /* the first use of an asynchronous result is an op, even after its wait */
     bool lanes_diverge; /* they may take one mbarrier or flag instruction at different times */
     bool lanes_scatter; /* those that have waited apart need not rejoin the others */
 

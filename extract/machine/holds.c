@@ -6,6 +6,7 @@
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
 
+#include <glib.h>
 #include <string.h>
 
 enum { WORD_BYTES = 4 };
@@ -24,20 +25,39 @@ static void report_race(Step *step, const Hold *hold, const char *message) {
                    (Fault){.kind = KIND_REGISTER_RACE, .message = message, .other_site = hold ? hold->pc + 1 : 0});
 }
 
+/* The hold has been waited for. */
+static void note_use(Step *step, const Hold *hold, bool writes) {
+    RunningWarp *warp = step->warp;
+    if (!step->machine->extractor->notes_uses || !hold->ticket) return;
+    bool by_wgmma = holder(step, hold)->form->opcode == I_WGMMA;
+    uint32_t *used = by_wgmma ? &warp->wgmma_used : &warp->loads_used;
+    bool counts = by_wgmma ? writes || !hold->is_source : !writes && warp->guard_depth == warp->load_depth;
+    if (!counts || hold->ticket <= *used) return;
+    *used = hold->ticket;
+    uint32_t newest = by_wgmma ? MAX(warp->wgmma_begun, warp->wgmma_committed) : warp->loads_issued;
+    emit(step, (Op){.kind = OP_USE,
+                    .unit = by_wgmma ? UNIT_WGMMA : UNIT_THREAD,
+                    .lanes = warp->alive,
+                    .group.pending = (int32_t)(newest - hold->ticket)});
+}
+
 static void use(Step *step, const Indexes *registers, bool writes) {
     RunningWarp *warp = step->warp;
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];
         hold->touched = warp->wgmma_fences + 1;
-        if (!is_held(step, hold)) continue;
+        if (!is_held(step, hold)) {
+            note_use(step, hold, writes);
+            continue;
+        }
         if (holder(step, hold)->form->opcode == I_WGMMA) {
             /* [PTX ISA, wgmma.wait_group] */
             if (writes || !hold->is_source)
                 report_race(step, hold, "a register is touched before the wait that covers the wgmma which uses it");
         } else if (warp->guard_depth == warp->load_depth && !writes) {
             /* Using a loaded register needs no wait, but orders no memory [PTX ISA, tcgen05.wait]. */
-            warp->loads_done = hold->ticket;
-            emit(step, (Op){.kind = OP_TMEM_USE,
+            warp->loads_done = warp->loads_used = hold->ticket;
+            emit(step, (Op){.kind = OP_USE,
                             .lanes = warp->alive,
                             .group.pending = (int32_t)(warp->loads_issued - hold->ticket)});
         }
@@ -58,6 +78,7 @@ static bool can_share(const Step *step, const Hold *hold, bool is_source) {
 static void hold_for_wgmma(Step *step, const Indexes *registers, bool is_source) {
     RunningWarp *warp = step->warp;
     Hold last = {0};
+    warp->wgmma_begun = warp->wgmma_committed + 1;
     Hold taken = {.pc = step->pc, .ticket = warp->wgmma_committed + 1, .is_source = is_source};
     VEC_EACH (reg, *registers) {
         Hold *hold = &warp->holds[*reg];

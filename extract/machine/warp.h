@@ -99,6 +99,8 @@ typedef struct {
     Map frame_words; /* from a local address to 1 + an index in `frame_holds` */
     VEC(Hold) frame_holds;
     uint32_t wgmma_committed, wgmma_done, wgmma_fences;
+    uint32_t wgmma_begun;              /* groups, with one that is still open */
+    uint32_t wgmma_used, loads_used;   /* the newest tickets whose use has been noted */
     bool wgmma_fenced;                 /* a wgmma.fence has run since the last wait */
     uint32_t loads_issued, loads_done; /* tcgen05.ld */
     unsigned load_depth;               /* the `guard_depth` of the last of those */
