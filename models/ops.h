@@ -58,7 +58,7 @@
 #define OP_FENCE 3
 #define OP_GROUP_COMMIT 4 /* bulk groups are of UNIT_BULK_TARGET */
 #define OP_GROUP_WAIT 5   /* .read is of UNIT_BULK_SOURCE */
-#define OP_USE 6     /* of the result of a tcgen05.ld or, in a model and with UNIT_WGMMA, of a wgmma */
+#define OP_USE 6          /* of the result of a tcgen05.ld or, in a model and with UNIT_WGMMA, of a wgmma */
 #define OP_BAR_ARRIVE 7   /* the address is the barrier's id, or CLUSTER_BARRIER */
 #define OP_BAR_WAIT 8
 #define OP_INIT 9 /* of an mbarrier, like those down to OP_PEEK */

@@ -134,12 +134,16 @@ static Op cell_of(const Converter *converter, Op flag, StepList cells, size_t in
 
 /* An edit may make a read meet the writes to other bytes of its buffer. */
 static bool is_in_written_buffer(const Plan *plan, const Op *read) {
+    /* A buffer's size may be unknown, so it is taken to reach to the next. */
+    Interval buffer = {0, UINT64_MAX};
     VEC_EACH (region, plan->skeleton->regions) {
-        Interval buffer = interval_at(region->address, region->size);
-        if (region->space != SPACE_GLOBAL || !interval_holds(buffer, read->address)) continue;
-        return survey_is_written(plan->survey, buffer);
+        if (region->space != SPACE_GLOBAL) continue;
+        if (region->address <= read->address)
+            buffer.start = MAX(buffer.start, region->address);
+        else
+            buffer.end = MIN(buffer.end, region->address);
     }
-    return false;
+    return survey_is_written(plan->survey, buffer);
 }
 
 static bool is_left_out(const Plan *plan, const Op *op) {

@@ -163,7 +163,8 @@ static Form synchronization_form(Operands *operands, const Statement *statement)
     case OP_FENCE: return fence_form(operands, statement);
     case OP_GROUP_COMMIT: return (Form){.text = commit_text(operands, op->unit)};
     case OP_GROUP_WAIT: return (Form){.text = group_wait_text(operands, statement)};
-    case OP_USE: return (Form){.text = TEXT("%s_use(%s)", op->unit == UNIT_WGMMA ? "wgmma" : "tcgen05", NUMBER(pending))};
+    case OP_USE:
+        return (Form){.text = TEXT("%s_use(%s)", op->unit == UNIT_WGMMA ? "wgmma" : "tcgen05", NUMBER(pending))};
     case OP_BAR_ARRIVE:
         if (is_always_zero(statement, not_cluster_barrier))
             return (Form){"barrier_cluster_arrive()", .order = ORDER_RELEASE};
@@ -254,7 +255,8 @@ static bool completes_access(const Operands *operands, const Statement *signal) 
     for (size_t index = 0; index < signal->executions.count; index++) {
         const Op *op = access->executions.at[index].op;
         if (op->kind != OP_ACCESS) return false;
-        if (bytes_of_all_lanes(operands->skeleton, op) != completed_bytes(signal->executions.at[index].op)) return false;
+        if (bytes_of_all_lanes(operands->skeleton, op) != completed_bytes(signal->executions.at[index].op))
+            return false;
     }
     return true;
 }
@@ -266,8 +268,7 @@ static Form memory_clause(Operands *operands, const Statement *statement, OpFlag
     bool is_completion = op->kind == OP_SIGNAL && is_always_zero(statement, arrivals);
     if (is_completion && !is_first && completes_access(operands, statement))
         return (Form){TEXT("complete_tx(%s)", ADDRESS), .flags = inherited};
-    if (is_completion)
-        return (Form){TEXT("complete_tx(%s, %s)", ADDRESS, NUMBER(completed_bytes)), .flags = inherited};
+    if (is_completion) return (Form){TEXT("complete_tx(%s, %s)", ADDRESS, NUMBER(completed_bytes)), .flags = inherited};
     if (op->kind == OP_SIGNAL)
         return (Form){TEXT("signals(%s, %s, %s)", ADDRESS, NUMBER(arrivals), NUMBER(expected_bytes)),
                       .flags = inherited};

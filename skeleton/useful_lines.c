@@ -9,10 +9,12 @@
 
 /* By mangled name: the one line of the function that has ops, or SEVERAL_LINES. */
 static Map lines_with_ops(Arena *arena, const Skeleton *skeleton) {
-    const Warps *warps = warps_by_site(arena, skeleton);
+    bool *has_ops = NEW_ARRAY(arena, bool, skeleton->sites.count);
+    /* The use of a result is mere arithmetic in the source. */
+    EACH_OP (op, cta, skeleton) has_ops[op->site] |= op->kind != OP_USE;
     Map lines = {0};
     for (size_t site = 0; site < skeleton->sites.count; site++) {
-        if (!warps[site]) continue;
+        if (!has_ops[site]) continue;
         for (const SourceLine *frame = skeleton->sites.at[site].source; frame; frame = frame->caller) {
             if (!frame->function || frame->line < 1) continue;
             uint32_t *line = map_slot(arena, &lines, frame->function, strlen(frame->function));

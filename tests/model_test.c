@@ -169,8 +169,12 @@ TEST(stock_spin_can_try_every_interleaving) {
 }
 
 TEST(stock_spin_verifies_no_model_that_it_cannot_follow) {
-    const char *bodies[] = {"sync_warp(); if :: sync_warp() :: write(tile[0]) fi", "sync_warp(); i == 1",
-                            "bulk_load(tile[0], ready[0])"};
+    const char *bodies[] = {"sync_warp(); if :: sync_warp() :: write(tile[0]) fi",
+                            "sync_warp(); i == 1",
+                            "bulk_load(tile[0], ready[0])",
+                            "bar_sync(16, 64)",
+                            "bulk_wait(-1)",
+                            "mbarrier_arrive(tile[0])"};
     for (size_t index = 0; index < LENGTH(bodies); index++)
         ASSERT_TEXT(stock_outcome(arena, sketch(arena, bodies[index])), "refused");
 }

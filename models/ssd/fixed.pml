@@ -3,14 +3,16 @@
  *
  *   spin -run -DNOREDUCE -E -m1000000 MODEL.pml    the verdict
  *   spin -t MODEL.pml                             the schedule of an error
- *   warpspin check MODEL.pml                      a full report */
+ *   warpspin check MODEL.pml                      a full report
+ *
+ * Its formulas fit the rounds of this launch. For longer loops, print a larger one. */
 #ifndef ROOM
 #define ROOM 1
 #endif
 #include "warpspin.pml"
 
 #define shared SHARED(1024)
-#define arg1 GLOBAL(384)
+#define arg1 GLOBAL(33554560)
 #define shared_10240(stage) (shared + 10240 + 8 * (stage))                                      /* mbarrier from load_chunks to multiply_chunks */
 #define shared_10256(stage) (shared + 10256 + 8 * (stage))                                      /* mbarrier from multiply_chunks to load_chunks */
 #define shared_10272(stage) (shared + 10272 + 8 * (stage))                                      /* mbarrier from multiply_chunks to read_chunks */
@@ -37,7 +39,7 @@ proctype load_chunks(byte warp) {                                               
     for (i : 0 .. 2) {                                                                          /* ssd.cu:144 */
         if :: i >= 2 -> mbarrier_wait(shared_10256(0), 0) by(LANE(0)) at(246) :: else fi;       /* ssd.cu:145, PTX 246 */
         mbarrier_arrive_expect(shared_10240(i % 2), 5120) by(LANE(0)) at(267);                  /* ssd.cu:77, PTX 267 */
-        cp_async_bulk() writes(shared + 5120 * (i % 2), BYTES(5120)) complete_tx(shared_10240(i % 2), 5120) by(LANE(0)) at(278); /* ssd.cu:80, PTX 278 */
+        cp_async_bulk() writes(shared + 5120 * (i % 2), BYTES(5120)) complete_tx(shared_10240(i % 2)) by(LANE(0)) at(278); /* ssd.cu:80, PTX 278 */
     };
     mbarrier_wait(shared_10256(1), 0) by(LANE(0)) at(316);                                      /* ssd.cu:149, PTX 316 */
     mbarrier_wait(shared_10256(0), 1) by(LANE(0)) at(350);                                      /* ssd.cu:149, PTX 350 */
@@ -80,6 +82,7 @@ proctype read_chunks(byte warp) {                                               
         tcgen05_fence_after() at(793);                                                          /* ssd.cu:175, PTX 793 */
         tcgen05_ld(TMEM(16 * (i % 2), 32 * warp - 128), FOOTPRINT(1)) at(803);                  /* ssd.cu:176, PTX 803 */
         tcgen05_wait_ld() at(804);                                                              /* ssd.cu:176, PTX 804 */
+        tcgen05_use(0) at(807);                                                                 /* ssd.cu:176, PTX 807 */
         tcgen05_fence_before() at(813);                                                         /* ssd.cu:177, PTX 813 */
         mbarrier_arrive(shared_10288(i % 2)) at(827);                                           /* ssd.cu:178, PTX 827 */
     };
@@ -97,6 +100,7 @@ proctype read_chunks_2(byte warp) {                                             
         tcgen05_fence_after() at(660);                                                          /* ssd.cu:175, PTX 660 */
         tcgen05_ld(TMEM(32 + 16 * (i % 2), 32 * warp - 256), FOOTPRINT(1)) at(670);             /* ssd.cu:176, PTX 670 */
         tcgen05_wait_ld() at(671);                                                              /* ssd.cu:176, PTX 671 */
+        tcgen05_use(0) at(674);                                                                 /* ssd.cu:176, PTX 674 */
         tcgen05_fence_before() at(680);                                                         /* ssd.cu:177, PTX 680 */
         mbarrier_arrive(shared_10320(i % 2)) at(694);                                           /* ssd.cu:178, PTX 694 */
     };
