@@ -13,9 +13,12 @@ const char *matched(Arena *arena, const char *pattern, const char *text, int gro
 Strings split_lines(Arena *arena, const char *text) {
     Strings lines = {0};
     while (*text) {
-        size_t length = strcspn(text, "\n");
+        size_t length = strcspn(text, "\r\n");
         VEC_PUSH(arena, lines, arena_strndup(arena, text, length));
-        text += length + (text[length] == '\n');
+        text += length;
+        /* The preprocessor, which numbers the lines, ends one at CR, LF or both. */
+        text += *text == '\r';
+        text += *text == '\n';
     }
     return lines;
 }

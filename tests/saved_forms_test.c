@@ -68,6 +68,11 @@ TEST(baseline) {
     VEC_EACH (path, paths) ASSERT_NUMBER(RUN_WARPSPIN("check", MIRROR, RACY, "--baseline", *path).status, 0);
 }
 
+TEST(model) {
+    Strings paths = forms_of(arena, "ssd.pml", read_text("models/ssd/early_free.pml"));
+    VEC_EACH (path, paths) ASSERT_CONTAINS(RUN_WARPSPIN("check", *path).out, "examples/ssd/ssd.cu:176: error");
+}
+
 TEST(sketch) {
     Strings paths = forms_of(arena, "ring.pml", read_text("models/examples/tma_ring.pml"));
     VEC_EACH (path, paths) assert_race(RUN_WARPSPIN("check", *path, "--define=BUG=EARLY_RELEASE"), " ring.pml:51");
