@@ -11,9 +11,11 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from mutants import SHARED, Mutant, Source
 
@@ -50,6 +52,16 @@ def cpu_seconds() -> float:
     return own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
 
 
+def run_timed(command: list[str], **options: Any) -> tuple[int, bytes, float]:
+    """The exit code, the output and the CPU time of this command alone, whatever else is running."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    return process.returncode, output, usage.ru_utime + usage.ru_stime
+
+
 def hang_limit(seconds: float) -> str:
     return str(int(200 + 5000 * seconds))
 
@@ -70,7 +82,6 @@ class Listing:
     tests: list[Test] = field(default_factory=list)
     seconds: float = 0
     violations: tuple[object, ...] = ()
-    hits: bytes = b""  # as a test's, for the Promela mutants in the current verifier
 
 
 class Workshop:
@@ -86,7 +97,7 @@ class Workshop:
         # Each check looks for spin and gcc, and every miss along PATH costs time.
         tools = dict.fromkeys(str(Path(shutil.which(tool) or "/bin/sh").parent) for tool in ("spin", "gcc"))
         self.environment = {"PATH": os.pathsep.join(tools), "TMPDIR": os.environ.get("TMPDIR", "/tmp")}
-        for part in ("verifiers", "listings", "models", "tests"):
+        for part in ("verifiers", "listings", "models", "tests", "annexes"):
             shutil.rmtree(self.folder / part, ignore_errors=True)
         self.verifier.parent.mkdir(parents=True)
         (self.folder / "listings").mkdir()
@@ -143,22 +154,31 @@ class Workshop:
         subprocess.run(link + shlex.split(os.environ["OBJECTS"]), check=True)
         return True
 
-    def passes(self, test: Test, **settings: str) -> bool:
+    def run_test(self, test: Test, **settings: str) -> tuple[bool, float]:
+        """Whether it passes, and its CPU time."""
         command = [str(self.folder / "kernels"), f"kernels/{test.name}"]
-        ran = subprocess.run(command, cwd=self.folder, env=self.environment | settings, capture_output=True)
-        return not ran.returncode
+        code, _, seconds = run_timed(command, cwd=self.folder, env=self.environment | settings)
+        return not code, seconds
 
-    def violations(self, listing: Listing, **settings: str) -> tuple[object, ...]:
-        """What the checker reads of the verifier's output, less the statistics."""
+    def search(self, listing: Listing, **settings: str) -> tuple[tuple[object, ...], float]:
+        """What the checker reads of the verifier's output, less the statistics, and the CPU time."""
         command = [str(self.verifier), *listing.path.name.split()[1:]]
         with listing.path.open("rb") as words:
-            ran = subprocess.run(command, stdin=words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=settings)
-        lines = ran.stdout.partition(b"(Spin Version")[0].splitlines()
-        return ran.returncode, *(line for line in lines if b"assertion violated" not in line)
+            code, output, seconds = run_timed(command, stdin=words, env=settings)
+        lines = output.partition(b"(Spin Version")[0].splitlines()
+        return (code, *(line for line in lines if b"assertion violated" not in line)), seconds
 
-    def cleared_hits(self) -> Path:
-        (self.folder / "hits").write_bytes(self.no_hits)
-        return self.folder / "hits"
+    def cleared_hits(self, name: str) -> Path:
+        path = self.folder / f"listings/{name}.hits"
+        path.write_bytes(self.no_hits)
+        return path
+
+    def annex(self, name: str) -> "Workshop":
+        """Another workshop within this one, so that several verifiers can be in use at once."""
+        other = Workshop(self.folder / "annexes" / name, self.sources, len(self.no_hits) - 1)
+        other.objects = self.objects
+        (other.folder / "kernels").symlink_to(self.folder / "kernels")
+        return other
 
 
 class Campaign:
@@ -177,25 +197,27 @@ class Campaign:
         self.equivalent = equivalent_keys()
         self.killers: dict[Mutant, str | None] = {}
 
-    def record(self) -> None:
+    def record_test(self, test: Test) -> None:
+        folder = self.workshop.folder / "listings" / test.name
+        folder.mkdir()
+        hits = self.workshop.cleared_hits(test.name)
+        passes, test.seconds = self.workshop.run_test(test, MUTATION_HITS=str(hits), MUTATION_LISTINGS=str(folder))
+        if not passes:
+            sys.exit(f"mutants: kernels/{test.name} fails with no mutant")
+        test.hits = hits.read_bytes()
+
+    def record(self, pool: ThreadPoolExecutor) -> None:
         """Runs each test with every mutant off, and keeps the C mutants that it meets and its verifiers' inputs."""
+        list(pool.map(self.record_test, self.tests))
         listings: dict[bytes, Listing] = {}
-        for index, test in enumerate(self.tests):
-            folder, hits = self.workshop.folder / f"listings/{index}", self.workshop.cleared_hits()
-            folder.mkdir()
-            start = cpu_seconds()
-            if not self.workshop.passes(test, MUTATION_HITS=str(hits), MUTATION_LISTINGS=str(folder)):
-                sys.exit(f"mutants: kernels/{test.name} fails with no mutant")
-            test.seconds, test.hits = cpu_seconds() - start, hits.read_bytes()
-            for path in sorted(folder.iterdir()):
+        for test in self.tests:
+            for path in sorted((self.workshop.folder / "listings" / test.name).iterdir()):
                 # The first 16 bytes share out the search, and say how much memory happened to be left.
                 words = path.read_bytes()
                 listings.setdefault(words[:12] + words[16:], Listing(path)).tests.append(test)
         self.listings = list(listings.values())
-        for listing in self.listings:
-            start = cpu_seconds()
-            listing.violations = self.workshop.violations(listing)
-            listing.seconds = cpu_seconds() - start
+        for listing, found in zip(self.listings, pool.map(self.workshop.search, self.listings), strict=True):
+            listing.violations, listing.seconds = found
 
     def promise(self, mutant: Mutant, test: Test) -> tuple[bool, float]:
         """Sorts first the test that killed this mutant before, then those with most kills nearby for their time."""
@@ -203,13 +225,14 @@ class Campaign:
         in_line, in_function = (self.near_kills[line, mutant.function, test.name] for line in (mutant.line, 0))
         return not is_earlier, test.seconds / (1 + test.kills**0.5 + 3 * in_function**0.5 + 20 * in_line)
 
-    def suspects(self, mutant: Mutant) -> Iterator[Test]:
+    def c_suspects(self, mutant: Mutant) -> list[Test]:
         """The tests in which the mutant changes something. Any other runs as it does without."""
-        if not self.workshop.sources[mutant.path].is_promela:
-            tests = [test for test in self.tests if test.hits[mutant.number]]
-            yield from sorted(tests, key=lambda test: self.promise(mutant, test))
-            return
-        pairs = [(test, listing) for listing in self.listings if listing.hits[mutant.number] for test in listing.tests]
+        tests = [test for test in self.tests if test.hits[mutant.number]]
+        return sorted(tests, key=lambda test: self.promise(mutant, test))
+
+    def promela_suspects(self, workshop: Workshop, mutant: Mutant, listings: list[Listing]) -> Iterator[Test]:
+        """The tests in which the mutant changes what the verifier prints for one of these listings."""
+        pairs = [(test, listing) for listing in listings for test in listing.tests]
         tried: set[str] = set()
         changed: dict[Path, bool] = {}
         for test, listing in sorted(pairs, key=lambda pair: self.promise(mutant, pair[0])):
@@ -217,40 +240,48 @@ class Campaign:
                 continue
             if listing.path not in changed:
                 settings = {"MUTATION_ACTIVE": str(mutant.number), "MUTATION_LIMIT_MS": hang_limit(listing.seconds)}
-                changed[listing.path] = self.workshop.violations(listing, **settings) != listing.violations
+                changed[listing.path] = workshop.search(listing, **settings)[0] != listing.violations
             if changed[listing.path]:
                 tried.add(test.name)
                 yield test
 
-    def attack(self, mutant: Mutant) -> None:
+    def attack(self, workshop: Workshop, mutant: Mutant, suspects: Iterable[Test]) -> None:
         self.killers[mutant] = None
-        deadline = cpu_seconds() + (EQUIVALENT_SECONDS if mutant.key in self.equivalent else self.patience)
-        for test in self.suspects(mutant):
+        seconds_left = EQUIVALENT_SECONDS if mutant.key in self.equivalent else self.patience
+        for test in suspects:
             settings = {"MUTATION_ACTIVE": str(mutant.number), "MUTATION_LIMIT_MS": hang_limit(test.seconds)}
-            if not self.workshop.passes(test, **settings):
+            passes, seconds = workshop.run_test(test, **settings)
+            seconds_left -= seconds
+            if not passes:
                 self.killers[mutant] = test.name
                 test.kills += 1
                 self.near_kills.update([(mutant.line, mutant.function, test.name), (0, mutant.function, test.name)])
-            if self.killers[mutant] or cpu_seconds() > deadline:
+            if self.killers[mutant] or seconds_left < 0:
                 break
         with (self.workshop.folder / "log").open("a") as log:
             print(f"{cpu_seconds():.2f} s\t{self.killers[mutant]}\t{mutant.line}\t{mutant.key}", file=log)
 
+    def attack_c(self, mutant: Mutant) -> None:
+        self.attack(self.workshop, mutant, self.c_suspects(mutant))
+
     def attack_promela(self, mutants: list[Mutant]) -> None:
-        if not self.workshop.build_verifier(mutants):
+        workshop = self.workshop.annex(f"{mutants[0].number}-{len(mutants)}")
+        if not workshop.build_verifier(mutants):
             if len(mutants) == 1:
                 print(f"does not compile, not counted: {mutants[0].key}")
             else:
                 self.attack_promela(mutants[::2])
                 self.attack_promela(mutants[1::2])
             return
+        hits = {}
         for listing in self.listings:
-            hits = self.workshop.cleared_hits()
-            if self.workshop.violations(listing, MUTATION_HITS=str(hits)) != listing.violations:
+            path = workshop.cleared_hits("probe")
+            if workshop.search(listing, MUTATION_HITS=str(path))[0] != listing.violations:
                 sys.exit(f"mutants: the switches change the search of {listing.path} while they are off")
-            listing.hits = hits.read_bytes()
+            hits[listing.path] = path.read_bytes()
         for mutant in mutants:
-            self.attack(mutant)
+            listings = [listing for listing in self.listings if hits[listing.path][mutant.number]]
+            self.attack(workshop, mutant, self.promela_suspects(workshop, mutant, listings))
 
 
 def kernel_tests(pattern: str) -> list[Test]:
@@ -321,6 +352,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--tests", default="", metavar="REGEX", help="run the kernels whose TOPIC.NAME matches")
     parser.add_argument("--survivors", action="store_true", help="take the mutants that no earlier run has killed")
     parser.add_argument("--patience", type=float, default=5, metavar="SECONDS", help="the CPU time for one mutant")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="how many mutants to try at once")
     parser.add_argument("--sample", type=int, metavar="N", help="take N of the mutants, uniformly")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the sample")
     return parser.parse_args()
@@ -351,12 +383,13 @@ def main() -> int:
     if not workshop.build_verifier([]):
         sys.exit("mutants: SPIN refuses the library with no mutant")
     campaign = Campaign(workshop, kernel_tests(options.tests), earlier, options.patience)
-    campaign.record()
-    for mutant in in_c:
-        campaign.attack(mutant)
     verifiers = -(-len(in_promela) // MUTANTS_PER_VERIFIER)
-    for index in range(verifiers):
-        campaign.attack_promela(in_promela[index::verifiers])
+    with ThreadPoolExecutor(options.jobs) as pool:
+        campaign.record(pool)
+        jobs = [pool.submit(campaign.attack_promela, in_promela[index::verifiers]) for index in range(verifiers)]
+        jobs += [pool.submit(campaign.attack_c, mutant) for mutant in in_c]
+        for job in jobs:
+            job.result()
 
     killers = {mutant: campaign.killers[mutant] for mutant in mutants if mutant in campaign.killers}
     earlier |= {mutant.key: killer for mutant, killer in killers.items()}
