@@ -166,12 +166,6 @@ static bool follows_old_value(const Prefix *prefix) {
     return false;
 }
 
-/* Accesses of different widths cut a flag into cells, and an access has a step for each of its own. */
-static bool spans_cells(const Plan *plan, const PlanStep *step) {
-    bool has_next = step + 1 < plan->steps.at + plan->steps.count && step[1].kind == DO_FLAG && step[1].op == step->op;
-    return has_next || plan->objects.at[step->object].address != step->op->address;
-}
-
 static int by_number(const void *a, const void *b) {
     return COMPARE((*(const Event *const *)a)->step->bytes, (*(const Event *const *)b)->step->bytes);
 }
@@ -195,7 +189,8 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         is_weak |= !commutes && access->awaits[next->process] >= next->time;
         /* No store comes between an atomic and the write that it reads [PTX ISA, Atomicity]. */
         bool splits_update = step->op->mode == MODE_WRITE && next->flags & STEP_READS;
-        if (!is_weak || splits_update || age == step->op->flag.age) continue;
+        bool is_rejected = step->flags & STEP_BLOCKS && next->phase + 1 == step->phase;
+        if (!is_weak || is_rejected || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;
         LateAccess late = {.step = (uint32_t)(step - prefix->plan->steps.at),
                            .age = age,

@@ -21,7 +21,7 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     const Skeleton *skeleton = b->plan->skeleton;
     uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, address));
     /* What nobody writes tells nothing, unless a spin on it never ends. */
-    if (!writer && !(op->flags & IS_STUCK)) return;
+    if (!writer && !(op->flags & IS_STUCK) && !op->flag.awaited) return;
     b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
     bool waits = op->flags & IS_SPINNING && op->mode == MODE_READ;
     bool is_written_elsewhere = writer && writer - 1 != b->cta / skeleton->cluster_size;
@@ -40,6 +40,8 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     if (op->mode == MODE_READ || (op->mode == MODE_UPDATE && !(op->flags & IS_COMMUTING))) step.flags |= STEP_READS;
     if (op->mode != MODE_READ) step.flags |= STEP_WRITES;
     if (op->flags & IS_STUCK) step.flags |= STEP_STUCK;
+    /* Until the undisturbed run has numbered the writes, `amount` is how many it awaits. They are its first byte's. */
+    if (waits && address == op->address) step.amount = op->flag.awaited;
     add_step(b, op, step);
 }
 
@@ -49,6 +51,11 @@ void add_flag(Builder *b, const Op *op) {
     if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
     for (uint64_t address = op->address; address < op->address + (uint64_t)op->flag.bytes; address++)
         if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
+}
+
+bool spans_cells(const Plan *plan, const PlanStep *step) {
+    bool has_next = step + 1 < plan->steps.at + plan->steps.count && step[1].kind == DO_FLAG && step[1].op == step->op;
+    return has_next || plan->objects.at[step->object].address != step->op->address;
 }
 
 void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {

@@ -16,6 +16,7 @@ typedef struct {
     VEC(uint32_t) absent;    /* by round: the warps whose exit stands for their arrival */
     uint32_t *joined;        /* by actor: 1 + the round of its last arrival */
     VEC(PlanStep *) history; /* of a flag */
+    int32_t writes;          /* among those */
 } State;
 
 typedef struct {
@@ -64,7 +65,7 @@ static bool can_run(const Undisturbed *run, const PlanStep *step) {
     case DO_ARRIVE:
     case DO_SIGNAL: return state->live;
     case DO_BAR_WAIT: return state->counters.phase > awaited_round(run, step);
-    case DO_FLAG: return !(step->flags & STEP_STUCK);
+    case DO_FLAG: return !(step->flags & STEP_STUCK) && state->writes >= step->amount;
     default: return true;
     }
 }
@@ -154,7 +155,10 @@ static void take(Undisturbed *run, PlanStep *step) {
     case DO_SIGNAL: VEC_PUSH(run->plan->arena, run->in_flight, step); break;
     case DO_BAR_ARRIVE: join_round(run, step); break;
     case DO_BAR_WAIT: leave_round(run, step); break;
-    case DO_FLAG: VEC_PUSH(run->plan->arena, state->history, step); break;
+    case DO_FLAG:
+        VEC_PUSH(run->plan->arena, state->history, step);
+        if (step->flags & STEP_WRITES) state->writes++;
+        break;
     default: break;
     }
 }
@@ -266,6 +270,17 @@ static void number_writes(Plan *plan, const State *state) {
     plan->flag_writes += (uint32_t)writes;
 }
 
+/* With several cells, or more writes than it awaited, it is not known which values a spin rejects. */
+static void mark_blocking_spins(const Plan *plan, const State *state) {
+    int32_t writes = 0;
+    VEC_EACH (entry, state->history) {
+        PlanStep *step = *entry;
+        bool sees_awaited = step->amount && step->amount == writes && !step->op->flag.age;
+        if (sees_awaited && !spans_cells(plan, step)) step->flags |= STEP_BLOCKS;
+        if (step->flags & STEP_WRITES) writes++;
+    }
+}
+
 /* Reads commute with reads, and additions that nobody reads with each other. */
 static void number_flag_phases(Plan *plan, State *state) {
     uint32_t addend = common_addend(state);
@@ -281,6 +296,7 @@ static void number_flag_phases(Plan *plan, State *state) {
         step->phase = phase;
         previous = step;
     }
+    mark_blocking_spins(plan, state);
     number_writes(plan, state);
     state->counters.phase = (uint32_t)(phase + 1);
 }
@@ -300,6 +316,7 @@ static void finish_process(Undisturbed *run, uint32_t process) {
         if (step->kind == DO_PEEK) step->phase = (int32_t)map_get(&next_wait, KEY((uint64_t)step->object));
         if (!has_phase(step)) continue;
         if (!step->time) step->phase = unreached_phase(run, step, index == run->at[process]);
+        if (!step->time && step->kind == DO_FLAG && step->amount) step->flags |= STEP_STUCK;
         if (step->kind == DO_WAIT)
             *map_slot(plan->arena, &next_wait, KEY((uint64_t)step->object)) = (uint32_t)step->phase;
         /* One phase more, as the last step may complete its own. */

@@ -184,5 +184,7 @@ static inline bool has_object(const PlanStep *step) { return step->kind >= DO_IN
 /* Whether the moment at which it runs can matter to another process. */
 static inline bool is_scheduled(const PlanStep *step) { return step->kind >= DO_TAKE; }
 static inline bool has_phase(const PlanStep *step) { return step->kind >= DO_WAIT; }
+/* Accesses of different widths cut a flag into cells, and an access has a step for each of its own. */
+bool spans_cells(const Plan *plan, const PlanStep *step);
 
 #endif

@@ -213,6 +213,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
     if (diag->failed) return false;
     if (extractor && models) extractor_note_uses(extractor);
+    if (extractor && models) extractor_find_awaited_writes(extractor);
     Check check;
     do {
         *report = (Report){.search = search_name(options->search)};

@@ -47,6 +47,7 @@ const Skeleton *check_extract(Arena *arena, Diag *diag, const Subject *subject, 
     if (subject->skeleton) return with_gap_as_stop(arena, subject->skeleton);
     Extractor *extractor = open_extractor(arena, diag, subject, options, deadline_of(options));
     if (!extractor) return NULL;
+    extractor_find_awaited_writes(extractor);
     Extraction extraction = {0};
     if (extractor_run(extractor, arena, diag, &(Choices){0}, &extraction) && extraction.cut_short)
         diag_limit(diag, extraction.cut_short);

@@ -3,6 +3,7 @@
 #include "extract/extract.h"
 
 #include "extract/full_run.h"
+#include "extract/machine/awaits.h"
 #include "extract/machine/grid.h"
 #include "extract/machine/memory.h"
 #include "extract/outline.h"
@@ -58,6 +59,8 @@ void extractor_do_without(Extractor *extractor, unsigned shortcuts) {
     if (shortcuts & SHORTCUT_OUTLINE) extractor->chosen = NULL;
     if (shortcuts & SHORTCUT_SLICE) program_keep_all(extractor->program);
 }
+
+void extractor_find_awaited_writes(Extractor *extractor) { extractor->finds_awaited_writes = true; }
 
 void extractor_free(Extractor *extractor) {
     if (extractor) solver_free(extractor->solver);
@@ -150,6 +153,7 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
         if (!choices->ends_with_turns) memory_find_stores(&machine);
         if (!needs_another_run(&machine)) {
             tidy(extractor->program, run, extraction->skeleton);
+            count_awaited_writes(extractor, extraction->skeleton);
             extraction->skeleton->relied_on |= assumptions_of_slice(extractor->program);
             find_untried(extractor->program, run, extraction);
             if (extractor->launch->members.count) finish_joint_run(&machine);

@@ -87,6 +87,8 @@ const Intervals *extractor_unknown_reads(const Extractor *extractor);
 bool extractor_has_grid_control(const Extractor *extractor);
 /* Whether the instruction at a site has a scope that reaches other devices. */
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site);
+/* Before the first run: sets Op.flag.awaited, for a skeleton that is to be searched without its PTX. */
+void extractor_find_awaited_writes(Extractor *extractor);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */
 void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 

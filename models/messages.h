@@ -77,6 +77,7 @@
 #define FROM_EACH_LANE (-100) /* arrivals: one, and so many bytes, from each lane */
 #define BYTES_WRITTEN (-101)  /* arrivals: none, and each lane's bytes of the statement's last access are complete */
 #define AFTER_ANY_WRITES (-1)
+#define IS_BLOCKING (1 << 29) /* flag: a spin that the value before its own does not end */
 #define IS_AT_LEAST (1 << 30) /* flag: a spin that more writes would end too */
 
 /* An address has its space in its high bits. A shared or TMEM one may name another CTA of the cluster. */

@@ -303,7 +303,8 @@ inline draft_flag() {
     DRAFT(flags) = (READS_FLAG -> STEP_READS : 0) | (OP(mode) != MODE_READ -> STEP_WRITES : 0);
     if
     :: !OP(time) -> DRAFT(flags) = STEP_STUCK
-    :: OP_HAS(IS_AT_LEAST) -> DRAFT(flags) = DRAFT(flags) | STEP_AT_LEAST
+    :: OP(time) && OP_HAS(IS_AT_LEAST | IS_BLOCKING) ->
+        DRAFT(flags) = DRAFT(flags) | (OP_HAS(IS_AT_LEAST) -> STEP_AT_LEAST : STEP_BLOCKS)
     :: else
     fi
 }

@@ -446,6 +446,7 @@ inline number_flag_phases() {
         the_op = the_undisturbed.op_at[each_op];
         if
         :: IS_OF_THIS_FLAG ->
+            OP(flags) = OP(flags) & ~(OP(mode) == MODE_READ && OP(y) == OP(phase) -> 0 : IS_BLOCKING);
             OP(bytes) = the_history.first_write + OP(phase);
             the_history.oldest = (OP(mode) == MODE_WRITE -> OP(bytes) : the_history.oldest);
             OP(amount) = the_history.oldest;

@@ -51,10 +51,11 @@
 #define STEP_BY_USE 1    /* finish: a result was used, with no wait */
 #define STEP_WARPGROUP 2 /* finish: holds for the four warps together */
 
-#define STEP_READS 1    /* flag */
-#define STEP_WRITES 2   /* flag */
-#define STEP_STUCK 4    /* flag: a spin that no value ends */
-#define STEP_AT_LEAST 8 /* flag: a spin that ends in its phase or any later one */
+#define STEP_READS 1           /* flag */
+#define STEP_WRITES 2          /* flag */
+#define STEP_STUCK 4           /* flag: a spin that no value ends, as its phase never comes */
+#define STEP_BLOCKS STEP_STUCK /* flag: any spin that no value of the phase before its own ends */
+#define STEP_AT_LEAST 8        /* flag: a spin that ends in its phase or any later one */
 
 #define STEP_EXCUSED 1 /* fault: an assumption makes it no error */
 #define STEP_PASSED 1  /* probe: its answer is yes */

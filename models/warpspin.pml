@@ -98,7 +98,8 @@ mtype = {
 #define adds_to(address, bytes) WARPSPIN_FLAG(MODE_UPDATE, IS_COMMUTING, address, bytes, AFTER_ANY_WRITES)
 #define sees(address, bytes, count) WARPSPIN_FLAG(MODE_READ, 0, address, bytes, count)
 #define exchanges(address, bytes, count) WARPSPIN_FLAG(MODE_UPDATE, 0, address, bytes, count)
-#define awaits(address, bytes, count) WARPSPIN_FLAG(MODE_READ, IS_SPINNING, address, bytes, count)
+#define polls(address, bytes, count) WARPSPIN_FLAG(MODE_READ, IS_SPINNING, address, bytes, count)
+#define awaits(address, bytes, count) polls(address, bytes, count) with(IS_BLOCKING)
 #define awaits_at_least(address, bytes, count) awaits(address, bytes, count) with(IS_AT_LEAST)
 
 /* -- Clauses about the last op -- */

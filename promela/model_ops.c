@@ -122,9 +122,11 @@ static Op cell_of(const Converter *converter, Op flag, StepList cells, size_t in
     uint64_t end = flag.address + (uint64_t)flag.flag.bytes;
     if (index + 1 < cells.count) end = plan->objects.at[cells.at[index + 1]->object].address;
     flag.address = plan->objects.at[step->object].address;
-    flag.flag.bytes = (int32_t)(end - flag.address);
+    flag.flag.bytes = (int16_t)(end - flag.address);
     bool is_in_order = step->flags & STEP_READS || converter->is_contested[step->object];
     flag.flag.age = (uint32_t)(is_in_order ? converter->writes_before[step - plan->steps.at] : AFTER_ANY_WRITES);
+    flag.flag.awaited = 0;
+    if (step->flags & STEP_BLOCKS) flag.flags |= IS_BLOCKING;
     if (step->flags & STEP_AT_LEAST) {
         flag.flags |= IS_AT_LEAST;
         flag.flag.age = (uint32_t)(step->bytes - step->amount);

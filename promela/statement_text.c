@@ -245,7 +245,8 @@ static Form flag_clause(Operands *operands, const Statement *statement) {
     const char *count = op->flags & IS_GRID_BARRIER ? "AFTER_ANY_WRITES" : NUMBER(writes_before);
     if (op->mode == MODE_UPDATE) return (Form){.text = TEXT("exchanges(%s, %s)", place, count)};
     if (!(op->flags & IS_SPINNING)) return (Form){.text = TEXT("sees(%s, %s)", place, count)};
-    const char *name = op->flags & IS_AT_LEAST ? "awaits_at_least" : "awaits";
+    const char *name = op->flags & (IS_BLOCKING | IS_GRID_BARRIER) ? "awaits" : "polls";
+    if (op->flags & IS_AT_LEAST) name = "awaits_at_least";
     return (Form){TEXT("%s(%s, %s)", name, place, count), .flags = IS_SPINNING};
 }
 
@@ -296,7 +297,7 @@ static const char *qualified(Operands *operands, const Statement *statement, For
     static const char *const orders[] = {"relaxed", "acquire", "release", "acq_rel"};
     const Op *op = op_of(statement);
     const char *text = form.text;
-    OpFlags flags = op->flags & ~IS_AT_LEAST;
+    OpFlags flags = op->flags & ~(IS_AT_LEAST | IS_BLOCKING);
     if (op->order != form.order || op->scope != form.scope)
         text = TEXT("%s %s(%s)", text, orders[op->order], scope_names[op->scope]);
     if (flags & ~form.flags) text = TEXT("%s with(%s)", text, flags_text(operands, flags & ~form.flags));

@@ -27,7 +27,10 @@ OpOperands op_operands(const Op *op) {
     case OP_FENCE: return (OpOperands){{op->fence.kind}};
     case OP_ARRIVE:
     case OP_SIGNAL: return (OpOperands){{(uint32_t)op->arrival.count, (uint32_t)op->arrival.bytes}};
-    case OP_FLAG: return (OpOperands){{(uint32_t)op->flag.bytes, op->flag.age, op->flag.addend, op->flag.excess}};
+    case OP_FLAG: {
+        uint32_t halves = (uint32_t)op->flag.bytes | (uint32_t)op->flag.awaited << 16;
+        return (OpOperands){{halves, op->flag.age, op->flag.addend, op->flag.excess}};
+    }
     case OP_FAULT:
     case OP_STOP: return (OpOperands){{op->fault.index}};
     default: break;

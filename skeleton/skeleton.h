@@ -73,7 +73,10 @@ typedef struct {
         } wait;
         /* OP_FLAG */
         struct {
-            int32_t bytes;
+            int16_t bytes;
+            /* A spin that the last write before it ends, and no value just before: the writes so far. Otherwise 0.
+             * Additions that commute count as one write in this, so none of their partial sums ends it. */
+            uint16_t awaited;
             uint32_t age;    /* how many writes that ran before it come after it in coherence order */
             uint32_t addend; /* IS_COMMUTING: what it adds, or 0 if not known */
             /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */

@@ -81,6 +81,8 @@ static void settle_flag(Settler *settler, Op *op, uint32_t all_writes) {
         map_add(settler->reader->arena, &settler->strayed, KEY(op->time));
     op->flag.addend = op->flags & IS_COMMUTING ? 1 : 0;
     op->flag.excess = op->flags & IS_AT_LEAST && is_content ? 1 + *writes - wanted : 0;
+    bool blocks = op->flags & IS_BLOCKING && op->mode == MODE_READ && *writes == wanted;
+    op->flag.awaited = blocks && wanted <= UINT16_MAX ? (uint16_t)wanted : 0;
     *writes += op->mode != MODE_READ;
 }
 
@@ -151,7 +153,7 @@ static void settle_in_order(Settler *settler) {
         if (op->kind == OP_ACCESS && op->space == SPACE_SHARED && !(op->flags & IS_UNCERTAIN))
             end_covered_mbarriers(settler, op);
         if (op->kind == OP_FLAG) op->flag.age = 0;
-        op->flags &= ~IS_AT_LEAST;
+        op->flags &= ~(IS_AT_LEAST | IS_BLOCKING);
     }
 }
 

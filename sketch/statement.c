@@ -251,7 +251,8 @@ static bool read_operands(Reader *reader, Said *said, const Said *previous) {
         if (op->kind == OP_PROBE && said->y) op->flags |= IS_AT_LEAST;
         return read_address(reader, said) && is_within(reader, said->x, "a parity", 0, 1, 1);
     case OP_FLAG:
-        op->flag.bytes = said->x;
+        if (!is_within(reader, said->x, "bytes", 1, WIDEST_FLAG, 1)) return false;
+        op->flag.bytes = (int16_t)said->x;
         op->flag.age = (uint32_t)said->y;
         return read_address(reader, said) && is_within(reader, said->y, "writes", AFTER_ANY_WRITES, INT32_MAX, 1);
     case OP_TMEM_ALLOC:

@@ -35,6 +35,8 @@ struct Extractor {
     bool lanes_diverge; /* they may take one mbarrier or flag instruction at different times */
     bool lanes_scatter; /* those that have waited apart need not rejoin the others */
 
+    bool finds_awaited_writes;
+
     /* Registers for each thread */
     unsigned registers;        /* 0 if not known */
     unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */

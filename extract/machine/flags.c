@@ -2,6 +2,7 @@
  * [PTX ISA, Morally strong operations]. Any other strong access is data, and is checked for races as a plain one is. */
 #include "extract/machine/flags.h"
 
+#include "extract/machine/awaits.h"
 #include "extract/machine/counters.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
@@ -149,10 +150,11 @@ void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess f
                  .order = step->form->order,
                  .scope = access->scope,
                  .flags = flagged.flags,
-                 .flag = {.bytes = (int32_t)spread->size, .age = flagged.age}};
+                 .flag = {.bytes = (int16_t)spread->size, .age = flagged.age}};
         if (place->start == GRID_WORKSPACE) op.flags |= IS_GRID_BARRIER;
         if (!flagged.age && flagged.flags == IS_COMMUTING) op.flag.addend = counter_addend(step, same);
         if (!flagged.age && flagged.flags == IS_SPINNING) op.flag.excess = counter_excess(step, spread, same);
+        note_flag_op(step, place->key, &op);
         emit(step, op);
         if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING)
             step->machine->grid.depends_on_residency = true;

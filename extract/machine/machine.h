@@ -73,8 +73,10 @@ typedef struct {
 
 /* flags.c */
 typedef struct {
-    Map versions;           /* how often each byte of a flag has changed */
-    bool has_read_strongly; /* a strong read has taken some bytes for data */
+    Map versions;                   /* how often each byte of a flag has changed */
+    bool has_read_strongly;         /* a strong read has taken some bytes for data */
+    VEC(struct FlagChange) changes; /* see awaits.c */
+    Map latest;                     /* by byte: 1 + the place of its last change */
 } FlagState;
 
 /* coherence.c: kept only if the script has ages. */

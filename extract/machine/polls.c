@@ -3,8 +3,10 @@
 #include "extract/machine/polls.h"
 
 #include "extract/machine/alu.h"
+#include "extract/machine/registers.h"
 #include "extract/machine/script.h"
 #include "extract/program/stretch.h"
+#include "extract/program/uses.h"
 
 #include <assert.h>
 #include <xxhash.h>
@@ -162,6 +164,56 @@ bool may_spin(const Step *step) {
     /* A weak load polls only in a loop that does nothing else. */
     return (!loop->polls || step->form->scope) && !(loop->effects & (EFFECT_BIT(STORE) | EFFECT_BIT(SYNC))) &&
            !stretch_live(program, loop)->count;
+}
+
+/* A register that the loop does not write holds what it does now. */
+static void add_invariant(const Step *step, unsigned lane, const Stretch *loop, const Arg *arg, Constants *constants) {
+    if (arg->kind != ARG_REGISTER || lists_register(&loop->written, arg->reg)) return;
+    Value value = lane_value(&step->warp->registers[arg->reg], lane);
+    set_constant(constants, arg->reg, &value);
+}
+
+/* Where the lane goes from the instruction at `pc`. NO_PC if that is not known, or if it has an effect. */
+static uint32_t follow(Retry *retry, unsigned lane, const Stretch *loop, uint32_t pc, Constants *constants) {
+    const Program *program = retry->poll->machine->program;
+    const Insn *insn = &program->insns.at[pc];
+    if (insn->form->effect == EFFECT_BRANCH) {
+        if (insn->form->opcode != I_BRA || insn->targets.count != 1) return NO_PC;
+        if (!insn->guard.kind) return insn->targets.at[0];
+        if (!insn->sliced) return join_pc(program, pc);
+        Value taken;
+        add_invariant(retry->poll, lane, loop, &insn->guard, constants);
+        if (!constant_of(constants, &insn->guard, &taken)) return NO_PC;
+        return taken.bits ? insn->targets.at[0] : pc + 1;
+    }
+    if (!insn->sliced) return pc + 1;
+    if (insn->form->effect != EFFECT_NONE) return NO_PC;
+    for (unsigned index = 1; index < insn->operand_count; index++)
+        if (operand(insn, index)->count == 1) add_invariant(retry->poll, lane, loop, item(insn, index, 0), constants);
+    fold(retry, insn, constants);
+    return pc + 1;
+}
+
+bool spin_rejects(const Step *step, unsigned lane, uint64_t bits) {
+    Program *program = step->machine->program;
+    const Insn *load = step->insn;
+    const Stretch *loop = stretch_of_loop(program, step->pc);
+    if (!loop || load->guard.kind || operand(load, 0)->count != 1 || load->defs.count != 1) return false;
+    if (stretch_live(program, loop)->count) return false;
+
+    Type type = step->form->types[0];
+    Value loaded = as_type(step->terms, truncated(step->terms, known(bits), type.bits), type);
+    loaded = truncated(step->terms, loaded, program->register_bits.at[load->defs.at[0]]);
+    Constants constants = {0};
+    set_constant(&constants, load->defs.at[0], &loaded);
+    Retry retry = {.poll = step};
+    for (uint32_t pc = step->pc + 1; pc < program->insns.count && retry.steps++ < MOST_RETRY_STEPS;) {
+        pc = program->insns.at[pc].next;
+        if (pc == step->pc) return true;
+        if (block_at(program, pc)->loop != block_at(program, step->pc)->loop) return false;
+        pc = follow(&retry, lane, loop, pc, &constants);
+    }
+    return false;
 }
 
 /* Lanes that left the loop and came back by an outer one differ in that loop's registers. */

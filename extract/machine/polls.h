@@ -11,6 +11,8 @@ void take_as_probe(Machine *machine, uint32_t pc);
 bool skips_wait(Step *step, Value condition, bool *taken);
 /* Whether the step lies in a loop that may be waiting for what it reads. */
 bool may_spin(const Step *step);
+/* True only if the lane, given these bits by the step's load, comes back to it having done and changed nothing. */
+bool spin_rejects(const Step *step, unsigned lane, uint64_t bits);
 /* True if the lanes have come round a loop with nothing changed, and are now blocked. `seen` is, for each lane, a
  * number that changes with what it reads. */
 bool spins_in_vain(Step *step, const uint64_t seen[WARP_SIZE]);

@@ -132,6 +132,7 @@ static const struct {
     {KIND(FLAG), {OPERAND(flag, age), NUMBER(0, INT32_MAX)}},
     {KIND(FLAG), {OPERAND(flag, addend), ANY_COUNT}},
     {KIND(FLAG), {OPERAND(flag, excess), ANY_COUNT}},
+    {KIND(FLAG), {OPERAND(flag, awaited), NUMBER(0, UINT16_MAX)}},
     {KIND(TMEM_ALLOC) | KIND(TMEM_FREE), {OPERAND(tmem, columns), NEEDED(1, TMEM_COLUMNS)}},
     {KIND(REGISTERS), {OPERAND(registers, taken), NEEDED(-256, 256)}},
 };
