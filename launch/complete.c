@@ -287,6 +287,7 @@ bool launch_complete(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags
     if (launch->registers_are_cap) launch->registers = 0;
     launch->registers_are_cap = false;
     launch->kernel = kernel->name;
+    if (!launch->ptx_file) launch->ptx_file = launch->ptx_path ? launch->ptx_path : module->path;
     launch->ptx_path = module->path;
 
     Completion completion = {arena, diag, {.file = launch->path}, launch, module, .kernel = kernel};

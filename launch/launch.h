@@ -82,6 +82,7 @@ typedef struct {
 typedef struct Launch {
     const char *kernel; /* mangled */
     const char *ptx_path;
+    const char *ptx_file; /* as the launch file names it; once complete, `ptx_path` is what reports call it */
     const char *path;    /* the XML file that it was read from, or NULL */
     const char *label;   /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
     Strings notes;       /* what the capture assumed; a verdict must state them */

@@ -155,6 +155,21 @@ TEST(order_that_the_hosts_threads_only_happened_to_have_verifies_nothing) {
     ASSERT_VERIFIED(CHECK("copy ab", "copy ac ?1"));
 }
 
+TEST(memory_that_a_stream_has_freed_must_not_be_used) {
+    const char *release = "<free id='1' on='blocking' stream='1'><writes address='0x1b000000000' size='256'/></free>";
+    const char *again = "<allocate id='2' on='blocking' stream='1'><after item='1'/>"
+                        "<writes address='0x1b000000000' size='256'/></allocate>";
+    ASSERT_ENDS(CHECK(release, "copy ab <1"), 1, "the kernel copy uses memory that a free has released");
+    ASSERT_ENDS(CHECK(release, "copy ac <1", "clear b <2"), 1, "a clear uses memory");
+    ASSERT_VERIFIED(CHECK(release, again, "copy ab <2"));
+}
+
+TEST(flags_may_order_the_work_around_their_launches) {
+    ASSERT_INCONCLUSIVE(CHECK("copy cd", "produce_far Ab <1", "consume Ab @1", "copy de <3 @1"),
+                        "launches that signal each other lie between them");
+    ASSERT_RACE(CHECK("copy cd", "produce_far Ab", "consume Ab @1", "copy de <3 @1"), "global_race");
+}
+
 TEST(copies_and_clears_race_too) {
     ASSERT_RACE(CHECK("clear b", "add ab"), "a write by a clear and an update by the kernel add");
     ASSERT_RACE(CHECK("copy ab", "move bc"), "a read by a copy");

@@ -68,6 +68,7 @@ typedef struct {
     const Review *review;
     const uint32_t *classes;
     const Ordering *usual;     /* while another order is tried: the pairs that lack order in this one are done */
+    const Ordering *tried;
     const Ordering *for_reads; /* may be NULL */
     bool lacks_locks;          /* the order that is tried is WITHOUT_LOCKS */
     Map seen_pairs, seen_races;
@@ -84,6 +85,7 @@ typedef struct {
     Side earlier, later;
     WorkOrder order;
     bool are_reads_over; /* those of the earlier, when the later starts */
+    bool may_be_relayed; /* flags of other launches may order the two */
     Assumption assumption;
     Report *report;
 } Pair;
@@ -236,6 +238,10 @@ static bool may_be_signal(Side writer, Side reader) {
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
+    if (pair->may_be_relayed) {
+        cannot_tell(review, pair, "launches that signal each other lie between them, and order is not followed through those", (Site){0});
+        return false;
+    }
     if (search->lacks_locks) {
         cannot_tell(review, pair, "the host's threads may order them by a lock, which capture does not see", (Site){0});
         return false;
@@ -299,6 +305,23 @@ static void own_up_to(const Review *review, const Pair *pair, Side side) {
         cannot_tell(review, pair, arena_printf(review->arena, "not all accesses of %s are known", name), (Site){0});
 }
 
+static bool is_or_precedes(const Search *search, uint32_t first, uint32_t second) {
+    return first == second || (first < second && order_between(search->tried, first, second) != ORDER_NONE);
+}
+
+/* Whether `from` leads to one launch of a group, and another launch of that group leads to `to`. */
+static bool may_relay(const Search *search, uint32_t from, uint32_t to) {
+    const Review *review = search->review;
+    for (uint32_t sender = from; sender < review->count; sender++) {
+        uint32_t group = review->items[sender].group;
+        if (!group || !is_or_precedes(search, from, sender)) continue;
+        for (uint32_t receiver = group - 1; receiver <= to; receiver++)
+            if (receiver != sender && review->items[receiver].group == group && is_or_precedes(search, receiver, to))
+                return true;
+    }
+    return false;
+}
+
 static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrder order) {
     Search *search = data;
     const Review *review = search->review;
@@ -322,7 +345,9 @@ static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrde
     if (!pair.earlier.footprint || !pair.later.footprint) return;
     compare_constants(review, &pair);
     const Bytes *exposed = order == ORDER_AT_WAIT ? &pair.later.footprint->early : &pair.later.footprint->all;
-    if (conflict(&pair.earlier.footprint->all, exposed)) compare_accesses(search, &pair);
+    if (!conflict(&pair.earlier.footprint->all, exposed)) return;
+    pair.may_be_relayed = may_relay(search, earlier, later) || may_relay(search, later, earlier);
+    compare_accesses(search, &pair);
 }
 
 /* Whether a launch in the middle of a chain of dependent launches never waits. */
@@ -339,6 +364,7 @@ static bool has_idle_link(const Review *review) {
 
 static void search_order(Search *search, const Ordering *ordering) {
     const Review *review = search->review;
+    search->tried = ordering;
     if (ordering)
         order_visit_pairs(ordering, search->classes, compare_items, search);
     else

@@ -28,7 +28,7 @@ static uint64_t recorded_address(const Workload *workload, const Launch *launch,
     VEC_EACH (work, workload->items) {
         bool is_variable = work->symbol && work->writes.count && g_str_equal(work->symbol, name);
         if (!is_variable || work->device != device) continue;
-        if (!work->ptx_path || g_str_equal(file_name(work->ptx_path), file_name(launch->ptx_path)))
+        if (!work->ptx_path || g_str_equal(file_name(work->ptx_path), file_name(launch->ptx_file)))
             return work->writes.at[0].address;
     }
     VEC_EACH (buffer, launch->buffers)

@@ -5,6 +5,7 @@
  *   together   joins launches that signal each other into one job
  *   peers      finds the hangs that may only lack a peer
  *   conflicts  finds unordered work on the same bytes
+ *   frees      finds work on memory that a stream has freed
  *   maps       finds tensor maps that the host rewrites between launches
  *   gaps       says what the capture lacks */
 #ifndef WARPSPIN_CHECK_WORKLOAD_STATE_H
@@ -128,6 +129,10 @@ void excuse_absent_peers(const Review *review);
 /* conflicts.c */
 void demand_footprints_of_rivals(const Review *review);
 void find_conflicts(const Review *review);
+
+/* frees.c */
+void demand_footprints_after_frees(const Review *review);
+void find_uses_after_free(const Review *review);
 
 /* maps.c */
 void find_stale_maps(const Review *review);

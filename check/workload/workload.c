@@ -54,6 +54,7 @@ static bool review_workload(Review *review) {
     excuse_absent_peers(review);
     remark_on_groups(review);
     find_conflicts(review);
+    find_uses_after_free(review);
     find_stale_maps(review);
     name_earlier_writers(review);
     remark_on_gaps(review);
@@ -159,6 +160,7 @@ Report *check_agenda(Arena *arena, Diag *diag, const Agenda *agenda) {
     VEC_EACH (process, agenda->processes) {
         VEC_PUSH(arena, reviews, review_of(&driver, process));
         demand_footprints_of_rivals(&VEC_LAST(reviews));
+        demand_footprints_after_frees(&VEC_LAST(reviews));
     }
     Job **lone_jobs = queue_lone_entries(&driver);
     if (!run_queued_jobs(&driver)) return NULL;

@@ -79,6 +79,13 @@ static int by_address(const void *a, const void *b) {
     return COMPARE(((const Area *)a)->address, ((const Area *)b)->address);
 }
 
+/* A variable that the kernel does not name, but whose address the host may have passed to it. */
+static bool is_only_pointed_to(const Program *program, const Buffer *variable) {
+    VEC_EACH (placement, program->placements)
+        if (strcmp(placement->variable->name, variable->symbol) == 0) return false;
+    return variable->address && variable->size;
+}
+
 void lay_out_areas(Extractor *extractor) {
     Arena *arena = extractor->arena;
     const Program *program = extractor->program;
@@ -90,7 +97,7 @@ void lay_out_areas(Extractor *extractor) {
             add_variable(extractor, placement);
     }
     VEC_EACH (buffer, extractor->launch->buffers)
-        if (!buffer->symbol)
+        if (!buffer->symbol || is_only_pointed_to(program, buffer))
             VEC_PUSH(
                 arena, extractor->areas,
                 (Area){buffer->name, buffer->address, buffer->size, buffer->size != 0, .contents = buffer->contents});

@@ -1,0 +1,63 @@
+/* Work that is issued after the free of memory that it uses. If it is not ordered after the free either, that is also a
+ * race, which conflicts.c finds. */
+#include "check/workload/state.h"
+
+#include "reports/explain/work.h"
+
+typedef void UseVisitor(const Review *review, const Item *release, const Item *user);
+
+/* Visits each item that can reach bytes which are freed, and not allocated again, when it is issued. */
+static void visit_late_users(const Review *review, UseVisitor *visit) {
+    VEC(const Item *) releases = {0};
+    for (const Item *item = review->items; item < review->items + review->count; item++) {
+        const WorkItem *work = item->work;
+        if (work->kind == WORK_FREE) {
+            if (work->stream_kind != STREAM_HOST) VEC_PUSH(review->arena, releases, item);
+        } else if (work->kind == WORK_ALLOCATE) {
+            Intervals allocated = bytes_of_ranges(review->arena, &work->writes);
+            size_t kept = 0;
+            VEC_EACH (release, releases)
+                if (!intervals_meet(&(*release)->reach, &allocated)) releases.at[kept++] = *release;
+            releases.count = kept;
+        } else {
+            VEC_EACH (release, releases)
+                if (intervals_meet(&(*release)->reach, &item->reach)) visit(review, *release, item);
+        }
+    }
+}
+
+static void demand_of_user(const Review *review, const Item *release, const Item *user) {
+    (void)release;
+    if (user->alone && user->entry->is_wanted) demand_footprints(review->driver, user->alone);
+}
+
+void demand_footprints_after_frees(const Review *review) { visit_late_users(review, demand_of_user); }
+
+static void judge_user(const Review *review, const Item *release, const Item *user) {
+    Arena *arena = review->arena;
+    const Footprint *footprint = footprint_of(user);
+    Report *report = remarks_on(review, user, NULL);
+    if (!footprint || !report) return;
+    const char *name = work_name(arena, user->work);
+    const char *freer = work_name(arena, release->work);
+    VEC_EACH (access, footprint->accesses) {
+        if (!intervals_meet(&access->possible, &release->reach)) continue;
+        if (!intervals_meet(&access->certain, &release->reach) && !intervals_meet(&access->witnessed, &release->reach)) {
+            remark_obstacle(arena, report,
+                            arena_printf(arena, "unknown data decides whether %s uses memory after %s", name, freer),
+                            access->site);
+            continue;
+        }
+        /* A loop would repeat it, and one is enough for the verdict. */
+        if (report_verdict(report) == VERDICT_VIOLATION && !review->driver->agenda->options->exhaustive) return;
+        Finding finding = {.kind = KIND_OUT_OF_BOUNDS,
+                           .message = arena_printf(arena, "%s uses memory that %s has released", name, freer)};
+        if (is_launch(user))
+            VEC_PUSH(arena, finding.sites, (FindingSite){.site = access->site, .who = name, .what = "uses the memory"});
+        add_host_site(arena, &finding, release->work);
+        add_host_site(arena, &finding, user->work);
+        VEC_PUSH(arena, report->findings, finding);
+    }
+}
+
+void find_uses_after_free(const Review *review) { visit_late_users(review, judge_user); }
