@@ -83,10 +83,10 @@ typedef struct Launch {
     const char *kernel; /* mangled */
     const char *ptx_path;
     const char *ptx_file; /* as the launch file names it; once complete, `ptx_path` is what reports call it */
-    const char *path;    /* the XML file that it was read from, or NULL */
-    const char *label;   /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
-    Strings notes;       /* what the capture assumed; a verdict must state them */
-    const char *refusal; /* why no device would start it, where it is checked all the same; or NULL */
+    const char *path;     /* the XML file that it was read from, or NULL */
+    const char *label;    /* of a swept capture: the program's flag and its value, such as "--k=64"; or NULL */
+    Strings notes;        /* what the capture assumed; a verdict must state them */
+    const char *refusal;  /* why no device would start it, where it is checked all the same; or NULL */
     uint32_t grid[3], block[3], cluster[3]; /* grid counts CTAs */
     uint32_t preferred_cluster[3];          /* 0 if none */
     uint32_t shared;                        /* dynamic bytes */

@@ -67,7 +67,7 @@ void demand_footprints_of_rivals(const Review *review) {
 typedef struct {
     const Review *review;
     const uint32_t *classes;
-    const Ordering *usual;     /* while another order is tried: the pairs that lack order in this one are done */
+    const Ordering *usual; /* while another order is tried: the pairs that lack order in this one are done */
     const Ordering *tried;
     const Ordering *for_reads; /* may be NULL */
     bool lacks_locks;          /* the order that is tried is WITHOUT_LOCKS */
@@ -239,7 +239,9 @@ static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
     if (pair->may_be_relayed) {
-        cannot_tell(review, pair, "launches that signal each other lie between them, and order is not followed through those", (Site){0});
+        cannot_tell(review, pair,
+                    "launches that signal each other lie between them, and order is not followed through those",
+                    (Site){0});
         return false;
     }
     if (search->lacks_locks) {

@@ -42,7 +42,8 @@ static void judge_user(const Review *review, const Item *release, const Item *us
     const char *freer = work_name(arena, release->work);
     VEC_EACH (access, footprint->accesses) {
         if (!intervals_meet(&access->possible, &release->reach)) continue;
-        if (!intervals_meet(&access->certain, &release->reach) && !intervals_meet(&access->witnessed, &release->reach)) {
+        if (!intervals_meet(&access->certain, &release->reach) &&
+            !intervals_meet(&access->witnessed, &release->reach)) {
             remark_obstacle(arena, report,
                             arena_printf(arena, "unknown data decides whether %s uses memory after %s", name, freer),
                             access->site);

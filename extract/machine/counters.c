@@ -54,8 +54,8 @@ static bool find_counted_loop(const Step *load, unsigned size, CountedLoop *loop
 
     *loop = (CountedLoop){test, branch};
     /* It must leave nothing behind. */
-    return !stretch_of_loop(program, load->pc)->live.count &&
-           !stretch_of_side(program, block->end - 1, block->first)->live.count;
+    return !stretch_live(program, stretch_of_loop(program, load->pc))->count &&
+           !stretch_live(program, stretch_of_side(program, block->end - 1, block->first))->count;
 }
 
 static uint32_t excess_seen(const Step *step, unsigned lane, uint64_t key, unsigned size) {
