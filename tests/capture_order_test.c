@@ -143,6 +143,13 @@ TEST(the_hosts_own_writes_are_items) {
     ASSERT_NUMBER(VEC_LAST(workload.items).writes.at->size, 1);
 }
 
+TEST(a_large_pinned_buffer_is_watched_while_work_uses_it) {
+    UNORDERED("pin-large up-async:n launch:n write sync:n");
+    UNORDERED("pin-large launch-on-pinned:n write sync:n");
+    ORDERED("pin-large write up-async:n launch:n sync:n");
+    ORDERED("pin-large up-async:n launch:n sync:n write up-async:m sync:m");
+}
+
 TEST(a_dependent_launch_follows_the_trigger) {
     EXPECT("launch:a early:a", "programmatic");
     EXPECT("launch:a record:a early:a", "programmatic");

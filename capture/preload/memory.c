@@ -17,6 +17,8 @@ enum { SLOTS = 15000 };
 enum { UNWRITTEN = 0xa7, LARGEST_FOLLOWED = 64 << 20 };
 /* Beyond so many runs of changed bytes in an allocation, the last one covers the rest. */
 enum { MOST_CHANGED_RUNS = 4096 };
+/* So many watches of an allocation are merged into one. */
+enum { MOST_WATCHES = 1024, PAGE = 4096 };
 
 static struct {
     Allocation *slots[SLOTS];
@@ -81,6 +83,7 @@ static void discard(Allocation *allocation) {
         munmap(allocation->bytes, allocation->size);
     }
     munmap(allocation->shadow, allocation->size);
+    if (allocation->mirror) munmap(allocation->mirror, allocation->size);
     g_free(allocation->last_seen);
     g_free(allocation);
 }
@@ -180,6 +183,17 @@ Allocation *memory_register(void *bytes, size_t size) {
     return allocation;
 }
 
+static Interval page_part(uint64_t start, uint64_t end) { return (Interval){start, MIN(end, (start / PAGE + 1) * PAGE)}; }
+
+/* Pages that are equal are not written, so that zeros take no room. */
+static void update_mirror(Allocation *allocation, Interval bytes) {
+    for (uint64_t at = bytes.start, size; at < bytes.end; at += size) {
+        size = page_part(at, bytes.end).end - at;
+        if (memcmp(allocation->mirror + at, allocation->bytes + at, size) != 0)
+            memcpy(allocation->mirror + at, allocation->bytes + at, size);
+    }
+}
+
 static void note_written(Allocation *allocation, size_t offset, size_t size) {
     allocation->written_start = MIN(allocation->written_start, offset);
     allocation->written_end = MAX(allocation->written_end, offset + size);
@@ -187,6 +201,7 @@ static void note_written(Allocation *allocation, size_t offset, size_t size) {
     allocation->has_known_bytes = true;
     forget_pointers(allocation);
     if (allocation->last_seen) memcpy(allocation->last_seen + offset, allocation->bytes + offset, size);
+    if (allocation->mirror) update_mirror(allocation, interval_at(offset, size));
 }
 
 Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kind) {
@@ -210,11 +225,54 @@ static void note_host_write(const uint8_t *byte, size_t first_run) {
         VEC_PUSH(session()->arena, memory.host_writes, (ByteRange){.address = (uintptr_t)byte, .size = 1});
 }
 
+/* Finds the host's writes to those of the bytes that are watched. They count for order, and make no byte known. */
+static void look_at_watched(Allocation *allocation, Interval bytes) {
+    VEC_EACH (watch, allocation->watches) {
+        Interval both = interval_common(watch->bytes, bytes);
+        size_t first_run = memory.host_writes.count;
+        for (uint64_t at = both.start, size; at < both.end; at += size) {
+            size = page_part(at, both.end).end - at;
+            if (memcmp(allocation->mirror + at, allocation->bytes + at, size) == 0) continue;
+            for (uint64_t i = at; i < at + size; i++)
+                if (allocation->mirror[i] != allocation->bytes[i]) note_host_write(allocation->bytes + i, first_run);
+            memcpy(allocation->mirror + at, allocation->bytes + at, size);
+        }
+    }
+}
+
+static void start_watching(Allocation *allocation, Interval bytes) {
+    if (!allocation->mirror) allocation->mirror = map_zeros(0, allocation->size);
+    if (!allocation->mirror) {
+        session_tell(EVENT_PROBLEM, "there is no room to watch the host's writes to %zu bytes", allocation->size);
+        return;
+    }
+    bool merges = allocation->watches.count == MOST_WATCHES;
+    for (size_t i = 0; merges && i < MOST_WATCHES; i++) {
+        Interval old = allocation->watches.at[i].bytes;
+        bytes = (Interval){MIN(bytes.start, old.start), MAX(bytes.end, old.end)};
+    }
+    look_at_watched(allocation, bytes);
+    update_mirror(allocation, bytes);
+    size_t kept = 0;
+    VEC_EACH (old, allocation->watches)
+        if (old->bytes.start < bytes.start || old->bytes.end > bytes.end) allocation->watches.at[kept++] = *old;
+    allocation->watches.count = kept;
+    VEC_PUSH(session()->arena, allocation->watches, (Watch){.bytes = bytes});
+}
+
+static void end_watches_before(Allocation *allocation, uint32_t item) {
+    size_t kept = 0;
+    VEC_EACH (watch, allocation->watches)
+        if (!watch->item || watch->item >= item) allocation->watches.at[kept++] = *watch;
+    allocation->watches.count = kept;
+}
+
 /* Marks the bytes that the host has changed directly. One that got its old value again is missed and so stays
  * unknown, unless the rest of its word changed. */
 static void follow_host_writes(Allocation *allocation) {
     const uint8_t *now = allocation->bytes, *before = allocation->last_seen;
-    if (!before || memcmp(now, before, allocation->size) == 0) return;
+    if (!before) return look_at_watched(allocation, interval_at(0, allocation->size));
+    if (memcmp(now, before, allocation->size) == 0) return;
     size_t first_run = memory.host_writes.count;
     for (size_t word = 0; word < allocation->size; word += 4) {
         size_t size = MIN(4, allocation->size - word), changes = 0;
@@ -231,8 +289,11 @@ static void follow_host_writes(Allocation *allocation) {
     }
 }
 
-static void use(Allocation *allocation) {
-    follow_host_writes(allocation);
+static void use(Allocation *allocation, const void *start, size_t size) {
+    if (allocation->last_seen)
+        follow_host_writes(allocation);
+    else if (allocation->kind != MEMORY_DEVICE)
+        start_watching(allocation, interval_at((uintptr_t)start - (uintptr_t)allocation->bytes, size));
     allocation->is_being_used = true;
 }
 
@@ -241,6 +302,8 @@ void memory_note_user(uint32_t item) {
         if (!(*allocation)->is_being_used) continue;
         (*allocation)->is_being_used = false;
         (*allocation)->last_user = item;
+        VEC_EACH (watch, (*allocation)->watches)
+ if (!watch->item) watch->item = item;
         (*allocation)->last_thread = host_thread();
     }
 }
@@ -250,9 +313,11 @@ void memory_look_at_all(void) {
 }
 
 void memory_look_at_used(uint32_t first_item) {
-    VEC_EACH (allocation, memory.host_visible)
+    VEC_EACH (allocation, memory.host_visible) {
+        end_watches_before(*allocation, first_item);
         if ((*allocation)->last_user >= first_item && (*allocation)->last_thread == host_thread())
             follow_host_writes(*allocation);
+    }
 }
 
 ByteRanges memory_take_host_writes(void) {
@@ -282,8 +347,8 @@ bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
     if (size == 0) return true;
     if (is_wild(to) || is_wild(from)) return false;
     if ((target && !memory_holds(target, to, size)) || (source && !memory_holds(source, from, size))) return false;
-    if (source) use(source);
-    if (target) use(target);
+    if (source) use(source, from, size);
+    if (target) use(target, to, size);
     const uint8_t *states = source ? source->shadow + ((const uint8_t *)from - source->bytes) : NULL;
     bool host_sees = !target || target->kind == MEMORY_PINNED;
     if (states && source->family && host_sees &&
@@ -305,7 +370,7 @@ bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     Allocation *target = memory_near((uintptr_t)to);
     if (!target || !memory_holds(target, to, size)) return size == 0;
-    use(target);
+    use(target, to, size);
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
     if (value_size == 1)
         memset(to, (uint8_t)value, size);
@@ -367,7 +432,7 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
 }
 
 static void make_stale(Allocation *allocation, const char *kernel) {
-    use(allocation);
+    use(allocation, allocation->bytes, allocation->size);
     allocation->changed = true;
     if (!allocation->has_known_bytes || allocation->written_start >= allocation->written_end) return;
     allocation->has_known_bytes = false;

@@ -14,6 +14,12 @@ typedef enum {
 /* Numbered as cudaMemoryType. The host reads and writes pinned and managed memory directly. */
 typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
 
+/* Bytes of an allocation, by offset, that work may still be using. */
+typedef struct {
+    Interval bytes;
+    uint32_t item; /* the last that uses them; 0 until it has a number */
+} Watch;
+
 typedef struct {
     uint8_t *bytes, *shadow;
     size_t size;
@@ -33,6 +39,8 @@ typedef struct {
     /* The words in it that may be pointers, while nothing writes it. A search for each launch would be slow. */
     GArray *pointers;
     uint8_t *last_seen;          /* the bytes as of the last look, where the host's own writes are followed */
+    uint8_t *mirror; /* the same for one too large to follow, and up to date only within `watches` */
+    VEC(Watch) watches;
     const PtxVariable *variable; /* the module's variable that this is, or NULL */
     bool changed, address_taken; /* of a variable */
     const char *skipped_kernel;  /* the last one that made bytes stale */

@@ -132,6 +132,7 @@ static int make_multicast(int mapped_devices) {
 
 static int manage_memory(const char *verb, void *stream) {
     VERB("malloc") return CALL(cudaMalloc, &other, SIZE);
+    VERB("pin-large") return CALL(cudaMallocHost, &pinned, 65L << 20);
     VERB("free") return CALL(cudaFree, other);
     VERB("malloc-async") return CALL(cudaMallocAsync, &pooled, SIZE, stream);
     VERB("free-async") return CALL(cudaFreeAsync, pooled, stream);
