@@ -81,6 +81,9 @@ typedef struct {
     const char *launch_path; /* its launch file, which repeats share; NULL if it was not stored */
     bool is_left_out;        /* --kernel chose others. With a file, it can still be run for what it writes. */
 
+    /* WORK_COPY */
+    const char *results_of; /* the host hands back bytes that it read, and this kernel would have written; or NULL */
+
     /* WORK_ALLOCATE */
     bool is_host_visible; /* managed, pinned or registered: the host can write it unseen */
     const char *symbol;   /* of a module's variable, or NULL */

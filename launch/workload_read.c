@@ -88,6 +88,7 @@ static bool read_item(Reader *reader, xmlNode *element) {
         .kernel = xml_attribute(arena, element, "kernel"),
         .launch_path = read_path(reader, element, "file"),
         .is_left_out = xml_number(element, "left-out", false),
+        .results_of = xml_attribute(arena, element, "results-of"),
         .is_host_visible = xml_number(element, "host-visible", false),
         .symbol = xml_attribute(arena, element, "symbol"),
         .ptx_path = read_path(reader, element, "ptx"),

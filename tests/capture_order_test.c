@@ -248,6 +248,25 @@ TEST(registered_memory_holds_what_the_host_had_there) {
     EXPECT("register register launch", "register: 712\nalone");
 }
 
+static Contents last_contents(Arena *arena, Diag *diag, const Workload *workload) {
+    Launch launch;
+    REQUIRE(launch_read(arena, diag, VEC_LAST(workload->items).launch_path, &launch) && launch.buffers.count == 1);
+    return launch.buffers.at->contents;
+}
+
+TEST(results_that_the_host_hands_back_stay_unknown) {
+    Workload workload = workload_of(arena, "launch down up launch");
+    ASSERT_NUMBER(last_contents(arena, diag, &workload).extents.count, 0);
+    REQUIRE((&VEC_LAST(workload.items) - 1)->results_of);
+    ASSERT_TEXT((&VEC_LAST(workload.items) - 1)->results_of, "fill");
+    workload = workload_of(arena, "launch down write-pageable up launch");
+    Contents contents = last_contents(arena, diag, &workload);
+    REQUIRE(contents.extents.count == 1);
+    ASSERT_NUMBER(contents.extents.at->size, 4);
+    workload = workload_of(arena, "launch down memset down up launch");
+    ASSERT_NUMBER(last_contents(arena, diag, &workload).extents.count, 1);
+}
+
 TEST(a_multicast_address_reaches_its_members) {
     Workload workload = workload_of(arena, "multicast");
     Launch launch;

@@ -236,6 +236,7 @@ TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
     ASSERT_INCONCLUSIVE(CHECK("copy ca", "scatter ab <1"), "the earlier kernel copy may write");
     ASSERT_INCONCLUSIVE(CHECK("opaque a", "scatter ab <1"), "the earlier kernel opaque may write");
     ASSERT_RACE(CHECK("copy ac", "scatter ab <1"), "global_race");
+    ASSERT_INCONCLUSIVE(CHECK("<copy id='1' on='default' results-of='sort'><writes address='0x1a000000000' size='256'/></copy>", "scatter ab <1"), "the earlier kernel sort may write");
 }
 
 TEST(a_kernel_that_is_left_out_still_writes) {

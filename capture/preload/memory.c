@@ -1,6 +1,7 @@
 #include "capture/preload/memory.h"
 
 #include "capture/preload/api.h"
+#include "capture/preload/results.h"
 #include "capture/preload/session.h"
 #include "capture/preload/threads.h"
 #include <errno.h>
@@ -209,7 +210,7 @@ Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kin
     if (!allocation) return NULL;
     allocation->variable = variable;
     memory_fill(allocation->bytes, 0, 1, variable->size);
-    if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size, &(bool){false});
+    if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size, &(CopyOutcome){0});
     VEC_EACH (relocation, variable->relocations) memset(allocation->shadow + relocation->offset, BYTE_UNKNOWN, 8);
     allocation->changed = false;
     return allocation;
@@ -342,7 +343,7 @@ static bool is_wild(const void *pointer) {
     return !pointer || (is_in_slots((uintptr_t)pointer) && !memory_near((uintptr_t)pointer));
 }
 
-bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
+bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) {
     Allocation *target = memory_near((uintptr_t)to), *source = memory_near((uintptr_t)from);
     if (size == 0) return true;
     if (is_wild(to) || is_wild(from)) return false;
@@ -351,16 +352,23 @@ bool memory_copy(void *to, const void *from, size_t size, bool *shows_results) {
     if (target) use(target, to, size);
     const uint8_t *states = source ? source->shadow + ((const uint8_t *)from - source->bytes) : NULL;
     bool host_sees = !target || target->kind == MEMORY_PINNED;
-    if (states && source->family && host_sees &&
-        (memchr(states, BYTE_UNKNOWN, size) || memchr(states, BYTE_STALE, size)))
-        memory.results_read = *shows_results = true;
+    bool shows_results = states && source->family && host_sees &&
+        (memchr(states, BYTE_UNKNOWN, size) || memchr(states, BYTE_STALE, size));
+    if (shows_results) memory.results_read = outcome->shows_results = true;
     memmove(to, from, size);
-    if (!target) return true;
+    if (!target) {
+        results_note(to, shows_results ? states : NULL, size, shows_results ? source->last_kernel : NULL);
+        return true;
+    }
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
     if (states)
         memmove(target->shadow + offset, states, size);
     else
         memset(target->shadow + offset, BYTE_KNOWN, size);
+    const char *kernel = source ? NULL : results_recall(from, target->shadow + offset, size);
+    if (kernel) outcome->returns_results_of = target->skipped_kernel = target->last_kernel = kernel;
+    if (kernel && !target->family) target->family = ++memory.last_mark;
+    if (source && source->last_kernel) target->last_kernel = source->last_kernel;
     if (source && source->skipped_kernel) target->skipped_kernel = source->skipped_kernel;
     if (source && !target->family) target->family = source->family;
     note_written(target, offset, size);
@@ -460,5 +468,6 @@ void memory_skip_kernel(const Allocations *reachable, const char *kernel) {
             continue;
         make_stale(allocation, kernel);
         allocation->family = mark;
+        allocation->last_kernel = kernel;
     }
 }

@@ -44,6 +44,7 @@ typedef struct {
     const PtxVariable *variable; /* the module's variable that this is, or NULL */
     bool changed, address_taken; /* of a variable */
     const char *skipped_kernel;  /* the last one that made bytes stale */
+    const char *last_kernel; /* that could have written it; set with `family` */
     uint64_t family;          /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
     MulticastMembers members; /* the address of one that is not mapped is 0 */
     uint64_t mark;
@@ -67,9 +68,13 @@ void memory_forget(Allocation *allocation);
 Allocation *memory_near(uint64_t address);
 bool memory_holds(const Allocation *allocation, const void *start, size_t size);
 
-/* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory.
- * `shows_results` is set if the host gets bytes that only a kernel could have given their value. */
-bool memory_copy(void *to, const void *from, size_t size, bool *shows_results);
+typedef struct {
+    bool shows_results; /* the host gets bytes that only a kernel could have given their value */
+    const char *returns_results_of; /* the host hands back such bytes of this kernel; or NULL */
+} CopyOutcome;
+
+/* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
+bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome);
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
 /* Whether the program has seen bytes that only a kernel could have given their value. */
 bool memory_results_were_read(void);

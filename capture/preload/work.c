@@ -45,15 +45,16 @@ static ByteRanges ranges_of(Arena *arena, Pitched box, size_t width, size_t heig
 static CudaError copy(Arena *arena, const Copy *copy, WorkItem *item) {
     if (copy->height > 1 && (copy->to.row_pitch < copy->width || copy->from.row_pitch < copy->width))
         return CUDA_INVALID_PITCH;
-    bool shows_results = false;
+    CopyOutcome outcome = {0};
     for (size_t slice = 0; slice < copy->depth; slice++)
         for (size_t row = 0; row < copy->height; row++) {
             char *to = row_of(copy->to, row, slice);
             const char *from = row_of(copy->from, row, slice);
-            if (!memory_copy(to, from, copy->width, &shows_results)) return CUDA_INVALID_VALUE;
+            if (!memory_copy(to, from, copy->width, &outcome)) return CUDA_INVALID_VALUE;
         }
-    if (shows_results) order_note_results_read(item->site.call);
+    if (outcome.shows_results) order_note_results_read(item->site.call);
     item->kind = WORK_COPY;
+    item->results_of = outcome.returns_results_of;
     item->reads = ranges_of(arena, copy->from, copy->width, copy->height, copy->depth);
     item->writes = ranges_of(arena, copy->to, copy->width, copy->height, copy->depth);
     return CUDA_OK;

@@ -212,6 +212,7 @@ static void play_copy(Player *player, const Item *item) {
         if (!is_linear) {
             Provenance origin =
                 bytes->read.count ? origin_for(player, work->site.call ? work->site.call : "copy") : FROM_INPUT;
+            if (work->results_of) origin = origin_for(player, work->results_of);
             shadow_set(&player->shadow, *target, origin, NULL);
             continue;
         }
@@ -324,8 +325,9 @@ static void blame_all(Review *review, Variants *variants) {
             }
             variants[index].alone = job;
         }
-        if (!is_launch(item) || !map_add(arena, &seen, KEY((uintptr_t)item->reach.at))) continue;
-        VEC_EACH (bytes, item->reach) VEC_PUSH(arena, before.uncomputed, (Uncomputed){*bytes, item->work->kernel});
+        const char *kernel = is_launch(item) ? item->work->kernel : item->work->results_of;
+        if (!kernel || !map_add(arena, &seen, KEY((uintptr_t)item->reach.at))) continue;
+        VEC_EACH (bytes, item->reach) VEC_PUSH(arena, before.uncomputed, (Uncomputed){*bytes, kernel});
     }
 }
 

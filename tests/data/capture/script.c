@@ -83,6 +83,10 @@ static int give_work(const char *verb, void *stream) {
     VERB("across") return CALL(cudaMemcpy, other, device, SIZE, 0);
     VERB("across-async") return CALL(cudaMemcpyAsync, other, device, SIZE, 0, stream);
     VERB("host-function") return CALL(cudaLaunchHostFunc, stream, write_pinned, pinned);
+    VERB("write-pageable") {
+ write_pinned(pageable);
+ return 0;
+ }
     VERB("write") {
         write_pinned(pinned);
         return 0;
