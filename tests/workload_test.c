@@ -40,6 +40,8 @@ static const struct {
                "st.global.u32 [%a], %t;"},
     {"signal_all", "st.global.u32 [%mine_a], 1; bar.sync 0; @%first multimem.red.release.sys.global.add.u32 [%b], 1;"},
     {"signal_loosely", "st.global.u32 [%mine_a], 1; bar.sync 0; @%first multimem.red.global.add.u32 [%b], 1;"},
+    {"point", "@%first st.global.u64 [%a], %b;"},
+    {"follow", "ld.global.u64 %a, [%a]; mad.wide.u32 %a, %t, 4, %a; st.global.u32 [%a], 1;"},
     {"global", "mov.u64 %b, counter; @%first st.global.u32 [%b], 1;"},
 };
 
@@ -237,6 +239,12 @@ TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
     ASSERT_INCONCLUSIVE(CHECK("opaque a", "scatter ab <1"), "the earlier kernel opaque may write");
     ASSERT_RACE(CHECK("copy ac", "scatter ab <1"), "global_race");
     ASSERT_INCONCLUSIVE(CHECK("<copy id='1' on='default' results-of='sort'><writes address='0x1a000000000' size='256'/></copy>", "scatter ab <1"), "the earlier kernel sort may write");
+}
+
+TEST(a_stored_pointer_is_followed_only_to_a_buffer_of_the_launch) {
+    ASSERT_VERIFIED(CHECK("point ab", "follow ab <1"));
+    ASSERT_INCONCLUSIVE(CHECK("point ab", "follow ac <1"), "the earlier kernel point may write");
+    ASSERT_INCONCLUSIVE(CHECK("point ab", "move ad <1", "follow dc <2"), "the earlier kernel point may write");
 }
 
 TEST(a_kernel_that_is_left_out_still_writes) {

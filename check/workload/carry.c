@@ -17,6 +17,7 @@ enum {
     MOST_RUNS = 4096,        /* pieces in one buffer */
     MOST_VARIANTS = 16,      /* of one launch, with different bytes */
     MOST_WRITER_RUNS = 128,
+    POINTER_MARGIN = 1 << 28, /* a pointer may lie so far outside its buffer */
     MOST_PASSES = 6, /* a writer may need bytes of a still earlier one */
 };
 
@@ -31,6 +32,8 @@ typedef struct {
     Map variant_counts;      /* by first job */
     Map variants;            /* by first job and digest: its number among them */
     Map writers;             /* the jobs that were run for their stores */
+    Intervals memory; /* all the buffers of the workload */
+    Map pointers; /* that kernels have stored, by value: the origin for that kernel */
 } Player;
 
 static Provenance origin_for(Player *player, const char *kernel) {
@@ -74,15 +77,53 @@ static Intervals given_bytes(Arena *arena, const Buffer *buffer, uint64_t addres
     return given;
 }
 
+static bool points_near(const Intervals *buffers, uint64_t word) {
+    return word >= GLOBAL_START && word < GLOBAL_END &&
+           intervals_touch(buffers, (Interval){word - POINTER_MARGIN, word + POINTER_MARGIN});
+}
+
+static uint64_t first_word(const ShadowRun *run) { return (run->bytes.start + 7) / 8 * 8; }
+
+static uint64_t word_at(const ShadowRun *run, uint64_t address) {
+    uint64_t word;
+    memcpy(&word, run->values + (address - run->bytes.start), sizeof word);
+    return word;
+}
+
+static void note_pointers(Player *player, const Item *item, const Intervals *written) {
+    VEC_EACH (bytes, *written) {
+        ShadowRuns runs = shadow_runs(player->arena, &player->shadow, *bytes);
+        VEC_EACH (run, runs)
+            for (uint64_t at = first_word(run); run->origin == FROM_STORED && at + 8 <= run->bytes.end; at += 8)
+                if (points_near(&player->memory, word_at(run, at)))
+                    *map_slot(player->arena, &player->pointers, KEY(word_at(run, at))) = origin_for(player, item->work->kernel);
+    }
+}
+
+/* A stored pointer to a buffer that the launch file lacks would seem to point at nothing, so it counts as unknown. */
+static void add_news(Arena *arena, const Player *player, const Item *item, ShadowRun run, ShadowRuns *news) {
+    bool may_point = run.origin == FROM_STORED && player->pointers.count;
+    for (uint64_t at = first_word(&run); may_point && at + 8 <= run.bytes.end; at += 8) {
+        uint64_t word = word_at(&run, at);
+        Provenance origin = (Provenance)map_get(&player->pointers, KEY(word));
+        if (!origin || intervals_touch(&item->reach, (Interval){word - 1, word + 1})) continue;
+        if (at > run.bytes.start) VEC_PUSH(arena, *news, (ShadowRun){{run.bytes.start, at}, run.origin, run.values});
+        VEC_PUSH(arena, *news, (ShadowRun){interval_at(at, 8), origin, NULL});
+        run.values += at + 8 - run.bytes.start;
+        run.bytes.start = at + 8;
+    }
+    if (run.bytes.start < run.bytes.end) VEC_PUSH(arena, *news, run);
+}
+
 /* The runs of the shadow that say more than the launch file does. */
-static ShadowRuns news_for(Arena *arena, const Player *player, const Launch *launch) {
+static ShadowRuns news_for(Arena *arena, const Player *player, const Item *item, const Launch *launch) {
     ShadowRuns news = {0};
     VEC_EACH (buffer, launch->buffers) {
         uint64_t address = buffer_address(launch, buffer);
         ShadowRuns runs = shadow_runs(arena, &player->shadow, interval_at(address, address ? buffer->size : 0));
         Intervals given = runs.count ? given_bytes(arena, buffer, address) : (Intervals){0};
         VEC_EACH (run, runs)
-            if (run->origin != FROM_INPUT && !intervals_cover(&given, run->bytes)) VEC_PUSH(arena, news, *run);
+            if (run->origin != FROM_INPUT && !intervals_cover(&given, run->bytes)) add_news(arena, player, item, *run, &news);
     }
     return news;
 }
@@ -133,7 +174,7 @@ static ShadowRuns blurred(Arena *arena, Player *player, const Item *item, const 
 static Job *variant_of(Player *player, const Item *item, Job *first, const Intervals *kept) {
     assert(first);
     Arena *scratch = arena_new();
-    ShadowRuns news = news_for(scratch, player, first->subject.launch);
+    ShadowRuns news = news_for(scratch, player, item, first->subject.launch);
     uint64_t digest = digest_of(player, &news);
     uint32_t *number = map_slot(player->arena, &player->variants, KEY(first->id, digest));
     if (!*number) *number = ++*map_slot(player->arena, &player->variant_counts, KEY(first->id));
@@ -192,6 +233,7 @@ static void play_writer(Player *player, const Item *item) {
     blame(player, item, &job->effects.footprints.at[0].all.written);
     VEC_EACH (store, job->effects.stores)
         shadow_set(&player->shadow, interval_at(store->offset, store->size), FROM_STORED, store->bytes);
+    note_pointers(player, item, &job->effects.footprints.at[0].all.written);
     if (intervals_meet(&job->effects.footprints.at[0].all.written, &player->host_visible) || !player->last_writer)
         player->last_writer = item->work->kernel;
     if (has_unknown_stores(player->arena, job, &reached))
@@ -331,10 +373,21 @@ static void blame_all(Review *review, Variants *variants) {
     }
 }
 
+static Intervals all_buffers(const Review *review) {
+    Intervals buffers = {0};
+    Map seen = {0};
+    for (const Item *item = review->items; item < review->items + review->count; item++)
+        if (item->first && map_add(review->arena, &seen, KEY((uintptr_t)item->reach.at)))
+            VEC_EACH (bytes, item->reach) intervals_add(review->arena, &buffers, *bytes);
+    intervals_tidy(&buffers);
+    return buffers;
+}
+
 static void find_variants(Review *review, uint32_t last, Variants *variants) {
+    Intervals memory = all_buffers(review);
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         Arena *arena = arena_new();
-        Player player = {review, arena, .shadow = shadow_new(arena, review->carried)};
+        Player player = {review, arena, .shadow = shadow_new(arena, review->carried), .memory = memory};
         play(&player, last, variants);
         intervals_unite(arena, &player.missing, &review->carried);
         uint64_t size = intervals_size(&player.missing);
