@@ -42,11 +42,13 @@ static const struct {
     {"signal_loosely", "st.global.u32 [%mine_a], 1; bar.sync 0; @%first multimem.red.global.add.u32 [%b], 1;"},
     {"point", "@%first st.global.u64 [%a], %b;"},
     {"follow", "ld.global.u64 %a, [%a]; mad.wide.u32 %a, %t, 4, %a; st.global.u32 [%a], 1;"},
+    {"look_up", "mov.u64 %a, table; mad.wide.u32 %a, %t, 4, %a; ld.const.u32 %v, [%a]; and.b32 %v, %v, 63;"
+                "mad.wide.u32 %b, %v, 4, %b; st.global.u32 [%b], %t;"},
     {"global", "mov.u64 %b, counter; @%first st.global.u32 [%b], 1;"},
 };
 
 static void write_module(void) {
-    g_autoptr(GString) text = g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n");
+    g_autoptr(GString) text = g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n.const .u32 table[64];\n");
     for (size_t index = 0; index < LENGTH(kernels); index++)
         g_string_append_printf(
             text,
@@ -61,7 +63,7 @@ static void write_module(void) {
     temp_file("run/module-1.ptx", text->str);
 }
 
-/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. */
+/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. `t` is the constant table. */
 static const char *buffer_xml(Arena *arena, char letter) {
     char name = g_ascii_tolower(letter);
     if (name == 'f')
@@ -70,6 +72,7 @@ static const char *buffer_xml(Arena *arena, char letter) {
                             "<member size='256' buffer='d'/><member size='256' buffer='e'/></buffer>",
                             buffer_xml(arena, name == letter ? 'd' : 'D'),
                             buffer_xml(arena, name == letter ? 'e' : 'E'));
+    if (name == 't') return "<buffer name='table' symbol='table' size='256'/>";
     return arena_printf(arena, "<buffer name='%c' address='0x1%c000000000' size='256'>%s</buffer>", name, name,
                         name == letter ? "" : "<zeros size='256'/>");
 }
@@ -81,9 +84,9 @@ static const char *launch_xml(Arena *arena, unsigned number, const char *kernel,
               arena_printf(arena,
                            "<launch version='1'><kernel ptx='module-1.ptx' name='%s'/><shape block='64'/>"
                            "<argument index='0'><pointer buffer='%c'/></argument>"
-                           "<argument index='1'><pointer buffer='%c'/></argument>%s%s</launch>",
+                           "<argument index='1'><pointer buffer='%c'/></argument>%s%s%s</launch>",
                            kernel, g_ascii_tolower(buffers[0]), g_ascii_tolower(buffers[1]),
-                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1])));
+                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1]), buffers[2] ? buffer_xml(arena, buffers[2]) : ""));
     return arena_printf(arena, "kernel='%s' file='%s'", kernel, name);
 }
 
@@ -245,6 +248,13 @@ TEST(a_stored_pointer_is_followed_only_to_a_buffer_of_the_launch) {
     ASSERT_VERIFIED(CHECK("point ab", "follow ab <1"));
     ASSERT_INCONCLUSIVE(CHECK("point ab", "follow ac <1"), "the earlier kernel point may write");
     ASSERT_INCONCLUSIVE(CHECK("point ab", "move ad <1", "follow dc <2"), "the earlier kernel point may write");
+}
+
+TEST(constants_may_come_from_an_earlier_kernel) {
+    const char *table = "<allocate id='1' on='host' symbol='table'><writes address='0x19000000000' size='256'/></allocate>";
+    ASSERT_VERIFIED(CHECK(table, "reverse ca", "move a9 <2", "look_up cbt <3"));
+    ASSERT_RACE(CHECK(table, "zero ca", "move a9 <2", "look_up cbt <3"), "global_race");
+    ASSERT_INCONCLUSIVE(CHECK(table, "copy ca", "move a9 <2", "look_up cbt <3"), "come from the earlier kernel copy");
 }
 
 TEST(a_kernel_that_is_left_out_still_writes) {

@@ -53,14 +53,27 @@ static void add_windows(Arena *arena, Intervals *windows, const Intervals *neede
     intervals_unite(arena, windows, &more);
 }
 
+/* Also for a constant, which lies where the workload says. 0 if that is not known. */
+static uint64_t address_in(const Review *review, const Item *item, const Launch *launch, const Buffer *buffer) {
+    uint64_t address = buffer_address(launch, buffer);
+    if (address || !buffer->symbol || !item->constants.count) return address;
+    for (const WorkItem *work = review->workload->items.at; work < item->work; work++)
+        if (g_strcmp0(work->symbol, buffer->symbol) == 0 && work->writes.count &&
+            intervals_touch(&item->constants, interval_at(work->writes.at->address, 1)))
+            return work->writes.at->address;
+    return 0;
+}
+
 /* A launch file knows what the host has written, and wins over what was there before. */
-static void take_launch_file(Shadow *shadow, const Launch *launch) {
+static void take_launch_file(Player *player, const Item *item) {
+    Shadow *shadow = &player->shadow;
+    const Launch *launch = item->first->subject.launch;
     VEC_EACH (home, launch->homes)
         if (home->variable->initial && !home->variable->relocations.count &&
             !launch_find_buffer(launch, home->variable->name))
             shadow_set(shadow, interval_at(home->address, home->variable->size), FROM_HOST, home->variable->initial);
     VEC_EACH (buffer, launch->buffers) {
-        uint64_t address = buffer_address(launch, buffer);
+        uint64_t address = address_in(player->review, item, launch, buffer);
         if (!address || !intervals_touch(&shadow->windows, interval_at(address, buffer->size))) continue;
         VEC_EACH (extent, buffer->contents.extents)
             shadow_set(shadow, interval_at(address + extent->offset, extent->size), FROM_HOST, extent->bytes);
@@ -119,7 +132,7 @@ static void add_news(Arena *arena, const Player *player, const Item *item, Shado
 static ShadowRuns news_for(Arena *arena, const Player *player, const Item *item, const Launch *launch) {
     ShadowRuns news = {0};
     VEC_EACH (buffer, launch->buffers) {
-        uint64_t address = buffer_address(launch, buffer);
+        uint64_t address = address_in(player->review, item, launch, buffer);
         ShadowRuns runs = shadow_runs(arena, &player->shadow, interval_at(address, address ? buffer->size : 0));
         Intervals given = runs.count ? given_bytes(arena, buffer, address) : (Intervals){0};
         VEC_EACH (run, runs)
@@ -139,7 +152,7 @@ static uint64_t digest_of(const Player *player, const ShadowRuns *news) {
     return digest;
 }
 
-static const Launch *launch_with(const Player *player, const Launch *given, const ShadowRuns *news) {
+static const Launch *launch_with(const Player *player, const Item *item, const Launch *given, const ShadowRuns *news) {
     Arena *arena = player->review->arena;
     Launch *launch = copy_of_launch(arena, given);
     VEC_EACH (run, *news) {
@@ -150,7 +163,7 @@ static const Launch *launch_with(const Player *player, const Launch *given, cons
         }
         uint64_t size = run->bytes.end - run->bytes.start;
         VEC_EACH (buffer, launch->buffers) {
-            uint64_t address = buffer_address(launch, buffer);
+            uint64_t address = address_in(player->review, item, launch, buffer);
             if (!address || !interval_holds(interval_at(address, buffer->size), run->bytes.start)) continue;
             VEC_PUSH(arena, buffer->contents.extents,
                      (Extent){run->bytes.start - address, size, arena_copy(arena, run->values, size)});
@@ -187,7 +200,7 @@ static Job *variant_of(Player *player, const Item *item, Job *first, const Inter
     if (news.count || kept) job = job_with_key(player->review->driver, KEY((uintptr_t)first, digest, wanted, 0));
     if (!job->subject.launch) {
         job->subject = first->subject;
-        job->subject.launch = launch_with(player, first->subject.launch, &news);
+        job->subject.launch = launch_with(player, item, first->subject.launch, &news);
         job->purpose = kept ? JOB_HELPS : first->purpose;
         job->request.wants_footprints = kept || first->request.wants_footprints;
         if (kept) intervals_unite(player->review->arena, &job->request.kept, kept);
@@ -199,6 +212,13 @@ static Job *variant_of(Player *player, const Item *item, Job *first, const Inter
 static void blame(Player *player, const Item *item, const Intervals *bytes) {
     Provenance origin = origin_for(player, item->work->kernel);
     VEC_EACH (interval, *bytes) shadow_set(&player->shadow, *interval, origin, NULL);
+}
+
+/* No kernel writes its constants. */
+static void blame_writable(Player *player, const Item *item, const Intervals *reached) {
+    Provenance origin = origin_for(player, item->work->kernel);
+    VEC_EACH (bytes, *reached)
+        if (!intervals_cover(&item->constants, *bytes)) shadow_set(&player->shadow, *bytes, origin, NULL);
 }
 
 /* NULL if the item cannot be run alone, or enough have been. */
@@ -229,7 +249,7 @@ static void play_writer(Player *player, const Item *item) {
         if (item->group) reached = intervals_common(player->arena, &footprint->all.written, &reached);
     }
     const Job *job = reached.count ? run_for_stores(player, item, &reached) : NULL;
-    if (!job) return blame(player, item, &reached);
+    if (!job) return blame_writable(player, item, &reached);
     blame(player, item, &job->effects.footprints.at[0].all.written);
     VEC_EACH (store, job->effects.stores)
         shadow_set(&player->shadow, interval_at(store->offset, store->size), FROM_STORED, store->bytes);
@@ -306,7 +326,7 @@ static void play(Player *player, uint32_t last, Variants *variants) {
             play_other(player, item);
             continue;
         }
-        if (item->first) take_launch_file(&player->shadow, item->first->subject.launch);
+        if (item->first) take_launch_file(player, item);
         if (item->needs_earlier_stores) {
             variants[index].alone = variant_of(player, item, item->first, NULL);
             if (item->preferred) variants[index].preferred = variant_of(player, item, item->first_preferred, NULL);
@@ -322,8 +342,23 @@ static bool has_uncertain_accesses(const Job *job) {
     return false;
 }
 
-static bool is_in_doubt(const Job *job) {
-    if (!job || !job->effects.unknown_reads.count) return false;
+/* Those that its launch file does not give. A run does not tell which of them it reads. */
+static Intervals unknown_constants(const Review *review, const Item *item) {
+    Intervals unknown = {0};
+    const Launch *launch = item->first->subject.launch;
+    VEC_EACH (buffer, launch->buffers) {
+        uint64_t address = address_in(review, item, launch, buffer);
+        Interval bytes = interval_at(address, buffer->size);
+        if (!address || !intervals_touch(&item->constants, bytes)) continue;
+        Intervals given = given_bytes(review->arena, buffer, address);
+        if (!intervals_cover(&given, bytes)) intervals_add(review->arena, &unknown, bytes);
+    }
+    intervals_tidy(&unknown);
+    return unknown;
+}
+
+static bool is_in_doubt(const Job *job, const Intervals *constants) {
+    if (!job || (!job->effects.unknown_reads.count && !constants->count)) return false;
     return job->report.findings.count || job->report.obstacles.count || has_uncertain_accesses(job);
 }
 
@@ -338,7 +373,9 @@ static bool find_needs(Review *review, uint32_t *last) {
         if (!job) continue;
         uint32_t *answer = map_slot(review->arena, &asked, KEY(job->id, item->member));
         if (!*answer) {
-            *answer = 1 + (is_in_doubt(job) || is_in_doubt(item->preferred));
+            Intervals constants = unknown_constants(review, item);
+            *answer = 1 + (is_in_doubt(job, &constants) || is_in_doubt(item->preferred, &constants));
+            if (*answer > 1) add_windows(review->arena, &review->carried, &constants, &item->reach);
             if (*answer > 1) add_windows(review->arena, &review->carried, &job->effects.unknown_reads, &item->reach);
         }
         has_new_item |= *answer > 1 && !item->needs_earlier_stores;
@@ -398,7 +435,39 @@ static void find_variants(Review *review, uint32_t last, Variants *variants) {
     }
 }
 
+/* A run takes unknown constants for free input, so what it shows for some of their values may never happen. */
+static void withdraw_witnesses(Arena *arena, Job *job, const char *kernel) {
+    VEC_EACH (footprint, job->effects.footprints)
+        VEC_EACH (access, footprint->accesses) {
+            access->witnessed = access->certain;
+            access->somewhere = (Interval){0};
+        }
+    size_t kept = 0;
+    VEC_EACH (finding, job->report.findings) {
+        if (finding->severity != SEVERITY_ERROR) {
+            job->report.findings.at[kept++] = *finding;
+            continue;
+        }
+        const char *message = arena_printf(arena, "an error was found that may rest on constants which come from the earlier kernel %s, and their values could not be worked out", demangle_briefly(arena, kernel));
+        remark_obstacle(arena, &job->report, message, (Site){0});
+    }
+    job->report.findings.count = kept;
+}
+
+static void doubt_uncomputed_constants(const Review *review) {
+    for (const Item *item = review->items; item < review->items + review->count; item++) {
+        if (!item->needs_earlier_stores) continue;
+        Intervals constants = unknown_constants(review, item);
+        VEC_EACH (bytes, constants) {
+            const char *kernel = launch_earlier_writer(item->alone->subject.launch, *bytes);
+            if (kernel) withdraw_witnesses(review->arena, job_of(item), kernel);
+            if (kernel && item->preferred) withdraw_witnesses(review->arena, item->preferred, kernel);
+        }
+    }
+}
+
 bool carry_earlier_stores(Review *review) {
+    doubt_uncomputed_constants(review);
     uint32_t last = 0;
     if (!find_needs(review, &last)) return false;
     Variants *variants = NEW_ARRAY(review->arena, Variants, review->count);
