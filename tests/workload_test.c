@@ -48,7 +48,8 @@ static const struct {
 };
 
 static void write_module(void) {
-    g_autoptr(GString) text = g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n.const .u32 table[64];\n");
+    g_autoptr(GString) text =
+        g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n.const .u32 table[64];\n");
     for (size_t index = 0; index < LENGTH(kernels); index++)
         g_string_append_printf(
             text,
@@ -63,7 +64,8 @@ static void write_module(void) {
     temp_file("run/module-1.ptx", text->str);
 }
 
-/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. `t` is the constant table. */
+/* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. `t`
+ * is the constant table. */
 static const char *buffer_xml(Arena *arena, char letter) {
     char name = g_ascii_tolower(letter);
     if (name == 'f')
@@ -86,7 +88,8 @@ static const char *launch_xml(Arena *arena, unsigned number, const char *kernel,
                            "<argument index='0'><pointer buffer='%c'/></argument>"
                            "<argument index='1'><pointer buffer='%c'/></argument>%s%s%s</launch>",
                            kernel, g_ascii_tolower(buffers[0]), g_ascii_tolower(buffers[1]),
-                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1]), buffers[2] ? buffer_xml(arena, buffers[2]) : ""));
+                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1]),
+                           buffers[2] ? buffer_xml(arena, buffers[2]) : ""));
     return arena_printf(arena, "kernel='%s' file='%s'", kernel, name);
 }
 
@@ -241,7 +244,10 @@ TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
     ASSERT_INCONCLUSIVE(CHECK("copy ca", "scatter ab <1"), "the earlier kernel copy may write");
     ASSERT_INCONCLUSIVE(CHECK("opaque a", "scatter ab <1"), "the earlier kernel opaque may write");
     ASSERT_RACE(CHECK("copy ac", "scatter ab <1"), "global_race");
-    ASSERT_INCONCLUSIVE(CHECK("<copy id='1' on='default' results-of='sort'><writes address='0x1a000000000' size='256'/></copy>", "scatter ab <1"), "the earlier kernel sort may write");
+    ASSERT_INCONCLUSIVE(
+        CHECK("<copy id='1' on='default' results-of='sort'><writes address='0x1a000000000' size='256'/></copy>",
+              "scatter ab <1"),
+        "the earlier kernel sort may write");
 }
 
 TEST(a_stored_pointer_is_followed_only_to_a_buffer_of_the_launch) {
@@ -251,7 +257,8 @@ TEST(a_stored_pointer_is_followed_only_to_a_buffer_of_the_launch) {
 }
 
 TEST(constants_may_come_from_an_earlier_kernel) {
-    const char *table = "<allocate id='1' on='host' symbol='table'><writes address='0x19000000000' size='256'/></allocate>";
+    const char *table =
+        "<allocate id='1' on='host' symbol='table'><writes address='0x19000000000' size='256'/></allocate>";
     ASSERT_VERIFIED(CHECK(table, "reverse ca", "move a9 <2", "look_up cbt <3"));
     ASSERT_RACE(CHECK(table, "zero ca", "move a9 <2", "look_up cbt <3"), "global_race");
     ASSERT_INCONCLUSIVE(CHECK(table, "copy ca", "move a9 <2", "look_up cbt <3"), "come from the earlier kernel copy");

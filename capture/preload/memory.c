@@ -184,7 +184,9 @@ Allocation *memory_register(void *bytes, size_t size) {
     return allocation;
 }
 
-static Interval page_part(uint64_t start, uint64_t end) { return (Interval){start, MIN(end, (start / PAGE + 1) * PAGE)}; }
+static Interval page_part(uint64_t start, uint64_t end) {
+    return (Interval){start, MIN(end, (start / PAGE + 1) * PAGE)};
+}
 
 /* Pages that are equal are not written, so that zeros take no room. */
 static void update_mirror(Allocation *allocation, Interval bytes) {
@@ -304,7 +306,7 @@ void memory_note_user(uint32_t item) {
         (*allocation)->is_being_used = false;
         (*allocation)->last_user = item;
         VEC_EACH (watch, (*allocation)->watches)
- if (!watch->item) watch->item = item;
+            if (!watch->item) watch->item = item;
         (*allocation)->last_thread = host_thread();
     }
 }
@@ -353,7 +355,7 @@ bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) 
     const uint8_t *states = source ? source->shadow + ((const uint8_t *)from - source->bytes) : NULL;
     bool host_sees = !target || target->kind == MEMORY_PINNED;
     bool shows_results = states && source->family && host_sees &&
-        (memchr(states, BYTE_UNKNOWN, size) || memchr(states, BYTE_STALE, size));
+                         (memchr(states, BYTE_UNKNOWN, size) || memchr(states, BYTE_STALE, size));
     if (shows_results) memory.results_read = outcome->shows_results = true;
     memmove(to, from, size);
     if (!target) {

@@ -38,13 +38,13 @@ typedef struct {
     bool has_known_bytes;              /* or may have */
     /* The words in it that may be pointers, while nothing writes it. A search for each launch would be slow. */
     GArray *pointers;
-    uint8_t *last_seen;          /* the bytes as of the last look, where the host's own writes are followed */
-    uint8_t *mirror; /* the same for one too large to follow, and up to date only within `watches` */
+    uint8_t *last_seen; /* the bytes as of the last look, where the host's own writes are followed */
+    uint8_t *mirror;    /* the same for one too large to follow, and up to date only within `watches` */
     VEC(Watch) watches;
     const PtxVariable *variable; /* the module's variable that this is, or NULL */
     bool changed, address_taken; /* of a variable */
     const char *skipped_kernel;  /* the last one that made bytes stale */
-    const char *last_kernel; /* that could have written it; set with `family` */
+    const char *last_kernel;     /* that could have written it; set with `family` */
     uint64_t family;          /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
     MulticastMembers members; /* the address of one that is not mapped is 0 */
     uint64_t mark;
@@ -69,7 +69,7 @@ Allocation *memory_near(uint64_t address);
 bool memory_holds(const Allocation *allocation, const void *start, size_t size);
 
 typedef struct {
-    bool shows_results; /* the host gets bytes that only a kernel could have given their value */
+    bool shows_results;             /* the host gets bytes that only a kernel could have given their value */
     const char *returns_results_of; /* the host hands back such bytes of this kernel; or NULL */
 } CopyOutcome;
 

@@ -18,7 +18,7 @@ enum {
     MOST_VARIANTS = 16,      /* of one launch, with different bytes */
     MOST_WRITER_RUNS = 128,
     POINTER_MARGIN = 1 << 28, /* a pointer may lie so far outside its buffer */
-    MOST_PASSES = 6, /* a writer may need bytes of a still earlier one */
+    MOST_PASSES = 6,          /* a writer may need bytes of a still earlier one */
 };
 
 typedef struct {
@@ -32,8 +32,8 @@ typedef struct {
     Map variant_counts;      /* by first job */
     Map variants;            /* by first job and digest: its number among them */
     Map writers;             /* the jobs that were run for their stores */
-    Intervals memory; /* all the buffers of the workload */
-    Map pointers; /* that kernels have stored, by value: the origin for that kernel */
+    Intervals memory;        /* all the buffers of the workload */
+    Map pointers;            /* that kernels have stored, by value: the origin for that kernel */
 } Player;
 
 static Provenance origin_for(Player *player, const char *kernel) {
@@ -109,7 +109,8 @@ static void note_pointers(Player *player, const Item *item, const Intervals *wri
         VEC_EACH (run, runs)
             for (uint64_t at = first_word(run); run->origin == FROM_STORED && at + 8 <= run->bytes.end; at += 8)
                 if (points_near(&player->memory, word_at(run, at)))
-                    *map_slot(player->arena, &player->pointers, KEY(word_at(run, at))) = origin_for(player, item->work->kernel);
+                    *map_slot(player->arena, &player->pointers, KEY(word_at(run, at))) =
+                        origin_for(player, item->work->kernel);
     }
 }
 
@@ -136,7 +137,8 @@ static ShadowRuns news_for(Arena *arena, const Player *player, const Item *item,
         ShadowRuns runs = shadow_runs(arena, &player->shadow, interval_at(address, address ? buffer->size : 0));
         Intervals given = runs.count ? given_bytes(arena, buffer, address) : (Intervals){0};
         VEC_EACH (run, runs)
-            if (run->origin != FROM_INPUT && !intervals_cover(&given, run->bytes)) add_news(arena, player, item, *run, &news);
+            if (run->origin != FROM_INPUT && !intervals_cover(&given, run->bytes))
+                add_news(arena, player, item, *run, &news);
     }
     return news;
 }
@@ -448,7 +450,10 @@ static void withdraw_witnesses(Arena *arena, Job *job, const char *kernel) {
             job->report.findings.at[kept++] = *finding;
             continue;
         }
-        const char *message = arena_printf(arena, "an error was found that may rest on constants which come from the earlier kernel %s, and their values could not be worked out", demangle_briefly(arena, kernel));
+        const char *message = arena_printf(arena,
+                                           "an error was found that may rest on constants which come from the earlier "
+                                           "kernel %s, and their values could not be worked out",
+                                           demangle_briefly(arena, kernel));
         remark_obstacle(arena, &job->report, message, (Site){0});
     }
     job->report.findings.count = kept;

@@ -84,9 +84,9 @@ static int give_work(const char *verb, void *stream) {
     VERB("across-async") return CALL(cudaMemcpyAsync, other, device, SIZE, 0, stream);
     VERB("host-function") return CALL(cudaLaunchHostFunc, stream, write_pinned, pinned);
     VERB("write-pageable") {
- write_pinned(pageable);
- return 0;
- }
+        write_pinned(pageable);
+        return 0;
+    }
     VERB("write") {
         write_pinned(pinned);
         return 0;
