@@ -113,14 +113,13 @@ bool may_race = are_in_memory && !is_noncoherent && !in_program_order;
 bool are_strong = first_is_async == second_is_async && earlier.scope >= distance && later.scope >= distance;
 bool are_exempt = are_strong && MAY_GO_UNORDERED(earlier, later);
 
-/* The lanes of one store of one value may be in several sets, and each may read the value back. */
+/* Lanes that store one value may each read it back. */
 bool store_alike = earlier.mode == MODE_WRITE && later.mode == MODE_WRITE && ARE_ALIKE(earlier, later) &&
                    earlier.event == later.event;
 bool is_duplicate = in_one_warp && HAS_FLAG(earlier, IS_DUPLICATE);
-bool is_its_other_set = earlier.lanes != later.lanes && HAS_FLAG(later, IS_DUPLICATE) && earlier.mode == later.mode;
 bool is_read_back = earlier.lanes == later.lanes && later.mode == MODE_READ && later.unit == UNIT_THREAD &&
                     earlier.unit == UNIT_THREAD;
-bool write_one_value = store_alike || (is_duplicate && (is_its_other_set || is_read_back));
+bool write_one_value = store_alike || (is_duplicate && is_read_back);
 
 /* Volatile accesses within a warp lean on lock step [PTX ISA, Independent Thread Scheduling]. */
 bool are_warp_synchronous = may_race && are_strong && in_one_warp && HAS_FLAG(earlier, IS_VOLATILE) &&
