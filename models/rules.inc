@@ -117,9 +117,12 @@ bool are_exempt = are_strong && MAY_GO_UNORDERED(earlier, later);
 bool store_alike = earlier.mode == MODE_WRITE && later.mode == MODE_WRITE && ARE_ALIKE(earlier, later) &&
                    earlier.event == later.event;
 bool is_duplicate = in_one_warp && HAS_FLAG(earlier, IS_DUPLICATE);
+/* A copy that several lanes issue has no values to compare, and its lanes may be in several sets. */
+bool is_its_other_set = earlier.unit != UNIT_THREAD && earlier.unit == later.unit && earlier.mode == later.mode &&
+                        earlier.lanes != later.lanes && HAS_FLAG(later, IS_DUPLICATE);
 bool is_read_back = earlier.lanes == later.lanes && later.mode == MODE_READ && later.unit == UNIT_THREAD &&
                     earlier.unit == UNIT_THREAD;
-bool write_one_value = store_alike || (is_duplicate && is_read_back);
+bool write_one_value = store_alike || (is_duplicate && (is_its_other_set || is_read_back));
 
 /* Volatile accesses within a warp lean on lock step [PTX ISA, Independent Thread Scheduling]. */
 bool are_warp_synchronous = may_race && are_strong && in_one_warp && HAS_FLAG(earlier, IS_VOLATILE) &&
