@@ -35,11 +35,11 @@ static int64_t place_before(const Event *access, const PlanStep *write) {
     return is_write(access) ? place_at(write->bytes, LATE_WRITE) : place_at(write->bytes - 1, READERS);
 }
 
-/* Additions that nobody reads have an order only in this run, and none in the scenario that it stands for. */
+/* The writes of one phase have an order only in this run, and none in the scenario that it stands for. */
 static bool comes_before(const Prefix *prefix, size_t first, size_t second) {
     const Event *a = &prefix->events[first];
     const Event *b = &prefix->events[second];
-    bool commute = a->step->op->flags & b->step->op->flags & IS_COMMUTING && a->step->phase == b->step->phase;
+    bool commute = is_write(a) && is_write(b) && a->step->phase == b->step->phase;
     return share_flag(a, b) && prefix->places[first] < prefix->places[second] && !commute;
 }
 
@@ -185,7 +185,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         const PlanStep *next = writes.at[writes.count - age]->step;
         prefix->places[own] = place_before(access, next);
         if (!is_coherent(prefix, own, access->causes)) break;
-        bool commutes = step->op->flags & next->op->flags & IS_COMMUTING;
+        bool commutes = step->op->flags & next->op->flags & IS_COMMUTING || step->phase == next->phase;
         is_weak |= !commutes && access->awaits[next->process] >= next->time;
         /* No store comes between an atomic and the write that it reads [PTX ISA, Atomicity]. */
         bool splits_update = step->op->mode == MODE_WRITE && next->flags & STEP_READS;

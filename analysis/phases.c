@@ -201,7 +201,7 @@ static uint32_t common_addend(const State *state) {
     uint32_t amount = 0;
     VEC_EACH (entry, state->history) {
         const Op *op = (*entry)->op;
-        bool is_counted = op->flags & IS_COMMUTING ? op->flag.addend : op->flags & IS_SPINNING && op->flag.excess;
+        bool is_counted = op->flags & IS_COMMUTING ? op->flag.addend : op_is_counted_spin(op);
         if (!is_counted || op->flag.bytes != state->history.at[0]->op->flag.bytes) return 0;
         if (!(op->flags & IS_COMMUTING)) continue;
         if (amount && amount != op->flag.addend) return 0;
@@ -373,4 +373,5 @@ void plan_phases(Plan *plan) {
         if (plan->objects.at[index].kind == OBJECT_FLAG) number_flag_phases(plan, &run.states[index]);
     for (uint32_t process = 0; process < plan->processes.count; process++) finish_process(&run, process);
     mark_steady_barriers(plan);
+    plan_counter_runs(plan);
 }

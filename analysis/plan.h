@@ -130,7 +130,8 @@ typedef struct {
     const Skeleton *skeleton;
     bool pairs_block; /* a pair's management instructions wait for each other */
     bool in_lock_step, has_pairs;
-    Indexes ctas; /* the skeleton's */
+    bool has_blind_tickets; /* they are taken to observe nothing, so the plan may lack an order that the kernel has */
+    Indexes ctas;           /* the skeleton's */
     VEC(Actor) actors;
     VEC(Process) processes;
     PlanSteps steps;
@@ -156,6 +157,8 @@ void plan_conflicts(Plan *plan);
 void plan_cta_lifetimes(Plan *plan);
 void plan_processes(Plan *plan);
 void plan_phases(Plan *plan);
+/* The last step of plan_phases. */
+void plan_counter_runs(Plan *plan);
 
 /* Shared by the passes. */
 uint32_t plan_object(Plan *plan, Object object);

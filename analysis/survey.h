@@ -15,6 +15,7 @@ typedef struct {
     bool is_partial;       /* some warp could not be followed, so a hang may be none */
     VEC(Indexes) parts;    /* the clusters of each model */
     const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
+    bool merges_counts;    /* see SHORTCUT_COUNTS */
 } Survey;
 
 Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *policies);

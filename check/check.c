@@ -64,6 +64,7 @@ static void check_skeleton(ScenarioCheck *scenario) {
     coverage_add(check->arena, &check->tally, extraction->skeleton, extraction->looped_barriers,
                  extraction->index_readers, &check->report->coverage);
     *survey = survey_grid(scenario->arena, extraction->skeleton, &check->options->policies);
+    survey->merges_counts = check->extractor && !check->models && !(check->without & SHORTCUT_COUNTS);
     if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(scenario->arena, survey);
     size_t done = 0;
     while (done < survey->parts.count && may_go_on(check))
@@ -214,7 +215,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     if (diag->failed) return false;
     if (extractor && models) extractor_note_uses(extractor);
     if (extractor && models) extractor_find_awaited_writes(extractor);
-    Check check;
+    Check check = {.without = options->without};
     do {
         *report = (Report){.search = search_name(options->search)};
         check = (Check){.arena = arena,
@@ -223,6 +224,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                         .options = options,
                         .deadline = deadline,
                         .extractor = extractor,
+                        .without = check.without,
                         .report = report,
                         .models = models};
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);

@@ -3,6 +3,7 @@
 
 #include "check/replay.h"
 #include "skeleton/inlining.h"
+#include "skeleton/shortcuts.h"
 
 static PossibleError *possible_error_for(Check *check, const Finding *finding) {
     uint64_t identity = finding->kind;
@@ -44,11 +45,27 @@ static bool replays(PartCheck *part, const Trail *trail, const PendingFinding *p
     return !mismatch;
 }
 
+/* A race, or what follows from an old value, shows a lack of order. */
+static bool rests_on_disorder(const Trail *trail) {
+    VEC_EACH (step, trail->plan->steps)
+        if (step->kind == DO_FLAG && step->op->flag.age) return true;
+    return trail->counterexample->kind == VIOLATION_RACE;
+}
+
+/* The order that is lacking may be one that a ticket gives. If so, the check starts again with each in its place. */
+static bool restarts_for_tickets(Check *check, const Trail *trail) {
+    if (!check->has_blind_tickets || !rests_on_disorder(trail)) return false;
+    check->without |= SHORTCUT_COUNTS;
+    check->must_restart = true;
+    return true;
+}
+
 bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition) {
     Check *check = part->check;
     bool is_error = pending.finding.severity == SEVERITY_ERROR;
     pending.is_late = check->is_past_errors || trail->plan->survey->lines;
     if (check->extractor && is_error) {
+        if (restarts_for_tickets(check, trail)) return false;
         if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return false;
     } else if (check->extractor && condition.term) {
         /* A warning stands with or without an input. */

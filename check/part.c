@@ -139,6 +139,7 @@ static bool check_plan(PartCheck *part, const Plan *plan) {
         add_obstacle(check, message, (Site){0});
         return false;
     }
+    check->has_blind_tickets |= plan->has_blind_tickets;
     Listing listing = model_listing(plan->arena, plan);
     enter_stage(STAGE_SEARCH);
     const Outcome *outcome = search(check, plan, &listing);

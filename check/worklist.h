@@ -29,6 +29,7 @@ typedef struct {
     const CheckOptions *options;
     int64_t deadline;
     Extractor *extractor; /* NULL for a skeleton */
+    unsigned without;     /* Shortcut bits: those of the options, and those that have left an error in doubt */
 
     /* What is left to do. */
     VEC(Scenario) scenarios;
@@ -48,7 +49,8 @@ typedef struct {
     Models *models; /* NULL unless they are wanted */
     PendingFindings findings;
     VEC(PossibleError) possible_errors;
-    size_t errors; /* before any are merged */
+    size_t errors;          /* before any are merged */
+    bool has_blind_tickets; /* in some plan so far */
     CoverageTally tally;
     Strings early_lines; /* those with global accesses that may come before griddepcontrol.wait */
     Map early_sites;

@@ -56,6 +56,7 @@ void extractor_take_policies(Extractor *extractor, const Policies *policies) {
 void extractor_note_uses(Extractor *extractor) { extractor->notes_uses = true; }
 
 void extractor_do_without(Extractor *extractor, unsigned shortcuts) {
+    extractor->without |= shortcuts;
     if (shortcuts & SHORTCUT_OUTLINE) extractor->chosen = NULL;
     if (shortcuts & SHORTCUT_SLICE) program_keep_all(extractor->program);
 }

@@ -7,6 +7,8 @@ typedef enum {
     SHORTCUT_EQUAL_PARTS = 1 << 1, /* parts with the same ops are searched once */
     SHORTCUT_PAIRS = 1 << 2,       /* one pair of clusters stands for all that overlap at two sites */
     SHORTCUT_SLICE = 1 << 3,       /* only what steers the kernel is computed */
+    SHORTCUT_PEEKS = 1 << 4,       /* a test that only skips a wait is taken to fail */
+    SHORTCUT_COUNTS = 1 << 5, /* orders of a counter's additions and tickets that the code cannot tell apart are one */
 } Shortcut;
 
 #endif

@@ -78,9 +78,16 @@ typedef struct {
              * Additions that commute count as one write in this, so none of their partial sums ends it. */
             uint16_t awaited;
             uint32_t age;    /* how many writes that ran before it come after it in coherence order */
-            uint32_t addend; /* IS_COMMUTING: what it adds, or 0 if not known */
-            /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */
-            uint32_t excess;
+            uint32_t addend; /* IS_COMMUTING, or a ticket: what it adds, or 0 if not known */
+            union {
+                /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */
+                uint32_t excess;
+                /* A ticket: the code would do the same with so many additions fewer or more before it. Only a check of
+                 * the PTX itself has tickets, so no file does. */
+                struct {
+                    uint16_t earlier, later;
+                } reach;
+            };
         } flag;
         /* OP_TMEM_ALLOC, OP_TMEM_FREE */
         struct {
@@ -194,6 +201,9 @@ int32_t *op_count(Op *op);
 bool op_is_scheduled(const Op *op);
 static inline bool op_is_pending_read(const Op *op) {
     return op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && op->access.unused_for > 0;
+}
+static inline bool op_is_counted_spin(const Op *op) {
+    return op->flags & IS_SPINNING && op->mode == MODE_READ && op->flag.excess;
 }
 /* Bytes that several lanes touch count for each. */
 int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access);

@@ -18,6 +18,8 @@ static const struct {
     [WITHOUT_EQUAL_PARTS] = {"no equal parts", SEARCH_STALL, SHORTCUT_OUTLINE | SHORTCUT_EQUAL_PARTS},
     [WITHOUT_PAIRS] = {"no pairs of clusters", SEARCH_STALL, SHORTCUT_OUTLINE | SHORTCUT_PAIRS},
     [WITHOUT_SLICE] = {"no slice", SEARCH_STALL, SHORTCUT_SLICE},
+    [WITHOUT_PEEKS] = {"no peeks", SEARCH_STALL, SHORTCUT_PEEKS},
+    [WITHOUT_COUNTS] = {"no merged counts", SEARCH_STALL, SHORTCUT_COUNTS},
 };
 
 const char *setup_name(Setup setup) { return setups[setup].name; }

@@ -16,6 +16,8 @@ typedef enum {
     WITHOUT_EQUAL_PARTS,
     WITHOUT_PAIRS,
     WITHOUT_SLICE,
+    WITHOUT_PEEKS,
+    WITHOUT_COUNTS,
     SETUPS
 } Setup;
 

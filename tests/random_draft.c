@@ -56,7 +56,7 @@ void add_release(Draft *draft, Party party, int mbarrier, int arrivals, Whereabo
     if (sides == LEADER) ADD(party, ACT_SYNC_WARP, WHOLE_WARP);
     if (by_fence) ADD(party, ACT_FENCE, sides, .scope = where == AT_PEER ? WITHIN_CLUSTER : scope);
     ADD(party, ACT_ARRIVE, sides, .object = mbarrier, .amount = sides == LEADER ? arrivals : 1, .where = where,
-        .scope = scope, .relaxed = by_fence);
+        .scope = scope, .relaxed = by_fence, .peeks = one_in(draft, 8));
 }
 
 void add_acquire(Draft *draft, Party party, int mbarrier, int parity, Distance scope) {

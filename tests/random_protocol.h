@@ -114,6 +114,7 @@ typedef struct {
     DataStrength strength;
     Distance scope;
     bool relaxed;  /* of synchronization: neither release nor acquire */
+    bool peeks;    /* a wait: it is skipped if a test just before it passes */
     bool is_fixed; /* other acts make no sense without it */
 } Act;
 
@@ -131,6 +132,7 @@ typedef struct {
     X(GRID_HANDOFFS, grid_handoffs, 3)                                                                                 \
     X(GRID_TILES, grid_tiles, 4)                                                                                       \
     X(GRID_FLAGS, grid_flags, 3)                                                                                       \
+    X(COUNTERS, counters, 2)                                                                                           \
     X(STRONG_DATA, strong_data, 2)                                                                                     \
     X(WGMMA, wgmma, 2)                                                                                                 \
     X(TCGEN05, tcgen05, 2)                                                                                             \
@@ -166,6 +168,12 @@ static inline bool takes_part(const Act *act, int cta, int warp, unsigned input)
     bool is_set = input >> act->input_bit & 1;
     if (act->guard == (is_set ? IF_INPUT_CLEAR : IF_INPUT_SET)) return false;
     return act->party.ctas >> cta & 1 && act->party.warps >> warp & 1;
+}
+
+static inline bool has_act(const Protocol *protocol, bool (*is_wanted)(const Act *)) {
+    for (int place = 0; place < protocol->length; place++)
+        if (is_wanted(&protocol->acts[place])) return true;
+    return false;
 }
 
 Protocol random_protocol(uint32_t seed);

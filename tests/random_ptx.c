@@ -123,15 +123,28 @@ static void write_data_access(GString *ptx, const Act *act) {
         SAY("%%loaded, [%s%s]", address, act->kind == ACT_READ_SECOND ? "+4" : "");
 }
 
+/* As `if (!ready) while (!(ready = try_wait()))`. What follows looks at `ready` again, and leaves if it is not set. */
+static void write_peeking_wait(GString *ptx, const char *test, int label) {
+    SAY("%s; selp.u32 %%to, 1, 0, %%p; @%%p bra READY%d; ", test, label);
+    SAY("SPIN%d: %s; mov.u32 %%to, 1; @!%%p bra SPIN%d; ", label, test, label);
+    SAY("READY%d: setp.eq.u32 %%p, %%to, 0; @%%p ret", label);
+}
+
+static void write_wait(GString *ptx, const Act *act, int label) {
+    g_autofree char *test = g_strdup_printf("mbarrier.try_wait.parity.%s.%s.shared.b64 %%p, [%%at], %%amount",
+                                            act->relaxed ? "relaxed" : "acquire", scopes[act->scope]);
+    if (act->peeks)
+        write_peeking_wait(ptx, test, label);
+    else
+        SAY("SPIN%d: %s; @!%%p bra SPIN%d", label, test, label);
+}
+
 static void write_mbarrier_act(GString *ptx, const Act *act, int label) {
     const char *scope = scopes[act->scope], *release = act->relaxed ? "relaxed" : "release";
     switch (act->kind) {
     case ACT_INIT: SAY("mbarrier.init.shared.b64 [%%at], %%amount"); break;
     case ACT_EXPECT: SAY("mbarrier.expect_tx.shared.b64 [%%at], %%amount"); break;
-    case ACT_WAIT:
-        SAY("SPIN%d: mbarrier.try_wait.parity.%s.%s.shared.b64 %%p, [%%at], %%amount; @!%%p bra SPIN%d", label,
-            act->relaxed ? "relaxed" : "acquire", scope, label);
-        break;
+    case ACT_WAIT: write_wait(ptx, act, label); break;
     default:
         SAY("mbarrier.arrive%s.%s.%s.%s.b64 _, [%%at], %%amount", act->kind == ACT_ARRIVE ? "" : ".expect_tx", release,
             scope, space_of(act));
@@ -281,12 +294,6 @@ static int write_act(GString *ptx, const Protocol *protocol, const Act *act, int
 
 /* ---- The kernel ---- */
 
-static bool has_act(const Protocol *protocol, bool (*is_wanted)(const Act *)) {
-    for (int place = 0; place < protocol->length; place++)
-        if (is_wanted(&protocol->acts[place])) return true;
-    return false;
-}
-
 static bool reads_input(const Act *act) { return act->guard == IF_INPUT_SET || act->guard == IF_INPUT_CLEAR; }
 static bool needs_sm_100(const Act *act) { return is_tcgen05_act(act->kind); }
 
@@ -312,7 +319,7 @@ static bool share_instruction(const Protocol *protocol, const Act *a, const Act 
     if (a->kind == ACT_BAR_SYNC && !a->amount != !b->amount) return false;
     return a->sides == b->sides && a->guard == b->guard && a->input_bit == b->input_bit && a->where == b->where &&
            memcmp(&a->spread, &b->spread, sizeof a->spread) == 0 && a->strength == b->strength &&
-           a->scope == b->scope && a->relaxed == b->relaxed &&
+           a->scope == b->scope && a->relaxed == b->relaxed && a->peeks == b->peeks &&
            is_for_all_ctas(protocol, a) == is_for_all_ctas(protocol, b) &&
            is_for_one_rank(protocol, a) == is_for_one_rank(protocol, b);
 }

@@ -129,6 +129,9 @@ static bool fits_full_search(const Protocol *protocol) {
     return protocol_ctas(protocol) * protocol->warps <= (protocol_ctas(protocol) == 1 ? 4 : 2);
 }
 
+static bool peeks(const Act *act) { return act->peeks; }
+static bool takes_ticket(const Act *act) { return act->kind == ACT_FLAG_TICKET; }
+
 /* One of those that can make a difference to this protocol. They take turns, to keep a long run quick. */
 static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsigned seed) {
     Setup setups[SETUPS];
@@ -138,6 +141,8 @@ static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsi
     if (protocol->clusters >= 4) setups[count++] = WITHOUT_OUTLINE;
     if (protocol->clusters >= 2) setups[count++] = WITHOUT_EQUAL_PARTS;
     if (protocol->clusters >= 3) setups[count++] = WITHOUT_PAIRS;
+    if (has_act(protocol, peeks)) setups[count++] = WITHOUT_PEEKS;
+    if (has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_COUNTS;
     setups[count++] = WITHOUT_SLICE;
     return setups[seed / 2 % count];
 }
@@ -230,6 +235,10 @@ static bool is_elusive(const Protocol *protocol) {
 }
 
 TEST(any_protocol) { compare_on_seeds(100, NULL); }
+static bool has_ticket(const Protocol *protocol) { return has_act(protocol, takes_ticket); }
+static bool has_peek(const Protocol *protocol) { return has_act(protocol, peeks); }
+TEST(tickets) { compare_on_seeds(300, has_ticket); }
+TEST(peeks) { compare_on_seeds(200, has_peek); }
 TEST(elusive_flaws) { compare_on_seeds(400, is_elusive); }
 
 /* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one. */

@@ -20,7 +20,8 @@ struct Extractor {
     Program *program;
     const Launch *launch;
     ExtractLimits limits;
-    VEC(Area) areas; /* by address */
+    unsigned without; /* Shortcut bits */
+    VEC(Area) areas;  /* by address */
 
     /* Unknown data */
     Terms terms;

@@ -10,6 +10,7 @@
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/script.h"
+#include "extract/machine/ticket_reach.h"
 #include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
 
@@ -154,6 +155,8 @@ void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess f
         if (place->start == GRID_WORKSPACE) op.flags |= IS_GRID_BARRIER;
         if (!flagged.age && flagged.flags == IS_COMMUTING) op.flag.addend = counter_addend(step, same);
         if (!flagged.age && flagged.flags == IS_SPINNING) op.flag.excess = counter_excess(step, spread, same);
+        bool may_be_ticket = !flagged.age && flagged.flags != IS_COMMUTING && access->mode == MODE_UPDATE;
+        if (may_be_ticket && !step->machine->extractor->finds_awaited_writes) find_ticket_reach(step, place->key, &op);
         note_flag_op(step, place->key, &op);
         emit(step, op);
         if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING)

@@ -3,10 +3,10 @@
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
  *   lanes        gather, divergence, holds, rounds, signals, dependency
- *   accesses     flags, coherence, counters, spread, agreement, bounds, overruns, pointers, footprints, places,
- *                pending, uninitialized
- *   choices      faults, unknown, polls, witness
- *   values       memory, alu, alu_float, quick, registers, areas
+ *   accesses     flags, coherence, counters, ticket_reach, spread, agreement, bounds, overruns, pointers,
+ *                footprints, places, pending, uninitialized
+ *   choices      faults, unknown, peeks, polls, witness
+ *   values       memory, lookahead, alu, alu_float, quick, registers, areas
  *   the record   record, script, and this file */
 #ifndef WARPSPIN_EXTRACT_MACHINE_MACHINE_H
 #define WARPSPIN_EXTRACT_MACHINE_MACHINE_H

@@ -7,6 +7,7 @@
 #include "extract/machine/script.h"
 #include "extract/program/stretch.h"
 #include "extract/program/uses.h"
+#include "skeleton/shortcuts.h"
 
 #include <assert.h>
 #include <xxhash.h>
@@ -123,36 +124,14 @@ PollKind poll_kind(const Step *step) {
     bool blocks = comes_back(&retry, step->pc + 1, failed) && retry.polls_again;
     VEC_EACH (reg, retry.written)
         VEC_EACH (use, insn->steering_uses) blocks &= *use != *reg;
-    insn->poll_kind = blocks ? POLL_BLOCKS : POLL_PEEKS;
+    PollKind test = step->machine->extractor->without & SHORTCUT_PEEKS ? POLL_PROBES : POLL_PEEKS;
+    insn->poll_kind = blocks ? POLL_BLOCKS : test;
     return insn->poll_kind;
 }
 
 void take_as_probe(Machine *machine, uint32_t pc) {
     machine->program->insns.at[pc].poll_kind = POLL_PROBES;
     restart_run(machine);
-}
-
-bool skips_wait(Step *step, Value condition, bool *taken) {
-    Program *program = step->machine->program;
-    Indexes leaves = {0};
-    term_leaves(step->terms, step->machine->arena, condition, &leaves);
-    if (leaves.count != 1 || is_guarded(step)) return false;
-    *taken = sample(step->terms, condition);
-    uint32_t sides[] = {step->pc + 1, step->insn->targets.at[0]};
-    const Stretch *slow = stretch_of_side(program, step->pc, sides[*taken]);
-    const Stretch *fast = stretch_of_side(program, step->pc, sides[!*taken]);
-    unsigned idle = EFFECT_BIT(NONE) | EFFECT_BIT(BRANCH);
-    bool only_waits = slow->polls && !(slow->effects & ~(idle | EFFECT_BIT(POLL)));
-    if (!only_waits || fast->effects & ~idle) return false;
-    if (stretch_live(program, slow)->count || stretch_live(program, fast)->count) return false;
-    /* A peek's unknown is named by its pc and by the phase that it asks for. */
-    uint64_t key = step->terms->all.at[leaves.at[0]].key;
-    RunningWarp *warp = step->warp;
-    if (warp->owing && warp->owed_phase != (uint32_t)key) return false;
-    if (!warp->owing) warp->owed_pc = (uint32_t)(key >> 32);
-    warp->owing |= step->lanes;
-    warp->owed_phase = (uint32_t)key;
-    return true;
 }
 
 bool may_spin(const Step *step) {

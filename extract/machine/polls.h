@@ -7,8 +7,6 @@
 PollKind poll_kind(const Step *step);
 /* Restarts the run, in which the peek at `pc` then gives its real answer. */
 void take_as_probe(Machine *machine, uint32_t pc);
-/* True if the branch only skips a wait when a peek succeeded; `taken` then says which way the wait lies. */
-bool skips_wait(Step *step, Value condition, bool *taken);
 /* Whether the step lies in a loop that may be waiting for what it reads. */
 bool may_spin(const Step *step);
 /* True only if the lane, given these bits by the step's load, comes back to it having done and changed nothing. */

@@ -4,7 +4,7 @@
 #include "extract/program/uses.h"
 #include <glib.h>
 
-static bool is_live(const Program *program, uint32_t from, uint32_t reg) {
+bool register_is_live(const Program *program, uint32_t from, uint32_t reg) {
     g_autofree bool *seen = g_new0(bool, program->blocks.count);
     g_autofree uint32_t *pending = g_new(uint32_t, program->blocks.count + 1);
     size_t count = 0;
@@ -53,7 +53,7 @@ static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_
 const Indexes *stretch_live(Program *program, const Stretch *summary) {
     Stretch *stretch = (Stretch *)summary;
     VEC_EACH (reg, stretch->written)
-        if (stretch->live_at != NO_PC && is_live(program, stretch->live_at, *reg))
+        if (stretch->live_at != NO_PC && register_is_live(program, stretch->live_at, *reg))
             VEC_PUSH(program->arena, stretch->live, *reg);
     stretch->live_at = NO_PC;
     return &stretch->live;

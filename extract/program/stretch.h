@@ -22,5 +22,7 @@ const Stretch *stretch_of_nest(Program *program, uint32_t pc);
 
 /* Those of the registers it writes whose values are used afterwards. This is costly, so it is worked out on request. */
 const Indexes *stretch_live(Program *program, const Stretch *summary);
+/* Whether the slice may use what a register holds just before the instruction at `from`. */
+bool register_is_live(const Program *program, uint32_t from, uint32_t reg);
 
 #endif
