@@ -80,17 +80,17 @@ static bool add_gaps(Capture *capture, const CaptureOutcome *outcome, WorkloadWr
     const Options *options = capture->options;
     VEC(WorkGap) gaps = {0};
     if (options->kernel)
-        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, "--kernel"});
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, .text = "--kernel"});
     else if (options->launches)
-        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, "--launches"});
-    if (outcome->full && !options->launches) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_full(capture)});
-    if (outcome->timed_out) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, why_ended_early(capture, outcome)});
-    VEC_EACH (problem, outcome->unrecorded) VEC_PUSH(arena, gaps, (WorkGap){GAP_PROBLEM, *problem});
-    if (outcome->missing_call) VEC_PUSH(arena, gaps, (WorkGap){GAP_MISSING_CALL, outcome->missing_call});
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_CHOSEN, .text = "--launches"});
+    if (outcome->full && !options->launches) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, .text = why_full(capture)});
+    if (outcome->timed_out) VEC_PUSH(arena, gaps, (WorkGap){GAP_STOPPED, .text = why_ended_early(capture, outcome)});
+    VEC_EACH (problem, outcome->unrecorded) VEC_PUSH(arena, gaps, (WorkGap){GAP_PROBLEM, .text = *problem});
+    if (outcome->missing_call) VEC_PUSH(arena, gaps, (WorkGap){GAP_MISSING_CALL, .text = outcome->missing_call});
     if (outcome->failed && !outcome->timed_out && !outcome->missing_call) {
-        VEC_PUSH(arena, gaps, (WorkGap){GAP_FAILED, outcome->ending});
-        VEC_EACH (kernel, outcome->unlaunched) VEC_PUSH(arena, gaps, (WorkGap){GAP_UNLAUNCHED, *kernel});
+        VEC_PUSH(arena, gaps, (WorkGap){GAP_FAILED, .text = outcome->ending});
     }
+    VEC_EACH (kernel, outcome->unlaunched) VEC_PUSH(arena, gaps, (WorkGap){GAP_UNLAUNCHED, .text = *kernel});
     VEC_EACH (gap, gaps)
         if (!workload_add_gap(capture->diag, writer, gap->kind, gap->text)) return false;
     return true;

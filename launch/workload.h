@@ -83,6 +83,7 @@ typedef struct {
 
     /* WORK_COPY */
     const char *results_of; /* the host hands back bytes that it read, and this kernel would have written; or NULL */
+    bool reads_pageable;    /* `reads` is memory of the host that only a graph's copies can reach */
 
     /* WORK_ALLOCATE */
     bool is_host_visible; /* managed, pinned or registered: the host can write it unseen */
@@ -100,11 +101,13 @@ typedef enum {
     GAP_CHOSEN,       /* "--kernel" or "--launches": the user asked for a part of the program */
     GAP_STOPPED,      /* why capture stopped the program, where the user did not ask for that */
     GAP_PROBLEM,      /* any other reason why something is missing, such as a launch that a GPU would refuse */
+    GAP_POLLED,       /* the name of a call that asked about pending work, whose answer depends on timing */
 } GapKind;
 
 typedef struct {
     GapKind kind;
     const char *text;
+    uint32_t items_before; /* it in the file */
 } WorkGap;
 
 typedef struct {

@@ -14,7 +14,7 @@ const char *const stream_kind_names[] = {"host", "default", "per-thread", "block
 const char *const edge_kind_names[] = {"full", "programmatic", "started", "at-start", NULL};
 const char *const edge_cause_names[] = {"stream", "default-stream", "event", "host", "graph", "thread", NULL};
 const char *const gap_kind_names[] = {"missing-call", "no-ptx",  "results-read", "failed", "unlaunched",
-                                      "chosen",       "stopped", "problem",      NULL};
+                                      "chosen",       "stopped", "problem",      "polled", NULL};
 
 typedef struct {
     Arena *arena;
@@ -89,6 +89,7 @@ static bool read_item(Reader *reader, xmlNode *element) {
         .launch_path = read_path(reader, element, "file"),
         .is_left_out = xml_number(element, "left-out", false),
         .results_of = xml_attribute(arena, element, "results-of"),
+        .reads_pageable = xml_number(element, "from-pageable", false),
         .is_host_visible = xml_number(element, "host-visible", false),
         .symbol = xml_attribute(arena, element, "symbol"),
         .ptx_path = read_path(reader, element, "ptx"),
@@ -114,7 +115,8 @@ bool workload_read(Arena *arena, Diag *diag, const char *path, Workload *workloa
     XML_EACH (element, root) {
         if (xml_is(element, "gap"))
             VEC_PUSH(arena, workload->gaps,
-                     (WorkGap){read_choice(&reader, element, "kind", gap_kind_names), xml_content(arena, element)});
+                     (WorkGap){read_choice(&reader, element, "kind", gap_kind_names), xml_content(arena, element),
+                               (uint32_t)workload->items.count});
         else if (!read_item(&reader, element))
             return false;
     }

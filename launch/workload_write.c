@@ -98,6 +98,7 @@ uint32_t workload_add_item(Diag *diag, WorkloadWriter *writer, const WorkItem *i
         if (item->is_left_out) set_text(element, "left-out", "true");
     }
     if (item->kind == WORK_COPY) set_text(element, "results-of", item->results_of);
+    if (item->reads_pageable) set_text(element, "from-pageable", "true");
     if (item->kind == WORK_ALLOCATE) {
         if (item->is_host_visible) set_text(element, "host-visible", "true");
         set_text(element, "symbol", item->symbol);

@@ -95,6 +95,7 @@ TEST(the_host_waits_for_what_it_names) {
     UNORDERED("record:n launch:n sync-event launch:m");
     ORDERED("launch:n record:n poll-event launch:m");
     EXPECT("launch:n query:n launch:m", "query: 600\nunordered");
+    EXPECT("launch:n query:n query:n query:n launch:m", "query: 600\nquery: 600\nquery: 600\nunordered");
     ORDERED("launch:n sync-device query:n launch:m");
 }
 
@@ -119,17 +120,40 @@ TEST(a_free_waits_unless_the_memory_is_from_a_pool) {
     EXPECT("malloc-async:n free-async:n free-async:n launch:n", "free-async: 1\nalone");
 }
 
-static bool gets_the_freed_address(Arena *arena, const char *script) {
+static bool gets_a_freed_address(Arena *arena, const char *script) {
     Workload workload = workload_of(arena, script);
     const WorkItem *last = &VEC_LAST(workload.items);
-    REQUIRE(last[0].kind == WORK_ALLOCATE && last[-1].kind == WORK_FREE);
-    return last[0].writes.at->address == last[-1].writes.at->address;
+    REQUIRE(last->kind == WORK_ALLOCATE);
+    VEC_EACH (item, workload.items)
+        if (item->kind == WORK_FREE && item->writes.at->address == last->writes.at->address) return true;
+    return false;
 }
 
-TEST(an_address_is_used_again_only_after_its_free) {
-    CU_ASSERT(gets_the_freed_address(arena, "launch malloc-async:n free-async:n malloc-async:n"));
-    CU_ASSERT_FALSE(gets_the_freed_address(arena, "launch malloc-async:n free-async:n malloc-async:m"));
-    CU_ASSERT(gets_the_freed_address(arena, "launch free malloc"));
+TEST(an_address_is_used_again_only_by_a_loop_and_not_in_its_next_round) {
+#define ROUND "malloc-async:n free-async:n "
+    CU_ASSERT_FALSE(gets_a_freed_address(arena, "launch " ROUND "malloc-async:n"));
+    CU_ASSERT(gets_a_freed_address(arena, "launch " ROUND ROUND "malloc-async:n"));
+    CU_ASSERT_FALSE(gets_a_freed_address(arena, "launch " ROUND ROUND "malloc-async:m"));
+    CU_ASSERT_FALSE(gets_a_freed_address(arena, "launch " ROUND ROUND "malloc"));
+    CU_ASSERT_FALSE(gets_a_freed_address(arena, "launch free malloc free malloc"));
+    CU_ASSERT(gets_a_freed_address(arena, "launch malloc free malloc free malloc"));
+}
+
+TEST(results_reach_pinned_memory_when_the_host_waits) {
+    UNORDERED("launch:n down-pinned:n zero-pinned sync:n");
+    UNORDERED("pin-large launch:n down-pinned:n zero-pinned sync:n");
+    ORDERED("launch:n down-pinned:n sync:n zero-pinned sync:n");
+    EXPECT("launch:n down-pinned:n sync:n print-pinned", "0 ordered");
+    EXPECT("launch:n down-pinned:n down-pinned:n host-function:n sync:n print-pinned", "1 ordered");
+}
+
+TEST(a_graph_uses_pageable_memory_in_place) {
+#define GRAPH "begin:a up-pageable:a launch:a end:a instantiate "
+    UNORDERED(GRAPH "run:a write-pageable sync:a");
+    ORDERED(GRAPH "write-pageable run:a sync:a write-pageable run:a sync:a");
+    ORDERED(GRAPH "run:a host-function-on-pageable:a sync:a");
+    ORDERED("up-pageable:a launch:a write-pageable sync:a");
+    ORDERED("begin:a launch:a down-async:a end:a instantiate run:a run:a sync:a");
 }
 
 TEST(the_hosts_own_writes_are_items) {
@@ -292,8 +316,8 @@ TEST(an_item_names_its_call_and_the_hosts_line) {
 }
 
 static const char *gaps(Arena *arena, Ran ran) {
-    static const char *const kinds[] = {"missing",    "no PTX", "read",    "failed",
-                                        "unlaunched", "chosen", "stopped", "problem"};
+    static const char *const kinds[] = {"missing", "no PTX",  "read",    "failed", "unlaunched",
+                                        "chosen",  "stopped", "problem", "polled"};
     ASSERT_NUMBER(ran.status, 0);
     const char *text = "";
     Workload workload = workload_in_folder(arena);
@@ -303,8 +327,11 @@ static const char *gaps(Arena *arena, Ran ran) {
 
 TEST(a_workload_owns_up_to_its_gaps) {
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "down launch sync")), "");
-    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch down")), "read: cudaMemcpy. ");
-    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch-on-pinned sync")), "read: cudaStreamSynchronize. ");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch down")), "read: cudaMemcpy. unlaunched: unused. ");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch-on-pinned sync")),
+                "read: cudaStreamSynchronize. unlaunched: unused. ");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch:n query:n")), "polled: cudaStreamQuery. ");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch:n sync:n query:n")), "");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch fail")), "failed: exited with status 1. ");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch down fail")),
                 "read: cudaMemcpy. failed: exited with status 1. unlaunched: unused. ");

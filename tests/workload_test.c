@@ -169,7 +169,8 @@ TEST(memory_that_a_stream_has_freed_must_not_be_used) {
                         "<writes address='0x1b000000000' size='256'/></allocate>";
     ASSERT_ENDS(CHECK(release, "copy ab <1"), 1, "the kernel copy uses memory that a free has released");
     ASSERT_ENDS(CHECK(release, "copy ac <1", "clear b <2"), 1, "a clear uses memory");
-    ASSERT_VERIFIED(CHECK(release, again, "copy ab <2"));
+    ASSERT_ENDS(CHECK(release, again, "copy ab <2"), 0, "its use through the old pointer is outside the verdict");
+    CU_ASSERT_PTR_NULL(strstr(CHECK(release, "copy ac <1").out, "old pointer"));
 }
 
 TEST(flags_may_order_the_work_around_their_launches) {
@@ -349,6 +350,21 @@ TEST(gaps_are_part_of_the_verdict) {
     ASSERT_INCONCLUSIVE(CHECK("copy ab", read, failed, unlaunched), "failed before it launched later");
     ASSERT_VERIFIED(CHECK("copy ab", read, failed, unlaunched, "<gap kind='chosen'>--launches</gap>"));
     ASSERT_VERIFIED(CHECK("copy ab", read, unlaunched));
+}
+
+TEST(what_capture_cannot_see_of_the_host_is_named) {
+    const char *read = "<gap kind='results-read'>cudaMemcpy</gap>";
+    const char *made = "no error; what the host made of the results that it read by cudaMemcpy is outside the verdict";
+    ASSERT_ENDS(CHECK("copy ab", "<join id='2' on='host'><after item='1'/></join>", read,
+                      "<launch id='3' on='default' kernel='copy' file='launch-1.xml'><after item='2'/></launch>"),
+                0, made);
+    CU_ASSERT_PTR_NULL(strstr(CHECK("copy ab", read).out, made));
+    ASSERT_ENDS(CHECK("copy ab", read, "<gap kind='unlaunched'>later</gap>"), 0, "might also launch later");
+    ASSERT_ENDS(CHECK("copy ab", "<gap kind='polled'>cudaEventQuery</gap>"), 0, "taken to repeat cudaEventQuery");
+    const char *pinned =
+        "<allocate id='1' on='host' host-visible='true'><writes address='0x1c000000000' size='256'/></allocate>";
+    ASSERT_ENDS(CHECK(pinned, "copy ab", "move bc <2"), 0, "the host's own reads of managed and pinned memory");
+    CU_ASSERT_PTR_NULL(strstr(CHECK(pinned, "move ca", "copy ab <2").out, "the host's own reads"));
 }
 
 TEST(damaged_order_gets_one_error) {

@@ -7,6 +7,7 @@
 #include <backtrace.h>
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <xxhash.h>
 
 enum { MOST_FRAMES = 48 };
 
@@ -96,6 +97,12 @@ HostSite host_site(const char *kernel) {
         *number = (uint32_t)sites.count;
     }
     return sites.at[*number - 1];
+}
+
+uint64_t host_stack_digest(void) {
+    void *frames[MOST_FRAMES];
+    int count = backtrace(frames, MOST_FRAMES);
+    return XXH3_64bits((const void *)frames, (size_t)count * sizeof *frames);
 }
 
 static void look_at_symbol(void *data, uintptr_t address, const char *symbol, uintptr_t start, uintptr_t size) {

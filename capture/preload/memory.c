@@ -1,9 +1,11 @@
 #include "capture/preload/memory.h"
 
 #include "capture/preload/api.h"
+#include "capture/preload/pageable.h"
 #include "capture/preload/results.h"
 #include "capture/preload/session.h"
 #include "capture/preload/threads.h"
+#include "capture/preload/veils.h"
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -14,8 +16,7 @@
 #define MARGIN (UINT64_C(1) << 28)
 enum { SLOTS = 15000 };
 
-/* The host's own writes show as changes to memory that starts out full of this. */
-enum { UNWRITTEN = 0xa7, LARGEST_FOLLOWED = 64 << 20 };
+enum { LARGEST_FOLLOWED = 64 << 20, LARGEST_ELEMENT = 16 };
 /* Beyond so many runs of changed bytes in an allocation, the last one covers the rest. */
 enum { MOST_CHANGED_RUNS = 4096 };
 /* So many watches of an allocation are merged into one. */
@@ -23,8 +24,7 @@ enum { MOST_WATCHES = 1024, PAGE = 4096 };
 
 static struct {
     Allocation *slots[SLOTS];
-    /* The thread or the stream that freed each slot. Only its next allocations are sure to follow that. */
-    const void *freed_by[SLOTS];
+    Vacancy vacancies[SLOTS];
     unsigned used_slots, registrations;
     Allocations host_visible, registered;
     ByteRanges host_writes;
@@ -34,6 +34,13 @@ static struct {
 
 static unsigned slots_for(size_t size) { return (unsigned)((size + 2 * MARGIN + SLOT_SIZE - 1) / SLOT_SIZE); }
 
+static size_t allocation_count(void) { return memory.used_slots + memory.registered.count; }
+
+/* NULL for an empty slot. */
+static Allocation *allocation_at(size_t index) {
+    return index < memory.used_slots ? memory.slots[index] : memory.registered.at[index - memory.used_slots];
+}
+
 static void *map_zeros(uint64_t address, size_t size) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
     void *mapped =
@@ -42,17 +49,16 @@ static void *map_zeros(uint64_t address, size_t size) {
 }
 
 /* With no stream, any freed slot will do. */
-static bool is_available(unsigned slot, const void *stream) {
+static bool is_available(unsigned slot, const Allocator *allocator, const void *stream) {
     if (memory.slots[slot] && !memory.slots[slot]->is_freed) return false;
-    return !stream || !memory.freed_by[slot] || memory.freed_by[slot] == stream ||
-           memory.freed_by[slot] == host_thread();
+    return !stream || reuse_is_allowed(memory.vacancies[slot], allocator, stream);
 }
 
 /* They end beyond SLOTS if there is no room. */
-static unsigned find_slots(unsigned count, const void *stream) {
+static unsigned find_slots(unsigned count, const Allocator *allocator, const void *stream) {
     unsigned slot = 0;
     for (unsigned end = 0; end < slot + count && end < SLOTS; end++)
-        if (!is_available(end, stream)) slot = end + 1;
+        if (!is_available(end, allocator, stream)) slot = end + 1;
     return slot;
 }
 
@@ -76,6 +82,7 @@ static void take_out(Allocations *list, const Allocation *allocation) {
 static void forget_pointers(Allocation *allocation) { g_clear_pointer(&allocation->pointers, g_array_unref); }
 
 static void discard(Allocation *allocation) {
+    veils_lift(allocation, interval_at(0, allocation->size));
     forget_pointers(allocation);
     take_out(&memory.host_visible, allocation);
     take_out(&memory.registered, allocation);
@@ -92,8 +99,9 @@ static void discard(Allocation *allocation) {
 Allocation *memory_allocate_in_stream(size_t size, MemoryKind kind, const void *stream) {
     if (size > PRETENDED_MEMORY) return NULL;
     unsigned count = slots_for(size);
-    unsigned slot = find_slots(count, stream);
-    if (slot + count > SLOTS) slot = find_slots(count, NULL);
+    Allocator *allocator = reuse_note_allocation();
+    unsigned slot = find_slots(count, allocator, stream);
+    if (slot + count > SLOTS) slot = find_slots(count, allocator, NULL);
     bool has_room = slot + count <= SLOTS;
     for (unsigned i = slot; has_room && i < slot + count; i++)
         if (memory.slots[i]) discard(memory.slots[i]);
@@ -108,6 +116,7 @@ Allocation *memory_allocate_in_stream(size_t size, MemoryKind kind, const void *
     }
     Allocation *allocation =
         new_allocation((Allocation){.bytes = bytes, .shadow = shadow, .size = size, .kind = kind, .slot = slot});
+    allocation->allocator = allocator;
     for (unsigned i = slot; i < slot + count; i++) memory.slots[i] = allocation;
     memory.used_slots = MAX(memory.used_slots, slot + count);
     return allocation;
@@ -118,8 +127,9 @@ Allocation *memory_allocate(size_t size, MemoryKind kind) {
 }
 
 static void note_freed(const Allocation *allocation, const void *by) {
-    for (unsigned i = 0; !allocation->is_registered && i < slots_for(allocation->size); i++)
-        memory.freed_by[allocation->slot + i] = by;
+    if (allocation->is_registered) return;
+    Vacancy vacancy = reuse_note_free(allocation->allocator, by);
+    for (unsigned i = 0; i < slots_for(allocation->size); i++) memory.vacancies[allocation->slot + i] = vacancy;
 }
 
 void memory_release(Allocation *allocation) {
@@ -134,6 +144,7 @@ void memory_release_in_stream(Allocation *allocation, const void *stream) {
 }
 
 void memory_forget(Allocation *allocation) {
+    veils_lift(allocation, interval_at(0, allocation->size));
     if (allocation->kind == MEMORY_DEVICE) madvise(allocation->bytes, allocation->size, MADV_DONTNEED);
     madvise(allocation->shadow, allocation->size, MADV_DONTNEED);
     allocation->written_start = allocation->size;
@@ -293,14 +304,18 @@ static void follow_host_writes(Allocation *allocation) {
 }
 
 static void use(Allocation *allocation, const void *start, size_t size) {
+    Interval bytes = interval_at((uintptr_t)start - (uintptr_t)allocation->bytes, size);
     if (allocation->last_seen)
         follow_host_writes(allocation);
     else if (allocation->kind != MEMORY_DEVICE)
-        start_watching(allocation, interval_at((uintptr_t)start - (uintptr_t)allocation->bytes, size));
+        start_watching(allocation, bytes);
+    veils_lift(allocation, bytes);
     allocation->is_being_used = true;
 }
 
 void memory_note_user(uint32_t item) {
+    veils_note_item(item);
+    pageable_note_item(item);
     VEC_EACH (allocation, memory.host_visible) {
         if (!(*allocation)->is_being_used) continue;
         (*allocation)->is_being_used = false;
@@ -311,11 +326,15 @@ void memory_note_user(uint32_t item) {
     }
 }
 
+void memory_look_at_pageable(void) { pageable_find_writes(session()->arena, &memory.host_writes); }
+
 void memory_look_at_all(void) {
+    memory_look_at_pageable();
     VEC_EACH (allocation, memory.host_visible) follow_host_writes(*allocation);
 }
 
 void memory_look_at_used(uint32_t first_item) {
+    memory_look_at_pageable();
     VEC_EACH (allocation, memory.host_visible) {
         end_watches_before(*allocation, first_item);
         if ((*allocation)->last_user >= first_item && (*allocation)->last_thread == host_thread())
@@ -345,6 +364,15 @@ static bool is_wild(const void *pointer) {
     return !pointer || (is_in_slots((uintptr_t)pointer) && !memory_near((uintptr_t)pointer));
 }
 
+/* A copy may bring along the addresses that a skipped kernel has stored in its source. */
+static void join_families(Allocation *target, const Allocation *source) {
+    uint64_t old = target->family;
+    if (!source->family || old == source->family) return;
+    target->family = source->family;
+    for (size_t i = 0; old && i < allocation_count(); i++)
+        if (allocation_at(i) && allocation_at(i)->family == old) allocation_at(i)->family = source->family;
+}
+
 bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) {
     Allocation *target = memory_near((uintptr_t)to), *source = memory_near((uintptr_t)from);
     if (size == 0) return true;
@@ -372,8 +400,10 @@ bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) 
     if (kernel && !target->family) target->family = ++memory.last_mark;
     if (source && source->last_kernel) target->last_kernel = source->last_kernel;
     if (source && source->skipped_kernel) target->skipped_kernel = source->skipped_kernel;
-    if (source && !target->family) target->family = source->family;
+    if (source) join_families(target, source);
     note_written(target, offset, size);
+    bool brings_results = source && source->kind == MEMORY_DEVICE && source->family;
+    if (brings_results && target->kind != MEMORY_DEVICE) veils_draw(target, interval_at(offset, size));
     return true;
 }
 
@@ -417,6 +447,15 @@ void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes
     add_targets(arena, found, pointers);
 }
 
+void memory_find_distant(Arena *arena, Allocations *found, uint64_t pointer, uint64_t distance) {
+    const Allocation *base = memory_near(pointer);
+    for (uint64_t size = 1; base && size <= LARGEST_ELEMENT; size *= 2) {
+        uint64_t address = pointer + distance * size;
+        Allocation *other = memory_near(address);
+        if (other && other != base && address - (uintptr_t)other->bytes < other->size) VEC_PUSH(arena, *found, other);
+    }
+}
+
 Allocations memory_reachable(Arena *arena, Allocations roots) {
     Allocations reached = {0};
     memory.last_mark++;
@@ -426,6 +465,7 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
         allocation->mark = memory.last_mark;
         VEC_PUSH(arena, reached, allocation);
         follow_host_writes(allocation);
+        veils_lift(allocation, interval_at(0, allocation->size));
         VEC_EACH (member, allocation->members)
             if (memory_near(member->address)) VEC_PUSH(arena, roots, memory_near(member->address));
         /* Direct writes to memory that is too large to follow may be anywhere. */
@@ -462,8 +502,8 @@ void memory_skip_kernel(const Allocations *reachable, const char *kernel) {
         reachable->at[i]->mark = mark;
         if (reachable->at[i]->family) g_hash_table_add(families, GSIZE_TO_POINTER(reachable->at[i]->family));
     }
-    for (size_t i = 0; i < memory.used_slots + memory.registered.count; i++) {
-        Allocation *allocation = i < memory.used_slots ? memory.slots[i] : memory.registered.at[i - memory.used_slots];
+    for (size_t i = 0; i < allocation_count(); i++) {
+        Allocation *allocation = allocation_at(i);
         if (!allocation || (allocation->variable && allocation->variable->space == PTX_CONST)) continue;
         if (reachable && allocation->mark != mark &&
             !g_hash_table_contains(families, GSIZE_TO_POINTER(allocation->family)))

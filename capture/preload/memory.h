@@ -1,6 +1,7 @@
 /* Device memory, played by host memory, with a shadow that says which bytes hold what a GPU's would. */
 #ifndef WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
 #define WARPSPIN_CAPTURE_PRELOAD_MEMORY_H
+#include "capture/preload/reuse.h"
 #include "launch/launch.h"
 #include "launch/workload.h"
 #include <glib.h>
@@ -10,6 +11,9 @@ typedef enum {
     BYTE_KNOWN,
     BYTE_STALE, /* it was known, and then a kernel that did not run could have overwritten it */
 } ByteState;
+
+/* The host's own writes show as changes to memory that starts out full of this. */
+enum { UNWRITTEN = 0xa7 };
 
 /* Numbered as cudaMemoryType. The host reads and writes pinned and managed memory directly. */
 typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
@@ -26,10 +30,11 @@ typedef struct {
     MemoryKind kind;
     int device;
     unsigned slot;
-    bool is_registered; /* the bytes are the program's own */
-    bool is_pooled;     /* it came from the stream-ordered allocator */
-    bool is_of_graph;   /* a graph's node names it, so it stays for good */
-    bool is_freed;      /* in a stream; it stays until its address is needed, so that later uses are seen */
+    Allocator *allocator; /* NULL if it is registered */
+    bool is_registered;   /* the bytes are the program's own */
+    bool is_pooled;       /* it came from the stream-ordered allocator */
+    bool is_of_graph;     /* a graph's node names it, so it stays for good */
+    bool is_freed;        /* in a stream; it stays until its address is needed, so that later uses are seen */
     /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
     uint32_t last_user;
     const void *last_thread;
@@ -53,7 +58,7 @@ typedef VEC(Allocation *) Allocations;
 
 /* NULL if there is no room. */
 Allocation *memory_allocate(size_t size, MemoryKind kind);
-/* It may get an address that was freed in the same stream. */
+/* It may get an address that was freed in the same stream; see reuse.h. */
 Allocation *memory_allocate_in_stream(size_t size, MemoryKind kind, const void *stream);
 /* NULL if some of the bytes belong to an allocation already. */
 Allocation *memory_register(void *bytes, size_t size);
@@ -85,6 +90,8 @@ bool memory_host_can_see_results(void);
 void memory_look_at_all(void);
 /* At those that the calling thread gave to an item from this one on. */
 void memory_look_at_used(uint32_t first_item);
+/* At the pageable memory that a graph may be using. */
+void memory_look_at_pageable(void);
 /* Names the item for which memory was used since the last call. */
 void memory_note_user(uint32_t item);
 /* Those that were found since the last call. The result lasts until the next look. */
@@ -92,6 +99,8 @@ ByteRanges memory_take_host_writes(void);
 
 /* Appends the allocations that `bytes` seem to point at. */
 void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes, size_t size);
+/* Appends those that `distance` elements of a usual size lead to from `pointer`, where that is another allocation. */
+void memory_find_distant(Arena *arena, Allocations *found, uint64_t pointer, uint64_t distance);
 /* `roots`, and all that can be reached from them through pointers, each once. */
 Allocations memory_reachable(Arena *arena, Allocations roots);
 /* Accounts for a kernel that did not run, and could write the allocations; with NULL, any of them. */

@@ -5,6 +5,7 @@
 #include "capture/preload/modules.h"
 #include "capture/preload/session.h"
 #include "capture/preload/threads.h"
+#include "capture/preload/veils.h"
 #include <assert.h>
 #include <unistd.h>
 
@@ -89,6 +90,7 @@ static uint32_t append(WorkItem item, Edges after) {
         g_array_append_val(g_array_set_size(host_thread()->behind, 0), number);
         order.last_of_host = number;
         mark_done(arena, number);
+        veils_lift_done();
     }
     arena_free(arena);
     return number;

@@ -30,6 +30,22 @@ static bool is_chosen(Arena *arena, const Kernel *kernel) {
            (strstr(kernel->name, wanted) || strstr(demangle(arena, kernel->name), wanted));
 }
 
+/* A kernel may be given another allocation as its distance from a pointer. In a structure, two small integers would
+ * often look like such a distance, so only whole parameters count. */
+static Allocations reached_by_distance(Arena *arena, const Kernel *kernel, void *const *arguments) {
+    VEC(uint64_t) words = {0};
+    for (size_t i = 0; i < kernel->function->parameters.count; i++) {
+        const PtxVariable *parameter = kernel->function->parameters.at[i];
+        if (parameter->is_array || parameter->size != sizeof(uint64_t)) continue;
+        VEC_PUSH(arena, words, 0);
+        memcpy(&VEC_LAST(words), arguments[i], sizeof(uint64_t));
+    }
+    Allocations found = {0};
+    VEC_EACH (pointer, words)
+        VEC_EACH (distance, words) memory_find_distant(arena, &found, *pointer, *distance);
+    return found;
+}
+
 static Allocations reachable_from(Arena *arena, const Kernel *kernel, void *const *arguments) {
     Allocations roots = {0};
     for (size_t i = 0; i < kernel->function->parameters.count; i++)
@@ -39,6 +55,8 @@ static Allocations reachable_from(Arena *arena, const Kernel *kernel, void *cons
         Allocation *allocation = (*variable)->name[0] == '$' ? NULL : kernel_variable(kernel, *variable);
         if (allocation) VEC_PUSH(arena, roots, allocation);
     }
+    Allocations distant = reached_by_distance(arena, kernel, arguments);
+    VEC_EACH (allocation, distant) VEC_PUSH(arena, roots, *allocation);
     return memory_reachable(arena, roots);
 }
 

@@ -1,4 +1,5 @@
 /* The runtime's calls for streams and events, and the host's waits. */
+#include "capture/preload/host_site.h"
 #include "capture/preload/runtime_calls.h"
 #include "capture/preload/session.h"
 #include "capture/preload/stream_capture.h"
@@ -6,7 +7,7 @@
 
 enum { NON_BLOCKING = 1 }; /* of a stream */
 enum { EXTERNAL = 1 };     /* of a record or a wait: in a stream capture, it is a node */
-enum { GREATEST_PRIORITY = -5 };
+enum { GREATEST_PRIORITY = -5, QUERIES_UNTIL_READY = 64 };
 
 EXPORT CudaError cudaStreamCreateWithPriority(void **handle, unsigned flags, int priority) {
     LOCK_SESSION;
@@ -71,13 +72,16 @@ EXPORT CudaError cudaStreamSynchronize(void *handle) {
 }
 PER_THREAD(cudaStreamSynchronize, (void *stream), (per_thread(stream)))
 
-/* Work is not ready when it is first asked about, and is when it is asked about again. So a program that polls has
- * waited, and one that ignores the answer has not. */
-static CudaError query(WorkEdge edge, uint32_t *last_asked) {
-    bool is_ready = order_is_done(edge.from) || *last_asked == edge.from;
-    *last_asked = edge.from;
-    if (is_ready) host_wait(edge);
-    return is_ready ? CUDA_OK : CUDA_NOT_READY;
+/* Work stays pending for many queries. So a program that polls has waited, and one that ignores a few answers, or soon
+ * gives up, has not. */
+static CudaError query(WorkEdge edge, Polls *polls) {
+    if (!order_is_done(edge.from)) {
+        if (polls->item != edge.from) *polls = (Polls){.item = edge.from};
+        if (!polls->count) order_add_gap(GAP_POLLED, host_site(NULL).call ?: "a query");
+        if (++polls->count < QUERIES_UNTIL_READY) return CUDA_NOT_READY;
+    }
+    host_wait(edge);
+    return CUDA_OK;
 }
 
 EXPORT CudaError cudaStreamQuery(void *handle) {
@@ -85,7 +89,7 @@ EXPORT CudaError cudaStreamQuery(void *handle) {
     Stream *stream;
     CudaError error = stream_to_wait_for(handle, &stream);
     if (error) return error;
-    return query((WorkEdge){.from = stream_awaited(stream)}, &stream->last_asked);
+    return query((WorkEdge){.from = stream_awaited(stream)}, &stream->polls);
 }
 PER_THREAD(cudaStreamQuery, (void *stream), (per_thread(stream)))
 
@@ -164,7 +168,7 @@ EXPORT CudaError cudaEventQuery(void *handle) {
     LOCK_SESSION;
     Event *event = event_find(handle);
     CudaError error = check_awaitable(event);
-    return event && !error ? query(event->edge, &event->last_asked) : error;
+    return event && !error ? query(event->edge, &event->polls) : error;
 }
 
 EXPORT CudaError cudaEventElapsedTime(float *milliseconds) {

@@ -14,24 +14,29 @@ typedef struct {
     uint32_t last_launch; /* the last work if that is a launch, or else 0 */
 } Tail;
 
+/* How often in a row a query has found one item pending. */
+typedef struct {
+    uint32_t item, count;
+} Polls;
+
 typedef struct {
     StreamKind kind;
     int device, priority;
     unsigned number;
     Tail tail;
-    uint32_t mark;          /* an item that stands for the whole tail, or 0 if none is made yet */
-    uint32_t seen_legacy;   /* the last mark of the legacy stream that it waited for */
-    uint32_t seen_barrier;  /* likewise, of the copies that hold up its whole device */
-    bool is_new_to_legacy;  /* it has changed since the legacy stream last waited for it */
-    bool is_new_to_device;  /* likewise, since the last wait for the whole device */
-    uint32_t last_asked;    /* the mark at the last query */
+    uint32_t mark;         /* an item that stands for the whole tail, or 0 if none is made yet */
+    uint32_t seen_legacy;  /* the last mark of the legacy stream that it waited for */
+    uint32_t seen_barrier; /* likewise, of the copies that hold up its whole device */
+    bool is_new_to_legacy; /* it has changed since the legacy stream last waited for it */
+    bool is_new_to_device; /* likewise, since the last wait for the whole device */
+    Polls polls;
     StreamCapture *capture; /* or NULL */
     Tail captured;
 } Stream;
 
 typedef struct {
     WorkEdge edge; /* from 0 if it was never recorded */
-    uint32_t last_asked;
+    Polls polls;
     StreamCapture *capture; /* the one that it was last recorded in, or NULL */
     Edges nodes;            /* of that capture */
 } Event;

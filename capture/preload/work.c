@@ -2,8 +2,10 @@
 
 #include "capture/preload/attributes.h"
 #include "capture/preload/host_site.h"
+#include "capture/preload/pageable.h"
 #include "capture/preload/record.h"
 #include "capture/preload/threads.h"
+#include "capture/preload/veils.h"
 #include <assert.h>
 
 Work work_new(NodeType type) { return (Work){.type = type, .device = host_thread()->device, .site = host_site(NULL)}; }
@@ -30,10 +32,9 @@ static char *row_of(Pitched box, size_t row, size_t slice) {
     return (char *)box.start + row * box.row_pitch + slice * box.slice_pitch;
 }
 
-/* Pageable memory is left out. */
 static ByteRanges ranges_of(Arena *arena, Pitched box, size_t width, size_t height, size_t depth) {
     ByteRanges ranges = {0};
-    for (size_t slice = 0; slice < depth && width && height && memory_near((uintptr_t)box.start); slice++) {
+    for (size_t slice = 0; slice < depth && width && height; slice++) {
         ByteRange range = {(uintptr_t)row_of(box, 0, slice), width, height, box.row_pitch};
         if (height == 1 || box.row_pitch == width)
             range = (ByteRange){.address = range.address, .size = width * height};
@@ -42,9 +43,26 @@ static ByteRanges ranges_of(Arena *arena, Pitched box, size_t width, size_t heig
     return ranges;
 }
 
+static bool is_pageable(Pitched box) { return !memory_near((uintptr_t)box.start); }
+
+/* Pageable memory is left out, unless a graph uses it. */
+static ByteRanges side_of_copy(Arena *arena, const Copy *copy, Pitched box, const WorkItem *item) {
+    ByteRanges ranges = ranges_of(arena, box, copy->width, copy->height, copy->depth);
+    if (!is_pageable(box)) return ranges;
+    bool counts = item->graph != 0;
+    VEC_EACH (range, ranges) counts |= pageable_is_watched(*range);
+    if (!counts) return (ByteRanges){0};
+    VEC_EACH (range, ranges) {
+        pageable_take_as_seen(*range);
+        if (item->graph) pageable_watch(*range, copy);
+    }
+    return ranges;
+}
+
 static CudaError copy(Arena *arena, const Copy *copy, WorkItem *item) {
     if (copy->height > 1 && (copy->to.row_pitch < copy->width || copy->from.row_pitch < copy->width))
         return CUDA_INVALID_PITCH;
+    if (is_pageable(copy->to) || is_pageable(copy->from)) memory_look_at_pageable();
     CopyOutcome outcome = {0};
     for (size_t slice = 0; slice < copy->depth; slice++)
         for (size_t row = 0; row < copy->height; row++) {
@@ -55,8 +73,9 @@ static CudaError copy(Arena *arena, const Copy *copy, WorkItem *item) {
     if (outcome.shows_results) order_note_results_read(item->site.call);
     item->kind = WORK_COPY;
     item->results_of = outcome.returns_results_of;
-    item->reads = ranges_of(arena, copy->from, copy->width, copy->height, copy->depth);
-    item->writes = ranges_of(arena, copy->to, copy->width, copy->height, copy->depth);
+    item->reads = side_of_copy(arena, copy, copy->from, item);
+    item->reads_pageable = item->reads.count && is_pageable(copy->from);
+    item->writes = side_of_copy(arena, copy, copy->to, item);
     return CUDA_OK;
 }
 
@@ -75,6 +94,7 @@ static CudaError fill(Arena *arena, const Fill *fill, WorkItem *item) {
 static void call_host(Arena *arena, const HostCall *call, WorkItem *item) {
     memory_look_at_all();
     order_add_host_writes();
+    veils_lift_all();
     call->function(call->data);
     memory_look_at_all();
     item->kind = WORK_HOST;

@@ -267,15 +267,15 @@ static void play_copy(Player *player, const Item *item) {
     const WorkItem *work = item->work;
     const Bytes *bytes = &item->plain.all;
     if (!intervals_meet(&bytes->written, &player->shadow.windows)) return;
-    bool is_linear = work->kind == WORK_COPY && bytes->read.count == 1 && bytes->written.count == 1 &&
+    size_t sources = work->reads_pageable ? 0 : bytes->read.count;
+    bool is_linear = work->kind == WORK_COPY && sources == 1 && bytes->written.count == 1 &&
                      intervals_size(&bytes->read) == intervals_size(&bytes->written);
     uint64_t distance = is_linear ? bytes->written.at[0].start - bytes->read.at[0].start : 0;
     Intervals targets = intervals_common(player->arena, &bytes->written, &player->shadow.windows);
     VEC_EACH (target, targets) {
         /* Rows are not matched up, so what they bring from a device counts as computed. */
         if (!is_linear) {
-            Provenance origin =
-                bytes->read.count ? origin_for(player, work->site.call ? work->site.call : "copy") : FROM_INPUT;
+            Provenance origin = sources ? origin_for(player, work->site.call ? work->site.call : "copy") : FROM_INPUT;
             if (work->results_of) origin = origin_for(player, work->results_of);
             shadow_set(&player->shadow, *target, origin, NULL);
             continue;

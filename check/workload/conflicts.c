@@ -125,15 +125,6 @@ static bool may_race(const Pair *pair) {
     return intervals_meet(&a->possible, &b->possible);
 }
 
-/* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */
-static Interval sure_overlap(const Access *certain, const Access *other) {
-    Interval bytes = intervals_first_common(&certain->certain, &other->witnessed);
-    if (!bytes.end) bytes = intervals_first_common(&certain->certain, &other->certain);
-    if (!bytes.end && other->somewhere.end && intervals_cover(&certain->certain, other->somewhere))
-        return other->somewhere;
-    return bytes;
-}
-
 static const char *place_of(Arena *arena, const Item *item, uint64_t address) {
     if (!item->first) return NULL;
     const Launch *launch = item->first->subject.launch;
@@ -252,8 +243,9 @@ static bool judge_accesses(Search *search, const Pair *pair) {
         cannot_tell(review, pair, "a flag that the host or a copy sets is not followed", (Site){0});
         return false;
     }
-    Interval bytes = sure_overlap(pair->earlier.access, pair->later.access);
-    if (!bytes.end) bytes = sure_overlap(pair->later.access, pair->earlier.access);
+    /* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */
+    Interval bytes = access_surely_touches(pair->later.access, &pair->earlier.access->certain);
+    if (!bytes.end) bytes = access_surely_touches(pair->earlier.access, &pair->later.access->certain);
     if (!bytes.end) {
         Site site = is_launch(pair->later.item) ? pair->later.access->site : pair->earlier.access->site;
         cannot_tell(review, pair, "unknown data decides whether they do", site);

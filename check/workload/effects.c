@@ -41,6 +41,13 @@ typedef struct {
     uint32_t cta, warp;
 } Deed;
 
+Interval access_surely_touches(const Access *access, const Intervals *bytes) {
+    Interval common = intervals_first_common(bytes, &access->witnessed);
+    if (!common.end) common = intervals_first_common(bytes, &access->certain);
+    if (!common.end && access->somewhere.end && intervals_cover(bytes, access->somewhere)) return access->somewhere;
+    return common;
+}
+
 static uint32_t member_of(const Watcher *watcher, uint32_t cta) {
     const LaunchMember *member = launch_member_at(watcher->launch, cta);
     return member ? (uint32_t)(member - watcher->launch->members.at) : 0;

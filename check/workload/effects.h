@@ -20,6 +20,9 @@ typedef struct {
     Interval somewhere;  /* for data that is known to exist, it touches some of these */
 } Access;
 
+/* Some of `bytes` that the access touches for data that is known to exist; empty if there are none. */
+Interval access_surely_touches(const Access *access, const Intervals *bytes);
+
 /* The bytes that some accesses may touch. */
 typedef struct {
     Intervals read, written;

@@ -42,8 +42,7 @@ static void judge_user(const Review *review, const Item *release, const Item *us
     const char *freer = work_name(arena, release->work);
     VEC_EACH (access, footprint->accesses) {
         if (!intervals_meet(&access->possible, &release->reach)) continue;
-        if (!intervals_meet(&access->certain, &release->reach) &&
-            !intervals_meet(&access->witnessed, &release->reach)) {
+        if (!access_surely_touches(access, &release->reach).end) {
             remark_obstacle(arena, report,
                             arena_printf(arena, "unknown data decides whether %s uses memory after %s", name, freer),
                             access->site);
@@ -61,4 +60,21 @@ static void judge_user(const Review *review, const Item *release, const Item *us
     }
 }
 
-void find_uses_after_free(const Review *review) { visit_late_users(review, judge_user); }
+static bool gives_an_address_twice(const Review *review) {
+    Map freed = {0};
+    VEC_EACH (work, review->workload->items) {
+        if (!work->writes.count) continue;
+        uint64_t address = work->writes.at->address;
+        /* A graph's memory keeps its address on a GPU too. */
+        if (work->kind == WORK_FREE && !work->graph) map_add(review->arena, &freed, KEY(address));
+        if (work->kind == WORK_ALLOCATE && !work->graph && map_get(&freed, KEY(address))) return true;
+    }
+    return false;
+}
+
+void find_uses_after_free(const Review *review) {
+    visit_late_users(review, judge_user);
+    if (gives_an_address_twice(review))
+        remark_note(review->arena, remarks_on_workload(review),
+                    "an address was freed and given out again; its use through the old pointer is outside the verdict");
+}

@@ -40,22 +40,73 @@ static bool is_chosen(const Review *review) {
     return gaps_in_words(review, GAP_CHOSEN) != NULL;
 }
 
-void remark_on_gaps(const Review *review) {
+static void add_note(const Review *review, GapKind kind, const char *before, const char *after) {
+    const char *list = gaps_in_words(review, kind);
+    if (!list) return;
+    remark_note(review->arena, remarks_on_workload(review), arena_printf(review->arena, "%s%s%s", before, list, after));
+}
+
+/* Capture finds only those accesses of the host that change a byte. */
+static void name_unseen_accesses(const Review *review) {
     Arena *arena = review->arena;
+    Intervals visible = {0};
+    for (const Item *item = review->items; item < review->items + review->count; item++) {
+        const WorkItem *work = item->work;
+        if (work->is_host_visible) {
+            Intervals bytes = bytes_of_ranges(arena, &work->writes);
+            intervals_unite(arena, &visible, &bytes);
+        }
+        bool may_write = work->kind == WORK_COPY || work->kind == WORK_CLEAR || is_launch(item);
+        if (!may_write || !intervals_meet(is_launch(item) ? &item->reach : &item->plain.all.written, &visible))
+            continue;
+        remark_note(arena, remarks_on_workload(review),
+                    "the host's own reads of managed and pinned memory, and its writes that change no byte there, are "
+                    "outside the verdict");
+        return;
+    }
+}
+
+/* Any argument, copy or branch of the host may come from the meaningless bytes that it has read. */
+static void name_launches_after_results(const Review *review) {
+    VEC_EACH (gap, review->workload->gaps) {
+        if (gap->kind != GAP_RESULTS_READ) continue;
+        const char *caveat = arena_printf(
+            review->arena, "what the host made of the results that it read by %s is outside the verdict", gap->text);
+        for (const Item *item = review->items + gap->items_before; item < review->items + review->count; item++) {
+            Report *report = is_launch(item) ? remarks_on(review, item, NULL) : NULL;
+            if (report) report->caveat = caveat;
+        }
+    }
+}
+
+static void remark_on_results(const Review *review, Report *report) {
+    const char *failure = gaps_in_words(review, GAP_FAILED);
+    if (!failure) {
+        name_launches_after_results(review);
+        if (!is_chosen(review))
+            add_note(review, GAP_UNLAUNCHED, "with real results the program might also launch ",
+                     ", which is outside the verdict");
+        return;
+    }
+    report->caveat =
+        arena_printf(review->arena, "the program %s after reading results that were never computed", failure);
+    if (!is_chosen(review))
+        add_gap(review, GAP_UNLAUNCHED, "the program failed before it launched ",
+                "; choose what to check with --kernel or --launches");
+}
+
+void remark_on_gaps(const Review *review) {
     Report *report = remarks_on_workload(review);
     if (!report) return;
     add_gap(review, GAP_MISSING_CALL, "capture lacks ", ", so the program may do more than was recorded");
     add_gap(review, GAP_STOPPED, "later launches are missing: ", "");
     add_gap(review, GAP_PROBLEM, "the capture is not whole: ", "");
-    const char *no_ptx = gaps_in_words(review, GAP_NO_PTX);
-    if (no_ptx && is_chosen(review))
-        remark_note(arena, report, arena_printf(arena, "kernels with no PTX are unchecked: %s", no_ptx));
+    if (is_chosen(review))
+        add_note(review, GAP_NO_PTX, "kernels with no PTX are unchecked: ", "");
     else
         add_gap(review, GAP_NO_PTX, "kernels with no PTX are unchecked: ", "");
-    const char *failure = gaps_in_words(review, GAP_FAILED);
-    if (!failure || !gaps_in_words(review, GAP_RESULTS_READ)) return;
-    report->caveat = arena_printf(arena, "the program %s after reading results that were never computed", failure);
-    if (!is_chosen(review))
-        add_gap(review, GAP_UNLAUNCHED, "the program failed before it launched ",
-                "; choose what to check with --kernel or --launches");
+    add_note(review, GAP_POLLED, "the program is taken to repeat ",
+             " until it succeeds; what it does if the work ends sooner or later is outside the verdict");
+    name_unseen_accesses(review);
+    if (gaps_in_words(review, GAP_RESULTS_READ)) remark_on_results(review, report);
 }

@@ -99,7 +99,7 @@ def serve_numba(decorators: Any) -> None:
 
 
 def tell_unlaunched() -> None:
-    """The command heeds this only if the program failed."""
+    """The check heeds this only if the program has read results."""
     for kernel in unlaunched.named_by(vars(sys.modules["__main__"]).values()):
         command.tell(command.UNLAUNCHED, kernel)
 

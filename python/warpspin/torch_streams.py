@@ -21,8 +21,29 @@ def workload() -> Workload:
     return current
 
 
+class Polls:
+    """Work stays pending for many queries. So a program that polls has waited, and one that ignores answers has not."""
+
+    UNTIL_READY = 64
+
+    def __init__(self) -> None:
+        self.asked: tuple[Workload, int] | None = None
+        self.count = 0
+
+    def query(self, call: str, item: int) -> bool:
+        if not workload().is_done(item):
+            workload().gap("polled", call)
+            self.count = self.count + 1 if self.asked == (workload(), item) else 1
+            self.asked = (workload(), item)
+            if self.count < self.UNTIL_READY:
+                return False
+        workload().wait(None, call, [item])
+        return True
+
+
 class Event:
     def __init__(self, *_: object, **_options: object) -> None:
+        self.polls = Polls()
         self.recorded: dict[Workload, int] = {}
 
     def record(self, stream: "Stream | None" = None) -> None:
@@ -36,9 +57,7 @@ class Event:
         workload().wait(None, "torch.cuda.Event.synchronize", [self.recorded.get(workload(), 0)])
 
     def query(self) -> bool:
-        """To be told that the work is done is to have waited for it."""
-        self.synchronize()
-        return True
+        return self.polls.query("torch.cuda.Event.query", self.recorded.get(workload(), 0))
 
     def elapsed_time(self, _end: "Event") -> float:
         return 1.0
@@ -51,6 +70,7 @@ class Stream:
     def __init__(self, *_: object, **_options: object) -> None:
         self.cuda_stream = next(numbers)
         self.outer: list[Stream] = []
+        self.polls = Polls()
 
     def __enter__(self) -> "Stream":
         self.outer.append(current_stream())
@@ -75,8 +95,7 @@ class Stream:
         workload().wait(None, call, [workload().last.get(self.cuda_stream, 0)])
 
     def query(self) -> bool:
-        self.synchronize()
-        return True
+        return self.polls.query("torch.cuda.Stream.query", workload().last.get(self.cuda_stream, 0))
 
 
 the_default = Stream()

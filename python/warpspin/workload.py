@@ -62,6 +62,17 @@ class Workload:
         self.last_of_host = 0
         self.launches: set[int] = set()
         self.gaps: set[tuple[str, str]] = set()
+        self.pending: dict[int, list[int]] = {}  # the items that the host has not waited for, with those they follow
+
+    def is_done(self, item: int) -> bool:
+        return item not in self.pending
+
+    def _add_item(self, item: Element) -> None:
+        self.pending[self.items] = [int(edge.attrib["item"]) for edge in item.findall("after")]
+        ended = [self.items] if self.last_of_host == self.items else []
+        while ended:
+            ended += self.pending.pop(ended.pop(), [])
+        self._write(item)
 
     def _write(self, element: Element) -> None:
         self.unwritten.append(b"  " + tostring(element) + b"\n")
@@ -93,7 +104,7 @@ class Workload:
         item = self._new_item("launch", "triton", stream, overlaps=overlaps)
         item.attrib |= {"kernel": kernel, "file": file} | ({"left-out": "true"} if left_out else {})
         self.launches.add(self.items)
-        self._write(item)
+        self._add_item(item)
 
     def compute(self, stream: int, call: str, reads: Iterable[Bytes], writes: Iterable[Bytes]) -> None:
         """An operation of torch, which the host does in the stream's place."""
@@ -101,7 +112,7 @@ class Workload:
         for tag, ranges in [("reads", reads), ("writes", writes)]:
             for each in ranges:
                 add(item, tag, **each._asdict())
-        self._write(item)
+        self._add_item(item)
 
     def wait(self, stream: int | None, call: str, items: Iterable[int]) -> None:
         """Makes a stream, or else the host, wait for the items. Item 0 is none."""
@@ -111,7 +122,7 @@ class Workload:
         item = self._new_item("join", call, stream)
         for each in awaited:
             add(item, "after", item=each, by="host" if stream is None else "event")
-        self._write(item)
+        self._add_item(item)
 
     def gap(self, kind: str, text: str) -> None:
         if (kind, text) not in self.gaps:

@@ -80,11 +80,22 @@ static int give_work(const char *verb, void *stream) {
     VERB("up-async") return CALL(cudaMemcpyAsync, device, pinned, SIZE, 0, stream);
     VERB("down") return CALL(cudaMemcpy, pageable, device, SIZE, 0);
     VERB("down-async") return CALL(cudaMemcpyAsync, pageable, device, SIZE, 0, stream);
+    VERB("down-pinned") return CALL(cudaMemcpyAsync, pinned, device, SIZE, 0, stream);
+    VERB("up-pageable") return CALL(cudaMemcpyAsync, device, pageable, SIZE, 0, stream);
     VERB("across") return CALL(cudaMemcpy, other, device, SIZE, 0);
     VERB("across-async") return CALL(cudaMemcpyAsync, other, device, SIZE, 0, stream);
     VERB("host-function") return CALL(cudaLaunchHostFunc, stream, write_pinned, pinned);
+    VERB("host-function-on-pageable") return CALL(cudaLaunchHostFunc, stream, write_pinned, pageable);
     VERB("write-pageable") {
         write_pinned(pageable);
+        return 0;
+    }
+    VERB("zero-pinned") {
+        memset(pinned, 0, SIZE);
+        return 0;
+    }
+    VERB("print-pinned") {
+        printf("%d ", *pinned);
         return 0;
     }
     VERB("write") {
