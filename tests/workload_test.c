@@ -33,6 +33,14 @@ static const struct {
     {"produce_loosely", "st.global.u32 [%mine_b], 1; @%first st.release.sys.global.u32 [%a], 1;"},
     {"consume", "@!%first bra M; L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L;"
                 "M: bar.sync 0; ld.global.u32 %v, [%mine_b];"},
+    {"produce_again", "st.global.u32 [%mine_b], 2; bar.sync 0; @%first st.release.sys.global.u32 [%a], 2;"},
+    {"consume_again", "@!%first bra M; L: ld.acquire.sys.global.u32 %v, [%a]; setp.lt.u32 %p, %v, 2; @%p bra L;"
+                      "M: bar.sync 0; ld.global.u32 %v, [%mine_b];"},
+    {"consume_early", "ld.global.u32 %v, [%mine_b]; @!%first bra M; L: ld.acquire.sys.global.u32 %v, [%a];"
+                      "setp.eq.u32 %p, %v, 0; @%p bra L; M:"},
+    {"await", "@!%first bra M; L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L; M:"},
+    {"signal_relaxed", "@%first st.relaxed.sys.global.u32 [%a], 1;"},
+    {"leap", "add.u64 %b, %mine_b, 0x1000000000; st.global.u32 [%b], 1;"},
     {"too_late",
      "L: ld.acquire.sys.global.u32 %v, [%a]; setp.eq.u32 %p, %v, 0; @%p bra L; st.release.sys.global.u32 [%a], 1;"},
     {"broadcast", "multimem.st.global.u32 [%mine_b], %t;"},
@@ -49,7 +57,8 @@ static const struct {
 
 static void write_module(void) {
     g_autoptr(GString) text =
-        g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n.const .u32 table[64];\n");
+        g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n.global .u32 counter;\n.const .u32 table[64];\n"
+                     ".global .u32 row[64];\n");
     for (size_t index = 0; index < LENGTH(kernels); index++)
         g_string_append_printf(
             text,
@@ -65,7 +74,7 @@ static void write_module(void) {
 }
 
 /* Buffers are letters, of 256 bytes. One named by a capital holds zeros. `f` is a multicast object of `d` and `e`. `t`
- * is the constant table. */
+ * is the constant table, and `v` a variable that lies where `8` would. */
 static const char *buffer_xml(Arena *arena, char letter) {
     char name = g_ascii_tolower(letter);
     if (name == 'f')
@@ -74,6 +83,7 @@ static const char *buffer_xml(Arena *arena, char letter) {
                             "<member size='256' buffer='d'/><member size='256' buffer='e'/></buffer>",
                             buffer_xml(arena, name == letter ? 'd' : 'D'),
                             buffer_xml(arena, name == letter ? 'e' : 'E'));
+    if (name == 'v') return "<buffer name='v' symbol='row' address='0x18000000000' size='256'/>";
     if (name == 't') return "<buffer name='table' symbol='table' size='256'/>";
     return arena_printf(arena, "<buffer name='%c' address='0x1%c000000000' size='256'>%s</buffer>", name, name,
                         name == letter ? "" : "<zeros size='256'/>");
@@ -173,12 +183,6 @@ TEST(memory_that_a_stream_has_freed_must_not_be_used) {
     CU_ASSERT_PTR_NULL(strstr(CHECK(release, "copy ac <1").out, "old pointer"));
 }
 
-TEST(flags_may_order_the_work_around_their_launches) {
-    ASSERT_INCONCLUSIVE(CHECK("copy cd", "produce_far Ab <1", "consume Ab @1", "copy de <3 @1"),
-                        "launches that signal each other lie between them");
-    ASSERT_RACE(CHECK("copy cd", "produce_far Ab", "consume Ab @1", "copy de <3 @1"), "global_race");
-}
-
 TEST(copies_and_clears_race_too) {
     ASSERT_RACE(CHECK("clear b", "add ab"), "a write by a clear and an update by the kernel add");
     ASSERT_RACE(CHECK("copy ab", "move bc"), "a read by a copy");
@@ -251,10 +255,29 @@ TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
         "the earlier kernel sort may write");
 }
 
-TEST(a_stored_pointer_is_followed_only_to_a_buffer_of_the_launch) {
+TEST(a_stored_pointer_is_followed_to_its_buffer) {
     ASSERT_VERIFIED(CHECK("point ab", "follow ab <1"));
-    ASSERT_INCONCLUSIVE(CHECK("point ab", "follow ac <1"), "the earlier kernel point may write");
-    ASSERT_INCONCLUSIVE(CHECK("point ab", "move ad <1", "follow dc <2"), "the earlier kernel point may write");
+    ASSERT_VERIFIED(CHECK("point ab", "follow ac <1", "copy bd <2"));
+    ASSERT_RACE(CHECK("point ab", "follow ac <1", "copy bd <1"), "a write by the kernel follow and a read");
+    ASSERT_RACE(CHECK("point ab", "move ad <1", "follow dc <2", "clear b <1"), "a write by the kernel follow");
+    /* What goes through the pointer is carried on. */
+    ASSERT_RACE(CHECK("point ab", "reverse cb <1", "follow ac <2", "scatter bd <3"), "global_race");
+    const char *release = "<free id='2' on='host'><after item='1'/><writes address='0x1b000000000' size='256'/></free>";
+    ASSERT_INCONCLUSIVE(CHECK("point ab", release, "follow ac <2"), "the earlier kernel point may write");
+}
+
+TEST(an_access_that_lies_in_another_allocation_may_be_meant_for_it) {
+    const char *next = "<allocate id='1' on='host'><writes address='0x1c000000000' size='256'/></allocate>";
+    const char *other = "<allocate id='1' on='host'><writes address='0x1d000000000' size='256'/></allocate>";
+    const char *release = "<free id='2' on='host'><writes address='0x1c000000000' size='256'/></free>";
+    ASSERT_INCONCLUSIVE(CHECK(next, "leap ab"), "unless it is meant for another allocation");
+    ASSERT_ENDS(CHECK(other, "leap ab"), 1, "out_of_bounds");
+    ASSERT_ENDS(CHECK(next, release, "leap ab"), 1, "out_of_bounds");
+}
+
+TEST(a_variable_that_a_kernel_only_points_to_is_its_buffer) {
+    ASSERT_VERIFIED(CHECK("copy va"));
+    ASSERT_RACE(CHECK("copy va", "clear 8"), "a read by the kernel copy and a write by a clear");
 }
 
 TEST(constants_may_come_from_an_earlier_kernel) {
@@ -301,6 +324,58 @@ TEST(members_of_a_group_keep_their_order) {
     ASSERT_VERIFIED(CHECK("produce_far Ab", "consume ab @1", "produce_far ac <1"));
     ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", "produce_far ab <1"), "global_race");
     ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", "produce_far ac"), "global_race");
+}
+
+TEST(flags_order_the_work_around_their_launches) {
+    ASSERT_VERIFIED(CHECK("copy cd", "produce_far Ab <1", "consume Ab @1", "copy de <3 @1"));
+    ASSERT_VERIFIED(CHECK("clear d", "produce_far Ab <1", "consume Ab @1", "move de <3 @1"));
+    ASSERT_RACE(CHECK("copy cd", "produce_far Ab", "consume Ab @1", "copy de <3 @1"), "global_race");
+    ASSERT_RACE(CHECK("copy cd", "produce_far Ab <1", "consume Ab @1", "copy de @1"), "global_race");
+    /* The flag goes the other way. */
+    ASSERT_RACE(CHECK("copy cd", "consume Ab <1", "produce_far Ab @1", "copy de <3 @1"), "global_race");
+}
+
+TEST(flags_order_a_launch_of_their_group_against_other_work) {
+    ASSERT_VERIFIED(CHECK("produce_far Ab", "await Ac @1", "copy bd <2 @1"));
+    ASSERT_RACE(CHECK("produce_loosely Ab", "await Ac @1", "copy bd <2 @1"), "a write by the kernel produce_loosely");
+    ASSERT_VERIFIED(CHECK("clear b", "produce_far Ac <1", "consume Ab @1"));
+    ASSERT_RACE(CHECK("clear b", "produce_far Ac <1", "consume_early Ab @1"), "a read by the kernel consume_early");
+}
+
+TEST(each_repeat_of_some_work_has_its_own_place_among_the_flags) {
+    const char *again = "<launch id='4' on='default' kernel='copy' file='launch-1.xml'><after item='3'/></launch>";
+    ASSERT_RACE(CHECK("copy dc", "<join id='2' on='default'><after item='1'/></join>", "await Ab <2", again,
+                      "clear d @1", "produce_far Ab <5 @1"),
+                "a read by the kernel copy and a write by a clear");
+}
+
+TEST(work_that_flags_put_first_may_be_issued_last) {
+    ASSERT_VERIFIED(CHECK("await Ab", "copy Dc <1", "reverse ed @1", "produce_far Ab <3 @1"));
+    /* Capture saw zeros in d, with which the filter would write nothing. */
+    ASSERT_INCONCLUSIVE(CHECK("await Ab", "filter Dc <1", "clear c", "reverse ed @1", "produce_far Ab <4 @1"),
+                        "unknown data decides");
+    ASSERT_VERIFIED(CHECK("await Ab", "filter Dc <1", "clear c", "reverse e9 @1", "produce_far Ab <4 @1"));
+}
+
+TEST(order_through_flags_is_inconclusive_where_the_search_cannot_tell) {
+    const char *unsure = "launches that signal each other lie between them";
+    ASSERT_INCONCLUSIVE(CHECK("clear d", "signal_relaxed Ab <1", "await Ab @1", "move de <3 @1"), unsure);
+    ASSERT_INCONCLUSIVE(
+        CHECK("clear d", "produce_far Ab <1", "await Ab @1", "produce_far C9 <3 @1", "await C9 @2", "move de <5 @2"),
+        unsure);
+    ASSERT_INCONCLUSIVE(CHECK("clear d", "produce_far Ab ?1", "await Ab @1", "move de <3 @1"), unsure);
+    const char *release =
+        "<free id='4' on='default'><after item='3'/><writes address='0x1d000000000' size='256'/></free>";
+    ASSERT_VERIFIED(CHECK("copy dc", "produce_far Ab <1", "await Ab @1", release));
+    const char *early = "<free id='3' on='default'><writes address='0x1d000000000' size='256'/></free>";
+    ASSERT_INCONCLUSIVE(CHECK("await Ab", "copy dc <1", early, "produce_far Ab <3 @1"), unsure);
+}
+
+TEST(the_stores_of_a_group_are_carried_forward) {
+    const char *wait = "<join id='3' on='host'><after item='1'/><after item='2'/></join>";
+    ASSERT_VERIFIED(CHECK("produce_far Ab", "consume ab @1", wait, "produce_again ab <3", "consume_again ab <3 @1"));
+    ASSERT_RACE(CHECK("produce_far Ab", "consume ab @1", wait, "produce_again ab <3", "consume ab <3 @1"),
+                "global_race");
 }
 
 TEST(a_dependent_launch_may_wait_by_a_flag_but_not_be_waited_for) {

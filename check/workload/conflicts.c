@@ -1,6 +1,6 @@
 /* Two items race if they touch the same bytes, one writes, and neither ends before the other's access. With no flag
  * between them every interleaving of their accesses can happen, so there is no schedule to search for. */
-#include "check/workload/state.h"
+#include "check/workload/relays.h"
 
 #include "reports/explain/work.h"
 #include "skeleton/inlining.h"
@@ -10,8 +10,8 @@
 /* Further races add nothing to the verdict, unless these may be accepted. */
 enum { MOST_RACES_OF_PAIR = 3, MOST_RACES = 8, MOST_OBSTACLES = 12 };
 
-/* By item, as order_visit_pairs takes them. */
-static const uint32_t *classes_of(const Review *review) {
+/* By item, as order_visit_pairs takes them. `relays` may be NULL. */
+static const uint32_t *classes_of(const Review *review, const Relays *relays) {
     uint32_t *classes = NEW_ARRAY(review->arena, uint32_t, review->count);
     Map numbers = {0};
     for (uint32_t index = 0; index < review->count; index++) {
@@ -20,13 +20,10 @@ static const uint32_t *classes_of(const Review *review) {
         if (!item->reach.count) continue;
         g_autoptr(GByteArray) key = g_byte_array_new();
         const Job *job = job_of(item);
-        const uint64_t head[] = {work->kind,
-                                 work->device,
-                                 job ? job->id : 0,
-                                 item->member,
-                                 item->group,
-                                 work->reads.count,
-                                 g_str_hash(work->kernel ? work->kernel : ""),
+        const uint64_t head[] = {work->kind,        work->device,
+                                 job ? job->id : 0, item->member,
+                                 item->group,       relays ? relays_place(relays, item) : 0,
+                                 work->reads.count, g_str_hash(work->kernel ? work->kernel : ""),
                                  work->site.line};
         g_byte_array_append(key, (const uint8_t *)head, sizeof head);
         VEC_EACH (range, work->reads) g_byte_array_append(key, (const uint8_t *)range, sizeof *range);
@@ -61,25 +58,19 @@ void demand_footprints_of_rivals(const Review *review) {
             if (item->alone && (is_wanted(earlier) || is_wanted(item))) demand_footprints(review->driver, item->alone);
         }
     const Ordering *ordering = order_items(review, WITHOUT_LOCKS);
-    if (ordering) order_visit_pairs(ordering, classes_of(review), demand_of_pair, (void *)review);
+    if (ordering) order_visit_pairs(ordering, classes_of(review, NULL), demand_of_pair, (void *)review);
 }
 
 typedef struct {
     const Review *review;
     const uint32_t *classes;
-    const Ordering *usual; /* while another order is tried: the pairs that lack order in this one are done */
-    const Ordering *tried;
+    const Ordering *usual;     /* while another order is tried: the pairs that lack order in this one are done */
     const Ordering *for_reads; /* may be NULL */
     bool lacks_locks;          /* the order that is tried is WITHOUT_LOCKS */
+    Relays *relays;            /* NULL if there is no group */
+    bool is_quiet;             /* it reports nothing */
     Map seen_pairs, seen_races;
 } Search;
-
-/* One end of a race. */
-typedef struct {
-    const Item *item;
-    const Footprint *footprint;
-    const Access *access;
-} Side;
 
 typedef struct {
     Side earlier, later;
@@ -229,12 +220,10 @@ static bool may_be_signal(Side writer, Side reader) {
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
-    if (pair->may_be_relayed) {
-        cannot_tell(review, pair,
-                    "launches that signal each other lie between them, and order is not followed through those",
-                    (Site){0});
-        return false;
-    }
+    Relay relay = pair->may_be_relayed ? relay_between(search->relays, pair->earlier, pair->later) : RELAY_NONE;
+    if (relay == RELAY_UNSURE)
+        cannot_tell(review, pair, "launches that signal each other lie between them, and may order them", (Site){0});
+    if (relay != RELAY_NONE) return false;
     if (search->lacks_locks) {
         cannot_tell(review, pair, "the host's threads may order them by a lock, which capture does not see", (Site){0});
         return false;
@@ -299,23 +288,6 @@ static void own_up_to(const Review *review, const Pair *pair, Side side) {
         cannot_tell(review, pair, arena_printf(review->arena, "not all accesses of %s are known", name), (Site){0});
 }
 
-static bool is_or_precedes(const Search *search, uint32_t first, uint32_t second) {
-    return first == second || (first < second && order_between(search->tried, first, second) != ORDER_NONE);
-}
-
-/* Whether `from` leads to one launch of a group, and another launch of that group leads to `to`. */
-static bool may_relay(const Search *search, uint32_t from, uint32_t to) {
-    const Review *review = search->review;
-    for (uint32_t sender = from; sender < review->count; sender++) {
-        uint32_t group = review->items[sender].group;
-        if (!group || !is_or_precedes(search, from, sender)) continue;
-        for (uint32_t receiver = group - 1; receiver <= to; receiver++)
-            if (receiver != sender && review->items[receiver].group == group && is_or_precedes(search, receiver, to))
-                return true;
-    }
-    return false;
-}
-
 static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrder order) {
     Search *search = data;
     const Review *review = search->review;
@@ -334,13 +306,16 @@ static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrde
     if (!pair.report || !map_add(review->arena, &search->seen_pairs,
                                  KEY(search->classes[earlier], search->classes[later], order, pair.are_reads_over)))
         return;
+    Report unread = {0};
+    if (search->is_quiet) pair.report = &unread;
     own_up_to(review, &pair, pair.earlier);
     own_up_to(review, &pair, pair.later);
     if (!pair.earlier.footprint || !pair.later.footprint) return;
     compare_constants(review, &pair);
     const Bytes *exposed = order == ORDER_AT_WAIT ? &pair.later.footprint->early : &pair.later.footprint->all;
     if (!conflict(&pair.earlier.footprint->all, exposed)) return;
-    pair.may_be_relayed = may_relay(search, earlier, later) || may_relay(search, later, earlier);
+    pair.may_be_relayed = search->relays && (may_lead(search->relays, a, b) || may_lead(search->relays, b, a));
+    if (search->is_quiet && !may_lead(search->relays, b, a)) return;
     compare_accesses(search, &pair);
 }
 
@@ -358,7 +333,6 @@ static bool has_idle_link(const Review *review) {
 
 static void search_order(Search *search, const Ordering *ordering) {
     const Review *review = search->review;
-    search->tried = ordering;
     if (ordering)
         order_visit_pairs(ordering, search->classes, compare_items, search);
     else
@@ -366,14 +340,28 @@ static void search_order(Search *search, const Ordering *ordering) {
                         "so much of the program's work is unordered that its order cannot be checked", (Site){0});
 }
 
+static Search search_of(const Review *review, Relays *relays) {
+    return (Search){review, classes_of(review, relays), .for_reads = order_items(review, FOR_READS), .relays = relays};
+}
+
+Overtaken find_overtaken(const Review *review) {
+    Relays *relays = relays_of(review);
+    if (!relays) return (Overtaken){0};
+    Search search = search_of(review, relays);
+    search.is_quiet = true;
+    search_order(&search, order_items(review, AS_ON_HARDWARE));
+    return relays_overtaken(relays);
+}
+
 void find_conflicts(const Review *review) {
-    Search search = {.review = review, .classes = classes_of(review), .for_reads = order_items(review, FOR_READS)};
+    Search search = search_of(review, relays_of(review));
     const Ordering *usual = order_items(review, AS_ON_HARDWARE);
     search_order(&search, usual);
     if (!usual) return;
     search.usual = usual;
     if (has_idle_link(review)) search_order(&search, order_items(review, AS_PROMISED));
     if (!has_other_threads(review->workload)) return;
-    Search unlocked = {.review = review, .classes = search.classes, .usual = usual, .lacks_locks = true};
+    Search unlocked = {
+        .review = review, .classes = search.classes, .usual = usual, .lacks_locks = true, .relays = search.relays};
     search_order(&unlocked, order_items(review, WITHOUT_LOCKS));
 }

@@ -1,6 +1,6 @@
 /* Work that is issued after the free of memory that it uses. If it is not ordered after the free either, that is also a
  * race, which conflicts.c finds. */
-#include "check/workload/state.h"
+#include "check/workload/relays.h"
 
 #include "reports/explain/work.h"
 
@@ -47,6 +47,12 @@ static void judge_user(const Review *review, const Item *release, const Item *us
                             arena_printf(arena, "unknown data decides whether %s uses memory after %s", name, freer),
                             access->site);
             continue;
+        }
+        const Relays *relays = relays_of(review);
+        if (relays && may_lead(relays, user, release)) {
+            const char *message = arena_printf(
+                arena, "%s uses memory after %s, unless launches that signal each other put it first", name, freer);
+            return remark_obstacle(arena, report, message, access->site);
         }
         /* A loop would repeat it, and one is enough for the verdict. */
         if (report_verdict(report) == VERDICT_VIOLATION && !review->driver->agenda->options->exhaustive) return;

@@ -76,7 +76,7 @@ static Job *job_for(const Review *review, const Entry *entry, unsigned device, I
     return job;
 }
 
-static Intervals reach_of(Arena *arena, const Launch *launch, const Intervals *constants) {
+Intervals reach_of(Arena *arena, const Launch *launch, const Intervals *constants) {
     Intervals reach = {0};
     VEC_EACH (buffer, launch->buffers) {
         uint64_t address = buffer_address(launch, buffer);
@@ -87,6 +87,16 @@ static Intervals reach_of(Arena *arena, const Launch *launch, const Intervals *c
     VEC_EACH (home, launch->homes) intervals_add(arena, &reach, interval_at(home->address, home->variable->size));
     intervals_unite(arena, &reach, constants);
     return reach;
+}
+
+uint64_t address_in(const Review *review, const Item *item, const Launch *launch, const Buffer *buffer) {
+    uint64_t address = buffer_address(launch, buffer);
+    if (address || !buffer->symbol || !item->constants.count) return address;
+    for (const WorkItem *work = review->workload->items.at; work < item->work; work++)
+        if (g_strcmp0(work->symbol, buffer->symbol) == 0 && work->writes.count &&
+            intervals_touch(&item->constants, interval_at(work->writes.at->address, 1)))
+            return work->writes.at->address;
+    return 0;
 }
 
 static void prepare_launch(const Review *review, Item *item) {
@@ -211,7 +221,8 @@ const Ordering *order_items(const Review *review, OrderRule rule) {
                                         .trigger_is_end = rule == FOR_READS && !footprint->triggers};
     }
     const Workload *workload = review->workload;
-    if (rule == WITHOUT_LOCKS && has_other_threads(workload)) workload = without_thread_edges(review->arena, workload);
+    bool lacks_locks = rule == WITHOUT_LOCKS || rule == AT_WEAKEST;
+    if (lacks_locks && has_other_threads(workload)) workload = without_thread_edges(review->arena, workload);
     return order_work(review->arena, workload, controls, rule == AS_ON_HARDWARE || rule == WITHOUT_LOCKS);
 }
 
@@ -252,13 +263,17 @@ void remark_note(Arena *arena, Report *report, const char *note) {
     VEC_PUSH(arena, report->notes, note);
 }
 
+bool has_finding_like(const Report *report, const Finding *finding) {
+    VEC_EACH (known, report->findings)
+        if (findings_are_same(known, finding)) return true;
+    return false;
+}
+
 void remark_assumption(const Review *review, Report *report, Finding finding) {
     if (!report) return;
     Policy policy = review->driver->agenda->options->policies.of[finding.assumption];
     if (policy != POLICY_REPORT) report->relied_on[finding.assumption] = true;
     if (policy == POLICY_ASSUME) return;
     finding.severity = policy == POLICY_REPORT ? SEVERITY_ERROR : SEVERITY_WARNING;
-    VEC_EACH (known, report->findings)
-        if (findings_are_same(known, &finding)) return;
-    VEC_PUSH(review->arena, report->findings, finding);
+    if (!has_finding_like(report, &finding)) VEC_PUSH(review->arena, report->findings, finding);
 }

@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* A job that only helps gets this share of the time, and so many scenarios. */
 enum { HELPER_TIME_DIVISOR = 4, HELPER_SCENARIOS = 64 };
@@ -20,6 +21,8 @@ Job *job_with_key(Driver *driver, const void *key, size_t size) {
     return job;
 }
 
+uint64_t digest_of_bytes(const Intervals *bytes) { return XXH3_64bits(bytes->at, bytes->count * sizeof *bytes->at); }
+
 void queue_job(Driver *driver, Job *job) {
     if (job->is_queued || job->is_done) return;
     job->is_queued = true;
@@ -30,6 +33,19 @@ void demand_footprints(Driver *driver, Job *job) {
     if (!job->request.wants_footprints) job->is_done = false;
     job->request.wants_footprints = true;
     queue_job(driver, job);
+}
+
+void drop_launch_order(Report *report) {
+    size_t kept = 0;
+    VEC_EACH (finding, report->findings)
+        if (finding->assumption != ASSUME_CTA_LAUNCH_ORDER) report->findings.at[kept++] = *finding;
+    report->findings.count = kept;
+    report->relied_on[ASSUME_CTA_LAUNCH_ORDER] = false;
+}
+
+bool is_whole_and_verified(Job *job) {
+    if (job->subject.launch->members.count) drop_launch_order(&job->report);
+    return job->effects.is_complete && report_verdict(&job->report) == VERDICT_VERIFIED;
 }
 
 static CheckOptions options_for(const Job *job, const CheckOptions *given, unsigned jobs) {
@@ -109,6 +125,8 @@ Launch *copy_of_launch(Arena *arena, const Launch *launch) {
     OWN_COPY(arena, copy->buffers);
     OWN_COPY(arena, copy->homes);
     OWN_COPY(arena, copy->uncomputed);
+    OWN_COPY(arena, copy->members);
+    OWN_COPY(arena, copy->arguments);
     VEC_EACH (buffer, copy->buffers) {
         OWN_COPY(arena, buffer->contents.extents);
         OWN_COPY(arena, buffer->contents.bounds);

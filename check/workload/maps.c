@@ -16,9 +16,7 @@ static void warn_of_map(const Review *review, const Item *reader, const Item *wr
     VEC_PUSH(arena, finding.sites,
              (FindingSite){job_of(reader)->effects.unacquired_site, work_name(arena, reader->work), "reads the map"});
     add_host_site(arena, &finding, writer->work);
-    VEC_EACH (known, report->findings)
-        if (findings_are_same(known, &finding)) return;
-    VEC_PUSH(arena, report->findings, finding);
+    if (!has_finding_like(report, &finding)) VEC_PUSH(arena, report->findings, finding);
 }
 
 void find_stale_maps(const Review *review) {

@@ -1,10 +1,12 @@
 /* The state of a workload's check, and its stages:
  *   jobs       runs launches in workers, each once
  *   items      gives each item its job and the bytes that it can reach
- *   carry      works out what earlier kernels left in the bytes that later ones need
+ *   revisions  gives a launch other memory than its file has
+ *   carry      works out what earlier kernels left in the bytes that later ones need; see player.h
  *   together   joins launches that signal each other into one job
  *   peers      finds the hangs that may only lack a peer
- *   conflicts  finds unordered work on the same bytes
+ *   strays     finds the accesses out of bounds that lie in another allocation
+ *   conflicts  finds unordered work on the same bytes; relays.h tells whether a group's flags order it
  *   frees      finds work on memory that a stream has freed
  *   maps       finds tensor maps that the host rewrites between launches
  *   gaps       says what the capture lacks */
@@ -62,6 +64,14 @@ typedef struct {
     const char *refusal; /* why they cannot */
 } Item;
 
+/* Bytes on which flags may put work before other work that was issued earlier. Capture and carry.c both go by the order
+ * of issue, so what they know of these is void. */
+typedef struct {
+    Intervals bytes;
+    uint32_t first;     /* the index of the first item that this concerns */
+    const char *writer; /* of some of them */
+} Overtaken;
+
 typedef struct {
     Driver *driver;
     Arena *arena;
@@ -69,17 +79,26 @@ typedef struct {
     Item *items;
     uint32_t count;
     Intervals carried; /* the bytes that carry.c follows */
+    Overtaken overtaken;
+    bool has_new_reach; /* some item can reach more than when footprints were last demanded */
 } Review;
+
+static inline uint32_t index_of(const Review *review, const Item *item) { return (uint32_t)(item - review->items); }
 
 /* jobs.c */
 
 /* The job with this key. If it is new, its `subject.launch` is NULL, and the caller fills it in. */
 Job *job_with_key(Driver *driver, const void *key, size_t size);
+/* For a key. */
+uint64_t digest_of_bytes(const Intervals *bytes);
 void queue_job(Driver *driver, Job *job);
 /* Has the job run, or run again, so as to give footprints. */
 void demand_footprints(Driver *driver, Job *job);
 /* False, with diag filled, if a job meets bad input. */
 bool run_queued_jobs(Driver *driver);
+/* For a joint launch. Each member fits on its device, so the order in which CTAs start does not matter. */
+void drop_launch_order(Report *report);
+bool is_whole_and_verified(Job *job);
 /* A launch with buffers whose contents may be changed. */
 Launch *copy_of_launch(Arena *arena, const Launch *launch);
 /* Also for a variable. 0 if the buffer is not in global memory. */
@@ -89,6 +108,9 @@ uint64_t buffer_address(const Launch *launch, const Buffer *buffer);
 
 Review review_of(Driver *driver, const HostProcess *process);
 Intervals bytes_of_ranges(Arena *arena, const ByteRanges *ranges);
+Intervals reach_of(Arena *arena, const Launch *launch, const Intervals *constants);
+/* As buffer_address, but also for a constant, which lies where the workload says. 0 if that is not known. */
+uint64_t address_in(const Review *review, const Item *item, const Launch *launch, const Buffer *buffer);
 /* The job whose verdict holds for the item, or NULL. */
 static inline Job *job_of(const Item *item) { return item->joint ? item->joint : item->alone; }
 /* NULL for a launch whose accesses are not known. */
@@ -101,6 +123,7 @@ typedef enum {
      * though its writes may still be on their way. */
     FOR_READS,
     WITHOUT_LOCKS, /* as on hardware, less the order that the host's threads merely had in this run */
+    AT_WEAKEST,    /* with neither that nor the assumption */
 } OrderRule;
 /* The order, by what is known so far of each launch's use of griddepcontrol. NULL if it is too large. */
 const Ordering *order_items(const Review *review, OrderRule rule);
@@ -111,8 +134,21 @@ Report *remarks_on_workload(const Review *review);
 /* Each adds its text only once. `report` may be NULL. */
 void remark_obstacle(Arena *arena, Report *report, const char *message, Site site);
 void remark_note(Arena *arena, Report *report, const char *note);
+bool has_finding_like(const Report *report, const Finding *finding);
 /* Adds a finding that has an assumption, as the policy towards that says. */
 void remark_assumption(const Review *review, Report *report, Finding finding);
+
+/* revisions.c */
+
+typedef struct {
+    Intervals added;     /* whole buffers */
+    Intervals forgotten; /* bytes of those that it has */
+    const char *kernel;  /* to blame for what all these hold */
+} Revision;
+/* Starts the item's check afresh. */
+void revise_item(Review *review, Item *item, const Revision *revision);
+/* Has all launches take these bytes as unknown. */
+void forget_overtaken(Review *review, Overtaken more);
 
 /* carry.c. True if some item has a new job. */
 bool carry_earlier_stores(Review *review);
@@ -126,7 +162,12 @@ void remark_on_groups(const Review *review);
 /* peers.c */
 void excuse_absent_peers(const Review *review);
 
+/* strays.c */
+void excuse_strays(const Review *review);
+
 /* conflicts.c */
+/* Those that `review` does not have yet. */
+Overtaken find_overtaken(const Review *review);
 void demand_footprints_of_rivals(const Review *review);
 void find_conflicts(const Review *review);
 

@@ -1,14 +1,10 @@
 /* Launches that may run at once and of which one writes a flag that steers another are a group. A group is checked as
- * one launch whose grid has the CTAs of them all, so the search covers their schedules as it does a single grid's. */
-#include "check/workload/state.h"
+ * one joint launch. */
+#include "check/workload/joint.h"
 
-#include "launch/contents.h"
-#include "launch/usage.h"
 #include "reports/explain/work.h"
 #include "reports/wording.h"
 #include <glib.h>
-
-typedef VEC(Item *) Members;
 
 typedef struct {
     Review *review;
@@ -61,176 +57,14 @@ static const uint32_t *signalling_classes(const Review *review) {
     return classes;
 }
 
-static uint32_t volume_of(const uint32_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
-static const Launch *launch_of(const Item *item) { return item->alone->subject.launch; }
-
-/* With the most registers that ptxas could give it. */
-static uint64_t sms_needed(Arena *arena, const Item *item) {
-    const Subject *subject = &item->alone->subject;
-    KernelUsage usage = kernel_usage(arena, subject->kernel);
-    CtaNeeds needs = launch_needs(subject->launch, &usage);
-    if (!needs.registers) needs.registers = kernel_register_cap(subject->kernel);
-    unsigned per_sm = MAX(occupancy_ctas(&needs), 1);
-    return (launch_ctas(subject->launch) + per_sm - 1) / per_sm;
-}
-
-static bool share_a_variable(const Launch *a, const Launch *b) {
-    VEC_EACH (one, a->homes)
-        VEC_EACH (other, b->homes)
-            if (g_str_equal(one->variable->name, other->variable->name) && one->address != other->address &&
-                one->variable->name[0] != '$' && !g_str_has_prefix(one->variable->name, "__unnamed"))
-                return true;
-    return false;
-}
-
-static bool have_other_constants(const Launch *a, const Launch *b) {
-    VEC_EACH (one, a->buffers) {
-        const Buffer *other = launch_find_buffer(b, one->name);
-        if (!one->symbol || buffer_address(a, one) || !other) continue;
-        Launch first = {.buffers = {(Buffer *)one, 1, 1}};
-        Launch second = {.buffers = {(Buffer *)other, 1, 1}};
-        Arena *arena = arena_new();
-        bool differ = !g_str_equal(launch_digest(arena, &first), launch_digest(arena, &second));
-        arena_free(arena);
-        if (differ) return true;
-    }
-    return false;
-}
-
-static uint32_t index_of(const Review *review, const Item *item) { return (uint32_t)(item - review->items); }
-
-static const char *why_not_joinable(const Review *review, const Ordering *ordering, const Members *members) {
-    if (members->count > MOST_MEMBERS) return arena_printf(review->arena, "they are more than %d", MOST_MEMBERS);
-    const Launch *first = launch_of(members->at[0]);
-    VEC_EACH (member, *members) {
-        const Launch *launch = launch_of(*member);
-        if (launch->cooperative) return "one is cooperative";
-        if (volume_of(launch->cluster) != volume_of(first->cluster)) return "their clusters differ in size";
-        uint64_t sms = sms_needed(review->arena, *member);
-        for (Item **other = members->at; other < member; other++) {
-            if (share_a_variable(launch, launch_of(*other)) || have_other_constants(launch, launch_of(*other)))
-                return "each has its own copy of a module's variable";
-            bool overlap = order_between(ordering, index_of(review, *other), index_of(review, *member)) != ORDER_FULL;
-            if (overlap && (*other)->work->device == (*member)->work->device) sms += sms_needed(review->arena, *other);
-        }
-        if (sms > launch->sms) return "they may not fit on their device at once";
-    }
-    return NULL;
-}
-
-/* What an item outside the group may write. */
-static const Intervals *written_by(const Item *item) {
-    const Footprint *footprint = footprint_of(item);
-    bool is_known = footprint && (!is_launch(item) || job_of(item)->effects.is_complete);
-    return is_known ? &footprint->all.written : &item->reach;
-}
-
-/* The joint launch has one memory. Bytes that other work changes between two members hold no one value there. */
-static void forget_changes(const Review *review, Launch *joint, Buffer *buffer, const Item *from, const Item *to) {
-    Interval whole = interval_at(buffer_address(joint, buffer), buffer->size);
-    for (const Item *item = from; item < to; item++) {
-        if (item->group == from->group) continue;
-        VEC_EACH (written, *written_by(item)) {
-            Interval bytes = interval_common(*written, whole);
-            if (bytes.start >= bytes.end) continue;
-            contents_forget(review->arena, &buffer->contents, bytes.start - whole.start, bytes.end - bytes.start);
-            const char *writer = is_launch(item) ? item->work->kernel : work_name(review->arena, item->work);
-            VEC_PUSH(review->arena, joint->uncomputed, (Uncomputed){bytes, writer});
-        }
-    }
-}
-
-static bool has_buffer(const Launch *joint, const Buffer *buffer) {
-    VEC_EACH (known, joint->buffers)
-        if (buffer->symbol ? g_strcmp0(known->symbol, buffer->symbol) == 0 : known->address == buffer->address)
-            return true;
-    return false;
-}
-
-/* A buffer starts as the first member that reaches it finds it. */
-static void add_memory(const Review *review, Launch *joint, const Members *members, size_t member) {
-    Arena *arena = review->arena;
-    const Item *item = members->at[member];
-    const Launch *launch = copy_of_launch(arena, launch_of(item));
-    Intervals earlier = {0};
-    for (size_t other = 0; other < member; other++) intervals_unite(arena, &earlier, &members->at[other]->reach);
-    VEC_EACH (home, launch->homes) VEC_PUSH(arena, joint->homes, *home);
-    VEC_EACH (uncomputed, launch->uncomputed)
-        if (!intervals_touch(&earlier, uncomputed->bytes)) VEC_PUSH(arena, joint->uncomputed, *uncomputed);
-    VEC_EACH (buffer, launch->buffers) {
-        bool is_reached = intervals_touch(&earlier, interval_at(buffer_address(launch, buffer), buffer->size));
-        if (is_reached || has_buffer(joint, buffer)) continue;
-        if (launch_find_buffer(joint, buffer->name) && !buffer->symbol)
-            buffer->name = arena_printf(arena, "%s of launch %zu", buffer->name, member + 1);
-        forget_changes(review, joint, buffer, item, VEC_LAST(*members));
-        VEC_PUSH(arena, joint->buffers, *buffer);
-    }
-}
-
-static void add_member(const Review *review, const Ordering *ordering, Launch *joint, const Members *members) {
-    size_t place = joint->members.count;
-    const Item *item = members->at[place];
-    const Launch *launch = launch_of(item);
-    LaunchMember member = {item->alone->subject.kernel, launch, item->work->device, .first_cta = joint->grid[0]};
-    for (size_t other = 0; other < place; other++) {
-        WorkOrder order = order_between(ordering, index_of(review, members->at[other]), index_of(review, item));
-        if (order == ORDER_FULL) member.starts_after |= 1U << other;
-        if (order == ORDER_AT_WAIT) member.waits_for |= 1U << other;
-    }
-    VEC_PUSH(review->arena, joint->members, member);
-    joint->grid[0] += launch_ctas(launch);
-    joint->block[0] = MAX(joint->block[0], volume_of(launch->block));
-    joint->shared = MAX(joint->shared, launch->shared);
-    VEC_EACH (argument, launch->arguments) VEC_PUSH(review->arena, joint->arguments, *argument);
-    add_memory(review, joint, members, place);
-}
-
-static const Launch *joint_launch(const Review *review, const Ordering *ordering, const Members *members) {
-    const Launch *first = launch_of(members->at[0]);
-    Launch *joint = NEW(review->arena, Launch);
-    *joint = (Launch){.kernel = first->kernel,
-                      .grid = {0, 1, 1},
-                      .block = {0, 1, 1},
-                      .cluster = {volume_of(first->cluster), 1, 1},
-                      .arch = first->arch,
-                      .sms = first->sms,
-                      .carveout = -1};
-    Buffer gates = {.name = "the end of a launch", .address = LAUNCH_GATES, .size = MOST_MEMBERS * sizeof(uint32_t)};
-    contents_set(review->arena, &gates.contents, 0, gates.size, NULL);
-    VEC_PUSH(review->arena, joint->buffers, gates);
-    while (joint->members.count < members->count) add_member(review, ordering, joint, members);
-    return joint;
-}
-
-/* Groups that repeat with the same memory and order share a job. */
-static Job *joint_job(const Review *review, const Ordering *ordering, const Members *members) {
-    const Launch *joint = joint_launch(review, ordering, members);
-    VEC(uint64_t) key = {0};
-    VEC_PUSH(review->arena, key, (uintptr_t)joint_job);
-    VEC_EACH (member, joint->members) {
-        VEC_PUSH(review->arena, key, (uintptr_t)member->launch);
-        VEC_PUSH(review->arena, key,
-                 (uint64_t)member->device << 32 | member->starts_after << MOST_MEMBERS | member->waits_for);
-    }
-    VEC_EACH (uncomputed, joint->uncomputed) {
-        VEC_PUSH(review->arena, key, uncomputed->bytes.start);
-        VEC_PUSH(review->arena, key, uncomputed->bytes.end);
-    }
-    Job *job = job_with_key(review->driver, key.at, key.count * sizeof *key.at);
-    if (job->subject.launch) return job;
-    job->subject = members->at[0]->alone->subject;
-    job->subject.launch = joint;
-    job->request.wants_footprints = true;
-    return job;
-}
-
 static void join_group(const Review *review, const Ordering *ordering, const Members *members) {
     const char *refusal = why_not_joinable(review, ordering, members);
-    Job *job = refusal ? NULL : joint_job(review, ordering, members);
+    Job *job = refusal ? NULL : joint_job(review, ordering, members, NULL);
     VEC_EACH (member, *members) {
-        (*member)->refusal = refusal;
-        (*member)->joint = job;
-        (*member)->member = (uint32_t)(member - members->at);
+        Item *item = &review->items[index_of(review, member->item)];
+        item->refusal = refusal;
+        item->joint = job;
+        item->member = (uint32_t)(member - members->at);
     }
 }
 
@@ -238,7 +72,7 @@ void rejoin_groups(Review *review) {
     const Ordering *ordering = NULL;
     Members *groups = NEW_ARRAY(review->arena, Members, review->count);
     for (Item *item = review->items; item < review->items + review->count; item++)
-        if (item->group) VEC_PUSH(review->arena, groups[item->group - 1], item);
+        if (item->group) VEC_PUSH(review->arena, groups[item->group - 1], (Member){item, item->alone});
     for (uint32_t root = 0; root < review->count; root++) {
         if (!groups[root].count) continue;
         if (!ordering) ordering = order_items(review, AS_ON_HARDWARE);
@@ -267,15 +101,6 @@ bool join_launches(Review *review) {
     return has_grown;
 }
 
-/* Each member fits on its device, so the order in which CTAs start does not matter. */
-static void drop_launch_order(Report *report) {
-    size_t kept = 0;
-    VEC_EACH (finding, report->findings)
-        if (finding->assumption != ASSUME_CTA_LAUNCH_ORDER) report->findings.at[kept++] = *finding;
-    report->findings.count = kept;
-    report->relied_on[ASSUME_CTA_LAUNCH_ORDER] = false;
-}
-
 static bool overlap_on_one_device(const Launch *joint) {
     for (size_t later = 0; later < joint->members.count; later++)
         for (size_t earlier = 0; earlier < later; earlier++) {
@@ -293,26 +118,12 @@ static const char *members_in_words(const Review *review, const Item *first) {
         if (item->group != first->group) continue;
         uint32_t cta = item->joint->subject.launch->members.at[item->member].first_cta;
         VEC_PUSH(arena, parts,
-                 arena_printf(arena, "CTAs %u-%u are %s on device %u", cta, cta + launch_ctas(launch_of(item)) - 1,
-                              work_name(arena, item->work), item->work->device));
+                 arena_printf(arena, "CTAs %u-%u are %s on device %u", cta,
+                              cta + launch_ctas(item->alone->subject.launch) - 1, work_name(arena, item->work),
+                              item->work->device));
     }
     return arena_printf(arena, "launches that signal each other were checked as one grid: %s",
                         joined(arena, parts, ", "));
-}
-
-/* The joint run has left out the work between its members, which is sound only if that leaves their protocol alone. */
-static bool is_disturbed(const Review *review, const Item *member) {
-    const Footprint *footprint = footprint_of(member);
-    const Item *last = member;
-    for (const Item *item = member; item < review->items + review->count; item++)
-        if (item->group == member->group) last = item;
-    for (const Item *item = member; footprint && item < last; item++) {
-        if (item->group == member->group) continue;
-        if (intervals_meet(written_by(item), &footprint->all.flags) ||
-            intervals_meet(written_by(item), &footprint->all.written))
-            return true;
-    }
-    return false;
 }
 
 /* A dependent launch may not start until this one has triggered, which the joint run does not wait for. */
@@ -332,7 +143,7 @@ static void remark_on_member(const Review *review, const Item *item) {
     const Effects *effects = &item->joint->effects;
     drop_launch_order(&item->joint->report);
     remark_note(arena, report, members_in_words(review, &review->items[item->group - 1]));
-    if (is_disturbed(review, item))
+    if (is_disturbed(review, item, footprint_of(item)))
         remark_obstacle(
             arena, report,
             "other work writes this launch's flags or results while its group runs, which the model leaves out",

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* What earlier kernels wrote may show new flags, and a joint run may need further bytes. */
-enum { MOST_ROUNDS = 12 };
+enum { MOST_ROUNDS = 12, MOST_RESTARTS = 3 };
 
 typedef VEC(Review) Reviews;
 
@@ -30,6 +30,12 @@ static bool resume_jobs(const Review *review) {
     return review->driver->queue.count != 0;
 }
 
+static void demand_footprints_of_items(Review *review) {
+    demand_footprints_of_rivals(review);
+    demand_footprints_after_frees(review);
+    review->has_new_reach = false;
+}
+
 static bool settle_jobs(Review *review) {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool has_changed = join_launches(review);
@@ -39,6 +45,7 @@ static bool settle_jobs(Review *review) {
             /* A member's new memory makes a new joint launch. */
             rejoin_groups(review);
         }
+        if (review->has_new_reach) demand_footprints_of_items(review);
         if (!run_jobs_of_items(review)) return false;
         if (!has_changed && !resume_jobs(review)) return true;
         if (!run_queued_jobs(review->driver)) return false;
@@ -49,8 +56,21 @@ static bool settle_jobs(Review *review) {
     return run_queued_jobs(review->driver);
 }
 
+/* Only the jobs can tell which bytes are overtaken, and they must then be run without them. */
+static bool settle_memory(Review *review) {
+    for (int restart = 0; settle_jobs(review); restart++) {
+        Overtaken more = restart < MOST_RESTARTS ? find_overtaken(review) : (Overtaken){0};
+        if (!more.bytes.count) return true;
+        forget_overtaken(review, more);
+        rejoin_groups(review);
+        if (!run_jobs_of_items(review)) return false;
+    }
+    return false;
+}
+
 static bool review_workload(Review *review) {
-    if (!settle_jobs(review)) return false;
+    if (!settle_memory(review)) return false;
+    excuse_strays(review);
     excuse_absent_peers(review);
     remark_on_groups(review);
     find_conflicts(review);
@@ -159,8 +179,7 @@ Report *check_agenda(Arena *arena, Diag *diag, const Agenda *agenda) {
     Reviews reviews = {0};
     VEC_EACH (process, agenda->processes) {
         VEC_PUSH(arena, reviews, review_of(&driver, process));
-        demand_footprints_of_rivals(&VEC_LAST(reviews));
-        demand_footprints_after_frees(&VEC_LAST(reviews));
+        demand_footprints_of_items(&VEC_LAST(reviews));
     }
     Job **lone_jobs = queue_lone_entries(&driver);
     if (!run_queued_jobs(&driver)) return NULL;

@@ -175,7 +175,7 @@ def test_only_an_assertion_on_results_is_excused():
         warpspin.check(lambda: launch(reads=False))
 
 
-@pytest.mark.parametrize("wait", ["none", "stream", "event", "host", "item"])
+@pytest.mark.parametrize("wait", ["none", "stream", "event", "host", "item", "poll", "ask"])
 def test_a_side_stream_must_wait_for_what_torch_computes(wait):
     def launch():
         source, side = torch.ones(128, device="cuda"), torch.cuda.Stream()
@@ -185,14 +185,16 @@ def test_a_side_stream_must_wait_for_what_torch_computes(wait):
             "event": lambda: side.wait_event(torch.cuda.current_stream().record_event()),
             "host": torch.cuda.synchronize,
             "item": lambda: source[0].item(),
+            "poll": lambda: list(iter(torch.cuda.current_stream().query, True)),
+            "ask": lambda: [torch.cuda.current_stream().query() for _ in range(3)],
         }
         waits[wait]()
         with torch.cuda.stream(side):
             copy[(1,)](source, torch.empty_like(source), 128)
 
     result = warpspin.check(launch)
-    assert result.passed == (wait != "none"), result.report
-    assert ("[global_race]" in result.report) == (wait == "none")
+    assert result.passed == (wait not in {"none", "ask"}), result.report
+    assert ("[global_race]" in result.report) == (wait in {"none", "ask"})
 
 
 def test_a_dependent_launch_needs_its_wait():
