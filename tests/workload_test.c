@@ -369,6 +369,103 @@ TEST(order_through_flags_is_inconclusive_where_the_search_cannot_tell) {
     ASSERT_VERIFIED(CHECK("copy dc", "produce_far Ab <1", "await Ab @1", release));
     const char *early = "<free id='3' on='default'><writes address='0x1d000000000' size='256'/></free>";
     ASSERT_INCONCLUSIVE(CHECK("await Ab", "copy dc <1", early, "produce_far Ab <3 @1"), unsure);
+    const char *second =
+        "<free id='2' on='default'><after item='1'/><writes address='0x1d000000000' size='256'/></free>";
+    ASSERT_INCONCLUSIVE(CHECK("await Ab", second, "copy dc @1", "produce_far Ab <3 @1"), "put it first");
+}
+
+/* Random work on three devices, with one or two flags. A producer's accesses come before its flag and a consumer's
+ * after, so a flag orders the two like an edge. */
+enum { RANDOM_ITEMS = 7, RANDOM_DEVICES = 3, RELAY_SEEDS = 24 };
+
+typedef struct {
+    const char *text;
+    int device;
+    char reads, writes; /* a buffer, or 0 */
+    uint32_t before;    /* a bit for each item that precedes it */
+} RandomItem;
+
+static char random_buffer(GRand *random) { return "cde789"[g_rand_int_range(random, 0, 6)]; }
+
+static void add_random_flag(Arena *arena, GRand *random, RandomItem *items, char flag) {
+    int from = g_rand_int_range(random, 0, RANDOM_ITEMS);
+    int to = g_rand_int_range(random, 0, RANDOM_ITEMS);
+    if (items[from].text || items[to].text || items[from].device == items[to].device) return;
+    items[from].writes = random_buffer(random);
+    items[from].text = arena_printf(arena, "produce_far %c%c", flag, items[from].writes);
+    items[to].reads = random_buffer(random);
+    items[to].text = arena_printf(arena, "consume %c%c", flag, items[to].reads);
+    items[to].before |= 1U << from;
+}
+
+static void fill_random_item(Arena *arena, GRand *random, RandomItem *item) {
+    item->writes = random_buffer(random);
+    char source = random_buffer(random);
+    item->reads = source == item->writes ? 0 : source;
+    const char *verb = g_rand_boolean(random) ? "copy" : "move";
+    item->text = item->reads ? arena_printf(arena, "%s %c%c", verb, item->reads, item->writes)
+                             : arena_printf(arena, "clear %c", item->writes);
+}
+
+static void make_random_items(Arena *arena, GRand *random, RandomItem *items) {
+    for (int index = 0; index < RANDOM_ITEMS; index++)
+        items[index] = (RandomItem){.device = g_rand_int_range(random, 0, RANDOM_DEVICES)};
+    add_random_flag(arena, random, items, 'A');
+    add_random_flag(arena, random, items, 'B');
+    int last[RANDOM_DEVICES] = {0};
+    for (int index = 0; index < RANDOM_ITEMS; index++) {
+        RandomItem *item = &items[index];
+        if (!item->text) fill_random_item(arena, random, item);
+        item->text = arena_printf(arena, "%s @%d", item->text, item->device);
+        int previous = last[item->device];
+        last[item->device] = index + 1;
+        if (!previous) continue;
+        item->text = arena_printf(arena, "%s <%d", item->text, previous);
+        item->before |= 1U << (previous - 1);
+    }
+    for (int middle = 0; middle < RANDOM_ITEMS; middle++)
+        for (int index = 0; index < RANDOM_ITEMS; index++)
+            if (items[index].before >> middle & 1) items[index].before |= items[middle].before;
+}
+
+/* -1 for a deadlock. */
+static int count_races(const RandomItem *items) {
+    int races = 0;
+    for (int one = 0; one < RANDOM_ITEMS; one++) {
+        if (items[one].before >> one & 1) return -1;
+        for (int other = 0; other < RANDOM_ITEMS; other++) {
+            if (one == other || items[one].before >> other & 1 || items[other].before >> one & 1) continue;
+            char written = items[one].writes;
+            races += written && (written == items[other].reads || written == items[other].writes);
+        }
+    }
+    return races;
+}
+
+/* Whether the flags decide the verdict, or nearly. Most programs race in many ways. */
+static bool is_telling(const RandomItem *items, bool wants_race) {
+    bool has_flag = false;
+    for (int index = 0; index < RANDOM_ITEMS; index++) has_flag |= g_str_has_prefix(items[index].text, "consume");
+    return has_flag && count_races(items) == wants_race;
+}
+
+TEST(random_work_around_flags_races_only_if_no_path_orders_it) {
+    unsigned decided = 0;
+    for (unsigned seed = 0; seed < RELAY_SEEDS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        bool has_race = seed % 2;
+        RandomItem items[RANDOM_ITEMS];
+        do make_random_items(arena, random, items);
+        while (!is_telling(items, has_race));
+        const char *texts[RANDOM_ITEMS + 1] = {0};
+        for (int index = 0; index < RANDOM_ITEMS; index++) texts[index] = items[index].text;
+        int status = check_items(arena, NULL, texts).status;
+        if (status == 3) continue;
+        decided++;
+        g_autofree char *program = g_strjoinv(", ", (char **)texts);
+        ASSERT_TEXT(arena_printf(arena, "%s: %d", program, status), arena_printf(arena, "%s: %d", program, has_race));
+    }
+    CU_ASSERT(decided > RELAY_SEEDS * 3 / 4);
 }
 
 TEST(the_stores_of_a_group_are_carried_forward) {

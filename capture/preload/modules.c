@@ -300,8 +300,16 @@ static Allocation *memory_of_definition(const Binary *binary, const PtxVariable 
     return allocation;
 }
 
+/* A kernel may use a __managed__ variable before the host does. */
+static MemoryKind kind_of_variable(const Binary *binary, const PtxVariable *variable) {
+    VEC_EACH (symbol, binary->managed)
+        if (g_str_equal((*symbol)->name, variable->name)) return MEMORY_MANAGED;
+    return MEMORY_DEVICE;
+}
+
 Allocation *kernel_variable(const Kernel *kernel, const PtxVariable *declaration) {
-    return memory_of_definition(kernel->binary, definition_of(kernel->binary, declaration), MEMORY_DEVICE);
+    const PtxVariable *variable = definition_of(kernel->binary, declaration);
+    return memory_of_definition(kernel->binary, variable, kind_of_variable(kernel->binary, variable));
 }
 
 const PtxVariable *kernel_declaration(const Kernel *kernel, const Allocation *allocation) {

@@ -4,10 +4,14 @@
 
 #include "reports/explain/work.h"
 
-typedef void UseVisitor(const Review *review, const Item *release, const Item *user);
+typedef struct {
+    const Item *release, *user;
+} LateUse;
+typedef VEC(LateUse) LateUses;
 
-/* Visits each item that can reach bytes which are freed, and not allocated again, when it is issued. */
-static void visit_late_users(const Review *review, UseVisitor *visit) {
+/* Each item that can reach bytes which are freed, and not allocated again, when it is issued. */
+static LateUses late_uses(const Review *review) {
+    LateUses uses = {0};
     VEC(const Item *) releases = {0};
     for (const Item *item = review->items; item < review->items + review->count; item++) {
         const WorkItem *work = item->work;
@@ -21,19 +25,21 @@ static void visit_late_users(const Review *review, UseVisitor *visit) {
             releases.count = kept;
         } else {
             VEC_EACH (release, releases)
-                if (intervals_meet(&(*release)->reach, &item->reach)) visit(review, *release, item);
+                if (intervals_meet(&(*release)->reach, &item->reach))
+                    VEC_PUSH(review->arena, uses, (LateUse){*release, item});
         }
     }
+    return uses;
 }
 
-static void demand_of_user(const Review *review, const Item *release, const Item *user) {
-    (void)release;
-    if (user->alone && user->entry->is_wanted) demand_footprints(review->driver, user->alone);
+void demand_footprints_after_frees(const Review *review) {
+    LateUses uses = late_uses(review);
+    VEC_EACH (use, uses)
+        if (use->user->alone && use->user->entry->is_wanted) demand_footprints(review->driver, use->user->alone);
 }
 
-void demand_footprints_after_frees(const Review *review) { visit_late_users(review, demand_of_user); }
-
-static void judge_user(const Review *review, const Item *release, const Item *user) {
+/* `relays` may be NULL. */
+static void judge_user(const Review *review, const Relays *relays, const Item *release, const Item *user) {
     Arena *arena = review->arena;
     const Footprint *footprint = footprint_of(user);
     Report *report = remarks_on(review, user, NULL);
@@ -48,7 +54,6 @@ static void judge_user(const Review *review, const Item *release, const Item *us
                             access->site);
             continue;
         }
-        const Relays *relays = relays_of(review);
         if (relays && may_lead(relays, user, release)) {
             const char *message = arena_printf(
                 arena, "%s uses memory after %s, unless launches that signal each other put it first", name, freer);
@@ -79,7 +84,9 @@ static bool gives_an_address_twice(const Review *review) {
 }
 
 void find_uses_after_free(const Review *review) {
-    visit_late_users(review, judge_user);
+    LateUses uses = late_uses(review);
+    const Relays *relays = uses.count ? relays_of(review) : NULL;
+    VEC_EACH (use, uses) judge_user(review, relays, use->release, use->user);
     if (gives_an_address_twice(review))
         remark_note(review->arena, remarks_on_workload(review),
                     "an address was freed and given out again; its use through the old pointer is outside the verdict");

@@ -8,6 +8,7 @@ from conftest import run
 BUGS = {
     "copy_to_symbol": "a write by cudaMemcpyToSymbolAsync and a read by the kernel copy_variable",
     "pointer_to_variable": "a write by the kernel fill and a read by the kernel copy_variable",
+    "managed_variable": "a read by the kernel copy_managed and a write by the host",
     "distance": "a write by the kernel fill_at and a read by the kernel copy",
     "stale_pointer": "the kernel copy uses memory that cudaFreeAsync has released",
     "copied_table": "violation: scatter",

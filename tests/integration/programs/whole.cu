@@ -4,12 +4,14 @@
 constexpr int THREADS = 64, CTAS = 2, WORDS = THREADS * CTAS, BYTES = WORDS * sizeof(int), RANKS = 2;
 
 __device__ int variable[WORDS];
+__managed__ int managed[WORDS];
 
 __device__ int my_word() { return blockIdx.x * THREADS + threadIdx.x; }
 
 __global__ void fill(int *to) { to[my_word()] = my_word(); }
 __global__ void copy(int *to, const int *from) { to[my_word()] = from[my_word()]; }
 __global__ void copy_variable(int *to) { to[my_word()] = variable[my_word()]; }
+__global__ void copy_managed(int *to) { to[my_word()] = managed[my_word()]; }
 __global__ void fill_at(int *base, long distance) { base[distance + my_word()] = 1; }
 __global__ void point(int **table, int *target) { *table = target; }
 __global__ void fill_through(int **table) { (*table)[my_word()] = 0; }
@@ -51,6 +53,13 @@ static void pointer_to_variable() {
     fill ON(one)(address);
     wait_if_mended();
     copy_variable ON(two)(out);
+}
+
+static void managed_variable() {
+    copy_managed ON(one)(zeros());
+    wait_if_mended();
+    managed[0] = 1;
+    cudaDeviceSynchronize();
 }
 
 static void distance() {
@@ -105,6 +114,7 @@ int main(int argc, char **argv) {
     cudaStreamCreateWithFlags(&two, cudaStreamNonBlocking);
     if (name == "copy_to_symbol") copy_to_symbol();
     if (name == "pointer_to_variable") pointer_to_variable();
+    if (name == "managed_variable") managed_variable();
     if (name == "distance") distance();
     if (name == "stale_pointer") stale_pointer();
     if (name == "copied_table") copied_table();
