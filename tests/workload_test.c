@@ -401,7 +401,7 @@ static void add_random_flag(Arena *arena, GRand *random, RandomItem *items, char
 static void fill_random_item(Arena *arena, GRand *random, RandomItem *item) {
     item->writes = random_buffer(random);
     char source = random_buffer(random);
-    item->reads = source == item->writes ? 0 : source;
+    if (source != item->writes) item->reads = source;
     const char *verb = g_rand_boolean(random) ? "copy" : "move";
     item->text = item->reads ? arena_printf(arena, "%s %c%c", verb, item->reads, item->writes)
                              : arena_printf(arena, "clear %c", item->writes);

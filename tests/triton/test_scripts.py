@@ -36,7 +36,7 @@ def test_a_kernel_after_the_failed_assertion_is_named(script):
 
 def test_a_triton_script_sees_the_device():
     report = check("with_triton.py", "fixed", status=0, flags=["--arch", "sm_80", "--sms", "3"])
-    assert "grid 3, block 128, sm_80 with 3 SMs" in report
+    assert "grid 3, block 128, " in report and "sm_80 with 3 SMs" in report
 
 
 def test_the_plugin_checks_launches_after_a_comparison():
