@@ -57,6 +57,7 @@ static size_t use_of(const Warp *warp, const Op *read) {
 
 void find_points_of_use(Builder *b) {
     const Warp *warp = b->actor->warp;
+    if (!b->is_in_focus) return;
     VEC_EACH (op, warp->ops) {
         if (!op_is_pending_read(op)) continue;
         if (!b->points) b->points = NEW_ARRAY(b->plan->arena, uint32_t, warp->ops.count + 1);
@@ -102,6 +103,7 @@ static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
 
 /* One access for all the lanes if they act as one, and otherwise one for each set. */
 void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape) {
+    if (!b->is_in_focus) return;
     traits.actor = b->index;
     if (b->plan->survey->lines) traits.line = b->plan->survey->lines[op->site];
     if (b->plan->in_lock_step) traits.flags |= IS_COLLECTIVE;
@@ -149,7 +151,7 @@ static Traits traits_of(const Builder *b, const Op *op) {
                      .is_overwritten = map_get(&b->context->overwritten, KEY(op->time)),
                      .alone = map_get(&b->context->set_apart, KEY(op->time)) ? op->time : 0};
     /* Code for lock-step warps marks plain data volatile, from before that made an access strong. */
-    if (plan->in_lock_step && op->flags & IS_VOLATILE && !map_get(&b->context->flag_sites, KEY(op->site)))
+    if (plan->in_lock_step && op->flags & IS_VOLATILE && !map_get(&plan->flag_uses.sites, KEY(op->site)))
         traits.scope = SCOPE_WEAK;
     if (op->space == SPACE_SHARED && plan->skeleton->cluster_size > 1 && !uses_async_proxy(op->unit))
         traits.subject = op->cta + 1;
@@ -196,6 +198,7 @@ static void add_duplicate_fault(Builder *b, const Op *op) {
 
 void add_access(Builder *b, const Op *op) {
     assert(op->kind == OP_ACCESS);
+    if (!b->is_in_focus) return;
     Plan *plan = b->plan;
     const Shape *shape = &plan->skeleton->shapes.at[op->access.shape];
     if (op->unit == UNIT_BULK_TARGET) {

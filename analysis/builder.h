@@ -17,13 +17,10 @@ typedef struct {
 /* What all the warps of a plan did, as far as one warp's steps depend on it. */
 typedef struct {
     VEC(const Op *) invals, inits;
-    Map flag_writers; /* by byte: 1 + the cluster of a writer */
-    Map flag_edges;   /* the bytes at which some access to a flag starts or ends */
-    Map overwritten;  /* see overwritten_stores */
-    Map awaited;      /* named barriers, by CTA and id */
-    Map flag_sites;   /* the instructions that access a flag */
-    Map maps;         /* by address: 1 + the index of a tensor map in the plan */
-    Map set_apart;    /* the times of accesses that the skeleton lists as apart from others */
+    Map overwritten; /* see overwritten_stores */
+    Map awaited;     /* named barriers, by CTA and id */
+    Map maps;        /* by address: 1 + the index of a tensor map in the plan */
+    Map set_apart;   /* the times of accesses that the skeleton lists as apart from others */
 } Context;
 
 /* One warp while its ops become steps. */
@@ -33,6 +30,7 @@ typedef struct {
     uint32_t index; /* of the actor */
     Actor *actor;
     uint32_t cta; /* in the skeleton */
+    bool is_in_focus;
     VEC(Batch) batches;
     size_t open_batches;                    /* the rest are kept only for their memory */
     unsigned family;                        /* of the accesses in them */
@@ -51,6 +49,7 @@ typedef struct {
 
 /* A step has the lanes of its op unless it names its own. In lock step it has the whole warp's. */
 static inline void add_step(Builder *b, const Op *op, PlanStep step) {
+    if (step.kind == DO_FAULT && !b->is_in_focus) return;
     if (!step.op) step.op = op;
     if (!step.lanes) step.lanes = op->lanes;
     if (b->plan->in_lock_step) step.lanes = b->actor->warp->lanes;
@@ -87,7 +86,7 @@ void add_access(Builder *b, const Op *op);
 void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags);
 
 /* flag_steps.c */
-void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op);
+void note_flag(Plan *plan, const Actor *actor, const Op *op);
 void add_flag(Builder *b, const Op *op);
 
 /* tmem_steps.c */

@@ -189,7 +189,7 @@ static void add_late_places(Arena *arena, Prefix *prefix, uint64_t hash, LateAcc
         is_weak |= !commutes && access->awaits[next->process] >= next->time;
         /* No store comes between an atomic and the write that it reads [PTX ISA, Atomicity]. */
         bool splits_update = step->op->mode == MODE_WRITE && next->flags & STEP_READS;
-        bool is_rejected = step->flags & STEP_BLOCKS && next->phase + 1 == step->phase;
+        bool is_rejected = rejects_phase(step, next->phase);
         if (!is_weak || is_rejected || splits_update || age == step->op->flag.age) continue;
         if (!stays_coherent(prefix)) continue;
         LateAccess late = {.step = (uint32_t)(step - prefix->plan->steps.at),

@@ -39,6 +39,9 @@ static void add_conflict(Plan *plan, uint32_t first, uint32_t second, bool lanes
     const Traits *later = &plan->classes.at[second].traits;
     Rule rule = rule_between(plan, earlier, later, lanes_differ);
     if (!rule.demands[0].knowledge) return;
+    /* A cluster that an excerpt leaves out might have passed on the news. */
+    for (Demand *demand = rule.demands; plan->options.whole && demand->knowledge; demand++)
+        demand->knowledge &= ~ONLY_IF_HAPPENED;
     Conflict conflict = {.earlier = first, .later = second, .rule = intern_rule(plan, &rule)};
     if (!(earlier->flags & IS_COLLECTIVE)) {
         conflict.same_lane = earlier->actor == later->actor && (!lanes_differ || is_one_lane(earlier->lanes));

@@ -28,8 +28,6 @@ static bool hangs(const Plan *plan) {
 }
 
 static EditedRun judge(const Plan *plan, bool allows_hangs) {
-    /* The check itself says that this part is too large. */
-    if (plan->processes.count > MOST_PROCESSES) return EDITED_RUN_IS_FAITHFUL;
     if (!allows_hangs && hangs(plan)) return EDITED_RUN_HANGS;
     return flags_keep_order(plan) ? EDITED_RUN_IS_FAITHFUL : EDITED_RUN_REORDERS_FLAGS;
 }
@@ -41,7 +39,11 @@ EditedRun try_edited_run(const Skeleton *skeleton, const Policies *policies, boo
     EditedRun result = EDITED_RUN_IS_FAITHFUL;
     VEC_EACH (part, survey.parts) {
         if (!map_add(arena, &seen, KEY(survey_fingerprint(&survey, part)))) continue;
-        result = judge(plan_part(arena, &survey, part, false), allows_hangs);
+        const Plan *plan = plan_part(arena, &survey, part, false);
+        if (plan->processes.count > MOST_PROCESSES)
+            plan = plan_with(arena, &survey, part, false,
+                             (PlanOptions){.most_processes = SIZE_MAX, .focus = &(Indexes){0}});
+        result = judge(plan, allows_hangs);
         if (result != EDITED_RUN_IS_FAITHFUL) break;
     }
     arena_free(arena);

@@ -31,22 +31,24 @@ static bool has_global_address(const Op *op) {
 
 static bool names_a_cta(const Op *op) { return op->kind == OP_ACCESS || (op->kind >= OP_INIT && op->kind <= OP_FLAG); }
 
-static void hash_op(Hasher *hasher, const Op *op, uint32_t first_cta) {
-    uint64_t address = op->address;
+uint64_t survey_hash_op(const Survey *survey, const Op *op, uint32_t first_cta, uint64_t address, uint64_t hash) {
     uint32_t rank = 0;
-    if (has_global_address(op))
-        address = moved_address(hasher, address);
-    else if (names_a_cta(op))
-        rank = op->cta - first_cta;
+    if (!has_global_address(op)) {
+        address = op->address;
+        if (names_a_cta(op)) rank = op->cta - first_cta;
+    }
     OpOperands operands = op_operands(op);
     /* Another skeleton numbers its shapes differently. */
-    uint64_t first_operand =
-        op->kind == OP_ACCESS ? hasher->survey->shape_hashes.at[op->access.shape] : operands.words[0];
+    uint64_t first_operand = op->kind == OP_ACCESS ? survey->shape_hashes.at[op->access.shape] : operands.words[0];
     uint64_t modifiers = op->kind | op->unit << 8 | op->mode << 16 | op->order << 20 | op->scope << 24;
-    hasher->hash =
-        XXH3_64bits_withSeed(KEY(modifiers | (uint64_t)op->flags << 32, op->lanes | (uint64_t)op->site << 32, rank,
-                                 address, first_operand, operands.words[1], operands.words[2], operands.words[3]),
-                             hasher->hash);
+    return XXH3_64bits_withSeed(KEY(modifiers | (uint64_t)op->flags << 32, op->lanes | (uint64_t)op->site << 32, rank,
+                                    address, first_operand, operands.words[1], operands.words[2], operands.words[3]),
+                                hash);
+}
+
+static void hash_op(Hasher *hasher, const Op *op, uint32_t first_cta) {
+    uint64_t address = has_global_address(op) ? moved_address(hasher, op->address) : 0;
+    hasher->hash = survey_hash_op(hasher->survey, op, first_cta, address, hasher->hash);
 }
 
 static void hash_cluster(Hasher *hasher, uint32_t cluster) {

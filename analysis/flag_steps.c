@@ -7,6 +7,7 @@
 static void add_grid_barrier(Builder *b, const Op *op) {
     Plan *plan = b->plan;
     bool arrives = op->mode != MODE_READ;
+    size_t ctas = plan->options.whole ? plan->ctas.count : plan->skeleton->ctas.count;
     uint32_t barrier =
         plan_object(plan, (Object){.kind = OBJECT_BARRIER, .cta = plan->ctas.at[0], .address = GRID_BARRIER});
     add_step(b, op,
@@ -14,12 +15,12 @@ static void add_grid_barrier(Builder *b, const Op *op) {
                         .object = (int32_t)barrier,
                         .order = arrives ? ORDER_RELEASE : ORDER_ACQUIRE,
                         .scope = SCOPE_CLUSTER,
-                        .amount = arrives ? (int32_t)plan->skeleton->ctas.count : 0});
+                        .amount = arrives ? (int32_t)ctas : 0});
 }
 
 static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     const Skeleton *skeleton = b->plan->skeleton;
-    uint32_t writer = map_get(&b->context->flag_writers, KEY(op->space, op->cta, address));
+    uint32_t writer = map_get(&b->plan->flag_uses.writers, KEY(op->space, op->cta, address));
     /* What nobody writes tells nothing, unless a spin on it never ends. */
     if (!writer && !(op->flags & IS_STUCK) && !op->flag.awaited) return;
     b->plan->relied_on |= UINT64_C(1) << ASSUME_FLAGS_IN_ONE_ORDER;
@@ -41,7 +42,7 @@ static void add_flag_cell(Builder *b, const Op *op, uint64_t address) {
     if (op->mode != MODE_READ) step.flags |= STEP_WRITES;
     if (op->flags & IS_STUCK) step.flags |= STEP_STUCK;
     /* Until the undisturbed run has numbered the writes, `amount` is how many it awaits. They are its first byte's. */
-    if (waits && address == op->address) step.amount = op->flag.awaited;
+    if (waits && address == op->address && !b->plan->options.whole) step.amount = op->flag.awaited;
     add_step(b, op, step);
 }
 
@@ -50,7 +51,7 @@ void add_flag(Builder *b, const Op *op) {
     assert(op->kind == OP_FLAG);
     if (op->flags & IS_GRID_BARRIER) return add_grid_barrier(b, op);
     for (uint64_t address = op->address; address < op->address + (uint64_t)op->flag.bytes; address++)
-        if (map_get(&b->context->flag_edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
+        if (map_get(&b->plan->flag_uses.edges, KEY(op->space, op->cta, address))) add_flag_cell(b, op, address);
 }
 
 bool spans_cells(const Plan *plan, const PlanStep *step) {
@@ -58,13 +59,13 @@ bool spans_cells(const Plan *plan, const PlanStep *step) {
     return has_next || plan->objects.at[step->object].address != step->op->address;
 }
 
-void note_flag(Plan *plan, Context *context, const Actor *actor, const Op *op) {
+void note_flag(Plan *plan, const Actor *actor, const Op *op) {
     uint64_t end = op->address + (uint64_t)op->flag.bytes;
-    *map_slot(plan->arena, &context->flag_sites, KEY(op->site)) = 1;
-    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, op->address)) = 1;
-    *map_slot(plan->arena, &context->flag_edges, KEY(op->space, op->cta, end)) = 1;
+    *map_slot(plan->arena, &plan->flag_uses.sites, KEY(op->site)) = 1;
+    *map_slot(plan->arena, &plan->flag_uses.edges, KEY(op->space, op->cta, op->address)) = 1;
+    *map_slot(plan->arena, &plan->flag_uses.edges, KEY(op->space, op->cta, end)) = 1;
     if (op->mode == MODE_READ) return;
     uint32_t cluster = plan->ctas.at[actor->cta] / plan->skeleton->cluster_size;
     for (uint64_t address = op->address; address < end; address++)
-        *map_slot(plan->arena, &context->flag_writers, KEY(op->space, op->cta, address)) = cluster + 1;
+        *map_slot(plan->arena, &plan->flag_uses.writers, KEY(op->space, op->cta, address)) = cluster + 1;
 }

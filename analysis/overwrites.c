@@ -84,6 +84,7 @@ static void find_in_cta(const Plan *plan, uint32_t cta, Map *overwritten) {
 
 Map overwritten_stores(const Plan *plan) {
     Map overwritten = {0};
-    VEC_EACH (cta, plan->ctas) find_in_cta(plan, *cta, &overwritten);
+    VEC_EACH (cta, plan->ctas)
+        if (is_in_focus(plan, *cta)) find_in_cta(plan, *cta, &overwritten);
     return overwritten;
 }

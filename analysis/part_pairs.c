@@ -64,11 +64,11 @@ static Spans sorted_spans(Arena *arena, const Survey *survey) {
 static Intent intent_of(const Op *access) { return (Intent){access->mode, access->flags, access->access.likeness}; }
 
 /* Two accesses are morally strong only within one proxy [PTX ISA, Morally strong operations]. */
-static bool may_race(const Skeleton *skeleton, const Span *a, const Span *b) {
-    if (a->op->mode == MODE_READ && b->op->mode == MODE_READ) return false;
-    if (uses_async_proxy(a->op->unit) != uses_async_proxy(b->op->unit)) return true;
-    if (!are_morally_strong(skeleton, a->op->scope, a->cta, b->op->scope, b->cta)) return true;
-    return !may_go_unordered(intent_of(a->op), intent_of(b->op));
+bool accesses_may_race(const Skeleton *skeleton, const Op *a, uint32_t a_cta, const Op *b, uint32_t b_cta) {
+    if (a->mode == MODE_READ && b->mode == MODE_READ) return false;
+    if (uses_async_proxy(a->unit) != uses_async_proxy(b->unit)) return true;
+    if (!are_morally_strong(skeleton, a->scope, a_cta, b->scope, b_cta)) return true;
+    return !may_go_unordered(intent_of(a), intent_of(b));
 }
 
 /* Whether a search of this overlap can tell something new. One that may not be real, or may be excused by the values
@@ -90,7 +90,7 @@ static void pair_parts(Sweep *sweep, uint32_t first, uint32_t second) {
     VEC_PUSH(sweep->arena, survey->parts, both);
 }
 
-/* Whether the two are alike in all that may_race and is_worth_a_search look at. */
+/* Whether the two are alike in all that accesses_may_race and is_worth_a_search look at. */
 static bool stands_for(const Op *a, const Op *b) {
     if (a->site != b->site || a->mode != b->mode || a->flags != b->flags) return false;
     if (a->access.likeness != b->access.likeness || a->flags & IS_UNCERTAIN) return false;
@@ -120,7 +120,8 @@ void survey_pair_parts(Arena *arena, Survey *survey) {
     VEC_EACH (span, spans) {
         VEC_EACH (other, sweep.active) {
             if (other->part == span->part || !intervals_overlap(other->bytes, span->bytes)) continue;
-            if (may_race(survey->skeleton, span, other) && is_worth_a_search(&sweep, span->op, other->op))
+            bool may_race = accesses_may_race(survey->skeleton, span->op, span->cta, other->op, other->cta);
+            if (may_race && is_worth_a_search(&sweep, span->op, other->op))
                 pair_parts(&sweep, MIN(other->part, span->part), MAX(other->part, span->part));
         }
         update_active(&sweep, span);

@@ -82,9 +82,14 @@ static void add_actor(Plan *plan, uint32_t cta, uint32_t index, const Warp *warp
 }
 
 Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block) {
+    return plan_with(arena, survey, clusters, pairs_block, (PlanOptions){.most_processes = MOST_PROCESSES});
+}
+
+Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block, PlanOptions options) {
     const Skeleton *skeleton = survey->skeleton;
     Plan *plan = NEW(arena, Plan);
-    *plan = (Plan){.arena = arena, .survey = survey, .skeleton = skeleton, .pairs_block = pairs_block};
+    *plan =
+        (Plan){.arena = arena, .options = options, .survey = survey, .skeleton = skeleton, .pairs_block = pairs_block};
     plan->in_lock_step = is_lock_step(survey->policies, skeleton->arch);
     if (plan->in_lock_step) plan->relied_on |= UINT64_C(1) << ASSUME_LOCK_STEP_WARPS;
     VEC_EACH (cluster, *clusters)
@@ -95,7 +100,7 @@ Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, boo
             VEC_PUSH(arena, plan->ctas, cta);
             *map_slot(arena, &plan->cta_index, KEY(cta)) = (uint32_t)plan->ctas.count;
         }
-    if (plan->actors.count > MOST_PROCESSES) {
+    if (plan->actors.count > options.most_processes) {
         plan->processes.count = plan->actors.count;
         return plan;
     }
@@ -104,6 +109,6 @@ Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, boo
     plan_cta_lifetimes(plan);
     plan_conflicts(plan);
     plan_processes(plan);
-    if (plan->processes.count <= MOST_PROCESSES) plan_phases(plan);
+    if (plan->processes.count <= options.most_processes) plan_phases(plan);
     return plan;
 }

@@ -124,13 +124,30 @@ typedef struct {
     uint32_t number;   /* among its CTA's */
 } Allocation;
 
+/* What all the warps of a part do to flags. */
 typedef struct {
+    Map writers; /* by byte: 1 + the cluster of a writer */
+    Map edges;   /* the bytes at which some access to a flag starts or ends */
+    Map sites;   /* the instructions that access a flag */
+} FlagUses;
+
+typedef struct Plan Plan;
+
+typedef struct {
+    size_t most_processes; /* a plan with more is left unfinished */
+    const Indexes *focus;  /* if not NULL, other clusters have neither accesses nor faults */
+    const Plan *whole;     /* for an excerpt: the plan of all its part, whose phases it keeps */
+} PlanOptions;
+
+struct Plan {
     Arena *arena;
+    PlanOptions options;
     const Survey *survey;
     const Skeleton *skeleton;
     bool pairs_block; /* a pair's management instructions wait for each other */
     bool in_lock_step, has_pairs;
     bool has_blind_tickets; /* they are taken to observe nothing, so the plan may lack an order that the kernel has */
+    bool has_rejections;    /* its steps say more of some spin than the ops do */
     Indexes ctas;           /* the skeleton's */
     VEC(Actor) actors;
     VEC(Process) processes;
@@ -143,12 +160,15 @@ typedef struct {
     VEC(Fault) faults;
     Addresses maps; /* that are acquired */
     Map object_index, class_index, rule_index, conflict_index, cta_index;
+    FlagUses flag_uses;
+    Map flag_steps; /* by op and cell: 1 + the index of a DO_FLAG that runs */
     uint32_t flag_writes, most_in_flight;
     uint64_t relied_on; /* as Skeleton.relied_on */
-} Plan;
+};
 
 /* The result may have more than MOST_PROCESSES processes; it then has no model. */
 Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block);
+Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block, PlanOptions options);
 
 /* The passes of plan_part, in order. */
 void plan_allocations(Plan *plan);
@@ -157,8 +177,17 @@ void plan_conflicts(Plan *plan);
 void plan_cta_lifetimes(Plan *plan);
 void plan_processes(Plan *plan);
 void plan_phases(Plan *plan);
-/* The last step of plan_phases. */
+/* Part of plan_phases. */
 void plan_counter_runs(Plan *plan);
+
+/* The steps of one flag, in the order of the undisturbed run. */
+typedef VEC(PlanStep *) FlagHistory;
+/* Gives them their phases and their writes. Returns the number of phases. */
+uint32_t number_flag_steps(Plan *plan, const FlagHistory *history);
+/* Once the phases are final: tells each spin in which of them it would go round again. */
+void note_rejections(Plan *plan, const FlagHistory *history);
+/* False for an excerpt's DO_FLAG that its whole part never gets to. */
+bool runs_in_whole(const Plan *plan, const PlanStep *step);
 
 /* Shared by the passes. */
 uint32_t plan_object(Plan *plan, Object object);
@@ -183,10 +212,22 @@ static inline uint32_t local_cta(const Plan *plan, uint32_t cta) { return map_ge
 static inline uint32_t cta_of_actor(const Plan *plan, uint32_t actor) {
     return plan->ctas.at[plan->actors.at[actor].cta];
 }
+static inline bool is_in_focus(const Plan *plan, uint32_t cta) {
+    if (!plan->options.focus) return true;
+    VEC_EACH (cluster, *plan->options.focus)
+        if (*cluster == cta / plan->skeleton->cluster_size) return true;
+    return false;
+}
 static inline bool has_object(const PlanStep *step) { return step->kind >= DO_INIT; }
 /* Whether the moment at which it runs can matter to another process. */
 static inline bool is_scheduled(const PlanStep *step) { return step->kind >= DO_TAKE; }
 static inline bool has_phase(const PlanStep *step) { return step->kind >= DO_WAIT; }
+/* Whether a spin is known to go round again on all that its flag holds in this phase. */
+static inline bool rejects_phase(const PlanStep *step, int32_t phase) {
+    int32_t lead = step->phase - phase;
+    if (lead == 1 && step->flags & STEP_BLOCKS) return true;
+    return lead > 0 && (lead <= step->variant || step->variant == REJECTS_ALL);
+}
 /* Accesses of different widths cut a flag into cells, and an access has a step for each of its own. */
 bool spans_cells(const Plan *plan, const PlanStep *step);
 

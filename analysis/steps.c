@@ -257,7 +257,8 @@ static void add_steps_of_warp(Plan *plan, const Context *context, uint32_t index
                  .context = context,
                  .index = index,
                  .actor = &plan->actors.at[index],
-                 .cta = cta_of_actor(plan, index)};
+                 .cta = cta_of_actor(plan, index),
+                 .is_in_focus = is_in_focus(plan, cta_of_actor(plan, index))};
     const Warp *warp = b.actor->warp;
     VEC_EACH (op, warp->ops) {
         if (uses_mbarrier(op))
@@ -290,6 +291,7 @@ static void note_map(Plan *plan, Context *context, const Op *op) {
 
 void plan_steps(Plan *plan) {
     Context context = {.overwritten = overwritten_stores(plan)};
+    if (plan->options.whole) plan->flag_uses = plan->options.whole->flag_uses;
     VEC_EACH (apart, plan->skeleton->apart) {
         *map_slot(plan->arena, &context.set_apart, KEY(apart->first)) = 1;
         *map_slot(plan->arena, &context.set_apart, KEY(apart->second)) = 1;
@@ -300,7 +302,7 @@ void plan_steps(Plan *plan) {
             if (op->kind == OP_INIT) VEC_PUSH(plan->arena, context.inits, op);
             if (op->kind == OP_BAR_WAIT)
                 *map_slot(plan->arena, &context.awaited, KEY(plan->ctas.at[actor->cta], op->address)) = 1;
-            if (op->kind == OP_FLAG) note_flag(plan, &context, actor, op);
+            if (op->kind == OP_FLAG && !plan->options.whole) note_flag(plan, actor, op);
             note_map(plan, &context, op);
         }
     for (uint32_t index = 0; index < plan->actors.count; index++) add_steps_of_warp(plan, &context, index);

@@ -7,8 +7,7 @@
 #include <glib.h>
 #include <xxhash.h>
 
-/* From the first byte of an access to its last. */
-static Interval hull(const Skeleton *skeleton, const Op *access) {
+Interval access_hull(const Skeleton *skeleton, const Op *access) {
     const Shape *shape = shape_of(skeleton, access);
     if (!shape->count) return (Interval){0};
     Interval bytes = run_bytes(access->address, shape->runs);
@@ -23,7 +22,7 @@ static int by_start(const void *a, const void *b) {
 static void find_written(Arena *arena, Survey *survey) {
     VEC(Interval) writes = {0};
     EACH_OP (op, cta, survey->skeleton) {
-        if (is_global_access(op) && op->mode != MODE_READ) VEC_PUSH(arena, writes, hull(survey->skeleton, op));
+        if (is_global_access(op) && op->mode != MODE_READ) VEC_PUSH(arena, writes, access_hull(survey->skeleton, op));
         survey->is_partial |= op->kind == OP_STOP;
     }
     VEC_SORT(writes, by_start);
@@ -38,7 +37,7 @@ static void find_written(Arena *arena, Survey *survey) {
 
 bool survey_may_be_written(const Survey *survey, const Op *access) {
     if (access->space != SPACE_GLOBAL || access->mode != MODE_READ) return true;
-    return survey_is_written(survey, hull(survey->skeleton, access));
+    return survey_is_written(survey, access_hull(survey->skeleton, access));
 }
 
 bool survey_is_written(const Survey *survey, Interval read) {

@@ -16,6 +16,7 @@ typedef struct {
     VEC(Indexes) parts;    /* the clusters of each model */
     const uint32_t *lines; /* by site, or NULL: accesses whose numbers differ here share no class */
     bool merges_counts;    /* see SHORTCUT_COUNTS */
+    const Map *rejections; /* as Extraction.rejections, or NULL */
 } Survey;
 
 Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *policies);
@@ -23,6 +24,12 @@ Survey survey_grid(Arena *arena, const Skeleton *skeleton, const Policies *polic
 void survey_join_parts(Arena *arena, Survey *survey);
 /* Equal for parts with the same ops, in whatever order the warps ran them. */
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
+/* Mixes an op into a hash, with `address` for its own if that is global, and CTAs counted from `first_cta`. */
+uint64_t survey_hash_op(const Survey *survey, const Op *op, uint32_t first_cta, uint64_t address, uint64_t hash);
+/* From the first byte of an access to its last. */
+Interval access_hull(const Skeleton *skeleton, const Op *access);
+/* Whether two global accesses of different CTAs must be ordered if they overlap. */
+bool accesses_may_race(const Skeleton *skeleton, const Op *a, uint32_t a_cta, const Op *b, uint32_t b_cta);
 /* Whether the kernel may write any of these global bytes. */
 bool survey_is_written(const Survey *survey, Interval read);
 /* False for a read of global memory that nothing writes, which can race with nothing. */

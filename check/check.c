@@ -39,7 +39,7 @@ void add_obstacle(Check *check, const char *message, Site site) {
         VEC_PUSH(check->arena, report->obstacles, (Obstacle){arena_strdup(check->arena, message), site});
 }
 
-static bool may_go_on(const Check *check) {
+bool may_go_on(const Check *check) {
     return !check->diag->failed && !check->must_restart && !check->is_called_off &&
            g_get_monotonic_time() < check->deadline;
 }
@@ -65,6 +65,7 @@ static void check_skeleton(ScenarioCheck *scenario) {
                  extraction->index_readers, &check->report->coverage);
     *survey = survey_grid(scenario->arena, extraction->skeleton, &check->options->policies);
     survey->merges_counts = check->extractor && !check->models && !(check->without & SHORTCUT_COUNTS);
+    if (!check->models && !(check->without & SHORTCUT_SPINS)) survey->rejections = &extraction->rejections;
     if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(scenario->arena, survey);
     size_t done = 0;
     while (done < survey->parts.count && may_go_on(check))
@@ -130,12 +131,13 @@ static void check_extraction(ScenarioCheck *scenario) {
     const Observer *observer = check->subject->observer;
     if (observer) check->is_called_off = !observer->see_scenario(observer->data, check->extractor, extraction);
     note_early_accesses(check, extraction);
+    find_counters(scenario);
     check_skeleton(scenario);
 }
 
 static void check_scenario(Check *check, Scenario given) {
     assert(given.skeleton || check->extractor);
-    ScenarioCheck scenario = {.check = check, .arena = arena_new()};
+    ScenarioCheck scenario = {.check = check, .arena = arena_new(), .choices = &given.choices};
     enter_stage(STAGE_RUN);
     /* A copy, since the search adds to its `apart`. */
     if (given.skeleton) scenario.extraction.skeleton = arena_copy(scenario.arena, given.skeleton, sizeof(Skeleton));

@@ -33,8 +33,9 @@ typedef struct {
     unsigned timeout_seconds, memory_mib, max_scenarios, jobs;
     unsigned shard, shards; /* this run is number `shard`, from 0, of `shards`: it picks a swarm's seeds */
     bool use_cache;
-    bool exhaustive;  /* errors may be accepted later, so the search goes on past them and names every site */
-    unsigned without; /* Shortcut bits */
+    bool exhaustive;        /* errors may be accepted later, so the search goes on past them and names every site */
+    unsigned without;       /* Shortcut bits */
+    unsigned even_if_small; /* those that are taken also where they save nothing */
 } CheckOptions;
 
 CheckOptions check_default_options(void);

@@ -62,6 +62,7 @@ static bool restarts_for_tickets(Check *check, const Trail *trail) {
 
 bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending, Value condition) {
     Check *check = part->check;
+    if (is_only_suspected(part, trail, &pending.finding)) return false;
     bool is_error = pending.finding.severity == SEVERITY_ERROR;
     pending.is_late = check->is_past_errors || trail->plan->survey->lines;
     if (check->extractor && is_error) {

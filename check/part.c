@@ -20,7 +20,9 @@ static const RoleNames *roles_in(ScenarioCheck *scenario) {
 }
 
 Explainer explainer_for(PartCheck *part, const Trail *trail) {
-    return (Explainer){.arena = part->check->arena, .trail = trail, .roles = roles_in(part->scenario)};
+    /* Nothing that an excerpt finds is kept. */
+    Arena *arena = trail->plan->options.whole ? trail->plan->arena : part->check->arena;
+    return (Explainer){.arena = arena, .trail = trail, .roles = roles_in(part->scenario)};
 }
 
 static void handle_deadlock(PartCheck *part, const Trail *trail) {
@@ -73,7 +75,7 @@ static void handle_counterexample(PartCheck *part, const Trail *trail) {
     case VIOLATION_INCOMPLETE: handle_incomplete_search(part->check); break;
     case VIOLATION_STALE_PEEK: handle_stale_peek(part->check, trail); break;
     case VIOLATION_OTHER_PHASE:
-    case VIOLATION_REORDERING: part->is_settled = false; break; /* see queue_alternatives */
+    case VIOLATION_REORDERING: part->is_settled &= !is_alternative(part, trail); break; /* see queue_alternatives */
     case VIOLATION_EARLY_ARRIVAL:
     case VIOLATION_ARRIVED_THEN_WAITS:
     case VIOLATION_EXCUSED_FAULT:
@@ -86,16 +88,24 @@ static void handle_counterexample(PartCheck *part, const Trail *trail) {
     }
 }
 
+/* An excerpt may get past the end of a skeleton or stall in vain, and that says nothing of the whole. */
+static bool is_news(const Plan *plan, Violation kind) {
+    /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
+    if (plan->pairs_block) return kind == VIOLATION_DEADLOCK;
+    bool is_partial = plan->options.whole || plan->options.focus;
+    return !is_partial || (kind != VIOLATION_UNKNOWN && kind != VIOLATION_INCOMPLETE);
+}
+
 static void handle_outcome(PartCheck *part, const Plan *plan, const Outcome *outcome) {
     Check *check = part->check;
     note_assumptions(check, plan->relied_on);
+    check->has_blind_tickets |= plan->has_blind_tickets;
+    part->is_settled &= !plan->has_rejections;
     if (!check->report->protocol.count) explain_protocol(check->arena, plan, roles_in(part->scenario), check->report);
     if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
     part->unconfirmed = (Obstacle){0};
-    /* Where a pair blocks there are only fewer schedules, so all that can be new is a hang. */
     VEC_EACH (counterexample, outcome->counterexamples)
-        if (!plan->pairs_block || counterexample->kind == VIOLATION_DEADLOCK)
-            handle_counterexample(part, &(Trail){plan, counterexample});
+        if (is_news(plan, counterexample->kind)) handle_counterexample(part, &(Trail){plan, counterexample});
     if (!part->unconfirmed.message) return;
     /* What follows an error is undefined, so the interpreter need not agree on it. */
     const char *message = part->unconfirmed.message;
@@ -128,24 +138,37 @@ static const Outcome *search(Check *check, const Plan *plan, const Listing *list
     return &VEC_LAST(check->outcomes);
 }
 
+static const Outcome *search_listing(PartCheck *part, const Plan *plan, const Listing *listing) {
+    enter_stage(STAGE_SEARCH);
+    const Outcome *outcome = search(part->check, plan, listing);
+    enter_stage(STAGE_EXPLAIN);
+    if (outcome) handle_outcome(part, plan, outcome);
+    return outcome;
+}
+
+const Outcome *search_plan(PartCheck *part, const Plan *plan) {
+    Listing listing = model_listing(plan->arena, plan);
+    return search_listing(part, plan, &listing);
+}
+
+static void refuse_plan(Check *check, const Plan *plan) {
+    const char *advice = check->options->search == SEARCH_STALL ? "" : " or use --search stall";
+    const char *message = arena_printf(
+        plan->arena,
+        "%zu CTAs interact, which takes %zu processes where the search has room for %zu; make the grid smaller%s",
+        plan->ctas.count, plan->processes.count, plan->options.most_processes, advice);
+    add_obstacle(check, message, (Site){0});
+}
+
 /* Returns whether it was searched. */
 static bool check_plan(PartCheck *part, const Plan *plan) {
-    Check *check = part->check;
-    if (plan->processes.count > MOST_PROCESSES) {
-        const char *message = arena_printf(
-            plan->arena,
-            "%zu CTAs interact, which takes %zu processes where SPIN has room for %d; make the grid smaller",
-            plan->ctas.count, plan->processes.count, MOST_PROCESSES);
-        add_obstacle(check, message, (Site){0});
+    if (plan->processes.count > plan->options.most_processes) {
+        refuse_plan(part->check, plan);
         return false;
     }
-    check->has_blind_tickets |= plan->has_blind_tickets;
     Listing listing = model_listing(plan->arena, plan);
-    enter_stage(STAGE_SEARCH);
-    const Outcome *outcome = search(check, plan, &listing);
-    enter_stage(STAGE_EXPLAIN);
+    const Outcome *outcome = search_listing(part, plan, &listing);
     if (!outcome) return false;
-    handle_outcome(part, plan, outcome);
     /* The variants of a part have no other schedules than the part itself. */
     bool is_variant = plan->pairs_block || plan->survey->lines;
     if (!is_variant && !part->scenario->has_new_aparts)
@@ -153,11 +176,14 @@ static bool check_plan(PartCheck *part, const Plan *plan) {
     return true;
 }
 
-/* Returns whether the part was searched and has CTA pairs. */
+/* Returns whether the part was searched in one piece and has CTA pairs. */
 static bool plan_and_check(PartCheck *part, const Survey *survey, bool pairs_block) {
+    if (!pairs_block && suits_excerpts(part) && check_in_excerpts(part, survey)) return false;
     Arena *arena = arena_new();
     enter_stage(STAGE_PLAN);
-    const Plan *plan = plan_part(arena, survey, part->clusters, pairs_block);
+    bool only_stalls = part->check->options->search == SEARCH_STALL;
+    PlanOptions options = {.most_processes = only_stalls ? MOST_STALLED_PROCESSES : MOST_PROCESSES};
+    const Plan *plan = plan_with(arena, survey, part->clusters, pairs_block, options);
     bool has_pairs = check_plan(part, plan) && plan->has_pairs;
     arena_free(arena);
     return has_pairs;
@@ -185,9 +211,12 @@ void check_part(ScenarioCheck *scenario, const Indexes *clusters) {
     if (map_get(&check->settled, KEY(fingerprint)) && !(check->options->without & SHORTCUT_EQUAL_PARTS)) return;
     PartCheck part = {
         .check = check, .scenario = scenario, .clusters = clusters, .fingerprint = fingerprint, .is_settled = true};
+    note_counters(&part);
     /* The first of a pair to allocate or free may or may not wait for the second [PTX ISA, tcgen05.alloc]. */
     bool has_pairs = plan_and_check(&part, survey, false);
     if (has_pairs) plan_and_check(&part, survey, true);
     if (part.has_races && check->options->exhaustive && !scenario->has_new_aparts) check_line_by_line(&part);
-    *map_slot(check->arena, &check->settled, KEY(fingerprint)) = part.is_settled && !survey->skeleton->apart.count;
+    queue_other_lasts(&part);
+    *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
+        part.is_settled && !part.counter && !survey->skeleton->apart.count;
 }

@@ -1,8 +1,14 @@
 /* One part of one scenario, while its counterexamples are looked into. */
 #ifndef WARPSPIN_CHECK_PART_H
 #define WARPSPIN_CHECK_PART_H
+#include "analysis/collisions.h"
 #include "check/worklist.h"
 #include "reports/explain/explain.h"
+
+/* The stall search keeps its processes in a table, so SPIN's limit does not bind it. Its time grows as their square. */
+enum { MOST_STALLED_PROCESSES = 1200 };
+
+typedef struct Suspicions Suspicions;
 
 typedef struct {
     Check *check;
@@ -11,11 +17,34 @@ typedef struct {
     uint64_t fingerprint;
     bool is_settled; /* its outcome holds for any part with the same ops */
     bool has_errors, has_races;
-    Obstacle unconfirmed; /* a counterexample that did not replay */
+    Obstacle unconfirmed;         /* a counterexample that did not replay */
+    const TicketCounter *counter; /* one of the scenario's that lies in this part, or NULL */
+    unsigned counter_count;
+    Suspicions *suspicions; /* while it is searched in excerpts */
 } PartCheck;
 
 /* part.c */
 Explainer explainer_for(PartCheck *part, const Trail *trail);
+/* Searches a plan and reports what is found. NULL if SPIN could not be run. The result lasts until the next search. */
+const Outcome *search_plan(PartCheck *part, const Plan *plan);
+
+/* excerpts.c */
+bool suits_excerpts(const PartCheck *part);
+/* False if the part must still be searched in one piece. */
+bool check_in_excerpts(PartCheck *part, const Survey *survey);
+/* True for a finding of an excerpt, which is then looked for in the whole part. */
+bool is_only_suspected(PartCheck *part, const Trail *trail, const Finding *finding);
+/* True if a race of two writes is left until it is known whether the part has other errors. */
+bool puts_off_comparison(PartCheck *part, const Collision *collision);
+
+/* tickets.c */
+void note_counters(PartCheck *part);
+/* Whether all that goes otherwise in this trail is who draws the last ticket. */
+bool is_another_last(const PartCheck *part, const Trail *trail);
+/* For a part that has some other alternative. False if the check starts again, with each order of tickets on its own.
+ */
+bool may_mix_with_tickets(PartCheck *part);
+void queue_other_lasts(PartCheck *part);
 
 /* confirm.c */
 /* Adds a finding to the check, unless it is an error that cannot be confirmed. `condition` is what the inputs must meet
@@ -28,6 +57,10 @@ bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption);
 void handle_race(PartCheck *part, const Trail *trail);
 
 /* scenarios.c */
+/* Whether the trail leads to a scenario that no shortcut covers. */
+bool is_alternative(const PartCheck *part, const Trail *trail);
+uint64_t hash_of_conditions(const Extraction *extraction);
+void queue_scenario(PartCheck *part, Scenario scenario);
 /* `identity` is equal for equal parts with equal models. */
 void queue_alternatives(PartCheck *part, const Plan *plan, const Outcome *outcome, uint64_t identity);
 

@@ -134,6 +134,7 @@ static bool writes_agree(PartCheck *part, const Collision *collision, bool is_wa
 static bool drop_agreeing_writes(PartCheck *part, const Trail *trail, const Demand *demand, Collisions *collisions) {
     Check *check = part->check;
     if (demand->assumption || !may_agree(trail, collisions->at)) return true;
+    if (puts_off_comparison(part, collisions->at)) return false;
     size_t kept = 0;
     VEC_EACH (collision, *collisions) {
         /* One that disagrees is enough for a finding. */
@@ -161,7 +162,8 @@ static void report_race(PartCheck *part, const Trail *trail, const Demand *deman
     explainer.is_brief = true;
     PendingFinding pending = explain_race(&explainer, demand, collisions);
     explainer.is_brief = false;
-    if (would_lead(&part->check->findings, &pending)) pending = explain_race(&explainer, demand, collisions);
+    if (!trail->plan->options.whole && would_lead(&part->check->findings, &pending))
+        pending = explain_race(&explainer, demand, collisions);
     bool is_confirmed = confirm_finding(part, trail, pending, condition);
     if (is_confirmed && are_accesses(collisions->at) && is_uncertain(collisions->at))
         note_solved(part, collisions->at, false);

@@ -4,6 +4,7 @@
 #define WARPSPIN_CHECK_WORKLIST_H
 #include "check/check.h"
 #include "extract/extract.h"
+#include "extract/tickets.h"
 #include "promela/model.h"
 #include "reports/explain/coverage.h"
 #include "reports/explain/findings.h"
@@ -61,6 +62,8 @@ typedef struct {
     Check *check;
     Arena *arena;
     Extraction extraction; /* for a skeleton, only that */
+    const Choices *choices;
+    TicketCounters counters;
     Survey survey;
     const RoleNames *roles; /* in the check's arena, once `has_roles` */
     bool has_roles;
@@ -69,6 +72,9 @@ typedef struct {
 
 /* Makes the check inconclusive, unless it finds an error. The message is copied. */
 void add_obstacle(Check *check, const char *message, Site site);
+bool may_go_on(const Check *check);
+/* Fills `counters`, and takes the order out of their tickets. */
+void find_counters(ScenarioCheck *scenario);
 void check_part(ScenarioCheck *scenario, const Indexes *clusters);
 
 #endif

@@ -16,6 +16,9 @@ typedef struct {
 } Turn;
 typedef VEC(Turn) Turns;
 
+/* As the `cta` of a scenario's only turn: its scripted clusters wait until no other can move. */
+#define AFTER_ALL_OTHERS (UINT32_MAX - 1)
+
 /* What makes one scenario. A zeroed one is the first. */
 typedef struct {
     Values conditions;    /* on unknown data; all hold */
@@ -38,6 +41,13 @@ typedef struct {
     bool trigger_follows_wait; /* some CTA neither triggers nor exits before it knows that */
 } Dependency;
 
+/* An atomic by one lane that counts in global memory, and whose result is used. */
+typedef struct {
+    uint32_t time; /* of its OP_FLAG */
+    uint64_t value;
+    uint64_t operation; /* equal for those that change the counter in the same way */
+} Ticket;
+
 /* Bytes with known values. */
 typedef VEC(Extent) Stores;
 
@@ -54,6 +64,9 @@ typedef struct {
     struct SymbolicLog *symbolic;
     Dependency dependency;
     Stores stores; /* what the kernel left in the bytes of extractor_keep_stores, by address */
+    /* By the time of a spin: that of a write. The spin rejects what that and each later write of its flag replaced. */
+    Map rejections;
+    VEC(Ticket) tickets; /* by time */
 } Extraction;
 
 /* Holds what all runs of a launch share: the program, its slice, and the terms. */

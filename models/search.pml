@@ -33,6 +33,7 @@ inline choose_stall() {
         STEP(stall) = STALL_NEVER
     :: else -> STEP(stall) = HAS_PHASE && STEP(kind) != DO_BAR_WAIT
     fi;
+    STEP(stall) = (STEP_HAS(STEP_UNSTALLED) -> STALL_NEVER : STEP(stall));
     /* Stalling an access has already stalled the arrival right after it, unless others wait for a step between. */
     if
     :: !STEP(is_local) || STEP(kind) == DO_COMMIT || SHARES_WARP(each_process) -> the_search.access = -1

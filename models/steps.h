@@ -32,8 +32,10 @@
 #define DO_BAR_ARRIVE 17 /* amount: the warps that end the round; bytes: the threads that the code states */
 #define DO_BAR_WAIT 18   /* amount: a bit for each warp whose exit stands for its arrival */
 /* Steps of one phase of a flag commute. Writes are numbered in coherence order: a read learns from those from `amount`
- * up to `bytes`, and `bytes` is the number of a write. */
+ * up to `bytes`, and `bytes` is the number of a write. A spin is known to go round again in the `variant` phases before
+ * its own. */
 #define DO_FLAG 19
+#define REJECTS_ALL 255
 
 /* The flags of a step, by its kind. */
 #define STEP_DROP 1        /* arrive: arrive_drop */
@@ -59,6 +61,8 @@
 
 #define STEP_EXCUSED 1 /* fault: an assumption makes it no error */
 #define STEP_PASSED 1  /* probe: its answer is yes */
+
+#define STEP_UNSTALLED 128 /* any kind: this search leaves out its stall */
 
 /* When a fault is one. */
 #define FAULT_ALWAYS 0

@@ -34,6 +34,9 @@ typedef Reported {
 hidden Reported reported;
 hidden int each_other;
 
+#define LEAD (STEP(phase) - OBJECT(phase))
+#define SPINS_IN_VAIN (LEAD > 0 && (LEAD <= STEP(variant) || STEP(variant) == REJECTS_ALL))
+
 #ifdef FULL
 
 #define REMEMBERED_ORDERS 512
@@ -64,7 +67,6 @@ inline note_early_step() {
 #else
 
 #define LONGEST_LEAD 30
-#define LEAD (STEP(phase) - OBJECT(phase))
 
 /* Another phase may lead elsewhere, and so may other steps in this one. */
 inline note_early_step() {
@@ -98,10 +100,13 @@ inline note_early_step() {
 /* Each violation is told once, with how far every process had got. promela/outcome.c reads the line. */
 inline report_violation() {
     if
+    :: the_scratch.violation == VIOLATION_REORDERING && SPINS_IN_VAIN -> reported.is_new = false
     :: the_scratch.violation == VIOLATION_OTHER_PHASE || the_scratch.violation == VIOLATION_REORDERING ->
         note_early_step()
     :: the_scratch.violation == VIOLATION_RACE || the_scratch.violation == VIOLATION_EXCUSED_RACE ->
         reported.is_new = true
+    /* A search of a few stalls has thousands of warps, and each report lists them all. */
+    :: the_scratch.violation == VIOLATION_UNKNOWN && STEP_HAS(STEP_UNSTALLED) -> reported.is_new = false
     :: else ->
         reported.mark = 1 << the_scratch.violation;
         reported.is_new = !(reported.violations[the_step] & reported.mark);

@@ -60,7 +60,7 @@ static void add_result(Arena *arena, const Plan *plan, const Result *result, Out
 static unsigned job_count(const Plan *plan, const SearchOptions *options) {
     unsigned allowed = CLAMP(options->jobs, 1, MOST_JOBS);
     if (options->kind == SEARCH_SWARM) return allowed;
-    if (options->kind == SEARCH_FULL || options->undisturbed_only) return 1;
+    if (options->kind == SEARCH_FULL || options->undisturbed_only || plan->options.focus) return 1;
     return (unsigned)MIN(1 + plan->steps.count / STEPS_PER_JOB, allowed);
 }
 

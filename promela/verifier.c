@@ -60,7 +60,11 @@ static bool spin_made_them(Attempt *attempt) {
 }
 
 /* The stack holds the segments that were run through, and the steps of one more. */
-static int segment_steps(const Plan *plan) { return MAX(SHORTEST_SEGMENT, (int)sqrt((double)plan->steps.count) / 2); }
+static int segment_steps(const Plan *plan) {
+    /* With few stalls the stack stays short anyway, and each segment would keep a large state. */
+    if (plan->options.focus) return (int)plan->steps.count + 1;
+    return MAX(SHORTEST_SEGMENT, (int)sqrt((double)plan->steps.count) / 2);
+}
 
 static size_t depth_of(const SearchJob *search) {
     size_t steps = search->plan->steps.count;

@@ -8,7 +8,10 @@ typedef enum {
     SHORTCUT_PAIRS = 1 << 2,       /* one pair of clusters stands for all that overlap at two sites */
     SHORTCUT_SLICE = 1 << 3,       /* only what steers the kernel is computed */
     SHORTCUT_PEEKS = 1 << 4,       /* a test that only skips a wait is taken to fail */
-    SHORTCUT_COUNTS = 1 << 5, /* orders of a counter's additions and tickets that the code cannot tell apart are one */
+    SHORTCUT_COUNTS = 1 << 5,  /* orders of a counter's additions and tickets that the code cannot tell apart are one */
+    SHORTCUT_SPINS = 1 << 8,   /* a spin is not tried early where it is known to reject the value */
+    SHORTCUT_TICKETS = 1 << 9, /* orders of tickets that have the same last one are one scenario */
+    SHORTCUT_EXCERPTS = 1 << 10, /* a large part is searched a few clusters at a time */
 } Shortcut;
 
 #endif

@@ -9,7 +9,7 @@ enum { SECONDS = 20, MIB = 1024, MIB_FOR_FULL_SEARCH = 16, SCENARIOS = 60, SCENA
 static const struct {
     const char *name;
     SearchKind search;
-    unsigned without;
+    unsigned without, even_if_small;
 } setups[SETUPS] = {
     [AS_SHIPPED] = {"default", SEARCH_STALL, 0},
     [WITH_FULL_SEARCH] = {"--search full", SEARCH_FULL, 0},
@@ -20,6 +20,10 @@ static const struct {
     [WITHOUT_SLICE] = {"no slice", SEARCH_STALL, SHORTCUT_SLICE},
     [WITHOUT_PEEKS] = {"no peeks", SEARCH_STALL, SHORTCUT_PEEKS},
     [WITHOUT_COUNTS] = {"no merged counts", SEARCH_STALL, SHORTCUT_COUNTS},
+    [WITHOUT_SPINS] = {"no rejected values", SEARCH_STALL, SHORTCUT_SPINS},
+    [WITHOUT_TICKETS] = {"no merged tickets", SEARCH_STALL, SHORTCUT_TICKETS},
+    /* No protocol is large enough to be searched in excerpts by default. */
+    [WITH_EXCERPTS] = {"in excerpts", SEARCH_STALL, 0, SHORTCUT_EXCERPTS},
 };
 
 const char *setup_name(Setup setup) { return setups[setup].name; }
@@ -173,6 +177,7 @@ Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bo
     options.policies = expectation.policies;
     options.search = setups[setup].search;
     options.without = setups[setup].without;
+    options.even_if_small = setups[setup].even_if_small;
     options.exhaustive = exhaustive;
     options.jobs = 1;
     options.timeout_seconds = SECONDS;

@@ -18,6 +18,9 @@ typedef enum {
     WITHOUT_SLICE,
     WITHOUT_PEEKS,
     WITHOUT_COUNTS,
+    WITHOUT_SPINS,
+    WITHOUT_TICKETS,
+    WITH_EXCERPTS,
     SETUPS
 } Setup;
 

@@ -125,7 +125,8 @@ static void draw_grid_barrier(Draft *draft) {
     Party writers = warp_of_all(draft), readers = warp_of_all(draft);
     add_data(draft, writers, global_access(ACT_WRITE, WHOLE_WARP, 0, for_each_cta));
     publish(draft, writers, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
-    await(draft, readers.ctas, gpu_flag(ACT_FLAG_REACH, 0, protocol_ctas(&draft->protocol), (Spread){0}));
+    await(draft, readers.ctas,
+          gpu_flag(ONE_OF(draft, ACT_FLAG_REACH, ACT_FLAG_MATCH), 0, protocol_ctas(&draft->protocol), (Spread){0}));
     add_data(draft, readers, global_access(ACT_READ, WHOLE_WARP, 1, for_each_cta));
 }
 
@@ -151,9 +152,50 @@ static void draw_last_cta(Draft *draft) {
     }
 }
 
+static Party leaders(const Draft *draft) { return (Party){everyone(draft).ctas, 1}; }
+
+/* Two rounds of a barrier on one counter. Between them each CTA reads the tile that its neighbour then writes again. */
+static void draw_two_rounds(Draft *draft) {
+    Party all = leaders(draft);
+    for (int round = 1; round <= 2; round++) {
+        add_act(draft, all, global_access(round == 1 ? ACT_WRITE : ACT_READ, LEADER, round - 1, for_each_cta));
+        add_act(draft, all, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
+        ActKind spin = ONE_OF(draft, ACT_FLAG_REACH, ACT_FLAG_REACH, ACT_FLAG_MATCH);
+        /* A fast CTA's next addition can take the counter past the value that a slow one waits for. */
+        if (round == 1 && spin == ACT_FLAG_MATCH) draft->protocol.correct_by_construction = false;
+        add_act(draft, all, gpu_flag(spin, 0, round * protocol_ctas(&draft->protocol), (Spread){0}));
+    }
+    add_act(draft, all, global_access(ACT_WRITE, LEADER, 0, for_each_cta));
+}
+
+/* All count themselves, and one CTA then sets the flag that lets them go on. It is the first, or the last to come. */
+static void draw_hub(Draft *draft) {
+    int ctas = protocol_ctas(&draft->protocol);
+    Party all = leaders(draft), hub = {1, 1};
+    Act go = gpu_flag(ACT_FLAG_SET, 1, 1, (Spread){0});
+    add_act(draft, all, global_access(ACT_WRITE, LEADER, 0, for_each_cta));
+    if (one_in(draft, 2)) {
+        add_flag_release(draft, all, gpu_flag(ACT_FLAG_ADD, 0, 0, (Spread){0}));
+        add_flag_acquire(draft, hub, gpu_flag(ONE_OF(draft, ACT_FLAG_REACH, ACT_FLAG_MATCH), 0, ctas, (Spread){0}));
+    } else {
+        add_act(draft, all, gpu_flag(ACT_FLAG_TICKET, 0, ctas - 1, (Spread){0}));
+        hub = all;
+        go.guard = IF_PASSED;
+    }
+    add_act(draft, hub, go);
+    add_act(draft, all, gpu_flag(ACT_FLAG_MATCH, 1, 1, (Spread){0}));
+    add_act(draft, all, global_access(ACT_READ, LEADER, 1, for_each_cta));
+}
+
 void draw_grid_flags(Draft *draft) {
-    int way = below(draft, 3), ctas = way == 0 ? 2 + below(draft, 4) : ONE_OF(draft, 2, 2, 3);
+    static void (*const ways[])(Draft *) = {draw_chain,    draw_grid_barrier, draw_last_cta,
+                                            draw_last_cta, draw_two_rounds,   draw_hub};
+    int way = below(draft, G_N_ELEMENTS(ways)), ctas = way == 0 ? 2 + below(draft, 4) : ONE_OF(draft, 2, 3, 3, 4);
+    bool is_long = ways[way] == draw_two_rounds || ways[way] == draw_hub;
+    if (is_long) ctas = MIN(ctas, 3);
+    /* The oracle has room for no more. */
+    bool has_one_warp = way && ctas > (is_long ? 2 : 3);
     int cluster_size = ctas % 2 == 0 && one_in(draft, 4) ? 2 : 1;
-    shape_grid(draft, ctas / cluster_size, cluster_size, 1 + below(draft, 2));
-    (void (*const[])(Draft *)){draw_chain, draw_grid_barrier, draw_last_cta}[way](draft);
+    shape_grid(draft, ctas / cluster_size, cluster_size, has_one_warp ? 1 : 1 + below(draft, 2));
+    ways[way](draft);
 }

@@ -131,6 +131,8 @@ static bool fits_full_search(const Protocol *protocol) {
 
 static bool peeks(const Act *act) { return act->peeks; }
 static bool takes_ticket(const Act *act) { return act->kind == ACT_FLAG_TICKET; }
+static bool is_global(const Act *act) { return act->where == AT_GLOBAL; }
+static bool spins(const Act *act) { return act->kind == ACT_FLAG_REACH || act->kind == ACT_FLAG_MATCH; }
 
 /* One of those that can make a difference to this protocol. They take turns, to keep a long run quick. */
 static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsigned seed) {
@@ -143,6 +145,8 @@ static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsi
     if (protocol->clusters >= 3) setups[count++] = WITHOUT_PAIRS;
     if (has_act(protocol, peeks)) setups[count++] = WITHOUT_PEEKS;
     if (has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_COUNTS;
+    if (has_act(protocol, spins)) setups[count++] = WITHOUT_SPINS;
+    if (protocol->clusters >= 3 && has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_TICKETS;
     setups[count++] = WITHOUT_SLICE;
     return setups[seed / 2 % count];
 }
@@ -166,8 +170,11 @@ static Result compare_on(Arena *arena, SeedTally *tally, unsigned seed, const Pr
     /* A search past errors is slow, and past an undefined one there is nothing to compare. */
     bool is_defined = !has_undefined_flaw(&opinion), is_odd = seed % 2;
     const Trial trials[] = {{AS_SHIPPED, is_defined && is_odd},
-                            {second_setup(protocol, &opinion, seed), is_defined && !is_odd}};
-    for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS(trials); trial++) {
+                            {second_setup(protocol, &opinion, seed), is_defined && !is_odd},
+                            {WITH_EXCERPTS, is_defined && seed / 2 % 2}};
+    /* Only clusters that are searched together have excerpts. */
+    bool may_share_part = protocol->clusters >= 2 && has_act(protocol, is_global);
+    for (const Trial *trial = trials; trial < trials + G_N_ELEMENTS(trials) - !may_share_part; trial++) {
         Comparison comparison = compare_with_oracle(arena, kernel, trial->setup, trial->exhaustive);
         tally->by_setup[trial->setup][comparison.agreement]++;
         if (comparison.agreement == SETUP_DISAGREES) {
@@ -234,11 +241,16 @@ static bool is_elusive(const Protocol *protocol) {
     return opinion.count > 0;
 }
 
+static bool meets_at_flags(const Protocol *protocol) {
+    return protocol->clusters >= 3 && (has_act(protocol, spins) || has_act(protocol, takes_ticket));
+}
+
 TEST(any_protocol) { compare_on_seeds(100, NULL); }
 static bool has_ticket(const Protocol *protocol) { return has_act(protocol, takes_ticket); }
 static bool has_peek(const Protocol *protocol) { return has_act(protocol, peeks); }
 TEST(tickets) { compare_on_seeds(300, has_ticket); }
 TEST(peeks) { compare_on_seeds(200, has_peek); }
+TEST(grid_protocol) { compare_on_seeds(300, meets_at_flags); }
 TEST(elusive_flaws) { compare_on_seeds(400, is_elusive); }
 
 /* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one. */

@@ -147,6 +147,11 @@ static Value updated(const Step *step, unsigned lane, unsigned size, Value old) 
     return choose(t, apply(t, T_EQ, old, truncated(t, given, 8 * size)), replacement, old);
 }
 
+static Value result_of(Step *step, const Place *place, Value old) {
+    const Hooks *hooks = step->machine->hooks;
+    return hooks->give_result && place->space == SPACE_GLOBAL ? hooks->give_result(step, place->address, old) : old;
+}
+
 /* The lanes of one instruction update memory in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
@@ -172,7 +177,7 @@ void run_atomic(Step *step) {
     EACH_LANE (lane, has_values ? spread.valid : 0) {
         Value old = load_value(step, &spread, lane, 0, size);
         store_value(step, &spread, lane, 0, size, updated(step, lane, size, old));
-        if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), old);
+        if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), result_of(step, &spread.places[lane], old));
     }
     restore_flags(step, &spread, &access, flagged);
     settle_results(step);

@@ -89,7 +89,7 @@ uint32_t counter_addend(const Step *step, Lanes lanes) {
 }
 
 uint32_t counter_excess(const Step *step, const Spread *spread, Lanes lanes) {
-    if (step->form->opcode != I_LD || !step->form->scope || spread->size > sizeof(uint64_t)) return 0;
+    if (!step->form->scope || spread->size > sizeof(uint64_t)) return 0;
     uint32_t excess = 0;
     EACH_LANE (lane, lanes) {
         uint32_t own = excess_seen(step, lane, spread->places[lane].key, spread->size);

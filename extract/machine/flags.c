@@ -4,6 +4,7 @@
 
 #include "extract/machine/awaits.h"
 #include "extract/machine/counters.h"
+#include "extract/machine/histories.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
 #include "extract/machine/polls.h"
@@ -154,11 +155,12 @@ void emit_flags(Step *step, const Spread *spread, const Op *access, FlagAccess f
                  .flag = {.bytes = (int16_t)spread->size, .age = flagged.age}};
         if (place->start == GRID_WORKSPACE) op.flags |= IS_GRID_BARRIER;
         if (!flagged.age && flagged.flags == IS_COMMUTING) op.flag.addend = counter_addend(step, same);
-        if (!flagged.age && flagged.flags == IS_SPINNING) op.flag.excess = counter_excess(step, spread, same);
+        if (!flagged.age && flagged.flags == IS_SPINNING && op.mode == MODE_READ)
+            op.flag.excess = counter_excess(step, spread, same);
         bool may_be_ticket = !flagged.age && flagged.flags != IS_COMMUTING && access->mode == MODE_UPDATE;
         if (may_be_ticket && !step->machine->extractor->finds_awaited_writes) find_ticket_reach(step, place->key, &op);
         note_flag_op(step, place->key, &op);
-        emit(step, op);
+        note_history(step, place->key, emit(step, op));
         if (place->space == SPACE_GLOBAL && flagged.flags & IS_SPINNING)
             step->machine->grid.depends_on_residency = true;
     }

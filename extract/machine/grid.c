@@ -207,8 +207,8 @@ void run_grid(Machine *machine) {
             return;
         }
         /* Nobody can take the next turn. */
+        machine->extraction->strayed |= next_turn(machine)->cta != AFTER_ALL_OTHERS;
         drop_turns(machine);
-        machine->extraction->strayed = true;
     }
     finish_run(&grid);
 }

@@ -22,6 +22,8 @@ typedef struct {
     void (*see_witnesses)(const Step *step);
     /* Sees a store whose value was not computed, so that a later load can ask for it. */
     void (*see_skipped_store)(Machine *machine, uint64_t key, uint64_t size, uint32_t pc);
+    /* What an atomic on global memory gives a lane, in place of the value that it found. */
+    Value (*give_result)(Step *step, uint64_t address, Value found);
     /* Whether a read of global memory whose result nothing needs may be left out. */
     bool (*skips_read)(Machine *machine, uint64_t address);
 

@@ -3,8 +3,8 @@
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
  *   lanes        gather, divergence, holds, rounds, signals, dependency
- *   accesses     flags, coherence, counters, ticket_reach, spread, agreement, bounds, overruns, pointers,
- *                footprints, places, pending, uninitialized
+ *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
+ *                pointers, footprints, places, pending, uninitialized
  *   choices      faults, unknown, peeks, polls, witness
  *   values       memory, lookahead, alu, alu_float, quick, registers, areas
  *   the record   record, script, and this file */
@@ -73,10 +73,12 @@ typedef struct {
 
 /* flags.c */
 typedef struct {
-    Map versions;                   /* how often each byte of a flag has changed */
-    bool has_read_strongly;         /* a strong read has taken some bytes for data */
-    VEC(struct FlagChange) changes; /* see awaits.c */
-    Map latest;                     /* by byte: 1 + the place of its last change */
+    Map versions;                      /* how often each byte of a flag has changed */
+    bool has_read_strongly;            /* a strong read has taken some bytes for data */
+    VEC(struct FlagChange) changes;    /* see awaits.c */
+    Map latest;                        /* by byte: 1 + the place of its last change */
+    VEC(struct PastWrite) past_writes; /* see histories.c */
+    Map newest_write;                  /* by key and size: 1 + a place in those */
 } FlagState;
 
 /* coherence.c: kept only if the script has ages. */

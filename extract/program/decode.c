@@ -3,6 +3,7 @@
 #include "extract/program/program.h"
 
 #include "extract/program/gates.h"
+#include "extract/program/peeled.h"
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
@@ -470,6 +471,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
         return NULL;
     }
     program_place_shared(program);
+    program_fold_peeled_spins(program, form_of(&d, "bra"));
     if (!program_trace_flow(program)) {
         diag_error(diag, loc, "the kernel's loops are nested past the limit of %d", DEEPEST_LOOP);
         return NULL;

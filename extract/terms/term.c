@@ -36,6 +36,12 @@ typedef struct {
     uint64_t low, high;
 } Range;
 
+static Range range_of_remainder(Range a, Range b) {
+    bool has_one_quotient = b.low == b.high && a.low / b.low == a.high / b.low;
+    if (has_one_quotient) return (Range){a.low % b.low, a.high % b.low};
+    return (Range){0, a.high < b.high ? a.high : b.high - 1};
+}
+
 static Range range_of(TermOp op, Range a, Range b) {
     const Range any = {0, UINT64_MAX};
     bool natural = (a.high | b.high) <= INT64_MAX;
@@ -50,7 +56,7 @@ static Range range_of(TermOp op, Range a, Range b) {
     case T_SDIV:
     case T_UDIV: return b.low && (natural || op == T_UDIV) ? (Range){a.low / b.high, a.high / b.low} : any;
     case T_SREM:
-    case T_UREM: return b.low && (natural || op == T_UREM) ? (Range){0, a.high < b.high ? a.high : b.high - 1} : any;
+    case T_UREM: return b.low && (natural || op == T_UREM) ? range_of_remainder(a, b) : any;
     case T_AND: return (Range){0, a.high < b.high ? a.high : b.high};
     case T_OR: return (Range){a.low > b.low ? a.low : b.low, filled(a.high | b.high)};
     case T_XOR: return (Range){0, filled(a.high | b.high)};
