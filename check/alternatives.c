@@ -33,7 +33,8 @@ static Horizons horizons_of(const Trail *trail, uint32_t actor, bool with_failin
         for (uint32_t index = process->first; index < process->end; index++) {
             const PlanStep *step = step_at(trail, index);
             bool ran = has_run(trail, step);
-            if (!step->op || !(ran || index == trail->counterexample->step)) continue;
+            bool is_reached = index == trail->counterexample->step || index == trail->counterexample->watched;
+            if (!step->op || !(ran || is_reached)) continue;
             if (is_scheduled(step) && (ran || with_failing))
                 extend(&horizons, step->op->lanes, step->op->time);
             else if (!with_failing)
