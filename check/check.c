@@ -116,6 +116,12 @@ static void check_extraction(ScenarioCheck *scenario) {
     report->kernel = extraction->skeleton->kernel;
     report->ptx_path = extraction->skeleton->ptx_path;
     report->launch = extraction->skeleton->launch;
+    /* The first scenario has no turns. */
+    if (check->extractor && extractor_has_changed_draws(check->extractor) && report->coverage.scenarios) {
+        check->must_restart = true;
+        return;
+    }
+    check->has_draws |= extraction_has_draws(extraction);
     report->coverage.scenarios++;
     VEC_EACH (alternative, extraction->alternatives)
         VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = *alternative});
@@ -132,6 +138,7 @@ static void check_extraction(ScenarioCheck *scenario) {
     if (observer) check->is_called_off = !observer->see_scenario(observer->data, check->extractor, extraction);
     note_early_accesses(check, extraction);
     find_counters(scenario);
+    if (check->extractor && !check->models) extractor_give_tickets_slots(check->extractor, extraction);
     check_skeleton(scenario);
 }
 
@@ -144,6 +151,7 @@ static void check_scenario(Check *check, Scenario given) {
     if (given.skeleton ||
         extractor_run(check->extractor, scenario.arena, check->diag, &given.choices, &scenario.extraction))
         check_extraction(&scenario);
+    if (check->models) retry_without_draws(check);
     if (check->models && !check->must_restart && !check->diag->failed) collect_models(&scenario);
     arena_free(scenario.arena);
 }
@@ -217,6 +225,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     if (diag->failed) return false;
     if (extractor && models) extractor_note_uses(extractor);
     if (extractor && models) extractor_find_awaited_writes(extractor);
+    if (extractor) extractor_draw(extractor, !(options->without & SHORTCUT_DRAWS));
     Check check = {.without = options->without};
     do {
         *report = (Report){.search = search_name(options->search)};
@@ -231,6 +240,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                         .models = models};
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);
         run_worklist(&check, subject);
+        if (!models) retry_without_draws(&check);
     } while (check.must_restart && !diag->failed);
     if (subject->observer) subject->observer->end(subject->observer->data, extractor);
     extractor_free(extractor);

@@ -20,17 +20,23 @@ static PossibleError *possible_error_for(Check *check, const Finding *finding) {
     return &VEC_LAST(check->possible_errors);
 }
 
+/* As extractor_inputs_of, for the order in which the atomics ran. */
+static Value real_inputs(const PartCheck *part, Value condition, Value others) {
+    Extractor *extractor = part->check->extractor;
+    const Extraction *extraction = &part->scenario->extraction;
+    return extractor_in_run_order(extractor, extraction, extractor_inputs_of(extractor, extraction, condition, others));
+}
+
 /* Gives an error its input. One that shows whichever way an arbitrary value goes has a witness once all ways are in. */
 static bool find_witness(PartCheck *part, Finding *finding, Value condition) {
     Check *check = part->check;
-    const Extraction *extraction = &part->scenario->extraction;
-    Value inputs = extractor_inputs_of(check->extractor, extraction, condition, known(0));
+    Value inputs = real_inputs(part, condition, known(0));
     if (!extractor_needs_witness(check->extractor, inputs))
         return extractor_witness(check->extractor, check->arena, inputs, &finding->inputs);
     PossibleError *error = possible_error_for(check, finding);
     part->is_settled = false;
     if (error->is_witnessed) return false;
-    error->inputs = extractor_inputs_of(check->extractor, extraction, condition, error->inputs);
+    error->inputs = real_inputs(part, condition, error->inputs);
     error->is_witnessed = extractor_witness(check->extractor, check->arena, error->inputs, &finding->inputs);
     return error->is_witnessed;
 }
@@ -45,8 +51,7 @@ static bool replays(PartCheck *part, const Trail *trail, const PendingFinding *p
     return !mismatch;
 }
 
-/* A race, or what follows from an old value, shows a lack of order. */
-static bool rests_on_disorder(const Trail *trail) {
+bool rests_on_disorder(const Trail *trail) {
     VEC_EACH (step, trail->plan->steps)
         if (step->kind == DO_FLAG && step->op->flag.age) return true;
     return trail->counterexample->kind == VIOLATION_RACE;
@@ -67,10 +72,11 @@ bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending
     pending.is_late = check->is_past_errors || trail->plan->survey->lines;
     if (check->extractor && is_error) {
         if (restarts_for_tickets(check, trail)) return false;
+        if (!survives_draws(part, trail, &pending.finding, condition)) return false;
         if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return false;
     } else if (check->extractor && condition.term) {
         /* A warning stands with or without an input. */
-        Value inputs = extractor_inputs_of(check->extractor, &part->scenario->extraction, condition, known(0));
+        Value inputs = real_inputs(part, condition, known(0));
         extractor_witness(check->extractor, check->arena, inputs, &pending.finding.inputs);
     }
     check->errors += is_error;

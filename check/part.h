@@ -53,6 +53,13 @@ bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending
 /* Notes that the verdict relies on the assumption, if its policy allows that. True if nothing more is to be said. */
 bool take_on_trust(PartCheck *part, const Plan *plan, Assumption assumption);
 
+/* Whether the counterexample is a race, or follows from an old value. */
+bool rests_on_disorder(const Trail *trail);
+
+/* draws.c */
+/* Whether an error is real although atomics gave draws. If that is in doubt, it adds an obstacle. */
+bool survives_draws(PartCheck *part, const Trail *trail, const Finding *finding, Value condition);
+
 /* races.c */
 void handle_race(PartCheck *part, const Trail *trail);
 

@@ -52,6 +52,7 @@ typedef struct {
     VEC(PossibleError) possible_errors;
     size_t errors;          /* before any are merged */
     bool has_blind_tickets; /* in some plan so far */
+    bool has_draws;         /* in some scenario so far */
     CoverageTally tally;
     Strings early_lines; /* those with global accesses that may come before griddepcontrol.wait */
     Map early_sites;
@@ -75,6 +76,8 @@ void add_obstacle(Check *check, const char *message, Site site);
 bool may_go_on(const Check *check);
 /* Fills `counters`, and takes the order out of their tickets. */
 void find_counters(ScenarioCheck *scenario);
+/* Asks for a restart in the exact orders, if the check has had draws and is neither a proof nor a refutation. */
+void retry_without_draws(Check *check);
 void check_part(ScenarioCheck *scenario, const Indexes *clusters);
 
 #endif

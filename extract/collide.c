@@ -1,16 +1,9 @@
 /* Whether some input makes two accesses collide, and whether two writes then agree. */
 #include "extract/machine/symbolic.h"
 #include "extract/machine/unknown.h"
+#include "extract/meetings.h"
 
 #include <assert.h>
-
-/* Bytes that some lanes touch if a condition holds. */
-typedef struct {
-    Value guard, address;
-    uint64_t size;
-    Lanes lanes;
-} Piece;
-typedef VEC(Piece) Pieces;
 
 static const SymbolicAccess *symbolic_of(const Extraction *extraction, const Op *op) {
     uint32_t index = map_get(&extraction->symbolic->access_by_time, KEY(op->time));
@@ -40,40 +33,43 @@ static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op
     return pieces;
 }
 
-/* As intervals_overlap, for addresses that may be unknown. */
-static Value pieces_overlap(Terms *t, const Piece *a, const Piece *b) {
-    return apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
-                 apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
+static bool is_unbounded(const Extraction *extraction, const Op *access) {
+    const SymbolicAccess *symbolic = symbolic_of(extraction, access);
+    return symbolic && symbolic->unbounded;
+}
+
+/* One question for each piece of the first access. */
+static Possibility find_meeting(const Meeting *meeting, Value *condition) {
+    Extractor *extractor = meeting->extractor;
+    VEC_EACH (piece, meeting->mine) {
+        *condition = meets_any(meeting, piece);
+        Possibility answer = solver_check(extractor->solver, &meeting->extraction->conditions, *condition);
+        if (answer != IMPOSSIBLE) return answer;
+    }
+    return IMPOSSIBLE;
 }
 
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
-    Terms *t = &extractor->terms;
-    Pieces mine = pieces_of(arena, extraction, first);
-    Pieces theirs = pieces_of(arena, extraction, second);
-    VEC_EACH (a, mine) {
-        Value any = known(0);
-        VEC_EACH (b, theirs) {
-            if (has_program_order && lane_count(a->lanes | b->lanes) == 1) continue;
-            Value overlap = pieces_overlap(t, a, b);
-            any = apply(t, T_OR, any, apply(t, T_AND, overlap, apply(t, T_AND, a->guard, b->guard)));
-        }
-        Possibility answer = solver_check(extractor->solver, &extraction->conditions, any);
-        if (answer == IMPOSSIBLE) continue;
-        const SymbolicAccess *both[] = {symbolic_of(extraction, first), symbolic_of(extraction, second)};
-        for (size_t index = 0; index < LENGTH(both); index++)
-            if (both[index] && both[index]->unbounded) {
-                *obstacle = describe_unbounded(extractor, arena, any, "whether two accesses collide");
-                return UNDECIDED;
-            }
-        if (answer == UNDECIDED || taints(t, any) & TAINT_UNMODELLED) {
-            *obstacle = "whether two accesses collide depends on data that cannot be followed";
-            return UNDECIDED;
-        }
-        *condition = any;
-        return POSSIBLE;
+    Meeting meeting = {.extractor = extractor,
+                       .extraction = extraction,
+                       .mine = pieces_of(arena, extraction, first),
+                       .theirs = pieces_of(arena, extraction, second),
+                       .has_program_order = has_program_order};
+    Value found;
+    Possibility answer =
+        extraction_has_draws(extraction) ? find_drawn_meeting(&meeting, &found) : find_meeting(&meeting, &found);
+    if (answer == IMPOSSIBLE) return IMPOSSIBLE;
+    if (is_unbounded(extraction, first) || is_unbounded(extraction, second)) {
+        *obstacle = describe_unbounded(extractor, arena, found, "whether two accesses collide");
+        return UNDECIDED;
     }
-    return IMPOSSIBLE;
+    if (answer == UNDECIDED || taints(&extractor->terms, found) & TAINT_UNMODELLED) {
+        *obstacle = "whether two accesses collide depends on data that cannot be followed";
+        return UNDECIDED;
+    }
+    *condition = found;
+    return POSSIBLE;
 }
 
 static const Written *written_by(const Extraction *extraction, const Op *op) {

@@ -4,9 +4,11 @@
 
 #include "extract/full_run.h"
 #include "extract/machine/awaits.h"
+#include "extract/machine/draws.h"
 #include "extract/machine/grid.h"
 #include "extract/machine/memory.h"
 #include "extract/outline.h"
+#include "extract/program/purpose.h"
 #include "extract/residency.h"
 #include "extract/setup.h"
 #include "extract/together.h"
@@ -73,6 +75,8 @@ bool extractor_has_read_awaited(const Extractor *extractor) { return extractor->
 
 bool extractor_has_grid_control(const Extractor *extractor) { return extractor->program->has[I_GRID_DEPENDENCY]; }
 
+bool extractor_orders_by_flags(const Extractor *extractor) { return orders_by_flags(extractor->program); }
+
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site) {
     return program_reaches_system(extractor->program, site);
 }
@@ -123,7 +127,8 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
 static bool settle_clusters(const Machine *machine) {
     Extractor *extractor = machine->extractor;
     const bool *before = extractor->chosen;
-    if (!before || (extractor->chosen_for == extractor->program->version && !extractor->flags.count)) return false;
+    bool shares_words = extractor->flags.count || extractor->draws.has_global;
+    if (!before || (extractor->chosen_for == extractor->program->version && !shares_words)) return false;
     choose_clusters(extractor);
     return machine->progress.is_trial_over || !extractor->chosen ||
            memcmp(before, extractor->chosen, machine->grid.cluster_count * sizeof *before) != 0;
@@ -133,7 +138,7 @@ static bool needs_another_run(Machine *machine) {
     if (machine->extraction->cut_short) return false;
     if (machine->progress.must_repeat) return true;
     if (machine->extraction->is_void) return false;
-    return settle_clusters(machine) || settle_residency(machine);
+    return settle_clusters(machine) || settle_residency(machine) || settle_draws(machine);
 }
 
 /* A cluster that another stands for counts as started, so the grid never runs it. */

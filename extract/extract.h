@@ -62,6 +62,7 @@ typedef struct {
     VEC(Stand) stands;
     Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
     struct SymbolicLog *symbolic;
+    struct DrawLog *draws;
     Dependency dependency;
     Stores stores; /* what the kernel left in the bytes of extractor_keep_stores, by address */
     /* By the time of a spin: that of a write. The spin rejects what that and each later write of its flag replaced. */
@@ -118,6 +119,20 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
  * itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle);
+
+/* Whether the results of relaxed atomics and hints are draws from now on: see extract/machine/draw_log.h. */
+void extractor_draw(Extractor *extractor, bool is_on);
+/* Whether some atomic has stopped drawing since the last call. The turns of earlier scenarios then lack its ops. */
+bool extractor_has_changed_draws(Extractor *extractor);
+bool extraction_has_draws(const Extraction *extraction);
+/* Whether the kernel has a fence, or a strong access that releases or acquires. */
+bool extractor_orders_by_flags(const Extractor *extractor);
+/* With each draw as the order of the run itself gives it. */
+Value extractor_in_run_order(Extractor *extractor, const Extraction *extraction, Value value);
+/* Whether, in that order, some input leads to this scenario and meets `condition`. */
+bool extractor_shows_in_run_order(Extractor *extractor, const Extraction *extraction, Value condition);
+/* Narrows the footprints that tickets index. They then tell which accesses may meet, but no longer where. */
+void extractor_give_tickets_slots(Extractor *extractor, const Extraction *extraction);
 
 /* The inputs that lead to this scenario and meet `condition`, or else are among the `others`. */
 Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others);

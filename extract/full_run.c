@@ -3,6 +3,7 @@
 #include "extract/full_run.h"
 
 #include "extract/machine/dependency.h"
+#include "extract/machine/dispensers.h"
 #include "extract/machine/divergence.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/pending.h"
@@ -66,6 +67,8 @@ static Op *record_op(Step *step, Op op) {
 
 static void see_access(Step *step, RunningCta *owner, uint64_t object_key, const Op *access) {
     if (access->mode != MODE_READ && access->space != SPACE_TMEM) memory_count_write(step->machine, object_key);
+    bool is_atomic = step->form->opcode == I_ATOM || step->form->opcode == I_RED;
+    if (access->mode != MODE_READ && !is_atomic) close_dispensers(step->machine, object_key, access);
     if (access->space == SPACE_SHARED) note_shared_access(step, owner, access);
 }
 

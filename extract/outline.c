@@ -220,7 +220,8 @@ static bool has_neighbours(const Machine *machine) {
 void choose_clusters(Extractor *extractor) {
     extractor->chosen = NULL;
     extractor->chosen_for = extractor->program->version;
-    Program *program = extractor->flags.count ? NULL : program_outline(extractor->program);
+    Program *program =
+        extractor->flags.count || extractor->draws.has_global ? NULL : program_outline(extractor->program);
     uint8_t *uses = NEW_ARRAY(extractor->arena, uint8_t, extractor->areas.count + 1);
     for (int run = 0; program && run < MOST_RUNS; run++) {
         Arena *arena = arena_new();

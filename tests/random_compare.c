@@ -19,11 +19,12 @@ static const struct {
     [WITHOUT_PAIRS] = {"no pairs of clusters", SEARCH_STALL, SHORTCUT_OUTLINE | SHORTCUT_PAIRS},
     [WITHOUT_SLICE] = {"no slice", SEARCH_STALL, SHORTCUT_SLICE},
     [WITHOUT_PEEKS] = {"no peeks", SEARCH_STALL, SHORTCUT_PEEKS},
-    [WITHOUT_COUNTS] = {"no merged counts", SEARCH_STALL, SHORTCUT_COUNTS},
+    [WITHOUT_COUNTS] = {"no merged counts", SEARCH_STALL, SHORTCUT_COUNTS | SHORTCUT_DRAWS},
     [WITHOUT_SPINS] = {"no rejected values", SEARCH_STALL, SHORTCUT_SPINS},
     [WITHOUT_TICKETS] = {"no merged tickets", SEARCH_STALL, SHORTCUT_TICKETS},
     /* No protocol is large enough to be searched in excerpts by default. */
     [WITH_EXCERPTS] = {"in excerpts", SEARCH_STALL, 0, SHORTCUT_EXCERPTS},
+    [WITHOUT_DRAWS] = {"no draws", SEARCH_STALL, SHORTCUT_DRAWS},
 };
 
 const char *setup_name(Setup setup) { return setups[setup].name; }

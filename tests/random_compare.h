@@ -21,6 +21,7 @@ typedef enum {
     WITHOUT_SPINS,
     WITHOUT_TICKETS,
     WITH_EXCERPTS,
+    WITHOUT_DRAWS,
     SETUPS
 } Setup;
 

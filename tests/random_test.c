@@ -147,6 +147,7 @@ static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsi
     if (has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_COUNTS;
     if (has_act(protocol, spins)) setups[count++] = WITHOUT_SPINS;
     if (protocol->clusters >= 3 && has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_TICKETS;
+    if (has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_DRAWS;
     setups[count++] = WITHOUT_SLICE;
     return setups[seed / 2 % count];
 }

@@ -3,6 +3,8 @@
 #include "extract/machine/agreement.h"
 #include "extract/machine/alu.h"
 #include "extract/machine/coherence.h"
+#include "extract/machine/dispensers.h"
+#include "extract/machine/draws.h"
 #include "extract/machine/flags.h"
 #include "extract/machine/footprints.h"
 #include "extract/machine/gather.h"
@@ -76,6 +78,17 @@ static unsigned access_size(const Step *step, const Operand *values, unsigned *p
     return *piece * MAX(values->count, 1);
 }
 
+/* What one lane's load gives it. */
+static Value loaded(Step *step, const Spread *spread, const Op *access, FlagAccess flagged, unsigned lane,
+                    unsigned offset, unsigned size) {
+    Value value = load_value(step, spread, lane, offset, size);
+    if (flagged.draws && spread->valid >> lane & 1) return draw_hint(step, spread, lane, value);
+    bool is_certain = (spread->valid & ~spread->unsure) >> lane & 1 && !lane_value(&step->warp->guard, lane).term;
+    bool must_be_ordered = !(access->flags & IS_POLL) && (!access->scope || access->flags & IS_DATA);
+    if (is_certain && must_be_ordered && !offset) note_counter_read(step->machine, &spread->places[lane], size, value);
+    return value;
+}
+
 void run_load(Step *step) {
     const Operand *results = operand(step->insn, 0);
     unsigned piece;
@@ -101,7 +114,7 @@ void run_load(Step *step) {
         Type type = {step->form->types[0].class, (uint8_t)(8 * piece)};
         EACH_LANE (lane, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes & ~step->blocked)
             write_arg(step, result, is_common ? step->lanes : LANE_BIT(lane),
-                      as_type(step->terms, load_value(step, &spread, lane, index * piece, piece), type));
+                      as_type(step->terms, loaded(step, &spread, &access, flagged, lane, index * piece, piece), type));
     }
     restore_flags(step, &spread, &access, flagged);
     settle_results(step);
@@ -168,17 +181,20 @@ void run_atomic(Step *step) {
     bool only_stores = has(step->form, W_exch) && !(purpose_of(step->machine->program, step->pc) & PURPOSE_USED);
     access.access.likeness =
         only_stores ? value_likeness(step, &spread, operand(insn, at + 1)) : operation_likeness(step);
-    has_values &= !spread.unsure && size == piece;
+    Value drawn[WARP_SIZE] = {0};
+    bool depends_on_order = note_atomic(step, &spread, spread.valid & ~flagged.lanes, flagged.draws ? drawn : NULL);
+    has_values &= !spread.unsure && size == piece && !depends_on_order;
     record_spread(step, access, &spread, has_values);
     emit_flags(step, &spread, &access, flagged);
     if (!has_values) step->warp->acted |= spread.valid;
-    if (!has_values && at && insn->needs_data) write_opaque_results(step);
+    if (!has_values && at && insn->needs_data && !flagged.draws) write_opaque_results(step);
     rewind_flags(step, &spread, &access, flagged);
     EACH_LANE (lane, has_values ? spread.valid : 0) {
         Value old = load_value(step, &spread, lane, 0, size);
         store_value(step, &spread, lane, 0, size, updated(step, lane, size, old));
         if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), result_of(step, &spread.places[lane], old));
     }
+    EACH_LANE (lane, flagged.draws ? step->lanes : 0) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), drawn[lane]);
     restore_flags(step, &spread, &access, flagged);
     settle_results(step);
 }

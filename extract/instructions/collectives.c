@@ -130,6 +130,8 @@ static void shuffle(Step *step, Lanes members) {
         Value source = source_lane(&own, lane, &in_range);
         Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
         Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
+        /* With no lane absent, lanes that name one source get one term. */
+        if (source.term && members == ALL_LANES) result = values[0];
         EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
         write_result(step, 0, LANE_BIT(lane), result);
         write_result(step, 1, LANE_BIT(lane), in_range);

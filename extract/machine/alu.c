@@ -68,10 +68,36 @@ static Value extract_bits(Terms *t, Type type, Value a, Value start, Value lengt
     return choose(t, negative, apply(t, T_OR, field, inverted(t, mask)), field);
 }
 
+static bool lacks_bit(const Terms *t, Value a, unsigned bit) {
+    if (!a.term) return !(a.bits >> bit & 1);
+    return bit < t->all.at[a.term].zeros || !(highest(t, a) >> bit);
+}
+
+/* A bit of a ballot, masked or not, is the vote itself. So two counts of one ballot have their terms in common. */
+static Value bit_of(Terms *t, Value a, unsigned bit) {
+    while (a.term && !lacks_bit(t, a, bit)) {
+        const Term *term = &t->all.at[a.term];
+        if (term->op != T_AND && term->op != T_OR && term->op != T_SHL) break;
+        Value first = as_value(t, term->operands[0]);
+        Value second = as_value(t, term->operands[1]);
+        if (term->op == T_AND && !second.term) {
+            a = lacks_bit(t, second, bit) ? known(0) : first;
+        } else if (term->op == T_OR && (lacks_bit(t, first, bit) || lacks_bit(t, second, bit))) {
+            a = lacks_bit(t, first, bit) ? second : first;
+        } else if (term->op == T_SHL && !second.term && second.bits <= bit) {
+            a = first;
+            bit -= (unsigned)second.bits;
+        } else {
+            break;
+        }
+    }
+    return lacks_bit(t, a, bit) ? known(0) : bit_field(t, a, bit, 1);
+}
+
 static Value count_ones(Terms *t, Value a, unsigned bits) {
     if (!a.term) return known((uint64_t)__builtin_popcountll(a.bits));
     Value count = known(0);
-    for (unsigned bit = 0; bit < bits; bit++) count = apply(t, T_ADD, count, bit_field(t, a, bit, 1));
+    for (unsigned bit = 0; bit < bits; bit++) count = apply(t, T_ADD, count, bit_of(t, a, bit));
     return count;
 }
 

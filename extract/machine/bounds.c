@@ -2,6 +2,8 @@
  */
 #include "extract/machine/bounds.h"
 
+#include "extract/machine/draw_facts.h"
+#include "extract/machine/draws.h"
 #include "extract/machine/faults.h"
 #include "extract/machine/footprints.h"
 #include "extract/machine/overruns.h"
@@ -86,6 +88,9 @@ static bool report_if(Step *step, Value condition, const char *message) {
 
 /* The assumption covers only what the kernel is known not to test. */
 static void leave_to_caller(const Bounding *b, const char *message) {
+    Machine *machine = b->step->machine;
+    VEC_EACH (index, b->indexes)
+        if (is_loosened_by_draws(machine, index->offset, true) && stops_drawing_for(machine, index->offset)) return;
     if (b->has_open_question)
         stop(b->step, "the solver cannot tell whether an address that comes from the input is within bounds and "
                       "aligned; give the input a range with --pin");
@@ -125,6 +130,7 @@ static void check_alignment(Bounding *b, const Spread *spread) {
         if (is_off.term) term_leaves(t, b->arena, is_off, &leaves);
     }
     if (bounding_ask(b, any) == IMPOSSIBLE) return;
+    if (stops_drawing_for(b->step->machine, any)) return;
     bool has_ranges = true;
     VEC_EACH (leaf, leaves) has_ranges &= bounding_has_range(b, *leaf);
     if (has_ranges || bounding_ask(b, apply(t, T_AND, all, anywhere)) == IMPOSSIBLE)
@@ -135,9 +141,43 @@ static void check_alignment(Bounding *b, const Spread *spread) {
         leave_to_caller(b, "an address that comes from the input may be misaligned");
 }
 
+/* False if the index is left to the usual rules: it has no draw, or it has an input that nothing limits. Otherwise
+ * `overruns` takes in when it does. */
+static bool judge_drawn_index(const Machine *machine, const Index *index, Value *overruns) {
+    Terms *t = machine->terms;
+    if (!is_loosened_by_draws(machine, index->offset, false) || index->last < 0) return false;
+    Value overrun = apply(t, T_AND, index->guard, apply(t, T_ULT, known((uint64_t)index->last), index->offset));
+    const DrawLog *log = machine->extraction->draws;
+    /* One lane that may overrun is enough to leave the access in doubt. */
+    bool is_in_doubt = !same_value(*overruns, known(0));
+    if (!is_in_doubt && draws_keep_below(machine->extractor, log, index->guard, index->offset, (uint64_t)index->last))
+        return true;
+    bool is_limited = highest(t, index->offset) < WIDEST_SPAN || is_loosened_by_draws(machine, index->offset, true);
+    if (!is_limited || taints(t, index->offset) & TAINT_ARBITRARY) return false;
+    *overruns = apply(t, T_OR, *overruns, overrun);
+    return true;
+}
+
+/* With draws, the check cannot end in "verified" now. So the scenario is narrowed to an error, if it has one. */
+static void report_drawn_overrun(Step *step, const Spread *spread, Value overruns) {
+    Machine *machine = step->machine;
+    Extraction *extraction = machine->extraction;
+    machine->skeleton->gap = "an index may lie outside its buffer in some order of the atomics that it comes from";
+    if (!extractor_shows_in_run_order(machine->extractor, extraction, overruns)) return;
+    Value real = extractor_in_run_order(machine->extractor, extraction, overruns);
+    if (real.term) VEC_PUSH(machine->arena, extraction->conditions, real);
+    const char *message = arena_printf(
+        machine->arena, "an access of %u bytes, whose index comes from an atomic, can lie outside its buffer",
+        spread->size);
+    /* The condition has the guards in it. */
+    emit_fault(step, OP_FAULT, (Fault){.kind = KIND_OUT_OF_BOUNDS, .message = message});
+    stop(step, "what follows a bad address is undefined");
+}
+
 void check_unknown_addresses(Step *step, Spread *spread) {
     Terms *t = step->terms;
     Bounding b = {.step = step, .arena = arena_new()};
+    Value drawn_overruns = known(0);
     EACH_LANE (lane, spread->unsure) {
         const Place *place = &spread->places[lane];
         Value address = spread->addresses[lane];
@@ -147,9 +187,10 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         Index index = {lane_value(&step->warp->guard, lane), apply_to(t, T_SUB, address, place->start),
                        .last = (int64_t)(place->end - place->start - spread->size)};
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
-        VEC_PUSH(b.arena, b.indexes, index);
+        if (!judge_drawn_index(step->machine, &index, &drawn_overruns)) VEC_PUSH(b.arena, b.indexes, index);
     }
-    if (b.indexes.count) check_sides(&b, spread);
+    if (!same_value(drawn_overruns, known(0))) report_drawn_overrun(step, spread, drawn_overruns);
+    if (b.indexes.count && !has_ended(step)) check_sides(&b, spread);
     if (!has_ended(step)) check_alignment(&b, spread);
     if (has_ended(step)) spread->valid = 0;
     arena_free(b.arena);

@@ -3,6 +3,8 @@
 #include "extract/machine/branches.h"
 
 #include "extract/machine/divergence.h"
+#include "extract/machine/draw_facts.h"
+#include "extract/machine/draws.h"
 #include "extract/machine/faults.h"
 #include "extract/machine/holds.h"
 #include "extract/machine/peeks.h"
@@ -60,6 +62,8 @@ static void read_condition(const Step *step, Condition *condition) {
 /* Settles each unsure lane, which may split the scenario. */
 static void split(Step *step, Condition *condition) {
     if (condition->unsure && !require_certainty(step)) return;
+    EACH_LANE (lane, condition->unsure)
+        if (stops_drawing_for(step->machine, condition->of[lane])) return;
     EACH_LANE (lane, condition->unsure)
         if (decide(step, condition->of[lane])) condition->holds |= LANE_BIT(lane);
     condition->unsure = 0;
@@ -239,6 +243,14 @@ void execute(Step *step) {
     if (step->lanes && !has_ended(step)) run_handler(step);
 }
 
+/* The order of atomics is no data either, so an assert on draws must be seen to hold. */
+static void heed_draws_in_assert(Step *step, unsigned lane, Value safe) {
+    Machine *machine = step->machine;
+    if (!is_loosened_by_draws(machine, safe, false)) return;
+    Value fails = apply(step->terms, T_AND, lane_value(&step->warp->guard, lane), negation(step->terms, safe));
+    if (!draws_rule_out(machine->extractor, machine->extraction->draws, fails)) stops_drawing_for(machine, safe);
+}
+
 /* An assert on unknown data is taken to hold, and so says what the data is. */
 static bool avoid_trap(Step *step, Condition *condition, uint32_t target) {
     Machine *machine = step->machine;
@@ -248,6 +260,7 @@ static bool avoid_trap(Step *step, Condition *condition, uint32_t target) {
         /* The outcome of a test is no data: the schedule decides it. */
         if (taints(step->terms, condition->of[lane]) & TAINT_PEEK) is_usable(step, condition->of[lane], "an assert");
         Value safe = traps_if ? negation(step->terms, condition->of[lane]) : condition->of[lane];
+        heed_draws_in_assert(step, lane, safe);
         bool is_informative = !taints(step->terms, safe) && !is_guarded(step);
         bool passes = !is_informative || is_possible(step, safe);
         if (is_informative && passes) VEC_PUSH(machine->arena, machine->extraction->conditions, safe);

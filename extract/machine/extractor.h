@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_MACHINE_EXTRACTOR_H
 #define WARPSPIN_EXTRACT_MACHINE_EXTRACTOR_H
 #include "extract/machine/areas.h"
+#include "extract/machine/draw_log.h"
 #include "extract/program/program.h"
 #include <glib.h>
 
@@ -29,6 +30,8 @@ struct Extractor {
     Values premises; /* the launch's bounds on unknown inputs */
     Map ranged;      /* the terms of those inputs */
     Map float_calls; /* by the function of a term: 1 + the pc of an instruction that computes it */
+
+    DrawState draws;
 
     /* How lanes run, by the policies */
     bool in_lock_step;  /* as before sm_70 */

@@ -4,6 +4,7 @@
 
 #include "extract/machine/awaits.h"
 #include "extract/machine/counters.h"
+#include "extract/machine/draws.h"
 #include "extract/machine/histories.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
@@ -212,6 +213,13 @@ static bool reads_value(const Step *step, Mode mode) {
     return mode == MODE_READ || (insn->defs.count && step->machine->program->needed[item(insn, 0, 0)->reg]);
 }
 
+static bool gives_draws(const Step *step, Mode mode, Level own) {
+    if (mode == MODE_UPDATE) return may_draw(step);
+    if (own != LEVEL_TESTED || step->form->opcode != I_LD) return false;
+    bool is_kept = purpose_of(step->machine->program, step->pc) & (PURPOSE_HANDED_ON | PURPOSE_WRITTEN_BACK);
+    return !is_kept && may_draw(step);
+}
+
 /* Takes the lanes' turn, and blocks those that have none or that spin in vain. */
 static void wait_for_turn(Step *step, const Spread *spread, FlagAccess *flagged, Scope scope) {
     Machine *machine = step->machine;
@@ -238,10 +246,12 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
     if (access->mode == MODE_READ) own = level_of_load(step, space, spins);
     if (access->mode == MODE_UPDATE) own = level_of_atomic(step, reads);
     Level found = LEVEL_NONE;
-    FlagAccess flagged = {0};
+    FlagAccess flagged = {.draws = reads && space != SPACE_ANY && gives_draws(step, access->mode, own)};
+    Level raised = flagged.draws ? LEVEL_NONE : own;
     if (access->scope && (own || access->mode == MODE_UPDATE || is_strong(step)))
-        locate_flags(step, spread, access->mode, own);
-    if (access->scope || own) flagged.lanes = flag_lanes(step, spread, own, &found);
+        locate_flags(step, spread, access->mode, raised);
+    if (access->scope || own) flagged.lanes = flag_lanes(step, spread, raised, &found);
+    if (flagged.draws && flagged.lanes) keep_exact_order(machine, step->pc);
     machine->flags.has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
     /* What is written to a flag must be computed. */
     if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data) {

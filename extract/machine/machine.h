@@ -5,7 +5,7 @@
  *   lanes        gather, divergence, holds, rounds, signals, dependency
  *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
  *                pointers, footprints, places, pending, uninitialized
- *   choices      faults, unknown, peeks, polls, witness
+ *   choices      faults, unknown, draws, dispensers, draw_facts, peeks, polls, witness
  *   values       memory, lookahead, alu, alu_float, quick, registers, areas
  *   the record   record, script, and this file */
 #ifndef WARPSPIN_EXTRACT_MACHINE_MACHINE_H

@@ -1,6 +1,7 @@
 /* What to do when a value that steers the kernel is not known: split the scenario, or say what is missing. */
 #include "extract/machine/unknown.h"
 
+#include "extract/machine/draws.h"
 #include "extract/machine/polls.h"
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
@@ -148,7 +149,7 @@ static int by_value(const void *a, const void *b) { return COMPARE(*(const uint6
 bool concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     *bits = value.bits;
     if (!value.term) return true;
-    if (!is_usable(step, value, what)) return false;
+    if (stops_drawing_for(step->machine, value) || !is_usable(step, value, what)) return false;
     /* Lists all that it can be, and then decides for each in order whether it is that. */
     uint64_t values[MOST_VALUES];
     size_t count = 0;

@@ -162,6 +162,7 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
 bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values) {
     if (!inputs.term) return true;
     bool needs_witness = extractor_needs_witness(extractor, inputs);
+    if (extractor->draws.leaves.count) solver_crowd(extractor->solver, &extractor->premises, inputs);
     if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return !needs_witness;
     Arena *scratch = arena_new();
     Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};

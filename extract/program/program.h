@@ -114,8 +114,9 @@ typedef struct {
     uint8_t poll_kind;     /* PollKind */
     uint16_t purpose;      /* see purpose.h, like the next */
     bool seeds_cas;
-    bool counts_lanes; /* an mma, which runs only to see that its whole warp is there */
-    bool skips_target; /* a cp.async of which only the source is in the slice */
+    bool keeps_exact_order; /* see machine/draws.h */
+    bool counts_lanes;      /* an mma, which runs only to see that its whole warp is there */
+    bool skips_target;      /* a cp.async of which only the source is in the slice */
     bool reads_warpid;
     uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;     /* see gates.h */
@@ -153,6 +154,7 @@ typedef struct {
     Indexes *definers; /* by register */
     Indexes *users;    /* likewise; NULL until uses.c needs them */
     bool has_marked_seeds;
+    bool has_sought_orders, has_orders; /* see orders_by_flags */
     bool *needed, *tracked;
     bool has_all_frame_stores;
     uint32_t version;                     /* grows with the slice */

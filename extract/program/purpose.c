@@ -101,3 +101,15 @@ bool seeds_cas(Program *program, uint32_t pc) {
     program->has_marked_seeds = true;
     return program->insns.at[pc].seeds_cas;
 }
+
+bool orders_by_flags(Program *program) {
+    if (program->has_sought_orders) return program->has_orders;
+    VEC_EACH (insn, program->insns) {
+        const Form *form = insn->form;
+        bool is_fence = form->opcode == I_FENCE && !form_says(form, "mbarrier_init");
+        bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
+        program->has_orders |= is_fence || (is_access && form->order != ORDER_RELAXED);
+    }
+    program->has_sought_orders = true;
+    return program->has_orders;
+}

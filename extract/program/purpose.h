@@ -20,5 +20,7 @@ typedef enum {
 unsigned purpose_of(Program *program, uint32_t pc);
 /* Whether a compare-and-swap expects the very value that this load gives. */
 bool seeds_cas(Program *program, uint32_t pc);
+/* Whether it has a fence, or a load, store or atomic that releases or acquires. */
+bool orders_by_flags(Program *program);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-enum { TRIES_PER_CONDITION = 24 };
+enum { TRIES_PER_CONDITION = 24, CROWDED_TRIES = 72 };
 
 typedef struct Evaluation {
     uint64_t bits;
@@ -102,4 +102,35 @@ bool guess_inputs(Guess *guess, const Values *conditions, Value and_also) {
     VEC_EACH (condition, *conditions)
         if (!guess_value(guess, *condition)) return false;
     return true;
+}
+
+static bool meets_all(Guess *guess, const Values *conditions, Value and_also) {
+    VEC_EACH (condition, *conditions)
+        if (!guess_value(guess, *condition)) return false;
+    return guess_value(guess, and_also);
+}
+
+/* The first tries give all the leaves one value. Later ones let more and more of them stray from it. */
+static void crowd(Guess *guess, const Indexes *leaves, unsigned attempt) {
+    static const uint64_t commons[] = {1, 0, 2, 3, 0x3f800000, UINT64_MAX};
+    unsigned strays = attempt / LENGTH(commons); /* of 16 */
+    VEC_EACH (leaf, *leaves) {
+        uint64_t random = XXH3_64bits(KEY(attempt, (uint64_t)(leaf - leaves->at)));
+        uint64_t offset = random % 16 < strays ? random >> 62 : commons[attempt % LENGTH(commons)];
+        const Term *term = &guess->terms->all.at[*leaf];
+        guess_set(guess, *leaf, offset > term->high - term->low ? term->high : term->low + offset);
+    }
+}
+
+bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also) {
+    Arena *arena = arena_new();
+    Indexes leaves = {0};
+    term_leaves(guess->terms, arena, and_also, &leaves);
+    bool is_met = guess_inputs(guess, conditions, known(1)) && meets_all(guess, conditions, and_also);
+    for (unsigned attempt = 0; attempt < CROWDED_TRIES && !is_met; attempt++) {
+        crowd(guess, &leaves, attempt);
+        is_met = meets_all(guess, conditions, and_also);
+    }
+    arena_free(arena);
+    return is_met;
 }

@@ -17,6 +17,8 @@ typedef struct Guess {
 
 /* True if it now meets the conditions. False says nothing. */
 bool guess_inputs(Guess *guess, const Values *conditions, Value and_also);
+/* Likewise, but with most unknowns equal, as it takes to fill a bucket or to make all lanes draw. */
+bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also);
 void guess_set(Guess *guess, uint32_t leaf, uint64_t bits);
 uint64_t guess_value(Guess *guess, Value value);
 

@@ -192,6 +192,10 @@ Possibility solver_glance(Solver *solver, const Values *conditions, Value and_al
     return check(solver, conditions, and_also, GLANCE_LIMIT);
 }
 
+bool solver_crowd(Solver *solver, const Values *conditions, Value and_also) {
+    return solver->guessed = guess_crowded_inputs(&solver->guess, conditions, and_also);
+}
+
 uint64_t solver_witness(Solver *solver, Value value) {
     if (solver->guessed) return guess_value(&solver->guess, value);
     Z3_ast result = NULL;

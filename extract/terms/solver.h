@@ -13,6 +13,8 @@ void solver_free(Solver *solver);
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
 /* The same, with a small part of the effort. */
 Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also);
+/* Looks for an input in which most unknowns are equal. If there is one, the next check finds it at once. */
+bool solver_crowd(Solver *solver, const Values *conditions, Value and_also);
 /* A value under the input that the last check found POSSIBLE. */
 uint64_t solver_witness(Solver *solver, Value value);
 

@@ -1,0 +1,47 @@
+/* Draws stand for every order of their atomics, and for more. So a check with them may verify a kernel, but an error
+ * must be shown in a real order. Whatever they leave open is checked again with each order as a scenario. */
+#include "check/part.h"
+
+#include <glib.h>
+
+/* A draw observes nothing here. On a GPU it observes the atomics before it and, with fences, what they release. */
+static bool may_be_ordered_by_draws(const PartCheck *part, const Trail *trail, Value condition) {
+    Extractor *extractor = part->check->extractor;
+    const Extraction *extraction = &part->scenario->extraction;
+    if (!rests_on_disorder(trail)) return false;
+    if (extractor_orders_by_flags(extractor)) return true;
+    if (trail->counterexample->kind != VIOLATION_RACE) return false;
+    const Class *classes = trail->plan->classes.at;
+    int strong = (classes[watched_step(trail)->object].traits.scope != SCOPE_WEAK) +
+                 (classes[failing_step(trail)->object].traits.scope != SCOPE_WEAK);
+    if (!strong) return false;
+    /* Between two strong accesses, it matters that the word would be a flag. */
+    if (strong == 2 || trail->plan->flag_writes) return true;
+    Value inputs = extractor_inputs_of(extractor, extraction, condition, known(0));
+    return !same_value(inputs, extractor_in_run_order(extractor, extraction, inputs));
+}
+
+bool survives_draws(PartCheck *part, const Trail *trail, const Finding *finding, Value condition) {
+    Check *check = part->check;
+    const Extraction *extraction = &part->scenario->extraction;
+    if (!extraction_has_draws(extraction)) return true;
+    part->is_settled = false;
+    if (!may_be_ordered_by_draws(part, trail, condition) &&
+        extractor_shows_in_run_order(check->extractor, extraction, condition))
+        return true;
+    add_obstacle(check, "there may be an error here in some order of the atomics", *finding_site(finding));
+    return false;
+}
+
+static bool is_left_open(const Check *check) {
+    VEC_EACH (error, check->possible_errors)
+        if (!error->is_witnessed) return true;
+    return check->report->obstacles.count;
+}
+
+void retry_without_draws(Check *check) {
+    if (!check->has_draws || check->must_restart || check->errors || !is_left_open(check)) return;
+    if (check->is_called_off || g_get_monotonic_time() >= check->deadline) return;
+    extractor_draw(check->extractor, false);
+    check->must_restart = true;
+}

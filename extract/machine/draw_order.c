@@ -1,0 +1,107 @@
+/* Draws may take values that no order gives them. The order of the run itself is a real one, so an error stands if it
+ * shows with the values that this order gives. */
+#include "extract/machine/extractor.h"
+#include "extract/terms/rewrite.h"
+
+#include <assert.h>
+
+/* Where addresses are unknown, each draw is compared with all before it. */
+enum { MOST_COMPARED = 256 };
+enum { MOST_SOLVED_INPUTS = 16 };
+#define UNORDERED_KEY (UINT64_C(12) << 60)
+
+void extractor_draw(Extractor *extractor, bool is_on) {
+    const Program *program = extractor->program;
+    /* These update words in ways that are not logged. In a -G build, no use of a result can be seen. */
+    bool is_hidden = program->has[I_RED_ASYNC] || program->has[I_MULTIMEM] || program->module->is_debug;
+    extractor->draws.is_on = is_on && !is_hidden;
+}
+
+bool extractor_has_changed_draws(Extractor *extractor) {
+    bool has_changed = extractor->draws.has_changed;
+    extractor->draws.has_changed = false;
+    return has_changed;
+}
+
+bool extraction_has_draws(const Extraction *extraction) { return extraction->draws && extraction->draws->has_results; }
+
+static bool replace_draw(void *context, uint32_t term, Value *result) {
+    const DrawLog *log = context;
+    const Draw *draw = draw_of_leaf(log, term);
+    if (!draw) return false;
+    assert((size_t)(draw - log->draws.at) < log->ordered.count);
+    *result = log->ordered.at[draw - log->draws.at];
+    return true;
+}
+
+/* The state of a word is what it holds or, with tickets, how many have been taken. */
+static Value first_state(Rewriting *order, const Dispenser *dispenser, const Draw *draw) {
+    return is_ticket_kind(dispenser->operation.kind) ? known(0) : rewritten(order, draw->start);
+}
+
+static Value state_after(Rewriting *order, DrawOperation operation, const Draw *draw, Value address, Value state) {
+    Terms *t = order->terms;
+    Value hits = apply(t, T_EQ, rewritten(order, draw->address), address);
+    hits = apply(t, T_AND, hits, rewritten(order, draw->guard));
+    Value operand = rewritten(order, draw->operand);
+    switch (operation.kind) {
+    case DRAW_SWAP:
+        return choose(t, apply(t, T_AND, hits, apply_to(t, T_EQ, state, operation.parameter)), operand, state);
+    case DRAW_EXCHANGE: return choose(t, hits, operand, state);
+    case DRAW_OR: return apply(t, T_OR, state, choose(t, hits, operand, known(0)));
+    default: return apply(t, T_ADD, state, choose(t, hits, operand, known(0)));
+    }
+}
+
+static Value state_before(Rewriting *order, const DrawLog *log, const Draw *draw) {
+    Dispenser *dispenser = &log->dispensers.at[draw->dispenser];
+    DrawOperation operation = dispenser->operation;
+    Value address = rewritten(order, draw->address);
+    size_t earlier = dispenser->ordered++;
+    if (dispenser->words.end - dispenser->words.start == operation.size) {
+        if (!earlier) return dispenser->state = first_state(order, dispenser, draw);
+        const Draw *last = &log->draws.at[dispenser->draws.at[earlier - 1]];
+        return dispenser->state = state_after(order, operation, last, address, dispenser->state);
+    }
+    if (earlier > MOST_COMPARED)
+        return term_leaf(order->terms, T_OPAQUE, UNORDERED_KEY | draw->leaf, operation.size, TAINT_ARBITRARY);
+    Value state = first_state(order, dispenser, draw);
+    for (size_t index = 0; index < earlier; index++)
+        state = state_after(order, operation, &log->draws.at[dispenser->draws.at[index]], address, state);
+    return state;
+}
+
+/* A draw depends only on those before it. */
+static void put_in_order(Rewriting *order, DrawLog *log) {
+    while (log->ordered.count < log->draws.count) {
+        const Draw *draw = &log->draws.at[log->ordered.count];
+        DrawKind kind = kind_of_draw(log, draw);
+        Value value = kind == DRAW_HINT ? rewritten(order, draw->start) : state_before(order, log, draw);
+        uint64_t unit = is_ticket_kind(kind) ? log->dispensers.at[draw->dispenser].given.unit : 1;
+        VEC_PUSH(log->arena, log->ordered, unit > 1 ? apply_to(order->terms, T_UDIV, value, unit) : value);
+    }
+}
+
+Value extractor_in_run_order(Extractor *extractor, const Extraction *extraction, Value value) {
+    if (!extraction_has_draws(extraction)) return value;
+    DrawLog *log = extraction->draws;
+    Rewriting order = {.terms = &extractor->terms, .arena = arena_new(), .replace = replace_draw, .context = log};
+    put_in_order(&order, log);
+    value = rewritten(&order, value);
+    arena_free(order.arena);
+    return value;
+}
+
+bool extractor_shows_in_run_order(Extractor *extractor, const Extraction *extraction, Value condition) {
+    Value inputs = extractor_inputs_of(extractor, extraction, condition, known(0));
+    Value real = extractor_in_run_order(extractor, extraction, inputs);
+    if (!real.term) return real.bits;
+    if (solver_crowd(extractor->solver, &extractor->premises, real)) return true;
+    /* Each draw is now a sum over all lanes before it, and Z3 has no limit on the work of taking those in. */
+    Arena *arena = arena_new();
+    Indexes leaves = {0};
+    term_leaves(&extractor->terms, arena, real, &leaves);
+    bool is_small = leaves.count <= MOST_SOLVED_INPUTS || same_value(real, inputs);
+    arena_free(arena);
+    return is_small && solver_glance(extractor->solver, &extractor->premises, real) == POSSIBLE;
+}

@@ -1,0 +1,92 @@
+/* With draws, each pair of lanes is ruled out on its own: by arithmetic, or by a lemma that most pairs have in common.
+ */
+#include "extract/meetings.h"
+
+#include "extract/machine/draw_facts.h"
+#include "extract/machine/warp.h"
+#include "extract/terms/linear.h"
+
+/* After so many new lemmas there may be one for every pair, and it is quicker to look for a real collision. */
+enum { LEMMAS_BEFORE_GUESS = 3 };
+
+/* As intervals_overlap, for addresses that may be unknown. */
+static Value pieces_overlap(Terms *t, const Piece *a, const Piece *b) {
+    return apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
+                 apply(t, T_ULT, b->address, apply_to(t, T_ADD, a->address, a->size)));
+}
+
+static Value pieces_meet(Terms *t, const Piece *a, const Piece *b) {
+    Value overlap = pieces_overlap(t, a, b);
+    return apply(t, T_AND, overlap, apply(t, T_AND, a->guard, b->guard));
+}
+
+static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b) {
+    return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
+}
+
+Value meets_any(const Meeting *meeting, const Piece *piece) {
+    Terms *t = &meeting->extractor->terms;
+    Value any = known(0);
+    VEC_EACH (other, meeting->theirs)
+        if (!are_in_order(meeting, piece, other)) any = apply(t, T_OR, any, pieces_meet(t, piece, other));
+    return any;
+}
+
+static Value any_meets_any(const Meeting *meeting) {
+    Value any = known(0);
+    VEC_EACH (piece, meeting->mine) any = apply(&meeting->extractor->terms, T_OR, any, meets_any(meeting, piece));
+    return any;
+}
+
+static Value meeting_in(Question *question, Piece a, Piece b) {
+    a.address = question_part(question, a.address);
+    b.address = question_part(question, b.address);
+    a.guard = question_part(question, a.guard);
+    b.guard = question_part(question, b.guard);
+    return pieces_meet(&question->extractor->terms, &a, &b);
+}
+
+static bool lies_below(const Terms *t, const Piece *a, const Piece *b) {
+    return lies_above(t, a->guard, b->address, a->address, a->size) ||
+           lies_above(t, b->guard, b->address, a->address, a->size);
+}
+
+static bool never_meet(const Meeting *meeting, const Piece *a, const Piece *b) {
+    const Terms *t = &meeting->extractor->terms;
+    if (are_in_order(meeting, a, b) || lies_below(t, a, b) || lies_below(t, b, a)) return true;
+    Question lemma;
+    question_begin(&lemma, meeting->extractor, meeting->extraction->draws, true);
+    return question_is_refuted(&lemma, meeting_in(&lemma, *a, *b), FULL_EFFORT);
+}
+
+/* `guess_at` is the number of lemmas at which to look for a real collision. */
+static bool may_meet_any(const Meeting *meeting, const Piece *piece, size_t *guess_at) {
+    Extractor *extractor = meeting->extractor;
+    const Extraction *extraction = meeting->extraction;
+    Value any = known(0);
+    VEC_EACH (other, meeting->theirs) {
+        if (extractor->draws.refuted.count >= *guess_at) {
+            *guess_at = SIZE_MAX;
+            if (extractor_shows_in_run_order(extractor, extraction, any_meets_any(meeting))) return true;
+        }
+        if (never_meet(meeting, piece, other)) continue;
+        /* A lemma lacks only the scenario's conditions. */
+        if (!extraction->conditions.count) return true;
+        Question question;
+        question_begin(&question, extractor, extraction->draws, false);
+        Value meets = question_with_facts(&question, meeting_in(&question, *piece, *other));
+        any = apply(&extractor->terms, T_OR, any, meets);
+    }
+    return solver_glance(extractor->solver, &extraction->conditions, any) != IMPOSSIBLE;
+}
+
+Possibility find_drawn_meeting(const Meeting *meeting, Value *condition) {
+    size_t guess_at = meeting->extractor->draws.refuted.count + LEMMAS_BEFORE_GUESS;
+    VEC_EACH (piece, meeting->mine) {
+        if (!may_meet_any(meeting, piece, &guess_at)) continue;
+        /* In the order of the run, another lane may be the one. */
+        *condition = any_meets_any(meeting);
+        return POSSIBLE;
+    }
+    return IMPOSSIBLE;
+}

@@ -1,0 +1,27 @@
+/* When the lanes of two accesses touch the same bytes. */
+#ifndef WARPSPIN_EXTRACT_MEETINGS_H
+#define WARPSPIN_EXTRACT_MEETINGS_H
+#include "extract/machine/extractor.h"
+
+/* Bytes that some lanes touch if a condition holds. */
+typedef struct {
+    Value guard, address;
+    uint64_t size;
+    Lanes lanes;
+} Piece;
+typedef VEC(Piece) Pieces;
+
+typedef struct {
+    Extractor *extractor;
+    const Extraction *extraction;
+    Pieces mine, theirs;
+    bool has_program_order; /* no lane meets itself */
+} Meeting;
+
+/* The condition under which a piece meets any of `theirs`. */
+Value meets_any(const Meeting *meeting, const Piece *piece);
+/* For a run with draws. POSSIBLE means only that they are not ruled out: the condition is yet to be shown in the order
+ * of the run. */
+Possibility find_drawn_meeting(const Meeting *meeting, Value *condition);
+
+#endif

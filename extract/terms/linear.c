@@ -1,0 +1,95 @@
+/* A value is taken apart into a constant and multiples of atoms, which is exact modulo 2^64. */
+#include "extract/terms/linear.h"
+
+#include <glib.h>
+
+enum { MOST_ATOMS = 96, MOST_VISITS = 1024, DEEPEST_CONJUNCTION = 8 };
+/* With values and factors below these, no sum of the atoms can wrap. */
+#define HIGHEST_VALUE (UINT64_C(1) << 62)
+#define HIGHEST_ATOM (UINT64_C(1) << 33)
+#define HIGHEST_FACTOR (INT64_C(1) << 20)
+
+typedef struct {
+    const Terms *terms;
+    uint64_t constant;
+    size_t count;
+    unsigned visits;
+    uint32_t atoms[MOST_ATOMS];
+    uint64_t factors[MOST_ATOMS];
+} Sum;
+
+static bool add_atom(Sum *sum, uint32_t atom, uint64_t factor) {
+    size_t place = 0;
+    while (place < sum->count && sum->atoms[place] != atom) place++;
+    if (place == MOST_ATOMS) return false;
+    if (place == sum->count) sum->factors[sum->count++] = 0;
+    sum->atoms[place] = atom;
+    sum->factors[place] += factor;
+    return true;
+}
+
+/* False if the sum grows too large. */
+static bool add_multiple(Sum *sum, Value value, uint64_t factor) {
+    sum->constant += value.bits * factor;
+    if (!value.term) return true;
+    if (++sum->visits > MOST_VISITS) return false;
+    const Term *term = &sum->terms->all.at[value.term];
+    bool is_linear = term->op == T_ADD || term->op == T_SUB || term->op == T_MUL || term->op == T_SHL;
+    if (!is_linear) return add_atom(sum, value.term, factor);
+    Value first = as_value(sum->terms, term->operands[0]);
+    Value second = as_value(sum->terms, term->operands[1]);
+    if (term->op == T_ADD || term->op == T_SUB)
+        return add_multiple(sum, first, factor) && add_multiple(sum, second, term->op == T_ADD ? factor : -factor);
+    if (second.term) return add_atom(sum, value.term, factor);
+    return add_multiple(sum, first, term_fold(term->op, factor, second.bits));
+}
+
+/* Whether just one of two comparisons holds. Compilers write `!(x < c)` in one place and `c - 1 < x` in another, or
+ * `!(c < x)` and `x < c + 1`. */
+static bool is_opposite(const Terms *terms, const Term *a, const Term *b) {
+    if (a->op != b->op || (a->op != T_ULT && a->op != T_SLT)) return false;
+    if (!as_value(terms, a->operands[0]).term) return as_value(terms, b->operands[0]).term && is_opposite(terms, b, a);
+    Value above = as_value(terms, a->operands[1]);
+    Value below = as_value(terms, b->operands[0]);
+    if (a->operands[0] != b->operands[1] || above.term || below.term) return false;
+    return below.bits + 1 == above.bits && term_fold(a->op, below.bits, above.bits);
+}
+
+static bool negates(const Terms *terms, uint32_t negated, uint32_t other) {
+    const Term *term = &terms->all.at[negated];
+    if (term->op != T_XOR || !same_value(as_value(terms, term->operands[1]), known(1))) return false;
+    return is_opposite(terms, &terms->all.at[term->operands[0]], &terms->all.at[other]);
+}
+
+static bool implies(const Terms *terms, uint32_t truth, uint32_t atom, unsigned depth) {
+    if (truth == atom || negates(terms, truth, atom) || negates(terms, atom, truth)) return true;
+    const Term *term = &terms->all.at[truth];
+    if (term->op != T_AND || !depth) return false;
+    return implies(terms, term->operands[0], atom, depth - 1) || implies(terms, term->operands[1], atom, depth - 1);
+}
+
+bool lies_above(const Terms *terms, Value given, Value high, Value low, uint64_t gap) {
+    if (MAX(highest(terms, high), highest(terms, low)) >= HIGHEST_VALUE || gap >= HIGHEST_VALUE) return false;
+    Sum sum = {.terms = terms};
+    if (!add_multiple(&sum, high, 1) || !add_multiple(&sum, low, UINT64_MAX)) return false;
+    int64_t least = (int64_t)sum.constant;
+    if (least >= (int64_t)HIGHEST_VALUE || least <= -(int64_t)HIGHEST_VALUE) return false;
+    for (size_t place = 0; place < sum.count; place++) {
+        int64_t factor = (int64_t)sum.factors[place];
+        const Term *atom = &terms->all.at[sum.atoms[place]];
+        if (!factor) continue;
+        if (factor >= HIGHEST_FACTOR || factor <= -HIGHEST_FACTOR || atom->high >= HIGHEST_ATOM) return false;
+        bool is_set = given.term && implies(terms, given.term, sum.atoms[place], DEEPEST_CONJUNCTION);
+        least += factor * (int64_t)(factor > 0 ? MAX(atom->low, is_set) : atom->high);
+    }
+    return least >= (int64_t)gap;
+}
+
+uint64_t factor_in(const Terms *terms, Value sum, Value part) {
+    Sum own = {.terms = terms};
+    Sum whole = {.terms = terms};
+    if (!add_multiple(&own, part, 1) || own.count != 1 || !own.factors[0] || !add_multiple(&whole, sum, 1)) return 0;
+    for (size_t place = 0; place < whole.count; place++)
+        if (whole.atoms[place] == own.atoms[0]) return whole.factors[place] / own.factors[0];
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* Bounds on a difference of sums, where like terms cancel. That is slow work for a solver of bit vectors. */
+#ifndef WARPSPIN_EXTRACT_TERMS_LINEAR_H
+#define WARPSPIN_EXTRACT_TERMS_LINEAR_H
+#include "extract/terms/term.h"
+
+/* True only if `high` is at least `gap` above `low` whenever `given` holds. */
+bool lies_above(const Terms *terms, Value given, Value high, Value low, uint64_t gap);
+/* By how much `sum` grows with `part`, which must be a multiple of one unknown. 0 if that is not seen. */
+uint64_t factor_in(const Terms *terms, Value sum, Value part);
+
+#endif
