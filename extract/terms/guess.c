@@ -5,6 +5,8 @@
 #include <xxhash.h>
 
 enum { TRIES_PER_CONDITION = 24, CROWDED_TRIES = 72 };
+/* A condition on so many unknowns takes long to work out, and gets fewer tries. */
+enum { MANY_UNKNOWNS = 256, TRIES_WITH_MANY = 2 };
 
 typedef struct Evaluation {
     uint64_t bits;
@@ -89,7 +91,8 @@ static bool meet(Guess *guess, Value condition) {
     Arena *arena = arena_new();
     Indexes leaves = {0};
     term_leaves(guess->terms, arena, condition, &leaves);
-    for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt++)
+    unsigned stride = leaves.count < MANY_UNKNOWNS ? 1 : TRIES_PER_CONDITION / TRIES_WITH_MANY;
+    for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt += stride)
         redraw(guess, &leaves, attempt);
     arena_free(arena);
     return guess_value(guess, condition);

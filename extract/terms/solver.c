@@ -1,7 +1,9 @@
-/* A question is first put to a few guesses. If none meets it, its terms become bit-vector formulas for Z3. */
+/* A question is first tried by cases, and then put to a few guesses. If neither settles it, its terms become bit-vector
+ * formulas for Z3. */
 #include "extract/terms/solver.h"
 
 #include "base/supervisor.h"
+#include "extract/terms/cases.h"
 #include "extract/terms/guess.h"
 
 #include <glib.h>
@@ -9,10 +11,15 @@
 
 /* Z3's measure of work, which unlike time gives every machine the same answer. */
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
+/* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
+enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
+/* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
+enum { MOST_FLOAT_CALLS = 24 };
 
 struct Solver {
     Terms *terms;
     int64_t deadline;
+    Cases cases;
     Guess guess;
     bool guessed; /* the last answer came from it */
     Z3_context z3;
@@ -21,11 +28,12 @@ struct Solver {
     Z3_sort word;
     unsigned effort;      /* the limit that the engine has */
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
+    unsigned float_calls; /* among the formulas */
 };
 
 Solver *solver_new(Terms *terms, int64_t deadline) {
     Solver *solver = NEW(terms->arena, Solver);
-    *solver = (Solver){.terms = terms, .deadline = deadline, .guess = {.terms = terms}};
+    *solver = (Solver){.terms = terms, .deadline = deadline, .cases = {.terms = terms}, .guess = {.terms = terms}};
     return solver;
 }
 
@@ -73,15 +81,21 @@ static Z3_symbol symbol(Solver *solver, char prefix, uint64_t key, unsigned size
     return Z3_mk_string_symbol(solver->z3, arena_printf(solver->terms->arena, "%c%lx_%u", prefix, key, size));
 }
 
+/* Past the limit, a float result is any value, whatever its operands. */
+static bool is_free(const Solver *solver, const Term *term) {
+    return term->op == T_OPAQUE || (is_float_call(term) && solver->float_calls == MOST_FLOAT_CALLS);
+}
+
 static Z3_ast leaf(Solver *solver, uint32_t id, const Z3_ast *operands) {
     Z3_context z3 = solver->z3;
     const Term *term = &solver->terms->all.at[id];
     unsigned bits = term->size ? 8 * term->size : 1;
     Z3_sort sort = Z3_mk_bv_sort(z3, bits);
     Z3_ast value = NULL;
-    if (term->op == T_OPAQUE) {
+    if (is_free(solver, term)) {
         value = Z3_mk_const(z3, symbol(solver, 'o', id, bits), sort);
     } else if (term->op == T_CALL) {
+        solver->float_calls += is_float_call(term);
         Z3_sort domain[] = {solver->word, solver->word};
         value = Z3_mk_app(z3, Z3_mk_func_decl(z3, symbol(solver, 'f', term->key, bits), 2, domain, sort), 2, operands);
     } else {
@@ -142,7 +156,7 @@ static Z3_ast formula(Solver *solver, Value value) {
         uint32_t id = VEC_LAST(pending);
         const uint32_t *operands = solver->terms->all.at[id].operands;
         size_t before = pending.count;
-        for (int index = 0; index < 3; index++)
+        for (int index = 0; index < 3 && !is_free(solver, &solver->terms->all.at[id]); index++)
             if (operands[index] && !solver->formulas.at[operands[index]]) VEC_PUSH(arena, pending, operands[index]);
         if (pending.count > before) continue;
         if (!solver->formulas.at[id]) solver->formulas.at[id] = translate(solver, id);
@@ -174,10 +188,14 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
     return answer == Z3_L_TRUE ? POSSIBLE : IMPOSSIBLE;
 }
 
+bool solver_refutes_cheaply(Solver *solver, Value condition) { return cases_refute(&solver->cases, condition); }
+
 static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
-    if (same_value(and_also, known(0))) return IMPOSSIBLE;
+    if (solver_refutes_cheaply(solver, and_also)) return IMPOSSIBLE;
     solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
     if (solver->guessed) return POSSIBLE;
+    if (term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
+    if (term_is_larger(solver->terms, and_also, LARGE_QUESTION)) effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");
     Possibility answer = ask_z3(solver, conditions, and_also, effort);
     worker_enter(stage);

@@ -15,6 +15,8 @@ Possibility solver_check(Solver *solver, const Values *conditions, Value and_als
 Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also);
 /* Looks for an input in which most unknowns are equal. If there is one, the next check finds it at once. */
 bool solver_crowd(Solver *solver, const Values *conditions, Value and_also);
+/* True if a few cases show that no input meets it. This never takes long. */
+bool solver_refutes_cheaply(Solver *solver, Value condition);
 /* A value under the input that the last check found POSSIBLE. */
 uint64_t solver_witness(Solver *solver, Value value);
 

@@ -213,6 +213,10 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
     if (same_value(then, known(0)) && same_value(otherwise, known(1))) return negation(terms, condition);
     uint64_t lows[] = {lowest(terms, then), lowest(terms, otherwise)};
     uint64_t highs[] = {highest(terms, then), highest(terms, otherwise)};
+    /* A minimum is no more than either operand. */
+    const Term *test = &terms->all.at[condition.term];
+    if (test->op == T_ULT && then.term && test->operands[0] == then.term)
+        highs[0] = MIN(highs[0], terms->all.at[test->operands[1]].high - 1);
     uint32_t second = as_operand(terms, then);
     uint32_t third = as_operand(terms, otherwise);
     return intern(terms, (Term){.op = T_ITE,
@@ -260,4 +264,21 @@ void term_leaves(const Terms *terms, Arena *arena, Value value, Indexes *leaves)
         if (term->op == T_INPUT || term->op == T_OPAQUE) VEC_PUSH(arena, *leaves, id);
         for (int index = 0; index < 3; index++) VEC_PUSH(arena, pending, term->operands[index]);
     }
+}
+
+bool term_is_larger(const Terms *terms, Value value, size_t most) {
+    if (value.term <= most) return false;
+    Arena *arena = arena_new();
+    Map seen = {0};
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, value.term);
+    while (pending.count && seen.count <= most) {
+        uint32_t id = pending.at[--pending.count];
+        if (!id || !map_add(arena, &seen, KEY(id))) continue;
+        const Term *term = &terms->all.at[id];
+        for (int index = 0; index < 3 && !is_float_call(term); index++) VEC_PUSH(arena, pending, term->operands[index]);
+    }
+    bool is_larger = seen.count > most;
+    arena_free(arena);
+    return is_larger;
 }

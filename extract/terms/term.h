@@ -48,6 +48,7 @@ typedef enum {
     TAINT_UNMODELLED = 16, /* the result of an instruction whose meaning is not known; `key` is its site */
     TAINT_FLOAT = 32,      /* float arithmetic: any function to the solver, but it can be worked out for one input */
     TAINT_ARBITRARY = 64,  /* the inputs fix it, but it is taken to be anything; so it is no witness */
+    TAINT_UNWRITTEN = 128, /* shared memory that nothing had written when it was read */
 } Taint;
 
 typedef struct {
@@ -72,6 +73,7 @@ static inline uint64_t lowest(const Terms *t, Value v) { return v.term ? t->all.
 static inline uint64_t highest(const Terms *t, Value v) { return v.term ? t->all.at[v.term].high : v.bits; }
 static inline uint64_t sample(const Terms *t, Value v) { return v.term ? t->all.at[v.term].sample : v.bits; }
 static inline unsigned taints(const Terms *t, Value v) { return v.term ? t->all.at[v.term].taints : 0; }
+static inline bool is_float_call(const Term *term) { return term->op == T_CALL && term->taints & TAINT_FLOAT; }
 
 /* Division by zero gives what SMT-LIB says, so that the solver agrees. In C, the lowest number over -1 would trap. */
 static inline uint64_t signed_quotient(int64_t a, int64_t b) {
@@ -121,6 +123,8 @@ Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, 
 void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high);
 /* Appends the inputs and opaque values that `value` depends on, each once. */
 void term_leaves(const Terms *terms, Arena *arena, Value value, Indexes *leaves);
+/* Whether it is made of more than so many terms. A float result counts as one. */
+bool term_is_larger(const Terms *terms, Value value, size_t most);
 
 static inline Value apply(Terms *terms, TermOp op, Value a, Value b) {
     return a.term | b.term ? term_build(terms, op, a, b) : known(term_fold(op, a.bits, b.bits));

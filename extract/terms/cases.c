@@ -1,0 +1,185 @@
+/* A choice is a truth value that is not looked into. Each term has the set of choices that fix it, or none if it needs
+ * the data itself or too many of them. A truth value that has no such set is a choice. */
+#include "extract/terms/cases.h"
+
+#include <assert.h>
+
+enum { MOST_CHOICES = 13, MOST_PARTS = 128, MOST_NODES = 1024 };
+/* The first two sets. */
+enum { NO_CHOICES = 1, NOT_FIXED };
+
+typedef struct ChoiceSet {
+    uint32_t count;
+    uint32_t terms[MOST_CHOICES];
+} ChoiceSet;
+
+/* A term among those of one question. Its operands come before it. */
+typedef struct {
+    uint64_t bits; /* of a constant; or the number of a choice, whose op is T_OPAQUE */
+    uint16_t op, operands[3];
+} Node;
+
+typedef struct {
+    const Cases *cases;
+    const ChoiceSet *choices;
+    Arena *arena;
+    Map numbers; /* by term: 1 + an index in `nodes` */
+    VEC(Node) nodes;
+    unsigned visits;
+} Question;
+
+static const ChoiceSet *set_of(const Cases *cases, uint32_t term) {
+    return &cases->sets.at[cases->by_term.at[term] - 1];
+}
+
+static uint32_t position(const ChoiceSet *set, uint32_t term) {
+    uint32_t index = 0;
+    while (index < set->count && set->terms[index] != term) index++;
+    return index;
+}
+
+/* False if there is no room. */
+static bool unite(ChoiceSet *set, const ChoiceSet *more) {
+    for (uint32_t index = 0; index < more->count; index++) {
+        if (position(set, more->terms[index]) < set->count) continue;
+        if (set->count == MOST_CHOICES) return false;
+        set->terms[set->count++] = more->terms[index];
+    }
+    return true;
+}
+
+static uint32_t new_set(Cases *cases, ChoiceSet set) {
+    VEC_PUSH(cases->terms->arena, cases->sets, set);
+    return (uint32_t)cases->sets.count;
+}
+
+/* Its operands have their sets. */
+static uint32_t find_set(Cases *cases, uint32_t id) {
+    const Term *term = &cases->terms->all.at[id];
+    if (term->op == T_CONSTANT) return NO_CHOICES;
+    ChoiceSet set = {0};
+    bool is_fixed = term->op >= T_ADD;
+    for (int index = 0; is_fixed && index < 3 && term->operands[index]; index++)
+        is_fixed =
+            cases->by_term.at[term->operands[index]] != NOT_FIXED && unite(&set, set_of(cases, term->operands[index]));
+    if (!is_fixed) return term->high <= 1 ? new_set(cases, (ChoiceSet){1, {id}}) : NOT_FIXED;
+    return set.count == set_of(cases, term->operands[0])->count ? cases->by_term.at[term->operands[0]]
+                                                                : new_set(cases, set);
+}
+
+/* Without recursion, since a sum over a long loop is a deep term. */
+static void find_sets(Cases *cases, Arena *arena, uint32_t root) {
+    while (cases->sets.count < NOT_FIXED) new_set(cases, (ChoiceSet){0});
+    while (cases->by_term.count <= root) VEC_PUSH(cases->terms->arena, cases->by_term, 0);
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, root);
+    while (pending.count) {
+        uint32_t id = VEC_LAST(pending);
+        const Term *term = &cases->terms->all.at[id];
+        size_t before = pending.count;
+        for (int index = 0; term->op >= T_ADD && index < 3; index++)
+            if (term->operands[index] && !cases->by_term.at[term->operands[index]])
+                VEC_PUSH(arena, pending, term->operands[index]);
+        if (pending.count > before) continue;
+        if (!cases->by_term.at[id]) cases->by_term.at[id] = find_set(cases, id);
+        pending.count--;
+    }
+}
+
+static bool is_too_large(const Question *question) { return question->visits > MOST_NODES; }
+
+static uint16_t push_node(Question *question, Node node) {
+    VEC_PUSH(question->arena, question->nodes, node);
+    return (uint16_t)(question->nodes.count - 1);
+}
+
+static uint16_t add_node(Question *question, uint32_t id) {
+    uint32_t number = map_get(&question->numbers, KEY(id));
+    if (number) return (uint16_t)(number - 1);
+    question->visits++;
+    if (is_too_large(question)) return 0;
+    const Term *term = &question->cases->terms->all.at[id];
+    uint32_t choice = position(question->choices, id);
+    Node node = {.op = T_OPAQUE, .bits = choice};
+    if (choice == question->choices->count) {
+        assert(term->op == T_CONSTANT || term->op >= T_ADD);
+        node = (Node){.op = term->op, .bits = term->key};
+        for (int index = 0; index < 3 && term->operands[index]; index++)
+            node.operands[index] = add_node(question, term->operands[index]);
+    }
+    uint16_t index = push_node(question, node);
+    *map_slot(question->arena, &question->numbers, KEY(id)) = index + 1U;
+    return index;
+}
+
+/* Whether some choices make the last node true. */
+static bool has_case(const Question *question) {
+    uint64_t *values = NEW_ARRAY(question->arena, uint64_t, question->nodes.count);
+    for (uint32_t chosen = 0; chosen >> question->choices->count == 0; chosen++) {
+        uint64_t *value = values;
+        VEC_EACH (node, question->nodes) {
+            const uint16_t *in = node->operands;
+            if (node->op == T_CONSTANT)
+                *value++ = node->bits;
+            else if (node->op == T_OPAQUE)
+                *value++ = chosen >> node->bits & 1;
+            else if (node->op == T_ITE)
+                *value++ = values[in[values[in[0]] ? 1 : 2]];
+            else
+                *value++ = term_fold(node->op, values[in[0]], values[in[1]]);
+        }
+        if (values[question->nodes.count - 1]) return true;
+    }
+    return false;
+}
+
+/* The truth values that `op` joins in a condition. Past the limit, some stay joined. */
+static Indexes parts_of(const Terms *terms, Arena *arena, uint32_t condition, TermOp op) {
+    Indexes parts = {0};
+    VEC_PUSH(arena, parts, condition);
+    for (size_t index = 0; index < parts.count && parts.count < MOST_PARTS;) {
+        const Term *term = &terms->all.at[parts.at[index]];
+        if (term->op == op && terms->all.at[term->operands[0]].high == 1 &&
+            terms->all.at[term->operands[1]].high == 1) {
+            parts.at[index] = term->operands[0];
+            VEC_PUSH(arena, parts, term->operands[1]);
+        } else {
+            index++;
+        }
+    }
+    return parts;
+}
+
+/* What is in doubt is usually the newest part. The others count as far as its choices fix them. */
+static bool refute_conjunction(Cases *cases, Arena *arena, uint32_t condition) {
+    Indexes parts = parts_of(cases->terms, arena, condition, T_AND);
+    uint32_t newest = 0;
+    VEC_EACH (part, parts) newest = *part > newest ? *part : newest;
+    Question question = {.cases = cases, .choices = set_of(cases, newest), .arena = arena};
+    uint16_t all = push_node(&question, (Node){.op = T_CONSTANT, .bits = 1});
+    VEC_EACH (part, parts) {
+        ChoiceSet both = *question.choices;
+        if (!unite(&both, set_of(cases, *part)) || both.count > question.choices->count) continue;
+        uint16_t own = add_node(&question, *part);
+        all = push_node(&question, (Node){.op = T_AND, .operands = {all, own}});
+    }
+    if (is_too_large(&question)) return false;
+    /* Lanes ask the same question about different choices. */
+    enum { REFUTED = 1, NOT_REFUTED };
+    uint32_t *answer =
+        map_slot(cases->terms->arena, &cases->answers, question.nodes.at, question.nodes.count * sizeof(Node));
+    if (!*answer) *answer = has_case(&question) ? NOT_REFUTED : REFUTED;
+    return *answer == REFUTED;
+}
+
+bool cases_refute(Cases *cases, Value condition) {
+    if (!condition.term) return !condition.bits;
+    if (highest(cases->terms, condition) > 1) return false;
+    Arena *arena = arena_new();
+    find_sets(cases, arena, condition.term);
+    Indexes parts = parts_of(cases->terms, arena, condition.term, T_OR);
+    bool is_refuted = true;
+    VEC_EACH (part, parts) is_refuted = is_refuted && refute_conjunction(cases, arena, *part);
+    arena_free(arena);
+    return is_refuted;
+}

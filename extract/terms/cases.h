@@ -1,0 +1,19 @@
+/* Refuting a condition by cases. Many conditions depend on data only through a few comparisons, as the bounds of a
+ * binary search do. Taking each of those for a free choice, and trying all choices, needs no look at the data behind
+ * them. */
+#ifndef WARPSPIN_EXTRACT_TERMS_CASES_H
+#define WARPSPIN_EXTRACT_TERMS_CASES_H
+#include "extract/terms/term.h"
+
+/* What earlier questions have found. A zeroed one, given its terms, is ready. */
+typedef struct {
+    Terms *terms;
+    Indexes by_term; /* 1 + an index in `sets`; 0 if not yet known */
+    VEC(struct ChoiceSet) sets;
+    Map answers;
+} Cases;
+
+/* True only if no input meets the condition. */
+bool cases_refute(Cases *cases, Value condition);
+
+#endif

@@ -1,0 +1,198 @@
+/* Spans and refutation by cases, against the value of a term for each of its inputs. */
+#include "extract/terms/cases.h"
+#include "extract/terms/guess.h"
+#include "extract/terms/span.h"
+#include "tests/harness.h"
+#include <glib.h>
+
+/* `x` is tried with every byte. `y` is a word, tried with these values. */
+static const uint32_t words[] = {0, 1, 9, 10, 255, INT32_MAX, 1U << 31, UINT32_MAX - 6, UINT32_MAX};
+
+typedef struct {
+    Terms *terms;
+    GRand *random;
+    Value x, y;
+    Guess guess;
+} World;
+
+static World *new_world(Arena *arena, GRand *random) {
+    World *world = NEW(arena, World);
+    Terms *terms = NEW(arena, Terms);
+    terms_init(terms, arena);
+    *world = (World){
+        terms, random, term_leaf(terms, T_INPUT, 0, 1, 0), term_leaf(terms, T_INPUT, 8, 4, 0), {.terms = terms}};
+    return world;
+}
+
+enum { INPUTS = 256 * LENGTH(words) };
+
+static void set_input(World *world, unsigned number) {
+    guess_set(&world->guess, world->x.term, number % 256);
+    guess_set(&world->guess, world->y.term, words[number / 256]);
+}
+
+#define PICK(world, array) ((array)[g_rand_int_range((world)->random, 0, LENGTH(array))])
+
+static Value some_constant(World *world) {
+    static const int64_t constants[] = {0,  1,   2,   3,  4,  7,   8,    10,        12,         31,       33,
+                                        64, 100, 255, -1, -4, -16, -100, INT32_MAX, UINT32_MAX, INT64_MIN};
+    return known((uint64_t)PICK(world, constants));
+}
+
+static Value random_value(World *world, unsigned depth);
+
+static Value random_test(World *world, Value a, Value b) {
+    static const TermOp tests[] = {T_ULT, T_SLT, T_SLT, T_EQ};
+    Value truth = g_rand_boolean(world->random) ? apply(world->terms, PICK(world, tests), a, b)
+                                                : apply(world->terms, PICK(world, tests), b, a);
+    return g_rand_boolean(world->random) ? truth : negation(world->terms, truth);
+}
+
+static Value random_value(World *world, unsigned depth) {
+    static const TermOp ops[] = {T_ADD,  T_ADD,  T_SUB,  T_MUL,  T_AND,  T_OR,  T_XOR, T_SHL,
+                                 T_LSHR, T_ASHR, T_UDIV, T_SREM, T_UREM, T_ITE, T_ITE};
+    static const unsigned widths[] = {8, 32, 32, 64};
+    Terms *t = world->terms;
+    if (!depth) return g_rand_int_range(world->random, 0, 3) ? world->x : world->y;
+    Value a = random_value(world, depth - 1);
+    Value b = g_rand_int_range(world->random, 0, 3) ? some_constant(world) : random_value(world, depth - 1);
+    TermOp op = PICK(world, ops);
+    unsigned bits = PICK(world, widths);
+    Value value = op == T_ITE ? choose(t, random_test(world, a, b), truncated(t, a, bits), b) : apply(t, op, a, b);
+    value = tightly_truncated(t, value, bits);
+    return g_rand_boolean(world->random) ? apply_to(t, T_SEXT, value, bits) : value;
+}
+
+static bool holds(Span span, uint64_t bits) {
+    uint64_t distance = bits - span.first;
+    return distance <= span.width && (!distance || distance % span.stride == 0);
+}
+
+TEST(a_span_holds_every_value_under_its_guard) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    size_t outside = 0, narrower = 0;
+    for (int round = 0; round < 1500; round++) {
+        Arena *scratch = arena_new();
+        World *world = new_world(scratch, random);
+        Terms *t = world->terms;
+        Value inner = random_value(world, 1 + round % 3);
+        Value guard = apply(t, T_AND, random_test(world, inner, some_constant(world)),
+                            random_test(world, round % 2 ? inner : world->x, some_constant(world)));
+        Value value = apply(t, T_ADD, apply(t, T_MUL, inner, some_constant(world)), random_value(world, round % 4));
+        if (round % 3 == 0) guard = known(1);
+        Span span = span_of(t, value, guard);
+        narrower += span.width < highest(t, value) - lowest(t, value);
+        outside += span.width ? !span.stride || span.width % span.stride : span.stride != 0;
+        for (unsigned input = (unsigned)round % 7; input < INPUTS; input += 7) {
+            set_input(world, input);
+            outside += guess_value(&world->guess, guard) && !holds(span, guess_value(&world->guess, value));
+            for (uint32_t id = 1; id < t->all.count; id++) {
+                uint64_t bits = guess_value(&world->guess, as_value(t, id));
+                outside += bits < t->all.at[id].low || bits > t->all.at[id].high;
+            }
+        }
+        arena_free(scratch);
+    }
+    ASSERT_NUMBER(outside, 0);
+    CU_ASSERT(narrower > 300);
+}
+
+TEST(clipping_keeps_the_members_between_its_ends) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    size_t wrong = 0;
+    for (int round = 0; round < 20000; round++) {
+        /* In units of 2^58 the numbers go round after 64. */
+        const unsigned unit = 58;
+        uint64_t stride = (uint64_t)g_rand_int_range(random, 1, 8);
+        uint64_t count = (uint64_t)g_rand_int_range(random, 0, (int)(63 / stride) + 1);
+        Span whole = {(uint64_t)g_rand_int(random) << unit, stride * count << unit, count ? stride << unit : 0};
+        uint64_t first = (uint64_t)g_rand_int(random) << unit;
+        uint64_t last = (uint64_t)g_rand_int(random) << unit;
+        Span part = whole;
+        bool is_left = span_clip(&part, first, last);
+        bool has_member = false;
+        for (uint64_t index = 0; index <= count; index++) {
+            uint64_t member = whole.first + index * whole.stride;
+            if (member - first > last - first) continue;
+            has_member = true;
+            wrong += !holds(part, member);
+        }
+        wrong += is_left != has_member || (is_left && !span_is_within(part, first, last));
+    }
+    ASSERT_NUMBER(wrong, 0);
+}
+
+static Value remainder_by_reciprocal(Terms *t, Value a, uint64_t reciprocal, unsigned shift, uint64_t divisor) {
+    Value quotient = apply_to(t, T_LSHR, apply_to(t, T_MUL, a, reciprocal), shift);
+    return truncated(t, apply(t, T_SUB, a, truncated(t, apply_to(t, T_MUL, quotient, divisor), 32)), 32);
+}
+
+TEST(a_remainder_is_seen_only_with_the_right_reciprocal) {
+    World *world = new_world(arena, NULL);
+    Terms *t = world->terms;
+    Span right = span_of(t, remainder_by_reciprocal(t, world->y, 0xcccccccd, 35, 10), known(1));
+    CU_ASSERT(right.first == 0 && right.width == 9);
+    CU_ASSERT(span_of(t, remainder_by_reciprocal(t, world->y, 0xcccccccc, 35, 10), known(1)).width > 10);
+    CU_ASSERT(span_of(t, remainder_by_reciprocal(t, world->y, 0xccccccce, 35, 10), known(1)).width > 10);
+    CU_ASSERT(span_of(t, remainder_by_reciprocal(t, world->y, 0xcccccccd, 35, 9), known(1)).width > 10);
+}
+
+TEST(a_confined_value_takes_all_of_its_range_and_no_more) {
+    World *world = new_world(arena, NULL);
+    Value value = apply_to(world->terms, T_SEXT, confined(world->terms, world->x, (uint64_t)-3, 7, 32), 32);
+    uint64_t seen = 0;
+    for (unsigned input = 0; input < 256; input++) {
+        set_input(world, input);
+        seen |= UINT64_C(1) << MIN(guess_value(&world->guess, value) + 3, 63);
+    }
+    ASSERT_NUMBER(seen, low_bits(11));
+}
+
+/* Some arithmetic on the outcomes of a few tests of the input. */
+static Value random_mixture(World *world, const Value tests[4], unsigned depth) {
+    static const TermOp ops[] = {T_ADD, T_SUB, T_MUL, T_XOR, T_LSHR};
+    Value test = tests[g_rand_int_range(world->random, 0, 4)];
+    if (!depth) return choose(world->terms, test, some_constant(world), some_constant(world));
+    return apply(world->terms, PICK(world, ops), random_mixture(world, tests, depth - 1),
+                 random_mixture(world, tests, depth - 1));
+}
+
+TEST(what_cases_refute_no_input_meets) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    World *world = new_world(arena, random);
+    Terms *t = world->terms;
+    Cases cases = {.terms = t};
+    size_t wrong = 0, refuted = 0;
+    for (int round = 0; round < 1500; round++) {
+        Value tests[4];
+        for (unsigned index = 0; index < LENGTH(tests); index++)
+            tests[index] = apply_to(t, T_EQ, bit_field(t, world->x, 2 * index, 2), index);
+        Value parts[3];
+        for (unsigned index = 0; index < LENGTH(parts); index++)
+            parts[index] = random_test(world, random_mixture(world, tests, index), some_constant(world));
+        Value condition = apply(t, round % 4 ? T_AND : T_OR, apply(t, T_AND, parts[0], parts[1]), parts[2]);
+        if (!condition.term || !cases_refute(&cases, condition)) continue;
+        refuted++;
+        for (unsigned input = 0; input < 256; input++) {
+            set_input(world, input);
+            wrong += guess_value(&world->guess, condition);
+        }
+    }
+    ASSERT_NUMBER(wrong, 0);
+    CU_ASSERT(refuted > 50);
+}
+
+TEST(cases_tell_when_a_binary_search_ends) {
+    World *world = new_world(arena, NULL);
+    Terms *t = world->terms;
+    Cases cases = {.terms = t};
+    Value low = known(0), high = known(100), goes_on = known(1);
+    for (unsigned rounds = 1; rounds <= 7; rounds++) {
+        Value middle = apply_to(t, T_LSHR, apply(t, T_ADD, low, high), 1);
+        Value is_below = apply(t, T_ULT, term_call(t, 1, 4, 0, middle, known(0)), world->y);
+        low = choose(t, is_below, apply_to(t, T_ADD, middle, 1), low);
+        high = choose(t, is_below, high, middle);
+        goes_on = apply(t, T_AND, goes_on, apply(t, T_ULT, low, high));
+        ASSERT_NUMBER(cases_refute(&cases, goes_on), rounds == 7);
+    }
+}
