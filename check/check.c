@@ -4,6 +4,7 @@
 
 #include "check/extraction.h"
 #include "check/models.h"
+#include "check/passes.h"
 #include "check/stopwatch.h"
 #include "check/worklist.h"
 #include "reports/statements.h"
@@ -113,6 +114,8 @@ static void check_extraction(ScenarioCheck *scenario) {
     Check *check = scenario->check;
     const Extraction *extraction = &scenario->extraction;
     Report *report = check->report;
+    note_run_of_pass(check, extraction);
+    if (check->must_restart) return;
     report->kernel = extraction->skeleton->kernel;
     report->ptx_path = extraction->skeleton->ptx_path;
     report->launch = extraction->skeleton->launch;
@@ -227,6 +230,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     if (extractor && models) extractor_find_awaited_writes(extractor);
     if (extractor) extractor_draw(extractor, !(options->without & SHORTCUT_DRAWS));
     Check check = {.without = options->without};
+    Passes passes = {0};
     do {
         *report = (Report){.search = search_name(options->search)};
         check = (Check){.arena = arena,
@@ -236,13 +240,17 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                         .deadline = deadline,
                         .extractor = extractor,
                         .without = check.without,
+                        .passes = &passes,
                         .report = report,
                         .models = models};
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);
+        begin_pass(&check);
         run_worklist(&check, subject);
+        end_pass(&check);
         if (!models) retry_without_draws(&check);
     } while (check.must_restart && !diag->failed);
     if (subject->observer) subject->observer->end(subject->observer->data, extractor);
+    if (extractor) extractor_describe_data(extractor, arena, &report->notes);
     extractor_free(extractor);
     finish_report(&check, subject);
     enter_stage(STAGE_NONE);

@@ -4,7 +4,7 @@
 #include "reports/explain/words.h"
 #include <assert.h>
 
-enum { MOST_CONFIRMED = 4 };
+enum { MOST_CONFIRMED = 4, MOST_UNDECIDED = 16 };
 
 static bool are_accesses(const Collision *collision) {
     return collision->watched && collision->watched->kind == OP_ACCESS && collision->rival &&
@@ -77,15 +77,38 @@ static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *col
             add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
         return false;
     }
+    unsigned undecided = 0;
     VEC_EACH (collision, *collisions) {
         Possibility answer = can_collide(part, trail, collision, condition);
-        if (answer != IMPOSSIBLE) {
+        if (answer == POSSIBLE) {
             *collisions = (Collisions){collision, 1, 1};
-            return answer == POSSIBLE;
+            return true;
         }
-        set_apart(part->scenario, collision);
+        if (answer == UNDECIDED && ++undecided == MOST_UNDECIDED) break;
+        /* Once one pair is open, so is the verdict, and another search would not change that. */
+        if (!undecided) set_apart(part->scenario, collision);
     }
     return false;
+}
+
+/* Keeps the collisions that no dropped barrier prevents, and returns whether any is left. */
+static bool drop_ordered(PartCheck *part, const Trail *trail, Collisions *collisions) {
+    Extractor *extractor = part->check->extractor;
+    if (!extractor) return true;
+    const Warp *watched = trail->plan->actors.at[watched_step(trail)->actor].warp;
+    const Warp *rival = trail->plan->actors.at[failing_step(trail)->actor].warp;
+    size_t kept = 0;
+    VEC_EACH (collision, *collisions) {
+        if (extractor_dropped_sync_orders(extractor, &part->scenario->extraction, (WarpOp){watched, collision->watched},
+                                          (WarpOp){rival, collision->rival})) {
+            set_apart(part->scenario, collision);
+            part->is_settled = false;
+        } else {
+            collisions->at[kept++] = *collision;
+        }
+    }
+    collisions->count = kept;
+    return kept;
 }
 
 static bool is_threads_write(const Op *access) { return access->unit == UNIT_THREAD && access->mode != MODE_READ; }
@@ -182,6 +205,7 @@ void handle_race(PartCheck *part, const Trail *trail) {
         if (is_error && restarts_for_wait(part->check, trail)) return;
         if (!collisions.count) {
             collisions = find_collisions(plan->arena, trail);
+            if (!drop_ordered(part, trail, &collisions)) return;
             if (!drop_impossible(part, trail, &collisions, &condition)) return;
             if (!drop_agreeing_writes(part, trail, demand, &collisions)) return;
         }

@@ -31,6 +31,7 @@ typedef struct {
     int64_t deadline;
     Extractor *extractor; /* NULL for a skeleton */
     unsigned without;     /* Shortcut bits: those of the options, and those that have left an error in doubt */
+    struct Passes *passes;
 
     /* What is left to do. */
     VEC(Scenario) scenarios;

@@ -1,41 +1,44 @@
 /* Whether some input makes two accesses collide, and whether two writes then agree. */
+#include "extract/free_indexes.h"
 #include "extract/machine/symbolic.h"
 #include "extract/machine/unknown.h"
 #include "extract/meetings.h"
 
 #include <assert.h>
 
-static const SymbolicAccess *symbolic_of(const Extraction *extraction, const Op *op) {
-    uint32_t index = map_get(&extraction->symbolic->access_by_time, KEY(op->time));
-    return index ? &extraction->symbolic->accesses.at[index - 1] : NULL;
-}
-
-static Pieces pieces_of(Arena *arena, const Extraction *extraction, const Op *op) {
+static Pieces pieces_of(const Terms *t, Arena *arena, const Extraction *extraction, const Op *op) {
     assert(op->kind == OP_ACCESS);
     Pieces pieces = {0};
-    const SymbolicAccess *symbolic = symbolic_of(extraction, op);
+    const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, op);
     if (symbolic && symbolic->size) {
         EACH_LANE (lane, op->lanes)
             if (!same_value(symbolic->address[lane], known(0)))
                 VEC_PUSH(arena, pieces,
-                         (Piece){symbolic->guard[lane], symbolic->address[lane], symbolic->size, LANE_BIT(lane)});
+                         piece_at(t, symbolic->guard[lane], symbolic->address[lane], symbolic->size, LANE_BIT(lane)));
         return pieces;
     }
     const Shape *shape = &extraction->skeleton->shapes.at[op->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         Value start = known(op->address + (uint64_t)run->offset);
         Lanes lanes = run->lanes & op->lanes;
-        if (lanes && !symbolic) VEC_PUSH(arena, pieces, (Piece){known(1), start, run->length, lanes});
+        if (lanes && !symbolic) VEC_PUSH(arena, pieces, piece_at(t, known(1), start, run->length, lanes));
         /* Data may pick any one of the lanes, and yet never two. */
         EACH_LANE (lane, symbolic ? lanes : 0)
-            VEC_PUSH(arena, pieces, (Piece){symbolic->guard[lane], start, run->length, LANE_BIT(lane)});
+            VEC_PUSH(arena, pieces, piece_at(t, symbolic->guard[lane], start, run->length, LANE_BIT(lane)));
     }
     return pieces;
 }
 
 static bool is_unbounded(const Extraction *extraction, const Op *access) {
-    const SymbolicAccess *symbolic = symbolic_of(extraction, access);
+    const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, access);
     return symbolic && symbolic->unbounded;
+}
+
+static Value unknown_address(const Meeting *meeting, bool of_mine) {
+    const Pieces *pieces = of_mine ? &meeting->mine : &meeting->theirs;
+    VEC_EACH (piece, *pieces)
+        if (piece->address.term) return piece->address;
+    return known(0);
 }
 
 /* One question for each piece of the first access. */
@@ -53,15 +56,24 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
     Meeting meeting = {.extractor = extractor,
                        .extraction = extraction,
-                       .mine = pieces_of(arena, extraction, first),
-                       .theirs = pieces_of(arena, extraction, second),
+                       .mine = pieces_of(&extractor->terms, arena, extraction, first),
+                       .theirs = pieces_of(&extractor->terms, arena, extraction, second),
                        .has_program_order = has_program_order};
-    Value found;
-    Possibility answer =
-        extraction_has_draws(extraction) ? find_drawn_meeting(&meeting, &found) : find_meeting(&meeting, &found);
+    Map *open_sites = &extraction->symbolic->open_sites;
+    const uint32_t sites[] = {first->site, second->site};
+    bool lacks_range = is_unbounded(extraction, first) || is_unbounded(extraction, second);
+    Value found = known(0);
+    Possibility answer = UNDECIDED;
+    /* Once the verdict is open, it is not worth the solver's time to find an index for each further pair. */
+    if (!lacks_range || !map_get(open_sites, sites, sizeof sites))
+        answer =
+            extraction_has_draws(extraction) ? find_drawn_meeting(&meeting, &found) : find_meeting(&meeting, &found);
     if (answer == IMPOSSIBLE) return IMPOSSIBLE;
-    if (is_unbounded(extraction, first) || is_unbounded(extraction, second)) {
-        *obstacle = describe_unbounded(extractor, arena, found, "whether two accesses collide");
+    if (lacks_range) {
+        map_add(arena, open_sites, sites, sizeof sites);
+        if (find_likely_meeting(&meeting, sites, condition)) return POSSIBLE;
+        *obstacle = describe_unbounded(extractor, arena, unknown_address(&meeting, is_unbounded(extraction, first)),
+                                       "whether two accesses collide");
         return UNDECIDED;
     }
     if (answer == UNDECIDED || taints(&extractor->terms, found) & TAINT_UNMODELLED) {

@@ -6,6 +6,7 @@
 #include "extract/machine/awaits.h"
 #include "extract/machine/draws.h"
 #include "extract/machine/grid.h"
+#include "extract/machine/guarded_syncs.h"
 #include "extract/machine/memory.h"
 #include "extract/outline.h"
 #include "extract/program/purpose.h"
@@ -111,6 +112,7 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
     for (uint32_t pc = 0; pc < program->insns.count; pc++) {
         const Form *form = program->insns.at[pc].form;
         bool leaves_op = form->opcode != I_WGMMA_FENCE && form->opcode != I_SETMAXNREG && form->opcode != I_CALL;
+        leaves_op &= !program->insns.at[pc].is_dropped;
         if (form->effect >= EFFECT_ORDER && leaves_op && !block_at(program, pc)->doomed)
             VEC_PUSH(arena, skeleton->sync_sites, pc);
     }
@@ -138,7 +140,8 @@ static bool needs_another_run(Machine *machine) {
     if (machine->extraction->cut_short) return false;
     if (machine->progress.must_repeat) return true;
     if (machine->extraction->is_void) return false;
-    return settle_clusters(machine) || settle_residency(machine) || settle_draws(machine);
+    return settle_dropped_barriers(machine) || settle_clusters(machine) || settle_residency(machine) ||
+           settle_draws(machine);
 }
 
 /* A cluster that another stands for counts as started, so the grid never runs it. */

@@ -59,6 +59,9 @@ typedef struct {
     const char *shortfall;     /* why the run left out part of the launch; what it did run is real */
     bool strayed;              /* the kernel could not take the turns given */
     bool is_void;              /* a late write would change what was read before: there is no such scenario */
+    bool stops_at_unwritten;   /* see extractor_stop_at_unwritten */
+    bool keeps_guarded_sync;   /* under GUARDED_SYNCS_KEPT, one ran */
+    bool has_many_sync_forks;  /* under GUARDED_SYNCS_FEW; the run is then void */
     VEC(Stand) stands;
     Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
     struct SymbolicLog *symbolic;
@@ -109,14 +112,35 @@ void extractor_take_as_probe(Extractor *extractor, uint32_t site);
 /* From now on a branch on unknown data that has a tcgen05.wait on a side splits the scenario. False if all do. */
 bool extractor_heed_guarded_waits(Extractor *extractor);
 
+/* What becomes of a branch on unknown data that has a plain barrier, a warp barrier or a proxy fence on a side. */
+typedef enum {
+    GUARDED_SYNCS_SPLIT,   /* a scenario for each side */
+    GUARDED_SYNCS_FEW,     /* likewise, but the run gives up if it meets more than a few such branches */
+    GUARDED_SYNCS_DROPPED, /* both sides are taken without them, so every race shows, and some that are none */
+    GUARDED_SYNCS_KEPT,    /* both sides are taken with those of a warp, so every race that shows is real */
+} GuardedSyncs;
+void extractor_take_guarded_syncs(Extractor *extractor, GuardedSyncs how);
+/* An op, and the warp whose it is. */
+typedef struct {
+    const Warp *warp;
+    const Op *op;
+} WarpOp;
+/* Whether a barrier that was dropped lies between two accesses whenever both happen. */
+bool extractor_dropped_sync_orders(Extractor *extractor, const Extraction *extraction, WarpOp first, WarpOp second);
+
+/* While set, a warp stops where shared memory that nothing had written would steer it. That is nearly always a race. */
+void extractor_stop_at_unwritten(Extractor *extractor, bool stops);
+/* Appends what the runs have learnt of the launch's data: the recorded values that steered, and the ranges it lacks. */
+void extractor_describe_data(const Extractor *extractor, Arena *arena, Strings *notes);
+
 /* From now on the values that this instruction writes are kept. False if they were, or if they cannot be. */
 bool extractor_compare_values(Extractor *extractor, uint32_t site);
 /* Whether two writes leave the same bytes in either order, for every input of this scenario. */
 bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, const Op *first, const Op *second);
 
 /* Whether some input of this scenario makes two accesses touch the same byte, and if so under which `condition`.
- * UNDECIDED, with an `obstacle`, if an address could be anything. With `has_program_order`, no lane collides with
- * itself. */
+ * UNDECIDED, with an `obstacle`, if that rests on the range of an index that has none. With `has_program_order`, no
+ * lane collides with itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle);
 

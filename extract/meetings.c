@@ -9,6 +9,15 @@
 /* After so many new lemmas there may be one for every pair, and it is quicker to look for a real collision. */
 enum { LEMMAS_BEFORE_GUESS = 3 };
 
+Piece piece_at(const Terms *terms, Value guard, Value address, uint64_t size, Lanes lanes) {
+    return (Piece){guard, address, size, lanes, span_of(terms, address, guard)};
+}
+
+bool may_overlap(const Piece *a, const Piece *b) {
+    Span distance = span_difference(a->span, b->span);
+    return span_clip(&distance, 1 - a->size, b->size - 1);
+}
+
 /* As intervals_overlap, for addresses that may be unknown. */
 static Value pieces_overlap(Terms *t, const Piece *a, const Piece *b) {
     return apply(t, T_AND, apply(t, T_ULT, a->address, apply_to(t, T_ADD, b->address, b->size)),
@@ -24,11 +33,15 @@ static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b)
     return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
 }
 
+Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other) {
+    if (are_in_order(meeting, piece, other) || !may_overlap(piece, other)) return known(0);
+    return pieces_meet(&meeting->extractor->terms, piece, other);
+}
+
 Value meets_any(const Meeting *meeting, const Piece *piece) {
     Terms *t = &meeting->extractor->terms;
     Value any = known(0);
-    VEC_EACH (other, meeting->theirs)
-        if (!are_in_order(meeting, piece, other)) any = apply(t, T_OR, any, pieces_meet(t, piece, other));
+    VEC_EACH (other, meeting->theirs) any = apply(t, T_OR, any, meets_one(meeting, piece, other));
     return any;
 }
 
@@ -53,7 +66,7 @@ static bool lies_below(const Terms *t, const Piece *a, const Piece *b) {
 
 static bool never_meet(const Meeting *meeting, const Piece *a, const Piece *b) {
     const Terms *t = &meeting->extractor->terms;
-    if (are_in_order(meeting, a, b) || lies_below(t, a, b) || lies_below(t, b, a)) return true;
+    if (are_in_order(meeting, a, b) || !may_overlap(a, b) || lies_below(t, a, b) || lies_below(t, b, a)) return true;
     Question lemma;
     question_begin(&lemma, meeting->extractor, meeting->extraction->draws, true);
     return question_is_refuted(&lemma, meeting_in(&lemma, *a, *b), FULL_EFFORT);

@@ -2,12 +2,14 @@
 #ifndef WARPSPIN_EXTRACT_MEETINGS_H
 #define WARPSPIN_EXTRACT_MEETINGS_H
 #include "extract/machine/extractor.h"
+#include "extract/terms/span.h"
 
 /* Bytes that some lanes touch if a condition holds. */
 typedef struct {
     Value guard, address;
     uint64_t size;
     Lanes lanes;
+    Span span; /* of the address, under the guard */
 } Piece;
 typedef VEC(Piece) Pieces;
 
@@ -18,6 +20,11 @@ typedef struct {
     bool has_program_order; /* no lane meets itself */
 } Meeting;
 
+Piece piece_at(const Terms *terms, Value guard, Value address, uint64_t size, Lanes lanes);
+/* False only if their spans keep them apart. */
+bool may_overlap(const Piece *a, const Piece *b);
+/* The condition under which one of `mine` meets one of `theirs`. */
+Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other);
 /* The condition under which a piece meets any of `theirs`. */
 Value meets_any(const Meeting *meeting, const Piece *piece);
 /* For a run with draws. POSSIBLE means only that they are not ruled out: the condition is yet to be shown in the order

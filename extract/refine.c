@@ -20,6 +20,13 @@ bool extractor_heed_guarded_waits(Extractor *extractor) {
     return is_news;
 }
 
+void extractor_take_guarded_syncs(Extractor *extractor, GuardedSyncs how) {
+    extractor->guarded_syncs = how;
+    VEC_EACH (insn, extractor->program->insns) insn->is_dropped = false;
+}
+
+void extractor_stop_at_unwritten(Extractor *extractor, bool stops) { extractor->stops_at_unwritten = stops; }
+
 bool extractor_compare_values(Extractor *extractor, uint32_t site) {
     Program *program = extractor->program;
     const Insn *insn = &program->insns.at[site];

@@ -1,6 +1,7 @@
 /* Typed numbers, as flags and XML give them, become the bytes or the bounds of some contents. */
 #include "launch/contents.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <math.h>
 #include <string.h>
@@ -41,16 +42,29 @@ static bool parse_scalar(const char *text, ScalarType type, uint64_t *bits) {
     return (is_float ? parse_float : parse_integer)(text, type.size, bits);
 }
 
-static void drop_bounds(Contents *contents, uint64_t offset, uint64_t size) {
+/* An integer loses its bounds if any of its bytes is named. */
+static void drop_bounds(Arena *arena, Contents *contents, uint64_t offset, uint64_t size) {
     size_t kept = 0;
-    VEC_EACH (bounds, contents->bounds)
-        if (bounds->offset >= offset + size || bounds->offset + bounds->size <= offset)
-            contents->bounds.at[kept++] = *bounds;
+    Bounds after = {0}; /* bounds never overlap, so only one can reach past the end */
+    VEC_EACH (bounds, contents->bounds) {
+        Bounds before = *bounds;
+        if (bounds->offset < offset + size && offset < bounds->offset + bounds_bytes(bounds)) {
+            uint64_t passed = (offset + size - bounds->offset + bounds->size - 1) / bounds->size;
+            if (passed < bounds->count) {
+                after = *bounds;
+                after.offset += passed * bounds->size;
+                after.count -= passed;
+            }
+            before.count = (offset - MIN(offset, bounds->offset)) / bounds->size;
+        }
+        if (before.count) contents->bounds.at[kept++] = before;
+    }
     contents->bounds.count = kept;
+    if (after.count) VEC_PUSH(arena, contents->bounds, after);
 }
 
 void contents_set(Arena *arena, Contents *contents, uint64_t offset, uint64_t size, const uint8_t *bytes) {
-    drop_bounds(contents, offset, size);
+    drop_bounds(arena, contents, offset, size);
     if (size) VEC_PUSH(arena, contents->extents, (Extent){offset, size, bytes});
 }
 
@@ -59,7 +73,7 @@ void contents_set_pointer(Arena *arena, Contents *contents, uint64_t offset, uin
 }
 
 void contents_forget(Arena *arena, Contents *contents, uint64_t offset, uint64_t size) {
-    drop_bounds(contents, offset, size);
+    drop_bounds(arena, contents, offset, size);
     size_t count = contents->extents.count;
     g_autofree Extent *old = g_memdup2(contents->extents.at, count * sizeof *old);
     contents->extents.count = 0;
@@ -96,18 +110,19 @@ const char *contents_set_values(Arena *arena, Contents *contents, uint64_t offse
     return size ? NULL : "the value is missing";
 }
 
-const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, const char *low,
-                           const char *high) {
+const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, uint64_t count,
+                           const char *low, const char *high) {
+    assert(count);
     if (type.kind == 'f') return "only an integer can have a range";
     uint64_t first, last;
     if (!parse_integer(low, type.size, &first)) return not_a_value(arena, low, type);
     if (!parse_integer(high, type.size, &last)) return not_a_value(arena, high, type);
-    Bounds bounds = {offset, type.size, (int64_t)first, (int64_t)last};
+    Bounds bounds = {offset, type.size, (int64_t)first, (int64_t)last, count};
     int64_t most = bounds.low < 0 ? INT64_MAX >> (64 - 8 * type.size) : INT64_MAX;
     if ((low[0] != '-' && bounds.low < 0) || (high[0] != '-' && last > (uint64_t)most))
         return arena_printf(arena, "this range can go no higher than %" G_GINT64_FORMAT, most);
     if (bounds.low > bounds.high) return arena_printf(arena, "the range %s..%s is empty", low, high);
-    drop_bounds(contents, offset, type.size);
+    contents_forget(arena, contents, offset, bounds_bytes(&bounds));
     VEC_PUSH(arena, contents->bounds, bounds);
     return NULL;
 }
@@ -115,6 +130,12 @@ const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, Sc
 uint64_t contents_end(const Contents *contents) {
     uint64_t end = 0;
     VEC_EACH (extent, contents->extents) end = MAX(end, extent->offset + extent->size);
-    VEC_EACH (bounds, contents->bounds) end = MAX(end, bounds->offset + bounds->size);
+    VEC_EACH (bounds, contents->bounds) end = MAX(end, bounds->offset + bounds_bytes(bounds));
     return end;
+}
+
+const Bounds *contents_bounds_at(const Contents *contents, uint64_t offset) {
+    VEC_EACH (bounds, contents->bounds)
+        if (offset - bounds->offset < bounds_bytes(bounds)) return bounds;
+    return NULL;
 }

@@ -20,10 +20,12 @@ void contents_forget(Arena *arena, Contents *contents, uint64_t offset, uint64_t
 
 /* These two return NULL, or what is wrong with the text. `values` are separated by commas or white space. */
 const char *contents_set_values(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, const char *values);
-const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, const char *low,
-                           const char *high);
+const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, uint64_t count,
+                           const char *low, const char *high);
 
 /* The offset after the last byte that is known or bounded. */
 uint64_t contents_end(const Contents *contents);
+/* The bounds that cover a byte, or NULL. */
+const Bounds *contents_bounds_at(const Contents *contents, uint64_t offset);
 
 #endif

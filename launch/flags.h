@@ -3,9 +3,9 @@
 #define WARPSPIN_LAUNCH_FLAGS_H
 #include "launch/launch.h"
 
-/* All flags but --arg and --pin. They need no kernel. */
+/* All flags but --arg, --range and --pin. They need no kernel. */
 bool launch_apply_shape_flags(Diag *diag, Launch *launch, const LaunchFlags *flags);
-/* --arg, and then --pin. The launch has one argument for each parameter of the kernel. */
+/* --arg, then --range, and then --pin. The launch has one argument for each parameter of the kernel. */
 bool launch_apply_value_flags(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags,
                               const PtxModule *module, const PtxFunction *kernel);
 

@@ -20,12 +20,15 @@ typedef struct {
     const uint8_t *bytes; /* NULL for zeros */
 } Extent;
 
-/* An integer of `size` bytes that is unknown but lies in [low, high], as signed numbers if low is negative. */
+/* `count` integers of `size` bytes. Each is unknown but lies in [low, high], as signed numbers if low is negative. */
 typedef struct {
     uint64_t offset;
     unsigned size;
     int64_t low, high;
+    uint64_t count;
 } Bounds;
+
+static inline uint64_t bounds_bytes(const Bounds *bounds) { return bounds->size * bounds->count; }
 
 /* Bytes outside every extent are unknown. A later extent overrides an earlier one, and bounds override both. */
 typedef struct {

@@ -169,13 +169,16 @@ static bool read_file(Reader *reader, xmlNode *element, Contents *contents, uint
 static const char *read_unknown(Arena *arena, xmlNode *element, Contents *contents, uint64_t at, uint64_t size) {
     const char *low = xml_attribute(arena, element, "low");
     const char *high = xml_attribute(arena, element, "high");
+    uint64_t count = xml_number(element, "count", 1);
+    if (!count || size > GLOBAL_RESERVED / count)
+        return "the count must be at least 1, and the elements must fit in memory";
     if (!low && !high) {
-        contents_forget(arena, contents, at, size);
+        contents_forget(arena, contents, at, size * count);
         return NULL;
     }
     ScalarType type = scalar_type(arena_printf(arena, "s%" PRIu64, 8 * size));
     if (!low || !high || !type.size) return "a range needs low, high and a size of 1, 2, 4 or 8";
-    return contents_bound(arena, contents, at, type, low, high);
+    return contents_bound(arena, contents, at, type, count, low, high);
 }
 
 static bool read_piece(Reader *reader, xmlNode *element, Contents *contents) {

@@ -17,6 +17,7 @@ const LaunchFlagInfo launch_flag_table[] = {
     {"carveout", "KIB", "shared memory of an SM (default: the largest)"},
     {"arg", "INDEX[+OFFSET:TYPE]=VALUE",
      "a parameter, from 0: a number, zeros:BYTES, buffer:BYTES or unknown[:LO..HI]"},
+    {"range", "BUFFER[+OFFSET]:TYPE=LO..HI", "every element of a buffer is unknown, within these bounds"},
     {"pin", "BUFFER[+OFFSET]:TYPE=VALUE", "bytes of a buffer: numbers separated by commas, or unknown[:LO..HI]"},
     {NULL, NULL, NULL},
 };
@@ -73,7 +74,8 @@ static bool apply(Diag *diag, Launch *launch, const LaunchFlag *flag) {
         if (device) launch->arch = device->arch;
         return device != NULL;
     }
-    return g_str_equal(name, "arg") || g_str_equal(name, "pin") || diag_error(diag, NOWHERE, "unknown flag --%s", name);
+    bool gives_values = g_str_equal(name, "arg") || g_str_equal(name, "range") || g_str_equal(name, "pin");
+    return gives_values || diag_error(diag, NOWHERE, "unknown flag --%s", name);
 }
 
 bool launch_apply_shape_flags(Diag *diag, Launch *launch, const LaunchFlags *flags) {

@@ -1,4 +1,4 @@
-/* --arg and --pin. Both read PLACE[+OFFSET][:TYPE]=VALUE. The functions return NULL, or what is wrong. */
+/* --arg, --range and --pin. All read PLACE[+OFFSET][:TYPE]=VALUE. The functions return NULL, or what is wrong. */
 #include "base/demangle.h"
 #include "launch/contents.h"
 #include "launch/flags.h"
@@ -60,7 +60,7 @@ static const char *assign(Arena *arena, Contents *contents, const Assignment *as
     } else if (g_str_has_prefix(value, "unknown:")) {
         g_auto(GStrv) ends = g_strsplit(value + strlen("unknown:"), "..", 2);
         if (g_strv_length(ends) != 2) return "expected unknown:LO..HI";
-        fault = contents_bound(arena, contents, assignment->offset, assignment->type, ends[0], ends[1]);
+        fault = contents_bound(arena, contents, assignment->offset, assignment->type, 1, ends[0], ends[1]);
     } else {
         fault = contents_set_values(arena, contents, assignment->offset, assignment->type, value);
     }
@@ -174,14 +174,34 @@ static const char *no_such_buffer(Target *target, const char *name) {
                         names->str);
 }
 
+/* NULL if there is none of that name. */
+static Buffer *buffer_to_change(Target *target, const char *name) {
+    Buffer *buffer = launch_find_buffer(target->launch, name);
+    if (!buffer) buffer = buffer_of_omitted_pointer(target, name);
+    if (!buffer) buffer = buffer_of_variable(target, name);
+    if (buffer) buffer->is_untouched = false;
+    return buffer;
+}
+
+static uint64_t room_in(const Buffer *buffer) { return buffer->size ? buffer->size : LARGEST_PLACED_BUFFER; }
+
 static const char *apply_pin(Target *target, Assignment *assignment) {
     if (!assignment->type.size) return "expected BUFFER[+OFFSET]:TYPE=VALUE";
-    Buffer *buffer = launch_find_buffer(target->launch, assignment->place);
-    if (!buffer) buffer = buffer_of_omitted_pointer(target, assignment->place);
-    if (!buffer) buffer = buffer_of_variable(target, assignment->place);
+    Buffer *buffer = buffer_to_change(target, assignment->place);
     if (!buffer) return no_such_buffer(target, assignment->place);
-    buffer->is_untouched = false;
-    return assign(target->arena, &buffer->contents, assignment, buffer->size ? buffer->size : LARGEST_PLACED_BUFFER);
+    return assign(target->arena, &buffer->contents, assignment, room_in(buffer));
+}
+
+static const char *apply_range(Target *target, Assignment *assignment) {
+    g_auto(GStrv) ends = g_strsplit(assignment->value, "..", 2);
+    if (!assignment->type.size || g_strv_length(ends) != 2) return "expected BUFFER[+OFFSET]:TYPE=LOW..HIGH";
+    Buffer *buffer = buffer_to_change(target, assignment->place);
+    if (!buffer) return no_such_buffer(target, assignment->place);
+    uint64_t room = room_in(buffer);
+    uint64_t count = (room - MIN(room, assignment->offset)) / assignment->type.size;
+    if (!count) return arena_printf(target->arena, "this goes past the end: there are only %" PRIu64 " bytes", room);
+    return contents_bound(target->arena, &buffer->contents, assignment->offset, assignment->type, count, ends[0],
+                          ends[1]);
 }
 
 static bool apply_all(Diag *diag, Target *target, const LaunchFlags *flags, const char *name,
@@ -199,5 +219,6 @@ static bool apply_all(Diag *diag, Target *target, const LaunchFlags *flags, cons
 bool launch_apply_value_flags(Arena *arena, Diag *diag, Launch *launch, const LaunchFlags *flags,
                               const PtxModule *module, const PtxFunction *kernel) {
     Target target = {arena, launch, module, kernel};
-    return apply_all(diag, &target, flags, "arg", apply_arg) && apply_all(diag, &target, flags, "pin", apply_pin);
+    return apply_all(diag, &target, flags, "arg", apply_arg) && apply_all(diag, &target, flags, "range", apply_range) &&
+           apply_all(diag, &target, flags, "pin", apply_pin);
 }

@@ -204,6 +204,7 @@ static void add_contents(Writer *writer, xmlNode *parent, const Contents *conten
     VEC_EACH (bounds, contents->bounds) {
         xmlNode *element = add_piece(parent, "unknown", bounds->offset, NULL);
         set_size(element, bounds->size);
+        if (bounds->count > 1) xml_set(element, "count", "%" PRIu64, bounds->count);
         xml_set(element, "low", "%" PRId64, bounds->low);
         xml_set(element, "high", "%" PRId64, bounds->high);
     }

@@ -12,7 +12,8 @@ typedef enum {
     SHORTCUT_SPINS = 1 << 8,   /* a spin is not tried early where it is known to reject the value */
     SHORTCUT_TICKETS = 1 << 9, /* orders of tickets that have the same last one are one scenario */
     SHORTCUT_EXCERPTS = 1 << 10, /* a large part is searched a few clusters at a time */
-    SHORTCUT_DRAWS = 1 << 12, /* the result of a relaxed atomic is an unknown, which stands for all orders */
+    SHORTCUT_DRAWS = 1 << 12,    /* the result of a relaxed atomic is an unknown, which stands for all orders */
+    SHORTCUT_PASSES = 1 << 6,    /* cheaper runs come before the exact one; see check/passes.c */
 } Shortcut;
 
 #endif

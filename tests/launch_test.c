@@ -1,3 +1,4 @@
+#include "launch/contents.h"
 #include "launch/tensor_map.h"
 #include "launch/usage.h"
 #include "tests/harness.h"
@@ -82,9 +83,38 @@ TEST(pins_override_in_order) {
     ASSERT_NUMBER(value_at(contents_of(&launch, "table"), 0, 8), 0x200000007);
 }
 
+static void assert_split_range(const Launch *launch) {
+    const Contents *contents = contents_of(launch, "arg0");
+    ASSERT_NUMBER(value_at(contents, 0, 4), 0);
+    ASSERT_NUMBER(value_at(contents, 13, 1), 5);
+    /* The rest of that element is neither zero nor bounded. */
+    ASSERT_NUMBER(value_at(contents, 12, 1), NOT_KNOWN);
+    for (uint64_t offset = 0; offset < 36; offset++) {
+        const Bounds *bounds = contents_bounds_at(contents, offset);
+        ASSERT_NUMBER(bounds != NULL, offset >= 4 && offset < 32 && offset / 4 != 3);
+        CU_ASSERT(!bounds || (bounds->size == 4 && bounds->offset % 4 == 0 && bounds->low == -1 && bounds->high == 9));
+    }
+}
+
+TEST(a_range_covers_the_rest_of_its_buffer_but_for_pins) {
+    Launch launch = from_flags(arena, diag, "plain", "block 32;pin arg0+13:u8=5;range arg0+4:s32=-1..9;arg 0=zeros:34");
+    assert_split_range(&launch);
+    Launch read;
+    REQUIRE(launch_write(diag, &launch, temp_path("launch.xml")) &&
+            launch_read(arena, diag, temp_path("launch.xml"), &read));
+    assert_split_range(&read);
+}
+
 TEST(impossible_launches_are_refused) {
     static const char *const cases[][3] = {
         {"plain", "", "kernels.ptx:9: error: the kernel does not state its block size; add --block"},
+        {"plain", "block 32;range arg0=0..3", "expected BUFFER[+OFFSET]:TYPE=LOW..HIGH"},
+        {"plain", "block 32;range arg0:u32=3", "expected BUFFER[+OFFSET]:TYPE=LOW..HIGH"},
+        {"plain", "block 32;range arg0:u32=3..2", "the range 3..2 is empty"},
+        {"plain", "block 32;range arg0:u8=0..256", "'256' is not a value of type u8"},
+        {"plain", "block 32;range arg0:f32=0..1", "only an integer can have a range"},
+        {"plain", "block 32;range nothing:u32=0..1", "there is no buffer 'nothing'"},
+        {"plain", "block 32;arg 0=zeros:6;range arg0+4:u32=0..1", "there are only 6 bytes"},
         {"plain", "block 0", "--block 0: expected X[,Y[,Z]]"},
         {"plain", "block 1,1,1,1", "expected X[,Y[,Z]]"},
         {"plain", "block 33,32", "at most 1024 threads"},

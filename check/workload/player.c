@@ -40,7 +40,7 @@ static void take_launch_file(Player *player, const Item *item) {
         VEC_EACH (extent, buffer->contents.extents)
             shadow_set(shadow, interval_at(address + extent->offset, extent->size), FROM_HOST, extent->bytes);
         VEC_EACH (bounds, buffer->contents.bounds)
-            shadow_set(shadow, interval_at(address + bounds->offset, bounds->size), FROM_INPUT, NULL);
+            shadow_set(shadow, interval_at(address + bounds->offset, bounds_bytes(bounds)), FROM_INPUT, NULL);
     }
 }
 

@@ -12,10 +12,20 @@
 #include "extract/machine/places.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/spread.h"
+#include "extract/machine/tallies.h"
 #include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
 
 #include <xxhash.h>
+
+/* The range of which the lane reads a part of one element, the same part wherever it reads; or NULL. */
+static const Bounds *range_read(const Area *area, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
+    if (area->contents.extents.count || area->contents.bounds.count != 1) return NULL;
+    const Bounds *range = area->contents.bounds.at;
+    if (range->offset || (area->sized && bounds_bytes(range) != area->size) || range->count == 1) return NULL;
+    uint64_t within = (spread->places[lane].address + offset - area->address) % range->size;
+    return spread->strides[lane] % range->size == 0 && within + size <= range->size ? range : NULL;
+}
 
 /* Some value, but the same for all plain loads of one address between two writes to its object. */
 static Value load_from_many(Step *step, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
@@ -26,10 +36,16 @@ static Value load_from_many(Step *step, const Spread *spread, unsigned lane, uns
     /* Any function will do for an input of which nothing is known. */
     const Area *area = place->space == SPACE_SHARED ? NULL : area_at(step->machine->extractor, place->address);
     bool is_free = area && !writes && !area->contents.extents.count && !area->contents.bounds.count;
-    if (area && memory_note_unknown(step->machine, interval_at(place->address, spread->spans[lane]))) is_free = false;
-    Value contents = term_leaf(step->terms, T_OPAQUE, CONTENTS_KEY | version >> 4, 8, TAINT_OPAQUE);
-    return term_call(step->terms, CONTENTS_KEY, size, is_free ? 0 : TAINT_ARBITRARY, contents,
-                     apply_to(step->terms, T_ADD, spread->addresses[lane], offset));
+    const Bounds *range = area && !writes ? range_read(area, spread, lane, offset, size) : NULL;
+    bool is_computed = area && memory_note_unknown(step->machine, interval_at(place->address, spread->spans[lane]));
+    unsigned taint = (is_free || range) && !is_computed ? 0 : TAINT_ARBITRARY;
+    Terms *t = step->terms;
+    Value contents = term_leaf(t, T_OPAQUE, CONTENTS_KEY | version >> 4, 8, TAINT_OPAQUE);
+    Value address = apply_to(t, T_ADD, spread->addresses[lane], offset);
+    if (!range) return term_call(t, CONTENTS_KEY, size, taint, contents, address);
+    unsigned within = (unsigned)((place->address + offset - area->address) % range->size);
+    Value unknown = term_call(t, CONTENTS_KEY, range->size, taint, contents, apply_to(t, T_SUB, address, within));
+    return bit_field(t, element_of_range(t, range, unknown), 8 * within, 8 * size);
 }
 
 /* An unknown address gives a choice among the values at all the places that it may name. */
@@ -37,9 +53,9 @@ static Value load_value(Step *step, const Spread *spread, unsigned lane, unsigne
     const Place *place = &spread->places[lane];
     if (!(spread->valid >> lane & 1)) return opaque_value(step, size, TAINT_OPAQUE);
     if (!(spread->unsure >> lane & 1)) return memory_load(step->machine, place->key + offset, size);
-    if (spread->spans[lane] / spread->size > MOST_CANDIDATES) return load_from_many(step, spread, lane, offset, size);
+    if (lane_candidates(spread, lane) > MOST_CANDIDATES) return load_from_many(step, spread, lane, offset, size);
     Value value = known(0);
-    for (uint64_t at = 0; at + spread->size <= spread->spans[lane]; at += spread->size)
+    for (uint64_t at = 0; at + spread->size <= spread->spans[lane]; at += spread->strides[lane])
         value = choose(step->terms,
                        at ? apply_to(step->terms, T_EQ, spread->addresses[lane], place->address + at) : known(1),
                        memory_load(step->machine, place->key + at + offset, size), value);
@@ -184,7 +200,8 @@ void run_atomic(Step *step) {
     Value drawn[WARP_SIZE] = {0};
     bool depends_on_order = note_atomic(step, &spread, spread.valid & ~flagged.lanes, flagged.draws ? drawn : NULL);
     has_values &= !spread.unsure && size == piece && !depends_on_order;
-    record_spread(step, access, &spread, has_values);
+    bool is_tallied = !depends_on_order && !flagged.draws && keep_tallies(step, &spread);
+    record_spread(step, access, &spread, has_values || is_tallied);
     emit_flags(step, &spread, &access, flagged);
     if (!has_values) step->warp->acted |= spread.valid;
     if (!has_values && at && insn->needs_data && !flagged.draws) write_opaque_results(step);

@@ -3,7 +3,9 @@
 #include "extract/machine/alu.h"
 
 #include "extract/machine/alu_float.h"
+#include "extract/machine/float_ranges.h"
 #include "extract/machine/registers.h"
+#include "extract/terms/span.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -292,9 +294,14 @@ void compute(const Step *step, const Value *in, Value *out) {
         out[0] = choose(t, with_predicate(step, compared(step, source, in[0], in[1]), in[2]),
                         known(type.class == TYPE_FLOAT ? one : UINT32_MAX), known(0));
     } else if (type.class == TYPE_FLOAT || source.class == TYPE_FLOAT) {
-        if (!compute_float(step, in, out)) out[0] = uninterpreted_result(step, in, MOST_INPUTS, 0);
+        if (compute_float(step, in, out)) return;
+        out[0] = uninterpreted_result(step, in, MOST_INPUTS, 0);
+        if (type.class != TYPE_FLOAT) out[0] = bound_conversion(step, in[0], out[0]);
     } else {
         out[0] = integer_result(step, in, out);
+        bool may_pass_zero =
+            form->opcode == I_ADD || form->opcode == I_SUB || form->opcode == I_MIN || form->opcode == I_MAX;
+        if (may_pass_zero && type.bits == 32) out[0] = tightly_truncated(t, out[0], type.bits);
     }
 }
 

@@ -159,6 +159,13 @@ static Value ordinal(const Step *step, unsigned bits, Value value, Value *is_nan
     return choose(t, bit_field(t, value, bits - 1, 1), apply(t, T_SUB, known(0), magnitude), magnitude);
 }
 
+static void remember_test(Extractor *extractor, Value truth, FloatTest test) {
+    uint32_t *slot = map_slot(extractor->arena, &extractor->float_test_index, KEY(truth.term));
+    if (*slot) return;
+    VEC_PUSH(extractor->arena, extractor->float_tests, test);
+    *slot = (uint32_t)extractor->float_tests.count;
+}
+
 Value compare_floats(const Step *step, unsigned bits, Value a, Value b) {
     static const struct {
         Word word;
@@ -172,11 +179,21 @@ Value compare_floats(const Step *step, unsigned bits, Value a, Value b) {
     size_t row = 0;
     while (row + 1 < LENGTH(tests) && !has(step->form, tests[row].word)) row++;
     Value is_nan = known(0);
+    FloatTest test = {a,
+                      b,
+                      bits,
+                      has(step->form, W_ftz),
+                      tests[row].less,
+                      tests[row].equal,
+                      tests[row].greater,
+                      tests[row].unordered};
     a = ordinal(step, bits, a, &is_nan);
     b = ordinal(step, bits, b, &is_nan);
     Value unequal = tests[row].less == tests[row].greater
                         ? known(tests[row].less)
                         : choose(t, apply(t, T_SLT, a, b), known(tests[row].less), known(tests[row].greater));
-    return choose(t, is_nan, known(tests[row].unordered),
-                  choose(t, apply(t, T_EQ, a, b), known(tests[row].equal), unequal));
+    Value truth = choose(t, is_nan, known(tests[row].unordered),
+                         choose(t, apply(t, T_EQ, a, b), known(tests[row].equal), unequal));
+    if (truth.term && !(test.a.term && test.b.term)) remember_test(step->machine->extractor, truth, test);
+    return truth;
 }

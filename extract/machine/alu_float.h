@@ -3,6 +3,14 @@
 #define WARPSPIN_EXTRACT_MACHINE_ALU_FLOAT_H
 #include "extract/machine/machine.h"
 
+/* A comparison of an unknown with a known float, and the outcomes for which it holds. */
+typedef struct FloatTest {
+    Value a, b;
+    unsigned bits;
+    bool flushes;
+    bool less, equal, greater, unordered;
+} FloatTest;
+
 /* False if an operand is unknown, or the result cannot be had exactly. */
 bool compute_float(const Step *step, const Value *in, Value *out);
 Value compare_floats(const Step *step, unsigned bits, Value a, Value b);

@@ -4,6 +4,7 @@
 
 #include "base/demangle.h"
 #include "extract/machine/extractor.h"
+#include "extract/terms/span.h"
 #include "launch/contents.h"
 
 #include <string.h>
@@ -66,6 +67,7 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
 static void add_premises(Extractor *extractor, const Area *area) {
     Terms *terms = &extractor->terms;
     VEC_EACH (bounds, area->contents.bounds) {
+        if (bounds->count > 1) continue;
         Value leaf = term_leaf(terms, T_INPUT, area->address + bounds->offset, bounds->size, 0);
         uint64_t span = (uint64_t)bounds->high - (uint64_t)bounds->low;
         Value distance = truncated(terms, apply_to(terms, T_SUB, leaf, (uint64_t)bounds->low), 8 * bounds->size);
@@ -121,4 +123,13 @@ const Area *area_at(const Extractor *extractor, uint64_t address) {
             high = middle;
     }
     return NULL;
+}
+
+const Bounds *area_range_at(const Area *area, uint64_t address) {
+    const Bounds *bounds = contents_bounds_at(&area->contents, address - area->address);
+    return bounds && bounds->count > 1 ? bounds : NULL;
+}
+
+Value element_of_range(Terms *terms, const Bounds *range, Value unknown) {
+    return confined(terms, unknown, (uint64_t)range->low, (uint64_t)range->high, 8 * range->size);
 }

@@ -30,5 +30,9 @@ static inline Interval area_reach(const Area *area) {
 void lay_out_areas(Extractor *extractor);
 /* The area that holds an address, or NULL. */
 const Area *area_at(const Extractor *extractor, uint64_t address);
+/* The bounds that cover an address, if they are a range: those of several elements. Otherwise NULL. */
+const Bounds *area_range_at(const Area *area, uint64_t address);
+/* The value of an element, for any value of the unknown that stands for it. */
+Value element_of_range(Terms *terms, const Bounds *range, Value unknown);
 
 #endif

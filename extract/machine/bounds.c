@@ -6,11 +6,13 @@
 #include "extract/machine/draws.h"
 #include "extract/machine/faults.h"
 #include "extract/machine/footprints.h"
+#include "extract/machine/index_limits.h"
 #include "extract/machine/overruns.h"
 #include "extract/machine/places.h"
 #include "extract/machine/record.h"
 #include "extract/machine/unknown.h"
 #include "extract/terms/guess.h"
+#include "extract/terms/span.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
 
@@ -35,6 +37,21 @@ static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, V
         if (find_place(step, state, *some = guess_value(&guess, address), lane, place)) return true;
     }
     return false;
+}
+
+/* The part of an address's reach that lies from `first` to `last`, on multiples of the size. */
+static Span part_in_object(Span reach, uint64_t first, uint64_t last, uint64_t some, unsigned size) {
+    if (first > last || !span_clip(&reach, first, last)) reach = (Span){some, 0, 0};
+    if (reach.width >= WIDEST_SPAN) {
+        uint64_t middle = CLAMP(some, reach.first, reach.first + reach.width);
+        uint64_t from = middle - MIN(middle - reach.first, WIDEST_SPAN / 2);
+        span_clip(&reach, from, from + WIDEST_SPAN - 1);
+    }
+    bool is_aligned = reach.first % size == 0 && reach.stride % size == 0;
+    if (is_aligned && reach.width) return reach;
+    uint64_t low = (reach.first + size - 1) / size * size;
+    uint64_t high = MAX(reach.first + reach.width, low);
+    return (Span){low, (high - low) / size * size, size};
 }
 
 /* An unknown address stays within the object that it names when all unknowns are at their lowest. */
@@ -64,16 +81,14 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     uint64_t shift = some - place->address;
     uint64_t first = place->start + shift;
     uint64_t last = place->end + shift - spread->size;
-    uint64_t low = MAX(lowest(t, address), first);
-    uint64_t high = MIN(highest(t, address), last);
-    if (high - low >= WIDEST_SPAN) {
-        low = MAX(low, some - MIN(some - low, WIDEST_SPAN / 2));
-        high = MIN(high, low + WIDEST_SPAN - 1);
-    }
-    spread->unbounded |= place->space == SPACE_GLOBAL && highest(t, address) - lowest(t, address) >= WIDEST_SPAN;
-    low = (low + spread->size - 1) / spread->size * spread->size;
-    move_place(place, low - some);
-    spread->spans[lane] = high - MIN(low, high) + spread->size;
+    Span reach = span_of(t, address, guard);
+    Span part = part_in_object(reach, first, last, some, spread->size);
+    spread->unbounded |= place->space == SPACE_GLOBAL && reach.width >= WIDEST_SPAN;
+    if (first <= last && span_is_within(reach, first, last)) spread->inside |= LANE_BIT(lane);
+    if (reach.first % spread->size == 0 && reach.stride % spread->size == 0) spread->aligned |= LANE_BIT(lane);
+    move_place(place, part.first - some);
+    spread->spans[lane] = part.width + spread->size;
+    spread->strides[lane] = part.stride;
     spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
     spread->unsure |= LANE_BIT(lane);
     return true;
@@ -93,7 +108,7 @@ static void leave_to_caller(const Bounding *b, const char *message) {
         if (is_loosened_by_draws(machine, index->offset, true) && stops_drawing_for(machine, index->offset)) return;
     if (b->has_open_question)
         stop(b->step, "the solver cannot tell whether an address that comes from the input is within bounds and "
-                      "aligned; give the input a range with --pin");
+                      "aligned; give the input a range with --range");
     else
         assume_in_range(b->step, message);
 }
@@ -109,6 +124,8 @@ static void check_sides(Bounding *b, Spread *spread) {
                                      bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
             continue;
         spread->unbounded = true;
+        VEC_EACH (index, b->indexes)
+            limit_index(b->step->machine->extractor, index->offset, index->guard, 0, (uint64_t)index->last);
         leave_to_caller(
             b,
             "an index that comes from the input may lie outside its buffer, on a side that no test is seen to cover");
@@ -182,8 +199,7 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         const Place *place = &spread->places[lane];
         Value address = spread->addresses[lane];
         bool is_sized = place->end - place->start < 2 * UNSIZED_REACH;
-        if (!is_sized || (lowest(t, address) >= place->start && highest(t, address) <= place->end - spread->size))
-            continue;
+        if (!is_sized || spread->inside >> lane & 1) continue;
         Index index = {lane_value(&step->warp->guard, lane), apply_to(t, T_SUB, address, place->start),
                        .last = (int64_t)(place->end - place->start - spread->size)};
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
@@ -191,7 +207,7 @@ void check_unknown_addresses(Step *step, Spread *spread) {
     }
     if (!same_value(drawn_overruns, known(0))) report_drawn_overrun(step, spread, drawn_overruns);
     if (b.indexes.count && !has_ended(step)) check_sides(&b, spread);
-    if (!has_ended(step)) check_alignment(&b, spread);
+    if (!has_ended(step) && spread->unsure & ~spread->aligned) check_alignment(&b, spread);
     if (has_ended(step)) spread->valid = 0;
     arena_free(b.arena);
 }

@@ -6,6 +6,7 @@
 #include "extract/machine/draw_facts.h"
 #include "extract/machine/draws.h"
 #include "extract/machine/faults.h"
+#include "extract/machine/guarded_syncs.h"
 #include "extract/machine/holds.h"
 #include "extract/machine/peeks.h"
 #include "extract/machine/pending.h"
@@ -20,6 +21,8 @@
 #include <string.h>
 
 enum { MOST_NESTING = 96 };
+/* Whether a loop goes on is put to the solver only now and then, if that takes so many terms to say. */
+enum { LARGE_CONDITION = 4000, ROUNDS_PER_LARGE_QUESTION = 32 };
 /* The effects of code that may run on both sides of a branch, since no other warp waits for it. */
 #define UNNOTICED                                                                                                      \
     (EFFECT_BIT(NONE) | EFFECT_BIT(COLLECTIVE) | EFFECT_BIT(LOAD) | EFFECT_BIT(STORE) | EFFECT_BIT(BRANCH) |           \
@@ -108,7 +111,7 @@ static void run_handler(Step *step) {
         warn(step, (Fault){KIND_BARRIER_MISMATCH, ASSUME_WARPID_IS_INDEX,
                            "%warpid steers the kernel, but it names a slot of the SM and may change; use %tid", 0});
     if (step->insn->quick && run_quickly(step->warp, step->insn, step->lanes)) return;
-    if (!is_unnoticed(step->form) && !require_certainty(step)) return;
+    if (!is_unnoticed(step->form) && is_guarded(step) && !runs_under_guard(step)) return;
     RunningWarp *warp = step->warp;
     size_t ops = warp->record->ops.count;
     bool only_waits = warp->arrived && step->form->effect == EFFECT_BARRIER;
@@ -143,6 +146,18 @@ static void save(const Step *step, const Indexes *registers, Snapshot *snapshots
             snapshots[index][lane] = lane_value(&step->warp->registers[registers->at[index]], lane);
 }
 
+/* A round that no input reaches does no harm but its cost, as all that it does is under its guard. */
+static bool may_reach_round(Step *step, Value condition) {
+    if (!condition.term) return condition.bits;
+    /* This run lacks values that may well end the loop, and will be thrown away. */
+    if (step->machine->progress.must_repeat) return false;
+    if (taints(step->terms, condition) & TAINT_UNWRITTEN && step->machine->extractor->stops_at_unwritten)
+        return is_usable(step, condition, "a loop");
+    if (step->warp->guard_depth % ROUNDS_PER_LARGE_QUESTION && term_is_larger(step->terms, condition, LARGE_CONDITION))
+        return !solver_refutes_cheaply(step->machine->extractor->solver, condition);
+    return is_possible(step, condition);
+}
+
 /* Runs one side, from `start` or, with NO_PC, just the step's own instruction. Lanes that are unsure of it end with
  * each register that it sets holding either value. */
 static void run_side(Step *step, const Condition *condition, bool truth, uint32_t start) {
@@ -168,7 +183,7 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
         inner.lanes = lanes;
         run_handler(&inner);
         if (inner.blocked) require_certainty(step);
-    } else if (!may_go_on || start == join_pc(program, step->pc) || is_possible(step, anywhere)) {
+    } else if (!may_go_on || start == join_pc(program, step->pc) || may_reach_round(step, anywhere)) {
         run_to(step, lanes, start, join_pc(program, step->pc));
     }
     EACH_LANE (lane, condition->unsure) {
@@ -307,10 +322,12 @@ static void close_endless_loop(Step *step, Condition *condition) {
     stop(&looping, "other warps may wait for these lanes, which loop for ever");
 }
 
-static bool are_sides_unnoticed(const Step *step, uint32_t target) {
+static bool are_sides_unnoticed(const Step *step, uint32_t target, GuardedSyncs syncs) {
     Program *program = step->machine->program;
     unsigned effects = stretch_of_side(program, step->pc, target)->effects;
     effects |= stretch_of_side(program, step->pc, step->pc + 1)->effects;
+    /* A loop takes only a scenario for each trip count. */
+    if (!can_leave_loop(program, step->pc)) effects &= ~effects_under_guard(syncs);
     return !(effects & ~UNNOTICED);
 }
 
@@ -337,12 +354,18 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     /* Under a guard there are no paths, so lanes that part there are merged as if they were unsure. */
     bool diverges_under_guard = is_guarded(step) && condition.holds && condition.holds != step->lanes;
     bool has_two_ways = !is_table && (condition.unsure || diverges_under_guard);
-    if (has_two_ways && is_mergeable(step, &condition) && are_sides_unnoticed(step, target)) {
+    if (has_two_ways && is_mergeable(step, &condition) &&
+        are_sides_unnoticed(step, target, step->machine->extractor->guarded_syncs)) {
         take_both_sides(step, &condition, target);
         EACH_LANE (lane, step->lanes) targets[lane] = join_pc(program, step->pc);
         return;
     }
+    Extraction *extraction = step->machine->extraction;
+    size_t forks = extraction->alternatives.count;
     if (!diverges_under_guard || require_certainty(step)) split(step, &condition);
+    if (extraction->alternatives.count > forks && !is_table && !insn->must_split &&
+        are_sides_unnoticed(step, target, GUARDED_SYNCS_DROPPED))
+        count_sync_fork(step->machine);
     EACH_LANE (lane, step->lanes) targets[lane] = condition.holds >> lane & 1 ? target : step->pc + 1;
     if (is_table) follow_table(step, condition.holds, targets);
 }

@@ -27,9 +27,14 @@ struct Extractor {
     /* Unknown data */
     Terms terms;
     Solver *solver;
-    Values premises; /* the launch's bounds on unknown inputs */
-    Map ranged;      /* the terms of those inputs */
-    Map float_calls; /* by the function of a term: 1 + the pc of an instruction that computes it */
+    Values premises;      /* the launch's bounds on unknown inputs */
+    Map ranged;           /* the terms of those inputs */
+    Map float_calls;      /* by the function of a term: 1 + the pc of an instruction that computes it */
+    Map float_test_index; /* alu_float.c: by a truth value, 1 + an index in `float_tests` */
+    VEC(struct FloatTest) float_tests;
+    struct Guess *plainest_input; /* witness.c */
+    GuardedSyncs guarded_syncs;
+    bool stops_at_unwritten;
 
     DrawState draws;
 
@@ -53,13 +58,15 @@ struct Extractor {
 
     /* Learnt by earlier runs */
     Intervals unknown_reads;
-    Map noted_unknown;               /* the same, so that each is listed once */
-    Map wanted_pages;                /* those whose every store is followed, as a needed load reads them */
-    Map flags;                       /* the bytes whose value may steer a warp, each with a level of flags.c */
-    VEC(uint64_t) flag_keys;         /* the same, listed */
-    const bool *chosen;              /* by cluster: those that stand for all; NULL if all run */
-    uint32_t chosen_for;             /* the version of the slice that the choice holds for */
-    VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
+    Map noted_unknown;                   /* the same, so that each is listed once */
+    Map steering_areas;                  /* by address: those whose given values some run has needed */
+    VEC(struct IndexLimit) index_limits; /* index_limits.c */
+    Map wanted_pages;                    /* those whose every store is followed, as a needed load reads them */
+    Map flags;                           /* the bytes whose value may steer a warp, each with a level of flags.c */
+    VEC(uint64_t) flag_keys;             /* the same, listed */
+    const bool *chosen;                  /* by cluster: those that stand for all; NULL if all run */
+    uint32_t chosen_for;                 /* the version of the slice that the choice holds for */
+    VEC(Lanes) divisions[WARP_SIZE];     /* by warp: the groups of lanes that have synchronized on their own */
 };
 
 #endif

@@ -178,7 +178,7 @@ static void locate_flags(Step *step, Spread *spread, Mode mode, Level own) {
     EACH_LANE (lane, spread->unsure) {
         Place *place = &spread->places[lane];
         /* A read with more candidates gives any value, whatever the schedule. */
-        bool matters = mode == MODE_READ ? own && spread->spans[lane] / spread->size <= MOST_CANDIDATES
+        bool matters = mode == MODE_READ ? own && lane_candidates(spread, lane) <= MOST_CANDIDATES
                                          : may_hit_flag(step, spread, lane);
         uint64_t address;
         if (place->space == SPACE_ANY || !matters) continue;

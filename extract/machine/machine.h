@@ -2,11 +2,11 @@
  *
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
- *   lanes        gather, divergence, holds, rounds, signals, dependency
+ *   lanes        gather, guarded_syncs, divergence, holds, rounds, signals, dependency
  *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
- *                pointers, footprints, places, pending, uninitialized
+ *                pointers, footprints, places, pending, uninitialized, tallies, index_limits
  *   choices      faults, unknown, draws, dispensers, draw_facts, peeks, polls, witness
- *   values       memory, lookahead, alu, alu_float, quick, registers, areas
+ *   values       memory, lookahead, alu, alu_float, float_ranges, quick, registers, areas
  *   the record   record, script, and this file */
 #ifndef WARPSPIN_EXTRACT_MACHINE_MACHINE_H
 #define WARPSPIN_EXTRACT_MACHINE_MACHINE_H
@@ -50,8 +50,9 @@ typedef struct {
 
 /* unknown.c: the conditions on unknown data that this scenario has settled. */
 typedef struct {
-    Map outcomes; /* by term */
-    Map counts;   /* by warp and instruction */
+    Map outcomes;        /* by term */
+    Map counts;          /* by warp and instruction */
+    unsigned sync_forks; /* guarded_syncs.c */
 } Decisions;
 
 /* memory.c */

@@ -2,6 +2,8 @@
  * them, or just that their page has changed. A needed load that meets such a mark has the run repeated with more. */
 #include "extract/machine/memory.h"
 
+#include "launch/contents.h"
+
 #include <assert.h>
 
 enum { PAGE_SIZE = 1024, WIDEST_CLOBBER = 1 << 18 };
@@ -52,8 +54,7 @@ static Cell cell_at(const Page *page, uint64_t key) {
 }
 
 static bool given_byte(const Contents *contents, uint64_t offset, uint8_t *byte) {
-    VEC_EACH (bounds, contents->bounds)
-        if (offset - bounds->offset < bounds->size) return false;
+    if (contents_bounds_at(contents, offset)) return false;
     for (size_t index = contents->extents.count; index--;) {
         const Extent *extent = &contents->extents.at[index];
         if (offset - extent->offset >= extent->size) continue;
@@ -76,12 +77,46 @@ unsigned memory_note_unknown(Machine *machine, Interval bytes) {
     return launch_earlier_writer(machine->launch, bytes) ? TAINT_ARBITRARY : 0;
 }
 
+void memory_note_given(Machine *machine, const Area *area) {
+    Extractor *extractor = machine->extractor;
+    if (area->address >= CONST_WINDOW) map_add(extractor->arena, &extractor->steering_areas, KEY(area->address));
+}
+
+/* Some bytes of an element of a range. Its bounds are part of its term, since there may be too many for premises. */
+static Value part_of_element(Machine *machine, const Bounds *range, uint64_t element, uint64_t key, unsigned size) {
+    Extractor *extractor = machine->extractor;
+    unsigned taint = memory_note_unknown(machine, interval_at(element, range->size));
+    Value leaf = term_leaf(machine->terms, T_INPUT, element, range->size, taint);
+    map_add(extractor->arena, &extractor->ranged, KEY(leaf.term));
+    return bit_field(machine->terms, element_of_range(machine->terms, range, leaf), 8 * (unsigned)(key - element),
+                     8 * size);
+}
+
+static Value launch_value(Machine *machine, uint64_t key, unsigned size);
+
+/* For bytes of which the first `low_size` are of another kind than the rest. */
+static Value in_two_parts(Machine *machine, uint64_t key, unsigned size, unsigned low_size) {
+    Value low = launch_value(machine, key, low_size);
+    return joined(machine->terms, low, launch_value(machine, key + low_size, size - low_size), low_size);
+}
+
 /* What bytes hold that the kernel has not written. */
 static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     if (is_shared_key(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE)
         return known(0);
     const Area *area = key < GLOBAL_END ? area_at(machine->extractor, key) : NULL;
-    if (!area) return term_leaf(machine->terms, T_OPAQUE, key, size, TAINT_OPAQUE);
+    if (!area)
+        return term_leaf(machine->terms, T_OPAQUE, key, size,
+                         TAINT_OPAQUE | (is_shared_key(key) ? TAINT_UNWRITTEN : 0));
+    for (unsigned index = 0; area->contents.bounds.count && index < size; index++) {
+        const Bounds *range = area_range_at(area, key + index);
+        if (!range) continue;
+        uint64_t element = key + index - (key + index - area->address - range->offset) % range->size;
+        if (index) return in_two_parts(machine, key, size, index);
+        if (key + size > element + range->size)
+            return in_two_parts(machine, key, size, (unsigned)(element + range->size - key));
+        return part_of_element(machine, range, element, key, size);
+    }
     uint64_t bits = 0;
     unsigned given = 0;
     for (unsigned index = 0; index < size; index++) {
@@ -89,6 +124,7 @@ static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
         given += given_byte(&area->contents, key + index - area->address, &byte);
         bits |= (uint64_t)byte << 8 * index;
     }
+    if (given) memory_note_given(machine, area);
     if (given == size) return known(bits);
     if (!given) {
         unsigned taint = area->omitted ? TAINT_OMITTED : memory_note_unknown(machine, interval_at(key, size));

@@ -27,6 +27,8 @@ bool memory_is_untouched(Machine *machine, uint64_t key);
 void memory_find_stores(Machine *machine);
 /* Notes that values are needed of global bytes which the launch does not give. Returns the taint that they get. */
 unsigned memory_note_unknown(Machine *machine, Interval bytes);
+/* Notes that values are needed which the launch does give. */
+void memory_note_given(Machine *machine, const Area *area);
 
 /* How often an object, named by the key of its first byte, has been written. */
 void memory_count_write(Machine *machine, uint64_t object_key);

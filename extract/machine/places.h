@@ -40,12 +40,19 @@ enum { MOST_CANDIDATES = 64 };
 typedef struct {
     Place places[WARP_SIZE];
     Value addresses[WARP_SIZE];
-    uint64_t spans[WARP_SIZE]; /* the bytes from its place that a lane may touch */
-    Lanes valid;               /* those that have a place */
-    Lanes unsure;              /* of these the address is unknown, and the place is the lowest that it may name */
+    uint64_t spans[WARP_SIZE];   /* the bytes from its place that a lane may touch */
+    uint64_t strides[WARP_SIZE]; /* of an unsure lane: from one address that it may name to the next */
+    Lanes valid;                 /* those that have a place */
+    Lanes unsure;                /* of these the address is unknown, and the place is the lowest that it may name */
+    Lanes inside, aligned;       /* unsure lanes that are seen to be so without the solver */
     unsigned size;
     bool unbounded; /* some address could be anything */
 } Spread;
+
+/* How many places an unsure lane may name. */
+static inline uint64_t lane_candidates(const Spread *spread, unsigned lane) {
+    return (spread->spans[lane] - spread->size) / spread->strides[lane] + 1;
+}
 
 static inline Value lane_address(const Spread *spread, unsigned lane) {
     return spread->unsure >> lane & 1 ? spread->addresses[lane] : known(spread->places[lane].address);

@@ -15,6 +15,9 @@
 
 #include <assert.h>
 
+/* A lane that may name more places than this is taken to touch the bytes between them too. */
+enum { MOST_ROWS = 1024 };
+
 /* Whether the run has no use for this read at all. */
 static bool is_left_out(const Step *step, const Place *place) {
     const Hooks *hooks = step->machine->hooks;
@@ -77,6 +80,8 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
     assert(size > 0);
     spread->valid = 0;
     spread->unsure = 0;
+    spread->inside = 0;
+    spread->aligned = 0;
     spread->size = size;
     spread->unbounded = false;
     if (!step->insn->replica && spread_in_one_object(step, lanes, index, state, spread)) return;
@@ -113,6 +118,44 @@ typedef struct {
     Run runs[WARP_SIZE]; /* from the base, in lane order */
     size_t count;
 } Part;
+
+static bool has_gaps(const Spread *spread, unsigned lane) {
+    return spread->unsure >> lane & 1 && spread->strides[lane] > spread->size &&
+           lane_candidates(spread, lane) <= MOST_ROWS;
+}
+
+/* A lane that keeps to its own column of a table has a run for each row, and so meets no other lane. */
+static uint32_t shape_with_gaps(Machine *machine, const Spread *spread, const Part *part) {
+    uint64_t key[2 + 3 * WARP_SIZE] = {'c', spread->size};
+    uint64_t *word = key + 2;
+    const Run *whole = part->runs;
+    EACH_LANE (lane, part->lanes) {
+        *word++ = (uint64_t)whole->offset;
+        *word++ = (uint64_t)whole->length << 32 | whole->lanes;
+        *word++ = has_gaps(spread, lane) ? spread->strides[lane] : 0;
+        whole++;
+    }
+    uint32_t shape;
+    if (find_cached_shape(machine, key, sizeof key, &shape)) return shape;
+    Arena *arena = arena_new();
+    Runs runs = {0};
+    whole = part->runs;
+    EACH_LANE (lane, part->lanes) {
+        if (!has_gaps(spread, lane)) VEC_PUSH(arena, runs, *whole);
+        for (int64_t at = 0; has_gaps(spread, lane) && at < whole->length; at += (int64_t)spread->strides[lane])
+            VEC_PUSH(arena, runs, (Run){whole->offset + at, spread->size, whole->lanes});
+        whole++;
+    }
+    shape = cache_shape(machine, key, sizeof key, &runs);
+    arena_free(arena);
+    return shape;
+}
+
+static uint32_t shape_of_part(Machine *machine, const Spread *spread, Part *part) {
+    EACH_LANE (lane, part->lanes & spread->unsure)
+        if (has_gaps(spread, lane)) return shape_with_gaps(machine, spread, part);
+    return shape_of_lanes(machine, part->runs, part->count);
+}
 
 static void find_part(const Spread *spread, Lanes lanes, bool is_collective, Part *part) {
     const Place *base = &spread->places[first_lane(lanes)];
@@ -152,7 +195,7 @@ static void record_part(Step *step, Op access, const Spread *spread, Part *part,
     if (leaves_no_trace && !shows_frame_write) return;
 
     access.lanes = part->lanes;
-    access.access.shape = shape_of_lanes(machine, part->runs, part->count);
+    access.access.shape = shape_of_part(machine, spread, part);
     access.address = base->address;
     if (shows_frame_write) machine->hooks->see_frame_write(step, access);
     if (leaves_no_trace) return;

@@ -21,12 +21,37 @@ typedef struct {
     uint32_t size, count;
 } Written;
 
-/* Each map leads from an op's time to 1 + an index. */
+/* A barrier that unknown data may skip, and that has no op. */
+typedef struct {
+    Value guard;
+    Lanes lanes;
+    uint32_t time; /* of the last op before it */
+    uint32_t pc, guard_pc;
+    uint32_t rounds; /* that the CTA's barriers had completed */
+} DroppedSync;
+typedef VEC(DroppedSync) DroppedSyncs;
+
+typedef struct {
+    const Warp *warp;
+    uint32_t cta;
+    DroppedSyncs of_warp, of_cta;
+} WarpSyncs;
+
+/* Each map leads from an op's time, or the address of a warp, to 1 + an index. */
 typedef struct SymbolicLog {
     VEC(SymbolicAccess) accesses;
     Map access_by_time;
     VEC(Written) written;
     Map written_by_time;
+    Map open_sites; /* collide.c: the pairs of instructions whose collision rests on an index with no range */
+    VEC(WarpSyncs) dropped;
+    Map dropped_by_warp;
 } SymbolicLog;
+
+/* NULL for an access that is certain. */
+static inline const SymbolicAccess *symbolic_access(const SymbolicLog *log, const Op *access) {
+    uint32_t index = map_get(&log->access_by_time, KEY(access->time));
+    return index ? &log->accesses.at[index - 1] : NULL;
+}
 
 #endif

@@ -23,20 +23,27 @@ void note_shared_access(Step *step, RunningCta *owner, const Op *access) {
     bool reads = access->mode != MODE_WRITE && access->unit == UNIT_THREAD;
     if (!reads && !writes) return;
     bool *written = written_bytes(machine, owner);
-    bool finds_nothing = false;
+    bool is_uncertain = access->flags & IS_UNCERTAIN;
+    Lanes found = 0;
+    Lanes missed = 0;
     uint64_t end = (uint64_t)machine->program->dynamic_shared_start + machine->launch->shared;
     const Shape *shape = &machine->skeleton->shapes.at[access->access.shape];
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
         uint64_t start = access->address + (uint64_t)run->offset;
         if (!(run->lanes & access->lanes) || start >= end) continue;
         size_t length = MIN(run->length, end - start);
-        /* An uncertain read takes any part of its run, and a word may hold padding. */
-        size_t piece = access->flags & IS_UNCERTAIN ? length : WORD;
+        /* An uncertain read takes any part of its runs, and a word may hold padding. */
+        size_t piece = is_uncertain ? length : WORD;
         for (size_t at = 0; reads && at < length; at += piece)
-            finds_nothing |= !memchr(written + start + at, true, MIN(piece, length - at));
+            *(memchr(written + start + at, true, MIN(piece, length - at)) ? &found : &missed) |=
+                run->lanes & access->lanes;
         if (writes) memset(written + start, true, length);
     }
-    if (finds_nothing)
+    if (!(is_uncertain ? missed & ~found : missed)) return;
+    /* The writer may yet come, before the barrier at which this warp did not wait. */
+    if (step->warp->has_skipped_barrier)
+        rely_on(step->machine, ASSUME_UNWRITTEN_IS_UNUSED);
+    else
         warn(step, (Fault){KIND_UNINITIALIZED_READ, ASSUME_UNWRITTEN_IS_UNUSED,
                            "this reads shared memory that nothing has written", 0});
 }

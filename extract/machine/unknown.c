@@ -5,6 +5,7 @@
 #include "extract/machine/polls.h"
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
+#include "extract/machine/witness.h"
 
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
@@ -29,11 +30,19 @@ const char *describe_unbounded(const Extractor *extractor, Arena *arena, Value v
                             what);
     int64_t offset = (int64_t)(input->key - area->address);
     bool is_parameter = area->address < CONST_WINDOW;
-    return arena_printf(arena,
-                        "%s depends on the %u bytes at offset %ld of %s%s, which cannot be bounded; "
-                        "give them a value or a range with --%s %s+%ld:u%u=VALUE or =unknown:LOW..HIGH",
-                        what, input->size, offset, is_parameter ? "parameter " : "", area->name,
-                        is_parameter ? "arg" : "pin", area->name, offset, 8U * input->size);
+    unsigned bits = 8U * input->size;
+    const char *cause = arena_printf(arena, "%s depends on the %u bytes at offset %ld of %s%s", what, input->size,
+                                     offset, is_parameter ? "parameter " : "", area->name);
+    if (is_parameter)
+        return arena_printf(arena,
+                            "%s, which cannot be bounded; give them a value or a range with --arg %s+%ld:u%u=VALUE or "
+                            "=unknown:LOW..HIGH",
+                            cause, area->name, offset, bits);
+    const char *pin = arena_printf(arena, "give them a value with --pin %s+%ld:u%u=VALUE", area->name, offset, bits);
+    if (area_range_at(area, input->key))
+        return arena_printf(arena, "%s, whose range is too wide; narrow it, or %s", cause, pin);
+    return arena_printf(arena, "%s, which cannot be bounded; bound the buffer with --range %s:u%u=LOW..HIGH, or %s",
+                        cause, area->name, bits, pin);
 }
 
 void stop_unbounded(Step *step, Value value, const char *what) {
@@ -61,6 +70,9 @@ bool is_usable(Step *step, Value value, const char *what) {
             &machine->program->sites.at[leaf_with(extractor, machine->arena, value, TAINT_UNMODELLED)->key];
         stop(step, "%s depends on '%s' at PTX line %d, whose result is not modelled", what, site->opcode,
              site->ptx_line);
+    } else if (taint & TAINT_UNWRITTEN && extractor->stops_at_unwritten) {
+        machine->extraction->stops_at_unwritten = true;
+        stop(step, "%s depends on shared memory that was read before anything wrote it", what);
     }
     return !has_ended(step);
 }
@@ -128,7 +140,7 @@ bool decide(Step *step, Value condition) {
     bool forks = false;
     if (given == OPEN) {
         /* The side of the smallest inputs comes first, so that counterexamples are small. */
-        truth = sample(step->terms, condition);
+        truth = holds_for_plainest_input(machine->extractor, condition);
         if (is_possible(step, sides[truth]))
             forks = is_possible(step, sides[!truth]);
         else

@@ -1,5 +1,7 @@
 /* The input behind a finding. The solver takes float arithmetic for any function, and an mma's result for anything, so
  * where those matter its answer is only a candidate: an input must be found that does with the real values. */
+#include "extract/machine/witness.h"
+
 #include "extract/machine/alu_float.h"
 #include "extract/terms/guess.h"
 
@@ -9,12 +11,14 @@
 
 enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
 
-static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
+static const char *describe_input(Terms *terms, const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
+    const Bounds *range = area_range_at(area, leaf->key);
+    if (range) value = element_of_range(terms, range, known(value)).bits;
     int64_t offset = (int64_t)(leaf->key - area->address);
     const char *text =
         arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "", area->name,
                      offset, leaf->size, value);
-    if (!area->is_variable) return text;
+    if (!area->is_variable || range) return text;
     return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text,
                         area->name, offset, 8U * leaf->size);
 }
@@ -30,7 +34,7 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
         bool is_apart = leaf->key == APART_KEY;
         has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
         if (values->count >= MOST_INPUTS_SHOWN) continue;
-        if (area) VEC_PUSH(arena, *values, describe_input(area, arena, leaf, value));
+        if (area) VEC_PUSH(arena, *values, describe_input(&extractor->terms, area, arena, leaf, value));
         if (is_apart && value) VEC_PUSH(arena, *values, "lanes that have diverged are still apart at activemask");
         if (is_cancel)
             VEC_PUSH(arena, *values,
@@ -64,6 +68,16 @@ static bool interpret_float(Guess *guess, const Term *call, uint64_t *bits) {
     }
     *bits = evaluate_float(insn->form, in);
     return true;
+}
+
+bool holds_for_plainest_input(Extractor *extractor, Value condition) {
+    Terms *terms = &extractor->terms;
+    if (!(taints(terms, condition) & TAINT_FLOAT)) return sample(terms, condition);
+    if (!extractor->plainest_input) {
+        extractor->plainest_input = NEW(extractor->arena, Guess);
+        *extractor->plainest_input = (Guess){.terms = terms, .interpret = interpret_float, .context = extractor};
+    }
+    return guess_value(extractor->plainest_input, condition);
 }
 
 /* Puts in the guessed value of all that is not arbitrary. Operands come before their terms, so one pass will do. */

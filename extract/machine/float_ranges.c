@@ -1,0 +1,229 @@
+/* Interval arithmetic on floats. The operations that are followed are monotonic in each operand, and so is rounding, so
+ * their extremes lie where the operands are at theirs. Those are worked out as for known values. */
+#include "extract/machine/float_ranges.h"
+
+#include "extract/machine/alu_float.h"
+#include "extract/machine/registers.h"
+#include "extract/terms/span.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_VISITS = 48, MOST_FACTS = 16, MOST_CORNERS = 6, MOST_OPERANDS = 3 };
+
+/* With `low` above `high` it has no number. */
+typedef struct {
+    double low, high;
+    bool has_nan;
+} Range;
+
+static const Range any_float = {-INFINITY, INFINITY, true};
+static const Range no_float = {INFINITY, -INFINITY, false};
+
+typedef struct {
+    uint32_t term;
+    unsigned bits;
+    Range range;
+} Fact;
+
+typedef struct {
+    const Extractor *extractor;
+    const Terms *terms;
+    Fact facts[MOST_FACTS];
+    unsigned fact_count, visits;
+} Walk;
+
+/* The operand values at which a result may be at its least or greatest, or no number. */
+typedef struct {
+    uint64_t bits[MOST_CORNERS];
+    unsigned count;
+} Corners;
+
+static double number_of(uint64_t pattern, unsigned bits) {
+    double wide;
+    float narrow;
+    memcpy(&wide, &pattern, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)pattern}, sizeof narrow);
+    return bits == 64 ? wide : narrow;
+}
+
+static uint64_t pattern_of(double number, unsigned bits) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &number, sizeof wide);
+    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
+    return bits == 64 ? wide : narrow;
+}
+
+static Range only(double number) {
+    return isnan(number) ? (Range){INFINITY, -INFINITY, true} : (Range){number, number, false};
+}
+static Range joined(Range a, Range b) {
+    return (Range){fmin(a.low, b.low), fmax(a.high, b.high), a.has_nan || b.has_nan};
+}
+static Range common(Range a, Range b) {
+    return (Range){fmax(a.low, b.low), fmin(a.high, b.high), a.has_nan && b.has_nan};
+}
+static Range negated(Range range) { return (Range){-range.high, -range.low, range.has_nan}; }
+
+static double neighbour(double number, double towards, unsigned bits) {
+    return bits == 64 ? nextafter(number, towards) : nextafterf((float)number, (float)towards);
+}
+
+/* The values of a test's unknown operand that give it this outcome. */
+static Range range_tested(const FloatTest *test, bool truth) {
+    bool is_left = test->a.term;
+    double limit = number_of(is_left ? test->b.bits : test->a.bits, test->bits);
+    if (isnan(limit)) return any_float;
+    Range range = {INFINITY, -INFINITY, test->unordered == truth};
+    if ((is_left ? test->less : test->greater) == truth)
+        range = joined(range, (Range){-INFINITY, neighbour(limit, -INFINITY, test->bits), false});
+    if ((is_left ? test->greater : test->less) == truth)
+        range = joined(range, (Range){neighbour(limit, INFINITY, test->bits), INFINITY, false});
+    if (test->equal == truth) range = joined(range, only(limit));
+    /* Subnormal numbers then compare as 0. */
+    if (test->flushes && fabs(limit) < FLT_MIN) range = joined(range, (Range){-FLT_MIN, FLT_MIN, false});
+    return range;
+}
+
+static void assume(Walk *walk, uint32_t id, bool truth) {
+    if (++walk->visits > MOST_VISITS || walk->fact_count == MOST_FACTS) return;
+    const Term *all = walk->terms->all.at;
+    const uint32_t *operands = all[id].operands;
+    uint32_t index = map_get(&walk->extractor->float_test_index, KEY(id));
+    bool joins_truths = all[operands[0]].high == 1 && all[operands[1]].high == 1;
+    if (index) {
+        const FloatTest *test = &walk->extractor->float_tests.at[index - 1];
+        walk->facts[walk->fact_count++] = (Fact){test->a.term | test->b.term, test->bits, range_tested(test, truth)};
+    } else if (joins_truths && all[id].op == (truth ? T_AND : T_OR)) {
+        assume(walk, operands[0], truth);
+        assume(walk, operands[1], truth);
+    } else if (joins_truths && all[id].op == T_XOR && all[operands[1]].op == T_CONSTANT) {
+        assume(walk, operands[0], !truth);
+    }
+}
+
+static Range visit(Walk *walk, Value value, unsigned bits);
+
+static Corners corners_of(Range range, unsigned bits) {
+    /* 0 and the greatest numbers are where an infinite operand stops giving a number. */
+    double greatest = bits == 64 ? DBL_MAX : FLT_MAX;
+    const double numbers[] = {range.low, range.high, 0, -greatest, greatest};
+    Corners corners = {0};
+    for (size_t index = 0; index < LENGTH(numbers); index++)
+        if (numbers[index] >= range.low && numbers[index] <= range.high && (index != 1 || range.low != range.high))
+            corners.bits[corners.count++] = pattern_of(numbers[index], bits);
+    if (range.has_nan) corners.bits[corners.count++] = pattern_of(NAN, bits);
+    return corners;
+}
+
+static bool is_monotonic(const Form *form) {
+    Opcode opcode = form->opcode;
+    return form->understood && (opcode == I_ADD || opcode == I_SUB || opcode == I_MUL || opcode == I_FMA ||
+                                opcode == I_DIV || opcode == I_MIN || opcode == I_MAX || opcode == I_CVT);
+}
+
+static Range over_corners(const Form *form, const Corners corners[MOST_OPERANDS]) {
+    Range range = no_float;
+    for (unsigned a = 0; a < corners[0].count; a++)
+        for (unsigned b = 0; b < corners[1].count; b++)
+            for (unsigned c = 0; c < corners[2].count; c++) {
+                const uint64_t in[] = {corners[0].bits[a], corners[1].bits[b], corners[2].bits[c]};
+                range = joined(range, only(number_of(evaluate_float(form, in), form->types[0].bits)));
+            }
+    return range;
+}
+
+/* A call of n operands is a chain of n terms, with the last operand outermost. */
+static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
+    uint32_t pc = map_get(&walk->extractor->float_calls, KEY(call->key));
+    const Insn *insn = pc ? &walk->extractor->program->insns.at[pc - 1] : NULL;
+    if (!insn || !is_monotonic(insn->form) || insn->form->types[0].class != TYPE_FLOAT ||
+        insn->form->types[0].bits != bits)
+        return any_float;
+    const Form *form = insn->form;
+    Type source = form->types[form->opcode == I_CVT];
+    Corners corners[MOST_OPERANDS] = {{.count = 1}, {.count = 1}, {.count = 1}};
+    for (size_t index = MIN(insn->operand_count - 1, MOST_OPERANDS); index--;
+         call = &walk->terms->all.at[call->operands[0]]) {
+        Value operand = as_value(walk->terms, call->operands[1]);
+        if (source.class == TYPE_FLOAT) {
+            Range range = visit(walk, operand, source.bits);
+            bool may_be_zero = range.low < FLT_MIN && range.high > -FLT_MIN;
+            if (form->opcode == I_DIV && index == 1 && may_be_zero) return any_float;
+            corners[index] = corners_of(range, source.bits);
+            continue;
+        }
+        uint64_t high = highest(walk->terms, operand);
+        if (source.class == TYPE_OTHER || high > low_bits(source.bits - (source.class == TYPE_SIGNED)))
+            return any_float;
+        corners[index] = (Corners){{lowest(walk->terms, operand), high}, 2};
+    }
+    return over_corners(form, corners);
+}
+
+static Range range_of_term(Walk *walk, const Term *term, unsigned bits) {
+    if (term->op == T_CALL) return range_of_call(walk, term, bits);
+    if (term->op == T_ITE) {
+        Range range = no_float;
+        for (unsigned side = 0; side < 2; side++) {
+            unsigned outer = walk->fact_count;
+            assume(walk, term->operands[0], !side);
+            range = joined(range, visit(walk, as_value(walk->terms, term->operands[1 + side]), bits));
+            walk->fact_count = outer;
+        }
+        return range;
+    }
+    /* neg and abs only change the sign bit. */
+    uint64_t sign = UINT64_C(1) << (bits - 1);
+    if (term->op != T_XOR && term->op != T_AND) return any_float;
+    if (!same_value(as_value(walk->terms, term->operands[1]), known(term->op == T_XOR ? sign : sign - 1)))
+        return any_float;
+    Range range = visit(walk, as_value(walk->terms, term->operands[0]), bits);
+    if (term->op == T_XOR) return negated(range);
+    return common(joined(range, negated(range)), (Range){0, INFINITY, true});
+}
+
+static Range visit(Walk *walk, Value value, unsigned bits) {
+    if (!value.term) return only(number_of(value.bits, bits));
+    Range range =
+        ++walk->visits > MOST_VISITS ? any_float : range_of_term(walk, &walk->terms->all.at[value.term], bits);
+    for (const Fact *fact = walk->facts; fact < walk->facts + walk->fact_count; fact++)
+        if (fact->term == value.term && fact->bits == bits) range = common(range, fact->range);
+    return range;
+}
+
+/* Lanes with one source share one result, which must hold under the guard of each. */
+static Range range_in_lanes(const Step *step, Value source, unsigned bits) {
+    Range range = no_float;
+    Value last = known(0);
+    const Arg *arg = item(step->insn, 1, 0);
+    EACH_LANE (lane, step->lanes) {
+        Value guard = is_guarded(step) ? lane_value(&step->warp->guard, lane) : known(1);
+        if (same_value(guard, last) || !same_value(read_arg(step, arg, lane), source)) continue;
+        last = guard;
+        Walk walk = {.extractor = step->machine->extractor, .terms = step->terms};
+        if (guard.term) assume(&walk, guard.term, true);
+        walk.visits = 0;
+        range = joined(range, visit(&walk, source, bits));
+    }
+    return range;
+}
+
+Value bound_conversion(const Step *step, Value source, Value result) {
+    const Form *form = step->form;
+    Type to = form->types[0];
+    Type from = form->types[1];
+    if (form->opcode != I_CVT || !source.term || step->terms->all.at[result.term].op != T_CALL) return result;
+    Range range = range_in_lanes(step, source, from.bits);
+    /* NaN becomes 0 only in the narrow forms [PTX ISA, cvt]. */
+    if (range.has_nan && (to.bits == 64 || from.bits == 64)) return result;
+    if (range.has_nan) range = joined(range, only(0));
+    if (range.low > range.high) return result;
+    uint64_t low = evaluate_float(form, (uint64_t[]){pattern_of(range.low, from.bits), 0, 0});
+    uint64_t high = evaluate_float(form, (uint64_t[]){pattern_of(range.high, from.bits), 0, 0});
+    if (high - low >= INT32_MAX) return result;
+    unsigned bits = 8U * step->terms->all.at[result.term].size;
+    return confined(step->terms, apply_to(step->terms, T_SUB, result, low), low, high, bits);
+}
