@@ -126,6 +126,29 @@ static bool read_list(Reader *reader, xmlNode *element, const char *attribute, u
                           size == 4 ? "positive 32-bit " : "");
 }
 
+/* An absent corner is all zeros. */
+static bool read_corner(Reader *reader, xmlNode *element, const char *attribute, unsigned count, int16_t *corner) {
+    const char *text = xml_attribute(reader->arena, element, attribute);
+    if (!text) return true;
+    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    bool good = g_strv_length(words) == count;
+    for (unsigned axis = 0; good && axis < count; axis++) {
+        gint64 value = 0;
+        good = g_ascii_string_to_signed(g_strstrip(words[axis]), 10, INT16_MIN, INT16_MAX, &value, NULL);
+        corner[axis] = (int16_t)value;
+    }
+    return good ||
+           REFUSE(reader, element, "%s: expected %u signed 16-bit numbers, separated by commas", attribute, count);
+}
+
+static bool read_column(Reader *reader, xmlNode *element, TensorMap *map) {
+    unsigned axes = MAX(map->rank, 2) - 2U;
+    map->column.channels = (uint32_t)MIN(xml_number(element, "channels", 0), UINT32_MAX);
+    map->column.pixels = (uint32_t)MIN(xml_number(element, "pixels", 0), UINT32_MAX);
+    return read_corner(reader, element, "lower-corner", axes, map->column.lower) &&
+           read_corner(reader, element, "upper-corner", axes, map->column.upper);
+}
+
 static bool read_tensor_map(Reader *reader, xmlNode *element, Contents *contents, uint64_t at) {
     TensorMap *map = NEW(reader->arena, TensorMap);
     *map = (TensorMap){.magic = TENSOR_MAP_MAGIC, .rank = 1, .im2col = (uint8_t)xml_number(element, "im2col", 0)};
@@ -140,7 +163,8 @@ static bool read_tensor_map(Reader *reader, xmlNode *element, Contents *contents
         !read_choice(reader, element, "fill", tensor_map_fills, &map->fill) ||
         !read_list(reader, element, "sizes", map->rank, map->sizes, 4) ||
         !read_list(reader, element, "strides", map->rank - 1U, map->strides, 8) ||
-        (!map->im2col && !read_list(reader, element, "box", map->rank, map->box, 4)) ||
+        !(map->im2col ? read_column(reader, element, map)
+                      : read_list(reader, element, "box", map->rank, map->box, 4)) ||
         (xmlHasProp(element, BAD_CAST "element-strides") &&
          !read_list(reader, element, "element-strides", map->rank, map->element_strides, 4)))
         return false;

@@ -32,9 +32,27 @@ static const char *packing_fault(const TensorMap *map) {
     return allowed ? NULL : "padded elements do not allow this swizzle";
 }
 
+static const char *column_fault(const TensorMap *map) {
+    static const int corner_limits[] = {[3] = 32768, [4] = 128, [5] = 16};
+    if (map->rank < 3) return "an im2col map needs a rank of 3 or more";
+    if (map->column.channels < 1 || map->column.channels > 256) return "the channels must be from 1 to 256";
+    if (map->column.pixels < 1 || map->column.pixels > 1024) return "the pixels must be from 1 to 1024";
+    int limit = corner_limits[map->rank];
+    for (unsigned axis = 1; axis + 1 < map->rank; axis++) {
+        int lower = map->column.lower[axis - 1];
+        int upper = map->column.upper[axis - 1];
+        if (lower < -limit || lower >= limit || upper < -limit || upper >= limit)
+            return "a corner must fit in 16, 8 or 5 bits, for a rank of 3, 4 or 5";
+        if (map->sizes[axis] && (int64_t)map->sizes[axis] + upper <= lower)
+            return "the corners leave no pixel between them";
+    }
+    return NULL;
+}
+
 static const char *box_fault(const TensorMap *map) {
     for (unsigned axis = 0; axis < map->rank; axis++) {
-        if (map->box[axis] < 1 || map->box[axis] > 256) return "each side of the box must be from 1 to 256";
+        if (!map->im2col && (map->box[axis] < 1 || map->box[axis] > 256))
+            return "each side of the box must be from 1 to 256";
         if (map->element_strides[axis] < 1 || map->element_strides[axis] > 8)
             return "each element stride must be from 1 to 8";
     }
@@ -65,5 +83,7 @@ const char *tensor_map_fault(const TensorMap *map) {
             return wide ? "each stride must be a multiple of 32" : "each stride must be a multiple of 16";
     }
     const char *fault = packing_fault(map);
-    return fault || map->im2col ? fault : box_fault(map);
+    if (fault || (map->im2col && !map->column.channels && !map->column.pixels)) return fault;
+    if (map->im2col) fault = column_fault(map);
+    return fault ? fault : box_fault(map);
 }

@@ -73,10 +73,13 @@ static bool is_tensor_map(const uint8_t *bytes, size_t size) {
     memcpy(&map, bytes, sizeof map);
     if (tensor_map_fault(&map) || map.scribbled || map.address >= GLOBAL_RESERVED || map.im2col > 1) return false;
     for (unsigned axis = 0; axis < TENSOR_MAP_RANKS; axis++)
-        if (axis < map.rank ? (map.im2col && map.box[axis]) || !map.element_strides[axis]
-                            : map.sizes[axis] || map.box[axis] || map.element_strides[axis] || map.strides[axis - 1])
+        if (axis < map.rank ? !map.element_strides[axis]
+                            : map.sizes[axis] || (!map.im2col && map.box[axis]) || map.element_strides[axis] ||
+                                  map.strides[axis - 1])
             return false;
-    return count_zeros(map.unused, sizeof map.unused) == sizeof map.unused;
+    for (unsigned axis = map.column.pixels ? map.rank - 2U : 0; map.im2col && axis < LENGTH(map.column.lower); axis++)
+        if (map.column.lower[axis] || map.column.upper[axis]) return false;
+    return !map.atomicity && count_zeros(map.unused, sizeof map.unused) == sizeof map.unused;
 }
 
 static void set_list(xmlNode *element, const char *name, const void *values, size_t size, unsigned count) {
@@ -86,6 +89,12 @@ static void set_list(xmlNode *element, const char *name, const void *values, siz
         g_string_append_printf(text, "%s%" PRIu64, i ? "," : "", value || size != 4 ? value : UINT64_C(1) << 32);
     }
     if (count) xml_set(element, name, "%s", text->str);
+}
+
+static void set_corner(xmlNode *element, const char *name, const int16_t *corner, unsigned count) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned axis = 0; axis < count; axis++) g_string_append_printf(text, "%s%d", axis ? "," : "", corner[axis]);
+    xml_set(element, name, "%s", text->str);
 }
 
 static void add_tensor_map(const Writer *writer, xmlNode *parent, uint64_t at, const uint8_t *bytes) {
@@ -104,6 +113,11 @@ static void add_tensor_map(const Writer *writer, xmlNode *parent, uint64_t at, c
     if (map.swizzle) xml_set(element, "swizzle", "%s", tensor_map_swizzles[map.swizzle]);
     if (map.fill) xml_set(element, "fill", "%s", tensor_map_fills[map.fill]);
     if (map.im2col) xml_set(element, "im2col", "true");
+    if (!map.im2col || !map.column.pixels) return;
+    xml_set(element, "channels", "%u", map.column.channels);
+    xml_set(element, "pixels", "%u", map.column.pixels);
+    set_corner(element, "lower-corner", map.column.lower, map.rank - 2U);
+    set_corner(element, "upper-corner", map.column.upper, map.rank - 2U);
 }
 
 typedef enum { AS_NUMBERS, AS_TENSOR_MAP, AS_POINTER } Form;

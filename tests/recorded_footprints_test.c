@@ -34,14 +34,18 @@ static const char *footprint(Arena *arena, const Skeleton *skeleton, Unit unit, 
 }
 
 static const Skeleton *copy_box(Arena *arena, Diag *diag, const Strings *row, bool stores) {
-    const char *corner = row->at[1], *start = row->at[2];
+    /* An im2col copy has its offsets after the corner. */
+    g_auto(GStrv) place = g_strsplit(row->at[1], " + ", 2);
+    const char *corner = place[0], *start = row->at[2];
     unsigned rank = 1;
     for (const char *letter = corner; *letter; letter++) rank += *letter == ',';
     const char *copy =
-        stores ? arena_printf(arena, "global.shared::cta.bulk_group [%%map, {%s}], [tile+%s]", corner, start)
-               : arena_printf(arena,
-                              "shared::cluster.global.mbarrier::complete_tx::bytes [tile+%s], [%%map, {%s}], [barrier]",
-                              start, corner);
+        stores
+            ? arena_printf(arena, "global.shared::cta%s.bulk_group [%%map, {%s}], [tile+%s]",
+                           place[1] ? ".im2col_no_offs" : "", corner, start)
+            : arena_printf(
+                  arena, "shared::cluster.global%s.mbarrier::complete_tx::bytes [tile+%s], [%%map, {%s}], [barrier]%s",
+                  place[1] ? ".im2col" : "", start, corner, place[1] ? arena_printf(arena, ", {%s}", place[1]) : "");
     const char *ptx = arena_printf(arena,
                                    HEAD ".entry box(.param .align 64 .b8 map[128]) {\n.reg .b64 %%map;\n"
                                         ".shared .align 8 .b64 barrier;\n.shared .align 1024 .b8 tile[16384];\n"
@@ -69,9 +73,9 @@ static void assert_field(Arena *arena, const Strings *row, size_t field, const c
     ASSERT_TEXT(arena_printf(arena, "%s: %s", name, found), arena_printf(arena, "%s: %s", name, row->at[field]));
 }
 
-TEST(tensor_boxes) {
+static void assert_copies(Arena *arena, Diag *diag, const char *name) {
     enum { SIGNALLED = 3, LOAD_WRITES, LOAD_READS, STORE_WRITES, STORE_READS };
-    Recording recording = read_recording(arena, "boxes");
+    Recording recording = read_recording(arena, name);
     VEC_EACH (row, recording) {
         Arena *scratch = arena_new();
         const Skeleton *load = copy_box(scratch, diag, row, false);
@@ -87,9 +91,12 @@ TEST(tensor_boxes) {
     }
 }
 
-TEST(wgmma_operands) {
+TEST(tensor_boxes) { assert_copies(arena, diag, "boxes"); }
+TEST(im2col_columns) { assert_copies(arena, diag, "columns"); }
+
+static void assert_operands(Arena *arena, Diag *diag, const char *name) {
     enum { OPCODE, COLUMNS, OPERANDS, DESCRIPTOR, READS };
-    Recording recording = read_recording(arena, "matrices");
+    Recording recording = read_recording(arena, name);
     VEC_EACH (row, recording) {
         Arena *scratch = arena_new();
         g_autoptr(GString) accumulators = g_string_new("%d0");
@@ -97,7 +104,7 @@ TEST(wgmma_operands) {
             g_string_append_printf(accumulators, ", %%d%lu", index);
         const char *ptx = arena_printf(
             scratch,
-            HEAD ".entry matrix() {\n.reg .b64 %%probed, %%ones;\n.reg .b32 %%d<128>, %%a;\n"
+            HEAD ".entry matrix() {\n.reg .b64 %%probed, %%ones;\n.reg .b32 %%d<128>, %%a, %%meta;\n"
                  ".shared .align 1024 .b8 tile[40960];\nmov.u64 %%ones, tile;\nshr.u64 %%ones, %%ones, 4;\n"
                  "add.u64 %%probed, %%ones, %s;\nadd.u64 %%ones, %%ones, 0x1000080800;\n"
                  "wgmma.fence.sync.aligned;\n%s {%s}, %s;\n"
@@ -106,5 +113,34 @@ TEST(wgmma_operands) {
         const Skeleton *skeleton = run_recorded(scratch, diag, ptx, "<shape block=\"128\"/>");
         assert_field(scratch, row, READS, footprint(scratch, skeleton, UNIT_WGMMA, SPACE_SHARED));
         arena_free(scratch);
+    }
+}
+
+TEST(wgmma_operands) { assert_operands(arena, diag, "matrices"); }
+TEST(sparse_wgmma_operands) { assert_operands(arena, diag, "sparse"); }
+
+/* Each size becomes the offset of a store. */
+TEST(shared_memory_sizes) {
+    enum { STATIC, DYNAMIC, TOTAL, AGGREGATE };
+    Recording recording = read_recording(arena, "sizes");
+    VEC_EACH (row, recording) {
+        const char *fixed =
+            arena_printf(arena, ".shared .align 4 .b8 fixed[%s];\nmov.u32 %%r, fixed;\n", row->at[STATIC]);
+        const char *ptx = arena_printf(
+            arena,
+            HEAD ".extern .shared .align 16 .b8 dynamic[];\n.entry sizes() {\n.reg .b32 %%r;\n.reg .b64 %%at;\n%s"
+                 "mov.u32 %%r, dynamic;\n"
+                 "mov.u32 %%r, %%total_smem_size;\nmad.wide.u32 %%at, %%r, 1, 0x%lx;\nst.global.u8 [%%at], 0;\n"
+                 "mov.u32 %%r, %%aggr_smem_size;\nmad.wide.u32 %%at, %%r, 1, 0x%lx;\nst.global.u8 [%%at], 0;\n}\n",
+            strcmp(row->at[STATIC], "0") != 0 ? fixed : "", TENSOR_ADDRESS, TENSOR_ADDRESS);
+        const Skeleton *skeleton = run_recorded(
+            arena, diag, ptx,
+            arena_printf(arena, "<shape block=\"1\" shared=\"%s\"/><buffer name=\"t\" size=\"%d\" address=\"0x%lx\"/>",
+                         row->at[DYNAMIC], SPAN, TENSOR_ADDRESS));
+        const Warp *warp = skeleton->ctas.at[0].warps;
+        REQUIRE(warp->ops.count == 2);
+        for (size_t index = 0; index < 2; index++)
+            assert_field(arena, row, TOTAL + index,
+                         arena_printf(arena, "%lu", warp->ops.at[index].address - TENSOR_ADDRESS));
     }
 }

@@ -21,7 +21,7 @@ static CudaError encode(void *into, TensorMap map, const uint64_t *sizes, const 
     for (unsigned axis = 0; axis < map.rank && axis < TENSOR_MAP_RANKS; axis++) {
         if (sizes[axis] == 0 || sizes[axis] > UINT64_C(1) << 32) return refuse("each size must be from 1 to 2^32");
         map.sizes[axis] = (uint32_t)sizes[axis];
-        map.box[axis] = box ? box[axis] : 0;
+        if (box) map.box[axis] = box[axis];
         map.element_strides[axis] = element_strides[axis];
         if (axis) map.strides[axis - 1] = strides[axis - 1];
     }
@@ -54,9 +54,18 @@ EXPORT CudaError cuTensorMapEncodeIm2col(void *into, unsigned type, unsigned ran
                                          const int *upper_corner, unsigned channels, unsigned pixels,
                                          const uint32_t *element_strides, unsigned interleave, unsigned swizzle,
                                          unsigned promotion, unsigned fill) {
-    (void)lower_corner, (void)upper_corner, (void)channels, (void)pixels, (void)promotion;
+    (void)promotion;
     TensorMap map = map_of(type, rank, address, interleave, swizzle, fill);
     map.im2col = 1;
+    if (!pixels) return refuse("the pixels must be from 1 to 1024");
+    map.column.channels = channels;
+    map.column.pixels = pixels;
+    for (unsigned axis = 0; axis + 2 < MIN(rank, TENSOR_MAP_RANKS); axis++) {
+        if (lower_corner[axis] != (int16_t)lower_corner[axis] || upper_corner[axis] != (int16_t)upper_corner[axis])
+            return refuse("a corner must fit in 16 bits");
+        map.column.lower[axis] = (int16_t)lower_corner[axis];
+        map.column.upper[axis] = (int16_t)upper_corner[axis];
+    }
     return encode(into, map, sizes, strides, NULL, element_strides);
 }
 

@@ -12,6 +12,26 @@
 #include "extract/machine/spread.h"
 #include "extract/machine/unknown.h"
 
+/* With .cp_mask, the last operand says which bytes of each 16 are written. */
+static bool find_written_shape(Step *step, unsigned lane, uint64_t size, uint32_t *shape) {
+    enum { CHUNK = 16 };
+    uint64_t mask = low_bits(CHUNK);
+    if (form_says(step->form, "cp_mask") &&
+        !concrete_operand(step, step->insn->operand_count - 1, lane, "a byte mask", &mask))
+        return false;
+    mask &= low_bits(CHUNK);
+    const uint64_t key[] = {'b', size, mask};
+    if (mask == low_bits(CHUNK)) {
+        *shape = solid_shape(step->machine, size);
+    } else if (!find_cached_shape(step->machine, key, sizeof key, shape)) {
+        Runs runs = {0};
+        for (uint64_t byte = 0; byte < size; byte++)
+            if (mask >> byte % CHUNK & 1) VEC_PUSH(step->machine->arena, runs, (Run){(int64_t)byte, 1, ALL_LANES});
+        *shape = cache_shape(step->machine, key, sizeof key, &runs);
+    }
+    return true;
+}
+
 /* A copy into shared memory completes on an mbarrier, and one to global memory with its group [PTX ISA,
  * cp.async.bulk]. */
 static void copy_bulk(Step *step, Lanes lanes) {
@@ -28,7 +48,9 @@ static void copy_bulk(Step *step, Lanes lanes) {
         !operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
         return;
     uint32_t shape = solid_shape(machine, size);
-    bool moves_values = step->insn->needs_data && form->opcode == I_BULK_COPY;
+    uint32_t written;
+    if (!find_written_shape(step, lane, size, &written)) return;
+    bool moves_values = step->insn->needs_data && form->opcode == I_BULK_COPY && written == shape;
     bool is_store = form_says(form, "bulk_group");
     Delivery delivery = {.targets = {to}, .count = 1};
     if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
@@ -40,7 +62,7 @@ static void copy_bulk(Step *step, Lanes lanes) {
     for (unsigned index = 0; index < delivery.count; index++) {
         if (moves_values) memory_copy(machine, delivery.targets[index].key, from.key, size);
         if (is_store)
-            record_access(step, copy_write(step, lanes, UNIT_BULK_TARGET, shape), &to, moves_values);
+            record_access(step, copy_write(step, lanes, UNIT_BULK_TARGET, written), &to, moves_values);
         else
             deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape), size, moves_values);
     }

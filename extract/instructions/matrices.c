@@ -30,9 +30,8 @@ static bool decode_layout(Matrix matrix, Layout *layout) {
 static uint64_t chunk_offset(const Layout *layout, bool is_mn_major, uint64_t line, uint64_t byte) {
     uint64_t width = layout->width;
     uint64_t group = layout->atom == CHUNK ? 8 : 4;
-    if (!is_mn_major)
-        return line / 8 * layout->stride +
-               (width ? line % 8 * width + byte : line % 8 * CHUNK + byte / CHUNK * layout->leading);
+    uint64_t span = width ? width : CHUNK;
+    if (!is_mn_major) return line / 8 * layout->stride + line % 8 * span + byte % span + byte / span * layout->leading;
     if (!width) return byte / CHUNK * layout->stride + line % 8 * CHUNK + line / 8 * layout->leading;
     return byte % width + byte / width * layout->leading + line % group * width + line / group * layout->stride;
 }

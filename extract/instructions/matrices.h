@@ -3,8 +3,8 @@
 #define WARPSPIN_EXTRACT_INSTRUCTIONS_MATRICES_H
 #include "extract/machine/machine.h"
 
-/* How many bytes a dense mma spans along K. */
-enum { DENSE_DEPTH_BYTES = 32 };
+/* How many bytes A or B spans along K. A sparse mma has twice the K, and A holds half of its elements. */
+static inline unsigned depth_of_operand(bool is_b, bool is_sparse) { return is_b && is_sparse ? 64 : 32; }
 
 typedef struct {
     uint64_t descriptor;

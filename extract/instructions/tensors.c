@@ -1,4 +1,4 @@
-/* Tensor copies in tiled mode, and the tensor maps that steer them, which are memory like any other. */
+/* Tensor copies, and the tensor maps that steer them, which are memory like any other. */
 #include "extract/instructions/delivery.h"
 #include "extract/instructions/handlers.h"
 #include "extract/instructions/matrices.h"
@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { MOST_BOX_SIDE = 256, GATHERED_ROWS = 4 };
+enum { MOST_BOX_SIDE = 256, GATHERED_ROWS = 4, SWIZZLE_128B = 3 };
 
 /* By CUtensorMapDataType. The padded 4- and 6-bit types are wider in shared memory than in global. */
 static const struct {
@@ -45,15 +45,19 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
         words[index] = (uint32_t)word.bits;
     }
     memcpy(map, words, sizeof *map);
+    if (map->atomicity && map->swizzle >= SWIZZLE_128B) map->swizzle = (uint8_t)(SWIZZLE_128B + map->atomicity - 1);
     bool is_valid = map->rank == rank && map->type < LENGTH(elements) && map->swizzle < LENGTH(swizzles);
     uint64_t box_elements = 1;
-    for (unsigned axis = 0; is_valid && axis < rank; axis++) {
+    if (map->im2col) is_valid = is_valid && !tensor_map_fault(map);
+    for (unsigned axis = 0; is_valid && !map->im2col && axis < rank; axis++) {
         is_valid = map->box[axis] && map->box[axis] <= MOST_BOX_SIDE;
         map->element_strides[axis] = axis ? MAX(map->element_strides[axis], 1) : 1;
         box_elements *= (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
     }
-    if (map->im2col || map->interleave)
-        stop(step, "im2col and interleaved tensor maps are not modelled");
+    if (map->interleave)
+        stop(step, "interleaved tensor maps are not modelled");
+    else if (map->im2col && !map->column.pixels)
+        stop(step, "the launch does not give the channels, pixels and corners of this im2col map; capture it again");
     else if (!is_valid || box_elements > 2 * SHARED_SPAN)
         stop(step, "these 128 bytes are no tensor map of rank %u", rank);
     if (!has_ended(step) && place->key - PARAM_WINDOW < WINDOW_SIZE) {
@@ -89,6 +93,15 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
     return cache_shape(machine, key, sizeof key, &runs);
 }
 
+static int64_t size_along(const TensorMap *map, unsigned axis) {
+    return map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32;
+}
+
+/* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
+static uint64_t touched_bytes(const Op *access, uint64_t address, uint64_t length) {
+    return access->mode == MODE_READ ? length : length + -(address + length) % 16;
+}
+
 /* Records the part of a box that lies inside the tensor. */
 static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
     Machine *machine = step->machine;
@@ -102,7 +115,7 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     uint64_t extent = 0;
     uint64_t bits = elements[map->type].global_bits;
     for (unsigned axis = 0; axis < rank; axis++) {
-        int64_t size = map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32;
+        int64_t size = size_along(map, axis);
         int64_t stride = map->element_strides[axis];
         int64_t first = corner[axis];
         if (first < 0) first += (stride - 1 - first) / stride * stride;
@@ -122,8 +135,7 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
     }
     Place place;
     if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
-    /* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
-    if (access.mode != MODE_READ) counts[0] += -(address + counts[0]) % 16;
+    counts[0] = touched_bytes(&access, address, counts[0]);
     if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
         Runs runs = {0};
         for (uint64_t row = 0; row < rows; row++) {
@@ -135,6 +147,67 @@ static void access_box(Step *step, Op access, const TensorMap *map, const int64_
         access.access.shape = cache_shape(machine, key, sizeof key, &runs);
     }
     record_access(step, access, &place, false);
+}
+
+/* Moves a filter to its next pixel: along each axis of the image between the map's corners, and then to the next image.
+ */
+static void next_pixel(const TensorMap *map, int64_t *base) {
+    for (unsigned axis = 1; axis + 1 < map->rank; axis++) {
+        base[axis] += map->element_strides[axis];
+        if (base[axis] < size_along(map, axis) + map->column.upper[axis - 1]) return;
+        base[axis] = map->column.lower[axis - 1];
+    }
+    base[map->rank - 1] += map->element_strides[map->rank - 1];
+}
+
+/* False if the pixel lies outside the tensor. */
+static bool find_pixel(const TensorMap *map, const int64_t *base, const int64_t *offsets, uint64_t *distance) {
+    *distance = 0;
+    for (unsigned axis = 1; axis < map->rank; axis++) {
+        int64_t at = base[axis] + offsets[axis];
+        if (at < 0 || at >= size_along(map, axis)) return false;
+        *distance += (uint64_t)at * map->strides[axis - 1];
+    }
+    return true;
+}
+
+/* Records the pixels of a column that lie inside the tensor [PTX ISA, im2col mode]. `offsets` are by axis. */
+static void access_column(Step *step, Op access, const TensorMap *map, const int64_t *corner, const int64_t *offsets) {
+    uint64_t bits = elements[map->type].global_bits;
+    int64_t first = MAX(corner[0], 0);
+    int64_t end = MIN(corner[0] + map->column.channels, size_along(map, 0));
+    if (first >= end) return;
+    uint64_t address = map->address + (uint64_t)first * bits / 8;
+    uint64_t length = (uint64_t)(end - first) * bits / 8;
+    int64_t base[TENSOR_MAP_RANKS];
+    memcpy(base, corner, sizeof base);
+    g_autofree Run *runs = g_new(Run, map->column.pixels);
+    size_t count = 0;
+    Interval reach = {UINT64_MAX, 0};
+    for (uint32_t pixel = 0; pixel < map->column.pixels; pixel++, next_pixel(map, base)) {
+        uint64_t distance;
+        if (!find_pixel(map, base, offsets, &distance)) continue;
+        runs[count++] = (Run){(int64_t)distance, (uint32_t)touched_bytes(&access, address, length), ALL_LANES};
+        reach = (Interval){MIN(reach.start, distance), MAX(reach.end, distance + length)};
+    }
+    Place place;
+    if (!count || !check_place(step, STATE_GLOBAL, address + reach.start, first_lane(access.lanes),
+                               reach.end - reach.start, 1, &place))
+        return;
+    for (size_t index = 0; index < count; index++) runs[index].offset -= (int64_t)reach.start;
+    access.access.shape = shape_of(step->machine, runs, count);
+    record_access(step, access, &place, false);
+}
+
+/* A load in im2col mode has them after its mbarrier. */
+static bool read_offsets(Step *step, unsigned lane, unsigned rank, int64_t *offsets) {
+    for (unsigned axis = 1; axis + 1 < rank; axis++) {
+        uint64_t bits;
+        if (!concrete(step, read_arg(step, item(step->insn, 3, axis - 1), lane), "an im2col offset", &bits))
+            return false;
+        offsets[axis] = (uint16_t)bits;
+    }
+    return true;
 }
 
 static void copy_tensor(Step *step, Lanes lanes) {
@@ -158,17 +231,23 @@ static void copy_tensor(Step *step, Lanes lanes) {
             return;
         corner[axis] = (int32_t)bits;
     }
+    bool has_offsets = form_says(form, "im2col");
+    int64_t offsets[TENSOR_MAP_RANKS] = {0};
+    if ((has_offsets || form_says(form, "im2col_no_offs")) != (map.im2col != 0))
+        return stop(step, "the copy and its tensor map disagree on whether the mode is im2col");
+    if (has_offsets && !read_offsets(step, lane, map.rank, offsets)) return;
     uint64_t rows = gathers ? GATHERED_ROWS : 1;
     uint64_t extent;
     uint64_t ranks;
     uint64_t address;
-    for (unsigned axis = 1; axis < map.rank; axis++) rows *= side(&map, axis);
+    if (map.im2col) rows = map.column.pixels;
+    for (unsigned axis = 1; !map.im2col && axis < map.rank; axis++) rows *= side(&map, axis);
     if (!concrete(step, address_of(step, is_store, lane), "an address", &address)) return;
     uint32_t shape = shared_box(machine, &map, address, rows, &extent);
     Delivery delivery;
     if (!check_place(step, form->spaces[is_store], address, lane, extent, 128, &tile) ||
-        (!is_store &&
-         !(multicast_ranks(step, 2, lane, &ranks) && plan_delivery(step, lanes, tile, 2, ranks, &delivery))))
+        (!is_store && !(multicast_ranks(step, 2 + has_offsets, lane, &ranks) &&
+                        plan_delivery(step, lanes, tile, 2, ranks, &delivery))))
         return;
 
     Op read = {
@@ -180,9 +259,10 @@ static void copy_tensor(Step *step, Lanes lanes) {
     if (map_place.space == SPACE_GLOBAL && memory_is_untouched(machine, map_place.key))
         rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
     if (is_store) record_access(step, read, &tile, true);
-    for (unsigned row = 0; row < (gathers ? GATHERED_ROWS : 1); row++)
-        access_box(step, is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read, &map,
-                   gathers ? (int64_t[TENSOR_MAP_RANKS]){corner[0], corner[row + 1]} : corner);
+    Op in_tensor = is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read;
+    if (map.im2col) access_column(step, in_tensor, &map, corner, offsets);
+    for (unsigned row = 0; !map.im2col && row < (gathers ? GATHERED_ROWS : 1); row++)
+        access_box(step, in_tensor, &map, gathers ? (int64_t[TENSOR_MAP_RANKS]){corner[0], corner[row + 1]} : corner);
     for (unsigned index = 0; !is_store && index < delivery.count; index++)
         deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape),
                 rows * map.box[0] * elements[map.type].global_bits / 8, false);
@@ -193,6 +273,15 @@ void run_tensor_copy(Step *step) {
         alike = lanes_alike(step, left);
         copy_tensor(step, alike);
     }
+}
+
+/* The driver has one field for the swizzle and its atomicity, where PTX has two. */
+static void keep_atomicity(Machine *machine, uint64_t map) {
+    if (machine->launch->arch < 100) return;
+    Value swizzle = memory_load(machine, map + offsetof(TensorMap, swizzle), 1);
+    uint64_t key = map + offsetof(TensorMap, atomicity);
+    if (swizzle.bits > SWIZZLE_128B && same_value(memory_load(machine, key, 1), known(0)))
+        memory_store(machine, key, 1, known(swizzle.bits - SWIZZLE_128B + 1));
 }
 
 /* It changes one field, but counts as a weak write of the whole map [PTX ISA, tensormap.replace]. */
@@ -211,6 +300,7 @@ void run_map_replace(Step *step) {
         {"elemtype", offsetof(TensorMap, type), 1, 1},
         {"interleave_layout", offsetof(TensorMap, interleave), 1, 1},
         {"swizzle_mode", offsetof(TensorMap, swizzle), 1, 1},
+        {"swizzle_atomicity", offsetof(TensorMap, atomicity), 1, 1},
         {"fill_mode", offsetof(TensorMap, fill), 1, 1},
     };
     size_t row = 0;
@@ -230,6 +320,8 @@ void run_map_replace(Step *step) {
         if (offset == offsetof(TensorMap, type) && value.bits >= 8 && value.bits <= 10)
             value.bits = value.bits == 8 ? 10 : value.bits - 1;
         if (offset == offsetof(TensorMap, swizzle) && value.bits > 3) return run_unknown(step);
+        if (offset == offsetof(TensorMap, swizzle)) keep_atomicity(step->machine, place.key);
+        if (offset == offsetof(TensorMap, atomicity)) value = apply_to(step->terms, T_ADD, value, 1);
         memory_store(step->machine, place.key + offset + ordinal * fields[row].size, fields[row].size,
                      truncated(step->terms, value, 8 * fields[row].size));
         record_access(step, copy_write(step, alike, UNIT_THREAD, solid_shape(step->machine, sizeof(TensorMap))), &place,

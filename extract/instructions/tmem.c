@@ -191,28 +191,48 @@ void run_tmem_fence(Step *step) {
 typedef struct {
     uint64_t descriptor;
     unsigned rows, n, columns, element_bytes;
-    bool is_scaled;
+    bool is_scaled, is_sparse;
+    unsigned at_descriptor; /* the index of that operand; a sparse form has its metadata before it */
 } Mma;
 
 static bool decode_mma(Step *step, unsigned lane, Mma *mma) {
     const Form *form = step->form;
     uint64_t bits;
-    if (!concrete_operand(step, 3, lane, "an instruction descriptor", &bits)) return false;
+    bool is_sparse = form_says(form, "sp");
+    if (!concrete_operand(step, 3 + is_sparse, lane, "an instruction descriptor", &bits)) return false;
     bool is_scaled = form_says(form, "block_scale");
-    bool folds = is_pair(step) || form_says(form, "ws");
+    bool folds = (is_pair(step) && !is_sparse) || form_says(form, "ws");
     unsigned m = (unsigned)(bits >> 24 & 31) * 16;
     unsigned n = (unsigned)(bits >> 17 & 63) * 8;
     unsigned rows = m / (1 + is_pair(step));
-    *mma = (Mma){.descriptor = bits, .rows = rows, .n = n, .columns = n, .element_bytes = 1, .is_scaled = is_scaled};
+    *mma = (Mma){.descriptor = bits,
+                 .rows = rows,
+                 .n = n,
+                 .columns = n,
+                 .element_bytes = 1,
+                 .is_scaled = is_scaled,
+                 .is_sparse = is_sparse,
+                 .at_descriptor = 3 + is_sparse};
     /* With fewer rows than TMEM has lanes, these forms fold the columns into the spare lanes. */
     if (folds && rows) mma->columns = n * rows / TMEM_LANES;
     if (form_says(form, "kind::f16")) mma->element_bytes = 2;
     if (form_says(form, "kind::tf32")) mma->element_bytes = 4;
-    if (bits & 4 || (is_scaled && bits >> 31 & 1))
-        stop(step, "sparse mmas and those with K = 96 are not modelled");
+    if (is_scaled && bits >> 31 & 1)
+        stop(step, "mmas with K = 96 are not modelled");
+    else if ((bits >> 2 & 1) != is_sparse)
+        stop(step, "the instruction descriptor 0x%lx and the instruction disagree on whether A is sparse", bits);
     else if (!n || (rows != 32 && rows != 64 && rows != 128))
         stop(step, "the instruction descriptor 0x%lx has no valid shape", bits);
     return !has_ended(step);
+}
+
+/* It lies in the accumulator's lanes. For the wide types it fills one column, which the descriptor's selector picks;
+ * for the others, two [PTX ISA, Sparse Matrices; the layouts are CUTLASS's]. */
+static void read_metadata(Step *step, unsigned lane, const Mma *mma, RunningCta *cta, Op read, LaneSet lanes) {
+    uint64_t first, column;
+    bool is_wide = mma->element_bytes > 1;
+    if (tmem_address(step, 3, lane, &first, &column))
+        access_columns(step, read, cta, column + (is_wide ? mma->descriptor & 3 : 0), is_wide ? 1 : 2, lanes);
 }
 
 static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta) {
@@ -223,18 +243,20 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
     for (unsigned quarter = 0; quarter < 4 && mma->rows == 64 && mma->columns == mma->n; quarter++)
         lanes.quarters[quarter] = low_bits(16) << (first & 16);
     LaneSet written = lanes;
-    for (unsigned quarter = 0; quarter < 4 && operand(insn, 4)->count > 1; quarter++)
+    unsigned next = mma->at_descriptor + 1;
+    bool has_disabled_lanes = operand(insn, next)->count > 1;
+    for (unsigned quarter = 0; quarter < 4 && has_disabled_lanes; quarter++)
         written.quarters[quarter] &=
-            ~read_arg(step, item(insn, 4, quarter + (is_pair(step) ? cta->rank % 2 * 4 : 0)), lane).bits;
+            ~read_arg(step, item(insn, next, quarter + (is_pair(step) ? cta->rank % 2 * 4 : 0)), lane).bits;
     Op read = {.lanes = LANE_BIT(lane), .unit = UNIT_TENSOR_CORE, .mode = MODE_READ};
     Op write = read;
     /* Only mmas of one accumulator, shape and kind are pipelined [PTX ISA, Memory Consistency Model for 5th generation
      * of TensorCore operations]. */
-    uint32_t *pipe =
-        map_slot(step->machine->arena, &step->machine->accumulators,
-                 KEY(first, column, mma->rows, mma->n, g_str_hash(form_after(step->form, "kind::") ?: "")));
+    uint32_t *pipe = map_slot(
+        step->machine->arena, &step->machine->accumulators,
+        KEY(first, column, mma->rows, mma->n, mma->is_sparse, g_str_hash(form_after(step->form, "kind::") ?: "")));
     if (!*pipe) *pipe = PIPE_FIRST_ACCUMULATOR + (uint32_t)step->machine->accumulators.count - 1;
-    Value accumulates = read_operand(step, mma->is_scaled ? 6 : 4 + (operand(insn, 4)->count > 1), lane);
+    Value accumulates = read_operand(step, next + (mma->is_scaled ? 2 : has_disabled_lanes), lane);
     write.mode = same_value(accumulates, known(0)) ? MODE_WRITE : MODE_UPDATE;
     write.access.pipe = *pipe;
     access_columns(step, write, cta, column, mma->columns, written);
@@ -242,7 +264,7 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
         Matrix matrix = {.is_tcgen05 = true,
                          .is_mn_major = mma->descriptor >> (14 + index) & 1,
                          .rows = index == 1 ? mma->rows : mma->n / (1 + is_pair(step)),
-                         .depth_bytes = DENSE_DEPTH_BYTES,
+                         .depth_bytes = depth_of_operand(index == 2, mma->is_sparse),
                          .element_bytes = mma->element_bytes};
         if (!operand(insn, index)->is_address &&
             concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor))
@@ -251,10 +273,11 @@ static void multiply(Step *step, unsigned lane, const Mma *mma, RunningCta *cta)
     read.access.pipe = PIPE_MMA_OPERAND;
     if (operand(insn, 1)->is_address && tmem_address(step, 1, lane, &first, &column))
         access_columns(step, read, cta, column, OPERAND_COLUMNS, lanes);
-    for (unsigned index = 4; mma->is_scaled && index <= 5; index++)
+    if (mma->is_sparse) read_metadata(step, lane, mma, cta, read, lanes);
+    for (unsigned index = next; mma->is_scaled && index <= next + 1; index++)
         if (tmem_address(step, index, lane, &first, &column))
-            access_columns(step, read, cta, column, ((index == 4 ? mma->rows : mma->columns) + QUARTER - 1) / QUARTER,
-                           every_lane);
+            access_columns(step, read, cta, column,
+                           ((index == next ? mma->rows : mma->columns) + QUARTER - 1) / QUARTER, every_lane);
 }
 
 void run_tensor_mma(Step *step) {
@@ -265,11 +288,13 @@ void run_tensor_mma(Step *step) {
     }
 }
 
+/* The ISA does not say which four lanes 4x256b writes, so it is taken to write all. */
 void run_tmem_copy(Step *step) {
     static const struct {
         const char *name;
         unsigned rows, bytes;
-    } shapes[] = {{"128x256b", 128, 32}, {"128x128b", 128, 16}, {"64x128b", 64, 16}, {"32x128b", 32, 16}};
+    } shapes[] = {
+        {"128x256b", 128, 32}, {"128x128b", 128, 16}, {"64x128b", 64, 16}, {"32x128b", 32, 16}, {"4x256b", 4, 32}};
     size_t row = 0;
     while (row < LENGTH(shapes) && !form_says(step->form, shapes[row].name)) row++;
     if (row == LENGTH(shapes)) return run_unknown(step);

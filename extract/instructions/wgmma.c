@@ -15,11 +15,14 @@ void run_wgmma(Step *step) {
     unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1);
     unsigned lane = first_lane(step->lanes);
     bool a_in_registers = operand(insn, 1)->count > 1;
+    /* A sparse form has its metadata and a selector after the matrices. */
+    bool is_sparse = form_says(step->form, "sp");
+    unsigned before_transposes = 5 + 2 * is_sparse - a_in_registers;
     if (!columns || strtoul(columns, NULL, 10) > 256) return run_unknown(step);
     for (unsigned index = a_in_registers ? 2 : 1; index <= 2; index++) {
-        Matrix matrix = {.is_mn_major = element_bytes == 2 && item(insn, 5 + index - a_in_registers, 0)->value,
+        Matrix matrix = {.is_mn_major = element_bytes == 2 && item(insn, before_transposes + index, 0)->value,
                          .rows = index == 1 ? WGMMA_ROWS : (unsigned)strtoul(columns, NULL, 10),
-                         .depth_bytes = DENSE_DEPTH_BYTES,
+                         .depth_bytes = depth_of_operand(index == 2, is_sparse),
                          .element_bytes = element_bytes};
         if (!concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor)) return;
         read_matrix(step, (Op){.unit = UNIT_WGMMA, .flags = IS_COLLECTIVE}, step->warp->cta, matrix);

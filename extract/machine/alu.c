@@ -139,6 +139,20 @@ static Value permuted(Terms *t, Value bytes, Value selectors) {
     return result;
 }
 
+/* With a mode, the low two bits of the operand pick one of four patterns [PTX ISA, prmt]. */
+static Value selectors_of(const Step *step, Value operand) {
+    static const struct {
+        const char *name;
+        uint64_t patterns; /* 16 bits each, the first lowest */
+    } modes[] = {{"f4e", 0x6543543243213210}, {"b4e", 0x0123701267015670}, {"rc8", 0x3333222211110000},
+                 {"ecl", 0x3333322232113210}, {"ecr", 0x3210221011100000}, {"rc16", 0x3232101032321010}};
+    Terms *t = step->terms;
+    for (size_t index = 0; step->form->parts.count > 2 && index < LENGTH(modes); index++)
+        if (form_says(step->form, modes[index].name))
+            return apply(t, T_LSHR, known(modes[index].patterns), apply_to(t, T_SHL, truncated(t, operand, 2), 4));
+    return operand;
+}
+
 static Value looked_up(Terms *t, const Value *in) {
     Value result = known(0);
     for (unsigned row = 0; row < 8; row++) {
@@ -258,7 +272,7 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
     case I_CLZ: return apply(t, T_SUB, known(type.bits), bit_length(t, a, type.bits));
     case I_BFIND: return find_bit(step, type, a);
     case I_BREV: return reversed(t, a, type.bits);
-    case I_PRMT: return permuted(t, pair(t, a, b), in[2]);
+    case I_PRMT: return permuted(t, pair(t, a, b), selectors_of(step, in[2]));
     case I_CVT: {
         Value value = as_type(t, in[0], form->types[1]);
         return as_type(t, has(form, W_sat) ? clamped(t, value, form->types[1], type) : value, type);

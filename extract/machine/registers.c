@@ -1,6 +1,8 @@
 /* Reading and writing operands. A register that is the same in all lanes is kept once. */
 #include "extract/machine/registers.h"
 
+#include "launch/device.h"
+
 static uint64_t thread_coordinate(const Launch *launch, uint32_t thread, uint64_t axis) {
     for (uint64_t lower = 0; lower < axis; lower++) thread /= launch->block[lower];
     return thread % launch->block[axis];
@@ -15,6 +17,18 @@ static uint64_t member_index(const Step *step) {
     const LaunchMember *member = launch_member_at(joint, step->warp->cta->index);
     bool exists = step->warp->index * WARP_SIZE < volume(member->launch->block);
     return exists ? (uint64_t)(member - joint->members.at) : joint->members.count;
+}
+
+/* The total is in the device's unit of allocation. The aggregate is not, and has the reserved bytes too (seen on an
+ * H100). */
+static Value shared_size(const Step *step, const Launch *launch, bool with_reserved) {
+    const Device *device = device_at_least(launch->arch);
+    /* The members of a joint launch have their variables laid out together. */
+    if (!device || step->machine->launch->members.count)
+        return term_leaf(step->terms, T_OPAQUE, step->pc, 8, TAINT_UNMODELLED);
+    uint64_t size = (uint64_t)step->machine->program->padded_static_shared + launch->shared;
+    if (with_reserved) return known(size + device->reserved_shared);
+    return known((size + device->shared_unit - 1) / device->shared_unit * device->shared_unit);
 }
 
 Value read_special(const Step *step, const Arg *arg, unsigned lane) {
@@ -44,6 +58,8 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_IS_EXPLICIT_CLUSTER: return known(launch->explicit_cluster || step->machine->skeleton->cluster_size > 1);
     case S_NSMID: return known(launch->sms);
     case S_DYNAMIC_SMEM_SIZE: return known(launch->shared);
+    case S_TOTAL_SMEM_SIZE: return shared_size(step, launch, false);
+    case S_AGGR_SMEM_SIZE: return shared_size(step, launch, true);
     case S_ENVREG1: return known(grid_workspace(step) >> 32);
     case S_ENVREG2: return known((uint32_t)grid_workspace(step));
     case S_RESERVED_SMEM: return known(RESERVED_SHARED_START + ((uint64_t)cta->rank << RANK_SHIFT));

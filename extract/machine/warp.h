@@ -66,7 +66,8 @@ typedef struct {
     Register *registers;
     LaneValues *spare; /* where the next result of all lanes goes */
     uint32_t opaque_count;
-    unsigned register_count; /* as setmaxnreg last set it */
+    uint32_t stack_used[WARP_SIZE]; /* by alloca */
+    unsigned register_count;        /* as setmaxnreg last set it */
 
     /* Branches on unknown data: branches.c */
     Register guard;    /* the condition under which the lanes are here */

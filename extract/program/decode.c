@@ -133,6 +133,15 @@ static Operand decode_operand(Decoder *d, Frame *frame, const Form *form, const 
     return (Operand){args.at, (uint32_t)args.count, is_address, is_address ? (int64_t)source->value : 0};
 }
 
+/* For an instruction whose first two operands are both results. Everything else takes them for one vector. */
+static void join_results(Decoder *d, Operand *operands, uint32_t *count) {
+    Args results = {0};
+    for (const Operand *own = operands; own < operands + 2; own++)
+        for (uint32_t element = 0; element < own->count; element++) VEC_PUSH(d->arena, results, own->items[element]);
+    operands[0] = (Operand){.items = results.at, .count = (uint32_t)results.count};
+    memmove(operands + 1, operands + 2, (--*count - 1) * sizeof *operands);
+}
+
 static void list_registers(Decoder *d, Insn *insn) {
     const Form *form = insn->form;
     if (insn->guard.kind == ARG_REGISTER) VEC_PUSH(d->arena, insn->steering_uses, insn->guard.reg);
@@ -143,6 +152,8 @@ static void list_registers(Decoder *d, Insn *insn) {
         bool is_bulk_data = form->opcode == I_FOREIGN_RESULT || (form->opcode == I_WGMMA && own->count > 1) ||
                             (form->opcode == I_TMEM_STORE && index + 1 == insn->operand_count);
         bool is_data = is_bulk_data || (index < 16 && form->data_operands >> index & 1);
+        /* Which elements a sparse matrix has changes no footprint. */
+        if (form->opcode == I_WGMMA && index == 3 && form_says(form, "sp")) continue;
         Indexes *uses = is_data ? &insn->data_uses : &insn->steering_uses;
         Indexes *list = is_result ? &insn->defs : uses;
         for (uint32_t element = 0; element < own->count; element++)
@@ -368,6 +379,7 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
     for (uint32_t index = 0; index < source->operand_count; index++)
         operands[index] = decode_operand(d, frame, form, &source->operands[index]);
     insn.operands = operands;
+    if (form->opcode == I_TMEM_LOAD && form_says(form, "red")) join_results(d, operands, &insn.operand_count);
     if (form->opcode == I_MULTIMEM && launch_replicas(d->program->launch)) {
         expand_multimem(d, frame, source->site, &insn);
         return true;
@@ -469,6 +481,10 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     if (program->window_used[PTX_LOCAL] > WINDOW_SIZE / 256 || program->window_used[PTX_CONST] > WINDOW_SIZE) {
         diag_error(diag, loc, "the kernel has over 1 MiB of local or 256 MiB of constant memory");
         return NULL;
+    }
+    if (program->has[I_ALLOCA]) {
+        program->stack_start = (uint32_t)(program->window_used[PTX_LOCAL] / STACK_ALIGNMENT + 1) * STACK_ALIGNMENT;
+        program->window_used[PTX_LOCAL] = program->stack_start + STACK_BYTES;
     }
     program_place_shared(program);
     program_fold_peeled_spins(program, form_of(&d, "bra"));

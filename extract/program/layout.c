@@ -85,6 +85,7 @@ static void lay_out_shared(Program *program) {
         if (gaps < MOST_SPENT_ON_GAPS) gaps += GAP;
     }
     program->static_shared = (uint32_t)MIN(end, UINT32_MAX);
+    program->padded_static_shared = (uint32_t)MIN(aligned(end, dynamic_alignment), UINT32_MAX);
     program->dynamic_shared_start = (uint32_t)aligned(SHARED_START + gaps + end, dynamic_alignment);
     VEC_EACH (placement, program->placements)
         if (placement->variable->space == PTX_SHARED && !placement->size)

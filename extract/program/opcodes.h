@@ -24,7 +24,7 @@ typedef enum {
 #define ROUNDINGS "rn rz rm rp rni rzi rmi rpi ftz sat "
 #define ALIGNED "sync aligned "
 #define BULK SPACES ORDERS "mbarrier::complete_tx::bytes bulk_group multicast::cluster L2::cache_hint "
-#define TENSOR BULK "1d 2d 3d 4d 5d tile tile::gather4 tile::scatter4 cta_group::1 cta_group::2 "
+#define TENSOR BULK "1d 2d 3d 4d 5d tile tile::gather4 tile::scatter4 im2col im2col_no_offs cta_group::1 cta_group::2 "
 #define REDUCTIONS "and or xor add inc dec min max noftz "
 #define TCGEN05 ALIGNED "cta_group::1 cta_group::2 "
 #define MBARRIER SPACES ORDERS
@@ -81,7 +81,7 @@ typedef enum {
     X(CLZ, "clz", NONE, 1, 0, 2, arithmetic, "")                                                                       \
     X(BFIND, "bfind", NONE, 1, 0, 2, arithmetic, "shiftamt")                                                           \
     X(BREV, "brev", NONE, 1, 0, 2, arithmetic, "")                                                                     \
-    X(PRMT, "prmt", NONE, 1, 0, 4, arithmetic, "")                                                                     \
+    X(PRMT, "prmt", NONE, 1, 0, 4, arithmetic, "f4e b4e rc8 ecl ecr rc16")                                             \
     X(SELP, "selp", NONE, 1, 0, 4, arithmetic, "")                                                                     \
     X(SETP, "setp", NONE, 1, 0, 3, arithmetic, COMPARISONS)                                                            \
     X(SET, "set", NONE, 1, 0, 3, arithmetic, COMPARISONS)                                                              \
@@ -97,6 +97,9 @@ typedef enum {
       NONE, 1, 0, 1, uninterpreted, ANY)                                                                               \
     X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY)         \
     X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, grid_control, "wait launch_dependents")                        \
+    X(ALLOCA, "alloca", NONE, 1, 0, 2, alloca, "")                                                                     \
+    X(STACK_SAVE, "stacksave", NONE, 1, 0, 1, stack_save, "")                                                          \
+    X(STACK_RESTORE, "stackrestore", NONE, 0, 0, 1, stack_restore, "")                                                 \
     X(NANOSLEEP, "nanosleep", NONE, 0, 0x1, 0, sleep, ANY)                                                             \
     X(FOREIGN_RESULT, "mma movmatrix wmma.mma tex tld4 txq", NONE, 1, 0xffff, 1, foreign, ANY)                         \
     X(ACTIVEMASK, "activemask", NONE, 1, 0, 1, activemask, "")                                                         \
@@ -143,7 +146,7 @@ typedef enum {
     X(CP_ASYNC, "cp.async", STORE, 0, 0, 3, cp_async, SPACES HINTS)                                                    \
     X(CP_ASYNC_GROUP, "cp.async.commit_group cp.async.wait_group cp.async.wait_all", SYNC, 0, 0, 0, group, "")         \
     X(CP_ASYNC_ARRIVE, "cp.async.mbarrier.arrive", SYNC, 0, 0, 1, cp_async_arrive, SPACES "noinc")                     \
-    X(BULK_COPY, "cp.async.bulk", SYNC, 0, 0, 3, bulk_copy, BULK)                                                      \
+    X(BULK_COPY, "cp.async.bulk", SYNC, 0, 0, 3, bulk_copy, BULK "cp_mask")                                            \
     X(BULK_REDUCE, "cp.reduce.async.bulk", SYNC, 0, 0, 3, bulk_copy, BULK REDUCTIONS)                                  \
     X(TENSOR_COPY, "cp.async.bulk.tensor", SYNC, 0, 0, 2, tensor_copy, TENSOR)                                         \
     X(TENSOR_REDUCE, "cp.reduce.async.bulk.tensor", SYNC, 0, 0, 2, tensor_copy, TENSOR REDUCTIONS)                     \
@@ -152,9 +155,9 @@ typedef enum {
     X(RED_ASYNC, "red.async", SYNC, 0, 0x2, 2, store_async, BULK REDUCTIONS)                                           \
     X(MAP_REPLACE, "tensormap.replace", STORE, 0, 0, 2, map_replace,                                                   \
       SPACES "tile b1024 global_address rank box_dim global_dim global_stride element_stride elemtype "                \
-             "interleave_layout swizzle_mode fill_mode")                                                               \
+             "interleave_layout swizzle_mode swizzle_atomicity fill_mode")                                             \
     X(MAP_PUBLISH, "tensormap.cp_fenceproxy", SYNC, 0, 0, 3, map_publish, SPACES ORDERS ALIGNED "tensormap::generic")  \
-    X(WGMMA, "wgmma.mma_async", SYNC, 1, 0x1, 4, wgmma, ALIGNED "m64n* satfinite and popc")                            \
+    X(WGMMA, "wgmma.mma_async", SYNC, 1, 0x1, 4, wgmma, ALIGNED "sp m64n* satfinite and popc")                         \
     X(WGMMA_FENCE, "wgmma.fence", SYNC, 0, 0, 0, wgmma_fence, ALIGNED)                                                 \
     X(WGMMA_GROUP, "wgmma.commit_group wgmma.wait_group", SYNC, 0, 0, 0, group, ALIGNED)                               \
     X(SETMAXNREG, "setmaxnreg", SYNC, 0, 0, 1, setmaxnreg, ALIGNED "inc dec")                                          \
@@ -162,13 +165,13 @@ typedef enum {
     X(TMEM_ALLOC, "tcgen05.alloc", SYNC, 0, 0, 2, tmem_alloc, TCGEN05 SPACES)                                          \
     X(TMEM_FREE, "tcgen05.dealloc", SYNC, 0, 0, 2, tmem_free, TCGEN05)                                                 \
     X(TMEM_RELINQUISH, "tcgen05.relinquish_alloc_permit", SYNC, 0, 0, 0, tmem_relinquish, TCGEN05)                     \
-    X(TMEM_LOAD, "tcgen05.ld", TMEM, 1, 0, 2, tmem_access, ALIGNED TMEM_SHAPES "pack::16b")                            \
+    X(TMEM_LOAD, "tcgen05.ld", TMEM, 1, 0, 2, tmem_access, ALIGNED TMEM_SHAPES "pack::16b red min max abs NaN")        \
     X(TMEM_STORE, "tcgen05.st", TMEM, 0, 0, 2, tmem_access, ALIGNED TMEM_SHAPES "unpack::16b")                         \
     X(TMEM_WAIT, "tcgen05.wait::ld tcgen05.wait::st", TMEM, 0, 0, 0, tmem_wait, ALIGNED)                               \
     X(TMEM_FENCE, "tcgen05.fence::before_thread_sync tcgen05.fence::after_thread_sync", ORDER, 0, 0, 0, tmem_fence,    \
       "")                                                                                                              \
     X(TMEM_MMA, "tcgen05.mma", SYNC, 0, 0, 5, tensor_mma,                                                              \
-      TCGEN05 "kind::* ws block_scale block16 block32 scale_vec::* collector::*")                                      \
+      TCGEN05 "kind::* sp ws block_scale block16 block32 scale_vec::* collector::*")                                   \
     X(TMEM_COPY, "tcgen05.cp", SYNC, 0, 0, 2, tmem_copy,                                                               \
       TCGEN05 "128x256b 128x128b 64x128b 32x128b 4x256b warpx2::* warpx4 b8x16 b6x16_p32 b4x16_p64")                   \
     X(TMEM_SHIFT, "tcgen05.shift", SYNC, 0, 0, 1, tmem_shift, TCGEN05 "down")                                          \

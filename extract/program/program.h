@@ -34,6 +34,7 @@ typedef enum {
     X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid") \
     X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank") \
     X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(NSMID, "%nsmid") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") \
+    X(TOTAL_SMEM_SIZE, "%total_smem_size") X(AGGR_SMEM_SIZE, "%aggr_smem_size") \
     X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2") X(RESERVED_SMEM, "%reserved_smem_offset_1") X(CLOCK, "%clock") \
     X(CLOCK64, "%clock64") X(GLOBALTIMER, "%globaltimer") X(MEMBER, "member of a joint launch")
 /* clang-format on */
@@ -162,6 +163,8 @@ typedef struct {
     VEC(Placement) placements;            /* the parameters come first, one for each argument of the launch */
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;
+    uint32_t padded_static_shared; /* up to where dynamic shared memory would begin */
+    uint32_t stack_start;          /* in the frame, of the bytes that alloca hands out */
     unsigned barriers_used;
     bool uses_reserved_shared;
     Map summaries; /* see stretch.h */
@@ -172,6 +175,9 @@ typedef struct {
     Map activemasks;          /* likewise: 1 + what was found for each, or 1 + its own pc */
     bool has[OPCODE_COUNT];   /* whether some instruction has this opcode */
 } Program;
+
+/* Of a kernel that has an alloca, for each thread. */
+enum { STACK_BYTES = 16 * 1024, STACK_ALIGNMENT = 16 };
 
 /* On failure, fills diag and returns NULL. */
 Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const PtxFunction *kernel,

@@ -161,7 +161,7 @@ static bool is_root(const Program *program, const Insn *insn) {
     if (block->doomed) return insn->form->effect == EFFECT_TRAP;
     if (insn->never_ends) return true;
     switch (insn->form->effect) {
-    case EFFECT_NONE: return insn->counts_lanes;
+    case EFFECT_NONE: return insn->counts_lanes || insn->form->opcode == I_STACK_RESTORE;
     case EFFECT_STORE: return !is_frame_store(insn) || is_indexed(program, insn);
     case EFFECT_LOAD: return !is_private || is_indexed(program, insn);
     case EFFECT_BRANCH:

@@ -60,7 +60,7 @@ def logic() -> Iterator[str]:
     yield from (line("lop3.b32", 32, "dabc") + f", {table}" for table in (0x1A, 0x80, 0x96, 0xCA, 0xE8, 0x01))
     yield from (line(f"shf.{way}.{mode}.b32", 32, "dabc") for way, mode in product("lr", ("clamp", "wrap")))
     yield from (line(f"bmsk.{mode}.b32", 32, "dab") for mode in ("clamp", "wrap"))
-    yield line("prmt.b32", 32, "dabc")
+    yield from (line(f"prmt.b32{mode}", 32, "dabc") for mode in ("", ".f4e", ".b4e", ".rc8", ".ecl", ".ecr", ".rc16"))
     # The ISA restricts positions and lengths to 0..255.
     in_range = "and.b32 %c32, %c32, 255; and.b32 %e32, %e32, 255; "
     for bits in (32, 64):

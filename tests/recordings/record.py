@@ -1,6 +1,6 @@
 """Records what an sm_90 GPU does, for tests/recorded_*_test.c. Needs CuPy and cuda-bindings.
 
-Usage: record.py integers|boxes|matrices FOLDER
+Usage: record.py integers|boxes|columns|matrices|sparse|sizes FOLDER
 
 Writes FOLDER/NAME.txt, which holds digests, and FOLDER/NAME.npz, which holds the values behind each line.
 """
@@ -18,7 +18,7 @@ import numpy as np
 from cuda.bindings import driver
 from forms import all_forms
 
-from kernels import PROBED_BYTES, TILE_BYTES, box_kernel, matrix_kernel
+from kernels import PROBED_BYTES, TILE_BYTES, box_kernel, matrix_kernel, sizes_kernel
 
 Rows = Iterator[tuple[list[object], np.ndarray]]
 SPAN = 65536
@@ -28,10 +28,10 @@ SWIZZLES = {"none": 0, "32B": 1, "64B": 2, "128B": 3}
 DESCRIPTOR_SWIZZLES = {"none": 0, "128B": 1, "64B": 2, "32B": 3}
 
 
-def launch(ptx: str, name: str, grid: int, block: int, *arguments: object) -> None:
+def launch(ptx: str, name: str, grid: int, block: int, *arguments: object, shared: int = 0) -> None:
     module = cupy.cuda.function.Module()
     module.load(ptx.encode() + b"\0")
-    module.get_function(name)((grid,), (block,), arguments)
+    module.get_function(name)((grid,), (block,), arguments, shared_mem=shared)
     cupy.cuda.runtime.deviceSynchronize()
 
 
@@ -68,6 +68,7 @@ class Box:
     steps: tuple[int, ...]
     corner: tuple[int, ...]
     start: int = 0
+    offsets: tuple[int, ...] = ()
 
     def attributes(self) -> str:
         lists = {"sizes": self.sizes, "strides": self.strides, "box": self.box, "element-strides": self.steps}
@@ -91,6 +92,64 @@ class Box:
         if status != driver.CUresult.CUDA_SUCCESS:
             raise ValueError(f"{self}: {status}")
         return cupy.asarray(np.frombuffer(ctypes.string_at(encoded.getPtr(), 128), np.uint8))
+
+
+@dataclass
+class Column(Box):
+    """An im2col copy. Its box is the channels and the pixels."""
+
+    lower: tuple[int, ...] = ()
+    upper: tuple[int, ...] = ()
+
+    def attributes(self) -> str:
+        lists = {"sizes": self.sizes, "strides": self.strides, "element-strides": self.steps}
+        lists |= {"channels": self.box[:1], "pixels": self.box[1:], "lower-corner": self.lower, "upper-corner": self.upper}
+        text = " ".join(f'{name}="{",".join(map(str, values))}"' for name, values in lists.items())
+        return f'type="{self.element}" swizzle="{self.swizzle}" im2col="true" {text}'
+
+    def encode(self, tensor: cupy.ndarray) -> cupy.ndarray:
+        status, encoded = driver.cuTensorMapEncodeIm2col(
+            driver.CUtensorMapDataType(TYPES[self.element][0]),
+            len(self.sizes),
+            tensor.data.ptr,
+            [driver.cuuint64_t(size) for size in self.sizes],
+            [driver.cuuint64_t(stride) for stride in self.strides],
+            list(self.lower),
+            list(self.upper),
+            *self.box,
+            [driver.cuuint32_t(step) for step in self.steps],
+            driver.CUtensorMapInterleave(0),
+            driver.CUtensorMapSwizzle(SWIZZLES[self.swizzle]),
+            driver.CUtensorMapL2promotion(0),
+            driver.CUtensorMapFloatOOBfill(0),
+        )
+        if status != driver.CUresult.CUDA_SUCCESS:
+            raise ValueError(f"{self}: {status}")
+        return cupy.asarray(np.frombuffer(ctypes.string_at(encoded.getPtr(), 128), np.uint8))
+
+
+def all_columns() -> Iterator[Column]:
+    image = (40, 7, 5, 4), (128, 1024, 8192)
+    # Corners, a first pixel between them, and the offsets of a filter's tap.
+    filters = (
+        ((0, 0), (0, 0), (0, 0, 0), (0, 0)),
+        ((0, 0), (0, 0), (5, 3, 3), (0, 0)),
+        ((1, 0), (-2, -1), (2, 1, 1), (1, 1)),
+        ((-1, -1), (-1, -1), (-1, -1, 0), (0, 0)),
+        ((-1, -1), (-1, -1), (3, 2, 1), (2, 1)),
+        ((-2, -1), (1, 2), (6, 5, 2), (1, 0)),
+    )
+    for (lower, upper, pixel, offsets), steps in product(filters, ((1, 1, 1, 1), (1, 2, 1, 1), (1, 3, 2, 1), (1, 1, 1, 2))):
+        for channel, pixels in ((8, 13), (32, 64)):
+            yield Column("u16", "none", *image, (16, pixels), steps, (channel, *pixel), 0, offsets, lower, upper)
+    for swizzle, channels in (("32B", 16), ("64B", 16), ("64B", 32), ("128B", 16), ("128B", 64)):
+        yield Column("u16", swizzle, *image, (channels, 21), (1,) * 4, (0, 2, 1, 0), 128, (1, 1), (0, 0), (-1, -1))
+    for lower, upper in ((0, 0), (-3, 2)):
+        yield Column("u32", "none", (11, 20, 6), (64, 2048), (8, 50), (1, 2, 1), (8, 4, 1), 0, (2,), (lower,), (upper,))
+        volume = (16, 3, 4, 3, 3), (32, 128, 1024, 4096)
+        corners = (0, lower, 0), (upper, 0, -1)
+        yield Column("u8", "none", *volume, (16, 40), (1, 1, 2, 1, 1), (0, 1, 1, 1, 0), 0, (1, 0, 1), *corners)
+    yield Column("u16", "none", *image, (16, 5), (2, 1, 1, 1), (8, 0, 0, 0), 0, (0, 0), (0, 0), (0, 0))
 
 
 def all_boxes() -> Iterator[Box]:
@@ -126,7 +185,7 @@ def copy_box(box: Box, stores: bool) -> tuple[np.ndarray, np.ndarray, bool]:
         tensor, image = (cupy.asarray(side) for side in ((blank, labels) if stores else (labels, blank)))
         corner = cupy.asarray(box.corner, np.int32)
         arguments = box.encode(tensor), image, corner, np.uint32(box.start), np.uint32(count)
-        launch(box_kernel(len(box.sizes), stores), "probe", 1, 1, *arguments)
+        launch(box_kernel(len(box.sizes), stores, box.offsets), "probe", 1, 1, *arguments)
         passes.append((tensor.get() if stores else image.get()[:TILE_BYTES]).astype(np.int64))
         written = np.flatnonzero(passes[-1] != UNTOUCHED)
         count = len(written)
@@ -135,27 +194,48 @@ def copy_box(box: Box, stores: bool) -> tuple[np.ndarray, np.ndarray, bool]:
     return byte_set(written), byte_set(origins[passes[1] >= 128]), completed
 
 
-def boxes() -> Rows:
-    for box in all_boxes():
+def can_store(box: Box) -> bool:
+    """A store must not start at a negative coordinate, nor have corners outside the tensor."""
+    is_inside = not isinstance(box, Column) or (min(box.lower) >= 0 and max(box.upper) <= 0)
+    return min(box.corner) >= 0 and is_inside
+
+
+def copies(all_copies: Iterator[Box]) -> Rows:
+    for box in all_copies:
         filled, loaded, completed = copy_box(box, stores=False)
-        fields = [box.attributes(), ",".join(map(str, box.corner)), box.start, filled.sum() if completed else "?"]
+        place = " + ".join(",".join(map(str, part)) for part in (box.corner, box.offsets) if part)
+        fields = [box.attributes(), place, box.start, filled.sum() if completed else "?"]
         fields += [footprint(filled), footprint(loaded)]
         sets = [filled, loaded]
-        # A store must not start at a negative coordinate.
-        if min(box.corner) >= 0:
+        if can_store(box):
             stored, drained, _ = copy_box(box, stores=True)
             fields += [footprint(stored), footprint(drained | filled)]
             sets += [stored, drained]
         yield fields, np.array(sets)
 
 
-def all_matrices() -> Iterator[tuple[str, int, str, int]]:
+def dense_variants() -> list[tuple[str, int, str]]:
     half, quarter = "k16.f32.f16.f16", "k32.f32.e4m3.e4m3"
     variants = [(half, 8, f"%probed, %ones, 1, 1, 1, {major}, 0") for major in (0, 1)]
     variants += [(half, n, f"%ones, %probed, 1, 1, 1, 0, {major}") for major in (0, 1) for n in (8, 24, 72, 256)]
     variants += [("k16.f32.bf16.bf16", 40, f"{{%a, %a, %a, %a}}, %probed, 1, 1, 1, {major}") for major in (0, 1)]
     variants += [("k8.f32.tf32.tf32", 8, "%probed, %ones, 1, 1, 1"), (quarter, 16, "%ones, %probed, 1, 1, 1")]
     variants += [("k32.s32.s8.s8", 32, "%ones, %probed, 1"), ("k256.s32.b1.b1.and.popc", 8, "%probed, %ones, 1")]
+    return variants
+
+
+def sparse_variants() -> list[tuple[str, int, str]]:
+    half = "k32.f32.f16.f16"
+    variants = [(half, 8, f"%probed, %ones, %meta, 0, 1, 1, 1, {major}, 0") for major in (0, 1)]
+    variants += [(half, n, f"%ones, %probed, %meta, 0, 1, 1, 1, 0, {major}") for major in (0, 1) for n in (8, 72)]
+    variants += [("k32.f32.bf16.bf16", 40, f"{{%a, %a, %a, %a}}, %probed, %meta, 1, 1, 1, 1, {major}") for major in (0, 1)]
+    variants += [("k16.f32.tf32.tf32", 16, "%ones, %probed, %meta, 0, 1, 1, 1")]
+    variants += [("k64.f32.e4m3.e4m3", 16, "%ones, %probed, %meta, 0, 1, 1, 1")]
+    variants += [("k64.s32.s8.s8", 8, "%probed, %ones, %meta, 0, 1")]
+    return variants
+
+
+def all_matrices(name: str, variants: list[tuple[str, int, str]]) -> Iterator[tuple[str, int, str, int]]:
     # Start, leading offset and stride offset, in bytes.
     layouts = ((0, 2048, 1024), (32, 1024, 3072), (384, 256, 512), (112, 144, 272))
     for (types, columns, operands), swizzle, (start, leading, stride) in product(
@@ -163,19 +243,33 @@ def all_matrices() -> Iterator[tuple[str, int, str, int]]:
     ):
         if columns < 256 or stride <= 512:
             descriptor = start >> 4 | leading >> 4 << 16 | stride >> 4 << 32 | swizzle << 62
-            yield f"wgmma.mma_async.sync.aligned.m64n{columns}{types}", columns, operands, descriptor
+            yield f"{name}.sync.aligned.m64n{columns}{types}", columns, operands, descriptor
 
 
-def matrices() -> Rows:
-    for opcode, columns, operands, descriptor in all_matrices():
+def matrices(name: str, variants: list[tuple[str, int, str]]) -> Rows:
+    for opcode, columns, operands, descriptor in all_matrices(name, variants):
         seen = cupy.zeros(SPAN, np.uint8)
         launch(matrix_kernel(opcode, columns, operands), "probe", PROBED_BYTES // 4, 128, np.uint64(descriptor), seen)
         yield [opcode, columns, operands, f"0x{descriptor:016x}", footprint(seen.get())], seen.get()
 
 
+def sizes() -> Rows:
+    for static, dynamic in product((0, 4, 100, 128, 1000), (0, 1, 20, 28, 128, 5000)):
+        results = cupy.zeros(2, np.uint32)
+        launch(sizes_kernel(static), "probe", 1, 1, results, np.uint32(0), shared=dynamic)
+        yield [static, dynamic, *results.get()], results.get()
+
+
 def main() -> None:
     name, folder = sys.argv[1:]
-    rows = {"integers": integers, "boxes": boxes, "matrices": matrices}[name]()
+    rows = {
+        "integers": integers(),
+        "boxes": copies(all_boxes()),
+        "columns": copies(all_columns()),
+        "matrices": matrices("wgmma.mma_async", dense_variants()),
+        "sparse": matrices("wgmma.mma_async.sp", sparse_variants()),
+        "sizes": sizes(),
+    }[name]
     device = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
     values = []
     with Path(folder, f"{name}.txt").open("w") as text:
