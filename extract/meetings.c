@@ -33,8 +33,18 @@ static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b)
     return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
 }
 
+static bool lies_below(const Terms *t, const Piece *a, const Piece *b) {
+    return lies_above(t, a->guard, b->address, a->address, a->size) ||
+           lies_above(t, b->guard, b->address, a->address, a->size);
+}
+
+static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piece *b) {
+    const Terms *t = &meeting->extractor->terms;
+    return are_in_order(meeting, a, b) || !may_overlap(a, b) || lies_below(t, a, b) || lies_below(t, b, a);
+}
+
 Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other) {
-    if (are_in_order(meeting, piece, other) || !may_overlap(piece, other)) return known(0);
+    if (are_plainly_apart(meeting, piece, other)) return known(0);
     return pieces_meet(&meeting->extractor->terms, piece, other);
 }
 
@@ -59,14 +69,8 @@ static Value meeting_in(Question *question, Piece a, Piece b) {
     return pieces_meet(&question->extractor->terms, &a, &b);
 }
 
-static bool lies_below(const Terms *t, const Piece *a, const Piece *b) {
-    return lies_above(t, a->guard, b->address, a->address, a->size) ||
-           lies_above(t, b->guard, b->address, a->address, a->size);
-}
-
 static bool never_meet(const Meeting *meeting, const Piece *a, const Piece *b) {
-    const Terms *t = &meeting->extractor->terms;
-    if (are_in_order(meeting, a, b) || !may_overlap(a, b) || lies_below(t, a, b) || lies_below(t, b, a)) return true;
+    if (are_plainly_apart(meeting, a, b)) return true;
     Question lemma;
     question_begin(&lemma, meeting->extractor, meeting->extraction->draws, true);
     return question_is_refuted(&lemma, meeting_in(&lemma, *a, *b), FULL_EFFORT);

@@ -97,6 +97,30 @@ TEST(a_span_holds_every_value_under_its_guard) {
     CU_ASSERT(narrower > 300);
 }
 
+TEST(what_spans_refute_no_input_meets) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    size_t wrong = 0, refuted = 0;
+    for (int round = 0; round < 1500; round++) {
+        Arena *scratch = arena_new();
+        World *world = new_world(scratch, random);
+        Terms *t = world->terms;
+        Value inner = random_value(world, round % 3);
+        Value outer = apply(t, T_ADD, apply(t, T_MUL, inner, some_constant(world)), some_constant(world));
+        Value other = round % 2 ? some_constant(world) : random_value(world, 2);
+        Value condition =
+            apply(t, T_AND, random_test(world, inner, some_constant(world)), random_test(world, outer, other));
+        bool is_refuted = condition.term && span_refutes(t, condition);
+        refuted += is_refuted;
+        for (unsigned input = (unsigned)round % 3; is_refuted && input < INPUTS; input += 3) {
+            set_input(world, input);
+            wrong += guess_value(&world->guess, condition);
+        }
+        arena_free(scratch);
+    }
+    ASSERT_NUMBER(wrong, 0);
+    CU_ASSERT(refuted > 40);
+}
+
 TEST(clipping_keeps_the_members_between_its_ends) {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     size_t wrong = 0;

@@ -1,10 +1,10 @@
 /* A guess gives each unknown a value. Where a condition fails, its unknowns are drawn again: small first, then at
- * random. */
+ * random, and at last at the ends of their ranges. */
 #include "extract/terms/guess.h"
 
 #include <xxhash.h>
 
-enum { TRIES_PER_CONDITION = 24, CROWDED_TRIES = 72 };
+enum { TRIES_PER_CONDITION = 24, EXTREME_TRIES = 16, CROWDED_TRIES = 72 };
 /* A condition on so many unknowns takes long to work out, and gets fewer tries. */
 enum { MANY_UNKNOWNS = 256, TRIES_WITH_MANY = 2 };
 
@@ -86,6 +86,18 @@ static void redraw(Guess *guess, const Indexes *leaves, unsigned attempt) {
     }
 }
 
+/* Neighbours collide where one is at its highest and the other at its lowest. The first try has all at their highest.
+ */
+static void take_extremes(Guess *guess, const Indexes *leaves, unsigned attempt) {
+    VEC_EACH (leaf, *leaves) {
+        const Term *term = &guess->terms->all.at[*leaf];
+        uint64_t middle = term->low + (term->high - term->low) / 2;
+        const uint64_t extremes[] = {term->high, term->low, middle, term->low + 1};
+        uint64_t random = XXH3_64bits(KEY(attempt, (uint64_t)(leaf - leaves->at)));
+        guess_set(guess, *leaf, extremes[attempt ? random % (attempt % 2 ? 2 : LENGTH(extremes)) : 0]);
+    }
+}
+
 static bool meet(Guess *guess, Value condition) {
     if (guess_value(guess, condition)) return true;
     Arena *arena = arena_new();
@@ -94,6 +106,8 @@ static bool meet(Guess *guess, Value condition) {
     unsigned stride = leaves.count < MANY_UNKNOWNS ? 1 : TRIES_PER_CONDITION / TRIES_WITH_MANY;
     for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt += stride)
         redraw(guess, &leaves, attempt);
+    for (unsigned attempt = 0; attempt < EXTREME_TRIES && !guess_value(guess, condition); attempt += stride)
+        take_extremes(guess, &leaves, attempt);
     arena_free(arena);
     return guess_value(guess, condition);
 }

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-enum { MOST_ATOMS = 96, MOST_VISITS = 1024, DEEPEST_CONJUNCTION = 8 };
+enum { MOST_ATOMS = 520, SLOTS = 1024, PRIME_SLOTS = 1021, MOST_VISITS = 4096, DEEPEST_CONJUNCTION = 8 };
 /* With values and factors below these, no sum of the atoms can wrap. */
 #define HIGHEST_VALUE (UINT64_C(1) << 62)
 #define HIGHEST_ATOM (UINT64_C(1) << 33)
@@ -16,15 +16,18 @@ typedef struct {
     unsigned visits;
     uint32_t atoms[MOST_ATOMS];
     uint64_t factors[MOST_ATOMS];
+    uint16_t places[SLOTS]; /* a hash table of the atoms: 1 + a place */
 } Sum;
 
 static bool add_atom(Sum *sum, uint32_t atom, uint64_t factor) {
-    size_t place = 0;
-    while (place < sum->count && sum->atoms[place] != atom) place++;
-    if (place == MOST_ATOMS) return false;
-    if (place == sum->count) sum->factors[sum->count++] = 0;
-    sum->atoms[place] = atom;
-    sum->factors[place] += factor;
+    size_t slot = atom % PRIME_SLOTS;
+    while (sum->places[slot] && sum->atoms[sum->places[slot] - 1] != atom) slot = (slot + 1) % SLOTS;
+    if (!sum->places[slot]) {
+        if (sum->count == MOST_ATOMS) return false;
+        sum->atoms[sum->count] = atom;
+        sum->places[slot] = (uint16_t)++sum->count;
+    }
+    sum->factors[sum->places[slot] - 1] += factor;
     return true;
 }
 

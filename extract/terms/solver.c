@@ -1,10 +1,11 @@
-/* A question is first tried by cases, and then put to a few guesses. If neither settles it, its terms become bit-vector
- * formulas for Z3. */
+/* A question is first tried by cases, and then put to a few guesses. If neither settles it, what spans do not refute of
+ * it becomes a bit-vector formula for Z3. */
 #include "extract/terms/solver.h"
 
 #include "base/supervisor.h"
 #include "extract/terms/cases.h"
 #include "extract/terms/guess.h"
+#include "extract/terms/span.h"
 
 #include <glib.h>
 #include <z3.h>
@@ -190,10 +191,41 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
 
 bool solver_refutes_cheaply(Solver *solver, Value condition) { return cases_refute(&solver->cases, condition); }
 
+/* A question about a warp has an alternative for each lane or pair of lanes, and spans refute most of those. */
+static Value open_alternatives(Terms *terms, Value condition) {
+    Arena *arena = arena_new();
+    Map seen = {0};
+    Indexes pending = {0};
+    Values open = {0};
+    bool has_refuted = false;
+    if (condition.term) VEC_PUSH(arena, pending, condition.term);
+    while (pending.count) {
+        uint32_t id = pending.at[--pending.count];
+        const Term *term = &terms->all.at[id];
+        if (!map_add(arena, &seen, KEY(id))) continue;
+        if (term->op == T_OR && term->high == 1) {
+            VEC_PUSH(arena, pending, term->operands[1]);
+            VEC_PUSH(arena, pending, term->operands[0]);
+        } else if (span_refutes(terms, as_value(terms, id))) {
+            has_refuted = true;
+        } else {
+            VEC_PUSH(arena, open, as_value(terms, id));
+        }
+    }
+    if (has_refuted) {
+        condition = known(0);
+        VEC_EACH (alternative, open) condition = apply(terms, T_OR, condition, *alternative);
+    }
+    arena_free(arena);
+    return condition;
+}
+
 static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     if (solver_refutes_cheaply(solver, and_also)) return IMPOSSIBLE;
     solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
     if (solver->guessed) return POSSIBLE;
+    and_also = open_alternatives(solver->terms, and_also);
+    if (same_value(and_also, known(0))) return IMPOSSIBLE;
     if (term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
     if (term_is_larger(solver->terms, and_also, LARGE_QUESTION)) effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");

@@ -22,6 +22,7 @@ typedef struct {
     const Terms *terms;
     Fact facts[MOST_FACTS];
     unsigned fact_count, visits;
+    bool is_refuted; /* what has been assumed cannot hold */
 } Walk;
 
 static Span only(uint64_t bits) { return (Span){bits, 0, 0}; }
@@ -159,6 +160,7 @@ static void assume_order(Walk *walk, uint32_t less, uint32_t more, uint64_t gap,
     Span high = visit(walk, more, 64);
     Span from = zero_extended(moved(low, -origin), 64);
     Span to = zero_extended(moved(high, -origin), 64);
+    walk->is_refuted |= last_of(to) < gap || last_of(to) - gap < from.first;
     if (last_of(to) >= gap) add_fact(walk, less, low, origin, origin + last_of(to) - gap);
     if (from.first <= UINT64_MAX - gap) add_fact(walk, more, high, origin + from.first + gap, origin - 1);
 }
@@ -176,11 +178,16 @@ static void assume(Walk *walk, uint32_t id, bool truth) {
         assume(walk, a, !truth);
     } else if (term->op == T_ULT || term->op == T_SLT) {
         assume_order(walk, truth ? a : b, truth ? b : a, truth, term->op == T_SLT ? SIGN_BIT : 0);
+    } else if (term->op == T_EQ && truth) {
+        Span first = visit(walk, a, 64);
+        Span distance = span_difference(first, visit(walk, b, 64));
+        walk->is_refuted |= !span_clip(&distance, 0, 0);
     }
 }
 
 static Span selection(Walk *walk, const Term *term, unsigned bits) {
     Span sides[2];
+    bool was_refuted = walk->is_refuted;
     for (unsigned side = 0; side < 2; side++) {
         unsigned outer = walk->fact_count;
         assume(walk, term->operands[0], !side);
@@ -189,6 +196,7 @@ static Span selection(Walk *walk, const Term *term, unsigned bits) {
         sides[side].first = sign_extended(only(sides[side].first), bits).first;
         walk->fact_count = outer;
     }
+    walk->is_refuted = was_refuted;
     return joined(sides[0], sides[1]);
 }
 
@@ -271,6 +279,9 @@ static Span visit(Walk *walk, uint32_t id, unsigned bits) {
     span = narrower(span, own_span(term));
     for (const Fact *fact = walk->facts; fact < walk->facts + walk->fact_count; fact++) {
         if (fact->term != id) continue;
+        Span common = span;
+        walk->is_refuted |=
+            bits == 64 && fact->bits == 64 && !span_clip(&common, fact->span.first, last_of(fact->span));
         if (bits <= fact->bits)
             span = narrower(span, fact->span);
         else if (term->high <= low_bits(fact->bits))
@@ -285,6 +296,17 @@ Span span_of(const Terms *terms, Value value, Value given) {
     if (given.term) assume(&walk, given.term, true);
     walk.visits = 0;
     return visit(&walk, value.term, 64);
+}
+
+/* The second round has the facts of the parts that come later. */
+bool span_refutes(const Terms *terms, Value condition) {
+    if (!condition.term) return !condition.bits;
+    Walk walk = {.terms = terms};
+    for (int round = 0; round < 2 && !walk.is_refuted; round++) {
+        walk.visits = 0;
+        assume(&walk, condition.term, true);
+    }
+    return walk.is_refuted;
 }
 
 Value tightly_truncated(Terms *terms, Value value, unsigned bits) {

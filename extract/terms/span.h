@@ -12,6 +12,8 @@ typedef struct {
 
 /* Holds the value for every input that makes `given` true. */
 Span span_of(const Terms *terms, Value value, Value given);
+/* True only if no input meets the condition, which is best a conjunction of comparisons. */
+bool span_refutes(const Terms *terms, Value condition);
 /* Keeps what lies from `first` to `last`, which may wrap. False, with the span as it was, if nothing does. */
 bool span_clip(Span *span, uint64_t first, uint64_t last);
 Span span_difference(Span a, Span b);

@@ -118,6 +118,11 @@ static bool is_identity(TermOp op, const Term *a, uint64_t b) {
     }
 }
 
+static bool selects_constants(const Terms *terms, Value value) {
+    const Term *term = &terms->all.at[value.term];
+    return term->op == T_ITE && !as_value(terms, term->operands[1]).term && !as_value(terms, term->operands[2]).term;
+}
+
 /* Rewrites for an unknown `a` and a known `b`. They keep predicates, which pass through selp and setp, small. */
 static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
     Term inner = terms->all.at[a.term];
@@ -132,7 +137,7 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), term_fold(op, constant.bits, b));
     else if (op == T_AND && inner.op == T_SEXT && !(b & ~low_bits(constant.bits)))
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
-    else if (inner.op == T_ITE && !constant.term && !as_value(terms, inner.operands[2]).term)
+    else if (selects_constants(terms, a))
         *result = choose(terms, as_value(terms, inner.operands[0]), apply_to(terms, op, constant, b),
                          apply_to(terms, op, as_value(terms, inner.operands[2]), b));
     else
@@ -189,6 +194,12 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
     Value result;
     if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
+    if (!a.term && op >= T_EQ && selects_constants(terms, b)) {
+        const Term inner = terms->all.at[b.term];
+        return choose(terms, as_value(terms, inner.operands[0]),
+                      apply(terms, op, a, as_value(terms, inner.operands[1])),
+                      apply(terms, op, a, as_value(terms, inner.operands[2])));
+    }
     if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
     if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
