@@ -6,10 +6,31 @@
 
 #include <assert.h>
 
-static Pieces pieces_of(const Terms *t, Arena *arena, const Extraction *extraction, const Op *op) {
+/* `row` has the guard and the address that the sides before this one give. */
+static void add_rows(Terms *t, Arena *arena, const UnknownBox *box, unsigned axis, Piece row, Pieces *rows) {
+    if (axis == box->side_count) {
+        VEC_PUSH(arena, *rows, piece_at(t, row.guard, row.address, box->row_bytes, row.lanes));
+        return;
+    }
+    const BoxSide *side = &box->sides[axis];
+    for (uint64_t index = 0; index < side->count; index++) {
+        Value at = apply_to(t, T_ADD, side->first, index * side->step);
+        Piece inner = {.guard = apply(t, T_AND, row.guard, apply_to(t, T_ULT, at, side->size)),
+                       .address = apply(t, T_ADD, row.address, apply_to(t, T_MUL, at, side->stride)),
+                       .lanes = row.lanes};
+        if (!same_value(inner.guard, known(0))) add_rows(t, arena, box, axis + 1, inner, rows);
+    }
+}
+
+static Pieces pieces_of(Terms *t, Arena *arena, const Extraction *extraction, const Op *op) {
     assert(op->kind == OP_ACCESS);
     Pieces pieces = {0};
     const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, op);
+    if (symbolic && symbolic->boxes.count) {
+        VEC_EACH (box, symbolic->boxes)
+            add_rows(t, arena, box, 0, (Piece){.guard = known(1), .address = box->start, .lanes = op->lanes}, &pieces);
+        return pieces;
+    }
     if (symbolic && symbolic->size) {
         EACH_LANE (lane, op->lanes)
             if (!same_value(symbolic->address[lane], known(0)))

@@ -12,6 +12,7 @@ static bool has_unknown_address(const Extraction *extraction, uint32_t site) {
         for (const Warp *warp = cta->warps; warp < cta->warps + extraction->skeleton->warps_per_cta; warp++)
             VEC_EACH (op, warp->ops) {
                 const SymbolicAccess *symbolic = op->site == site ? symbolic_access(extraction->symbolic, op) : NULL;
+                if (symbolic && symbolic->boxes.count) return true;
                 for (unsigned lane = 0; symbolic && lane < WARP_SIZE; lane++)
                     if (symbolic->address[lane].term) return true;
             }

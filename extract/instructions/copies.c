@@ -105,6 +105,34 @@ static Value source_size(const Step *step, unsigned lane, uint64_t size) {
     return is_predicate ? choose(step->terms, value, known(0), known(size)) : value;
 }
 
+/* A lane that reads nothing may have any address. So where data decides that, it guards the read. */
+static void read_sources(Step *step, Lanes whole, Lanes partial, unsigned size, Spread *from) {
+    RunningWarp *warp = step->warp;
+    uint32_t outer_pc = warp->guard_pc;
+    Value outer[WARP_SIZE];
+    Lanes masked = 0;
+    /* An outline may take a read for more than it is. */
+    EACH_LANE (lane, step->insn->operand_count > 3 && !step->machine->hooks->give_up ? whole : 0) {
+        Value bytes = source_size(step, lane, size);
+        if (!bytes.term || taints(step->terms, bytes) & (TAINT_PEEK | TAINT_OMITTED | TAINT_UNMODELLED)) continue;
+        masked |= LANE_BIT(lane);
+        outer[lane] = lane_value(&warp->guard, lane);
+        Value reads = apply(step->terms, T_ULT, known(0), bytes);
+        set_register(warp, &warp->guard, LANE_BIT(lane), apply(step->terms, T_AND, outer[lane], reads));
+    }
+    if (masked && outer_pc == NO_PC) warp->guard_pc = step->pc;
+    spread_places(step, whole, 1, STATE_GLOBAL, size, from);
+    EACH_LANE (lane, partial) {
+        from->spans[lane] = source_size(step, lane, size).bits;
+        if (operand_place(step, 1, lane, STATE_GLOBAL, from->spans[lane], size, &from->places[lane]))
+            from->valid |= LANE_BIT(lane);
+    }
+    record_spread(step, (Op){.unit = UNIT_CP_ASYNC, .mode = MODE_READ, .flags = has(step->form, W_cg) ? IS_PAST_L1 : 0},
+                  from, true);
+    EACH_LANE (lane, masked) set_register(warp, &warp->guard, LANE_BIT(lane), outer[lane]);
+    warp->guard_pc = outer_pc;
+}
+
 /* The whole size is written even where less is read: the rest is zeros [PTX ISA, cp.async]. */
 void run_cp_async(Step *step) {
     uint64_t size = item(step->insn, 2, 0)->value;
@@ -128,15 +156,8 @@ void run_cp_async(Step *step) {
             partial |= LANE_BIT(lane);
     }
     spread_places(step, step->insn->skips_target ? 0 : step->lanes, 0, STATE_SHARED, (unsigned)size, &to);
-    spread_places(step, whole, 1, STATE_GLOBAL, (unsigned)size, &from);
-    EACH_LANE (lane, partial) {
-        from.spans[lane] = source_size(step, lane, size).bits;
-        if (operand_place(step, 1, lane, STATE_GLOBAL, from.spans[lane], (unsigned)size, &from.places[lane]))
-            from.valid |= LANE_BIT(lane);
-    }
+    read_sources(step, whole, partial, (unsigned)size, &from);
     bool moves_values = step->insn->needs_data && !to.unsure && !from.unsure && !is_guarded(step);
-    record_spread(step, (Op){.unit = UNIT_CP_ASYNC, .mode = MODE_READ, .flags = has(step->form, W_cg) ? IS_PAST_L1 : 0},
-                  &from, true);
     record_spread(step, (Op){.unit = UNIT_CP_ASYNC, .mode = MODE_WRITE}, &to, moves_values);
     EACH_LANE (lane, moves_values ? to.valid : 0) {
         for (uint64_t offset = 0; offset < size; offset += 4)

@@ -1,4 +1,5 @@
 /* Tensor copies, and the tensor maps that steer them, which are memory like any other. */
+#include "extract/instructions/boxes.h"
 #include "extract/instructions/delivery.h"
 #include "extract/instructions/handlers.h"
 #include "extract/instructions/matrices.h"
@@ -14,13 +15,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { MOST_BOX_SIDE = 256, GATHERED_ROWS = 4, SWIZZLE_128B = 3 };
-
-/* By CUtensorMapDataType. The padded 4- and 6-bit types are wider in shared memory than in global. */
-static const struct {
-    uint8_t global_bits, shared_bits;
-} elements[] = {{8, 8},   {16, 16}, {32, 32}, {32, 32}, {64, 64}, {64, 64}, {16, 16}, {32, 32},
-                {64, 64}, {16, 16}, {32, 32}, {32, 32}, {32, 32}, {4, 4},   {4, 8},   {6, 8}};
+enum { MOST_BOX_SIDE = 256, SWIZZLE_128B = 3 };
 
 /* By CUtensorMapSwizzle. */
 static const struct {
@@ -46,7 +41,7 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
     }
     memcpy(map, words, sizeof *map);
     if (map->atomicity && map->swizzle >= SWIZZLE_128B) map->swizzle = (uint8_t)(SWIZZLE_128B + map->atomicity - 1);
-    bool is_valid = map->rank == rank && map->type < LENGTH(elements) && map->swizzle < LENGTH(swizzles);
+    bool is_valid = map->rank == rank && map->type < ELEMENT_TYPES && map->swizzle < LENGTH(swizzles);
     uint64_t box_elements = 1;
     if (map->im2col) is_valid = is_valid && !tensor_map_fault(map);
     for (unsigned axis = 0; is_valid && !map->im2col && axis < rank; axis++) {
@@ -67,16 +62,12 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
     return !has_ended(step);
 }
 
-static uint64_t side(const TensorMap *map, unsigned axis) {
-    return (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
-}
-
 /* The shape of a box in shared memory. A row that is narrower than the swizzle takes its whole width. */
 static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t address, uint64_t rows, uint64_t *extent) {
     const uint64_t line = 128;
     const uint64_t period = 1024;
     unsigned width = swizzles[map->swizzle].width;
-    uint64_t row_bytes = (uint64_t)map->box[0] * elements[map->type].shared_bits / 8;
+    uint64_t row_bytes = (uint64_t)map->box[0] * element_bits(map).shared / 8;
     uint64_t pitch = MAX(row_bytes, width);
     *extent = rows * pitch;
     if (!width || (row_bytes == pitch && *extent % line == 0)) return solid_shape(machine, *extent);
@@ -91,112 +82,6 @@ static uint32_t shared_box(Machine *machine, const TensorMap *map, uint64_t addr
                 (Run){(int64_t)(swizzled(address + row * pitch + byte, width, swizzles[map->swizzle].atom) - address),
                       16, ALL_LANES});
     return cache_shape(machine, key, sizeof key, &runs);
-}
-
-static int64_t size_along(const TensorMap *map, unsigned axis) {
-    return map->sizes[axis] ? map->sizes[axis] : INT64_C(1) << 32;
-}
-
-/* A store writes whole 16-byte chunks, even where a row of the tensor ends within one (seen on an H100). */
-static uint64_t touched_bytes(const Op *access, uint64_t address, uint64_t length) {
-    return access->mode == MODE_READ ? length : length + -(address + length) % 16;
-}
-
-/* Records the part of a box that lies inside the tensor. */
-static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
-    Machine *machine = step->machine;
-    unsigned rank = map->rank;
-    /* The key of the shape holds the bytes of a row, and for each further axis its rows and the bytes between them. */
-    uint64_t key[2 * TENSOR_MAP_RANKS + 1] = {'g'};
-    uint64_t *counts = key + 1;
-    uint64_t *strides = counts + TENSOR_MAP_RANKS;
-    uint64_t address = map->address;
-    uint64_t rows = 1;
-    uint64_t extent = 0;
-    uint64_t bits = elements[map->type].global_bits;
-    for (unsigned axis = 0; axis < rank; axis++) {
-        int64_t size = size_along(map, axis);
-        int64_t stride = map->element_strides[axis];
-        int64_t first = corner[axis];
-        if (first < 0) first += (stride - 1 - first) / stride * stride;
-        int64_t end = MIN(corner[axis] + map->box[axis], size);
-        if (first >= end) return;
-        if (axis == 0) {
-            counts[0] = (uint64_t)(end - first) * bits / 8;
-            address += (uint64_t)first * bits / 8;
-            extent += counts[0];
-            continue;
-        }
-        counts[axis] = (uint64_t)((end - first + stride - 1) / stride);
-        strides[axis] = map->strides[axis - 1] * (uint64_t)stride;
-        address += (uint64_t)first * map->strides[axis - 1];
-        extent += (counts[axis] - 1) * strides[axis];
-        rows *= counts[axis];
-    }
-    Place place;
-    if (!counts[0] || !check_place(step, STATE_GLOBAL, address, first_lane(access.lanes), extent, 1, &place)) return;
-    counts[0] = touched_bytes(&access, address, counts[0]);
-    if (!find_cached_shape(machine, key, sizeof key, &access.access.shape)) {
-        Runs runs = {0};
-        for (uint64_t row = 0; row < rows; row++) {
-            uint64_t offset = 0;
-            uint64_t rest = row;
-            for (unsigned axis = 1; axis < rank; rest /= counts[axis++]) offset += rest % counts[axis] * strides[axis];
-            VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)counts[0], ALL_LANES});
-        }
-        access.access.shape = cache_shape(machine, key, sizeof key, &runs);
-    }
-    record_access(step, access, &place, false);
-}
-
-/* Moves a filter to its next pixel: along each axis of the image between the map's corners, and then to the next image.
- */
-static void next_pixel(const TensorMap *map, int64_t *base) {
-    for (unsigned axis = 1; axis + 1 < map->rank; axis++) {
-        base[axis] += map->element_strides[axis];
-        if (base[axis] < size_along(map, axis) + map->column.upper[axis - 1]) return;
-        base[axis] = map->column.lower[axis - 1];
-    }
-    base[map->rank - 1] += map->element_strides[map->rank - 1];
-}
-
-/* False if the pixel lies outside the tensor. */
-static bool find_pixel(const TensorMap *map, const int64_t *base, const int64_t *offsets, uint64_t *distance) {
-    *distance = 0;
-    for (unsigned axis = 1; axis < map->rank; axis++) {
-        int64_t at = base[axis] + offsets[axis];
-        if (at < 0 || at >= size_along(map, axis)) return false;
-        *distance += (uint64_t)at * map->strides[axis - 1];
-    }
-    return true;
-}
-
-/* Records the pixels of a column that lie inside the tensor [PTX ISA, im2col mode]. `offsets` are by axis. */
-static void access_column(Step *step, Op access, const TensorMap *map, const int64_t *corner, const int64_t *offsets) {
-    uint64_t bits = elements[map->type].global_bits;
-    int64_t first = MAX(corner[0], 0);
-    int64_t end = MIN(corner[0] + map->column.channels, size_along(map, 0));
-    if (first >= end) return;
-    uint64_t address = map->address + (uint64_t)first * bits / 8;
-    uint64_t length = (uint64_t)(end - first) * bits / 8;
-    int64_t base[TENSOR_MAP_RANKS];
-    memcpy(base, corner, sizeof base);
-    g_autofree Run *runs = g_new(Run, map->column.pixels);
-    size_t count = 0;
-    Interval reach = {UINT64_MAX, 0};
-    for (uint32_t pixel = 0; pixel < map->column.pixels; pixel++, next_pixel(map, base)) {
-        uint64_t distance;
-        if (!find_pixel(map, base, offsets, &distance)) continue;
-        runs[count++] = (Run){(int64_t)distance, (uint32_t)touched_bytes(&access, address, length), ALL_LANES};
-        reach = (Interval){MIN(reach.start, distance), MAX(reach.end, distance + length)};
-    }
-    Place place;
-    if (!count || !check_place(step, STATE_GLOBAL, address + reach.start, first_lane(access.lanes),
-                               reach.end - reach.start, 1, &place))
-        return;
-    for (size_t index = 0; index < count; index++) runs[index].offset -= (int64_t)reach.start;
-    access.access.shape = shape_of(step->machine, runs, count);
-    record_access(step, access, &place, false);
 }
 
 /* A load in im2col mode has them after its mbarrier. */
@@ -218,19 +103,16 @@ static void copy_tensor(Step *step, Lanes lanes) {
     unsigned lane = first_lane(lanes);
     unsigned tensor = !is_store;
     unsigned given = operand(step->insn, tensor)->count - 1;
-    int64_t corner[TENSOR_MAP_RANKS] = {0};
+    Corner corner = {.is_of_rows = gathers};
     Place map_place, tile;
     TensorMap map;
     if (given < 1 || given > TENSOR_MAP_RANKS) return run_unknown(step);
     if (!operand_place(step, tensor, lane, STATE_GENERIC, sizeof map, 64, &map_place) ||
         !read_map(step, &map_place, gathers ? 2 : given, &map))
         return;
-    for (unsigned axis = 0; axis < given; axis++) {
-        uint64_t bits;
-        if (!concrete(step, read_arg(step, item(step->insn, tensor, axis + 1), lane), "a tensor coordinate", &bits))
-            return;
-        corner[axis] = (int32_t)bits;
-    }
+    for (unsigned axis = 0; axis < given; axis++)
+        corner.at[axis] = apply_to(step->terms, T_SEXT, read_arg(step, item(step->insn, tensor, axis + 1), lane), 32);
+    if (!settle_corner(step, &map, lane, &corner)) return;
     bool has_offsets = form_says(form, "im2col");
     int64_t offsets[TENSOR_MAP_RANKS] = {0};
     if ((has_offsets || form_says(form, "im2col_no_offs")) != (map.im2col != 0))
@@ -241,7 +123,7 @@ static void copy_tensor(Step *step, Lanes lanes) {
     uint64_t ranks;
     uint64_t address;
     if (map.im2col) rows = map.column.pixels;
-    for (unsigned axis = 1; !map.im2col && axis < map.rank; axis++) rows *= side(&map, axis);
+    for (unsigned axis = 1; !map.im2col && axis < map.rank; axis++) rows *= box_side(&map, axis);
     if (!concrete(step, address_of(step, is_store, lane), "an address", &address)) return;
     uint32_t shape = shared_box(machine, &map, address, rows, &extent);
     Delivery delivery;
@@ -260,12 +142,10 @@ static void copy_tensor(Step *step, Lanes lanes) {
         rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
     if (is_store) record_access(step, read, &tile, true);
     Op in_tensor = is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read;
-    if (map.im2col) access_column(step, in_tensor, &map, corner, offsets);
-    for (unsigned row = 0; !map.im2col && row < (gathers ? GATHERED_ROWS : 1); row++)
-        access_box(step, in_tensor, &map, gathers ? (int64_t[TENSOR_MAP_RANKS]){corner[0], corner[row + 1]} : corner);
+    access_tensor(step, in_tensor, &map, &corner, offsets);
     for (unsigned index = 0; !is_store && index < delivery.count; index++)
         deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape),
-                rows * map.box[0] * elements[map.type].global_bits / 8, false);
+                rows * map.box[0] * element_bits(&map).global / 8, false);
 }
 
 void run_tensor_copy(Step *step) {

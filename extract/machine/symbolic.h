@@ -3,7 +3,22 @@
 #define WARPSPIN_EXTRACT_MACHINE_SYMBOLIC_H
 #include "extract/program/form.h"
 #include "extract/terms/term.h"
+#include "launch/tensor_map.h"
 #include "skeleton/skeleton.h"
+
+/* A side of a box: `count` coordinates from `first`, `step` apart. Those below `size` exist, `stride` bytes apart. */
+typedef struct {
+    Value first;
+    uint64_t count, step, size, stride;
+} BoxSide;
+
+/* The rows that a tensor copy touches at unknown coordinates. */
+typedef struct {
+    Value start; /* of the row whose coordinates are all 0 */
+    uint64_t row_bytes;
+    unsigned side_count;
+    BoxSide sides[TENSOR_MAP_RANKS - 1];
+} UnknownBox;
 
 /* An access of which unknown data decides whether or where it happens. Its op is marked IS_UNCERTAIN. */
 typedef struct {
@@ -11,6 +26,7 @@ typedef struct {
     Value address[WARP_SIZE]; /* known(0) where the op's shape is exact */
     uint32_t size;            /* of one lane's access; 0 where the shape is exact */
     bool unbounded;           /* the address could be anything */
+    VEC(UnknownBox) boxes;    /* of a tensor copy, in place of addresses */
 } SymbolicAccess;
 
 /* What each lane of a store or an atomic writes, and where. */
