@@ -106,19 +106,39 @@ static SpanKind span_kind(const Op *op) {
 
 static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind && a->operation == b->operation; }
 
+/* From the cluster's first address in that region. */
+static uint64_t relative_address(const Step *step, uint64_t address) {
+    Machine *machine = step->machine;
+    Outline *outline = outline_of(machine);
+    uint32_t *origin = map_slot(machine->arena, &outline->origins, KEY(cluster_of(step), address >> REGION_BITS));
+    if (!*origin) {
+        VEC_PUSH(machine->arena, outline->firsts, address);
+        *origin = (uint32_t)outline->firsts.count;
+    }
+    return address - outline->firsts.at[*origin - 1];
+}
+
+/* Clusters have the same unknowns but for their names if they read at the same distances, and cut elements alike. */
+static void see_input(const Step *step, const Op *read) {
+    Machine *machine = step->machine;
+    const Area *area = area_at(machine->extractor, read->address);
+    if (!area || !area_is_free(area)) {
+        if (reads_only_free(step->insn)) outline_fail(machine);
+        return;
+    }
+    outline_value_read(machine, read->address);
+    add_conduct(step, KEY(area->address, relative_address(step, read->address), read->address % sizeof(uint64_t),
+                          read->access.shape));
+}
+
 static void add_footprint(const Step *step, const Op *op) {
     assert(op->kind == OP_ACCESS && op->space == SPACE_GLOBAL);
     Machine *machine = step->machine;
     Outline *outline = outline_of(machine);
     uint32_t cluster = cluster_of(step);
-    uint32_t *origin = map_slot(machine->arena, &outline->origins, KEY(cluster, op->address >> REGION_BITS));
-    if (!*origin) {
-        VEC_PUSH(machine->arena, outline->firsts, op->address);
-        *origin = (uint32_t)outline->firsts.count;
-    }
     Summary *summary = &outline->clusters[cluster];
-    summary->addresses = XXH3_64bits(KEY(summary->addresses, op->address >> REGION_BITS,
-                                         op->address - outline->firsts.at[*origin - 1], op->access.shape));
+    summary->addresses = XXH3_64bits(
+        KEY(summary->addresses, op->address >> REGION_BITS, relative_address(step, op->address), op->access.shape));
     const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
     bool lanes_meet = false;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
@@ -143,6 +163,7 @@ static Op *outline_op(Step *step, Op op) {
     *last = op;
     if (op.kind == OP_FLAG || op.kind == OP_STOP || (op.kind == OP_ACCESS && op.flags & IS_UNCERTAIN))
         outline_fail(machine);
+    if (is_global && op.mode == MODE_READ && step->insn->shows_input) see_input(step, &op);
     if (is_global && op.mode == MODE_READ && outline_skips_read(machine, op.address)) return last;
     if (is_global && op.mode != MODE_READ) note_write(machine, op.address);
     if (is_global) add_footprint(step, &op);

@@ -20,9 +20,8 @@
 
 /* The range of which the lane reads a part of one element, the same part wherever it reads; or NULL. */
 static const Bounds *range_read(const Area *area, const Spread *spread, unsigned lane, unsigned offset, unsigned size) {
-    if (area->contents.extents.count || area->contents.bounds.count != 1) return NULL;
+    if (!area_is_free(area) || !area->contents.bounds.count) return NULL;
     const Bounds *range = area->contents.bounds.at;
-    if (range->offset || (area->sized && bounds_bytes(range) != area->size) || range->count == 1) return NULL;
     uint64_t within = (spread->places[lane].address + offset - area->address) % range->size;
     return spread->strides[lane] % range->size == 0 && within + size <= range->size ? range : NULL;
 }
@@ -105,6 +104,15 @@ static Value loaded(Step *step, const Spread *spread, const Op *access, FlagAcce
     return value;
 }
 
+/* For the outline, which need not tell clusters apart by the unknowns that they read. */
+static void note_source(const Step *step, const Spread *spread) {
+    const Form *form = step->form;
+    if (!step->insn->needs_data || !spread->valid || form->spaces[0] != STATE_GLOBAL || form->scope) return;
+    const Area *area = area_at(step->machine->extractor, spread->places[first_lane(spread->valid)].address);
+    Insn *insn = &step->machine->program->insns.at[step->pc];
+    *(area && area_is_free(area) && !spread->unsure ? &insn->has_read_free : &insn->has_read_other) = true;
+}
+
 void run_load(Step *step) {
     const Operand *results = operand(step->insn, 0);
     unsigned piece;
@@ -116,6 +124,7 @@ void run_load(Step *step) {
                      state != STATE_CLUSTER;
     Spread spread;
     spread_places(step, is_common ? LANE_BIT(first_lane(step->lanes)) : step->lanes, 1, state, size, &spread);
+    note_source(step, &spread);
     Op access = access_of(step, MODE_READ);
     FlagAccess flagged = admit(step, &spread, &access);
     /* The rounds of a spin that fail read before anything is acquired. */

@@ -125,6 +125,14 @@ const Area *area_at(const Extractor *extractor, uint64_t address) {
     return NULL;
 }
 
+bool area_is_free(const Area *area) {
+    const Contents *contents = &area->contents;
+    if (contents->extents.count || contents->bounds.count > 1) return false;
+    const Bounds *range = contents->bounds.at;
+    return !contents->bounds.count ||
+           (range->count > 1 && !range->offset && (!area->sized || bounds_bytes(range) == area->size));
+}
+
 const Bounds *area_range_at(const Area *area, uint64_t address) {
     const Bounds *bounds = contents_bounds_at(&area->contents, address - area->address);
     return bounds && bounds->count > 1 ? bounds : NULL;

@@ -30,6 +30,8 @@ static inline Interval area_reach(const Area *area) {
 void lay_out_areas(Extractor *extractor);
 /* The area that holds an address, or NULL. */
 const Area *area_at(const Extractor *extractor, uint64_t address);
+/* Whether the launch says the same of all its elements: nothing, or one range. */
+bool area_is_free(const Area *area);
 /* The bounds that cover an address, if they are a range: those of several elements. Otherwise NULL. */
 const Bounds *area_range_at(const Area *area, uint64_t address);
 /* The value of an element, for any value of the unknown that stands for it. */

@@ -22,7 +22,8 @@ enum { MOST_ROWS = 1024 };
 static bool is_left_out(const Step *step, const Place *place) {
     const Hooks *hooks = step->machine->hooks;
     Opcode opcode = step->form->opcode;
-    if (!hooks->skips_read || step->insn->needs_data || (opcode != I_LD && opcode != I_CP_ASYNC)) return false;
+    if (!hooks->skips_read || step->insn->needs_data || step->insn->shows_input) return false;
+    if (opcode != I_LD && opcode != I_CP_ASYNC) return false;
     return place->space == SPACE_GLOBAL && hooks->skips_read(step->machine, place->address);
 }
 

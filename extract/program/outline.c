@@ -1,6 +1,7 @@
 /* A second slice of a program, for all that can differ between its clusters. A value *varies* if it is computed from
  * the CTA's index. Where one reaches an instruction of the full slice that does more than compute or access global
- * memory, it is a witness. Clusters whose witnesses agree do the same, but for their global addresses. */
+ * memory, it is a witness. Clusters whose witnesses agree do the same, but for their global addresses.
+ * An input of which nothing is known does not vary with its address: one cluster's can be all that another's can. */
 #include "extract/program/program.h"
 
 #include <glib.h>
@@ -82,7 +83,7 @@ static const bool *find_varying(const Program *program, bool *chooses) {
         changed = false;
         VEC_EACH (insn, program->insns) {
             /* What is not followed is as arbitrary in one cluster as in another. */
-            if (!insn->needs_data || !passes_on(insn->form) || insn->is_unfollowed ||
+            if (!insn->needs_data || !passes_on(insn->form) || insn->is_unfollowed || reads_only_free(insn) ||
                 insn->form->opcode == I_FOREIGN_RESULT ||
                 !(names_index(insn) || any_varies(varies, &insn->steering_uses) ||
                   any_varies(varies, &insn->data_uses)))
@@ -160,6 +161,7 @@ Program *program_outline(const Program *program) {
         if (insn->sliced && (may_touch_global(insn->form) || indexes_constants)) VEC_PUSH(arena, roots, pc);
         insn->skips_target = insn->form->opcode == I_CP_ASYNC;
         if (insn->skips_target) insn->steering_uses = source_uses(arena, insn);
+        insn->shows_input = insn->needs_data && may_touch_global(insn->form);
         insn->sliced = insn->needs_data = insn->tracked = insn->is_compared = false;
     }
     VEC_EACH (block, outline->blocks) block->relevant = false;

@@ -119,12 +119,18 @@ typedef struct {
     bool keeps_exact_order; /* see machine/draws.h */
     bool counts_lanes;      /* an mma, which runs only to see that its whole warp is there */
     bool skips_target;      /* a cp.async of which only the source is in the slice */
+    bool has_read_free;     /* a load that has given values from an area that area_is_free holds for */
+    bool has_read_other;    /* and from any other */
+    bool shows_input;       /* in an outline: a load whose values the full run needs */
     bool reads_warpid;
     uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;     /* see gates.h */
     bool never_ends;  /* a branch back into a loop that nothing within it can end */
     uint32_t pending; /* see pending.h */
 } Insn;
+
+/* Its values are as unknown at one address as at another, as far as the runs have seen. */
+static inline bool reads_only_free(const Insn *load) { return load->has_read_free && !load->has_read_other; }
 
 typedef struct {
     uint32_t first, end;
