@@ -20,6 +20,16 @@ static Op with_own_likeness(Arena *arena, Map *likenesses, Op op) {
     return op;
 }
 
+/* How far a counter had come matters only as far as it shows in the phases. */
+static Op without_counts(Op op) {
+    if (op.kind != OP_FLAG) return op;
+    if (op.mode == MODE_READ)
+        op.flag.excess = op.flag.excess != 0;
+    else
+        op.flag.reach.earlier = op.flag.reach.later = 0;
+    return op;
+}
+
 static void add_warp(Arena *arena, const Plan *whole, uint32_t actor, Map *likenesses, ClusterKinds *found) {
     const Survey *survey = whole->survey;
     uint32_t cluster = cluster_of_actor(whole, actor);
@@ -29,7 +39,8 @@ static void add_warp(Arena *arena, const Plan *whole, uint32_t actor, Map *liken
     uint32_t position = 0;
     VEC_EACH (op, whole->actors.at[actor].warp->ops) {
         if (synchronizes(op)) {
-            kind = survey_hash_op(survey, op, first_cta, op->address, kind);
+            Op own = without_counts(*op);
+            kind = survey_hash_op(survey, &own, first_cta, op->address, kind);
             position++;
             continue;
         }

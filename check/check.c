@@ -143,6 +143,7 @@ static void check_extraction(ScenarioCheck *scenario) {
     find_counters(scenario);
     if (check->extractor && !check->models) extractor_give_tickets_slots(check->extractor, extraction);
     check_skeleton(scenario);
+    queue_other_lasts(scenario);
 }
 
 static void check_scenario(Check *check, Scenario given) {
@@ -179,6 +180,7 @@ static const char *advice_on_scenarios(const Check *check, size_t done) {
 
 static void run_worklist(Check *check, const Subject *subject) {
     VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
+    if (check->suspect.turns.count) VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = check->suspect});
     size_t done = check_scenarios(check, 0);
     VEC_EACH (scenario, check->postponed) VEC_PUSH(check->arena, check->scenarios, *scenario);
     check->is_past_errors = true;
@@ -228,7 +230,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     if (diag->failed) return false;
     if (extractor && models) extractor_note_uses(extractor);
     if (extractor && models) extractor_find_awaited_writes(extractor);
-    if (extractor) extractor_draw(extractor, !(options->without & SHORTCUT_DRAWS));
+    if (extractor) allow_draws(extractor, subject, options, models != NULL);
     Check check = {.without = options->without};
     Passes passes = {0};
     do {
@@ -241,6 +243,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                         .extractor = extractor,
                         .without = check.without,
                         .passes = &passes,
+                        .suspect = check.suspect,
                         .report = report,
                         .models = models};
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);

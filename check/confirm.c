@@ -58,8 +58,10 @@ bool rests_on_disorder(const Trail *trail) {
 }
 
 /* The order that is lacking may be one that a ticket gives. If so, the check starts again with each in its place. */
-static bool restarts_for_tickets(Check *check, const Trail *trail) {
+static bool restarts_for_tickets(PartCheck *part, const Trail *trail) {
+    Check *check = part->check;
     if (!check->has_blind_tickets || !rests_on_disorder(trail)) return false;
+    if (part->scenario->choices->holds_tickets) check->suspect = *part->scenario->choices;
     check->without |= SHORTCUT_COUNTS;
     check->must_restart = true;
     return true;
@@ -71,7 +73,7 @@ bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending
     bool is_error = pending.finding.severity == SEVERITY_ERROR;
     pending.is_late = check->is_past_errors || trail->plan->survey->lines;
     if (check->extractor && is_error) {
-        if (restarts_for_tickets(check, trail)) return false;
+        if (restarts_for_tickets(part, trail)) return false;
         if (!survives_draws(part, trail, &pending.finding, condition)) return false;
         if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return false;
     } else if (check->extractor && condition.term) {

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* The orders of fewer are searched one by one. */
+enum { FEWEST_CTAS_FOR_STATUSES = 4 };
+
 /* A draw observes nothing here. On a GPU it observes the atomics before it and, with fences, what they release. */
 static bool may_be_ordered_by_draws(const PartCheck *part, const Trail *trail, Value condition) {
     Extractor *extractor = part->check->extractor;
@@ -26,11 +29,19 @@ bool survives_draws(PartCheck *part, const Trail *trail, const Finding *finding,
     const Extraction *extraction = &part->scenario->extraction;
     if (!extraction_has_draws(extraction)) return true;
     part->is_settled = false;
-    if (!may_be_ordered_by_draws(part, trail, condition) &&
+    if (!extraction_has_statuses(extraction) && !may_be_ordered_by_draws(part, trail, condition) &&
         extractor_shows_in_run_order(check->extractor, extraction, condition))
         return true;
     add_obstacle(check, "there may be an error here in some order of the atomics", *finding_site(finding));
     return false;
+}
+
+void allow_draws(Extractor *extractor, const Subject *subject, const CheckOptions *options, bool wants_models) {
+    extractor_draw(extractor, !(options->without & SHORTCUT_DRAWS));
+    const Launch *launch = subject->launch;
+    uint64_t ctas = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    bool is_large = ctas >= FEWEST_CTAS_FOR_STATUSES || options->even_if_small & SHORTCUT_STATUSES;
+    if (is_large && !wants_models && !(options->without & SHORTCUT_STATUSES)) extractor_allow_statuses(extractor);
 }
 
 static bool is_left_open(const Check *check) {

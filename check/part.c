@@ -96,6 +96,25 @@ static bool is_news(const Plan *plan, Violation kind) {
     return !is_partial || (kind != VIOLATION_UNKNOWN && kind != VIOLATION_INCOMPLETE);
 }
 
+/* By counterexample: whether it is an early arrival that only repeats others of its instruction, lanes and mbarrier. A
+ * long loop has one in each round. The first and last few meet all the waits that the finding names. */
+static const bool *find_repeats(const Plan *plan, const Outcome *outcome) {
+    enum { KEPT_AT_EACH_END = 4 };
+    size_t count = outcome->counterexamples.count;
+    bool *repeats = NEW_ARRAY(plan->arena, bool, count);
+    Map seen = {0};
+    for (unsigned backwards = 0; backwards < 2; backwards++)
+        for (size_t place = 0; place < count; place++) {
+            size_t index = backwards ? count - 1 - place : place;
+            if (outcome->counterexamples.at[index].kind != VIOLATION_EARLY_ARRIVAL) continue;
+            const PlanStep *step = &plan->steps.at[outcome->counterexamples.at[index].step];
+            uint32_t *earlier = map_slot(
+                plan->arena, &seen, KEY(backwards, step->op->site, step->actor, step->lanes, (uint64_t)step->object));
+            repeats[index] = ++*earlier > KEPT_AT_EACH_END && (!backwards || repeats[index]);
+        }
+    return repeats;
+}
+
 static void handle_outcome(PartCheck *part, const Plan *plan, const Outcome *outcome) {
     Check *check = part->check;
     note_assumptions(check, plan->relied_on);
@@ -104,8 +123,10 @@ static void handle_outcome(PartCheck *part, const Plan *plan, const Outcome *out
     if (!check->report->protocol.count) explain_protocol(check->arena, plan, roles_in(part->scenario), check->report);
     if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
     part->unconfirmed = (Obstacle){0};
+    const bool *repeats = find_repeats(plan, outcome);
     VEC_EACH (counterexample, outcome->counterexamples)
-        if (is_news(plan, counterexample->kind)) handle_counterexample(part, &(Trail){plan, counterexample});
+        if (is_news(plan, counterexample->kind) && !repeats[counterexample - outcome->counterexamples.at])
+            handle_counterexample(part, &(Trail){plan, counterexample});
     if (!part->unconfirmed.message) return;
     /* What follows an error is undefined, so the interpreter need not agree on it. */
     const char *message = part->unconfirmed.message;
@@ -216,7 +237,6 @@ void check_part(ScenarioCheck *scenario, const Indexes *clusters) {
     bool has_pairs = plan_and_check(&part, survey, false);
     if (has_pairs) plan_and_check(&part, survey, true);
     if (part.has_races && check->options->exhaustive && !scenario->has_new_aparts) check_line_by_line(&part);
-    queue_other_lasts(&part);
     *map_slot(check->arena, &check->settled, KEY(fingerprint)) =
         part.is_settled && !part.counter && !survey->skeleton->apart.count;
 }

@@ -44,7 +44,12 @@ bool is_another_last(const PartCheck *part, const Trail *trail);
 /* For a part that has some other alternative. False if the check starts again, with each order of tickets on its own.
  */
 bool may_mix_with_tickets(PartCheck *part);
-void queue_other_lasts(PartCheck *part);
+
+/* lasts.c */
+/* For each further scenario, the clusters that draw the last tickets. */
+typedef VEC(Indexes) Rounds;
+/* For a scenario with counters. None if no few clusters stand for all. The check's arena owns them. */
+Rounds choose_lasts(const ScenarioCheck *scenario);
 
 /* confirm.c */
 /* Adds a finding to the check, unless it is an error that cannot be confirmed. `condition` is what the inputs must meet
@@ -67,7 +72,6 @@ void handle_race(PartCheck *part, const Trail *trail);
 /* Whether the trail leads to a scenario that no shortcut covers. */
 bool is_alternative(const PartCheck *part, const Trail *trail);
 uint64_t hash_of_conditions(const Extraction *extraction);
-void queue_scenario(PartCheck *part, Scenario scenario);
 /* `identity` is equal for equal parts with equal models. */
 void queue_alternatives(PartCheck *part, const Plan *plan, const Outcome *outcome, uint64_t identity);
 

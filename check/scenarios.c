@@ -15,19 +15,24 @@ typedef struct {
 } Parent;
 
 /* A schedule of a large part takes much memory, and its run much time. */
-enum { MOST_QUEUED_OF_LARGE_PART = 8 };
+enum { MOST_QUEUED_OF_LARGE_PART = 8, MOST_QUEUED_STEPS = 1 << 23 };
 
 /* One more than may be run is enough to say that the bound was hit. */
 static bool is_full(Parent *parent) {
     Check *check = parent->part->check;
-    if (parent->plan->processes.count > MOST_PROCESSES && parent->queued++ == MOST_QUEUED_OF_LARGE_PART) {
+    const Plan *plan = parent->plan;
+    bool is_crowded = plan->processes.count > MOST_PROCESSES;
+    size_t most = is_crowded ? MOST_QUEUED_OF_LARGE_PART : 1 + MOST_QUEUED_STEPS / plan->steps.count;
+    if (parent->queued++ == most) {
         const char *message =
-            arena_printf(parent->plan->arena,
-                         "%zu CTAs interact, and only a few orders of their steps were searched; make the grid smaller",
-                         parent->plan->ctas.count);
+            is_crowded ? arena_printf(plan->arena,
+                                      "%zu CTAs interact, and only a few orders of their steps were searched; make the "
+                                      "grid smaller",
+                                      plan->ctas.count)
+                       : "the steps of one cluster can run in more orders than were searched; make its loops shorter";
         add_obstacle(check, message, (Site){0});
     }
-    if (parent->queued > MOST_QUEUED_OF_LARGE_PART) return true;
+    if (parent->queued > most) return true;
     return check->scenarios.count + check->postponed.count > check->options->max_scenarios;
 }
 
@@ -36,7 +41,7 @@ static bool is_new(const Parent *parent, uint64_t schedule) {
     return map_add(check->arena, &check->queued, KEY(schedule, parent->conditions));
 }
 
-void queue_scenario(PartCheck *part, Scenario scenario) {
+static void queue(PartCheck *part, Scenario scenario) {
     Check *check = part->check;
     if (part->has_errors && !check->is_past_errors)
         VEC_PUSH(check->arena, check->postponed, scenario);
@@ -47,7 +52,7 @@ void queue_scenario(PartCheck *part, Scenario scenario) {
 static void queue_turns(const Parent *parent, Turns turns) {
     Scenario scenario = {.choices = parent->choices};
     scenario.choices.turns = turns;
-    queue_scenario(parent->part, scenario);
+    queue(parent->part, scenario);
 }
 
 static void give_up_at(const Parent *parent, uint32_t step, const char *why) {
@@ -82,7 +87,7 @@ static void queue_schedule(const Parent *parent, const Trail *trail) {
     }
     const Skeleton *skeleton = alternative_skeleton(check->arena, trail);
     if (skeleton)
-        queue_scenario(parent->part, (Scenario){.skeleton = skeleton});
+        queue(parent->part, (Scenario){.skeleton = skeleton});
     else
         give_up_at(parent, trail->counterexample->step,
                    "this step may run in another order, and only the PTX can tell what follows");

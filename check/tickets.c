@@ -9,7 +9,7 @@
 enum { MOST_ORDERED_TICKETS = 6 };
 
 /* Tell these keys from others in Check.queued. */
-enum { KEY_OF_COUNTER = 1, KEY_OF_LAST };
+enum { KEY_OF_COUNTER = 1, KEY_OF_LASTS };
 
 static bool is_held_back(const Choices *choices) {
     return choices->turns.count && choices->turns.at->cta == AFTER_ALL_OTHERS;
@@ -27,14 +27,15 @@ static void abandon_shortcut(Check *check) {
     check->must_restart = true;
 }
 
-/* Whether a scenario that held one cluster back has the counters that it was made for, with that cluster last. */
+/* Whether a scenario that held clusters back has the counters that it was made for, with those clusters last. */
 static bool is_as_planned(const ScenarioCheck *scenario) {
-    bool is_last = false;
+    const Indexes *held = &scenario->choices->scripted;
+    size_t lasts = 0;
     VEC_EACH (counter, scenario->counters) {
         if (!map_get(&scenario->check->queued, KEY(KEY_OF_COUNTER, identity_of(counter), 0, 0))) return false;
-        is_last |= VEC_LAST(counter->clusters) == scenario->choices->scripted.at[0];
+        VEC_EACH (cluster, *held) lasts += *cluster == VEC_LAST(counter->clusters);
     }
-    return is_last;
+    return lasts == held->count;
 }
 
 void find_counters(ScenarioCheck *scenario) {
@@ -67,7 +68,8 @@ bool may_mix_with_tickets(PartCheck *part) {
     Check *check = part->check;
     if (!part->counter) return true;
     bool is_decided = check->errors && !check->options->exhaustive;
-    if (!is_decided && part->counter->clusters.count <= MOST_ORDERED_TICKETS) {
+    /* Late tickets that are alike still share a phase without the shortcut. */
+    if (!is_decided && (part->counter->is_late || part->counter->clusters.count <= MOST_ORDERED_TICKETS)) {
         abandon_shortcut(check);
         return false;
     }
@@ -79,22 +81,48 @@ bool may_mix_with_tickets(PartCheck *part) {
     return true;
 }
 
-void queue_other_lasts(PartCheck *part) {
-    Check *check = part->check;
-    const ScenarioCheck *scenario = part->scenario;
-    const TicketCounter *counter = part->counter;
-    if (!counter || is_held_back(scenario->choices)) return;
-    uint64_t identity = identity_of(counter);
-    uint64_t conditions = hash_of_conditions(&scenario->extraction);
-    map_add(check->arena, &check->queued, KEY(KEY_OF_COUNTER, identity, 0, 0));
+static void queue_lasts(Check *check, Choices choices, Indexes lasts) {
+    Scenario scenario = {.choices = choices};
+    scenario.choices.scripted = lasts;
+    if (check->errors && !check->is_past_errors)
+        VEC_PUSH(check->arena, check->postponed, scenario);
+    else
+        VEC_PUSH(check->arena, check->scenarios, scenario);
+}
+
+static void queue_each_last(Check *check, Choices choices, const TicketCounter *counter) {
+    choices.holds_tickets = counter->is_late;
+    for (const uint32_t *cluster = counter->clusters.at; cluster < &VEC_LAST(counter->clusters); cluster++) {
+        Indexes last = {0};
+        VEC_PUSH(check->arena, last, *cluster);
+        queue_lasts(check, choices, last);
+    }
+}
+
+static bool may_choose_lasts(const ScenarioCheck *scenario) {
+    const Check *check = scenario->check;
+    VEC_EACH (counter, scenario->counters)
+        if (counter->is_late) return false;
+    bool is_decided = check->errors && !check->options->exhaustive;
+    bool is_only_scenario = check->scenarios.count == 1 && !check->postponed.count;
+    return is_only_scenario && !is_decided && may_go_on(check) && !(check->without & SHORTCUT_LASTS);
+}
+
+void queue_other_lasts(ScenarioCheck *scenario) {
+    Check *check = scenario->check;
+    const Extraction *extraction = &scenario->extraction;
+    if (!scenario->counters.count || is_held_back(scenario->choices) || check->must_restart) return;
+    /* Copies, since the new scenarios outlive this one. */
     Choices choices = {0};
-    VEC_EACH (condition, scenario->extraction.conditions) VEC_PUSH(check->arena, choices.conditions, *condition);
+    VEC_EACH (condition, extraction->conditions) VEC_PUSH(check->arena, choices.conditions, *condition);
     VEC_PUSH(check->arena, choices.turns, (Turn){.cta = AFTER_ALL_OTHERS});
-    VEC_EACH (cluster, counter->clusters) {
-        bool is_new = map_add(check->arena, &check->queued, KEY(KEY_OF_LAST, identity, conditions, *cluster));
-        if (!is_new || cluster == &VEC_LAST(counter->clusters)) continue;
-        choices.scripted = (Indexes){0};
-        VEC_PUSH(check->arena, choices.scripted, *cluster);
-        queue_scenario(part, (Scenario){.choices = choices});
+    Rounds rounds = may_choose_lasts(scenario) ? choose_lasts(scenario) : (Rounds){0};
+    VEC_EACH (lasts, rounds) queue_lasts(check, choices, *lasts);
+    uint64_t conditions = hash_of_conditions(extraction);
+    VEC_EACH (counter, scenario->counters) {
+        uint64_t identity = identity_of(counter);
+        map_add(check->arena, &check->queued, KEY(KEY_OF_COUNTER, identity, 0, 0));
+        if (map_add(check->arena, &check->queued, KEY(KEY_OF_LASTS, identity, conditions, 0)) && !rounds.count)
+            queue_each_last(check, choices, counter);
     }
 }

@@ -32,6 +32,7 @@ typedef struct {
     Extractor *extractor; /* NULL for a skeleton */
     unsigned without;     /* Shortcut bits: those of the options, and those that have left an error in doubt */
     struct Passes *passes;
+    Choices suspect; /* one that held a ticket back and met such an error; it then comes second. Or no turns. */
 
     /* What is left to do. */
     VEC(Scenario) scenarios;
@@ -77,8 +78,12 @@ void add_obstacle(Check *check, const char *message, Site site);
 bool may_go_on(const Check *check);
 /* Fills `counters`, and takes the order out of their tickets. */
 void find_counters(ScenarioCheck *scenario);
+/* Before the first run. */
+void allow_draws(Extractor *extractor, const Subject *subject, const CheckOptions *options, bool wants_models);
 /* Asks for a restart in the exact orders, if the check has had draws and is neither a proof nor a refutation. */
 void retry_without_draws(Check *check);
+/* Once all parts are searched: adds the scenarios in which other clusters draw the last tickets. */
+void queue_other_lasts(ScenarioCheck *scenario);
 void check_part(ScenarioCheck *scenario, const Indexes *clusters);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct {
     Turns turns;          /* how the run begins */
     Indexes scripted;     /* the clusters that keep to the turns; the others run freely */
     bool ends_with_turns; /* after them, no scheduled op of those clusters runs */
+    bool holds_tickets;   /* with AFTER_ALL_OTHERS: only their tickets wait */
 } Choices;
 
 /* Where lanes stood when a run ended with its turns. */
@@ -146,6 +147,9 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
 
 /* Whether the results of relaxed atomics and hints are draws from now on: see extract/machine/draw_log.h. */
 void extractor_draw(Extractor *extractor, bool is_on);
+/* While draws are on, spins may then read statuses: see extract/machine/statuses.h. */
+void extractor_allow_statuses(Extractor *extractor);
+bool extraction_has_statuses(const Extraction *extraction);
 /* Whether some atomic has stopped drawing since the last call. The turns of earlier scenarios then lack its ops. */
 bool extractor_has_changed_draws(Extractor *extractor);
 bool extraction_has_draws(const Extraction *extraction);

@@ -24,10 +24,12 @@ typedef struct {
 } FlagOp;
 typedef VEC(FlagOp) FlagOps;
 
-/* The first accesses of a flag, as long as all are tickets of one sort. */
+/* The first tickets of a flag, as long as all are of one sort, with nothing between them but spins for some count. */
 typedef struct {
     FlagOps draws;
     bool is_over;
+    bool is_busy;             /* the flag has had other accesses */
+    bool is_late;             /* other accesses of the flag, or of its clusters, come before a ticket */
     uint64_t lowest, highest; /* of all but the last */
 } Series;
 typedef VEC(Series) AllSeries;
@@ -59,31 +61,41 @@ static bool continues(const Series *series, const FlagOp *flag) {
     return first->op->address == flag->op->address && first->ticket->operation == flag->ticket->operation;
 }
 
-/* A ticket counts only as its cluster's first access to any flag. Nothing outside the cluster then holds it back, so
- * every order is possible, and no ticket but the last is sure to acquire anything. */
+static Series *series_of(Arena *arena, AllSeries *all, Map *by_byte, const Op *op) {
+    uint32_t own = map_get(by_byte, KEY(op->address));
+    if (!own) {
+        VEC_PUSH(arena, *all, (Series){0});
+        own = (uint32_t)all->count;
+    }
+    Series *series = &all->at[own - 1];
+    for (uint64_t byte = op->address; byte < op->address + (uint64_t)op->flag.bytes; byte++) {
+        uint32_t *owner = map_slot(arena, by_byte, KEY(byte));
+        if (*owner && *owner != own) series->is_over = all->at[*owner - 1].is_over = true;
+        *owner = own;
+    }
+    return series;
+}
+
+/* Only a cluster's first ticket counts. */
 static AllSeries find_series(Arena *arena, const Extraction *extraction) {
     AllSeries all = {0};
     Map by_byte = {0}; /* 1 + the index of a series */
     Map has_signalled = {0};
+    Map has_drawn = {0};
     FlagOps ops = global_flag_ops(arena, extraction);
     VEC_EACH (flag, ops) {
         const Op *op = flag->op;
-        uint32_t own = map_get(&by_byte, KEY(op->address));
-        if (!own) {
-            VEC_PUSH(arena, all, (Series){0});
-            own = (uint32_t)all.count;
-        }
-        Series *series = &all.at[own - 1];
-        for (uint64_t byte = op->address; byte < op->address + (uint64_t)op->flag.bytes; byte++) {
-            uint32_t *owner = map_slot(arena, &by_byte, KEY(byte));
-            if (*owner && *owner != own) series->is_over = all.at[*owner - 1].is_over = true;
-            *owner = own;
-        }
+        Series *series = series_of(arena, &all, &by_byte, op);
         bool is_first = map_add(arena, &has_signalled, KEY(flag->cluster));
-        if (is_first && continues(series, flag))
+        bool draws = op->mode == MODE_UPDATE && !op->flags;
+        if (draws && map_add(arena, &has_drawn, KEY(flag->cluster)) && continues(series, flag)) {
             VEC_PUSH(arena, series->draws, *flag);
-        else
+            series->is_late |= !is_first || series->is_busy;
+        } else if (!draws && (!series->draws.count || op_is_counted_spin(op))) {
+            series->is_busy = true;
+        } else {
             series->is_over = true;
+        }
     }
     return all;
 }
@@ -131,7 +143,7 @@ static bool ops_show_all(Arena *arena, const Skeleton *skeleton, const AllSeries
 typedef struct {
     const Extraction *original;
     const AllSeries *series;
-    Map by_cluster; /* 1 + the index of the series in which it has a ticket that is not the last */
+    Map by_cluster; /* and site: 1 + the index of the series in which that is a ticket, but not the last */
     Map drawn;      /* the clusters that have had theirs */
 } Blur;
 
@@ -139,7 +151,7 @@ static Value blur_ticket(Step *step, uint64_t address, Value drawn) {
     Machine *machine = step->machine;
     Blur *blur = machine->hook_state;
     uint32_t cluster = step->warp->cta->index / machine->skeleton->cluster_size;
-    uint32_t number = map_get(&blur->by_cluster, KEY(cluster));
+    uint32_t number = map_get(&blur->by_cluster, KEY(cluster, step->pc));
     if (!number) return drawn;
     const Series *series = &blur->series->at[number - 1];
     const Op *example = series->draws.at->op;
@@ -238,7 +250,7 @@ static bool run_alike(Extractor *extractor, Arena *arena, const Choices *choices
     Blur blur = {.original = extraction, .series = all};
     VEC_EACH (series, *all)
         for (const FlagOp *draw = series->draws.at; draw < &VEC_LAST(series->draws); draw++)
-            *map_slot(arena, &blur.by_cluster, KEY(draw->cluster)) = (uint32_t)(series - all->at) + 1;
+            *map_slot(arena, &blur.by_cluster, KEY(draw->cluster, draw->op->site)) = (uint32_t)(series - all->at) + 1;
     Hooks hooks = full_run_hooks;
     hooks.record = record_unless_told_apart;
     hooks.give_result = blur_ticket;
@@ -254,16 +266,36 @@ static bool run_alike(Extractor *extractor, Arena *arena, const Choices *choices
     return true;
 }
 
+/* With nothing before them that could hold a cluster back, every order is possible, and no ticket but the last is sure
+ * to acquire anything. */
+static void make_commute(Op *ticket) {
+    ticket->flags |= IS_COMMUTING;
+    ticket->flag.reach.earlier = ticket->flag.reach.later = 0;
+    /* Each moves the counter one place along the same sequence, also where that wraps. */
+    ticket->flag.addend = MAX(ticket->flag.addend, 1);
+}
+
+/* The search must still notice a late ticket that overtakes what came before its series. */
+static void reach_over_series(Op *ticket, size_t earlier, size_t later) {
+    ticket->flag.reach.earlier = (uint16_t)MIN(earlier, UINT16_MAX);
+    ticket->flag.reach.later = (uint16_t)MIN(later, UINT16_MAX);
+}
+
 static TicketCounter merge_series(Arena *arena, const Series *series) {
-    const Op *last = VEC_LAST(series->draws).op;
-    TicketCounter counter = {.address = last->address, .last_time = last->time};
+    const FlagOp *first = series->draws.at;
+    const FlagOp *last = &VEC_LAST(series->draws);
+    TicketCounter counter = {.address = last->op->address,
+                             .last_time = last->op->time,
+                             .first_value = first->ticket->value,
+                             .last_value = last->ticket->value,
+                             .is_late = series->is_late};
     VEC_EACH (draw, series->draws) {
         VEC_PUSH(arena, counter.clusters, draw->cluster);
-        if (draw->op == last) continue;
-        draw->op->flags |= IS_COMMUTING;
-        draw->op->flag.reach.earlier = draw->op->flag.reach.later = 0;
-        /* Each moves the counter one place along the same sequence, also where that wraps. */
-        draw->op->flag.addend = MAX(draw->op->flag.addend, 1);
+        if (draw == last) continue;
+        if (series->is_late)
+            reach_over_series(draw->op, (size_t)(draw - first), (size_t)(last - draw) - 1);
+        else
+            make_commute(draw->op);
     }
     return counter;
 }

@@ -8,6 +8,8 @@ typedef struct {
     uint64_t address;
     Indexes clusters;   /* in the order of their tickets */
     uint32_t last_time; /* of the last ticket's op */
+    uint64_t first_value, last_value;
+    bool is_late; /* some of its clusters use flags before they draw, or its word has had other uses */
 } TicketCounter;
 typedef VEC(TicketCounter) TicketCounters;
 

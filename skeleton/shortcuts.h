@@ -12,8 +12,10 @@ typedef enum {
     SHORTCUT_SPINS = 1 << 8,   /* a spin is not tried early where it is known to reject the value */
     SHORTCUT_TICKETS = 1 << 9, /* orders of tickets that have the same last one are one scenario */
     SHORTCUT_EXCERPTS = 1 << 10, /* a large part is searched a few clusters at a time */
-    SHORTCUT_DRAWS = 1 << 12,    /* the result of a relaxed atomic is an unknown, which stands for all orders */
     SHORTCUT_PASSES = 1 << 6,    /* cheaper runs come before the exact one; see check/passes.c */
+    SHORTCUT_LASTS = 1 << 11,    /* a few clusters stand for all as the one with the last ticket */
+    SHORTCUT_DRAWS = 1 << 12,    /* the result of a relaxed atomic is an unknown, which stands for all orders */
+    SHORTCUT_STATUSES = 1 << 16, /* a spin on what earlier clusters write gets any value that it accepts */
 } Shortcut;
 
 #endif

@@ -22,9 +22,11 @@ static const struct {
     [WITHOUT_COUNTS] = {"no merged counts", SEARCH_STALL, SHORTCUT_COUNTS | SHORTCUT_DRAWS},
     [WITHOUT_SPINS] = {"no rejected values", SEARCH_STALL, SHORTCUT_SPINS},
     [WITHOUT_TICKETS] = {"no merged tickets", SEARCH_STALL, SHORTCUT_TICKETS},
+    [WITHOUT_LASTS] = {"each cluster last", SEARCH_STALL, SHORTCUT_LASTS},
     /* No protocol is large enough to be searched in excerpts by default. */
     [WITH_EXCERPTS] = {"in excerpts", SEARCH_STALL, 0, SHORTCUT_EXCERPTS},
     [WITHOUT_DRAWS] = {"no draws", SEARCH_STALL, SHORTCUT_DRAWS},
+    [WITH_STATUSES] = {"with statuses", SEARCH_STALL, 0, SHORTCUT_STATUSES},
 };
 
 const char *setup_name(Setup setup) { return setups[setup].name; }

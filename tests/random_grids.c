@@ -199,3 +199,52 @@ void draw_grid_flags(Draft *draft) {
     shape_grid(draft, ctas / cluster_size, cluster_size, has_one_warp ? 1 : 1 + below(draft, 2));
     ways[way](draft);
 }
+
+static Party one_leader(Draft *draft) { return one_warp(draft, below(draft, protocol_ctas(&draft->protocol)), 0); }
+
+static void add_relaxed(Draft *draft, Party party, Act flag) {
+    flag.relaxed = true;
+    add_act(draft, party, flag);
+}
+
+/* Each CTA publishes two statuses, and between them waits for one of its neighbour's. No status orders any data. */
+void draw_look_back(Draft *draft) {
+    shape_grid(draft, ONE_OF(draft, 3, 4, 4, 4), 1, 1);
+    draft->protocol.correct_by_construction = false;
+    Party all = leaders(draft), waiters = {all.ctas & ~1U, 1};
+    Act wait = gpu_flag(one_in(draft, 4) ? ACT_FLAG_MATCH : ACT_FLAG_REACH, 0, 1 + below(draft, 2), for_each_cta);
+    if (one_in(draft, 6)) {
+        wait.object = 2;
+        waiters.ctas = all.ctas >> 1;
+    }
+    add_data(draft, all, global_access(ACT_WRITE, LEADER, 1, for_each_cta));
+    add_relaxed(draft, all, gpu_flag(ACT_FLAG_SET, 1, 1, for_each_cta));
+    add_relaxed(draft, waiters, wait);
+    add_relaxed(draft, all, gpu_flag(ACT_FLAG_SET, 1, 2, for_each_cta));
+    /* Some CTA spoils its own status or a neighbour's. */
+    if (one_in(draft, 3))
+        add_relaxed(draft, one_leader(draft),
+                    gpu_flag(ONE_OF(draft, ACT_FLAG_SET, ACT_FLAG_SET, ACT_FLAG_ADD), below(draft, 3), below(draft, 3),
+                             for_each_cta));
+    add_data(draft, one_leader(draft), global_access(ACT_READ, LEADER, !one_in(draft, 4), for_each_cta));
+}
+
+/* Enough CTAs draw a ticket for some not to be tried as the last. One of them may differ, as the last or before. */
+void draw_lasts(Draft *draft) {
+    int ctas = ONE_OF(draft, 4, 5, 5);
+    shape_grid(draft, ctas, 1, 1);
+    draft->protocol.correct_by_construction = false;
+    Party all = leaders(draft), odd = one_leader(draft), rest = {all.ctas & ~odd.ctas, 1};
+    Act ticket = gpu_flag(ACT_FLAG_TICKET, 0, ctas - 1, (Spread){0});
+    add_act(draft, one_in(draft, 2) ? all : one_leader(draft), global_access(ACT_WRITE, LEADER, 0, for_each_cta));
+    add_act(draft, rest, ticket);
+    (one_in(draft, 3) ? add_relaxed : add_act)(draft, odd, ticket);
+    Act finish = global_access(ONE_OF(draft, ACT_READ, ACT_WRITE), LEADER, below(draft, 3), some_spread(draft));
+    finish.guard = IF_PASSED;
+    add_act(draft, all, finish);
+    finish.object = below(draft, 3);
+    if (one_in(draft, 3)) add_act(draft, one_leader(draft), finish);
+    if (one_in(draft, 2))
+        add_act(draft, one_leader(draft),
+                global_access(ONE_OF(draft, ACT_READ, ACT_WRITE), LEADER, below(draft, ctas + 2), (Spread){0}));
+}

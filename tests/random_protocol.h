@@ -132,6 +132,8 @@ typedef struct {
     X(GRID_HANDOFFS, grid_handoffs, 3)                                                                                 \
     X(GRID_TILES, grid_tiles, 4)                                                                                       \
     X(GRID_FLAGS, grid_flags, 3)                                                                                       \
+    X(LOOK_BACK, look_back, 1)                                                                                         \
+    X(LASTS, lasts, 1)                                                                                                 \
     X(COUNTERS, counters, 2)                                                                                           \
     X(STRONG_DATA, strong_data, 2)                                                                                     \
     X(WGMMA, wgmma, 2)                                                                                                 \

@@ -133,6 +133,7 @@ static bool peeks(const Act *act) { return act->peeks; }
 static bool takes_ticket(const Act *act) { return act->kind == ACT_FLAG_TICKET; }
 static bool is_global(const Act *act) { return act->where == AT_GLOBAL; }
 static bool spins(const Act *act) { return act->kind == ACT_FLAG_REACH || act->kind == ACT_FLAG_MATCH; }
+static bool spins_relaxed(const Act *act) { return spins(act) && act->relaxed; }
 
 /* One of those that can make a difference to this protocol. They take turns, to keep a long run quick. */
 static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsigned seed) {
@@ -148,6 +149,8 @@ static Setup second_setup(const Protocol *protocol, const Opinion *opinion, unsi
     if (has_act(protocol, spins)) setups[count++] = WITHOUT_SPINS;
     if (protocol->clusters >= 3 && has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_TICKETS;
     if (has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_DRAWS;
+    if (protocol->clusters >= 4 && has_act(protocol, takes_ticket)) setups[count++] = WITHOUT_LASTS;
+    if (protocol->clusters >= 2 && has_act(protocol, spins_relaxed)) setups[count++] = WITH_STATUSES;
     setups[count++] = WITHOUT_SLICE;
     return setups[seed / 2 % count];
 }
@@ -252,6 +255,10 @@ static bool has_peek(const Protocol *protocol) { return has_act(protocol, peeks)
 TEST(tickets) { compare_on_seeds(300, has_ticket); }
 TEST(peeks) { compare_on_seeds(200, has_peek); }
 TEST(grid_protocol) { compare_on_seeds(300, meets_at_flags); }
+static bool is_look_back(const Protocol *protocol) { return protocol->family == FAMILY_LOOK_BACK; }
+static bool has_many_lasts(const Protocol *protocol) { return protocol->family == FAMILY_LASTS; }
+TEST(look_back) { compare_on_seeds(600, is_look_back); }
+TEST(lasts) { compare_on_seeds(600, has_many_lasts); }
 TEST(elusive_flaws) { compare_on_seeds(400, is_elusive); }
 
 /* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one. */

@@ -320,6 +320,7 @@ bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const 
     CheckOptions own = *options;
     /* A cluster that another stands for would leave no trace. */
     if (request->wants_footprints) own.without |= SHORTCUT_OUTLINE;
+    if (request->wants_footprints || request->kept.count) own.without |= SHORTCUT_LASTS;
     if (!check_subject(arena, diag, &watched, &own, report)) return false;
     *effects = sum_up(&watcher, report);
     return true;

@@ -12,6 +12,7 @@
 #include "extract/machine/places.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/spread.h"
+#include "extract/machine/statuses.h"
 #include "extract/machine/tallies.h"
 #include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
@@ -132,6 +133,7 @@ void run_load(Step *step) {
     if (reads_first) record_spread(step, access, &spread, true);
     emit_flags(step, &spread, &access, flagged);
     if (!reads_first) record_spread(step, access, &spread, true);
+    if (flagged.reads_statuses) return read_statuses(step, &spread, piece);
     rewind_flags(step, &spread, &access, flagged);
     for (unsigned index = 0; step->insn->needs_data && index < results->count && !has_ended(step); index++) {
         const Arg *result = &results->items[index];
@@ -155,6 +157,7 @@ void run_store(Step *step) {
     Op access = access_of(step, MODE_WRITE);
     FlagAccess flagged = admit(step, &spread, &access);
     compare_values(step, &spread, values, &access);
+    note_statuses(step, &spread, piece);
     has_values &= !spread.unsure;
     record_spread(step, access, &spread, has_values);
     emit_flags(step, &spread, &access, flagged);

@@ -170,6 +170,8 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
     Snapshot guard, here;
     /* Only a loop needs the solver to say when it ends; an impossible side elsewhere is ruled out if it races. */
     bool may_go_on = start != NO_PC && warp->guard_depth > 2 && can_leave_loop(program, step->pc);
+    /* A look-back ends at a word that has only one status, which needs no solver to see. */
+    may_go_on &= !step->machine->extraction->draws->statuses.reads.count;
     Value anywhere = known(lanes != condition->unsure);
     EACH_LANE (lane, condition->unsure) {
         guard[lane] = lane_value(&warp->guard, lane);
@@ -328,6 +330,8 @@ static bool are_sides_unnoticed(const Step *step, uint32_t target, GuardedSyncs 
     effects |= stretch_of_side(program, step->pc, step->pc + 1)->effects;
     /* A loop takes only a scenario for each trip count. */
     if (!can_leave_loop(program, step->pc)) effects &= ~effects_under_guard(syncs);
+    /* A spin on statuses passes its fences only when it retries. One that does run splits the scenario. */
+    if (step->machine->extraction->draws->statuses.reads.count) effects &= ~EFFECT_BIT(ORDER);
     return !(effects & ~UNNOTICED);
 }
 

@@ -58,6 +58,31 @@ typedef struct {
     Value state;           /* before the last of those, if it has one word */
 } Dispenser;
 
+/* What a store leaves in a status word. */
+typedef struct {
+    Value value;
+    uint32_t missing; /* 1 + the register that holds it, if that is not computed */
+} Status;
+
+/* The bytes of one item of a strong store, or of a spin. */
+typedef struct {
+    uint64_t address;
+    unsigned size;
+    VEC(Status) written;
+    uint64_t writer;    /* the thread */
+    uint32_t cluster;   /* of that thread */
+    uint32_t reader;    /* 1 + the pc of a spin that has read it, or 0 */
+    bool is_disordered; /* it has other writers or widths, or a write after a read */
+} StatusWord;
+
+/* See statuses.h. */
+typedef struct {
+    VEC(StatusWord) words;
+    Map word_by_byte; /* to 1 + an index */
+    Map reads;        /* by thread and address */
+    Map liveness;     /* retries.c: by pc and register, 1 + whether it is live */
+} StatusLog;
+
 /* Of one run. */
 typedef struct DrawLog {
     Arena *arena;
@@ -71,6 +96,7 @@ typedef struct DrawLog {
     bool has_one_word;   /* all draws have one address */
     bool has_results;    /* some lane was given one */
     Values ordered;      /* by draw, as far as worked out: its unknown in the order of this run */
+    StatusLog statuses;
 } DrawLog;
 
 /* What the runs of one launch share. */
@@ -78,10 +104,11 @@ typedef struct {
     bool is_on;
     bool has_changed; /* some instruction has gone back to its exact order */
     bool has_global;
-    unsigned growths; /* the runs in a row that have needed more than was given */
-    Map objects;      /* the common keys of those that are drawn from */
-    Map leaves;       /* numbers the draws, so that each has the same unknown in every run */
-    Map supply_index; /* by words and life: 1 + an index */
+    bool allows_statuses, has_statuses; /* the second: some spin has read one */
+    unsigned growths;                   /* the runs in a row that have needed more than was given */
+    Map objects;                        /* the common keys of those that are drawn from */
+    Map leaves;                         /* numbers the draws, so that each has the same unknown in every run */
+    Map supply_index;                   /* by words and life: 1 + an index */
     VEC(Supply) supplies;
     Map refuted; /* by the term of a lemma: 1 + whether it never holds */
 } DrawState;

@@ -17,6 +17,17 @@ void extractor_draw(Extractor *extractor, bool is_on) {
     extractor->draws.is_on = is_on && !is_hidden;
 }
 
+void extractor_allow_statuses(Extractor *extractor) {
+    const Program *program = extractor->program;
+    /* With these, a cluster may also wait for a later one, or do its work. */
+    extractor->draws.allows_statuses =
+        !program->has[I_TRY_CANCEL] && !program->has[I_TMEM_ALLOC] && !extractor->launch->members.count;
+}
+
+bool extraction_has_statuses(const Extraction *extraction) {
+    return extraction->draws && extraction->draws->statuses.reads.count;
+}
+
 bool extractor_has_changed_draws(Extractor *extractor) {
     bool has_changed = extractor->draws.has_changed;
     extractor->draws.has_changed = false;

@@ -6,6 +6,7 @@
 #include "extract/machine/draw_facts.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/registers.h"
+#include "extract/machine/statuses.h"
 #include "extract/program/purpose.h"
 #include "extract/program/stretch.h"
 #include "extract/program/uses.h"
@@ -277,6 +278,9 @@ static bool may_hide_payload(const Machine *machine) {
     const DrawLog *log = machine->extraction->draws;
     EACH_OP (op, cta, machine->skeleton) {
         if (op->kind != OP_ACCESS || !(op->flags & IS_PAYLOAD)) continue;
+        /* A status comes from another cluster. */
+        if (op->space == SPACE_GLOBAL && log->statuses.reads.count) return true;
+        if (!log->draws.count) continue;
         const Shape *shape = &machine->skeleton->shapes.at[op->access.shape];
         bool is_one_word = op->space == SPACE_GLOBAL && shape->count == 1 && !shape->runs[0].offset;
         if (!is_one_word || !log->has_one_word || !same_value(log->draws.at[0].address, known(op->address)))
@@ -287,6 +291,11 @@ static bool may_hide_payload(const Machine *machine) {
 
 bool settle_draws(Machine *machine) {
     if (!machine->extraction->draws->has_results) return false;
+    uint32_t spin = find_unsettled_status(machine);
+    if (spin != NO_PC) {
+        keep_exact_order(machine, spin);
+        return true;
+    }
     SupplyOutcome outcome = learn_supplies(machine);
     if (outcome != SUPPLY_UNBOUNDED && !may_hide_payload(machine)) return outcome == SUPPLY_GREW;
     stop_drawing(machine);

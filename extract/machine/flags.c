@@ -12,6 +12,7 @@
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/script.h"
+#include "extract/machine/statuses.h"
 #include "extract/machine/ticket_reach.h"
 #include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
@@ -247,11 +248,13 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
     if (access->mode == MODE_UPDATE) own = level_of_atomic(step, reads);
     Level found = LEVEL_NONE;
     FlagAccess flagged = {.draws = reads && space != SPACE_ANY && gives_draws(step, access->mode, own)};
-    Level raised = flagged.draws ? LEVEL_NONE : own;
+    flagged.reads_statuses = reads && own == LEVEL_POLLED && may_read_statuses(step, spread);
+    bool is_orderless = flagged.draws || flagged.reads_statuses;
+    Level raised = is_orderless ? LEVEL_NONE : own;
     if (access->scope && (own || access->mode == MODE_UPDATE || is_strong(step)))
         locate_flags(step, spread, access->mode, raised);
     if (access->scope || own) flagged.lanes = flag_lanes(step, spread, raised, &found);
-    if (flagged.draws && flagged.lanes) keep_exact_order(machine, step->pc);
+    if (is_orderless && flagged.lanes) keep_exact_order(machine, step->pc);
     machine->flags.has_read_strongly |= access->mode == MODE_READ && access->scope && flagged.lanes != spread->valid;
     /* What is written to a flag must be computed. */
     if (flagged.lanes && access->mode != MODE_READ && !step->insn->needs_data) {
@@ -269,6 +272,8 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
         flagged.flags = IS_SPINNING;
     else if (access->mode == MODE_UPDATE && !reads && has(step->form, W_add))
         flagged.flags = IS_COMMUTING;
+    bool is_ticket = access->mode == MODE_UPDATE && !flagged.flags && space == SPACE_GLOBAL;
+    if (is_ticket && holds_tickets(machine, step->warp->cta)) step->blocked |= flagged.lanes;
     wait_for_turn(step, spread, &flagged, access->scope);
     spread->valid &= ~step->blocked;
     flagged.lanes &= ~step->blocked;

@@ -7,8 +7,9 @@
 typedef struct {
     Lanes lanes;
     OpFlags flags;
-    uint32_t age; /* see Turn */
-    bool draws;   /* the access is at no flag, and its results are draws */
+    uint32_t age;        /* see Turn */
+    bool draws;          /* the access is at no flag, and its results are draws */
+    bool reads_statuses; /* see statuses.h */
 } FlagAccess;
 
 /* Narrows the spread to the lanes that may go now, and marks `access` as data or as a poll. */

@@ -5,6 +5,7 @@
 #include "extract/machine/paths.h"
 #include "extract/machine/script.h"
 #include "extract/machine/signals.h"
+#include "skeleton/warps.h"
 
 #include <assert.h>
 
@@ -14,13 +15,16 @@ enum { PATIENCE = 64 };
 typedef struct {
     RunningCta *ctas;
     uint32_t slot; /* its place on the device */
+    bool is_idle;  /* none of its warps moved in the last pass */
+    Warps *parked; /* then, by rank: those that only another of its warps can free */
 } RunningCluster;
 
 typedef struct {
     Machine *machine;
     VEC(RunningCluster) running;
-    bool *taken;     /* by slot */
-    bool is_polling; /* in the last pass a warp went round a loop, which may wait for a later cluster */
+    bool *taken;            /* by slot */
+    bool is_polling;        /* in the last pass a warp went round a loop, which may wait for a later cluster */
+    uint32_t last_to_learn; /* see learns_more */
 } Grid;
 
 void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uint32_t ctaid[3]) {
@@ -95,7 +99,8 @@ static bool start_cluster(Grid *grid) {
         VEC_EACH (scripted, machine->script.choices->scripted) ctas[rank].is_scripted |= *scripted == index;
         start_cta(machine, &ctas[rank]);
     }
-    VEC_PUSH(machine->arena, grid->running, (RunningCluster){ctas, slot});
+    VEC_PUSH(machine->arena, grid->running,
+             (RunningCluster){.ctas = ctas, .slot = slot, .parked = NEW_ARRAY(arena, Warps, size)});
     return true;
 }
 
@@ -134,19 +139,48 @@ static bool runs_in_pass(const Machine *machine, const RunningWarp *warp, Pass p
     return warp->path_count > 1 || machine->progress.ending;
 }
 
+static bool is_parked(const Program *program, const RunningWarp *warp) {
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (program->insns.at[program->insns.at[path->pc].next].form->opcode != I_BAR) return false;
+    return true;
+}
+
+static void park_warps(const Machine *machine, RunningCluster *cluster) {
+    for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++) {
+        cluster->parked[rank] = 0;
+        for (uint32_t index = 0; index < machine->skeleton->warps_per_cta; index++)
+            cluster->parked[rank] |= (Warps)is_parked(machine->program, &cluster->ctas[rank].warps[index]) << index;
+    }
+}
+
+/* While a grid fills up, most of its warps stand at a barrier for pass after pass. Returns whether some warp moved. */
+static bool run_cluster(Grid *grid, RunningCluster *cluster, Pass pass) {
+    Machine *machine = grid->machine;
+    /* A turn may be all that a warp waits for. */
+    bool may_idle = pass == IN_ORDER && !keeps_to_turns(machine, cluster->ctas);
+    bool was_idle = cluster->is_idle && may_idle;
+    machine->progress.moved = false;
+    for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
+        for (uint32_t index = 0; index < machine->skeleton->warps_per_cta; index++) {
+            if (was_idle && !machine->progress.moved && cluster->parked[rank] >> index & 1) continue;
+            RunningWarp *warp = &cluster->ctas[rank].warps[index];
+            if (!runs_in_pass(machine, warp, pass)) continue;
+            run_warp(machine, warp, pass != IN_ORDER);
+            grid->is_polling |= warp->yielded;
+            if (machine->in_flight.count) machine->progress.moved |= land_signals(machine);
+        }
+    if (machine->progress.moved || pass == IN_ORDER) cluster->is_idle = may_idle && !machine->progress.moved;
+    if (cluster->is_idle && !was_idle && may_idle) park_warps(machine, cluster);
+    return machine->progress.moved;
+}
+
 /* True if something moved. */
 static bool run_pass(Grid *grid, Pass pass) {
     Machine *machine = grid->machine;
-    machine->progress.moved = false;
+    bool has_moved = false;
     grid->is_polling = false;
-    VEC_EACH (cluster, grid->running)
-        for (RunningCta *cta = cluster->ctas; cta < cluster->ctas + machine->skeleton->cluster_size; cta++)
-            for (RunningWarp *warp = cta->warps; warp < cta->warps + machine->skeleton->warps_per_cta; warp++) {
-                if (!runs_in_pass(machine, warp, pass)) continue;
-                run_warp(machine, warp, pass != IN_ORDER);
-                grid->is_polling |= warp->yielded;
-                if (machine->in_flight.count) machine->progress.moved |= land_signals(machine);
-            }
+    VEC_EACH (cluster, grid->running) has_moved |= run_cluster(grid, cluster, pass);
+    machine->progress.moved = has_moved;
     retire_clusters(grid, false);
     return machine->progress.moved;
 }
@@ -187,6 +221,14 @@ static void finish_run(Grid *grid) {
     retire_clusters(grid, true);
 }
 
+/* A run that is to be repeated goes on for as many clusters again as it had got through. Each may have a flag of its
+ * own to be found, and a run for each would take quadratic time. */
+static bool learns_more(Grid *grid) {
+    uint32_t started = grid->machine->grid.next_cluster;
+    if (!grid->last_to_learn) grid->last_to_learn = 2 * started - 1;
+    return grid->machine->extractor->flags.count && started < grid->last_to_learn && start_cluster(grid);
+}
+
 void run_grid(Machine *machine) {
     Grid grid = {.machine = machine, .taken = NEW_ARRAY(machine->arena, bool, machine->skeleton->resident_clusters)};
     machine->grid.sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
@@ -197,8 +239,8 @@ void run_grid(Machine *machine) {
             if (has_waited_enough && !start_cluster(&grid)) run_pass(&grid, PAST_BLOCKED);
             continue;
         }
-        /* A run that is to be repeated has learnt enough once its first clusters are through. */
-        if (machine->progress.must_repeat) break;
+        if (machine->progress.must_repeat && !learns_more(&grid)) break;
+        if (machine->progress.must_repeat) continue;
         if (get_unstuck(&grid)) continue;
         if (!is_replaying(machine)) break;
         if (machine->script.choices->ends_with_turns && is_last_turn(machine)) {

@@ -92,16 +92,13 @@ static Value part_of_element(Machine *machine, const Bounds *range, uint64_t ele
                      8 * size);
 }
 
-static Value launch_value(Machine *machine, uint64_t key, unsigned size);
-
 /* For bytes of which the first `low_size` are of another kind than the rest. */
 static Value in_two_parts(Machine *machine, uint64_t key, unsigned size, unsigned low_size) {
     Value low = launch_value(machine, key, low_size);
     return joined(machine->terms, low, launch_value(machine, key + low_size, size - low_size), low_size);
 }
 
-/* What bytes hold that the kernel has not written. */
-static Value launch_value(Machine *machine, uint64_t key, unsigned size) {
+Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     if (is_shared_key(key) && (key & low_bits(RANK_SHIFT)) - RESERVED_SHARED_START < RESERVED_SHARED_SIZE)
         return known(0);
     const Area *area = key < GLOBAL_END ? area_at(machine->extractor, key) : NULL;

@@ -34,4 +34,7 @@ void memory_note_given(Machine *machine, const Area *area);
 void memory_count_write(Machine *machine, uint64_t object_key);
 uint32_t memory_writes(const Machine *machine, uint64_t object_key);
 
+/* What bytes hold that the kernel has not written. */
+Value launch_value(Machine *machine, uint64_t key, unsigned size);
+
 #endif

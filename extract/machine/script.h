@@ -7,7 +7,10 @@ Script script_new(Arena *arena, const Choices *choices);
 
 static inline bool is_replaying(const Machine *machine) { return machine->script.next < machine->script.turns.count; }
 static inline bool keeps_to_turns(const Machine *machine, const RunningCta *cta) {
-    return cta->is_scripted && is_replaying(machine);
+    return cta->is_scripted && is_replaying(machine) && !machine->script.choices->holds_tickets;
+}
+static inline bool holds_tickets(const Machine *machine, const RunningCta *cta) {
+    return cta->is_scripted && is_replaying(machine) && machine->script.choices->holds_tickets;
 }
 static inline bool is_last_turn(const Machine *machine) {
     return machine->script.next + 1 == machine->script.turns.count;

@@ -99,7 +99,8 @@ bool is_possible(Step *step, Value condition) {
 
 static void offer_alternative(Machine *machine, Value condition) {
     Arena *arena = machine->extractor->arena;
-    Choices other = {.turns = machine->script.choices->turns, .scripted = machine->script.choices->scripted};
+    const Choices *own = machine->script.choices;
+    Choices other = {.turns = own->turns, .scripted = own->scripted, .holds_tickets = own->holds_tickets};
     const Values *conditions = &machine->extraction->conditions;
     for (size_t index = machine->extractor->premises.count; index < conditions->count; index++)
         VEC_PUSH(arena, other.conditions, conditions->at[index]);

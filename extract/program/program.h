@@ -198,6 +198,7 @@ void program_demand(Program *program, uint32_t pc);
 void program_demand_to_compare(Program *program, uint32_t pc);
 /* Likewise some operands, given as bits. False if they were there. */
 bool program_demand_operands(Program *program, uint32_t pc, unsigned operands);
+void program_demand_register(Program *program, uint32_t reg);
 /* Brings all arithmetic, branches and plain loads and stores into the slice. */
 void program_keep_all(Program *program);
 /* Slices a copy whose marks are cleared: for these instructions to run, and for its witnesses to be known. */

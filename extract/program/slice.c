@@ -284,6 +284,12 @@ bool program_demand_operands(Program *program, uint32_t pc, unsigned operands) {
     return true;
 }
 
+void program_demand_register(Program *program, uint32_t reg) {
+    Slicer slicer = {.program = program};
+    need_all(&slicer, &(Indexes){.at = &reg, .count = 1});
+    close_slice(&slicer);
+}
+
 void program_demand(Program *program, uint32_t pc) {
     Slicer slicer = {.program = program};
     include(&slicer, pc, true);

@@ -123,6 +123,13 @@ static bool selects_constants(const Terms *terms, Value value) {
     return term->op == T_ITE && !as_value(terms, term->operands[1]).term && !as_value(terms, term->operands[2]).term;
 }
 
+/* Whether a mask or a shift leaves nothing of one operand of an or, as where it picks a word's tag. */
+static bool drops(const Terms *terms, TermOp op, uint32_t operand, uint64_t b) {
+    const Term *term = &terms->all.at[operand];
+    uint64_t bits = filled(term->high) & ~low_bits(term->zeros);
+    return (op == T_AND || op == T_LSHR) && !term_fold(op, bits, b);
+}
+
 /* Rewrites for an unknown `a` and a known `b`. They keep predicates, which pass through selp and setp, small. */
 static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
     Term inner = terms->all.at[a.term];
@@ -136,6 +143,10 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
     else if (op == inner.op && (op == T_ADD || op == T_XOR || op == T_AND) && !constant.term)
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), term_fold(op, constant.bits, b));
     else if (op == T_AND && inner.op == T_SEXT && !(b & ~low_bits(constant.bits)))
+        *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
+    else if (inner.op == T_OR && drops(terms, op, inner.operands[0], b))
+        *result = apply_to(terms, op, constant, b);
+    else if (inner.op == T_OR && drops(terms, op, inner.operands[1], b))
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
     else if (selects_constants(terms, a))
         *result = choose(terms, as_value(terms, inner.operands[0]), apply_to(terms, op, constant, b),

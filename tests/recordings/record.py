@@ -103,7 +103,12 @@ class Column(Box):
 
     def attributes(self) -> str:
         lists = {"sizes": self.sizes, "strides": self.strides, "element-strides": self.steps}
-        lists |= {"channels": self.box[:1], "pixels": self.box[1:], "lower-corner": self.lower, "upper-corner": self.upper}
+        lists |= {
+            "channels": self.box[:1],
+            "pixels": self.box[1:],
+            "lower-corner": self.lower,
+            "upper-corner": self.upper,
+        }
         text = " ".join(f'{name}="{",".join(map(str, values))}"' for name, values in lists.items())
         return f'type="{self.element}" swizzle="{self.swizzle}" im2col="true" {text}'
 
@@ -139,7 +144,9 @@ def all_columns() -> Iterator[Column]:
         ((-1, -1), (-1, -1), (3, 2, 1), (2, 1)),
         ((-2, -1), (1, 2), (6, 5, 2), (1, 0)),
     )
-    for (lower, upper, pixel, offsets), steps in product(filters, ((1, 1, 1, 1), (1, 2, 1, 1), (1, 3, 2, 1), (1, 1, 1, 2))):
+    for (lower, upper, pixel, offsets), steps in product(
+        filters, ((1, 1, 1, 1), (1, 2, 1, 1), (1, 3, 2, 1), (1, 1, 1, 2))
+    ):
         for channel, pixels in ((8, 13), (32, 64)):
             yield Column("u16", "none", *image, (16, pixels), steps, (channel, *pixel), 0, offsets, lower, upper)
     for swizzle, channels in (("32B", 16), ("64B", 16), ("64B", 32), ("128B", 16), ("128B", 64)):
@@ -228,7 +235,9 @@ def sparse_variants() -> list[tuple[str, int, str]]:
     half = "k32.f32.f16.f16"
     variants = [(half, 8, f"%probed, %ones, %meta, 0, 1, 1, 1, {major}, 0") for major in (0, 1)]
     variants += [(half, n, f"%ones, %probed, %meta, 0, 1, 1, 1, 0, {major}") for major in (0, 1) for n in (8, 72)]
-    variants += [("k32.f32.bf16.bf16", 40, f"{{%a, %a, %a, %a}}, %probed, %meta, 1, 1, 1, 1, {major}") for major in (0, 1)]
+    variants += [
+        ("k32.f32.bf16.bf16", 40, f"{{%a, %a, %a, %a}}, %probed, %meta, 1, 1, 1, 1, {major}") for major in (0, 1)
+    ]
     variants += [("k16.f32.tf32.tf32", 16, "%ones, %probed, %meta, 0, 1, 1, 1")]
     variants += [("k64.f32.e4m3.e4m3", 16, "%ones, %probed, %meta, 0, 1, 1, 1")]
     variants += [("k64.s32.s8.s8", 8, "%probed, %ones, %meta, 0, 1")]
