@@ -55,6 +55,7 @@ $(BUILD)/launch/read.o: launch/launch.xsd
 $(BUILD)/launch/workload_read.o: launch/workload.xsd
 $(filter $(BUILD)/skeleton/%,$(LIBRARY_OBJECTS)): $(wildcard skeleton/*.xsd)
 $(BUILD)/promela/library.o: $(wildcard models/*.pml models/*.h models/*.inc)
+$(BUILD)/reports/help.o: docs/findings.md
 $(BUILD)/reports/html.o: $(wildcard reports/page.*)
 
 # `make run-tests ONLY=ptx/` runs the tests whose suite/name contains that.
@@ -76,7 +77,7 @@ test: setup
 test-integration:
 	@scripts/setup --integration
 	@$(MAKE) --no-print-directory -s all
-	tools=$$(scripts/conda-env pytest python=3.12 pytest pyyaml) && \
+	tools=$$(scripts/conda-env pytest python=3.12 pytest pyyaml selenium) && \
 	BUILD='$(BUILD)' scripts/with-nvcc "$$tools/bin/pytest" -q -k '$(ONLY)' tests/integration
 
 test-cases: all

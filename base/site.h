@@ -1,6 +1,7 @@
 /* Where an instruction stands: in the PTX, and in the source that it was compiled from. */
 #ifndef WARPSPIN_BASE_SITE_H
 #define WARPSPIN_BASE_SITE_H
+#include <stdbool.h>
 
 /* One link of an inlining chain. */
 typedef struct SourceLine {
@@ -9,6 +10,7 @@ typedef struct SourceLine {
     const char *function;            /* mangled; NULL where the PTX does not name it */
     const struct SourceLine *caller; /* where this was inlined; NULL in the kernel's own body */
     int loc_line;                    /* what the PTX says, if `line` is instead the start of that statement; or 0 */
+    bool is_wrapper;                 /* in a report: it lies within the call that is the line to edit */
 } SourceLine;
 
 /* The line by which two sites are compared. */

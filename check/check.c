@@ -216,7 +216,7 @@ static void finish_report(Check *check, const Subject *subject) {
     publish_findings(arena, &check->findings, report);
     coverage_finish(arena, &check->tally, &report->coverage);
     warn_of_small_launch(arena, &check->tally, report);
-    find_statements(arena, report);
+    find_statements(arena, &check->tally.wrappers, report);
 }
 
 static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *given, Report *report,

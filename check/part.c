@@ -11,18 +11,24 @@ static void note_assumptions(Check *check, uint64_t relied_on) {
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
 }
 
-/* Naming reads the whole skeleton, so it waits until there is something to say. */
-static const RoleNames *roles_in(ScenarioCheck *scenario) {
-    if (!scenario->has_roles)
-        scenario->roles = distinctive_role_names(scenario->check->arena, scenario->extraction.skeleton);
-    scenario->has_roles = true;
-    return scenario->roles;
+Explainer explainer_for(PartCheck *part, const Trail *trail) {
+    ScenarioCheck *scenario = part->scenario;
+    Check *check = part->check;
+    /* Naming reads the whole skeleton, so it waits until there is something to say. */
+    if (!scenario->rings) {
+        scenario->roles = distinctive_role_names(check->arena, scenario->extraction.skeleton);
+        scenario->rings = find_rings(scenario->arena, scenario->extraction.skeleton);
+    }
+    /* Nothing that an excerpt finds is kept. */
+    Arena *arena = trail->plan->options.whole ? trail->plan->arena : check->arena;
+    return (Explainer){arena, trail, scenario->roles, scenario->rings, .wrappers = &check->tally.wrappers};
 }
 
-Explainer explainer_for(PartCheck *part, const Trail *trail) {
-    /* Nothing that an excerpt finds is kept. */
-    Arena *arena = trail->plan->options.whole ? trail->plan->arena : part->check->arena;
-    return (Explainer){.arena = arena, .trail = trail, .roles = roles_in(part->scenario)};
+static void draw_protocol(PartCheck *part, const Plan *plan) {
+    Trail undisturbed = {.plan = plan};
+    Explainer explainer = explainer_for(part, &undisturbed);
+    explainer.arena = part->check->arena;
+    explain_protocol(&explainer, part->check->report);
 }
 
 static void handle_deadlock(PartCheck *part, const Trail *trail) {
@@ -120,7 +126,7 @@ static void handle_outcome(PartCheck *part, const Plan *plan, const Outcome *out
     note_assumptions(check, plan->relied_on);
     check->has_blind_tickets |= plan->has_blind_tickets;
     part->is_settled &= !plan->has_rejections;
-    if (!check->report->protocol.count) explain_protocol(check->arena, plan, roles_in(part->scenario), check->report);
+    if (!check->report->protocol.count) draw_protocol(part, plan);
     if (outcome->unfinished) add_obstacle(check, outcome->unfinished, (Site){0});
     part->unconfirmed = (Obstacle){0};
     const bool *repeats = find_repeats(plan, outcome);

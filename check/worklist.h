@@ -2,6 +2,7 @@
  * stage may add further ones. */
 #ifndef WARPSPIN_CHECK_WORKLIST_H
 #define WARPSPIN_CHECK_WORKLIST_H
+#include "analysis/rings.h"
 #include "check/check.h"
 #include "extract/extract.h"
 #include "extract/tickets.h"
@@ -68,8 +69,8 @@ typedef struct {
     const Choices *choices;
     TicketCounters counters;
     Survey survey;
-    const RoleNames *roles; /* in the check's arena, once `has_roles` */
-    bool has_roles;
+    const RoleNames *roles; /* in the check's arena, once there are `rings` */
+    const Rings *rings;
     bool has_new_aparts; /* the current part must be searched again, without the conflicts that were ruled out */
 } ScenarioCheck;
 

@@ -52,7 +52,7 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     if (!check_targets(arena, diag, &targets, &agenda, &reports)) return STATUS_BAD_INPUT;
     if (!options->is_shard) return verdict_publish(arena, diag, options, &baseline, &reports);
     share.violates = reports_verdict(&reports) == VERDICT_VIOLATION;
-    return shard_publish(arena, diag, options, &targets, share, reports_render(arena, &reports, FORMAT_JSON, false));
+    return shard_publish(arena, diag, options, &targets, share, reports_render(arena, &reports, FORMAT_JSON, 0));
 }
 
 int check_command(int argc, char **argv) {

@@ -5,6 +5,7 @@
 #include "base/status.h"
 
 int check_command(int argc, char **argv);
+int explain_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int suggest_command(int argc, char **argv);
 int mutate_command(int argc, char **argv);

@@ -1,5 +1,6 @@
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/spelling.h"
 #include "reports/wording.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"check", check_command, "look for deadlocks, races and misused barriers in every schedule of a launch"},
+    {"explain", explain_command, "say what a kind of finding or an assumption means, and what to change"},
     {"diff", diff_command, "say what a change did to the protocol and the findings"},
     {"suggest", suggest_command, "find small edits of the protocol that remove every error"},
     {"mutate", mutate_command, "break each synchronization instruction in turn, and see which matter"},
@@ -63,7 +65,12 @@ static int dispatch(Diag *diag, int argc, char **argv) {
         if (!g_str_equal(name, commands[i].name)) continue;
         return wants_help ? commands[i].run(2, (char *[]){name, "--help", NULL}) : commands[i].run(argc - 1, argv + 1);
     }
-    diag_error(diag, NOWHERE, "unknown command '%s'; `warpspin --help` lists the commands", name);
+    Arena *arena = arena_new();
+    Strings names = {0};
+    for (size_t i = 0; i < LENGTH(commands); i++) VEC_PUSH(arena, names, commands[i].name);
+    diag_error(diag, NOWHERE, "unknown command '%s'%s; `warpspin --help` lists the commands", name,
+               did_you_mean(arena, name, "", names));
+    arena_free(arena);
     return command_failed(diag);
 }
 

@@ -1,7 +1,9 @@
 #include "cli/options.h"
 
+#include "base/quantity.h"
 #include "capture/protocol.h"
 #include "cli/commands.h"
+#include "cli/spelling.h"
 #include "cli/supervised.h"
 #include "reports/wording.h"
 #include <getopt.h>
@@ -26,6 +28,7 @@ enum { HELP_COLUMN = 28 };
     X(OUTPUT, "output", "PATH", FOR_ALL & ~FOR_CAPTURE, "write there, not to standard output (also -o)")               \
     X(FOLDER, "output", "DIR", FOR_CAPTURE, "the capture folder (also -o); an earlier capture in it is replaced")      \
     X(FORMAT, "format", "FORMAT", FOR_SEARCHES | FOR_OCCUPANCY | FOR_MERGE, "the form of the report")                  \
+    X(VERBOSE, "verbose", NULL, FOR_VERDICTS, "show every site, frame and schedule in the text report (also -v)")      \
     X(BASELINE, "baseline", "FILE", FOR_VERDICTS, "accept the findings that this file lists")                          \
     X(WRITE_BASELINE, "write-baseline", "FILE", FOR_VERDICTS, "list this run's findings in a baseline")                \
     X(KEEP, "keep", "DIR", FOR_MUTATE, "write the skeleton of each mutant that is verified into this folder")          \
@@ -107,7 +110,10 @@ static bool take_limit(Parsing *parsing, OptionId id, const char *value) {
     if (id == OPTION_JOBS) most = 1024;
     if (id == OPTION_DEVICES) most = MOST_DEVICES;
     guint64 number;
-    if (!g_ascii_string_to_unsigned(value, 10, 1, most, &number, NULL))
+    Measure measure = IN_ITEMS;
+    if (g_str_equal(option_table[id].placeholder, "SECONDS")) measure = IN_SECONDS;
+    if (g_str_equal(option_table[id].placeholder, "MIB")) measure = IN_MIB;
+    if (!parse_quantity(value, measure, most, &number) || !number)
         return diag_error(parsing->diag, NOWHERE, "--%s takes a whole number from 1 to %u, not '%s'",
                           option_table[id].name, (unsigned)most, value);
     *limit_of(&parsing->options, id) = (unsigned)number;
@@ -116,9 +122,13 @@ static bool take_limit(Parsing *parsing, OptionId id, const char *value) {
 
 static bool take_policy(Parsing *parsing, const char *name, Policy policy) {
     Assumption assumption = assumption_named(name);
-    if (assumption == ASSUME_NOTHING)
-        return diag_error(parsing->diag, NOWHERE, "unknown assumption '%s'; `warpspin %s --help` lists them", name,
-                          parsing->command_name);
+    if (assumption == ASSUME_NOTHING) {
+        Strings names = {0};
+        for (Assumption known = 1; known < ASSUMPTION_END; known++)
+            VEC_PUSH(parsing->arena, names, assumption_info(known)->name);
+        return diag_error(parsing->diag, NOWHERE, "unknown assumption '%s'%s; `warpspin %s --help` lists them", name,
+                          did_you_mean(parsing->arena, name, "", names), parsing->command_name);
+    }
     parsing->chosen.of[assumption] = policy;
     parsing->is_chosen[assumption] = true;
     return true;
@@ -183,6 +193,7 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
     case OPTION_NO_ASSUME: return take_policy(parsing, value, POLICY_REPORT);
     case OPTION_DEFINE: VEC_PUSH(parsing->arena, options->defines, value); return true;
     case OPTION_STRICT: parsing->strict = true; return true;
+    case OPTION_VERBOSE: options->is_verbose = true; return true;
     case OPTION_HELP: parsing->help = true; return true;
     case OPTION_ASSUME_UNCHANGED: options->assume_unchanged = true; return true;
     case OPTION_ARCH:
@@ -210,18 +221,31 @@ static const struct option *long_options(Arena *arena, const Command *command) {
     return options.at;
 }
 
+static bool refuse_option(const Parsing *parsing, const char *word) {
+    Arena *arena = parsing->arena;
+    Strings names = {0};
+    for (const struct option *option = long_options(arena, parsing->command); option->name; option++)
+        VEC_PUSH(arena, names, option->name);
+    const char *name = word + strspn(word, "-");
+    const char *hint = did_you_mean(arena, arena_strndup(arena, name, strcspn(name, "=")), "--", names);
+    return diag_error(parsing->diag, NOWHERE, "unknown option '%s'%s; `warpspin %s --help` lists the options", word,
+                      hint, parsing->command_name);
+}
+
 /* `word` is the argument that getopt_long was reading. */
 static bool take_code(Parsing *parsing, int code, const char *word) {
     switch (code) {
     case POSITIONAL: VEC_PUSH(parsing->arena, parsing->options.inputs, optarg); return true;
     case 'o': return take_option(parsing, OPTION_OUTPUT, optarg);
     case 'h': return take_option(parsing, OPTION_HELP, "");
+    case 'v':
+        if (!(parsing->command->bit & FOR_VERDICTS)) return refuse_option(parsing, word);
+        return take_option(parsing, OPTION_VERBOSE, "");
     case ':': return diag_error(parsing->diag, NOWHERE, "%s needs a value", word);
     case '?':
         if (optopt >= FIRST_CODE)
             return diag_error(parsing->diag, NOWHERE, "%.*s takes no value", (int)strcspn(word, "="), word);
-        return diag_error(parsing->diag, NOWHERE, "unknown option '%s'; `warpspin %s --help` lists the options", word,
-                          parsing->command_name);
+        return refuse_option(parsing, word);
     default: break;
     }
     int index = code - FIRST_CODE;
@@ -264,7 +288,7 @@ static bool parse(Parsing *parsing, int argc, char **argv) {
     const struct option *known = long_options(parsing->arena, parsing->command);
     Options *options = &parsing->options;
     /* To capture, the first operand starts the program, even with no "--" before it. */
-    const char *letters = parsing->command->bit == FOR_CAPTURE ? "+:o:h" : "-:o:h";
+    const char *letters = parsing->command->bit == FOR_CAPTURE ? "+:o:h" : "-:o:hv";
     while (optind < argc) {
         const char *word = argv[optind];
         int code = getopt_long(argc, argv, letters, known, NULL);

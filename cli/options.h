@@ -20,6 +20,7 @@ typedef struct {
     unsigned devices;         /* that a capture pretends; 0 if not chosen */
     unsigned capture_seconds; /* 0 if not chosen */
     bool assume_unchanged, is_shard, wants_library;
+    bool is_verbose;
     CheckOptions check;
 } Options;
 

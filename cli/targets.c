@@ -4,6 +4,7 @@
 #include "cli/advice.h"
 #include "cli/identity.h"
 #include "cli/output.h"
+#include "cli/parameters.h"
 #include "cli/sweep.h"
 #include "launch/usage.h"
 #include "reports/wording.h"
@@ -200,17 +201,28 @@ static void add_launch_notes(const Loading *loading, Target *target, const Launc
     }
 }
 
+static const char *values_as_typed(Arena *arena, LaunchFlags flags) {
+    Strings words = {0};
+    VEC_EACH (flag, flags)
+        if (g_str_equal(flag->name, "arg") || g_str_equal(flag->name, "pin") || g_str_equal(flag->name, "range"))
+            VEC_PUSH(arena, words, arena_printf(arena, "--%s %s", flag->name, flag->value));
+    return words.count ? joined(arena, words, " ") : NULL;
+}
+
 /* Returns 1 + its index, or 0 on failure. */
 static uint32_t add_target(Loading *loading, const Base *base, const SweepPoint *point, bool is_preferred_shape) {
     Arena *arena = loading->arena;
     Launch *launch = arena_copy(arena, &base->launch, sizeof *launch);
     Subject subject = {.module = base->file->module, .kernel = base->kernel, .launch = launch};
-    if (launch_complete(arena, loading->diag, launch, &point->flags, subject.module, subject.kernel))
+    LaunchFlags flags;
+    if (resolve_parameter_names(arena, loading->diag, &subject, point->flags, &flags) &&
+        launch_complete(arena, loading->diag, launch, &flags, subject.module, subject.kernel))
         has_its_shared_memory(loading, &subject);
     if (!advise(arena, loading->diag, &subject)) return 0;
     const char *sweep = launch->label ? launch->label : point->label;
     if (launch->label && point->label) sweep = arena_printf(arena, "%s %s", launch->label, point->label);
     Target *target = enlist(loading, base, (Target){subject, sweep, is_preferred_shape, .ptx_file = base->file->path});
+    target->arguments = values_as_typed(arena, point->flags);
     VEC_EACH (note, loading->input->notes) add_note(arena, &target->notes, *note);
     add_launch_notes(loading, target, launch);
     if (loading->order_note) add_note(arena, &target->notes_if_alone, loading->order_note);
@@ -369,6 +381,8 @@ static bool is_among_obstacles(const Report *report, const char *text) {
 void target_describe(Arena *arena, const Target *target, Report *report) {
     const Launch *launch = target->subject.launch;
     report->sweep = target->sweep;
+    report->arguments = target->arguments;
+    if (launch) name_inputs(arena, &target->subject, report);
     /* Two launches of a capture may differ only in their parameters. */
     if (launch && launch->path)
         report->launch = arena_printf(arena, "%s (%s)", report->launch, file_name(launch->path));

@@ -13,6 +13,7 @@ typedef struct {
     Strings notes_if_alone;  /* those that do not hold once its workload is checked */
     Strings gaps;            /* of the input, on the last target only */
     uint32_t preferred;      /* 1 + the index of the same launch with its preferred cluster, or 0 */
+    const char *arguments;   /* as Report.arguments */
 } Target;
 
 typedef struct {

@@ -21,7 +21,8 @@ Status verdict_publish(Arena *arena, Diag *diag, const Options *options, const B
         return STATUS_BAD_INPUT;
     const char *no_colour = g_getenv("NO_COLOR");
     bool colour = !options->output && is_terminal(stdout) && !(no_colour && *no_colour);
-    if (!output_text(diag, options->output, reports_render(arena, reports, options->format, colour)))
+    Look look = (colour ? IN_COLOUR : 0) | (options->is_verbose ? IN_FULL : 0);
+    if (!output_text(diag, options->output, reports_render(arena, reports, options->format, look)))
         return STATUS_BAD_INPUT;
     Verdict verdict = reports_verdict(reports);
     if (options->output)

@@ -68,6 +68,8 @@ static Skeleton *empty_skeleton(const Extractor *extractor, Arena *arena) {
                            .roles = launch->roles,
                            .sites = {program->sites.at, program->sites.count, program->sites.count},
                            .flow = program_record_flow(arena, program)};
+    skeleton->jumps.at = NEW_ARRAY(arena, Jump, program->sites.count);
+    skeleton->jumps.count = program->sites.count;
     add_regions(extractor, arena, skeleton);
     for (uint32_t index = 0; index < volume(launch->grid); index++)
         VEC_PUSH(arena, skeleton->ctas, empty_cta(launch, arena, skeleton, index));

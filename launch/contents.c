@@ -33,7 +33,8 @@ static bool parse_float(const char *text, unsigned size, uint64_t *bits) {
     float narrow = (float)wide;
     bool overflows = (size == 4 ? isinf(narrow) : isinf(wide)) && !strpbrk(text, "iI");
     memcpy(bits, size == 4 ? (void *)&narrow : (void *)&wide, size);
-    return end != text && !*end && !overflows;
+    bool has_suffix = g_ascii_strcasecmp(end, "f") == 0;
+    return end != text && (!*end || has_suffix) && !overflows;
 }
 
 static bool parse_scalar(const char *text, ScalarType type, uint64_t *bits) {

@@ -54,8 +54,8 @@ const Device *device_find(unsigned arch) {
 }
 
 const Device *device_parse(Diag *diag, Loc loc, const char *text) {
-    if (g_regex_match_simple("^(sm_)?[0-9]{2,3}[af]?$", text, G_REGEX_DOLLAR_ENDONLY, 0)) {
-        const Device *device = device_find((unsigned)strtoul(text + strspn(text, "sm_"), NULL, 10));
+    if (g_regex_match_simple("^(sm_?|compute_)?[0-9]{2,3}[af]?$", text, G_REGEX_DOLLAR_ENDONLY, 0)) {
+        const Device *device = device_find((unsigned)strtoul(text + strcspn(text, "0123456789"), NULL, 10));
         if (device) return device;
     }
     g_autoptr(GString) known = g_string_new(NULL);

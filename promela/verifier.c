@@ -46,7 +46,7 @@ static bool require_tool(Diag *diag, const char *name) {
                       name, name);
 }
 
-bool verifier_tools_exist(Diag *diag) { return require_tool(diag, "spin") && require_tool(diag, "gcc"); }
+bool verifier_tools_exist(Diag *diag) { return require_tool(diag, "spin"); }
 
 /* The verdict is always that of the SPIN in PATH, so ready-made verifiers serve only if that one made them. */
 static bool spin_made_them(Attempt *attempt) {
@@ -145,6 +145,8 @@ static const char *verifier_text(Attempt *attempt) {
 
 static void make_and_run(Attempt *attempt) {
     const SearchJob *search = attempt->search;
+    /* SPIN's preprocessor is gcc too. */
+    if (!require_tool(attempt->diag, "gcc")) return;
     const char *text = verifier_text(attempt);
     if (!scratch_write(attempt->arena, attempt->diag, attempt->folder, "verifier.pml", text, strlen(text)) ||
         !run(attempt, (Child){(const char *[]){"spin", "-a", "verifier.pml", NULL}, .deadline = search->deadline}))

@@ -18,7 +18,7 @@ typedef struct {
     bool timed_out, ended_well;
 } Result;
 
-/* False, with diag filled, if SPIN or the C compiler is missing. */
+/* False, with diag filled, if SPIN is missing. Only a verifier made to measure needs a C compiler too. */
 bool verifier_tools_exist(Diag *diag);
 /* Fills diag if a tool cannot be run. */
 Result run_verifier(Arena *arena, Diag *diag, const SearchJob *search);

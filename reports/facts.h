@@ -8,7 +8,7 @@ typedef struct {
 } Fact;
 typedef VEC(Fact) Facts;
 
-/* The launch, the coverage and the assumptions relied on. */
-Facts report_facts(Arena *arena, const Report *report);
+/* What was checked, the coverage and the assumptions relied on. */
+Facts report_facts(Arena *arena, const Report *report, bool is_brief);
 
 #endif

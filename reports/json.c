@@ -2,6 +2,7 @@
 #include "base/demangle.h"
 #include "base/version.h"
 #include "reports/facts.h"
+#include "reports/help.h"
 #include "reports/writer.h"
 #include <assert.h>
 
@@ -31,20 +32,31 @@ json_t *json_of_strings(Strings strings) {
 
 static json_t *json_unless_negative(int number) { return number < 0 ? json_null() : json_integer(number); }
 
-static json_t *json_of_line(Writer *writer, const char *file, int line) {
-    const char *text = source_text(&writer->sources, file, line);
+static json_t *json_of_quote(Writer *writer, const char *text) {
     return json_text(text ? clipped(writer->arena, text, LONGEST_QUOTE) : NULL);
+}
+
+/* A library's names run to kilobytes, and the same few stand in most chains. */
+static const char *function_in_brief(Writer *writer, const char *mangled) {
+    uint32_t *slot = map_slot(writer->arena, &writer->function_index, KEY((uintptr_t)mangled));
+    if (!*slot) {
+        VEC_PUSH(writer->arena, writer->functions, demangle_briefly(writer->arena, mangled));
+        *slot = (uint32_t)writer->functions.count;
+    }
+    return writer->functions.at[*slot - 1];
 }
 
 static json_t *json_of_frame(Writer *writer, const Chain *chain, const SourceLine *frame) {
     bool own = false;
     VEC_EACH (candidate, chain->own) own |= *candidate == frame;
-    const char *function = frame->function ? demangle_briefly(writer->arena, frame->function) : NULL;
+    const char *function = frame->function ? function_in_brief(writer, frame->function) : NULL;
     const char *file = writer->for_page && frame->file ? tidy_path(writer->arena, frame->file) : frame->file;
     json_t *object = json_pack("{so si so sb}", "file", json_text(file), "line", frame->line, "function",
                                json_text(function), "own", own);
     if (frame->loc_line) json_object_set_new(object, "loc_line", json_integer(frame->loc_line));
-    if (writer->for_page) json_object_set_new(object, "text", json_of_line(writer, frame->file, frame->line));
+    if (frame->is_wrapper) json_object_set_new(object, "wrapper", json_true());
+    if (writer->for_page)
+        json_object_set_new(object, "text", json_of_quote(writer, source_statement(&writer->sources, frame)));
     return object;
 }
 
@@ -55,15 +67,17 @@ json_t *json_with_site(Writer *writer, const Site *site, json_t *object) {
         json_array_append_new(frames, json_of_frame(writer, &chain, frame));
     json_object_update_new(object, json_pack("{si so so}", "ptx_line", site->ptx_line, "opcode",
                                              json_text(site->opcode), "source", frames));
+    if (writer->for_page && site_has_ptx(site)) json_object_set_new(object, "has_ptx", json_true());
     if (writer->for_page)
-        json_object_update_new(object,
-                               json_pack("{so so}", "place", json_text(site_in_brief(writer->arena, site)), "ptx_text",
-                                         json_of_line(writer, writer->report->ptx_path, site->ptx_line)));
+        json_object_update_new(
+            object,
+            json_pack("{so so}", "place", json_text(line_in_brief(writer->arena, site)), "ptx_text",
+                      json_of_quote(writer, source_text(&writer->sources, writer->report->ptx_path, site->ptx_line))));
     return object;
 }
 
 static void add_wording(Writer *writer, json_t *launch) {
-    Facts facts = report_facts(writer->arena, writer->report);
+    Facts facts = report_facts(writer->arena, writer->report, false);
     json_t *pairs = json_array();
     VEC_EACH (fact, facts) json_array_append_new(pairs, json_pack("[so]", fact->label, json_text(fact->text)));
     json_object_set_new(launch, "facts", pairs);
@@ -77,19 +91,25 @@ static json_t *json_of_steps(Writer *writer, const ScheduleStep *steps, size_t c
         json_t *object = json_pack("{so so so ss so}", "who", json_text(step->who), "unit", json_text(step->unit),
                                    "what", json_text(step->what), "mark", mark_name(step->mark), "released_by",
                                    json_unless_negative(step_releaser(steps, count, i)));
+        json_object_set_new(object, "iteration", json_unless_negative((int)step->nth - 1));
+        if (step->runs) json_object_set_new(object, "runs", json_integer(step->runs));
         json_array_append_new(array, json_with_site(writer, &step->site, object));
     }
     return array;
 }
 
-static json_t *json_of_finding(Writer *writer, const Finding *finding) {
-    json_t *sites = json_array();
-    json_t *waiters = json_array();
-    VEC_EACH (site, finding->sites) {
-        json_t *object = json_pack("{so so}", "who", json_text(site->who), "what",
-                                   json_text(agreeing(writer->arena, site->who, site->what)));
-        json_array_append_new(sites, json_with_site(writer, &site->site, object));
+static json_t *json_of_sites(Writer *writer, const FindingSite *sites, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *object = json_pack("{so so}", "who", json_text(sites[i].who), "what",
+                                   json_text(agreeing(writer->arena, sites[i].who, sites[i].what)));
+        json_array_append_new(array, json_with_site(writer, &sites[i].site, object));
     }
+    return array;
+}
+
+static json_t *json_of_finding(Writer *writer, const Finding *finding) {
+    json_t *waiters = json_array();
     VEC_EACH (waiter, finding->waiters) {
         json_t *object =
             json_pack("{so so so so}", "who", json_text(waiter->who), "barrier", json_text(waiter->barrier), "phase",
@@ -104,7 +124,9 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_object_set_new(object, "accepted", json_boolean(finding->accepted));
     json_object_set_new(object, "assumption", json_text(assumption));
     json_object_set_new(object, "launch", json_integer(writer->report - writer->reports->at));
-    json_object_set_new(object, "sites", sites);
+    json_object_set_new(object, "help", json_text(finding_help(finding)));
+    json_object_set_new(object, "causes", json_of_sites(writer, finding->causes.at, finding->causes.count));
+    json_object_set_new(object, "sites", json_of_sites(writer, finding->sites.at, finding->sites.count));
     json_object_set_new(object, "waiters", waiters);
     json_object_set_new(object, "schedule", json_of_steps(writer, finding->schedule.at, finding->schedule.count));
     json_object_set_new(object, "inputs", json_of_strings(finding->inputs));
@@ -152,6 +174,7 @@ static json_t *json_of_launch(Writer *writer) {
     json_object_set_new(object, "name", json_text(kernel_in_brief(writer->arena, report)));
     json_object_set_new(object, "ptx", json_text(report->ptx_path));
     json_object_set_new(object, "description", json_text(report->launch));
+    json_object_set_new(object, "arguments", json_text(report->arguments));
     json_object_set_new(object, "sweep", json_text(report->sweep));
     json_object_set_new(object, "search", json_text(report->search));
     json_object_set_new(object, "obstacles", obstacles);

@@ -34,6 +34,11 @@ static bool expect(const Reader *reader, bool holds, const char *name) {
 
 static bool is_null(const json_t *object, const char *name) { return json_is_null(json_object_get(object, name)); }
 
+/* For the fields that the first release did not write. */
+static bool has(const json_t *object, const char *name) {
+    return json_object_get(object, name) && !is_null(object, name);
+}
+
 static const char *text_of(const Reader *reader, const json_t *value, const char *name) {
     return expect(reader, json_is_string(value), name) ? arena_strdup(reader->arena, json_string_value(value)) : "";
 }
@@ -102,6 +107,7 @@ static Site read_site(const Reader *reader, const json_t *object) {
         frame->line = small_number(reader, item, "line");
         frame->function = text_or_null(reader, item, "function");
         if (json_object_get(item, "loc_line")) frame->loc_line = small_number(reader, item, "loc_line");
+        frame->is_wrapper = json_is_true(json_object_get(item, "wrapper"));
         *link = frame;
         link = &frame->caller;
     }
@@ -114,7 +120,14 @@ static ScheduleStep read_step(const Reader *reader, const json_t *object) {
                           text_or_null(reader, object, "what"),
                           CHOICE(reader, object, "mark", mark_name, STEP_FAILS + 1),
                           index_or_none(reader, object, "released_by"),
-                          text_or_null(reader, object, "unit")};
+                          text_or_null(reader, object, "unit"),
+                          .nth = has(object, "iteration") ? (unsigned)small_number(reader, object, "iteration") + 1 : 0,
+                          .runs = has(object, "runs") ? (unsigned)small_number(reader, object, "runs") : 0};
+}
+
+static FindingSite read_finding_site(const Reader *reader, const json_t *object) {
+    return (FindingSite){read_site(reader, object), text_or_null(reader, object, "who"),
+                         text_or_null(reader, object, "what")};
 }
 
 static Finding read_finding(const Reader *reader, const json_t *object) {
@@ -125,10 +138,10 @@ static Finding read_finding(const Reader *reader, const json_t *object) {
                        .message = text(reader, object, "message"),
                        .inputs = texts(reader, object, "inputs"),
                        .notes = texts(reader, object, "notes")};
-    JSON_EACH (item, reader, object, "sites")
-        VEC_PUSH(arena, finding.sites,
-                 (FindingSite){read_site(reader, item), text_or_null(reader, item, "who"),
-                               text_or_null(reader, item, "what")});
+    if (has(object, "help")) finding.help = text(reader, object, "help");
+    JSON_EACH (item, reader, object, "sites") VEC_PUSH(arena, finding.sites, read_finding_site(reader, item));
+    if (has(object, "causes"))
+        JSON_EACH (item, reader, object, "causes") VEC_PUSH(arena, finding.causes, read_finding_site(reader, item));
     JSON_EACH (item, reader, object, "schedule") VEC_PUSH(arena, finding.schedule, read_step(reader, item));
     JSON_EACH (item, reader, object, "waiters")
         VEC_PUSH(arena, finding.waiters,
@@ -163,6 +176,7 @@ static Report read_launch(const Reader *reader, const json_t *object) {
                      .sweep = text_or_null(reader, object, "sweep"),
                      .notes = texts(reader, object, "notes"),
                      .coverage = read_coverage(reader, json_object_get(object, "coverage"))};
+    if (has(object, "arguments")) report.arguments = text(reader, object, "arguments");
     if (json_object_get(object, "caveat")) report.caveat = text(reader, object, "caveat");
     JSON_EACH (item, reader, object, "obstacles")
         VEC_PUSH(reader->arena, report.obstacles, (Obstacle){text(reader, item, "message"), read_site(reader, item)});

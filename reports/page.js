@@ -8,26 +8,34 @@ function make(tag, className, ...children) {
   return element;
 }
 
+const withId = (id, element) => Object.assign(element, {id});
+const link = (id, ...children) => Object.assign(make("a", "", children), {href: `#${id}`});
 const badge = (text, className = text) => make("span", `badge ${className}`, text);
-const actorOf = (step) => (step.unit ? `${step.who} (${step.unit})`.replace(/\) \((?=[^(]*$)/, ", ") : step.who);
 const remark = (label, text) => text && make("p", "", make("strong", "", `${label}: `), text);
+const actorOf = (step) => (step.unit ? `${step.who} (${step.unit})`.replace(/\) \((?=[^(]*$)/, ", ") : step.who);
+const titleOf = (site) => [site.who, site.what].filter((part) => part).join(": ");
+
+// ---- Source lines ----
 
 function quote(place, text) {
   return [make("div", "where", place), text && make("pre", "", text)];
 }
 
-// The own lines from the outside in, then the library's, then the instruction.
-function siteCard(title, site) {
-  const frames = site.source.filter((frame) => frame.line > 0).reverse();
-  const quoted = (own) =>
-    frames.filter((frame) => frame.own === own).map((frame) => quote(`${frame.file}:${frame.line}`, frame.text));
-  const library = quoted(false);
+// The line to edit and the instruction. The calls and wrappers around that line are folded away.
+function siteCard(title, site, className = "") {
+  const frames = site.source.filter((frame) => frame.line > 0);
+  const own = frames.filter((frame) => frame.own);
+  const line = own.find((frame) => !frame.wrapper) ?? own.at(-1);
+  const quoted = (frame) => quote(`${frame.file}:${frame.line}`, frame.text);
   // The PTX that a skeleton names may have been recompiled since.
   const instruction = site.ptx_text?.includes(site.opcode) ? site.ptx_text : site.opcode;
-  return make("div", "card", title && make("strong", "", title), quoted(true),
-    library.length && make("details", "", make("summary", "", `library frames (${library.length})`), library),
-    site.place.includes("PTX ") && quote(`PTX line ${site.ptx_line}`, instruction));
+  return make("div", `card ${className}`, title && make("strong", "", title), line && quoted(line),
+    site.has_ptx && quote(`PTX line ${site.ptx_line}`, instruction),
+    frames.length > 1 && make("details", "", make("summary", "", `all ${frames.length} frames, outermost first`),
+      frames.toReversed().map(quoted)));
 }
+
+// ---- Pictures: a lane for each actor, and a row for each step ----
 
 function placed(element, column, row) {
   element.style.gridColumn = column;
@@ -37,7 +45,7 @@ function placed(element, column, row) {
 
 // The first step of each lane, by warp whatever its role. A unit stands beside the warp that it acts for.
 function lanesOf(steps) {
-  const firsts = steps.filter((step, i) => steps.findIndex((other) => actorOf(other) === actorOf(step)) === i);
+  const firsts = [...new Map(steps.toReversed().map((step) => [actorOf(step), step])).values()];
   const key = (step) => `${step.who.replace(/^.* \((.*)\)$/, "$1")} ${step.unit || ""}`.replace("warps ", "warp ");
   return firsts.sort((a, b) => key(a).localeCompare(key(b), "en", {numeric: true}));
 }
@@ -49,27 +57,26 @@ function addPath(svg, className, outline) {
   svg.append(path);
 }
 
-// From the side of one step, down the gap beside its lane, and across the other's row, which holds nothing else.
+// From the side of one step, along the gap beside its lane, and across the other's row, which holds nothing else.
 function addArrow(svg, className, from, to) {
-  const rightwards = to.offsetLeft > from.offsetLeft, sameLane = to.offsetLeft === from.offsetLeft;
   const middle = (box) => box.offsetTop + box.offsetHeight / 2;
   const right = (box) => box.offsetLeft + box.offsetWidth;
-  if (sameLane) {
-    const x = to.offsetLeft + to.offsetWidth / 2, y = to.offsetTop - 1;
-    addPath(svg, className, `M${x} ${middle(from)}V${y}m-5 -6l5 6l5 -6`);
+  if (to.offsetLeft === from.offsetLeft) {
+    addPath(svg, className, `M${right(from)} ${middle(from)}h5V${middle(to)}H${right(to) + 1}m4 -3l-4 3l4 3`);
     return;
   }
-  const direction = rightwards ? 1 : -1;
+  const rightwards = to.offsetLeft > from.offsetLeft, direction = rightwards ? 1 : -1;
   const start = rightwards ? right(from) : from.offsetLeft, end = rightwards ? to.offsetLeft - 1 : right(to) + 1;
-  const head = className === "release" ? `m${-7 * direction} -4l${7 * direction} 4l${-7 * direction} 4` : "";
-  addPath(svg, className, `M${start} ${middle(from)}h${7 * direction}V${middle(to)}H${end}${head}`);
+  const head = className === "collision" ? "" : `m${-6 * direction} -4l${6 * direction} 4l${-6 * direction} 4`;
+  addPath(svg, className, `M${start} ${middle(from)}h${4 * direction}V${middle(to)}H${end}${head}`);
 }
 
 function drawArrows(svg, steps, boxes) {
   svg.replaceChildren();
   const delayed = steps.findIndex((step) => step.mark === "delayed");
   steps.forEach((step, i) => {
-    if (step.released_by !== null) addArrow(svg, "release", boxes[step.released_by], boxes[i]);
+    if (step.released_by !== null)
+      addArrow(svg, step.released_by < i ? "release" : "release back", boxes[step.released_by], boxes[i]);
     if (step.mark === "fails" && delayed >= 0 && actorOf(step) !== actorOf(steps[delayed]))
       addArrow(svg, "collision", boxes[delayed], boxes[i]);
   });
@@ -84,56 +91,119 @@ function heldWindows(steps, columnOf) {
   });
 }
 
-function stepBox(step, index) {
-  return make("button", `step ${step.mark}`, make("span", "faint", `${index + 1}. `),
-    step.mark !== "runs" && make("strong", "", `${step.mark}: `), step.what,
-    make("span", "where", step.place));
+function loopWords(step) {
+  if (step.runs > 1) return ` ×${step.runs}`;
+  return step.iteration === null ? "" : ` · iteration ${step.iteration}`;
 }
 
+function stepBox(step, index) {
+  const after = step.released_by === null ? "" : ` (after step ${step.released_by + 1})`;
+  const box = make("button", `step ${step.mark}`, make("span", "faint", `${index + 1}. `),
+    step.mark !== "runs" && make("strong", "", `${step.mark}: `), make("span", "by", `${actorOf(step)} `), step.what,
+    make("span", "loop", loopWords(step)), make("span", "by", after), make("span", "where", step.place));
+  box.title = step.place;
+  return box;
+}
+
+function laneHeads(lanes, rows) {
+  return lanes.map((lane, i) => [
+    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who, lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
+    placed(make("div", "lifeline"), i + 1, `2 / ${rows + 2}`),
+  ]);
+}
+
+const MOVES = {ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1, Home: -Infinity, End: Infinity};
+const NARROWEST_LANE = 104, CARD_WIDTH = 285; // pixels
+
+// The card of the chosen step stands beside the picture or, without room there, between that step and the next.
 function picture(steps) {
   if (!steps.length) return null;
   const lanes = lanesOf(steps);
   const columnOf = (step) => lanes.findIndex((lane) => actorOf(lane) === actorOf(step)) + 1;
   const boxes = steps.map((step, i) => placed(stepBox(step, i), columnOf(step), i + 2));
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  const heads = lanes.map((lane, i) => [
-    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who.replaceAll(" (", "\n("),
-      lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
-    placed(make("div", "lifeline"), i + 1, `2 / ${steps.length + 2}`),
-  ]);
-  const grid = make("div", "lanes", heads, heldWindows(steps, columnOf), svg, boxes);
-  grid.style.gridTemplateColumns = `repeat(${lanes.length}, minmax(10rem, 20rem))`;
-  new ResizeObserver(() => drawArrows(svg, steps, boxes)).observe(grid);
+  const grid = make("div", "lanes", laneHeads(lanes, steps.length), heldWindows(steps, columnOf), svg, boxes);
+  grid.style.gridTemplateColumns = `repeat(${lanes.length}, minmax(0, 24rem))`;
+  const whole = make("div", "picture", grid);
+  let chosen = Math.max(0, steps.findIndex((step) => step.mark === "fails")), card = make("div");
 
-  const whole = make("div", "picture", make("div", "scroll", grid), make("div"));
-  const select = (index) => {
-    boxes.forEach((box, i) => box.setAttribute("aria-pressed", i === index));
-    const step = steps[index];
-    const after = step.released_by === null ? "" : ` (after step ${step.released_by + 1})`;
-    whole.lastChild.replaceWith(siteCard(`${index + 1}. ${actorOf(step)}: ${step.what}${after}`, step));
+  const placeCard = () => (whole.dataset.layout === "list" ? boxes[chosen].after(card) : whole.append(card));
+  const choose = (index) => {
+    chosen = Math.min(Math.max(index, 0), steps.length - 1);
+    boxes.forEach((box, i) => {
+      box.setAttribute("aria-pressed", i === chosen);
+      box.tabIndex = i === chosen ? 0 : -1;
+    });
+    card.remove();
+    card = siteCard(`${chosen + 1}. ${actorOf(steps[chosen])}: ${steps[chosen].what}`, steps[chosen], "chosen");
+    placeCard();
   };
-  boxes.forEach((box, i) => box.addEventListener("click", () => select(i)));
-  select(Math.max(0, steps.findIndex((step) => step.mark === "fails")));
-  const legend = "Time runs down. An arrow goes from a step to the wait that it lets pass. Click a step for its lines.";
-  return [whole, make("p", "faint", legend)];
+  const layOut = () => {
+    const layout = whole.clientWidth < lanes.length * NARROWEST_LANE + CARD_WIDTH ? "list" : "beside";
+    if (whole.dataset.layout !== layout) {
+      whole.dataset.layout = layout;
+      placeCard();
+    }
+    drawArrows(svg, steps, boxes);
+  };
+  boxes.forEach((box, i) => {
+    box.addEventListener("click", () => choose(i));
+    box.addEventListener("keydown", (event) => {
+      if (!(event.key in MOVES) || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      choose(i + MOVES[event.key]);
+      boxes[chosen].focus();
+    });
+  });
+  choose(chosen);
+  whole.layOut = layOut;
+  new ResizeObserver(() => requestAnimationFrame(layOut)).observe(whole);
+  return whole;
 }
 
+function legend() {
+  const sample = (className, text) => make("span", `sample ${className}`, text);
+  const items = [
+    ["Time runs down."],
+    [sample("delayed", "delayed"), " is held back while its lane is ", sample("held", "hatched"), "."],
+    [sample("fails", "fails"), " breaks the rule."],
+    [sample("release", "→"), " lets a wait pass (dotted: in a later round)."],
+    [sample("collision", "╌╌"), " joins the two that collide."],
+    [sample("unit", "dashed head"), " is a copy engine or tensor core."],
+    [sample("loop", "×3"), " runs in a loop."],
+    ["Click a step for its source; arrow keys move on."],
+  ];
+  return make("ul", "legend", items.map((item) => make("li", "", item)));
+}
+
+// ---- Sections ----
+
+// On a narrow page each row is a block, whose cells carry their headings.
 function waitersTable(waiters) {
-  const row = (tag, cells) => make("tr", "", cells.map((cell) => make(tag, "", cell)));
-  const rows = waiters.map((waiter) =>
-    row("td", [waiter.who, waiter.barrier, String(waiter.phase ?? ""), waiter.missing, make("span", "where", waiter.place)]));
-  return make("table", "waiters", make("thead", "", row("th", ["Who", "Waits on", "Phase", "Missing", "Where"])),
+  const headings = ["Who", "Waits on", "Phase", "Missing", "Where"];
+  const cell = (content, i) => {
+    const element = make("td", "", content);
+    element.dataset.heading = headings[i];
+    return element;
+  };
+  const rows = waiters.map((waiter) => make("tr", "",
+    [waiter.who, waiter.barrier, String(waiter.phase ?? "-"), waiter.missing, make("span", "where", waiter.place)].map(cell)));
+  return make("table", "waiters", make("thead", "", make("tr", "", headings.map((text) => make("th", "", text)))),
     make("tbody", "", rows));
 }
 
+const labelOf = (finding) => (finding.accepted ? badge(`accepted ${finding.severity}`, "accepted") : badge(finding.severity));
+const placeOf = (finding) => [...finding.causes, ...finding.sites, ...finding.waiters][0]?.place;
+
 function findingSection(finding) {
-  const label = finding.accepted ? badge(`accepted ${finding.severity}`, "accepted") : badge(finding.severity);
-  const title = (site) => [site.who, site.what].filter((part) => part).join(": ");
-  return make("section", "", make("h2", "", label, ` ${finding.message} `, make("code", "", finding.kind)),
-    make("div", "sites", finding.sites.map((site) => siteCard(title(site), site))),
-    finding.waiters.length && waitersTable(finding.waiters), picture(finding.schedule),
+  const others = finding.sites.filter((site) => !finding.causes.some((cause) => cause.ptx_line === site.ptx_line));
+  return withId(finding.id, make("section", "finding",
+    make("h2", "", labelOf(finding), ` ${finding.message} `, make("code", "", finding.kind), " ", link(finding.id, "link")),
+    finding.causes.map((cause) => remark("Cause", `${titleOf(cause)} (${cause.place})`)), remark("Help", finding.help),
+    picture(finding.schedule), finding.waiters.length && waitersTable(finding.waiters),
+    make("div", "sites", [...finding.causes, ...others].map((site) => siteCard(titleOf(site), site))),
     finding.inputs.map((input) => remark("Input", input)), finding.notes.map((note) => remark("Note", note)),
-    remark("Assumption", finding.advice));
+    remark("Assumption", finding.advice)));
 }
 
 function obstacleSection(obstacle) {
@@ -141,27 +211,69 @@ function obstacleSection(obstacle) {
     obstacle.ptx_line && siteCard("", obstacle));
 }
 
-function launchSections(launch, findings) {
+function launchSections(launch) {
   const facts = launch.facts.map(([label, text], i) =>
-    make("tr", "", make("th", "", i && launch.facts[i - 1][0] === label ? "" : label), make("td", "", text)));
+    [launch.facts[i - 1]?.[0] !== label && make("dt", "", label), make("dd", "", text)]);
   return [
-    findings.map(findingSection),
+    launch.findings.map(findingSection),
     launch.obstacles.map(obstacleSection),
-    make("section", "", make("h2", "", "What was checked"), make("table", "", facts)),
-    launch.protocol.length && make("section", "", make("h2", "", "The protocol"), picture(launch.protocol)),
+    withId(`${launch.id}-checked`, make("section", "", make("h2", "", "What was checked"), make("dl", "", facts))),
+    launch.protocol.length && withId(`${launch.id}-protocol`, make("section", "protocol",
+      make("h2", "", "The protocol ", link(`${launch.id}-protocol`, "link")),
+      make("p", "faint", "Each line of synchronization stands once, where a run first reaches it. Warps that run the same lines share a lane."),
+      picture(launch.protocol))),
   ];
 }
 
+function launchPart(launch, isAlone, isOpen) {
+  if (isAlone) return withId(launch.id, make("div", "", launchSections(launch)));
+  const folded = make("details", "launch", make("summary", "", badge(launch.verdict), ` ${launch.headline} `,
+    make("span", "faint", launch.description)), launchSections(launch));
+  folded.open = isOpen;
+  return withId(launch.id, folded);
+}
+
+function contents(launches) {
+  const findingItems = (launch) => launch.findings.map((finding) =>
+    make("li", "", link(finding.id, labelOf(finding), ` ${finding.message} `, make("span", "place", placeOf(finding)))));
+  if (launches.length > 1)
+    return make("nav", "", make("ul", "", launches.map((launch) =>
+      make("li", "", link(launch.id, badge(launch.verdict), ` ${launch.headline}`), make("ul", "", findingItems(launch))))));
+  return launches.map((launch) => make("nav", "", make("ul", "", findingItems(launch),
+    make("li", "", link(`${launch.id}-checked`, "What was checked"),
+      launch.protocol.length && [" · ", link(`${launch.id}-protocol`, "The protocol")]))));
+}
+
 function showRun(run) {
-  const worst = run.launches.findIndex((launch) => launch.verdict === run.verdict);
-  return run.launches.map((launch, index) => {
-    const sections = launchSections(launch, run.findings.filter((finding) => finding.launch === index));
-    if (run.launches.length === 1) return sections;
-    const folded = make("details", "", make("summary", "", badge(launch.verdict), ` ${launch.headline} `,
-      make("span", "faint", launch.description)), sections);
-    folded.open = index === worst;
-    return folded;
-  });
+  const launches = run.launches.map((launch, index) => ({...launch, id: `launch-${index + 1}`, findings: []}));
+  run.findings.forEach((finding, index) => launches[finding.launch].findings.push({...finding, id: `finding-${index + 1}`}));
+  const worst = launches.find((launch) => launch.verdict === run.verdict);
+  const hasPictures = launches.some((launch) => launch.protocol.length) || run.findings.some((each) => each.schedule.length);
+  return [contents(launches), hasPictures && legend(),
+    launches.map((launch) => launchPart(launch, launches.length === 1, launch === worst))];
+}
+
+const layOutPictures = () => document.querySelectorAll(".picture").forEach((each) => each.layOut());
+
+// A link may lead into a launch that is folded.
+function followLink() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target) return;
+  const launch = target.closest("details.launch");
+  if (launch) launch.open = true;
+  layOutPictures();
+  target.scrollIntoView();
+}
+
+// Paper cannot be unfolded.
+function unfoldForPrint() {
+  const folded = [...document.querySelectorAll("details.launch:not([open])")];
+  folded.forEach((launch) => (launch.open = true));
+  addEventListener("afterprint", () => folded.forEach((launch) => (launch.open = false)), {once: true});
 }
 
 document.querySelector("main").replaceWith(make("main", "", showRun(JSON.parse(document.getElementById("report").textContent))));
+layOutPictures();
+followLink();
+addEventListener("hashchange", followLink);
+addEventListener("beforeprint", unfoldForPrint);

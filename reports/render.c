@@ -10,6 +10,7 @@ static const struct {
 const char *format_name(Format format) { return formats[format].name; }
 
 Format format_named(const char *name) {
+    if (g_str_equal(name, "md")) return FORMAT_MARKDOWN;
     Format format = 0;
     while (format < FORMAT_COUNT && !g_str_equal(name, formats[format].name)) format++;
     return format;
@@ -30,6 +31,25 @@ bool writer_has_shown(const Writer *writer, const Finding *finding) {
     return false;
 }
 
+bool writer_has_shown_obstacle(const Writer *writer, const Obstacle *obstacle) {
+    for (const Report *earlier = writer->reports->at; earlier < writer->report; earlier++)
+        VEC_EACH (other, earlier->obstacles)
+            if (g_str_equal(other->message, obstacle->message) && is_same_place(&other->site, &obstacle->site))
+                return true;
+    return false;
+}
+
+ShownSites shown_sites(Arena *arena, const Finding *finding) {
+    ShownSites shown = {0};
+    VEC_EACH (cause, finding->causes) VEC_PUSH(arena, shown, cause);
+    VEC_EACH (site, finding->sites) {
+        bool is_cause = false;
+        VEC_EACH (cause, finding->causes) is_cause |= cause->site.ptx_line == site->site.ptx_line;
+        if (!is_cause) VEC_PUSH(arena, shown, site);
+    }
+    return shown;
+}
+
 Actors schedule_actors(Arena *arena, const ScheduleStep *steps, size_t count) {
     Actors actors = {0};
     Map index = {0};
@@ -45,14 +65,15 @@ Actors schedule_actors(Arena *arena, const ScheduleStep *steps, size_t count) {
     return actors;
 }
 
-const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour) {
+const char *reports_render(Arena *arena, const Reports *reports, Format format, Look look) {
     g_autoptr(GString) out = g_string_new(NULL);
     Arena *scratch = arena_new();
     Writer writer = {.arena = scratch,
                      .out = out,
                      .sources = {.arena = scratch},
                      .reports = reports,
-                     .colour = colour && format == FORMAT_TEXT};
+                     .colour = look & IN_COLOUR && format == FORMAT_TEXT,
+                     .is_verbose = look & IN_FULL};
     formats[format].write(&writer);
     arena_free(scratch);
     return arena_strdup(arena, out->str);
@@ -60,5 +81,5 @@ const char *reports_render(Arena *arena, const Reports *reports, Format format, 
 
 const char *report_render(Arena *arena, const Report *report, Format format) {
     Report copy = *report;
-    return reports_render(arena, &(Reports){&copy, 1, 1}, format, false);
+    return reports_render(arena, &(Reports){&copy, 1, 1}, format, 0);
 }

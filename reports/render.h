@@ -15,9 +15,13 @@ const char *format_name(Format format);
 /* FORMAT_COUNT if there is none. */
 Format format_named(const char *name);
 
-/* Valid UTF-8 that the arena owns. It quotes the source files that it can read. Only text has colour. */
-const char *reports_render(Arena *arena, const Reports *reports, Format format, bool colour);
-/* The same for one report, without colour. */
+/* How the text report looks. */
+typedef unsigned Look;
+enum { IN_COLOUR = 1 << 0, IN_FULL = 1 << 1 };
+
+/* Valid UTF-8 that the arena owns. It quotes the source files that it can read. */
+const char *reports_render(Arena *arena, const Reports *reports, Format format, Look look);
+/* The same for one report, short and without colour. */
 const char *report_render(Arena *arena, const Report *report, Format format);
 
 #endif

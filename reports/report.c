@@ -25,6 +25,10 @@ const Site *finding_site(const Finding *finding) {
     return finding->waiters.count ? &finding->waiters.at[0].site : &nowhere;
 }
 
+const Site *headline_site(const Finding *finding) {
+    return finding->causes.count ? &finding->causes.at[0].site : finding_site(finding);
+}
+
 Verdict report_verdict(const Report *report) {
     bool has_error = false;
     VEC_EACH (finding, report->findings) {

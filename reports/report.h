@@ -28,6 +28,8 @@ typedef struct {
     StepMark mark;
     int released_by;  /* for a wait: the index of the step in this schedule that let it pass, or -1 */
     const char *unit; /* "copy engine" or "tensor core" if it acts for `who`; otherwise NULL */
+    unsigned nth;     /* in a schedule: 1 + how often the warp has been at this line before; 0 if it comes only once */
+    unsigned runs;    /* in a protocol: how often one warp takes the step; otherwise 0 */
 } ScheduleStep;
 
 /* One row of a deadlock's table. */
@@ -45,6 +47,9 @@ typedef struct {
     Assumption assumption; /* the one that would excuse it, or ASSUME_NOTHING */
     const char *message;   /* one sentence without a full stop */
     VEC(FindingSite) sites;
+    /* The lines that explain it, such as a link that nearly orders a race. A baseline pays no heed to them. */
+    VEC(FindingSite) causes;
+    const char *help; /* what to change; NULL where its kind or its assumption says all */
     VEC(ScheduleStep) schedule;
     VEC(Waiter) waiters;
     Strings inputs; /* values that trigger it: "arg0+4 (4 bytes) = 0" */
@@ -80,14 +85,15 @@ typedef struct {
 typedef struct {
     const char *kernel; /* mangled */
     const char *ptx_path;
-    const char *launch; /* in words */
-    const char *search; /* "stall" or "full" */
+    const char *launch;    /* in words */
+    const char *arguments; /* the flags that gave its values, or NULL */
+    const char *search;    /* "stall" or "full" */
     VEC(Finding) findings;
     VEC(Obstacle) obstacles;
     bool relied_on[ASSUMPTION_END];
     Coverage coverage;
     Strings notes;              /* what else the verdict rests on, such as a guess of the capture */
-    VEC(ScheduleStep) protocol; /* the start of an undisturbed run, for the picture of a kernel */
+    VEC(ScheduleStep) protocol; /* an undisturbed run with its loops folded, for the picture of a kernel */
     const char *caveat;         /* what the verdict's line must add, or NULL */
     const char *sweep;          /* "--arg 3=5" in a sweep, whose reports come smallest first; otherwise NULL */
 } Report;
@@ -109,8 +115,10 @@ const char *severity_name(Severity severity);
 bool finding_fails(const Finding *finding);
 /* For two findings in one kernel. One with no site is like no other. */
 bool findings_are_same(const Finding *a, const Finding *b);
-/* Where a finding is reported: its first site, or else its first waiter. ptx_line is 0 if it has neither. */
+/* Its first site, or else its first waiter. ptx_line is 0 if it has neither. */
 const Site *finding_site(const Finding *finding);
+/* Where it is reported: at the line of its first cause, if it has one, since that is the line to edit. */
+const Site *headline_site(const Finding *finding);
 /* The first report of a sweep that is a violation, or NULL. */
 const Report *reports_smallest_failing(const Reports *reports);
 

@@ -2,7 +2,9 @@
 #include "reports/review.h"
 
 #include "base/version.h"
-#include "reports/writer.h"
+#include "reports/facts.h"
+#include "reports/markdown.h"
+#include "reports/terminal.h"
 
 enum { REVIEW_JSON_VERSION = 1, LONGEST_QUOTE = 120 };
 
@@ -21,35 +23,58 @@ static Outline outline_new(Arena *arena, Format format) {
 }
 
 static const char *outline_finish(Outline *outline) {
+    if (outline->is_markdown) markdown_finish(&outline->writer);
     g_autofree char *text = g_string_free(outline->writer.out, false);
     return arena_strdup(outline->writer.arena, text);
 }
 
-static const char *safe(Outline *outline, const char *text) {
-    return outline->is_markdown ? markdown_escaped(&outline->writer, text) : printable(outline->writer.arena, text);
-}
-
 static void put_title(Outline *outline, const char *text) {
     Writer *writer = &outline->writer;
-    WRITE(writer, "%s%s%s\n", writer->out->len ? "\n" : "", outline->is_markdown ? "## " : "", safe(outline, text));
+    if (writer->out->len) WRITE(writer, "\n");
+    if (outline->is_markdown) return WRITE(writer, "## %s\n", markdown_escaped(writer, text));
+    put(writer, PLAIN, "%s", text);
+    end_line(writer, 4);
 }
 
 static void put_heading(Outline *outline, const char *text) {
-    WRITE(&outline->writer, outline->is_markdown ? "\n### %s\n\n" : "\n%s:\n", safe(outline, text));
+    Writer *writer = &outline->writer;
+    if (outline->is_markdown) return WRITE(writer, "\n### %s\n\n", markdown_escaped(writer, text));
+    WRITE(writer, "\n");
+    put(writer, PLAIN, "%s:", text);
+    end_line(writer, 4);
 }
 
 static void put_item(Outline *outline, int depth, const char *text) {
-    WRITE(&outline->writer, "%*s%s%s\n", 2 * depth, "", outline->is_markdown ? "- " : "  ", safe(outline, text));
+    Writer *writer = &outline->writer;
+    if (outline->is_markdown) {
+        WRITE(writer, "%*s- %s\n", 2 * depth, "", markdown_escaped(writer, text));
+        return markdown_end_block(writer);
+    }
+    put(writer, PLAIN, "%*s%s", 2 * depth + 2, "", text);
+    end_line(writer, 2 * depth + 6);
 }
 
 static void put_place(Outline *outline, const Site *site) {
-    Arena *arena = outline->writer.arena;
-    Chain chain = site_chain(arena, site);
-    const char *place = site_in_brief(arena, site);
-    const SourceLine *frame = chain.own.count ? chain.own.at[0] : NULL;
-    const char *text = frame ? source_text(&outline->writer.sources, frame->file, frame->line) : NULL;
-    if (text) place = arena_printf(arena, "%s | %s", place, clipped(arena, text, LONGEST_QUOTE));
-    if (*place) put_item(outline, 1, place);
+    Writer *writer = &outline->writer;
+    Arena *arena = writer->arena;
+    const SourceLine *frame = line_to_edit(arena, site);
+    const char *place = line_in_brief(arena, site);
+    const char *text = frame ? source_statement(&writer->sources, frame) : NULL;
+    if (text) text = clipped(arena, text, LONGEST_QUOTE);
+    if (text && outline->is_markdown) {
+        WRITE(writer, "  - %s: %s\n", markdown_code(writer, place), markdown_code(writer, text));
+        markdown_end_block(writer);
+    } else if (*place) {
+        put_item(outline, 1, text ? arena_printf(arena, "%s | %s", place, text) : place);
+    }
+}
+
+/* The first fact says what was checked. */
+static void put_subject(Outline *outline, const char *label, const Report *report) {
+    Facts facts = report_facts(outline->writer.arena, report, true);
+    put_item(outline, 0,
+             arena_printf(outline->writer.arena, "%s%s%s%s", label, facts.at[0].text, report->launch ? "; " : "",
+                          report->launch ? report->launch : ""));
 }
 
 static void put_remark(Outline *outline, const FindingSite *remark, const char *ending) {
@@ -61,7 +86,7 @@ static void put_finding(Outline *outline, const Finding *finding) {
     put_item(outline, 0,
              arena_printf(outline->writer.arena, "%s: %s [%s]", severity_name(finding->severity), finding->message,
                           kind_name(finding->kind)));
-    put_place(outline, finding_site(finding));
+    put_place(outline, headline_site(finding));
 }
 
 static void put_notes(Outline *outline, const char *heading, Strings notes) {
@@ -135,17 +160,23 @@ static json_t *json_of_difference(Arena *arena, const Difference *difference) {
     return object;
 }
 
-/* The sites and schedules of the errors that a change brings. */
-static void put_new_errors(Outline *outline, const Difference *difference, Format format) {
-    Arena *arena = outline->writer.arena;
-    Report report = difference->new;
-    report.findings = (__typeof__(report.findings)){0};
-    VEC_EACH (finding, difference->new.findings)
-        if (finding_fails(finding)) VEC_PUSH(arena, report.findings, *finding);
-    if (report.findings.count) WRITE(&outline->writer, "\n%s", report_render(arena, &report, format));
+/* The sites and schedules of the errors that a change brings. One that an earlier launch has shown is left out. */
+static void put_new_errors(Outline *outline, const Differences *differences, const Difference *difference) {
+    Writer *writer = &outline->writer;
+    Reports reports = {0};
+    for (const Difference *each = differences->at; each <= difference; each++)
+        VEC_PUSH(writer->arena, reports, each->new);
+    writer->reports = &reports;
+    writer_begin_report(writer, &VEC_LAST(reports));
+    VEC_EACH (finding, difference->new.findings) {
+        if (!finding_fails(finding) || writer_has_shown(writer, finding)) continue;
+        WRITE(writer, "\n");
+        (outline->is_markdown ? write_markdown_finding : write_text_finding)(writer, finding);
+    }
+    writer->reports = NULL;
 }
 
-static void put_difference(Outline *outline, const Difference *difference, Format format) {
+static void put_difference(Outline *outline, const Differences *differences, const Difference *difference) {
     Arena *arena = outline->writer.arena;
     const Report *new = &difference->new;
     Strings counts = {0};
@@ -166,7 +197,10 @@ static void put_difference(Outline *outline, const Difference *difference, Forma
     if (!difference->changes.count) put_item(outline, 0, "no change found");
     put_notes(outline, "notes", difference->notes);
     put_obstacles(outline, "not checked in the new kernel", new);
-    put_new_errors(outline, difference, format);
+    put_heading(outline, "checked");
+    put_subject(outline, "old: ", &difference->old);
+    put_subject(outline, "new: ", new);
+    put_new_errors(outline, differences, difference);
 }
 
 const char *differences_render(Arena *arena, const Differences *differences, Format format) {
@@ -177,7 +211,11 @@ const char *differences_render(Arena *arena, const Differences *differences, For
         return json_document(arena, json_pack("{ss so}", "verdict", verdict, "launches", launches));
     }
     Outline outline = outline_new(arena, format);
-    VEC_EACH (difference, *differences) put_difference(&outline, difference, format);
+    if (differences->count > 1)
+        put_title(&outline,
+                  arena_printf(arena, "%s: %s compared", verdict_name(differences_verdict(arena, differences)),
+                               counted(arena, differences->count, "launch")));
+    VEC_EACH (difference, *differences) put_difference(&outline, differences, difference);
     return outline_finish(&outline);
 }
 
@@ -186,8 +224,10 @@ static json_t *json_of_advice(Arena *arena, const Advice *advice) {
     VEC_EACH (fix, advice->fixes) {
         json_t *edits = json_array();
         VEC_EACH (edit, fix->edits) json_array_append_new(edits, json_of_remark(&(Writer){.arena = arena}, edit));
-        json_array_append_new(fixes, json_pack("{sI so so}", "waits", (json_int_t)fix->waits, "edits", edits,
-                                               "warnings", json_of_strings(fix->warnings)));
+        json_array_append_new(
+            fixes, json_pack("{sI so so so}", "waits", (json_int_t)fix->waits, "edits", edits, "mends",
+                             fix->mends ? json_integer(fix->mends - advice->report.findings.at) : json_null(),
+                             "warnings", json_of_strings(fix->warnings)));
     }
     return json_pack("{so sI sI so so}", "fixes", fixes, "tried", (json_int_t)advice->tried, "scenarios",
                      (json_int_t)advice->scenarios, "shortfall", json_text(advice->shortfall), "check",
@@ -215,12 +255,17 @@ const char *advice_render(Arena *arena, const Advice *advice, Format format) {
     if (format == FORMAT_JSON) return json_document(arena, json_of_advice(arena, advice));
     Outline outline = outline_of_kernel(arena, &advice->report, format);
     VEC_EACH (fix, advice->fixes) {
-        put_heading(&outline, arena_printf(arena, "fix %td, with %s in a CTA", fix - advice->fixes.at + 1,
-                                           counted(arena, fix->waits, "new or longer wait")));
+        put_heading(&outline,
+                    arena_printf(arena, "%sfix %td, with %s in a CTA", fix->mends ? "partial " : "",
+                                 fix - advice->fixes.at + 1, counted(arena, fix->waits, "new or longer wait")));
+        if (fix->mends)
+            put_item(&outline, 0,
+                     arena_printf(arena, "mends \"%s\" at %s; the other errors may stay", fix->mends->message,
+                                  line_in_brief(arena, headline_site(fix->mends))));
         VEC_EACH (edit, fix->edits) put_remark(&outline, edit, "");
         VEC_EACH (warning, fix->warnings) put_item(&outline, 0, arena_printf(arena, "new warning: %s", *warning));
     }
-    if (advice->shortfall) put_conclusion(&outline, "no fix", advice->shortfall);
+    if (advice->shortfall) put_conclusion(&outline, advice->fixes.count ? "no whole fix" : "no fix", advice->shortfall);
     if (advice->fixes.count)
         put_conclusion(&outline, "what was verified",
                        arena_printf(arena,
@@ -228,6 +273,8 @@ const char *advice_render(Arena *arena, const Advice *advice, Format format) {
                                     "the new PTX and test its results",
                                     counted(arena, advice->scenarios, "scenario"),
                                     counted(arena, advice->tried, "attempt")));
+    put_heading(&outline, "checked");
+    put_subject(&outline, "", &advice->report);
     return outline_finish(&outline);
 }
 
@@ -289,5 +336,7 @@ const char *mutation_render(Arena *arena, const Mutation *mutation, Format forma
         put_conclusion(&outline, "no mutants", mutation->shortfall);
     else
         put_conclusion(&outline, counted(arena, mutation->mutants.count, "mutant"), joined(arena, counts, ", "));
+    put_heading(&outline, "checked");
+    put_subject(&outline, "", &mutation->report);
     return outline_finish(&outline);
 }

@@ -29,15 +29,16 @@ typedef VEC(Difference) Differences;
 
 typedef struct {
     Remarks edits;
-    unsigned waits;   /* that it adds or makes longer, over the warps of the CTA that has most */
-    Strings warnings; /* that the kernel did not have */
+    unsigned waits;       /* that it adds or makes longer, over the warps of the CTA that has most */
+    Strings warnings;     /* that the kernel did not have */
+    const Finding *mends; /* the one error of the advice's report that it removes; NULL if it removes all */
 } Fix;
 
 typedef struct {
     Report report;  /* of the kernel as it is */
     VEC(Fix) fixes; /* least blocking first */
     size_t tried, scenarios;
-    const char *shortfall; /* why there is no fix for a violation */
+    const char *shortfall; /* why no fix removes every error */
 } Advice;
 
 typedef enum { MUTANT_CAUGHT, MUTANT_WARNED, MUTANT_SURVIVED, MUTANT_INCONCLUSIVE, MUTANT_OUTCOMES } MutantOutcome;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGEST_FILE = 256 << 20 };
+enum { LARGEST_FILE = 256 << 20, MOST_STATEMENT_LINES = 40 };
 
 /* The PTX chooses the path, so it may name a device or a pipe that never ends. */
 static bool is_readable(const char *path) {
@@ -40,6 +40,41 @@ const char *source_text(Sources *sources, const char *file, int line) {
     if (!file || line < 1) return NULL;
     Strings lines = lines_of(sources, file);
     return (size_t)line <= lines.count ? lines.at[line - 1] : NULL;
+}
+
+/* Appends the line up to its comment, and returns how many more brackets it opens than it closes. */
+static int append_code(GString *code, const char *line, bool is_python) {
+    int opened = 0;
+    bool in_string = false;
+    const char *at = line;
+    for (; *at; at++) {
+        if (in_string && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && g_str_has_prefix(at, is_python ? "#" : "//"))
+            break;
+        else if (!in_string)
+            opened += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+    }
+    while (at > line && at[-1] == ' ') at--;
+    if (code->len && code->str[code->len - 1] != '(') g_string_append_c(code, ' ');
+    g_string_append_len(code, line, at - line);
+    return opened;
+}
+
+/* A statement goes on while a bracket is open. One that never closes is quoted by its first line. */
+const char *source_statement(Sources *sources, const SourceLine *frame) {
+    const char *first = source_text(sources, frame->file, frame->line);
+    g_autoptr(GString) code = g_string_new(NULL);
+    int open = 0;
+    for (int more = 0; first && more < MOST_STATEMENT_LINES; more++) {
+        const char *line = source_text(sources, frame->file, frame->line + more);
+        if (!line) break;
+        open += append_code(code, line, g_str_has_suffix(frame->file, ".py"));
+        if (open <= 0) return more ? arena_strdup(sources->arena, code->str) : first;
+    }
+    return first;
 }
 
 unsigned source_repeats(Sources *sources, const char *file, int line) {

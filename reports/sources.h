@@ -17,6 +17,8 @@ typedef struct {
 
 /* A line without the space around it, or NULL if it cannot be read. */
 const char *source_text(Sources *sources, const char *file, int line);
+/* The whole statement that starts at a frame's line, on one line; or NULL likewise. */
+const char *source_statement(Sources *sources, const SourceLine *frame);
 /* How many earlier lines of the file have the same text as this one, which must be readable. */
 unsigned source_repeats(Sources *sources, const char *file, int line);
 

@@ -26,12 +26,21 @@ static void move_to_start(Sources *sources, Site *site) {
     }
 }
 
-void find_statements(Arena *arena, Report *report) {
+static void settle(Sources *sources, const Wrappers *wrappers, Site *site) {
+    move_to_start(sources, site);
+    mark_wrappers(sources->arena, wrappers, site);
+}
+
+void find_statements(Arena *arena, const Wrappers *wrappers, Report *report) {
     Sources sources = {.arena = arena, .ptx_path = report->ptx_path};
     VEC_EACH (finding, report->findings) {
-        VEC_EACH (site, finding->sites) move_to_start(&sources, &site->site);
-        VEC_EACH (step, finding->schedule) move_to_start(&sources, &step->site);
-        VEC_EACH (waiter, finding->waiters) move_to_start(&sources, &waiter->site);
+        VEC_EACH (site, finding->sites) settle(&sources, wrappers, &site->site);
+        VEC_EACH (cause, finding->causes) settle(&sources, wrappers, &cause->site);
+        VEC_EACH (step, finding->schedule) settle(&sources, wrappers, &step->site);
+        VEC_EACH (waiter, finding->waiters) settle(&sources, wrappers, &waiter->site);
     }
-    VEC_EACH (obstacle, report->obstacles) move_to_start(&sources, &obstacle->site);
+    VEC_EACH (obstacle, report->obstacles) settle(&sources, wrappers, &obstacle->site);
+    VEC_EACH (step, report->protocol) mark_wrappers(arena, wrappers, &step->site);
+    VEC_EACH (site, report->coverage.never_ran) mark_wrappers(arena, wrappers, site);
+    VEC_EACH (ring, report->coverage.rings) mark_wrappers(arena, wrappers, &ring->site);
 }

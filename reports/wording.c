@@ -40,9 +40,20 @@ const char *joined(Arena *arena, Strings parts, const char *separator) {
     return arena_strdup(arena, text->str);
 }
 
+const SourceLine *line_to_edit(Arena *arena, const Site *site) {
+    Frames own = site_chain(arena, site).own;
+    while (own.count > 1 && VEC_LAST(own)->is_wrapper) own.count--;
+    return own.count ? VEC_LAST(own) : NULL;
+}
+
+const char *line_in_brief(Arena *arena, const Site *site) {
+    const SourceLine *line = line_to_edit(arena, site);
+    return line ? frame_in_brief(arena, line) : site_in_brief(arena, site);
+}
+
 Loc site_loc(Arena *arena, const Report *report, const Site *site) {
-    Chain chain = site_chain(arena, site);
-    if (chain.own.count) return (Loc){.file = tidy_path(arena, chain.own.at[0]->file), .line = chain.own.at[0]->line};
+    const SourceLine *line = line_to_edit(arena, site);
+    if (line) return (Loc){.file = tidy_path(arena, line->file), .line = line->line};
     const char *origin = unkept_origin(arena, report->ptx_path);
     if (origin) return (Loc){.file = tidy_path(arena, origin)};
     return (Loc){.file = report->ptx_path ? tidy_path(arena, report->ptx_path) : NULL, .line = site->ptx_line};
@@ -61,7 +72,11 @@ const char *frame_in_brief(Arena *arena, const SourceLine *frame) {
 const char *own_in_brief(Arena *arena, const Site *site) {
     Chain chain = site_chain(arena, site);
     Strings places = {0};
-    VEC_EACH (frame, chain.own) VEC_PUSH(arena, places, frame_in_brief(arena, *frame));
+    VEC_EACH (frame, chain.own) {
+        bool stays_in_file = frame != chain.own.at && g_str_equal((*frame)->file, frame[-1]->file);
+        VEC_PUSH(arena, places,
+                 stays_in_file ? arena_printf(arena, "%d", (*frame)->line) : frame_in_brief(arena, *frame));
+    }
     return joined(arena, places, " > ");
 }
 
@@ -129,11 +144,24 @@ const char *agreeing(Arena *arena, const char *who, const char *what) {
     return arena_printf(arena, "%.*s%s", length - ending, what, what + length);
 }
 
+const char *remark_text(Arena *arena, const FindingSite *remark) {
+    const char *what = agreeing(arena, remark->who, remark->what);
+    if (remark->who && what) return arena_printf(arena, "%s: %s", remark->who, what);
+    if (what) return what;
+    return remark->who ? remark->who : "";
+}
+
 const char *step_actor(Arena *arena, const ScheduleStep *step) {
     const char *who = step->who ? step->who : "";
     if (!step->unit) return who;
     if (g_str_has_suffix(who, ")")) return arena_printf(arena, "%.*s, %s)", (int)strlen(who) - 1, who, step->unit);
     return arena_printf(arena, "%s (%s)", who, step->unit);
+}
+
+const char *step_deed(Arena *arena, const ScheduleStep *step) {
+    const char *what = step->what ? step->what : "";
+    if (step->runs > 1) return arena_printf(arena, "%s, %u times", what, step->runs);
+    return step->nth ? arena_printf(arena, "%s, iteration %u", what, step->nth - 1) : what;
 }
 
 const char *mark_name(StepMark mark) {

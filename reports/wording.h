@@ -13,13 +13,17 @@ const char *clipped(Arena *arena, const char *text, long most);
 const char *counted(Arena *arena, uint64_t count, const char *noun);
 const char *joined(Arena *arena, Strings parts, const char *separator);
 
-/* Where an editor should go: the outermost own line, or else the PTX line, or else the PTX file. */
+/* The innermost own line outside the instruction's wrappers, or NULL without line info. */
+const SourceLine *line_to_edit(Arena *arena, const Site *site);
+/* "kernel.cu:40" for that line, or else "PTX 812". */
+const char *line_in_brief(Arena *arena, const Site *site);
+/* Where an editor should go: that line, or else the PTX line, or else the PTX file. */
 Loc site_loc(Arena *arena, const Report *report, const Site *site);
 /* "kernel.cu:40", from site_loc. */
 const char *site_address(Arena *arena, const Report *report, const Site *site);
 /* "ring.cuh:12" */
 const char *frame_in_brief(Arena *arena, const SourceLine *frame);
-/* Every own line: "kernel.cu:40 > ring.cuh:12", or "" without line info. */
+/* Every own line: "kernel.cu:40 > 25 > ring.cuh:12", or "" without line info. */
 const char *own_in_brief(Arena *arena, const Site *site);
 /* The same with the PTX line: "kernel.cu:40 > ring.cuh:12 (PTX 812)". */
 const char *site_in_brief(Arena *arena, const Site *site);
@@ -35,8 +39,12 @@ const char *assumption_advice(Arena *arena, const Finding *finding);
 /* `what` starts with a verb in the singular, which is made to agree with `who`. Either may be NULL. */
 const char *agreeing(Arena *arena, const char *who, const char *what);
 bool is_plural(const char *who);
+/* "warps 4-7: read TMEM columns 0-31" */
+const char *remark_text(Arena *arena, const FindingSite *remark);
 /* "warp 0", "warp 0 (copy engine)", "loader (warp 0, copy engine)". */
 const char *step_actor(Arena *arena, const ScheduleStep *step);
+/* What it does, with its iteration or its number of runs. */
+const char *step_deed(Arena *arena, const ScheduleStep *step);
 /* "runs", "delayed" or "fails". */
 const char *mark_name(StepMark mark);
 /* `released_by`, or -1 if that is not another of the `count` steps. */

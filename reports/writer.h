@@ -12,8 +12,12 @@ typedef struct {
     Sources sources;
     const Reports *reports;
     const Report *report; /* the one being written */
-    bool colour;
-    bool for_page; /* the JSON also holds the source text and the sentences that the HTML page shows */
+    bool colour, is_verbose;
+    bool for_page;      /* the JSON also holds the source text and the sentences that the HTML page shows */
+    Map function_index; /* from the address of a mangled name to 1 + its place in `functions` */
+    Strings functions;
+    /* Markdown: where the last block that fits ends, and what has not fitted. */
+    size_t fitting, omitted_blocks, omitted_diagrams;
 } Writer;
 
 #define DECLARE_WRITER(id, name) void write_##name(Writer *writer);
@@ -25,12 +29,18 @@ void writer_begin_report(Writer *writer, const Report *report);
 /* The same finding in an earlier report of the run, as in most values of a sweep. */
 bool writer_has_shown(const Writer *writer, const Finding *finding);
 
+/* Likewise for an obstacle. */
+bool writer_has_shown_obstacle(const Writer *writer, const Obstacle *obstacle);
+/* A finding's causes, and then those of its sites that stand at other lines. */
+typedef VEC(const FindingSite *) ShownSites;
+ShownSites shown_sites(Arena *arena, const Finding *finding);
+
 /* Parts of the text report, for the formats that quote it. */
 const char *text_of_report(Writer *writer);
 const char *text_of_site(Writer *writer, const Site *site);
-
-/* Text that Markdown shows as it is, on one line. */
-const char *markdown_escaped(Writer *writer, const char *text);
+/* One finding of the writer's report, in full. */
+void write_text_finding(Writer *writer, const Finding *finding);
+void write_markdown_finding(Writer *writer, const Finding *finding);
 
 /* The distinct actors of a schedule in the order of their first steps, and each step's index among them. */
 typedef struct {

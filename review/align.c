@@ -5,7 +5,8 @@
 #include <assert.h>
 #include <glib.h>
 
-enum { SAME_ADDRESS = 1, SAME_ROUTE = 2, SAME_WORDS = 4 };
+/* Each landmark counts 1, so they only decide between lines that are alike otherwise. */
+enum { SAME_ADDRESS = 8, SAME_ROUTE = 16, SAME_WORDS = 32, IS_ACCESS = 8 };
 
 /* 0 for lines that must not be paired. */
 static uint32_t likeness(const Line *a, const Line *b) {
@@ -14,9 +15,11 @@ static uint32_t likeness(const Line *a, const Line *b) {
     if (g_str_equal(a->words, b->words)) {
         score += SAME_WORDS;
         /* Of an access and a release that swap places, it is the release that has moved. */
-        if (a->op->kind == OP_ACCESS) score++;
+        if (a->op->kind == OP_ACCESS) score += IS_ACCESS;
     }
     if (!score && a->op->address == b->op->address) score = SAME_ADDRESS;
+    for (int index = 0; score && index < LANDMARKS; index++)
+        score += a->landmarks[index] && a->landmarks[index] == b->landmarks[index];
     return score;
 }
 

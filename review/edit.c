@@ -48,6 +48,22 @@ static void add(Rewrite *rewrite, Op op, Lanes lanes) {
     append(rewrite, op);
 }
 
+static void add_drain(Rewrite *rewrite, Lanes lanes) {
+    Map phases = {0};
+    Indexes firsts = {0};
+    for (uint32_t index = 0; index < rewrite->new.ops.count; index++) {
+        const Op *op = &rewrite->new.ops.at[index];
+        if (op->kind != OP_ARRIVE || op->arrival.bytes <= 0 || op->cta != rewrite->cta) continue;
+        if (++*map_slot(rewrite->arena, &phases, KEY(op->address)) == 1) VEC_PUSH(rewrite->arena, firsts, index);
+    }
+    VEC_EACH (first, firsts) {
+        Op wait = rewrite->edit->ops[0];
+        wait.address = rewrite->new.ops.at[*first].address;
+        add(rewrite, wait, lanes);
+        VEC_LAST(rewrite->new.ops).wait.parity = (int32_t)(map_get(&phases, KEY(wait.address)) - 1) % 2;
+    }
+}
+
 static void add_ops(Rewrite *rewrite, Lanes lanes) {
     for (size_t index = 0; index < rewrite->edit->op_count; index++) add(rewrite, rewrite->edit->ops[index], lanes);
     rewrite->runs++;
@@ -92,6 +108,7 @@ static void add_around_runs(Rewrite *rewrite) {
         Lanes lanes = 0;
         for (size_t inner = index; inner < end; inner++) lanes |= ops[inner].lanes;
         if (rewrite->edit->kind == EDIT_ADD_BEFORE) add_ops(rewrite, lanes);
+        if (rewrite->edit->kind == EDIT_DRAIN) add_drain(rewrite, lanes);
         copy_ops(rewrite, index, end);
         if (rewrite->edit->kind == EDIT_ADD_AFTER) add_ops(rewrite, lanes);
         index = end;
@@ -191,7 +208,7 @@ static void free_leaks(Rewrite *rewrite) {
 static bool rewrite_warp(Rewrite *rewrite) {
     EditKind kind = rewrite->edit->kind;
     if (kind == EDIT_MOVE) return move(rewrite);
-    if (kind == EDIT_ADD_BEFORE || kind == EDIT_ADD_AFTER) {
+    if (kind == EDIT_ADD_BEFORE || kind == EDIT_ADD_AFTER || kind == EDIT_DRAIN) {
         add_around_runs(rewrite);
         return true;
     }
@@ -204,12 +221,6 @@ static bool rewrite_warp(Rewrite *rewrite) {
     if (kind == EDIT_ADD_AT_END) add_ops(rewrite, rewrite->old->lanes);
     if (kind == EDIT_FREE) free_leaks(rewrite);
     return true;
-}
-
-static const bool *sites_within(Arena *arena, const Skeleton *skeleton, const Site *statement) {
-    bool *within = NEW_ARRAY(arena, bool, skeleton->sites.count);
-    VEC_EACH (site, skeleton->sites) within[site - skeleton->sites.at] = statement_holds(statement, site);
-    return within;
 }
 
 /* The last site must stay the kernel's exit, so the one for added ops goes before a copy of it. */
@@ -233,8 +244,8 @@ static uint64_t hash_of(const Skeleton *skeleton) {
     uint64_t hash = 0;
     EACH_OP (op, cta, skeleton) {
         OpOperands operands = op_operands(op);
-        hash =
-            XXH3_64bits_withSeed(KEY(op->kind, op->site, op->lanes, op->unit, op->order, op->scope, op->address), hash);
+        hash = XXH3_64bits_withSeed(
+            KEY(op->kind, op->flags, op->site, op->lanes, op->unit, op->order, op->scope, op->address), hash);
         hash = XXH3_64bits_withSeed(&operands, sizeof operands, hash);
     }
     return hash;

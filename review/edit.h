@@ -8,6 +8,7 @@ typedef enum {
     EDIT_ADD_BEFORE,
     EDIT_ADD_AFTER,
     EDIT_ADD_AT_END, /* of each warp */
+    EDIT_DRAIN, /* before each run, waits for the last phase of each mbarrier on which the warp has expected bytes */
     /* These change the statement's ops of the `kinds`. */
     EDIT_ADD_AFTER_WRITES, /* adds `ops` after each of them that writes */
     EDIT_DROP,

@@ -2,7 +2,7 @@
  * the release that follows it or the wait that precedes the second, or put new synchronization between the two. */
 #include "review/propose.h"
 
-#include "analysis/names.h"
+#include "analysis/rings.h"
 #include "reports/wording.h"
 #include <assert.h>
 #include <glib.h>
@@ -22,6 +22,7 @@ typedef struct {
     Arena *arena;
     const Skeleton *skeleton;
     WarpMap map;
+    const Rings *rings;
     uint32_t used_ids; /* a bit for each named barrier */
     Proposals proposals;
 } Proposer;
@@ -79,6 +80,7 @@ static Edit anchor_at_end(const Proposer *proposer, const Party *party, Warps wa
 static Edit adding(const Proposer *proposer, Edit edit, const char *what, size_t count, const Op *ops) {
     static const char *const sides[] = {[EDIT_ADD_BEFORE] = "before this line",
                                         [EDIT_ADD_AFTER] = "after this line",
+                                        [EDIT_DRAIN] = "before this line",
                                         [EDIT_ADD_AT_END] = "once, as the last step, after this line and its loops",
                                         [EDIT_ADD_AFTER_WRITES] = "after each write of this line"};
     assert(count <= LENGTH(edit.ops) && edit.kind < LENGTH(sides));
@@ -148,7 +150,7 @@ static void offer_move(Proposer *proposer, const Op *release, const Site *behind
         edit.target = statement_of(proposer, behind, depth);
         if (statement_holds(&edit.target, &edit.statement)) continue;
         edit.words = arena_printf(proposer->arena, "move this arrival to after %s",
-                                  site_in_brief(proposer->arena, &edit.target));
+                                  line_in_brief(proposer->arena, &edit.target));
         offer(proposer, edit);
         return;
     }
@@ -237,7 +239,7 @@ static void propose_wait(Proposer *proposer, const Party *first, const Party *se
     VEC_EACH (signal, signals) {
         const char *what =
             arena_printf(proposer->arena, "a wait on mbarrier %s, for parity 0 and then by turns,",
-                         place_name(proposer->arena, proposer->skeleton, SPACE_SHARED, (*signal)->address));
+                         mbarrier_name(proposer->arena, proposer->rings, proposer->skeleton, (*signal)->address, true));
         Op wait = {.kind = OP_WAIT,
                    .space = SPACE_SHARED,
                    .order = ORDER_ACQUIRE,
@@ -245,6 +247,72 @@ static void propose_wait(Proposer *proposer, const Party *first, const Party *se
                    .address = (*signal)->address};
         offer(proposer, ADDING(proposer, anchor(proposer, EDIT_ADD_BEFORE, &second->site, 0), what, wait));
     }
+}
+
+/* For a load that its own warp does not wait for, as when that rewrites the load's tensor map. */
+static void propose_drain(Proposer *proposer, const Party *first, const Party *second) {
+    if (first->op->unit != UNIT_COPY || !(first->warps & second->warps)) return;
+    Op wait = {.kind = OP_WAIT, .space = SPACE_SHARED, .order = ORDER_ACQUIRE, .scope = SCOPE_CTA};
+    for (size_t depth = 0; depth < MOST_DEPTH; depth++)
+        offer(proposer, ADDING(proposer, anchor(proposer, EDIT_DRAIN, &second->site, depth),
+                               "a wait on the mbarrier of each load that may be in flight", wait));
+}
+
+static Edit fencing(const Proposer *proposer, EditKind side, const Op *op, OpFlags flags) {
+    bool is_global = op->space == SPACE_GLOBAL;
+    Op fence = {
+        .kind = OP_FENCE, .order = ORDER_ACQ_REL, .scope = is_global ? SCOPE_GPU : SCOPE_CLUSTER, .flags = flags};
+    if (!is_global && proposer->skeleton->cluster_size == 1) fence.scope = SCOPE_CTA;
+    static const char *const names[] = {"", "__threadfence_block()", "fence.acq_rel.cluster", "__threadfence()"};
+    static const char *const scopes[] = {"", "cta", "cluster", "gpu"};
+    const char *what = flags ? arena_printf(proposer->arena, "fence.sc.%s", scopes[fence.scope]) : names[fence.scope];
+    return ADDING(proposer, anchor(proposer, side, site_at(proposer, op), SIZE_MAX), what, fence);
+}
+
+static Edit acquiring(const Proposer *proposer, const Op *read) {
+    Scope scope = read->space == SPACE_GLOBAL ? SCOPE_GPU : SCOPE_CTA;
+    Edit edit = changing(proposer, read, EDIT_STRENGTHEN, 0,
+                         scope == SCOPE_GPU ? "make this .acquire.gpu" : "make this .acquire.cta");
+    edit.ops[0] = (Op){.order = ORDER_ACQUIRE, .scope = scope};
+    return edit;
+}
+
+/* For data that a flag hands over: a fence before the flag is set, one after it is read, or both. */
+static void propose_flag_fences(Proposer *proposer, const Party *first, const Party *second) {
+    Ops sets = near(proposer, first, LATER, OP_BIT(OP_FLAG), NEAREST);
+    Ops reads = near(proposer, second, EARLIER, OP_BIT(OP_FLAG), NEAREST);
+    VEC_EACH (set, sets)
+        if ((*set)->mode != MODE_READ) offer(proposer, fencing(proposer, EDIT_ADD_BEFORE, *set, 0));
+    VEC_EACH (read, reads) {
+        if ((*read)->mode == MODE_WRITE) continue;
+        Edit acquire = fencing(proposer, EDIT_ADD_AFTER, *read, 0);
+        offer(proposer, acquire);
+        VEC_EACH (set, sets)
+            if ((*set)->mode != MODE_READ)
+                offer_all(proposer, (Edit[]){fencing(proposer, EDIT_ADD_BEFORE, *set, 0), acquire}, 2);
+        /* Each side sets its own flag and then reads the other's. */
+        if (!((*read)->flags & IS_SPINNING)) offer(proposer, fencing(proposer, EDIT_ADD_BEFORE, *read, IS_SEQUENTIAL));
+    }
+    bool may_poll = second->op->kind == OP_ACCESS && second->op->mode == MODE_READ && first->op->scope != SCOPE_WEAK;
+    if (may_poll && first->op->kind == OP_ACCESS) offer(proposer, acquiring(proposer, second->op));
+}
+
+static void propose_tmem_fence(Proposer *proposer, const Party *first) {
+    if (first->op->space != SPACE_TMEM) return;
+    Ops releases = near(proposer, first, LATER, RELEASES, NEAREST);
+    Op fence = {.kind = OP_FENCE, .fence.kind = FENCE_TCGEN05_BEFORE};
+    VEC_EACH (release, releases)
+        if (!((*release)->order & ORDER_RELEASE))
+            offer(proposer, ADDING(proposer, anchor(proposer, EDIT_ADD_BEFORE, site_at(proposer, *release), 0),
+                                   "tcgen05.fence::before_thread_sync", fence));
+}
+
+static void propose_wgmma_wait(Proposer *proposer, const Party *party) {
+    Ops waits = near(proposer, party, EARLIER, OP_BIT(OP_GROUP_WAIT), 1);
+    VEC_EACH (wait, waits) offer_longer_waits(proposer, *wait);
+    offer(proposer, ADDING(proposer, anchor(proposer, EDIT_ADD_BEFORE, &party->site, 0),
+                           "wgmma.commit_group and wgmma.wait_group 0", {.kind = OP_GROUP_COMMIT, .unit = UNIT_WGMMA},
+                           {.kind = OP_GROUP_WAIT, .unit = UNIT_WGMMA}));
 }
 
 static const char *barrier_words(const Proposer *proposer, uint32_t id, int32_t threads, bool blocks) {
@@ -327,7 +395,10 @@ static void propose_ordering(Proposer *proposer, const Party *first, const Party
         return;
     propose_later_release(proposer, first, second);
     propose_orders(proposer, first, second);
+    propose_tmem_fence(proposer, first);
+    propose_flag_fences(proposer, first, second);
     propose_completion(proposer, first, second);
+    propose_drain(proposer, first, second);
     propose_handover(proposer, first, first->warps, second);
     propose_wait(proposer, first, second);
     propose_barriers(proposer, first, second);
@@ -392,8 +463,8 @@ static void propose_for(Proposer *proposer, FindingKind kind, const Party *party
                   meeting(proposer, anchor_at_end(proposer, party, proposer->map.all), CLUSTER_BARRIER, 0, true));
         propose_completion(proposer, party, party);
         return propose_barriers(proposer, party, party);
-    case KIND_OUT_OF_BOUNDS:
-    case KIND_REGISTER_RACE: return;
+    case KIND_OUT_OF_BOUNDS: return;
+    case KIND_REGISTER_RACE: return propose_wgmma_wait(proposer, party);
     default: break;
     }
     if (kind == KIND_MBARRIER_PHASE_OVERRUN) propose_counts(proposer, party, all_parties);
@@ -404,12 +475,15 @@ static void propose_for(Proposer *proposer, FindingKind kind, const Party *party
 }
 
 Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding) {
-    Proposer proposer = {.arena = arena, .skeleton = skeleton, .map = map_warps(arena, skeleton)};
+    Proposer proposer = {
+        .arena = arena, .skeleton = skeleton, .map = map_warps(arena, skeleton), .rings = find_rings(arena, skeleton)};
     EACH_OP (op, cta, skeleton)
         if (op->kind == OP_BAR_ARRIVE) proposer.used_ids |= LANE_BIT(op->address);
     Parties parties = {0};
     VEC_EACH (site, finding->sites)
         if (parties.count < MOST_PARTIES) add_party(&proposer, &parties, &site->site);
+    if (finding->kind == KIND_DEADLOCK && finding->causes.count)
+        add_party(&proposer, &parties, &finding->causes.at[0].site);
     Warps all_parties = 0;
     VEC_EACH (party, parties) all_parties |= party->warps;
     VEC_EACH (party, parties) propose_for(&proposer, finding->kind, party, parties, all_parties);

@@ -4,7 +4,7 @@
 #include "reports/review.h"
 #include "skeleton/skeleton.h"
 
-/* Fills the difference's `changes`. */
+/* Fills the difference's `changes`, and may add to its `notes`. */
 void compare_protocols(Arena *arena, const Skeleton *old, const Skeleton *new, Difference *difference);
 
 #endif

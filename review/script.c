@@ -2,9 +2,21 @@
 #include "review/script.h"
 
 #include "analysis/names.h"
+#include "analysis/rings.h"
 #include "base/demangle.h"
 #include "reports/wording.h"
+#include "skeleton/useful_lines.h"
 #include <glib.h>
+
+enum { NEIGHBOURING_INSTRUCTIONS = 3 };
+
+typedef struct {
+    Arena *arena;
+    const Skeleton *skeleton;
+    const Rings *rings;
+    Wrappers wrappers;
+    Sources sources;
+} Reader;
 
 uint64_t route_hash(Arena *arena, const Site *site) {
     uint64_t hash = 0;
@@ -34,10 +46,14 @@ static const char *barrier_words(Arena *arena, const Op *op, bool blocks) {
 }
 
 /* NULL for an op that is no part of the protocol. */
-static const char *op_words(Arena *arena, const Skeleton *skeleton, const Op *op, bool blocks) {
+static const char *op_words(const Reader *reader, const Op *op, bool blocks) {
+    Arena *arena = reader->arena;
+    const Skeleton *skeleton = reader->skeleton;
     static const char *const verbs[] = {"", "reads", "writes", "updates"};
     const char *opcode = skeleton->sites.at[op->site].opcode ? skeleton->sites.at[op->site].opcode : "an instruction";
     const char *place = place_name(arena, skeleton, op->space ? op->space : SPACE_SHARED, op->address);
+    if (op->kind >= OP_INIT && op->kind <= OP_PEEK)
+        place = mbarrier_name(arena, reader->rings, skeleton, op->address, false);
     bool has_bytes = (op->kind == OP_ARRIVE || op->kind == OP_SIGNAL) && op->arrival.bytes;
     const char *bytes = has_bytes ? arena_printf(arena, " for %d bytes", abs(op->arrival.bytes)) : "";
     switch (op->kind) {
@@ -101,8 +117,34 @@ static void count_run(Line *line, const Op *op) {
     line->runs++;
 }
 
+static uint64_t hash_of_opcodes(const Skeleton *skeleton, uint32_t site, int direction) {
+    uint64_t hash = 0;
+    for (int distance = 1; distance <= NEIGHBOURING_INSTRUCTIONS; distance++) {
+        uint32_t other = site + (uint32_t)(direction * distance);
+        if (other < skeleton->sites.count && skeleton->sites.at[other].opcode)
+            hash = 31 * hash + g_str_hash(skeleton->sites.at[other].opcode);
+    }
+    return hash;
+}
+
+static Line new_line(Reader *reader, const Op *op, uint64_t route, const char *words) {
+    Site *site = arena_copy(reader->arena, &reader->skeleton->sites.at[op->site], sizeof *site);
+    mark_wrappers(reader->arena, &reader->wrappers, site);
+    Line line = {.op = op, .site = site, .route = route, .words = words};
+    line.landmarks[0] = hash_of_opcodes(reader->skeleton, op->site, -1);
+    line.landmarks[1] = hash_of_opcodes(reader->skeleton, op->site, 1);
+    const SourceLine *frame = line_to_edit(reader->arena, site);
+    for (int index = 2; frame && index < LANDMARKS; index++) {
+        const char *text = source_text(&reader->sources, frame->file, frame->line + index - 3);
+        if (text) line.landmarks[index] = g_str_hash(text);
+    }
+    return line;
+}
+
 /* A line's runs are those of the first CTA that reaches it. */
-static Script script_of(Arena *arena, const Skeleton *skeleton, const SiteKeys *keys, uint32_t warp_index) {
+static Script script_of(Reader *reader, const SiteKeys *keys, uint32_t warp_index) {
+    Arena *arena = reader->arena;
+    const Skeleton *skeleton = reader->skeleton;
     const uint32_t no_line = UINT32_MAX;
     Script script = {0};
     Map numbers = {0}; /* by place and kind of op: 1 + the index of its line, or no_line */
@@ -112,10 +154,9 @@ static Script script_of(Arena *arena, const Skeleton *skeleton, const SiteKeys *
         VEC_EACH (op, warp->ops) {
             uint32_t *number = map_slot(arena, &numbers, KEY(keys[op->site].place, op->kind));
             if (!*number) {
-                Line line = {.op = op, .site = &skeleton->sites.at[op->site], .route = keys[op->site].route};
-                line.words = op_words(arena, skeleton, op, is_bar_sync(warp, op));
-                if (line.words) VEC_PUSH(arena, script, line);
-                *number = line.words ? (uint32_t)script.count : no_line;
+                const char *words = op_words(reader, op, is_bar_sync(warp, op));
+                if (words) VEC_PUSH(arena, script, new_line(reader, op, keys[op->site].route, words));
+                *number = words ? (uint32_t)script.count : no_line;
             }
             if (*number > earlier_lines && *number <= script.count) count_run(&script.at[*number - 1], op);
         }
@@ -126,6 +167,13 @@ static Script script_of(Arena *arena, const Skeleton *skeleton, const SiteKeys *
 Scripts scripts_of(Arena *arena, const WarpMap *map) {
     const SiteKeys *keys = keys_of(arena, map);
     Scripts scripts = {0};
-    EACH_LANE (warp, map->all) scripts.of[warp] = script_of(arena, map->skeleton, keys, warp);
+    const Skeleton *skeleton = map->skeleton;
+    Reader reader = {arena, skeleton, find_rings(arena, skeleton),
+                     .sources = {.arena = arena, .ptx_path = skeleton->ptx_path}};
+    note_wrappers(arena, &reader.wrappers, skeleton);
+    EACH_LANE (warp, map->all) scripts.of[warp] = script_of(&reader, keys, warp);
+    EACH_WARP (cta, warp, skeleton)
+        VEC_EACH (op, warp->ops)
+            if (op->kind == OP_STOP || op->flags & IS_STUCK) scripts.cut_short |= LANE_BIT(warp - cta->warps);
     return scripts;
 }

@@ -4,13 +4,15 @@
 #define WARPSPIN_REVIEW_SCRIPT_H
 #include "review/warp_map.h"
 
-enum { SHOWN_PARITIES = 8 };
+enum { SHOWN_PARITIES = 8, LANDMARKS = 5 };
 
 typedef struct Line {
-    const Op *op; /* the first that ran there */
-    const Site *site;
+    const Op *op;     /* the first that ran there */
+    const Site *site; /* with its wrappers marked */
     uint64_t route;
     const char *words; /* what it does */
+    /* Hashes of its text, and of the source and the PTX on either side; 0 if unknown. They tell like lines apart. */
+    uint64_t landmarks[LANDMARKS];
     unsigned runs;
     char parities[SHOWN_PARITIES + 1]; /* of a wait's first runs, as digits */
     /* These are set by align_scripts. */
@@ -22,6 +24,7 @@ typedef VEC(Line) Script;
 
 typedef struct {
     Script of[WARP_SIZE]; /* by index within a CTA, over all CTAs */
+    Warps cut_short;      /* those that hang or stop in some CTA, so that the rest of their script is unknown */
 } Scripts;
 
 Scripts scripts_of(Arena *arena, const WarpMap *map);

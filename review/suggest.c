@@ -9,7 +9,7 @@
 #include <assert.h>
 #include <glib.h>
 
-enum { MOST_IDEAS = 3, MOST_FIXES = 3, MOST_ATTEMPTS = 200, ATTEMPTS_AFTER_FIX = 4 };
+enum { MOST_IDEAS = 3, MOST_FIXES = 3, MOST_ATTEMPTS = 200, ATTEMPTS_AFTER_FIX = 4, MOST_TARGETS = 4 };
 
 typedef struct {
     Proposals ideas;
@@ -198,8 +198,10 @@ static void add_fix(Search *search, Edits edits, const Trial *trial) {
     Arena *arena = search->arena;
     map_add(arena, &search->fixed, KEY(gist_of(arena, edits)));
     WarpMap map = testbed_warp_map(arena, &search->testbed);
+    search->advice->scenarios = MAX(search->advice->scenarios, trial->report.coverage.scenarios);
     Edited effect = effect_of(search, edits);
-    Fix fix = {.waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
+    Fix fix = {
+        .mends = search->testbed.target, .waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
     VEC_EACH (edit, edits) {
         uint32_t bit = LANE_BIT(edit - edits.at);
         const char *words = edit->words;
@@ -231,14 +233,14 @@ static bool try_candidate(Search *search, Candidate *next) {
     if (is_reported(search, edits_of(search->arena, candidate.ideas, NULL))) return false;
     const Trial *trial = candidate.trial ? candidate.trial : check_ahead(search, next);
     if (search->testbed.diag->failed) return false;
-    search->advice->tried++;
+    bool was_searched = trial->report.search != NULL;
+    search->advice->tried += was_searched || !search->testbed.patched;
     if (trial->verdict == VERDICT_VERIFIED) {
         add_shortest_fix(search, candidate.ideas, trial);
         return true;
     }
     if (trial->verdict == VERDICT_VIOLATION && damage_of(search, trial) <= candidate.damage)
         expand(search, candidate.ideas, trial);
-    bool was_searched = trial->report.search != NULL;
     if (trial->verdict == VERDICT_INCONCLUSIVE && was_searched && !search->first_obstacle)
         search->first_obstacle = trial->report.obstacles.at[0].message;
     return false;
@@ -249,51 +251,109 @@ static void find_fixes(Search *search) {
     /* An edit that changes nothing is no candidate. */
     map_add(search->arena, &search->effects, KEY(effect_of(search, (Edits){0}).hash));
     expand(search, (Proposals){0}, &search->base);
-    size_t limit = MOST_ATTEMPTS;
-    while (has_time(search) && advice->tried < limit && advice->fixes.count < MOST_FIXES) {
+    size_t limit = advice->tried + MOST_ATTEMPTS;
+    size_t most_fixes = search->testbed.target ? advice->fixes.count + 1 : MOST_FIXES;
+    while (has_time(search) && advice->tried < limit && advice->fixes.count < most_fixes) {
         Candidate *next = next_candidate(search, false);
         if (!next) return;
         if (try_candidate(search, next)) limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);
     }
 }
 
-static const char *why_no_fix(const Search *search) {
-    Arena *arena = search->arena;
-    if (!has_time(search)) return "time ran out; raise --timeout or make the launch smaller";
-    if (!search->advice->tried) return "no edit of the synchronization suits these errors";
-    const char *why =
-        arena_printf(arena, "nothing was verified in %s", counted(arena, search->advice->tried, "attempt"));
-    return search->first_obstacle ? arena_printf(arena, "%s; one showed no error, but %s", why, search->first_obstacle)
-                                  : why;
+/* What the searches of one launch share. */
+typedef struct {
+    Arena *arena;
+    const Subject *subject;
+    Testbed skeletons;
+    int64_t deadline;
+    const char *first_obstacle;
+    Advice *advice;
+} Advisor;
+
+static bool is_in_time(const Advisor *advisor) {
+    return !advisor->skeletons.diag->failed && g_get_monotonic_time() < advisor->deadline;
 }
 
-/* Where the skeletons show no error, a check of the kernel itself still may. */
-static void check_without_edits(Search *search, const Subject *subject) {
-    const Testbed *testbed = &search->testbed;
-    Advice *advice = search->advice;
-    CheckOptions in_time = options_in_time(testbed->options);
-    if (testbed->diag->failed || !check_subject(search->arena, testbed->diag, subject, &in_time, &advice->report))
-        return;
-    if (report_verdict(&advice->report) != VERDICT_VIOLATION) return;
-    const char *why = testbed->gap ? testbed->gap : "only the PTX shows these errors, and edits are made to skeletons";
-    advice->shortfall = arena_printf(search->arena, "no edit can be verified, because %s", why);
+/* Returns whether it has found a fix. */
+static bool search_on(Advisor *advisor, Testbed testbed, int64_t deadline) {
+    Advice *advice = advisor->advice;
+    size_t known = advice->fixes.count;
+    Search search = {.arena = advisor->arena, .testbed = testbed, .deadline = deadline, .advice = advice};
+    if (!has_time(&search)) return false;
+    search.base = attempt(&search, (Edits){0});
+    if (search.base.verdict == VERDICT_VIOLATION) find_fixes(&search);
+    if (!advisor->first_obstacle) advisor->first_obstacle = search.first_obstacle;
+    return advice->fixes.count > known;
+}
+
+/* Skeletons take more kinds of edit and are quicker to check, so the PTX comes second. The search may take one of
+ * `shares` equal parts of the time that is left. */
+static bool search_for(Advisor *advisor, const Finding *target, int64_t shares) {
+    int64_t now = g_get_monotonic_time();
+    int64_t deadline = now + (advisor->deadline - now) / shares;
+    Testbed skeletons = advisor->skeletons;
+    skeletons.target = target;
+    skeletons.known = &advisor->advice->report;
+    if (!skeletons.gap && search_on(advisor, skeletons, deadline)) return true;
+    if (!advisor->subject->kernel || !skeletons.scenarios.count) return false;
+    Testbed ptx = testbed_of_ptx(advisor->arena, &skeletons, advisor->subject);
+    ptx.target = target;
+    ptx.known = skeletons.known;
+    return search_on(advisor, ptx, deadline);
+}
+
+static bool check_as_it_is(Advisor *advisor, bool exhaustive) {
+    CheckOptions options = options_in_time(advisor->skeletons.options);
+    options.exhaustive = exhaustive;
+    Report report;
+    if (!check_subject(advisor->arena, advisor->skeletons.diag, advisor->subject, &options, &report)) return false;
+    if (!exhaustive || report_verdict(&report) == VERDICT_VIOLATION) advisor->advice->report = report;
+    return report_verdict(&report) == VERDICT_VIOLATION;
+}
+
+/* They come first among the findings. */
+static size_t count_errors(const Report *report) {
+    size_t count = 0;
+    VEC_EACH (finding, report->findings) count += finding_fails(finding);
+    return count;
+}
+
+static void search_for_partial_fixes(Advisor *advisor) {
+    if (!is_in_time(advisor) || !check_as_it_is(advisor, true)) return;
+    const Report *report = &advisor->advice->report;
+    size_t targets = MIN(count_errors(report), MOST_TARGETS);
+    for (size_t index = 0; index < targets; index++)
+        search_for(advisor, &report->findings.at[index], (int64_t)(targets - index));
+}
+
+static const char *why_no_fix(const Advisor *advisor) {
+    Arena *arena = advisor->arena;
+    const char *gap = advisor->skeletons.gap;
+    size_t tried = advisor->advice->tried;
+    if (advisor->advice->fixes.count) return "nothing that was tried removes all the errors at once";
+    if (!is_in_time(advisor)) return "time ran out; raise --timeout or make the launch smaller";
+    if (gap && !advisor->subject->kernel) return arena_printf(arena, "no edit can be verified, because %s", gap);
+    if (!tried) return "no edit of the synchronization suits these errors";
+    const char *why = arena_printf(arena, "nothing was verified in %s", counted(arena, tried, "attempt"));
+    return advisor->first_obstacle
+               ? arena_printf(arena, "%s; one showed no error, but %s", why, advisor->first_obstacle)
+               : why;
 }
 
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {
     *advice = (Advice){0};
     int64_t seconds = worker_seconds_left(options->timeout_seconds);
-    Search search = {.arena = arena, .deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC, .advice = advice};
-    if (!testbed_open(arena, diag, subject, options, &search.testbed)) return false;
-    advice->scenarios = search.testbed.scenarios.count;
-    if (!search.testbed.gap) search.base = attempt(&search, (Edits){0});
-    if (search.base.verdict == VERDICT_VIOLATION) {
-        advice->report = search.base.report;
-        find_fixes(&search);
-        if (!advice->fixes.count) advice->shortfall = why_no_fix(&search);
-    } else if (search.base.verdict == VERDICT_INCONCLUSIVE && !has_time(&search)) {
-        advice->report = search.base.report;
-    } else {
-        check_without_edits(&search, subject);
-    }
+    Advisor advisor = {arena,
+                       subject,
+                       {.diag = diag, .options = options},
+                       g_get_monotonic_time() + seconds * G_USEC_PER_SEC,
+                       .advice = advice};
+    if (!check_as_it_is(&advisor, false)) return !diag->failed;
+    if (!testbed_open(arena, diag, subject, options, &advisor.skeletons)) return false;
+    advice->scenarios = advisor.skeletons.scenarios.count;
+    bool has_several = count_errors(&advice->report) > 1;
+    if (search_for(&advisor, NULL, has_several ? 2 : 1)) return !diag->failed;
+    if (has_several) search_for_partial_fixes(&advisor);
+    advice->shortfall = why_no_fix(&advisor);
     return !diag->failed;
 }

@@ -7,6 +7,7 @@
 #include "check/isolated.h"
 #include "check/stopwatch.h"
 #include "reports/wording.h"
+#include "review/patch.h"
 #include <assert.h>
 #include <glib.h>
 
@@ -75,14 +76,56 @@ Testbed testbed_for_task(Arena *arena, const Testbed *testbed, const Task *task)
     return own;
 }
 
-WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed) {
+/* Scenarios number their sites alike, so their CTAs can be put into one skeleton. */
+static const Skeleton *all_scenarios(Arena *arena, const Testbed *testbed) {
     assert(testbed->scenarios.count);
-    /* Scenarios number their sites alike, so their CTAs can be put into one skeleton. */
     Skeleton *all = arena_copy(arena, testbed->scenarios.at[0], sizeof *all);
     all->ctas = (__typeof__(all->ctas)){0};
     VEC_EACH (scenario, testbed->scenarios)
         VEC_EACH (cta, (*scenario)->ctas) VEC_PUSH(arena, all->ctas, *cta);
-    return map_warps(arena, all);
+    return all;
+}
+
+Testbed testbed_of_ptx(Arena *arena, const Testbed *testbed, const Subject *subject) {
+    assert(subject->kernel);
+    Testbed own = {.diag = testbed->diag, .options = testbed->options, .patched = subject};
+    VEC_PUSH(arena, own.scenarios, all_scenarios(arena, testbed));
+    return own;
+}
+
+WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed) {
+    return map_warps(arena, all_scenarios(arena, testbed));
+}
+
+static Report try_patch(Arena *arena, const Testbed *testbed, Edits edits, const CheckOptions *options) {
+    Subject subject = *testbed->patched;
+    subject.kernel = kernel_patch(arena, subject.kernel, testbed->scenarios.at[0], edits);
+    Report report = {0};
+    if (!subject.kernel)
+        VEC_PUSH(arena, report.obstacles, (Obstacle){.message = "it cannot be made in the PTX"});
+    else if (!check_subject(arena, testbed->diag, &subject, options, &report))
+        VEC_PUSH(arena, report.obstacles, (Obstacle){.message = "the check failed"});
+    return report;
+}
+
+static bool names_line(const Finding *finding, int ptx_line) {
+    VEC_EACH (site, finding->sites)
+        if (site->site.ptx_line == ptx_line) return true;
+    return false;
+}
+
+/* Findings are merged anew after an edit, so one may stay if each of its lines is in some other error of its kind. */
+static bool may_stay(const Testbed *testbed, const Finding *finding) {
+    bool is_target = finding->kind == testbed->target->kind;
+    VEC_EACH (site, finding->sites) {
+        bool is_known = false;
+        VEC_EACH (other, testbed->known->findings)
+            is_known |= other != testbed->target && finding_fails(other) && other->kind == finding->kind &&
+                        names_line(other, site->site.ptx_line);
+        if (!is_known) return false;
+        is_target &= names_line(testbed->target, site->site.ptx_line);
+    }
+    return finding->sites.count && !is_target;
 }
 
 /* Why a search of the edited skeleton would say nothing of the edited kernel, or NULL. */
@@ -122,12 +165,17 @@ static bool lists(Strings texts, const char *text) {
 
 Trial testbed_try(Arena *arena, const Testbed *testbed, Edits edits, unsigned timeout_seconds, bool skips_hangs) {
     CheckOptions options = *testbed->options;
+    /* An error that stays must hide no other. */
+    options.exhaustive |= testbed->target != NULL;
     Trial trial = {0};
     for (; trial.scenario < testbed->scenarios.count; trial.scenario++) {
         options.timeout_seconds = worker_seconds_left(timeout_seconds);
-        trial.report =
-            try_scenario(arena, testbed, testbed->scenarios.at[trial.scenario], edits, &options, skips_hangs);
+        trial.report = testbed->patched ? try_patch(arena, testbed, edits, &options)
+                                        : try_scenario(arena, testbed, testbed->scenarios.at[trial.scenario], edits,
+                                                       &options, skips_hangs);
+        VEC_EACH (finding, trial.report.findings) finding->accepted = testbed->target && may_stay(testbed, finding);
         trial.verdict = report_verdict(&trial.report);
+        if (trial.verdict == VERDICT_ACCEPTED) trial.verdict = VERDICT_VERIFIED;
         VEC_EACH (finding, trial.report.findings) {
             if (!finding->assumption || finding->severity != SEVERITY_WARNING) continue;
             if (!lists(trial.warnings, finding->message)) VEC_PUSH(arena, trial.warnings, finding->message);

@@ -10,12 +10,16 @@ typedef struct {
     Diag *diag;
     const CheckOptions *options;
     VEC(const Skeleton *) scenarios;
-    const char *gap; /* why they are not the whole kernel, so that no edit can be verified; or NULL */
+    const char *gap;        /* why they are not the whole kernel, so that no edit can be verified; or NULL */
+    const Subject *patched; /* if not NULL, edits are made to its PTX, and the one scenario only shows where */
+    /* If not NULL, one error of the report `known`. The others of that report may stay. */
+    const Finding *target;
+    const Report *known;
 } Testbed;
 
 /* The outcome of one set of edits. */
 typedef struct {
-    Verdict verdict;
+    Verdict verdict;  /* verified also if only such errors are left as may stay */
     size_t scenario;  /* the first that is not verified */
     Report report;    /* of that one, or of the last */
     Strings warnings; /* the messages, over all scenarios */
@@ -25,6 +29,8 @@ typedef struct {
 bool testbed_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Testbed *testbed);
 /* The same scenarios, with the task's diag and its share of the jobs. */
 Testbed testbed_for_task(Arena *arena, const Testbed *testbed, const Task *task);
+/* One that edits the PTX of the subject, which has the scenarios of `testbed`. */
+Testbed testbed_of_ptx(Arena *arena, const Testbed *testbed, const Subject *subject);
 /* Over all scenarios. */
 WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error

@@ -28,6 +28,12 @@ bool statement_holds(const Site *statement, const Site *site) {
     return false;
 }
 
+const bool *sites_within(Arena *arena, const Skeleton *skeleton, const Site *statement) {
+    bool *within = NEW_ARRAY(arena, bool, skeleton->sites.count);
+    VEC_EACH (site, skeleton->sites) within[site - skeleton->sites.at] = statement_holds(statement, site);
+    return within;
+}
+
 Warps statement_warps(const WarpMap *map, const Site *statement) {
     Warps warps = 0;
     for (size_t site = 0; site < map->skeleton->sites.count; site++)

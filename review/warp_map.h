@@ -16,6 +16,8 @@ const char *warps_text(Arena *arena, const WarpMap *map, Warps warps);
 
 /* A statement is a site whose chain may start further out, at a call. It holds all that is inlined into it. */
 bool statement_holds(const Site *statement, const Site *site);
+/* The same for each site of a skeleton. */
+const bool *sites_within(Arena *arena, const Skeleton *skeleton, const Site *statement);
 Warps statement_warps(const WarpMap *map, const Site *statement);
 
 #endif

@@ -161,6 +161,12 @@ typedef struct {
     bool agree;
 } SolvedPair;
 
+/* A conditional branch forwards. It tells a report why a warp never reached an instruction. */
+typedef struct {
+    uint32_t target; /* indexes `sites` */
+    uint32_t warps;  /* a bit for each warp that took it, in any CTA */
+} Jump;
+
 typedef struct {
     const char *kernel, *ptx_path;
     const char *launch; /* in words, for reports */
@@ -175,6 +181,7 @@ typedef struct {
     uint64_t relied_on; /* a bit for each Assumption that extraction itself used */
     VEC(Site) sites;
     Indexes sync_sites; /* every site that synchronizes, whether it ran or not */
+    VEC(Jump) jumps;    /* by site; no file has them */
     Flow flow;
     VEC(Shape) shapes;
     VEC(Fault) faults;

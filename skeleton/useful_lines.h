@@ -4,7 +4,17 @@
 #define WARPSPIN_SKELETON_USEFUL_LINES_H
 #include "skeleton/skeleton.h"
 
-/* By site: a frame of its chain, or NULL if it has no line info. */
+/* Which functions only wrap an instruction, as far as the skeletons that were noted show. It may start zeroed. */
+typedef struct {
+    Map lines; /* by mangled name: the one line of the function that has ops, or a mark that there are several */
+} Wrappers;
+
+void note_wrappers(Arena *arena, Wrappers *wrappers, const Skeleton *skeleton);
+/* A frame of the site's chain, or NULL if it has no line info. */
+const SourceLine *useful_line(Arena *arena, const Wrappers *wrappers, const Site *site);
+/* Sets `is_wrapper` in the frames within that line. Does nothing with NULL for `wrappers`. */
+void mark_wrappers(Arena *arena, const Wrappers *wrappers, Site *site);
+/* The useful line of every site of one skeleton. */
 const SourceLine **useful_lines(Arena *arena, const Skeleton *skeleton);
 
 #endif

@@ -72,12 +72,12 @@ TEST(an_accepted_error_passes_but_is_never_called_verified) {
     verdict_against(arena, diag, report, report);
     ASSERT_NUMBER(report_status(&report), STATUS_VERIFIED);
     for (Format format = 0; format < FORMAT_COUNT; format++)
-        ASSERT_CONTAINS(reports_render(arena, REPORTS_OF(report), format, false), "accepted");
-    const char *text = reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, false);
+        ASSERT_CONTAINS(reports_render(arena, REPORTS_OF(report), format, 0), "accepted");
+    const char *text = reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, 0);
     ASSERT_CONTAINS(text, "k.cu:1: accepted error: a race [shared_race]\n");
     ASSERT_CONTAINS(text, "\naccepted: pipeline: no new error, 1 accepted error\n");
     CU_ASSERT_PTR_NULL(strstr(text, "verified"));
-    ASSERT_CONTAINS(reports_render(arena, REPORTS_OF(report), FORMAT_JSON, false), "\"verdict\": \"accepted\"");
+    ASSERT_CONTAINS(reports_render(arena, REPORTS_OF(report), FORMAT_JSON, 0), "\"verdict\": \"accepted\"");
     VEC_PUSH(arena, report.obstacles, (Obstacle){.message = "out of time"});
     ASSERT_NUMBER(report_status(&report), STATUS_INCONCLUSIVE);
 }

@@ -44,7 +44,7 @@ TEST(an_introduced_error_fails_and_comes_with_its_schedule) {
     ASSERT_CONTAINS(ran.out, "schedule:");
     ran = RUN_WARPSPIN("diff", temp_path("old.xml"), temp_path("new.xml"), "--format", "markdown");
     ASSERT_CONTAINS(ran.out, "### introduced\n\n- error: nothing orders");
-    ASSERT_CONTAINS(ran.out, "\\[shared\\_race\\]");
+    ASSERT_CONTAINS(ran.out, "`[shared_race]`");
     ASSERT_CONTAINS(ran.out, "```mermaid");
 }
 
@@ -101,6 +101,31 @@ TEST(the_source_tells_which_of_two_like_lines_is_the_old_one) {
     const char *other = with_source(arena, "other", "store\nstore more\nload\n", phase, 2);
     ASSERT_CONTAINS(RUN_WARPSPIN("diff", old, behind, "--block", "64").out, "0 introduced, 0 fixed, 1 remaining");
     ASSERT_CONTAINS(RUN_WARPSPIN("diff", old, other, "--block", "64").out, "1 introduced, 1 fixed, 0 remaining");
+}
+
+TEST(of_two_like_barriers_only_the_added_one_is_named) {
+    const char *kept = "\n.loc 1 %d 0\n@%%t32 st.shared.u32 [data], %%t;\n.loc 1 %d 0\nbar.sync 0;\n"
+                       ".loc 1 %d 0\nld.shared.u32 %%r0, [data];";
+    const char *paths[2];
+    for (int added = 0; added < 2; added++) {
+        const char *source =
+            temp_file(added ? "new.cu" : "old.cu", added ? "sync\nstore\nsync\nload\n" : "store\nsync\nload\n");
+        const char *body = arena_printf(arena, kept, added + 1, added + 2, added + 3);
+        body = arena_printf(arena, "%s%s", added ? ".loc 1 1 0\nbar.sync 0;" : "", body);
+        paths[added] = temp_file(added ? "new.ptx" : "old.ptx",
+                                 framed_ptx(arena, "sm_90a", "", arena_printf(arena, ".file 1 \"%s\"", source), body));
+    }
+    ASSERT_CONTAINS(RUN_WARPSPIN("diff", paths[0], paths[1], "--block", "64").out,
+                    "protocol:\n  every warp: now waits at barrier 0 with all threads\n    new.cu:1 | sync\n\n");
+}
+
+TEST(a_hang_is_reported_and_not_the_lines_behind_it) {
+    Ran ran = compare(arena, INIT(32) ";" SYNC ";" ARRIVE "|" SYNC ";" WAIT "; bar.warp.sync; cp.async.commit_group",
+                      INIT(32) ";" SYNC "|" SYNC ";" WAIT " flags='stuck'");
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "introduced:\n  error: warp 1 can wait for ever");
+    ASSERT_CONTAINS(ran.out, "protocol:\n  warp 0: no longer gives mbarrier 0x200 32 arrivals\n    PTX 4\n\n");
+    ASSERT_CONTAINS(ran.out, "not compared: 2 lines behind the point at which a run hangs");
 }
 
 TEST(an_incomplete_check_fixes_nothing) {

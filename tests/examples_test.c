@@ -32,13 +32,15 @@ TEST(an_ssd_skeleton_gives_the_findings_of_its_ptx) {
             temp_file("skeleton.xml", run_with_flags(arena, "extract", ptx, SSD_FLAGS " --grid 2").out);
         Ran ran = RUN_WARPSPIN("check", skeleton);
         ASSERT_NUMBER(ran.status, ssd[index].status);
-        ASSERT_TEXT(ran.out, run_with_flags(arena, "check", ptx, SSD_FLAGS " --grid 2").out);
+        /* A skeleton does not keep the flags that it was made with. */
+        ASSERT_TEXT(ran.out, filled(arena, run_with_flags(arena, "check", ptx, SSD_FLAGS " --grid 2").out,
+                                    ", with --arg 2=3", ""));
     }
 }
 
 TEST(a_map_rewritten_after_a_group_wait_needs_an_assumption) {
     const char *ptx = "examples/grouped_gemm/group_wait.ptx";
-    Ran lenient = run_with_flags(arena, "check", ptx, GROUPED_GEMM_FLAGS);
+    Ran lenient = run_with_flags(arena, "check", ptx, GROUPED_GEMM_FLAGS " --verbose");
     ASSERT_NUMBER(lenient.status, 0);
     CU_ASSERT(g_regex_match_simple("warning: .*\\[tensormap_race\\]", lenient.out, 0, 0));
     ASSERT_CONTAINS(lenient.out, "(A17)");

@@ -114,7 +114,9 @@ void assert_text(const char *text, const char *expected, const char *file, int l
 }
 
 void assert_contains(const char *text, const char *part, const char *file, int line) {
-    bool passed = text && strstr(text, part);
+    g_autoptr(GRegex) line_break = g_regex_new("\n {4,}", G_REGEX_RAW, 0, NULL);
+    g_autofree char *unbroken = text ? g_regex_replace_literal(line_break, text, -1, 0, " ", 0, NULL) : NULL;
+    bool passed = text && (strstr(text, part) || strstr(unbroken, part));
     record(passed, passed ? "" : arena_printf(current.arena, "no \"%s\" in \"%.2000s\"", part, text ? text : ""), file,
            line);
 }

@@ -48,7 +48,8 @@ Ran run_program(const char *const *argv, const char *const *settings);
 /* Starts a shell script in which the disk seems full. `make coverage` must not write its counts there, half-way. */
 #define FILES_UP_TO(blocks) "export GCOV_PREFIX=/dev/null; ulimit -f " #blocks "; "
 
-/* Assertions that show the values when they fail. A NULL text fails. */
+/* Assertions that show the values when they fail. A NULL text fails. A `part` may span the breaks with which a
+ * text report fits its width. */
 #define ASSERT_TEXT(text, expected) assert_text(text, expected, __FILE__, __LINE__)
 #define ASSERT_CONTAINS(text, part) assert_contains(text, part, __FILE__, __LINE__)
 #define ASSERT_NUMBER(number, expected) assert_number((long long)(number), (long long)(expected), __FILE__, __LINE__)

@@ -13,14 +13,23 @@ TEST(a_report_names_roles_and_mbarriers) {
     Ran ran = RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH);
     ASSERT_CONTAINS(ran.out, "read_chunks (warps 4-7): read TMEM columns");
     ASSERT_CONTAINS(ran.out, "multiply_chunks (warp 1 lane 0, tensor core)");
-    ASSERT_CONTAINS(ran.out, "note: mbarrier shared+10280: stage 1, set up at ssd.cu:");
+    /* One line sets up the last two rings, and one line of warp 1 waits on both. */
+    ASSERT_CONTAINS(ran.out, "waits for phase 0 of ring 2 full[1], iteration 1");
+    ASSERT_CONTAINS(ran.out, "arrives on ring 3 empty[0] in phase 0, iteration 0");
+    ASSERT_CONTAINS(ran.out, "note: ring 2: 2 stages from shared+10272, set up at ssd.cu:200 > 188");
 }
 
-TEST(the_protocol_gives_a_long_name_once) {
+TEST(a_site_stands_at_the_line_that_calls_its_wrappers) {
+    Ran ran = RUN_WARPSPIN("check", SSD(early_free), SSD_LAUNCH);
+    ASSERT_CONTAINS(ran.out, "\nexamples/ssd/ssd.cu:176: note: read_chunks (warps 4-7): read TMEM");
+    ASSERT_CONTAINS(ran.out, "\nexamples/ssd/ssd.cu:221: note: read_chunks (warp 8): frees TMEM");
+}
+
+TEST(the_protocol_introduces_a_ring_once) {
     Ran ran = RUN_WARPSPIN("check", SSD(fixed), SSD_LAUNCH, "--format", "json");
-    const char *first = strstr(ran.out, "mbarrier shared+10280 (stage 1, set up at ssd.cu:");
+    const char *first = strstr(ran.out, "(ring 2: 2 stages from shared+10272");
     REQUIRE(first);
-    CU_ASSERT_PTR_NULL(strstr(first + 1, "mbarrier shared+10280 ("));
+    CU_ASSERT_PTR_NULL(strstr(first + 1, "(ring 2: "));
 }
 
 TEST(the_users_roles_override_and_survive_extraction) {

@@ -1,19 +1,27 @@
+#include "base/version.h"
 #include "reports/render.h"
 #include "reports/wording.h"
-#include "tests/harness.h"
+#include "tests/framed.h"
 #include "tests/sample_reports.h"
 #include <glib.h>
 #include <jansson.h>
 #include <sys/stat.h>
 
 static const char *text_of(Arena *arena, Report report) {
-    return reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, false);
+    return reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, 0);
 }
 
 static const char *text_at(Arena *arena, const char *places) {
     Report report = sample_violation(arena);
     report.findings.at[0].sites.at[0].site = sample_site(arena, 5, "bar.sync", places);
-    return text_of(arena, report);
+    return reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, IN_FULL);
+}
+
+static long widest_line(Arena *arena, const char *text) {
+    Strings lines = split(arena, text, "\n");
+    long widest = 0;
+    VEC_EACH (line, lines) widest = MAX(widest, g_utf8_strlen(*line, -1));
+    return widest;
 }
 
 TEST(errors_beat_obstacles_and_warnings_change_nothing) {
@@ -43,7 +51,7 @@ TEST(text_of_each_verdict) {
 TEST(a_sweep_names_its_smallest_failure_and_tells_each_finding_once) {
     Reports *reports = REPORTS_OF(sample_verified(arena), sample_violation(arena), sample_violation(arena));
     for (int i = 0; i < 3; i++) reports->at[i].sweep = arena_printf(arena, "--arg 3=%d", i);
-    const char *text = reports_render(arena, reports, FORMAT_TEXT, false);
+    const char *text = reports_render(arena, reports, FORMAT_TEXT, 0);
     CU_ASSERT(g_str_has_suffix(
         text, "violation: 3 launches: 2 with a violation, 1 verified; the smallest that fails is --arg 3=1\n"));
     ASSERT_CONTAINS(text, "5 warps wait for ever (as above) [deadlock]");
@@ -53,8 +61,55 @@ TEST(a_sweep_names_its_smallest_failure_and_tells_each_finding_once) {
 TEST(a_kernel_inside_a_library_is_reported_at_its_body) {
     const char *text = text_at(arena, "/x/include/cutlass/device_kernel.h:123>/x/include/cutlass/gemm/kernel.hpp:40>"
                                       "/x/include/cutlass/gemm/mainloop.hpp:7>/x/include/cutlass/arch/barrier.h:300");
-    CU_ASSERT(g_str_has_prefix(text, "/x/include/cutlass/gemm/kernel.hpp:40: error: "));
+    CU_ASSERT(g_str_has_prefix(text, "/x/include/cutlass/gemm/mainloop.hpp:7: error: "));
     ASSERT_CONTAINS(text, "| in /x/include/cutlass/gemm/mainloop.hpp:7\n        | via barrier.h:300\n");
+}
+
+TEST(a_statement_is_quoted_whole) {
+    const char *path = temp_file("k.cu", "asm(\"bar.sync %0;\" // why\n    :: \"r\"(id));\nnext();\n");
+    ASSERT_CONTAINS(text_at(arena, arena_printf(arena, "%s:1", path)), "1 | asm(\"bar.sync %0;\" :: \"r\"(id));\n");
+}
+
+TEST(text_fits_its_width_and_loses_no_word) {
+    g_autofree char *spaces = g_strnfill(100, ' ');
+    g_autoptr(GString) words = g_string_new(spaces);
+    g_string_replace(words, " ", "w\u00f6rd ", 0);
+    g_string_append(words, "end");
+    Reports *reports = REPORTS_OF(sample_saying(arena, words->str));
+    const char *text = reports_render(arena, reports, FORMAT_TEXT, 0);
+    CU_ASSERT(widest_line(arena, text) <= 120);
+    ASSERT_CONTAINS(text, arena_printf(arena, "error: [shared_race] %s\n", words->str));
+    CU_ASSERT(widest_line(arena, reports_render(arena, reports, FORMAT_TEXT, IN_FULL)) > 500);
+}
+
+TEST(a_warning_takes_a_few_lines_unless_the_report_is_verbose) {
+    Report report = sample_violation(arena);
+    report.findings.count = 1;
+    report.findings.at[0].severity = SEVERITY_WARNING;
+    const char *text = text_of(arena, report);
+    CU_ASSERT(split(arena, split(arena, text, "\n\n").at[0], "\n").count <= 5);
+    ASSERT_CONTAINS(text, "  help: ");
+    ASSERT_CONTAINS(reports_render(arena, REPORTS_OF(report), FORMAT_TEXT, IN_FULL), "  schedule:\n");
+}
+
+TEST(an_obstacle_is_told_once) {
+    Report report = sample_inconclusive(arena);
+    VEC_PUSH(arena, report.obstacles,
+             (Obstacle){report.obstacles.at[0].message, sample_site(arena, 9, "ld", "k.cu:77")});
+    const char *text = reports_render(arena, REPORTS_OF(report, report), FORMAT_TEXT, 0);
+    CU_ASSERT_PTR_EQUAL(strstr(text, "is not modelled"), g_strrstr(text, "is not modelled"));
+    ASSERT_CONTAINS(text, "also at: k.cu:77\n");
+    ASSERT_CONTAINS(text, "not checked: 3 obstacles, as above\n");
+}
+
+TEST(every_format_says_what_was_checked) {
+    Report report = sample_violation(arena);
+    report.arguments = "--arg 2=77";
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        const char *text = reports_render(arena, REPORTS_OF(report), format, 0);
+        const char *parts[] = {"kernel.ptx", "pipeline", "2=77", WARPSPIN_VERSION};
+        for (size_t index = 0; index < LENGTH(parts); index++) ASSERT_CONTAINS(text, parts[index]);
+    }
 }
 
 TEST(a_projects_own_include_folder_is_not_a_library) {
@@ -85,7 +140,7 @@ TEST(source_is_found_beside_the_ptx_and_a_pipe_is_not_read) {
 
 TEST(colour_adds_only_escapes) {
     Reports *reports = REPORTS_OF(sample_violation(arena));
-    const char *coloured = reports_render(arena, reports, FORMAT_TEXT, true);
+    const char *coloured = reports_render(arena, reports, FORMAT_TEXT, IN_COLOUR);
     ASSERT_CONTAINS(coloured, "\033[1;31merror: \033[0m");
     g_autoptr(GRegex) escape = g_regex_new("\033\\[[0-9;]*m", 0, 0, NULL);
     g_autofree char *stripped = g_regex_replace_literal(escape, coloured, -1, 0, "", 0, NULL);
@@ -96,7 +151,7 @@ TEST(no_format_passes_on_control_characters_or_broken_utf8) {
     Reports *reports =
         REPORTS_OF(sample_saying(arena, "a\033[2J\r\a\xc2\x9b\xff\xe2\x80\xaez\xe2\x80\xac\nverified: forged"));
     for (Format format = 0; format < FORMAT_COUNT; format++) {
-        const char *text = reports_render(arena, reports, format, false);
+        const char *text = reports_render(arena, reports, format, 0);
         CU_ASSERT(g_utf8_validate(text, -1, NULL));
         CU_ASSERT_PTR_NULL(strpbrk(text, "\033\r\a"));
         CU_ASSERT_PTR_NULL(strstr(text, "\xc2\x9b"));
@@ -107,7 +162,7 @@ TEST(no_format_passes_on_control_characters_or_broken_utf8) {
 
 TEST(json_keeps_the_contract) {
     Reports *reports = REPORTS_OF(sample_inconclusive(arena), sample_violation(arena));
-    json_auto_t *run = json_loads(reports_render(arena, reports, FORMAT_JSON, false), 0, NULL);
+    json_auto_t *run = json_loads(reports_render(arena, reports, FORMAT_JSON, 0), 0, NULL);
     const char *verdict, *kind, *severity, *file, *first_verdict;
     int version, launch, ptx_line, line, caller_line;
     REQUIRE(json_unpack(run, "{si ss s[{ss ss si s[{si s[{ss si} {si}]}]}] s[{ss}]}", "version", &version, "verdict",
@@ -128,7 +183,7 @@ TEST(json_keeps_the_contract) {
 }
 
 TEST(json_replaces_only_the_bytes_that_it_cannot_hold) {
-    const char *text = reports_render(arena, REPORTS_OF(sample_saying(arena, "\"\u00e9\n\xff")), FORMAT_JSON, false);
+    const char *text = reports_render(arena, REPORTS_OF(sample_saying(arena, "\"\u00e9\n\xff")), FORMAT_JSON, 0);
     json_auto_t *run = json_loads(text, 0, NULL);
     const char *message;
     REQUIRE(json_unpack(run, "{s[{ss}]}", "findings", "message", &message) == 0);

@@ -53,10 +53,13 @@ Report sample_verified(Arena *arena) {
     VEC_PUSH(arena, report.coverage.never_ran, sites.barrier);
     VEC_PUSH(arena, report.coverage.rings, (Ring){"full", sites.wait, .stages = 2, .waits = 6, .wrapped = true});
     VEC_PUSH(arena, report.coverage.rings, (Ring){"empty", sites.copy, .stages = 4, .waits = 3});
-    VEC_PUSH(arena, report.protocol, (ScheduleStep){sites.copy, "warp 0", "starts a copy", STEP_RUNS, -1, NULL});
     VEC_PUSH(arena, report.protocol,
-             (ScheduleStep){sites.copy, "warp 0", "completes 4096 bytes on full+0", STEP_RUNS, -1, "copy engine"});
-    VEC_PUSH(arena, report.protocol, (ScheduleStep){sites.wait, "warps 4-7", "waits on full+0", STEP_RUNS, 1, NULL});
+             (ScheduleStep){sites.copy, "warp 0", "starts a copy", STEP_RUNS, -1, .unit = NULL});
+    VEC_PUSH(
+        arena, report.protocol,
+        (ScheduleStep){sites.copy, "warp 0", "completes 4096 bytes on full+0", STEP_RUNS, -1, .unit = "copy engine"});
+    VEC_PUSH(arena, report.protocol,
+             (ScheduleStep){sites.wait, "warps 4-7", "waits on full+0", STEP_RUNS, 1, .unit = NULL});
     return report;
 }
 
@@ -67,10 +70,11 @@ static Finding early_free(Arena *arena, const Report *report, Sites sites) {
     VEC_PUSH(arena, finding.sites, (FindingSite){sites.load, "warps 4-7", "reads TMEM columns 0-31"});
     VEC_EACH (step, report->protocol) VEC_PUSH(arena, finding.schedule, *step);
     VEC_PUSH(arena, finding.schedule,
-             (ScheduleStep){sites.load, "warps 4-7", "reads TMEM columns 0-31", STEP_DELAYED, -1, NULL});
-    VEC_PUSH(arena, finding.schedule, (ScheduleStep){sites.wait, "warp 8", "waits on full+0", STEP_RUNS, 1, NULL});
+             (ScheduleStep){sites.load, "warps 4-7", "reads TMEM columns 0-31", STEP_DELAYED, -1, .unit = NULL});
     VEC_PUSH(arena, finding.schedule,
-             (ScheduleStep){sites.free, "warp 8", "frees TMEM columns 0-511", STEP_FAILS, -1, NULL});
+             (ScheduleStep){sites.wait, "warp 8", "waits on full+0", STEP_RUNS, 1, .unit = NULL});
+    VEC_PUSH(arena, finding.schedule,
+             (ScheduleStep){sites.free, "warp 8", "frees TMEM columns 0-511", STEP_FAILS, -1, .unit = NULL});
     VEC_PUSH(arena, finding.notes, "a second CTA fits on the SM below 115712 bytes of shared memory");
     return finding;
 }
@@ -106,13 +110,13 @@ Report sample_inconclusive(Arena *arena) {
 
 Report sample_saying(Arena *arena, const char *text) {
     SourceLine *outer = NEW(arena, SourceLine), *inner = NEW(arena, SourceLine);
-    *outer = (SourceLine){text, 1, text, NULL, 0};
-    *inner = (SourceLine){text, 2, text, outer, 0};
+    *outer = (SourceLine){text, 1, .function = text};
+    *inner = (SourceLine){text, 2, text, .caller = outer};
     Site site = {7, text, inner};
     Finding finding = {.kind = KIND_SHARED_RACE, .message = text};
     VEC_PUSH(arena, finding.sites, (FindingSite){site, text, text});
-    VEC_PUSH(arena, finding.schedule, (ScheduleStep){site, text, text, STEP_DELAYED, 99, text});
-    VEC_PUSH(arena, finding.schedule, (ScheduleStep){site, text, text, STEP_FAILS, 0, NULL});
+    VEC_PUSH(arena, finding.schedule, (ScheduleStep){site, text, text, STEP_DELAYED, 99, .unit = text});
+    VEC_PUSH(arena, finding.schedule, (ScheduleStep){site, text, text, STEP_FAILS, 0, .unit = NULL});
     VEC_PUSH(arena, finding.waiters, (Waiter){site, text, text, 0, text});
     VEC_PUSH(arena, finding.inputs, text);
     VEC_PUSH(arena, finding.notes, text);

@@ -70,7 +70,7 @@ TEST(baseline) {
 
 TEST(model) {
     Strings paths = forms_of(arena, "ssd.pml", read_text("models/ssd/early_free.pml"));
-    VEC_EACH (path, paths) ASSERT_CONTAINS(RUN_WARPSPIN("check", *path).out, "examples/ssd/ssd.cu:176: error");
+    VEC_EACH (path, paths) ASSERT_CONTAINS(RUN_WARPSPIN("check", *path).out, "examples/ssd/ssd.cu:215: error");
 }
 
 TEST(sketch) {

@@ -84,7 +84,7 @@ static Skeleton random_skeleton(Arena *arena, GRand *random) {
     VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "bar.sync", "a/k.cu:1>b/k.cu:2>c d.h:0"));
     VEC_PUSH(arena, skeleton.sites, sample_site(arena, 7, "ld", NULL));
     VEC_PUSH(arena, skeleton.sites,
-             (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, "_Z1fv", NULL, 0}, sizeof(SourceLine))});
+             (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, .function = "_Z1fv"}, sizeof(SourceLine))});
     VEC_PUSH(arena, skeleton.sync_sites, 2);
     VEC_PUSH(arena, skeleton.regions, (Region){"arg0", SPACE_GLOBAL, UINT64_C(1) << 40, UINT64_C(1) << 33});
     VEC_PUSH(arena, skeleton.apart, (Apart){0, 5});

@@ -1,3 +1,4 @@
+#include "tests/framed.h"
 #include "tests/sample_protocols.h"
 #include <jansson.h>
 #include <string.h>
@@ -117,10 +118,47 @@ TEST(never_puts_a_poll_before_its_flag) {
                   "nothing was verified");
 }
 
+#define FLAG_HANDOVER(fence)                                                                                           \
+    "@%c1 bra POLL;\nst.global.u32 [%in], 1;\n" fence "st.volatile.global.u32 [%out], 1;\nbra END;\n"                  \
+    "POLL: ld.volatile.global.u32 %r0, [%out];\nsetp.eq.u32 %p0, %r0, 0; @%p0 bra POLL;\n"                             \
+    "ld.global.u32 %r1, [%in];\nEND:\n"
+
+static Ran advise_on_ptx(Arena *arena, const char *flags, const char *body) {
+    return run_with_flags(arena, "suggest", temp_file("k.ptx", framed_ptx(arena, "sm_90a", "", "", body)), flags);
+}
+
+TEST(fences_both_sides_of_a_flag_and_no_more) {
+    const char *flags = "--block 1 --grid 2 --cooperative --arg 1=zeros:4";
+    Ran ran = advise_on_ptx(arena, flags, FLAG_HANDOVER(""));
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "add __threadfence() before this line\n    PTX 39\n  warp 0: add __threadfence() after "
+                             "this line\n    PTX 41\n");
+    ran = advise_on_ptx(arena, flags, FLAG_HANDOVER("fence.acq_rel.gpu; "));
+    ASSERT_CONTAINS(ran.out, "in a CTA:\n  warp 0: add __threadfence() after this line\n    PTX 41\n\n");
+}
+
+TEST(drains_the_loads_of_a_tensor_map) {
+    Ran ran = RUN_WARPSPIN("suggest", "examples/grouped_gemm/group_wait.ptx", "--launch",
+                           "examples/grouped_gemm/launch.xml", "--no-assume", "A17");
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "add a wait on the mbarrier of each load that may be in flight");
+}
+
+TEST(mends_one_error_while_another_stays) {
+    Ran ran = advise_on_ptx(arena, "--block 64",
+                            "st.shared.u32 [%own], %t;\nld.volatile.shared.u32 %r0, [%other];\n"
+                            "st.global.u32 [%out], %t;\n");
+    ASSERT_NUMBER(ran.status, 1);
+    ASSERT_CONTAINS(ran.out, "partial fix 1, ");
+    ASSERT_CONTAINS(ran.out, "of the same shared memory\" at PTX");
+    ASSERT_CONTAINS(ran.out, "add __syncthreads()");
+    CU_ASSERT_PTR_NULL(strstr(ran.out, "fix 2"));
+}
+
 TEST(a_verified_kernel_needs_nothing) {
     Ran ran = advise(arena, STORE ";" SYNC "|" SYNC ";" LOAD);
     ASSERT_NUMBER(ran.status, 0);
-    ASSERT_TEXT(ran.out, "verified: k: no error\n");
+    ASSERT_CONTAINS(ran.out, "verified: k: no error\n\nchecked:");
 }
 
 /* Each value of n has its own race. */

@@ -3,6 +3,7 @@
 #include "check/workload/relays.h"
 
 #include "reports/explain/work.h"
+#include "reports/help.h"
 #include "skeleton/inlining.h"
 #include <assert.h>
 #include <glib.h>
@@ -163,9 +164,7 @@ static const char *advice_on(const Review *review, const Pair *pair) {
         return arena_printf(arena, "a launch between %s and %s never runs griddepcontrol.wait", first, second);
     if (commute(pair)) return "the two updates commute, but the scope of one does not reach the other";
     if (pair->order == ORDER_NONE) return missing_wait(arena, pair->earlier.item->work, pair->later.item->work);
-    if (pair->later.access->is_noncoherent)
-        return "ptxas may move an ld.global.nc above griddepcontrol.wait: read these bytes with no __restrict__ or "
-               "__ldg";
+    if (pair->later.access->is_noncoherent) return "ptxas may move an ld.global.nc above griddepcontrol.wait";
     if (edge_between(review, pair))
         return arena_printf(arena,
                             "%s may start before %s has ended, and no griddepcontrol.wait comes before this access",
@@ -176,18 +175,27 @@ static const char *advice_on(const Review *review, const Pair *pair) {
                         first);
 }
 
+static const char *cure_for(const Review *review, const Pair *pair) {
+    if (pair->assumption) return NULL;
+    if (commute(pair)) return "give both updates a scope that includes the other";
+    if (pair->order == ORDER_NONE) return wait_to_add(review->arena, pair->earlier.item->work, pair->later.item->work);
+    if (pair->later.access->is_noncoherent) return "read these bytes with no __restrict__ or __ldg";
+    if (edge_between(review, pair)) return "run griddepcontrol.wait in every thread before it makes this access";
+    return "run griddepcontrol.wait before this access, and before the trigger of each launch between the two";
+}
+
 static Finding explain(const Review *review, const Pair *pair, Interval bytes) {
     Arena *arena = review->arena;
     Finding finding = {.kind = KIND_GLOBAL_RACE, .assumption = pair->assumption};
     finding.message = arena_printf(arena, "nothing orders %s and %s of the same global memory",
                                    deed_of(arena, pair->earlier), deed_of(arena, pair->later));
-    if (pair->assumption)
-        finding.message = arena_printf(arena, "this is right only if %s", assumption_info(pair->assumption)->meaning);
+    if (pair->assumption) finding.message = assumption_hazard(arena, pair->assumption);
     add_kernel_site(arena, &finding, pair->later, bytes);
     add_kernel_site(arena, &finding, pair->earlier, bytes);
     add_host_site(arena, &finding, pair->earlier.item->work);
     add_host_site(arena, &finding, pair->later.item->work);
     VEC_PUSH(arena, finding.notes, advice_on(review, pair));
+    finding.help = cure_for(review, pair);
     return finding;
 }
 

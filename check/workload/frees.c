@@ -62,7 +62,8 @@ static void judge_user(const Review *review, const Relays *relays, const Item *r
         /* A loop would repeat it, and one is enough for the verdict. */
         if (report_verdict(report) == VERDICT_VIOLATION && !review->driver->agenda->options->exhaustive) return;
         Finding finding = {.kind = KIND_OUT_OF_BOUNDS,
-                           .message = arena_printf(arena, "%s uses memory that %s has released", name, freer)};
+                           .message = arena_printf(arena, "%s uses memory that %s has released", name, freer),
+                           .help = "release the memory only after its last use"};
         if (is_launch(user))
             VEC_PUSH(arena, finding.sites, (FindingSite){.site = access->site, .who = name, .what = "uses the memory"});
         add_host_site(arena, &finding, release->work);

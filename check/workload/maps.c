@@ -8,11 +8,12 @@ static void warn_of_map(const Review *review, const Item *reader, const Item *wr
     Arena *arena = review->arena;
     Report *report = remarks_on(review, reader, NULL);
     if (!report) return;
-    Finding finding = {.kind = KIND_MISSING_PROXY_FENCE,
-                       .severity = SEVERITY_WARNING,
-                       .message =
-                           "a copy reads a tensor map that the host has rewritten since an earlier launch read it, "
-                           "with no fence.proxy.tensormap::generic.acquire"};
+    Finding finding = {
+        .kind = KIND_MISSING_PROXY_FENCE,
+        .severity = SEVERITY_WARNING,
+        .message = "a copy reads a tensor map that the host has rewritten since an earlier launch read it, "
+                   "with no fence.proxy.tensormap::generic.acquire",
+        .help = "run fence.proxy.tensormap::generic.acquire on the map before its first use in each CTA"};
     VEC_PUSH(arena, finding.sites,
              (FindingSite){job_of(reader)->effects.unacquired_site, work_name(arena, reader->work), "reads the map"});
     add_host_site(arena, &finding, writer->work);

@@ -168,7 +168,7 @@ static Report *merge_reports(Driver *driver, const Reviews *reviews, Job *const 
         Report *remarks = &driver->remarks[index];
         if (lone_jobs[index]) *report = lone_jobs[index]->report;
         remarks->ptx_path = report->ptx_path;
-        find_statements(arena, remarks);
+        find_statements(arena, NULL, remarks);
         add_to_report(arena, report, remarks);
     }
     return merger.reports;

@@ -37,7 +37,18 @@ static void place_lanes(RunningWarp *warp, Path path) {
     warp->paths[warp->path_count++] = path;
 }
 
+/* A compiler may also write a conditional jump as a branch over a plain one. */
+static void note_jump(const Step *step, uint32_t from, uint32_t to) {
+    const Insn *insns = step->machine->program->insns.at;
+    bool follows_test = from && insns[from - 1].form->opcode == I_BRA && insns[from - 1].guard.kind;
+    if (!insns[from].guard.kind && !follows_test) return;
+    Jump *jump = &step->machine->skeleton->jumps.at[from];
+    jump->target = to;
+    jump->warps |= LANE_BIT(step->warp->index);
+}
+
 static void move_on(const Step *step, Lanes lanes, uint32_t from, uint32_t to) {
+    if (to > from + 1) note_jump(step, from, to);
     place_lanes(step->warp,
                 (Path){.lanes = lanes, .pc = to, .rank = rank_after_jump(step->machine->program, from, to)});
 }

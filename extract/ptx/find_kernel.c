@@ -11,7 +11,10 @@ typedef enum { MATCH_NONE, MATCH_PART, MATCH_BRIEF_NAME, MATCH_WHOLE } Match;
 typedef VEC(const PtxFunction *) Kernels;
 
 static Match match(Arena *arena, const PtxFunction *kernel, const char *wanted) {
-    if (!wanted || strcmp(kernel->name, wanted) == 0) return MATCH_WHOLE;
+    /* CUB adds a kernel of its own to every file that includes it. */
+    if (!wanted)
+        return g_pattern_match_simple("*cub*::EmptyKernel<*", demangle(arena, kernel->name)) ? MATCH_PART : MATCH_WHOLE;
+    if (strcmp(kernel->name, wanted) == 0) return MATCH_WHOLE;
     const char *readable = demangle(arena, kernel->name);
     if (strcmp(readable, wanted) == 0) return MATCH_WHOLE;
     if (strcmp(demangle_briefly(arena, kernel->name), wanted) == 0) return MATCH_BRIEF_NAME;

@@ -1,11 +1,12 @@
 /* Counts what each warp did at each place in the source: its waits give the rings, and its stores the tiles. */
 #include "reports/explain/coverage.h"
 
-#include "analysis/names.h"
+#include "analysis/rings.h"
 #include "skeleton/inlining.h"
 #include "skeleton/warps.h"
 #include <assert.h>
 #include <glib.h>
+#include <xxhash.h>
 
 enum { ONLY_PARITY_1 = 1 << 1, BOTH_PARITIES = 1 << 0 | 1 << 1 };
 
@@ -14,7 +15,8 @@ typedef struct {
     CoverageTally *tally;
     const Skeleton *skeleton;
     Coverage *coverage;
-    uint64_t *places; /* by site; 0 until it is seen to run */
+    const Rings *rings; /* NULL until one needs a name */
+    uint64_t *places;   /* by site; 0 until it is seen to run */
 } Counter;
 
 /* What one warp has done so far. */
@@ -35,7 +37,8 @@ static size_t ring_of(Counter *counter, const Op *wait) {
     Arena *arena = counter->arena;
     uint32_t *slot = map_slot(arena, &counter->tally->ring_index, KEY(counter->places[wait->site]));
     if (!*slot) {
-        const char *name = place_name(counter->scratch, counter->skeleton, SPACE_SHARED, wait->address);
+        if (!counter->rings) counter->rings = find_rings(counter->scratch, counter->skeleton);
+        const char *name = mbarrier_name(counter->scratch, counter->rings, counter->skeleton, wait->address, false);
         Ring ring = {.name = arena_strdup(arena, name), .site = counter->skeleton->sites.at[wait->site]};
         VEC_PUSH(arena, counter->coverage->rings, ring);
         VEC_PUSH(arena, counter->tally->starts_empty, false);
@@ -123,6 +126,7 @@ void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, 
     if (index_readers.count && skeleton->ctas.count == 1) tally->lone_index_reader = sites[index_readers.at[0]];
     for (size_t index = tally->sync_sites.count; index < skeleton->sync_sites.count; index++)
         VEC_PUSH(arena, tally->sync_sites, sites[skeleton->sync_sites.at[index]]);
+    note_wrappers(arena, &tally->wrappers, skeleton);
     coverage->ctas = skeleton->ctas.count;
 
     Counter counter = {
@@ -132,15 +136,31 @@ void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, 
     arena_free(counter.scratch);
 }
 
-void coverage_finish(Arena *arena, const CoverageTally *tally, Coverage *coverage) {
-    assert(tally->starts_empty.count == coverage->rings.count);
+/* Equal for the copies of one instruction of one line, however they came to be inlined. */
+static uint64_t line_key(Arena *arena, const CoverageTally *tally, const Site *site) {
+    const SourceLine *line = useful_line(arena, &tally->wrappers, site);
+    if (!line || !site->opcode) return place_hash(site);
+    size_t length = strcspn(site->opcode, ".");
+    if (site->opcode[length]) length += 1 + strcspn(site->opcode + length + 1, ".");
+    return XXH3_64bits_withSeed(site->opcode, length, (uint64_t)g_str_hash(line->file) << 32 | (uint32_t)line->line);
+}
+
+static void list_never_ran(Arena *arena, const CoverageTally *tally, Coverage *coverage) {
+    Map ran = {0};
+    VEC_EACH (site, tally->sync_sites)
+        if (map_get(&tally->ran, KEY(place_hash(site)))) map_add(arena, &ran, KEY(line_key(arena, tally, site)));
     Map listed = {0};
     VEC_EACH (site, tally->sync_sites) {
-        uint64_t place = place_hash(site);
-        if (!map_add(arena, &listed, KEY(place))) continue;
+        uint64_t line = line_key(arena, tally, site);
+        if (!map_add(arena, &listed, KEY(line))) continue;
         coverage->sync_sites++;
-        if (!map_get(&tally->ran, KEY(place))) VEC_PUSH(arena, coverage->never_ran, *site);
+        if (!map_get(&ran, KEY(line))) VEC_PUSH(arena, coverage->never_ran, *site);
     }
+}
+
+void coverage_finish(Arena *arena, const CoverageTally *tally, Coverage *coverage) {
+    assert(tally->starts_empty.count == coverage->rings.count);
+    list_never_ran(arena, tally, coverage);
     if (!coverage->rings.count) coverage->most_tiles = 0;
     size_t kept = 0;
     for (size_t index = 0; index < coverage->rings.count; index++) {

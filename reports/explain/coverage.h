@@ -2,13 +2,14 @@
 #ifndef WARPSPIN_REPORTS_EXPLAIN_COVERAGE_H
 #define WARPSPIN_REPORTS_EXPLAIN_COVERAGE_H
 #include "reports/report.h"
-#include "skeleton/skeleton.h"
+#include "skeleton/useful_lines.h"
 
 /* What the scenarios so far have shown, besides the report's Coverage. Places are those of place_hash. */
 typedef struct {
     Map ran;        /* the places that have an op */
     Map ring_index; /* from the place of a wait to 1 + the index of its ring */
     Map rounds;     /* by place: the most arrivals of one warp at a barrier */
+    Wrappers wrappers;
     VEC(Site) sync_sites;
     VEC(bool) starts_empty; /* by ring: its first waits pass on a new mbarrier, as a producer's do */
     VEC(Site) looped_barriers;

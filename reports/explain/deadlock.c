@@ -1,17 +1,11 @@
 /* A deadlock as a table: who waits where, and what is missing. */
 #include "reports/explain/parts.h"
 
-#include "analysis/names.h"
 #include "reports/explain/words.h"
 #include <assert.h>
 #include <glib.h>
 
-/* How far the phase that a wait needs has come. */
-typedef struct {
-    int64_t expected, arrived;
-    int64_t bytes;         /* expected and not complete; negative if more have landed than were expected */
-    Warps present, others; /* those of the barrier's CTA that arrived in this phase, and that arrive in any other */
-} Progress;
+enum { MOST_WAITERS_EXAMINED = 32 };
 
 static bool is_barrier_wait(const PlanStep *step) { return step->kind == DO_WAIT || step->kind == DO_BAR_WAIT; }
 
@@ -38,7 +32,7 @@ static void count_arrival(const Trail *trail, const PlanStep *arrival, int32_t p
     }
 }
 
-static Progress progress_of(const Trail *trail, const PlanStep *wait) {
+Progress progress_of(const Trail *trail, const PlanStep *wait) {
     assert(is_barrier_wait(wait));
     Progress progress = {0};
     VEC_EACH (step, trail->plan->steps) {
@@ -103,37 +97,43 @@ static bool wait_alike(const Plan *plan, const PlanStep *a, const PlanStep *b) {
            cta_of_actor(plan, a->actor) == cta_of_actor(plan, b->actor);
 }
 
-/* Warps that wait alike share the row of the first of them. */
-static void add_waiter(const Explainer *explainer, const PlanStep *blocked, Finding *finding) {
-    Arena *arena = explainer->arena;
+/* With all the warps that wait alike. */
+static Who who_waits(const Explainer *explainer, const PlanStep *blocked) {
     const Plan *plan = explainer->trail->plan;
     Who who = who_takes(plan, explainer->roles, blocked);
     for (size_t process = 0; process < plan->processes.count; process++) {
         const PlanStep *other = blocked_step(explainer->trail, process);
-        if (!other || !wait_alike(plan, blocked, other)) continue;
-        if (process < blocked->process) return;
-        who.warps |= who_takes(plan, NULL, other).warps;
+        if (other && wait_alike(plan, blocked, other)) who.warps |= who_takes(plan, NULL, other).warps;
     }
+    return who;
+}
+
+static void add_waiter(const Explainer *explainer, const PlanStep *blocked, Finding *finding) {
+    Arena *arena = explainer->arena;
+    const Plan *plan = explainer->trail->plan;
     Waiter waiter = {.site = site_of(plan->skeleton, blocked->op),
-                     .who = who_text(arena, who),
-                     .barrier = object_name(arena, plan, (uint32_t)blocked->object),
+                     .who = who_text(arena, who_waits(explainer, blocked)),
+                     .barrier = object_words(explainer, blocked->object),
                      .phase = is_barrier_wait(blocked) ? blocked->phase - 1 : -1,
                      .missing = what_is_missing(explainer, blocked)};
     VEC_PUSH(arena, finding->waiters, waiter);
 }
 
-/* Those at named barriers, or all the others. Returns the first, or NULL. */
-static const PlanStep *add_blocked_steps(const Explainer *explainer, bool at_named_barriers, PendingFinding *pending) {
-    const PlanStep *first = NULL;
-    for (size_t process = 0; process < explainer->trail->plan->processes.count; process++) {
+/* Those at named barriers, or all the others. Of the steps that wait alike, the first stands for all in `rows`. */
+static void add_blocked_steps(const Explainer *explainer, bool at_named_barriers, PendingFinding *pending,
+                              StepList *rows) {
+    const Plan *plan = explainer->trail->plan;
+    for (size_t process = 0; process < plan->processes.count; process++) {
         const PlanStep *step = blocked_step(explainer->trail, process);
         if (!step || (step->kind == DO_BAR_WAIT) != at_named_barriers) continue;
         blame_step(explainer, step, step->op, pending);
+        bool has_row = false;
+        VEC_EACH (row, *rows) has_row |= wait_alike(plan, *row, step);
+        if (has_row) continue;
+        VEC_PUSH(plan->arena, *rows, step);
         introduce_mbarrier(explainer, step, &pending->finding);
         add_waiter(explainer, step, &pending->finding);
-        if (!first) first = step;
     }
-    return first;
 }
 
 /* The steps that should have let `cause` pass: those of other kinds on its object, in its phase or near it. */
@@ -160,18 +160,24 @@ PendingFinding explain_deadlock(const Explainer *explainer) {
     PendingFinding pending = {.finding = {.kind = KIND_DEADLOCK}};
     Finding *finding = &pending.finding;
     /* Warps at a named barrier mostly wait for one that is stuck elsewhere, so they come last. */
-    const PlanStep *elsewhere = add_blocked_steps(explainer, false, &pending);
-    const PlanStep *at_barrier = add_blocked_steps(explainer, true, &pending);
-    const PlanStep *cause = elsewhere ? elsewhere : at_barrier;
-    if (cause) {
-        assert(finding->waiters.count);
-        const Waiter *waiter = &finding->waiters.at[0];
-        finding->message = arena_printf(explainer->arena, "%s can wait for ever on %s", waiter->who, waiter->barrier);
-        blame_releasers(explainer, cause, &pending);
-        if (cause->kind == DO_FLAG) note_unstarted_ctas(explainer->arena, explainer->trail->plan->skeleton, finding);
-    } else {
+    StepList rows = {0};
+    add_blocked_steps(explainer, false, &pending, &rows);
+    add_blocked_steps(explainer, true, &pending, &rows);
+    if (!rows.count) {
         finding->message = "the warps of a warpgroup do not commit the same wgmma groups";
+        finding->help = "have all four warps of the warpgroup run every wgmma.commit_group";
+        add_schedule(explainer, NULL, NULL, finding);
+        return pending;
     }
-    add_schedule(explainer, cause, NULL, finding);
+    blame_releasers(explainer, rows.at[0], &pending);
+    if (rows.at[0]->kind == DO_FLAG) note_unstarted_ctas(explainer->arena, explainer->trail->plan->skeleton, finding);
+    /* Each test of a cause reads the whole plan. */
+    rows.count = MIN(rows.count, MOST_WAITERS_EXAMINED);
+    const PlanStep *root = add_cause_of_hang(explainer, rows, &pending);
+    if (!root) root = rows.at[0];
+    finding->message =
+        arena_printf(explainer->arena, "%s can wait for ever on %s",
+                     who_text(explainer->arena, who_waits(explainer, root)), object_words(explainer, root->object));
+    add_schedule(explainer, root, NULL, finding);
     return pending;
 }

@@ -2,13 +2,18 @@
 #ifndef WARPSPIN_REPORTS_EXPLAIN_EXPLAIN_H
 #define WARPSPIN_REPORTS_EXPLAIN_EXPLAIN_H
 #include "analysis/collisions.h"
+#include "analysis/rings.h"
 #include "reports/explain/findings.h"
+#include "skeleton/useful_lines.h"
 
 typedef struct {
     Arena *arena; /* the report's, as findings outlive their plan */
     const Trail *trail;
     const RoleNames *roles; /* in that arena, or NULL */
-    bool is_brief;          /* only a finding's sites are wanted, and not its notes or schedule */
+    const Rings *rings;
+    const Wrappers *wrappers;
+    bool is_folded; /* a step stands for every run of its line, so its words name no stage and no phase */
+    bool is_brief;  /* only a finding's sites are wanted, and not its notes or schedule */
 } Explainer;
 
 /* `demand` is the part of the broken rule that was not met. */
@@ -19,7 +24,7 @@ PendingFinding explain_misuse(const Explainer *explainer);
 /* The assumption under which that misuse is none, or ASSUME_NOTHING. */
 Assumption excuse_for_misuse(const Trail *trail);
 
-/* Fills the report's `protocol` with the start of the plan's undisturbed run. */
-void explain_protocol(Arena *arena, const Plan *plan, const RoleNames *roles, Report *report);
+/* Fills the report's `protocol`. Of the trail, only the plan is used. */
+void explain_protocol(const Explainer *explainer, Report *report);
 
 #endif

@@ -20,7 +20,7 @@ static void append_site(Arena *arena, PendingFinding *pending, FindingSite site,
 }
 
 /* A site names one CTA. Returns false, and does nothing, if the place is known for another. */
-static bool merge_site(Arena *arena, PendingFinding *pending, FindingSite site, Who who) {
+static bool merge_site(Arena *arena, PendingFinding *pending, FindingSite site, Who who, bool is_from_other_run) {
     size_t index = find_site(&pending->finding, &site.site);
     if (index == pending->finding.sites.count) {
         if (index < MOST_SITES) append_site(arena, pending, site, who);
@@ -28,6 +28,8 @@ static bool merge_site(Arena *arena, PendingFinding *pending, FindingSite site, 
     }
     Who *known = &pending->whos[index];
     if (known->cta != who.cta) return false;
+    /* A hang's sites say who did what in the one run that its table shows. */
+    if (is_from_other_run && pending->finding.kind == KIND_DEADLOCK) return true;
     known->warps |= who.warps;
     known->lanes = known->lanes && who.lanes ? known->lanes | who.lanes : 0;
     return true;
@@ -36,7 +38,7 @@ static bool merge_site(Arena *arena, PendingFinding *pending, FindingSite site, 
 bool add_finding_site(Arena *arena, PendingFinding *pending, FindingSite site, Who who) {
     size_t before = pending->finding.sites.count;
     /* Two CTAs that race at one line are the two sides of the finding. */
-    if (!merge_site(arena, pending, site, who) && before == 1) append_site(arena, pending, site, who);
+    if (!merge_site(arena, pending, site, who, false) && before == 1) append_site(arena, pending, site, who);
     return pending->finding.sites.count > before;
 }
 
@@ -95,7 +97,7 @@ void merge_finding(Arena *arena, PendingFindings *known, const PendingFinding *p
         *same = *pending;
     }
     for (size_t index = 0; index < lesser.finding.sites.count; index++)
-        merge_site(arena, same, lesser.finding.sites.at[index], lesser.whos[index]);
+        merge_site(arena, same, lesser.finding.sites.at[index], lesser.whos[index], true);
 }
 
 /* A read that races may come before the write that was meant for it. */

@@ -1,7 +1,7 @@
 /* A step that breaks a rule by itself: a fault that extraction found, or a barrier used against its rules. */
 #include "reports/explain/parts.h"
 
-#include "analysis/names.h"
+#include "reports/explain/words.h"
 #include <assert.h>
 
 enum { MOST_INVOLVED_SITES = MOST_SITES / 2 };
@@ -10,28 +10,35 @@ enum { MOST_INVOLVED_SITES = MOST_SITES / 2 };
 static const struct {
     FindingKind kind;
     const char *message;
+    const char *help; /* NULL for that of the kind */
 } misuses[] = {
     /* [PTX ISA, Lifecycle of the mbarrier object] */
-    [VIOLATION_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, "can be used when it is not initialized"},
+    [VIOLATION_UNINITIALIZED] = {KIND_MBARRIER_UNINITIALIZED, .message = "can be used when it is not initialized"},
     /* [PTX ISA, Phase of the mbarrier object] */
     [VIOLATION_OVERRUN] = {KIND_MBARRIER_PHASE_OVERRUN,
-                           "can complete a new phase before any wait has seen the last one complete"},
-    [VIOLATION_EARLY_ARRIVAL] = {KIND_MBARRIER_PHASE_OVERRUN,
-                                 "can get an arrival in a new phase before any wait has seen the last one complete"},
+                           .message = "can complete a new phase before any wait has seen the last one complete"},
+    [VIOLATION_EARLY_ARRIVAL] =
+        {KIND_MBARRIER_PHASE_OVERRUN,
+         .message = "can get an arrival in a new phase before any wait has seen the last one complete"},
     /* [PTX ISA, Contents of the mbarrier object] */
-    [VIOLATION_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, "can get more arrivals than are pending"},
-    [VIOLATION_SURPLUS_BYTES] = {KIND_MBARRIER_OVERFLOW,
-                                 "can get more bytes than are expected, with no arrival left to hold its phase open"},
-    [VIOLATION_TOO_MANY_BYTES] = {KIND_MBARRIER_OVERFLOW, "can have 2^20 bytes or more outstanding"},
+    [VIOLATION_SURPLUS_ARRIVAL] = {KIND_MBARRIER_OVERFLOW, .message = "can get more arrivals than are pending"},
+    [VIOLATION_SURPLUS_BYTES] =
+        {KIND_MBARRIER_OVERFLOW,
+         .message = "can get more bytes than are expected, with no arrival left to hold its phase open"},
+    [VIOLATION_TOO_MANY_BYTES] = {KIND_MBARRIER_OVERFLOW, .message = "can have 2^20 bytes or more outstanding"},
     /* [PTX ISA, mbarrier.arrive] */
-    [VIOLATION_COMPLETED] = {KIND_MBARRIER_OVERFLOW, "can have its phase completed by a .noComplete arrival"},
+    [VIOLATION_COMPLETED] = {KIND_MBARRIER_OVERFLOW,
+                             .message = "can have its phase completed by a .noComplete arrival"},
     /* [PTX ISA, bar, barrier] */
-    [VIOLATION_ARRIVED_THEN_WAITS] = {KIND_BARRIER_MISMATCH,
-                                      "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
-    [VIOLATION_ARRIVED_TWICE] = {KIND_BARRIER_MISMATCH,
-                                 "can be used again by a warp whose last arrival there is still pending"},
+    [VIOLATION_ARRIVED_THEN_WAITS] =
+        {KIND_BARRIER_MISMATCH,
+         .message = "can count a warp twice in one round, for its bar.arrive and then its bar.sync"},
+    [VIOLATION_ARRIVED_TWICE] =
+        {KIND_BARRIER_MISMATCH, "can be used again by a warp whose last arrival there is still pending",
+         "wait with bar.sync in place of the bar.arrive, or give the second use an id of its own"},
     [VIOLATION_MISMATCH] = {KIND_BARRIER_MISMATCH,
-                            "can be used with different thread counts, or with and without a reduction, in one round"},
+                            "can be used with different thread counts, or with and without a reduction, in one round",
+                            "give all warps of a round the same count and form, or give each use an id of its own"},
 };
 
 static const Fault *fault_of(const Trail *trail) {
@@ -82,11 +89,14 @@ static void describe_barrier_misuse(const Explainer *explainer, PendingFinding *
     const Trail *trail = explainer->trail;
     Violation violation = trail->counterexample->kind;
     assert(violation < LENGTH(misuses) && misuses[violation].message);
-    const char *barrier = object_name(explainer->arena, trail->plan, (uint32_t)failing_step(trail)->object);
+    const char *barrier = object_words(explainer, failing_step(trail)->object);
     Finding *finding = &pending->finding;
     finding->kind = misuses[violation].kind;
     finding->assumption = excuse_for_misuse(trail);
     finding->message = arena_printf(explainer->arena, "%s %s", barrier, misuses[violation].message);
+    finding->help = misuses[violation].help;
+    if (violation == VIOLATION_OVERRUN)
+        blames_parity(explainer, wait_before(trail->plan, failing_step(trail)), failing_step(trail), finding);
     VEC_EACH (other, trail->plan->steps)
         if (other->op && finding->sites.count < MOST_INVOLVED_SITES && is_involved(trail, other))
             blame_step(explainer, other, other->op, pending);

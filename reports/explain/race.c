@@ -3,6 +3,7 @@
 #include "reports/explain/parts.h"
 
 #include "reports/explain/words.h"
+#include "reports/help.h"
 #include <assert.h>
 
 enum { MOST_RACING_SITES = MOST_SITES / 3, KIB = 1024 };
@@ -10,6 +11,12 @@ enum { MOST_RACING_SITES = MOST_SITES / 3, KIB = 1024 };
 static const char *noun_for(const Traits *access) {
     static const char *const nouns[] = {"", "read", "write", "update"};
     return nouns[access->mode];
+}
+
+/* "a read", "an asynchronous write" */
+static const char *described(Arena *arena, const Traits *access) {
+    if (access->unit != UNIT_THREAD) return arena_printf(arena, "an asynchronous %s", noun_for(access));
+    return arena_printf(arena, "%s %s", access->mode == MODE_UPDATE ? "an" : "a", noun_for(access));
 }
 
 static bool either_is(const Traits *first, const Traits *second, AccessEvent event) {
@@ -27,22 +34,24 @@ static const char *data_race_message(Arena *arena, const Demand *demand, const T
             return "bytes are released to another CTA at CTA scope while a load of them is still unused";
         return "a write is published to another CTA by an arrival or a wait of CTA scope";
     }
-    const char *one = first->unit == UNIT_THREAD ? "one" : "an asynchronous";
-    const char *another = second->unit == UNIT_THREAD ? "another" : "an asynchronous";
     const char *where = first->actor == second->actor ? " within one warp" : "";
-    return arena_printf(arena, "nothing orders %s %s of %s and %s %s of the same bytes%s", one, noun_for(first),
-                        memories[first->space], another, noun_for(second), where);
+    if (first->mode == second->mode && first->unit == UNIT_THREAD && second->unit == UNIT_THREAD)
+        return arena_printf(arena, "nothing orders two %ss of the same %s%s", noun_for(first), memories[first->space],
+                            where);
+    return arena_printf(arena, "nothing orders %s and %s of the same %s%s", described(arena, first),
+                        described(arena, second), memories[first->space], where);
 }
 
-static const char *race_message(Arena *arena, const Demand *demand, const Traits *first, const Traits *second) {
-    if (demand->assumption == ASSUME_PENDING_READ_THEN_ASYNC_WRITE)
-        return "bytes are released to an asynchronous write while a load of them is still unused, with no "
-               "fence.proxy.async; the load can return the new data";
+static const char *race_message(Arena *arena, const Demand *demand, unsigned known, const Traits *first,
+                                const Traits *second) {
     if (demand->assumption && demand->assumption != ASSUME_LOCK_STEP_WARPS)
-        return arena_printf(arena, "this is right only if %s", assumption_info(demand->assumption)->meaning);
+        return assumption_hazard(arena, demand->assumption);
     switch ((FindingKind)demand->kind) {
     case KIND_TMEM_MULTIPLE_DEALLOC: return "one tensor memory allocation is freed more than once";
     case KIND_TMEM_USE_AFTER_DEALLOC:
+        if (known & KNOWS_HAPPENED && first->event == EVENT_DATA)
+            return arena_printf(arena, "a %s of tensor memory is over before its free, but is not released to it",
+                                noun_for(first));
         return arena_printf(arena, "tensor memory can be freed before a %s of it has finished",
                             noun_for(first->event == EVENT_DATA ? first : second));
     case KIND_TMEM_UNALLOCATED:
@@ -104,11 +113,12 @@ PendingFinding explain_race(const Explainer *explainer, const Demand *demand, co
     const PlanStep *rival = failing_step(trail);
     const Traits *first = traits_of(trail->plan, watched);
     const Traits *second = traits_of(trail->plan, rival);
-    PendingFinding pending = {.finding = {.kind = demand->kind,
-                                          .severity = severity_under(trail->plan, demand->assumption),
-                                          .assumption = demand->assumption,
-                                          .message = race_message(explainer->arena, demand, first, second)},
-                              .clarity = clarity_of(trail, first)};
+    PendingFinding pending = {
+        .finding = {.kind = demand->kind,
+                    .severity = severity_under(trail->plan, demand->assumption),
+                    .assumption = demand->assumption,
+                    .message = race_message(explainer->arena, demand, trail->counterexample->known, first, second)},
+        .clarity = clarity_of(trail, first)};
     /* For a tensor map, the write is what a reader of the report looks for. */
     bool rival_leads = demand->kind == KIND_TENSORMAP_RACE && second->mode != MODE_READ;
     /* The last of a step's accesses is the likeliest to be caught. */
@@ -119,6 +129,7 @@ PendingFinding explain_race(const Explainer *explainer, const Demand *demand, co
         blame_step(explainer, rival, collision->rival, &pending);
         if (pending.finding.sites.count >= MOST_RACING_SITES) break;
     }
+    add_cause_of_race(explainer, demand, &VEC_LAST(*collisions), &pending.finding);
     add_schedule(explainer, rival, &VEC_LAST(*collisions), &pending.finding);
     bool frees_columns = demand->kind == KIND_TMEM_USE_AFTER_DEALLOC || demand->kind == KIND_TMEM_MULTIPLE_DEALLOC;
     if (frees_columns && !demand->assumption) add_neighbour(explainer->arena, trail->plan, &pending.finding);

@@ -4,6 +4,7 @@
 #include "analysis/collisions.h"
 #include "analysis/footprint.h"
 #include "analysis/names.h"
+#include "reports/wording.h"
 #include <glib.h>
 
 Who who_takes(const Plan *plan, const RoleNames *roles, const PlanStep *step) {
@@ -14,6 +15,34 @@ Who who_takes(const Plan *plan, const RoleNames *roles, const PlanStep *step) {
     Lanes lanes = step->op && step->kind != DO_ACCESS ? step->op->lanes : step->lanes;
     if (lanes != actor->warp->lanes) who.lanes = lanes;
     return who;
+}
+
+const char *warp_words(const Explainer *explainer, const PlanStep *step) {
+    Who who = who_takes(explainer->trail->plan, explainer->roles, step);
+    who.lanes = 0;
+    return who_text(explainer->arena, who);
+}
+
+const char *unit_words(const PlanStep *step) {
+    if (step->kind != DO_SIGNAL) return NULL;
+    return step->variant == UNIT_TENSOR_CORE ? "tensor core" : "copy engine";
+}
+
+const char *object_words(const Explainer *explainer, int32_t index) {
+    Arena *arena = explainer->arena;
+    const Plan *plan = explainer->trail->plan;
+    const Object *object = &plan->objects.at[index];
+    if (object->kind != OBJECT_MBARRIER) return object_name(arena, plan, (uint32_t)index);
+    const RingPart *part = ring_part_at(explainer->rings, object->address);
+    const char *name = mbarrier_name(arena, explainer->rings, plan->skeleton, object->address, !explainer->is_folded);
+    const char *owner = plan->ctas.count > 1 ? arena_printf(arena, " of CTA %u", object->cta) : "";
+    return arena_printf(arena, "%s%s%s", part && part->ring ? "" : "mbarrier ", name, owner);
+}
+
+const char *line_words(const Explainer *explainer, const Site *site) {
+    Arena *arena = explainer->trail->plan->arena;
+    const SourceLine *line = useful_line(arena, explainer->wrappers, site);
+    return line ? frame_in_brief(arena, line) : arena_printf(arena, "PTX line %d", site->ptx_line);
 }
 
 static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
@@ -42,7 +71,8 @@ static const char *access_words(Arena *arena, const Plan *plan, const PlanStep *
     return arena_printf(arena, "%s %lu bytes from %s on%s", verbs[op->mode], bytes, place, owner);
 }
 
-static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *traits, const Op *op) {
+static const char *lifetime_words(const Explainer *explainer, const Traits *traits, const Op *op) {
+    Arena *arena = explainer->arena;
     static const char *const verbs[] = {[EVENT_INIT] = "initializes",
                                         [EVENT_USE] = "uses",
                                         [EVENT_INVAL] = "invalidates",
@@ -59,20 +89,33 @@ static const char *lifetime_words(Arena *arena, const Plan *plan, const Traits *
                             op->address + (uint64_t)op->tmem.columns - 1);
     default:
         return arena_printf(arena, "%s %s", op->kind == OP_SIGNAL ? "sends a signal to" : verbs[traits->event],
-                            object_name(arena, plan, traits->subject));
+                            object_words(explainer, (int32_t)traits->subject));
     }
 }
 
-static const char *arrival_words(Arena *arena, const PlanStep *step, const char *barrier) {
-    if (step->bytes < 0)
-        return arena_printf(arena, "completes %d bytes on %s in phase %d", -step->bytes, barrier, step->phase);
-    if (!step->amount)
-        return arena_printf(arena, "expects %d bytes on %s in phase %d", step->bytes, barrier, step->phase);
-    const char *verb = step->amount == 1 ? "arrives" : arena_printf(arena, "arrives %d times", step->amount);
+static const char *arrival_words(const Explainer *explainer, const PlanStep *step, const char *barrier) {
+    Arena *arena = explainer->arena;
+    if (!explainer->is_folded) barrier = arena_printf(arena, "%s in phase %d", barrier, step->phase);
+    if (step->bytes < 0) return arena_printf(arena, "completes %d bytes on %s", -step->bytes, barrier);
+    if (!step->amount) return arena_printf(arena, "expects %d bytes on %s", step->bytes, barrier);
+    bool counts_lanes = step->amount == 1 || step->amount == __builtin_popcount(step->op->lanes);
+    const char *count = counts_lanes ? "" : arena_printf(arena, ", with a count of %d", step->amount);
     const char *bytes = step->bytes ? arena_printf(arena, ", expecting %d bytes", step->bytes) : "";
     bool releases = step->order & ORDER_RELEASE || step->kind == DO_SIGNAL;
-    return arena_printf(arena, "%s on %s in phase %d%s%s", verb, barrier, step->phase, bytes,
-                        releases ? "" : ", relaxed");
+    return arena_printf(arena, "arrives on %s%s%s%s", barrier, count, bytes, releases ? "" : ", relaxed");
+}
+
+/* A picture has one row for the two halves of a bar.sync. */
+static const char *barrier_words(const Explainer *explainer, const PlanStep *step, const char *barrier) {
+    Arena *arena = explainer->arena;
+    const Warp *warp = explainer->trail->plan->actors.at[step->actor].warp;
+    const Op *op = step->op;
+    const char *verb = step->kind == DO_BAR_WAIT ? "waits" : "arrives";
+    if (op && explainer->is_folded && step->kind == DO_BAR_WAIT && op > warp->ops.at && op[-1].site == op->site) op--;
+    if (!op || op->kind != OP_BAR_ARRIVE) return arena_printf(arena, "%s at %s", verb, barrier);
+    const char *threads = op->bar.threads ? arena_printf(arena, ", for %d threads", op->bar.threads) : "";
+    bool is_relaxed = op->address == CLUSTER_BARRIER && !(op->order & ORDER_RELEASE);
+    return arena_printf(arena, "%s at %s%s%s", verb, barrier, threads, is_relaxed ? ", relaxed" : "");
 }
 
 /* For a step that says nothing of its op, as a fault does. */
@@ -100,28 +143,30 @@ static const char *flag_verb(const Op *op) {
     return op->mode == MODE_WRITE ? "sets" : "updates";
 }
 
-const char *step_words(Arena *arena, const Plan *plan, const PlanStep *step, const Op *op) {
-    const char *object = has_object(step) ? object_name(arena, plan, (uint32_t)step->object) : NULL;
+const char *step_words(const Explainer *explainer, const PlanStep *step, const Op *op) {
+    Arena *arena = explainer->arena;
+    const Plan *plan = explainer->trail->plan;
+    const char *object = has_object(step) ? object_words(explainer, step->object) : NULL;
     switch (step->kind) {
     case DO_ACCESS: {
         const Traits *traits = traits_of(plan, step);
         if (traits->event == EVENT_DATA) return access_words(arena, plan, step, op);
-        return lifetime_words(arena, plan, traits, op);
+        return lifetime_words(explainer, traits, op);
     }
     case DO_FINISH: return step->flags & STEP_BY_USE ? "uses what was loaded" : "waits for earlier asynchronous work";
     case DO_TAKE: return arena_printf(arena, "asks for %d from %s", step->amount, object);
     case DO_GIVE: return arena_printf(arena, "gives %d back to %s", step->amount, object);
+    case DO_INIT: return arena_printf(arena, "initializes %s", object);
     case DO_WAIT:
+        if (explainer->is_folded) return arena_printf(arena, "waits on %s", object);
         if (!step->phase) return arena_printf(arena, "passes the new %s", object);
         return arena_printf(arena, "waits for phase %d of %s", step->phase - 1, object);
     case DO_PEEK:
     case DO_PROBE: return arena_printf(arena, "tests %s, with the answer %s", object, step->flags ? "yes" : "no");
     case DO_ARRIVE:
-    case DO_SIGNAL: return arrival_words(arena, step, object);
+    case DO_SIGNAL: return arrival_words(explainer, step, object);
     case DO_BAR_ARRIVE:
-        if (!step->bytes) return arena_printf(arena, "arrives at %s", object);
-        return arena_printf(arena, "arrives at %s, for %d threads", object, step->bytes);
-    case DO_BAR_WAIT: return arena_printf(arena, "waits at %s", object);
+    case DO_BAR_WAIT: return barrier_words(explainer, step, object);
     case DO_FLAG: return arena_printf(arena, "%s %s", flag_verb(op), object);
     default: return op ? op_words(arena, plan, step, op) : "exits";
     }

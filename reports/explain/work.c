@@ -44,16 +44,22 @@ static bool is_default_against_non_blocking(const WorkItem *a, const WorkItem *b
 }
 
 const char *missing_wait(Arena *arena, const WorkItem *earlier, const WorkItem *later) {
+    if (earlier->graph && earlier->graph == later->graph)
+        return arena_printf(arena, "the graph lacks an edge from %s to %s", work_name(arena, earlier),
+                            work_name(arena, later));
+    bool is_exempt = is_default_against_non_blocking(earlier, later) || is_default_against_non_blocking(later, earlier);
+    return arena_printf(arena, "%s does not wait for %s%s", stream_name(arena, later), stream_name(arena, earlier),
+                        is_exempt ? ", since the default stream orders only blocking streams" : "");
+}
+
+const char *wait_to_add(Arena *arena, const WorkItem *earlier, const WorkItem *later) {
     const char *first = work_name(arena, earlier);
     const char *second = work_name(arena, later);
     if (earlier->graph && earlier->graph == later->graph)
-        return arena_printf(arena, "the graph lacks an edge from %s to %s", first, second);
+        return arena_printf(arena, "make %s a dependency of %s", first, second);
     if (later->stream_kind == STREAM_HOST)
-        return arena_printf(arena, "the host does not wait for %s: call cudaStreamSynchronize on it first",
-                            stream_name(arena, earlier));
-    bool is_exempt = is_default_against_non_blocking(earlier, later) || is_default_against_non_blocking(later, earlier);
+        return arena_printf(arena, "call cudaStreamSynchronize on %s first", stream_name(arena, earlier));
     return arena_printf(arena,
-                        "%s does not wait for %s%s: record an event after %s, and call cudaStreamWaitEvent before %s",
-                        stream_name(arena, later), stream_name(arena, earlier),
-                        is_exempt ? ", since the default stream orders only blocking streams" : "", first, second);
+                        "record an event after %s, and call cudaStreamWaitEvent before %s; or put both on one stream",
+                        first, second);
 }

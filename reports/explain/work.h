@@ -8,7 +8,8 @@
 const char *work_name(Arena *arena, const WorkItem *item);
 /* Says where the host issued the item: as a site if its line is known, and otherwise in a note. */
 void add_host_site(Arena *arena, Finding *finding, const WorkItem *item);
-/* What would make `later` start after the end of `earlier`. */
+/* Why `later` may start before the end of `earlier`, and what would prevent that. */
 const char *missing_wait(Arena *arena, const WorkItem *earlier, const WorkItem *later);
+const char *wait_to_add(Arena *arena, const WorkItem *earlier, const WorkItem *later);
 
 #endif

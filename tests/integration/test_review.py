@@ -25,6 +25,13 @@ def test_a_new_race_is_not_paired_with_a_fixed_one():
     assert "introduced" in run("warpspin", "diff", old, new, "--block", "64", status=1)
 
 
+def test_only_the_added_barrier_is_blamed():
+    old, new = compiled("one_barrier_old.cu", "old.ptx"), compiled("one_barrier_new.cu", "new.ptx")
+    output = run("warpspin", "diff", old, new, "--block", "64")
+    assert "// added" in output
+    assert "// unchanged" not in output
+
+
 def test_both_refused_launches_are_named():
     run("nvcc", "-arch=sm_90", CASES / "refused_launches.cu", "-o", "refused")
     output = run("warpspin", "check", "--", "./refused", status=2)

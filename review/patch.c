@@ -1,0 +1,203 @@
+/* An edit adds instructions around those of its statement, or changes the modifiers or a count of one. */
+#include "review/patch.h"
+
+#include <assert.h>
+#include <glib.h>
+
+typedef VEC(PtxInstruction) Instructions;
+
+typedef struct {
+    Instructions before, after;
+    PtxInstruction instruction;
+} Slot;
+
+typedef struct {
+    Arena *arena;
+    const Skeleton *skeleton;
+    Slot *slots; /* by instruction of the kernel */
+    size_t count;
+} Patch;
+
+static const char *const scopes[] = {"cta", "cta", "cluster", "gpu"};
+
+static const char *fence_text(Arena *arena, const Op *op) {
+    switch (op->fence.kind) {
+    case FENCE_MEMORY:
+        return arena_printf(arena, "fence.%s.%s;", op->flags & IS_SEQUENTIAL ? "sc" : "acq_rel", scopes[op->scope]);
+    case FENCE_PROXY_ASYNC: return "fence.proxy.async;";
+    case FENCE_TCGEN05_BEFORE: return "tcgen05.fence::before_thread_sync;";
+    default: return NULL;
+    }
+}
+
+static const char *group_wait_text(Unit unit) {
+    static const char *const texts[UNIT_COUNT] = {
+        [UNIT_CP_ASYNC] = "cp.async.wait_all;",
+        [UNIT_BULK_SOURCE] = "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;",
+        [UNIT_BULK_TARGET] = "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
+        [UNIT_WGMMA] = "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;",
+        [UNIT_TMEM_LOAD] = "tcgen05.wait::ld.sync.aligned;",
+        [UNIT_TMEM_STORE] = "tcgen05.wait::st.sync.aligned;"};
+    return texts[unit];
+}
+
+/* The PTX of what an edit adds, or NULL. Its last op tells what that is. */
+static const char *added_text(Arena *arena, const Edit *edit) {
+    const Op *op = &edit->ops[edit->op_count - 1];
+    const char *threads = edit->ops[0].bar.threads ? arena_printf(arena, ", %d", edit->ops[0].bar.threads) : "";
+    switch (op->kind) {
+    case OP_FENCE: return fence_text(arena, op);
+    case OP_WARP_SYNC: return "bar.warp.sync -1;";
+    case OP_GROUP_WAIT: return group_wait_text(op->unit);
+    case OP_BAR_ARRIVE: return arena_printf(arena, "bar.arrive %lu%s;", op->address, threads);
+    case OP_BAR_WAIT:
+        if (op->address == CLUSTER_BARRIER) return "barrier.cluster.arrive; barrier.cluster.wait;";
+        return arena_printf(arena, "bar.sync %lu%s;", op->address, threads);
+    default: return NULL;
+    }
+}
+
+static const PtxFunction *parsed(Arena *arena, const char *body) {
+    const char *text =
+        arena_printf(arena, ".version 8.6\n.target sm_100a\n.address_size 64\n.func added() {\n%s\n}\n", body);
+    const PtxModule *module = ptx_parse(arena, &(Diag){0}, "added", text, strlen(text));
+    assert(module);
+    return module->functions.at[0];
+}
+
+/* NULL for a site in a function that the kernel calls. */
+static Slot *slot_of(const Patch *patch, uint32_t index) {
+    const Site *site = &patch->skeleton->sites.at[index];
+    for (Slot *slot = patch->slots; slot < patch->slots + patch->count; slot++)
+        if (slot->instruction.site.ptx_line == site->ptx_line && slot->instruction.site.source == site->source &&
+            !g_strcmp0(slot->instruction.site.opcode, site->opcode))
+            return slot;
+    return NULL;
+}
+
+/* Whether the edit applies at this op: for an addition, whether a run of its statement starts or ends there. */
+static bool applies_at(const Edit *edit, const bool *within, const Warp *warp, const Op *op) {
+    if (!within[op->site]) return false;
+    if (edit->kind == EDIT_ADD_BEFORE) return op == warp->ops.at || !within[op[-1].site];
+    if (edit->kind == EDIT_ADD_AFTER) return op == &VEC_LAST(warp->ops) || !within[op[1].site];
+    return edit->kinds & OP_BIT(op->kind);
+}
+
+static bool add_at(const Patch *patch, const Edit *edit, Slot *slot) {
+    const char *text = added_text(patch->arena, edit);
+    if (!text) return false;
+    Instructions *side = edit->kind == EDIT_ADD_BEFORE ? &slot->before : &slot->after;
+    const PtxFunction *added = parsed(patch->arena, text);
+    VEC_EACH (each, added->body) {
+        PtxInstruction instruction = *each;
+        instruction.site = slot->instruction.site;
+        instruction.site.opcode = each->site.opcode;
+        /* A thread's own fence stands in the same branch as its access. What a whole warp runs cannot. */
+        if (edit->ops[0].kind == OP_FENCE) instruction.guard = slot->instruction.guard;
+        VEC_PUSH(patch->arena, *side, instruction);
+    }
+    return true;
+}
+
+/* The opcode with the order and scope of `wanted`, or NULL if it takes none. */
+static const char *strengthened(Arena *arena, const char *opcode, const Op *wanted) {
+    g_autoptr(GRegex) name =
+        g_regex_new("^(ld|st|atom|red|mbarrier\\.(arrive(\\.expect_tx)?|t\\w+_wait(\\.parity)?))(?=\\.)", 0, 0, NULL);
+    g_autoptr(GRegex) semantics =
+        g_regex_new("\\.(weak|volatile|relaxed|acquire|release|cta|cluster|gpu)(?=\\.|$)", 0, 0, NULL);
+    const char *order = wanted->order == ORDER_RELEASE ? "release" : "acquire";
+    if (g_str_has_prefix(opcode, "barrier.cluster.arrive")) return "barrier.cluster.arrive.release";
+    if (!g_regex_match(name, opcode, 0, NULL) || g_regex_match_simple("\\.(sys|acq_rel|nc|async)\\b", opcode, 0, 0))
+        return NULL;
+    if (strstr(opcode, wanted->order == ORDER_RELEASE ? ".acquire" : ".release")) order = "acq_rel";
+    g_autofree char *bare = g_regex_replace_literal(semantics, opcode, -1, 0, "", 0, NULL);
+    g_autofree char *text =
+        g_regex_replace(name, bare, -1, 0, arena_printf(arena, "\\1.%s.%s", order, scopes[wanted->scope]), 0, NULL);
+    return arena_strdup(arena, text);
+}
+
+/* The count is the last operand of mbarrier.init, of a wait for groups, and of a barrier that has one. */
+static bool set_count(const Patch *patch, PtxInstruction *instruction, int32_t count) {
+    uint32_t operands = instruction->operand_count;
+    if (!operands || (g_str_has_prefix(instruction->site.opcode, "bar") && operands != 2)) return false;
+    PtxOperand *copy = arena_copy(patch->arena, instruction->operands, operands * sizeof *copy);
+    copy[operands - 1] = (PtxOperand){.kind = PTX_INTEGER, .value = (uint64_t)count};
+    instruction->operands = copy;
+    return true;
+}
+
+/* Opcodes are changed last, since they tell the instructions of one line apart. */
+static bool apply_at(const Patch *patch, const Edit *edit, Slot *slot, const char **opcode) {
+    switch (edit->kind) {
+    case EDIT_ADD_BEFORE:
+    case EDIT_ADD_AFTER: return add_at(patch, edit, slot);
+    case EDIT_SET_COUNT: return set_count(patch, &slot->instruction, edit->value);
+    case EDIT_STRENGTHEN: *opcode = strengthened(patch->arena, *opcode, edit->ops); return *opcode;
+    case EDIT_BLOCK: *opcode = g_str_has_prefix(*opcode, "barrier") ? "barrier.sync" : "bar.sync"; return true;
+    default: return false;
+    }
+}
+
+static bool apply(const Patch *patch, const Edit *edit, const char **opcodes) {
+    const bool *within = sites_within(patch->arena, patch->skeleton, &edit->statement);
+    bool *is_done = NEW_ARRAY(patch->arena, bool, patch->skeleton->sites.count);
+    bool applies = false;
+    EACH_WARP (cta, warp, patch->skeleton)
+        VEC_EACH (op, warp->ops) {
+            if (!applies_at(edit, within, warp, op)) continue;
+            /* An instruction is the same for every warp that runs it. */
+            if (!(edit->warps & LANE_BIT(warp - cta->warps))) return false;
+            if (is_done[op->site]) continue;
+            Slot *slot = slot_of(patch, op->site);
+            if (!slot || !apply_at(patch, edit, slot, &opcodes[slot - patch->slots])) return false;
+            is_done[op->site] = true;
+            applies = true;
+        }
+    return applies;
+}
+
+/* `starts` has the new index of what comes first in each slot, and that of the end. */
+static const PtxOperand *with_labels_moved(Arena *arena, const PtxOperand *operands, uint32_t count,
+                                           const uint32_t *starts) {
+    if (!count) return operands;
+    PtxOperand *copy = arena_copy(arena, operands, count * sizeof *copy);
+    for (PtxOperand *operand = copy; operand < copy + count; operand++) {
+        if (operand->kind == PTX_LABEL) operand->value = starts[operand->value];
+        if (operand->kind == PTX_LIST)
+            operand->items = with_labels_moved(arena, operand->items, operand->count, starts);
+    }
+    return copy;
+}
+
+static const PtxFunction *assembled(const Patch *patch, const PtxFunction *kernel, const char *const *opcodes) {
+    Arena *arena = patch->arena;
+    uint32_t *starts = NEW_ARRAY(arena, uint32_t, patch->count + 1);
+    for (size_t index = 0; index < patch->count; index++)
+        starts[index + 1] =
+            starts[index] + 1 + (uint32_t)(patch->slots[index].before.count + patch->slots[index].after.count);
+    PtxFunction *copy = arena_copy(arena, kernel, sizeof *kernel);
+    copy->body = (__typeof__(copy->body)){0};
+    for (size_t index = 0; index < patch->count; index++) {
+        const Slot *slot = &patch->slots[index];
+        PtxInstruction own = slot->instruction;
+        own.site.opcode = opcodes[index];
+        own.operands = with_labels_moved(arena, own.operands, own.operand_count, starts);
+        VEC_EACH (added, slot->before) VEC_PUSH(arena, copy->body, *added);
+        VEC_PUSH(arena, copy->body, own);
+        VEC_EACH (added, slot->after) VEC_PUSH(arena, copy->body, *added);
+    }
+    return copy;
+}
+
+const PtxFunction *kernel_patch(Arena *arena, const PtxFunction *kernel, const Skeleton *skeleton, Edits edits) {
+    if (!edits.count) return kernel;
+    Patch patch = {arena, skeleton, NEW_ARRAY(arena, Slot, kernel->body.count), kernel->body.count};
+    const char **opcodes = NEW_ARRAY(arena, const char *, patch.count);
+    for (size_t index = 0; index < patch.count; index++) {
+        patch.slots[index].instruction = kernel->body.at[index];
+        opcodes[index] = kernel->body.at[index].site.opcode;
+    }
+    VEC_EACH (edit, edits)
+        if (!apply(&patch, edit, opcodes)) return NULL;
+    return assembled(&patch, kernel, opcodes);
+}
