@@ -5,7 +5,9 @@
 
 #include "extract/machine/grid.h"
 #include "extract/machine/memory.h"
+#include "extract/recall.h"
 #include "extract/setup.h"
+#include "skeleton/shortcuts.h"
 
 #include <assert.h>
 #include <xxhash.h>
@@ -37,6 +39,7 @@ typedef struct {
     Map origins; /* by cluster and region: 1 + the index in `firsts` */
     VEC(uint64_t) firsts;
     VEC(Span) spans;
+    Recall recall;
     Op last;
     bool failed;
 } Outline;
@@ -56,6 +59,7 @@ static uint8_t *use_of(const Machine *machine, uint64_t address) {
 
 /* Warps do not wait for each other here, so only memory that none of them writes has a value. */
 static void outline_value_read(Machine *machine, uint64_t key) {
+    outline_of(machine)->recall.is_spoiled |= is_local_key(key);
     if (is_local_key(key) || key < GLOBAL_START) return;
     if (key >= GLOBAL_END) return outline_fail(machine);
     uint8_t *use = use_of(machine, key);
@@ -79,7 +83,9 @@ static void note_write(Machine *machine, uint64_t address) {
 static uint32_t cluster_of(const Step *step) { return step->warp->cta->index / step->machine->skeleton->cluster_size; }
 
 static void add_conduct(const Step *step, const void *bytes, size_t size) {
-    uint64_t *conduct = &outline_of(step->machine)->clusters[cluster_of(step)].conduct;
+    Outline *outline = outline_of(step->machine);
+    uint64_t *conduct = &outline->clusters[cluster_of(step)].conduct;
+    if (outline->recall.loop && !outline->recall.is_spoiled) conduct = &outline->recall.showings[step->pc].conduct;
     uint64_t place = (uint64_t)step->pc << 32 | step->warp->cta->rank << 8 | step->warp->index;
     *conduct = XXH3_64bits(KEY(*conduct, place, step->lanes, XXH3_64bits(bytes, size)));
 }
@@ -110,6 +116,7 @@ static bool are_alike(const Span *a, const Span *b) { return a->kind == b->kind 
 static uint64_t relative_address(const Step *step, uint64_t address) {
     Machine *machine = step->machine;
     Outline *outline = outline_of(machine);
+    outline->recall.is_spoiled = true;
     uint32_t *origin = map_slot(machine->arena, &outline->origins, KEY(cluster_of(step), address >> REGION_BITS));
     if (!*origin) {
         VEC_PUSH(machine->arena, outline->firsts, address);
@@ -161,6 +168,7 @@ static Op *outline_op(Step *step, Op op) {
     bool is_global = op.kind == OP_ACCESS && op.space == SPACE_GLOBAL;
     Op *last = &outline_of(machine)->last;
     *last = op;
+    outline_of(machine)->recall.is_spoiled |= op.kind == OP_FAULT;
     if (op.kind == OP_FLAG || op.kind == OP_STOP || (op.kind == OP_ACCESS && op.flags & IS_UNCERTAIN))
         outline_fail(machine);
     if (is_global && op.mode == MODE_READ && step->insn->shows_input) see_input(step, &op);
@@ -183,7 +191,15 @@ static void outline_skipped_store(Machine *machine, uint64_t key, uint64_t size,
     if (is_local_key(key)) memory_skip(machine, key, size, pc);
 }
 
+static uint32_t outline_redirect(Machine *machine, const RunningWarp *warp, const Path *path) {
+    if (machine->extractor->without & SHORTCUT_RECALL) return NO_PC;
+    Outline *outline = outline_of(machine);
+    Summary *summary = &outline->clusters[warp->cta->index / machine->skeleton->cluster_size];
+    return recall_loop(&outline->recall, machine, warp, path, &summary->conduct);
+}
+
 static const Hooks outline_hooks = {
+    .redirect = outline_redirect,
     .record = outline_op,
     .see_frame_write = outline_frame_write,
     .see_value_read = outline_value_read,
@@ -250,7 +266,7 @@ void choose_clusters(Extractor *extractor) {
         Extraction extraction;
         Machine machine = new_machine(extractor, arena, &diag, &(Choices){0}, &outline_hooks, &extraction);
         Outline outline = {uses, .clusters = NEW_ARRAY(arena, Summary, machine.grid.cluster_count),
-                           .failed = has_neighbours(&machine)};
+                           .recall = recall_new(arena, program), .failed = has_neighbours(&machine)};
         machine.program = program;
         machine.hook_state = &outline;
         /* A loop that only a barrier ends never ends here. */

@@ -1,4 +1,5 @@
 /* What ends a check early: bad input gives status 2, and a bound gives status 3 with what was covered. */
+#include "skeleton/shortcuts.h"
 #include "tests/framed.h"
 #include <glib.h>
 #include <sys/stat.h>
@@ -108,6 +109,20 @@ TEST(a_skeleton_of_one_scenario_does_not_pass_for_all) {
     Ran extracted = run_with_flags(arena, "extract", saved(arena, BARRIER_LOOP), "--block 64 --arg 2=unknown:0..3");
     ASSERT_NUMBER(extracted.status, 0);
     assert_inconclusive(RUN_WARPSPIN("check", temp_file("k.xml", extracted.out)), "only one of its scenarios");
+}
+
+TEST(the_clusters_that_fit_are_searched) {
+    const char *race = "mov.u32 %r0, 0; again: bar.sync 0; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 50;"
+                       "@%p0 bra again; st.shared.u32 [%own], %t; ld.shared.u32 %r1, [%other];";
+    Subject subject = framed_subject(arena, diag, "--block 64 --grid 4000", race);
+    CheckOptions options = check_default_options();
+    options.memory_mib = 64;
+    options.without = SHORTCUT_OUTLINE;
+    Report report;
+    REQUIRE(check_subject(arena, diag, &subject, &options, &report));
+    ASSERT_NUMBER(report_status(&report), STATUS_VIOLATION);
+    REQUIRE(report.obstacles.count == 1);
+    ASSERT_CONTAINS(report.obstacles.at[0].message, "of 4000 clusters; raise --memory");
 }
 
 TEST(extraction_tells_a_limit_from_bad_input) {

@@ -25,6 +25,8 @@ typedef struct {
     bool *taken;            /* by slot */
     bool is_polling;        /* in the last pass a warp went round a loop, which may wait for a later cluster */
     uint32_t last_to_learn; /* see learns_more */
+    int64_t start_time;
+    uint32_t started; /* clusters */
 } Grid;
 
 void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uint32_t ctaid[3]) {
@@ -62,6 +64,29 @@ static void start_cta(Machine *machine, RunningCta *cta) {
     }
 }
 
+/* Whether most of some budget is used up, and the clusters that are left would overrun it at the rate so far. */
+static bool would_overrun(const Grid *grid, double used, double budget) {
+    const double most_before_search = 0.6;
+    const GridState *state = &grid->machine->grid;
+    return used > most_before_search * budget && used / state->next_cluster * state->cluster_count > budget;
+}
+
+/* A run that cannot get through the grid ends between two clusters, so that those which have run can be searched. */
+static void heed_limits(const Grid *grid) {
+    Machine *machine = grid->machine;
+    const Extractor *extractor = machine->extractor;
+    if (!grid->started || grid->running.count || extractor->chosen || machine->extraction->shortfall) return;
+    /* Part of a replay, or of a skeleton that is to be written, is of no use. */
+    if (machine->script.choices->ends_with_turns || extractor->finds_awaited_writes) return;
+    double used = (double)(g_get_monotonic_time() - grid->start_time);
+    bool lacks_time = would_overrun(grid, used, (double)(extractor->limits.deadline - grid->start_time));
+    if (!lacks_time && !would_overrun(grid, machine->recording.time, (double)extractor->limits.most_ops)) return;
+    machine->extraction->shortfall = arena_printf(
+        machine->arena, "there is %s for only the first %u of %u clusters; raise %s or make the launch smaller",
+        lacks_time ? "time" : "memory", grid->started, machine->grid.cluster_count,
+        lacks_time ? "--timeout" : "--memory");
+}
+
 /* Whether there is a cluster to start, and room for it. It is then `next_cluster`. */
 static bool can_start_cluster(const Grid *grid) {
     Machine *machine = grid->machine;
@@ -72,6 +97,7 @@ static bool can_start_cluster(const Grid *grid) {
            skeleton->ctas.at[(size_t)state->next_cluster * skeleton->cluster_size].started)
         state->next_cluster++;
     if (state->next_cluster == state->cluster_count || grid->running.count == skeleton->resident_clusters) return false;
+    heed_limits(grid);
     bool has_seen_enough = machine->extraction->shortfall && !grid->running.count && !is_replaying(machine);
     return !has_seen_enough;
 }
@@ -82,6 +108,7 @@ static bool start_cluster(Grid *grid) {
     Skeleton *skeleton = machine->skeleton;
     uint32_t size = skeleton->cluster_size;
     uint32_t index = machine->grid.next_cluster++;
+    grid->started++;
     assert(grid->running.count < skeleton->resident_clusters);
     uint32_t slot = index % skeleton->resident_clusters;
     while (grid->taken[slot]) slot = (slot + 1) % skeleton->resident_clusters;
@@ -231,6 +258,7 @@ static bool learns_more(Grid *grid) {
 
 void run_grid(Machine *machine) {
     Grid grid = {.machine = machine, .taken = NEW_ARRAY(machine->arena, bool, machine->skeleton->resident_clusters)};
+    grid.start_time = g_get_monotonic_time();
     machine->grid.sm_columns = NEW_ARRAY(machine->arena, uint32_t, sm_count(machine));
     unsigned polling_passes = 0;
     while (!machine->progress.halted) {

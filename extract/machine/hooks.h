@@ -18,6 +18,8 @@ typedef struct {
     void (*see_frame_write)(Step *step, Op write);
     /* Sees that the value of some bytes is read. */
     void (*see_value_read)(Machine *machine, uint64_t key);
+    /* Sees a path that is about to run. Returns where it is to go on instead, or NO_PC. */
+    uint32_t (*redirect)(Machine *machine, const RunningWarp *warp, const Path *path);
     /* Sees an instruction that has witnesses, before it runs. */
     void (*see_witnesses)(const Step *step);
     /* Sees a store whose value was not computed, so that a later load can ask for it. */

@@ -119,6 +119,12 @@ static void exit_lanes(Step *step) {
 static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
     const Program *program = machine->program;
     assert(path.lanes && !(path.lanes & ~warp->alive));
+    uint32_t instead = machine->hooks->redirect ? machine->hooks->redirect(machine, warp, &path) : NO_PC;
+    if (instead != NO_PC) {
+        place_lanes(warp,
+                    (Path){.lanes = path.lanes, .pc = instead, .rank = rank_after_jump(program, path.pc, instead)});
+        return true;
+    }
     bool moved = false;
     for (uint32_t pc = path.pc;; pc++) {
         pc = program->insns.at[pc].next;

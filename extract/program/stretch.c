@@ -14,6 +14,7 @@ bool register_is_live(const Program *program, uint32_t from, uint32_t reg) {
         const Block *block = block_at(program, pc);
         for (; pc < block->end; pc++) {
             const Insn *insn = &program->insns.at[pc];
+            if (lists_register(&insn->witnesses, reg)) return true;
             if (!insn->sliced) continue;
             if (lists_register(&insn->steering_uses, reg) ||
                 (insn->needs_data && lists_register(&insn->data_uses, reg)))
