@@ -62,12 +62,20 @@ static Value unknown_address(const Meeting *meeting, bool of_mine) {
     return known(0);
 }
 
-/* One question for each piece of the first access. */
+/* One question for each piece of the first access. A guess may meet a later one, where Z3 would labour on the first. */
 static Possibility find_meeting(const Meeting *meeting, Value *condition) {
-    Extractor *extractor = meeting->extractor;
+    Solver *solver = meeting->extractor->solver;
+    const Values *conditions = &meeting->extraction->conditions;
+    g_autofree Value *questions = g_new(Value, meeting->mine.count);
+    size_t count = 0;
     VEC_EACH (piece, meeting->mine) {
         *condition = meets_any(meeting, piece);
-        Possibility answer = solver_check(extractor->solver, &meeting->extraction->conditions, *condition);
+        if (same_value(*condition, known(0))) continue;
+        if (solver_guess(solver, conditions, *condition)) return POSSIBLE;
+        questions[count++] = *condition;
+    }
+    for (size_t index = 0; index < count; index++) {
+        Possibility answer = solver_check(solver, conditions, *condition = questions[index]);
         if (answer != IMPOSSIBLE) return answer;
     }
     return IMPOSSIBLE;
@@ -140,6 +148,7 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
     const Written *b = written_by(extraction, second);
     if (!a || !b || a->size != b->size || a->count != b->count) return false;
     /* Both are aligned to one size, so they meet only at equal addresses. */
+    Value differences[WARP_SIZE];
     EACH_LANE (a_lane, first->lanes) {
         Value any = known(0);
         EACH_LANE (b_lane, second->lanes) {
@@ -148,7 +157,10 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
             meet = apply(t, T_AND, meet, apply(t, T_AND, a->guard[a_lane], b->guard[b_lane]));
             any = apply(t, T_OR, any, apply(t, T_AND, meet, disagreement(t, a, a_lane, b, b_lane)));
         }
-        if (solver_check(extractor->solver, &extraction->conditions, any) != IMPOSSIBLE) return false;
+        if (!same_value(any, known(0)) && solver_guess(extractor->solver, &extraction->conditions, any)) return false;
+        differences[a_lane] = any;
     }
+    EACH_LANE (lane, first->lanes)
+        if (solver_check(extractor->solver, &extraction->conditions, differences[lane]) != IMPOSSIBLE) return false;
     return true;
 }

@@ -33,14 +33,10 @@ static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b)
     return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
 }
 
-static bool lies_below(const Terms *t, const Piece *a, const Piece *b) {
-    return lies_above(t, a->guard, b->address, a->address, a->size) ||
-           lies_above(t, b->guard, b->address, a->address, a->size);
-}
-
 static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piece *b) {
-    const Terms *t = &meeting->extractor->terms;
-    return are_in_order(meeting, a, b) || !may_overlap(a, b) || lies_below(t, a, b) || lies_below(t, b, a);
+    return are_in_order(meeting, a, b) || !may_overlap(a, b) ||
+           differ_beyond(&meeting->extractor->terms, (Value[]){a->guard, b->guard}, a->address, b->address,
+                         (uint32_t)a->size, (uint32_t)b->size);
 }
 
 Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other) {

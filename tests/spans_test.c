@@ -1,6 +1,8 @@
 /* Spans and refutation by cases, against the value of a term for each of its inputs. */
 #include "extract/terms/cases.h"
 #include "extract/terms/guess.h"
+#include "extract/terms/linear.h"
+#include "extract/terms/solver.h"
 #include "extract/terms/span.h"
 #include "tests/harness.h"
 #include <glib.h>
@@ -119,6 +121,59 @@ TEST(what_spans_refute_no_input_meets) {
     }
     ASSERT_NUMBER(wrong, 0);
     CU_ASSERT(refuted > 40);
+}
+
+/* A sum of multiples of two tests and a byte, which is cut to 32 bits now and then. */
+static Value random_sum(World *world, const Value tests[2]) {
+    Terms *t = world->terms;
+    const Value parts[] = {tests[0], tests[1], tests[0], world->x};
+    Value sum = some_constant(world);
+    for (int count = 0; count < 3; count++) {
+        sum = apply(t, g_rand_boolean(world->random) ? T_ADD : T_SUB, sum, PICK(world, parts));
+        if (g_rand_boolean(world->random)) sum = truncated(t, sum, 32);
+        if (!g_rand_int_range(world->random, 0, 3)) sum = apply_to(t, T_SEXT, sum, 32);
+    }
+    return apply_to(t, T_MUL, sum, 4);
+}
+
+TEST(sums_that_are_said_to_differ_do_for_every_input) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    World *world = new_world(arena, random);
+    Terms *t = world->terms;
+    const Value tests[] = {bit_field(t, world->x, 0, 1), apply_to(t, T_ULT, world->x, 100)};
+    size_t wrong = 0, apart = 0;
+    for (int round = 0; round < 1500; round++) {
+        const Value given[] = {round % 2 ? tests[0] : known(1), round % 3 ? known(1) : tests[1]};
+        Value a = random_sum(world, tests);
+        Value b = random_sum(world, tests);
+        if (!differ_beyond(t, given, a, b, 4, 8)) continue;
+        apart++;
+        for (unsigned input = 0; input < 256; input++) {
+            set_input(world, input);
+            int64_t distance = (int64_t)(guess_value(&world->guess, a) - guess_value(&world->guess, b));
+            bool is_given = guess_value(&world->guess, given[0]) && guess_value(&world->guess, given[1]);
+            wrong += is_given && distance > -4 && distance < 8;
+        }
+    }
+    ASSERT_NUMBER(wrong, 0);
+    CU_ASSERT(apart > 200);
+}
+
+TEST(a_refutation_is_not_reused_for_inputs_that_share_no_bytes) {
+    Terms terms;
+    terms_init(&terms, arena);
+    Solver *solver = solver_new(&terms, INT64_MAX);
+    Value word = term_leaf(&terms, T_INPUT, 0, 4, 0);
+    /* Only Z3 finds this word. */
+    Value is_odd_one = apply_to(&terms, T_EQ, apply_to(&terms, T_XOR, word, 77), 0x12345678 ^ 77);
+    Possibility answers[2];
+    for (unsigned index = 0; index < LENGTH(answers); index++) {
+        Value byte = term_leaf(&terms, T_INPUT, 8UL * index, 1, 0);
+        Value question = apply(&terms, T_AND, is_odd_one, apply_to(&terms, T_EQ, byte, 5));
+        answers[index] = solver_check(solver, &(Values){0}, question);
+    }
+    solver_free(solver);
+    CU_ASSERT(answers[0] == IMPOSSIBLE && answers[1] == POSSIBLE);
 }
 
 TEST(clipping_keeps_the_members_between_its_ends) {

@@ -142,7 +142,9 @@ bool decide(Step *step, Value condition) {
     if (given == OPEN) {
         /* The side of the smallest inputs comes first, so that counterexamples are small. */
         truth = holds_for_plainest_input(machine->extractor, condition);
-        if (is_possible(step, sides[truth]))
+        if (is_free_choice(step->terms, condition))
+            forks = true;
+        else if (is_possible(step, sides[truth]))
             forks = is_possible(step, sides[!truth]);
         else
             truth = !truth;

@@ -5,6 +5,8 @@
 
 /* True only if `high` is at least `gap` above `low` whenever `given` holds. */
 bool lies_above(const Terms *terms, Value given, Value high, Value low, uint64_t gap);
+/* True only if `a - b` is `below` or more under 0, or at least `above`, whenever both of `given` hold. */
+bool differ_beyond(const Terms *terms, const Value given[2], Value a, Value b, uint32_t below, uint32_t above);
 /* By how much `sum` grows with `part`, which must be a multiple of one unknown. 0 if that is not seen. */
 uint64_t factor_in(const Terms *terms, Value sum, Value part);
 

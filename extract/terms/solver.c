@@ -5,6 +5,7 @@
 #include "base/supervisor.h"
 #include "extract/terms/cases.h"
 #include "extract/terms/guess.h"
+#include "extract/terms/likeness.h"
 #include "extract/terms/span.h"
 
 #include <glib.h>
@@ -17,6 +18,16 @@ enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
 /* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
 enum { MOST_FLOAT_CALLS = 24 };
 
+/* What the incremental engine may spend on a question that the other could take. */
+enum { FIRST_TRY_LIMIT = 50 * 1000 };
+/* Float results are any function to Z3, so it has little to say about a condition on many, and takes long to. */
+enum { LARGE_FLOAT_CONDITION = 200 };
+
+typedef struct {
+    Z3_solver z3;
+    unsigned effort; /* the limit that it has */
+} Engine;
+
 struct Solver {
     Terms *terms;
     int64_t deadline;
@@ -24,10 +35,11 @@ struct Solver {
     Guess guess;
     bool guessed; /* the last answer came from it */
     Z3_context z3;
-    Z3_solver engine;
+    Engine incremental; /* quick to start */
+    Engine by_bits;     /* quicker on hard questions, but it knows no functions */
+    Map refuted;        /* by likeness */
     Z3_model model;
     Z3_sort word;
-    unsigned effort;      /* the limit that the engine has */
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
     unsigned float_calls; /* among the formulas */
 };
@@ -41,7 +53,8 @@ Solver *solver_new(Terms *terms, int64_t deadline) {
 void solver_free(Solver *solver) {
     if (!solver->z3) return;
     if (solver->model) Z3_model_dec_ref(solver->z3, solver->model);
-    Z3_solver_dec_ref(solver->z3, solver->engine);
+    Z3_solver_dec_ref(solver->z3, solver->incremental.z3);
+    Z3_solver_dec_ref(solver->z3, solver->by_bits.z3);
     Z3_del_context(solver->z3);
 }
 
@@ -52,6 +65,27 @@ static void give_up(Z3_context z3, Z3_error_code code) {
     g_error("Z3 failed: %s", message);
 }
 
+static Z3_solver bit_blaster(Z3_context z3) {
+    static const char *const steps[] = {"simplify", "bit-blast", "sat"};
+    Z3_tactic all = NULL;
+    for (size_t index = 0; index < LENGTH(steps); index++) {
+        Z3_tactic step = Z3_mk_tactic(z3, steps[index]);
+        Z3_tactic_inc_ref(z3, step);
+        if (all) {
+            Z3_tactic both = Z3_tactic_and_then(z3, all, step);
+            Z3_tactic_inc_ref(z3, both);
+            Z3_tactic_dec_ref(z3, all);
+            Z3_tactic_dec_ref(z3, step);
+            step = both;
+        }
+        all = step;
+    }
+    Z3_solver engine = Z3_mk_solver_from_tactic(z3, all);
+    Z3_solver_inc_ref(z3, engine);
+    Z3_tactic_dec_ref(z3, all);
+    return engine;
+}
+
 static void start(Solver *solver) {
     Z3_config config = Z3_mk_config();
     Z3_context z3 = solver->z3 = config ? Z3_mk_context(config) : NULL;
@@ -59,20 +93,20 @@ static void start(Solver *solver) {
     Z3_del_config(config);
     Z3_set_error_handler(z3, give_up);
     solver->word = Z3_mk_bv_sort(z3, 64);
-    solver->engine = Z3_mk_simple_solver(z3);
-    Z3_solver_inc_ref(z3, solver->engine);
+    solver->incremental.z3 = Z3_mk_simple_solver(z3);
+    Z3_solver_inc_ref(z3, solver->incremental.z3);
+    solver->by_bits.z3 = bit_blaster(z3);
 }
 
-static void limit_effort(Solver *solver, unsigned effort) {
-    Z3_context z3 = solver->z3;
-    if (solver->effort == effort) return;
-    solver->effort = effort;
+static void limit_effort(Z3_context z3, Engine *engine, unsigned effort) {
+    if (engine->effort == effort) return;
+    engine->effort = effort;
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), effort);
     /* Z3 would take Ctrl-C for itself, and only give up the one question. */
     Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
-    Z3_solver_set_params(z3, solver->engine, params);
+    Z3_solver_set_params(z3, engine->z3, params);
     Z3_params_dec_ref(z3, params);
 }
 
@@ -166,27 +200,48 @@ static Z3_ast formula(Solver *solver, Value value) {
     return solver->formulas.at[value.term];
 }
 
-static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
+static Possibility ask_engine(Solver *solver, Engine *engine, const Values *conditions, unsigned effort) {
     int64_t milliseconds = (solver->deadline - g_get_monotonic_time()) / 1000;
     if (milliseconds <= 0) return UNDECIDED;
-    if (!solver->z3) start(solver);
-    limit_effort(solver, effort);
     Z3_context z3 = solver->z3;
+    limit_effort(z3, engine, effort);
     g_autofree char *timeout = g_strdup_printf("%d", (int)MIN(milliseconds, INT32_MAX));
     Z3_update_param_value(z3, "timeout", timeout);
-    Z3_solver_push(z3, solver->engine);
-    VEC_EACH (condition, *conditions)
-        Z3_solver_assert(z3, solver->engine, is_true(solver, formula(solver, *condition)));
-    Z3_solver_assert(z3, solver->engine, is_true(solver, formula(solver, and_also)));
-    Z3_lbool answer = Z3_solver_check(z3, solver->engine);
+    Z3_solver_push(z3, engine->z3);
+    VEC_EACH (condition, *conditions) Z3_solver_assert(z3, engine->z3, is_true(solver, formula(solver, *condition)));
+    Z3_lbool answer = Z3_solver_check(z3, engine->z3);
     if (answer == Z3_L_TRUE) {
         if (solver->model) Z3_model_dec_ref(z3, solver->model);
-        solver->model = Z3_solver_get_model(z3, solver->engine);
+        solver->model = Z3_solver_get_model(z3, engine->z3);
         Z3_model_inc_ref(z3, solver->model);
     }
-    Z3_solver_pop(z3, solver->engine, 1);
+    Z3_solver_pop(z3, engine->z3, 1);
     if (answer == Z3_L_UNDEF) return UNDECIDED;
     return answer == Z3_L_TRUE ? POSSIBLE : IMPOSSIBLE;
+}
+
+bool is_free_choice(const Terms *terms, Value condition) {
+    return taints(terms, condition) & TAINT_FLOAT && term_is_larger(terms, condition, LARGE_FLOAT_CONDITION);
+}
+
+/* Leaving a condition out can only make more possible, and what rests on floats needs a real input anyway. */
+static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
+    Arena *arena = arena_new();
+    Values all = {0};
+    VEC_EACH (condition, *conditions)
+        if (!is_free_choice(solver->terms, *condition)) VEC_PUSH(arena, all, *condition);
+    VEC_PUSH(arena, all, and_also);
+    Likeness likeness = likeness_of(solver->terms, &all);
+    Possibility answer = IMPOSSIBLE;
+    if (!map_get(&solver->refuted, likeness.hash, sizeof likeness.hash)) {
+        if (!solver->z3) start(solver);
+        answer = ask_engine(solver, &solver->incremental, &all, likeness.has_calls ? effort : FIRST_TRY_LIMIT);
+        if (answer == UNDECIDED && !likeness.has_calls) answer = ask_engine(solver, &solver->by_bits, &all, effort);
+    }
+    if (answer == IMPOSSIBLE && !likeness.shares_bytes)
+        map_add(solver->terms->arena, &solver->refuted, likeness.hash, sizeof likeness.hash);
+    arena_free(arena);
+    return answer;
 }
 
 bool solver_refutes_cheaply(Solver *solver, Value condition) { return cases_refute(&solver->cases, condition); }
@@ -240,6 +295,10 @@ Possibility solver_check(Solver *solver, const Values *conditions, Value and_als
 
 Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also) {
     return check(solver, conditions, and_also, GLANCE_LIMIT);
+}
+
+bool solver_guess(Solver *solver, const Values *conditions, Value and_also) {
+    return solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
 }
 
 bool solver_crowd(Solver *solver, const Values *conditions, Value and_also) {

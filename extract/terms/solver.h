@@ -13,6 +13,10 @@ void solver_free(Solver *solver);
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
 /* The same, with a small part of the effort. */
 Possibility solver_glance(Solver *solver, const Values *conditions, Value and_also);
+/* Tries a few inputs, and never Z3. */
+bool solver_guess(Solver *solver, const Values *conditions, Value and_also);
+/* Whether both outcomes of a condition are better taken as possible than put to the solver. */
+bool is_free_choice(const Terms *terms, Value condition);
 /* Looks for an input in which most unknowns are equal. If there is one, the next check finds it at once. */
 bool solver_crowd(Solver *solver, const Values *conditions, Value and_also);
 /* True if a few cases show that no input meets it. This never takes long. */

@@ -42,6 +42,12 @@ static Range range_of_remainder(Range a, Range b) {
     return (Range){0, a.high < b.high ? a.high : b.high - 1};
 }
 
+/* Moves the lowest signed number to 0. */
+static Range in_signed_order(Range range) {
+    const uint64_t sign = UINT64_C(1) << 63;
+    return (range.low ^ range.high) & sign ? (Range){0, UINT64_MAX} : (Range){range.low ^ sign, range.high ^ sign};
+}
+
 static Range range_of(TermOp op, Range a, Range b) {
     const Range any = {0, UINT64_MAX};
     bool natural = (a.high | b.high) <= INT64_MAX;
@@ -67,8 +73,8 @@ static Range range_of(TermOp op, Range a, Range b) {
         return natural || op == T_LSHR ? (Range){term_fold(T_LSHR, a.low, b.high), term_fold(T_LSHR, a.high, b.low)}
                                        : any;
     case T_EQ: return (Range){0, a.low <= b.high && b.low <= a.high};
-    case T_SLT:
-    case T_ULT: return natural || op == T_ULT ? (Range){a.high < b.low, a.low < b.high} : (Range){0, 1};
+    case T_SLT: return range_of(T_ULT, in_signed_order(a), in_signed_order(b));
+    case T_ULT: return (Range){a.high < b.low, a.low < b.high};
     default: return any;
     }
 }
