@@ -216,13 +216,25 @@ static bool has_one_drawer(Step *step, const Spread *spread, Lanes lanes, Value 
     return true;
 }
 
+/* Probes of a table at odd and at even slots must find one dispenser, though each misses a slot at one end. */
+static uint32_t dispenser_of_lane(Machine *machine, const Spread *spread, unsigned lane, DrawOperation operation) {
+    Place place = spread->places[lane];
+    uint64_t span = spread->spans[lane];
+    bool is_nearly_whole = spread->unsure >> lane & 1 && place.end - place.start < span + spread->strides[lane];
+    if (is_nearly_whole && (place.address - place.start) % spread->size == 0) {
+        move_place(&place, place.start - place.address);
+        span = place.end - place.start;
+    }
+    return find_dispenser(machine, &place, span, operation);
+}
+
 /* `result` is NULL unless the lane draws. */
 static void note_lane(Step *step, const Spread *spread, unsigned lane, Value guard, Value *result) {
     Machine *machine = step->machine;
     Draw draw = {.pc = step->pc, .guard = guard, .address = lane_address(spread, lane)};
     DrawOperation operation = operation_of(step, lane, spread->size, result != NULL, &draw.operand);
     if (result && !operation.kind) return keep_exact_order(machine, step->pc);
-    draw.dispenser = find_dispenser(machine, &spread->places[lane], spread->spans[lane], operation);
+    draw.dispenser = dispenser_of_lane(machine, spread, lane, operation);
     if (draw.dispenser == NO_DISPENSER) return stop_drawing(machine);
     if (!operation.kind) return;
     Dispenser *dispenser = &machine->extraction->draws->dispensers.at[draw.dispenser];
