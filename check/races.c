@@ -1,6 +1,7 @@
 /* SPIN finds two accesses unordered. They race only if some input makes them meet, and their order matters. */
 #include "check/part.h"
 
+#include "extract/dropped_order.h"
 #include "reports/explain/words.h"
 #include <assert.h>
 
@@ -95,14 +96,19 @@ static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *col
 static bool drop_ordered(PartCheck *part, const Trail *trail, Collisions *collisions) {
     Extractor *extractor = part->check->extractor;
     if (!extractor) return true;
+    const Extraction *extraction = &part->scenario->extraction;
     const Warp *watched = trail->plan->actors.at[watched_step(trail)->actor].warp;
     const Warp *rival = trail->plan->actors.at[failing_step(trail)->actor].warp;
     size_t kept = 0;
     VEC_EACH (collision, *collisions) {
-        if (extractor_dropped_sync_orders(extractor, &part->scenario->extraction, (WarpOp){watched, collision->watched},
-                                          (WarpOp){rival, collision->rival})) {
+        WarpOp first = {watched, collision->watched};
+        WarpOp second = {rival, collision->rival};
+        if (extractor_dropped_sync_orders(extractor, extraction, first, second)) {
             set_apart(part->scenario, collision);
             part->is_settled = false;
+        } else if (extractor_blurs_read(extractor, extraction, first, second)) {
+            part->check->must_restart = true;
+            return false;
         } else {
             collisions->at[kept++] = *collision;
         }

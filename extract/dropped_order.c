@@ -1,5 +1,7 @@
 /* Whether a dropped barrier orders two accesses. A guard is a conjunction, so this is unit propagation: suppose that
  * both accesses happen and no barrier between them does, and look for a contradiction. */
+#include "extract/dropped_order.h"
+
 #include "extract/machine/extractor.h"
 #include "extract/machine/symbolic.h"
 #include "extract/terms/solver.h"
@@ -92,26 +94,42 @@ static bool is_plain(const Op *op) {
     return op && op->kind == OP_ACCESS && op->unit == UNIT_THREAD && !(op->flags & IS_NONCOHERENT);
 }
 
-bool extractor_dropped_sync_orders(Extractor *extractor, const Extraction *extraction, WarpOp first, WarpOp second) {
-    const SymbolicLog *log = extraction->symbolic;
+/* Whether the run has wrong values if it made the two in another order than a barrier would have. */
+static bool do_values_matter(const Extractor *extractor, const Op *first, const Op *second) {
+    const Insn *a = &extractor->program->insns.at[first->site];
+    const Insn *b = &extractor->program->insns.at[second->site];
+    bool a_has_values = a->needs_data && !a->is_arbitrary;
+    bool b_has_values = b->needs_data && !b->is_arbitrary;
+    return (a_has_values || first->mode != MODE_READ) && (b_has_values || second->mode != MODE_READ) &&
+           (a_has_values || b_has_values);
+}
+
+static bool is_ordered(Extractor *extractor, const SymbolicLog *log, WarpOp first, WarpOp second, bool either_way) {
     const WarpSyncs *ours = syncs_of(log, first.warp);
     const WarpSyncs *theirs = syncs_of(log, second.warp);
     if (!ours || !theirs || ours->cta != theirs->cta || !is_plain(first.op) || !is_plain(second.op)) return false;
-    if (first.op->time > second.op->time) return extractor_dropped_sync_orders(extractor, extraction, second, first);
+    if (first.op->time > second.op->time) return is_ordered(extractor, log, second, first, either_way);
     Proof proof = {.terms = &extractor->terms, .arena = arena_new()};
     find_between(&proof, ours, first.op, theirs, second.op);
-    /* The run did not wait at the barrier, so it may have made the two in the other order, and then has wrong values.
-     */
-    const Insn *insns = extractor->program->insns.at;
-    bool values_matter = (insns[first.op->site].needs_data || first.op->mode != MODE_READ) &&
-                         (insns[second.op->site].needs_data || second.op->mode != MODE_READ) &&
-                         (insns[first.op->site].needs_data || insns[second.op->site].needs_data);
-    if (!values_matter) find_between(&proof, theirs, second.op, ours, first.op);
+    if (either_way || !do_values_matter(extractor, first.op, second.op))
+        find_between(&proof, theirs, second.op, ours, first.op);
     if (proof.between.count) {
         suppose_access(&proof, log, first.op);
         suppose_access(&proof, log, second.op);
     }
-    bool is_ordered = some_barrier_runs(&proof);
+    bool is_proved = some_barrier_runs(&proof);
     arena_free(proof.arena);
-    return is_ordered;
+    return is_proved;
+}
+
+bool extractor_dropped_sync_orders(Extractor *extractor, const Extraction *extraction, WarpOp first, WarpOp second) {
+    return is_ordered(extractor, extraction->symbolic, first, second, false);
+}
+
+bool extractor_blurs_read(Extractor *extractor, const Extraction *extraction, WarpOp first, WarpOp second) {
+    if (!is_ordered(extractor, extraction->symbolic, first, second, true)) return false;
+    Insn *read = &extractor->program->insns.at[(first.op->mode == MODE_READ ? first : second).op->site];
+    if (read->form->opcode != I_LD || read->form->scope || read->is_arbitrary) return false;
+    read->is_arbitrary = true;
+    return true;
 }

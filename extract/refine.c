@@ -22,7 +22,10 @@ bool extractor_heed_guarded_waits(Extractor *extractor) {
 
 void extractor_take_guarded_syncs(Extractor *extractor, GuardedSyncs how) {
     extractor->guarded_syncs = how;
-    VEC_EACH (insn, extractor->program->insns) insn->is_dropped = false;
+    VEC_EACH (insn, extractor->program->insns) {
+        insn->is_dropped = false;
+        if (how != GUARDED_SYNCS_DROPPED && insn->form->opcode == I_LD) insn->is_arbitrary = false;
+    }
 }
 
 void extractor_stop_at_unwritten(Extractor *extractor, bool stops) { extractor->stops_at_unwritten = stops; }

@@ -97,6 +97,7 @@ static unsigned access_size(const Step *step, const Operand *values, unsigned *p
 /* What one lane's load gives it. */
 static Value loaded(Step *step, const Spread *spread, const Op *access, FlagAccess flagged, unsigned lane,
                     unsigned offset, unsigned size) {
+    if (step->insn->is_arbitrary) return opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
     Value value = load_value(step, spread, lane, offset, size);
     if (flagged.draws && spread->valid >> lane & 1) return draw_hint(step, spread, lane, value);
     bool is_certain = (spread->valid & ~spread->unsure) >> lane & 1 && !lane_value(&step->warp->guard, lane).term;

@@ -183,14 +183,20 @@ static bool multiplies_matrices(const Insn *insn) {
 }
 static bool crosses_lanes(const Insn *insn) { return insn->form->effect == EFFECT_COLLECTIVE; }
 
+/* A softmax masks its scores with a select, and then takes powers of them. */
+static bool carries_floats(const Insn *insn) {
+    const Form *form = insn->form;
+    bool is_function = form->opcode == I_UNINTERPRETED && form->types[0].class == TYPE_FLOAT;
+    return is_float_arithmetic(insn) || is_function || form->opcode == I_MOV || form->opcode == I_SELP;
+}
+
 /* The registers that are computed from the results of such instructions. */
 static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *)) {
     bool *marked = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
         VEC_EACH (insn, program->insns)
-            if (is_source(insn) ||
-                ((is_float_arithmetic(insn) || insn->form->opcode == I_MOV) && names_any(marked, &insn->steering_uses)))
+            if (is_source(insn) || (carries_floats(insn) && names_any(marked, &insn->steering_uses)))
                 changed |= mark_all(marked, &insn->defs);
     }
     return marked;
