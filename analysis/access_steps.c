@@ -84,6 +84,7 @@ void pass_points_of_use(Builder *b, const Op *op) {
 static void add_touch(Builder *b, const Op *op, Traits traits, Touch touch) {
     assert(!traits.is_pending || b->points);
     uint32_t used_at = traits.is_pending ? b->points[use_of(b->actor->warp, op)] : 0;
+    if (traits.is_pending && op->access.unused_for == UNUSED_FOR_EVER) used_at = NEVER_USED;
     size_t index = 0;
     while (index < b->open_batches && (b->batches.at[index].used_at != used_at ||
                                        memcmp(&b->batches.at[index].traits, &traits, sizeof traits) != 0))
@@ -122,8 +123,9 @@ void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape) {
     }
 }
 
-void commit_group(Builder *b, Lanes lanes, Unit unit) {
-    EACH_LANE (lane, b->plan->in_lock_step ? ALL_LANES : lanes) b->groups[unit][lane]++;
+void commit_group(Builder *b, const Op *op, Unit unit) {
+    if (b->plan->graph) return add_step(b, op, (PlanStep){.kind = DO_COMMIT, .variant = unit});
+    EACH_LANE (lane, b->plan->in_lock_step ? ALL_LANES : op->lanes) b->groups[unit][lane]++;
 }
 
 /* Whether the ops right after a write are its value side, for all its lanes. */
@@ -220,11 +222,14 @@ void add_access(Builder *b, const Op *op) {
     add_touches(b, op, traits, op->access.shape);
     if (stands_alone(op)) flush_accesses(b);
     /* A wait covers all earlier ones, as if each were a group [PTX ISA, tcgen05.wait]. */
-    if (op->unit == UNIT_TMEM_LOAD || op->unit == UNIT_TMEM_STORE) commit_group(b, op->lanes, op->unit);
+    if (op->unit == UNIT_TMEM_LOAD || op->unit == UNIT_TMEM_STORE) commit_group(b, op, op->unit);
 }
 
 /* Each thread has its own groups, so lanes that have committed different numbers of them get steps of their own. */
 void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags) {
+    if (b->plan->graph)
+        return add_step(b, op,
+                        (PlanStep){.kind = DO_FINISH, .variant = unit, .amount = op->group.pending, .flags = flags});
     const uint32_t *groups = b->groups[group_unit(unit)];
     Lanes left = op->lanes;
     while (left) {

@@ -37,11 +37,12 @@ typedef struct {
     uint32_t groups[UNIT_COUNT][WARP_SIZE]; /* committed so far, by unit and first lane of a set */
     uint32_t bulk_stores[WARP_SIZE];        /* by lane: 1 + the group of its last bulk store */
     const Op *last_store;
-    Map used;         /* by mbarrier: the lanes that have used it */
-    Map last_uses;    /* by mbarrier, kind of op, unit and lanes: the time of the last use */
-    Map duplicated;   /* by site: the stores so far in which several lanes wrote one value */
-    Map last_commits; /* by CTA and lanes: the time of the last tcgen05.commit */
-    Map unwaited;     /* the named barriers at which the warp's last op was a bare arrival */
+    uint32_t end_of_edge; /* in a graph: the time at which that of the last op ends */
+    Map used;             /* by mbarrier: the lanes that have used it */
+    Map last_uses;        /* by mbarrier, kind of op, unit and lanes: the time of the last use */
+    Map duplicated;       /* by site: the stores so far in which several lanes wrote one value */
+    Map last_commits;     /* by CTA and lanes: the time of the last tcgen05.commit */
+    Map unwaited;         /* the named barriers at which the warp's last op was a bare arrival */
     /* The results of pending reads are used at points in the warp's ops, which are numbered from 1. */
     uint32_t *points;                  /* by op: how many lie before it; NULL if there are none */
     uint32_t points_passed[WARP_SIZE]; /* by lane */
@@ -81,7 +82,7 @@ void flush_accesses(Builder *b);
 void find_points_of_use(Builder *b);
 void pass_points_of_use(Builder *b, const Op *op);
 void add_touches(Builder *b, const Op *op, Traits traits, uint32_t shape);
-void commit_group(Builder *b, Lanes lanes, Unit unit);
+void commit_group(Builder *b, const Op *op, Unit unit);
 void add_access(Builder *b, const Op *op);
 void add_finish(Builder *b, const Op *op, Unit unit, uint8_t flags);
 

@@ -25,10 +25,15 @@ static void note_free(Plan *plan, uint32_t cta, const Op *op) {
     if (!allocation->freed_at || op->time < allocation->freed_at) allocation->freed_at = op->time;
 }
 
+/* Several edges of a graph may each make the same allocation, and no walk has two. */
+static bool is_repeated(const Plan *plan, const Actor *actor, const Op *op) {
+    return plan->graph && plan_allocation_at(plan, plan->ctas.at[actor->cta], op->address, 1, op->time) != NONE;
+}
+
 void plan_allocations(Plan *plan) {
     VEC_EACH (actor, plan->actors)
         VEC_EACH (op, actor->warp->ops)
-            if (op->kind == OP_TMEM_ALLOC && !(op->flags & IS_STUCK))
+            if (op->kind == OP_TMEM_ALLOC && !(op->flags & IS_STUCK) && !is_repeated(plan, actor, op))
                 VEC_PUSH(plan->arena, plan->allocations,
                          (Allocation){.cta = plan->ctas.at[actor->cta],
                                       .column = (uint32_t)op->address,

@@ -81,15 +81,10 @@ static void add_actor(Plan *plan, uint32_t cta, uint32_t index, const Warp *warp
     VEC_PUSH(plan->arena, plan->actors, actor);
 }
 
-Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block) {
-    return plan_with(arena, survey, clusters, pairs_block, (PlanOptions){.most_processes = MOST_PROCESSES});
-}
-
-Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block, PlanOptions options) {
+Plan *plan_actors(Arena *arena, const Survey *survey, const Indexes *clusters, PlanOptions options) {
     const Skeleton *skeleton = survey->skeleton;
     Plan *plan = NEW(arena, Plan);
-    *plan =
-        (Plan){.arena = arena, .options = options, .survey = survey, .skeleton = skeleton, .pairs_block = pairs_block};
+    *plan = (Plan){.arena = arena, .options = options, .survey = survey, .skeleton = skeleton};
     plan->in_lock_step = is_lock_step(survey->policies, skeleton->arch);
     if (plan->in_lock_step) plan->relied_on |= UINT64_C(1) << ASSUME_LOCK_STEP_WARPS;
     VEC_EACH (cluster, *clusters)
@@ -100,10 +95,18 @@ Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, boo
             VEC_PUSH(arena, plan->ctas, cta);
             *map_slot(arena, &plan->cta_index, KEY(cta)) = (uint32_t)plan->ctas.count;
         }
-    if (plan->actors.count > options.most_processes) {
-        plan->processes.count = plan->actors.count;
-        return plan;
-    }
+    if (plan->actors.count > options.most_processes) plan->processes.count = plan->actors.count;
+    return plan;
+}
+
+Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block) {
+    return plan_with(arena, survey, clusters, pairs_block, (PlanOptions){.most_processes = MOST_PROCESSES});
+}
+
+Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block, PlanOptions options) {
+    Plan *plan = plan_actors(arena, survey, clusters, options);
+    plan->pairs_block = pairs_block;
+    if (plan->processes.count > options.most_processes) return plan;
     plan_allocations(plan);
     plan_steps(plan);
     plan_cta_lifetimes(plan);

@@ -4,6 +4,7 @@
 #define WARPSPIN_ANALYSIS_PLAN_H
 #include "analysis/survey.h"
 #include "models/steps.h"
+#include "skeleton/graph.h"
 
 enum { MOST_PROCESSES = 250, CTA_LIFETIME = WARP_SIZE /* the index of the actor that starts and ends a CTA */ };
 enum { GRID_BARRIER = CLUSTER_BARRIER + OP_KIND_COUNT };
@@ -19,6 +20,7 @@ typedef struct {
     Scope scope;
     uint8_t variant;
     uint8_t flags;
+    uint8_t marks; /* MARK_* */
     Lanes lanes;
     int32_t object; /* for DO_FAULT, it indexes the plan's faults */
     int32_t phase, amount, bytes;
@@ -144,7 +146,9 @@ struct Plan {
     PlanOptions options;
     const Survey *survey;
     const Skeleton *skeleton;
-    bool pairs_block; /* a pair's management instructions wait for each other */
+    const Graph *graph;  /* NULL unless it is the plan of one; see graph_plan.h */
+    Indexes first_steps; /* then by edge, and one more */
+    bool pairs_block;    /* a pair's management instructions wait for each other */
     bool in_lock_step, has_pairs;
     bool has_blind_tickets; /* they are taken to observe nothing, so the plan may lack an order that the kernel has */
     bool has_rejections;    /* its steps say more of some spin than the ops do */
@@ -171,6 +175,7 @@ Plan *plan_part(Arena *arena, const Survey *survey, const Indexes *clusters, boo
 Plan *plan_with(Arena *arena, const Survey *survey, const Indexes *clusters, bool pairs_block, PlanOptions options);
 
 /* The passes of plan_part, in order. */
+Plan *plan_actors(Arena *arena, const Survey *survey, const Indexes *clusters, PlanOptions options);
 void plan_allocations(Plan *plan);
 void plan_steps(Plan *plan);
 void plan_conflicts(Plan *plan);

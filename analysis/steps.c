@@ -4,6 +4,7 @@
 
 static uint32_t commit_kind(const Builder *b, const Op *op) {
     if (op->kind != OP_SIGNAL || op->unit != UNIT_TENSOR_CORE) return 0;
+    if (b->plan->graph) return COMMIT_LAST;
     return map_get(&b->last_commits, KEY(op->cta, op->lanes)) == op->time ? COMMIT_LAST : COMMIT_EARLIER;
 }
 
@@ -38,9 +39,10 @@ static bool came_before_at_same_place(const Op *earlier, const Op *op) {
 /* An inval ends a life; the time of the last one before an op names the life that the op belongs to [PTX ISA, Lifecycle
  * of the mbarrier object]. */
 static uint32_t mbarrier_of(Builder *b, const Op *op) {
-    uint32_t life = 0;
+    const Graph *graph = b->plan->graph;
+    uint32_t life = graph ? graph->notes.at[op->time].life : 0;
     VEC_EACH (inval, b->context->invals)
-        if (came_before_at_same_place(*inval, op)) life = MAX(life, (*inval)->time);
+        if (!graph && came_before_at_same_place(*inval, op)) life = MAX(life, (*inval)->time);
     return plan_object(
         b->plan,
         (Object){.kind = OBJECT_MBARRIER, .space = SPACE_SHARED, .cta = op->cta, .address = op->address, .life = life});
@@ -100,6 +102,8 @@ static void add_mbarrier_op(Builder *b, const Op *op) {
     uint32_t *used = map_slot(b->plan->arena, &b->used, KEY(barrier));
     bool is_first = uses_mbarrier(op) && op->lanes & ~*used;
     bool is_last = map_get(&b->last_uses, KEY(barrier, op->kind, op->unit, op->lanes)) == op->time;
+    /* In a graph, any use may be the last of some walk. */
+    is_last |= b->plan->graph && uses_mbarrier(op);
     if (uses_mbarrier(op)) *used |= op->lanes;
     if (is_first || (is_last && op->kind == OP_ARRIVE)) add_lifetime(b, op, EVENT_USE, barrier, UNIT_THREAD);
     if (is_last && op->kind == OP_SIGNAL) add_lifetime(b, op, EVENT_USE, barrier, UNIT_COPY);
@@ -174,10 +178,10 @@ static bool completes_as_warpgroup(const Builder *b, const Op *op) {
 
 static void add_group_commit(Builder *b, const Op *op) {
     if (completes_as_warpgroup(b, op)) {
-        add_step(b, op, (PlanStep){.kind = DO_COMMIT});
+        if (!b->plan->graph) add_step(b, op, (PlanStep){.kind = DO_COMMIT});
         b->plan->relied_on |= UINT64_C(1) << ASSUME_WARPGROUP_COMPLETION;
     }
-    commit_group(b, op->lanes, op->unit);
+    commit_group(b, op, op->unit);
 }
 
 static bool is_setmaxnreg(const Op *op) { return op->kind == OP_REGISTERS; }
@@ -195,7 +199,7 @@ static const Op *first_unmatched(const Builder *b, bool (*counts)(const Op *)) {
     uint32_t first = b->actor->index / 4 * 4;
     uint32_t warps = b->plan->skeleton->warps_per_cta;
     size_t fewest = SIZE_MAX;
-    if (!count_ops(b->actor->warp, counts)) return NULL;
+    if (b->plan->graph || !count_ops(b->actor->warp, counts)) return NULL;
     for (uint32_t index = first; index < MIN(first + 4, warps); index++) {
         const Actor *sibling = b->actor - b->actor->index + index;
         if (sibling->finishes) fewest = MIN(fewest, count_ops(sibling->warp, counts));
@@ -207,8 +211,18 @@ static const Op *first_unmatched(const Builder *b, bool (*counts)(const Op *)) {
     return NULL;
 }
 
+/* What came before an edge in the list need not have run before it. */
+static void enter_edge(Builder *b, const Op *op) {
+    const Graph *graph = b->plan->graph;
+    if (op->time < b->end_of_edge) return;
+    flush_accesses(b);
+    b->used = (Map){0};
+    b->end_of_edge = graph->edges.at[graph_edge_at(graph, op->time)].end_time;
+}
+
 static void add_op(Builder *b, const Op *op) {
     Plan *plan = b->plan;
+    if (plan->graph) enter_edge(b, op);
     pass_points_of_use(b, op);
     if (op->kind != OP_ACCESS) flush_accesses(b);
     switch (op->kind) {
@@ -290,7 +304,7 @@ static void note_map(Plan *plan, Context *context, const Op *op) {
 }
 
 void plan_steps(Plan *plan) {
-    Context context = {.overwritten = overwritten_stores(plan)};
+    Context context = {.overwritten = plan->graph ? (Map){0} : overwritten_stores(plan)};
     if (plan->options.whole) plan->flag_uses = plan->options.whole->flag_uses;
     VEC_EACH (apart, plan->skeleton->apart) {
         *map_slot(plan->arena, &context.set_apart, KEY(apart->first)) = 1;

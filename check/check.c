@@ -5,6 +5,8 @@
 #include "check/extraction.h"
 #include "check/models.h"
 #include "check/passes.h"
+#include "check/proof.h"
+#include "check/sizes.h"
 #include "check/stopwatch.h"
 #include "check/worklist.h"
 #include "reports/statements.h"
@@ -40,6 +42,14 @@ void add_obstacle(Check *check, const char *message, Site site) {
         VEC_PUSH(check->arena, report->obstacles, (Obstacle){arena_strdup(check->arena, message), site});
 }
 
+CheckOptions options_for_trial(const Check *check) {
+    CheckOptions options = *check->options;
+    options.timeout_seconds = (unsigned)MAX((check->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
+    options.without |= SHORTCUT_PROOF;
+    options.all_sizes = false;
+    return options;
+}
+
 bool may_go_on(const Check *check) {
     return !check->diag->failed && !check->must_restart && !check->is_called_off &&
            g_get_monotonic_time() < check->deadline;
@@ -68,6 +78,8 @@ static void check_skeleton(ScenarioCheck *scenario) {
     survey->merges_counts = check->extractor && !check->models && !(check->without & SHORTCUT_COUNTS);
     if (!check->models && !(check->without & SHORTCUT_SPINS)) survey->rejections = &extraction->rejections;
     if (check->options->without & SHORTCUT_PAIRS) survey_join_parts(scenario->arena, survey);
+    if (allows_proofs(check))
+        VEC_EACH (bytes, survey->written) intervals_add(check->arena, &check->written, *bytes);
     size_t done = 0;
     while (done < survey->parts.count && may_go_on(check))
         if (search_part_once(scenario, &survey->parts.at[done])) done++;
@@ -160,9 +172,8 @@ static void check_scenario(Check *check, Scenario given) {
     arena_free(scenario.arena);
 }
 
-/* Goes on from scenario number `done`, and returns how many have then been checked. The first always is. */
-static size_t check_scenarios(Check *check, size_t done) {
-    size_t limit = check->options->max_scenarios;
+size_t check_scenarios(Check *check, size_t done, size_t limit) {
+    limit = MIN(limit, check->options->max_scenarios);
     while (done < MIN(check->scenarios.count, limit) && (!done || may_go_on(check))) {
         check_scenario(check, check->scenarios.at[done++]);
         bool is_decided = check->report->obstacles.count || (check->errors && !check->is_past_errors);
@@ -181,10 +192,13 @@ static const char *advice_on_scenarios(const Check *check, size_t done) {
 static void run_worklist(Check *check, const Subject *subject) {
     VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
     if (check->suspect.turns.count) VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = check->suspect});
-    size_t done = check_scenarios(check, 0);
+    size_t done = check_scenarios(check, 0, 1);
+    if (settles_by_proof(check, &done)) return;
+    if (!is_at_small_size(check)) done = check_scenarios(check, done, SIZE_MAX);
+    if (ends_without_proof(check, done)) return;
     VEC_EACH (scenario, check->postponed) VEC_PUSH(check->arena, check->scenarios, *scenario);
     check->is_past_errors = true;
-    if (check->options->exhaustive && check->errors) done = check_scenarios(check, done);
+    if (check->options->exhaustive && check->errors) done = check_scenarios(check, done, SIZE_MAX);
     assert(done <= check->scenarios.count);
     if (done == check->scenarios.count) return;
     const char *message =
@@ -214,6 +228,7 @@ static void finish_report(Check *check, const Subject *subject) {
                  "this PTX was built with -G, which hides wait loops and unused results in memory; build it with "
                  "-lineinfo instead");
     publish_findings(arena, &check->findings, report);
+    publish_refutations(check);
     coverage_finish(arena, &check->tally, &report->coverage);
     warn_of_small_launch(arena, &check->tally, report);
     find_statements(arena, &check->tally.wrappers, report);
@@ -231,7 +246,13 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     if (extractor && models) extractor_note_uses(extractor);
     if (extractor && models) extractor_find_awaited_writes(extractor);
     if (extractor) allow_draws(extractor, subject, options, models != NULL);
-    Check check = {.without = options->without};
+    Check check = {.arena = arena,
+                   .subject = subject,
+                   .options = options,
+                   .extractor = extractor,
+                   .without = options->without,
+                   .models = models};
+    plan_sizes(&check);
     Passes passes = {0};
     do {
         *report = (Report){.search = search_name(options->search)};
@@ -244,6 +265,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                         .without = check.without,
                         .passes = &passes,
                         .suspect = check.suspect,
+                        .sizes = check.sizes,
                         .report = report,
                         .models = models};
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);
@@ -252,6 +274,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
         end_pass(&check);
         if (!models) retry_without_draws(&check);
     } while (check.must_restart && !diag->failed);
+    if (options->all_sizes && !models && !diag->failed) extend_to_all_sizes(&check);
     if (subject->observer) subject->observer->end(subject->observer->data, extractor);
     if (extractor) extractor_describe_data(extractor, arena, &report->notes);
     extractor_free(extractor);

@@ -15,6 +15,7 @@ typedef struct {
     bool (*see_scenario)(void *data, Extractor *extractor, const Extraction *extraction);
     void (*end)(void *data, Extractor *extractor);
     void *data;
+    bool needs_every_scenario; /* so no proof may take their place */
 } Observer;
 
 /* What to check: a kernel under a completed launch, or else a skeleton. */
@@ -24,7 +25,9 @@ typedef struct {
     const Launch *launch;
     const Skeleton *skeleton;
     const Observer *observer; /* may be NULL */
-    bool is_order_checked;    /* the launches that it may overlap are checked against it */
+    Pins pins;                /* see extractor_pin, as for the next */
+    bool has_other_sizes;
+    bool is_order_checked; /* the launches that it may overlap are checked against it */
 } Subject;
 
 typedef struct {
@@ -36,6 +39,8 @@ typedef struct {
     bool exhaustive;        /* errors may be accepted later, so the search goes on past them and names every site */
     unsigned without;       /* Shortcut bits */
     unsigned even_if_small; /* those that are taken also where they save nothing */
+    bool all_sizes;
+    bool skips_induction; /* for tests; see ProofRequest */
 } CheckOptions;
 
 CheckOptions check_default_options(void);

@@ -18,6 +18,7 @@ Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subject, cons
     if (!extractor) return NULL;
     extractor_take_policies(extractor, &options->policies);
     extractor_do_without(extractor, options->without);
+    extractor_pin(extractor, &subject->pins, subject->has_other_sizes);
     return extractor;
 }
 

@@ -4,7 +4,7 @@
 #define WARPSPIN_CHECK_WORKLIST_H
 #include "analysis/rings.h"
 #include "check/check.h"
-#include "extract/extract.h"
+#include "extract/proof/proof.h"
 #include "extract/tickets.h"
 #include "promela/model.h"
 #include "reports/explain/coverage.h"
@@ -24,6 +24,13 @@ typedef struct {
     bool is_witnessed;
 } PossibleError;
 
+/* How far loops are unrolled; see sizes.c. It outlasts a restart. */
+typedef struct {
+    uint64_t most_rounds; /* see extractor_limit_rounds */
+    bool is_pinned;       /* sizes with a wide range have small values for now */
+    Obstacle failure;     /* why a proof has failed, if one has */
+} SizePlan;
+
 typedef struct {
     Arena *arena;
     Diag *diag;
@@ -34,6 +41,7 @@ typedef struct {
     unsigned without;     /* Shortcut bits: those of the options, and those that have left an error in doubt */
     struct Passes *passes;
     Choices suspect; /* one that held a ticket back and met such an error; it then comes second. Or no turns. */
+    SizePlan sizes;
 
     /* What is left to do. */
     VEC(Scenario) scenarios;
@@ -53,9 +61,11 @@ typedef struct {
     Models *models; /* NULL unless they are wanted */
     PendingFindings findings;
     VEC(PossibleError) possible_errors;
-    size_t errors;          /* before any are merged */
-    bool has_blind_tickets; /* in some plan so far */
-    bool has_draws;         /* in some scenario so far */
+    VEC(Finding) refutations; /* errors from runs at the sizes that a proof doubts */
+    Intervals written;        /* in global memory, by any scenario */
+    size_t errors;            /* before any are merged */
+    bool has_blind_tickets;   /* in some plan so far */
+    bool has_draws;           /* in some scenario so far */
     CoverageTally tally;
     Strings early_lines; /* those with global accesses that may come before griddepcontrol.wait */
     Map early_sites;
@@ -77,6 +87,8 @@ typedef struct {
 /* Makes the check inconclusive, unless it finds an error. The message is copied. */
 void add_obstacle(Check *check, const char *message, Site site);
 bool may_go_on(const Check *check);
+/* Goes on from scenario number `done` to `limit`, and returns how many have then been checked. The first always is. */
+size_t check_scenarios(Check *check, size_t done, size_t limit);
 /* Fills `counters`, and takes the order out of their tickets. */
 void find_counters(ScenarioCheck *scenario);
 /* Before the first run. */
@@ -85,6 +97,8 @@ void allow_draws(Extractor *extractor, const Subject *subject, const CheckOption
 void retry_without_draws(Check *check);
 /* Once all parts are searched: adds the scenarios in which other clusters draw the last tickets. */
 void queue_other_lasts(ScenarioCheck *scenario);
+/* For a check within this one, which ends when this does and proves nothing. */
+CheckOptions options_for_trial(const Check *check);
 void check_part(ScenarioCheck *scenario, const Indexes *clusters);
 
 #endif

@@ -36,6 +36,8 @@ enum { HELP_COLUMN = 28 };
       "delay one step (the default), try all interleavings, or sample them for bugs")                                  \
     X(ASSUME, "assume", "NAME", FOR_PROTOCOLS, "rely on an assumption without a warning")                              \
     X(NO_ASSUME, "no-assume", "NAME", FOR_PROTOCOLS, "report what needs an assumption")                                \
+    X(ALL_SIZES, "all-sizes", NULL, FOR_PROTOCOLS,                                                                     \
+      "also prove barriers, shared memory and tensor memory for loops of every length")                                \
     X(STRICT, "strict", NULL, FOR_PROTOCOLS,                                                                           \
       "report all that the PTX ISA does not promise, except what --assume names")                                      \
     X(TIMEOUT, "timeout", "SECONDS", FOR_PROTOCOLS, "the time for each launch, compiling and reading included")        \
@@ -192,6 +194,7 @@ static bool take_option(Parsing *parsing, OptionId id, const char *value) {
     case OPTION_ASSUME: return take_policy(parsing, value, POLICY_ASSUME);
     case OPTION_NO_ASSUME: return take_policy(parsing, value, POLICY_REPORT);
     case OPTION_DEFINE: VEC_PUSH(parsing->arena, options->defines, value); return true;
+    case OPTION_ALL_SIZES: return parsing->options.check.all_sizes = true;
     case OPTION_STRICT: parsing->strict = true; return true;
     case OPTION_VERBOSE: options->is_verbose = true; return true;
     case OPTION_HELP: parsing->help = true; return true;

@@ -8,6 +8,7 @@
 #include "extract/machine/grid.h"
 #include "extract/machine/guarded_syncs.h"
 #include "extract/machine/memory.h"
+#include "extract/machine/paths.h"
 #include "extract/outline.h"
 #include "extract/program/purpose.h"
 #include "extract/residency.h"
@@ -74,26 +75,24 @@ const Intervals *extractor_unknown_reads(const Extractor *extractor) { return &e
 
 bool extractor_has_read_awaited(const Extractor *extractor) { return extractor->has_read_awaited; }
 
+bool extractor_has_launch_control(const Extractor *extractor) { return extractor->program->has[I_TRY_CANCEL]; }
+
+bool extractor_splits_in_loop(const Extractor *extractor) { return extractor->splits_in_loop; }
+
+void extractor_limit_rounds(Extractor *extractor, uint64_t most) {
+    if (extractor->has_long_loop) extractor->chosen_for = 0;
+    extractor->most_rounds = most;
+    extractor->has_long_loop = false;
+}
+
+bool extractor_has_long_loop(const Extractor *extractor) { return extractor->has_long_loop; }
+
 bool extractor_has_grid_control(const Extractor *extractor) { return extractor->program->has[I_GRID_DEPENDENCY]; }
 
 bool extractor_orders_by_flags(const Extractor *extractor) { return orders_by_flags(extractor->program); }
 
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site) {
     return program_reaches_system(extractor->program, site);
-}
-
-/* What the code that the slice leaves out is taken to do. */
-static uint64_t assumptions_of_slice(const Program *program) {
-    uint64_t assumptions = (uint64_t)program->has[I_GRID_DEPENDENCY] << ASSUME_LAUNCH_RUNS_ALONE;
-    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
-        const Insn *insn = &program->insns.at[pc];
-        if (insn->form->opcode == I_FOREIGN_RESULT && !form_says(insn->form, "sync"))
-            assumptions |= UINT64_C(1) << ASSUME_TEXTURES_UNWRITTEN;
-        if (insn->form->opcode == I_BRA && insn->guard.kind && !insn->sliced && !block_at(program, pc)->doomed &&
-            can_leave_loop(program, pc))
-            assumptions |= UINT64_C(1) << ASSUME_LOOPS_END;
-    }
-    return assumptions;
 }
 
 /* Where a larger launch would do more than repeat this one. */
@@ -131,7 +130,12 @@ static bool settle_clusters(const Machine *machine) {
     const bool *before = extractor->chosen;
     bool shares_words = extractor->flags.count || extractor->draws.has_global;
     if (!before || (extractor->chosen_for == extractor->program->version && !shares_words)) return false;
-    choose_clusters(extractor);
+    extractor->chosen_for = extractor->program->version;
+    if (!extractor->has_long_loop) choose_clusters(extractor);
+    if (extractor->has_long_loop) {
+        extractor->chosen = before;
+        return machine->progress.is_trial_over;
+    }
     return machine->progress.is_trial_over || !extractor->chosen ||
            memcmp(before, extractor->chosen, machine->grid.cluster_count * sizeof *before) != 0;
 }
@@ -161,6 +165,7 @@ bool extractor_run(Extractor *extractor, Arena *arena, Diag *diag, const Choices
         if (diag->failed) return false;
         if (!choices->ends_with_turns) memory_find_stores(&machine);
         if (!needs_another_run(&machine)) {
+            if (extractor->has_long_loop) extraction->shortfall = LONG_LOOP;
             tidy(extractor->program, run, extraction->skeleton);
             count_awaited_writes(extractor, extraction->skeleton);
             extraction->skeleton->relied_on |= assumptions_of_slice(extractor->program);

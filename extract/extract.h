@@ -74,6 +74,15 @@ typedef struct {
     VEC(Ticket) tickets; /* by time */
 } Extraction;
 
+/* A value for bytes that the launch leaves unknown. */
+typedef struct {
+    uint64_t address;
+    unsigned size;
+    uint64_t value;
+    uint64_t lowest, highest; /* that it may be */
+} Pin;
+typedef VEC(Pin) Pins;
+
 /* Holds what all runs of a launch share: the program, its slice, and the terms. */
 typedef struct Extractor Extractor;
 
@@ -102,6 +111,22 @@ void extractor_await(Extractor *extractor, Intervals bytes);
 bool extractor_has_read_awaited(const Extractor *extractor);
 /* The unknown bytes of global memory whose values some run has needed. Not tidy. */
 const Intervals *extractor_unknown_reads(const Extractor *extractor);
+bool extractor_has_launch_control(const Extractor *extractor);
+/* Whether unknown data has made scenarios within a loop, or has kept one from being followed. */
+bool extractor_splits_in_loop(const Extractor *extractor);
+/* From now on a warp stops once it has met so many branches that go back, and then no further cluster starts. */
+void extractor_limit_rounds(Extractor *extractor, uint64_t most);
+bool extractor_has_long_loop(const Extractor *extractor);
+/* From now on, which cluster a try_cancel wins is a scenario. */
+void extractor_cancel_in_any_order(Extractor *extractor);
+/* Before the first run. With `has_other_sizes`, the buffers are taken to be as large as the pins need. */
+void extractor_pin(Extractor *extractor, const Pins *pins, bool has_other_sizes);
+void extractor_unpin(Extractor *extractor);
+/* Whether the length of a loop that synchronizes depends on this parameter. */
+bool extractor_is_size(Extractor *extractor, const Pin *pin);
+/* The parameters that the launch gives a range, each at its low end. */
+Pins extractor_least_parameters(const Extractor *extractor, Arena *arena);
+const char *extractor_describe_pin(const Extractor *extractor, Arena *arena, const Pin *pin);
 bool extractor_has_grid_control(const Extractor *extractor);
 /* Whether the instruction at a site has a scope that reaches other devices. */
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site);

@@ -36,7 +36,7 @@ static void note_for_polls(const Step *step, const Op *op) {
 }
 
 /* Lanes that have synchronized on their own leave an OP_CONVERGE when they next meet the others. */
-static void note_lanes_apart(const Step *step, const Op *op) {
+void note_lanes_apart(const Step *step, const Op *op) {
     RunningWarp *warp = step->warp;
     bool has_all_lanes = !(warp->alive & ~op->lanes);
     if (op->kind == OP_WARP_SYNC || op->kind == OP_CONVERGE || op->kind == OP_BAR_ARRIVE) {

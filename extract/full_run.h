@@ -5,4 +5,6 @@
 
 extern const Hooks full_run_hooks;
 
+void note_lanes_apart(const Step *step, const Op *op);
+
 #endif

@@ -256,7 +256,6 @@ static bool has_neighbours(const Machine *machine) {
 
 void choose_clusters(Extractor *extractor) {
     extractor->chosen = NULL;
-    extractor->chosen_for = extractor->program->version;
     Program *program =
         extractor->flags.count || extractor->draws.has_global ? NULL : program_outline(extractor->program);
     uint8_t *uses = NEW_ARRAY(extractor->arena, uint8_t, extractor->areas.count + 1);

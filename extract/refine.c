@@ -2,6 +2,9 @@
  * program. */
 #include "extract/machine/extractor.h"
 #include "extract/program/program.h"
+#include "extract/program/protocol.h"
+#include "extract/program/uses.h"
+#include "launch/contents.h"
 
 void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
     extractor->program->insns.at[site].poll_kind = POLL_PROBES;
@@ -10,6 +13,45 @@ void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
 void extractor_keep_stores(Extractor *extractor, Intervals bytes) { extractor->kept = bytes; }
 
 void extractor_await(Extractor *extractor, Intervals bytes) { extractor->awaited = bytes; }
+
+void extractor_cancel_in_any_order(Extractor *extractor) { extractor->cancels_in_any_order = true; }
+
+void extractor_pin(Extractor *extractor, const Pins *pins, bool has_other_sizes) {
+    Arena *arena = extractor->arena;
+    extractor->unpinned = arena_copy(arena, extractor->areas.at, extractor->areas.count * sizeof(Area));
+    VEC_EACH (pin, *pins) {
+        Area *area = &extractor->areas.at[area_at(extractor, pin->address) - extractor->areas.at];
+        area->contents = contents_copy(arena, &area->contents);
+        contents_set(arena, &area->contents, pin->address - area->address, pin->size,
+                     arena_copy(arena, &pin->value, sizeof pin->value));
+    }
+    extractor->ignores_buffer_ends = has_other_sizes;
+}
+
+void extractor_unpin(Extractor *extractor) {
+    for (size_t index = 0; index < extractor->areas.count; index++)
+        extractor->areas.at[index].contents = extractor->unpinned[index].contents;
+    extractor->chosen_for = 0;
+}
+
+bool extractor_is_size(Extractor *extractor, const Pin *pin) {
+    Arena *arena = arena_new();
+    Indexes words = size_words(arena, extractor->program);
+    bool is_size = lists_register(&words, (uint32_t)pin->address);
+    arena_free(arena);
+    return is_size;
+}
+
+Pins extractor_least_parameters(const Extractor *extractor, Arena *arena) {
+    Pins pins = {0};
+    VEC_EACH (area, extractor->areas)
+        VEC_EACH (bounds, area->contents.bounds)
+            if (area->address < CONST_WINDOW && bounds->low >= 0)
+                VEC_PUSH(arena, pins,
+                         (Pin){area->address + bounds->offset, bounds->size, (uint64_t)bounds->low,
+                               (uint64_t)bounds->low, (uint64_t)bounds->high});
+    return pins;
+}
 
 bool extractor_heed_guarded_waits(Extractor *extractor) {
     bool is_news = false;

@@ -97,3 +97,16 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
                      .script = script_new(arena, choices),
                      .grid.cluster_count = (uint32_t)skeleton->ctas.count / skeleton->cluster_size};
 }
+
+uint64_t assumptions_of_slice(const Program *program) {
+    uint64_t assumptions = (uint64_t)program->has[I_GRID_DEPENDENCY] << ASSUME_LAUNCH_RUNS_ALONE;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *insn = &program->insns.at[pc];
+        if (insn->form->opcode == I_FOREIGN_RESULT && !form_says(insn->form, "sync"))
+            assumptions |= UINT64_C(1) << ASSUME_TEXTURES_UNWRITTEN;
+        if (insn->form->opcode == I_BRA && insn->guard.kind && !insn->sliced && !block_at(program, pc)->doomed &&
+            can_leave_loop(program, pc))
+            assumptions |= UINT64_C(1) << ASSUME_LOOPS_END;
+    }
+    return assumptions;
+}

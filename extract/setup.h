@@ -6,5 +6,7 @@
 /* A machine that is ready for run_grid, and writes its results to `extraction`. */
 Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choices *choices, const Hooks *hooks,
                     Extraction *extraction);
+/* What the code that the slice leaves out is taken to do, as in Skeleton.relied_on. */
+uint64_t assumptions_of_slice(const Program *program);
 
 #endif

@@ -140,3 +140,29 @@ const Bounds *contents_bounds_at(const Contents *contents, uint64_t offset) {
         if (offset - bounds->offset < bounds_bytes(bounds)) return bounds;
     return NULL;
 }
+
+Contents contents_copy(Arena *arena, const Contents *contents) {
+    Contents copy = *contents;
+    copy.extents = (__typeof__(copy.extents)){0};
+    copy.bounds = (__typeof__(copy.bounds)){0};
+    VEC_EACH (extent, contents->extents) VEC_PUSH(arena, copy.extents, *extent);
+    VEC_EACH (bounds, contents->bounds) VEC_PUSH(arena, copy.bounds, *bounds);
+    return copy;
+}
+
+static bool read_byte(const Contents *contents, uint64_t offset, uint8_t *byte) {
+    if (contents_bounds_at(contents, offset)) return false;
+    for (size_t index = contents->extents.count; index--;) {
+        const Extent *extent = &contents->extents.at[index];
+        if (offset - extent->offset >= extent->size) continue;
+        *byte = extent->bytes ? extent->bytes[offset - extent->offset] : 0;
+        return true;
+    }
+    return false;
+}
+
+bool contents_read(const Contents *contents, uint64_t offset, size_t size, void *bytes) {
+    for (size_t index = 0; index < size; index++)
+        if (!read_byte(contents, offset + index, (uint8_t *)bytes + index)) return false;
+    return true;
+}

@@ -23,6 +23,11 @@ const char *contents_set_values(Arena *arena, Contents *contents, uint64_t offse
 const char *contents_bound(Arena *arena, Contents *contents, uint64_t offset, ScalarType type, uint64_t count,
                            const char *low, const char *high);
 
+/* One that may be changed without changing this. */
+Contents contents_copy(Arena *arena, const Contents *contents);
+/* False unless all these bytes are known. */
+bool contents_read(const Contents *contents, uint64_t offset, size_t size, void *bytes);
+
 /* The offset after the last byte that is known or bounded. */
 uint64_t contents_end(const Contents *contents);
 /* The bounds that cover a byte, or NULL. */

@@ -103,12 +103,20 @@ typedef struct Launch {
     VEC(Buffer) buffers;
     NamedRoles roles;
 
+    bool leaves_out_global; /* for a proof of the protocol alone; it is not stored */
+
     /* What a workload adds. None of it is stored. */
     VEC(Home) homes;
     VEC(Uncomputed) uncomputed;
     /* If there are any, the grid is their CTAs one after another, and the arguments are theirs likewise. */
     VEC(LaunchMember) members;
 } Launch;
+
+static inline bool launch_has_bounds(const Launch *launch) {
+    VEC_EACH (argument, launch->arguments)
+        if (argument->contents.bounds.count) return true;
+    return false;
+}
 
 static inline uint32_t launch_ctas(const Launch *launch) { return launch->grid[0] * launch->grid[1] * launch->grid[2]; }
 /* The member that a CTA belongs to; NULL if the launch has none. */

@@ -64,6 +64,13 @@
 
 #define STEP_UNSTALLED 128 /* any kind: this search leaves out its stall */
 
+/* In the plan of a graph, whose steps have no phases; see graph.pml. There DO_COMMIT has a unit as its variant, and
+ * DO_FINISH has in `amount` the groups that it leaves pending. */
+#define MARK_COMPLETES 1      /* an arrival that ends its phase */
+#define MARK_PASSES 2         /* a peek whose phase is complete */
+#define MARK_BUILT_IN 4       /* part of a CTA's start or exit */
+#define NEVER_USED 2147483647 /* the phase of a read whose result may be unused for any time */
+
 /* When a fault is one. */
 #define FAULT_ALWAYS 0
 #define FAULT_IF_USED 1      /* something has arrived at the mbarrier `amount`, or waited there */

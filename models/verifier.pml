@@ -223,6 +223,17 @@ inline read_listing() {
     for (each_item : 0 .. the_layout.steps - 1) { STEP_FIELDS(READ_STEP) }
 }
 
+#ifdef GRAPH
+
+#include "graph.pml"
+
+init {
+    d_step { read_listing(); skip };
+    walk_graph()
+}
+
+#else
+
 init {
     d_step {
         read_listing();
@@ -235,3 +246,5 @@ init {
     try_stalls()
 #endif
 }
+
+#endif

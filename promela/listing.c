@@ -22,6 +22,10 @@ Room room_for_plan(const Plan *plan, bool full) {
                  .conflicts = (int32_t)plan->conflicts.count + 1};
     VEC_EACH (actor, plan->actors) room.sets += (int32_t)actor->sets.count;
     VEC_EACH (object, plan->objects) room.phases += (int32_t)object->phases;
+    if (plan->graph) {
+        room.steps += (int32_t)plan->graph->edges.count + 2;
+        room.phases = 3;
+    }
     room.state = STATE_BASE + STATE_PER_PROCESS * room.processes;
     return room;
 }
@@ -113,6 +117,22 @@ static void list_steps(Lister *lister) {
     }
 }
 
+static void list_graph(Lister *lister) {
+    const Plan *plan = lister->plan;
+    VEC_EACH (step, plan->steps) {
+        add_word(lister, step->actor);
+        add_word(lister, step->marks);
+    }
+    add_word(lister, (int64_t)plan->graph->edges.count);
+    for (size_t index = 0; index < plan->graph->edges.count; index++) {
+        const GraphEdge *edge = &plan->graph->edges.at[index];
+        add_word(lister, edge->from);
+        add_word(lister, edge->to);
+        add_word(lister, plan->first_steps.at[index + 1]);
+        add_word(lister, plan->first_steps.at[edge->first_ahead]);
+    }
+}
+
 Listing model_listing(Arena *arena, const Plan *plan) {
     Lister lister = {.arena = arena, .plan = plan};
     add_word(&lister, plan->skeleton->cluster_size);
@@ -122,6 +142,7 @@ Listing model_listing(Arena *arena, const Plan *plan) {
     list_classes(&lister);
     list_conflicts(&lister);
     list_steps(&lister);
+    if (plan->graph) list_graph(&lister);
     Listing *listing = &lister.listing;
     XXH128_hash_t hash = XXH3_128bits_withSeed(listing->words.at, listing->words.count * sizeof *listing->words.at,
                                                plan->most_in_flight);

@@ -16,25 +16,29 @@ EMBED_VERIFIER(stall_small, "STALL-SMALL");
 EMBED_VERIFIER(stall_medium, "STALL-MEDIUM");
 EMBED_VERIFIER(stall_large, "STALL-LARGE");
 EMBED_VERIFIER(full_tiny, "FULL-TINY");
+EMBED_VERIFIER(graph_small, "GRAPH-SMALL");
+EMBED_VERIFIER(graph_medium, "GRAPH-MEDIUM");
 EMBED(spin_version, VERIFIERS "/STALL-SMALL/spin-version");
 
 #define AS_ROOM(macro, field) .field = ROOM_FOR_##macro,
 static const struct {
     const char *start, *end;
-    bool full;
+    VerifierKind kind;
     Room room;
 } verifiers[] = {
 #define TIER SMALL
-    {stall_small, stall_small_end, false, {ROOMS(AS_ROOM)}},
+    {stall_small, stall_small_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
+    {graph_small, graph_small_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER MEDIUM
-    {stall_medium, stall_medium_end, false, {ROOMS(AS_ROOM)}},
+    {stall_medium, stall_medium_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
+    {graph_medium, graph_medium_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER LARGE
-    {stall_large, stall_large_end, false, {ROOMS(AS_ROOM)}},
+    {stall_large, stall_large_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER TINY
-    {full_tiny, full_tiny_end, true, {ROOMS(AS_ROOM)}},
+    {full_tiny, full_tiny_end, VERIFIER_FULL, {ROOMS(AS_ROOM)}},
 };
 
 const char *ready_made_spin_version(void) { return spin_version; }
@@ -56,8 +60,8 @@ static int open_verifier(size_t index) {
     return (int)opened[index] - 2;
 }
 
-int ready_made_verifier(const Room *needed, bool full) {
+int ready_made_verifier(const Room *needed, VerifierKind kind) {
     for (size_t index = 0; index < LENGTH(verifiers); index++)
-        if (verifiers[index].full == full && fits(needed, &verifiers[index].room)) return open_verifier(index);
+        if (verifiers[index].kind == kind && fits(needed, &verifiers[index].room)) return open_verifier(index);
     return -1;
 }

@@ -16,6 +16,7 @@
  * run this long. */
 enum { QUICK_MICROSECONDS = 4 * G_USEC_PER_SEC };
 
+enum { GRAPH_LAPS = 16 };
 enum { SHORTEST_SEGMENT = 16, SPARE_DEPTH = 10000, MOVES_PER_STEP = 12, MOST_TABLE_BITS = 32, MIB_IN_BITS_LOG = 23 };
 
 typedef struct {
@@ -69,6 +70,10 @@ static int segment_steps(const Plan *plan) {
 static size_t depth_of(const SearchJob *search) {
     size_t steps = search->plan->steps.count;
     size_t segment = (size_t)segment_steps(search->plan);
+    const Graph *graph = search->plan->graph;
+    /* An undisturbed walk, and then a watch or a stall, may each go through the graph more than once. */
+    if (graph)
+        return (size_t)(GRAPH_LAPS * MOVES_PER_STEP) * (segment + steps / segment + graph->edges.count) + SPARE_DEPTH;
     if (search->full) return MOVES_PER_STEP * steps + SPARE_DEPTH;
     return (size_t)(2 * MOVES_PER_STEP) * (segment + steps / segment + search->plan->processes.count);
 }
@@ -126,7 +131,7 @@ static bool compile_and_run(Attempt *attempt, const char *compiler, const char *
                              "-DT_RAND",
                              NULL};
     return run(attempt, (Child){compile, .deadline = search->deadline}) &&
-           run_pan(attempt, "./pan", search->full ? 22 : 12, deadline);
+           run_pan(attempt, "./pan", search->full || search->plan->graph ? 22 : 12, deadline);
 }
 
 /* No item of the state takes more than this. */
@@ -139,6 +144,7 @@ static const char *verifier_text(Attempt *attempt) {
 #define AS_DEFINITION(macro, field) g_string_append_printf(text, "#define ROOM_FOR_" #macro " %d\n", room.field);
     ROOMS(AS_DEFINITION)
     if (attempt->search->full) g_string_append(text, "#define FULL\n");
+    if (attempt->search->plan->graph) g_string_append(text, "#define GRAPH\n");
     if (is_lossy(attempt->search)) g_string_append(text, "#define ERRORS_ONLY\n");
     return arena_printf(attempt->arena, "%s%s", text->str, library_text(attempt->arena, "verifier.pml"));
 }
@@ -161,9 +167,12 @@ static void make_and_run(Attempt *attempt) {
 
 Result run_verifier(Arena *arena, Diag *diag, const SearchJob *search) {
     Attempt attempt = {arena, diag, search, room_for_plan(search->plan, search->full), .result = {.output = ""}};
-    int executable = is_lossy(search) ? -1 : ready_made_verifier(&attempt.room, search->full);
+    VerifierKind kind = search->full ? VERIFIER_FULL : VERIFIER_STALL;
+    int executable =
+        is_lossy(search) ? -1 : ready_made_verifier(&attempt.room, search->plan->graph ? VERIFIER_GRAPH : kind);
     if (executable >= 0 && spin_made_them(&attempt)) {
-        run_pan(&attempt, arena_printf(arena, "/proc/self/fd/%d", executable), search->full ? 14 : 8, search->deadline);
+        run_pan(&attempt, arena_printf(arena, "/proc/self/fd/%d", executable),
+                search->full || search->plan->graph ? 16 : 8, search->deadline);
     } else if (!diag->failed && (attempt.folder = scratch_folder(arena, diag))) {
         make_and_run(&attempt);
         scratch_remove(attempt.folder);

@@ -76,6 +76,7 @@ typedef struct {
     VEC(Site) never_ran; /* those of them that no warp reached */
     VEC(Ring) rings;
     unsigned most_tiles; /* the most tiles that one CTA took; 0 if the kernel shows no tile loop */
+    bool is_proved;      /* its loops are covered at every length */
     size_t ctas, scenarios, models;
     uint64_t steps;       /* in all models */
     uint64_t transitions; /* that SPIN explored */

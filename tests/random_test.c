@@ -4,6 +4,7 @@
 #include "tests/harness.h"
 #include "tests/oracle_search.h"
 #include "tests/random_compare.h"
+#include "tests/seeds.h"
 #include <glib.h>
 
 #define KEPT_KERNELS "tests/random_kernels"
@@ -113,13 +114,8 @@ static void keep_disagreement(Arena *arena, SeedTally *tally, unsigned seed, Pro
     if (is_quick) reason = compare_with_oracle(arena, kernel, trial.setup, trial.exhaustive).reason ?: reason;
     const char *summary = arena_printf(arena, "%s, %s%s: %s", family_name(protocol.family), setup_name(trial.setup),
                                        trial.exhaustive ? ", exhaustive" : "", reason);
-    const char *folder = g_getenv("WARPSPIN_KEEP") ?: built_path("tests/disagreements");
-    const char *path = arena_printf(arena, "%s/%u.ptx", folder, seed);
-    g_mkdir_with_parents(folder, 0777);
     if (trial.setup != AS_SHIPPED) kernel = arena_printf(arena, "%s// also: %s\n", kernel, setup_name(trial.setup));
-    REQUIRE(g_file_set_contents(path, arena_printf(arena, "%s// %s\n", kernel, summary), -1, NULL));
-    printf("\n%s: %s", path, summary);
-    fflush(stdout);
+    keep_kernel(seed, kernel, summary);
 }
 
 /* ---- One seed ---- */
@@ -210,17 +206,11 @@ static void print_tally(const SeedTally *tally, const unsigned *totals) {
 
 typedef bool Filter(const Protocol *protocol);
 
-static void compare_on_seeds(guint64 last, Filter *is_wanted) {
-    guint64 first = 1;
-    const char *range = g_getenv("WARPSPIN_SEEDS");
-    if (range) {
-        g_auto(GStrv) ends = g_strsplit(range, "..", 2);
-        REQUIRE(g_strv_length(ends) == 2 && g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &first, NULL) &&
-                g_ascii_string_to_unsigned(ends[1], 10, first, INT32_MAX, &last, NULL));
-    }
+static void compare_on_seeds(unsigned count, Filter *is_wanted) {
+    Seeds seeds = seeds_or_first(count);
     SeedTally tally = {0};
     unsigned totals[RESULTS] = {0};
-    for (unsigned seed = (unsigned)first; seed <= last; seed++) {
+    for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {
         Protocol protocol = random_protocol(seed);
         if (is_wanted && !is_wanted(&protocol)) continue;
         Arena *arena = arena_new();
@@ -229,7 +219,7 @@ static void compare_on_seeds(guint64 last, Filter *is_wanted) {
         tally.by_family[protocol.family][result]++;
         totals[result]++;
     }
-    if (range) print_tally(&tally, totals);
+    if (seeds.are_asked_for) print_tally(&tally, totals);
     ASSERT_NUMBER(totals[DISAGREE], 0);
     /* A checker that gave up on everything would never disagree. */
     unsigned decided = totals[BOTH_CLEAN] + totals[BOTH_FLAWED];

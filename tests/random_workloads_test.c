@@ -4,6 +4,7 @@
  * checker sees a workload and PTX. `WARPSPIN_SEEDS=1..20000` takes more seeds. */
 #include "check/workload/state.h"
 #include "tests/harness.h"
+#include "tests/seeds.h"
 #include <glib.h>
 
 enum { KERNELS = 60, WARPS = 2, MOST_STEPS = 5, BUFFERS = 3, ROW = 128, STREAMS = 3, MOST_CALLS = 6, SEEDS = 400 };
@@ -274,14 +275,8 @@ static uint64_t kernels_by_checker(Driver *driver, Workload *workload, const Pro
 }
 
 TEST(any_workload_agrees_with_the_oracle) {
-    unsigned first = 1;
-    unsigned last = SEEDS;
-    g_auto(GStrv) range = g_strsplit(g_getenv("WARPSPIN_SEEDS") ?: "", "..", 2);
-    if (g_strv_length(range) == 2) {
-        first = (unsigned)strtoul(range[0], NULL, 10);
-        last = (unsigned)strtoul(range[1], NULL, 10);
-    }
-    g_autoptr(GRand) random = g_rand_new_with_seed(first);
+    Seeds seeds = seeds_or_first(SEEDS);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seeds.first);
     CheckOptions options = check_default_options();
     Agenda agenda = {.options = &options};
     Workload workload;
@@ -293,7 +288,7 @@ TEST(any_workload_agrees_with_the_oracle) {
     }
     Driver driver = {arena, diag, &agenda, .remarks = NEW_ARRAY(arena, Report, KERNELS)};
     unsigned racy = 0;
-    for (unsigned seed = first; seed <= last; seed++) {
+    for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {
         g_rand_set_seed(random, seed);
         Program program = random_program(random, kernels);
         uint64_t expected = kernels_by_oracle(&program);
@@ -301,6 +296,7 @@ TEST(any_workload_agrees_with_the_oracle) {
                     arena_printf(arena, "seed %u: %lx", seed, expected));
         racy += expected != 0;
     }
-    if (range[0]) printf("%u of %u workloads have a race\n", racy, last - first + 1);
-    CU_ASSERT(racy > (last - first) / 10 && racy < (last - first) * 9 / 10);
+    unsigned count = seeds.last - seeds.first + 1;
+    if (seeds.are_asked_for) printf("%u of %u workloads have a race\n", racy, count);
+    CU_ASSERT(racy > count / 10 && racy < count * 9 / 10);
 }

@@ -316,7 +316,8 @@ bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const 
                         const EffectsRequest *request, Report *report, Effects *effects) {
     Watcher watcher = {arena, subject->launch, .request = request};
     Subject watched = *subject;
-    watched.observer = &(Observer){start_afresh, see_scenario, see_end, &watcher};
+    watched.observer =
+        &(Observer){start_afresh, see_scenario, see_end, &watcher, request->wants_footprints || request->kept.count};
     CheckOptions own = *options;
     /* A cluster that another stands for would leave no trace. */
     if (request->wants_footprints) own.without |= SHORTCUT_OUTLINE;

@@ -75,27 +75,51 @@ static uint64_t row_count(const Rows *rows) {
     return count;
 }
 
+static uint64_t row_offset(const Rows *rows, uint64_t row) {
+    uint64_t offset = 0;
+    for (uint64_t axis = 1; row; row /= rows->counts[axis++]) offset += row % rows->counts[axis] * rows->strides[axis];
+    return offset;
+}
+
 static uint32_t shape_of_rows(Machine *machine, const Rows *rows) {
     uint32_t shape;
     if (find_cached_shape(machine, &rows->tag, sizeof *rows, &shape)) return shape;
     Runs runs = {0};
-    for (uint64_t row = 0, count = row_count(rows); row < count; row++) {
-        uint64_t offset = 0;
-        for (uint64_t axis = 1, rest = row; rest; rest /= rows->counts[axis++])
-            offset += rest % rows->counts[axis] * rows->strides[axis];
-        VEC_PUSH(machine->arena, runs, (Run){(int64_t)offset, (uint32_t)rows->counts[0], ALL_LANES});
-    }
+    for (uint64_t row = 0, count = row_count(rows); row < count; row++)
+        VEC_PUSH(machine->arena, runs, (Run){(int64_t)row_offset(rows, row), (uint32_t)rows->counts[0], ALL_LANES});
     return cache_shape(machine, &rows->tag, sizeof *rows, &runs);
 }
 
-static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
+static bool find_box(const TensorMap *map, const int64_t *corner, Rows *rows, Interval *bytes) {
     Reach reaches[TENSOR_MAP_RANKS] = {0};
     for (unsigned axis = 0; axis < map->rank; axis++)
         reaches[axis] = (Reach){corner[axis], corner[axis] + map->box[axis], map->element_strides[axis]};
+    return find_rows(map, reaches, rows, bytes);
+}
+
+Intervals rows_of_box(Arena *arena, const TensorMap *map, const int64_t *corner, Mode mode) {
+    Intervals all = {0};
+    Rows rows;
+    Interval bytes;
+    if (!find_box(map, corner, &rows, &bytes)) return all;
+    uint64_t length = touched_bytes(&(Op){.mode = mode}, bytes.start, rows.counts[0]);
+    for (uint64_t row = 0, count = row_count(&rows); row < count; row++)
+        VEC_PUSH(arena, all, interval_at(bytes.start + row_offset(&rows, row), length));
+    return all;
+}
+
+uint64_t tensor_extent(const TensorMap *map) {
+    uint64_t extent = (uint64_t)size_along(map, 0) * element_bits(map).global / 8;
+    for (unsigned axis = 1; axis < map->rank; axis++)
+        extent += (uint64_t)(size_along(map, axis) - 1) * map->strides[axis - 1];
+    return extent;
+}
+
+static void access_box(Step *step, Op access, const TensorMap *map, const int64_t *corner) {
     Rows rows;
     Interval bytes;
     Place place;
-    if (!find_rows(map, reaches, &rows, &bytes) ||
+    if (!find_box(map, corner, &rows, &bytes) ||
         !check_place(step, STATE_GLOBAL, bytes.start, first_lane(access.lanes), bytes.end - bytes.start, 1, &place))
         return;
     rows.counts[0] = touched_bytes(&access, bytes.start, rows.counts[0]);

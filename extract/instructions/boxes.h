@@ -24,6 +24,11 @@ static inline uint64_t box_side(const TensorMap *map, unsigned axis) {
     return (map->box[axis] + map->element_strides[axis] - 1) / map->element_strides[axis];
 }
 
+/* From the tensor's first byte to its last. */
+uint64_t tensor_extent(const TensorMap *map);
+/* The part of a tiled box that lies inside the tensor. */
+Intervals rows_of_box(Arena *arena, const TensorMap *map, const int64_t *corner, Mode mode);
+
 /* Makes scenarios of the unknown coordinates that cannot stay unknown. False if the warp has stopped. */
 bool settle_corner(Step *step, const TensorMap *map, unsigned lane, Corner *corner);
 /* Records what lies inside the tensor. The `offsets` of an im2col copy are by axis. */

@@ -112,7 +112,7 @@ static void copy_tensor(Step *step, Lanes lanes) {
         return;
     for (unsigned axis = 0; axis < given; axis++)
         corner.at[axis] = apply_to(step->terms, T_SEXT, read_arg(step, item(step->insn, tensor, axis + 1), lane), 32);
-    if (!settle_corner(step, &map, lane, &corner)) return;
+    if (!machine->hooks->take_box && !settle_corner(step, &map, lane, &corner)) return;
     bool has_offsets = form_says(form, "im2col");
     int64_t offsets[TENSOR_MAP_RANKS] = {0};
     if ((has_offsets || form_says(form, "im2col_no_offs")) != (map.im2col != 0))
@@ -142,7 +142,10 @@ static void copy_tensor(Step *step, Lanes lanes) {
         rely_on(machine, ASSUME_HOST_MAP_VISIBLE);
     if (is_store) record_access(step, read, &tile, true);
     Op in_tensor = is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read;
-    access_tensor(step, in_tensor, &map, &corner, offsets);
+    if (machine->hooks->take_box)
+        machine->hooks->take_box(step, lanes, &map);
+    else
+        access_tensor(step, in_tensor, &map, &corner, offsets);
     for (unsigned index = 0; !is_store && index < delivery.count; index++)
         deliver(step, &delivery, index, copy_write(step, lanes, UNIT_COPY, shape),
                 rows * map.box[0] * element_bits(&map).global / 8, false);

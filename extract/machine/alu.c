@@ -173,8 +173,16 @@ static Value compared(const Step *step, Type type, Value a, Value b) {
     Terms *t = step->terms;
     const Form *form = step->form;
     if (type.class == TYPE_FLOAT) return compare_floats(step, type.bits, a, b);
+    /* The sign does not matter to an equation, and would only lengthen its sums. */
+    if (t->keeps_sums && (has(form, W_eq) || has(form, W_ne))) type.class = TYPE_UNSIGNED;
     a = as_type(t, a, type);
     b = as_type(t, b, type);
+    const Hooks *hooks = step->machine->hooks;
+    Value zero = hooks->hidden_zero ? hooks->hidden_zero(step) : known(0);
+    if (zero.term && (type.bits < 64 || MAX(highest(t, a), highest(t, b)) < INT64_MAX / 4)) {
+        a = apply(t, T_ADD, a, zero);
+        type = (Type){TYPE_SIGNED, 64};
+    }
     if (has(form, W_eq)) return apply(t, T_EQ, a, b);
     if (has(form, W_ne)) return negation(t, apply(t, T_EQ, a, b));
     if (has(form, W_lt) || has(form, W_lo)) return less(t, type, a, b);

@@ -72,7 +72,8 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     if (!find_place(step, state, some, lane, place) &&
         !find_place_by_growing(step, state, lane, address, &some, place)) {
         if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
-        some = solver_witness(step->machine->extractor->solver, address);
+        /* A hook that answers for the solver leaves no witness. */
+        if (!step->machine->hooks->is_possible) some = solver_witness(step->machine->extractor->solver, address);
         if (!find_place(step, state, some, lane, place)) {
             stop_unbounded(step, address, "an address");
             return false;

@@ -21,8 +21,9 @@ struct Extractor {
     Program *program;
     const Launch *launch;
     ExtractLimits limits;
-    unsigned without; /* Shortcut bits */
-    VEC(Area) areas;  /* by address */
+    unsigned without;     /* Shortcut bits */
+    const Area *unpinned; /* the next, as they were before extractor_pin */
+    VEC(Area) areas;      /* by address */
 
     /* Unknown data */
     Terms terms;
@@ -45,6 +46,11 @@ struct Extractor {
     bool lanes_scatter; /* those that have waited apart need not rejoin the others */
 
     bool finds_awaited_writes;
+    bool ignores_buffer_ends;  /* the launch has been given other sizes than its buffers were made for */
+    uint64_t most_rounds;      /* see extractor_limit_rounds; 0 for no limit */
+    bool has_long_loop;        /* some warp has reached that */
+    bool splits_in_loop;       /* unknown data has made scenarios within a loop */
+    bool cancels_in_any_order; /* which cluster a try_cancel wins is a scenario */
 
     /* Registers for each thread */
     unsigned registers;        /* 0 if not known */

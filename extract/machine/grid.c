@@ -40,7 +40,7 @@ void cluster_position(const Launch *launch, uint32_t cluster, uint32_t rank, uin
 
 static uint32_t sm_count(const Machine *machine) { return MAX(machine->launch->sms, machine->skeleton->cluster_size); }
 
-static void start_cta(Machine *machine, RunningCta *cta) {
+void start_cta(Machine *machine, RunningCta *cta) {
     const Skeleton *skeleton = machine->skeleton;
     size_t registers = machine->program->register_bits.count;
     cta->warps = NEW_ARRAY(cta->arena, RunningWarp, skeleton->warps_per_cta);

@@ -1,9 +1,11 @@
-/* What a run does with what the machine sees. There are two kinds of run, and each supplies one of these tables:
- * extract/full_run.c writes a skeleton, and extract/outline.c compares clusters. The machine does not know which it
- * serves. */
+/* What a run does with what the machine sees. Each kind of run supplies one of these tables: extract/full_run.c
+ * writes a skeleton, extract/outline.c compares clusters, and extract/proof/edge.c runs from one node of a graph to the
+ * next. The machine does not know which it serves. */
 #ifndef WARPSPIN_EXTRACT_MACHINE_HOOKS_H
 #define WARPSPIN_EXTRACT_MACHINE_HOOKS_H
 #include "extract/machine/cta.h"
+#include "extract/program/form.h"
+#include "launch/tensor_map.h"
 
 typedef struct Machine Machine;
 typedef struct Step Step;
@@ -36,6 +38,25 @@ typedef struct {
 
     /* Ends the run, because unknown data steers the kernel. With none, scenarios follow such data. */
     void (*give_up)(Machine *machine);
+
+    /* Whether the lanes must stay before this instruction for now. */
+    bool (*pauses)(Step *step);
+    /* These take the place of scenarios; see unknown.h. */
+    bool (*is_possible)(Step *step, Value condition);
+    bool (*decide)(Step *step, Value condition);
+    bool (*concrete)(Step *step, Value value, const char *what, uint64_t *bits);
+    /* A term that is 0, to be added to one side of this comparison so that its outcome stays a term; or just 0. */
+    Value (*hidden_zero)(const Step *step);
+    /* Makes known what it can of an address outside global memory. */
+    Value (*settle_address)(Step *step, Value address);
+    /* Whether it takes these lanes' access to global memory for itself, so that it needs no place and leaves no op. */
+    bool (*takes_global)(Step *step, Lanes lanes, unsigned operand, StateSpace state, uint64_t size);
+    /* Takes the global side of a tensor copy likewise. */
+    void (*take_box)(Step *step, Lanes lanes, const TensorMap *map);
+    /* Sees that a phase of an mbarrier, or a round of a barrier, is complete. */
+    void (*see_phase_end)(Machine *machine);
+    void (*see_round_end)(Machine *machine, const RunningCta *cta, uint64_t id);
+
     /* Whether to check that the lanes which a shuffle or an mma needs are there. */
     bool checks_lanes;
 } Hooks;

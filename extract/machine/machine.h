@@ -39,6 +39,7 @@ typedef struct {
     uint32_t cluster_count;
     uint32_t next_cluster;
     uint32_t *sm_columns;      /* by SM, as RunningCta.columns */
+    const Value *any_cluster;  /* if not NULL, the first cluster stands for the one with this %clusterid */
     bool depends_on_residency; /* the kernel could tell how many clusters run at once */
 } GridState;
 
@@ -55,8 +56,15 @@ typedef struct {
     unsigned sync_forks; /* guarded_syncs.c */
 } Decisions;
 
+/* Bytes that a store whose value was not computed may have hit. */
+typedef struct {
+    Interval bytes;
+    uint32_t pc;
+} WideSkip;
+
 /* memory.c */
 typedef struct {
+    VEC(WideSkip) wide_skips;
     Map page_index;
     VEC(struct Page *) pages;
     uint64_t last_page_number;

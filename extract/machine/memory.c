@@ -2,28 +2,17 @@
  * them, or just that their page has changed. A needed load that meets such a mark has the run repeated with more. */
 #include "extract/machine/memory.h"
 
+#include "extract/machine/page.h"
 #include "launch/contents.h"
 
 #include <assert.h>
 
-enum { PAGE_SIZE = 1024, WIDEST_CLOBBER = 1 << 18 };
-
-typedef enum { CELL_UNTOUCHED, CELL_KNOWN, CELL_TERM, CELL_SKIPPED, CELL_CLOBBERED } CellKind;
-
-typedef struct {
-    uint32_t source; /* the term, the pc (or NO_PC), or the number of the clobber */
-    uint8_t kind, byte /* the value, or its place in the term */;
-} Cell;
-
-typedef struct Page {
-    Cell *cells;  /* NULL until its bytes are followed one by one */
-    bool smudged; /* some of it has been written with values that were not computed */
-} Page;
+enum { WIDEST_CLOBBER = 1 << 18, WIDEST_SKIP = 1 << 20 };
 
 /* What one CTA needs of its shared memory, they all do. */
 static uint64_t wanted_name(uint64_t key) { return common_key(key) / PAGE_SIZE; }
 
-static Page *find_page(Machine *machine, uint64_t key) {
+static Page *made_page(Machine *machine, uint64_t key) {
     if (machine->memory.last_page && machine->memory.last_page_number == key / PAGE_SIZE)
         return machine->memory.last_page;
     uint32_t index = map_get(&machine->memory.page_index, KEY(key / PAGE_SIZE));
@@ -31,10 +20,25 @@ static Page *find_page(Machine *machine, uint64_t key) {
     return machine->memory.last_page = index ? machine->memory.pages.at[index - 1] : NULL;
 }
 
+static const WideSkip *wide_skip_at(const Machine *machine, uint64_t key) {
+    VEC_EACH (skip, machine->memory.wide_skips)
+        if (intervals_overlap(skip->bytes, interval_at(key - key % PAGE_SIZE, PAGE_SIZE))) return skip;
+    return NULL;
+}
+
+static void mark_page(Page *page, Interval bytes, Cell cell) {
+    page->smudged = true;
+    uint64_t end = MIN(bytes.end, page->first_key + PAGE_SIZE);
+    for (uint64_t key = MAX(bytes.start, page->first_key); page->cells && key < end; key++)
+        page->cells[key % PAGE_SIZE] = cell;
+}
+
 static Page *page_for(Machine *machine, uint64_t key, bool in_detail) {
-    Page *page = find_page(machine, key);
-    if (!page) {
+    Page *page = made_page(machine, key);
+    bool is_new = !page;
+    if (is_new) {
         page = NEW(machine->arena, Page);
+        page->first_key = key - key % PAGE_SIZE;
         VEC_PUSH(machine->arena, machine->memory.pages, page);
         *map_slot(machine->arena, &machine->memory.page_index, KEY(key / PAGE_SIZE)) =
             (uint32_t)machine->memory.pages.count;
@@ -45,23 +49,20 @@ static Page *page_for(Machine *machine, uint64_t key, bool in_detail) {
         for (size_t index = 0; page->smudged && index < PAGE_SIZE; index++)
             page->cells[index] = (Cell){NO_PC, CELL_SKIPPED, 0};
     }
+    VEC_EACH (skip, machine->memory.wide_skips)
+        if (is_new && intervals_overlap(skip->bytes, interval_at(page->first_key, PAGE_SIZE)))
+            mark_page(page, skip->bytes, (Cell){skip->pc, CELL_SKIPPED, 0});
     return page;
+}
+
+/* NULL if nothing there has been written. */
+static Page *find_page(Machine *machine, uint64_t key) {
+    return made_page(machine, key) ?: wide_skip_at(machine, key) ? page_for(machine, key, false) : NULL;
 }
 
 static Cell cell_at(const Page *page, uint64_t key) {
     if (page && page->cells) return page->cells[key % PAGE_SIZE];
     return (Cell){NO_PC, page && page->smudged ? CELL_SKIPPED : CELL_UNTOUCHED, 0};
-}
-
-static bool given_byte(const Contents *contents, uint64_t offset, uint8_t *byte) {
-    if (contents_bounds_at(contents, offset)) return false;
-    for (size_t index = contents->extents.count; index--;) {
-        const Extent *extent = &contents->extents.at[index];
-        if (offset - extent->offset >= extent->size) continue;
-        *byte = extent->bytes ? extent->bytes[offset - extent->offset] : 0;
-        return true;
-    }
-    return false;
 }
 
 static Value joined(Terms *terms, Value low, Value byte, unsigned index) {
@@ -118,7 +119,7 @@ Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     unsigned given = 0;
     for (unsigned index = 0; index < size; index++) {
         uint8_t byte = 0;
-        given += given_byte(&area->contents, key + index - area->address, &byte);
+        given += contents_read(&area->contents, key + index - area->address, 1, &byte);
         bits |= (uint64_t)byte << 8 * index;
     }
     if (given) memory_note_given(machine, area);
@@ -195,16 +196,23 @@ bool memory_store(Machine *machine, uint64_t key, unsigned size, Value value) {
 }
 
 static void fill(Machine *machine, uint64_t key, uint64_t size, Cell cell) {
-    for (uint64_t end = key + size, stop; key < end; key = stop) {
-        stop = MIN(end, (key / PAGE_SIZE + 1) * PAGE_SIZE);
-        Page *page = page_for(machine, key, cell.kind != CELL_SKIPPED);
-        page->smudged = true;
-        for (; page->cells && key < stop; key++) page->cells[key % PAGE_SIZE] = cell;
-    }
+    for (uint64_t at = key; at < key + size; at = (at / PAGE_SIZE + 1) * PAGE_SIZE)
+        mark_page(page_for(machine, at, cell.kind != CELL_SKIPPED), interval_at(key, size), cell);
 }
 
+/* The pages of a wide store are made only when something else touches them. */
 void memory_skip(Machine *machine, uint64_t key, uint64_t size, uint32_t pc) {
-    fill(machine, key, size, (Cell){pc, CELL_SKIPPED, 0});
+    Cell cell = {pc, CELL_SKIPPED, 0};
+    if (size <= WIDEST_SKIP) return fill(machine, key, size, cell);
+    Interval bytes = interval_at(key, size);
+    VEC_EACH (page, machine->memory.pages)
+        if (intervals_overlap(bytes, interval_at((*page)->first_key, PAGE_SIZE))) mark_page(*page, bytes, cell);
+    VEC_EACH (skip, machine->memory.wide_skips) {
+        if (skip->pc != pc || !intervals_overlap(skip->bytes, bytes)) continue;
+        skip->bytes = (Interval){MIN(skip->bytes.start, bytes.start), MAX(skip->bytes.end, bytes.end)};
+        return;
+    }
+    VEC_PUSH(machine->arena, machine->memory.wide_skips, (WideSkip){bytes, pc});
 }
 
 void memory_clobber(Machine *machine, uint64_t key, uint64_t size) {

@@ -6,6 +6,7 @@
 #include "extract/machine/divergence.h"
 #include "extract/machine/polls.h"
 #include "extract/machine/quick.h"
+#include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/rounds.h"
 #include "extract/program/lanes.h"
@@ -107,6 +108,19 @@ static void jump(Step *step) {
     }
 }
 
+/* True if the warp has stopped here instead. */
+static bool is_past_rounds(Step *step) {
+    Machine *machine = step->machine;
+    Extractor *extractor = machine->extractor;
+    bool goes_back = step->insn->targets.at[0] <= step->pc;
+    if (!extractor->most_rounds || !goes_back || ++step->warp->rounds < extractor->most_rounds) return false;
+    if (extractor->flags.count) return false;
+    extractor->has_long_loop = true;
+    machine->extraction->shortfall = LONG_LOOP;
+    if (!gives_up_on_unknown(machine)) stop(step, LONG_LOOP);
+    return true;
+}
+
 static void exit_lanes(Step *step) {
     RunningWarp *warp = step->warp;
     if (warp->owing & step->lanes) take_as_probe(step->machine, warp->owed_pc);
@@ -138,10 +152,14 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
         count_instruction(machine);
         if (has_ended(&step)) return true;
         if (insn->witnesses.count && machine->hooks->see_witnesses) machine->hooks->see_witnesses(&step);
+        if (machine->hooks->pauses && machine->hooks->pauses(&step)) {
+            place_lanes(warp, (Path){.lanes = path.lanes, .pc = pc, .rank = rank_at(program, pc), .tried = true});
+            return moved;
+        }
         if (insn->form->effect == EFFECT_BRANCH) {
             if (pc == exit_pc(program))
                 exit_lanes(&step);
-            else
+            else if (!is_past_rounds(&step))
                 jump(&step);
             return true;
         }

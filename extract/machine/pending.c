@@ -2,14 +2,7 @@
  * all overtake such a load. */
 #include "extract/machine/pending.h"
 
-#include "extract/program/pending.h"
-
 #include <glib.h>
-
-typedef struct PendingRead {
-    uint32_t op;
-    Pending state;
-} PendingRead;
 
 /* Only a write that takes another way than the load can overtake it. */
 static bool may_be_overtaken(const Machine *machine, const Op *read) {

@@ -79,6 +79,10 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
     bool fits = find_place(step, state, address, lane, place) && size <= place->end - place->address;
     if (fits && address % align == 0) return true;
     if (machine->progress.must_repeat) return false;
+    if (machine->extractor->ignores_buffer_ends && address - GLOBAL_START < GLOBAL_END - GLOBAL_START) {
+        *place = (Place){.end = size};
+        return true;
+    }
     Step own = *step;
     own.lanes = LANE_BIT(lane);
     int64_t offset = 0;
@@ -110,6 +114,8 @@ bool operand_place(Step *step, unsigned index, unsigned lane, StateSpace state, 
                    Place *place) {
     uint64_t address;
     *place = (Place){0};
+    const Hooks *hooks = step->machine->hooks;
+    if (hooks->takes_global && hooks->takes_global(step, LANE_BIT(lane), index, state, size)) return true;
     return concrete(step, address_of(step, index, lane), "an address", &address) &&
            check_place(step, state, address, lane, size, align, place);
 }

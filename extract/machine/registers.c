@@ -31,6 +31,16 @@ static Value shared_size(const Step *step, const Launch *launch, bool with_reser
     return known((size + device->shared_unit - 1) / device->shared_unit * device->shared_unit);
 }
 
+static Value cluster_index(const Step *step, const Launch *launch, uint64_t axis) {
+    const Value *any = step->machine->grid.any_cluster;
+    return any ? any[axis] : known(step->warp->cta->record->index[axis] / launch->cluster[axis]);
+}
+
+static Value cta_index(const Step *step, const Launch *launch, uint64_t axis) {
+    Value first = apply_to(step->terms, T_MUL, cluster_index(step, launch, axis), launch->cluster[axis]);
+    return apply_to(step->terms, T_ADD, first, step->warp->cta->record->index[axis] % launch->cluster[axis]);
+}
+
 Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     const RunningCta *cta = step->warp->cta;
     const Launch *launch = launch_seen_by(step->machine->launch, cta->index);
@@ -46,10 +56,10 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_LANEMASK_GT: return known((Lanes)~low_bits(lane + 1));
     case S_LANEMASK_GE: return known((Lanes)~low_bits(lane));
     case S_NTID: return known(launch->block[axis]);
-    case S_CTAID: return known(cta->record->index[axis]);
+    case S_CTAID: return cta_index(step, launch, axis);
     case S_NCTAID: return known(launch->grid[axis]);
     case S_WARPID: return known(step->warp->index);
-    case S_CLUSTERID: return known(cta->record->index[axis] / launch->cluster[axis]);
+    case S_CLUSTERID: return cluster_index(step, launch, axis);
     case S_NCLUSTERID: return known(launch->grid[axis] / launch->cluster[axis]);
     case S_CLUSTER_CTAID: return known(cta->record->index[axis] % launch->cluster[axis]);
     case S_CLUSTER_NCTAID: return known(launch->cluster[axis]);

@@ -31,6 +31,7 @@ void complete_if_full(Machine *machine, RunningCta *cta, uint64_t id) {
         cta->warps[index].met_exits =
             barrier->synced_threads < volume(launch_seen_by(machine->launch, cta->index)->block);
     *barrier = (NamedBarrier){.round = barrier->round + 1};
+    if (machine->hooks->see_round_end) machine->hooks->see_round_end(machine, cta, id);
 }
 
 /* A warp that has exited counts toward every later round of a barrier for all threads [PTX ISA, exit]. */

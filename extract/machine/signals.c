@@ -35,7 +35,9 @@ void arrive_now(Machine *machine, RunningMbarrier *barrier, const Op *op) {
     assert(op->kind == OP_ARRIVE || op->kind == OP_SIGNAL);
     uint32_t phase = barrier->counters.phase;
     mbarrier_arrive_with(&barrier->counters, op);
-    if (barrier->counters.phase != phase) machine->progress.changes++;
+    if (barrier->counters.phase == phase) return;
+    machine->progress.changes++;
+    if (machine->hooks->see_phase_end) machine->hooks->see_phase_end(machine);
 }
 
 static void land(Machine *machine, Signal signal) {

@@ -85,12 +85,15 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
     spread->aligned = 0;
     spread->size = size;
     spread->unbounded = false;
+    const Hooks *hooks = step->machine->hooks;
+    if (hooks->takes_global && hooks->takes_global(step, lanes, index, state, size)) return;
     if (!step->insn->replica && spread_in_one_object(step, lanes, index, state, spread)) return;
     const Place *last = NULL;
     uint64_t last_address = 0;
     EACH_LANE (lane, lanes) {
         Value address = address_of(step, index, lane);
         if (step->insn->replica && !find_replica(step, &address)) return;
+        if (address.term && hooks->settle_address) address = hooks->settle_address(step, address);
         if (address.term) address = settle_object(step, state, lane, address);
         spread->addresses[lane] = address;
         spread->spans[lane] = size;

@@ -6,6 +6,7 @@
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/witness.h"
+#include "extract/program/live.h"
 
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
@@ -46,6 +47,7 @@ const char *describe_unbounded(const Extractor *extractor, Arena *arena, Value v
 }
 
 void stop_unbounded(Step *step, Value value, const char *what) {
+    step->machine->extractor->splits_in_loop |= block_at(step->machine->program, step->pc)->loop != NO_PC;
     stop(step, "%s", describe_unbounded(step->machine->extractor, step->machine->arena, value, what));
 }
 
@@ -94,6 +96,7 @@ static Possibility ask(Step *step, Value condition) {
 }
 
 bool is_possible(Step *step, Value condition) {
+    if (step->machine->hooks->is_possible) return step->machine->hooks->is_possible(step, condition);
     return condition.term ? ask(step, condition) == POSSIBLE : condition.bits != 0;
 }
 
@@ -128,10 +131,19 @@ static void count_decision(Step *step, Value condition) {
     if (++*count > MOST_DECISIONS) stop_unbounded(step, condition, "this branch");
 }
 
+/* The side that leaves a loop, or else that of the smallest inputs. */
+static bool smaller_side(const Step *step, Value condition) {
+    const Program *program = step->machine->program;
+    if (step->form->opcode != I_BRA || !can_leave_loop(program, step->pc))
+        return holds_for_plainest_input(step->machine->extractor, condition);
+    return !is_within_loop(program, block_at(program, step->pc)->loop, step->insn->targets.at[0]);
+}
+
 bool decide(Step *step, Value condition) {
     Machine *machine = step->machine;
     if (!condition.term) return condition.bits;
     if (!is_usable(step, condition, "a branch")) return false;
+    if (machine->hooks->decide) return machine->hooks->decide(step, condition);
     Outcome earlier = map_get(&machine->decisions.outcomes, KEY(condition.term));
     if (earlier != OPEN) return earlier == TRUE_HERE;
 
@@ -140,8 +152,8 @@ bool decide(Step *step, Value condition) {
     bool truth = given == TRUE_HERE;
     bool forks = false;
     if (given == OPEN) {
-        /* The side of the smallest inputs comes first, so that counterexamples are small. */
-        truth = holds_for_plainest_input(machine->extractor, condition);
+        /* It comes first, so that counterexamples are small. */
+        truth = smaller_side(step, condition);
         if (is_free_choice(step->terms, condition))
             forks = true;
         else if (is_possible(step, sides[truth]))
@@ -152,6 +164,7 @@ bool decide(Step *step, Value condition) {
     if (forks || given != OPEN) count_decision(step, condition);
     if (has_ended(step)) return false;
     if (forks) {
+        machine->extractor->splits_in_loop |= block_at(machine->program, step->pc)->loop != NO_PC;
         offer_alternative(machine, sides[!truth]);
         VEC_PUSH(machine->arena, machine->extraction->conditions, sides[truth]);
     }
@@ -165,6 +178,7 @@ bool concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     *bits = value.bits;
     if (!value.term) return true;
     if (stops_drawing_for(step->machine, value) || !is_usable(step, value, what)) return false;
+    if (step->machine->hooks->concrete) return step->machine->hooks->concrete(step, value, what, bits);
     /* Lists all that it can be, and then decides for each in order whether it is that. */
     uint64_t values[MOST_VALUES];
     size_t count = 0;

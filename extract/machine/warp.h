@@ -66,6 +66,7 @@ typedef struct {
     Register *registers;
     LaneValues *spare; /* where the next result of all lanes goes */
     uint32_t opaque_count;
+    uint64_t rounds;                /* the branches that it has met which go back */
     uint32_t stack_used[WARP_SIZE]; /* by alloca */
     unsigned register_count;        /* as setmaxnreg last set it */
 

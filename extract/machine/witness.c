@@ -11,16 +11,19 @@
 
 enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
 
-static const char *describe_input(Terms *terms, const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
-    const Bounds *range = area_range_at(area, leaf->key);
-    if (range) value = element_of_range(terms, range, known(value)).bits;
+static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
     int64_t offset = (int64_t)(leaf->key - area->address);
     const char *text =
         arena_printf(arena, "%s%s+%ld (%u bytes) = %lu", area->address < CONST_WINDOW ? "parameter " : "", area->name,
                      offset, leaf->size, value);
-    if (!area->is_variable || range) return text;
+    if (!area->is_variable || area_range_at(area, leaf->key)) return text;
     return arena_printf(arena, "%s, as the host may have set it; if it has not, add --pin %s+%ld:u%u=0", text,
                         area->name, offset, 8U * leaf->size);
+}
+
+const char *extractor_describe_pin(const Extractor *extractor, Arena *arena, const Pin *pin) {
+    Term leaf = {.key = pin->address, .size = (uint8_t)pin->size};
+    return describe_input(area_at(extractor, pin->address), arena, &leaf, pin->value);
 }
 
 static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, const Indexes *leaves, Strings *values) {
@@ -34,9 +37,15 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
         bool is_apart = leaf->key == APART_KEY;
         has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
         if (values->count >= MOST_INPUTS_SHOWN) continue;
-        if (area) VEC_PUSH(arena, *values, describe_input(&extractor->terms, area, arena, leaf, value));
+        const Bounds *range = area ? area_range_at(area, leaf->key) : NULL;
+        if (range) value = element_of_range(&extractor->terms, range, known(value)).bits;
+        if (area) VEC_PUSH(arena, *values, describe_input(area, arena, leaf, value));
         if (is_apart && value) VEC_PUSH(arena, *values, "lanes that have diverged are still apart at activemask");
-        if (is_cancel)
+        if (is_cancel && leaf->size)
+            VEC_PUSH(arena, *values,
+                     arena_printf(arena, "try_cancel number %u of CTA %u wins cluster %lu", (uint32_t)leaf->key + 1,
+                                  (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value));
+        else if (is_cancel && (value || !extractor->cancels_in_any_order))
             VEC_PUSH(arena, *values,
                      arena_printf(arena, "try_cancel number %u of CTA %u %s", (uint32_t)leaf->key + 1,
                                   (uint32_t)((leaf->key - CANCEL_KEY) >> 32), value ? "fails" : "wins"));

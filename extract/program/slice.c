@@ -1,6 +1,7 @@
 /* The slice: what reaches an address, a branch that matters or a barrier operand. Nothing else runs. Stored values
  * join it on demand, when a run finds that a needed load reads them. */
 #include "extract/program/lanes.h"
+#include "extract/program/protocol.h"
 #include "extract/program/uses.h"
 
 typedef struct {
@@ -160,6 +161,7 @@ static bool is_root(const Program *program, const Insn *insn) {
     bool is_private = space == STATE_PARAM || space == STATE_CONST || space == STATE_LOCAL;
     if (block->doomed) return insn->form->effect == EFFECT_TRAP;
     if (insn->never_ends) return true;
+    if (program->launch->leaves_out_global && is_global_only(insn)) return false;
     switch (insn->form->effect) {
     case EFFECT_NONE: return insn->counts_lanes || insn->form->opcode == I_STACK_RESTORE;
     case EFFECT_STORE: return !is_frame_store(insn) || is_indexed(program, insn);
@@ -235,6 +237,7 @@ static bool is_optional_root(Program *program, uint32_t pc) {
 }
 
 void program_slice(Program *program) {
+    if (program->launch->leaves_out_global) drop_global_operands(program);
     leave_numerics(program);
     program_find_quick(program);
     Arena *arena = program->arena;

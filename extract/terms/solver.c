@@ -7,11 +7,10 @@
 #include "extract/terms/guess.h"
 #include "extract/terms/likeness.h"
 #include "extract/terms/span.h"
+#include "extract/terms/z3_context.h"
 
 #include <glib.h>
-#include <z3.h>
 
-/* Z3's measure of work, which unlike time gives every machine the same answer. */
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 /* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
 enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
@@ -53,16 +52,8 @@ Solver *solver_new(Terms *terms, int64_t deadline) {
 void solver_free(Solver *solver) {
     if (!solver->z3) return;
     if (solver->model) Z3_model_dec_ref(solver->z3, solver->model);
-    Z3_solver_dec_ref(solver->z3, solver->incremental.z3);
     Z3_solver_dec_ref(solver->z3, solver->by_bits.z3);
-    Z3_del_context(solver->z3);
-}
-
-/* Z3's own handler exits with 1, which is the status of a violation. */
-static void give_up(Z3_context z3, Z3_error_code code) {
-    const char *message = Z3_get_error_msg(z3, code);
-    if (code == Z3_MEMOUT_FAIL || strstr(message, "memory")) worker_out_of_memory();
-    g_error("Z3 failed: %s", message);
+    z3_close(solver->z3, solver->incremental.z3);
 }
 
 static Z3_solver bit_blaster(Z3_context z3) {
@@ -87,27 +78,14 @@ static Z3_solver bit_blaster(Z3_context z3) {
 }
 
 static void start(Solver *solver) {
-    Z3_config config = Z3_mk_config();
-    Z3_context z3 = solver->z3 = config ? Z3_mk_context(config) : NULL;
-    if (!z3) worker_out_of_memory();
-    Z3_del_config(config);
-    Z3_set_error_handler(z3, give_up);
-    solver->word = Z3_mk_bv_sort(z3, 64);
-    solver->incremental.z3 = Z3_mk_simple_solver(z3);
-    Z3_solver_inc_ref(z3, solver->incremental.z3);
-    solver->by_bits.z3 = bit_blaster(z3);
+    solver->z3 = z3_open(&solver->incremental.z3);
+    solver->word = Z3_mk_bv_sort(solver->z3, 64);
+    solver->by_bits.z3 = bit_blaster(solver->z3);
 }
 
 static void limit_effort(Z3_context z3, Engine *engine, unsigned effort) {
-    if (engine->effort == effort) return;
+    if (engine->effort != effort) z3_limit_effort(z3, engine->z3, effort);
     engine->effort = effort;
-    Z3_params params = Z3_mk_params(z3);
-    Z3_params_inc_ref(z3, params);
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), effort);
-    /* Z3 would take Ctrl-C for itself, and only give up the one question. */
-    Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
-    Z3_solver_set_params(z3, engine->z3, params);
-    Z3_params_dec_ref(z3, params);
 }
 
 static Z3_ast number(Solver *solver, uint64_t bits) { return Z3_mk_unsigned_int64(solver->z3, bits, solver->word); }

@@ -1,6 +1,8 @@
 /* Building terms. Each is simplified, and given bounds and its number of low zero bits, so that few need the solver. */
 #include "extract/terms/term.h"
 
+#include "extract/terms/sums.h"
+
 #include <assert.h>
 #include <glib.h>
 
@@ -10,9 +12,10 @@ void terms_init(Terms *terms, Arena *arena) {
 }
 
 static Value intern(Terms *terms, Term term) {
-    uint32_t *slot = map_slot(terms->arena, &terms->index,
-                              KEY(term.op | term.size << 8 | term.taints << 16 | (uint64_t)term.operands[0] << 32,
-                                  term.operands[1] | (uint64_t)term.operands[2] << 32, term.key));
+    uint32_t *slot = map_slot(
+        terms->arena, &terms->index,
+        KEY(term.op | term.size << 8 | term.taints << 16 | term.is_sum << 24 | (uint64_t)term.operands[0] << 32,
+            term.operands[1] | (uint64_t)term.operands[2] << 32, term.key));
     if (!*slot) {
         *slot = (uint32_t)terms->all.count;
         VEC_PUSH(terms->arena, terms->all, term);
@@ -206,10 +209,35 @@ static bool exclude_each_other(const Terms *terms, Value a, Value b) {
     return first.term && first.term == second.term && (first.value ^ second.value) & first.mask & second.mask;
 }
 
+static Value node(Terms *terms, TermOp op, Value a, Value b, Range range, bool is_sum) {
+    if (range.low == range.high) return known(range.low);
+    uint32_t first = as_operand(terms, a);
+    uint32_t second = as_operand(terms, b);
+    return intern(terms, (Term){.op = op,
+                                .taints = taints(terms, a) | taints(terms, b),
+                                .zeros = zeros_after(terms, op, a, b),
+                                .is_sum = is_sum,
+                                .operands = {first, second},
+                                .low = range.low,
+                                .high = range.high,
+                                .sample = term_fold(op, sample(terms, a), sample(terms, b))});
+}
+
+Value term_node(Terms *terms, TermOp op, Value a, Value b) {
+    Range range =
+        range_of(op, (Range){lowest(terms, a), highest(terms, a)}, (Range){lowest(terms, b), highest(terms, b)});
+    return node(terms, op, a, b, range, false);
+}
+
+Value term_sum_node(Terms *terms, TermOp op, Value a, Value b, uint64_t low, uint64_t high) {
+    return node(terms, op, a, b, (Range){low, high}, true);
+}
+
 Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     assert(a.term || b.term);
     if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
     Value result;
+    if (terms->keeps_sums && linear_rewrite(terms, op, a, b, &result)) return result;
     if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
     if (!a.term && op >= T_EQ && selects_constants(terms, b)) {
         const Term inner = terms->all.at[b.term];
@@ -220,18 +248,7 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
     if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
-    Range range =
-        range_of(op, (Range){lowest(terms, a), highest(terms, a)}, (Range){lowest(terms, b), highest(terms, b)});
-    if (range.low == range.high) return known(range.low);
-    uint32_t first = as_operand(terms, a);
-    uint32_t second = as_operand(terms, b);
-    return intern(terms, (Term){.op = op,
-                                .taints = taints(terms, a) | taints(terms, b),
-                                .zeros = zeros_after(terms, op, a, b),
-                                .operands = {first, second},
-                                .low = range.low,
-                                .high = range.high,
-                                .sample = term_fold(op, sample(terms, a), sample(terms, b))});
+    return term_node(terms, op, a, b);
 }
 
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
@@ -245,15 +262,21 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
     const Term *test = &terms->all.at[condition.term];
     if (test->op == T_ULT && then.term && test->operands[0] == then.term)
         highs[0] = MIN(highs[0], terms->all.at[test->operands[1]].high - 1);
+    /* A position in a ring goes back where it would reach the end. */
+    if (test->op == T_EQ && otherwise.term && test->operands[0] == otherwise.term &&
+        same_value(as_value(terms, test->operands[1]), known(highs[1])))
+        highs[1]--;
     uint32_t second = as_operand(terms, then);
     uint32_t third = as_operand(terms, otherwise);
-    return intern(terms, (Term){.op = T_ITE,
-                                .taints = taints(terms, condition) | taints(terms, then) | taints(terms, otherwise),
-                                .zeros = MIN(zeros_of(terms, then), zeros_of(terms, otherwise)),
-                                .operands = {condition.term, second, third},
-                                .low = lows[lows[1] < lows[0]],
-                                .high = highs[highs[1] > highs[0]],
-                                .sample = sample(terms, sample(terms, condition) ? then : otherwise)});
+    Term choice = {.op = T_ITE,
+                   .taints = taints(terms, condition) | taints(terms, then) | taints(terms, otherwise),
+                   .zeros = MIN(zeros_of(terms, then), zeros_of(terms, otherwise)),
+                   .operands = {condition.term, second, third},
+                   .low = lows[lows[1] < lows[0]],
+                   .high = highs[highs[1] > highs[0]],
+                   .sample = sample(terms, sample(terms, condition) ? then : otherwise)};
+    if (terms->keeps_sums) bound_extremum(terms, &choice);
+    return intern(terms, choice);
 }
 
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint) {

@@ -54,6 +54,7 @@ typedef enum {
 typedef struct {
     uint8_t op, size, taints;
     uint8_t zeros; /* so many of its lowest bits are 0 */
+    bool is_sum;   /* a part of a sum; see sums.h */
     uint32_t operands[3];
     uint64_t key;
     uint64_t low, high; /* the value lies between these, unsigned */
@@ -64,6 +65,7 @@ typedef struct {
     Arena *arena;
     VEC(Term) all;
     Map index;
+    bool keeps_sums; /* see sums.h */
 } Terms;
 
 static inline Value known(uint64_t bits) { return (Value){bits, 0}; }
@@ -116,6 +118,9 @@ void terms_init(Terms *terms, Arena *arena);
 /* The value of one of a term's operands. */
 Value as_value(const Terms *terms, uint32_t term);
 Value term_build(Terms *terms, TermOp op, Value a, Value b);
+/* These two make just the term that they are asked for. */
+Value term_node(Terms *terms, TermOp op, Value a, Value b);
+Value term_sum_node(Terms *terms, TermOp op, Value a, Value b, uint64_t low, uint64_t high);
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise);
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint);
 Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, Value a, Value b);

@@ -17,7 +17,7 @@ static void warn_at(Arena *arena, Report *report, Finding finding, Site site, co
 static void warn_of_unwrapped_rings(Arena *arena, Report *report) {
     Finding finding =
         new_warning("a ring never wraps, so the reuse of its stages goes unchecked",
-                    "enlarge the loop around this wait, or give each CTA more tiles with a smaller --sms");
+                    "add --all-sizes, enlarge the loop around this wait, or give each CTA more tiles with a smaller --sms");
     VEC_EACH (ring, report->coverage.rings) {
         if (ring->wrapped || finding.sites.count == MOST_RINGS_NAMED) continue;
         const char *what = arena_printf(arena, "uses no stage of %s twice", ring->name);
@@ -31,7 +31,7 @@ static void warn_of_single_round(Arena *arena, const CoverageTally *tally, Repor
         if (map_get(&tally->rounds, KEY(place_hash(site))) != 1) continue;
         warn_at(arena, report,
                 new_warning("a loop with a barrier runs only once, so the order between its rounds goes unchecked",
-                            "check a launch in which it runs at least twice"),
+                            "add --all-sizes, or check a launch in which it runs at least twice"),
                 *site, "passes this barrier once");
         return;
     }
@@ -39,8 +39,10 @@ static void warn_of_single_round(Arena *arena, const CoverageTally *tally, Repor
 
 void warn_of_small_launch(Arena *arena, const CoverageTally *tally, Report *report) {
     if (report_verdict(report) == VERDICT_VIOLATION) return;
-    warn_of_unwrapped_rings(arena, report);
-    warn_of_single_round(arena, tally, report);
+    if (!report->coverage.is_proved) {
+        warn_of_unwrapped_rings(arena, report);
+        warn_of_single_round(arena, tally, report);
+    }
     if (!tally->lone_index_reader.ptx_line) return;
     warn_at(
         arena, report,

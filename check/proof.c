@@ -1,0 +1,82 @@
+/* A proof either holds, or leaves doubts. A doubt becomes an error only through a run at some size. */
+#include "check/proof.h"
+
+#include "check/stopwatch.h"
+#include "reports/wording.h"
+
+#include <glib.h>
+
+static void add_note(Check *check, const char *note) { VEC_PUSH(check->arena, check->report->notes, note); }
+
+static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle) {
+    Arena *arena = arena_new();
+    intervals_tidy(&check->written);
+    request.written = &check->written;
+    request.skips_induction = check->options->skips_induction;
+    enter_stage(STAGE_RUN);
+    Proof *proof = proof_new(check->arena, check->extractor, &request);
+    Doubts doubts = proof_graph(proof) ? search_graph(check, arena, proof) : *proof_doubts(proof);
+    ProofResult result = PROOF_HOLDS;
+    if (doubts.count) {
+        result = refute(check, proof, &doubts, &request.sizes) ? PROOF_REFUTED : PROOF_FAILS;
+        *obstacle = (Obstacle){arena_strdup(check->arena, doubts.at[0].message), doubts.at[0].site};
+    }
+    if (!doubts.count && proof_has_async_writes(proof))
+        add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
+                        "scenarios that ran");
+    if (!doubts.count && proof_caps_rounds(proof))
+        add_note(check, "the proof holds while the count that gives a ring's position stays below 2^31");
+    check->report->coverage.is_proved |= result == PROOF_HOLDS;
+    proof_free(proof);
+    arena_free(arena);
+    return result;
+}
+
+ProofResult prove_launch(Check *check, Obstacle *obstacle) {
+    bool leaves_out_global = check->options->all_sizes && launch_has_bounds(check->subject->launch);
+    ProofResult result = prove(check, (ProofRequest){.leaves_out_global = leaves_out_global}, obstacle);
+    if (result == PROOF_FAILS)
+        obstacle->message =
+            arena_printf(check->arena, "the proof for loops of any length fails: %s", obstacle->message);
+    if (result != PROOF_HOLDS) return result;
+    if (extractor_has_launch_control(check->extractor)) {
+        check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
+        add_note(check, "proved for any cluster winning any number of tiles, in any order");
+    } else if (extractor_has_long_loop(check->extractor)) {
+        add_note(check, "long loops are proved by induction; warnings and coverage are those of their first rounds");
+    } else {
+        add_note(check, "proved for loops of every length that the inputs allow");
+    }
+    if (leaves_out_global) add_note(check, "global memory is checked only at the smallest sizes");
+    return result;
+}
+
+static const char *describe_sizes(Arena *arena, const FreeSizes *sizes) {
+    Strings each = {0};
+    VEC_EACH (size, *sizes) {
+        const char *offset = size->is_whole ? "" : arena_printf(arena, "+%u", size->offset);
+        VEC_PUSH(arena, each,
+                 arena_printf(arena, "parameter %u%s from %u to %u", size->argument, offset, size->low, size->high));
+    }
+    return joined(arena, each, ", ");
+}
+
+void prove_all_sizes(Check *check) {
+    Arena *arena = check->arena;
+    if (!check->extractor) return add_obstacle(check, "--all-sizes needs the kernel's PTX", (Site){0});
+    FreeSizes sizes = extractor_find_sizes(check->extractor, arena);
+    if (!sizes.count) {
+        if (check->report->coverage.is_proved) return;
+        return add_note(check, "no size was found among the parameters that a loop with synchronization depends on, so "
+                               "--all-sizes adds nothing to the check of this launch");
+    }
+    Obstacle obstacle;
+    ProofResult result = prove(check, (ProofRequest){sizes, .leaves_out_global = true}, &obstacle);
+    if (result == PROOF_FAILS)
+        add_obstacle(check, arena_printf(arena, "the proof for all sizes fails: %s", obstacle.message), obstacle.site);
+    if (result == PROOF_HOLDS)
+        add_note(check, arena_printf(arena,
+                                     "barriers, shared memory and tensor memory are proved for %s; global memory is "
+                                     "checked only at the given size",
+                                     describe_sizes(arena, &sizes)));
+}

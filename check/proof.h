@@ -1,0 +1,26 @@
+/* Loops of any length. Scenarios go from the smallest sizes up and never end, so a proof takes their place. */
+#ifndef WARPSPIN_CHECK_PROOF_H
+#define WARPSPIN_CHECK_PROOF_H
+#include "check/worklist.h"
+
+typedef enum {
+    PROOF_HOLDS,
+    PROOF_REFUTED, /* the report now has an error, from a run at some size */
+    PROOF_FAILS,
+} ProofResult;
+
+/* Covers all the scenarios of the launch. If it fails, `obstacle` says where and why. */
+ProofResult prove_launch(Check *check, Obstacle *obstacle);
+/* For --all-sizes. It adds a note, an error or an obstacle. */
+void prove_all_sizes(Check *check);
+
+/* graph_search.c: what SPIN finds in a closed graph. Assumptions that it uses go in the report. */
+Doubts search_graph(Check *check, Arena *arena, const Proof *proof);
+/* refute.c: runs the kernel at the smallest sizes that the doubts allow, and adopts the first errors that show. */
+bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes);
+/* Puts the errors at the smallest parameters that have any in the place of those that scenarios have found. */
+void shrink_errors(Check *check);
+/* Puts those errors first in the report, unless a scenario has found the same. */
+void publish_refutations(Check *check);
+
+#endif

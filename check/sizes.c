@@ -1,0 +1,106 @@
+/* A proof comes after a look at a small size. That finds most bugs at little cost, and gives the warnings. If the proof
+ * then fails, the check starts again and unrolls as far as it can. */
+#include "check/sizes.h"
+
+#include "check/proof.h"
+
+#include <glib.h>
+
+enum { SCENARIOS_BEFORE_PROOF = 12, STEPS_BEFORE_PROOF = 50000 };
+/* A loop of known length is proved, and not unrolled, from so many branches that go back. */
+enum { ROUNDS_BEFORE_PROOF = 1 << 14, GROWTH_OF_ROUNDS = 4, FEW_ROUNDS = 16 };
+/* A size with more values than this is first pinned, so far above its least. */
+enum { WIDE_RANGE = 64, SMALL_SIZE = 9 };
+#define OTHER_SIZES "other sizes were not checked; they may hold more findings"
+
+bool allows_proofs(const Check *check) {
+    const Observer *observer = check->subject->observer;
+    return check->extractor && !check->models && check->options->search == SEARCH_STALL &&
+           !(check->without & SHORTCUT_PROOF) && !(observer && observer->needs_every_scenario);
+}
+
+static bool is_eager(const Check *check) { return check->options->even_if_small & SHORTCUT_PROOF; }
+
+void plan_sizes(Check *check) {
+    if (!allows_proofs(check)) return;
+    check->sizes.most_rounds = is_eager(check) ? FEW_ROUNDS : ROUNDS_BEFORE_PROOF;
+    extractor_limit_rounds(check->extractor, check->sizes.most_rounds);
+    Pins ranged = extractor_least_parameters(check->extractor, check->arena);
+    Pins wide = {0};
+    VEC_EACH (pin, ranged) {
+        if (pin->highest - pin->lowest <= WIDE_RANGE || !extractor_is_size(check->extractor, pin)) continue;
+        pin->value += is_eager(check) ? 0 : SMALL_SIZE;
+        VEC_PUSH(check->arena, wide, *pin);
+    }
+    check->sizes.is_pinned = wide.count;
+    if (wide.count) extractor_pin(check->extractor, &wide, false);
+}
+
+bool is_at_small_size(const Check *check) {
+    return check->sizes.is_pinned || (check->extractor && extractor_has_long_loop(check->extractor));
+}
+
+static bool may_prove(const Check *check) { return allows_proofs(check) && !check->errors && may_go_on(check); }
+
+static bool wants_another_scenario(const Check *check, size_t done) {
+    size_t most = MIN(is_eager(check) ? 1 : SCENARIOS_BEFORE_PROOF, check->options->max_scenarios);
+    return done < MIN(check->scenarios.count, most) && !check->report->obstacles.count &&
+           check->report->coverage.steps < STEPS_BEFORE_PROOF && may_prove(check);
+}
+
+bool settles_by_proof(Check *check, size_t *done) {
+    while (wants_another_scenario(check, *done)) *done = check_scenarios(check, *done, *done + 1);
+    if (!may_prove(check)) return false;
+    bool is_in_order = check->report->relied_on[ASSUME_CANCELS_IN_ORDER];
+    bool is_open = *done < check->scenarios.count || check->report->obstacles.count || is_in_order;
+    if (!is_at_small_size(check) && !(is_open && extractor_splits_in_loop(check->extractor))) return false;
+    ProofResult result = prove_launch(check, &check->sizes.failure);
+    /* Errors that may be accepted settle nothing. */
+    if (result == PROOF_HOLDS || (result == PROOF_REFUTED && !check->options->exhaustive)) {
+        check->report->obstacles.count = check->possible_errors.count = 0;
+        if (check->errors) add_obstacle(check, OTHER_SIZES, (Site){0});
+        return true;
+    }
+    if (is_in_order) {
+        extractor_cancel_in_any_order(check->extractor);
+        check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
+        check->scenarios.count = 1;
+        *done = 0;
+    }
+    return false;
+}
+
+/* The proof is tried again only if errors have kept it from being tried, or if it has refuted something. */
+static void unroll_further(Check *check) {
+    SizePlan *sizes = &check->sizes;
+    if (sizes->is_pinned)
+        extractor_unpin(check->extractor);
+    else
+        sizes->most_rounds *= GROWTH_OF_ROUNDS;
+    extractor_limit_rounds(check->extractor, sizes->most_rounds);
+    if (sizes->failure.message && !check->refutations.count) check->without |= SHORTCUT_PROOF;
+    sizes->is_pinned = false;
+    check->must_restart = true;
+}
+
+bool ends_without_proof(Check *check, size_t done) {
+    if (!check->extractor || check->must_restart) return false;
+    bool is_decided = check->errors && !check->options->exhaustive;
+    bool is_small = is_at_small_size(check);
+    if (is_small && !is_decided && may_go_on(check)) {
+        unroll_further(check);
+        return true;
+    }
+    bool is_open = is_small || done < check->scenarios.count || check->report->obstacles.count;
+    bool has_sizes = check->sizes.is_pinned || extractor_splits_in_loop(check->extractor);
+    if (is_decided && is_open && has_sizes && !(check->options->without & SHORTCUT_PROOF)) shrink_errors(check);
+    const Obstacle *failure = &check->sizes.failure;
+    if (failure->message && is_open && !check->errors) add_obstacle(check, failure->message, failure->site);
+    if (check->sizes.is_pinned) add_obstacle(check, OTHER_SIZES, (Site){0});
+    return false;
+}
+
+void extend_to_all_sizes(Check *check) {
+    if (!check->errors) prove_all_sizes(check);
+    if (check->errors) add_obstacle(check, OTHER_SIZES, (Site){0});
+}

@@ -1,0 +1,98 @@
+#include "extract/program/protocol.h"
+
+#include "extract/program/live.h"
+#include "extract/program/stretch.h"
+#include "extract/program/uses.h"
+
+#include <glib.h>
+
+enum { WORD = 4, LONGEST_CHAIN = 16 };
+
+static bool is_tensor_copy(const Form *form) {
+    return form->opcode == I_TENSOR_COPY || form->opcode == I_TENSOR_REDUCE;
+}
+
+static bool is_copy(const Form *form) {
+    return form->opcode == I_CP_ASYNC || form->opcode == I_BULK_COPY || form->opcode == I_BULK_REDUCE ||
+           is_tensor_copy(form);
+}
+
+bool is_global_only(const Insn *insn) {
+    const Form *form = insn->form;
+    bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
+    return is_access && !is_copy(form) && form->opcode != I_MAP_REPLACE && form->spaces[0] == STATE_GLOBAL;
+}
+
+static bool is_global_side(const Form *form, unsigned operand, unsigned element) {
+    if (!is_copy(form)) return false;
+    if (form->opcode == I_CP_ASYNC) return operand == 1 || operand > 2;
+    /* A tensor's first item is its map, which also gives the tile's shape. */
+    return operand < 2 && form->spaces[operand] == STATE_GLOBAL && (element || !is_tensor_copy(form));
+}
+
+void add_protocol_operands(Arena *arena, const Insn *insn, Indexes *registers) {
+    for (unsigned index = 0; index < insn->operand_count; index++)
+        for (unsigned element = 0; element < operand(insn, index)->count; element++) {
+            const Arg *arg = item(insn, index, element);
+            if (arg->kind == ARG_REGISTER && lists_register(&insn->steering_uses, arg->reg) &&
+                !is_global_side(insn->form, index, element))
+                VEC_PUSH(arena, *registers, arg->reg);
+        }
+}
+
+void drop_global_operands(Program *program) {
+    VEC_EACH (insn, program->insns) {
+        if (!is_copy(insn->form)) continue;
+        Indexes uses = {0};
+        if (insn->guard.kind == ARG_REGISTER) VEC_PUSH(program->arena, uses, insn->guard.reg);
+        add_protocol_operands(program->arena, insn, &uses);
+        insn->steering_uses = uses;
+    }
+}
+
+/* The value of an operand that is only moved, converted and added to from an immediate. */
+static bool find_constant(const Program *program, const Arg *arg, unsigned depth, uint64_t *bits) {
+    *bits = arg->value;
+    if (arg->kind != ARG_REGISTER) return arg->kind == ARG_IMMEDIATE;
+    const Indexes *definers = &program->definers[arg->reg];
+    if (definers->count != 1 || depth == LONGEST_CHAIN) return false;
+    const Insn *insn = &program->insns.at[definers->at[0]];
+    Opcode opcode = insn->form->opcode;
+    uint64_t added = 0;
+    if (opcode == I_ADD ? !find_constant(program, item(insn, 2, 0), depth + 1, &added)
+                        : opcode != I_MOV && opcode != I_CVTA)
+        return false;
+    if (!find_constant(program, item(insn, 1, 0), depth + 1, bits)) return false;
+    *bits += added;
+    return true;
+}
+
+static bool ends_synchronizing_loop(Program *program, uint32_t pc) {
+    const Insn *insn = &program->insns.at[pc];
+    if (insn->form->opcode != I_BRA || !insn->sliced || !insn->guard.kind || !can_leave_loop(program, pc)) return false;
+    unsigned synchronizing = EFFECT_BIT(ORDER) | EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC);
+    return stretch_of_loop(program, pc)->effects & synchronizing;
+}
+
+Indexes size_words(Arena *arena, Program *program) {
+    Indexes exits = {0};
+    for (uint32_t pc = 0; pc < program->insns.count; pc++)
+        if (ends_synchronizing_loop(program, pc)) VEC_PUSH(arena, exits, program->insns.at[pc].guard.reg);
+    bool *steers = NEW_ARRAY(arena, bool, program->register_bits.count);
+    mark_sources(program, steers, &exits);
+    Indexes words = {0};
+    VEC_EACH (load, program->insns) {
+        uint64_t address;
+        unsigned size = load->form->types[0].bits / 8;
+        bool is_integer = load->form->types[0].class <= TYPE_SIGNED && size >= WORD;
+        if (load->form->opcode != I_LD || !is_integer || !find_constant(program, item(load, 1, 0), 0, &address))
+            continue;
+        address += (uint64_t)operand(load, 1)->offset;
+        for (unsigned element = 0; element < operand(load, 0)->count; element++, address += size) {
+            const Arg *result = item(load, 0, element);
+            bool is_size = result->kind == ARG_REGISTER && steers[result->reg] && address - PARAM_WINDOW < WINDOW_SIZE;
+            if (is_size && !lists_register(&words, (uint32_t)address)) VEC_PUSH(arena, words, (uint32_t)address);
+        }
+    }
+    return words;
+}

@@ -1,0 +1,315 @@
+/* Unknown values that steer an edge. Each way that they can go is another edge from the same node. */
+#include "extract/machine/registers.h"
+#include "extract/machine/unknown.h"
+#include "extract/proof/prover.h"
+#include "extract/terms/substitute.h"
+#include "extract/terms/sums.h"
+
+#include <string.h>
+
+enum { MOST_CHOICES = 512, MOST_VALUES = 64, LONGEST_PERIOD = 64, MOST_REFINEMENTS = 12 };
+
+static bool allows(Proof *proof, Value condition) {
+    return integers_allow(proof->unknowns.integers, &proof->extraction.conditions, condition);
+}
+
+bool proof_is_possible(Step *step, Value condition) { return allows(proof_of(step), condition); }
+
+bool choose_way(Proof *proof) {
+    EdgeRun *run = &proof->run;
+    if (run->choices == run->outcomes.count) VEC_PUSH(run->arena, run->outcomes, false);
+    return run->outcomes.at[run->choices++];
+}
+
+static bool is_negation(const Terms *terms, Value truth) {
+    const Term *term = &terms->all.at[truth.term];
+    return term->op == T_XOR && term->high == 1 && same_value(as_value(terms, term->operands[1]), known(1));
+}
+
+/* A loop that counts up or down to an exact number keeps its counter on one side of it. That is the fact which carries
+ * over to the next round, where the mere inequality would not. */
+static Value strengthened(Proof *proof, Value fact) {
+    Terms *terms = proof->unknowns.terms;
+    if (!is_negation(terms, fact)) return fact;
+    Term equation = terms->all.at[terms->all.at[fact.term].operands[0]];
+    if (equation.op != T_EQ) return fact;
+    Value sides[] = {as_value(terms, equation.operands[0]), as_value(terms, equation.operands[1])};
+    Value zero = known(0);
+    for (int side = 0; side < 2 && proof->unknowns.has_known_limits; side++) {
+        Linear sum = linear_of(terms, sides[side]);
+        if (factor_of(&sum, hidden_leaf(&proof->unknowns).term) != 1) continue;
+        zero = hidden_zero(&proof->unknowns);
+        sides[side] = apply(terms, T_SUB, sides[side], zero);
+    }
+    unsigned bits = MAX(highest(terms, sides[0]), highest(terms, sides[1])) > UINT32_MAX ? 64 : 32;
+    Value distance = apply_to(terms, T_SEXT, apply(terms, T_SUB, sides[0], sides[1]), bits);
+    distance = apply(terms, T_ADD, distance, zero);
+    Value orders[] = {apply(terms, T_SLT, known(0), distance), apply(terms, T_SLT, distance, known(0))};
+    for (size_t index = 0; index < LENGTH(orders); index++)
+        if (orders[index].term && !allows(proof, negation(terms, orders[index]))) return orders[index];
+    return fact;
+}
+
+static void set_fact(EdgeRun *run, uint64_t key, Value condition) {
+    size_t place = 0;
+    while (place < run->facts.count && run->facts.at[place].key < key) place++;
+    if (place == run->facts.count || run->facts.at[place].key != key) {
+        VEC_PUSH(run->arena, run->facts, (Fact){0});
+        memmove(&run->facts.at[place + 1], &run->facts.at[place], (run->facts.count - 1 - place) * sizeof(Fact));
+    }
+    run->facts.at[place] = (Fact){key, condition};
+}
+
+/* Whether lanes for which the branch's guard has this truth stay in its loop. */
+static bool stays_in_loop(const Step *step, bool truth) {
+    const Program *program = step->machine->program;
+    uint32_t next = truth ? step->insn->targets.at[0] : step->pc + 1;
+    return is_within_loop(program, block_at(program, step->pc)->loop, next);
+}
+
+static bool may_end_loop(const Step *step) {
+    return step->form->opcode == I_BRA && step->insn->sliced && step->insn->guard.kind &&
+           can_leave_loop(step->machine->program, step->pc);
+}
+
+static void note_fact(Step *step, Value condition, bool truth) {
+    Proof *proof = proof_of(step);
+    Value fact = truth ? condition : negation(step->terms, condition);
+    uint32_t actor = actor_of(proof, step->warp);
+    bool goes_on = may_end_loop(step) && stays_in_loop(step, truth) && !stays_in_loop(step, !truth);
+    bool ends = may_end_loop(step) && !stays_in_loop(step, truth);
+    if (goes_on) fact = strengthened(proof, fact);
+    set_fact(&proof->run, fact_key(actor, step->pc, goes_on ? FACT_GOES_ON : truth), fact);
+    if (ends) set_fact(&proof->run, fact_key(actor, step->pc, FACT_GOES_ON), known(1));
+}
+
+typedef enum { OPEN, NEVER, ALWAYS } Truth;
+
+static void set_truth(Proof *proof, Value condition, bool truth) {
+    EdgeRun *run = &proof->run;
+    *map_slot(run->arena, &run->decided, KEY(condition.term)) = truth ? ALWAYS : NEVER;
+    *map_slot(run->arena, &run->decided, KEY(negation(proof->unknowns.terms, condition).term)) = truth ? NEVER : ALWAYS;
+}
+
+static Truth truth_of(Proof *proof, Value condition) {
+    Truth earlier = map_get(&proof->run.decided, KEY(condition.term));
+    if (earlier != OPEN) return earlier;
+    bool may_hold = allows(proof, condition);
+    if (may_hold && allows(proof, negation(proof->unknowns.terms, condition))) return OPEN;
+    set_truth(proof, condition, may_hold);
+    return may_hold ? ALWAYS : NEVER;
+}
+
+static bool is_granted(const Proof *proof, const Step *step) {
+    const Grant *grant = &proof->run.grant;
+    return grant->lanes & step->lanes && grant->actor == actor_of(proof, step->warp) && grant->pc == step->pc;
+}
+
+bool proof_decide(Step *step, Value condition) {
+    Proof *proof = proof_of(step);
+    Truth settled = truth_of(proof, condition);
+    bool truth = settled == ALWAYS;
+    if (settled == OPEN) {
+        truth = choose_way(proof) != (sample(step->terms, condition) != 0);
+        set_truth(proof, condition, truth);
+        VEC_PUSH(proof->run.arena, proof->extraction.conditions, truth ? condition : negation(step->terms, condition));
+        if (proof->run.choices > MOST_CHOICES) decline(proof, step->pc, "data decides too often within one round here");
+    }
+    note_fact(step, condition, truth);
+    return truth;
+}
+
+static unsigned loop_depth(const Program *program, uint32_t pc) {
+    unsigned depth = 0;
+    for (uint32_t header = 0; header < program->blocks.count; header++)
+        depth += program->blocks.at[header].loop == header && is_within_loop(program, header, pc);
+    return depth;
+}
+
+static bool has_data(const Terms *terms, uint32_t id, unsigned depth) {
+    const Term *term = &terms->all.at[id];
+    if (!id || !depth || term->op == T_CALL || term->taints) return id != 0;
+    for (int index = 0; index < 3; index++)
+        if (has_data(terms, term->operands[index], depth - 1)) return true;
+    return false;
+}
+
+/* Whether the branch decides, for some lane, what nothing has settled yet. Where each lane's own data ends a loop, the
+ * machine takes both sides if it can, as it does outside proofs. */
+static bool is_open_branch(Step *step) {
+    enum { DEEPEST_LOOK = 8 };
+    const Register *guard = &step->warp->registers[step->insn->guard.reg];
+    Value first = lane_value(guard, first_lane(step->lanes));
+    bool is_open = false;
+    EACH_LANE (lane, guard->spread ? step->lanes : LANE_BIT(first_lane(step->lanes))) {
+        Value own = lane_value(guard, lane);
+        if (!own.term) continue;
+        if (taints(step->terms, own) & ~(TAINT_OPAQUE | TAINT_FLOAT | TAINT_ARBITRARY)) return false;
+        if (!step->insn->must_split && !same_value(own, first) && has_data(step->terms, own.term, DEEPEST_LOOK))
+            return false;
+        step->machine->program->insns.at[step->pc].must_split = true;
+        is_open = is_open || truth_of(proof_of(step), own) == OPEN;
+    }
+    return is_open;
+}
+
+static bool may_trap(const Step *step) {
+    const Program *program = step->machine->program;
+    return block_at(program, step->insn->targets.at[0])->doomed || block_at(program, step->pc + 1)->doomed;
+}
+
+/* Whether some lane is known to go round again. */
+static bool surely_stays(Step *step) {
+    EACH_LANE (lane, step->lanes) {
+        Value guard = read_arg(step, &step->insn->guard, lane);
+        bool truth = guard.term ? map_get(&proof_of(step)->run.decided, KEY(guard.term)) == ALWAYS : guard.bits;
+        bool is_known = !guard.term || map_get(&proof_of(step)->run.decided, KEY(guard.term)) != OPEN;
+        if (is_known && stays_in_loop(step, truth) && !stays_in_loop(step, !truth)) return true;
+    }
+    return false;
+}
+
+static bool is_place_to_pause(Step *step) {
+    if (!may_end_loop(step) || may_trap(step)) return false;
+    bool is_open = is_open_branch(step);
+    return ends_long_loop(step, !is_open && surely_stays(step), is_open) || is_open;
+}
+
+/* A warp decides that a loop goes on only once the others have caught up as far as they can, and the innermost loop
+ * decides first. That keeps the warps close together, and so the shapes few. */
+bool proof_pauses(Step *step) {
+    bool cancels = step->form->opcode == I_TRY_CANCEL;
+    if (!cancels && !is_place_to_pause(step)) return false;
+    Proof *proof = proof_of(step);
+    EdgeRun *run = &proof->run;
+    if (is_granted(proof, step)) {
+        run->grant.lanes &= ~step->lanes;
+        return false;
+    }
+    unsigned depth = cancels ? 0 : loop_depth(step->machine->program, step->pc);
+    if (!run->pause.lanes || depth > run->pause_depth) {
+        run->pause = (Grant){actor_of(proof, step->warp), step->pc, step->lanes};
+        run->pause_depth = depth;
+    }
+    return true;
+}
+
+/* The least number such that the value is known if each of its counters is a multiple of it; or 0. */
+static uint64_t period_of(Proof *proof, Value value) {
+    Terms *terms = proof->unknowns.terms;
+    Indexes leaves = {0};
+    term_leaves(terms, proof->run.arena, value, &leaves);
+    VEC_EACH (leaf, leaves)
+        if (!is_counter(&terms->all.at[*leaf])) return 0;
+    for (uint64_t period = 2; period <= LONGEST_PERIOD; period++) {
+        Substitution multiples = {terms, .arena = proof->run.arena};
+        VEC_EACH (leaf, leaves) {
+            uint64_t high = terms->all.at[*leaf].high;
+            Value times = counter_value(&proof->unknowns, (uint32_t)(leaf - leaves.at),
+                                        high == UINT64_MAX ? high : high / period + 1);
+            substitution_set(&multiples, *leaf, apply_to(terms, T_MUL, times, period));
+        }
+        if (!substituted(&multiples, value).term) return period;
+    }
+    return 0;
+}
+
+/* Nothing bounds the rounds of nested loops in all. A position that would go wrong only when a 32-bit count of them
+ * wraps is proved up to there, and the report says so. */
+static bool caps_rounds(Proof *proof, Value value) {
+    const Terms *terms = proof->unknowns.terms;
+    if (proof->unknowns.caps_rounds) return false;
+    Indexes leaves = {0};
+    term_leaves(terms, proof->run.arena, value, &leaves);
+    VEC_EACH (leaf, leaves)
+        proof->unknowns.caps_rounds |= is_counter(&terms->all.at[*leaf]) && terms->all.at[*leaf].high == UINT64_MAX;
+    return proof->unknowns.caps_rounds;
+}
+
+static bool refines(Step *step, Value value) {
+    Proof *proof = proof_of(step);
+    uint64_t period = proof->refinements < MOST_REFINEMENTS ? period_of(proof, value) : 0;
+    if (period && refine_period(proof, value, period))
+        proof->refinements++;
+    else if (!refine_positions(proof, step->insn) && !caps_rounds(proof, value))
+        return false;
+    restart_run(step->machine);
+    return true;
+}
+
+static int by_value(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
+
+/* All that a value can be, in order. Returns 0 if those are too many. */
+static size_t list_values(Proof *proof, Value value, uint64_t values[MOST_VALUES]) {
+    Terms *terms = proof->unknowns.terms;
+    size_t count = 0;
+    for (Value other = known(1);; count++) {
+        uint64_t bits;
+        Possibility answer =
+            integers_find(proof->unknowns.integers, &proof->extraction.conditions, other, value, &bits);
+        if (answer == IMPOSSIBLE) break;
+        if (answer == UNDECIDED || count == MOST_VALUES) return 0;
+        values[count] = bits;
+        other = apply(terms, T_AND, other, negation(terms, apply_to(terms, T_EQ, value, bits)));
+    }
+    qsort(values, count, sizeof *values, by_value);
+    return count;
+}
+
+/* Whether some sum within a term is too large for the bits that are kept of it. */
+static Value wraps_within(Terms *terms, uint32_t id, unsigned depth) {
+    Value wraps = known(0);
+    if (!id || !depth) return wraps;
+    Term term = terms->all.at[id];
+    unsigned bits = truncation_bits(terms, id);
+    if (bits >= 8) wraps = apply(terms, T_SLT, known(low_bits(bits)), as_value(terms, term.operands[0]));
+    for (int index = 0; index < 3; index++)
+        wraps = apply(terms, T_OR, wraps, wraps_within(terms, term.operands[index], depth - 1));
+    return wraps;
+}
+
+/* If a counter in it may wrap, that is the likeliest cause, and the place to look for an error. */
+static void doubt_value(Step *step, Value value, const char *what) {
+    enum { DEEPEST_LOOK = 12 };
+    Proof *proof = proof_of(step);
+    Value wraps = wraps_within(step->terms, value.term, DEEPEST_LOOK);
+    if (wraps.term && allows(proof, wraps)) VEC_PUSH(proof->run.arena, proof->extraction.conditions, wraps);
+    doubt_edge(proof, step->pc, arena_printf(proof->run.arena, "%s may take too many values here", what));
+}
+
+/* The lanes of an access mostly differ in a constant, so the rest is settled once. */
+bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
+    Proof *proof = proof_of(step);
+    EdgeRun *run = &proof->run;
+    uint64_t constant = (uint64_t)linear_of(step->terms, value).constant;
+    Value rest = apply_to(step->terms, T_SUB, value, constant);
+    if (!map_get(&run->settled, KEY(rest.term))) {
+        if (refines(step, rest)) return false;
+        uint64_t values[MOST_VALUES];
+        size_t count = list_values(proof, rest, values);
+        if (!count) {
+            doubt_value(step, rest, what);
+            return false;
+        }
+        size_t index = 0;
+        while (!decide(step, apply_to(step->terms, T_EQ, rest, values[index])) && index + 1 < count) index++;
+        VEC_PUSH(run->arena, run->values, values[index]);
+        *map_slot(run->arena, &run->settled, KEY(rest.term)) = (uint32_t)run->values.count;
+    }
+    *bits = run->values.at[map_get(&run->settled, KEY(rest.term)) - 1] + constant;
+    return !has_ended(step);
+}
+
+/* An index that comes from data stays unknown, and the access covers all that it may touch. */
+Value proof_settle_address(Step *step, Value address) {
+    enum { DEEPEST_LOOK = 16 };
+    Linear sum = linear_of(step->terms, address);
+    Linear position = {0};
+    EACH_ADDEND (addend, &sum)
+        if (!has_data(step->terms, addend->atom, DEEPEST_LOOK))
+            linear_add_atom(&position, addend->atom, addend->factor);
+    Value unknown = linear_value(step->terms, &position);
+    uint64_t bits = 0;
+    concrete(step, unknown, "an address", &bits);
+    return apply_to(step->terms, T_ADD, apply(step->terms, T_SUB, address, unknown), bits);
+}

@@ -1,0 +1,260 @@
+/* The search for a graph that is closed: each edge from each node ends in a state that some node stands for. There is
+ * one node for each shape. When a state does not fit its node, that is widened, and its edges are run again. */
+#include "extract/program/protocol.h"
+#include "extract/proof/prover.h"
+#include "extract/terms/substitute.h"
+#include "launch/contents.h"
+#include "skeleton/shortcuts.h"
+
+#include <string.h>
+
+enum { MOST_NODES = 6000, MOST_EDGES_OF_NODE = 2048, MOST_WIDENINGS = 40, MOST_DOUBTS = 48 };
+/* A size is freed up to this, unless it is given as more. A word that is given as far more is no size. */
+enum { USUAL_SIZE = 1 << 20, LARGEST_SIZE = 1 << 24 };
+
+typedef struct {
+    Proof *proof;
+    Indexes queue;
+    size_t next;
+    uint32_t runs; /* of any node's edges */
+} Exploration;
+
+static void doubt_loop(Proof *proof, const char *message) { decline(proof, proof->run.pause.pc, message); }
+
+static void enqueue(Exploration *e, uint32_t index) {
+    Node *node = e->proof->nodes.at[index];
+    if (!node->is_queued) VEC_PUSH(e->proof->round, e->queue, index);
+    node->is_queued = true;
+}
+
+static uint32_t add_node(Proof *proof, const State *state, uint32_t source) {
+    Node *node = NEW(proof->round, Node);
+    *node = (Node){keep_frame(proof, state->frame), .grant = proof->run.pause, .source = source};
+    VEC_PUSH(proof->round, proof->nodes, node);
+    if (proof->nodes.count > MOST_NODES) doubt_loop(proof, "this loop has too many different states");
+    return (uint32_t)proof->nodes.count - 1;
+}
+
+static void keep_valuation(Proof *proof, Node *node, const Valuation *valuation) {
+    node->valuation.slots.count = node->valuation.facts.count = 0;
+    VEC_EACH (slot, valuation->slots) VEC_PUSH(proof->round, node->valuation.slots, *slot);
+    VEC_EACH (fact, valuation->facts) VEC_PUSH(proof->round, node->valuation.facts, *fact);
+}
+
+/* Makes the state's node stand for it, and returns that. A node that only one other leads to takes on that one's terms
+ * as they are. Only where ways meet, as they do in every loop, is anything lost. */
+static uint32_t arrive(Exploration *e, uint32_t from, const State *state) {
+    Proof *proof = e->proof;
+    Arena *arena = proof->run.arena;
+    uint32_t index = map_get(&proof->node_index, state->shape, sizeof state->shape) - 1;
+    bool is_new = index == NO_NODE;
+    if (is_new) {
+        index = add_node(proof, state, from);
+        *map_slot(proof->round, &proof->node_index, state->shape, sizeof state->shape) = index + 1;
+    }
+    Node *node = proof->nodes.at[index];
+    if (!is_new && proof->request.skips_induction) return index;
+    bool replaces = node->source == from && node->seen_run != e->runs;
+    if (node->source != from) node->source = NO_NODE;
+    node->seen_run = e->runs;
+
+    Values old_conditions = conditions_of(proof, arena, &node->valuation);
+    Instance arriving = {&state->valuation, &proof->extraction.conditions};
+    Instance sides[] = {replaces ? arriving : (Instance){&node->valuation, &old_conditions}, arriving};
+    Valuation wide;
+    bool has_rule = widen(arena, &proof->unknowns, sides, &wide);
+    if (has_rule && proof->unknowns.has_known_limits) narrow(proof, arena, &wide);
+    if (!has_rule) {
+        doubt_loop(proof, "no rule was found for the values that this loop changes");
+    } else if (is_new || !valuations_are_equal(&wide, &node->valuation)) {
+        if (!replaces && ++node->widenings > MOST_WIDENINGS) doubt_loop(proof, "the values of this loop do not settle");
+        keep_valuation(proof, node, &wide);
+        enqueue(e, index);
+    }
+    return index;
+}
+
+static void keep_edge(Proof *proof, Node *node) {
+    Edge edge = proof->run.edge;
+    edge.notes.at = arena_copy(node->arena, edge.notes.at, edge.notes.count * sizeof *edge.notes.at);
+    VEC_EACH (condition, proof->extraction.conditions) VEC_PUSH(node->arena, edge.conditions, *condition);
+    VEC_PUSH(node->arena, node->edges, edge);
+}
+
+static bool may_go_on(Proof *proof) {
+    if (g_get_monotonic_time() > proof->extractor->limits.deadline && !proof->is_declined)
+        add_doubt(proof, NO_PC, NULL, "time ran out; raise --timeout");
+    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < MOST_DOUBTS;
+}
+
+/* The outcomes of the next edge, in the order of a depth-first search. False if there is none. */
+static bool next_outcomes(Proof *proof, Arena *arena, Outcomes *outcomes) {
+    const EdgeRun *run = &proof->run;
+    size_t count = run->choices;
+    while (count && run->outcomes.at[count - 1]) count--;
+    outcomes->count = 0;
+    for (size_t index = 0; index < count; index++)
+        VEC_PUSH(arena, *outcomes, index + 1 == count || run->outcomes.at[index]);
+    return count;
+}
+
+static void run_node(Exploration *e, uint32_t index) {
+    Proof *proof = e->proof;
+    Node *node = proof->nodes.at[index];
+    node->is_queued = false;
+    if (node->arena) arena_free(node->arena);
+    node->arena = arena_within(proof->round);
+    node->edges = (__typeof__(node->edges)){0};
+    e->runs++;
+    Outcomes outcomes = {0};
+    /* An edge that widens its own node has the others run with the new values. */
+    for (bool has_more = true; has_more && may_go_on(proof) && !node->is_queued;) {
+        proof->run.arena = arena_new();
+        if (run_edge(proof, node, outcomes)) {
+            proof->run.edge.to = NO_NODE;
+            State state = proof->run.pause.lanes ? capture_state(proof, proof->run.arena) : (State){0};
+            bool is_whole = !proof->machine.progress.halted && !proof->machine.progress.must_repeat;
+            if (is_whole && state.frame) proof->run.edge.to = arrive(e, index, &state);
+            if (is_whole) keep_edge(proof, node);
+        }
+        if (node->edges.count > MOST_EDGES_OF_NODE)
+            decline(proof, node->grant.pc, "data leads too many ways from here");
+        has_more = next_outcomes(proof, node->arena, &outcomes);
+        arena_free(proof->run.arena);
+    }
+}
+
+static void start_round(Proof *proof) {
+    const Program *program = proof->extractor->program;
+    if (proof->round) arena_free(proof->round);
+    *proof = (Proof){.arena = proof->arena,
+                     .request = proof->request,
+                     .extractor = proof->extractor,
+                     .unknowns = proof->unknowns,
+                     .premises = proof->premises,
+                     .counts = proof->counts,
+                     .long_counts = proof->long_counts,
+                     .is_position = proof->is_position,
+                     .periods = proof->periods,
+                     .refinements = proof->refinements,
+                     .traits = proof->traits,
+                     .round = arena_within(proof->arena)};
+    start_machine(proof);
+    slow_blurred_comparisons(proof);
+    proof->liveness = liveness_new(proof->round, program);
+    proof->is_ring = ring_registers(proof->round, program);
+    for (uint32_t reg = 0; reg < program->register_bits.count; reg++)
+        if (program->tracked[reg]) VEC_PUSH(proof->round, proof->tracked, reg);
+}
+
+static void explore(Proof *proof) {
+    start_round(proof);
+    Exploration e = {.proof = proof};
+    proof->run = (EdgeRun){proof->round, .mmas = NEW_ARRAY(proof->round, int32_t, actor_count(proof))};
+    State start = capture_state(proof, proof->round);
+    enqueue(&e, add_node(proof, &start, NO_NODE));
+    proof->nodes.at[0]->valuation = start.valuation;
+    while (e.next < e.queue.count && may_go_on(proof)) run_node(&e, e.queue.at[e.next++]);
+}
+
+FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
+    FreeSizes sizes = {0};
+    Indexes words = size_words(arena, extractor->program);
+    VEC_EACH (address, words) {
+        const Area *area = area_at(extractor, *address);
+        uint32_t index = 0;
+        while (area && extractor->program->placements.at[index].address != area->address) index++;
+        FreeSize size = {*address, index, .offset = area ? (uint32_t)(*address - area->address) : 0};
+        if (!area || !contents_read(&area->contents, size.offset, sizeof size.given, &size.given)) continue;
+        uint64_t wide;
+        bool is_pointer = size.offset % 8 == 0 && contents_read(&area->contents, size.offset, sizeof wide, &wide) &&
+                          wide >= GLOBAL_START && area_at(extractor, wide);
+        if (is_pointer || !size.given || size.given > LARGEST_SIZE) continue;
+        size.low = 1;
+        size.high = MAX(size.given, USUAL_SIZE);
+        size.is_whole = !extractor->program->placements.at[index].variable->is_array;
+        VEC_PUSH(arena, sizes, size);
+    }
+    return sizes;
+}
+
+static const Launch *launch_for(Arena *arena, const Launch *given, const ProofRequest *request) {
+    Launch *launch = arena_copy(arena, given, sizeof *given);
+    launch->leaves_out_global = request->leaves_out_global;
+    launch->arguments = (__typeof__(launch->arguments)){0};
+    VEC_EACH (argument, given->arguments) {
+        VEC_PUSH(arena, launch->arguments, *argument);
+        VEC_LAST(launch->arguments).contents = contents_copy(arena, &argument->contents);
+    }
+    VEC_EACH (size, request->sizes)
+        VEC_PUSH(arena, launch->arguments.at[size->argument].contents.bounds,
+                 (Bounds){size->offset, sizeof size->given, size->low, size->high, 1});
+    return launch;
+}
+
+static Extractor *extractor_like(Proof *proof, const Extractor *model) {
+    const Program *program = model->program;
+    Extractor *own = extractor_new(proof->arena, &proof->diag, program->module, program->kernel,
+                                   launch_for(proof->arena, model->launch, &proof->request), model->limits);
+    g_assert(own);
+    own->terms.keeps_sums = true;
+    extractor_do_without(own, SHORTCUT_OUTLINE | SHORTCUT_DRAWS);
+    own->in_lock_step = model->in_lock_step;
+    own->lanes_diverge = model->lanes_diverge;
+    own->lanes_scatter = model->lanes_scatter;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *insn = &program->insns.at[pc];
+        own->program->insns.at[pc].must_split = insn->must_split && insn->hides_wait;
+        if (insn->is_compared && !is_global_only(insn)) extractor_compare_values(own, pc);
+    }
+    return own;
+}
+
+/* No loop can be longer than the largest input that the launch bounds, or than one of 16 bits allows. */
+static uint64_t guess_most_rounds(const Extractor *extractor) {
+    uint64_t most = UINT16_MAX;
+    bool has_bounds = false;
+    VEC_EACH (area, extractor->areas)
+        VEC_EACH (bounds, area->contents.bounds) {
+            most = MAX(most, MIN((uint64_t)bounds->high, UINT32_MAX));
+            has_bounds = true;
+        }
+    return 2 * (has_bounds ? most : UINT32_MAX);
+}
+
+Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
+    Proof *proof = NEW(arena, Proof);
+    *proof = (Proof){arena, .request = *request};
+    Extractor *own = proof->extractor = extractor_like(proof, extractor);
+    const Launch *launch = own->launch;
+    proof->is_position = NEW_ARRAY(arena, bool, own->program->register_bits.count);
+    proof->traits = NEW_ARRAY(arena, uint8_t, own->program->insns.count);
+    proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), volume(launch->grid) / volume(launch->cluster),
+                                 .most_rounds = guess_most_rounds(own)};
+    VEC_EACH (premise, own->premises) {
+        Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
+        if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
+    }
+    if (extractor->flags.count || launch->members.count)
+        add_doubt(proof, NO_PC, NULL, "the kernel has flags, whose orders are not followed through loops");
+    else if (own->program->module->is_debug)
+        add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
+    else
+        do explore(proof);
+        while (proof->machine.progress.must_repeat && !proof->is_declined);
+    if (!proof->doubts.count) assemble_graph(proof);
+    if (!proof->doubts.count) check_global_memory(proof);
+    return proof;
+}
+
+void proof_free(Proof *proof) {
+    integers_free(proof->unknowns.integers);
+    extractor_free(proof->extractor);
+    if (proof->round) arena_free(proof->round);
+}
+
+const Graph *proof_graph(const Proof *proof) { return proof->doubts.count ? NULL : proof->graph; }
+const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
+const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
+bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
+bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps_rounds; }

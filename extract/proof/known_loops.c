@@ -1,0 +1,90 @@
+/* Loops whose length is known. A short one is unrolled within an edge. A long one is closed as any other is, for which
+ * each round must leave a fact such as "the counter is below the limit". So its comparisons are *blurred*: they get a
+ * term that only a premise says is zero. */
+#include "extract/machine/registers.h"
+#include "extract/program/uses.h"
+#include "extract/proof/prover.h"
+
+enum { MOST_KNOWN_ROUNDS = 200, DEEPEST_LOGIC = 4 };
+
+/* The instruction before `pc` in its block that sets the predicate for sure, or NO_PC. */
+static uint32_t nearest_definer(const Program *program, uint32_t pc, uint32_t predicate) {
+    for (uint32_t earlier = pc; earlier-- > block_at(program, pc)->first;)
+        if (lists_register(&program->insns.at[earlier].defs, predicate))
+            return program->insns.at[earlier].guard.kind ? NO_PC : earlier;
+    return NO_PC;
+}
+
+/* Returns whether it has found a comparison that was not yet blurred. */
+static bool blur_definers(Proof *proof, uint32_t user, uint32_t predicate, unsigned depth) {
+    const Program *program = proof->machine.program;
+    uint32_t nearest = nearest_definer(program, user, predicate);
+    bool is_news = false;
+    VEC_EACH (pc, program->definers[predicate]) {
+        if (nearest != NO_PC && *pc != nearest) continue;
+        const Insn *insn = &program->insns.at[*pc];
+        if (insn->form->opcode == I_SETP && !(proof->traits[*pc] & IS_BLURRED)) {
+            proof->traits[*pc] |= IS_BLURRED;
+            is_news = true;
+        }
+        VEC_EACH (reg, insn->data_uses)
+            if (depth && program->register_bits.at[*reg] == 1) is_news |= blur_definers(proof, *pc, *reg, depth - 1);
+    }
+    return is_news;
+}
+
+static bool blur_branch(Proof *proof, uint32_t pc) {
+    return blur_definers(proof, pc, proof->machine.program->insns.at[pc].guard.reg, DEEPEST_LOGIC);
+}
+
+static void count_round(Step *step, bool stays) {
+    Proof *proof = proof_of(step);
+    uint32_t actor = actor_of(proof, step->warp);
+    KnownRounds *rounds = &proof->run.rounds[actor];
+    uint32_t *streak = map_slot(proof->run.arena, &proof->run.streaks, KEY(actor, step->pc));
+    *streak = stays ? *streak + 1 : 0;
+    if (*streak > rounds->longest) *rounds = (KnownRounds){rounds->total, *streak, step->pc};
+    if (!stays || ++rounds->total < MOST_KNOWN_ROUNDS) return;
+    proof->traits[rounds->longest_at] |= ENDS_LONG_LOOP;
+    blur_branch(proof, rounds->longest_at);
+    restart_run(step->machine);
+}
+
+bool ends_long_loop(Step *step, bool stays, bool is_open) {
+    Proof *proof = proof_of(step);
+    uint8_t *traits = &proof->traits[step->pc];
+    if (*traits & ENDS_LONG_LOOP) return stays;
+    bool is_constant = !read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
+    *traits |= is_open ? SEEN_OPEN : stays && is_constant ? SEEN_KNOWN : 0;
+    /* A short loop around an open one has its counter widened, and would lose its limit without facts. */
+    if (*traits & SEEN_OPEN && *traits & SEEN_KNOWN && blur_branch(proof, step->pc)) restart_run(step->machine);
+    if (!is_open) count_round(step, stays);
+    return false;
+}
+
+Value proof_hidden_zero(const Step *step) {
+    Proof *proof = proof_of(step);
+    return proof->traits[step->pc] & IS_BLURRED ? hidden_zero(&proof->unknowns) : known(0);
+}
+
+bool is_blurred(Proof *proof, Value value) {
+    if (!proof->unknowns.has_known_limits) return false;
+    Indexes leaves = {0};
+    term_leaves(proof->unknowns.terms, proof->run.arena, value, &leaves);
+    return lists_register(&leaves, hidden_leaf(&proof->unknowns).term);
+}
+
+void slow_blurred_comparisons(Proof *proof) {
+    Program *program = proof->machine.program;
+    Terms *terms = proof->unknowns.terms;
+    bool has_any = false;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        if (!(proof->traits[pc] & IS_BLURRED)) continue;
+        program->insns.at[pc].quick = 0;
+        has_any = true;
+    }
+    proof->unknowns.has_known_limits = has_any;
+    Value premise = apply_to(terms, T_EQ, hidden_zero(&proof->unknowns), 0);
+    bool is_listed = proof->premises.count && same_value(VEC_LAST(proof->premises), premise);
+    if (has_any && !is_listed) VEC_PUSH(proof->arena, proof->premises, premise);
+}

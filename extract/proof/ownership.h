@@ -1,0 +1,57 @@
+/* Whether each byte that is written in one buffer belongs to one thread. */
+#ifndef WARPSPIN_EXTRACT_PROOF_OWNERSHIP_H
+#define WARPSPIN_EXTRACT_PROOF_OWNERSHIP_H
+#include "extract/proof/prover.h"
+#include "extract/terms/substitute.h"
+#include "extract/terms/sums.h"
+
+#include <xxhash.h>
+
+/* An access, with the conditions on its tile under which it runs. */
+typedef struct {
+    const GlobalAccess *access;
+    const Edge *edge;
+    uint32_t tile; /* the term that says whose work it is, or 0 */
+    Values conditions;
+} BufferUse;
+
+typedef struct {
+    Proof *proof;
+    Terms *terms;
+    Arena *arena;
+    const Area *area;
+    VEC(BufferUse) uses;
+    const BufferUse *suspect; /* the last that could not be kept apart from another */
+    Values meeting;           /* under which the solver has found that two may meet */
+} Ownership;
+
+static inline uint64_t hash_values(const Value *values, size_t count, uint64_t hash) {
+    for (size_t index = 0; index < count; index++)
+        hash = XXH3_64bits_withSeed(KEY(values[index].bits, values[index].term), hash);
+    return hash;
+}
+
+/* Whether two accesses may meet, whichever threads make them. */
+static inline bool commute(const GlobalAccess *a, const GlobalAccess *b) {
+    return (a->mode == MODE_READ && b->mode == MODE_READ) ||
+           (a->likeness && a->likeness == b->likeness && a->is_async == b->is_async);
+}
+
+/* Whether they may if one thread does. */
+static inline bool suit_one_thread(const GlobalAccess *a, const GlobalAccess *b) {
+    bool both_write_later = a->is_async && b->is_async && a->mode != MODE_READ && b->mode != MODE_READ;
+    return both_write_later || (!a->is_async && !b->is_async && !a->is_noncoherent && !b->is_noncoherent);
+}
+
+static inline bool has_time(const Ownership *o) {
+    return g_get_monotonic_time() < o->proof->extractor->limits.deadline;
+}
+
+/* remainders.c */
+bool remainders_keep_all_apart(Ownership *o);
+/* Those of one cluster, or of one tile. It leaves boxes to the next. */
+bool remainders_keep_threads_apart(Ownership *o);
+/* overlaps.c. It keeps boxes apart within a cluster too. */
+bool solver_keeps_clusters_apart(Ownership *o);
+
+#endif

@@ -1,0 +1,52 @@
+/* Extraction for loops of any length. It runs one cluster that stands for all, and closes the run into a graph.
+ * docs/sizes.md has the argument. */
+#ifndef WARPSPIN_EXTRACT_PROOF_PROOF_H
+#define WARPSPIN_EXTRACT_PROOF_PROOF_H
+#include "extract/extract.h"
+#include "skeleton/graph.h"
+
+typedef struct Proof Proof;
+
+/* Something that the proof cannot rule out. Only a run at some size can show that it is real. */
+typedef struct {
+    const char *message;
+    Site site;
+    const Values *conditions; /* NULL if the proof cannot follow the kernel here, whatever the size */
+} Doubt;
+typedef VEC(Doubt) Doubts;
+
+/* A word of the parameters that is taken to be any number within these bounds. */
+typedef struct {
+    uint64_t address;
+    uint32_t argument, offset;
+    uint32_t given, low, high;
+    bool is_whole; /* it is all of its parameter, and no member of a struct */
+} FreeSize;
+typedef VEC(FreeSize) FreeSizes;
+
+typedef struct {
+    FreeSizes sizes;
+    bool leaves_out_global;
+    const Intervals *written; /* global bytes that the kernel has been seen to write */
+    bool skips_induction;     /* for tests: a state is taken to be covered by any node of its shape */
+} ProofRequest;
+
+/* The sizes on which the length of a loop that synchronizes depends. */
+FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena);
+
+/* It starts from what `extractor` has learnt, which it leaves unchanged. The arena must outlive it. */
+Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request);
+void proof_free(Proof *proof);
+/* NULL if there are doubts. */
+const Graph *proof_graph(const Proof *proof);
+const Doubts *proof_doubts(const Proof *proof);
+/* What is known on an edge of the graph, as for a doubt. */
+const Values *proof_conditions(const Proof *proof, uint32_t edge);
+/* Whether it has left out the order among one thread's asynchronous writes to global memory. */
+bool proof_has_async_writes(const Proof *proof);
+/* Whether it holds only while the counts from which ring positions come stay below 2^31. */
+bool proof_caps_rounds(const Proof *proof);
+/* The smallest inputs that may meet the conditions. */
+Pins proof_smallest_inputs(Proof *proof, const Values *conditions);
+
+#endif

@@ -1,0 +1,78 @@
+#include "extract/proof/unknowns.h"
+
+/* The keys of a proof's unknowns. Those of extraction's own are in extractor.h. */
+enum { KIND_SHIFT = 56 };
+#define COUNTER_KEY (UINT64_C(0xf0) << KIND_SHIFT)
+#define TILE_KEY (UINT64_C(0xf1) << KIND_SHIFT)
+#define CLUSTER_KEY (UINT64_C(0xf2) << KIND_SHIFT)
+#define INPUT_AT_KEY (UINT64_C(0xf3) << KIND_SHIFT)
+#define ZERO_KEY (UINT64_C(0xf4) << KIND_SHIFT)
+#define TWIN_KEY (UINT64_C(0xf5) << KIND_SHIFT)
+#define HIDDEN_MIDDLE (UINT64_C(1) << 40)
+#define WON_TILES (UINT64_C(1) << 32)
+
+static Value bounded(Unknowns *unknowns, uint64_t key, uint64_t highest) {
+    if (!highest) return known(0);
+    Value leaf = term_leaf(unknowns->terms, T_OPAQUE, key, sizeof(uint64_t), 0);
+    term_bound(unknowns->terms, leaf, 0, highest);
+    return leaf;
+}
+
+Value counter_value(Unknowns *unknowns, uint32_t number, uint64_t highest) {
+    uint32_t *name = map_slot(unknowns->terms->arena, &unknowns->counters, KEY(number, highest));
+    if (!*name) *name = (uint32_t)unknowns->counters.count;
+    return bounded(unknowns, COUNTER_KEY | (uint64_t)number << 32 | *name, highest);
+}
+
+Value counter_like(Unknowns *unknowns, uint32_t counter, uint64_t highest) {
+    return counter_value(unknowns, (uint32_t)((unknowns->terms->all.at[counter].key - COUNTER_KEY) >> 32), highest);
+}
+
+Value tile_value(Unknowns *unknowns, uint32_t number) {
+    return bounded(unknowns, TILE_KEY | number, unknowns->clusters - 1);
+}
+
+Value won_tile_value(Unknowns *unknowns, uint32_t nth) {
+    return bounded(unknowns, TILE_KEY | WON_TILES | nth, unknowns->clusters - 1);
+}
+
+Value cluster_value(Unknowns *unknowns) { return bounded(unknowns, CLUSTER_KEY, unknowns->clusters - 1); }
+
+Value twin_value(Unknowns *unknowns, uint32_t leaf) {
+    return bounded(unknowns, TWIN_KEY | leaf, unknowns->terms->all.at[leaf].high);
+}
+
+Value hidden_leaf(Unknowns *unknowns) {
+    Value leaf = term_leaf(unknowns->terms, T_INPUT, ZERO_KEY, sizeof(uint64_t), 0);
+    term_bound(unknowns->terms, leaf, 0, 2 * HIDDEN_MIDDLE);
+    return leaf;
+}
+
+Value hidden_zero(Unknowns *unknowns) { return apply_to(unknowns->terms, T_SUB, hidden_leaf(unknowns), HIDDEN_MIDDLE); }
+
+Value input_at(Unknowns *unknowns, Value address, unsigned size) {
+    return term_call(unknowns->terms, INPUT_AT_KEY | size, size, 0, address, known(0));
+}
+
+static bool has_kind(const Term *term, TermOp op, uint64_t key) {
+    return term->op == op && term->key >> KIND_SHIFT == key >> KIND_SHIFT;
+}
+
+bool is_counter(const Term *term) { return has_kind(term, T_OPAQUE, COUNTER_KEY); }
+bool is_tile(const Term *term) { return has_kind(term, T_OPAQUE, TILE_KEY); }
+bool is_cluster(const Term *term) { return has_kind(term, T_OPAQUE, CLUSTER_KEY); }
+bool is_input_at(const Term *term) { return term->op == T_CALL && term->key == (INPUT_AT_KEY | term->size); }
+
+bool is_fixed(Unknowns *unknowns, Value value) {
+    if (!value.term) return true;
+    const Terms *terms = unknowns->terms;
+    while (unknowns->fixed.count <= value.term) VEC_PUSH(terms->arena, unknowns->fixed, 0);
+    if (!unknowns->fixed.at[value.term]) {
+        const Term *term = &terms->all.at[value.term];
+        /* A peek is named by what it asks, and only ever skips the wait for that. */
+        bool fixed = term->op != T_OPAQUE || is_cluster(term) || term->taints & TAINT_PEEK;
+        for (int index = 0; index < 3; index++) fixed = fixed && is_fixed(unknowns, (Value){0, term->operands[index]});
+        unknowns->fixed.at[value.term] = 1 + fixed;
+    }
+    return unknowns->fixed.at[value.term] - 1;
+}

@@ -1,0 +1,42 @@
+/* The unknowns of a proof. A *fixed* one, such as an input or the cluster's index, means the same throughout a run.
+ * Any other means something only at one node and on the edges from it: a *counter* is one of the node's own, and a
+ * *tile* is the index of a cluster whose work this one does. */
+#ifndef WARPSPIN_EXTRACT_PROOF_UNKNOWNS_H
+#define WARPSPIN_EXTRACT_PROOF_UNKNOWNS_H
+#include "extract/terms/integers.h"
+
+typedef struct {
+    Terms *terms;
+    Integers *integers;
+    uint64_t clusters;     /* of the grid */
+    uint64_t most_rounds;  /* a guess at how long a loop can be */
+    bool has_known_limits; /* some loop has; its counter is then narrowed to them */
+    bool caps_rounds;      /* a counter of a ring is taken to stay below 2^31 */
+    Map counters;          /* by number and bound: 1 + what tells its term from others */
+    VEC(uint8_t) fixed;    /* by term: 0 if not yet known, or 1 + whether it is */
+} Unknowns;
+
+/* A node numbers its counters and tiles from 0, so that equal nodes have equal terms. */
+Value counter_value(Unknowns *unknowns, uint32_t number, uint64_t highest);
+Value counter_like(Unknowns *unknowns, uint32_t counter, uint64_t highest);
+Value tile_value(Unknowns *unknowns, uint32_t number);
+/* The tile that an edge's nth try_cancel wins. */
+Value won_tile_value(Unknowns *unknowns, uint32_t nth);
+Value cluster_value(Unknowns *unknowns);
+/* An unknown like this leaf, for the second of two accesses. */
+Value twin_value(Unknowns *unknowns, uint32_t leaf);
+/* It is 0 by a premise, and has bounds too wide to settle any comparison. */
+Value hidden_zero(Unknowns *unknowns);
+/* The one unknown in that. */
+Value hidden_leaf(Unknowns *unknowns);
+/* What global memory holds there, if the kernel never writes it. */
+Value input_at(Unknowns *unknowns, Value address, unsigned size);
+
+bool is_counter(const Term *term);
+bool is_tile(const Term *term);
+bool is_cluster(const Term *term);
+bool is_input_at(const Term *term);
+/* Whether all its unknowns are. */
+bool is_fixed(Unknowns *unknowns, Value value);
+
+#endif
