@@ -6,6 +6,9 @@
 
 #include <assert.h>
 
+/* In terms. Z3 spends little on a larger question, and each guess costs much. */
+enum { LARGEST_GUESSED = 30000 };
+
 /* `row` has the guard and the address that the sides before this one give. */
 static void add_rows(Terms *t, Arena *arena, const UnknownBox *box, unsigned axis, Piece row, Pieces *rows) {
     if (axis == box->side_count) {
@@ -62,23 +65,39 @@ static Value unknown_address(const Meeting *meeting, bool of_mine) {
     return known(0);
 }
 
-/* One question for each piece of the first access. A guess may meet a later one, where Z3 would labour on the first. */
-static Possibility find_meeting(const Meeting *meeting, Value *condition) {
-    Solver *solver = meeting->extractor->solver;
-    const Values *conditions = &meeting->extraction->conditions;
-    g_autofree Value *questions = g_new(Value, meeting->mine.count);
-    size_t count = 0;
-    VEC_EACH (piece, meeting->mine) {
-        *condition = meets_any(meeting, piece);
-        if (same_value(*condition, known(0))) continue;
-        if (solver_guess(solver, conditions, *condition)) return POSSIBLE;
-        questions[count++] = *condition;
-    }
-    for (size_t index = 0; index < count; index++) {
-        Possibility answer = solver_check(solver, conditions, *condition = questions[index]);
+/* If the first question is hard, a guess may well meet a later one. So all are guessed at before Z3 labours on it. */
+static bool guess_any(Extractor *extractor, const Extraction *extraction, const Values *questions, Value *condition) {
+    if (questions->count < 2 || term_is_larger(&extractor->terms, questions->at[0], LARGEST_GUESSED)) return false;
+    *condition = questions->at[0];
+    if (solver_guess(extractor->solver, &extraction->conditions, *condition)) return true;
+    VEC_EACH (question, *questions) *condition = apply(&extractor->terms, T_OR, *condition, *question);
+    return solver_guess(extractor->solver, &extraction->conditions, *condition);
+}
+
+/* Whether any of the questions, one for each lane or piece, can hold. */
+static Possibility find_any(Extractor *extractor, const Extraction *extraction, const Values *questions,
+                            Value *condition) {
+    Solver *solver = extractor->solver;
+    if (guess_any(extractor, extraction, questions, condition)) return POSSIBLE;
+    VEC_EACH (question, *questions) {
+        *condition = *question;
+        Possibility answer = solver_check(solver, &extraction->conditions, *condition);
         if (answer != IMPOSSIBLE) return answer;
     }
     return IMPOSSIBLE;
+}
+
+/* One question for each piece of the first access. */
+static Possibility find_meeting(const Meeting *meeting, Value *condition) {
+    Arena *arena = arena_new();
+    Values questions = {0};
+    VEC_EACH (piece, meeting->mine) {
+        Value meets = meets_any(meeting, piece);
+        if (!same_value(meets, known(0))) VEC_PUSH(arena, questions, meets);
+    }
+    Possibility answer = find_any(meeting->extractor, meeting->extraction, &questions, condition);
+    arena_free(arena);
+    return answer;
 }
 
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
@@ -148,7 +167,8 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
     const Written *b = written_by(extraction, second);
     if (!a || !b || a->size != b->size || a->count != b->count) return false;
     /* Both are aligned to one size, so they meet only at equal addresses. */
-    Value differences[WARP_SIZE];
+    Value by_lane[WARP_SIZE];
+    Values differences = {.at = by_lane};
     EACH_LANE (a_lane, first->lanes) {
         Value any = known(0);
         EACH_LANE (b_lane, second->lanes) {
@@ -157,10 +177,7 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
             meet = apply(t, T_AND, meet, apply(t, T_AND, a->guard[a_lane], b->guard[b_lane]));
             any = apply(t, T_OR, any, apply(t, T_AND, meet, disagreement(t, a, a_lane, b, b_lane)));
         }
-        if (!same_value(any, known(0)) && solver_guess(extractor->solver, &extraction->conditions, any)) return false;
-        differences[a_lane] = any;
+        if (!same_value(any, known(0))) differences.at[differences.count++] = any;
     }
-    EACH_LANE (lane, first->lanes)
-        if (solver_check(extractor->solver, &extraction->conditions, differences[lane]) != IMPOSSIBLE) return false;
-    return true;
+    return find_any(extractor, extraction, &differences, &(Value){0}) == IMPOSSIBLE;
 }
