@@ -8,6 +8,11 @@
 #include "extract/machine/unknown.h"
 #include "extract/program/lanes.h"
 
+#include <glib.h>
+
+/* The selects that the two sides of a branch leave around a value. */
+enum { MERGE_DEPTH = 2 };
+
 typedef void Collective(Step *step, Lanes members);
 
 /* The lane that a shuffle reads for `lane`, and whether that lies within its segment [PTX ISA, shfl.sync]. */
@@ -71,11 +76,58 @@ static void check_other_masks(Step *step, Lanes mask) {
               gone, mask);
 }
 
+static Value guard_of(const Step *step, unsigned lane) { return lane_value(&step->warp->guard, lane); }
+
+/* Those of these lanes that unknown data lets get here, as a mask. It holds for a lane that is among them. */
+static Value lanes_present(const Step *step, Lanes lanes) {
+    Terms *t = step->terms;
+    Value mask = known(0);
+    bool go_as_one = true;
+    EACH_LANE (lane, lanes) {
+        go_as_one &= same_value(guard_of(step, lane), guard_of(step, first_lane(lanes)));
+        mask = apply(t, T_OR, mask, apply_to(t, T_SHL, guard_of(step, lane), lane));
+    }
+    return go_as_one ? known(lanes) : mask;
+}
+
+/* Whether for every input the mask names just the lanes that are here, and a shuffle reads only from those. */
+static bool is_mask_of_present(Step *step, unsigned index) {
+    Terms *t = step->terms;
+    Opcode opcode = step->form->opcode;
+    if ((opcode != I_SHFL && opcode != I_VOTE) || step->warp->apart || step->machine->progress.must_repeat)
+        return false;
+    Value present = lanes_present(step, step->lanes);
+    Value misfit = known(0);
+    EACH_LANE (lane, step->lanes) {
+        Value fits = apply(t, T_EQ, truncated(t, read_operand(step, index, lane), WARP_SIZE), present);
+        Value in_range;
+        if (opcode == I_SHFL)
+            fits =
+                apply(t, T_AND, fits, truncated(t, apply(t, T_LSHR, present, source_lane(step, lane, &in_range)), 1));
+        misfit = apply(t, T_OR, misfit, apply(t, T_AND, guard_of(step, lane), negation(t, fits)));
+    }
+    return never_holds(step->machine, misfit);
+}
+
+/* For lanes that data has picked, with a mask that comes from the same data. */
+static void run_for_present(Step *step, Collective *body, unsigned index) {
+    Machine *machine = step->machine;
+    if (step->form->opcode == I_SHFL && program_demand_operands(machine->program, step->pc, 1U << 2 | 1U << 3))
+        repeat_run(machine);
+    if (!is_usable(step, read_operand(step, index, first_lane(step->lanes)), "a member mask")) return;
+    if (!is_mask_of_present(step, index)) return (void)require_certainty(step);
+    step->joined = 0;
+    if (step->insn->needs_data) body(step, step->lanes);
+    settle_results(step);
+}
+
 /* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */
 static void run_by_mask(Step *step, Collective *body) {
     bool has_mask = has(step->form, W_sync);
     unsigned index = step->insn->operand_count - 1;
     Lanes all = step->lanes;
+    if (has_mask && is_guarded(step) && read_operand(step, index, first_lane(all)).term)
+        return run_for_present(step, body, index);
     Lanes joined = 0;
     for (Lanes left = all; left && !has_ended(step); left &= ~step->lanes) {
         uint64_t mask = all;
@@ -120,21 +172,63 @@ static void write_result(const Step *step, unsigned element, Lanes lanes, Value 
         write_arg(step, item(step_of_lane(step, lane).insn, 0, element), LANE_BIT(lane), value);
 }
 
+/* The condition under which a value is `wanted`, as far as its selects show. */
+static Value selects(Terms *t, Value value, Value wanted, unsigned depth) {
+    if (same_value(value, wanted)) return known(1);
+    Term term = t->all.at[value.term];
+    if (term.op != T_ITE || !depth) return known(0);
+    Value then = selects(t, as_value(t, term.operands[1]), wanted, depth - 1);
+    return choose(t, as_value(t, term.operands[0]), then, selects(t, as_value(t, term.operands[2]), wanted, depth - 1));
+}
+
+static bool is_handed_round(const Step *step, Lanes members, const Value *values, Value source, Value wanted) {
+    Terms *t = step->terms;
+    Value anyone = known(0);
+    Value gives_it = known(0);
+    EACH_LANE (lane, members) {
+        Value has_it = selects(t, values[lane], wanted, MERGE_DEPTH);
+        if (same_value(has_it, known(0))) return false;
+        anyone = apply(t, T_OR, anyone, guard_of(step, lane));
+        gives_it = apply(t, T_OR, gives_it, apply(t, T_AND, apply_to(t, T_EQ, source, lane), has_it));
+    }
+    return never_holds(step->machine, apply(t, T_AND, anyone, negation(t, gives_it)));
+}
+
+/* Data may pick a leader, which alone gets some value and hands it round. Whoever leads, that value is the result. */
+static bool find_leaders_value(const Step *step, Lanes members, const Value *values, Value source, Value *result) {
+    const Terms *t = step->terms;
+    *result = values[g_bit_nth_msf(members, -1)];
+    for (unsigned depth = 0; depth < MERGE_DEPTH && t->all.at[result->term].op == T_ITE; depth++) {
+        const uint32_t *operands = t->all.at[result->term].operands;
+        *result = as_value(t, operands[as_value(t, operands[1]).term ? 1 : 2]);
+        if (is_handed_round(step, members, values, source, *result)) return true;
+    }
+    return false;
+}
+
 static void shuffle(Step *step, Lanes members) {
     Terms *t = step->terms;
     Value values[WARP_SIZE];
     read_sources(step, members, values);
+    Value leader = known(0);
+    Value handed = known(0);
     EACH_LANE (lane, members) {
         Step own = step_of_lane(step, lane);
         Value in_range;
         Value source = source_lane(&own, lane, &in_range);
+        if (lane == first_lane(members) && source.term && find_leaders_value(step, members, values, source, &handed))
+            leader = source;
+        write_result(step, 1, LANE_BIT(lane), in_range);
+        if (leader.term && same_value(source, leader)) {
+            write_result(step, 0, LANE_BIT(lane), handed);
+            continue;
+        }
         Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
         Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
         /* With no lane absent, lanes that name one source get one term. */
         if (source.term && members == ALL_LANES) result = values[0];
         EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
         write_result(step, 0, LANE_BIT(lane), result);
-        write_result(step, 1, LANE_BIT(lane), in_range);
     }
 }
 
@@ -146,9 +240,12 @@ static void vote(Step *step, Lanes members) {
     Value any = known(0);
     Value ballot = known(0);
     read_sources(step, members, values);
+    bool go_as_one = !is_guarded(step) || !lanes_present(step, members).term;
     EACH_LANE (lane, members) {
         Value truth = truncated(t, values[lane], 1);
-        all = apply(t, T_AND, all, truth);
+        Value is_here = go_as_one ? known(1) : guard_of(step, lane);
+        all = apply(t, T_AND, all, apply(t, T_OR, truth, negation(t, is_here)));
+        truth = apply(t, T_AND, truth, is_here);
         any = apply(t, T_OR, any, truth);
         ballot = apply(t, T_OR, ballot, apply_to(t, T_SHL, truth, lane));
     }
@@ -199,14 +296,15 @@ void run_warp_sync(Step *step) { run_by_mask(step, NULL); }
 /* Lanes that have diverged need not meet again before something makes them [PTX ISA, activemask]. One scenario has
  * them all back together, and one has none. */
 void run_activemask(Step *step) {
-    if (!require_certainty(step)) return;
     Machine *machine = step->machine;
     const Partition *branched = &step->warp->branched;
     bool may_be_apart = step->lanes & ~group_of(branched, first_lane(step->lanes));
     bool stays_apart = may_be_apart && decide(step, term_leaf(step->terms, T_OPAQUE, APART_KEY, 0, 0));
-    EACH_LANE (lane, step->lanes)
+    EACH_LANE (lane, step->lanes) {
+        Lanes group = step->lanes & (stays_apart ? group_of(branched, lane) : ALL_LANES);
         write_arg(step, item(step->insn, 0, 0), LANE_BIT(lane),
-                  known(step->lanes & (stays_apart ? group_of(branched, lane) : ALL_LANES)));
+                  is_guarded(step) ? lanes_present(step, group) : known(group));
+    }
     settle_results(step);
     if (machine->extractor->in_lock_step) return;
     uint32_t collective = find_lane_chosen_without(machine->program, step->pc);
