@@ -67,6 +67,10 @@ static bool write_only_library(Arena *arena, Diag *diag, const Options *options)
 
 static Status run(Arena *arena, Diag *diag, const Options *options) {
     if (options->wants_library) return write_only_library(arena, diag, options) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
+    if (options->check.search == SEARCH_SWARM) {
+        diag_error(diag, NOWHERE, "a model is searched by stalls or in full; only `warpspin check` has swarms");
+        return STATUS_BAD_INPUT;
+    }
     Targets targets;
     Models models = {0};
     /* The output may be a folder, which is not known before the models are. */
@@ -78,6 +82,9 @@ static Status run(Arena *arena, Diag *diag, const Options *options) {
     worker_enter("running the kernel and printing its models");
     check_models(arena, diag, subject, &check, &models);
     if (!advise(arena, diag, subject)) return status_of_failed_extraction(diag);
+    if (check.search == SEARCH_FULL)
+        VEC_EACH (model, models)
+            model->head = arena_printf(arena, "#ifndef FULL\n#define FULL\n#endif\n%s", model->head);
     return write_models(arena, diag, options, targets.inputs, models) ? STATUS_VERIFIED : STATUS_BAD_INPUT;
 }
 

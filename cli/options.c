@@ -39,9 +39,11 @@ enum { HELP_COLUMN = 28 };
     X(ALL_SIZES, "all-sizes", NULL, FOR_PROTOCOLS,                                                                     \
       "also prove barriers, shared memory and tensor memory for loops of every length")                                \
     X(STRICT, "strict", NULL, FOR_PROTOCOLS,                                                                           \
-      "report all that the PTX ISA does not promise, except what --assume names")                                      \
-    X(TIMEOUT, "timeout", "SECONDS", FOR_PROTOCOLS, "the time for each launch, compiling and reading included")        \
-    X(MEMORY, "memory", "MIB", FOR_PROTOCOLS, "the memory for each launch, all its processes together")                \
+      "report what needs any assumption that the PTX ISA does not back, unless --assume names it")                     \
+    X(TIMEOUT, "timeout", "SECONDS", FOR_PROTOCOLS,                                                                    \
+      "the time for each launch, compiling and reading included, such as 90 or 5m")                                    \
+    X(MEMORY, "memory", "MIB", FOR_PROTOCOLS,                                                                          \
+      "the memory for each launch, all its processes together, such as 512 or 4G")                                     \
     X(MAX_SCENARIOS, "max-scenarios", "N", FOR_SEARCHES, "the most scenarios of one launch")                           \
     X(JOBS, "jobs", "N", FOR_SEARCHES, "how many cores to use")                                                        \
     X(SHARD, "shard", "I/N", FOR_CHECK | FOR_MUTATE, "do share I, from 1, of N, and write JSON for `warpspin merge`")  \

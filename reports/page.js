@@ -43,6 +43,9 @@ function placed(element, column, row) {
   return element;
 }
 
+// The lanes' heads have the first row, and each step is followed by one for its card.
+const rowOf = (index) => 2 * index + 2;
+
 // The first step of each lane, by warp whatever its role. A unit stands beside the warp that it acts for.
 function lanesOf(steps) {
   const firsts = [...new Map(steps.toReversed().map((step) => [actorOf(step), step])).values()];
@@ -87,7 +90,7 @@ function heldWindows(steps, columnOf) {
   return steps.map((step, i) => {
     if (step.mark !== "delayed") return null;
     const next = steps.findIndex((other, j) => j > i && actorOf(other) === actorOf(step));
-    return placed(make("div", "held"), columnOf(step), `${i + 2} / ${(next < 0 ? steps.length : next) + 2}`);
+    return placed(make("div", "held"), columnOf(step), `${rowOf(i)} / ${rowOf(next < 0 ? steps.length : next)}`);
   });
 }
 
@@ -96,38 +99,67 @@ function loopWords(step) {
   return step.iteration === null ? "" : ` · iteration ${step.iteration}`;
 }
 
-function stepBox(step, index) {
+// The first step of a protocol to name a ring says which it is. That has more room above the picture.
+const RING_NOTE = / \((ring \d+: .*)\)$/;
+
+function stepBox(step, index, file) {
   const after = step.released_by === null ? "" : ` (after step ${step.released_by + 1})`;
+  const isNear = file && step.place.startsWith(file);
   const box = make("button", `step ${step.mark}`, make("span", "faint", `${index + 1}. `),
-    step.mark !== "runs" && make("strong", "", `${step.mark}: `), make("span", "by", `${actorOf(step)} `), step.what,
-    make("span", "loop", loopWords(step)), make("span", "by", after), make("span", "where", step.place));
+    step.mark !== "runs" && make("strong", "", `${step.mark}: `), make("span", "by", `${actorOf(step)} `),
+    step.what.replace(RING_NOTE, ""), make("span", "loop", loopWords(step)), make("span", "by", after), " ",
+    make("span", isNear ? "where near" : "where", isNear ? `line ${step.place.slice(file.length)}` : step.place));
   box.title = step.place;
   return box;
 }
 
+// A name may break after an underscore.
+const breakable = (text) => text.split(/(?<=_)/).map((part) => [part, make("wbr")]);
+
 function laneHeads(lanes, rows) {
   return lanes.map((lane, i) => [
-    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who, lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
-    placed(make("div", "lifeline"), i + 1, `2 / ${rows + 2}`),
+    placed(make("div", lane.unit ? "actor unit" : "actor", lane.who.split(/ (?=\()/).map((part) => make("span", "", breakable(part))),
+      lane.unit && make("span", "faint", lane.unit)), i + 1, 1),
+    placed(make("div", "lifeline"), i + 1, `2 / ${rowOf(rows)}`),
   ]);
 }
 
+// A schedule may be longer than the window, so its two marked steps are also named above it.
+function keySteps(steps, boxes) {
+  const keys = steps.map((step, i) => {
+    if (step.mark === "runs") return null;
+    const key = make("button", `key ${step.mark}`, make("strong", "", `${i + 1}. ${step.mark}: `), `${actorOf(step)} ${step.what} `,
+      make("span", "place", step.place));
+    key.addEventListener("click", () => {
+      boxes[i].click();
+      boxes[i].focus();
+    });
+    return key;
+  });
+  return keys.some((key) => key) && make("div", "keys", keys);
+}
+
 const MOVES = {ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1, Home: -Infinity, End: Infinity};
-const NARROWEST_LANE = 104, CARD_WIDTH = 285; // pixels
+const NARROWEST_LANE = 96, CARD_WIDTH = 285; // pixels
 
 // The card of the chosen step stands beside the picture or, without room there, between that step and the next.
 function picture(steps) {
   if (!steps.length) return null;
   const lanes = lanesOf(steps);
   const columnOf = (step) => lanes.findIndex((lane) => actorOf(lane) === actorOf(step)) + 1;
-  const boxes = steps.map((step, i) => placed(stepBox(step, i), columnOf(step), i + 2));
+  const file = steps[0].place.match(/^.*:(?=\d+$)/)?.[0];
+  const boxes = steps.map((step, i) => placed(stepBox(step, i, file), columnOf(step), rowOf(i)));
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   const grid = make("div", "lanes", laneHeads(lanes, steps.length), heldWindows(steps, columnOf), svg, boxes);
   grid.style.gridTemplateColumns = `repeat(${lanes.length}, minmax(0, 24rem))`;
   const whole = make("div", "picture", grid);
   let chosen = Math.max(0, steps.findIndex((step) => step.mark === "fails")), card = make("div");
 
-  const placeCard = () => (whole.dataset.layout === "list" ? boxes[chosen].after(card) : whole.append(card));
+  const placeCard = () => {
+    if (whole.dataset.layout === "beside") whole.append(placed(card, "", ""));
+    else boxes[chosen].after(placed(card, "1 / -1", rowOf(chosen) + 1));
+    drawArrows(svg, steps, boxes);
+  };
   const choose = (index) => {
     chosen = Math.min(Math.max(index, 0), steps.length - 1);
     boxes.forEach((box, i) => {
@@ -139,12 +171,11 @@ function picture(steps) {
     placeCard();
   };
   const layOut = () => {
-    const layout = whole.clientWidth < lanes.length * NARROWEST_LANE + CARD_WIDTH ? "list" : "beside";
-    if (whole.dataset.layout !== layout) {
-      whole.dataset.layout = layout;
-      placeCard();
-    }
-    drawArrows(svg, steps, boxes);
+    const spare = whole.clientWidth - lanes.length * NARROWEST_LANE;
+    const layout = spare < 0 ? "list" : spare < CARD_WIDTH || whole.clientWidth < 3 * CARD_WIDTH ? "under" : "beside";
+    if (whole.dataset.layout === layout) return drawArrows(svg, steps, boxes);
+    whole.dataset.layout = layout;
+    placeCard();
   };
   boxes.forEach((box, i) => {
     box.addEventListener("click", () => choose(i));
@@ -157,8 +188,9 @@ function picture(steps) {
   });
   choose(chosen);
   whole.layOut = layOut;
-  new ResizeObserver(() => requestAnimationFrame(layOut)).observe(whole);
-  return whole;
+  new ResizeObserver(() => requestAnimationFrame(layOut)).observe(grid);
+  const rings = steps.map((step) => step.what.match(RING_NOTE)?.[1]).filter((note) => note);
+  return [keySteps(steps, boxes), rings.map((note) => make("p", "faint", note)), whole];
 }
 
 function legend() {

@@ -59,6 +59,9 @@ static void put_place(Outline *outline, const Site *site) {
     Arena *arena = writer->arena;
     const SourceLine *frame = line_to_edit(arena, site);
     const char *place = line_in_brief(arena, site);
+    Frames own = site_chain(arena, &(Site){.source = frame}).own;
+    if (own.count > 1)
+        place = arena_printf(arena, "%s, called from %s", place, frame_in_brief(arena, own.at[own.count - 2]));
     const char *text = frame ? source_statement(&writer->sources, frame) : NULL;
     if (text) text = clipped(arena, text, LONGEST_QUOTE);
     if (text && outline->is_markdown) {

@@ -3,6 +3,7 @@
 
 #include "check/isolated.h"
 #include "check/stopwatch.h"
+#include "reports/help.h"
 #include "reports/json_read.h"
 #include "reports/writer.h"
 #include "review/pairing.h"
@@ -23,7 +24,7 @@ static void sort_findings(Arena *arena, Indexes partners, Difference *difference
         if (finding->accepted)
             VEC_PUSH(arena, difference->findings[FATE_REMAINING], finding);
         else if (finding->kind == KIND_LAUNCH_TOO_SMALL)
-            VEC_PUSH(arena, difference->notes, finding->message);
+            VEC_PUSH(arena, difference->notes, arena_printf(arena, "%s; %s", finding->message, finding_help(finding)));
         else
             VEC_PUSH(arena, difference->findings[FATE_INTRODUCED], finding);
     }

@@ -279,5 +279,7 @@ Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
         }
     }
     edited.hash = hash_of(copy);
+    VEC_EACH (edit, edits)
+        if (edit->needs_ptx) edited.hash += g_str_hash(edit->words);
     return edited;
 }

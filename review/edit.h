@@ -34,7 +34,9 @@ typedef struct {
     int32_t value;
     Op ops[2]; /* an OP_WAIT's parity alternates from run to run */
     size_t op_count;
-    const char *words; /* what to do, as an order */
+    bool needs_ptx;     /* no skeleton can show its effect */
+    bool precedes_test; /* with EDIT_ADD_BEFORE: it goes ahead of the branch that leads to the statement */
+    const char *words;  /* what to do, as an order */
 } Edit;
 typedef VEC(Edit) Edits;
 

@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <glib.h>
 
+enum { FEWEST_REGISTERS = 24 }; /* [PTX ISA, setmaxnreg] */
+
 typedef VEC(PtxInstruction) Instructions;
 
 typedef struct {
@@ -78,15 +80,31 @@ static Slot *slot_of(const Patch *patch, uint32_t index) {
 /* Whether the edit applies at this op: for an addition, whether a run of its statement starts or ends there. */
 static bool applies_at(const Edit *edit, const bool *within, const Warp *warp, const Op *op) {
     if (!within[op->site]) return false;
+    if (edit->precedes_test) return true;
     if (edit->kind == EDIT_ADD_BEFORE) return op == warp->ops.at || !within[op[-1].site];
     if (edit->kind == EDIT_ADD_AFTER) return op == &VEC_LAST(warp->ops) || !within[op[1].site];
     return edit->kinds & OP_BIT(op->kind);
 }
 
+/* The nearest branch that can skip the slot, or the slot itself if that has a guard. NULL if there is neither. */
+static Slot *test_before(const Patch *patch, Slot *slot) {
+    if (slot->instruction.guard) return slot;
+    for (Slot *test = slot; test-- > patch->slots;) {
+        const PtxInstruction *branch = &test->instruction;
+        bool is_test = branch->guard && branch->operand_count == 1 && branch->operands[0].kind == PTX_LABEL;
+        if (is_test && branch->operands[0].value > (uint64_t)(slot - patch->slots)) return test;
+    }
+    return NULL;
+}
+
 static bool add_at(const Patch *patch, const Edit *edit, Slot *slot) {
+    if (edit->precedes_test) slot = test_before(patch, slot);
+    if (!slot) return false;
     const char *text = added_text(patch->arena, edit);
     if (!text) return false;
     Instructions *side = edit->kind == EDIT_ADD_BEFORE ? &slot->before : &slot->after;
+    /* Several runs of a statement may lie behind one test. */
+    if (edit->precedes_test && side->count) return true;
     const PtxFunction *added = parsed(patch->arena, text);
     VEC_EACH (each, added->body) {
         PtxInstruction instruction = *each;
@@ -116,12 +134,18 @@ static const char *strengthened(Arena *arena, const char *opcode, const Op *want
     return arena_strdup(arena, text);
 }
 
-/* The count is the last operand of mbarrier.init, of a wait for groups, and of a barrier that has one. */
-static bool set_count(const Patch *patch, PtxInstruction *instruction, int32_t count) {
+/* The count is the last operand of mbarrier.init, setmaxnreg, a wait for groups, and a barrier that has one. */
+static bool set_count(const Patch *patch, PtxInstruction *instruction, const Edit *edit) {
     uint32_t operands = instruction->operand_count;
     if (!operands || (g_str_has_prefix(instruction->site.opcode, "bar") && operands != 2)) return false;
     PtxOperand *copy = arena_copy(patch->arena, instruction->operands, operands * sizeof *copy);
-    copy[operands - 1] = (PtxOperand){.kind = PTX_INTEGER, .value = (uint64_t)count};
+    PtxOperand *operand = &copy[operands - 1];
+    int64_t count = edit->value;
+    if (edit->kind == EDIT_ADD_COUNT) {
+        count += (int64_t)operand->value;
+        if (operand->kind != PTX_INTEGER || count < FEWEST_REGISTERS) return false;
+    }
+    *operand = (PtxOperand){.kind = PTX_INTEGER, .value = (uint64_t)count};
     instruction->operands = copy;
     return true;
 }
@@ -131,10 +155,21 @@ static bool apply_at(const Patch *patch, const Edit *edit, Slot *slot, const cha
     switch (edit->kind) {
     case EDIT_ADD_BEFORE:
     case EDIT_ADD_AFTER: return add_at(patch, edit, slot);
-    case EDIT_SET_COUNT: return set_count(patch, &slot->instruction, edit->value);
+    case EDIT_ADD_COUNT:
+    case EDIT_SET_COUNT: return set_count(patch, &slot->instruction, edit);
     case EDIT_STRENGTHEN: *opcode = strengthened(patch->arena, *opcode, edit->ops); return *opcode;
     case EDIT_BLOCK: *opcode = g_str_has_prefix(*opcode, "barrier") ? "barrier.sync" : "bar.sync"; return true;
     default: return false;
+    }
+}
+
+/* The compiler may have copied the instruction to where it has not run yet, as it does with the read of a poll. */
+static void change_copies(const Patch *patch, const Slot *changed, const char **opcodes) {
+    const Site *site = &changed->instruction.site;
+    for (size_t index = 0; index < patch->count; index++) {
+        const Site *other = &patch->slots[index].instruction.site;
+        if (g_str_equal(other->opcode, site->opcode) && statement_holds(site, other))
+            opcodes[index] = opcodes[changed - patch->slots];
     }
 }
 
@@ -150,6 +185,7 @@ static bool apply(const Patch *patch, const Edit *edit, const char **opcodes) {
             if (is_done[op->site]) continue;
             Slot *slot = slot_of(patch, op->site);
             if (!slot || !apply_at(patch, edit, slot, &opcodes[slot - patch->slots])) return false;
+            if (edit->kind == EDIT_STRENGTHEN) change_copies(patch, slot, opcodes);
             is_done[op->site] = true;
             applies = true;
         }

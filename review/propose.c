@@ -9,6 +9,7 @@
 
 enum {
     MOST_PARTIES = 4,
+    REGISTER_STEP = 8,
     MOST_DEPTH = 3,         /* of inlining, at which an edit is tried */
     NEAREST = 2,            /* how many waits or releases are tried on each side of a party */
     NEAREST_STATEMENTS = 3, /* likewise, as places for new synchronization */
@@ -23,6 +24,7 @@ typedef struct {
     const Skeleton *skeleton;
     WarpMap map;
     const Rings *rings;
+    bool is_for_ptx;
     uint32_t used_ids; /* a bit for each named barrier */
     Proposals proposals;
 } Proposer;
@@ -40,6 +42,7 @@ typedef VEC(const Op *) Ops;
 static const Site *site_at(const Proposer *proposer, const Op *op) { return &proposer->skeleton->sites.at[op->site]; }
 
 static void offer_all(Proposer *proposer, const Edit *edits, size_t count) {
+    if (edits->needs_ptx && !proposer->is_for_ptx) return;
     VEC_PUSH(proposer->arena, proposer->proposals,
              (Edits){arena_copy(proposer->arena, edits, count * sizeof *edits), count, count});
 }
@@ -274,6 +277,7 @@ static Edit acquiring(const Proposer *proposer, const Op *read) {
     Edit edit = changing(proposer, read, EDIT_STRENGTHEN, 0,
                          scope == SCOPE_GPU ? "make this .acquire.gpu" : "make this .acquire.cta");
     edit.ops[0] = (Op){.order = ORDER_ACQUIRE, .scope = scope};
+    edit.needs_ptx = true;
     return edit;
 }
 
@@ -293,8 +297,8 @@ static void propose_flag_fences(Proposer *proposer, const Party *first, const Pa
         /* Each side sets its own flag and then reads the other's. */
         if (!((*read)->flags & IS_SPINNING)) offer(proposer, fencing(proposer, EDIT_ADD_BEFORE, *read, IS_SEQUENTIAL));
     }
-    bool may_poll = second->op->kind == OP_ACCESS && second->op->mode == MODE_READ && first->op->scope != SCOPE_WEAK;
-    if (may_poll && first->op->kind == OP_ACCESS) offer(proposer, acquiring(proposer, second->op));
+    bool may_poll = second->op->mode == MODE_READ && first->op->scope != SCOPE_WEAK;
+    if (may_poll) offer(proposer, acquiring(proposer, second->op));
 }
 
 static void propose_tmem_fence(Proposer *proposer, const Party *first) {
@@ -338,6 +342,19 @@ static uint32_t ids_to_try(const Proposer *proposer) {
     return unused ? unused & -unused : named;
 }
 
+/* For a statement that only some warps run: all of them meet before they part. */
+static void propose_meeting_before_test(Proposer *proposer, const Party *party, uint32_t id) {
+    Edit at = anchor(proposer, EDIT_ADD_BEFORE, &party->site, 0);
+    if (at.warps == proposer->map.all) return;
+    Edit edit = meeting(proposer, at, id, 0, true);
+    edit.warps = proposer->map.all;
+    edit.needs_ptx = true;
+    edit.precedes_test = true;
+    edit.words = arena_printf(proposer->arena, "add %s before the branch that leads to this line",
+                              barrier_words(proposer, id, 0, true));
+    offer(proposer, edit);
+}
+
 static void propose_barriers(Proposer *proposer, const Party *first, const Party *second) {
     Warps both = first->warps | second->warps;
     Edits anchors = anchors_between(proposer, first, second);
@@ -355,6 +372,8 @@ static void propose_barriers(Proposer *proposer, const Party *first, const Party
             EACH_LANE (id, ids_to_try(proposer)) offer(proposer, meeting(proposer, *at, id, at->warps, true));
         }
     }
+    propose_meeting_before_test(proposer, second, 0);
+    if (proposer->skeleton->cluster_size > 1) propose_meeting_before_test(proposer, second, CLUSTER_BARRIER);
 }
 
 /* The `givers` arrive behind the first party's op, and only the second party waits. */
@@ -419,6 +438,15 @@ static void offer_count(Proposer *proposer, const Op *op, int64_t count, const c
     offer(proposer, changing(proposer, op, EDIT_SET_COUNT, (int32_t)count, words));
 }
 
+static void propose_fewer_registers(Proposer *proposer, const Op *op) {
+    for (int32_t fewer = REGISTER_STEP; fewer <= 4 * REGISTER_STEP; fewer += REGISTER_STEP) {
+        const char *words = arena_printf(proposer->arena, "lower this count by %d, if ptxas can do with that", fewer);
+        Edit edit = changing(proposer, op, EDIT_ADD_COUNT, -fewer, words);
+        edit.needs_ptx = true;
+        offer(proposer, edit);
+    }
+}
+
 /* For a barrier that is misused. */
 static void propose_counts(Proposer *proposer, const Party *party, Warps all_parties) {
     const Op *op = party->op;
@@ -427,6 +455,7 @@ static void propose_counts(Proposer *proposer, const Party *party, Warps all_par
         if (!blocks) offer(proposer, changing(proposer, op, EDIT_BLOCK, 0, "replace this bar.arrive with a bar.sync"));
         offer_count(proposer, op, __builtin_popcount(all_parties) * WARP_SIZE, "thread");
     }
+    if (op->kind == OP_REGISTERS) propose_fewer_registers(proposer, op);
     if (op->kind == OP_ARRIVE) propose_one_warp(proposer, party);
     if (op->kind != OP_INIT) return;
     /* The usual slips: one thread or one warp too many or too few, and threads counted for warps. */
@@ -440,6 +469,8 @@ static void add_party(const Proposer *proposer, Parties *parties, const Site *si
     EACH_WARP (cta, warp, proposer->skeleton)
         VEC_EACH (op, warp->ops) {
             if (site_at(proposer, op)->ptx_line != site->ptx_line || op_is_added(proposer->skeleton, op)) continue;
+            /* Lanes meet before many an instruction. */
+            if (op->kind == OP_CONVERGE && op < &VEC_LAST(warp->ops) && op[1].site == op->site) continue;
             VEC_PUSH(proposer->arena, *parties, (Party){*site, statement_warps(&proposer->map, site), warp, op});
             return;
         }
@@ -474,9 +505,12 @@ static void propose_for(Proposer *proposer, FindingKind kind, const Party *party
     }
 }
 
-Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding) {
-    Proposer proposer = {
-        .arena = arena, .skeleton = skeleton, .map = map_warps(arena, skeleton), .rings = find_rings(arena, skeleton)};
+Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding, bool is_for_ptx) {
+    Proposer proposer = {.arena = arena,
+                         .skeleton = skeleton,
+                         .map = map_warps(arena, skeleton),
+                         .rings = find_rings(arena, skeleton),
+                         .is_for_ptx = is_for_ptx};
     EACH_OP (op, cta, skeleton)
         if (op->kind == OP_BAR_ARRIVE) proposer.used_ids |= LANE_BIT(op->address);
     Parties parties = {0};

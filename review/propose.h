@@ -8,6 +8,6 @@
 typedef VEC(Edits) Proposals;
 
 /* The likelier come first. They do not point into the skeleton. */
-Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding);
+Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding, bool is_for_ptx);
 
 #endif

@@ -6,6 +6,7 @@
 #include "reports/wording.h"
 #include "review/propose.h"
 #include "review/trial.h"
+#include "skeleton/useful_lines.h"
 #include <assert.h>
 #include <glib.h>
 
@@ -83,6 +84,9 @@ static bool is_new_outcome(Search *search, const Trial *trial) {
         if (!finding_fails(finding)) continue;
         uint64_t message = g_str_hash(finding->message);
         VEC_EACH (site, finding->sites) hash += message * (uint64_t)site->site.ptx_line * g_str_hash(site->who);
+        /* Two lines can race in either order, and each order needs an edit of its own. */
+        VEC_EACH (step, finding->schedule)
+            hash += step->mark == STEP_FAILS ? (uint64_t)step->site.ptx_line + step->nth : 0;
     }
     return map_add(search->arena, &search->outcomes, KEY(hash));
 }
@@ -96,7 +100,7 @@ static Proposals proposals_for(Search *search, Proposals ideas, const Trial *tri
     Proposals fewest = {0};
     VEC_EACH (finding, trial->report.findings) {
         if (!finding_fails(finding)) continue;
-        Proposals proposals = propose(search->arena, skeleton, finding);
+        Proposals proposals = propose(search->arena, skeleton, finding, search->testbed.patched != NULL);
         if (proposals.count && (!fewest.count || proposals.count < fewest.count)) fewest = proposals;
     }
     arena_free(scratch);
@@ -199,17 +203,23 @@ static void add_fix(Search *search, Edits edits, const Trial *trial) {
     map_add(arena, &search->fixed, KEY(gist_of(arena, edits)));
     WarpMap map = testbed_warp_map(arena, &search->testbed);
     search->advice->scenarios = MAX(search->advice->scenarios, trial->report.coverage.scenarios);
+    Wrappers wrappers = {0};
+    note_wrappers(arena, &wrappers, map.skeleton);
     Edited effect = effect_of(search, edits);
     Fix fix = {
         .mends = search->testbed.target, .waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
     VEC_EACH (edit, edits) {
         uint32_t bit = LANE_BIT(edit - edits.at);
         const char *words = edit->words;
-        if (effect.span_loops & bit)
+        if (effect.span_loops & bit && !edit->precedes_test)
             words =
                 arena_printf(arena, "%s, outside any loop in which only that line touches memory or barriers", words);
-        if (effect.widen & bit) words = arena_printf(arena, "%s, where all lanes run it", words);
-        VEC_PUSH(arena, fix.edits, (FindingSite){edit->statement, warps_text(arena, &map, edit->warps), words});
+        if (effect.widen & bit && !edit->precedes_test)
+            words = arena_printf(arena, "%s, where all lanes run it", words);
+        /* What is added stands at its very line. What is changed is found by the call of its wrapper. */
+        Site statement = edit->statement;
+        if (!edit->op_count) mark_wrappers(arena, &wrappers, &statement);
+        VEC_PUSH(arena, fix.edits, (FindingSite){statement, warps_text(arena, &map, edit->warps), words});
     }
     insert_fix(arena, search->advice, fix);
 }
@@ -264,7 +274,7 @@ static void find_fixes(Search *search) {
 typedef struct {
     Arena *arena;
     const Subject *subject;
-    Testbed skeletons;
+    Testbed skeletons, ptx;
     int64_t deadline;
     const char *first_obstacle;
     Advice *advice;
@@ -286,7 +296,7 @@ static bool search_on(Advisor *advisor, Testbed testbed, int64_t deadline) {
     return advice->fixes.count > known;
 }
 
-/* Skeletons take more kinds of edit and are quicker to check, so the PTX comes second. The search may take one of
+/* Skeletons take more kinds of edit and are quicker to check, so the PTX comes second. The two share one of
  * `shares` equal parts of the time that is left. */
 static bool search_for(Advisor *advisor, const Finding *target, int64_t shares) {
     int64_t now = g_get_monotonic_time();
@@ -294,21 +304,25 @@ static bool search_for(Advisor *advisor, const Finding *target, int64_t shares) 
     Testbed skeletons = advisor->skeletons;
     skeletons.target = target;
     skeletons.known = &advisor->advice->report;
-    if (!skeletons.gap && search_on(advisor, skeletons, deadline)) return true;
-    if (!advisor->subject->kernel || !skeletons.scenarios.count) return false;
-    Testbed ptx = testbed_of_ptx(advisor->arena, &skeletons, advisor->subject);
+    if (!skeletons.gap &&
+        search_on(advisor, skeletons, advisor->ptx.scenarios.count ? now + (deadline - now) / 2 : deadline))
+        return true;
+    Testbed ptx = advisor->ptx;
+    if (!ptx.scenarios.count) return false;
     ptx.target = target;
     ptx.known = skeletons.known;
     return search_on(advisor, ptx, deadline);
 }
 
-static bool check_as_it_is(Advisor *advisor, bool exhaustive) {
+/* So that the report names every line of the errors that may stay. */
+static bool check_past_errors(Advisor *advisor) {
     CheckOptions options = options_in_time(advisor->skeletons.options);
-    options.exhaustive = exhaustive;
+    options.exhaustive = true;
     Report report;
     if (!check_subject(advisor->arena, advisor->skeletons.diag, advisor->subject, &options, &report)) return false;
-    if (!exhaustive || report_verdict(&report) == VERDICT_VIOLATION) advisor->advice->report = report;
-    return report_verdict(&report) == VERDICT_VIOLATION;
+    if (report_verdict(&report) != VERDICT_VIOLATION) return false;
+    advisor->advice->report = report;
+    return true;
 }
 
 /* They come first among the findings. */
@@ -319,7 +333,7 @@ static size_t count_errors(const Report *report) {
 }
 
 static void search_for_partial_fixes(Advisor *advisor) {
-    if (!is_in_time(advisor) || !check_as_it_is(advisor, true)) return;
+    if (!is_in_time(advisor) || !check_past_errors(advisor)) return;
     const Report *report = &advisor->advice->report;
     size_t targets = MIN(count_errors(report), MOST_TARGETS);
     for (size_t index = 0; index < targets; index++)
@@ -343,12 +357,9 @@ static const char *why_no_fix(const Advisor *advisor) {
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {
     *advice = (Advice){0};
     int64_t seconds = worker_seconds_left(options->timeout_seconds);
-    Advisor advisor = {arena,
-                       subject,
-                       {.diag = diag, .options = options},
-                       g_get_monotonic_time() + seconds * G_USEC_PER_SEC,
-                       .advice = advice};
-    if (!check_as_it_is(&advisor, false)) return !diag->failed;
+    Advisor advisor = {arena, subject, .deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC, .advice = advice};
+    if (!testbed_open_ptx(arena, diag, subject, options, &advisor.ptx, &advice->report)) return false;
+    if (report_verdict(&advice->report) != VERDICT_VIOLATION) return true;
     if (!testbed_open(arena, diag, subject, options, &advisor.skeletons)) return false;
     advice->scenarios = advisor.skeletons.scenarios.count;
     bool has_several = count_errors(&advice->report) > 1;

@@ -86,11 +86,50 @@ static const Skeleton *all_scenarios(Arena *arena, const Testbed *testbed) {
     return all;
 }
 
-Testbed testbed_of_ptx(Arena *arena, const Testbed *testbed, const Subject *subject) {
-    assert(subject->kernel);
-    Testbed own = {.diag = testbed->diag, .options = testbed->options, .patched = subject};
-    VEC_PUSH(arena, own.scenarios, all_scenarios(arena, testbed));
-    return own;
+typedef struct {
+    Arena *arena;
+    Testbed *testbed;
+} Collector;
+
+static void forget_scenarios(void *data, G_GNUC_UNUSED Extractor *extractor) {
+    ((Collector *)data)->testbed->scenarios.count = 0;
+}
+
+static void keep_scenarios(G_GNUC_UNUSED void *data, G_GNUC_UNUSED Extractor *extractor) {}
+
+/* A scenario's skeleton ends with its search. Only what proposals and patches read is kept: ops, sites and names. */
+static bool collect_scenario(void *data, G_GNUC_UNUSED Extractor *extractor, const Extraction *extraction) {
+    const Collector *collector = data;
+    Arena *arena = collector->arena;
+    if (collector->testbed->scenarios.count == MOST_SCENARIOS) return true;
+    const Skeleton *own = extraction->skeleton;
+    const Skeleton *copy = skeleton_edit(arena, own, (Edits){0}).skeleton;
+    Skeleton *kept = NEW(arena, Skeleton);
+    *kept = (Skeleton){.warps_per_cta = own->warps_per_cta,
+                       .cluster_size = own->cluster_size,
+                       .roles = own->roles,
+                       .ctas = copy->ctas};
+    VEC_EACH (site, own->sites) VEC_PUSH(arena, kept->sites, *site);
+    VEC_EACH (region, own->regions)
+        VEC_PUSH(arena, kept->regions,
+                 (Region){arena_strdup(arena, region->name), region->space, region->address, region->size});
+    VEC_PUSH(arena, collector->testbed->scenarios, kept);
+    return true;
+}
+
+bool testbed_open_ptx(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Testbed *testbed,
+                      Report *report) {
+    *testbed = (Testbed){.diag = diag, .options = options, .patched = subject};
+    Collector collector = {arena, testbed};
+    Observer observer = {forget_scenarios, collect_scenario, keep_scenarios, &collector};
+    Subject observed = *subject;
+    if (subject->kernel) observed.observer = &observer;
+    CheckOptions in_time = options_in_time(options);
+    if (!check_subject(arena, diag, &observed, &in_time, report)) return false;
+    if (!testbed->scenarios.count) return true;
+    testbed->scenarios.at[0] = all_scenarios(arena, testbed);
+    testbed->scenarios.count = 1;
+    return true;
 }
 
 WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed) {
@@ -144,6 +183,7 @@ static Report try_scenario(Arena *arena, const Testbed *testbed, const Skeleton 
     worker_enter("editing the skeleton");
     Skeleton *edited = skeleton_edit(scratch, skeleton, edits).skeleton;
     const char *obstacle = "it cannot be made in the source";
+    VEC_EACH (edit, edits) assert(!edit->needs_ptx);
     if (edited) {
         skeleton_retime(edited);
         Policies policies = policies_merge(&options->policies, edited->policies);

@@ -29,8 +29,9 @@ typedef struct {
 bool testbed_open(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Testbed *testbed);
 /* The same scenarios, with the task's diag and its share of the jobs. */
 Testbed testbed_for_task(Arena *arena, const Testbed *testbed, const Task *task);
-/* One that edits the PTX of the subject, which has the scenarios of `testbed`. */
-Testbed testbed_of_ptx(Arena *arena, const Testbed *testbed, const Subject *subject);
+/* Checks the subject as it is, and makes a testbed that edits its PTX. That has no scenario if none was searched. */
+bool testbed_open_ptx(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Testbed *testbed,
+                      Report *report);
 /* Over all scenarios. */
 WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed);
 /* With `skips_hangs`, edits that hang even undisturbed are inconclusive and cost no search. So is all after an error

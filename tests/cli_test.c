@@ -186,6 +186,14 @@ TEST(model_writes_a_file_or_a_folder) {
     ASSERT_CONTAINS(ran.out, read_text(temp_path("new/models/warpspin.pml")));
 }
 
+TEST(a_model_can_ask_for_all_interleavings) {
+    const char *path = temp_path("full.pml");
+    ASSERT_NUMBER(RUN_WARPSPIN("model", RACY, "--search", "full", "-o", path).status, 0);
+    ASSERT_CONTAINS(read_text(path), "#define FULL\n");
+    ASSERT_NUMBER(RUN_WARPSPIN("check", path).status, 1);
+    ASSERT_NUMBER(RUN_WARPSPIN("model", path, "--search", "swarm").status, 2);
+}
+
 TEST(the_library_overwrites_only_a_copy_of_itself) {
     for (int round = 0; round < 2; round++)
         ASSERT_NUMBER(RUN_WARPSPIN("model", "--library", "-o", temp_path("sketches")).status, 0);

@@ -137,6 +137,17 @@ TEST(fences_both_sides_of_a_flag_and_no_more) {
     ASSERT_CONTAINS(ran.out, "in a CTA:\n  warp 0: add __threadfence() after this line\n    PTX 41\n\n");
 }
 
+/* The kernel acts on a test, so only the PTX can verify an edit. */
+TEST(puts_a_barrier_ahead_of_a_branch_that_only_some_warps_take) {
+    Ran ran =
+        advise_on_ptx(arena, "--block 128",
+                      "@%w1 st.shared.u32 [%own], %t;\n@!%w0 bra END;\nld.volatile.shared.u32 %r0, [%other];\nEND:\n"
+                      "@%t0 mbarrier.init.shared.b64 [full], 1;\n"
+                      "@%t0 mbarrier.test_wait.parity.shared.b64 %p0, [full], 0;\n@%p0 st.global.u32 [%out], 1;\n");
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "every warp: add __syncthreads() before the branch that leads to this line");
+}
+
 TEST(drains_the_loads_of_a_tensor_map) {
     Ran ran = RUN_WARPSPIN("suggest", "examples/grouped_gemm/group_wait.ptx", "--launch",
                            "examples/grouped_gemm/launch.xml", "--no-assume", "A17");

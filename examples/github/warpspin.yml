@@ -59,7 +59,11 @@ jobs:
           [ "$status" != 2 ]
           echo "status=$status" >>"$GITHUB_OUTPUT"
           cat warpspin.md >>"$GITHUB_STEP_SUMMARY"
-          warpspin check "$RUNNER_TEMP/new.ptx" "${launch[@]}" --format sarif -o warpspin.sarif || [ $? != 2 ]
+          # What the base has too is accepted, and so becomes no alert.
+          warpspin check "$RUNNER_TEMP/old.ptx" "${launch[@]}" --write-baseline "$RUNNER_TEMP/base.json" \
+            >/dev/null || [ $? != 2 ]
+          warpspin check "$RUNNER_TEMP/new.ptx" "${launch[@]}" --baseline "$RUNNER_TEMP/base.json" \
+            --format sarif -o warpspin.sarif || [ $? != 2 ]
 
       # The token of a fork's pull request cannot write comments; the job's summary has the same text.
       - name: Post the comparison
@@ -69,7 +73,7 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
         run: gh pr comment "$NUMBER" --body-file warpspin.md --edit-last --create-if-none
 
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: warpspin.sarif
           category: warpspin

@@ -32,13 +32,14 @@ def test_a_misused_cmake_function_says_so():
     assert "takes either TARGET with ARGS" in run("cmake", "-B", "build", status=1)
 
 
-@pytest.mark.parametrize("breaks", [True, False])
-def test_the_workflow_fails_a_pull_request_that_brings_a_race(tmp_path, breaks):
+@pytest.mark.parametrize("change", ["breaks", "mends", "keeps"])
+def test_the_workflow_fails_only_a_pull_request_that_brings_a_race(tmp_path, change):
+    breaks = change == "breaks"
     broken = (REPOSITORY / "examples/tutorial/ring.cu").read_text()
     free, read = "        arrive(ring.empty[stage]);\n", "        sum += ring.data[stage][lane];\n"
     fixed = broken.replace(free + read, read + free)
     run("git", "init", "-q")
-    for text in [fixed, broken] if breaks else [broken, fixed]:
+    for text in {"breaks": [fixed, broken], "mends": [broken, fixed], "keeps": [broken, "\n" + broken]}[change]:
         Path("ring.cu").write_text(text)
         run("git", "add", "ring.cu")
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "Change")
@@ -51,7 +52,9 @@ def test_the_workflow_fails_a_pull_request_that_brings_a_race(tmp_path, breaks):
         run("bash", "-eo", "pipefail", "-c", steps[step], **workflow["env"], **runner)
 
     assert Path("output").read_text() == f"status={int(breaks)}\n"
-    assert ("1 introduced" if breaks else "1 fixed") in Path("warpspin.md").read_text()
+    assert {"breaks": "1 introduced", "mends": "1 fixed", "keeps": "1 remaining"}[change] in Path(
+        "warpspin.md"
+    ).read_text()
     results = json.loads(Path("warpspin.sarif").read_text())["runs"][0]["results"]
     places = [result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results]
     assert places == ["ring.cu"] * breaks

@@ -74,8 +74,9 @@ def page() -> Iterator[Page]:
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    flags = ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run", "--disable-quic"]
+    flags += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     # Chromium does not start as root with its sandbox.
-    flags = ["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--disable-component-update"]
     for flag in flags + ["--no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
@@ -151,6 +152,7 @@ def test_each_finding_of_a_sweep_has_a_link_and_all_are_printed(page: Page) -> N
     targets = [link.get_dom_attribute("href") for link in page.all("nav a")]
     assert [target for target in targets if "launch" in target] == ["#launch-1", "#launch-2", "#launch-3"]
     assert len(targets) == 3 + len(page.all(".finding"))
+    assert page.is_in_view(page.one(".key.delayed")) and page.is_in_view(page.one(".key.fails"))
     assert not page.one(targets[-1]).is_displayed()
     folded = base64.b64decode(page.driver.print_page())
 
