@@ -36,7 +36,11 @@ def main() -> None:
     parser.add_argument("--warpspin", default="build/warpspin", type=os.path.abspath)
     warpspin = parser.parse_args().warpspin
     outcomes = []
-    for case in [*sorted(run.HERE.glob("*.cu")), *sorted(run.HERE.glob("trust/*.cu"))]:
+    for case in [
+        *sorted(run.HERE.glob("*.cu")),
+        *sorted(run.HERE.glob("trust/*.cu")),
+        *sorted(run.HERE.glob("data/*.cu")),
+    ]:
         source = case.read_text()
         header = run.header_of(source)
         if header["bug"] != "none" and case.stem not in OTHER_FIXES:
