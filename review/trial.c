@@ -121,7 +121,8 @@ bool testbed_open_ptx(Arena *arena, Diag *diag, const Subject *subject, const Ch
                       Report *report) {
     *testbed = (Testbed){.diag = diag, .options = options, .patched = subject};
     Collector collector = {arena, testbed};
-    Observer observer = {forget_scenarios, collect_scenario, keep_scenarios, &collector};
+    Observer observer = {
+        .start = forget_scenarios, .see_scenario = collect_scenario, .end = keep_scenarios, .data = &collector};
     Subject observed = *subject;
     if (subject->kernel) observed.observer = &observer;
     CheckOptions in_time = options_in_time(options);

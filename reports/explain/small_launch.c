@@ -15,9 +15,9 @@ static void warn_at(Arena *arena, Report *report, Finding finding, Site site, co
 }
 
 static void warn_of_unwrapped_rings(Arena *arena, Report *report) {
-    Finding finding =
-        new_warning("a ring never wraps, so the reuse of its stages goes unchecked",
-                    "add --all-sizes, enlarge the loop around this wait, or give each CTA more tiles with a smaller --sms");
+    Finding finding = new_warning(
+        "a ring never wraps, so the reuse of its stages goes unchecked",
+        "add --all-sizes, enlarge the loop around this wait, or give each CTA more tiles with a smaller --sms");
     VEC_EACH (ring, report->coverage.rings) {
         if (ring->wrapped || finding.sites.count == MOST_RINGS_NAMED) continue;
         const char *what = arena_printf(arena, "uses no stage of %s twice", ring->name);
