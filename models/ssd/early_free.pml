@@ -48,8 +48,8 @@ proctype load_chunks(byte warp) {                                               
 proctype multiply_chunks(byte warp) {                                                           /* warp 1 */
     int i;
     bar_sync(0, ALL_THREADS) at(195);                                                           /* ssd.cu:201, PTX 195 */
-    tcgen05_alloc() writes(shared + 10336, BYTES(4)) with(IS_COLLECTIVE | IS_ONE_ACTION) at(371); /* ssd.cu:85, PTX 371 */
-    tcgen05_relinquish_alloc_permit() at(375);                                                  /* ssd.cu:88, PTX 375 */
+    tcgen05_alloc() writes(shared + 10336, BYTES(4)) with(IS_COLLECTIVE | IS_ONE_ACTION) at(371); /* ssd.cu:206, PTX 371 */
+    tcgen05_relinquish_alloc_permit() at(375);                                                  /* ssd.cu:206, PTX 375 */
     tcgen05_fence_before() at(380);                                                             /* ssd.cu:207, PTX 380 */
     bar_sync(1, 288) at(387);                                                                   /* ssd.cu:208, PTX 387 */
     for (i : 0 .. 2) {                                                                          /* ssd.cu:154 */

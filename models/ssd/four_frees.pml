@@ -48,8 +48,8 @@ proctype load_chunks(byte warp) {                                               
 proctype multiply_chunks(byte warp) {                                                           /* warp 1 */
     int i;
     bar_sync(0, ALL_THREADS) at(194);                                                           /* ssd.cu:201, PTX 194 */
-    tcgen05_alloc() writes(shared + 10336, BYTES(4)) with(IS_COLLECTIVE | IS_ONE_ACTION) at(372); /* ssd.cu:85, PTX 372 */
-    tcgen05_relinquish_alloc_permit() at(376);                                                  /* ssd.cu:88, PTX 376 */
+    tcgen05_alloc() writes(shared + 10336, BYTES(4)) with(IS_COLLECTIVE | IS_ONE_ACTION) at(372); /* ssd.cu:206, PTX 372 */
+    tcgen05_relinquish_alloc_permit() at(376);                                                  /* ssd.cu:206, PTX 376 */
     tcgen05_fence_before() at(381);                                                             /* ssd.cu:207, PTX 381 */
     bar_sync(1, 288) at(388);                                                                   /* ssd.cu:208, PTX 388 */
     for (i : 0 .. 2) {                                                                          /* ssd.cu:154 */
