@@ -37,6 +37,8 @@ static uint32_t intern_rule(Plan *plan, const Rule *rule) {
 static void add_conflict(Plan *plan, uint32_t first, uint32_t second, bool lanes_differ) {
     const Traits *earlier = &plan->classes.at[first].traits;
     const Traits *later = &plan->classes.at[second].traits;
+    /* In a graph the use may be of the next life. Extraction has seen that none comes between two. */
+    if (plan->graph && earlier->event == EVENT_INVAL && later->event == EVENT_USE) return;
     Rule rule = rule_between(plan, earlier, later, lanes_differ);
     if (!rule.demands[0].knowledge) return;
     /* A cluster that an excerpt leaves out might have passed on the news. */

@@ -51,8 +51,10 @@ static uint32_t mbarrier_of(Builder *b, const Op *op) {
 static void add_init(Builder *b, const Op *op) {
     uint32_t barrier = mbarrier_of(b, op);
     const Op *earlier = NULL;
+    /* In a graph, an earlier time may be on another walk. Its shortest walks are checked for this instead. */
     VEC_EACH (other, b->context->inits)
-        if (came_before_at_same_place(*other, op) && mbarrier_of(b, *other) == barrier) earlier = *other;
+        if (!b->plan->graph && came_before_at_same_place(*other, op) && mbarrier_of(b, *other) == barrier)
+            earlier = *other;
     if (earlier)
         add_fault_if(b, op, FAULT_IF_USED, barrier,
                      (Fault){.kind = KIND_MBARRIER_UNINITIALIZED,

@@ -25,10 +25,14 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
         add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
                         "scenarios that ran");
     if (!doubts.count && proof_caps_rounds(proof))
-        add_note(check, "the proof holds while the count that gives a ring's position stays below 2^31");
+        add_note(check, "the proof holds while the counts that grow from round to round stay below 2^31");
     check->report->coverage.is_proved |= result == PROOF_HOLDS;
+    bool may_be_too_coarse = result == PROOF_FAILS && doubts.at[0].conditions && !request.remembers;
     proof_free(proof);
     arena_free(arena);
+    request.remembers = true;
+    /* The first doubt says more than that time ran out. */
+    if (may_be_too_coarse && may_go_on(check)) return prove(check, request, &(Obstacle){0});
     return result;
 }
 

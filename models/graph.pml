@@ -161,6 +161,16 @@ inline take_numbered_step() {
     fi
 }
 
+/* A loop may begin another life of an mbarrier. A watch sees to it that all of the last one comes first. */
+inline renew_barrier() {
+    the_scratch.object = STEP(object);
+    LAG = 0;
+    the_walk.is_short[STEP(object)] = false;
+    OBJECT(phase) = 0;
+    OBJECT(bytes) = 0;
+    OBJECT(is_seen) = false
+}
+
 inline take_step_of_walk() {
     if
     :: (the_walk.blocked[WARP_OF_STEP] & STEP(lanes)) || (STEP(kind) == DO_WAIT && STEP(object) + 1 == the_walk.held_waits) ->
@@ -168,6 +178,7 @@ inline take_step_of_walk() {
     :: STEP(kind) == DO_COMMIT -> take_commit()
     :: STEP(kind) == DO_ACCESS && the_walk.mode != WATCHING
     :: else ->
+        if :: STEP(kind) == DO_INIT -> renew_barrier() :: else fi;
         number_step();
         take_numbered_step()
     fi

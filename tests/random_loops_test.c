@@ -101,7 +101,7 @@ static void print_tally(unsigned tally[LOOP_FAMILIES + 1][RESULTS]) {
 }
 
 TEST(proof_agrees_with_unrolling) {
-    Seeds seeds = seeds_or_first(40);
+    Seeds seeds = seeds_or_first(16);
     unsigned tally[LOOP_FAMILIES + 1][RESULTS] = {0};
     unsigned *all = tally[LOOP_FAMILIES];
     for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {

@@ -66,6 +66,12 @@ static Evaluated extremum(Maker *maker, TermOp order, Evaluated a, Evaluated b) 
 static Evaluated magic_quotient(Maker *maker, Evaluated a) {
     static const uint64_t pairs[][2] = {
         {0xaaaaaaab, 33}, {0xcccccccd, 34}, {0xaaaaaaab, 34}, {0xaaab, 17}, {0x24924925, 32}};
+    static const uint64_t wide_pairs[][2] = {{0xaaaaaaaaaaaaaaab, 1}, {0x5555555555555556, 0}, {0x6666666666666667, 1}};
+    if (g_rand_boolean(maker->random)) {
+        const uint64_t *pair = PICK(maker, wide_pairs);
+        TermOp op = g_rand_boolean(maker->random) ? T_MULHI : T_SMULHI;
+        return combined(maker, T_LSHR, combined(maker, op, a, constant(pair[0])), constant(pair[1]));
+    }
     const uint64_t *pair = PICK(maker, pairs);
     return combined(maker, T_LSHR, combined(maker, T_MUL, a, constant(pair[0])), constant(pair[1]));
 }

@@ -34,6 +34,8 @@ static bool read_map(Step *step, const Place *place, unsigned rank, TensorMap *m
         size_t offset = 4 * index;
         if (offset >= offsetof(TensorMap, scribbled) && offset < offsetof(TensorMap, strides)) continue;
         Value word = memory_load(step->machine, place->key + offset, 4);
+        /* These say only where in global memory the tensor lies. */
+        if (word.term && machine->launch->leaves_out_global && offset < offsetof(TensorMap, box)) word = known(0);
         if (word.term && is_usable(step, word, "a tensor map"))
             stop(step,
                  "the tensor map is not known; take the launch from a capture, or describe the map in the launch XML");

@@ -7,7 +7,14 @@
 
 #include <string.h>
 
-enum { MOST_CHOICES = 512, MOST_VALUES = 64, LONGEST_PERIOD = 64, MOST_REFINEMENTS = 12 };
+enum {
+    MOST_CHOICES = 512,
+    MOST_VALUES = 64,
+    LONGEST_PERIOD = 64,
+    MOST_REFINEMENTS = 12,
+    LARGE_TERM = 24,
+    MOST_REMEMBERED = 14
+};
 
 static bool allows(Proof *proof, Value condition) {
     return integers_allow(proof->unknowns.integers, &proof->extraction.conditions, condition);
@@ -105,6 +112,14 @@ static bool is_granted(const Proof *proof, const Step *step) {
     return grant->lanes & step->lanes && grant->actor == actor_of(proof, step->warp) && grant->pc == step->pc;
 }
 
+/* While a size is smaller than a ring, one warp may run through whole loops before another starts. */
+static void remember(Proof *proof, Value fact) {
+    if (!proof->request.remembers || !is_fixed(&proof->unknowns, fact) || taints(proof->unknowns.terms, fact)) return;
+    unsigned count = 0;
+    VEC_EACH (other, proof->run.facts) count += fact_kind(other->key) == FACT_SETTLED;
+    if (count < MOST_REMEMBERED) set_fact(&proof->run, fact_key(0, fact.term, FACT_SETTLED), fact);
+}
+
 bool proof_decide(Step *step, Value condition) {
     Proof *proof = proof_of(step);
     Truth settled = truth_of(proof, condition);
@@ -113,6 +128,7 @@ bool proof_decide(Step *step, Value condition) {
         truth = choose_way(proof) != (sample(step->terms, condition) != 0);
         set_truth(proof, condition, truth);
         VEC_PUSH(proof->run.arena, proof->extraction.conditions, truth ? condition : negation(step->terms, condition));
+        remember(proof, VEC_LAST(proof->extraction.conditions));
         if (proof->run.choices > MOST_CHOICES) decline(proof, step->pc, "data decides too often within one round here");
     }
     note_fact(step, condition, truth);
@@ -217,13 +233,9 @@ static uint64_t period_of(Proof *proof, Value value) {
 /* Nothing bounds the rounds of nested loops in all. A position that would go wrong only when a 32-bit count of them
  * wraps is proved up to there, and the report says so. */
 static bool caps_rounds(Proof *proof, Value value) {
-    const Terms *terms = proof->unknowns.terms;
-    if (proof->unknowns.caps_rounds) return false;
-    Indexes leaves = {0};
-    term_leaves(terms, proof->run.arena, value, &leaves);
-    VEC_EACH (leaf, leaves)
-        proof->unknowns.caps_rounds |= is_counter(&terms->all.at[*leaf]) && terms->all.at[*leaf].high == UINT64_MAX;
-    return proof->unknowns.caps_rounds;
+    if (proof->unknowns.caps || !has_unbounded_counter(&proof->unknowns, proof->run.arena, value)) return false;
+    proof->unknowns.caps = CAPS_RINGS;
+    return true;
 }
 
 static bool refines(Step *step, Value value) {
@@ -277,22 +289,99 @@ static void doubt_value(Step *step, Value value, const char *what) {
     doubt_edge(proof, step->pc, arena_printf(proof->run.arena, "%s may take too many values here", what));
 }
 
+/* The solver knows nothing of most bitwise logic, or of products, but may list their operands. False if the value is
+ * no such operation. */
+static bool settle_operands(Step *step, Value value, const char *what, uint64_t *bits) {
+    Term term = step->terms->all.at[value.term];
+    bool is_logic = term.op >= T_AND && term.op <= T_ASHR && !truncation_bits(step->terms, value.term);
+    if (term.is_sum || !(is_logic || term.op == T_MUL)) return false;
+    uint64_t operands[2] = {0};
+    for (int index = 0; index < 2 && !has_ended(step); index++)
+        concrete(step, as_value(step->terms, term.operands[index]), what, &operands[index]);
+    *bits = term_fold(term.op, operands[0], operands[1]);
+    return true;
+}
+
+/* The innermost part of a term that takes only a few values, or 0. */
+static uint32_t small_part(Proof *proof, uint32_t id, Map *seen) {
+    const Term *term = &proof->unknowns.terms->all.at[id];
+    if (!id || term->op <= T_CALL || !map_add(proof->run.arena, seen, KEY(id))) return 0;
+    for (int index = 0; index < 3; index++) {
+        uint32_t part = small_part(proof, term->operands[index], seen);
+        if (part) return part;
+    }
+    return term->high - term->low < MOST_VALUES && !term->taints && !term->is_sum ? id : 0;
+}
+
+/* Where (x + c) % d is r, x is d * ((x + c) / d) + r - c. In that form, all its other remainders by d fold. */
+static void put_in(Substitution *simpler, Settled settled) {
+    Terms *terms = simpler->terms;
+    Term term = terms->all.at[settled.term];
+    substitution_set(simpler, settled.term, known(settled.bits));
+    uint64_t divisor = term.op == T_UREM ? as_value(terms, term.operands[1]).bits : 0;
+    if (!divisor) return;
+    Value dividend = as_value(terms, term.operands[0]);
+    Linear sum = linear_of(terms, dividend);
+    if (sum.count != 1 || sum.at[0].factor != 1) return;
+    Value multiple = apply_to(terms, T_MUL, apply_to(terms, T_UDIV, dividend, divisor), divisor);
+    substitution_set(simpler, sum.at[0].atom, apply_to(terms, T_ADD, multiple, settled.bits - (uint64_t)sum.constant));
+}
+
+void note_settled(Proof *proof, Settled settled) {
+    EdgeRun *run = &proof->run;
+    VEC_PUSH(run->arena, run->parts, settled);
+    run->simpler = (Substitution){proof->unknowns.terms, .arena = run->arena};
+    VEC_EACH (part, run->parts) put_in(&run->simpler, *part);
+}
+
+/* A ring that has been moved on by a size has its position in a term that grows with each round. Once the remainder at
+ * the bottom of that is settled, all the rest is arithmetic. */
+static Value with_parts_settled(Step *step, Value value, const char *what) {
+    Proof *proof = proof_of(step);
+    EdgeRun *run = &proof->run;
+    if (!is_fixed(&proof->unknowns, value) && !term_is_larger(step->terms, value, LARGE_TERM)) return value;
+    for (unsigned parts = 0; parts < MOST_VALUES; parts++) {
+        if (run->parts.count) value = substituted(&run->simpler, value);
+        uint32_t part = small_part(proof, value.term, &(Map){0});
+        uint64_t bits;
+        if (!part || part == value.term || !concrete(step, (Value){0, part}, what, &bits)) break;
+        Substitution own = {step->terms, .arena = run->arena};
+        substitution_set(&own, part, known(bits));
+        value = substituted(&own, value);
+    }
+    return value;
+}
+
 /* The lanes of an access mostly differ in a constant, so the rest is settled once. */
 bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     Proof *proof = proof_of(step);
     EdgeRun *run = &proof->run;
+    value = with_parts_settled(step, value, what);
+    *bits = value.bits;
+    if (!value.term || has_ended(step)) return !has_ended(step);
     uint64_t constant = (uint64_t)linear_of(step->terms, value).constant;
     Value rest = apply_to(step->terms, T_SUB, value, constant);
+    if (names_own_map(step, value, rest)) {
+        *bits = sample(step->terms, value);
+        return true;
+    }
     if (!map_get(&run->settled, KEY(rest.term))) {
         if (refines(step, rest)) return false;
         uint64_t values[MOST_VALUES];
         size_t count = list_values(proof, rest, values);
+        if (!count && settle_operands(step, rest, what, bits)) {
+            *bits += constant;
+            return !has_ended(step);
+        }
         if (!count) {
             doubt_value(step, rest, what);
             return false;
         }
         size_t index = 0;
         while (!decide(step, apply_to(step->terms, T_EQ, rest, values[index])) && index + 1 < count) index++;
+        if (count > 1 && is_fixed(&proof->unknowns, rest) && !taints(step->terms, rest))
+            set_fact(run, fact_key(0, rest.term, FACT_SETTLED), apply_to(step->terms, T_EQ, rest, values[index]));
+        note_settled(proof, (Settled){rest.term, values[index]});
         VEC_PUSH(run->arena, run->values, values[index]);
         *map_slot(run->arena, &run->settled, KEY(rest.term)) = (uint32_t)run->values.count;
     }

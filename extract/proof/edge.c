@@ -24,9 +24,39 @@ static bool is_resource(const Op *op) {
     return op->kind == OP_INIT || op->kind == OP_INVAL || (op->kind >= OP_TMEM_ALLOC && op->kind <= OP_REGISTERS);
 }
 
+static const History *extended(Proof *proof, const History *before, const Op *op, uint32_t actor) {
+    uint64_t own =
+        XXH3_64bits(KEY(actor, op->kind, op->flags, op->lanes, op->cta, op->address, op_operands(op).words[0]));
+    History *history = NEW(proof->round, History);
+    *history = (History){before, *op, actor, own + (before ? before->hash : 0)};
+    return history;
+}
+
+static bool is_of_same_mbarrier(const Op *a, const Op *b) {
+    return (a->kind == OP_INIT || a->kind == OP_INVAL) && a->cta == b->cta && a->address == b->address;
+}
+
+static const History *without_mbarrier(Proof *proof, const History *history, const Op *inval) {
+    if (is_of_same_mbarrier(&history->op, inval)) return history->before;
+    return extended(proof, without_mbarrier(proof, history->before, inval), &history->op, history->actor);
+}
+
+/* A life with one init and one inval leaves no trace, so that a loop may repeat it. */
+static bool ends_plain_life(const History *history, const Op *op) {
+    unsigned inits = 0;
+    unsigned others = 0;
+    for (; history; history = history->before)
+        if (is_of_same_mbarrier(&history->op, op)) ++*(history->op.kind == OP_INIT ? &inits : &others);
+    return op->kind == OP_INVAL && !(op->flags & IS_DROP) && inits == 1 && !others;
+}
+
 static void add_to_history(Proof *proof, const Step *step, const Op *op) {
     const History *before = proof->run.edge.history;
     uint32_t actor = actor_of(proof, step->warp);
+    if (ends_plain_life(before, op)) {
+        proof->run.edge.history = without_mbarrier(proof, before, op);
+        return;
+    }
     for (const History *other = before; other; other = other->before) {
         bool is_same_place = other->op.cta == op->cta && other->op.address == op->address;
         if (other->actor == actor && other->op.site == op->site && other->op.kind == op->kind && is_same_place)
@@ -35,11 +65,7 @@ static void add_to_history(Proof *proof, const Step *step, const Op *op) {
             other->actor / step->machine->skeleton->warps_per_cta == step->warp->cta->rank)
             decline(proof, step->pc, "this allocates tensor memory after some has been freed");
     }
-    uint64_t own =
-        XXH3_64bits(KEY(actor, op->kind, op->flags, op->lanes, op->cta, op->address, op_operands(op).words[0]));
-    History *history = NEW(proof->round, History);
-    *history = (History){before, *op, actor, own + (before ? before->hash : 0)};
-    proof->run.edge.history = history;
+    proof->run.edge.history = extended(proof, before, op, actor);
 }
 
 static uint16_t life_of(const Proof *proof, const Op *op) {
@@ -82,13 +108,15 @@ static bool stores_fixed_values(const Step *step) {
     return true;
 }
 
+static bool changes_map(const Form *form) { return form->opcode == I_MAP_REPLACE || form->opcode == I_MAP_PUBLISH; }
+
 static void see_access(Step *step, Op *access) {
     Proof *proof = proof_of(step);
     bool stores = step->form->opcode == I_ST || has(step->form, W_exch);
     if (stores && !stores_fixed_values(step)) access->access.likeness = 0;
     if (access->space == SPACE_TMEM && is_outside_allocations(step, access))
         doubt_edge(proof, step->pc, "this may use tensor memory that is not allocated");
-    if (access->space == SPACE_GLOBAL && !(access->flags & IS_MAP_READ))
+    if (access->space == SPACE_GLOBAL && !(access->flags & IS_MAP_READ) && !changes_map(step->form))
         decline(proof, step->pc, "some lanes access global memory here, and others do not");
 }
 
@@ -229,13 +257,13 @@ static void wait_as_warpgroup(Step *step) {
 
 static void decline_map_change(Step *step) { decline(proof_of(step), step->pc, "this changes a tensor map"); }
 
-static Handler *const *edge_handlers(Arena *arena) {
+static Handler *const *edge_handlers(Arena *arena, bool leaves_out_global) {
     Handler **handlers = arena_copy(arena, instruction_handlers, sizeof instruction_handlers);
     handlers[I_LD] = proof_load;
     handlers[I_TRY_CANCEL] = cancel_any;
     handlers[I_WGMMA] = count_wgmma;
     handlers[I_WGMMA_GROUP] = wait_as_warpgroup;
-    handlers[I_MAP_REPLACE] = handlers[I_MAP_PUBLISH] = decline_map_change;
+    if (!leaves_out_global) handlers[I_MAP_REPLACE] = handlers[I_MAP_PUBLISH] = decline_map_change;
     return handlers;
 }
 
@@ -246,7 +274,7 @@ void start_machine(Proof *proof) {
     *machine = new_machine(proof->extractor, arena, &proof->diag, &none, &edge_hooks, &proof->extraction);
     Skeleton *skeleton = machine->skeleton;
     machine->hook_state = proof;
-    machine->handlers = edge_handlers(arena);
+    machine->handlers = edge_handlers(arena, proof->request.leaves_out_global);
     machine->grid.sm_columns = NEW_ARRAY(arena, uint32_t, skeleton->cluster_size);
     machine->grid.any_cluster = proof->cluster;
     skeleton->ctas.count = skeleton->cluster_size;

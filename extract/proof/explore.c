@@ -222,6 +222,18 @@ static uint64_t guess_most_rounds(const Extractor *extractor) {
     return 2 * (has_bounds ? most : UINT32_MAX);
 }
 
+/* A doubt may be of a count that wraps, after more rounds than any run could show. True if that is now ruled out. */
+static bool caps_all_counters(Proof *proof) {
+    if (proof->unknowns.caps == CAPS_ALL) return false;
+    VEC_EACH (doubt, proof->doubts)
+        for (size_t index = 0; doubt->conditions && index < doubt->conditions->count; index++)
+            if (has_unbounded_counter(&proof->unknowns, proof->round, doubt->conditions->at[index])) {
+                proof->unknowns.caps = CAPS_ALL;
+                return true;
+            }
+    return false;
+}
+
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
     Proof *proof = NEW(arena, Proof);
     *proof = (Proof){arena, .request = *request};
@@ -241,7 +253,7 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
         add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
     else
         do explore(proof);
-        while (proof->machine.progress.must_repeat && !proof->is_declined);
+        while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof));
     if (!proof->doubts.count) assemble_graph(proof);
     if (!proof->doubts.count) check_global_memory(proof);
     return proof;
@@ -257,4 +269,4 @@ const Graph *proof_graph(const Proof *proof) { return proof->doubts.count ? NULL
 const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
 const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
 bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
-bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps_rounds; }
+bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps; }

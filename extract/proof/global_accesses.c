@@ -101,10 +101,28 @@ static const Value *take_access(Step *step, Lanes lanes, unsigned operand, uint6
     return has_ended(step) ? NULL : addresses;
 }
 
+static bool takes_map(const Form *form) {
+    Opcode opcode = form->opcode;
+    return opcode == I_TENSOR_COPY || opcode == I_TENSOR_REDUCE || opcode == I_MAP_REPLACE || opcode == I_MAP_PUBLISH ||
+           form_says(form, "tensormap::generic");
+}
+
+/* Whether clusters keep to their own maps is a matter of global memory. Where all of a cluster's lie at one offset,
+ * those of the first cluster are as good as any. */
+bool names_own_map(Step *step, Value address, Value unknown_part) {
+    Proof *proof = proof_of(step);
+    bool is_in_global = sample(step->terms, address) - GLOBAL_START < GLOBAL_END - GLOBAL_START;
+    if (!proof->request.leaves_out_global || !takes_map(step->form) || !is_in_global) return false;
+    Indexes leaves = {0};
+    term_leaves(step->terms, proof->run.arena, unknown_part, &leaves);
+    if (leaves.count != 1 || !is_cluster(&step->terms->all.at[leaves.at[0]])) return false;
+    if (!proof->map_offset.term) proof->map_offset = unknown_part;
+    return same_value(proof->map_offset, unknown_part);
+}
+
 bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace state, uint64_t size) {
     Opcode opcode = step->form->opcode;
-    bool names_map = opcode == I_TENSOR_COPY || opcode == I_TENSOR_REDUCE;
-    if (!lanes || names_map) return false;
+    if (!lanes || takes_map(step->form)) return false;
     EACH_LANE (lane, lanes)
         if (!is_global(step, operand, lane, state)) return false;
     Proof *proof = proof_of(step);

@@ -5,7 +5,7 @@
 #include "extract/program/uses.h"
 #include "extract/proof/prover.h"
 
-enum { MOST_KNOWN_ROUNDS = 200, DEEPEST_LOGIC = 4 };
+enum { MOST_KNOWN_ROUNDS = 200, MOST_CHOSEN_ROUNDS = 4, DEEPEST_LOGIC = 4 };
 
 /* The instruction before `pc` in its block that sets the predicate for sure, or NO_PC. */
 static uint32_t nearest_definer(const Program *program, uint32_t pc, uint32_t predicate) {
@@ -43,17 +43,32 @@ static void count_round(Step *step, bool stays) {
     KnownRounds *rounds = &proof->run.rounds[actor];
     uint32_t *streak = map_slot(proof->run.arena, &proof->run.streaks, KEY(actor, step->pc));
     *streak = stays ? *streak + 1 : 0;
-    if (*streak > rounds->longest) *rounds = (KnownRounds){rounds->total, *streak, step->pc};
+    if (*streak > rounds->longest) *rounds = (KnownRounds){rounds->total, rounds->chosen, *streak, step->pc};
     if (!stays || ++rounds->total < MOST_KNOWN_ROUNDS) return;
     proof->traits[rounds->longest_at] |= ENDS_LONG_LOOP;
     blur_branch(proof, rounds->longest_at);
     restart_run(step->machine);
 }
 
+/* Another branch of each round may settle whether the loop goes on, so that its own is never open. */
+static bool is_decided_elsewhere(Step *step) {
+    Proof *proof = proof_of(step);
+    EdgeRun *run = &proof->run;
+    if (!read_arg(step, &step->insn->guard, first_lane(step->lanes)).term) return false;
+    uint32_t *choices = map_slot(run->arena, &run->choices_seen, KEY(actor_of(proof, step->warp), step->pc));
+    bool has_chosen = *choices && *choices <= run->choices;
+    *choices = (uint32_t)run->choices + 1;
+    return has_chosen && ++run->rounds[actor_of(proof, step->warp)].chosen > MOST_CHOSEN_ROUNDS;
+}
+
 bool ends_long_loop(Step *step, bool stays, bool is_open) {
     Proof *proof = proof_of(step);
     uint8_t *traits = &proof->traits[step->pc];
     if (*traits & ENDS_LONG_LOOP) return stays;
+    if (stays && is_decided_elsewhere(step)) {
+        *traits |= ENDS_LONG_LOOP;
+        restart_run(step->machine);
+    }
     bool is_constant = !read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
     *traits |= is_open ? SEEN_OPEN : stays && is_constant ? SEEN_KNOWN : 0;
     /* A short loop around an open one has its counter widened, and would lose its limit without facts. */

@@ -28,6 +28,7 @@ typedef struct {
     FreeSizes sizes;
     bool leaves_out_global;
     const Intervals *written; /* global bytes that the kernel has been seen to write */
+    bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
     bool skips_induction;     /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;
 
@@ -44,7 +45,7 @@ const Doubts *proof_doubts(const Proof *proof);
 const Values *proof_conditions(const Proof *proof, uint32_t edge);
 /* Whether it has left out the order among one thread's asynchronous writes to global memory. */
 bool proof_has_async_writes(const Proof *proof);
-/* Whether it holds only while the counts from which ring positions come stay below 2^31. */
+/* Whether it holds only while 32-bit counts of rounds stay below 2^31. */
 bool proof_caps_rounds(const Proof *proof);
 /* The smallest inputs that may meet the conditions. */
 Pins proof_smallest_inputs(Proof *proof, const Values *conditions);

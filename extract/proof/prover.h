@@ -6,6 +6,7 @@
 #include "extract/program/live.h"
 #include "extract/proof/proof.h"
 #include "extract/proof/widen.h"
+#include "extract/terms/substitute.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -66,8 +67,9 @@ typedef struct Edge {
     const History *history;
 } Edge;
 
-/* A warp has a fact for each way of each branch. That a loop goes on is a way of its own, and holds only within it. */
-typedef enum { FACT_FALSE, FACT_TRUE, FACT_GOES_ON } FactKind;
+/* A warp has a fact for each way of each branch. That a loop goes on is a way of its own, and holds only within it.
+ * A value that is the same throughout a run stays settled for good, with its term in the place of a pc. */
+typedef enum { FACT_FALSE, FACT_TRUE, FACT_GOES_ON, FACT_SETTLED } FactKind;
 static inline uint64_t fact_key(uint32_t actor, uint32_t pc, FactKind kind) {
     return (uint64_t)actor << 40 | (uint64_t)pc << 8 | kind;
 }
@@ -76,10 +78,15 @@ static inline uint32_t fact_pc(uint64_t key) { return (uint32_t)(key >> 8); }
 static inline FactKind fact_kind(uint64_t key) { return (FactKind)(key & UINT8_MAX); }
 
 typedef VEC(bool) Outcomes;
+typedef struct {
+    uint32_t term;
+    uint64_t bits;
+} Settled;
 
 /* The rounds that a warp has made on one edge, of loops that were known to go on. */
 typedef struct {
     uint32_t total;
+    uint32_t chosen;              /* those in which the edge has made a choice */
     uint32_t longest, longest_at; /* the most in a row, and the branch that let them go on */
 } KnownRounds;
 
@@ -96,6 +103,8 @@ typedef struct {
     Map decided; /* by condition: 1 + its truth */
     Map settled; /* by term: 1 + the place of its value in `values` */
     VEC(uint64_t) values;
+    VEC(Settled) parts;   /* of large terms */
+    Substitution simpler; /* puts those in */
     Facts facts;
     Grant grant, pause; /* each has no lanes if there is none */
     unsigned pause_depth;
@@ -104,6 +113,7 @@ typedef struct {
     int32_t *mmas;         /* by actor: its wgmmas, less those of its warpgroup's first warp */
     KnownRounds *rounds;   /* by actor */
     Map streaks;           /* by actor and branch: such rounds in a row */
+    Map choices_seen;      /* likewise: 1 + the choices that had been made in the last */
     bool is_doubted;
 } EdgeRun;
 
@@ -139,6 +149,7 @@ struct Proof {
     VEC(Node *) nodes;
     Map node_index;
     Map carried_sites; /* reads whose result may still be unused on a later edge */
+    Value map_offset;  /* what the cluster adds to the address of each tensor map in global memory */
     Map read_areas;    /* those whose values matter, each with 1 + the pc of a load */
     EdgeRun run;
 
@@ -171,6 +182,8 @@ bool proof_is_possible(Step *step, Value condition);
 bool proof_decide(Step *step, Value condition);
 bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits);
 Value proof_settle_address(Step *step, Value address);
+/* For the rest of the edge. */
+void note_settled(Proof *proof, Settled settled);
 /* Whether the edge takes the other way than the first at its next choice. */
 bool choose_way(Proof *proof);
 
@@ -202,6 +215,8 @@ bool refine_period(Proof *proof, Value value, uint64_t period);
 
 /* global_accesses.c: hooks, and handlers in the place of the machine's own. */
 bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace state, uint64_t size);
+/* Whether this is the address of a tensor map in global memory, which is then taken to be that of the first cluster. */
+bool names_own_map(Step *step, Value address, Value unknown_part);
 void proof_take_box(Step *step, Lanes lanes, const TensorMap *map);
 void proof_load(Step *step);
 

@@ -31,6 +31,7 @@ static void restore_warp(Proof *proof, RunningWarp *warp, const RunningWarp *sav
 }
 
 static void restore_memory(Proof *proof, const Frame *frame) {
+    uint32_t clobber = ++proof->machine.memory.clobber_count;
     VEC_EACH (entry, proof->machine.memory.pages) {
         Page *page = *entry;
         if (!page->cells) continue;
@@ -38,6 +39,9 @@ static void restore_memory(Proof *proof, const Frame *frame) {
         memset(page->cells, 0, PAGE_SIZE * sizeof(Cell));
         VEC_EACH (saved, frame->pages)
             if (saved->first_key == page->first_key) memcpy(page->cells, saved->cells, PAGE_SIZE * sizeof(Cell));
+        /* What a store may have hit is unknown anew. */
+        for (Cell *cell = page->cells; cell < page->cells + PAGE_SIZE; cell++)
+            if (cell->kind == CELL_CLOBBERED) cell->source = clobber;
     }
 }
 
@@ -71,5 +75,12 @@ void restore_state(Proof *proof, const Node *node) {
     const Slot *slot = node->valuation.slots.at;
     VEC_EACH (home, frame->homes) restore_value(proof, home, home->is_slot ? slot++->value : known(home->bits));
     VEC_EACH (fact, node->valuation.facts) VEC_PUSH(run->arena, run->facts, *fact);
+    const Terms *terms = proof->unknowns.terms;
+    VEC_EACH (fact, node->valuation.facts) {
+        const Term *equation = &terms->all.at[fact->condition.term];
+        if (fact_kind(fact->key) != FACT_SETTLED || equation->op != T_EQ) continue;
+        Value value = as_value(terms, equation->operands[1]);
+        if (!value.term) note_settled(proof, (Settled){equation->operands[0], value.bits});
+    }
     run->edge.history = frame->history;
 }

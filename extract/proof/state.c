@@ -30,6 +30,7 @@ typedef struct {
     Frame *frame;
     Valuation valuation;
     VEC(uint64_t) shape;
+    bool keeps_terms; /* the lanes at hand must still take a fact from a branch whose way is settled */
 } Capture;
 
 static void add_words(Capture *c, const uint64_t *words, size_t size) {
@@ -80,14 +81,14 @@ static void add_traits(Capture *c, const ValueHome *home, Value value) {
 
 static void add_value(Capture *c, ValueHome home, Value value, unsigned bits) {
     uint32_t truth = value.term ? map_get(&c->proof->run.decided, KEY(value.term)) : 0;
-    if (truth && !is_blurred(c->proof, value)) value = known(truth - 1);
+    if (truth && !c->keeps_terms && !is_blurred(c->proof, value)) value = known(truth - 1);
     home.is_slot = value.term || counts(c, &home, value.bits);
     home.bits = home.is_slot ? 0 : value.bits;
     VEC_PUSH(c->arena, c->frame->homes, home);
     ADD_TO_SHAPE(c, home.key, (uint64_t)home.owner << 32 | home.lanes, home.kind << 1 | home.is_slot, home.bits);
     if (!home.is_slot) return;
     add_traits(c, &home, value);
-    VEC_PUSH(c->arena, c->valuation.slots, (Slot){value, (uint8_t)bits, is_ring(c->proof, &home)});
+    VEC_PUSH(c->arena, c->valuation.slots, (Slot){value, (uint8_t)bits, .is_ring = is_ring(c->proof, &home)});
 }
 
 static bool is_same_in(const Register *reg, Lanes lanes) {
@@ -179,7 +180,9 @@ static void add_warp(Capture *c, RunningWarp *warp) {
         XXH3_64bits(warp->mismatched, sizeof warp->mismatched), XXH3_64bits(warp->stack_used, sizeof warp->stack_used));
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         ADD_TO_SHAPE(c, path->lanes, path->pc, path->rank, path->gathering);
+        c->keeps_terms = c->proof->traits[path->pc] & ENDS_LONG_LOOP;
         add_registers(c, warp, path);
+        c->keeps_terms = false;
     }
     add_holds(c, warp);
     add_pending_reads(c, warp);
@@ -204,7 +207,7 @@ static void add_cta(Capture *c, RunningCta *cta) {
     VEC_PUSH(c->arena, c->frame->ctas, *cta);
 }
 
-static bool has_value(Cell cell) { return cell.kind != CELL_UNTOUCHED && cell.kind != CELL_SKIPPED; }
+static bool has_value(Cell cell) { return cell.kind == CELL_KNOWN || cell.kind == CELL_TERM; }
 
 /* Which store was skipped is no part of the shape: a load that needs any has the proof start again with it. */
 static Cell *add_cells(Capture *c, const Page *page) {
@@ -276,7 +279,8 @@ static bool is_of_live(const Capture *c, const Map *live, uint32_t id) {
     return true;
 }
 
-/* That a loop has gone on is part of the shape, since its first round knows less than the others do. */
+/* That a loop has gone on is part of the shape, since its first round knows less than the others do. So is
+ * a size's remainder, by which one warp may have moved a ring on that another goes through round by round. */
 static void add_facts(Capture *c) {
     Proof *proof = c->proof;
     Map live = {0};
@@ -288,6 +292,7 @@ static void add_facts(Capture *c) {
             if (!is_in_loop_of(proof->machine.program, warp, fact_pc(fact->key))) continue;
             ADD_TO_SHAPE(c, fact->key);
         }
+        if (fact_kind(fact->key) == FACT_SETTLED) ADD_TO_SHAPE(c, fact->condition.term);
         VEC_PUSH(c->arena, c->valuation.facts, *fact);
     }
 }

@@ -63,6 +63,15 @@ bool is_tile(const Term *term) { return has_kind(term, T_OPAQUE, TILE_KEY); }
 bool is_cluster(const Term *term) { return has_kind(term, T_OPAQUE, CLUSTER_KEY); }
 bool is_input_at(const Term *term) { return term->op == T_CALL && term->key == (INPUT_AT_KEY | term->size); }
 
+bool has_unbounded_counter(const Unknowns *unknowns, Arena *arena, Value value) {
+    const Terms *terms = unknowns->terms;
+    Indexes leaves = {0};
+    term_leaves(terms, arena, value, &leaves);
+    VEC_EACH (leaf, leaves)
+        if (is_counter(&terms->all.at[*leaf]) && terms->all.at[*leaf].high == UINT64_MAX) return true;
+    return false;
+}
+
 bool is_fixed(Unknowns *unknowns, Value value) {
     if (!value.term) return true;
     const Terms *terms = unknowns->terms;

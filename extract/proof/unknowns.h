@@ -5,15 +5,18 @@
 #define WARPSPIN_EXTRACT_PROOF_UNKNOWNS_H
 #include "extract/terms/integers.h"
 
+/* The counters with no bound that are taken to keep their values below 2^31. */
+typedef enum { CAPS_NONE, CAPS_RINGS, CAPS_ALL } Caps;
+
 typedef struct {
     Terms *terms;
     Integers *integers;
     uint64_t clusters;     /* of the grid */
     uint64_t most_rounds;  /* a guess at how long a loop can be */
     bool has_known_limits; /* some loop has; its counter is then narrowed to them */
-    bool caps_rounds;      /* a counter of a ring is taken to stay below 2^31 */
-    Map counters;          /* by number and bound: 1 + what tells its term from others */
-    VEC(uint8_t) fixed;    /* by term: 0 if not yet known, or 1 + whether it is */
+    Caps caps;
+    Map counters;       /* by number and bound: 1 + what tells its term from others */
+    VEC(uint8_t) fixed; /* by term: 0 if not yet known, or 1 + whether it is */
 } Unknowns;
 
 /* A node numbers its counters and tiles from 0, so that equal nodes have equal terms. */
@@ -33,6 +36,7 @@ Value hidden_leaf(Unknowns *unknowns);
 Value input_at(Unknowns *unknowns, Value address, unsigned size);
 
 bool is_counter(const Term *term);
+bool has_unbounded_counter(const Unknowns *unknowns, Arena *arena, Value value);
 bool is_tile(const Term *term);
 bool is_cluster(const Term *term);
 bool is_input_at(const Term *term);

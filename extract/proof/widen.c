@@ -14,7 +14,17 @@
 #include <glib.h>
 #include <string.h>
 
-enum { OLD, NEW, SIDES, DEEPEST_FORM = 12, MOST_COLUMNS = 1024, MOST_AHEAD = 1024, LONGEST_RING = 32, NO_COLUMN = -1 };
+enum {
+    OLD,
+    NEW,
+    SIDES,
+    DEEPEST_FORM = 12,
+    MOST_COLUMNS = 1024,
+    MOST_AHEAD = 1024,
+    MOST_CHANGES = 6,
+    LONGEST_RING = 32,
+    NO_COLUMN = -1
+};
 #define LARGEST_STRIDE (INT64_C(1) << 30)
 #define LARGEST_BOUND ((__int128_t)1 << 40)
 
@@ -161,7 +171,7 @@ static void open_truncation(Widening *w, Pattern *pattern, Value values[SIDES]) 
 }
 
 static const Pattern *pattern_of(Widening *w, Value old, Value new, unsigned bits, unsigned depth) {
-    const uint64_t key[] = {old.bits, old.term, new.bits, new.term, bits};
+    const uint64_t key[] = {old.bits, old.term, new.bits, new.term, bits, depth >= DEEPEST_FORM};
     uint32_t index = map_get(&w->pattern_index, key, sizeof key);
     if (index) return w->patterns.at[index - 1];
     Pattern *pattern = NEW(w->arena, Pattern);
@@ -287,7 +297,8 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
         if (room >= 0 && bound > held && is_at_most(w, NEW, &weights[NEW], sign, bound)) return bound;
     }
     __int128_t cap = (INT32_MAX - sign * scale.origin) / scale.stride;
-    bool is_capped = w->unknowns->caps_rounds && scale.is_ring && held <= cap && reached <= cap + MOST_AHEAD;
+    bool is_capped =
+        w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap && reached <= cap + MOST_AHEAD;
     return is_capped ? cap : LARGEST_BOUND + 1;
 }
 
@@ -375,12 +386,14 @@ static void find_wide(Widening *w, Arena *arena, Valuation *wide) {
     const Valuation *old = w->sides[OLD].valuation;
     const Valuation *new = w->sides[NEW].valuation;
     const Pattern **patterns = NEW_ARRAY(w->arena, const Pattern *, old->slots.count);
-    /* The first columns each get a counter of their own, and so the closest bounds. Those of rings need them most. */
+    /* A value whose form keeps changing loses it, and keeps only its bounds.
+     * The first columns each get a counter of their own, and so the closest bounds. Those of rings need them most. */
     for (int wants_ring = true; wants_ring >= false; wants_ring--) {
         for (size_t index = 0; index < old->slots.count; index++) {
             const Slot *slot = &old->slots.at[index];
             if (slot->is_ring == wants_ring)
-                patterns[index] = pattern_of(w, slot->value, new->slots.at[index].value, slot->bits, 0);
+                patterns[index] = pattern_of(w, slot->value, new->slots.at[index].value, slot->bits,
+                                             slot->changes < MOST_CHANGES ? 0 : DEEPEST_FORM);
         }
         VEC_EACH (column, w->columns) column->is_ring |= wants_ring;
     }
@@ -392,6 +405,7 @@ static void find_wide(Widening *w, Arena *arena, Valuation *wide) {
     for (size_t index = 0; index < old->slots.count && !w->has_failed; index++) {
         Slot slot = old->slots.at[index];
         slot.value = build(w, patterns[index]);
+        slot.changes += slot.changes < MOST_CHANGES && !same_value(slot.value, old->slots.at[index].value);
         for (int side = OLD; side < SIDES; side++)
             w->has_failed |= !comes_back(w, side, slot.value, w->sides[side].valuation->slots.at[index].value);
         VEC_PUSH(arena, wide->slots, slot);

@@ -6,7 +6,8 @@
 typedef struct {
     Value value;
     uint8_t bits;
-    bool is_ring; /* see ring_registers */
+    bool is_ring;    /* see ring_registers */
+    uint8_t changes; /* by widening */
 } Slot;
 
 /* The condition with which a warp last took a branch one way. */

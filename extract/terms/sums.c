@@ -270,9 +270,25 @@ static bool shift_wrapped(Terms *terms, Value a, unsigned shift, Value *result) 
     return true;
 }
 
+/* As find_division, for a 64-bit number, of whose product the compiler takes the high half. */
+static bool find_wide_division(Terms *terms, Value dividend, uint64_t factor, uint64_t shift, Value *result) {
+    if (factor <= 1 || shift >= 32) return false;
+    __uint128_t divisor = (__uint128_t)1 << (64 + shift);
+    __uint128_t original = (divisor + factor - 1) / factor;
+    uint64_t excess = (uint64_t)(factor * original - divisor);
+    if (original >= SAFE || (__uint128_t)excess * highest(terms, dividend) >= divisor) return false;
+    *result = apply_to(terms, T_UDIV, dividend, (uint64_t)original);
+    return true;
+}
+
 static bool rewrite_division(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
     bool shifts = op == T_LSHR || op == T_ASHR;
     if (shifts ? b >= 62 : !b || b >= SAFE) return false;
+    Term product = terms->all.at[a.term];
+    if (op == T_LSHR && product.op == T_MULHI &&
+        find_wide_division(terms, as_value(terms, product.operands[0]), as_value(terms, product.operands[1]).bits, b,
+                           result))
+        return true;
     int64_t divisor = shifts ? INT64_C(1) << b : (int64_t)b;
     bool wants_rest = op == T_UREM || op == T_SREM;
     bool is_unsigned = op == T_LSHR || op == T_UDIV || op == T_UREM || highest(terms, a) <= INT64_MAX;
@@ -305,6 +321,8 @@ static bool rewrite_logic(Terms *terms, TermOp op, Value a, uint64_t b, Value *r
     /* A truth value is negated with an exclusive or, which stays as it is. */
     if (op == T_XOR && b > 1 && is_low_mask(b) && highest(terms, a) <= b)
         return add_multiple(terms, known(b), a, -1, result);
+    if (op != T_AND && !(b & low_bits(bit_length(highest(terms, a)))))
+        return add_multiple(terms, a, known(b), 1, result);
     Value low = low_part(terms, a, length);
     if (!low.term) {
         uint64_t bits = term_fold(op, low.bits, b);
@@ -350,6 +368,11 @@ bool linear_rewrite(Terms *terms, TermOp op, Value a, Value b, Value *result) {
     case T_SDIV:
     case T_UREM:
     case T_SREM: return !b.term && rewrite_division(terms, op, a, b.bits, result);
+    case T_MULHI: return !b.term && find_wide_division(terms, a, b.bits, 0, result);
+    case T_SMULHI:
+        if (b.term || MAX(highest(terms, a), b.bits) > INT64_MAX) return false;
+        *result = apply(terms, T_MULHI, a, b);
+        return true;
     case T_SEXT: {
         if (b.term || b.bits >= 64) return false;
         uint64_t sign = UINT64_C(1) << (b.bits - 1);
