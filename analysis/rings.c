@@ -4,6 +4,7 @@
 
 #include "analysis/names.h"
 #include "skeleton/inlining.h"
+#include <assert.h>
 #include <glib.h>
 
 /* How one mbarrier, or one part, is used. */
@@ -25,14 +26,15 @@ static int by_address(const void *a, const void *b) {
 
 static void note_init(Arena *arena, Uses *uses, Map *index, const Skeleton *skeleton, const Op *init) {
     uint32_t *slot = map_slot(arena, index, KEY(init->address));
-    if (*slot && uses->at[*slot - 1].site == init->site) return;
-    uint64_t place = place_hash(&skeleton->sites.at[init->site]);
+    const Site *site = &skeleton->sites.at[init->site];
     if (*slot) {
-        uses->at[*slot - 1].is_ambiguous |= uses->at[*slot - 1].place != place;
+        assert(uses->at);
+        Use *known = &uses->at[*slot - 1];
+        known->is_ambiguous |= known->site != init->site && known->place != place_hash(site);
         return;
     }
     VEC_PUSH(arena, *uses,
-             (Use){init->address, place, init->site, init->init.arrivals, .first_wait = UINT32_MAX,
+             (Use){init->address, place_hash(site), init->site, init->init.arrivals, .first_wait = UINT32_MAX,
                    .first_arrival = UINT32_MAX});
     *slot = (uint32_t)uses->count;
 }

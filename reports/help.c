@@ -116,8 +116,7 @@ static const char *const hazards[ASSUMPTION_END] = {
     [ASSUME_STORE_AT_EXIT] = "a CTA can exit while its bulk store still reads shared memory",
     [ASSUME_ALLOC_THEN_ASYNC_WRITE] = "a copy overwrites the address that tcgen05.alloc stored, with no proxy fence",
     [ASSUME_PENDING_READ_THEN_ASYNC_WRITE] =
-        "bytes are released to an asynchronous write while a load of them is still "
-        "unused, with no fence.proxy.async; the load can return the new data",
+        "bytes are released to an asynchronous write, with no fence.proxy.async, while a load of them is still unused",
     [ASSUME_COMMIT_AT_PEER_EXIT] = "a CTA can exit before a tcgen05.commit of its peer arrives there",
     [ASSUME_PLAIN_READ_SEEDS_CAS] = "a plain read that seeds a compare-and-swap races with atomics",
     [ASSUME_LANES_REJOIN] = "lanes that have waited apart share volatile data with no bar.warp.sync",

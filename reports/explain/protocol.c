@@ -100,11 +100,11 @@ static void draw_step(Picture *picture, const PlanStep *step, Report *report) {
         *map_slot(scratch, &picture->last_arrival, KEY((uint32_t)step->object, (uint32_t)step->phase)) = number;
 }
 
-void explain_protocol(const Explainer *given, Report *report) {
-    Explainer explainer = *given;
-    explainer.is_folded = true;
-    const Plan *plan = explainer.trail->plan;
-    Picture picture = {&explainer, plan, NEW_ARRAY(plan->arena, uint64_t, plan->skeleton->sites.count),
+void explain_protocol(const Explainer *explainer, Report *report) {
+    Explainer folded = *explainer;
+    folded.is_folded = true;
+    const Plan *plan = explainer->trail->plan;
+    Picture picture = {&folded, plan, NEW_ARRAY(plan->arena, uint64_t, plan->skeleton->sites.count),
                        .groups = NEW_ARRAY(plan->arena, Warps, plan->actors.count)};
     StepList steps = {0};
     VEC_EACH (step, plan->steps)

@@ -339,8 +339,11 @@ static const char *barrier_between(const Race *race) {
     if (distance == SCOPE_CLUSTER) barrier = "a cluster barrier";
     bool both_store = first->traits->mode == MODE_WRITE && second->traits->mode == MODE_WRITE &&
                       first->traits->event == EVENT_DATA && second->traits->event == EVENT_DATA;
+    if (both_store && g_str_equal(first->line, second->line))
+        return "correct the index or its test, so that each thread has bytes of its own; or combine the values with an "
+               "atomic";
     return arena_printf(arena, "put %s between %s and %s%s", barrier, named(race, first), named(race, second),
-                        both_store ? "; or give them different bytes, or combine them with an atomic" : "");
+                        both_store ? "; or give them different bytes" : "");
 }
 
 static void propose_barrier(Race *race) {
