@@ -15,7 +15,8 @@ void put(Writer *writer, const char *style, const char *format, ...) {
 
 /* The last space at which the line from `start` on can be broken to fit, or 0 if it fits or has none. A word that is
  * too long, as a path can be, stays whole. */
-static size_t break_in(const GString *out, size_t start) {
+static size_t break_in(const Writer *writer, size_t start) {
+    const GString *out = writer->out;
     size_t space = 0;
     int column = 0;
     bool has_word = false;
@@ -24,7 +25,7 @@ static size_t break_in(const GString *out, size_t start) {
             at += strcspn(at, "m");
             continue;
         }
-        if (*at == ' ' && has_word) space = (size_t)(at - out->str);
+        if (*at == ' ' && has_word && at >= out->str + writer->unbroken) space = (size_t)(at - out->str);
         has_word = *at != ' ';
         if (++column > TEXT_WIDTH && space) return space;
     }
@@ -37,10 +38,12 @@ static size_t start_of_line(const GString *out) {
     return start;
 }
 
+void keep_together(Writer *writer) { writer->unbroken = writer->out->len; }
+
 bool fits_on_line(Writer *writer, const char *text) {
     size_t length = writer->out->len;
     put(writer, PLAIN, "%s", text);
-    bool fits = writer->is_verbose || !break_in(writer->out, start_of_line(writer->out));
+    bool fits = writer->is_verbose || !break_in(writer, start_of_line(writer->out));
     g_string_truncate(writer->out, length);
     return fits;
 }
@@ -48,11 +51,12 @@ bool fits_on_line(Writer *writer, const char *text) {
 void end_line(Writer *writer, int indent) {
     GString *out = writer->out;
     size_t start = start_of_line(out);
-    for (size_t space; !writer->is_verbose && (space = break_in(out, start)); start = space + 1) {
+    for (size_t space; !writer->is_verbose && (space = break_in(writer, start)); start = space + 1) {
         g_string_erase(out, (gssize)space, (gssize)strspn(out->str + space, " "));
         g_string_insert(out, (gssize)space, arena_printf(writer->arena, "\n%*s", indent, ""));
     }
     g_string_append_c(out, '\n');
+    writer->unbroken = 0;
 }
 
 /* The first `aligned` cells are padded to their column's width. */

@@ -17,6 +17,8 @@ enum { TEXT_WIDTH = 120, MOST_COLUMNS = 5 };
 #define CYAN "1;36"
 
 void put(Writer *writer, const char *style, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* The line so far is not broken, however long it is. */
+void keep_together(Writer *writer);
 /* Whether the line so far has room for this text. */
 bool fits_on_line(Writer *writer, const char *text);
 /* What does not fit goes on in further lines, after `indent` spaces. */

@@ -10,7 +10,9 @@ enum { HEADING_INDENT = 4, MARGIN = 10, FACT_INDENT = 13 };
 /* "file:line: label: " */
 static void put_heading(Writer *writer, const Site *site, const char *style, const char *label) {
     put(writer, BOLD, "%s: ", site_address(writer->arena, writer->report, site));
-    put(writer, style, "%s: ", label);
+    put(writer, style, "%s:", label);
+    keep_together(writer);
+    put(writer, PLAIN, " ");
 }
 
 static void put_margin_note(Writer *writer, const char *style, const char *text) {
@@ -155,9 +157,13 @@ static const char *style_of(const Finding *finding) {
 static void put_message(Writer *writer, const Finding *finding, const char *suffix) {
     const char *kind = kind_name(finding->kind);
     put_heading(writer, headline_site(finding), style_of(finding), finding_label(writer->arena, finding));
-    /* The kind stays on the line that has the place, where grep finds both. */
+    /* The kind stays on the line that has the place, where grep and the CMake function find both. */
     bool ends_line = fits_on_line(writer, arena_printf(writer->arena, "%s%s [%s]", finding->message, suffix, kind));
-    if (!ends_line) put(writer, PLAIN, "[%s] ", kind);
+    if (!ends_line) {
+        put(writer, PLAIN, "[%s]", kind);
+        keep_together(writer);
+        put(writer, PLAIN, " ");
+    }
     put(writer, BOLD, "%s%s", finding->message, suffix);
     if (ends_line) put(writer, PLAIN, " [%s]", kind);
     end_line(writer, HEADING_INDENT);

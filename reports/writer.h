@@ -14,6 +14,7 @@ typedef struct {
     const Report *report; /* the one being written */
     bool colour, is_verbose;
     bool for_page;      /* the JSON also holds the source text and the sentences that the HTML page shows */
+    size_t unbroken;    /* text: no line is broken before this offset */
     Map function_index; /* from the address of a mangled name to 1 + its place in `functions` */
     Strings functions;
     /* Markdown: where the last block that fits ends, and what has not fitted. */

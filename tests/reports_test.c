@@ -75,11 +75,22 @@ TEST(text_fits_its_width_and_loses_no_word) {
     g_autoptr(GString) words = g_string_new(spaces);
     g_string_replace(words, " ", "w\u00f6rd ", 0);
     g_string_append(words, "end");
-    Reports *reports = REPORTS_OF(sample_saying(arena, words->str));
+    Reports *reports = REPORTS_OF(sample_violation(arena));
+    reports->at[0].findings.at[0].message = words->str;
+    reports->at[0].findings.at[0].schedule.at[0].what = words->str;
     const char *text = reports_render(arena, reports, FORMAT_TEXT, 0);
     CU_ASSERT(widest_line(arena, text) <= 120);
-    ASSERT_CONTAINS(text, arena_printf(arena, "error: [shared_race] %s\n", words->str));
+    ASSERT_CONTAINS(text, arena_printf(arena, "error: [tmem_use_after_dealloc] %s\n", words->str));
     CU_ASSERT(widest_line(arena, reports_render(arena, reports, FORMAT_TEXT, IN_FULL)) > 500);
+}
+
+TEST(a_long_path_stays_on_one_line_with_its_label_and_its_kind) {
+    g_autofree char *folder = g_strnfill(130, 'd');
+    Report report = sample_violation(arena);
+    report.findings.at[0].sites.at[0].site =
+        sample_site(arena, 5, "bar.sync", arena_printf(arena, "/%s/my k.cu:3", folder));
+    CU_ASSERT(g_str_has_prefix(text_of(arena, report),
+                               arena_printf(arena, "/%s/my k.cu:3: error: [tmem_use_after_dealloc]\n", folder)));
 }
 
 TEST(a_warning_takes_a_few_lines_unless_the_report_is_verbose) {
@@ -141,7 +152,7 @@ TEST(source_is_found_beside_the_ptx_and_a_pipe_is_not_read) {
 TEST(colour_adds_only_escapes) {
     Reports *reports = REPORTS_OF(sample_violation(arena));
     const char *coloured = reports_render(arena, reports, FORMAT_TEXT, IN_COLOUR);
-    ASSERT_CONTAINS(coloured, "\033[1;31merror: \033[0m");
+    ASSERT_CONTAINS(coloured, "\033[1;31merror:\033[0m ");
     g_autoptr(GRegex) escape = g_regex_new("\033\\[[0-9;]*m", 0, 0, NULL);
     g_autofree char *stripped = g_regex_replace_literal(escape, coloured, -1, 0, "", 0, NULL);
     ASSERT_TEXT(stripped, text_of(arena, reports->at[0]));

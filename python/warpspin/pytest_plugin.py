@@ -67,7 +67,8 @@ class CheckedTest(pytest.Item):
         error = outcome.get("error", "")
         verdict = VERDICTS.get(done.returncode)
         self.add_report_section("call", "warpspin", done.stdout if verdict == "passed" else "")
-        is_excused = outcome.get("is_assertion") and "results that were never computed" in done.stdout
+        unbroken_report = " ".join(done.stdout.split())
+        is_excused = outcome.get("is_assertion") and "results that were never computed" in unbroken_report
         if verdict == "passed" and (not error or is_excused):
             return
         if "expected_to_fail" in outcome:

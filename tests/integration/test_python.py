@@ -98,7 +98,7 @@ def test_what_an_earlier_kernel_could_write_is_unknown(tmp_path):
     both = [scatter(Tensor([0, 1]), targets), scatter(targets)]
     result = check(tmp_path, *both)
     assert not result
-    assert "targets counts as unknown because the earlier kernel scatter" in result.report
+    assert "targets counts as unknown because the earlier kernel scatter" in " ".join(result.report.split())
     assert check(tmp_path, *both, assume_unchanged=True)
     assert check(tmp_path, *both, alternative=True)
 

@@ -26,7 +26,7 @@ def check(script, *arguments, status, flags=()):
 def test_a_kernel_of_a_jit_library_needs_its_barrier(script, line):
     report = check(script, "race", status=1)
     assert "[shared_race]" in report and line in report
-    assert "results that were never computed" in check(script, "fixed", status=0)
+    assert "results that were never computed" in " ".join(check(script, "fixed", status=0).split())
 
 
 @pytest.mark.parametrize("script", ["with_cupy.py", "with_numba.py", "with_triton.py"])

@@ -159,7 +159,7 @@ def test_a_failed_assertion_keeps_the_capture(tmp_path):
         out = torch.zeros(128, device="cuda")
         copy[(1,)](torch.ones(128, device="cuda"), out, 128)
         assert out.all()
-    assert "raised AssertionError" in warpspin.check_folder(tmp_path).report
+    assert "raised AssertionError" in " ".join(warpspin.check_folder(tmp_path).report.split())
 
 
 def test_only_an_assertion_on_results_is_excused():
@@ -170,7 +170,7 @@ def test_only_an_assertion_on_results_is_excused():
         mark[(1,)](torch.tensor([0]), out)
 
     result = warpspin.check(lambda: launch(reads=True))
-    assert result.verdict == "inconclusive" and "before it launched mark" in result.report
+    assert result.verdict == "inconclusive" and "before it launched mark" in " ".join(result.report.split())
     with pytest.raises(AssertionError):
         warpspin.check(lambda: launch(reads=False))
 
