@@ -27,7 +27,8 @@ static Value disguised(Terms *terms, GRand *random, uint64_t bits) {
 }
 
 static bool agrees_on_unknowns(const Form *form, Terms *terms, GRand *random) {
-    Step step = {.form = form, .terms = terms};
+    Machine machine = {.hooks = &(Hooks){0}};
+    Step step = {.machine = &machine, .form = form, .terms = terms};
     Value in[INPUTS], unknown_in[INPUTS], out[2] = {0}, unknown_out[2] = {0};
     for (unsigned index = 0; index < INPUTS; index++) {
         bool is_carry = index + 1 == INPUTS;

@@ -117,7 +117,7 @@ static void run_for_present(Step *step, Collective *body, unsigned index) {
     if (!is_usable(step, read_operand(step, index, first_lane(step->lanes)), "a member mask")) return;
     if (!is_mask_of_present(step, index)) return (void)require_certainty(step);
     step->joined = 0;
-    if (step->insn->needs_data) body(step, step->lanes);
+    if (body && step->insn->needs_data) body(step, step->lanes);
     settle_results(step);
 }
 

@@ -103,25 +103,27 @@ static Value count_ones(Terms *t, Value a, unsigned bits) {
     return count;
 }
 
-/* The number of bits up to the highest one that is set. */
+/* The number of bits up to the highest one that is set. Selects are much easier on a solver than a count. */
 static Value bit_length(Terms *t, Value a, unsigned bits) {
-    for (unsigned shift = 1; shift < bits; shift *= 2) a = apply(t, T_OR, a, apply_to(t, T_LSHR, a, shift));
-    return count_ones(t, a, bits);
+    if (!a.term) return known(a.bits & low_bits(bits) ? 64 - (uint64_t)__builtin_clzll(a.bits & low_bits(bits)) : 0);
+    Value length = known(0);
+    for (unsigned bit = 0; bit < bits; bit++) length = choose(t, bit_of(t, a, bit), known(bit + 1), length);
+    return length;
 }
 
 static Value find_bit(const Step *step, Type type, Value a) {
     Terms *t = step->terms;
     if (type.class == TYPE_SIGNED) a = apply(t, T_XOR, a, apply_to(t, T_ASHR, a, 63));
-    Value length = bit_length(t, a, type.bits);
-    Value found =
-        has(step->form, W_shiftamt) ? apply(t, T_SUB, known(type.bits), length) : apply_to(t, T_SUB, length, 1);
-    return choose(t, apply_to(t, T_EQ, a, 0), known(UINT32_MAX), found);
+    Value found = known(UINT32_MAX);
+    for (unsigned bit = 0; bit < type.bits; bit++)
+        found = choose(t, bit_of(t, a, bit), known(has(step->form, W_shiftamt) ? type.bits - 1 - bit : bit), found);
+    return found;
 }
 
 static Value reversed(Terms *t, Value a, unsigned bits) {
     Value result = known(0);
     for (unsigned bit = 0; bit < bits; bit++)
-        result = apply(t, T_OR, result, apply_to(t, T_SHL, bit_field(t, a, bit, 1), bits - 1 - bit));
+        result = apply(t, T_OR, result, apply_to(t, T_SHL, bit_of(t, a, bit), bits - 1 - bit));
     return result;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
 static bool only_reads(const Insn *insn) {
     const Form *form = insn->form;
     if (!insn->sliced || form->effect == EFFECT_NONE || form->opcode == I_BRA || form->opcode == I_LD) return true;
-    return form->opcode == I_CP_ASYNC || (form->opcode == I_TENSOR_COPY && form->spaces[0] != STATE_GLOBAL);
+    bool is_bulk = form->opcode == I_BULK_COPY || form->opcode == I_TENSOR_COPY;
+    return form->opcode == I_CP_ASYNC || (is_bulk && form->spaces[0] != STATE_GLOBAL);
 }
 
 static bool add_block(Finder *finder, const Block *block) {

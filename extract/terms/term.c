@@ -6,6 +6,9 @@
 #include <assert.h>
 #include <glib.h>
 
+/* A select for each lane, and one for none. */
+enum { LONGEST_CHOICE = 33 };
+
 void terms_init(Terms *terms, Arena *arena) {
     *terms = (Terms){.arena = arena};
     VEC_PUSH(arena, terms->all, (Term){0});
@@ -139,10 +142,35 @@ static bool drops(const Terms *terms, TermOp op, uint32_t operand, uint64_t b) {
     return (op == T_AND || op == T_LSHR) && !term_fold(op, bits, b);
 }
 
+/* `a == b`, where `a` may be the first of some constants whose condition holds, as the first bit of a ballot is. */
+static bool compare_choices(Terms *terms, Value a, uint64_t b, unsigned extended_from, unsigned depth, Value *result) {
+    if (!a.term) {
+        *result = known(term_fold(T_SEXT, a.bits, extended_from) == b);
+        return true;
+    }
+    Term term = terms->all.at[a.term];
+    if (term.op != T_ITE || !depth) return false;
+    Value condition = as_value(terms, term.operands[0]);
+    Value then = as_value(terms, term.operands[1]);
+    Value otherwise;
+    if (then.term ||
+        !compare_choices(terms, as_value(terms, term.operands[2]), b, extended_from, depth - 1, &otherwise))
+        return false;
+    *result = term_fold(T_SEXT, then.bits, extended_from) == b
+                  ? apply(terms, T_OR, condition, otherwise)
+                  : apply(terms, T_AND, negation(terms, condition), otherwise);
+    return true;
+}
+
 /* Rewrites for an unknown `a` and a known `b`. They keep predicates, which pass through selp and setp, small. */
 static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result) {
     Term inner = terms->all.at[a.term];
     Value constant = inner.operands[1] ? as_value(terms, inner.operands[1]) : a;
+    bool is_extended = inner.op == T_SEXT;
+    if (op == T_EQ && inner.high > 1 &&
+        compare_choices(terms, is_extended ? as_value(terms, inner.operands[0]) : a, b,
+                        is_extended ? (unsigned)constant.bits : 64, LONGEST_CHOICE, result))
+        return true;
     if (is_identity(op, &inner, b))
         *result = a;
     else if (op == T_AND && !(b & ~low_bits(inner.zeros)))
