@@ -9,7 +9,8 @@ enum {
     PRIME_SLOTS = 1021,
     MOST_VISITS = 4096,
     DEEPEST_CONJUNCTION = 8,
-    DEEPEST_CUT = 4
+    DEEPEST_CUT = 4,
+    MOST_CONJUNCTS = 128
 };
 /* With values and factors below these, no sum of the atoms can wrap. */
 #define HIGHEST_VALUE (UINT64_C(1) << 62)
@@ -140,10 +141,32 @@ bool lies_above(const Terms *terms, Value given, Value high, Value low, uint64_t
     return find_difference(&sum, high, low, &extremes) && extremes.least >= (int64_t)gap;
 }
 
+/* Whether a conjunction has the part `!(a == b)`. The leader of matching lanes has one for each lane before it. */
+static bool says_unequal(const Terms *terms, uint32_t truth, uint32_t a, uint32_t b, unsigned *visits) {
+    const Term *term = &terms->all.at[truth];
+    if (term->high != 1 || ++*visits > MOST_CONJUNCTS) return false;
+    if (term->op == T_AND)
+        return says_unequal(terms, term->operands[0], a, b, visits) ||
+               says_unequal(terms, term->operands[1], a, b, visits);
+    if (term->op != T_XOR || !same_value(as_value(terms, term->operands[1]), known(1))) return false;
+    const Term *test = &terms->all.at[term->operands[0]];
+    return test->op == T_EQ && test->operands[0] == MAX(a, b) && test->operands[1] == MIN(a, b);
+}
+
+/* Whether a difference is a multiple, by `gap` or more, of that of two atoms which are given to be unequal. */
+static bool scales_unequal_atoms(const Sum *sum, uint32_t gap) {
+    if (sum->constant || sum->count != 2 || sum->factors[0] + sum->factors[1]) return false;
+    if (MIN(sum->factors[0], sum->factors[1]) < gap) return false;
+    for (size_t index = 0; index < LENGTH(sum->given); index++)
+        if (says_unequal(sum->terms, sum->given[index].term, sum->atoms[0], sum->atoms[1], &(unsigned){0})) return true;
+    return false;
+}
+
 bool differ_beyond(const Terms *terms, const Value given[2], Value a, Value b, uint32_t below, uint32_t above) {
     Sum sum = {.terms = terms, .given = {given[0], given[1]}};
     Extremes extremes;
-    return find_difference(&sum, a, b, &extremes) && (extremes.most <= -(int64_t)below || extremes.least >= above);
+    if (!find_difference(&sum, a, b, &extremes)) return false;
+    return extremes.most <= -(int64_t)below || extremes.least >= above || scales_unequal_atoms(&sum, MAX(below, above));
 }
 
 uint64_t factor_in(const Terms *terms, Value sum, Value part) {
