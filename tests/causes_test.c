@@ -68,6 +68,11 @@ TEST(a_hang_names_the_store_that_resets_a_polled_counter) {
                   "@%c0 st.relaxed.gpu.global.u32 [%out], 0;\n");
     ASSERT_CONTAINS(text, "cause: CTA 0 warp 0: overwrites flag arg1 before the poll at PTX line");
     ASSERT_CONTAINS(text, "PTX line 39: st.relaxed.gpu");
+    text = report_on(arena, "--block 1 --grid 2 --cooperative --arg 1=zeros:4", "",
+                     "red.release.gpu.global.add.u32 [%out], 1;\n"
+                     "POLL: ld.acquire.gpu.global.u32 %r0, [%out]; setp.lt.u32 %p0, %r0, 2; @%p0 bra POLL;\n"
+                     "@%c0 atom.global.exch.b32 %r1, [%out], 0;\n");
+    ASSERT_CONTAINS(text, "cause: CTA 0 warp 0: overwrites flag arg1");
 }
 
 #define HANDOVER(release, acquire)                                                                                     \

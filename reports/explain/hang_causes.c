@@ -45,7 +45,12 @@ static bool awaits_unstarted_cta(const Hang *hang, const PlanStep *wait) {
     return true;
 }
 
-/* The value that would end the poll is gone, or out of reach, since a plain store came after other writes. */
+static bool replaces_value(const Plan *plan, const Op *write) {
+    const char *opcode = plan->skeleton->sites.at[write->site].opcode;
+    return write->mode == MODE_WRITE || (opcode && strstr(opcode, ".exch"));
+}
+
+/* The value that would end the poll is gone, or out of reach, since a store came after other writes. */
 static bool is_overwritten(const Hang *hang, const PlanStep *poll) {
     if (poll->kind != DO_FLAG) return false;
     const PlanStep *first = NULL;
@@ -53,7 +58,7 @@ static bool is_overwritten(const Hang *hang, const PlanStep *poll) {
     VEC_EACH (step, hang->plan->steps) {
         if (!arrives_for(step, poll) || !has_run(hang->trail, step)) continue;
         if (!first || step->time < first->time) first = step;
-        if (step->op->mode == MODE_WRITE && (!store || step->time > store->time)) store = step;
+        if (replaces_value(hang->plan, step->op) && (!store || step->time > store->time)) store = step;
     }
     if (!store || store == first) return false;
     add_cause(hang->explainer, store, hang->finding, "overwrites %s before the poll at %s has seen what it waits for",
@@ -61,6 +66,34 @@ static bool is_overwritten(const Hang *hang, const PlanStep *poll) {
     set_help(hang->explainer, hang->finding,
              "store there only once every poller has passed, or alternate between two flags, or let the flag only grow "
              "and poll with >=");
+    return true;
+}
+
+/* The first wait like this one that finds the very phase of its last visit, though its warp has freed that stage since.
+ */
+static const PlanStep *stale_wait(const Plan *plan, const PlanStep *wait, const PlanStep *release) {
+    const Process *process = &plan->processes.at[wait->process];
+    const PlanStep *last = NULL;
+    bool has_freed = false;
+    for (const PlanStep *step = &plan->steps.at[process->first]; step < plan->steps.at + process->end && step->time;
+         step++) {
+        has_freed |= arrives_for(step, release);
+        if (step->kind != DO_WAIT || step->object != wait->object) continue;
+        if (last && has_freed && last->phase == step->phase) return step;
+        last = step;
+        has_freed = false;
+    }
+    return NULL;
+}
+
+static bool blames_ring_position(const Explainer *explainer, const PlanStep *wait, const PlanStep *release,
+                                 Finding *finding) {
+    const PlanStep *stale = release ? stale_wait(explainer->trail->plan, wait, release) : NULL;
+    if (!stale) return false;
+    add_cause(explainer, stale, finding, "passes phase %d of %s a second time, so it is out of step with its ring",
+              stale->phase - 1, object_words(explainer, stale->object));
+    set_help(explainer, finding,
+             "carry the stage and parity of this wait on as the other side does: do not reset or truncate them");
     return true;
 }
 
@@ -73,7 +106,8 @@ bool blames_parity(const Explainer *explainer, const PlanStep *wait, const PlanS
         has_second_phase |= arrives_for(step, wait) && step->time && step->phase > 0;
         rounds += release && arrives_for(step, release) && step->process == release->process;
         if (step->kind != DO_WAIT || step->object != wait->object) continue;
-        if (step->op->wait.parity != wait->op->wait.parity) return false;
+        if (step->op->wait.parity != wait->op->wait.parity)
+            return blames_ring_position(explainer, wait, release, finding);
         runs += step->process == wait->process && step->lanes & wait->lanes & -wait->lanes;
     }
     if (runs < 2 || (!has_second_phase && rounds != runs)) return false;
@@ -180,7 +214,11 @@ static uint32_t jump_over(const Skeleton *skeleton, uint32_t site, Warps warps) 
     return NONE;
 }
 
-/* The site of an arrival that some warp makes. With none, that of the first such instruction that never ran. */
+static uint64_t line_hash(const Hang *hang, uint32_t site) {
+    return g_str_hash(line_words(hang->explainer, &hang->plan->skeleton->sites.at[site]));
+}
+
+/* The site of an arrival that some warp makes. With none, that of the first such line that never ran. */
 static uint32_t arrival_site(const Hang *hang, const PlanStep *wait, int32_t *amount) {
     const Skeleton *skeleton = hang->plan->skeleton;
     VEC_EACH (step, hang->plan->steps) {
@@ -190,9 +228,13 @@ static uint32_t arrival_site(const Hang *hang, const PlanStep *wait, int32_t *am
     }
     if (wait->kind != DO_WAIT) return NONE;
     const Warps *runners = warps_by_site(hang->plan->arena, skeleton);
+    Map ran = {0};
+    VEC_EACH (site, skeleton->sync_sites)
+        if (runners[*site]) map_add(hang->plan->arena, &ran, KEY(line_hash(hang, *site)));
     VEC_EACH (site, skeleton->sync_sites) {
         const char *opcode = skeleton->sites.at[*site].opcode;
-        if (!runners[*site] && opcode && g_str_has_prefix(opcode, "mbarrier.arrive")) return *site;
+        bool line_ran = map_get(&ran, KEY(line_hash(hang, *site)));
+        if (!line_ran && opcode && g_str_has_prefix(opcode, "mbarrier.arrive")) return *site;
     }
     return NONE;
 }
@@ -219,7 +261,9 @@ static bool is_skipped(const Hang *hang, const PlanStep *wait) {
         returns ? "returns here without arriving" : arena_printf(arena, "skips the arrival at %s", arrival);
     VEC_PUSH(arena, hang->finding->causes, (FindingSite){skeleton->sites.at[branch], who_text(arena, who), what});
     set_help(hang->explainer, hang->finding, "have every counted warp reach the arrival at %s on this path too, or %s",
-             arrival, wait->kind == DO_WAIT ? "leave with mbarrier.arrive_drop" : "count fewer threads");
+             arrival,
+             wait->kind == DO_WAIT ? "leave with mbarrier.arrive_drop, or let the waiter skip this round too"
+                                   : "count fewer threads");
     /* The input that keeps the fewest warps away shows it best. */
     hang->pending->clarity = WARP_SIZE * (WARP_SIZE + 2 - __builtin_popcount(who.warps)) - __builtin_ctz(who.warps);
     return true;

@@ -45,7 +45,8 @@ void add_cause_of_race(const Explainer *explainer, const Demand *demand, const C
 const PlanStep *add_cause_of_hang(const Explainer *explainer, StepList blocked, PendingFinding *pending);
 
 /* Whether a wait is run again and again for one parity, where each run means a new phase: its mbarrier has several, or
- * the warp makes the arrival `release` as often. If so, it becomes the cause. Either step may be NULL. */
+ * the warp makes the arrival `release` as often. Or whether it repeats a parity just once,
+ * after that arrival. If so, it becomes the cause. Either step may be NULL. */
 bool blames_parity(const Explainer *explainer, const PlanStep *wait, const PlanStep *release, Finding *finding);
 
 /* deadlock.c */

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import run
 
+FOLDERS = [".", "trust", "data", "sizes"]
 # Their twins change an index, a type, a size or a branch around arithmetic. The list is model-labelled.
 OTHER_FIXES = """
     blocks_are_clusters cl_blocks_overlap_rows cl_reduce_past_shared_end covered_span gather_off_by_one
     misaligned_by_data mma_divergent aligned_after_exit collectives_differ noncoherent_load padding_lanes_excuse_scatter
     private_bounds rs_grid_barrier_shared rs_tmem_grid_barrier rs_wait_on_later_cta shared_alignment shuffle_absent_lane
-    expert_rows_overlap group_slots_by_lane
+    cancel_order counter_wraps lengths_in_memory window_counts_disagree expert_rows_overlap group_slots_by_lane
     thread_parks uninitialized_shared volatile_lost_update vote_over_activemask warpid_role
 """.split()
 
@@ -37,11 +38,7 @@ def main() -> None:
     parser.add_argument("--warpspin", default="build/warpspin", type=os.path.abspath)
     warpspin = parser.parse_args().warpspin
     outcomes = []
-    for case in [
-        *sorted(run.HERE.glob("*.cu")),
-        *sorted(run.HERE.glob("trust/*.cu")),
-        *sorted(run.HERE.glob("data/*.cu")),
-    ]:
+    for case in sorted(case for folder in FOLDERS for case in (run.HERE / folder).glob("*.cu")):
         source = case.read_text()
         header = run.header_of(source)
         if header["bug"] != "none" and case.stem not in OTHER_FIXES:
