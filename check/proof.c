@@ -26,6 +26,11 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
                         "scenarios that ran");
     if (!doubts.count && proof_caps_rounds(proof))
         add_note(check, "the proof holds while the counts that grow from round to round stay below 2^31");
+    if (!doubts.count && proof_has_tickets(proof))
+        add_note(check,
+                 arena_printf(check->arena,
+                              "proved for any cluster drawing any tickets, in any order, while at most %d are drawn",
+                              MOST_PROVED_TICKETS));
     check->report->coverage.is_proved |= result == PROOF_HOLDS;
     bool may_be_too_coarse = result == PROOF_FAILS && doubts.at[0].conditions && !request.remembers;
     proof_free(proof);

@@ -238,6 +238,23 @@ static void wait_for_turn(Step *step, const Spread *spread, FlagAccess *flagged,
                    (FlagAccess){.lanes = polling.lanes, .flags = IS_SPINNING | IS_STUCK});
 }
 
+/* Lanes that draw ticket after ticket take tiles from a counter. A proof covers every share of those, so the run stops
+ * as it does in any long loop. */
+static bool has_drawn_enough(Step *step) {
+    enum { ROUNDS_PER_TICKET = 1 << 12, FEWEST_TICKETS = 2 };
+    Machine *machine = step->machine;
+    Extractor *extractor = machine->extractor;
+    if (!extractor->most_rounds || !has(step->form, W_add)) return false;
+    if (8 * extractor->flags.count != step->form->types[0].bits || lane_count(step->lanes) > 1) return false;
+    uint32_t *drawn = map_slot(machine->arena, &machine->decisions.counts,
+                               KEY(step->warp->cta->index, step->warp->index, step->pc, step->lanes));
+    if (++*drawn <= MAX(extractor->most_rounds / ROUNDS_PER_TICKET, FEWEST_TICKETS)) return false;
+    extractor->has_long_loop = true;
+    machine->extraction->shortfall = "only the first tickets of this counter were followed";
+    stop(step, "%s", machine->extraction->shortfall);
+    return true;
+}
+
 FlagAccess admit(Step *step, Spread *spread, Op *access) {
     Machine *machine = step->machine;
     bool reads = reads_value(step, access->mode);
@@ -275,6 +292,10 @@ FlagAccess admit(Step *step, Spread *spread, Op *access) {
     bool is_ticket = access->mode == MODE_UPDATE && !flagged.flags && space == SPACE_GLOBAL;
     if (is_ticket && holds_tickets(machine, step->warp->cta)) step->blocked |= flagged.lanes;
     wait_for_turn(step, spread, &flagged, access->scope);
+    if (access->mode == MODE_UPDATE && reads && space == SPACE_GLOBAL && !step->blocked && has_drawn_enough(step)) {
+        spread->valid = 0;
+        return (FlagAccess){0};
+    }
     spread->valid &= ~step->blocked;
     flagged.lanes &= ~step->blocked;
     assert(!flagged.age || !flagged.lanes || is_replaying(machine));

@@ -99,6 +99,9 @@ static bool can_start_cluster(const Grid *grid) {
     if (state->next_cluster == state->cluster_count || grid->running.count == skeleton->resident_clusters) return false;
     heed_limits(grid);
     bool has_seen_enough = machine->extraction->shortfall && !grid->running.count && !is_replaying(machine);
+    /* Two that have stopped drawing tickets show how clusters meet. */
+    has_seen_enough |= machine->extraction->shortfall && machine->extractor->has_long_loop &&
+                       machine->extractor->flags.count && grid->running.count >= 2;
     return !has_seen_enough;
 }
 

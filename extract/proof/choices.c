@@ -67,6 +67,12 @@ static void set_fact(EdgeRun *run, uint64_t key, Value condition) {
     run->facts.at[place] = (Fact){key, condition};
 }
 
+void learn_fact(Step *step, Value condition) {
+    Proof *proof = proof_of(step);
+    VEC_PUSH(proof->run.arena, proof->extraction.conditions, condition);
+    set_fact(&proof->run, fact_key(actor_of(proof, step->warp), step->pc, FACT_TRUE), condition);
+}
+
 /* Whether lanes for which the branch's guard has this truth stay in its loop. */
 static bool stays_in_loop(const Step *step, bool truth) {
     const Program *program = step->machine->program;
@@ -75,8 +81,8 @@ static bool stays_in_loop(const Step *step, bool truth) {
 }
 
 static bool may_end_loop(const Step *step) {
-    return step->form->opcode == I_BRA && step->insn->sliced && step->insn->guard.kind &&
-           can_leave_loop(step->machine->program, step->pc);
+    bool is_jump = step->form->effect == EFFECT_BRANCH && step->form->opcode != I_BRX;
+    return is_jump && step->insn->sliced && step->insn->guard.kind && can_leave_loop(step->machine->program, step->pc);
 }
 
 static void note_fact(Step *step, Value condition, bool truth) {

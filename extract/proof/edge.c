@@ -203,10 +203,12 @@ static const Hooks edge_hooks = {
 static void find_position(Proof *proof, Value cluster, Value position[3]) {
     const Launch *launch = proof->machine.launch;
     Terms *terms = proof->unknowns.terms;
+    uint32_t left = volume(launch->grid) / volume(launch->cluster);
     for (int axis = 0; axis < 3; axis++) {
         uint32_t clusters = launch->grid[axis] / launch->cluster[axis];
-        position[axis] = apply_to(terms, T_UREM, cluster, clusters);
-        cluster = apply_to(terms, T_UDIV, cluster, clusters);
+        left /= clusters;
+        position[axis] = left == 1 ? cluster : apply_to(terms, T_UREM, cluster, clusters);
+        cluster = left == 1 ? known(0) : apply_to(terms, T_UDIV, cluster, clusters);
     }
 }
 
@@ -260,6 +262,7 @@ static void decline_map_change(Step *step) { decline(proof_of(step), step->pc, "
 static Handler *const *edge_handlers(Arena *arena, bool leaves_out_global) {
     Handler **handlers = arena_copy(arena, instruction_handlers, sizeof instruction_handlers);
     handlers[I_LD] = proof_load;
+    handlers[I_ATOM] = proof_atomic;
     handlers[I_TRY_CANCEL] = cancel_any;
     handlers[I_WGMMA] = count_wgmma;
     handlers[I_WGMMA_GROUP] = wait_as_warpgroup;
@@ -279,9 +282,8 @@ void start_machine(Proof *proof) {
     machine->grid.any_cluster = proof->cluster;
     skeleton->ctas.count = skeleton->cluster_size;
     skeleton->resident_clusters = 1;
-    bool takes_tiles = machine->program->has[I_TRY_CANCEL];
-    find_position(proof, takes_tiles ? tile_value(&proof->unknowns, 0) : cluster_value(&proof->unknowns),
-                  proof->cluster);
+    Value own = takes_tiles(proof) ? own_tile_value(&proof->unknowns) : cluster_value(&proof->unknowns);
+    find_position(proof, own, proof->cluster);
     proof->ctas = NEW_ARRAY(arena, RunningCta, skeleton->cluster_size);
     for (uint32_t rank = 0; rank < skeleton->cluster_size; rank++) {
         RunningCta *cta = &proof->ctas[rank];
@@ -341,6 +343,16 @@ Values conditions_of(const Proof *proof, Arena *arena, const Valuation *valuatio
     return conditions;
 }
 
+/* The first edge makes that a fact too, which stays with the tile when a node renames it. */
+static void bound_own_tile(Proof *proof, const Node *node) {
+    Value is_own = apply_to(proof->unknowns.terms, T_ULT, own_tile_value(&proof->unknowns), proof->counter->first_tile);
+    Step step = step_at(&proof->machine, warp_of(proof, 0), exit_pc(proof->machine.program), ALL_LANES);
+    if (node == proof->nodes.at[0])
+        learn_fact(&step, is_own);
+    else
+        VEC_PUSH(proof->run.arena, proof->extraction.conditions, is_own);
+}
+
 bool run_edge(Proof *proof, Node *node, Outcomes outcomes) {
     Machine *machine = &proof->machine;
     EdgeRun *run = &proof->run;
@@ -353,6 +365,7 @@ bool run_edge(Proof *proof, Node *node, Outcomes outcomes) {
     machine->progress.halted = false;
     restore_state(proof, node);
     proof->extraction.conditions = conditions_of(proof, run->arena, &node->valuation);
+    if (proof->counter && proof->counter->first_tile) bound_own_tile(proof, node);
     run_to_pause(proof);
     if (proof->diag.failed) decline(proof, NO_PC, diag_cause(&proof->diag));
     if (proof->extraction.cut_short) decline(proof, NO_PC, "time or memory ran out; raise --timeout or --memory");

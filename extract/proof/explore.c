@@ -132,6 +132,7 @@ static void start_round(Proof *proof) {
                      .extractor = proof->extractor,
                      .unknowns = proof->unknowns,
                      .premises = proof->premises,
+                     .counter = proof->counter,
                      .counts = proof->counts,
                      .long_counts = proof->long_counts,
                      .is_position = proof->is_position,
@@ -247,7 +248,7 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
         Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
         if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
     }
-    if (extractor->flags.count || launch->members.count)
+    if (launch->members.count || (extractor->flags.count && !allow_tickets(proof, extractor)))
         add_doubt(proof, NO_PC, NULL, "the kernel has flags, whose orders are not followed through loops");
     else if (own->program->module->is_debug)
         add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
@@ -268,5 +269,6 @@ void proof_free(Proof *proof) {
 const Graph *proof_graph(const Proof *proof) { return proof->doubts.count ? NULL : proof->graph; }
 const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
 const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
+bool proof_has_tickets(const Proof *proof) { return proof->counter && proof->counter->amount; }
 bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
 bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps; }

@@ -49,7 +49,7 @@ static bool find_use(Ownership *o, BufferUse *use) {
     Indexes leaves = {0};
     for (unsigned index = 0; index < value_count(access); index++)
         term_leaves(o->terms, o->arena, access->addresses[index], &leaves);
-    if (!o->proof->machine.program->has[I_TRY_CANCEL]) use->tile = cluster_value(&o->proof->unknowns).term;
+    if (!takes_tiles(o->proof)) use->tile = cluster_value(&o->proof->unknowns).term;
     VEC_EACH (leaf, leaves) {
         if (!tells_whose(&o->terms->all.at[*leaf]) || *leaf == use->tile) continue;
         if (use->tile) return false;
@@ -80,10 +80,26 @@ static bool find_uses(Ownership *o) {
     return true;
 }
 
+/* Of all the tiles that tickets could name, the kernel uses only the first. */
+static uint64_t count_tiles(Ownership *o) {
+    Unknowns *unknowns = &o->proof->unknowns;
+    if (!o->proof->counter) return unknowns->clusters;
+    uint64_t tiles = 2;
+    VEC_EACH (use, o->uses) {
+        Values conditions = {use->edge->conditions.at, use->access->conditions, use->access->conditions};
+        while (use->tile && tiles < unknowns->clusters &&
+               integers_allow(unknowns->integers, &conditions,
+                              apply(o->terms, T_ULT, known(tiles - 1), (Value){0, use->tile})))
+            tiles *= 2;
+    }
+    return MIN(tiles, unknowns->clusters);
+}
+
 /* The solver is the quicker on a large grid, and remainders on a small one. Each sees some things that the other does
  * not. */
 static bool is_owned(Ownership *o) {
-    bool is_small = o->proof->unknowns.clusters <= FEW_CLUSTERS;
+    o->tiles = count_tiles(o);
+    bool is_small = o->tiles <= FEW_CLUSTERS;
     if (is_small && remainders_keep_all_apart(o)) return true;
     if (solver_keeps_clusters_apart(o) && remainders_keep_threads_apart(o)) return true;
     return !is_small && remainders_keep_all_apart(o);
@@ -114,7 +130,9 @@ void check_global_memory(Proof *proof) {
     VEC_EACH (edge, proof->edges)
         VEC_EACH (access, (*edge)->globals) {
             if (proof->doubts.count) return;
-            if (access->map)
+            if (may_touch_counter(proof, access))
+                add_doubt(proof, access->pc, NULL, "this may touch the counter that hands out the tiles");
+            else if (access->map)
                 check_tensor(proof, access);
             else
                 check_bounds(proof, *edge, access);

@@ -21,6 +21,7 @@ typedef struct {
     Arena *arena;
     const Area *area;
     VEC(BufferUse) uses;
+    uint64_t tiles;           /* or clusters: no later one has a use */
     const BufferUse *suspect; /* the last that could not be kept apart from another */
     Values meeting;           /* under which the solver has found that two may meet */
 } Ownership;

@@ -7,6 +7,8 @@
 
 typedef struct Proof Proof;
 
+enum { MOST_PROVED_TICKETS = 1 << 24 };
+
 /* Something that the proof cannot rule out. Only a run at some size can show that it is real. */
 typedef struct {
     const char *message;
@@ -47,6 +49,7 @@ const Values *proof_conditions(const Proof *proof, uint32_t edge);
 bool proof_has_async_writes(const Proof *proof);
 /* Whether it holds only while 32-bit counts of rounds stay below 2^31. */
 bool proof_caps_rounds(const Proof *proof);
+bool proof_has_tickets(const Proof *proof);
 /* The smallest inputs that may meet the conditions. */
 Pins proof_smallest_inputs(Proof *proof, const Values *conditions);
 

@@ -117,12 +117,20 @@ typedef struct {
     bool is_doubted;
 } EdgeRun;
 
+/* The word whose tickets are tiles. */
+typedef struct {
+    uint64_t first_tile; /* that of the first ticket; those before it are the clusters' own */
+    Interval bytes;
+    uint64_t amount; /* 0 until the first draw */
+} TileCounter;
+
 struct Proof {
     Arena *arena;
     ProofRequest request;
     Extractor *extractor;
     Unknowns unknowns;
     Values premises;
+    TileCounter *counter; /* NULL unless tickets are followed */
     Doubts doubts;
     bool is_declined; /* some doubt has no conditions, so exploring is of no use */
 
@@ -159,6 +167,9 @@ struct Proof {
 };
 
 static inline Proof *proof_of(const Step *step) { return step->machine->hook_state; }
+static inline bool takes_tiles(const Proof *proof) {
+    return proof->counter || proof->machine.program->has[I_TRY_CANCEL];
+}
 static inline uint32_t actor_count(const Proof *proof) {
     return proof->machine.skeleton->cluster_size * proof->machine.skeleton->warps_per_cta;
 }
@@ -184,6 +195,8 @@ bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits);
 Value proof_settle_address(Step *step, Value address);
 /* For the rest of the edge. */
 void note_settled(Proof *proof, Settled settled);
+/* For what holds of a new unknown that this instruction gives. */
+void learn_fact(Step *step, Value condition);
 /* Whether the edge takes the other way than the first at its next choice. */
 bool choose_way(Proof *proof);
 
@@ -219,6 +232,13 @@ bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace st
 bool names_own_map(Step *step, Value address, Value unknown_part);
 void proof_take_box(Step *step, Lanes lanes, const TensorMap *map);
 void proof_load(Step *step);
+
+/* tickets.c */
+/* False if the flags that the runs have met cannot be one counter of tiles. */
+bool allow_tickets(Proof *proof, const Extractor *model);
+void proof_atomic(Step *step);
+/* Whether an access that draws no ticket may touch the counter. */
+bool may_touch_counter(const Proof *proof, const GlobalAccess *access);
 
 /* edge.c */
 void start_machine(Proof *proof);

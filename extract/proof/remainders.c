@@ -161,7 +161,7 @@ static bool keeps_apart(Ownership *o, uint32_t first, uint32_t end) {
     return are_apart;
 }
 
-bool remainders_keep_all_apart(Ownership *o) { return keeps_apart(o, 0, (uint32_t)o->proof->unknowns.clusters); }
+bool remainders_keep_all_apart(Ownership *o) { return keeps_apart(o, 0, (uint32_t)o->tiles); }
 
 /* Only what stays the same throughout a cluster's run, or a tile's, may be left out of every address. */
 static void find_shift(Claims *c, Value cluster) {
@@ -193,7 +193,7 @@ static bool keeps_apart_in_any_cluster(Ownership *o) {
 
 bool remainders_keep_threads_apart(Ownership *o) {
     if (o->uses.at[0].access->map || keeps_apart_in_any_cluster(o)) return true;
-    for (uint32_t cluster = 0; cluster < o->proof->unknowns.clusters; cluster++)
+    for (uint32_t cluster = 0; cluster < o->tiles; cluster++)
         if (!keeps_apart(o, cluster, cluster + 1)) return false;
     return true;
 }

@@ -10,6 +10,7 @@ enum { KIND_SHIFT = 56 };
 #define TWIN_KEY (UINT64_C(0xf5) << KIND_SHIFT)
 #define HIDDEN_MIDDLE (UINT64_C(1) << 40)
 #define WON_TILES (UINT64_C(1) << 32)
+#define OWN_TILE (UINT64_C(2) << 32)
 
 static Value bounded(Unknowns *unknowns, uint64_t key, uint64_t highest) {
     if (!highest) return known(0);
@@ -35,6 +36,8 @@ Value tile_value(Unknowns *unknowns, uint32_t number) {
 Value won_tile_value(Unknowns *unknowns, uint32_t nth) {
     return bounded(unknowns, TILE_KEY | WON_TILES | nth, unknowns->clusters - 1);
 }
+
+Value own_tile_value(Unknowns *unknowns) { return bounded(unknowns, TILE_KEY | OWN_TILE, unknowns->clusters - 1); }
 
 Value cluster_value(Unknowns *unknowns) { return bounded(unknowns, CLUSTER_KEY, unknowns->clusters - 1); }
 

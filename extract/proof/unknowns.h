@@ -11,7 +11,7 @@ typedef enum { CAPS_NONE, CAPS_RINGS, CAPS_ALL } Caps;
 typedef struct {
     Terms *terms;
     Integers *integers;
-    uint64_t clusters;     /* of the grid */
+    uint64_t clusters;     /* of the grid; with tickets, the tiles */
     uint64_t most_rounds;  /* a guess at how long a loop can be */
     bool has_known_limits; /* some loop has; its counter is then narrowed to them */
     Caps caps;
@@ -25,6 +25,8 @@ Value counter_like(Unknowns *unknowns, uint32_t counter, uint64_t highest);
 Value tile_value(Unknowns *unknowns, uint32_t number);
 /* The tile that an edge's nth try_cancel wins. */
 Value won_tile_value(Unknowns *unknowns, uint32_t nth);
+/* The one that %ctaid names, on any edge. No node has it, as each numbers its tiles anew. */
+Value own_tile_value(Unknowns *unknowns);
 Value cluster_value(Unknowns *unknowns);
 /* An unknown like this leaf, for the second of two accesses. */
 Value twin_value(Unknowns *unknowns, uint32_t leaf);
