@@ -192,6 +192,7 @@ static const char *advice_on_scenarios(const Check *check, size_t done) {
 static void run_worklist(Check *check, const Subject *subject) {
     VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
     if (check->suspect.turns.count) VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = check->suspect});
+    queue_likely_race(check);
     size_t done = check_scenarios(check, 0, 1);
     if (settles_by_proof(check, &done)) return;
     if (!is_at_small_size(check)) done = check_scenarios(check, done, SIZE_MAX);

@@ -29,6 +29,26 @@ static void restart_with(Check *check, GuardedSyncs syncs) {
     check->must_restart = true;
 }
 
+void note_race_of_pass(Check *check, Value condition) {
+    Passes *passes = check->passes;
+    if (passes->syncs == GUARDED_SYNCS_DROPPED && !passes->race.term) passes->race = condition;
+}
+
+void queue_likely_race(Check *check) {
+    const Passes *passes = check->passes;
+    if (passes->syncs == GUARDED_SYNCS_DROPPED || !passes->race.term) return;
+    Scenario scenario = {0};
+    VEC_PUSH(check->arena, scenario.choices.conditions, passes->race);
+    VEC_PUSH(check->arena, check->scenarios, scenario);
+}
+
+void make_pass_exact(Check *check) {
+    GuardedSyncs syncs = check->passes->syncs;
+    if (syncs == GUARDED_SYNCS_DROPPED || syncs == GUARDED_SYNCS_KEPT) restart_with(check, GUARDED_SYNCS_SPLIT);
+    extractor_stop_at_unwritten(check->extractor, false);
+    extractor_take_guarded_syncs(check->extractor, GUARDED_SYNCS_SPLIT);
+}
+
 void note_run_of_pass(Check *check, const Extraction *extraction) {
     Passes *passes = check->passes;
     passes->has_stopped_at_unwritten |= extraction->stops_at_unwritten;

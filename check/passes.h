@@ -14,11 +14,17 @@ typedef struct Passes {
     /* What the pass that dropped the barriers came to */
     bool had_only_warnings;
     size_t warnings;
+    Value race; /* under which its first error showed, or 0 */
     bool relied_on[ASSUMPTION_END];
 } Passes;
 
 void begin_pass(Check *check);
-/* These two may ask for a restart. */
+/* `condition` is that of an error which has been confirmed. */
+void note_race_of_pass(Check *check, Value condition);
+/* Adds a scenario that is likely to show an error, ahead of the many that the first one will bring. */
+void queue_likely_race(Check *check);
+/* These three may ask for a restart. A proof needs the exact way, and then must wait for that. */
+void make_pass_exact(Check *check);
 void note_run_of_pass(Check *check, const Extraction *extraction);
 void end_pass(Check *check);
 

@@ -1,6 +1,7 @@
 /* SPIN finds two accesses unordered. They race only if some input makes them meet, and their order matters. */
 #include "check/part.h"
 
+#include "check/passes.h"
 #include "extract/dropped_order.h"
 #include "reports/explain/words.h"
 #include <assert.h>
@@ -194,6 +195,7 @@ static void report_race(PartCheck *part, const Trail *trail, const Demand *deman
     if (!trail->plan->options.whole && would_lead(&part->check->findings, &pending))
         pending = explain_race(&explainer, demand, collisions);
     bool is_confirmed = confirm_finding(part, trail, pending, condition);
+    if (is_confirmed && pending.finding.severity == SEVERITY_ERROR) note_race_of_pass(part->check, condition);
     if (is_confirmed && are_accesses(collisions->at) && is_uncertain(collisions->at))
         note_solved(part, collisions->at, false);
 }

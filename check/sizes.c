@@ -2,6 +2,7 @@
  * then fails, the check starts again and unrolls as far as it can. */
 #include "check/sizes.h"
 
+#include "check/passes.h"
 #include "check/proof.h"
 
 #include <glib.h>
@@ -54,6 +55,8 @@ bool settles_by_proof(Check *check, size_t *done) {
     bool is_in_order = check->report->relied_on[ASSUME_CANCELS_IN_ORDER];
     bool is_open = *done < check->scenarios.count || check->report->obstacles.count || is_in_order;
     if (!is_at_small_size(check) && !(is_open && extractor_splits_in_loop(check->extractor))) return false;
+    make_pass_exact(check);
+    if (check->must_restart) return true;
     ProofResult result = prove_launch(check, &check->sizes.failure);
     /* Errors that may be accepted settle nothing. */
     if (result == PROOF_HOLDS || (result == PROOF_REFUTED && !check->options->exhaustive)) {
