@@ -15,10 +15,14 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     request.skips_induction = check->options->skips_induction;
     enter_stage(STAGE_RUN);
     Proof *proof = proof_new(check->arena, check->extractor, &request);
+    int64_t deadline = check->deadline;
+    check->deadline = request.deadline;
     Doubts doubts = proof_graph(proof) ? search_graph(check, arena, proof) : *proof_doubts(proof);
+    check->deadline = deadline;
     ProofResult result = PROOF_HOLDS;
     if (doubts.count) {
-        result = refute(check, proof, &doubts, &request.sizes) ? PROOF_REFUTED : PROOF_FAILS;
+        result = doubts.at[0].conditions ? PROOF_DOUBTED : PROOF_DECLINED;
+        if (refute(check, proof, &doubts, &request.sizes)) result = PROOF_REFUTED;
         *obstacle = (Obstacle){arena_strdup(check->arena, doubts.at[0].message), doubts.at[0].site};
     }
     if (!doubts.count && proof_has_async_writes(proof))
@@ -32,19 +36,21 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
                               "proved for any cluster drawing any tickets, in any order, while at most %d are drawn",
                               MOST_PROVED_TICKETS));
     check->report->coverage.is_proved |= result == PROOF_HOLDS;
-    bool may_be_too_coarse = result == PROOF_FAILS && doubts.at[0].conditions && !request.remembers;
     proof_free(proof);
     arena_free(arena);
+    if (result != PROOF_DOUBTED || request.remembers || g_get_monotonic_time() > request.deadline) return result;
+    /* The first doubt says more than that time has run out. */
     request.remembers = true;
-    /* The first doubt says more than that time ran out. */
-    if (may_be_too_coarse && may_go_on(check)) return prove(check, request, &(Obstacle){0});
-    return result;
+    return MIN(prove(check, request, &(Obstacle){0}), PROOF_DOUBTED);
 }
 
 ProofResult prove_launch(Check *check, Obstacle *obstacle) {
     bool leaves_out_global = check->options->all_sizes && launch_has_bounds(check->subject->launch);
-    ProofResult result = prove(check, (ProofRequest){.leaves_out_global = leaves_out_global}, obstacle);
-    if (result == PROOF_FAILS)
+    /* A third of the time is kept for unrolling. */
+    int64_t deadline = check->deadline - (check->deadline - g_get_monotonic_time()) / 3;
+    ProofResult result =
+        prove(check, (ProofRequest){.leaves_out_global = leaves_out_global, .deadline = deadline}, obstacle);
+    if (result >= PROOF_DOUBTED)
         obstacle->message =
             arena_printf(check->arena, "the proof for loops of any length fails: %s", obstacle->message);
     if (result != PROOF_HOLDS) return result;
@@ -80,8 +86,9 @@ void prove_all_sizes(Check *check) {
                                "--all-sizes adds nothing to the check of this launch");
     }
     Obstacle obstacle;
-    ProofResult result = prove(check, (ProofRequest){sizes, .leaves_out_global = true}, &obstacle);
-    if (result == PROOF_FAILS)
+    ProofResult result =
+        prove(check, (ProofRequest){sizes, .leaves_out_global = true, .deadline = check->deadline}, &obstacle);
+    if (result >= PROOF_DOUBTED)
         add_obstacle(check, arena_printf(arena, "the proof for all sizes fails: %s", obstacle.message), obstacle.site);
     if (result == PROOF_HOLDS)
         add_note(check, arena_printf(arena,

@@ -5,8 +5,9 @@
 
 typedef enum {
     PROOF_HOLDS,
-    PROOF_REFUTED, /* the report now has an error, from a run at some size */
-    PROOF_FAILS,
+    PROOF_REFUTED,  /* a run has shown an error */
+    PROOF_DOUBTED,  /* something may go wrong, but no run has shown it */
+    PROOF_DECLINED, /* the kernel or the time is beyond a proof */
 } ProofResult;
 
 /* Covers all the scenarios of the launch. If it fails, `obstacle` says where and why. */

@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-enum { SCENARIOS_BEFORE_PROOF = 12, STEPS_BEFORE_PROOF = 50000 };
+enum { SCENARIOS_BEFORE_PROOF = 12, FEW_SHARES = 8, STEPS_BEFORE_PROOF = 50000 };
 /* A loop of known length is proved, and not unrolled, from so many branches that go back. */
 enum { ROUNDS_BEFORE_PROOF = 1 << 14, GROWTH_OF_ROUNDS = 4, FEW_ROUNDS = 16 };
 /* A size with more values than this is first pinned, so far above its least. */
@@ -64,7 +64,8 @@ bool settles_by_proof(Check *check, size_t *done) {
         if (check->errors) add_obstacle(check, OTHER_SIZES, (Site){0});
         return true;
     }
-    if (is_in_order) {
+    /* With no doubt, and many tiles, their order stays an assumption. */
+    if (is_in_order && (result != PROOF_DECLINED || check->scenarios.count <= FEW_SHARES)) {
         extractor_cancel_in_any_order(check->extractor);
         check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
         check->scenarios.count = 1;

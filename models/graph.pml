@@ -12,6 +12,7 @@
 #define STALLING 2
 
 #define FARTHEST_LAG 2 /* a wait that finds it may pass too early */
+#define GROUPS_AHEAD 16 /* in groups, of a warp over the others of its warpgroup */
 #define STEPS_BETWEEN_CHECKS 16
 
 typedef Edges {
@@ -55,7 +56,7 @@ inline take_commit() {
     if :: STEP(variant) == UNIT_WGMMA -> the_run.committed[WARP_OF_STEP]++ :: else fi;
     if
     :: the_walk.mode == WATCHING && IS_WATCHED_SET && STEP(variant) == GROUP_OF(the_watched.unit) &&
-       the_walk.age < the_edges.oldest_group -> the_walk.age++
+       the_walk.age < the_edges.oldest_group + (STEP(variant) == UNIT_WGMMA -> GROUPS_AHEAD : 0) -> the_walk.age++
     :: else
     fi
 }

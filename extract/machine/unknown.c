@@ -7,6 +7,7 @@
 #include "extract/machine/registers.h"
 #include "extract/machine/witness.h"
 #include "extract/program/live.h"
+#include "launch/contents.h"
 
 /* Choices that one warp may make at one instruction, and the values that one unknown operand may take. */
 enum { MOST_DECISIONS = 32, MOST_VALUES = 64 };
@@ -34,6 +35,8 @@ const char *describe_unbounded(const Extractor *extractor, Arena *arena, Value v
     unsigned bits = 8U * input->size;
     const char *cause = arena_printf(arena, "%s depends on the %u bytes at offset %ld of %s%s", what, input->size,
                                      offset, is_parameter ? "parameter " : "", area->name);
+    if (is_parameter && contents_bounds_at(&area->contents, (uint64_t)offset))
+        return arena_printf(arena, "%s, whose range is too wide to try each value; narrow it", cause);
     if (is_parameter)
         return arena_printf(arena,
                             "%s, which cannot be bounded; give them a value or a range with --arg %s+%ld:u%u=VALUE or "

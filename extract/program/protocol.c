@@ -50,6 +50,16 @@ void drop_global_operands(Program *program) {
     }
 }
 
+void follow_global_writes(Program *program) {
+    Indexes stores = {0};
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *insn = &program->insns.at[pc];
+        if (is_global_only(insn) && insn->form->effect == EFFECT_STORE) VEC_PUSH(program->arena, stores, pc);
+        if (is_global_side(insn->form, 0, 0)) program_demand_operands(program, pc, 1);
+    }
+    program_reslice(program, &stores);
+}
+
 /* The value of an operand that is only moved, converted and added to from an immediate. */
 static bool find_constant(const Program *program, const Arg *arg, unsigned depth, uint64_t *bits) {
     *bits = arg->value;

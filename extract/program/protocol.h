@@ -11,5 +11,7 @@ void add_protocol_operands(Arena *arena, const Insn *insn, Indexes *registers);
 void drop_global_operands(Program *program);
 /* The addresses of the parameters' words on which it depends whether a loop that synchronizes goes on. */
 Indexes size_words(Arena *arena, Program *program);
+/* Brings back into such a slice where global memory is written. */
+void follow_global_writes(Program *program);
 
 #endif

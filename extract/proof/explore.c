@@ -198,6 +198,7 @@ static Extractor *extractor_like(Proof *proof, const Extractor *model) {
     Extractor *own = extractor_new(proof->arena, &proof->diag, program->module, program->kernel,
                                    launch_for(proof->arena, model->launch, &proof->request), model->limits);
     g_assert(own);
+    own->limits.deadline = proof->request.deadline;
     own->terms.keeps_sums = true;
     extractor_do_without(own, SHORTCUT_OUTLINE | SHORTCUT_DRAWS);
     own->in_lock_step = model->in_lock_step;
@@ -235,6 +236,14 @@ static bool caps_all_counters(Proof *proof) {
     return false;
 }
 
+/* If values from global memory matter after all, so does where it is written. True if that is followed from now on. */
+static bool follows_writes(Proof *proof, bool *has_writes) {
+    if (*has_writes || !proof->request.leaves_out_global || !proof->read_areas.count || proof->doubts.count)
+        return false;
+    follow_global_writes(proof->extractor->program);
+    return *has_writes = true;
+}
+
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
     Proof *proof = NEW(arena, Proof);
     *proof = (Proof){arena, .request = *request};
@@ -248,13 +257,15 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
         Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
         if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
     }
+    bool has_writes = false;
     if (launch->members.count || (extractor->flags.count && !allow_tickets(proof, extractor)))
         add_doubt(proof, NO_PC, NULL, "the kernel has flags, whose orders are not followed through loops");
     else if (own->program->module->is_debug)
         add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
     else
         do explore(proof);
-        while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof));
+        while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof) ||
+               follows_writes(proof, &has_writes));
     if (!proof->doubts.count) assemble_graph(proof);
     if (!proof->doubts.count) check_global_memory(proof);
     return proof;

@@ -101,6 +101,11 @@ static const Value *take_access(Step *step, Lanes lanes, unsigned operand, uint6
     return has_ended(step) ? NULL : addresses;
 }
 
+/* Even a proof that leaves global memory out must know which of its values may change. */
+static void note_written(Proof *proof, const Area *area) {
+    map_add(proof->round, &proof->written_areas, KEY(area ? area->address : 0));
+}
+
 static bool takes_map(const Form *form) {
     Opcode opcode = form->opcode;
     return opcode == I_TENSOR_COPY || opcode == I_TENSOR_REDUCE || opcode == I_MAP_REPLACE || opcode == I_MAP_PUBLISH ||
@@ -131,13 +136,16 @@ bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace st
         decline(proof, step->pc, "the kernel is steered by what this brings from global memory");
     else if (!proof->request.leaves_out_global)
         take_access(step, lanes, operand, size);
+    else if (mode_of(step, operand) != MODE_READ)
+        EACH_LANE (lane, lanes) note_written(proof, area_of(step, address_of(step, operand, lane)));
     return true;
 }
 
 void proof_take_box(Step *step, Lanes lanes, const TensorMap *map) {
     Proof *proof = proof_of(step);
-    if (proof->request.leaves_out_global) return;
     unsigned tensor = step->form->spaces[0] != STATE_GLOBAL;
+    if (proof->request.leaves_out_global && !tensor) note_written(proof, area_at(proof->extractor, map->address));
+    if (proof->request.leaves_out_global) return;
     Arena *arena = proof->run.node->arena;
     GlobalAccess access = new_access(step, LANE_BIT(first_lane(lanes)), tensor);
     Value *corner = NEW_ARRAY(arena, Value, TENSOR_MAP_RANKS);

@@ -105,14 +105,22 @@ static bool is_owned(Ownership *o) {
     return !is_small && remainders_keep_all_apart(o);
 }
 
+static Value any_lane_runs(Terms *terms, const GlobalAccess *access) {
+    Value runs = known(!access->guards);
+    EACH_LANE (lane, access->guards ? access->lanes : 0) runs = apply(terms, T_OR, runs, access->guards[lane]);
+    return runs;
+}
+
 static void check_ownership(Proof *proof, const Area *area) {
     Ownership o = {proof, proof->unknowns.terms, arena_new(), .area = area};
     if (find_uses(&o) && !is_owned(&o)) {
-        const BufferUse *use = o.suspect ?: o.uses.at;
         const char *message =
             "this and another access may meet in global memory, where no order is followed through loops";
-        doubt_access(proof, use->edge, use->access, known(1), message);
-        if (o.meeting.count) add_doubt(proof, use->access->pc, &o.meeting, message);
+        for (size_t index = 0; index < LENGTH(o.suspects); index++) {
+            const BufferUse *use = o.suspects[index] ?: o.uses.at;
+            doubt_access(proof, use->edge, use->access, any_lane_runs(o.terms, use->access), message);
+        }
+        if (o.meeting.count) add_doubt(proof, NO_PC, &o.meeting, message);
     }
     arena_free(o.arena);
 }
@@ -142,7 +150,8 @@ void check_global_memory(Proof *proof) {
     VEC_EACH (area, extractor->areas) {
         uint32_t load = map_get(&proof->read_areas, KEY(area->address));
         bool changes = is_written[area - extractor->areas.at];
-        if (load && (changes || intervals_touch(proof->request.written, area_reach(area))))
+        bool may_change = map_get(&proof->written_areas, KEY(area->address)) || map_get(&proof->written_areas, KEY(0));
+        if (load && (changes || may_change || intervals_touch(proof->request.written, area_reach(area))))
             add_doubt(proof, load - 1, NULL, "the kernel is steered by a buffer that it also writes");
         else if (changes && !proof->doubts.count)
             check_ownership(proof, area);

@@ -229,7 +229,8 @@ bool solver_keeps_clusters_apart(Ownership *o) {
         for (const FootprintSet *first = s.sets.at; first <= second; first++) {
             if (commute(first->use->access, second->use->access)) continue;
             if (has_time(o) && !may_meet(&s, first, &twin)) continue;
-            o->suspect = second->use;
+            o->suspects[0] = second->use;
+            o->suspects[1] = first->use;
             return false;
         }
     }

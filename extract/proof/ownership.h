@@ -21,9 +21,9 @@ typedef struct {
     Arena *arena;
     const Area *area;
     VEC(BufferUse) uses;
-    uint64_t tiles;           /* or clusters: no later one has a use */
-    const BufferUse *suspect; /* the last that could not be kept apart from another */
-    Values meeting;           /* under which the solver has found that two may meet */
+    uint64_t tiles;               /* or clusters: no later one has a use */
+    const BufferUse *suspects[2]; /* the last two that could not be kept apart */
+    Values meeting;               /* under which the solver has found that two may meet */
 } Ownership;
 
 static inline uint64_t hash_values(const Value *values, size_t count, uint64_t hash) {

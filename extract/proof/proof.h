@@ -31,7 +31,8 @@ typedef struct {
     bool leaves_out_global;
     const Intervals *written; /* global bytes that the kernel has been seen to write */
     bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
-    bool skips_induction;     /* for tests: a state is taken to be covered by any node of its shape */
+    int64_t deadline;
+    bool skips_induction; /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;
 
 /* The sizes on which the length of a loop that synchronizes depends. */

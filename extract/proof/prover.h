@@ -158,6 +158,7 @@ struct Proof {
     Map node_index;
     Map carried_sites; /* reads whose result may still be unused on a later edge */
     Value map_offset;  /* what the cluster adds to the address of each tensor map in global memory */
+    Map written_areas; /* where global memory is left out; 0 stands for any */
     Map read_areas;    /* those whose values matter, each with 1 + the pc of a load */
     EdgeRun run;
 

@@ -70,24 +70,38 @@ static void drop_repeats(Claims *c, Arena *arena, Map *seen, size_t first) {
     if (!map_add(arena, seen, KEY(access->actor, access->pc, hash))) c->all.count = first;
 }
 
-static Substitution tiles_as(const Claims *c, Arena *arena, Value cluster) {
-    Substitution whose = {c->owners->terms, .arena = arena};
-    VEC_EACH (use, c->owners->uses)
-        if (use->tile) substitution_set(&whose, use->tile, cluster);
-    return whose;
+/* Puts one cluster in the place of each use's own tile. Any other tile in its guards stays unknown. */
+typedef struct {
+    Arena *arena;
+    Value cluster;
+    Map index; /* by tile */
+    VEC(Substitution *) all;
+} Owner;
+
+static Substitution *owning(const Claims *c, Owner *owner, const BufferUse *use) {
+    uint32_t *index = map_slot(owner->arena, &owner->index, KEY(use->tile));
+    if (!*index) {
+        Substitution *whose = NEW(owner->arena, Substitution);
+        *whose = (Substitution){c->owners->terms, .arena = owner->arena};
+        if (use->tile) substitution_set(whose, use->tile, owner->cluster);
+        VEC_PUSH(owner->arena, owner->all, whose);
+        *index = (uint32_t)owner->all.count;
+    }
+    return owner->all.at[*index - 1];
 }
 
 static void claim_for_cluster(Claims *c, Value cluster) {
     Arena *arena = arena_new();
-    Substitution whose = tiles_as(c, arena, cluster);
+    Owner owner = {arena, .cluster = cluster};
     Map seen = {0};
     VEC_EACH (use, c->owners->uses) {
+        Substitution *whose = owning(c, &owner, use);
         bool runs = true;
-        VEC_EACH (condition, use->conditions) runs &= !same_value(substituted(&whose, *condition), known(0));
+        VEC_EACH (condition, use->conditions) runs &= !same_value(substituted(whose, *condition), known(0));
         size_t first = c->all.count;
         if (runs)
             (use->access->map ? claim_box : claim_lanes)(
-                c, &whose, (Claim){.cluster = (uint32_t)cluster.bits, .use = (uint32_t)(use - c->owners->uses.at)});
+                c, whose, (Claim){.cluster = (uint32_t)cluster.bits, .use = (uint32_t)(use - c->owners->uses.at)});
         if (c->all.count > first) drop_repeats(c, arena, &seen, first);
     }
     arena_free(arena);
@@ -106,25 +120,34 @@ static void take_remainders(Claims *c) {
     }
 }
 
+static bool are_of_one_thread(const Claims *c, const Claim *a, const Claim *b) {
+    const BufferUse *uses = c->owners->uses.at;
+    return a->cluster == b->cluster && a->lane == b->lane && uses[a->use].access->actor == uses[b->use].access->actor;
+}
+
 static bool may_meet(const Claims *c, const Claim *first, const Claim *second) {
     const GlobalAccess *a = c->owners->uses.at[first->use].access;
     const GlobalAccess *b = c->owners->uses.at[second->use].access;
-    bool is_one_thread = first->cluster == second->cluster && a->actor == b->actor && first->lane == second->lane;
-    return commute(a, b) || (is_one_thread && suit_one_thread(a, b));
+    return commute(a, b) || (are_of_one_thread(c, first, second) && suit_one_thread(a, b));
 }
 
 static int by_start(const void *a, const void *b) {
     return COMPARE(((const Claim *)a)->start, ((const Claim *)b)->start);
 }
 
-static bool are_alike(const Claims *c, const Claim *a, const Claim *b) {
-    const GlobalAccess *access = c->owners->uses.at[a->use].access;
-    if (access->pc != c->owners->uses.at[b->use].access->pc) return false;
-    return access->likeness || (a->cluster == b->cluster && a->lane == b->lane &&
-                                access->actor == c->owners->uses.at[b->use].access->actor);
+/* Whether whatever meets `claim` meets an earlier one of its instruction, as much to its harm. That may be the same
+ * thread's, or of updates that commute those of two threads: any third access is not of both. */
+static bool is_covered_by(const Claims *c, const Claim *claim, const Claim *other, const Claim **one_update) {
+    const GlobalAccess *access = c->owners->uses.at[claim->use].access;
+    if (access->pc != c->owners->uses.at[other->use].access->pc) return false;
+    if (other->start + other->size < claim->start + claim->size) return false;
+    if (are_of_one_thread(c, claim, other)) return true;
+    if (!access->likeness) return false;
+    if (!*one_update) *one_update = other;
+    return !are_of_one_thread(c, *one_update, other);
 }
 
-/* Claims come in order. Of those that are alike, only the one that reaches furthest is kept for comparison. */
+/* Claims come in order, and those that others cover are not kept for comparison. */
 static bool check_claims(Claims *c) {
     if (c->divisor) take_remainders(c);
     VEC_SORT(c->all, by_start);
@@ -133,15 +156,17 @@ static bool check_claims(Claims *c) {
         const BufferUse *use = &c->owners->uses.at[claim->use];
         bool writes = use->access->mode != MODE_READ;
         bool is_covered = false;
+        const Claim *one_update = NULL;
         for (int list = !writes; list < 2; list++) {
             size_t kept = 0;
             VEC_EACH (entry, active[list]) {
                 const Claim *other = *entry;
                 if (other->start + other->size <= claim->start) continue;
                 active[list].at[kept++] = other;
-                is_covered |= are_alike(c, other, claim) && other->start + other->size >= claim->start + claim->size;
+                is_covered |= is_covered_by(c, claim, other, &one_update);
                 if (may_meet(c, other, claim)) continue;
-                c->owners->suspect = use;
+                c->owners->suspects[0] = use;
+                c->owners->suspects[1] = &c->owners->uses.at[other->use];
                 return false;
             }
             active[list].count = kept;
@@ -166,11 +191,11 @@ bool remainders_keep_all_apart(Ownership *o) { return keeps_apart(o, 0, (uint32_
 /* Only what stays the same throughout a cluster's run, or a tile's, may be left out of every address. */
 static void find_shift(Claims *c, Value cluster) {
     Ownership *o = c->owners;
-    Substitution whose = tiles_as(c, c->arena, cluster);
+    Owner owner = {c->arena, .cluster = cluster};
     bool is_first = true;
     VEC_EACH (use, o->uses)
         EACH_LANE (lane, use->access->lanes) {
-            Linear own = linear_of(o->terms, substituted(&whose, use->access->addresses[lane]));
+            Linear own = linear_of(o->terms, substituted(owning(c, &owner, use), use->access->addresses[lane]));
             Linear common = {0};
             EACH_ADDEND (addend, is_first ? &own : &c->shift)
                 if (is_fixed(&o->proof->unknowns, (Value){0, addend->atom}) &&
