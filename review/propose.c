@@ -25,7 +25,8 @@ typedef struct {
     WarpMap map;
     const Rings *rings;
     bool is_for_ptx;
-    uint32_t used_ids; /* a bit for each named barrier */
+    bool is_across_warps; /* the finding is a race of two warps, which no __syncwarp() orders */
+    uint32_t used_ids;    /* a bit for each named barrier */
     Proposals proposals;
 } Proposer;
 
@@ -358,7 +359,7 @@ static void propose_meeting_before_test(Proposer *proposer, const Party *party, 
 static void propose_barriers(Proposer *proposer, const Party *first, const Party *second) {
     Warps both = first->warps | second->warps;
     Edits anchors = anchors_between(proposer, first, second);
-    if (first->warps & second->warps && first->op->unit == UNIT_THREAD) {
+    if (first->warps & second->warps && first->op->unit == UNIT_THREAD && !proposer->is_across_warps) {
         Op sync = {.kind = OP_WARP_SYNC};
         VEC_EACH (at, anchors) offer(proposer, ADDING(proposer, *at, "__syncwarp()", sync));
         offer(proposer,
@@ -513,6 +514,9 @@ Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding
                          .is_for_ptx = is_for_ptx};
     EACH_OP (op, cta, skeleton)
         if (op->kind == OP_BAR_ARRIVE) proposer.used_ids |= LANE_BIT(op->address);
+    bool is_race = finding->kind == KIND_SHARED_RACE || finding->kind == KIND_GLOBAL_RACE;
+    proposer.is_across_warps = is_race && g_str_has_prefix(finding->message, "nothing orders") &&
+                               !g_str_has_suffix(finding->message, "within one warp");
     Parties parties = {0};
     VEC_EACH (site, finding->sites)
         if (parties.count < MOST_PARTIES) add_party(&proposer, &parties, &site->site);

@@ -16,7 +16,7 @@ OTHER_FIXES = """
     blocks_are_clusters cl_blocks_overlap_rows cl_reduce_past_shared_end covered_span gather_off_by_one
     misaligned_by_data mma_divergent aligned_after_exit collectives_differ noncoherent_load padding_lanes_excuse_scatter
     private_bounds rs_grid_barrier_shared rs_tmem_grid_barrier rs_wait_on_later_cta shared_alignment shuffle_absent_lane
-    cancel_order counter_wraps lengths_in_memory window_counts_disagree expert_rows_overlap group_slots_by_lane
+    half_bin_past_end cancel_order counter_wraps lengths_in_memory window_counts_disagree expert_rows_overlap group_slots_by_lane
     thread_parks uninitialized_shared volatile_lost_update vote_over_activemask warpid_role
 """.split()
 
