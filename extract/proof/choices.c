@@ -42,9 +42,8 @@ static Value strengthened(Proof *proof, Value fact) {
     if (equation.op != T_EQ) return fact;
     Value sides[] = {as_value(terms, equation.operands[0]), as_value(terms, equation.operands[1])};
     Value zero = known(0);
-    for (int side = 0; side < 2 && proof->unknowns.has_known_limits; side++) {
-        Linear sum = linear_of(terms, sides[side]);
-        if (factor_of(&sum, hidden_leaf(&proof->unknowns).term) != 1) continue;
+    for (int side = 0; side < 2; side++) {
+        if (!has_hidden_zero(&proof->unknowns, sides[side])) continue;
         zero = hidden_zero(&proof->unknowns);
         sides[side] = apply(terms, T_SUB, sides[side], zero);
     }

@@ -16,11 +16,12 @@ static void doubt_access(Proof *proof, const Edge *edge, const GlobalAccess *acc
 static void check_bounds(Proof *proof, const Edge *edge, const GlobalAccess *access) {
     Terms *t = proof->unknowns.terms;
     const Area *area = access->area;
+    /* A bulk copy may have any multiple of 16 bytes. */
+    uint32_t alignment = MIN(access->size & -access->size, access->is_async ? 16 : 32);
     Value strays = known(0);
     EACH_LANE (lane, access->lanes) {
         Value address = access->addresses[lane];
-        Value is_bad =
-            apply(t, T_ULT, known(0), apply_to(t, T_AND, address, MIN(access->size & -access->size, 16) - 1));
+        Value is_bad = apply(t, T_ULT, known(0), apply_to(t, T_AND, address, alignment - 1));
         Value offset = apply_to(t, T_SUB, address, area->address);
         if (area->sized) {
             is_bad = apply(t, T_OR, is_bad, apply_to(t, T_SLT, offset, 0));

@@ -1,5 +1,7 @@
 #include "extract/proof/unknowns.h"
 
+#include "extract/terms/sums.h"
+
 /* The keys of a proof's unknowns. Those of extraction's own are in extractor.h. */
 enum { KIND_SHIFT = 56 };
 #define COUNTER_KEY (UINT64_C(0xf0) << KIND_SHIFT)
@@ -52,6 +54,12 @@ Value hidden_leaf(Unknowns *unknowns) {
 }
 
 Value hidden_zero(Unknowns *unknowns) { return apply_to(unknowns->terms, T_SUB, hidden_leaf(unknowns), HIDDEN_MIDDLE); }
+
+bool has_hidden_zero(Unknowns *unknowns, Value sum) {
+    if (!unknowns->has_known_limits) return false;
+    Linear addends = linear_of(unknowns->terms, sum);
+    return factor_of(&addends, hidden_leaf(unknowns).term) == 1;
+}
 
 Value input_at(Unknowns *unknowns, Value address, unsigned size) {
     return term_call(unknowns->terms, INPUT_AT_KEY | size, size, 0, address, known(0));

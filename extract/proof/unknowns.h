@@ -32,6 +32,7 @@ Value cluster_value(Unknowns *unknowns);
 Value twin_value(Unknowns *unknowns, uint32_t leaf);
 /* It is 0 by a premise, and has bounds too wide to settle any comparison. */
 Value hidden_zero(Unknowns *unknowns);
+bool has_hidden_zero(Unknowns *unknowns, Value sum);
 /* The one unknown in that. */
 Value hidden_leaf(Unknowns *unknowns);
 /* What global memory holds there, if the kernel never writes it. */

@@ -45,6 +45,7 @@ struct Pattern {
     int column;
     unsigned bits;
     uint64_t offset;
+    const Pattern *unblurred; /* if not NULL, it is that plus the hidden zero instead */
     bool is_built;
     Value built;
 };
@@ -177,7 +178,11 @@ static const Pattern *pattern_of(Widening *w, Value old, Value new, unsigned bit
     Pattern *pattern = NEW(w->arena, Pattern);
     *pattern = (Pattern){.column = NO_COLUMN, .bits = bits, .built = old};
     pattern->is_built = same_value(old, new) && is_fixed(w->unknowns, old);
-    if (!pattern->is_built) {
+    if (!pattern->is_built && has_hidden_zero(w->unknowns, old) && has_hidden_zero(w->unknowns, new)) {
+        Value zero = hidden_zero(w->unknowns);
+        pattern->unblurred =
+            pattern_of(w, apply(w->terms, T_SUB, old, zero), apply(w->terms, T_SUB, new, zero), bits, depth);
+    } else if (!pattern->is_built) {
         Value values[] = {old, new};
         open_truncation(w, pattern, values);
         Linear rest[] = {linear_of(w->terms, values[OLD]), linear_of(w->terms, values[NEW])};
@@ -323,6 +328,7 @@ static void add_counter(Widening *w, const Lattice *lattice, size_t row) {
 static Value build(Widening *w, const Pattern *given) {
     Pattern *pattern = (Pattern *)given;
     if (pattern->is_built) return pattern->built;
+    if (pattern->unblurred) return apply(w->terms, T_ADD, build(w, pattern->unblurred), hidden_zero(w->unknowns));
     Value sum = linear_value(w->terms, &pattern->base);
     if (pattern->column != NO_COLUMN)
         sum = apply(w->terms, T_ADD, sum, linear_value(w->terms, &w->columns.at[pattern->column].wide));
