@@ -12,13 +12,37 @@ import run
 
 FOLDERS = [".", "trust", "data", "sizes"]
 # Their twins change an index, a type, a size or a branch around arithmetic. The list is model-labelled.
-OTHER_FIXES = """
-    blocks_are_clusters cl_blocks_overlap_rows cl_reduce_past_shared_end covered_span gather_off_by_one
-    misaligned_by_data mma_divergent aligned_after_exit collectives_differ noncoherent_load padding_lanes_excuse_scatter
-    private_bounds rs_grid_barrier_shared rs_tmem_grid_barrier rs_wait_on_later_cta shared_alignment shuffle_absent_lane
-    half_bin_past_end cancel_order counter_wraps lengths_in_memory window_counts_disagree expert_rows_overlap group_slots_by_lane
-    thread_parks uninitialized_shared volatile_lost_update vote_over_activemask warpid_role
-""".split()
+OTHER_FIXES = {
+    "aligned_after_exit",
+    "blocks_are_clusters",
+    "cancel_order",
+    "cl_blocks_overlap_rows",
+    "cl_reduce_past_shared_end",
+    "collectives_differ",
+    "counter_wraps",
+    "covered_span",
+    "expert_rows_overlap",
+    "gather_off_by_one",
+    "group_slots_by_lane",
+    "half_bin_past_end",
+    "lengths_in_memory",
+    "misaligned_by_data",
+    "mma_divergent",
+    "noncoherent_load",
+    "padding_lanes_excuse_scatter",
+    "private_bounds",
+    "rs_grid_barrier_shared",
+    "rs_tmem_grid_barrier",
+    "rs_wait_on_later_cta",
+    "shared_alignment",
+    "shuffle_absent_lane",
+    "thread_parks",
+    "uninitialized_shared",
+    "volatile_lost_update",
+    "vote_over_activemask",
+    "warpid_role",
+    "window_counts_disagree",
+}
 
 
 def has_fix(warpspin: str, source: str, header: dict[str, str]) -> bool:

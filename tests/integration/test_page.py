@@ -113,7 +113,7 @@ def test_the_protocol_shows_the_end_of_a_long_kernel(page: Page) -> None:
         page.photograph(f"protocol-{variant}")
         protocols[variant] = [step.get_attribute("textContent") for step in page.all(".protocol .step")]
         assert len(protocols[variant]) < 60
-        assert any("×40" in step for step in protocols[variant])
+        assert any("\N{MULTIPLICATION SIGN}40" in step for step in protocols[variant])
     assert any("(warps 8-11) free TMEM" in step for step in protocols["four_frees"])
     assert any("(warp 8) frees TMEM" in step for step in protocols["fixed"])
     assert any("(warps 4-7) arrive at barrier 1, for 256 threads" in step for step in protocols["fixed"])
