@@ -28,9 +28,11 @@ static bool has_time(const Refutation *r) {
     return g_get_monotonic_time() < r->check->deadline && !r->check->diag->failed;
 }
 
-/* With its sizes changed, the launch no longer fits its buffers and tensor maps. */
+/* With its sizes changed, the launch no longer fits its buffers and tensor maps, or its dynamic shared memory. */
 static bool counts(const Refutation *r, const Finding *finding) {
-    return finding_fails(finding) && !(r->sizes->count && finding->kind == KIND_GLOBAL_RACE);
+    bool may_be_of_old_size =
+        finding->kind == KIND_GLOBAL_RACE || (finding->kind == KIND_OUT_OF_BOUNDS && r->check->subject->launch->shared);
+    return finding_fails(finding) && !(r->sizes->count && may_be_of_old_size);
 }
 
 static bool fails_at(Refutation *r, const Pins *pins, uint64_t growth) {

@@ -273,6 +273,8 @@ static bool avoid_trap(Step *step, Condition *condition, uint32_t target) {
     Machine *machine = step->machine;
     bool traps_if = block_at(machine->program, target)->doomed;
     if (traps_if == block_at(machine->program, step->pc + 1)->doomed) return false;
+    EACH_LANE (lane, machine->hooks->is_of_data ? condition->unsure : 0)
+        if (!machine->hooks->is_of_data(step, condition->of[lane])) return false;
     EACH_LANE (lane, condition->unsure) {
         /* The outcome of a test is no data: the schedule decides it. */
         if (taints(step->terms, condition->of[lane]) & TAINT_PEEK) is_usable(step, condition->of[lane], "an assert");

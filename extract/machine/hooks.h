@@ -45,6 +45,8 @@ typedef struct {
     bool (*is_possible)(Step *step, Value condition);
     bool (*decide)(Step *step, Value condition);
     bool (*concrete)(Step *step, Value value, const char *what, uint64_t *bits);
+    /* False if the unknowns of a value only stand for numbers that an ordinary run knows. */
+    bool (*is_of_data)(Step *step, Value value);
     /* A term that is 0, to be added to one side of this comparison so that its outcome stays a term; or just 0. */
     Value (*hidden_zero)(const Step *step);
     /* Makes known what it can of an address outside global memory. */

@@ -155,6 +155,15 @@ static bool has_data(const Terms *terms, uint32_t id, unsigned depth) {
     return false;
 }
 
+bool proof_is_of_data(Step *step, Value value) {
+    Proof *proof = proof_of(step);
+    Indexes leaves = {0};
+    term_leaves(step->terms, proof->run.arena, value, &leaves);
+    VEC_EACH (leaf, leaves)
+        if (step->terms->all.at[*leaf].op == T_INPUT && *leaf != hidden_leaf(&proof->unknowns).term) return true;
+    return taints(step->terms, value);
+}
+
 /* Whether the branch decides, for some lane, what nothing has settled yet. Where each lane's own data ends a loop, the
  * machine takes both sides if it can, as it does outside proofs. */
 static bool is_open_branch(Step *step) {

@@ -191,6 +191,7 @@ static const Hooks edge_hooks = {
     .is_possible = proof_is_possible,
     .decide = proof_decide,
     .concrete = proof_concrete,
+    .is_of_data = proof_is_of_data,
     .hidden_zero = proof_hidden_zero,
     .settle_address = proof_settle_address,
     .takes_global = proof_takes_global,

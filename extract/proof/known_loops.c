@@ -61,15 +61,6 @@ static bool is_decided_elsewhere(Step *step) {
     return has_chosen && ++run->rounds[actor_of(proof, step->warp)].chosen > MOST_CHOSEN_ROUNDS;
 }
 
-static bool depends_on_input(Step *step) {
-    Indexes leaves = {0};
-    term_leaves(step->terms, proof_of(step)->run.arena, read_arg(step, &step->insn->guard, first_lane(step->lanes)),
-                &leaves);
-    VEC_EACH (leaf, leaves)
-        if (step->terms->all.at[*leaf].op == T_INPUT) return true;
-    return false;
-}
-
 bool ends_long_loop(Step *step, bool stays, bool is_open) {
     Proof *proof = proof_of(step);
     uint8_t *traits = &proof->traits[step->pc];
@@ -78,9 +69,9 @@ bool ends_long_loop(Step *step, bool stays, bool is_open) {
         *traits |= ENDS_LONG_LOOP;
         restart_run(step->machine);
     }
-    bool is_constant = !read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
-    if (is_open && !depends_on_input(step)) *traits |= SEEN_OPEN;
-    if (stays && is_constant) *traits |= SEEN_KNOWN;
+    Value guard = read_arg(step, &step->insn->guard, first_lane(step->lanes));
+    if (is_open && !proof_is_of_data(step, guard)) *traits |= SEEN_OPEN;
+    if (stays && !guard.term) *traits |= SEEN_KNOWN;
     /* A short loop around an open one has its counter widened, and would lose its limit without facts. */
     if (*traits & SEEN_OPEN && *traits & SEEN_KNOWN && blur_branch(proof, step->pc)) restart_run(step->machine);
     if (!is_open) count_round(step, stays);

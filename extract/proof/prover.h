@@ -191,6 +191,7 @@ void decline(Proof *proof, uint32_t pc, const char *message);
 /* choices.c: the hooks of the same names. */
 bool proof_pauses(Step *step);
 bool proof_is_possible(Step *step, Value condition);
+bool proof_is_of_data(Step *step, Value value);
 bool proof_decide(Step *step, Value condition);
 bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits);
 Value proof_settle_address(Step *step, Value address);
