@@ -179,12 +179,11 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
         *result = negation(terms, a);
     else if (op == inner.op && (op == T_ADD || op == T_XOR || op == T_AND) && !constant.term)
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), term_fold(op, constant.bits, b));
-    else if (op == T_AND && inner.op == T_SEXT && !(b & ~low_bits(constant.bits)))
+    else if ((op == T_AND && is_extended && !(b & ~low_bits(constant.bits))) ||
+             (inner.op == T_OR && drops(terms, op, inner.operands[1], b)))
         *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
     else if (inner.op == T_OR && drops(terms, op, inner.operands[0], b))
         *result = apply_to(terms, op, constant, b);
-    else if (inner.op == T_OR && drops(terms, op, inner.operands[1], b))
-        *result = apply_to(terms, op, as_value(terms, inner.operands[0]), b);
     else if (selects_constants(terms, a))
         *result = choose(terms, as_value(terms, inner.operands[0]), apply_to(terms, op, constant, b),
                          apply_to(terms, op, as_value(terms, inner.operands[2]), b));
