@@ -97,6 +97,13 @@ static void shrink_each(Refutation *r) {
     }
 }
 
+/* A pinned input no longer matters to the solver, which may give it any value. */
+static bool is_named(const Strings *pinned, const char *input) {
+    VEC_EACH (other, *pinned)
+        if (strncmp(*other, input, strcspn(*other, "=")) == 0) return true;
+    return false;
+}
+
 static void adopt_errors(Refutation *r) {
     Check *check = r->check;
     Strings inputs = {0};
@@ -106,7 +113,8 @@ static void adopt_errors(Refutation *r) {
         Strings own = finding->inputs;
         finding->inputs = (Strings){0};
         VEC_EACH (input, inputs) VEC_PUSH(check->arena, finding->inputs, *input);
-        VEC_EACH (input, own) VEC_PUSH(check->arena, finding->inputs, *input);
+        VEC_EACH (input, own)
+            if (!is_named(&inputs, *input)) VEC_PUSH(check->arena, finding->inputs, *input);
         VEC_PUSH(check->arena, check->refutations, *finding);
         check->errors++;
     }

@@ -57,13 +57,13 @@ static GlobalAccess new_access(Step *step, Lanes lanes, unsigned operand) {
     const Form *form = step->form;
     Mode mode = mode_of(step, operand);
     bool is_async = form->effect == EFFECT_SYNC || form->opcode == I_CP_ASYNC;
-    bool commutes =
-        mode == MODE_UPDATE && (is_async || form->scope == SCOPE_GPU) && !has(form, W_exch) && !has(form, W_cas);
+    bool commutes = mode == MODE_UPDATE && !has(form, W_exch) && !has(form, W_cas);
     return (GlobalAccess){.actor = actor_of(proof, step->warp),
                           .pc = step->pc,
                           .lanes = lanes,
                           .mode = mode,
                           .likeness = commutes ? operation_likeness(step) : 0,
+                          .is_within_cta = !is_async && form->scope < SCOPE_GPU,
                           .is_async = is_async,
                           .is_noncoherent = has(form, W_nc) || form_says(form, "ldu")};
 }

@@ -72,7 +72,8 @@ static bool find_uses(Ownership *o) {
                 doubt_access(o->proof, *edge, access, known(1), "this address depends on more than one tile");
                 return false;
             }
-            uint64_t hash = hash_values(access->addresses, value_count(access), 0);
+            uint64_t hash = hash_values(access->addresses, value_count(access), access->size);
+            if (access->map) hash = XXH3_64bits_withSeed(access->map, sizeof *access->map, hash);
             hash = hash_values(access->guards, access->guards ? WARP_SIZE : 0, hash);
             hash = hash_values((*edge)->conditions.at, access->conditions, hash);
             if (map_add(o->arena, &seen, KEY(access->actor, access->pc, access->lanes, hash)))

@@ -74,7 +74,7 @@ static FootprintSet *set_for(Sets *s, const BufferUse *use, const Value *bases) 
     uint64_t thread = access->map ? 1 + access->actor * WARP_SIZE + first_lane(access->lanes) : 0;
     uint32_t *index = map_slot(s->arena, &s->index,
                                KEY(hash_values(conditions.at, conditions.count, place), access->mode, access->likeness,
-                                   access->is_async, thread));
+                                   access->is_async, access->is_within_cta, thread));
     if (!*index) {
         VEC_PUSH(s->arena, s->sets, (FootprintSet){use, {0, use->tile}, .conditions = conditions});
         memcpy(VEC_LAST(s->sets).bases, bases, sizeof VEC_LAST(s->sets).bases);
@@ -227,7 +227,7 @@ bool solver_keeps_clusters_apart(Ownership *o) {
     VEC_EACH (second, s.sets) {
         FootprintSet twin = twin_of(&s, second);
         for (const FootprintSet *first = s.sets.at; first <= second; first++) {
-            if (commute(first->use->access, second->use->access)) continue;
+            if (commute(first->use->access, second->use->access, false)) continue;
             if (has_time(o) && !may_meet(&s, first, &twin)) continue;
             o->suspects[0] = second->use;
             o->suspects[1] = first->use;

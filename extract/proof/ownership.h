@@ -33,9 +33,10 @@ static inline uint64_t hash_values(const Value *values, size_t count, uint64_t h
 }
 
 /* Whether two accesses may meet, whichever threads make them. */
-static inline bool commute(const GlobalAccess *a, const GlobalAccess *b) {
+static inline bool commute(const GlobalAccess *a, const GlobalAccess *b, bool are_in_one_cta) {
+    bool are_in_scope = are_in_one_cta || (!a->is_within_cta && !b->is_within_cta);
     return (a->mode == MODE_READ && b->mode == MODE_READ) ||
-           (a->likeness && a->likeness == b->likeness && a->is_async == b->is_async);
+           (a->likeness && a->likeness == b->likeness && a->is_async == b->is_async && are_in_scope);
 }
 
 /* Whether they may if one thread does. */

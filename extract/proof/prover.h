@@ -44,7 +44,8 @@ typedef struct {
     uint32_t actor, pc;
     Lanes lanes;
     Mode mode;
-    uint32_t likeness; /* equal and not 0: updates that commute */
+    uint32_t likeness;  /* equal and not 0: updates that commute */
+    bool is_within_cta; /* so they do only there */
     bool is_async, is_noncoherent;
     uint32_t size;
     const Area *area;

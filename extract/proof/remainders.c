@@ -128,7 +128,9 @@ static bool are_of_one_thread(const Claims *c, const Claim *a, const Claim *b) {
 static bool may_meet(const Claims *c, const Claim *first, const Claim *second) {
     const GlobalAccess *a = c->owners->uses.at[first->use].access;
     const GlobalAccess *b = c->owners->uses.at[second->use].access;
-    return commute(a, b) || (are_of_one_thread(c, first, second) && suit_one_thread(a, b));
+    uint32_t warps = c->owners->proof->machine.skeleton->warps_per_cta;
+    bool are_in_one_cta = first->cluster == second->cluster && a->actor / warps == b->actor / warps;
+    return commute(a, b, are_in_one_cta) || (are_of_one_thread(c, first, second) && suit_one_thread(a, b));
 }
 
 static int by_start(const void *a, const void *b) {
