@@ -109,13 +109,14 @@ static bool make_choice(Chooser *chooser, const Check *check) {
     const Skeleton *both = extract_both_ways(check->extractor, chooser->arena, chooser->counters);
     if (!both) return false;
     enter_stage(STAGE_SURVEY);
-    Survey survey = survey_grid(chooser->arena, both, &check->options->policies);
-    chooser->survey = &survey;
+    Survey *survey = NEW(chooser->arena, Survey);
+    *survey = survey_grid(chooser->arena, both, &check->options->policies);
+    chooser->survey = survey;
     if (!are_independent(chooser, check->extractor)) return false;
     Indexes all = {0};
     for (uint32_t cluster = 0; cluster < 2 * chooser->clusters; cluster++) VEC_PUSH(chooser->arena, all, cluster);
     /* A plan that is left unfinished has just its actors. */
-    const Plan *actors = plan_with(chooser->arena, &survey, &all, false, (PlanOptions){0});
+    const Plan *actors = plan_with(chooser->arena, survey, &all, false, (PlanOptions){0});
     ClusterKinds kinds = find_cluster_kinds(chooser->arena, actors);
     if (!synchronize_alike(chooser, &kinds)) return false;
     if (!sweep_overlaps(actors, &kinds, see_overlap, chooser) || chooser->do_counters_meet) return false;

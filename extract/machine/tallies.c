@@ -48,13 +48,23 @@ static void tally(Step *step, const Spread *spread, unsigned lane) {
     }
 }
 
+/* The counters are lost, so no warp need use up its share on them. An unrolled loop has several such instructions. */
+static void give_up_tallies(Step *step) {
+    VEC_EACH (insn, step->machine->program->insns) insn->is_untallied |= insn->form == step->form;
+    repeat_run(step->machine);
+}
+
 bool keep_tallies(Step *step, const Spread *spread) {
     if (!step->insn->needs_data || !spread->unsure || spread->unbounded || !is_plain_addition(step, spread))
         return false;
+    if (step->insn->is_untallied) return false;
     const Skeleton *skeleton = step->machine->skeleton;
     uint64_t places = step->warp->tallied_places;
     EACH_LANE (lane, spread->valid) places += bins_of(spread, lane);
-    if (places > MOST_TALLIED_PLACES / (skeleton->ctas.count * skeleton->warps_per_cta)) return false;
+    if (places > MOST_TALLIED_PLACES / (skeleton->ctas.count * skeleton->warps_per_cta)) {
+        give_up_tallies(step);
+        return false;
+    }
     EACH_LANE (lane, spread->valid)
         if (!can_tally(step, spread, lane)) return false;
     step->warp->tallied_places = (uint32_t)places;

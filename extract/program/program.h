@@ -109,6 +109,7 @@ typedef struct {
     bool is_arbitrary;     /* and may be anything */
     bool hides_wait;       /* a tcgen05.wait on one of its sides is left out while both sides are taken */
     bool is_dropped;       /* a barrier or a fence that has been left out for the same reason */
+    bool is_untallied;     /* an addition at unknown addresses that runs too often for machine/tallies.c */
     bool must_split;       /* unknown data here makes scenarios, as taking both sides has failed */
     bool is_compared;      /* it may race with another write, which is harmless if their values agree */
     bool is_only_compared; /* its result joined the slice for such a comparison, and steers nothing */
