@@ -15,6 +15,11 @@ static const char *saved(Arena *arena, const char *body) {
     return temp_file("k.ptx", framed_ptx(arena, "sm_90a", "", "", body));
 }
 
+/* No proof is made of a debug build, so its loops are unrolled. */
+static const char *saved_for_unrolling(Arena *arena, const char *body) {
+    return temp_file("k.ptx", framed_ptx(arena, "sm_90a, debug", "", "", body));
+}
+
 static void assert_inconclusive(Ran ran, const char *cause) {
     ASSERT_NUMBER(ran.status, 3);
     ASSERT_CONTAINS(ran.out, cause);
@@ -75,14 +80,14 @@ TEST(an_unmodelled_result_matters_only_if_it_steers) {
 }
 
 TEST(too_many_scenarios) {
-    const char *path = saved(arena, BARRIER_LOOP);
+    const char *path = saved_for_unrolling(arena, BARRIER_LOOP);
     assert_inconclusive(run_with_flags(arena, "check", path, "--block 64 --arg 2=unknown:0..3 --max-scenarios 3"),
                         "3 scenarios checked and at least 1 not; raise --max-scenarios");
     ASSERT_NUMBER(run_with_flags(arena, "check", path, "--block 64 --arg 2=unknown:0..3 --max-scenarios 4").status, 0);
 }
 
 TEST(an_unbounded_trip_count) {
-    assert_inconclusive(run_with_flags(arena, "check", saved(arena, BARRIER_LOOP), "--block 64 --arg 2=unknown"),
+    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP), "--block 64 --arg 2=unknown"),
                         "--arg 2+0:u32=VALUE");
 }
 
@@ -90,7 +95,7 @@ TEST(an_unbounded_trip_count) {
 TEST(time_runs_out) {
     const char *counts = "mov.u64 %rd0, 1; LOOP: add.u64 %rd0, %rd0, 1; setp.ne.u64 %p0, %rd0, 0; @%p0 bra LOOP;"
                          "and.b64 %rd0, %rd0, 4; add.u64 %rd0, %rd0, %in; ld.global.u32 %r0, [%rd0];";
-    assert_inconclusive(run_with_flags(arena, "check", saved(arena, counts), "--block 32 --timeout 1"), "--timeout");
+    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, counts), "--block 32 --timeout 1"), "--timeout");
     assert_inconclusive(
         run_with_flags(arena, "check", saved(arena, INDEPENDENT_WARPS), "--block 512 --search full --timeout 1"),
         "--timeout");
@@ -98,7 +103,7 @@ TEST(time_runs_out) {
 
 TEST(memory_runs_out) {
     assert_inconclusive(
-        run_with_flags(arena, "check", saved(arena, BARRIER_LOOP), "--block 64 --arg 2=2000000000 --memory 64"),
+        run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP), "--block 64 --arg 2=2000000000 --memory 64"),
         "--memory");
     assert_inconclusive(
         run_with_flags(arena, "check", saved(arena, INDEPENDENT_WARPS), "--block 512 --search full --memory 64"),

@@ -34,7 +34,7 @@ TEST(the_documented_commands_find_the_early_free) {
     CU_ASSERT(line_count(arena, trail) < 20);
     CU_ASSERT(g_regex_match_simple("(?s)warp 4 +PTX 803[^\n]*delayed.*warp 8 +PTX 728.*tmem_use_after_dealloc'\n$",
                                    trail, 0, 0));
-    ASSERT_CONTAINS(RUN_WARPSPIN("check", temp_path("model.pml")).out, "examples/ssd/ssd.cu:176: error");
+    ASSERT_CONTAINS(RUN_WARPSPIN("check", temp_path("model.pml")).out, "examples/ssd/ssd.cu:215: error");
 }
 
 /* ---- Edits ---- */

@@ -20,6 +20,8 @@ static bool is_copy(const Form *form) {
 bool is_global_only(const Insn *insn) {
     const Form *form = insn->form;
     bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
+    /* A strong read may be a spin, at a size at which it never ends. */
+    if (form->scope && form->has_result) return false;
     return is_access && !is_copy(form) && form->opcode != I_MAP_REPLACE && form->spaces[0] == STATE_GLOBAL;
 }
 
