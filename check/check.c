@@ -126,6 +126,7 @@ static void check_extraction(ScenarioCheck *scenario) {
     Check *check = scenario->check;
     const Extraction *extraction = &scenario->extraction;
     Report *report = check->report;
+    assert(extraction->skeleton);
     note_run_of_pass(check, extraction);
     if (check->must_restart) return;
     report->kernel = extraction->skeleton->kernel;
@@ -198,6 +199,7 @@ static void run_worklist(Check *check, const Subject *subject) {
     if (!is_at_small_size(check)) done = check_scenarios(check, done, SIZE_MAX);
     if (ends_without_proof(check, done)) return;
     VEC_EACH (scenario, check->postponed) VEC_PUSH(check->arena, check->scenarios, *scenario);
+    check->postponed.count = 0;
     check->is_past_errors = true;
     if (check->options->exhaustive && check->errors) done = check_scenarios(check, done, SIZE_MAX);
     assert(done <= check->scenarios.count);
