@@ -108,6 +108,19 @@ static json_t *json_of_sites(Writer *writer, const FindingSite *sites, size_t co
     return array;
 }
 
+/* A program that reads only the sites should still get the line to edit. */
+static json_t *json_of_sites_and_causes(Writer *writer, const Finding *finding) {
+    json_t *sites = json_of_sites(writer, finding->sites.at, finding->sites.count);
+    if (writer->for_page || !finding->causes.count) return sites;
+    VEC_EACH (site, finding->sites)
+        if (site->site.ptx_line == finding->causes.at[0].site.ptx_line) return sites;
+    json_t *cause = json_of_sites(writer, finding->causes.at, 1);
+    json_object_set_new(json_array_get(cause, 0), "is_cause", json_true());
+    json_array_extend(sites, cause);
+    json_decref(cause);
+    return sites;
+}
+
 static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_t *waiters = json_array();
     VEC_EACH (waiter, finding->waiters) {
@@ -126,7 +139,7 @@ static json_t *json_of_finding(Writer *writer, const Finding *finding) {
     json_object_set_new(object, "launch", json_integer(writer->report - writer->reports->at));
     json_object_set_new(object, "help", json_text(finding_help(finding)));
     json_object_set_new(object, "causes", json_of_sites(writer, finding->causes.at, finding->causes.count));
-    json_object_set_new(object, "sites", json_of_sites(writer, finding->sites.at, finding->sites.count));
+    json_object_set_new(object, "sites", json_of_sites_and_causes(writer, finding));
     json_object_set_new(object, "waiters", waiters);
     json_object_set_new(object, "schedule", json_of_steps(writer, finding->schedule.at, finding->schedule.count));
     json_object_set_new(object, "inputs", json_of_strings(finding->inputs));

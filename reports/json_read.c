@@ -139,7 +139,8 @@ static Finding read_finding(const Reader *reader, const json_t *object) {
                        .inputs = texts(reader, object, "inputs"),
                        .notes = texts(reader, object, "notes")};
     if (has(object, "help")) finding.help = text(reader, object, "help");
-    JSON_EACH (item, reader, object, "sites") VEC_PUSH(arena, finding.sites, read_finding_site(reader, item));
+    JSON_EACH (item, reader, object, "sites")
+        if (!has(item, "is_cause")) VEC_PUSH(arena, finding.sites, read_finding_site(reader, item));
     if (has(object, "causes"))
         JSON_EACH (item, reader, object, "causes") VEC_PUSH(arena, finding.causes, read_finding_site(reader, item));
     JSON_EACH (item, reader, object, "schedule") VEC_PUSH(arena, finding.schedule, read_step(reader, item));

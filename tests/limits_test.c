@@ -87,24 +87,26 @@ TEST(too_many_scenarios) {
 }
 
 TEST(an_unbounded_trip_count) {
-    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP), "--block 64 --arg 2=unknown"),
-                        "--arg 2+0:u32=VALUE");
+    assert_inconclusive(
+        run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP), "--block 64 --arg 2=unknown"),
+        "--arg 2+0:u32=VALUE");
 }
 
 /* Neither of these can finish, so how fast the machine is does not matter. */
 TEST(time_runs_out) {
     const char *counts = "mov.u64 %rd0, 1; LOOP: add.u64 %rd0, %rd0, 1; setp.ne.u64 %p0, %rd0, 0; @%p0 bra LOOP;"
                          "and.b64 %rd0, %rd0, 4; add.u64 %rd0, %rd0, %in; ld.global.u32 %r0, [%rd0];";
-    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, counts), "--block 32 --timeout 1"), "--timeout");
+    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, counts), "--block 32 --timeout 1"),
+                        "--timeout");
     assert_inconclusive(
         run_with_flags(arena, "check", saved(arena, INDEPENDENT_WARPS), "--block 512 --search full --timeout 1"),
         "--timeout");
 }
 
 TEST(memory_runs_out) {
-    assert_inconclusive(
-        run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP), "--block 64 --arg 2=2000000000 --memory 64"),
-        "--memory");
+    assert_inconclusive(run_with_flags(arena, "check", saved_for_unrolling(arena, BARRIER_LOOP),
+                                       "--block 64 --arg 2=2000000000 --memory 64"),
+                        "--memory");
     assert_inconclusive(
         run_with_flags(arena, "check", saved(arena, INDEPENDENT_WARPS), "--block 512 --search full --memory 64"),
         "SPIN ran out of memory");
