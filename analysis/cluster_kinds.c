@@ -66,6 +66,7 @@ static void add_flag_phases(const Plan *whole, ClusterKinds *found) {
     VEC_EACH (step, whole->steps) {
         bool is_at_grid_barrier = step->op && step->op->kind == OP_FLAG && step->op->flags & IS_GRID_BARRIER;
         if (step->kind != DO_FLAG && !(is_at_grid_barrier && has_phase(step))) continue;
+        g_assert(step->op);
         uint64_t *kind = &found->kinds[cluster_of_actor(whole, step->actor)];
         *kind = XXH3_64bits_withSeed(
             KEY(step->op->site, (uint64_t)step->phase, step->variant, step->flags, step->time != 0), *kind);

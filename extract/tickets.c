@@ -67,6 +67,7 @@ static Series *series_of(Arena *arena, AllSeries *all, Map *by_byte, const Op *o
         VEC_PUSH(arena, *all, (Series){0});
         own = (uint32_t)all->count;
     }
+    g_assert(all->at);
     Series *series = &all->at[own - 1];
     for (uint64_t byte = op->address; byte < op->address + (uint64_t)op->flag.bytes; byte++) {
         uint32_t *owner = map_slot(arena, by_byte, KEY(byte));

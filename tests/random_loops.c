@@ -115,10 +115,9 @@ static void draft_wgmma(Writer *w) {
     w->threads = 160;
     w->empty_count = 128;
     LoopRole *role = add_role(w, "setp.lt.u32 %p0, %warp, 4;", 128);
-    ROUND(w, role, WAIT_FULL, "wgmma.fence.sync.aligned;",
-          DESCRIBE "0x1000080000; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %rd6, %rd6, "
-                   "1, 1, 1, 0, 0;",
-          "wgmma.commit_group.sync.aligned;");
+    const char *mma = DESCRIBE "0x1000080000; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, "
+                               "%rd6, %rd6, 1, 1, 1, 0, 0;";
+    ROUND(w, role, WAIT_FULL, "wgmma.fence.sync.aligned;", mma, "wgmma.commit_group.sync.aligned;");
     if (w->stages > 1 && below(w, 2))
         ROUND(w, role, "wgmma.wait_group.sync.aligned 1;",
               "setp.ne.u32 %p1, %round, 0; @%p1 mbarrier.arrive.shared.b64 _, [%last_empty];");

@@ -67,7 +67,7 @@ static Value random_value(World *world, unsigned depth) {
 
 static bool holds(Span span, uint64_t bits) {
     uint64_t distance = bits - span.first;
-    return distance <= span.width && (!distance || distance % span.stride == 0);
+    return distance <= span.width && (!distance || (span.stride && distance % span.stride == 0));
 }
 
 TEST(a_span_holds_every_value_under_its_guard) {

@@ -65,6 +65,7 @@ static bool fits_launch(Proof *proof, const Area *area, Pin *pin) {
         if (area_range_at(area, pin->address + index) != range) return false;
     }
     if (!range) return true;
+    g_assert(range->size);
     if (range->size != pin->size || (pin->address - area->address - range->offset) % range->size || range->high < 0)
         return false;
     pin->value = element_of_range(proof->unknowns.terms, range, known(pin->value)).bits;

@@ -187,9 +187,11 @@ static const Launch *launch_for(Arena *arena, const Launch *given, const ProofRe
         VEC_PUSH(arena, launch->arguments, *argument);
         VEC_LAST(launch->arguments).contents = contents_copy(arena, &argument->contents);
     }
-    VEC_EACH (size, request->sizes)
+    VEC_EACH (size, request->sizes) {
+        g_assert(size->argument < launch->arguments.count);
         VEC_PUSH(arena, launch->arguments.at[size->argument].contents.bounds,
                  (Bounds){size->offset, sizeof size->given, size->low, size->high, 1});
+    }
     return launch;
 }
 

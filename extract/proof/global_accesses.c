@@ -93,6 +93,7 @@ static const Value *take_access(Step *step, Lanes lanes, unsigned operand, uint6
         }
         access.area = area;
     }
+    if (!access.area) return NULL;
     access.size = (uint32_t)size;
     access.addresses = addresses;
     access.guards = guards;

@@ -52,6 +52,6 @@ bool proof_has_async_writes(const Proof *proof);
 bool proof_caps_rounds(const Proof *proof);
 bool proof_has_tickets(const Proof *proof);
 /* The smallest inputs that may meet the conditions. */
-Pins proof_smallest_inputs(Proof *proof, const Values *conditions);
+Pins proof_smallest_inputs(Proof *proof, const Values *given);
 
 #endif

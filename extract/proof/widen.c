@@ -174,6 +174,7 @@ static void open_truncation(Widening *w, Pattern *pattern, Value values[SIDES]) 
 static const Pattern *pattern_of(Widening *w, Value old, Value new, unsigned bits, unsigned depth) {
     const uint64_t key[] = {old.bits, old.term, new.bits, new.term, bits, depth >= DEEPEST_FORM};
     uint32_t index = map_get(&w->pattern_index, key, sizeof key);
+    g_assert(index <= w->patterns.count);
     if (index) return w->patterns.at[index - 1];
     Pattern *pattern = NEW(w->arena, Pattern);
     *pattern = (Pattern){.column = NO_COLUMN, .bits = bits, .built = old};
@@ -212,6 +213,7 @@ static Lattice span_columns(Widening *w) {
                     VEC_PUSH(w->arena, lattice.rows, NEW_ARRAY(w->arena, int64_t, lattice.columns));
                     *row = (uint32_t)lattice.rows.count;
                 }
+                g_assert(lattice.rows.at);
                 lattice.rows.at[*row - 1][column] = addend.factor;
             }
         }
