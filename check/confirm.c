@@ -4,10 +4,11 @@
 #include "check/replay.h"
 #include "skeleton/inlining.h"
 #include "skeleton/shortcuts.h"
+#include <xxhash.h>
 
 static PossibleError *possible_error_for(Check *check, const Finding *finding) {
     uint64_t identity = finding->kind;
-    VEC_EACH (site, finding->sites) identity += place_hash(&site->site);
+    VEC_EACH (site, finding->sites) identity += XXH3_64bits(KEY(place_hash(&site->site)));
     VEC_EACH (error, check->possible_errors)
         if (error->identity == identity) return error;
     const char *message = arena_printf(

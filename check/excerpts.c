@@ -32,7 +32,7 @@ struct Suspicions {
 
 static uint64_t identity_of(const Finding *finding) {
     uint64_t identity = XXH3_64bits(KEY(finding->kind, finding->severity, finding->assumption));
-    VEC_EACH (site, finding->sites) identity += place_hash(&site->site);
+    VEC_EACH (site, finding->sites) identity += XXH3_64bits(KEY(place_hash(&site->site)));
     return identity;
 }
 

@@ -46,11 +46,6 @@ static void write_flag(Machine *machine, MachineState *state, int thread, const 
     const View *view = &state->threads[thread].view;
     const ThreadCode *code = code_of(machine, thread);
     History history = history_of(machine, state, step->object);
-    /* The writes stand in the order in which they run. PTX lets a store overtake one that only a relaxed chain told of.
-     */
-    Events newest = history.end > history.first ? writer_of(machine, state, history.end - 1)->bit : 0;
-    if (act->kind == ACT_FLAG_SET && newest & view->now.of[HAS_HAPPENED] & ~view->now.of[IS_ORDERED])
-        machine->opinion->gave_up = true;
     FlagWrite write = {.access = step->first_access};
     write.value = act->kind == ACT_FLAG_SET ? act->amount : value_of(state, newest_write(history)) + 1;
     for (Distance distance = 0; distance < DISTANCES; distance++) {
@@ -75,12 +70,25 @@ static bool is_satisfied(const Act *act, int value) {
     return act->kind == ACT_FLAG_MATCH || act->kind == ACT_FLAG_TICKET ? value == act->amount : value >= act->amount;
 }
 
+/* The writes stand in the order in which they run. PTX lets one overtake another that only a relaxed chain told of,
+ * which matters unless both add. */
+static bool may_overtake(const Machine *machine, const MachineState *state, int thread, const ThreadStep *step) {
+    History history = history_of(machine, state, step->object);
+    if (history.end == history.first) return false;
+    const Access *newest = writer_of(machine, state, history.end - 1);
+    const Facts *known = &state->threads[thread].view.now;
+    bool order_matters = step->act->kind == ACT_FLAG_SET || newest->act->kind == ACT_FLAG_SET;
+    return order_matters && newest->bit & known->of[HAS_HAPPENED] & ~known->of[IS_ORDERED];
+}
+
 void take_flag_step(Machine *machine, MachineState *state, int thread, const ThreadStep *step, int sees) {
     const Act *act = step->act;
+    bool writes = machine->program->accesses[step->first_access].writes;
+    if (writes && may_overtake(machine, state, thread, step)) machine->opinion->gave_up = true;
     if (act->kind == ACT_FLAG_TICKET) sees = newest_write(history_of(machine, state, step->object));
     if (act->kind >= ACT_FLAG_TEST) state->threads[thread].has_passed = is_satisfied(act, value_of(state, sees));
     if (act->kind >= ACT_FLAG_REACH) read_flag(machine, state, thread, step, sees);
-    if (machine->program->accesses[step->first_access].writes) write_flag(machine, state, thread, step);
+    if (writes) write_flag(machine, state, thread, step);
 }
 
 /* Fences of this kind synchronize with each other, in the order in which they run [PTX ISA, Fence-SC Order]. */

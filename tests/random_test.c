@@ -251,7 +251,8 @@ TEST(look_back) { compare_on_seeds(600, is_look_back); }
 TEST(lasts) { compare_on_seeds(600, has_many_lasts); }
 TEST(elusive_flaws) { compare_on_seeds(400, is_elusive); }
 
-/* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one. */
+/* Long runs turned these up. A line `// also: SETUP` adds a setup to the default one, and one
+ * `// may give up` lets the check be inconclusive. */
 TEST(kept_kernels) {
     g_autoptr(GDir) folder = g_dir_open(KEPT_KERNELS, 0, NULL);
     REQUIRE(folder);
@@ -261,7 +262,9 @@ TEST(kept_kernels) {
             if (setup != AS_SHIPPED && !strstr(kernel, arena_printf(arena, "// also: %s\n", setup_name(setup))))
                 continue;
             for (int exhaustive = false; exhaustive <= true; exhaustive++) {
-                const char *reason = compare_with_oracle(arena, kernel, setup, exhaustive).reason;
+                Comparison comparison = compare_with_oracle(arena, kernel, setup, exhaustive);
+                if (comparison.agreement == SETUP_INCONCLUSIVE && strstr(kernel, "// may give up\n")) continue;
+                const char *reason = comparison.reason;
                 ASSERT_TEXT(reason ? arena_printf(arena, "%s, %s: %s", name, setup_name(setup), reason) : "", "");
             }
         }
