@@ -26,5 +26,5 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize("name", BUGS)
 def test_a_bug_is_found_and_its_fix_is_verified(program, name):
     check = ["warpspin", "check", "--devices", "2", "--", program, name]
-    assert BUGS[name] in run(*check, status=1)
+    assert BUGS[name] in " ".join(run(*check, status=1).split())
     assert "verified" in run(*check, "mended")
