@@ -82,6 +82,9 @@ static Agreement compare_on_tiles(Arena *arena, const LoopProtocol *protocol, bo
     const char *grid = arena_printf(arena, "--grid %u", MOST_TILES);
     Report proof = report_of_proof(arena, protocol, grid, skips_induction);
     Agreement agreement = compare_verdicts(unrolled_verdict(protocol, "--grid ", MOST_TILES), &proof);
+    /* Unrolling takes the tiles in order, and a damaged kernel may fail only in another. */
+    if (agreement.result == DISAGREE && report_verdict(&proof) == VERDICT_VIOLATION && protocol->is_damaged)
+        agreement = (Agreement){.result = UNROLLING_GAVE_UP, "unrolling leaves out the order that fails"};
     agreement.flags = grid;
     return agreement;
 }

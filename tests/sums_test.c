@@ -1,4 +1,5 @@
 /* Terms that are kept as sums, and the questions that a proof asks about them, against plain arithmetic. */
+#include "extract/proof/widen.h"
 #include "extract/terms/integers.h"
 #include "tests/harness.h"
 #include <glib.h>
@@ -181,4 +182,20 @@ TEST(a_ring_position_of_a_multiple_is_known) {
     CU_ASSERT(same_value(apply_to(&terms, T_AND, lap, 1), known(1)));
     /* 65,536 is no multiple of 3. */
     CU_ASSERT(apply_to(&terms, T_UREM, truncated(&terms, use, 16), 3).term);
+}
+
+TEST(a_test_against_a_size_keeps_the_size_when_widened) {
+    Terms terms;
+    terms_init(&terms, arena);
+    terms.keeps_sums = true;
+    Unknowns unknowns = {&terms, integers_new(&terms), .clusters = 1, .most_rounds = 1000};
+    Value size = term_leaf(&terms, T_INPUT, 0, 2, 0);
+    Value count = apply_to(&terms, T_ADD, counter_value(&unknowns, 0, 1000), 3);
+    Valuation later = {0}, second = {0}, wide;
+    VEC_PUSH(arena, later.slots, (Slot){apply(&terms, T_EQ, count, size), .bits = 1});
+    VEC_PUSH(arena, second.slots, (Slot){apply_to(&terms, T_EQ, size, 2), .bits = 1});
+    REQUIRE(widen(arena, &unknowns, (Instance[]){{&later, &(Values){0}}, {&second, &(Values){0}}}, &wide));
+    const Term *test = &terms.all.at[wide.slots.at[0].value.term];
+    CU_ASSERT(test->operands[0] == size.term || test->operands[1] == size.term);
+    integers_free(unknowns.integers);
 }

@@ -91,10 +91,21 @@ static Value tile_for(Widening *w, const uint32_t atoms[SIDES]) {
     return tile;
 }
 
+/* Operands that commute stand in the order of their terms, which changes as a number becomes a counter. */
+static bool are_crossed(const Term *a, const Term *b) {
+    bool commutes = a->op == T_EQ || a->op == T_AND || a->op == T_OR || a->op == T_XOR || a->op == T_MUL;
+    return commutes && a->operands[0] != b->operands[0] && a->operands[1] != b->operands[1] &&
+           (a->operands[0] == b->operands[1] || a->operands[1] == b->operands[0]);
+}
+
 static Part part_of(Widening *w, const uint32_t atoms[SIDES], int64_t factor, unsigned depth) {
     Part part = {factor, .model = atoms[OLD]};
     Term old = *term_at(w, atoms[OLD]);
     Term new = *term_at(w, atoms[NEW]);
+    if (are_crossed(&old, &new)) {
+        new.operands[0] = new.operands[1];
+        new.operands[1] = term_at(w, atoms[NEW])->operands[0];
+    }
     if (is_tile(&old)) part.tile = tile_for(w, atoms);
     for (int index = 0; index < 3 && old.operands[index]; index++) {
         part.operands[index] = pattern_of(w, as_value(w->terms, old.operands[index]),
