@@ -141,8 +141,8 @@ static void retire_clusters(Grid *grid, bool all) {
         bool is_busy = false;
         for (uint32_t rank = 0; rank < machine->skeleton->cluster_size; rank++)
             is_busy |= cluster->ctas[rank].warps_alive != 0;
-        is_busy |= awaits_signal(machine, cluster->ctas);
-        if (is_busy && !all) {
+        /* At the end, signals may still name clusters that have been freed. */
+        if (!all && (is_busy || awaits_signal(machine, cluster->ctas))) {
             grid->running.at[kept++] = *cluster;
             continue;
         }
