@@ -68,7 +68,7 @@ TEST(a_swarm_finds_bugs_and_never_verifies) {
     const char *safe = temp_file(
         "safe.ptx", framed_ptx(arena, "sm_90a", "", "",
                                "@%w0 st.shared.u32 [%own], %t; bar.sync 0; @%w1 ld.shared.u32 %r1, [%other];"));
-    Ran ran = run_with_flags(arena, "check", safe, "--block 64 --search swarm --jobs 2 --memory 64");
+    Ran ran = run_with_flags(arena, "check", safe, "--block 64 --search swarm --jobs 2 --memory 256");
     ASSERT_NUMBER(ran.status, 3);
     ASSERT_CONTAINS(ran.out, "a swarm search can find a bug but cannot rule one out");
 }
