@@ -84,8 +84,8 @@ test-cases: all
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --models --cases tests/cases/trust
 	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/programs
-	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/data --seconds 30
-	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/sizes --seconds 60
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/data
+	scripts/with-nvcc tests/cases/run.py --warpspin $(BUILD)/warpspin --cases tests/cases/sizes
 
 test-triton: all
 	tools=$$(scripts/conda-env triton-torch triton=3.6 python=3.12 'pytorch=*=cpu*' pytest numpy \

@@ -188,8 +188,8 @@ static Linear with_remainders(Terms *terms, Linear sum, unsigned bits) {
 }
 
 static Value low_part(Terms *terms, Value value, unsigned bits) {
-    if (bits >= 64 || highest(terms, value) <= low_bits(bits)) return value;
     if (!bits) return known(0);
+    if (bits >= 64 || highest(terms, value) <= low_bits(bits)) return value;
     Linear whole = linear_of(terms, value);
     Linear sum = with_remainders(terms, reduced(terms, &whole, bits), bits);
     int64_t wraps;
