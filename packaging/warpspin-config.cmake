@@ -1,4 +1,4 @@
-# find_package(warpspin) gives the target warpspin::warpspin and this function. docs/ci.md is the manual.
+# find_package(warpspin) gives the target warpspin::warpspin and this function. docs/install.md is the manual.
 #
 #   warpspin_add_test(NAME name TARGET program [ARGS ...] [OPTIONS ...] [EXPECT kind])
 #   warpspin_add_test(NAME name INPUT file [NVCC_FLAGS ...] [OPTIONS ...] [EXPECT kind])

@@ -26,10 +26,11 @@ TEST(each_assumption_has_its_row) {
 
 TEST(the_table_of_instructions_has_those_that_are_modelled_and_no_others) {
     const char *modelled = OPCODES(AS_NAMES) " ";
-    Strings sections = split(arena, read_text("docs/instructions.md"), "\n## ");
-    REQUIRE(sections.count > 1);
+    Strings sections = split(arena, read_text("docs/ptx.md"), "\n## Modelled instructions\n");
+    REQUIRE(sections.count == 2);
+    const char *table = split(arena, sections.at[1], "\n## ").at[0];
     const char *listed = " ";
-    Strings rows = split(arena, sections.at[1], "\n| ");
+    Strings rows = split(arena, table, "\n| ");
     VEC_EACH (row, rows) {
         Strings cells = split(arena, *row, " | ");
         if (cells.count < 2) continue;

@@ -1,4 +1,4 @@
-/* Input that is too large, too deep or out to be run as code, given to the built program. See docs/limits.md. */
+/* Input that is too large, too deep or out to be run as code, given to the built program. See docs/scale.md. */
 #include "tests/framed.h"
 #include <glib.h>
 #include <jansson.h>

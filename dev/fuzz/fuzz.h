@@ -1,4 +1,4 @@
-/* What the libFuzzer targets share. Each is one file that defines fuzz_one. docs/limits.md describes them. */
+/* What the libFuzzer targets share. Each is one file that defines fuzz_one. docs/evidence.md describes them. */
 #ifndef WARPSPIN_FUZZ_FUZZ_H
 #define WARPSPIN_FUZZ_FUZZ_H
 #include "base/arena.h"

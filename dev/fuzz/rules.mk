@@ -1,4 +1,4 @@
-# `make fuzz` runs each reader's libFuzzer target in turn for FUZZ_SECONDS; ONLY=ptx takes one. See docs/limits.md.
+# `make fuzz` runs each reader's libFuzzer target in turn for FUZZ_SECONDS; ONLY=ptx takes one. See docs/evidence.md.
 FUZZ_SECONDS ?= 60
 FUZZ_READERS := ptx launch skeleton fatbin
 FUZZ_BUILD := build/fuzz

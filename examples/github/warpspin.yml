@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/, and set the three values under `env`. docs/ci.md explains it.
+# Copy this to .github/workflows/, and set the three values under `env`. docs/install.md explains it.
 name: warpspin
 on: pull_request
 
