@@ -2,11 +2,13 @@
 
 #include "base/scratch.h"
 #include "base/vec.h"
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -59,6 +61,36 @@ static pid_t start(void *data) {
     return started ? pid : 0;
 }
 
+/* Both its streams come through one pipe. */
+static pid_t start_without_fork(void *data) {
+    Running *running = data;
+    const Child *child = &running->child;
+    assert(!child->memory_mib && !running->environment);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return 0;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, running->input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    if (child->folder) posix_spawn_file_actions_addchdir_np(&actions, child->folder);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    pid_t pid;
+    int failure = posix_spawn(&pid, child->argv[0], &actions, &attributes, (char **)child->argv, (char *[]){NULL});
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (failure) {
+        close(ends[0]);
+        errno = failure;
+        return 0;
+    }
+    running->pipes[OUT].fd = ends[0];
+    return pid;
+}
+
 /* Whether there was anything to take. */
 static bool take_output(Arena *arena, Running *running, int milliseconds) {
     if (poll(running->pipes, STREAMS, milliseconds) <= 0) return false;
@@ -105,7 +137,8 @@ static bool run(Arena *arena, Diag *diag, Running running, ChildResult *result) 
     *result = (ChildResult){.out = "", .err = "", .status = -1};
     running.parent = getpid();
     running.pipes[OUT] = running.pipes[ERR] = (struct pollfd){.fd = -1, .events = POLLIN};
-    pid_t pid = running.input < 0 ? 0 : scratch_start_group(start, &running);
+    pid_t (*starter)(void *) = running.child.guards_itself ? start_without_fork : start;
+    pid_t pid = running.input < 0 ? 0 : scratch_start_group(starter, &running);
     g_autoptr(GError) error = running.error;
     if (!pid) diag_error(diag, NOWHERE, "cannot run '%s': %s", name, error ? error->message : g_strerror(errno));
     if (running.input >= 0) close(running.input);

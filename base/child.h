@@ -15,6 +15,9 @@ typedef struct {
     const char *input;       /* the path of its standard input; NULL is empty */
     int64_t deadline;        /* as g_get_monotonic_time counts; 0 is none */
     unsigned memory_mib;     /* the address space of each of its processes; 0 is no limit */
+    /* It sets its own PR_SET_PDEATHSIG and needs no limit, so it can start with no fork, whose cost grows with our
+     * memory. It is named by its path, and has no environment. */
+    bool guards_itself;
 } Child;
 
 typedef struct {

@@ -185,6 +185,14 @@ hidden int word, each_item;
 
 c_decl {
 \#define VECTORSZ ROOM_FOR_STATE
+\#include <sys/prctl.h>
+\#include <sys/resource.h>
+    /* It must not outlive a check that is killed, nor leave a core as large as its tables. */
+    static void guard_process(void) {
+        struct rlimit none = {0, 0};
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        setrlimit(RLIMIT_CORE, &none);
+    }
     static int read_word(void) {
         int word;
         if (fread_unlocked(&word, sizeof word, 1, stdin) != 1) { puts("the listing is cut short"); exit(1); }
@@ -198,7 +206,7 @@ c_decl {
 
 inline read_listing() {
     READ(the_share.way) READ(the_share.ways) READ(the_share.segment_steps) READ(the_share.memory_mib)
-    c_code { memlim = the_share.memory_mib * 1048576.0; setlinebuf(stdout); };
+    c_code { guard_process(); memlim = the_share.memory_mib * 1048576.0; setlinebuf(stdout); };
     READ(the_layout.flight) READ(the_layout.cluster_size) READ(the_layout.flag_writes)
     READ(the_layout.warps)
     for (each_item : 0 .. the_layout.warps - 1) {

@@ -105,7 +105,8 @@ static bool run_pan(Attempt *attempt, const char *path, unsigned table_bits, int
     bool ran = input >= 0 && write_all(input, head, sizeof head) &&
                write_all(input, listing->words.at, listing->words.count * sizeof *listing->words.at);
     if (ran)
-        ran = run(attempt, (Child){pan, .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = deadline});
+        ran = run(attempt, (Child){pan, .input = arena_printf(arena, "/proc/self/fd/%d", input), .deadline = deadline,
+                                   .guards_itself = true});
     else
         diag_error(attempt->diag, NOWHERE, "cannot write the model: %s", g_strerror(errno));
     if (input >= 0) close(input);

@@ -66,7 +66,8 @@ static bool simulate(Simulation *run, const char *text) {
     const char *folder = scratch_folder(arena, diag);
     if (!folder) return false;
     Child spin = {argv, folder, scratch_write(arena, diag, folder, "answers", QUIT, strlen(QUIT)),
-                  g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC, MOST_MEMORY_MIB};
+                  .deadline = g_get_monotonic_time() + (int64_t)run->timeout_seconds * G_USEC_PER_SEC,
+                  .memory_mib = MOST_MEMORY_MIB};
     bool ran = spin.input && scratch_write(arena, diag, folder, COPY, text, strlen(text)) &&
                write_library(run, folder, "sketch.pml") && write_library(run, folder, "warpspin.pml") &&
                child_run(arena, diag, spin, &run->spin);

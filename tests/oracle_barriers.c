@@ -131,6 +131,7 @@ bool complete_named(Machine *machine, MachineState *state, int number) {
         self->is_asleep = false;
         advance(machine, state, thread);
     }
+    if (!barrier->count) state->outwaited |= state->at_exit[barrier->cta];
     *barrier = (NamedState){0};
     return true;
 }
@@ -158,6 +159,8 @@ void wait_at_cluster(Machine *machine, MachineState *state, int thread) {
         memcpy(cluster->completed, cluster->gathered, sizeof cluster->completed);
         memset(cluster->gathered, 0, sizeof cluster->gathered);
         cluster->rounds++;
+        int cta = code_of(machine, thread)->cta;
+        state->outwaited |= state->at_exit[cta] | state->at_exit[cta ^ 1];
     }
     assert(cluster->rounds == self->cluster_rounds);
     join_facts(&self->view.now, &cluster->completed[code_of(machine, thread)->cta % 2]);

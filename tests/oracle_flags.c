@@ -71,14 +71,14 @@ static bool is_satisfied(const Act *act, int value) {
 }
 
 /* The writes stand in the order in which they run. PTX lets one overtake another that only a relaxed chain told of,
- * which matters unless both add. */
+ * which matters unless both add. An exit that completes a barrier orders no more than such a chain. */
 static bool may_overtake(const Machine *machine, const MachineState *state, int thread, const ThreadStep *step) {
     History history = history_of(machine, state, step->object);
     if (history.end == history.first) return false;
     const Access *newest = writer_of(machine, state, history.end - 1);
     const Facts *known = &state->threads[thread].view.now;
     bool order_matters = step->act->kind == ACT_FLAG_SET || newest->act->kind == ACT_FLAG_SET;
-    return order_matters && newest->bit & known->of[HAS_HAPPENED] & ~known->of[IS_ORDERED];
+    return order_matters && newest->bit & (known->of[HAS_HAPPENED] | state->outwaited) & ~known->of[IS_ORDERED];
 }
 
 void take_flag_step(Machine *machine, MachineState *state, int thread, const ThreadStep *step, int sees) {

@@ -41,6 +41,7 @@ typedef struct {
     Events begun;
     Facts fenced_sc;               /* what the latest fence.sc knew */
     Events at_exit[MOST_CTAS];     /* what a CTA's exited threads know to have happened */
+    Events outwaited;              /* the same, where a barrier has since counted those threads as exited */
     Facts cargo[PROGRAM_SIGNALS];  /* of the signals in flight */
     unsigned in_flight, allocated; /* masks of signals and of CTAs */
     int64_t flag_write_count;
