@@ -78,7 +78,7 @@ static pid_t start_without_fork(void *data) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
     pid_t pid;
-    int failure = posix_spawn(&pid, child->argv[0], &actions, &attributes, (char **)child->argv, (char *[]){NULL});
+    int failure = posix_spawn(&pid, child->argv[0], &actions, &attributes, (char **)child->argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);

@@ -16,7 +16,7 @@ typedef struct {
     int64_t deadline;        /* as g_get_monotonic_time counts; 0 is none */
     unsigned memory_mib;     /* the address space of each of its processes; 0 is no limit */
     /* It sets its own PR_SET_PDEATHSIG and needs no limit, so it can start with no fork, whose cost grows with our
-     * memory. It is named by its path, and has no environment. */
+     * memory. It is named by its path, keeps our environment, and all that it prints is `out`. */
     bool guards_itself;
 } Child;
 

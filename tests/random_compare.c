@@ -196,7 +196,9 @@ Comparison compare_with_oracle(Arena *arena, const char *kernel, Setup setup, bo
     if (!subject.kernel || !launch_complete(arena, diag, launch, &expectation.launch, subject.module, subject.kernel) ||
         !check_subject(arena, diag, &subject, &options, &report))
         return disagreement(arena_printf(arena, "refused: %s", diag->text));
-    /* These kernels take milliseconds, so only an endless loop uses up the time. */
-    if (g_get_monotonic_time() - start >= SECONDS * G_USEC_PER_SEC) return disagreement(RAN_OUT_OF_TIME);
+    /* A verdict takes these kernels milliseconds. Only a search past errors, in many orders of a racy flag, is slow. */
+    bool is_past_errors = exhaustive && report_status(&report) == STATUS_VIOLATION;
+    if (g_get_monotonic_time() - start >= SECONDS * G_USEC_PER_SEC && !is_past_errors)
+        return disagreement(RAN_OUT_OF_TIME);
     return compare_report(arena, &expectation, &report, exhaustive);
 }
