@@ -83,6 +83,13 @@ static void search_resources(GraphSearch *search, const Indexes *walk) {
     VEC_PUSH(search->arena, search->doubts, doubt);
 }
 
+static bool reads_shared_memory(const Plan *plan) {
+    EACH_OP (op, cta, plan->skeleton)
+        if (op->kind == OP_ACCESS && op->space == SPACE_SHARED && op->unit == UNIT_THREAD && op->mode != MODE_WRITE)
+            return true;
+    return false;
+}
+
 Doubts search_graph(Check *check, Arena *arena, const Proof *proof) {
     const Graph *graph = proof_graph(proof);
     enter_stage(STAGE_PLAN);
@@ -91,6 +98,8 @@ Doubts search_graph(Check *check, Arena *arena, const Proof *proof) {
     if (search.plan->processes.count > MOST_PROCESSES) refusal = "the cluster has more warps than SPIN has room for";
     if (proof_has_async_writes(proof) && plan_policy(search.plan, ASSUME_EXIT_CLEANUP) == POLICY_REPORT)
         refusal = "it does not follow whether each store to global memory is waited for";
+    if (reads_shared_memory(search.plan) && plan_policy(search.plan, ASSUME_UNWRITTEN_IS_UNUSED) == POLICY_REPORT)
+        refusal = "it does not follow which bytes of shared memory have been written; try --assume unwritten-is-unused";
     if (refusal) {
         VEC_PUSH(arena, search.doubts, (Doubt){.message = refusal});
         return search.doubts;

@@ -45,11 +45,14 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
 }
 
 ProofResult prove_launch(Check *check, Obstacle *obstacle) {
-    bool leaves_out_global = check->options->all_sizes && launch_has_bounds(check->subject->launch);
     /* A third of the time is kept for unrolling. */
     int64_t deadline = check->deadline - (check->deadline - g_get_monotonic_time()) / 3;
-    ProofResult result =
-        prove(check, (ProofRequest){.leaves_out_global = leaves_out_global, .deadline = deadline}, obstacle);
+    ProofResult result = prove(check, (ProofRequest){.deadline = deadline}, obstacle);
+    /* --all-sizes is content with less. */
+    bool leaves_out_global =
+        result >= PROOF_DOUBTED && check->options->all_sizes && launch_has_bounds(check->subject->launch);
+    if (leaves_out_global)
+        result = prove(check, (ProofRequest){.leaves_out_global = true, .deadline = deadline}, obstacle);
     if (result >= PROOF_DOUBTED)
         obstacle->message =
             arena_printf(check->arena, "the proof for loops of any length fails: %s", obstacle->message);
