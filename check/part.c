@@ -48,7 +48,7 @@ static void handle_end_of_skeleton(Check *check, const Trail *trail) {
     const Op *op = failing_step(trail)->op;
     const char *message = "in another order these lanes get past where the skeleton ends";
     if (op->kind == OP_STOP) message = skeleton->faults.at[op->fault.index].message;
-    add_obstacle(check, message, site_of(skeleton, op));
+    add_obstacle(check, explain_stop(check->arena, trail, message), site_of(skeleton, op));
 }
 
 static void handle_incomplete_search(Check *check) {

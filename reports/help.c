@@ -140,6 +140,40 @@ const char *finding_help(const Finding *finding) {
     return kind_remedy(finding->kind);
 }
 
+typedef struct {
+    uint64_t number, cta, cluster;
+} Win;
+
+static bool read_win(const char *input, Win *win) {
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^try_cancel number (\\d+) of CTA (\\d+) wins cluster (\\d+)$", input, 0, 0);
+    if (g_strv_length(parts) < 4) return false;
+    *win = (Win){g_ascii_strtoull(parts[1], NULL, 10), g_ascii_strtoull(parts[2], NULL, 10),
+                 g_ascii_strtoull(parts[3], NULL, 10)};
+    return true;
+}
+
+/* Whether the input has a CTA win a lower cluster after a higher one. A check tries that only once the rising order has
+ * shown no error. */
+static bool has_falling_tiles(const Finding *finding) {
+    Win one;
+    Win other;
+    VEC_EACH (earlier, finding->inputs)
+        VEC_EACH (later, finding->inputs)
+            if (read_win(*earlier, &one) && read_win(*later, &other) && one.cta == other.cta &&
+                one.number < other.number && one.cluster > other.cluster)
+                return true;
+    return false;
+}
+
+const char *help_for_input(Arena *arena, const Finding *finding) {
+    if (!has_falling_tiles(finding)) return finding->help;
+    return arena_printf(arena,
+                        "try_cancel can give a lower tile after a higher one, as here: work out each tile from its own "
+                        "index, and carry no cursor over from the last; otherwise %s",
+                        finding_help(finding));
+}
+
 const char *assumption_hazard(Arena *arena, Assumption assumption) {
     if (hazards[assumption]) return hazards[assumption];
     return arena_printf(arena, "two accesses conflict, unless %s", assumption_info(assumption)->meaning);

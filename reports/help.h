@@ -8,6 +8,8 @@ const char *finding_help(const Finding *finding);
 const char *kind_remedy(FindingKind kind);
 /* NULL if no change to a kernel does without it. */
 const char *assumption_remedy(Assumption assumption);
+/* The finding's own help, with what its input shows; NULL if it has neither. */
+const char *help_for_input(Arena *arena, const Finding *finding);
 
 /* What the code does that only the assumption makes right. */
 const char *assumption_hazard(Arena *arena, Assumption assumption);

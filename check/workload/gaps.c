@@ -92,7 +92,7 @@ static void remark_on_results(const Review *review, Report *report) {
         arena_printf(review->arena, "the program %s after reading results that were never computed", failure);
     if (!is_chosen(review))
         add_gap(review, GAP_UNLAUNCHED, "the program failed before it launched ",
-                "; choose what to check with --kernel or --launches");
+                "; have it go on after a wrong result, or choose what to check with --kernel or --launches");
 }
 
 void remark_on_gaps(const Review *review) {

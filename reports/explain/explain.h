@@ -24,6 +24,9 @@ PendingFinding explain_misuse(const Explainer *explainer);
 /* The assumption under which that misuse is none, or ASSUME_NOTHING. */
 Assumption excuse_for_misuse(const Trail *trail);
 
+/* The message of an obstacle at the failing step, with its cure if the way there shows one. */
+const char *explain_stop(Arena *arena, const Trail *trail, const char *message);
+
 /* Fills the report's `protocol`. Of the trail, only the plan is used. */
 void explain_protocol(const Explainer *explainer, Report *report);
 

@@ -2,6 +2,7 @@
  * of an assumption is one finding however often it occurs. */
 #include "reports/explain/findings.h"
 
+#include "reports/help.h"
 #include "skeleton/inlining.h"
 #include <assert.h>
 #include <string.h>
@@ -115,6 +116,7 @@ void publish_findings(Arena *arena, const PendingFindings *known, Report *report
             if (finding.severity != severity || follows_from_race(known, &finding)) continue;
             for (size_t index = 0; index < finding.sites.count; index++)
                 finding.sites.at[index].who = who_text(arena, pending->whos[index]);
+            finding.help = help_for_input(arena, &finding);
             VEC_PUSH(arena, report->findings, finding);
         }
 }

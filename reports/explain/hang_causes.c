@@ -19,10 +19,6 @@ typedef bool CauseTest(const Hang *hang, const PlanStep *wait);
 
 static bool is_on_barrier(const PlanStep *step) { return step->kind == DO_WAIT || step->kind == DO_BAR_WAIT; }
 
-static bool arrives_for(const PlanStep *step, const PlanStep *wait) {
-    return step->op && is_arrival(step) && step->object == wait->object;
-}
-
 static bool exhausts_pool(const Hang *hang, const PlanStep *request) {
     if (request->kind != DO_TAKE) return false;
     if (hang->plan->objects.at[request->object].kind == OBJECT_COLUMNS)
@@ -69,55 +65,6 @@ static bool is_overwritten(const Hang *hang, const PlanStep *poll) {
     return true;
 }
 
-/* The first wait like this one that finds the very phase of its last visit, though its warp has freed that stage since.
- */
-static const PlanStep *stale_wait(const Plan *plan, const PlanStep *wait, const PlanStep *release) {
-    const Process *process = &plan->processes.at[wait->process];
-    const PlanStep *last = NULL;
-    bool has_freed = false;
-    for (const PlanStep *step = &plan->steps.at[process->first]; step < plan->steps.at + process->end && step->time;
-         step++) {
-        has_freed |= arrives_for(step, release);
-        if (step->kind != DO_WAIT || step->object != wait->object) continue;
-        if (last && has_freed && last->phase == step->phase) return step;
-        last = step;
-        has_freed = false;
-    }
-    return NULL;
-}
-
-static bool blames_ring_position(const Explainer *explainer, const PlanStep *wait, const PlanStep *release,
-                                 Finding *finding) {
-    const PlanStep *stale = release ? stale_wait(explainer->trail->plan, wait, release) : NULL;
-    if (!stale) return false;
-    add_cause(explainer, stale, finding, "passes phase %d of %s a second time, so it is out of step with its ring",
-              stale->phase - 1, object_words(explainer, stale->object));
-    set_help(explainer, finding,
-             "carry the stage and parity of this wait on as the other side does: do not reset or truncate them");
-    return true;
-}
-
-bool blames_parity(const Explainer *explainer, const PlanStep *wait, const PlanStep *release, Finding *finding) {
-    if (!wait || wait->kind != DO_WAIT) return false;
-    unsigned runs = 0;
-    unsigned rounds = 0;
-    bool has_second_phase = false;
-    VEC_EACH (step, explainer->trail->plan->steps) {
-        has_second_phase |= arrives_for(step, wait) && step->time && step->phase > 0;
-        rounds += release && arrives_for(step, release) && step->process == release->process;
-        if (step->kind != DO_WAIT || step->object != wait->object) continue;
-        if (step->op->wait.parity != wait->op->wait.parity)
-            return blames_ring_position(explainer, wait, release, finding);
-        runs += step->process == wait->process && step->lanes & wait->lanes & -wait->lanes;
-    }
-    if (runs < 2 || (!has_second_phase && rounds != runs)) return false;
-    add_cause(explainer, wait, finding,
-              "waits on %s for parity %d every time, and so passes at once from the second on",
-              object_words(explainer, wait->object), wait->op->wait.parity);
-    set_help(explainer, finding, "flip the parity of this wait each time that its ring wraps");
-    return true;
-}
-
 /* The wait that never flips lets its warp run ahead, and another one hangs. */
 static bool has_stuck_parity(const Hang *hang, const PlanStep *wait) {
     if (wait->kind != DO_WAIT) return false;
@@ -125,6 +72,39 @@ static bool has_stuck_parity(const Hang *hang, const PlanStep *wait) {
         if (arrives_for(step, wait))
             return blames_parity(hang->explainer, wait_before(hang->plan, step), step, hang->finding);
     return false;
+}
+
+static bool skips_stage(const Hang *hang, const PlanStep *wait) {
+    return blames_stage(hang->explainer, wait, hang->finding);
+}
+
+static bool counts_too_few(const Hang *hang, const PlanStep *wait) {
+    return wait->kind == DO_WAIT && blames_low_count(hang->explainer, wait, hang->finding);
+}
+
+/* Whether the arrival completes bytes, or comes just after a write. */
+static bool brings_data(const Plan *plan, const PlanStep *arrival) {
+    if (arrival->bytes < 0) return true;
+    /* An access that conflicts with nothing has no step. */
+    for (const Op *op = arrival->op; op-- > plan->actors.at[arrival->actor].warp->ops.at && op->kind != OP_WAIT;)
+        if (op->kind == OP_ACCESS && op->space == SPACE_SHARED) return op->mode == MODE_WRITE;
+    return false;
+}
+
+/* Another warp fills the stage, and nobody waits for the first time that it does. */
+static bool starts_with_wrong_parity(const Hang *hang, const PlanStep *wait) {
+    if (wait->kind != DO_WAIT) return false;
+    const PlanStep *first = &hang->plan->steps.at[hang->plan->processes.at[wait->process].first];
+    while (first->kind != DO_WAIT || first->object != wait->object) first++;
+    if (!first->op->wait.parity) return false;
+    bool is_filled = false;
+    VEC_EACH (step, hang->plan->steps) {
+        bool sees_first_phase = step->kind == DO_PROBE || (step->kind == DO_WAIT && step->phase == 1);
+        if (sees_first_phase && step->object == wait->object) return false;
+        is_filled |= arrives_for(step, wait) && step->actor != wait->actor && brings_data(hang->plan, step);
+    }
+    if (is_filled) blame_first_parity(hang->explainer, first, hang->finding);
+    return is_filled;
 }
 
 /* The phase that the wait was meant for: it is behind that of the run if its warp has missed two. */
@@ -328,6 +308,49 @@ static bool is_miscounted(const Hang *hang, const PlanStep *wait) {
     return true;
 }
 
+/* No warp that could fill the named barrier is left. */
+static bool counts_too_many(const Hang *hang, const PlanStep *wait) {
+    if (wait->op->kind != OP_BAR_WAIT) return false;
+    VEC_EACH (other, hang->blocked)
+        if ((*other)->object != wait->object) return false;
+    Progress progress = progress_of(hang->trail, wait);
+    if (progress.arrived >= progress.expected) return false;
+    add_cause(hang->explainer, wait, hang->finding, "counts %ld threads at %s, but only %ld come",
+              progress.expected * WARP_SIZE, object_words(hang->explainer, wait->object), progress.arrived * WARP_SIZE);
+    set_help(hang->explainer, hang->finding, "count %ld threads, or have the other warps arrive too, as often as these",
+             progress.arrived * WARP_SIZE);
+    return true;
+}
+
+static bool lacks_arrivals(const Plan *plan, const PlanStep *wait) {
+    VEC_EACH (step, plan->steps)
+        if (arrives_for(step, wait)) return false;
+    return wait->kind == DO_WAIT;
+}
+
+static int threads_waiting_on(const Hang *hang, const PlanStep *wait) {
+    int threads = 0;
+    VEC_EACH (step, hang->plan->steps)
+        if (step->kind == DO_WAIT && step->object == wait->object) threads += __builtin_popcount(step->lanes);
+    return threads;
+}
+
+/* If several mbarriers are never signalled, that with the fewest waiters is likely a producer's, who has to start. */
+static bool is_never_signalled(const Hang *hang, const PlanStep *wait) {
+    if (!lacks_arrivals(hang->plan, wait)) return false;
+    VEC_EACH (other, hang->blocked)
+        if (lacks_arrivals(hang->plan, *other) && threads_waiting_on(hang, *other) < threads_waiting_on(hang, wait))
+            return false;
+    const char *name = object_words(hang->explainer, wait->object);
+    add_cause(hang->explainer, wait, hang->finding, "waits on %s, on which no warp arrives before it blocks or exits",
+              name);
+    set_help(hang->explainer, hang->finding,
+             "have the other side arrive on %s; if this is the first wait for an empty stage, skip it or start with "
+             "parity 1",
+             name);
+    return true;
+}
+
 static bool meets_elsewhere(const Hang *hang, const PlanStep *wait) {
     const PlanStep *other = is_on_barrier(wait) ? blocked_elsewhere(hang, wait) : NULL;
     if (!other) return false;
@@ -353,9 +376,23 @@ static bool is_never_set(const Hang *hang, const PlanStep *poll) {
 
 const PlanStep *add_cause_of_hang(const Explainer *explainer, StepList blocked, PendingFinding *pending) {
     /* Most waits only follow from another, so the tests for a root cause come first. */
-    static CauseTest *const tests[] = {exhausts_pool, awaits_unstarted_cta, is_overwritten, has_stuck_parity,
-                                       is_lapped,     is_counted_twice,     follows_tests,  is_skipped,
-                                       lacks_bytes,   is_miscounted,        is_never_set,   meets_elsewhere};
+    static CauseTest *const tests[] = {exhausts_pool,
+                                       awaits_unstarted_cta,
+                                       is_overwritten,
+                                       counts_too_few,
+                                       has_stuck_parity,
+                                       skips_stage,
+                                       starts_with_wrong_parity,
+                                       is_lapped,
+                                       is_counted_twice,
+                                       follows_tests,
+                                       is_skipped,
+                                       lacks_bytes,
+                                       is_miscounted,
+                                       counts_too_many,
+                                       is_never_set,
+                                       is_never_signalled,
+                                       meets_elsewhere};
     Hang hang = {explainer, explainer->trail, explainer->trail->plan, blocked, pending, &pending->finding};
     for (size_t index = 0; index < LENGTH(tests); index++)
         VEC_EACH (step, blocked)

@@ -3,6 +3,7 @@
 
 #include "reports/explain/words.h"
 #include <assert.h>
+#include <glib.h>
 
 enum { MOST_INVOLVED_SITES = MOST_SITES / 2 };
 
@@ -85,6 +86,15 @@ static void describe_fault(const Explainer *explainer, PendingFinding *pending) 
     if (finding->sites.count > 1) VEC_LAST(finding->sites).what = "ran the conflicting instruction earlier";
 }
 
+static void add_cause_of_misuse(const Explainer *explainer, Finding *finding) {
+    bool overruns = explainer->trail->counterexample->kind == VIOLATION_OVERRUN;
+    if (!overruns && finding->kind != KIND_MBARRIER_OVERFLOW) return;
+    const PlanStep *arrival = failing_step(explainer->trail);
+    const PlanStep *wait = wait_before(explainer->trail->plan, arrival);
+    if (blames_low_count(explainer, arrival, finding) || blames_few_bytes(explainer, arrival, finding)) return;
+    if (!blames_parity(explainer, wait, arrival, finding)) blames_stage(explainer, wait, finding);
+}
+
 static void describe_barrier_misuse(const Explainer *explainer, PendingFinding *pending) {
     const Trail *trail = explainer->trail;
     Violation violation = trail->counterexample->kind;
@@ -95,8 +105,7 @@ static void describe_barrier_misuse(const Explainer *explainer, PendingFinding *
     finding->assumption = excuse_for_misuse(trail);
     finding->message = arena_printf(explainer->arena, "%s %s", barrier, misuses[violation].message);
     finding->help = misuses[violation].help;
-    if (violation == VIOLATION_OVERRUN)
-        blames_parity(explainer, wait_before(trail->plan, failing_step(trail)), failing_step(trail), finding);
+    add_cause_of_misuse(explainer, finding);
     VEC_EACH (other, trail->plan->steps)
         if (other->op && finding->sites.count < MOST_INVOLVED_SITES && is_involved(trail, other))
             blame_step(explainer, other, other->op, pending);
@@ -113,4 +122,13 @@ PendingFinding explain_misuse(const Explainer *explainer) {
     pending.finding.severity = severity_under(explainer->trail->plan, pending.finding.assumption);
     if (!pending.finding.assumption) add_schedule(explainer, step, NULL, &pending.finding);
     return pending;
+}
+
+const char *explain_stop(Arena *arena, const Trail *trail, const char *message) {
+    if (!g_str_has_prefix(message, "the kernel traps")) return message;
+    const PlanStep *test = wait_before(trail->plan, failing_step(trail));
+    if (!test || test->kind != DO_PROBE || test->flags & STEP_PASSED) return message;
+    return arena_printf(arena,
+                        "%s, after a test of an mbarrier that can come too early; wait in a loop until the test passes",
+                        message);
 }

@@ -1,40 +1,14 @@
 /* Why two accesses are not ordered, and what would order them. SPIN has found the race; this only looks for the link
  * that came nearest to preventing it. Each test returns whether it has found that link. */
-#include "reports/explain/parts.h"
+#include "reports/explain/race_causes.h"
 
-#include "reports/explain/links.h"
 #include "reports/explain/words.h"
 #include "reports/wording.h"
 #include <glib.h>
 
-/* One of the two accesses. */
-typedef struct {
-    const PlanStep *step;
-    const Traits *traits;
-    const Op *op;
-    const char *line;
-} Side;
-
-typedef struct {
-    const Explainer *explainer;
-    const Plan *plan;
-    const Demand *demand;
-    Side first, second;
-    Links links;
-    const PlanStep
-        *handover; /* where the first warp lets go: its first link, or the second access if that is its own */
-    Finding *finding;
-} Race;
-
 enum { MOST_WAITS_BACK = 3 };
 
 static const char *const scope_names[] = {"", "cta", "cluster", "gpu"};
-
-static const char *const completions[UNIT_COUNT] = {
-    [UNIT_CP_ASYNC] = "cp.async.wait_group",         [UNIT_BULK_SOURCE] = "cp.async.bulk.wait_group.read",
-    [UNIT_BULK_TARGET] = "cp.async.bulk.wait_group", [UNIT_WGMMA] = "wgmma.wait_group",
-    [UNIT_TMEM_LOAD] = "tcgen05.wait::ld",           [UNIT_TMEM_STORE] = "tcgen05.wait::st",
-};
 
 static const char *deed_of(const Side *side) {
     static const char *const nouns[] = {"access", "read", "write", "update"};
@@ -46,17 +20,8 @@ static const char *deed_of(const Side *side) {
     return nouns[side->traits->mode];
 }
 
-/* "the read at kernel.cu:40" */
-static const char *named(const Race *race, const Side *side) {
+const char *named(const Race *race, const Side *side) {
     return arena_printf(race->plan->arena, "the %s at %s", deed_of(side), side->line);
-}
-
-static const PlanStep *first_of_process(const Plan *plan, const PlanStep *step) {
-    return &plan->steps.at[plan->processes.at[step->process].first];
-}
-
-static const PlanStep *end_of_process(const Plan *plan, const PlanStep *step) {
-    return &plan->steps.at[plan->processes.at[step->process].end];
 }
 
 static Scope distance_between(const Plan *plan, const PlanStep *a, const PlanStep *b) {
@@ -72,6 +37,53 @@ static bool repeats_its_phase(Race *race, const Side *side) {
     return blames_parity(race->explainer, wait_before(race->plan, side->step), NULL, race->finding);
 }
 
+/* The nearest step of that kind before the access, or after it; NULL if there is none. */
+static const PlanStep *step_before(const Race *race, const Side *side, StepKind kind) {
+    for (const PlanStep *step = side->step; step-- > first_of_process(race->plan, side->step);)
+        if (step->kind == kind) return step->op ? step : NULL;
+    return NULL;
+}
+
+static const PlanStep *step_after(const Race *race, const Side *side, StepKind kind) {
+    for (const PlanStep *step = side->step; step < end_of_process(race->plan, side->step); step++)
+        if (step->kind == kind) return step->op ? step : NULL;
+    return NULL;
+}
+
+/* Whether the warp of `early` arrives for the wait after its access, in that phase or, with -1, in any. */
+static bool arrives_after(const Race *race, const Side *early, const PlanStep *wait, int32_t phase) {
+    for (const PlanStep *step = early->step; step < end_of_process(race->plan, early->step); step++)
+        if (arrives_for(step, wait)) return phase < 0 || step->phase == phase;
+    return false;
+}
+
+static bool reads_a_phase_early(Race *race, const Side *write, const Side *read) {
+    if (write->traits->mode == MODE_READ || read->traits->mode != MODE_READ) return false;
+    const PlanStep *wait = step_before(race, read, DO_WAIT);
+    if (!wait || wait->phase || !arrives_after(race, write, wait, 0)) return false;
+    blame_first_parity(race->explainer, wait, race->finding);
+    return true;
+}
+
+/* A barrier lies between the accesses, but does not make `late` wait for `early`. */
+static bool passes_barrier_too_soon(Race *race, const Side *early, const Side *late) {
+    const Explainer *explainer = race->explainer;
+    if (early->step->actor == late->step->actor) return false;
+    const PlanStep *wait = step_before(race, late, DO_WAIT);
+    if (wait && arrives_after(race, early, wait, -1) && blames_low_count(explainer, wait, race->finding)) return true;
+    const PlanStep *signal = step_after(race, early, DO_BAR_ARRIVE);
+    const PlanStep *arrival = step_before(race, late, DO_BAR_ARRIVE);
+    if (!signal || !arrival) return false;
+    if (blames_few_threads(explainer, arrival, signal, race->finding)) return true;
+    const PlanStep *meeting = step_before(race, late, DO_BAR_WAIT);
+    if (signal->object != arrival->object || signal->phase != arrival->phase || (meeting && meeting > arrival))
+        return false;
+    add_cause(explainer, arrival, race->finding, "arrives at %s, but does not wait there",
+              object_words(explainer, arrival->object));
+    set_help(explainer, race->finding, "wait here with bar.sync, or move %s behind a later wait", named(race, late));
+    return true;
+}
+
 static bool reads_old_flag(Race *race, const Side *side) {
     for (const PlanStep *step = side->step; step-- > first_of_process(race->plan, side->step);) {
         if (step->kind != DO_FLAG || step->op->mode != MODE_READ || !step->op->flag.age) continue;
@@ -83,86 +95,6 @@ static bool reads_old_flag(Race *race, const Side *side) {
         return true;
     }
     return false;
-}
-
-/* -- An asynchronous access that is not waited for -- */
-
-static bool is_finish_of(const PlanStep *step, Unit unit) {
-    bool is_bulk = unit == UNIT_BULK_SOURCE && step->variant == UNIT_BULK_TARGET;
-    return step->kind == DO_FINISH && (step->variant == unit || is_bulk) && !(step->flags & STEP_BY_USE);
-}
-
-/* The last wait for groups of the access's unit that its warp runs before the handover. It leaves no step if it
- * completes nothing, so the ops are searched. */
-static const Op *group_wait_before_handover(const Race *race, Unit unit) {
-    const Op *found = NULL;
-    for (const Op *op = race->first.step->op; op < race->handover->op; op++)
-        if (op->kind == OP_GROUP_WAIT && op->unit == unit) found = op;
-    return found;
-}
-
-static bool lacks_group_wait(Race *race) {
-    const PlanStep *access = race->first.step;
-    Unit unit = race->first.traits->unit;
-    if (!completions[unit] || !race->handover) return false;
-    const PlanStep *finish = access;
-    while (finish < end_of_process(race->plan, access) &&
-           !(is_finish_of(finish, unit) && finish->phase > access->phase))
-        finish++;
-    bool has_finish = finish < end_of_process(race->plan, access);
-    if (has_finish && finish->time < race->handover->time) return false;
-    const Explainer *explainer = race->explainer;
-    const char *deed = named(race, &race->first);
-    const Op *wait = group_wait_before_handover(race, unit);
-    bool is_arrival_on_ring = race->handover->kind == DO_ARRIVE;
-    if (wait && wait->group.pending) {
-        PlanStep at = *access;
-        at.op = wait;
-        add_cause(explainer, &at, race->finding, "leaves %s pending, and %s is not yet complete",
-                  counted(race->plan->arena, (uint64_t)wait->group.pending, "group"), deed);
-        set_help(explainer, race->finding, "leave fewer groups pending in this %s%s", completions[unit],
-                 is_arrival_on_ring ? ", or release each stage only after a later wait has covered it" : "");
-        return true;
-    }
-    if (race->links.count)
-        add_cause(explainer, race->handover, race->finding, "signals %s before any wait has seen the end of %s",
-                  object_words(explainer, race->handover->object), deed);
-    if (has_finish && is_arrival_on_ring)
-        set_help(explainer, race->finding, "move this arrival after the %s at %s", completions[unit],
-                 line_of(explainer, finish->op));
-    else
-        set_help(explainer, race->finding, "wait for %s with %s before %s", deed, completions[unit],
-                 line_of(explainer, race->handover->op));
-    return true;
-}
-
-static const PlanStep *signal_of(const Race *race) {
-    const PlanStep *access = race->first.step;
-    for (const PlanStep *step = access; step < end_of_process(race->plan, access); step++)
-        if (step->kind == DO_SIGNAL && step->variant == race->first.traits->unit) return step;
-    return NULL;
-}
-
-static bool lacks_signal(Race *race) {
-    Unit unit = race->first.traits->unit;
-    if (unit != UNIT_COPY && unit != UNIT_ST_ASYNC && unit != UNIT_TENSOR_CORE) return false;
-    if (race->explainer->trail->counterexample->known & KNOWS_HAPPENED) return false;
-    const Explainer *explainer = race->explainer;
-    const PlanStep *signal = signal_of(race);
-    const PlanStep *handover = race->handover;
-    bool comes_first = handover && handover->kind == DO_ARRIVE && (!signal || handover->time < signal->time);
-    if (unit == UNIT_TENSOR_CORE && comes_first) {
-        add_cause(explainer, handover, race->finding, "arrives on %s while %s may still run",
-                  object_words(explainer, handover->object), named(race, &race->first));
-        set_help(explainer, race->finding,
-                 "replace this arrival with a tcgen05.commit, which arrives when the mma is done");
-        return true;
-    }
-    if (!signal) return false;
-    set_help(explainer, race->finding, "wait for phase %d of %s, which tells of the end of %s, before %s",
-             signal->phase, object_words(explainer, signal->object), named(race, &race->first),
-             named(race, &race->second));
-    return true;
 }
 
 /* -- A link that is too weak -- */
@@ -244,22 +176,6 @@ static bool lacks_proxy_fence(Race *race) {
     return true;
 }
 
-static bool waits_only_for_groups(Race *race) {
-    if (race->demand->assumption != ASSUME_GROUP_COVERS_MAP_READ) return false;
-    const PlanStep *access = race->first.step;
-    for (const PlanStep *step = access; step < end_of_process(race->plan, access); step++) {
-        if (!is_finish_of(step, UNIT_BULK_SOURCE) || step->phase <= access->phase) continue;
-        add_cause(race->explainer, step, race->finding,
-                  "waits for bulk groups, but a load that completes on an mbarrier is in no group");
-        break;
-    }
-    const PlanStep *signal = signal_of(race);
-    if (signal)
-        set_help(race->explainer, race->finding, "wait for %s, on which %s completes, or alternate two maps",
-                 object_words(race->explainer, signal->object), named(race, &race->first));
-    return true;
-}
-
 /* -- No link at all -- */
 
 /* Whether the arrival lets one of the last few waits before the access pass. */
@@ -284,6 +200,38 @@ static bool releases_too_soon(Race *race, const Side *early, const Side *other) 
         if (is_wait(step)) return false;
     }
     return false;
+}
+
+/* One thread signals for all that have run the access, and has not heard from them. */
+static bool signals_for_others(Race *race) {
+    const Plan *plan = race->plan;
+    const Side *first = &race->first;
+    const PlanStep *wait = wait_before(plan, race->second.step);
+    if (!wait || wait->kind == DO_BAR_WAIT || first->traits->unit != UNIT_THREAD) return false;
+    const PlanStep *signal = NULL;
+    VEC_EACH (step, plan->steps) {
+        if (!step->op || !releases(step, wait) || step->kind == DO_SIGNAL) continue;
+        if (step->actor == first->step->actor && !(first->op->lanes & ~step->lanes)) return false;
+        if (!signal || step->actor == first->step->actor) signal = step;
+    }
+    if (!signal || signal->actor == race->second.step->actor) return false;
+    bool is_own = signal->actor == first->step->actor;
+    if (distance_between(plan, signal, first->step) != SCOPE_CTA) return false;
+    /* Its warp has made the same access, and has met nobody since. */
+    const Op *op = signal->op;
+    const Op *start = plan->actors.at[signal->actor].warp->ops.at;
+    while (op > start && op->site != first->op->site) {
+        if (op->kind == OP_BAR_WAIT || (is_own && op->kind == OP_WARP_SYNC)) return false;
+        op--;
+    }
+    if (op->site != first->op->site) return false;
+    add_cause(race->explainer, signal, race->finding, "signals %s with no wait for %s in %s",
+              object_words(race->explainer, signal->object), named(race, first),
+              is_own ? "its other lanes" : warp_words(race->explainer, first->step));
+    set_help(race->explainer, race->finding, "put %s before this signal, or have each of them signal",
+             is_own ? "a __syncwarp() of the lanes that make the access"
+                    : "a barrier of the warps that make the access");
+    return true;
 }
 
 /* Whether a barrier looks made for the access behind it: the warp does nothing else between, and comes there once. */
@@ -342,6 +290,12 @@ static const char *barrier_between(const Race *race) {
     if (both_store && g_str_equal(first->line, second->line))
         return "correct the index or its test, so that each thread has bytes of its own; or combine the values with an "
                "atomic";
+    bool one_reads = first->traits->mode == MODE_READ || second->traits->mode == MODE_READ;
+    bool are_plain = first->traits->unit == UNIT_THREAD && second->traits->unit == UNIT_THREAD;
+    if (one_reads && are_plain && g_str_equal(first->line, second->line))
+        return arena_printf(
+            arena, "split this line, and put %s between its read and its write; or update the value with one atomic",
+            barrier);
     return arena_printf(arena, "put %s between %s and %s%s", barrier, named(race, first), named(race, second),
                         both_store ? "; or give them different bytes" : "");
 }
@@ -360,30 +314,42 @@ static void find_cause(Race *race) {
         return;
     }
     if (repeats_its_phase(race, &race->second) || repeats_its_phase(race, &race->first)) return;
-    if (lacks_group_wait(race)) return;
+    if (reads_a_phase_early(race, &race->first, &race->second) ||
+        reads_a_phase_early(race, &race->second, &race->first))
+        return;
+    if (blames_stage(race->explainer, wait_before(race->plan, race->second.step), race->finding)) return;
+    if (lacks_group_wait(race) || meets_before_group_wait(race) || expects_few_bytes(race)) return;
+    if (passes_barrier_too_soon(race, &race->first, &race->second) ||
+        passes_barrier_too_soon(race, &race->second, &race->first))
+        return;
     if (releases_too_soon(race, &race->first, &race->second) || releases_too_soon(race, &race->second, &race->first))
         return;
     if (lacks_signal(race) || has_weak_link(race)) return;
     if (reads_old_flag(race, &race->second) || reads_old_flag(race, &race->first)) return;
+    if (signals_for_others(race)) return;
     if (race->links.count || !is_left_out_of_barrier(race)) propose_barrier(race);
 }
 
 void add_cause_of_race(const Explainer *explainer, const Demand *demand, const Collision *collision, Finding *finding) {
     /* The start or exit of a CTA has no line. */
-    if (explainer->is_brief || !collision->watched || !collision->rival) return;
+    if (explainer->is_brief || !collision->watched) return;
     const Plan *plan = explainer->trail->plan;
     const PlanStep *first = watched_step(explainer->trail);
     const PlanStep *second = failing_step(explainer->trail);
     if (traits_of(plan, second)->flags & IS_NONCOHERENT)
         return set_help(explainer, finding, "read these bytes with a plain load, not with __ldg or const __restrict__");
-    if (demand->knowledge == KNOWS_NEVER) return;
     Race race = {explainer,
                  plan,
                  demand,
                  {first, traits_of(plan, first), collision->watched, line_of(explainer, collision->watched)},
                  {second, traits_of(plan, second), collision->rival, line_of(explainer, collision->rival)},
-                 links_between(plan, first, second),
                  .finding = finding};
+    if (demand->knowledge == KNOWS_NEVER) return;
+    if (!collision->rival) {
+        if (!demand->assumption) outlives_its_cta(&race);
+        return;
+    }
+    race.links = links_between(plan, first, second);
     if (first->actor == second->actor) race.handover = second;
     if (race.links.count) race.handover = race.links.at[0].arrival;
     find_cause(&race);

@@ -26,6 +26,10 @@ bool is_arrival(const PlanStep *step) {
     return step->kind == DO_ARRIVE || step->kind == DO_SIGNAL || step->kind == DO_BAR_ARRIVE;
 }
 
+bool arrives_for(const PlanStep *step, const PlanStep *wait) {
+    return step->op && is_arrival(step) && step->object == wait->object;
+}
+
 bool releases(const PlanStep *arrival, const PlanStep *wait) {
     if (!is_arrival(arrival) || !is_wait(wait) || !arrival->time) return false;
     return arrival->object == wait->object && arrival->phase == wait->phase - 1;
@@ -85,8 +89,7 @@ static StepList chain_to(const Trail *trail, const PlanStep *failing, const Plan
     return chain;
 }
 
-/* Copies of a line in an unrolled loop have sites of their own. */
-static bool stand_on_one_line(const Skeleton *skeleton, const Op *a, const Op *b) {
+bool stand_on_one_line(const Skeleton *skeleton, const Op *a, const Op *b) {
     if (a->site == b->site) return true;
     const Site *one = &skeleton->sites.at[a->site];
     const Site *other = &skeleton->sites.at[b->site];
@@ -135,9 +138,13 @@ static void add_row(const Explainer *explainer, StepList *rows, const PlanStep *
 static const PlanStep *delayed_step(const Trail *trail, const PlanStep *failing, bool is_race) {
     const Counterexample *counterexample = trail->counterexample;
     if (is_race) return watched_step(trail);
-    /* A hang of the undisturbed run needs no delay, even if SPIN came upon it with one. */
-    bool hangs_anyway = counterexample->kind == VIOLATION_DEADLOCK && failing && !failing->time;
-    return counterexample->delayed == NONE || hangs_anyway ? NULL : step_at(trail, counterexample->delayed);
+    if (counterexample->delayed == NONE) return NULL;
+    /* SPIN may come upon a failure with a delay that it does not need: that of the undisturbed run, or one that comes
+     * only after the delay is over. */
+    bool is_needed = counterexample->kind == VIOLATION_DEADLOCK
+                         ? !failing || failing->time
+                         : counterexample->still_held && failing->kind != DO_FAULT;
+    return is_needed ? step_at(trail, counterexample->delayed) : NULL;
 }
 
 /* A thread's access that has run is not slow: it is only unordered. */
