@@ -126,6 +126,7 @@ static bool start_worker(Supervisor *supervisor, Slot *slot) {
     memset(slot->board, 0, sizeof *slot->board);
     slot->board->stage = "starting";
     slot->board->origin = g_get_monotonic_time() - (spent ? spent[slot->index] : own_time());
+    if (supervisor->batch.origin) slot->board->origin = supervisor->batch.origin;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return false;
     pid_t pid = scratch_fork_worker();

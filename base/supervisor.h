@@ -19,6 +19,7 @@ typedef struct {
     void (*progress)(size_t done, void *data); /* may be NULL */
     /* The microseconds that each task has used before it starts. If NULL, those that the caller has used. */
     const int64_t *spent;
+    int64_t origin; /* if not 0, the time of every task counts from this monotonic time instead */
 } Batch;
 
 typedef struct {

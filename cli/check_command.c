@@ -1,5 +1,4 @@
 #include "check/workload/workload.h"
-#include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/shard.h"
@@ -12,16 +11,10 @@ static void show_progress(size_t done, size_t count) {
 }
 
 static Agenda agenda_of(Arena *arena, const Targets *targets, const CheckOptions *options, bool has_all) {
-    Agenda agenda = {.options = options, .progress = is_terminal(stderr) ? show_progress : NULL, .advise = advise};
-    for (size_t index = 0; index < targets->list.count; index++) {
-        const Target *target = &targets->list.at[index];
-        bool is_in_shard = has_all || index % options->shards == options->shard;
-        VEC_PUSH(
-            arena, agenda.entries,
-            (Entry){target->subject, .is_wanted = true, .is_reported = is_in_shard, .preferred = target->preferred});
-    }
-    VEC_EACH (other, targets->others) VEC_PUSH(arena, agenda.entries, (Entry){.subject = *other});
-    VEC_EACH (process, targets->processes) VEC_PUSH(arena, agenda.processes, *process);
+    Agenda agenda = targets_agenda(arena, targets, options);
+    agenda.progress = is_terminal(stderr) ? show_progress : NULL;
+    for (size_t index = 0; index < targets->list.count && !has_all; index++)
+        agenda.entries.at[index].is_reported = index % options->shards == options->shard;
     return agenda;
 }
 

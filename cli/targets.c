@@ -372,6 +372,16 @@ bool targets_load_one(Arena *arena, Diag *diag, const Options *options, Targets 
     return targets_load(arena, diag, options, targets) && targets_are_one(diag, options, targets);
 }
 
+Agenda targets_agenda(Arena *arena, const Targets *targets, const CheckOptions *options) {
+    Agenda agenda = {.options = options, .advise = advise};
+    VEC_EACH (target, targets->list)
+        VEC_PUSH(arena, agenda.entries,
+                 (Entry){target->subject, .is_wanted = true, .is_reported = true, .preferred = target->preferred});
+    VEC_EACH (other, targets->others) VEC_PUSH(arena, agenda.entries, (Entry){.subject = *other});
+    VEC_EACH (process, targets->processes) VEC_PUSH(arena, agenda.processes, *process);
+    return agenda;
+}
+
 static bool is_among_obstacles(const Report *report, const char *text) {
     VEC_EACH (obstacle, report->obstacles)
         if (strstr(obstacle->message, text)) return true;

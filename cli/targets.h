@@ -33,6 +33,8 @@ bool targets_are_one(Diag *diag, const Options *options, const Targets *targets)
 bool targets_load(Arena *arena, Diag *diag, const Options *options, Targets *targets);
 bool targets_load_one(Arena *arena, Diag *diag, const Options *options, Targets *targets);
 
+/* Every launch of the list is wanted and reported. */
+Agenda targets_agenda(Arena *arena, const Targets *targets, const CheckOptions *options);
 /* Adds to a report what the target knows of its launch. */
 void target_describe(Arena *arena, const Target *target, Report *report);
 

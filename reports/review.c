@@ -110,11 +110,15 @@ static json_t *json_of_remark(Writer *writer, const FindingSite *remark) {
                           json_pack("{so so}", "who", json_text(remark->who), "what", json_text(remark->what)));
 }
 
-/* What `check --format json` says of it. */
+/* What `check --format json` says of them. */
+static json_t *json_of_reports(Arena *arena, const Reports *reports) {
+    return json_of_run(&(Writer){.arena = arena, .sources.arena = arena, .reports = reports});
+}
+
 static json_t *json_of_report(Arena *arena, const Report *report) {
     Reports reports = {0};
     VEC_PUSH(arena, reports, *report);
-    return json_of_run(&(Writer){.arena = arena, .sources.arena = arena, .reports = &reports});
+    return json_of_reports(arena, &reports);
 }
 
 static const char *json_document(Arena *arena, json_t *fields) {
@@ -129,6 +133,12 @@ const char *mutant_outcome_name(MutantOutcome outcome) { return outcome_names[ou
 Status mutation_status(const Mutation *mutation) {
     Status status = report_status(&mutation->report);
     return status == STATUS_VERIFIED && mutation->shortfall ? STATUS_INCONCLUSIVE : status;
+}
+
+bool finding_is_repeated(const Report *report, const Finding *finding) {
+    for (const Finding *earlier = report->findings.at; earlier < finding; earlier++)
+        if (findings_are_same(earlier, finding) && g_str_equal(earlier->message, finding->message)) return true;
+    return false;
 }
 
 Verdict differences_verdict(Arena *arena, const Differences *differences) {
@@ -234,7 +244,8 @@ static json_t *json_of_advice(Arena *arena, const Advice *advice) {
     }
     return json_pack("{so sI sI so so}", "fixes", fixes, "tried", (json_int_t)advice->tried, "scenarios",
                      (json_int_t)advice->scenarios, "shortfall", json_text(advice->shortfall), "check",
-                     json_of_report(arena, &advice->report));
+                     advice->launches.count ? json_of_reports(arena, &advice->launches)
+                                            : json_of_report(arena, &advice->report));
 }
 
 /* The kernel as it is: its verdict and its errors. */
@@ -249,6 +260,26 @@ static Outline outline_of_kernel(Arena *arena, const Report *report, Format form
     return outline;
 }
 
+/* The same for a program. An error that several launches have is listed once. */
+static Outline outline_of_program(Arena *arena, const Advice *advice, Format format) {
+    const Reports *launches = &advice->launches;
+    Outline outline = outline_new(arena, format);
+    const char *headline = launches->count > 1 ? run_headline(arena, launches) : report_headline(arena, launches->at);
+    put_title(&outline, arena_printf(arena, "%s: %s", verdict_name(reports_verdict(launches)), headline));
+    outline.writer.reports = launches;
+    Report unchecked = {0};
+    const Finding *next = advice->report.findings.at;
+    VEC_EACH (report, *launches) {
+        writer_begin_report(&outline.writer, report);
+        VEC_EACH (finding, report->findings)
+            if (!finding_is_repeated(&advice->report, next++) && finding_fails(finding)) put_finding(&outline, finding);
+        VEC_EACH (obstacle, report->obstacles)
+            if (!writer_has_shown_obstacle(&outline.writer, obstacle)) VEC_PUSH(arena, unchecked.obstacles, *obstacle);
+    }
+    put_obstacles(&outline, "not checked", &unchecked);
+    return outline;
+}
+
 static void put_conclusion(Outline *outline, const char *heading, const char *text) {
     put_heading(outline, heading);
     put_item(outline, 0, text);
@@ -256,11 +287,13 @@ static void put_conclusion(Outline *outline, const char *heading, const char *te
 
 const char *advice_render(Arena *arena, const Advice *advice, Format format) {
     if (format == FORMAT_JSON) return json_document(arena, json_of_advice(arena, advice));
-    Outline outline = outline_of_kernel(arena, &advice->report, format);
+    bool is_program = advice->launches.count;
+    Outline outline =
+        is_program ? outline_of_program(arena, advice, format) : outline_of_kernel(arena, &advice->report, format);
     VEC_EACH (fix, advice->fixes) {
-        put_heading(&outline,
-                    arena_printf(arena, "%sfix %td, with %s in a CTA", fix->mends ? "partial " : "",
-                                 fix - advice->fixes.at + 1, counted(arena, fix->waits, "new or longer wait")));
+        put_heading(&outline, arena_printf(arena, "%sfix %td, with %s%s", fix->mends ? "partial " : "",
+                                           fix - advice->fixes.at + 1, counted(arena, fix->waits, "new or longer wait"),
+                                           is_program ? "" : " in a CTA"));
         if (fix->mends)
             put_item(&outline, 0,
                      arena_printf(arena, "mends \"%s\" at %s; the other errors may stay", fix->mends->message,
@@ -271,13 +304,14 @@ const char *advice_render(Arena *arena, const Advice *advice, Format format) {
     if (advice->shortfall) put_conclusion(&outline, advice->fixes.count ? "no whole fix" : "no fix", advice->shortfall);
     if (advice->fixes.count)
         put_conclusion(&outline, "what was verified",
-                       arena_printf(arena,
-                                    "the edited protocol of this launch, in %s, after %s; make the edit, then check "
-                                    "the new PTX and test its results",
+                       arena_printf(arena, "%s, in %s, after %s; make the edit, then check %s and test its results",
+                                    is_program ? "the edited program" : "the edited protocol of this launch",
                                     counted(arena, advice->scenarios, "scenario"),
-                                    counted(arena, advice->tried, "attempt")));
+                                    counted(arena, advice->tried, "attempt"),
+                                    is_program ? "a new capture" : "the new PTX"));
     put_heading(&outline, "checked");
-    put_subject(&outline, "", &advice->report);
+    if (!is_program) put_subject(&outline, "", &advice->report);
+    VEC_EACH (report, advice->launches) put_subject(&outline, "", report);
     return outline_finish(&outline);
 }
 

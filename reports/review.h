@@ -35,7 +35,9 @@ typedef struct {
 } Fix;
 
 typedef struct {
-    Report report;  /* of the kernel as it is */
+    Report report; /* of the kernel as it is */
+    /* Of a whole program, or none. `report` then has only their findings, in their order, and their obstacles. */
+    Reports launches;
     VEC(Fix) fixes; /* least blocking first */
     size_t tried, scenarios;
     const char *shortfall; /* why no fix removes every error */
@@ -64,6 +66,9 @@ typedef struct {
 const char *mutant_kind_name(MutantKind kind);
 const char *mutant_outcome_name(MutantOutcome outcome);
 Status mutation_status(const Mutation *mutation);
+
+/* Whether the report has the finding earlier too, as each launch of a kernel or of a group has. */
+bool finding_is_repeated(const Report *report, const Finding *finding);
 
 /* The worst of the new reports. */
 Verdict differences_verdict(Arena *arena, const Differences *differences);

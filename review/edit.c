@@ -2,6 +2,7 @@
  * come from it. */
 #include "review/edit.h"
 
+#include "skeleton/inlining.h"
 #include <assert.h>
 #include <glib.h>
 #include <xxhash.h>
@@ -24,6 +25,14 @@ typedef struct {
 
 bool op_is_added(const Skeleton *skeleton, const Op *op) {
     return skeleton->sites.at[op->site].ptx_line == ADDED_PTX_LINE;
+}
+
+void edit_describe(Arena *arena, const WarpMap *map, const Wrappers *wrappers, Edit *edit) {
+    if (edit->who) return;
+    edit->who = warps_text(arena, map, edit->warps);
+    edit->shown = edit->statement;
+    /* What is added stands at its very line. What is changed is found by the call of its wrapper. */
+    if (!edit->op_count) mark_wrappers(arena, wrappers, &edit->shown);
 }
 
 static void append(Rewrite *rewrite, Op op) { VEC_PUSH(rewrite->arena, rewrite->new.ops, op); }
@@ -252,7 +261,7 @@ static uint64_t hash_of(const Skeleton *skeleton) {
 }
 
 Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
-    assert(edits.count <= CHAR_BIT * sizeof(uint32_t));
+    assert(edits.count <= MOST_EDITS);
     Skeleton *copy = editable_copy(arena, skeleton);
     unsigned *waits = NEW_ARRAY(arena, unsigned, copy->ctas.count);
     Edited edited = {.skeleton = copy};
@@ -280,6 +289,6 @@ Edited skeleton_edit(Arena *arena, const Skeleton *skeleton, Edits edits) {
     }
     edited.hash = hash_of(copy);
     VEC_EACH (edit, edits)
-        if (edit->needs_ptx) edited.hash += g_str_hash(edit->words);
+        if (edit->needs_ptx) edited.hash += g_str_hash(edit->words) * (place_hash(&edit->statement) | 1);
     return edited;
 }

@@ -11,6 +11,7 @@ enum {
     MOST_PARTIES = 4,
     REGISTER_STEP = 8,
     MOST_DEPTH = 3,         /* of inlining, at which an edit is tried */
+    MOST_TESTS = 3,         /* likewise of nested branches, outside which a barrier is tried */
     NEAREST = 2,            /* how many waits or releases are tried on each side of a party */
     NEAREST_STATEMENTS = 3, /* likewise, as places for new synchronization */
 };
@@ -172,6 +173,24 @@ static void propose_later_release(Proposer *proposer, const Party *first, const 
         VEC_EACH (completion, completions) offer_move(proposer, *release, site_at(proposer, *completion));
         if (first->op->unit == UNIT_TENSOR_CORE && (*release)->arrival.count == 1 && !(*release)->arrival.bytes)
             offer(proposer, changing(proposer, *release, EDIT_COMMIT, 0, "replace this arrival with a tcgen05.commit"));
+    }
+}
+
+/* For a flag that is set, or a lock that is given back, too soon. A function that fences and sets it moves as one. */
+static void propose_later_flag(Proposer *proposer, const Party *first) {
+    Ops flags = near(proposer, first, EARLIER, OP_BIT(OP_FLAG), 1);
+    VEC_EACH (flag, flags) {
+        if ((*flag)->mode == MODE_READ || (*flag)->flags & IS_SPINNING) continue;
+        size_t depth = 0;
+        Edit edit = anchor(proposer, EDIT_MOVE, site_at(proposer, *flag), depth);
+        while (++depth < MOST_DEPTH && statement_holds(&edit.statement, &first->site))
+            edit = anchor(proposer, EDIT_MOVE, site_at(proposer, *flag), depth);
+        edit.kinds = ANY_OP;
+        edit.target = statement_of(proposer, &first->site, depth - 1);
+        if (statement_holds(&edit.target, site_at(proposer, *flag))) continue;
+        edit.words = arena_printf(proposer->arena, "move this release to after %s",
+                                  line_in_brief(proposer->arena, &edit.target));
+        offer(proposer, edit);
     }
 }
 
@@ -343,17 +362,33 @@ static uint32_t ids_to_try(const Proposer *proposer) {
     return unused ? unused & -unused : named;
 }
 
-/* For a statement that only some warps run: all of them meet before they part. */
-static void propose_meeting_before_test(Proposer *proposer, const Party *party, uint32_t id) {
-    Edit at = anchor(proposer, EDIT_ADD_BEFORE, &party->site, 0);
-    if (at.warps == proposer->map.all) return;
-    Edit edit = meeting(proposer, at, id, 0, true);
-    edit.warps = proposer->map.all;
-    edit.needs_ptx = true;
-    edit.precedes_test = true;
-    edit.words = arena_printf(proposer->arena, "add %s before the branch that leads to this line",
-                              barrier_words(proposer, id, 0, true));
-    offer(proposer, edit);
+static bool is_run_by_all(const Proposer *proposer, const Party *party) {
+    if (party->warps != proposer->map.all) return false;
+    const bool *within = sites_within(proposer->arena, proposer->skeleton, &party->site);
+    EACH_WARP (cta, warp, proposer->skeleton)
+        VEC_EACH (op, warp->ops)
+            if (within[op->site] && (op->lanes != warp->lanes || op->flags & IS_UNCERTAIN)) return false;
+    return true;
+}
+
+/* For a statement that only some threads run: all of them meet before they part, or once they are together again. */
+static void propose_meeting_outside_tests(Proposer *proposer, const Party *party, EditKind side, unsigned tests) {
+    static const char *const places[][2] = {
+        [EDIT_ADD_BEFORE] = {"before the branch that leads to this line", "before the branches that lead to this line"},
+        [EDIT_ADD_AFTER] = {"after the end of the branch that holds this line",
+                            "after the end of the branches that hold this line"}};
+    if (!proposer->is_for_ptx || is_run_by_all(proposer, party)) return;
+    uint32_t ids = LANE_BIT(0) | (proposer->skeleton->cluster_size > 1 ? LANE_BIT(CLUSTER_BARRIER) : 0);
+    EACH_LANE (id, ids) {
+        Edit edit = meeting(proposer, anchor(proposer, side, &party->site, 0), id, 0, true);
+        edit.warps = proposer->map.all;
+        edit.needs_ptx = true;
+        edit.tests = tests;
+        const char *reach = tests > 1 ? arena_printf(proposer->arena, ", %u levels out", tests) : "";
+        edit.words = arena_printf(proposer->arena, "add %s %s%s, where all threads run it",
+                                  barrier_words(proposer, id, 0, true), places[side][tests > 1], reach);
+        offer(proposer, edit);
+    }
 }
 
 static void propose_barriers(Proposer *proposer, const Party *first, const Party *second) {
@@ -373,8 +408,10 @@ static void propose_barriers(Proposer *proposer, const Party *first, const Party
             EACH_LANE (id, ids_to_try(proposer)) offer(proposer, meeting(proposer, *at, id, at->warps, true));
         }
     }
-    propose_meeting_before_test(proposer, second, 0);
-    if (proposer->skeleton->cluster_size > 1) propose_meeting_before_test(proposer, second, CLUSTER_BARRIER);
+    for (unsigned tests = 1; tests <= MOST_TESTS; tests++) {
+        propose_meeting_outside_tests(proposer, first, EDIT_ADD_AFTER, tests);
+        propose_meeting_outside_tests(proposer, second, EDIT_ADD_BEFORE, tests);
+    }
 }
 
 /* The `givers` arrive behind the first party's op, and only the second party waits. */
@@ -414,6 +451,7 @@ static void propose_ordering(Proposer *proposer, const Party *first, const Party
         second->op->kind == OP_TMEM_ALLOC)
         return;
     propose_later_release(proposer, first, second);
+    propose_later_flag(proposer, first);
     propose_orders(proposer, first, second);
     propose_tmem_fence(proposer, first);
     propose_flag_fences(proposer, first, second);
@@ -448,6 +486,17 @@ static void propose_fewer_registers(Proposer *proposer, const Op *op) {
     }
 }
 
+static void propose_full_mask(Proposer *proposer, const Party *party) {
+    if (g_strcmp0(party->site.opcode, "bar.warp.sync") != 0) return;
+    offer(proposer, (Edit){.kind = EDIT_SET_COUNT,
+                           .statement = party->site,
+                           .warps = party->warps,
+                           .value = -1,
+                           .needs_ptx = true,
+                           .is_direct = true,
+                           .words = "give this __syncwarp() the mask of the whole warp"});
+}
+
 /* For a barrier that is misused. */
 static void propose_counts(Proposer *proposer, const Party *party, Warps all_parties) {
     const Op *op = party->op;
@@ -456,6 +505,7 @@ static void propose_counts(Proposer *proposer, const Party *party, Warps all_par
         if (!blocks) offer(proposer, changing(proposer, op, EDIT_BLOCK, 0, "replace this bar.arrive with a bar.sync"));
         offer_count(proposer, op, __builtin_popcount(all_parties) * WARP_SIZE, "thread");
     }
+    propose_full_mask(proposer, party);
     if (op->kind == OP_REGISTERS) propose_fewer_registers(proposer, op);
     if (op->kind == OP_ARRIVE) propose_one_warp(proposer, party);
     if (op->kind != OP_INIT) return;

@@ -4,9 +4,6 @@
 #include "reports/report.h"
 #include "review/edit.h"
 
-/* Each is one idea, in one edit or a few that only work together. */
-typedef VEC(Edits) Proposals;
-
 /* The likelier come first. They do not point into the skeleton. */
 Proposals propose(Arena *arena, const Skeleton *skeleton, const Finding *finding, bool is_for_ptx);
 

@@ -2,7 +2,7 @@
 #ifndef WARPSPIN_REVIEW_REVIEW_H
 #define WARPSPIN_REVIEW_REVIEW_H
 #include "base/supervisor.h"
-#include "check/check.h"
+#include "check/workload/workload.h"
 #include "reports/review.h"
 #include "review/trial.h"
 
@@ -14,6 +14,7 @@ void review_diff(Arena *arena, const WorkerEnd *comparison, Difference *differen
 
 /* The timeout is that of the whole search. */
 bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice);
+bool review_suggest_for_workload(Arena *arena, Diag *diag, const Agenda *agenda, Advice *advice);
 
 typedef struct {
     Mutation mutation; /* with the mutants of the options' shard */

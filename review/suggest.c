@@ -1,22 +1,31 @@
 /* A best-first search over edits. Proposals for the kernel with the least left to mend go first, and among them those
- * that block least. An edit that leaves no more errors than it met gets proposals of its own. */
+ * that the error points at, and then those that block least. An edit that leaves no more errors than it met gets
+ * proposals of its own. */
 #include "review/review.h"
 
 #include "check/isolated.h"
 #include "reports/wording.h"
 #include "review/propose.h"
 #include "review/trial.h"
-#include "skeleton/useful_lines.h"
+#include "review/workload_bed.h"
 #include <assert.h>
 #include <glib.h>
 
 enum { MOST_IDEAS = 3, MOST_FIXES = 3, MOST_ATTEMPTS = 200, ATTEMPTS_AFTER_FIX = 4, MOST_TARGETS = 4 };
+/* An edit that does not help can make a check far slower. So an attempt first gets a few times what the unedited check
+ * took, and one that needs more is put back, to get several times as much. */
+enum { LEAST_ATTEMPT_SECONDS = 3, ATTEMPT_TIME_FACTOR = 3, RETRY_TIME_FACTOR = 4 };
+
+/* How near an idea lies to its error. */
+typedef enum { AT_CAUSE, AT_SITE, ELSEWHERE } Nearness;
 
 typedef struct {
     Proposals ideas;
-    size_t damage; /* see damage_of; before the last idea */
+    size_t damage;     /* see damage_of; before the last idea */
+    Nearness nearness; /* of the last idea */
     unsigned waits;
-    bool is_tried;
+    unsigned seconds; /* that its check may take */
+    bool is_tried, was_slow;
     const Trial *trial; /* NULL until it is checked, which may be ahead of its turn */
 } Candidate;
 
@@ -24,10 +33,12 @@ typedef struct {
     Arena *arena;
     Testbed testbed;
     int64_t deadline;
+    unsigned attempt_seconds; /* for the first try of a candidate */
     Trial base;
     VEC(Candidate) candidates;
     Map effects, outcomes, fixed; /* what has been queued, expanded and reported */
-    const char *first_obstacle;   /* of the first search that was inconclusive */
+    bool has_fix;
+    const char *first_obstacle; /* of the first search that was inconclusive */
     Advice *advice;
 } Search;
 
@@ -40,34 +51,20 @@ static Edits edits_of(Arena *arena, Proposals ideas, const Edits *left_out) {
     return edits;
 }
 
-/* Over all scenarios, without a skeleton. Its hash is 0 if the edits cannot be made. */
-static Edited effect_of(const Search *search, Edits edits) {
-    Edited effect = {0};
-    VEC_EACH (scenario, search->testbed.scenarios) {
-        Arena *scratch = arena_new();
-        Edited edited = skeleton_edit(scratch, *scenario, edits);
-        arena_free(scratch);
-        if (!edited.skeleton) return (Edited){0};
-        effect.waits = MAX(effect.waits, edited.waits);
-        effect.span_loops |= edited.span_loops;
-        effect.widen |= edited.widen;
-        effect.hash = 31 * effect.hash + edited.hash;
-    }
-    return effect;
-}
+static bool edits_ptx(const Testbed *testbed) { return testbed->patched || testbed->workload; }
 
 static bool has_time(const Search *search) {
     return !search->testbed.diag->failed && g_get_monotonic_time() < search->deadline;
 }
 
-static Trial try_in_time(Arena *arena, const Search *search, const Testbed *testbed, Edits edits) {
-    int64_t left = (search->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+static Trial try_in_time(Arena *arena, const Search *search, const Testbed *testbed, Edits edits, unsigned seconds) {
+    int64_t left = MIN((search->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, seconds);
     return testbed_try(arena, testbed, edits, (unsigned)MAX(left, 1), true);
 }
 
 static Trial attempt(Search *search, Edits edits) {
     search->advice->tried += edits.count > 0;
-    return try_in_time(search->arena, search, &search->testbed, edits);
+    return try_in_time(search->arena, search, &search->testbed, edits, UINT_MAX);
 }
 
 /* What is left to mend. Scenarios that were not reached count most, then errors. */
@@ -92,31 +89,55 @@ static bool is_new_outcome(Search *search, const Trial *trial) {
 }
 
 /* Every error must go, so the one with the fewest proposals is taken first. */
-static Proposals proposals_for(Search *search, Proposals ideas, const Trial *trial) {
+static Proposals proposals_for(Search *search, Proposals ideas, const Trial *trial, const Finding **error) {
     Arena *scratch = arena_new();
     Edits edits = edits_of(scratch, ideas, NULL);
-    const Skeleton *skeleton = skeleton_edit(scratch, search->testbed.scenarios.at[trial->scenario], edits).skeleton;
-    assert(skeleton); /* the trial has checked it */
+    const Testbed *testbed = &search->testbed;
+    const Skeleton *skeleton =
+        testbed->workload ? NULL : skeleton_edit(scratch, testbed->scenarios.at[trial->scenario], edits).skeleton;
+    assert(skeleton || testbed->workload); /* the trial has checked it */
     Proposals fewest = {0};
     VEC_EACH (finding, trial->report.findings) {
-        if (!finding_fails(finding)) continue;
-        Proposals proposals = propose(search->arena, skeleton, finding, search->testbed.patched != NULL);
-        if (proposals.count && (!fewest.count || proposals.count < fewest.count)) fewest = proposals;
+        if (!finding_fails(finding) || finding_is_repeated(&trial->report, finding)) continue;
+        Proposals proposals = skeleton ? propose(search->arena, skeleton, finding, testbed->patched != NULL)
+                                       : workload_proposals(search->arena, testbed, edits, finding);
+        if (!proposals.count || (fewest.count && proposals.count >= fewest.count)) continue;
+        fewest = proposals;
+        *error = finding;
     }
     arena_free(scratch);
     return fewest;
 }
 
+static Nearness nearness_of(const Search *search, const Finding *error, Edits idea, bool is_for_few_lanes) {
+    Nearness nearness = ELSEWHERE;
+    VEC_EACH (edit, idea) {
+        if (edit->is_direct) return AT_CAUSE;
+        /* In the PTX it stays in the branch, where the other lanes never come. */
+        if (is_for_few_lanes && !edit->tests && edits_ptx(&search->testbed)) return ELSEWHERE;
+        VEC_EACH (cause, error->causes)
+            if (statement_holds(&edit->statement, &cause->site)) nearness = AT_CAUSE;
+        VEC_EACH (site, error->sites)
+            if (statement_holds(&edit->statement, &site->site)) nearness = MIN(nearness, AT_SITE);
+    }
+    /* A skeleton is so quick to check that the fix which blocks least is worth more attempts. */
+    return edits_ptx(&search->testbed) ? nearness : MIN(nearness, AT_SITE);
+}
+
 static void expand(Search *search, Proposals ideas, const Trial *trial) {
     Arena *arena = search->arena;
     if (ideas.count == MOST_IDEAS || !is_new_outcome(search, trial)) return;
-    Proposals proposals = proposals_for(search, ideas, trial);
+    const Finding *error = NULL;
+    Proposals proposals = proposals_for(search, ideas, trial, &error);
     VEC_EACH (proposal, proposals) {
         if (!has_time(search)) return;
-        Candidate candidate = {.damage = damage_of(search, trial)};
+        Candidate candidate = {.damage = damage_of(search, trial), .seconds = search->attempt_seconds};
         VEC_EACH (idea, ideas) VEC_PUSH(arena, candidate.ideas, *idea);
         VEC_PUSH(arena, candidate.ideas, *proposal);
-        Edited effect = effect_of(search, edits_of(arena, candidate.ideas, NULL));
+        Edits edits = edits_of(arena, candidate.ideas, NULL);
+        if (edits.count > MOST_EDITS) continue;
+        Edited effect = testbed_effect(&search->testbed, edits);
+        candidate.nearness = nearness_of(search, error, *proposal, effect.widen >> (edits.count - proposal->count));
         candidate.waits = effect.waits;
         if (effect.hash && map_add(arena, &search->effects, KEY(effect.hash)))
             VEC_PUSH(arena, search->candidates, candidate);
@@ -126,6 +147,8 @@ static void expand(Search *search, Proposals ideas, const Trial *trial) {
 static bool goes_before(const Candidate *a, const Candidate *b) {
     if (a->damage != b->damage) return a->damage < b->damage;
     if (a->ideas.count != b->ideas.count) return a->ideas.count < b->ideas.count;
+    if (a->seconds != b->seconds) return a->seconds < b->seconds;
+    if (a->nearness != b->nearness) return a->nearness < b->nearness;
     return a->waits < b->waits;
 }
 
@@ -145,27 +168,39 @@ typedef struct {
     Trial *trials;
 } EditBatch;
 
-static void check_candidate(const Task *task, void *data) {
+static Trial check_candidate(Arena *arena, const Search *search, const Testbed *testbed, Candidate *candidate) {
+    int64_t start = g_get_monotonic_time();
+    Trial trial = try_in_time(arena, search, testbed, edits_of(arena, candidate->ideas, NULL), candidate->seconds);
+    /* A run starts no more clusters once it has used a good half of its time. */
+    candidate->was_slow = g_get_monotonic_time() - start > (int64_t)candidate->seconds * G_USEC_PER_SEC / 2;
+    return trial;
+}
+
+static void check_in_batch(const Task *task, void *data) {
     const EditBatch *batch = data;
     Testbed testbed = testbed_for_task(task->arena, &batch->search->testbed, task);
     /* The candidates are of one launch, so they share its memory. */
     CheckOptions options = *testbed.options;
     options.memory_mib = MAX(options.memory_mib / (unsigned)batch->candidates.count, 1);
     testbed.options = &options;
-    Edits edits = edits_of(task->arena, batch->candidates.at[task->index]->ideas, NULL);
-    batch->trials[task->index] = try_in_time(task->arena, batch->search, &testbed, edits);
+    batch->trials[task->index] =
+        check_candidate(task->arena, batch->search, &testbed, batch->candidates.at[task->index]);
 }
 
 /* Returns the trial of `first`. Spare jobs check the candidates that are likely to come next. Each still waits for its
  * turn, so the result is the same with any number of jobs. */
 static const Trial *check_ahead(Search *search, Candidate *first) {
-    unsigned jobs = search->testbed.options->jobs;
+    unsigned jobs = search->testbed.workload ? 1 : search->testbed.options->jobs;
     EditBatch batch = {search, .trials = NEW_ARRAY(search->arena, Trial, jobs)};
     for (Candidate *next = first; next && batch.candidates.count < jobs; next = next_candidate(search, true)) {
         next->trial = &batch.trials[batch.candidates.count];
         VEC_PUSH(search->arena, batch.candidates, next);
     }
-    parallel_run(search->arena, search->testbed.diag, batch.candidates.count, jobs, check_candidate, &batch);
+    /* A workload's check starts processes, which it cannot do beside threads. */
+    if (search->testbed.workload)
+        batch.trials[0] = check_candidate(search->arena, search, &search->testbed, first);
+    else
+        parallel_run(search->arena, search->testbed.diag, batch.candidates.count, jobs, check_in_batch, &batch);
     return batch.trials;
 }
 
@@ -181,7 +216,7 @@ static uint64_t gist_of(Arena *arena, Edits edits) {
     VEC_EACH (edit, edits) {
         Chain chain = site_chain(arena, &edit->statement);
         int line = chain.own.count ? chain.own.at[0]->line : edit->statement.ptx_line;
-        gist += (uint64_t)g_str_hash(edit->words) * (uint64_t)line + edit->warps;
+        gist += (uint64_t)g_str_hash(edit->words) * (uint64_t)(line + 1) + edit->warps;
     }
     return gist;
 }
@@ -201,25 +236,24 @@ static void insert_fix(Arena *arena, Advice *advice, Fix fix) {
 static void add_fix(Search *search, Edits edits, const Trial *trial) {
     Arena *arena = search->arena;
     map_add(arena, &search->fixed, KEY(gist_of(arena, edits)));
-    WarpMap map = testbed_warp_map(arena, &search->testbed);
     search->advice->scenarios = MAX(search->advice->scenarios, trial->report.coverage.scenarios);
-    Wrappers wrappers = {0};
-    note_wrappers(arena, &wrappers, map.skeleton);
-    Edited effect = effect_of(search, edits);
+    if (!search->testbed.workload) {
+        WarpMap map = testbed_warp_map(arena, &search->testbed);
+        Wrappers wrappers = {0};
+        note_wrappers(arena, &wrappers, map.skeleton);
+        VEC_EACH (edit, edits) edit_describe(arena, &map, &wrappers, edit);
+    }
+    Edited effect = testbed_effect(&search->testbed, edits);
     Fix fix = {
         .mends = search->testbed.target, .waits = effect.waits, .warnings = new_warnings(arena, &search->base, trial)};
     VEC_EACH (edit, edits) {
         uint32_t bit = LANE_BIT(edit - edits.at);
         const char *words = edit->words;
-        if (effect.span_loops & bit && !edit->precedes_test)
+        if (effect.span_loops & bit && !edit->tests)
             words =
                 arena_printf(arena, "%s, outside any loop in which only that line touches memory or barriers", words);
-        if (effect.widen & bit && !edit->precedes_test)
-            words = arena_printf(arena, "%s, where all lanes run it", words);
-        /* What is added stands at its very line. What is changed is found by the call of its wrapper. */
-        Site statement = edit->statement;
-        if (!edit->op_count) mark_wrappers(arena, &wrappers, &statement);
-        VEC_PUSH(arena, fix.edits, (FindingSite){statement, warps_text(arena, &map, edit->warps), words});
+        if (effect.widen & bit && !edit->tests) words = arena_printf(arena, "%s, where all lanes run it", words);
+        VEC_PUSH(arena, fix.edits, (FindingSite){edit->shown, edit->who, words});
     }
     insert_fix(arena, search->advice, fix);
 }
@@ -244,10 +278,16 @@ static bool try_candidate(Search *search, Candidate *next) {
     const Trial *trial = candidate.trial ? candidate.trial : check_ahead(search, next);
     if (search->testbed.diag->failed) return false;
     bool was_searched = trial->report.search != NULL;
-    search->advice->tried += was_searched || !search->testbed.patched;
+    search->advice->tried += was_searched || !edits_ptx(&search->testbed);
     if (trial->verdict == VERDICT_VERIFIED) {
         add_shortest_fix(search, candidate.ideas, trial);
         return true;
+    }
+    if (trial->verdict == VERDICT_INCONCLUSIVE && next->was_slow && !search->has_fix) {
+        next->seconds = (unsigned)MIN((uint64_t)next->seconds * RETRY_TIME_FACTOR, UINT_MAX);
+        next->is_tried = false;
+        next->trial = NULL;
+        return false;
     }
     if (trial->verdict == VERDICT_VIOLATION && damage_of(search, trial) <= candidate.damage)
         expand(search, candidate.ideas, trial);
@@ -259,41 +299,77 @@ static bool try_candidate(Search *search, Candidate *next) {
 static void find_fixes(Search *search) {
     Advice *advice = search->advice;
     /* An edit that changes nothing is no candidate. */
-    map_add(search->arena, &search->effects, KEY(effect_of(search, (Edits){0}).hash));
+    map_add(search->arena, &search->effects, KEY(testbed_effect(&search->testbed, (Edits){0}).hash));
     expand(search, (Proposals){0}, &search->base);
     size_t limit = advice->tried + MOST_ATTEMPTS;
     size_t most_fixes = search->testbed.target ? advice->fixes.count + 1 : MOST_FIXES;
     while (has_time(search) && advice->tried < limit && advice->fixes.count < most_fixes) {
         Candidate *next = next_candidate(search, false);
         if (!next) return;
-        if (try_candidate(search, next)) limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);
+        if (!try_candidate(search, next) || search->has_fix) continue;
+        search->has_fix = true;
+        limit = MIN(limit, advice->tried + ATTEMPTS_AFTER_FIX);
+        search->deadline =
+            MIN(search->deadline, g_get_monotonic_time() + (int64_t)search->attempt_seconds * G_USEC_PER_SEC);
     }
 }
 
-/* What the searches of one launch share. */
+/* What the searches of one launch or workload share. */
 typedef struct {
     Arena *arena;
-    const Subject *subject;
-    Testbed skeletons, ptx;
-    int64_t deadline;
+    Diag *diag;
+    const CheckOptions *options;
+    const Subject *subject; /* NULL for a workload, which has only the second testbed */
+    const Agenda *agenda;
+    Testbed skeletons, ptx; /* the first is opened when it is needed */
+    int64_t start, deadline;
+    unsigned attempt_seconds;
     const char *first_obstacle;
     Advice *advice;
 } Advisor;
 
 static bool is_in_time(const Advisor *advisor) {
-    return !advisor->skeletons.diag->failed && g_get_monotonic_time() < advisor->deadline;
+    return !advisor->diag->failed && g_get_monotonic_time() < advisor->deadline;
 }
 
 /* Returns whether it has found a fix. */
 static bool search_on(Advisor *advisor, Testbed testbed, int64_t deadline) {
     Advice *advice = advisor->advice;
     size_t known = advice->fixes.count;
-    Search search = {.arena = advisor->arena, .testbed = testbed, .deadline = deadline, .advice = advice};
+    Search search = {.arena = advisor->arena,
+                     .testbed = testbed,
+                     .deadline = deadline,
+                     .attempt_seconds = advisor->attempt_seconds,
+                     .advice = advice};
     if (!has_time(&search)) return false;
-    search.base = attempt(&search, (Edits){0});
+    search.base = edits_ptx(&testbed) && !testbed.target ? testbed_unedited(search.arena, testbed.known)
+                                                         : attempt(&search, (Edits){0});
     if (search.base.verdict == VERDICT_VIOLATION) find_fixes(&search);
     if (!advisor->first_obstacle) advisor->first_obstacle = search.first_obstacle;
     return advice->fixes.count > known;
+}
+
+static bool search_on_ptx(Advisor *advisor, const Finding *target, int64_t deadline) {
+    Testbed ptx = advisor->ptx;
+    ptx.target = target;
+    ptx.known = &advisor->advice->report;
+    return (ptx.scenarios.count || ptx.workload) && search_on(advisor, ptx, deadline);
+}
+
+static bool search_on_skeletons(Advisor *advisor, const Finding *target, int64_t deadline) {
+    int64_t seconds = (deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+    if (!advisor->subject || !is_in_time(advisor)) return false;
+    if (!advisor->skeletons.options) {
+        CheckOptions options = *advisor->options;
+        options.timeout_seconds = (unsigned)MAX(seconds, 1);
+        testbed_open(advisor->arena, advisor->diag, advisor->subject, &options, &advisor->skeletons);
+        advisor->skeletons.options = advisor->options;
+        advisor->advice->scenarios = advisor->skeletons.scenarios.count;
+    }
+    Testbed skeletons = advisor->skeletons;
+    skeletons.target = target;
+    skeletons.known = &advisor->advice->report;
+    return !skeletons.gap && search_on(advisor, skeletons, deadline);
 }
 
 /* Skeletons take more kinds of edit and are quicker to check, so the PTX comes second. The two share one of
@@ -301,43 +377,49 @@ static bool search_on(Advisor *advisor, Testbed testbed, int64_t deadline) {
 static bool search_for(Advisor *advisor, const Finding *target, int64_t shares) {
     int64_t now = g_get_monotonic_time();
     int64_t deadline = now + (advisor->deadline - now) / shares;
-    Testbed skeletons = advisor->skeletons;
-    skeletons.target = target;
-    skeletons.known = &advisor->advice->report;
-    if (!skeletons.gap &&
-        search_on(advisor, skeletons, advisor->ptx.scenarios.count ? now + (deadline - now) / 2 : deadline))
-        return true;
-    Testbed ptx = advisor->ptx;
-    if (!ptx.scenarios.count) return false;
-    ptx.target = target;
-    ptx.known = skeletons.known;
-    return search_on(advisor, ptx, deadline);
+    /* A check stops warps at a racy read that steers them. A skeleton must follow those, which can take for ever. */
+    if (testbed_has_stop(&advisor->ptx))
+        return search_on_ptx(advisor, target, deadline) || search_on_skeletons(advisor, target, deadline);
+    return search_on_skeletons(advisor, target, advisor->ptx.scenarios.count ? now + (deadline - now) / 2 : deadline) ||
+           search_on_ptx(advisor, target, deadline);
 }
 
 /* So that the report names every line of the errors that may stay. */
 static bool check_past_errors(Advisor *advisor) {
-    CheckOptions options = options_in_time(advisor->skeletons.options);
+    Arena *arena = advisor->arena;
+    CheckOptions options = options_in_time(advisor->options);
     options.exhaustive = true;
+    Reports launches = {0};
     Report report;
-    if (!check_subject(advisor->arena, advisor->skeletons.diag, advisor->subject, &options, &report)) return false;
+    if (advisor->agenda) {
+        Agenda agenda = *advisor->agenda;
+        agenda.options = &options;
+        if (!testbed_open_workload(arena, advisor->diag, &agenda, advisor->deadline, &(Testbed){0}, &launches))
+            return false;
+        report = reports_as_one(arena, &launches);
+    } else if (!check_subject(arena, advisor->diag, advisor->subject, &options, &report)) {
+        return false;
+    }
     if (report_verdict(&report) != VERDICT_VIOLATION) return false;
     advisor->advice->report = report;
+    advisor->advice->launches = launches;
     return true;
 }
 
-/* They come first among the findings. */
-static size_t count_errors(const Report *report) {
-    size_t count = 0;
-    VEC_EACH (finding, report->findings) count += finding_fails(finding);
-    return count;
+typedef VEC(const Finding *) Errors;
+
+static Errors distinct_errors(Arena *arena, const Report *report) {
+    Errors errors = {0};
+    VEC_EACH (finding, report->findings)
+        if (finding_fails(finding) && !finding_is_repeated(report, finding)) VEC_PUSH(arena, errors, finding);
+    return errors;
 }
 
 static void search_for_partial_fixes(Advisor *advisor) {
     if (!is_in_time(advisor) || !check_past_errors(advisor)) return;
-    const Report *report = &advisor->advice->report;
-    size_t targets = MIN(count_errors(report), MOST_TARGETS);
-    for (size_t index = 0; index < targets; index++)
-        search_for(advisor, &report->findings.at[index], (int64_t)(targets - index));
+    Errors errors = distinct_errors(advisor->arena, &advisor->advice->report);
+    size_t targets = MIN(errors.count, MOST_TARGETS);
+    for (size_t index = 0; index < targets; index++) search_for(advisor, errors.at[index], (int64_t)(targets - index));
 }
 
 static const char *why_no_fix(const Advisor *advisor) {
@@ -354,17 +436,36 @@ static const char *why_no_fix(const Advisor *advisor) {
                : why;
 }
 
-bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {
+static Advisor advisor_of(Arena *arena, Diag *diag, const CheckOptions *options, Advice *advice) {
     *advice = (Advice){0};
     int64_t seconds = worker_seconds_left(options->timeout_seconds);
-    Advisor advisor = {arena, subject, .deadline = g_get_monotonic_time() + seconds * G_USEC_PER_SEC, .advice = advice};
+    int64_t now = g_get_monotonic_time();
+    return (Advisor){arena, diag, options, .start = now, .deadline = now + seconds * G_USEC_PER_SEC, .advice = advice};
+}
+
+/* For when the unedited check has just ended. */
+static bool advise_on_errors(Advisor *advisor) {
+    int64_t seconds = ATTEMPT_TIME_FACTOR * (g_get_monotonic_time() - advisor->start) / G_USEC_PER_SEC;
+    advisor->attempt_seconds = (unsigned)MAX(seconds, LEAST_ATTEMPT_SECONDS);
+    bool has_several = distinct_errors(advisor->arena, &advisor->advice->report).count > 1;
+    if (search_for(advisor, NULL, has_several ? 2 : 1)) return !advisor->diag->failed;
+    if (has_several) search_for_partial_fixes(advisor);
+    advisor->advice->shortfall = why_no_fix(advisor);
+    return !advisor->diag->failed;
+}
+
+bool review_suggest(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options, Advice *advice) {
+    Advisor advisor = advisor_of(arena, diag, options, advice);
+    advisor.subject = subject;
     if (!testbed_open_ptx(arena, diag, subject, options, &advisor.ptx, &advice->report)) return false;
     if (report_verdict(&advice->report) != VERDICT_VIOLATION) return true;
-    if (!testbed_open(arena, diag, subject, options, &advisor.skeletons)) return false;
-    advice->scenarios = advisor.skeletons.scenarios.count;
-    bool has_several = count_errors(&advice->report) > 1;
-    if (search_for(&advisor, NULL, has_several ? 2 : 1)) return !diag->failed;
-    if (has_several) search_for_partial_fixes(&advisor);
-    advice->shortfall = why_no_fix(&advisor);
-    return !diag->failed;
+    return advise_on_errors(&advisor);
+}
+
+bool review_suggest_for_workload(Arena *arena, Diag *diag, const Agenda *agenda, Advice *advice) {
+    Advisor advisor = advisor_of(arena, diag, agenda->options, advice);
+    advisor.agenda = agenda;
+    if (!testbed_open_workload(arena, diag, agenda, advisor.deadline, &advisor.ptx, &advice->launches)) return false;
+    advice->report = reports_as_one(arena, &advice->launches);
+    return report_verdict(&advice->report) != VERDICT_VIOLATION || advise_on_errors(&advisor);
 }

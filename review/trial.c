@@ -8,6 +8,7 @@
 #include "check/stopwatch.h"
 #include "reports/wording.h"
 #include "review/patch.h"
+#include "review/workload_bed.h"
 #include <assert.h>
 #include <glib.h>
 
@@ -133,6 +134,13 @@ bool testbed_open_ptx(Arena *arena, Diag *diag, const Subject *subject, const Ch
     return true;
 }
 
+bool testbed_has_stop(const Testbed *testbed) {
+    VEC_EACH (scenario, testbed->scenarios)
+        EACH_OP (op, cta, *scenario)
+            if (op->kind == OP_STOP) return true;
+    return false;
+}
+
 WarpMap testbed_warp_map(Arena *arena, const Testbed *testbed) {
     return map_warps(arena, all_scenarios(arena, testbed));
 }
@@ -204,26 +212,57 @@ static bool lists(Strings texts, const char *text) {
     return false;
 }
 
+static void judge(Arena *arena, Trial *trial) {
+    trial->verdict = report_verdict(&trial->report);
+    if (trial->verdict == VERDICT_ACCEPTED) trial->verdict = VERDICT_VERIFIED;
+    VEC_EACH (finding, trial->report.findings) {
+        if (!finding->assumption || finding->severity != SEVERITY_WARNING) continue;
+        if (!lists(trial->warnings, finding->message)) VEC_PUSH(arena, trial->warnings, finding->message);
+    }
+}
+
+Trial testbed_unedited(Arena *arena, const Report *report) {
+    Trial trial = {.report = *report};
+    judge(arena, &trial);
+    return trial;
+}
+
 Trial testbed_try(Arena *arena, const Testbed *testbed, Edits edits, unsigned timeout_seconds, bool skips_hangs) {
     CheckOptions options = *testbed->options;
     /* An error that stays must hide no other. */
     options.exhaustive |= testbed->target != NULL;
     Trial trial = {0};
-    for (; trial.scenario < testbed->scenarios.count; trial.scenario++) {
+    size_t checks = testbed->workload ? 1 : testbed->scenarios.count;
+    for (; trial.scenario < checks; trial.scenario++) {
         options.timeout_seconds = worker_seconds_left(timeout_seconds);
-        trial.report = testbed->patched ? try_patch(arena, testbed, edits, &options)
-                                        : try_scenario(arena, testbed, testbed->scenarios.at[trial.scenario], edits,
-                                                       &options, skips_hangs);
+        if (testbed->workload)
+            trial.report = workload_try(arena, testbed, edits, &options);
+        else if (testbed->patched)
+            trial.report = try_patch(arena, testbed, edits, &options);
+        else
+            trial.report =
+                try_scenario(arena, testbed, testbed->scenarios.at[trial.scenario], edits, &options, skips_hangs);
         VEC_EACH (finding, trial.report.findings) finding->accepted = testbed->target && may_stay(testbed, finding);
-        trial.verdict = report_verdict(&trial.report);
-        if (trial.verdict == VERDICT_ACCEPTED) trial.verdict = VERDICT_VERIFIED;
-        VEC_EACH (finding, trial.report.findings) {
-            if (!finding->assumption || finding->severity != SEVERITY_WARNING) continue;
-            if (!lists(trial.warnings, finding->message)) VEC_PUSH(arena, trial.warnings, finding->message);
-        }
+        judge(arena, &trial);
         if (trial.verdict != VERDICT_VERIFIED) break;
     }
     return trial;
+}
+
+Edited testbed_effect(const Testbed *testbed, Edits edits) {
+    if (testbed->workload) return workload_effect(testbed, edits);
+    Edited effect = {0};
+    VEC_EACH (scenario, testbed->scenarios) {
+        Arena *scratch = arena_new();
+        Edited edited = skeleton_edit(scratch, *scenario, edits);
+        arena_free(scratch);
+        if (!edited.skeleton) return (Edited){0};
+        effect.waits = MAX(effect.waits, edited.waits);
+        effect.span_loops |= edited.span_loops;
+        effect.widen |= edited.widen;
+        effect.hash = 31 * effect.hash + edited.hash;
+    }
+    return effect;
 }
 
 Strings new_warnings(Arena *arena, const Trial *base, const Trial *trial) {

@@ -1,3 +1,4 @@
+#include "review/sinking.h"
 #include "tests/framed.h"
 #include "tests/sample_protocols.h"
 #include <jansson.h>
@@ -137,13 +138,15 @@ TEST(fences_both_sides_of_a_flag_and_no_more) {
     ASSERT_CONTAINS(ran.out, "in a CTA:\n  warp 0: add __threadfence() after this line\n    PTX 41\n\n");
 }
 
-/* The kernel acts on a test, so only the PTX can verify an edit. */
+/* With this in the kernel, only the PTX can verify an edit. */
+#define ACTS_ON_A_TEST                                                                                                 \
+    "@%t0 mbarrier.init.shared.b64 [full], 1;\n"                                                                       \
+    "@%t0 mbarrier.test_wait.parity.shared.b64 %p0, [full], 0;\n@%p0 st.global.u32 [%out], 1;\n"
+
 TEST(puts_a_barrier_ahead_of_a_branch_that_only_some_warps_take) {
-    Ran ran =
-        advise_on_ptx(arena, "--block 128",
-                      "@%w1 st.shared.u32 [%own], %t;\n@!%w0 bra END;\nld.volatile.shared.u32 %r0, [%other];\nEND:\n"
-                      "@%t0 mbarrier.init.shared.b64 [full], 1;\n"
-                      "@%t0 mbarrier.test_wait.parity.shared.b64 %p0, [full], 0;\n@%p0 st.global.u32 [%out], 1;\n");
+    Ran ran = advise_on_ptx(
+        arena, "--block 128",
+        "@%w1 st.shared.u32 [%own], %t;\n@!%w0 bra END;\nld.volatile.shared.u32 %r0, [%other];\nEND:\n" ACTS_ON_A_TEST);
     ASSERT_NUMBER(ran.status, 0);
     ASSERT_CONTAINS(ran.out, "every warp: add __syncthreads() before the branch that leads to this line");
 }
@@ -191,4 +194,55 @@ TEST(a_fix_holds_in_every_scenario) {
                         &first, "ptx_line", &second) == 0);
     ASSERT_NUMBER(scenarios, 2);
     CU_ASSERT((first < 12) != (second < 12));
+}
+
+TEST(puts_a_barrier_outside_the_branches_that_only_some_lanes_take) {
+    Ran ran =
+        advise_on_ptx(arena, "--block 64",
+                      "setp.ne.u32 %p1, %lane, 0; @%p1 bra SKIP;\nst.shared.u32 [%own], %t;\nSKIP:\n"
+                      "@%t1 bra END;\n@%p1 bra END;\nld.volatile.shared.u32 %r0, [%other];\nEND:\n" ACTS_ON_A_TEST);
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "add __syncthreads() after the end of the branch that holds this line");
+    ASSERT_CONTAINS(ran.out, "add __syncthreads() before the branches that lead to this line, 2 levels out");
+}
+
+#define LOCKED(unlock, store)                                                                                          \
+    "L: atom.acquire.gpu.global.cas.b32 %r0, [%out], 0, 1;\nsetp.ne.u32 %p0, %r0, 0; @%p0 bra L;\n" unlock "\n" store  \
+    "\n"
+
+TEST(moves_the_release_of_a_lock_behind_a_late_store) {
+    const char *flags = "--block 1 --grid 2 --cooperative --arg 1=zeros:4";
+    Ran ran = advise_on_ptx(arena, flags,
+                            LOCKED("atom.release.gpu.global.exch.b32 %r1, [%out], 0;", "st.global.u32 [%in], %cta;"));
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "move this release to after PTX 40\n    PTX 39\n");
+}
+
+TEST(an_instruction_sinks_past_no_branch_and_no_use_of_its_registers) {
+    static const struct {
+        const char *between;
+        bool sinks;
+    } cases[] = {
+        {"add.u32 %r2, %r0, 1;", true}, {"st.shared.u32 [%r0], %t;", true},  {"add.u32 %r2, %r1, 1;", false},
+        {"mov.u32 %r0, 1;", false},     {"mov.b64 {%r2, %r0}, %in;", false}, {"setp.eq.u32 %p0, %t, 0;", false},
+        {"@%w0 ret;", false},           {"INTO: mov.u32 %r2, 1;", false}};
+    for (size_t index = 0; index < LENGTH(cases); index++) {
+        const char *between = cases[index].between;
+        const char *body = arena_printf(arena, "@%%p0 atom.global.exch.b32 %%r1, [%%out], %%r0;\n%s\nmembar.gl;\n%s",
+                                        between, strstr(between, "INTO") ? "@%w0 bra INTO;" : "");
+        const PtxFunction *kernel = framed_subject(arena, diag, "--block 1", body).kernel;
+        REQUIRE(kernel);
+        size_t from = 0;
+        while (!strstr(kernel->body.at[from].site.opcode, "atom")) from++;
+        ASSERT_NUMBER(can_sink(kernel, from, from + 2), cases[index].sinks);
+    }
+}
+
+TEST(gives_a_syncwarp_the_mask_of_the_others) {
+    Ran ran = advise_on_ptx(arena, "--block 32",
+                            "setp.gt.u32 %p0, %t, 15; or.pred %p0, %p0, %t0; @%p0 bra OTHER;\nbar.warp.sync "
+                            "0xfffffffe;\nbra END;\nOTHER: bar.warp.sync -1;\nEND:\n"
+                            "bar.sync 0;\n");
+    ASSERT_NUMBER(ran.status, 0);
+    ASSERT_CONTAINS(ran.out, "give this __syncwarp() the mask of the whole warp\n    PTX 38\n");
 }

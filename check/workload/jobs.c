@@ -106,6 +106,7 @@ bool run_queued_jobs(Driver *driver) {
     if (!driver->queue.count) return true;
     Batch batch = batch_of(driver->agenda->options, driver->queue.count, run_job, driver);
     batch.progress = show_progress;
+    batch.origin = driver->agenda->origin;
     show_progress(0, driver);
     const WorkerEnd *ends = supervisor_run(driver->arena, driver->diag, batch);
     if (!ends) return false;

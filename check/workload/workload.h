@@ -23,6 +23,7 @@ typedef struct {
     VEC(Entry) entries; /* the wanted ones first */
     VEC(HostProcess) processes;
     const CheckOptions *options;
+    int64_t origin; /* if not 0, the timeout holds for all launches together, from this monotonic time on */
     /* Both may be NULL. `advise` may add to the error that an entry's check has put in diag. */
     void (*progress)(size_t done, size_t count);
     bool (*advise)(Arena *arena, Diag *diag, const Subject *subject);
