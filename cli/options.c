@@ -117,9 +117,12 @@ static bool take_limit(Parsing *parsing, OptionId id, const char *value) {
     Measure measure = IN_ITEMS;
     if (g_str_equal(option_table[id].placeholder, "SECONDS")) measure = IN_SECONDS;
     if (g_str_equal(option_table[id].placeholder, "MIB")) measure = IN_MIB;
+    const char *units = measure == IN_SECONDS ? "; it counts seconds, unless it ends in m or h"
+                        : measure == IN_MIB   ? "; it counts MiB, unless it ends in G"
+                                              : "";
     if (!parse_quantity(value, measure, most, &number) || !number)
-        return diag_error(parsing->diag, NOWHERE, "--%s takes a whole number from 1 to %u, not '%s'",
-                          option_table[id].name, (unsigned)most, value);
+        return diag_error(parsing->diag, NOWHERE, "--%s takes a whole number from 1 to %u, not '%s'%s",
+                          option_table[id].name, (unsigned)most, value, units);
     *limit_of(&parsing->options, id) = (unsigned)number;
     return true;
 }

@@ -13,6 +13,14 @@ static bool has_lines_of(const Finding *finding, const Finding *other) {
     return true;
 }
 
+/* A read that races may come before the write that was meant for it. */
+bool report_hides(const Report *report, const Finding *finding) {
+    if (finding->kind != KIND_UNINITIALIZED_READ || finding->severity != SEVERITY_WARNING) return false;
+    VEC_EACH (other, report->findings)
+        if (other->kind == KIND_SHARED_RACE && other->severity == SEVERITY_ERROR) return true;
+    return false;
+}
+
 bool findings_are_same(const Finding *a, const Finding *b) {
     if (a->kind != b->kind || a->severity != b->severity || !a->sites.count || a->sites.count != b->sites.count)
         return false;

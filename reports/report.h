@@ -114,6 +114,8 @@ const char *verdict_name(Verdict verdict);
 const char *severity_name(Severity severity);
 
 bool finding_fails(const Finding *finding);
+/* Whether the report leaves such a warning out, as it may only follow from one of its errors. */
+bool report_hides(const Report *report, const Finding *finding);
 /* For two findings in one kernel. One with no site is like no other. */
 bool findings_are_same(const Finding *a, const Finding *b);
 /* Its first site, or else its first waiter. ptx_line is 0 if it has neither. */

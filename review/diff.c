@@ -28,10 +28,11 @@ static void sort_findings(Arena *arena, Indexes partners, Difference *difference
         else
             VEC_PUSH(arena, difference->findings[FATE_INTRODUCED], finding);
     }
-    Fate gone = difference->new.obstacles.count ? FATE_UNCONFIRMED : FATE_FIXED;
-    VEC_EACH (finding, difference->old.findings)
-        if (!is_paired[finding - difference->old.findings.at] && finding->kind != KIND_LAUNCH_TOO_SMALL)
-            VEC_PUSH(arena, difference->findings[gone], finding);
+    VEC_EACH (finding, difference->old.findings) {
+        if (is_paired[finding - difference->old.findings.at] || finding->kind == KIND_LAUNCH_TOO_SMALL) continue;
+        bool may_remain = difference->new.obstacles.count || report_hides(&difference->new, finding);
+        VEC_PUSH(arena, difference->findings[may_remain ? FATE_UNCONFIRMED : FATE_FIXED], finding);
+    }
 }
 
 static bool ends_early(const Skeleton *skeleton) {

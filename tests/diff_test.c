@@ -135,6 +135,17 @@ TEST(an_incomplete_check_fixes_nothing) {
     ASSERT_CONTAINS(ran.out, "the new protocol is that of one run");
 }
 
+TEST(a_warning_that_a_new_race_hides_is_not_fixed) {
+    const char *frame =
+        "ld.shared.u32 %%r0, [data+512]; st.shared.u32 [%%own], %%r0;\n%s ld.shared.u32 %%r1, [%%other];\n";
+    const char *old =
+        temp_file("old.ptx", framed_ptx(arena, "sm_90a", "", "", arena_printf(arena, frame, "bar.sync 0;")));
+    const char *new = temp_file("new.ptx", framed_ptx(arena, "sm_90a", "", "", arena_printf(arena, frame, "")));
+    Ran ran = RUN_WARPSPIN("diff", old, new, "--block", "64");
+    ASSERT_CONTAINS(ran.out, "1 introduced, 0 fixed, 1 unconfirmed");
+    ASSERT_CONTAINS(ran.out, "[uninitialized_read]");
+}
+
 TEST(tells_changed_counts_and_parities) {
     Ran ran = compare(arena, INIT(32) ";" ARRIVE ";" WAIT,
                       INIT(64) "; 2:" ARRIVE "; 2:" ARRIVE "; mbarrier.wait address='512' parity='1'");

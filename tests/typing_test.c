@@ -37,6 +37,11 @@ TEST(a_launch_is_typed_as_people_write_it) {
 
 #define RACES_IF(test) test "\n@%p0 st.shared.u32 [data], %t;"
 
+TEST(a_refused_quantity_names_its_units) {
+    assert_refused(RUN_WARPSPIN("check", "k.ptx", "--timeout", "500ms"), "not '500ms'; it counts seconds");
+    assert_refused(RUN_WARPSPIN("check", "k.ptx", "--memory", "1.5G"), "not '1.5G'; it counts MiB");
+}
+
 TEST(a_float_may_have_its_suffix) {
     const char *ptx = kernel_with(arena, "", RACES_IF("setp.eq.u32 %p0, %n, 0x3fc00000;"));
     ASSERT_NUMBER(run_with_flags(arena, "check", ptx, "--block 64 --arg 2+0:f32=1.5f").status, 1);

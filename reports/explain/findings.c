@@ -101,19 +101,12 @@ void merge_finding(Arena *arena, PendingFindings *known, const PendingFinding *p
         merge_site(arena, same, lesser.finding.sites.at[index], lesser.whos[index], true);
 }
 
-/* A read that races may come before the write that was meant for it. */
-static bool follows_from_race(const PendingFindings *known, const Finding *finding) {
-    if (finding->kind != KIND_UNINITIALIZED_READ || finding->severity != SEVERITY_WARNING) return false;
-    VEC_EACH (other, *known)
-        if (other->finding.kind == KIND_SHARED_RACE && other->finding.severity == SEVERITY_ERROR) return true;
-    return false;
-}
-
 void publish_findings(Arena *arena, const PendingFindings *known, Report *report) {
     for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_WARNING; severity++)
         VEC_EACH (pending, *known) {
             Finding finding = pending->finding;
-            if (finding.severity != severity || follows_from_race(known, &finding)) continue;
+            /* Errors come first, so the report has all that could hide a warning. */
+            if (finding.severity != severity || report_hides(report, &finding)) continue;
             for (size_t index = 0; index < finding.sites.count; index++)
                 finding.sites.at[index].who = who_text(arena, pending->whos[index]);
             finding.help = help_for_input(arena, &finding);

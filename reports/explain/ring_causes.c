@@ -137,8 +137,8 @@ bool blames_stage(const Explainer *explainer, const PlanStep *wait, Finding *fin
         previous = before;
     }
     if (!stray) return false;
-    add_cause(explainer, stray, finding, "goes from %s to %s, while the other side takes all %u stages in turn",
-              object_words(explainer, previous->object), object_words(explainer, stray->object), own->stages);
+    add_cause(explainer, stray, finding, "goes from %s to %s, and skips a stage that the other side takes",
+              object_words(explainer, previous->object), object_words(explainer, stray->object));
     set_help(explainer, finding, KEEP_IN_STEP);
     return true;
 }
