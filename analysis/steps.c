@@ -188,6 +188,7 @@ static void add_group_commit(Builder *b, const Op *op) {
 
 static bool is_setmaxnreg(const Op *op) { return op->kind == OP_REGISTERS; }
 static bool is_wgmma(const Op *op) { return op->kind == OP_ACCESS && op->unit == UNIT_WGMMA; }
+static bool is_wgmma_commit(const Op *op) { return op->kind == OP_GROUP_COMMIT && op->unit == UNIT_WGMMA; }
 
 static size_t count_ops(const Warp *warp, bool (*counts)(const Op *)) {
     size_t count = 0;
@@ -196,7 +197,7 @@ static size_t count_ops(const Warp *warp, bool (*counts)(const Op *)) {
 }
 
 /* The op at which a warp does more of these than another of its warpgroup ever does, or NULL [PTX ISA, setmaxnreg;
- * wgmma.mma_async]. */
+ * wgmma.mma_async; wgmma.commit_group]. */
 static const Op *first_unmatched(const Builder *b, bool (*counts)(const Op *)) {
     uint32_t first = b->actor->index / 4 * 4;
     uint32_t warps = b->plan->skeleton->warps_per_cta;
@@ -285,8 +286,9 @@ static void add_steps_of_warp(Plan *plan, const Context *context, uint32_t index
     find_points_of_use(&b);
     const Op *unmatched_setmaxnreg = first_unmatched(&b, is_setmaxnreg);
     const Op *unmatched_wgmma = first_unmatched(&b, is_wgmma);
+    const Op *unmatched_commit = first_unmatched(&b, is_wgmma_commit);
     VEC_EACH (op, warp->ops) {
-        if (op == unmatched_setmaxnreg || op == unmatched_wgmma)
+        if (op == unmatched_setmaxnreg || op == unmatched_wgmma || op == unmatched_commit)
             add_fault(&b, op, KIND_BARRIER_MISMATCH, ASSUME_NOTHING,
                       "all four warps of a warpgroup must run this, but some never do", NULL);
         add_op(&b, op);

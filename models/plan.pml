@@ -37,7 +37,7 @@ typedef Plan {
     int last_store;
     int used[ROOM_FOR_OBJECTS]; /* the lanes that have used each mbarrier */
     int unwaited;               /* a bit for each named barrier at which the warp's last op was a bare arrival */
-    int seen; int fewest[2]; int done[2]; /* of setmaxnreg and wgmma: the most that the whole warpgroup runs; so far */
+    int seen; int fewest[3]; int done[3]; /* by WARPGROUP_SORT: the most that the whole warpgroup runs; so far */
     int own_count; int peer_count;
     int process; int lanes; int whole_lanes; int stage; int phase;
     byte is_last; byte has_invals
@@ -380,14 +380,16 @@ inline draft_management() {
     fi
 }
 
-/* setmaxnreg is number 0 and wgmma number 1 of what all four warps of a warpgroup must run. */
-#define IS_FOR_WARPGROUP (OP(kind) == OP_REGISTERS || (OP(kind) == OP_ACCESS && OP(unit) == UNIT_WGMMA))
-#define WARPGROUP_SORT (OP(kind) == OP_ACCESS)
+/* Of what all four warps of a warpgroup must run, setmaxnreg is number 0, wgmma number 1 and its commit number 2. */
+#define IS_FOR_WARPGROUP \
+    (OP(kind) == OP_REGISTERS || ((OP(kind) == OP_ACCESS || OP(kind) == OP_GROUP_COMMIT) && OP(unit) == UNIT_WGMMA))
+#define WARPGROUP_SORT ((OP(kind) == OP_ACCESS) + 2 * (OP(kind) == OP_GROUP_COMMIT))
 #define FIRST_OF_WARPGROUP (the_plan.warp_index - INDEX_OF_WARP(the_plan.warp_index) % 4)
 
 inline count_warpgroup_ops() {
     the_plan.fewest[0] = ROOM_FOR_OPS;
     the_plan.fewest[1] = ROOM_FOR_OPS;
+    the_plan.fewest[2] = ROOM_FOR_OPS;
     for (each_warp : FIRST_OF_WARPGROUP .. FIRST_OF_WARPGROUP + 3) {
         if
         :: CTA_OF_WARP(each_warp) != PLANNED_CTA -> the_plan.fewest[1] = 0
@@ -400,7 +402,7 @@ inline count_warpgroup_ops() {
                 the_op = OP(next)
             :: else -> break
             od;
-            for (each_item : 0 .. 1) {
+            for (each_item : 0 .. 2) {
                 the_plan.fewest[each_item] = (the_plan.done[each_item] < the_plan.fewest[each_item] ->
                                               the_plan.done[each_item] : the_plan.fewest[each_item]);
                 the_plan.done[each_item] = 0
@@ -716,7 +718,8 @@ inline begin_warp_plan() {
     the_plan.latest_use = 0;
     the_plan.unwaited = 0;
     the_plan.done[0] = 0;
-    the_plan.done[1] = 0
+    the_plan.done[1] = 0;
+    the_plan.done[2] = 0
 }
 
 /* Op 0 is empty. It stands for a warp's start and exit, and for all of a CTA's lifetime. */

@@ -12,10 +12,10 @@
 #define ROOM_FOR_PROCESSES TIER(9, 32, 64, 250)
 #define ROOM_FOR_WARPS TIER(9, 32, 64, 250)
 #define ROOM_FOR_SETS TIER(10, 80, 192, 1024)
-#define ROOM_FOR_OBJECTS TIER(12, 80, 192, 1024)
+#define ROOM_FOR_OBJECTS TIER(12, 80, 256, 1024)
 #define ROOM_FOR_FLAG_WRITES TIER(12, 32, 128, 2048)
 #define ROOM_FOR_FLIGHT TIER(36, 64, 128, 255)
-#define ROOM_FOR_STATE TIER(2048, 10240, 20480, 98304) /* bytes */
+#define ROOM_FOR_STATE TIER(2048, 10240, 24576, 98304) /* bytes */
 
 /* The fixed tables, whose unused pages cost nothing. */
 #define ROOM_FOR_STEPS 4194304

@@ -115,11 +115,13 @@ bool are_exempt = are_strong && MAY_GO_UNORDERED(earlier, later);
 
 /* Lanes that store one value may each read it back. */
 bool store_alike = earlier.mode == MODE_WRITE && later.mode == MODE_WRITE && ARE_ALIKE(earlier, later) &&
-                   earlier.event == later.event;
+                   earlier.event == later.event && (earlier.unit == UNIT_THREAD || !HAS_FLAG(earlier, IS_DUPLICATE));
 bool is_duplicate = in_one_warp && HAS_FLAG(earlier, IS_DUPLICATE);
-/* A copy that several lanes issue has no values to compare, and its lanes may be in several sets. */
+/* A copy that several lanes issue has no values to compare, and its lanes may be in several sets. Its likeness
+ * stands for those lanes, so that the copy of other lanes is not taken for a part of it. */
 bool is_its_other_set = earlier.unit != UNIT_THREAD && earlier.unit == later.unit && earlier.mode == later.mode &&
-                        earlier.lanes != later.lanes && HAS_FLAG(later, IS_DUPLICATE);
+                        earlier.lanes != later.lanes && HAS_FLAG(later, IS_DUPLICATE) &&
+                        earlier.likeness == later.likeness;
 bool is_read_back = earlier.lanes == later.lanes && later.mode == MODE_READ && later.unit == UNIT_THREAD &&
                     earlier.unit == UNIT_THREAD;
 bool write_one_value = store_alike || (is_duplicate && (is_its_other_set || is_read_back));

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 /* tcc compiles in no time, but its verifier is several times slower than gcc's. gcc takes over from a search that has
- * run this long. */
-enum { QUICK_MICROSECONDS = 4 * G_USEC_PER_SEC };
+ * run this long, and a search of so many steps would. */
+enum { QUICK_MICROSECONDS = 4 * G_USEC_PER_SEC, MOST_QUICK_STEPS = 50000 };
 
 enum { GRAPH_LAPS = 16 };
 enum { SHORTEST_SEGMENT = 16, SPARE_DEPTH = 10000, MOVES_PER_STEP = 12, MOST_TABLE_BITS = 32, MIB_IN_BITS_LOG = 23 };
@@ -158,7 +158,7 @@ static void make_and_run(Attempt *attempt) {
     if (!scratch_write(attempt->arena, attempt->diag, attempt->folder, "verifier.pml", text, strlen(text)) ||
         !run(attempt, (Child){(const char *[]){"spin", "-a", "verifier.pml", NULL}, .deadline = search->deadline}))
         return;
-    if (is_installed("tcc")) {
+    if (is_installed("tcc") && search->plan->steps.count < MOST_QUICK_STEPS) {
         int64_t deadline = MIN(search->deadline, g_get_monotonic_time() + QUICK_MICROSECONDS);
         if (compile_and_run(attempt, "tcc", "-O0", deadline)) return;
         if (!attempt->result.timed_out || deadline == search->deadline) return;

@@ -41,7 +41,7 @@ typedef struct {
         /* OP_ACCESS */
         struct {
             uint32_t shape;    /* indexes `shapes` */
-            uint32_t likeness; /* equal and not 0: writes of equal values, or updates that commute */
+            uint32_t likeness; /* equal and not 0: stores of one value, updates that commute, a copy's issuers */
             uint32_t pipe;     /* PIPE_*, for the tensor core's accesses to TMEM */
             /* A thread's read of shared memory: how many of the warp's next ops run before its result is used. */
             int32_t unused_for;

@@ -5,11 +5,13 @@
 #include "extract/machine/coherence.h"
 #include "extract/machine/dispensers.h"
 #include "extract/machine/draws.h"
+#include "extract/machine/faults.h"
 #include "extract/machine/flags.h"
 #include "extract/machine/footprints.h"
 #include "extract/machine/gather.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
+#include "extract/machine/pointers.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/spread.h"
 #include "extract/machine/statuses.h"
@@ -116,6 +118,7 @@ static void note_source(const Step *step, const Spread *spread) {
 }
 
 void run_load(Step *step) {
+    if (run_for_each_object(step, 1, run_load)) return;
     const Operand *results = operand(step->insn, 0);
     unsigned piece;
     unsigned size = access_size(step, results, &piece);
@@ -149,6 +152,7 @@ void run_load(Step *step) {
 }
 
 void run_store(Step *step) {
+    if (run_for_each_object(step, 0, run_store)) return;
     const Operand *values = operand(step->insn, 1);
     unsigned piece;
     unsigned size = access_size(step, values, &piece);
@@ -199,6 +203,7 @@ void run_atomic(Step *step) {
     const Insn *insn = step->insn;
     if (only_reads(step)) return run_load(step);
     unsigned at = step->form->has_result;
+    if (run_for_each_object(step, at, run_atomic)) return;
     unsigned piece;
     unsigned size = access_size(step, operand(insn, at + 1), &piece);
     bool has_values = insn->needs_data;
@@ -233,8 +238,10 @@ void run_store_zeros(Step *step) {
     EACH_LANE (lane, step->lanes) {
         uint64_t size;
         Place place;
-        if (concrete_operand(step, 1, lane, "a size", &size) &&
-            operand_place(step, 0, lane, step->form->spaces[0], size, 8, &place))
+        if (!concrete_operand(step, 1, lane, "a size", &size)) continue;
+        if (size % 8)
+            return fault(step, KIND_OUT_OF_BOUNDS, "a bulk store's size is %lu, which is not a multiple of 8", size);
+        if (operand_place(step, 0, lane, step->form->spaces[0], size, 8, &place))
             record_access(
                 step,
                 (Op){.lanes = LANE_BIT(lane), .mode = MODE_WRITE, .access.shape = solid_shape(step->machine, size)},
@@ -277,7 +284,14 @@ void run_fragment_access(Step *step) {
     Run runs[WARP_SIZE];
     Place place;
     if (!lines || lines > LENGTH(runs) || !bits) return run_unknown(step);
+    require_one_value(step, form->has_result, "a matrix's address");
+    if (step->insn->operand_count > 2) require_one_value(step, 2, "a matrix's stride");
     if (step->insn->operand_count > 2 && !concrete_operand(step, 2, lane, "a matrix's stride", &stride)) return;
+    /* [PTX ISA, Matrix Storage for WMMA] */
+    if (stride * bits % 128) fault(step, KIND_OUT_OF_BOUNDS, "a matrix's stride is not a multiple of 16 bytes");
+    if (stride < length && !form->has_result)
+        fault(step, KIND_OUT_OF_BOUNDS, "a matrix is stored with a stride of %lu, so its lines of %u overlap", stride,
+              length);
     for (unsigned line = 0; line < lines; line++)
         runs[line] = (Run){(int64_t)(line * stride * bits / 8), length * bits / 8, ALL_LANES};
     if (operand_place(step, form->has_result, lane, form->spaces[0], (uint64_t)runs[lines - 1].offset + runs[0].length,

@@ -47,6 +47,7 @@ static void copy_bulk(Step *step, Lanes lanes) {
     if (!operand_place(step, 0, lane, form->spaces[0], size, 16, &to) ||
         !operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
         return;
+    require_own_cta(step, &from);
     uint32_t shape = solid_shape(machine, size);
     uint32_t written;
     if (!find_written_shape(step, lane, size, &written)) return;
@@ -150,6 +151,11 @@ void run_cp_async(Step *step) {
     if (is_whole) whole = step->lanes;
     EACH_LANE (lane, step->lanes & ~whole) {
         Value bytes = source_size(step, lane, size);
+        if (!bytes.term && bytes.bits > size) {
+            Step own = *step;
+            own.lanes = LANE_BIT(lane);
+            fault(&own, KIND_OUT_OF_BOUNDS, "a copy of %lu bytes is told to read %lu", size, bytes.bits);
+        }
         if (bytes.term || bytes.bits >= size)
             whole |= LANE_BIT(lane);
         else if (bytes.bits)

@@ -76,11 +76,12 @@ void deliver(Step *step, const Delivery *delivery, unsigned index, Op write, uin
 Op copy_write(const Step *step, Lanes lanes, Unit unit, uint32_t shape) {
     Opcode opcode = step->form->opcode;
     bool reduces = opcode == I_BULK_REDUCE || opcode == I_TENSOR_REDUCE || opcode == I_RED_ASYNC;
+    uint32_t likeness = lane_count(lanes) > 1 && !reduces ? issuers_likeness(step, lanes) : 0;
     return (Op){.lanes = lanes,
                 .unit = unit,
                 .mode = reduces ? MODE_UPDATE : MODE_WRITE,
                 .scope = reduces ? SCOPE_GPU : SCOPE_WEAK,
                 .access.shape = shape,
-                .access.likeness = reduces ? operation_likeness(step) : 0,
+                .access.likeness = reduces ? operation_likeness(step) : likeness,
                 .flags = (lane_count(lanes) > 1 ? IS_DUPLICATE : 0) | (reduces ? IS_DATA : 0)};
 }

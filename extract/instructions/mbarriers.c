@@ -33,6 +33,7 @@ void run_mbarrier_init(Step *step) {
         if (!barrier_place(step, 0, first_lane(alike), &place) ||
             !read_count(step, 1, first_lane(alike), 1, "an mbarrier's count", &count))
             continue;
+        require_own_cta(step, &place);
         RunningCta *cta = place.cta;
         if (!mbarrier_at(cta, place.address))
             VEC_PUSH(cta->arena, cta->mbarriers, (RunningMbarrier){.address = (uint32_t)place.address});

@@ -62,7 +62,14 @@ static bool tmem_address(Step *step, unsigned index, unsigned lane, uint64_t *fi
     return true;
 }
 
+/* For the instructions that a warp runs as one [PTX ISA, tcgen05.ld; tcgen05.dealloc]. */
+static bool warp_address(Step *step, unsigned index, uint64_t *lane, uint64_t *column) {
+    require_one_value(step, index, "a tensor memory address");
+    return tmem_address(step, index, first_lane(step->lanes), lane, column);
+}
+
 static bool read_columns(Step *step, uint64_t *columns) {
+    require_one_value(step, 1, "a column count");
     if (!concrete_operand(step, 1, first_lane(step->lanes), "a column count", columns)) return false;
     if (*columns >= COLUMN_UNIT && *columns <= TMEM_COLUMNS && !(*columns & (*columns - 1))) return true;
     fault(step, KIND_TMEM_UNALLOCATED, "%lu columns are not a power of two from 32 to 512", *columns);
@@ -105,8 +112,8 @@ void run_tmem_alloc(Step *step) {
 void run_tmem_free(Step *step) {
     RunningCta *cta = step->warp->cta;
     uint64_t columns, lane, column;
-    if (!gather_whole_warp(step) || !tmem_address(step, 0, first_lane(step->lanes), &lane, &column) ||
-        !read_columns(step, &columns) || !group_ranks(step))
+    if (!gather_whole_warp(step) || !warp_address(step, 0, &lane, &column) || !read_columns(step, &columns) ||
+        !group_ranks(step))
         return;
     if (lane || column + columns > TMEM_COLUMNS)
         return fault(step, KIND_TMEM_UNALLOCATED, "the address that is freed is none that an allocation returns");
@@ -137,7 +144,7 @@ void run_tmem_access(Step *step) {
     uint64_t lane;
     uint64_t column;
     uint64_t own = warp->index % 4;
-    if (!gather_whole_warp(step) || !tmem_address(step, loads, first_lane(step->lanes), &lane, &column)) return;
+    if (!gather_whole_warp(step) || !warp_address(step, loads, &lane, &column)) return;
     /* The hardware takes the quarter from the warp, so an address may leave it out [PTX ISA, Access restrictions]. */
     if ((lane >= QUARTER && lane / QUARTER != own) || lane % QUARTER + shapes[row].lanes > QUARTER)
         fault(step, KIND_OUT_OF_BOUNDS, "warp %u may touch only lanes %lu to %lu of tensor memory, not those from %lu",

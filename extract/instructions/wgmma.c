@@ -2,11 +2,27 @@
  * registers that it uses meanwhile are watched by machine/holds.c. */
 #include "extract/instructions/handlers.h"
 #include "extract/instructions/matrices.h"
+#include "extract/machine/faults.h"
 #include "extract/machine/gather.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
 
 enum { WGMMA_ROWS = 64 };
+
+/* All warps of a warpgroup pass the same descriptors [PTX ISA, Matrix Descriptor Format]. The first to get there sets
+ * each. Only a run that follows every warp from its start can count them. */
+static void match_descriptor(Step *step, uint64_t descriptor) {
+    const Hooks *hooks = step->machine->hooks;
+    RunningWarp *warp = step->warp;
+    if (hooks->give_up || hooks->decide || step->machine->progress.must_repeat || is_guarded(step)) return;
+    RunningWarp *first = warp - warp->index % 4;
+    if (warp->descriptors_passed == first->descriptors.count)
+        VEC_PUSH(warp->cta->arena, first->descriptors, descriptor);
+    uint64_t wanted = first->descriptors.at[warp->descriptors_passed++];
+    if (descriptor != wanted)
+        fault(step, KIND_BARRIER_MISMATCH,
+              "the warps of a warpgroup pass different matrix descriptors: 0x%lx and 0x%lx", wanted, descriptor);
+}
 
 void run_wgmma(Step *step) {
     if (!gather_whole_warp(step)) return;
@@ -24,7 +40,9 @@ void run_wgmma(Step *step) {
                          .rows = index == 1 ? WGMMA_ROWS : (unsigned)strtoul(columns, NULL, 10),
                          .depth_bytes = depth_of_operand(index == 2, is_sparse),
                          .element_bytes = element_bytes};
+        require_one_value(step, index, "a matrix descriptor");
         if (!concrete_operand(step, index, lane, "a matrix descriptor", &matrix.descriptor)) return;
+        match_descriptor(step, matrix.descriptor);
         read_matrix(step, (Op){.unit = UNIT_WGMMA, .flags = IS_COLLECTIVE}, step->warp->cta, matrix);
     }
     if (insn->needs_data) write_opaque_results(step);

@@ -29,7 +29,16 @@ uint32_t operation_likeness(const Step *step) {
         class = TYPE_SIGNED;
     }
     bool is_async = form->opcode != I_ATOM && form->opcode != I_RED && form->opcode != I_RED_ASYNC;
-    return likeness_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : class)));
+    /* Updates of different sizes are not atomic with respect to each other [PTX ISA, Morally strong operations]. But
+     * each half of a packed pair is updated on its own. */
+    unsigned bits = class == TYPE_OTHER ? 0 : form->types[0].bits;
+    bool is_bfloat = form_says(form, "bf16") || form_says(form, "bf16x2");
+    uint64_t type = (uint64_t)bits << 16 | (uint64_t)is_bfloat << 8 | class;
+    return likeness_for(step->machine, XXH3_64bits(KEY('a', operation, is_async ? 0 : type)));
+}
+
+uint32_t issuers_likeness(const Step *step, Lanes lanes) {
+    return likeness_for(step->machine, XXH3_64bits(KEY('i', lanes)));
 }
 
 static bool is_computed(const Step *step, const Operand *values) {

@@ -5,6 +5,8 @@
 
 /* Equal for atomics and reductions that commute. */
 uint32_t operation_likeness(const Step *step);
+/* The same for a copy that several lanes issue alike, which tells it from the copies of other lanes. */
+uint32_t issuers_likeness(const Step *step, Lanes lanes);
 /* Equal for stores that write equal values wherever both write; 0 if that is not known. */
 uint32_t value_likeness(const Step *step, const Spread *spread, const Operand *values);
 /* Gives a store its likeness, and marks it if its own lanes write one value to one place. */

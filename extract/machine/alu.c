@@ -222,6 +222,24 @@ static Value is_in_space(const Step *step, Value address) {
     }
 }
 
+static Value with_rank(Terms *t, Value address, Value rank) {
+    return apply(t, T_OR, apply_to(t, T_AND, address, ~(UINT64_C(0xff) << RANK_SHIFT)),
+                 apply_to(t, T_SHL, rank, RANK_SHIFT));
+}
+
+/* Each CTA has objects of its own, so a rank that comes from data is a choice between pointers; see pointers.h. */
+static Value mapped_address(const Step *step, Value address, Value rank) {
+    Terms *t = step->terms;
+    Value mapped = with_rank(t, address, rank);
+    if (!rank.term || step->machine->hooks->settle_address) return mapped;
+    uint64_t ranks = step->machine->skeleton->cluster_size;
+    uint64_t top = highest(t, rank);
+    if (top < ranks) mapped = with_rank(t, address, known(top));
+    for (uint64_t each = MIN(top, ranks); each--;)
+        mapped = choose(t, apply_to(t, T_EQ, rank, each), with_rank(t, address, known(each)), mapped);
+    return mapped;
+}
+
 static Value converted_address(const Step *step, Value address) {
     StateSpace space = step->form->spaces[0];
     if (space != STATE_SHARED && space != STATE_CLUSTER) return address;
@@ -289,9 +307,7 @@ static Value integer_result(const Step *step, const Value *in, Value *out) {
     }
     case I_CVTA: return converted_address(step, a);
     case I_ISSPACEP: return is_in_space(step, in[0]);
-    case I_MAPA:
-        return apply(t, T_OR, apply_to(t, T_AND, a, ~(UINT64_C(0xff) << RANK_SHIFT)),
-                     apply_to(t, T_SHL, truncated(t, in[1], 8), RANK_SHIFT));
+    case I_MAPA: return mapped_address(step, a, truncated(t, in[1], 8));
     case I_GETCTARANK: return bit_field(t, a, RANK_SHIFT, 8);
     default: return uninterpreted_result(step, in, MOST_INPUTS, 0);
     }

@@ -88,3 +88,15 @@ bool gather_whole_warp(Step *step) {
               step->lanes);
     return true;
 }
+
+void require_one_value(Step *step, unsigned index, const char *what) {
+    if (is_uniform(step, item(step->insn, index, 0)) || step->machine->progress.must_repeat) return;
+    unsigned first = first_lane(step->lanes);
+    Value wanted = read_operand(step, index, first);
+    EACH_LANE (lane, wanted.term ? 0 : step->lanes) {
+        Value own = read_operand(step, index, lane);
+        if (own.term || own.bits == wanted.bits) continue;
+        return fault(step, KIND_BARRIER_MISMATCH, "%s must be the same in all lanes, but differs in lanes %u and %u",
+                     what, first, lane);
+    }
+}

@@ -143,6 +143,7 @@ struct Step {
     Terms *terms;
     uint32_t pc;
     Lanes lanes;
+    const Value *addresses; /* pointers.c: by lane, in place of the address operand; or NULL */
 
     /* Set by the handler */
     Lanes blocked;  /* these try again later */

@@ -120,6 +120,12 @@ bool operand_place(Step *step, unsigned index, unsigned lane, StateSpace state, 
            check_place(step, state, address, lane, size, align, place);
 }
 
+void require_own_cta(Step *step, const Place *place) {
+    if (place->space != SPACE_SHARED || place->cta == step->warp->cta) return;
+    fault(step, KIND_OUT_OF_BOUNDS,
+          "this can reach only its own CTA's shared memory, but the address lies in that of rank %u", place->cta->rank);
+}
+
 bool place_in_rank(Step *step, unsigned rank, Place *place) {
     if (rank >= step->machine->skeleton->cluster_size) {
         fault(step, KIND_OUT_OF_BOUNDS, "the cluster has no CTA of rank %u", rank);

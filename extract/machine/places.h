@@ -30,6 +30,8 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
 /* The same for an address operand, which must be known. */
 bool operand_place(Step *step, unsigned index, unsigned lane, StateSpace state, uint64_t size, unsigned align,
                    Place *place);
+/* Reports a place in another CTA's shared memory, for an address that may name only the CTA's own. */
+void require_own_cta(Step *step, const Place *place);
 /* The same offset in the CTA of another rank; false, with a fault, if there is none. */
 bool place_in_rank(Step *step, unsigned rank, Place *place);
 
@@ -46,6 +48,7 @@ typedef struct {
     Lanes unsure;                /* of these the address is unknown, and the place is the lowest that it may name */
     Lanes inside, aligned;       /* unsure lanes that are seen to be so without the solver */
     unsigned size;
+    StateSpace state;
     bool unbounded; /* some address could be anything */
 } Spread;
 

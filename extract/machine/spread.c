@@ -84,14 +84,15 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
     spread->inside = 0;
     spread->aligned = 0;
     spread->size = size;
+    spread->state = state;
     spread->unbounded = false;
     const Hooks *hooks = step->machine->hooks;
     if (hooks->takes_global && hooks->takes_global(step, lanes, index, state, size)) return;
-    if (!step->insn->replica && spread_in_one_object(step, lanes, index, state, spread)) return;
+    if (!step->insn->replica && !step->addresses && spread_in_one_object(step, lanes, index, state, spread)) return;
     const Place *last = NULL;
     uint64_t last_address = 0;
     EACH_LANE (lane, lanes) {
-        Value address = address_of(step, index, lane);
+        Value address = step->addresses ? step->addresses[lane] : address_of(step, index, lane);
         if (step->insn->replica && !find_replica(step, &address)) return;
         if (address.term && hooks->settle_address) address = hooks->settle_address(step, address);
         if (address.term) address = settle_object(step, state, lane, address);
@@ -189,6 +190,24 @@ static void keep_addresses(const Machine *machine, const Spread *spread, Lanes l
     EACH_LANE (lane, lanes) symbolic->address[lane] = lane_address(spread, lane);
 }
 
+/* An address may lie in an object, but in a state space that the instruction cannot use [PTX ISA, State Spaces; atom;
+ * ldmatrix]. */
+static void check_space(const Step *step, const Op *access, const Spread *spread, const Part *part) {
+    const Place *place = part->base;
+    bool is_private = place->space == SPACE_ANY;
+    bool moves_matrix = access->flags & IS_COLLECTIVE;
+    Step own = *step;
+    own.lanes = part->lanes;
+    if (step->machine->progress.must_repeat) return;
+    if (spread->state == STATE_SHARED || moves_matrix) require_own_cta(&own, place);
+    if (moves_matrix && place->space != SPACE_SHARED)
+        fault(&own, KIND_OUT_OF_BOUNDS, "the rows of a matrix must lie in shared memory");
+    else if (access->mode == MODE_UPDATE && is_private && is_local_key(place->key))
+        fault(&own, KIND_OUT_OF_BOUNDS, "an atomic is applied to local memory");
+    else if (access->mode != MODE_READ && is_private && place->address - CONST_WINDOW < WINDOW_SIZE)
+        fault(&own, KIND_OUT_OF_BOUNDS, "constant memory is written");
+}
+
 static void record_part(Step *step, Op access, const Spread *spread, Part *part, bool keeps_values) {
     Machine *machine = step->machine;
     const Place *base = part->base;
@@ -218,6 +237,7 @@ void record_spread(Step *step, Op access, const Spread *spread, bool keeps_value
     for (Lanes left = spread->valid; left && !has_ended(step);) {
         Part part;
         find_part(spread, left, access.flags & IS_COLLECTIVE, &part);
+        check_space(step, &access, spread, &part);
         record_part(step, access, spread, &part, keeps_values);
         left &= ~part.lanes;
     }

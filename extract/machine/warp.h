@@ -111,6 +111,10 @@ typedef struct {
     bool unwaited[TMEM_WAIT_KINDS];
     bool unwaited_outside[TMEM_WAIT_KINDS]; /* as it was before the branch whose sides are both being taken */
 
+    /* instructions/wgmma.c */
+    VEC(uint64_t) descriptors; /* those of its warpgroup in order, if it is the first warp of that */
+    size_t descriptors_passed;
+
     VEC(struct PendingRead) pending_reads; /* pending.c */
     uint32_t signal_counts[WARP_SIZE];     /* by lane: how many signals it has sent */
     Lanes saw_cancel_fail;
