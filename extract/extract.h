@@ -122,7 +122,7 @@ void extractor_cancel_in_any_order(Extractor *extractor);
 /* Before the first run. With `has_other_sizes`, the buffers are taken to be as large as the pins need. */
 void extractor_pin(Extractor *extractor, const Pins *pins, bool has_other_sizes);
 void extractor_unpin(Extractor *extractor);
-/* Whether the length of a loop that synchronizes depends on this parameter. */
+/* Whether the length of a loop depends on this parameter. */
 bool extractor_is_size(Extractor *extractor, const Pin *pin);
 /* The parameters that the launch gives a range, each at its low end. */
 Pins extractor_least_parameters(const Extractor *extractor, Arena *arena);

@@ -36,7 +36,7 @@ void extractor_unpin(Extractor *extractor) {
 
 bool extractor_is_size(Extractor *extractor, const Pin *pin) {
     Arena *arena = arena_new();
-    Indexes words = size_words(arena, extractor->program);
+    Indexes words = size_words(arena, extractor->program, ALL_LOOPS);
     bool is_size = lists_register(&words, (uint32_t)pin->address);
     arena_free(arena);
     return is_size;

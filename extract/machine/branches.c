@@ -8,6 +8,7 @@
 #include "extract/machine/faults.h"
 #include "extract/machine/guarded_syncs.h"
 #include "extract/machine/holds.h"
+#include "extract/machine/later_rounds.h"
 #include "extract/machine/peeks.h"
 #include "extract/machine/pending.h"
 #include "extract/machine/quick.h"
@@ -20,7 +21,8 @@
 #include <assert.h>
 #include <string.h>
 
-enum { MOST_NESTING = 96 };
+/* A thread loop that will nest too deeply is seen to at a small depth, which saves the solver much time. */
+enum { MOST_NESTING = 96, NESTING_TO_LOOK_AHEAD = 4 };
 /* Whether a loop goes on is put to the solver only now and then, if that takes so many terms to say. */
 enum { LARGE_CONDITION = 4000, ROUNDS_PER_LARGE_QUESTION = 32 };
 /* The effects of code that may run on both sides of a branch, since no other warp waits for it. */
@@ -34,9 +36,6 @@ typedef struct {
     Lanes holds;
     Lanes unsure;
 } Condition;
-
-/* What one register holds in each lane. */
-typedef Value Snapshot[WARP_SIZE];
 
 static bool is_unnoticed(const Form *form) { return UNNOTICED >> form->effect & 1; }
 
@@ -120,11 +119,10 @@ static void run_handler(Step *step) {
         pass_release(step);
 }
 
-/* Runs lanes along one side of a branch. Nothing there may block, and they cannot part. */
-static void run_to(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
+void run_under_guard(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
     assert(is_guarded(outer));
     const Insn *insns = outer->machine->program->insns.at;
-    while (lanes && pc != end && !has_ended(outer)) {
+    while (lanes && pc != end && insns[pc].next != end && !has_ended(outer)) {
         pc = insns[pc].next;
         Step step = step_at(outer->machine, outer->warp, pc, lanes);
         count_instruction(step.machine);
@@ -186,7 +184,7 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
         run_handler(&inner);
         if (inner.blocked) require_certainty(step);
     } else if (!may_go_on || start == join_pc(program, step->pc) || may_reach_round(step, anywhere)) {
-        run_to(step, lanes, start, join_pc(program, step->pc));
+        run_under_guard(step, lanes, start, join_pc(program, step->pc));
     }
     EACH_LANE (lane, condition->unsure) {
         set_register(warp, &warp->guard, LANE_BIT(lane), guard[lane]);
@@ -228,7 +226,8 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
         warp->guard_depth++;
     }
 
-    if (warp->guard_depth > MOST_NESTING) {
+    bool looks_ahead = condition->unsure && warp->guard_depth == NESTING_TO_LOOK_AHEAD && target != NO_PC;
+    if (warp->guard_depth > MOST_NESTING || (looks_ahead && may_outlast(step, MOST_NESTING))) {
         stop_unbounded(step, condition->of[first_lane(condition->unsure)], "this loop's trip count");
     } else if (target == NO_PC) {
         run_side(step, condition, true, NO_PC);
@@ -343,9 +342,11 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     assert(insn->form->effect == EFFECT_BRANCH && insn->targets.count);
     bool is_table = insn->form->opcode == I_BRX;
     uint32_t target = insn->targets.at[0];
+    const Hooks *hooks = step->machine->hooks;
+    bool has_finished_loop = hooks->finishes_loop && hooks->finishes_loop(step);
     Condition condition;
-    if ((insn->guard.kind || is_table) && !insn->sliced) {
-        /* Nothing that matters lies on either side, so all lanes jump to the join. */
+    if (((insn->guard.kind || is_table) && !insn->sliced) || has_finished_loop) {
+        /* Nothing that matters is left on either side, so all lanes jump to the join. */
         condition.holds = step->lanes;
         condition.unsure = 0;
         target = join_pc(program, step->pc);

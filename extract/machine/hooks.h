@@ -41,6 +41,8 @@ typedef struct {
 
     /* Whether the lanes must stay before this instruction for now. */
     bool (*pauses)(Step *step);
+    /* Whether it has dealt with all further rounds of the loop that this branch may end. */
+    bool (*finishes_loop)(Step *step);
     /* These take the place of scenarios; see unknown.h. */
     bool (*is_possible)(Step *step, Value condition);
     bool (*decide)(Step *step, Value condition);

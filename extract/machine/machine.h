@@ -1,7 +1,7 @@
 /* The machine that runs a kernel, 32 lanes wide. This is its state, in parts that each belong to one file.
  *
  * Calls go one way, down this list:
- *   scheduling   grid, paths, branches, which reach extract/instructions/ only through `handlers`
+ *   scheduling   grid, paths, branches, later_rounds, which reach extract/instructions/ only through `handlers`
  *   lanes        gather, guarded_syncs, divergence, holds, rounds, signals, dependency
  *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
  *                pointers, footprints, places, pending, uninitialized, tallies, index_limits

@@ -79,17 +79,17 @@ static bool find_constant(const Program *program, const Arg *arg, unsigned depth
     return true;
 }
 
-static bool ends_synchronizing_loop(Program *program, uint32_t pc) {
+static bool ends_loop(Program *program, uint32_t pc, LoopKinds kinds) {
     const Insn *insn = &program->insns.at[pc];
     if (insn->form->opcode != I_BRA || !insn->sliced || !insn->guard.kind || !can_leave_loop(program, pc)) return false;
     unsigned synchronizing = EFFECT_BIT(ORDER) | EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC);
-    return stretch_of_loop(program, pc)->effects & synchronizing;
+    return kinds == ALL_LOOPS || stretch_of_loop(program, pc)->effects & synchronizing;
 }
 
-Indexes size_words(Arena *arena, Program *program) {
+Indexes size_words(Arena *arena, Program *program, LoopKinds kinds) {
     Indexes exits = {0};
     for (uint32_t pc = 0; pc < program->insns.count; pc++)
-        if (ends_synchronizing_loop(program, pc)) VEC_PUSH(arena, exits, program->insns.at[pc].guard.reg);
+        if (ends_loop(program, pc, kinds)) VEC_PUSH(arena, exits, program->insns.at[pc].guard.reg);
     bool *steers = NEW_ARRAY(arena, bool, program->register_bits.count);
     mark_sources(program, steers, &exits);
     Indexes words = {0};

@@ -9,8 +9,9 @@ bool is_global_only(const Insn *insn);
 void add_protocol_operands(Arena *arena, const Insn *insn, Indexes *registers);
 /* Before slicing: no copy needs its global side any more. */
 void drop_global_operands(Program *program);
-/* The addresses of the parameters' words on which it depends whether a loop that synchronizes goes on. */
-Indexes size_words(Arena *arena, Program *program);
+typedef enum { ALL_LOOPS, SYNCHRONIZING_LOOPS } LoopKinds;
+/* The addresses of the parameters' words on which it depends whether such a loop goes on. */
+Indexes size_words(Arena *arena, Program *program, LoopKinds kinds);
 /* Brings back into such a slice where global memory is written. */
 void follow_global_writes(Program *program);
 

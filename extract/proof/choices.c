@@ -200,7 +200,7 @@ static bool surely_stays(Step *step) {
 }
 
 static bool is_place_to_pause(Step *step) {
-    if (!may_end_loop(step) || may_trap(step)) return false;
+    if (!may_end_loop(step) || may_trap(step) || is_at_thread_loop(step)) return false;
     bool is_open = is_open_branch(step);
     return ends_long_loop(step, !is_open && surely_stays(step), is_open) || is_open;
 }

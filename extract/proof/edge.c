@@ -188,6 +188,7 @@ static const Hooks edge_hooks = {
     .blocks_signal = blocks_signal,
     .carry_signal = carry_signal,
     .pauses = proof_pauses,
+    .finishes_loop = proof_finishes_loop,
     .is_possible = proof_is_possible,
     .decide = proof_decide,
     .concrete = proof_concrete,

@@ -160,7 +160,7 @@ static void explore(Proof *proof) {
 
 FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
     FreeSizes sizes = {0};
-    Indexes words = size_words(arena, extractor->program);
+    Indexes words = size_words(arena, extractor->program, SYNCHRONIZING_LOOPS);
     VEC_EACH (address, words) {
         const Area *area = area_at(extractor, *address);
         uint32_t index = 0;

@@ -4,6 +4,7 @@
 #include "extract/machine/machine.h"
 #include "extract/machine/page.h"
 #include "extract/program/live.h"
+#include "extract/program/thread_loops.h"
 #include "extract/proof/proof.h"
 #include "extract/proof/widen.h"
 #include "extract/terms/substitute.h"
@@ -157,10 +158,12 @@ struct Proof {
     VEC(Cell *) cells;
     VEC(Node *) nodes;
     Map node_index;
-    Map carried_sites; /* reads whose result may still be unused on a later edge */
-    Value map_offset;  /* what the cluster adds to the address of each tensor map in global memory */
-    Map written_areas; /* where global memory is left out; 0 stands for any */
-    Map read_areas;    /* those whose values matter, each with 1 + the pc of a load */
+    Map carried_sites;     /* reads whose result may still be unused on a later edge */
+    Value map_offset;      /* what the cluster adds to the address of each tensor map in global memory */
+    Map written_areas;     /* where global memory is left out; 0 stands for any */
+    Map read_areas;        /* those whose values matter, each with 1 + the pc of a load */
+    Map thread_loop_index; /* by branch and version of the slice */
+    VEC(const ThreadLoop *) thread_loops;
     EdgeRun run;
 
     Graph *graph;
@@ -210,6 +213,11 @@ Value proof_hidden_zero(const Step *step);
 bool is_blurred(Proof *proof, Value value);
 /* Keeps the machine from folding the comparisons that get a hidden zero. */
 void slow_blurred_comparisons(Proof *proof);
+
+/* thread_loops.c */
+/* Whether the next would act at this branch. */
+bool is_at_thread_loop(Step *step);
+bool proof_finishes_loop(Step *step);
 
 /* narrow.c */
 void narrow(Proof *proof, Arena *arena, Valuation *valuation);

@@ -3,7 +3,7 @@
 #include "extract/instructions/boxes.h"
 #include "extract/proof/ownership.h"
 
-enum { MOST_CLAIMS = 1 << 23 };
+enum { MOST_CLAIMS = 1 << 23, DEEPEST_CHOICE = 10 };
 
 typedef struct {
     uint64_t start;
@@ -21,6 +21,36 @@ typedef struct {
     Linear shift;     /* what all the addresses have in common */
 } Claims;
 
+static bool is_small(const Terms *terms, const Linear *sum, int64_t scale) {
+    EACH_ADDEND (addend, sum)
+        if (magnitude(addend->factor) > INT32_MAX) return false;
+    return magnitude(scale) <= INT16_MAX && magnitude(sum->constant) <= UINT32_MAX &&
+           lies_within(linear_extremes(terms, sum), 0, UINT32_MAX);
+}
+
+/* Narrows the divisor until `scale` times the sum has only one remainder, and returns a number with that remainder. */
+static uint64_t take_sum(Claims *c, const Linear *sum, int64_t scale, unsigned depth) {
+    const Terms *terms = c->owners->terms;
+    uint64_t start = (uint64_t)scale * (uint64_t)sum->constant;
+    EACH_ADDEND (addend, sum) {
+        const Term *atom = &terms->all.at[addend->atom];
+        int64_t factor = scale * addend->factor;
+        if (atom->op == T_ITE && depth) {
+            Linear first = linear_of(terms, as_value(terms, atom->operands[1]));
+            Linear second = linear_of(terms, as_value(terms, atom->operands[2]));
+            if (is_small(terms, &first, factor) && is_small(terms, &second, factor)) {
+                uint64_t one = take_sum(c, &first, factor, depth - 1);
+                uint64_t other = take_sum(c, &second, factor, depth - 1);
+                c->divisor = common_divisor(c->divisor, magnitude((int64_t)(one - other)));
+                start += one;
+                continue;
+            }
+        }
+        c->divisor = common_divisor(c->divisor, magnitude(factor) << MIN(atom->zeros, 16));
+    }
+    return start;
+}
+
 static void claim_lanes(Claims *c, Substitution *whose, Claim claim) {
     const GlobalAccess *access = c->owners->uses.at[claim.use].access;
     EACH_LANE (lane, access->lanes) {
@@ -28,13 +58,9 @@ static void claim_lanes(Claims *c, Substitution *whose, Claim claim) {
         Linear address = linear_of(c->owners->terms, substituted(whose, access->addresses[lane]));
         bool may_wrap = !lies_within(linear_extremes(c->owners->terms, &address), 0, UINT64_MAX);
         linear_add(&address, &c->shift, -1);
-        EACH_ADDEND (addend, &address) {
-            uint64_t factor = magnitude(addend->factor);
-            c->divisor = common_divisor(c->divisor, factor << MIN(c->owners->terms->all.at[addend->atom].zeros, 16));
-        }
+        claim.start = take_sum(c, &address, 1, DEEPEST_CHOICE);
         /* A sum that may wrap keeps only its remainders by powers of two. */
         if (may_wrap) c->divisor &= -c->divisor;
-        claim.start = (uint64_t)address.constant;
         claim.size = access->size;
         claim.lane = (uint8_t)lane;
         VEC_PUSH(c->arena, c->all, claim);

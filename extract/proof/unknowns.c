@@ -10,6 +10,7 @@ enum { KIND_SHIFT = 56 };
 #define INPUT_AT_KEY (UINT64_C(0xf3) << KIND_SHIFT)
 #define ZERO_KEY (UINT64_C(0xf4) << KIND_SHIFT)
 #define TWIN_KEY (UINT64_C(0xf5) << KIND_SHIFT)
+#define ROUND_KEY (UINT64_C(0xf6) << KIND_SHIFT)
 #define HIDDEN_MIDDLE (UINT64_C(1) << 40)
 #define WON_TILES (UINT64_C(1) << 32)
 #define OWN_TILE (UINT64_C(2) << 32)
@@ -42,6 +43,10 @@ Value won_tile_value(Unknowns *unknowns, uint32_t nth) {
 Value own_tile_value(Unknowns *unknowns) { return bounded(unknowns, TILE_KEY | OWN_TILE, unknowns->clusters - 1); }
 
 Value cluster_value(Unknowns *unknowns) { return bounded(unknowns, CLUSTER_KEY, unknowns->clusters - 1); }
+
+Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count) {
+    return bounded(unknowns, ROUND_KEY | (uint64_t)__builtin_ctzll(count) << 32 | branch, count - 1);
+}
 
 Value twin_value(Unknowns *unknowns, uint32_t leaf) {
     return bounded(unknowns, TWIN_KEY | leaf, unknowns->terms->all.at[leaf].high);

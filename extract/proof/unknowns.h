@@ -28,6 +28,8 @@ Value won_tile_value(Unknowns *unknowns, uint32_t nth);
 /* The one that %ctaid names, on any edge. No node has it, as each numbers its tiles anew. */
 Value own_tile_value(Unknowns *unknowns);
 Value cluster_value(Unknowns *unknowns);
+/* Any of the `count` rounds of the thread loop that this branch ends. It stands only in accesses to global memory. */
+Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count);
 /* An unknown like this leaf, for the second of two accesses. */
 Value twin_value(Unknowns *unknowns, uint32_t leaf);
 /* It is 0 by a premise, and has bounds too wide to settle any comparison. */

@@ -191,6 +191,18 @@ Possibility integers_find(Integers *in, const Values *conditions, Value and_also
     return answer == Z3_L_TRUE ? POSSIBLE : IMPOSSIBLE;
 }
 
+static bool is_disjunction(const Terms *terms, Value value) {
+    return value.term && terms->all.at[value.term].op == T_OR && highest(terms, value) <= 1;
+}
+
+/* What is too hard for all lanes at once is often easy for each. */
+static bool allow_some_side(Integers *in, const Values *conditions, Value value) {
+    if (!is_disjunction(in->terms, value)) return integers_allow(in, conditions, value);
+    Term term = in->terms->all.at[value.term];
+    return allow_some_side(in, conditions, as_value(in->terms, term.operands[0])) ||
+           allow_some_side(in, conditions, as_value(in->terms, term.operands[1]));
+}
+
 bool integers_allow(Integers *in, const Values *conditions, Value and_also) {
     if (!and_also.term) return and_also.bits;
     /* The order of the conditions does not matter, so their hashes are summed. */
@@ -204,6 +216,9 @@ bool integers_allow(Integers *in, const Values *conditions, Value and_also) {
     if (!answer) {
         uint64_t unused;
         answer = 1 + integers_find(in, conditions, and_also, known(0), &unused);
+        if (answer - 1 == UNDECIDED && is_disjunction(in->terms, and_also) &&
+            !allow_some_side(in, conditions, and_also))
+            answer = 1 + IMPOSSIBLE;
         *map_slot(in->terms->arena, &in->answers, KEY(given[0], given[1], and_also.term)) = answer;
     }
     return answer - 1 != IMPOSSIBLE;
