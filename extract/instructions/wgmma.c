@@ -7,13 +7,16 @@
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
 
+#include <xxhash.h>
+
 enum { WGMMA_ROWS = 64 };
 
 /* All warps of a warpgroup pass the same descriptors [PTX ISA, Matrix Descriptor Format]. The first to get there sets
- * each. Only a run that follows every warp from its start can count them. */
+ * each. Only a run that follows every warp from its start can count them; a proof compares their hashes. */
 static void match_descriptor(Step *step, uint64_t descriptor) {
     const Hooks *hooks = step->machine->hooks;
     RunningWarp *warp = step->warp;
+    warp->last_descriptors = XXH3_64bits(KEY(warp->last_descriptors, descriptor));
     if (hooks->give_up || hooks->decide || step->machine->progress.must_repeat || is_guarded(step)) return;
     RunningWarp *first = warp - warp->index % 4;
     if (warp->descriptors_passed == first->descriptors.count)
@@ -26,6 +29,7 @@ static void match_descriptor(Step *step, uint64_t descriptor) {
 
 void run_wgmma(Step *step) {
     if (!gather_whole_warp(step)) return;
+    step->warp->last_descriptors = 0;
     const Insn *insn = step->insn;
     const char *columns = form_after(step->form, "m64n");
     unsigned element_bytes = MAX(step->form->types[1].bits / 8, 1);

@@ -18,7 +18,7 @@
 
 /* An access to the frame or to constants is looked at only for its bounds, which are not worth a request for more. */
 static bool is_beyond_telling(const Step *step, StateSpace state, Value address) {
-    bool is_private = state == STATE_LOCAL || state == STATE_CONST;
+    bool is_private = state == STATE_LOCAL || state == STATE_CONST || state == STATE_PARAM;
     return is_private && !step->insn->needs_data && taints(step->terms, address) & (TAINT_OMITTED | TAINT_UNMODELLED);
 }
 

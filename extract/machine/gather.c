@@ -93,10 +93,14 @@ void require_one_value(Step *step, unsigned index, const char *what) {
     if (is_uniform(step, item(step->insn, index, 0)) || step->machine->progress.must_repeat) return;
     unsigned first = first_lane(step->lanes);
     Value wanted = read_operand(step, index, first);
-    EACH_LANE (lane, wanted.term ? 0 : step->lanes) {
-        Value own = read_operand(step, index, lane);
-        if (own.term || own.bits == wanted.bits) continue;
-        return fault(step, KIND_BARRIER_MISMATCH, "%s must be the same in all lanes, but differs in lanes %u and %u",
-                     what, first, lane);
+    Value some_differ = known(0);
+    EACH_LANE (lane, step->lanes) {
+        Value differs = negation(step->terms, apply(step->terms, T_EQ, read_operand(step, index, lane), wanted));
+        if (same_value(differs, known(1)))
+            return fault(step, KIND_BARRIER_MISMATCH,
+                         "%s must be the same in all lanes, but differs in lanes %u and %u", what, first, lane);
+        some_differ = apply(step->terms, T_OR, some_differ, differs);
     }
+    if (decide(step, some_differ))
+        fault(step, KIND_BARRIER_MISMATCH, "%s must be the same in all lanes, but differs for some input", what);
 }

@@ -11,7 +11,7 @@ Step step_of_lane(const Step *step, unsigned lane);
 bool gather_warp(Step *step);
 /* For those that are undefined unless the warp has all 32. */
 bool gather_whole_warp(Step *step);
-/* Reports an operand that all gathered lanes must pass alike, if they are known not to. */
+/* Reports an operand that all gathered lanes must pass alike, if they may not. */
 void require_one_value(Step *step, unsigned index, const char *what);
 
 #endif

@@ -96,6 +96,8 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
               address - LOCAL_WINDOW, machine->program->window_used[PTX_LOCAL]);
     } else if (address - CONST_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies outside the constants that it indexes", size);
+    } else if (address - PARAM_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
+        fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies outside the kernel's parameters", size);
     } else if (name) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies at offset %ld of %s", size, offset, name);
     } else if (place->space != SPACE_SHARED && address >= GLOBAL_END && has_omitted) {

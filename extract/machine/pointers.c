@@ -9,6 +9,9 @@
 
 /* The choices of one access that are taken both ways. Any further ones split the scenario. */
 enum { MOST_FORKS = 32 };
+/* A null pointer, with an index added, counts as an object of its own. No real one has that key. */
+#define NULL_REACH LOCAL_WINDOW
+#define NULL_OBJECT UINT64_MAX
 
 typedef struct {
     Step *step;
@@ -32,9 +35,12 @@ static bool names_several(Settling *s, Value value, uint64_t rest, uint64_t *fir
                 names_several(s, as_value(t, operands[2]), rest, first, seen));
     }
     Place place;
-    if (!find_place(s->step, s->state, rest + sample(t, value), s->lane, &place)) return false;
-    if (!*first) *first = object_key(&place);
-    return *first != object_key(&place);
+    uint64_t address = rest + sample(t, value);
+    bool is_null = address < NULL_REACH && (s->state == STATE_GENERIC || s->state == STATE_GLOBAL);
+    if (!is_null && !find_place(s->step, s->state, address, s->lane, &place)) return false;
+    uint64_t object = is_null ? NULL_OBJECT : object_key(&place);
+    if (!*first) *first = object;
+    return *first != object;
 }
 
 static bool side_taken(Settling *s, Value condition) {

@@ -114,6 +114,8 @@ typedef struct {
     /* instructions/wgmma.c */
     VEC(uint64_t) descriptors; /* those of its warpgroup in order, if it is the first warp of that */
     size_t descriptors_passed;
+    uint64_t last_descriptors;      /* a hash of those of its last wgmma */
+    uint64_t unmatched_descriptors; /* proof/edge.c */
 
     VEC(struct PendingRead) pending_reads; /* pending.c */
     uint32_t signal_counts[WARP_SIZE];     /* by lane: how many signals it has sent */

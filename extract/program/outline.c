@@ -157,7 +157,9 @@ Program *program_outline(const Program *program) {
         uint32_t pc = (uint32_t)(insn - outline->insns.at);
         if (!chooses[pc]) find_witnesses(program, varies, insn);
         /* An index into constants may leave them in one cluster alone. */
-        bool indexes_constants = insn->form->spaces[0] == STATE_CONST && item(insn, 1, 0)->kind == ARG_REGISTER;
+        StateSpace space = insn->form->spaces[0];
+        bool indexes_constants = (space == STATE_CONST || space == STATE_PARAM) && insn->form->opcode == I_LD &&
+                                 item(insn, 1, 0)->kind == ARG_REGISTER;
         if (insn->sliced && (may_touch_global(insn->form) || indexes_constants)) VEC_PUSH(arena, roots, pc);
         insn->skips_target = insn->form->opcode == I_CP_ASYNC;
         if (insn->skips_target) insn->steering_uses = source_uses(arena, insn);

@@ -136,10 +136,11 @@ static void track_registers(Slicer *slicer) {
     }
 }
 
-/* An access at a fixed place in the frame or the constants is within bounds, since the compiler put it there. */
+/* An access at a fixed place in the frame, the constants or the parameters is within bounds, since the compiler put it
+ * there. */
 static bool is_indexed(const Program *program, const Insn *insn) {
     const Arg *base = item(insn, insn->form->has_result, 0);
-    if (base->kind != ARG_REGISTER || insn->form->spaces[0] == STATE_PARAM) return false;
+    if (base->kind != ARG_REGISTER) return false;
     VEC_EACH (pc, program->definers[base->reg])
         if (program->insns.at[*pc].steering_uses.count) return true;
     return false;

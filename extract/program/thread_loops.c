@@ -34,13 +34,16 @@ static bool can_repeat(const Finder *f, uint32_t block) {
     return !add_followers(f, &later) || lists_register(&later, block);
 }
 
+/* In shared memory, only what is the same in any order of the rounds. */
 static bool is_private(const Insn *insn) {
     StateSpace space = insn->form->spaces[0];
     switch (insn->form->opcode) {
-    case I_LD: return space == STATE_GLOBAL || space == STATE_PARAM || space == STATE_CONST;
-    case I_ST:
-    case I_RED: return space == STATE_GLOBAL;
-    case I_ATOM: return space == STATE_GLOBAL && !insn->needs_data;
+    case I_LD: return space == STATE_GLOBAL || space == STATE_PARAM || space == STATE_CONST || space == STATE_SHARED;
+    case I_ST: return space == STATE_GLOBAL;
+    case I_RED:
+    case I_ATOM:
+        if (insn->needs_data) return false;
+        return space == STATE_GLOBAL || (space == STATE_SHARED && !has(insn->form, W_exch) && !has(insn->form, W_cas));
     case I_BRA: return true;
     default: return insn->form->effect == EFFECT_NONE;
     }

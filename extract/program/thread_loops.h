@@ -1,6 +1,5 @@
-/* A *thread loop* has one exit, and does nothing but arithmetic and plain accesses to global memory. So each lane may
- * go round it as often as it likes, and no other can tell. A round runs from the branch that may end it to that branch.
- */
+/* A *thread loop* has one exit, and does nothing but compute, access global memory, and read or add to shared memory.
+ * So no other thread waits for its rounds. A round runs from the branch that may end the loop to that branch. */
 #ifndef WARPSPIN_EXTRACT_PROGRAM_THREAD_LOOPS_H
 #define WARPSPIN_EXTRACT_PROGRAM_THREAD_LOOPS_H
 #include "extract/program/program.h"

@@ -157,6 +157,7 @@ static bool has_data(const Terms *terms, uint32_t id, unsigned depth) {
 
 bool proof_is_of_data(Step *step, Value value) {
     Proof *proof = proof_of(step);
+    if (has_forgotten(&proof->unknowns, proof->run.arena, value)) return false;
     Indexes leaves = {0};
     term_leaves(step->terms, proof->run.arena, value, &leaves);
     VEC_EACH (leaf, leaves)
@@ -406,6 +407,11 @@ bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
 /* An index that comes from data stays unknown, and the access covers all that it may touch. */
 Value proof_settle_address(Step *step, Value address) {
     enum { DEEPEST_LOOK = 16 };
+    Proof *proof = proof_of(step);
+    if (has_forgotten(&proof->unknowns, proof->run.arena, address)) {
+        doubt_edge(proof, step->pc, "this address depends on what a loop of unknown length has computed");
+        return known(sample(step->terms, address));
+    }
     Linear sum = linear_of(step->terms, address);
     Linear position = {0};
     EACH_ADDEND (addend, &sum)

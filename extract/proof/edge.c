@@ -236,15 +236,35 @@ static void cancel_any(Step *step) {
     answer_cancellation(step, &cancellation, wins ? first_cta : NULL);
 }
 
-static void count_wgmma(Step *step) {
+static uint64_t rotated(uint64_t word, int32_t places) {
+    unsigned left = (unsigned)places % 64;
+    return word << left | word >> (64 - left) % 64;
+}
+
+/* Counts a wgmma of `warp`, or of the first warp of its warpgroup. The hashes of those that only one of the two has run
+ * are kept in one word, each turned by its place in line, so that they cancel if the other runs the same. */
+static void match_wgmma(Step *step, RunningWarp *warp) {
     Proof *proof = proof_of(step);
+    int32_t *lead = &proof->run.mmas[actor_of(proof, warp)];
+    uint64_t hash = step->warp->last_descriptors;
+    if (warp == step->warp) {
+        warp->unmatched_descriptors = rotated(warp->unmatched_descriptors ^ hash, -1);
+        ++*lead;
+    } else {
+        warp->unmatched_descriptors ^= rotated(hash, -*lead);
+        --*lead;
+    }
+    if (!*lead && warp->unmatched_descriptors && !proof->machine.progress.must_repeat)
+        doubt_edge(proof, step->pc, "the warps of a warpgroup may pass different matrix descriptors");
+}
+
+static void count_wgmma(Step *step) {
+    RunningWarp *warp = step->warp;
     run_wgmma(step);
-    if (step->blocked) return;
-    int32_t *own = &proof->run.mmas[actor_of(proof, step->warp)];
-    if (step->warp->index % 4) ++*own;
-    uint32_t siblings =
-        step->warp->index % 4 ? 0 : MIN(3, step->machine->skeleton->warps_per_cta - 1 - step->warp->index);
-    for (uint32_t sibling = 1; sibling <= siblings; sibling++) own[sibling]--;
+    if (step->blocked || has_ended(step)) return;
+    if (warp->index % 4) return match_wgmma(step, warp);
+    uint32_t siblings = MIN(3, step->machine->skeleton->warps_per_cta - 1 - warp->index);
+    for (uint32_t sibling = 1; sibling <= siblings; sibling++) match_wgmma(step, warp + sibling);
 }
 
 /* A graph's ops are searched in the order in which they ran, so a wait must follow the commits of all four warps. */

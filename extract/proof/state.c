@@ -175,7 +175,7 @@ static void add_warp(Capture *c, RunningWarp *warp) {
     ADD_TO_SHAPE(
         c, warp->alive, warp->path_count, warp->register_count, warp->apart, warp->arrived, warp->cluster_arrived,
         awaits_cluster, warp->owing, warp->owing ? warp->owed_phase : 0, warp->saw_cancel_fail, (uint32_t)mmas,
-        XXH3_64bits(warp->branched.others, sizeof warp->branched.others),
+        warp->unmatched_descriptors, XXH3_64bits(warp->branched.others, sizeof warp->branched.others),
         XXH3_64bits(warp->scattered.others, sizeof warp->scattered.others),
         XXH3_64bits(warp->mismatched, sizeof warp->mismatched), XXH3_64bits(warp->stack_used, sizeof warp->stack_used));
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {

@@ -1,5 +1,5 @@
 /* Thread loops in which each lane has a count of its own, such as grid-stride loops. As nodes they would have too many
- * shapes. But they leave no ops, so one round with an unknown number stands for all the rest. */
+ * shapes. But they order nothing, so one round with an unknown number stands for all the rest. */
 #include "extract/machine/branches.h"
 #include "extract/machine/later_rounds.h"
 #include "extract/machine/registers.h"
@@ -61,7 +61,7 @@ static uint64_t count_rounds(Step *step, LaterRounds *rounds) {
 static void forget(const Step *step, const Indexes *registers, unsigned lane) {
     VEC_EACH (reg, *registers) {
         unsigned size = step->machine->program->register_bits.at[*reg] / 8;
-        Value any = opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+        Value any = forgotten_value(&proof_of(step)->unknowns, size);
         write_arg(step, &(Arg){ARG_REGISTER, .reg = *reg}, LANE_BIT(lane), any);
     }
 }
@@ -87,8 +87,9 @@ static void run_round(LaterRounds *rounds, Value round) {
     run_under_guard(step, step->lanes, rounds->loop->start, step->pc);
     warp->guard_pc = outer_pc;
     EACH_LANE (lane, step->lanes) set_register(warp, &warp->guard, LANE_BIT(lane), outer[lane]);
-    if (warp->record->ops.count > ops && !has_ended(step))
-        decline(proof_of(step), step->pc, "this loop orders memory, and each lane has a count of its own");
+    for (; ops < warp->record->ops.count && !has_ended(step); ops++)
+        if (warp->record->ops.at[ops].kind != OP_ACCESS && warp->record->ops.at[ops].kind != OP_FAULT)
+            decline(proof_of(step), step->pc, "this loop orders memory, and each lane has a count of its own");
 }
 
 /* Each lane has made its own number of rounds, from 0 to `count`. */
@@ -97,7 +98,7 @@ static void leave(const LaterRounds *rounds, uint64_t count) {
     rounds_restore(rounds);
     EACH_LANE (lane, rounds->loop->results.count ? step->lanes : 0) {
         forget(step, &rounds->loop->results, lane);
-        Value made = opaque_value(step, sizeof(uint64_t), TAINT_OPAQUE | TAINT_ARBITRARY);
+        Value made = forgotten_value(&proof_of(step)->unknowns, sizeof(uint64_t));
         rounds_enter(rounds, LANE_BIT(lane), apply_to(step->terms, T_AND, made, 2 * count - 1));
     }
 }

@@ -11,6 +11,7 @@ enum { KIND_SHIFT = 56 };
 #define ZERO_KEY (UINT64_C(0xf4) << KIND_SHIFT)
 #define TWIN_KEY (UINT64_C(0xf5) << KIND_SHIFT)
 #define ROUND_KEY (UINT64_C(0xf6) << KIND_SHIFT)
+#define FORGOTTEN_KEY (UINT64_C(0xf7) << KIND_SHIFT)
 #define HIDDEN_MIDDLE (UINT64_C(1) << 40)
 #define WON_TILES (UINT64_C(1) << 32)
 #define OWN_TILE (UINT64_C(2) << 32)
@@ -48,6 +49,11 @@ Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count) {
     return bounded(unknowns, ROUND_KEY | (uint64_t)__builtin_ctzll(count) << 32 | branch, count - 1);
 }
 
+Value forgotten_value(Unknowns *unknowns, unsigned size) {
+    uint64_t key = FORGOTTEN_KEY | unknowns->forgotten++;
+    return term_leaf(unknowns->terms, T_OPAQUE, key, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+}
+
 Value twin_value(Unknowns *unknowns, uint32_t leaf) {
     return bounded(unknowns, TWIN_KEY | leaf, unknowns->terms->all.at[leaf].high);
 }
@@ -78,6 +84,18 @@ bool is_counter(const Term *term) { return has_kind(term, T_OPAQUE, COUNTER_KEY)
 bool is_tile(const Term *term) { return has_kind(term, T_OPAQUE, TILE_KEY); }
 bool is_cluster(const Term *term) { return has_kind(term, T_OPAQUE, CLUSTER_KEY); }
 bool is_input_at(const Term *term) { return term->op == T_CALL && term->key == (INPUT_AT_KEY | term->size); }
+
+static bool reaches_forgotten(const Terms *terms, Arena *arena, Map *seen, uint32_t id) {
+    const Term *term = &terms->all.at[id];
+    if (!id || !(term->taints & TAINT_ARBITRARY) || is_input_at(term) || !map_add(arena, seen, KEY(id))) return false;
+    for (int index = 0; index < 3; index++)
+        if (reaches_forgotten(terms, arena, seen, term->operands[index])) return true;
+    return has_kind(term, T_OPAQUE, FORGOTTEN_KEY);
+}
+
+bool has_forgotten(const Unknowns *unknowns, Arena *arena, Value value) {
+    return unknowns->forgotten && reaches_forgotten(unknowns->terms, arena, &(Map){0}, value.term);
+}
 
 bool has_unbounded_counter(const Unknowns *unknowns, Arena *arena, Value value) {
     const Terms *terms = unknowns->terms;

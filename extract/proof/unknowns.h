@@ -15,6 +15,7 @@ typedef struct {
     uint64_t most_rounds;  /* a guess at how long a loop can be */
     bool has_known_limits; /* some loop has; its counter is then narrowed to them */
     Caps caps;
+    uint64_t forgotten; /* values so far */
     Map counters;       /* by number and bound: 1 + what tells its term from others */
     VEC(uint8_t) fixed; /* by term: 0 if not yet known, or 1 + whether it is */
 } Unknowns;
@@ -30,6 +31,8 @@ Value own_tile_value(Unknowns *unknowns);
 Value cluster_value(Unknowns *unknowns);
 /* Any of the `count` rounds of the thread loop that this branch ends. It stands only in accesses to global memory. */
 Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count);
+/* A new unknown for what a thread loop has computed. It is no input, so no assumption on inputs may cover it. */
+Value forgotten_value(Unknowns *unknowns, unsigned size);
 /* An unknown like this leaf, for the second of two accesses. */
 Value twin_value(Unknowns *unknowns, uint32_t leaf);
 /* It is 0 by a premise, and has bounds too wide to settle any comparison. */
@@ -42,6 +45,8 @@ Value input_at(Unknowns *unknowns, Value address, unsigned size);
 
 bool is_counter(const Term *term);
 bool has_unbounded_counter(const Unknowns *unknowns, Arena *arena, Value value);
+/* What memory holds at such a value is an input again. */
+bool has_forgotten(const Unknowns *unknowns, Arena *arena, Value value);
 bool is_tile(const Term *term);
 bool is_cluster(const Term *term);
 bool is_input_at(const Term *term);
