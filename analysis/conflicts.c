@@ -184,12 +184,22 @@ static bool concerns(const Plan *plan, const Class *event, const Class *other) {
     }
 }
 
+static bool never_happens(const Plan *plan, const Class *class) {
+    if (!class->traits.alone) return false;
+    VEC_EACH (apart, plan->skeleton->apart)
+        if (apart->first == class->traits.alone && !apart->second) return true;
+    return false;
+}
+
 static void find_lifetimes(Plan *plan) {
     for (uint32_t first = 0; first < plan->classes.count; first++) {
         AccessEvent event = plan->classes.at[first].traits.event;
         if (event == EVENT_DATA || event == EVENT_USE) continue;
-        for (uint32_t second = 0; second < plan->classes.count; second++)
-            if (concerns(plan, &plan->classes.at[first], &plan->classes.at[second])) relate(plan, first, second, true);
+        for (uint32_t second = 0; second < plan->classes.count; second++) {
+            const Class *other = &plan->classes.at[second];
+            if (concerns(plan, &plan->classes.at[first], other) && !never_happens(plan, other))
+                relate(plan, first, second, true);
+        }
     }
 }
 

@@ -13,19 +13,28 @@ static bool are_accesses(const Collision *collision) {
            collision->rival->kind == OP_ACCESS;
 }
 
+/* Of a collision with an exit or the like, the one that is an access. */
+static const Op *only_access(const Collision *collision) {
+    return collision->watched && collision->watched->kind == OP_ACCESS ? collision->watched : collision->rival;
+}
+
+static Apart apart_of(const Collision *collision) {
+    if (!are_accesses(collision)) return (Apart){only_access(collision)->time, 0};
+    return (Apart){collision->watched->time, collision->rival->time};
+}
+
 static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
+    Apart own = apart_of(collision);
     VEC_EACH (apart, skeleton->apart)
-        if (apart->first == collision->watched->time && apart->second == collision->rival->time) return true;
+        if (apart->first == own.first && apart->second == own.second) return true;
     return false;
 }
 
 /* The part is searched again, with no conflict between these two. */
 static void set_apart(ScenarioCheck *scenario, const Collision *collision) {
-    assert(are_accesses(collision));
     Skeleton *skeleton = scenario->extraction.skeleton;
     scenario->has_new_aparts = true;
-    if (!are_apart(skeleton, collision))
-        VEC_PUSH(scenario->arena, skeleton->apart, (Apart){collision->watched->time, collision->rival->time});
+    if (!are_apart(skeleton, collision)) VEC_PUSH(scenario->arena, skeleton->apart, apart_of(collision));
 }
 
 /* What a model says of the pair, or what the solver has said of it before; or NULL. */
@@ -54,7 +63,11 @@ static void note_solved(PartCheck *part, const Collision *collision, bool agree)
 static Possibility can_collide(PartCheck *part, const Trail *trail, const Collision *collision, Value *condition) {
     Check *check = part->check;
     const Extraction *extraction = &part->scenario->extraction;
-    if (!are_accesses(collision)) return POSSIBLE;
+    if (!are_accesses(collision)) {
+        const Op *access = only_access(collision);
+        bool is_in_doubt = check->extractor && access && access->kind == OP_ACCESS && access->flags & IS_UNCERTAIN;
+        return is_in_doubt && !extractor_may_happen(check->extractor, extraction, access, condition) ? IMPOSSIBLE : POSSIBLE;
+    }
     const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
     Possibility answer = UNDECIDED;
     if (check->extractor) {

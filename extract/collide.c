@@ -132,6 +132,18 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
     return POSSIBLE;
 }
 
+bool extractor_may_happen(Extractor *extractor, const Extraction *extraction, const Op *access, Value *condition) {
+    Arena *arena = arena_new();
+    Pieces pieces = pieces_of(&extractor->terms, arena, extraction, access);
+    Value happens = known(0);
+    VEC_EACH (piece, pieces) happens = apply(&extractor->terms, T_OR, happens, piece->guard);
+    arena_free(arena);
+    if (!happens.term) return happens.bits;
+    Possibility answer = solver_check(extractor->solver, &extraction->conditions, happens);
+    if (answer == POSSIBLE) *condition = happens;
+    return answer != IMPOSSIBLE;
+}
+
 static const Written *written_by(const Extraction *extraction, const Op *op) {
     uint32_t index = map_get(&extraction->symbolic->written_by_time, KEY(op->time));
     return index ? &extraction->symbolic->written.at[index - 1] : NULL;

@@ -169,6 +169,8 @@ bool extractor_writes_agree(Extractor *extractor, const Extraction *extraction, 
  * lane collides with itself. */
 Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extraction *extraction, const Op *first,
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle);
+/* False if no input of this scenario makes the access happen. Fills `condition` if it finds one that does. */
+bool extractor_may_happen(Extractor *extractor, const Extraction *extraction, const Op *access, Value *condition);
 
 /* Whether the results of relaxed atomics and hints are draws from now on: see extract/machine/draw_log.h. */
 void extractor_draw(Extractor *extractor, bool is_on);

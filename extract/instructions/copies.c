@@ -32,6 +32,12 @@ static bool find_written_shape(Step *step, unsigned lane, uint64_t size, uint32_
     return true;
 }
 
+/* Such a source stays unknown, in one scenario, unless the values that it brings matter. */
+static bool reads_where_data_says(const Step *step, unsigned lane, uint64_t size) {
+    bool is_load = step->form->spaces[1] == STATE_GLOBAL && size <= SHARED_SPAN;
+    return is_load && !step->insn->needs_data && address_of(step, 1, lane).term;
+}
+
 /* A copy into shared memory completes on an mbarrier, and one to global memory with its group [PTX ISA,
  * cp.async.bulk]. */
 static void copy_bulk(Step *step, Lanes lanes) {
@@ -40,14 +46,20 @@ static void copy_bulk(Step *step, Lanes lanes) {
     unsigned lane = first_lane(lanes);
     uint64_t size;
     uint64_t ranks = 0;
-    Place to, from;
+    Place to, from = {0};
     if (!concrete_operand(step, 2, lane, "a copy's size", &size) || !size) return;
     if (size % 16)
         return fault(step, KIND_OUT_OF_BOUNDS, "a bulk copy's size is %lu, which is not a multiple of 16", size);
-    if (!operand_place(step, 0, lane, form->spaces[0], size, 16, &to) ||
-        !operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
+    if (!operand_place(step, 0, lane, form->spaces[0], size, 16, &to)) return;
+    Spread sources;
+    bool is_gathered = reads_where_data_says(step, lane, size);
+    if (is_gathered)
+        spread_aligned(step, lanes, 1, STATE_GLOBAL, (unsigned)size, 16, &sources);
+    else if (operand_place(step, 1, lane, form->spaces[1], size, 16, &from))
+        require_own_cta(step, &from);
+    else
         return;
-    require_own_cta(step, &from);
+    if (has_ended(step)) return;
     uint32_t shape = solid_shape(machine, size);
     uint32_t written;
     if (!find_written_shape(step, lane, size, &written)) return;
@@ -56,10 +68,11 @@ static void copy_bulk(Step *step, Lanes lanes) {
     Delivery delivery = {.targets = {to}, .count = 1};
     if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
         return;
-    record_access(
-        step,
-        (Op){.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape},
-        &from, true);
+    Op read = {.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape};
+    if (is_gathered)
+        record_spread(step, read, &sources, true);
+    else
+        record_access(step, read, &from, true);
     for (unsigned index = 0; index < delivery.count; index++) {
         if (moves_values) memory_copy(machine, delivery.targets[index].key, from.key, size);
         if (is_store)

@@ -39,19 +39,35 @@ static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, V
     return false;
 }
 
-/* The part of an address's reach that lies from `first` to `last`, on multiples of the size. */
-static Span part_in_object(Span reach, uint64_t first, uint64_t last, uint64_t some, unsigned size) {
+/* The part of an address's reach that lies from `first` to `last`, on multiples of the alignment. */
+static Span part_in_object(Span reach, uint64_t first, uint64_t last, uint64_t some, unsigned alignment) {
     if (first > last || !span_clip(&reach, first, last)) reach = (Span){some, 0, 0};
     if (reach.width >= WIDEST_SPAN) {
         uint64_t middle = CLAMP(some, reach.first, reach.first + reach.width);
         uint64_t from = middle - MIN(middle - reach.first, WIDEST_SPAN / 2);
         span_clip(&reach, from, from + WIDEST_SPAN - 1);
     }
-    bool is_aligned = reach.first % size == 0 && reach.stride % size == 0;
+    bool is_aligned = reach.first % alignment == 0 && reach.stride % alignment == 0;
     if (is_aligned && reach.width) return reach;
-    uint64_t low = (reach.first + size - 1) / size * size;
+    uint64_t low = (reach.first + alignment - 1) / alignment * alignment;
     uint64_t high = MAX(reach.first + reach.width, low);
-    return (Span){low, (high - low) / size * size, size};
+    return (Span){low, (high - low) / alignment * alignment, alignment};
+}
+
+static bool report_if(Step *step, Value condition, const char *message) {
+    if (!decide(step, condition)) return false;
+    fault(step, KIND_OUT_OF_BOUNDS, "%s", message);
+    stop(step, "what follows a bad address is undefined");
+    return true;
+}
+
+/* For an address that names no object at `some`, one of its values. */
+static void report_stray(Step *step, Value address, Value guard, uint64_t some) {
+    Terms *t = step->terms;
+    bool has_range = !taints(t, address) && span_of(t, address, guard).width < WIDEST_SPAN;
+    Value strays = apply(t, T_AND, guard, apply_to(t, T_EQ, address, some));
+    if (!has_range || !report_if(step, strays, "for some input an access lies outside all memory"))
+        stop_unbounded(step, address, "an address");
 }
 
 /* An unknown address stays within the object that it names when all unknowns are at their lowest. */
@@ -71,11 +87,13 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     uint64_t some = sample(t, address);
     if (!find_place(step, state, some, lane, place) &&
         !find_place_by_growing(step, state, lane, address, &some, place)) {
-        if (!is_possible(step, guard.term ? guard : apply(t, T_ULT, known(0), address))) return false;
-        /* A hook that answers for the solver leaves no witness. */
-        if (!step->machine->hooks->is_possible) some = solver_witness(step->machine->extractor->solver, address);
+        Value happens = guard.term ? guard : apply(t, T_ULT, known(0), address);
+        if (!is_possible(step, happens)) return false;
+        some = sample(t, address);
+        /* Only the solver leaves a witness. */
+        if (happens.term && !step->machine->hooks->is_possible) some = solver_witness(step->machine->extractor->solver, address);
         if (!find_place(step, state, some, lane, place)) {
-            stop_unbounded(step, address, "an address");
+            report_stray(step, address, guard, some);
             return false;
         }
     }
@@ -83,22 +101,15 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     uint64_t first = place->start + shift;
     uint64_t last = place->end + shift - spread->size;
     Span reach = span_of(t, address, guard);
-    Span part = part_in_object(reach, first, last, some, spread->size);
+    Span part = part_in_object(reach, first, last, some, spread->alignment);
     spread->unbounded |= place->space == SPACE_GLOBAL && reach.width >= WIDEST_SPAN;
     if (first <= last && span_is_within(reach, first, last)) spread->inside |= LANE_BIT(lane);
-    if (reach.first % spread->size == 0 && reach.stride % spread->size == 0) spread->aligned |= LANE_BIT(lane);
+    if (reach.first % spread->alignment == 0 && reach.stride % spread->alignment == 0) spread->aligned |= LANE_BIT(lane);
     move_place(place, part.first - some);
     spread->spans[lane] = part.width + spread->size;
     spread->strides[lane] = part.stride;
     spread->addresses[lane] = apply_to(t, T_SUB, address, shift);
     spread->unsure |= LANE_BIT(lane);
-    return true;
-}
-
-static bool report_if(Step *step, Value condition, const char *message) {
-    if (!decide(step, condition)) return false;
-    fault(step, KIND_OUT_OF_BOUNDS, "%s", message);
-    stop(step, "what follows a bad address is undefined");
     return true;
 }
 
@@ -141,7 +152,7 @@ static void check_alignment(Bounding *b, const Spread *spread) {
     Indexes leaves = {0};
     EACH_LANE (lane, spread->unsure) {
         Value guard = lane_value(&b->step->warp->guard, lane);
-        Value is_off = apply(t, T_ULT, known(0), apply_to(t, T_AND, spread->addresses[lane], spread->size - 1));
+        Value is_off = apply(t, T_ULT, known(0), apply_to(t, T_AND, spread->addresses[lane], spread->alignment - 1));
         any = apply(t, T_OR, any, apply(t, T_AND, guard, is_off));
         all = apply(t, T_AND, all, apply(t, T_OR, negation(t, guard), negation(t, is_off)));
         anywhere = apply(t, T_OR, anywhere, guard);
@@ -154,7 +165,7 @@ static void check_alignment(Bounding *b, const Spread *spread) {
     if (has_ranges || bounding_ask(b, apply(t, T_AND, all, anywhere)) == IMPOSSIBLE)
         report_if(
             b->step, any,
-            arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->size));
+            arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->alignment));
     else
         leave_to_caller(b, "an address that comes from the input may be misaligned");
 }

@@ -130,6 +130,7 @@ void note_counter_read(Machine *machine, const Place *place, unsigned size, Valu
     Terms *t = machine->terms;
     VEC_EACH (index, *dispensers_of(machine, object_key(place))) {
         Dispenser *counter = &log->dispensers.at[*index];
+        counter->is_read |= intervals_overlap(counter->words, interval_at(place->address, size));
         bool is_its_word = counter->words.start == place->address && counter->words.end == place->address + size;
         if (!is_its_word || counter->is_closed || counter->operation.size != size) continue;
         if (counter->operation.kind != DRAW_ADD && counter->operation.kind != DRAW_INCREMENT) continue;
@@ -143,13 +144,13 @@ void note_counter_read(Machine *machine, const Place *place, unsigned size, Valu
     }
 }
 
-/* An increment goes back to 0 after its limit [PTX ISA, atom]. */
+/* An increment goes back to 0 after its limit [PTX ISA, atom]. If only the last does, a load alone can tell. */
 static bool may_wrap(const Terms *terms, const Dispenser *dispenser) {
     if (dispenser->asked.total > MOST_TICKETS) return true;
     if (dispenser->operation.kind != DRAW_INCREMENT) return false;
     bool wraps = !dispenser->starts.count || dispenser->operation.size > sizeof(uint32_t);
     VEC_EACH (start, dispenser->starts)
-        wraps |= highest(terms, *start) + dispenser->asked.total > dispenser->operation.parameter;
+        wraps |= highest(terms, *start) + dispenser->asked.total > dispenser->operation.parameter + !dispenser->is_read;
     return wraps;
 }
 

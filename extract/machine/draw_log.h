@@ -52,6 +52,7 @@ typedef struct {
     size_t limited;        /* so many of the first draws have a limit */
     uint32_t supply;       /* indexes the extractor's */
     Supply given, asked;   /* what earlier runs have learnt, and what this one has seen so far */
+    bool is_read;          /* by a load */
     bool is_closed;        /* by another write */
     Intervals overwritten; /* for certain, since then */
     size_t ordered;        /* draw_order.c: so many of its draws are */

@@ -47,7 +47,7 @@ typedef struct {
     Lanes valid;                 /* those that have a place */
     Lanes unsure;                /* of these the address is unknown, and the place is the lowest that it may name */
     Lanes inside, aligned;       /* unsure lanes that are seen to be so without the solver */
-    unsigned size;
+    unsigned size, alignment;
     StateSpace state;
     bool unbounded; /* some address could be anything */
 } Spread;

@@ -77,13 +77,14 @@ static bool find_replica(Step *step, Value *address) {
     return address->bits != 0;
 }
 
-void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
-    assert(size > 0);
+void spread_aligned(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, unsigned alignment, Spread *spread) {
+    assert(size > 0 && size % alignment == 0);
     spread->valid = 0;
     spread->unsure = 0;
     spread->inside = 0;
     spread->aligned = 0;
     spread->size = size;
+    spread->alignment = alignment;
     spread->state = state;
     spread->unbounded = false;
     const Hooks *hooks = step->machine->hooks;
@@ -102,10 +103,10 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
         uint64_t distance = address.bits - last_address;
         if (address.term) {
             if (!bound_address(step, state, lane, spread)) continue;
-        } else if (last && shares_object(last, distance, size) && address.bits % size == 0) {
+        } else if (last && shares_object(last, distance, size) && address.bits % alignment == 0) {
             *place = *last;
             move_place(place, distance);
-        } else if (check_place(step, state, address.bits, lane, size, size, place)) {
+        } else if (check_place(step, state, address.bits, lane, size, alignment, place)) {
             last = place;
             last_address = address.bits;
         } else {
@@ -114,6 +115,10 @@ void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, un
         spread->valid |= LANE_BIT(lane);
     }
     if (spread->unsure) check_unknown_addresses(step, spread);
+}
+
+void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread) {
+    spread_aligned(step, lanes, index, state, size, size, spread);
 }
 
 /* The lanes of an access that touch one object. */
