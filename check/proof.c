@@ -6,7 +6,27 @@
 
 #include <glib.h>
 
+enum { FIRST_HUNT_MICROSECONDS = 2 * G_USEC_PER_SEC };
+
 static void add_note(Check *check, const char *note) { VEC_PUSH(check->arena, check->report->notes, note); }
+
+static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle);
+
+/* Most real errors show at once, so a closer proof comes before a long hunt for one. Its obstacle is dropped, as the
+ * first doubt says more than that time has run out. */
+static ProofResult settle_doubts(Check *check, Proof *proof, const Doubts *doubts, ProofRequest request) {
+    int64_t soon = MIN(check->deadline, g_get_monotonic_time() + FIRST_HUNT_MICROSECONDS);
+    if (refute(check, proof, doubts, &request.sizes, soon)) return PROOF_REFUTED;
+    bool was_cut_short = g_get_monotonic_time() >= soon;
+    request.remembers = true;
+    if (g_get_monotonic_time() < request.deadline) {
+        ProofResult second = prove(check, request, &(Obstacle){0});
+        if (second < PROOF_DOUBTED) return second;
+        was_cut_short &= second == PROOF_DECLINED;
+    }
+    return was_cut_short && refute(check, proof, doubts, &request.sizes, check->deadline) ? PROOF_REFUTED
+                                                                                          : PROOF_DOUBTED;
+}
 
 static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle) {
     Arena *arena = arena_new();
@@ -22,8 +42,12 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     ProofResult result = PROOF_HOLDS;
     if (doubts.count) {
         result = doubts.at[0].conditions ? PROOF_DOUBTED : PROOF_DECLINED;
-        if (refute(check, proof, &doubts, &request.sizes)) result = PROOF_REFUTED;
         *obstacle = (Obstacle){arena_strdup(check->arena, doubts.at[0].message), doubts.at[0].site};
+        bool may_retry = result == PROOF_DOUBTED && !request.remembers;
+        if (may_retry)
+            result = settle_doubts(check, proof, &doubts, request);
+        else if (refute(check, proof, &doubts, &request.sizes, check->deadline))
+            result = PROOF_REFUTED;
     }
     if (!doubts.count && proof_has_async_writes(proof))
         add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
@@ -38,10 +62,7 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     check->report->coverage.is_proved |= result == PROOF_HOLDS;
     proof_free(proof);
     arena_free(arena);
-    if (result != PROOF_DOUBTED || request.remembers || g_get_monotonic_time() > request.deadline) return result;
-    /* The first doubt says more than that time has run out. */
-    request.remembers = true;
-    return MIN(prove(check, request, &(Obstacle){0}), PROOF_DOUBTED);
+    return result;
 }
 
 ProofResult prove_launch(Check *check, Obstacle *obstacle) {

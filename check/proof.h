@@ -18,7 +18,7 @@ void prove_all_sizes(Check *check);
 /* graph_search.c: what SPIN finds in a closed graph. Assumptions that it uses go in the report. */
 Doubts search_graph(Check *check, Arena *arena, const Proof *proof);
 /* refute.c: runs the kernel at the smallest sizes that the doubts allow, and adopts the first errors that show. */
-bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes);
+bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes, int64_t deadline);
 /* Puts the errors at the smallest parameters that have any in the place of those that scenarios have found. */
 void shrink_errors(Check *check);
 /* Puts those errors first in the report, unless a scenario has found the same. */

@@ -66,7 +66,8 @@ static Possibility can_collide(PartCheck *part, const Trail *trail, const Collis
     if (!are_accesses(collision)) {
         const Op *access = only_access(collision);
         bool is_in_doubt = check->extractor && access && access->kind == OP_ACCESS && access->flags & IS_UNCERTAIN;
-        return is_in_doubt && !extractor_may_happen(check->extractor, extraction, access, condition) ? IMPOSSIBLE : POSSIBLE;
+        return is_in_doubt && !extractor_may_happen(check->extractor, extraction, access, condition) ? IMPOSSIBLE
+                                                                                                     : POSSIBLE;
     }
     const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
     Possibility answer = UNDECIDED;

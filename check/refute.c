@@ -6,7 +6,9 @@
 #include <glib.h>
 #include <string.h>
 
-enum { MOST_DOUBTS = 64, MOST_CANDIDATES = 6, MOST_GROWTHS = 9, TRIAL_SCENARIOS = 8, SMALL_SIZES = 40 };
+enum { MOST_DOUBTS = 64, MOST_CANDIDATES = 6, TRIAL_SCENARIOS = 8, SMALL_SIZES = 40 };
+/* Sizes grow further only while their runs are quick. */
+enum { FEW_GROWTHS = 9, MOST_GROWTHS = 21, QUICK_MICROSECONDS = G_USEC_PER_SEC / 4 };
 
 typedef struct {
     Check *check;
@@ -59,11 +61,20 @@ static bool fails_at(Refutation *r, const Pins *pins, uint64_t growth) {
     return false;
 }
 
+static bool is_at_highest(const Pins *pins, uint64_t growth) {
+    VEC_EACH (pin, *pins)
+        if (growth < pin->highest - pin->value) return false;
+    return true;
+}
+
 static bool fails_above(Refutation *r, const Pins *pins) {
     uint64_t passing = 0;
     uint64_t failing = 1;
+    int64_t start = g_get_monotonic_time();
     for (unsigned tries = 1; !fails_at(r, pins, failing); tries++) {
-        if (tries == MOST_GROWTHS || !has_time(r)) return false;
+        bool may_grow = tries < FEW_GROWTHS || g_get_monotonic_time() - start < QUICK_MICROSECONDS;
+        if (!may_grow || tries == MOST_GROWTHS || is_at_highest(pins, failing) || !has_time(r)) return false;
+        start = g_get_monotonic_time();
         passing = failing;
         failing *= 2;
     }
@@ -134,8 +145,10 @@ static bool are_equal(const Pins *a, const Pins *b) {
     return equal;
 }
 
-bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes) {
+bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes, int64_t deadline) {
     if (!may_change_alone(sizes)) return false;
+    int64_t final_deadline = check->deadline;
+    check->deadline = deadline;
     Refutation r = {check, arena_new(), .sizes = sizes};
     VEC(Pins) candidates = {0};
     Map asked = {0};
@@ -147,6 +160,9 @@ bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *s
         VEC_EACH (other, candidates) is_new &= !are_equal(other, &pins);
         if (is_new) VEC_PUSH(r.arena, candidates, pins);
     }
+    /* What a guard decides is in no doubt's conditions. */
+    Pins least = extractor_least_parameters(check->extractor, r.arena);
+    if (!candidates.count && asked.count && least.count) VEC_PUSH(r.arena, candidates, least);
     VEC_SORT(candidates, by_total);
     bool is_refuted = false;
     /* The smallest few, and then the largest: a doubt that only a long loop raises is most likely real. */
@@ -156,6 +172,7 @@ bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *s
     }
     for (size_t index = 0; index < candidates.count && !is_refuted && has_time(&r); index++)
         if (!index || index + 1 == candidates.count) is_refuted = fails_above(&r, &candidates.at[index]);
+    check->deadline = final_deadline;
     if (is_refuted) {
         shrink_each(&r);
         adopt_errors(&r);

@@ -149,7 +149,8 @@ typedef struct {
     uint64_t address, size;
 } Region;
 
-/* The times of two accesses, one or both uncertain, that no input makes collide. With 0 for the second, no input makes the first happen. */
+/* The times of two accesses, one or both uncertain, that no input makes collide. With 0 for the second, no input makes
+ * the first happen. */
 typedef struct {
     uint32_t first, second;
 } Apart;

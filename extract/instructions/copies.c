@@ -68,7 +68,8 @@ static void copy_bulk(Step *step, Lanes lanes) {
     Delivery delivery = {.targets = {to}, .count = 1};
     if (!is_store && !(multicast_ranks(step, 3, lane, &ranks) && plan_delivery(step, lanes, to, 3, ranks, &delivery)))
         return;
-    Op read = {.lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape};
+    Op read = {
+        .lanes = lanes, .unit = is_store ? UNIT_BULK_SOURCE : UNIT_COPY, .mode = MODE_READ, .access.shape = shape};
     if (is_gathered)
         record_spread(step, read, &sources, true);
     else

@@ -91,7 +91,8 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
         if (!is_possible(step, happens)) return false;
         some = sample(t, address);
         /* Only the solver leaves a witness. */
-        if (happens.term && !step->machine->hooks->is_possible) some = solver_witness(step->machine->extractor->solver, address);
+        if (happens.term && !step->machine->hooks->is_possible)
+            some = solver_witness(step->machine->extractor->solver, address);
         if (!find_place(step, state, some, lane, place)) {
             report_stray(step, address, guard, some);
             return false;
@@ -104,7 +105,8 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     Span part = part_in_object(reach, first, last, some, spread->alignment);
     spread->unbounded |= place->space == SPACE_GLOBAL && reach.width >= WIDEST_SPAN;
     if (first <= last && span_is_within(reach, first, last)) spread->inside |= LANE_BIT(lane);
-    if (reach.first % spread->alignment == 0 && reach.stride % spread->alignment == 0) spread->aligned |= LANE_BIT(lane);
+    if (reach.first % spread->alignment == 0 && reach.stride % spread->alignment == 0)
+        spread->aligned |= LANE_BIT(lane);
     move_place(place, part.first - some);
     spread->spans[lane] = part.width + spread->size;
     spread->strides[lane] = part.stride;
@@ -118,7 +120,9 @@ static void leave_to_caller(const Bounding *b, const char *message) {
     Machine *machine = b->step->machine;
     VEC_EACH (index, b->indexes)
         if (is_loosened_by_draws(machine, index->offset, true) && stops_drawing_for(machine, index->offset)) return;
-    if (b->has_open_question)
+    if (machine->hooks->bars_assumption && machine->hooks->bars_assumption(b->step))
+        stop(b->step, "this address comes from what a loop has computed, and may be misaligned or out of bounds");
+    else if (b->has_open_question)
         stop(b->step, "the solver cannot tell whether an address that comes from the input is within bounds and "
                       "aligned; give the input a range with --range");
     else
@@ -163,9 +167,9 @@ static void check_alignment(Bounding *b, const Spread *spread) {
     bool has_ranges = true;
     VEC_EACH (leaf, leaves) has_ranges &= bounding_has_range(b, *leaf);
     if (has_ranges || bounding_ask(b, apply(t, T_AND, all, anywhere)) == IMPOSSIBLE)
-        report_if(
-            b->step, any,
-            arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u", spread->alignment));
+        report_if(b->step, any,
+                  arena_printf(b->step->machine->arena, "for some input an address is not a multiple of %u",
+                               spread->alignment));
     else
         leave_to_caller(b, "an address that comes from the input may be misaligned");
 }

@@ -77,7 +77,11 @@ static bool is_mergeable(Step *step, const Condition *condition) {
         if (taints(step->terms, condition->of[lane]) & (TAINT_PEEK | TAINT_OMITTED) &&
             !is_usable(step, condition->of[lane], "a branch"))
             return false;
-    return !step->insn->must_split;
+    const Hooks *hooks = step->machine->hooks;
+    Value first = condition->unsure ? condition->of[first_lane(condition->unsure)] : known(0);
+    bool settles = first.term && hooks->settles && !is_guarded(step);
+    EACH_LANE (lane, settles ? condition->unsure : 0) settles &= same_value(condition->of[lane], first);
+    return !step->insn->must_split && !(settles && hooks->settles(step, first));
 }
 
 static void run_in_groups(Step *step) {

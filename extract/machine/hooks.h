@@ -41,6 +41,8 @@ typedef struct {
 
     /* Whether the lanes must stay before this instruction for now. */
     bool (*pauses)(Step *step);
+    /* Whether this condition, which all lanes share, is to be settled where both sides could be taken. */
+    bool (*settles)(Step *step, Value condition);
     /* Whether it has dealt with all further rounds of the loop that this branch may end. */
     bool (*finishes_loop)(Step *step);
     /* These take the place of scenarios; see unknown.h. */
@@ -49,6 +51,8 @@ typedef struct {
     bool (*concrete)(Step *step, Value value, const char *what, uint64_t *bits);
     /* False if the unknowns of a value only stand for numbers that an ordinary run knows. */
     bool (*is_of_data)(Step *step, Value value);
+    /* Whether this access's address may have such unknowns, which no caller could keep in range. */
+    bool (*bars_assumption)(const Step *step);
     /* A term that is 0, to be added to one side of this comparison so that its outcome stays a term; or just 0. */
     Value (*hidden_zero)(const Step *step);
     /* Makes known what it can of an address outside global memory. */

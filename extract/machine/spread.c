@@ -77,7 +77,8 @@ static bool find_replica(Step *step, Value *address) {
     return address->bits != 0;
 }
 
-void spread_aligned(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, unsigned alignment, Spread *spread) {
+void spread_aligned(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, unsigned alignment,
+                    Spread *spread) {
     assert(size > 0 && size % alignment == 0);
     spread->valid = 0;
     spread->unsure = 0;

@@ -6,7 +6,8 @@
 /* `index` is that of the address operand. Lanes whose address is at fault are left out of `valid`. */
 void spread_places(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, Spread *spread);
 /* The same for a bulk copy, whose address need not be a multiple of its size. */
-void spread_aligned(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, unsigned alignment, Spread *spread);
+void spread_aligned(Step *step, Lanes lanes, unsigned index, StateSpace state, unsigned size, unsigned alignment,
+                    Spread *spread);
 /* As record_access, with an op for each object that the valid lanes touch. */
 void record_spread(Step *step, Op access, const Spread *spread, bool keeps_values);
 

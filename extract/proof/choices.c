@@ -1,6 +1,7 @@
 /* Unknown values that steer an edge. Each way that they can go is another edge from the same node. */
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
+#include "extract/program/stretch.h"
 #include "extract/proof/prover.h"
 #include "extract/terms/substitute.h"
 #include "extract/terms/sums.h"
@@ -119,7 +120,7 @@ static bool is_granted(const Proof *proof, const Step *step) {
 
 /* While a size is smaller than a ring, one warp may run through whole loops before another starts. */
 static void remember(Proof *proof, Value fact) {
-    if (!proof->request.remembers || !is_fixed(&proof->unknowns, fact) || taints(proof->unknowns.terms, fact)) return;
+    if (!proof->request.remembers || !is_size_like(&proof->unknowns, fact)) return;
     unsigned count = 0;
     VEC_EACH (other, proof->run.facts) count += fact_kind(other->key) == FACT_SETTLED;
     if (count < MOST_REMEMBERED) set_fact(&proof->run, fact_key(0, fact.term, FACT_SETTLED), fact);
@@ -153,6 +154,16 @@ static bool has_data(const Terms *terms, uint32_t id, unsigned depth) {
     for (int index = 0; index < 3; index++)
         if (has_data(terms, term->operands[index], depth - 1)) return true;
     return false;
+}
+
+/* A graph keeps no guards, so a copy that a size skips would race with all that comes later. The second try splits. */
+bool proof_settles(Step *step, Value condition) {
+    Program *program = step->machine->program;
+    if (!proof_of(step)->request.remembers || taints(step->terms, condition) & ~TAINT_OPAQUE) return false;
+    if (step->form->effect != EFFECT_BRANCH) return step->form->effect != EFFECT_NONE;
+    unsigned effects = stretch_of_side(program, step->pc, step->insn->targets.at[0])->effects;
+    effects |= stretch_of_side(program, step->pc, step->pc + 1)->effects;
+    return effects & (EFFECT_BIT(LOAD) | EFFECT_BIT(STORE));
 }
 
 bool proof_is_of_data(Step *step, Value value) {
@@ -295,12 +306,21 @@ static Value wraps_within(Terms *terms, uint32_t id, unsigned depth) {
     return wraps;
 }
 
+static void leave_address_unknown(Step *step) {
+    proof_of(step)->traits[step->pc] |= HAS_UNKNOWN_ADDRESS;
+    restart_run(step->machine);
+}
+
+bool proof_bars_assumption(const Step *step) { return proof_of(step)->traits[step->pc] & HAS_UNKNOWN_ADDRESS; }
+
 /* If a counter in it may wrap, that is the likeliest cause, and the place to look for an error. */
 static void doubt_value(Step *step, Value value, const char *what) {
     enum { DEEPEST_LOOK = 12 };
     Proof *proof = proof_of(step);
     Value wraps = wraps_within(step->terms, value.term, DEEPEST_LOOK);
-    if (wraps.term && allows(proof, wraps)) VEC_PUSH(proof->run.arena, proof->extraction.conditions, wraps);
+    bool may_wrap = wraps.term && allows(proof, wraps);
+    if (may_wrap) VEC_PUSH(proof->run.arena, proof->extraction.conditions, wraps);
+    if (!may_wrap && proof->run.may_stay_unknown) return leave_address_unknown(step);
     doubt_edge(proof, step->pc, arena_printf(proof->run.arena, "%s may take too many values here", what));
 }
 
@@ -394,7 +414,7 @@ bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
         }
         size_t index = 0;
         while (!decide(step, apply_to(step->terms, T_EQ, rest, values[index])) && index + 1 < count) index++;
-        if (count > 1 && is_fixed(&proof->unknowns, rest) && !taints(step->terms, rest))
+        if (count > 1 && is_size_like(&proof->unknowns, rest))
             set_fact(run, fact_key(0, rest.term, FACT_SETTLED), apply_to(step->terms, T_EQ, rest, values[index]));
         note_settled(proof, (Settled){rest.term, values[index]});
         VEC_PUSH(run->arena, run->values, values[index]);
@@ -404,14 +424,12 @@ bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     return !has_ended(step);
 }
 
-/* An index that comes from data stays unknown, and the access covers all that it may touch. */
+/* An index stays unknown if it comes from data or has too many values, and the access covers all that it may touch. */
 Value proof_settle_address(Step *step, Value address) {
     enum { DEEPEST_LOOK = 16 };
     Proof *proof = proof_of(step);
-    if (has_forgotten(&proof->unknowns, proof->run.arena, address)) {
-        doubt_edge(proof, step->pc, "this address depends on what a loop of unknown length has computed");
-        return known(sample(step->terms, address));
-    }
+    if (has_forgotten(&proof->unknowns, proof->run.arena, address)) proof->traits[step->pc] |= HAS_UNKNOWN_ADDRESS;
+    if (proof->traits[step->pc] & HAS_UNKNOWN_ADDRESS) return address;
     Linear sum = linear_of(step->terms, address);
     Linear position = {0};
     EACH_ADDEND (addend, &sum)
@@ -419,6 +437,8 @@ Value proof_settle_address(Step *step, Value address) {
             linear_add_atom(&position, addend->atom, addend->factor);
     Value unknown = linear_value(step->terms, &position);
     uint64_t bits = 0;
+    proof->run.may_stay_unknown = true;
     concrete(step, unknown, "an address", &bits);
+    proof->run.may_stay_unknown = false;
     return apply_to(step->terms, T_ADD, apply(step->terms, T_SUB, address, unknown), bits);
 }

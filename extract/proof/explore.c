@@ -174,6 +174,9 @@ FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
         size.low = 1;
         size.high = MAX(size.given, USUAL_SIZE);
         size.is_whole = !extractor->program->placements.at[index].variable->is_array;
+        bool is_long = size.is_whole && area->size == sizeof wide &&
+                       contents_read(&area->contents, 0, sizeof wide, &wide) && wide == size.given;
+        size.bytes = is_long ? sizeof wide : sizeof size.given;
         VEC_PUSH(arena, sizes, size);
     }
     return sizes;
@@ -190,7 +193,7 @@ static const Launch *launch_for(Arena *arena, const Launch *given, const ProofRe
     VEC_EACH (size, request->sizes) {
         g_assert(size->argument < launch->arguments.count);
         VEC_PUSH(arena, launch->arguments.at[size->argument].contents.bounds,
-                 (Bounds){size->offset, sizeof size->given, size->low, size->high, 1});
+                 (Bounds){size->offset, size->bytes, size->low, size->high, 1});
     }
     return launch;
 }

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t argument, offset;
     uint32_t given, low, high;
     bool is_whole; /* it is all of its parameter, and no member of a struct */
+    uint8_t bytes;
 } FreeSize;
 typedef VEC(FreeSize) FreeSizes;
 

@@ -93,7 +93,7 @@ typedef struct {
 } KnownRounds;
 
 /* What is learnt of an instruction. */
-enum { SEEN_KNOWN = 1, SEEN_OPEN = 2, ENDS_LONG_LOOP = 4, IS_BLURRED = 8 };
+enum { SEEN_KNOWN = 1, SEEN_OPEN = 2, ENDS_LONG_LOOP = 4, IS_BLURRED = 8, HAS_UNKNOWN_ADDRESS = 16 };
 
 /* One edge while it runs. */
 typedef struct {
@@ -116,6 +116,7 @@ typedef struct {
     KnownRounds *rounds;   /* by actor */
     Map streaks;           /* by actor and branch: such rounds in a row */
     Map choices_seen;      /* likewise: 1 + the choices that had been made in the last */
+    bool may_stay_unknown; /* the value that is being settled */
     bool is_doubted;
 } EdgeRun;
 
@@ -194,7 +195,9 @@ void decline(Proof *proof, uint32_t pc, const char *message);
 
 /* choices.c: the hooks of the same names. */
 bool proof_pauses(Step *step);
+bool proof_settles(Step *step, Value condition);
 bool proof_is_possible(Step *step, Value condition);
+bool proof_bars_assumption(const Step *step);
 bool proof_is_of_data(Step *step, Value value);
 bool proof_decide(Step *step, Value condition);
 bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits);

@@ -119,3 +119,7 @@ bool is_fixed(Unknowns *unknowns, Value value) {
     }
     return unknowns->fixed.at[value.term] - 1;
 }
+
+bool is_size_like(Unknowns *unknowns, Value value) {
+    return is_fixed(unknowns, value) && !(taints(unknowns->terms, value) & ~TAINT_OPAQUE);
+}

@@ -52,5 +52,7 @@ bool is_cluster(const Term *term);
 bool is_input_at(const Term *term);
 /* Whether all its unknowns are. */
 bool is_fixed(Unknowns *unknowns, Value value);
+/* Whether it is fixed, and made only of parameters, lengths in memory and the cluster's index. */
+bool is_size_like(Unknowns *unknowns, Value value);
 
 #endif
