@@ -160,9 +160,6 @@ bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *s
         VEC_EACH (other, candidates) is_new &= !are_equal(other, &pins);
         if (is_new) VEC_PUSH(r.arena, candidates, pins);
     }
-    /* What a guard decides is in no doubt's conditions. */
-    Pins least = extractor_least_parameters(check->extractor, r.arena);
-    if (!candidates.count && asked.count && least.count) VEC_PUSH(r.arena, candidates, least);
     VEC_SORT(candidates, by_total);
     bool is_refuted = false;
     /* The smallest few, and then the largest: a doubt that only a long loop raises is most likely real. */

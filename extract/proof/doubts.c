@@ -95,5 +95,6 @@ Pins proof_smallest_inputs(Proof *proof, const Values *given) {
         if (area && fits_launch(proof, area, &pin)) VEC_PUSH(proof->arena, pins, pin);
     }
     arena_free(arena);
-    return pins;
+    /* A size may matter all the same, through the guards of a thread loop. */
+    return pins.count ? pins : extractor_least_parameters(proof->extractor, proof->arena);
 }
