@@ -103,9 +103,8 @@ static bool is_owned(Ownership *o) {
     o->tiles = count_tiles(o);
     bool is_small = o->tiles <= FEW_CLUSTERS;
     if (is_small && remainders_keep_all_apart(o)) return true;
-    bool are_clusters_apart = solver_keeps_clusters_apart(o) || rows_keep_clusters_apart(o);
-    if (are_clusters_apart && remainders_keep_threads_apart(o)) return true;
-    return !is_small && remainders_keep_all_apart(o);
+    if (solver_keeps_clusters_apart(o) && remainders_keep_threads_apart(o)) return true;
+    return rows_keep_all_apart(o) || (!is_small && remainders_keep_all_apart(o));
 }
 
 static Value any_lane_runs(Terms *terms, const GlobalAccess *access) {

@@ -54,7 +54,7 @@ bool remainders_keep_all_apart(Ownership *o);
 /* Those of one cluster, or of one tile. It leaves boxes to the next. */
 bool remainders_keep_threads_apart(Ownership *o);
 /* rows.c */
-bool rows_keep_clusters_apart(Ownership *o);
+bool rows_keep_all_apart(Ownership *o);
 /* overlaps.c. It keeps boxes apart within a cluster too. */
 bool solver_keeps_clusters_apart(Ownership *o);
 
