@@ -7,7 +7,9 @@
 #include <string.h>
 
 /* From LARGE bytes on, an allocation has a block to itself, so that a growing array can move without waste. */
-enum { LARGE = 16 * 1024, SHARED_BLOCK = 128 * 1024 };
+enum { LARGE = 16 * 1024 };
+/* Shared blocks double, as most arenas are small and short-lived, and each block must be cleared. */
+enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 128 * 1024 };
 
 /* AddressSanitizer sees an overrun only at the end of a block. */
 #ifdef ARENA_SEPARATE_BLOCKS
@@ -25,6 +27,7 @@ struct Arena {
     Block ring;
     char *unused;
     size_t room;
+    size_t block_size; /* of the last shared one */
     Arena *parent, *children, *sibling;
 };
 
@@ -76,8 +79,11 @@ void *arena_alloc(Arena *arena, size_t size) {
     if (size >= FEWEST_BYTES_ALONE) return add_block(arena, size);
     size = size ? (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1) : alignof(max_align_t);
     if (size > arena->room) {
-        arena->unused = add_block(arena, SHARED_BLOCK);
-        arena->room = SHARED_BLOCK;
+        arena->block_size = arena->block_size ? 2 * arena->block_size : FIRST_BLOCK;
+        while (arena->block_size < size) arena->block_size *= 2;
+        if (arena->block_size > LARGEST_BLOCK) arena->block_size = LARGEST_BLOCK;
+        arena->unused = add_block(arena, arena->block_size);
+        arena->room = arena->block_size;
     }
     void *memory = arena->unused;
     arena->unused += size;

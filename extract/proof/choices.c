@@ -85,6 +85,12 @@ static bool may_end_loop(const Step *step) {
     return is_jump && step->insn->sliced && step->insn->guard.kind && can_leave_loop(step->machine->program, step->pc);
 }
 
+/* As opposed to a length in memory. */
+static bool is_data_of_round(const Step *step, Value condition) {
+    bool is_in_loop = block_at(step->machine->program, step->pc)->loop != NO_PC;
+    return taints(step->terms, condition) && is_in_loop && !may_end_loop(step);
+}
+
 static void note_fact(Step *step, Value condition, bool truth) {
     Proof *proof = proof_of(step);
     Value fact = truth ? condition : negation(step->terms, condition);
@@ -93,6 +99,7 @@ static void note_fact(Step *step, Value condition, bool truth) {
     bool ends = may_end_loop(step) && !stays_in_loop(step, truth);
     if (goes_on) fact = strengthened(proof, fact);
     set_fact(&proof->run, fact_key(actor, step->pc, goes_on ? FACT_GOES_ON : truth), fact);
+    if (is_data_of_round(step, condition)) set_fact(&proof->run, fact_key(actor, step->pc, !truth), known(1));
     if (ends) set_fact(&proof->run, fact_key(actor, step->pc, FACT_GOES_ON), known(1));
 }
 
@@ -134,7 +141,7 @@ bool proof_decide(Step *step, Value condition) {
         truth = choose_way(proof) != (sample(step->terms, condition) != 0);
         set_truth(proof, condition, truth);
         VEC_PUSH(proof->run.arena, proof->extraction.conditions, truth ? condition : negation(step->terms, condition));
-        remember(proof, VEC_LAST(proof->extraction.conditions));
+        if (!is_data_of_round(step, condition)) remember(proof, VEC_LAST(proof->extraction.conditions));
         if (proof->run.choices > MOST_CHOICES) decline(proof, step->pc, "data decides too often within one round here");
     }
     note_fact(step, condition, truth);
@@ -217,6 +224,17 @@ static bool is_place_to_pause(Step *step) {
     return ends_long_loop(step, !is_open && surely_stays(step), is_open) || is_open;
 }
 
+/* Where the length of a loop is known, no decision of one warp settles that of another. So those that stand at the same
+ * test as the granted one go along, once. Otherwise it could get ahead by any number of rounds that have no barrier. */
+static bool keeps_abreast(Step *step) {
+    Proof *proof = proof_of(step);
+    EdgeRun *run = &proof->run;
+    uint32_t actor = actor_of(proof, step->warp);
+    uint32_t test = read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
+    if (!(proof->traits[step->pc] & ENDS_LONG_LOOP) || !test || test != run->granted_test) return false;
+    return actor != run->grant.actor && map_add(run->arena, &run->abreast, KEY(actor));
+}
+
 /* A warp decides that a loop goes on only once the others have caught up as far as they can, and the innermost loop
  * decides first. That keeps the warps close together, and so the shapes few. */
 bool proof_pauses(Step *step) {
@@ -226,8 +244,10 @@ bool proof_pauses(Step *step) {
     EdgeRun *run = &proof->run;
     if (is_granted(proof, step)) {
         run->grant.lanes &= ~step->lanes;
+        if (!cancels) run->granted_test = read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
         return false;
     }
+    if (!cancels && keeps_abreast(step)) return false;
     unsigned depth = cancels ? 0 : loop_depth(step->machine->program, step->pc);
     if (!run->pause.lanes || depth > run->pause_depth) {
         run->pause = (Grant){actor_of(proof, step->warp), step->pc, step->lanes};

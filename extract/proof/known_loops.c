@@ -5,7 +5,7 @@
 #include "extract/program/uses.h"
 #include "extract/proof/prover.h"
 
-enum { MOST_KNOWN_ROUNDS = 200, MOST_CHOSEN_ROUNDS = 4, DEEPEST_LOGIC = 4 };
+enum { MOST_KNOWN_ROUNDS = 200, MOST_CHOSEN_ROUNDS = 4, MOST_CHOICES_OF_KNOWN_LOOP = 10, DEEPEST_LOGIC = 4 };
 
 /* The instruction before `pc` in its block that sets the predicate for sure, or NO_PC. */
 static uint32_t nearest_definer(const Program *program, uint32_t pc, uint32_t predicate) {
@@ -50,14 +50,16 @@ static void count_round(Step *step, bool stays) {
     restart_run(step->machine);
 }
 
-/* Another branch of each round may settle whether the loop goes on, so that its own is never open. */
-static bool is_decided_elsewhere(Step *step) {
+/* Another branch of each round may settle whether the loop goes on, so that its own is never open. Or data steers the
+ * rounds of a known loop, and the edges would double with each. */
+static bool chooses_in_each_round(Step *step) {
     Proof *proof = proof_of(step);
     EdgeRun *run = &proof->run;
-    if (!read_arg(step, &step->insn->guard, first_lane(step->lanes)).term) return false;
+    bool is_known = !read_arg(step, &step->insn->guard, first_lane(step->lanes)).term;
     uint32_t *choices = map_slot(run->arena, &run->choices_seen, KEY(actor_of(proof, step->warp), step->pc));
     bool has_chosen = *choices && *choices <= run->choices;
     *choices = (uint32_t)run->choices + 1;
+    if (is_known && run->choices <= MOST_CHOICES_OF_KNOWN_LOOP) return false;
     return has_chosen && ++run->rounds[actor_of(proof, step->warp)].chosen > MOST_CHOSEN_ROUNDS;
 }
 
@@ -65,11 +67,12 @@ bool ends_long_loop(Step *step, bool stays, bool is_open) {
     Proof *proof = proof_of(step);
     uint8_t *traits = &proof->traits[step->pc];
     if (*traits & ENDS_LONG_LOOP) return stays;
-    if (stays && is_decided_elsewhere(step)) {
+    Value guard = read_arg(step, &step->insn->guard, first_lane(step->lanes));
+    if (stays && chooses_in_each_round(step)) {
         *traits |= ENDS_LONG_LOOP;
+        if (!guard.term) blur_branch(proof, step->pc);
         restart_run(step->machine);
     }
-    Value guard = read_arg(step, &step->insn->guard, first_lane(step->lanes));
     if (is_open && !proof_is_of_data(step, guard)) *traits |= SEEN_OPEN;
     if (stays && !guard.term) *traits |= SEEN_KNOWN;
     /* A short loop around an open one has its counter widened, and would lose its limit without facts. */

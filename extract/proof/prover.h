@@ -110,6 +110,8 @@ typedef struct {
     Facts facts;
     Grant grant, pause; /* each has no lanes if there is none */
     unsigned pause_depth;
+    uint32_t granted_test; /* the term of the guard that the granted lanes have passed */
+    Map abreast;           /* the actors that have gone along */
     uint32_t wins;
     uint32_t *carried_ops; /* by actor: how many of its ops only stand for reads of earlier edges */
     int32_t *mmas;         /* by actor: its wgmmas, less those of its warpgroup's first warp */

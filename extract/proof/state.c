@@ -273,8 +273,8 @@ static void mark_live(Capture *c, Map *live, uint32_t id) {
 static bool is_of_live(const Capture *c, const Map *live, uint32_t id) {
     const Term *term = &c->terms->all.at[id];
     if (!id || map_get(live, KEY(id)) || is_cluster(term)) return true;
-    if (c->proof->request.remembers && is_size_like(&c->proof->unknowns, (Value){0, id})) return true;
-    if (is_source(term)) return false;
+    /* A warp that is behind has yet to read the input by which another has gone ahead. */
+    if (is_source(term) && !(c->proof->request.remembers && is_input_at(term))) return false;
     for (int index = 0; index < 3; index++)
         if (!is_of_live(c, live, term->operands[index])) return false;
     return true;
