@@ -98,11 +98,19 @@ static void take_extremes(Guess *guess, const Indexes *leaves, unsigned attempt)
     }
 }
 
+/* In a chain such as that of a table of offsets, the older of two unknowns is held by the condition before. */
+static void redraw_newer(Guess *guess, Value condition, const Indexes *leaves) {
+    uint32_t newer = leaves->at[leaves->at[1] > leaves->at[0]];
+    for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt++)
+        redraw(guess, &(Indexes){&newer, 1, 1}, attempt);
+}
+
 static bool meet(Guess *guess, Value condition) {
     if (guess_value(guess, condition)) return true;
     Arena *arena = arena_new();
     Indexes leaves = {0};
     term_leaves(guess->terms, arena, condition, &leaves);
+    if (leaves.count == 2) redraw_newer(guess, condition, &leaves);
     unsigned stride = leaves.count < MANY_UNKNOWNS ? 1 : TRIES_PER_CONDITION / TRIES_WITH_MANY;
     for (unsigned attempt = 0; attempt < TRIES_PER_CONDITION && !guess_value(guess, condition); attempt += stride)
         redraw(guess, &leaves, attempt);
