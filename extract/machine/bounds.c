@@ -15,6 +15,7 @@
 #include "extract/terms/span.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
+enum { MOST_PROBED = 1 << 16 };
 
 /* An access to the frame or to constants is looked at only for its bounds, which are not worth a request for more. */
 static bool is_beyond_telling(const Step *step, StateSpace state, Value address) {
@@ -36,6 +37,14 @@ static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, V
         VEC_EACH (leaf, leaves) guess_set(&guess, *leaf, size);
         if (find_place(step, state, *some = guess_value(&guess, address), lane, place)) return true;
     }
+    return false;
+}
+
+/* One such as `digit - '0'` names it only in a narrow band. */
+static bool find_place_in_reach(Step *step, StateSpace state, unsigned lane, Span reach, uint64_t *some, Place *place) {
+    uint64_t count = reach.stride ? reach.width / reach.stride : 0;
+    for (uint64_t index = 0; index <= MIN(count, MOST_PROBED); index++)
+        if (find_place(step, state, *some = reach.first + index * reach.stride, lane, place)) return true;
     return false;
 }
 
@@ -61,12 +70,12 @@ static bool report_if(Step *step, Value condition, const char *message) {
     return true;
 }
 
-/* For an address that names no object at `some`, one of its values. */
-static void report_stray(Step *step, Value address, Value guard, uint64_t some) {
+/* For an address that names no object at `some`, nor at any other value that has been probed. */
+static void report_stray(Step *step, Value address, Span reach, Value guard, uint64_t some) {
     Terms *t = step->terms;
-    bool has_range = !taints(t, address) && span_of(t, address, guard).width < WIDEST_SPAN;
+    bool always_strays = !taints(t, address) && reach.width <= reach.stride * MOST_PROBED;
     Value strays = apply(t, T_AND, guard, apply_to(t, T_EQ, address, some));
-    if (!has_range || !report_if(step, strays, "for some input an access lies outside all memory"))
+    if (!always_strays || !report_if(step, strays, "for every input an access lies outside all memory"))
         stop_unbounded(step, address, "an address");
 }
 
@@ -84,6 +93,7 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     }
     if (!is_usable(step, address, "an address")) return false;
     Value guard = lane_value(&step->warp->guard, lane);
+    Span reach = span_of(t, address, guard);
     uint64_t some = sample(t, address);
     if (!find_place(step, state, some, lane, place) &&
         !find_place_by_growing(step, state, lane, address, &some, place)) {
@@ -93,15 +103,16 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
         /* Only the solver leaves a witness. */
         if (happens.term && !step->machine->hooks->is_possible)
             some = solver_witness(step->machine->extractor->solver, address);
-        if (!find_place(step, state, some, lane, place)) {
-            report_stray(step, address, guard, some);
+        uint64_t real = some;
+        if (!find_place(step, state, some, lane, place) &&
+            !find_place_in_reach(step, state, lane, reach, &some, place)) {
+            report_stray(step, address, reach, guard, real);
             return false;
         }
     }
     uint64_t shift = some - place->address;
     uint64_t first = place->start + shift;
     uint64_t last = place->end + shift - spread->size;
-    Span reach = span_of(t, address, guard);
     Span part = part_in_object(reach, first, last, some, spread->alignment);
     spread->unbounded |= place->space == SPACE_GLOBAL && reach.width >= WIDEST_SPAN;
     if (first <= last && span_is_within(reach, first, last)) spread->inside |= LANE_BIT(lane);
@@ -218,6 +229,8 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         if (!is_sized || spread->inside >> lane & 1) continue;
         Index index = {lane_value(&step->warp->guard, lane), apply_to(t, T_SUB, address, place->start),
                        .last = (int64_t)(place->end - place->start - spread->size)};
+        if (index.last < 0 && report_if(step, index.guard, "an access is larger than all that it indexes")) break;
+        if (index.last < 0) continue;
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
         if (!judge_drawn_index(step->machine, &index, &drawn_overruns)) VEC_PUSH(b.arena, b.indexes, index);
     }

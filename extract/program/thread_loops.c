@@ -4,6 +4,8 @@
 #include "extract/program/stretch.h"
 #include "extract/program/uses.h"
 
+#include <assert.h>
+
 enum { MOST_BLOCKS = 256 };
 
 typedef struct {
@@ -111,6 +113,7 @@ static const Arg *follow_increment(const Finder *f, const Insn *insn, Induction 
 static bool is_induction(const Finder *f, Induction *induction) {
     uint32_t place = map_get(&f->place_in_spine, KEY(induction->reg));
     while (place) {
+        assert(place <= f->spine.count && f->spine.at);
         const Arg *source = follow_increment(f, &f->program->insns.at[f->spine.at[place - 1]], induction);
         if (!source || source->kind != ARG_REGISTER) return false;
         if (source->reg == induction->reg) return true;
