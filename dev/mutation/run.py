@@ -26,7 +26,7 @@ LEAST_PERCENT = 95
 # Changes that once passed every test of behaviour. Each must be killed: (file, text before, expression, replacement).
 GIVEN = [
     ("extract/outline.c", "MODE_WRITE || ", "op->scope != SCOPE_GPU", "0"),
-    ("analysis/phases.c", "oldest = ", "order[place]->bytes", "oldest"),
+    ("analysis/flag_phases.c", "oldest = ", "order[place]->bytes", "oldest"),
     ("analysis/phases.c", "|= ", "step->amount != (int32_t)members[step->object]", "0"),
     ("analysis/fingerprint.c", " : ", "operands.words[0]", "0"),
 ]
