@@ -5,7 +5,7 @@
 
 /* Equal for atomics and reductions that commute. */
 uint32_t operation_likeness(const Step *step);
-/* The same for a copy that several lanes issue alike, which tells it from the copies of other lanes. */
+/* For a copy that several lanes issue alike. It says nothing of values, and only tells it from those of other lanes. */
 uint32_t issuers_likeness(const Step *step, Lanes lanes);
 /* Equal for stores that write equal values wherever both write; 0 if that is not known. */
 uint32_t value_likeness(const Step *step, const Spread *spread, const Operand *values);

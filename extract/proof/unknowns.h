@@ -29,7 +29,7 @@ Value won_tile_value(Unknowns *unknowns, uint32_t nth);
 /* The one that %ctaid names, on any edge. No node has it, as each numbers its tiles anew. */
 Value own_tile_value(Unknowns *unknowns);
 Value cluster_value(Unknowns *unknowns);
-/* Any of the `count` rounds of the thread loop that this branch ends. It stands only in accesses to global memory. */
+/* Any of the `count` rounds of the thread loop that this branch ends. It stands only in that loop's accesses. */
 Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count);
 /* A new unknown for what a thread loop has computed. It is no input, so no assumption on inputs may cover it. */
 Value forgotten_value(Unknowns *unknowns, unsigned size);
