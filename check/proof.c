@@ -19,6 +19,7 @@ static ProofResult settle_doubts(Check *check, Proof *proof, const Doubts *doubt
     if (refute(check, proof, doubts, &request.sizes, soon)) return PROOF_REFUTED;
     bool was_cut_short = g_get_monotonic_time() >= soon;
     request.remembers = true;
+    request.is_brisk = false;
     if (g_get_monotonic_time() < request.deadline) {
         ProofResult second = prove(check, request, &(Obstacle){0});
         if (second < PROOF_DOUBTED) return second;
@@ -49,7 +50,7 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
         else if (refute(check, proof, &doubts, &request.sizes, check->deadline))
             result = PROOF_REFUTED;
     }
-    if (!doubts.count && proof_has_async_writes(proof))
+    if (!doubts.count && proof_leaves_out_order(proof))
         add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
                         "scenarios that ran");
     if (!doubts.count && proof_caps_rounds(proof))
@@ -68,7 +69,7 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
 ProofResult prove_launch(Check *check, Obstacle *obstacle) {
     /* A third of the time is kept for unrolling. */
     int64_t deadline = check->deadline - (check->deadline - g_get_monotonic_time()) / 3;
-    ProofResult result = prove(check, (ProofRequest){.deadline = deadline}, obstacle);
+    ProofResult result = prove(check, (ProofRequest){.is_brisk = !launch_has_bounds(check->subject->launch), .deadline = deadline}, obstacle);
     /* --all-sizes is content with less. */
     bool leaves_out_global =
         result >= PROOF_DOUBTED && check->options->all_sizes && launch_has_bounds(check->subject->launch);

@@ -22,6 +22,7 @@ typedef Edges {
     int first_step[ROOM_FOR_STEPS];
     int target[ROOM_FOR_STEPS];
     int first_step_ahead[ROOM_FOR_STEPS]; /* no earlier step can follow it */
+    byte ways_in[ROOM_FOR_STEPS];         /* by node: how many edges lead to it, up to 2 */
     byte marks[ROOM_FOR_STEPS];           /* by step: MARK_* */
     int last_of_set[ROOM_FOR_SETS];       /* the last step with which it synchronizes */
     int picked                            /* the step that is watched or stalled */
@@ -376,6 +377,8 @@ inline prepare_step_of_graph() {
     }
 }
 
+#define IS_JUNCTION(node) (the_edges.ways_in[node] > 1)
+
 /* What follows the listing of the plan. */
 inline read_graph() {
     for (the_step : 0 .. the_layout.steps - 1) {
@@ -386,7 +389,9 @@ inline read_graph() {
     for (each_item : 0 .. the_edges.count - 1) {
         READ(each_other) READ(the_edges.target[each_item])
         READ(the_edges.first_step[each_item + 1]) READ(the_edges.first_step_ahead[each_item])
-        the_edges.first_of_node[each_other + 1] = each_item + 1
+        the_edges.first_of_node[each_other + 1] = each_item + 1;
+        each_other = the_edges.target[each_item];
+        the_edges.ways_in[each_other] = the_edges.ways_in[each_other] + !IS_JUNCTION(each_other)
     }
 }
 
@@ -421,13 +426,20 @@ inline take_edge() {
     od
 }
 
-/* SPIN stores a state at each node, and no others. */
+/* SPIN stores a state where walks meet, as they do in every loop, and no others. */
 inline walk_graph() {
     d_step {
         read_graph();
         reset_walk()
     };
     do
-    :: atomic { !the_run.is_over -> take_edge(); skip }
+    :: atomic {
+            !the_run.is_over ->
+            do
+            :: take_edge();
+                if :: the_run.is_over || IS_JUNCTION(the_walk.node) -> break :: else fi
+            od;
+            skip
+        }
     od
 }

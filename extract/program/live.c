@@ -100,3 +100,10 @@ bool is_within_loop(const Program *program, uint32_t header, uint32_t pc) {
     uint32_t order = block_at(program, pc)->order;
     return order >= first->order && order <= first->loop_end;
 }
+
+unsigned loop_depth(const Program *program, uint32_t pc) {
+    unsigned depth = 0;
+    for (uint32_t header = 0; header < program->blocks.count; header++)
+        depth += program->blocks.at[header].loop == header && is_within_loop(program, header, pc);
+    return depth;
+}

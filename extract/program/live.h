@@ -15,5 +15,6 @@ void mark_sources(const Program *program, bool *marked, const Indexes *registers
 const bool *ring_registers(Arena *arena, const Program *program);
 /* Whether the loop with this header has the instruction at `pc` in it. */
 bool is_within_loop(const Program *program, uint32_t header, uint32_t pc);
+unsigned loop_depth(const Program *program, uint32_t pc);
 
 #endif

@@ -245,6 +245,12 @@ static inline bool can_leave_loop(const Program *program, uint32_t branch) {
                                     blocks[block->join].order <= blocks[block->loop].order);
 }
 
+/* A sliced branch with two ways, of which one may leave its loop. */
+static inline bool is_loop_exit(const Program *program, uint32_t pc) {
+    const Insn *insn = &program->insns.at[pc];
+    return insn->form->opcode == I_BRA && insn->sliced && insn->guard.kind && can_leave_loop(program, pc);
+}
+
 /* An absent operand or item reads as 0 and takes no write. */
 static inline const Operand *operand(const Insn *insn, unsigned index) {
     static const Operand absent;

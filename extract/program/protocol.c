@@ -80,8 +80,7 @@ static bool find_constant(const Program *program, const Arg *arg, unsigned depth
 }
 
 static bool ends_loop(Program *program, uint32_t pc, LoopKinds kinds) {
-    const Insn *insn = &program->insns.at[pc];
-    if (insn->form->opcode != I_BRA || !insn->sliced || !insn->guard.kind || !can_leave_loop(program, pc)) return false;
+    if (!is_loop_exit(program, pc)) return false;
     unsigned synchronizing = EFFECT_BIT(ORDER) | EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC);
     return kinds == ALL_LOOPS || stretch_of_loop(program, pc)->effects & synchronizing;
 }

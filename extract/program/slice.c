@@ -2,6 +2,7 @@
  * join it on demand, when a run finds that a needed load reads them. */
 #include "extract/program/lanes.h"
 #include "extract/program/protocol.h"
+#include "extract/program/stretch.h"
 #include "extract/program/uses.h"
 
 typedef struct {
@@ -61,17 +62,57 @@ static void include(Slicer *slicer, uint32_t pc, bool with_data) {
     if (gains_data) include_frame_stores(slicer, insn);
 }
 
-static void close_slice(Slicer *slicer) {
+static bool is_plain_load(const Insn *insn) {
+    const Form *form = insn->form;
+    return form->opcode == I_LD && !form->scope && (form->spaces[0] == STATE_SHARED || form->spaces[0] == STATE_GLOBAL);
+}
+
+/* A compiler may load data into a register that held a counter's first value. Such a load waits for its turn. */
+static void include_definers(Slicer *slicer, uint32_t reg) {
+    const Program *program = slicer->program;
+    VEC_EACH (pc, program->definers[reg])
+        if (program->definers[reg].count == 1 || !is_plain_load(&program->insns.at[*pc])) include(slicer, *pc, true);
+}
+
+/* A store compares the values of its lanes if they are computed, even where it keeps none. */
+static bool is_stored(const Program *program, uint32_t reg) {
+    VEC_EACH (insn, program->insns)
+        if (insn->sliced && lists_register(&insn->data_uses, reg)) return true;
+    return false;
+}
+
+/* Returns whether the slice uses the result of some load that was left out. */
+static bool include_used_loads(Slicer *slicer) {
+    const Program *program = slicer->program;
+    bool has_any = false;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Insn *load = &program->insns.at[pc];
+        VEC_EACH (reg, load->defs) {
+            if (!program->needed[*reg] || load->needs_data || !is_plain_load(load)) continue;
+            if (!register_is_live(program, pc + 1, *reg) && !is_stored(program, *reg)) continue;
+            include(slicer, pc, true);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+static void follow_needs(Slicer *slicer) {
     Program *program = slicer->program;
     while (slicer->registers.count || slicer->blocks.count) {
         if (slicer->registers.count) {
-            const Indexes *definers = &program->definers[slicer->registers.at[--slicer->registers.count]];
-            VEC_EACH (pc, *definers) include(slicer, *pc, true);
+            include_definers(slicer, slicer->registers.at[--slicer->registers.count]);
         } else {
             const Block *block = &program->blocks.at[slicer->blocks.at[--slicer->blocks.count]];
             VEC_EACH (controller, block->controllers) include(slicer, program->blocks.at[*controller].end - 1, false);
         }
     }
+}
+
+static void close_slice(Slicer *slicer) {
+    Program *program = slicer->program;
+    do follow_needs(slicer);
+    while (include_used_loads(slicer));
     for (uint32_t pc = exit_pc(program) + 1; pc--;) {
         Insn *insn = &program->insns.at[pc];
         insn->next = insn->sliced || insn->tracked || insn->witnesses.count || pc + 1 == block_at(program, pc)->end

@@ -148,13 +148,6 @@ bool proof_decide(Step *step, Value condition) {
     return truth;
 }
 
-static unsigned loop_depth(const Program *program, uint32_t pc) {
-    unsigned depth = 0;
-    for (uint32_t header = 0; header < program->blocks.count; header++)
-        depth += program->blocks.at[header].loop == header && is_within_loop(program, header, pc);
-    return depth;
-}
-
 static bool has_data(const Terms *terms, uint32_t id, unsigned depth) {
     const Term *term = &terms->all.at[id];
     if (!id || !depth || term->op == T_CALL || term->taints) return id != 0;

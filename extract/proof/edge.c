@@ -216,6 +216,20 @@ static void find_position(Proof *proof, Value cluster, Value position[3]) {
     }
 }
 
+/* A cluster wins each of the others at most once, which bounds all that counts its tiles. But where the sizes are
+ * free, so is the grid that the host makes of them. */
+static bool wins_another(Proof *proof) {
+    Terms *terms = proof->unknowns.terms;
+    if (proof->unknowns.clusters == 1) return false;
+    if (proof->request.leaves_out_global) return choose_way(proof);
+    Value wins = apply_to(terms, T_ADD, *wins_so_far(proof), 1);
+    Value is_left = apply_to(terms, T_ULT, wins, proof->unknowns.clusters);
+    if (same_value(is_left, known(0)) || !choose_way(proof)) return false;
+    if (is_left.term) VEC_PUSH(proof->run.arena, proof->extraction.conditions, is_left);
+    *wins_so_far(proof) = wins;
+    return true;
+}
+
 /* It wins any cluster but the first, which starts before all others, or it fails. */
 static void cancel_any(Step *step) {
     Proof *proof = proof_of(step);
@@ -227,7 +241,7 @@ static void cancel_any(Step *step) {
         return;
     }
     Value first_cta[3] = {0};
-    bool wins = proof->unknowns.clusters > 1 && choose_way(proof);
+    bool wins = wins_another(proof);
     if (wins) {
         Value tile = won_tile_value(&proof->unknowns, proof->run.wins++);
         VEC_PUSH(proof->run.arena, proof->extraction.conditions, apply(step->terms, T_ULT, known(0), tile));
@@ -364,6 +378,8 @@ Values conditions_of(const Proof *proof, Arena *arena, const Valuation *valuatio
     VEC_EACH (premise, proof->premises) VEC_PUSH(arena, conditions, *premise);
     VEC_EACH (fact, valuation->facts)
         if (map_add(arena, &seen, KEY(fact->condition.term))) VEC_PUSH(arena, conditions, fact->condition);
+    Value wins = valuation->slots.count ? valuation->slots.at[TALLY_OF_WINS].value : known(0);
+    if (wins.term) VEC_PUSH(arena, conditions, apply_to(proof->unknowns.terms, T_ULT, wins, proof->unknowns.clusters));
     return conditions;
 }
 
@@ -384,6 +400,7 @@ bool run_edge(Proof *proof, Node *node, Outcomes outcomes) {
     VEC_EACH (outcome, outcomes) VEC_PUSH(run->arena, run->outcomes, *outcome);
     run->carried_ops = NEW_ARRAY(run->arena, uint32_t, actor_count(proof));
     run->mmas = NEW_ARRAY(run->arena, int32_t, actor_count(proof));
+    run->tallies = NEW_ARRAY(run->arena, Value, tally_count(proof));
     run->rounds = NEW_ARRAY(run->arena, KnownRounds, actor_count(proof));
     machine->recording.time = 0;
     machine->progress.halted = false;

@@ -1,5 +1,6 @@
 /* The search for a graph that is closed: each edge from each node ends in a state that some node stands for. There is
  * one node for each shape. When a state does not fit its node, that is widened, and its edges are run again. */
+#include "extract/program/counting.h"
 #include "extract/program/protocol.h"
 #include "extract/proof/prover.h"
 #include "extract/terms/substitute.h"
@@ -143,6 +144,7 @@ static void start_round(Proof *proof) {
     start_machine(proof);
     slow_blurred_comparisons(proof);
     proof->liveness = liveness_new(proof->round, program);
+    proof->is_counting = counting_registers(proof->round, program);
     proof->is_ring = ring_registers(proof->round, program);
     for (uint32_t reg = 0; reg < program->register_bits.count; reg++)
         if (program->tracked[reg]) VEC_PUSH(proof->round, proof->tracked, reg);
@@ -151,7 +153,8 @@ static void start_round(Proof *proof) {
 static void explore(Proof *proof) {
     start_round(proof);
     Exploration e = {.proof = proof};
-    proof->run = (EdgeRun){proof->round, .mmas = NEW_ARRAY(proof->round, int32_t, actor_count(proof))};
+    proof->run = (EdgeRun){proof->round, .mmas = NEW_ARRAY(proof->round, int32_t, actor_count(proof)),
+                           .tallies = NEW_ARRAY(proof->round, Value, tally_count(proof))};
     State start = capture_state(proof, proof->round);
     enqueue(&e, add_node(proof, &start, NO_NODE));
     proof->nodes.at[0]->valuation = start.valuation;
@@ -258,6 +261,8 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
     proof->traits = NEW_ARRAY(arena, uint8_t, own->program->insns.count);
     proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), volume(launch->grid) / volume(launch->cluster),
                                  .most_rounds = guess_most_rounds(own)};
+    proof->unknowns.uncouples_counters = request->is_brisk;
+    if (own->program->has[I_TRY_CANCEL]) proof->unknowns.most_wins = proof->unknowns.clusters;
     VEC_EACH (premise, own->premises) {
         Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
         if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
@@ -287,4 +292,5 @@ const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
 const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
 bool proof_has_tickets(const Proof *proof) { return proof->counter && proof->counter->amount; }
 bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
+bool proof_leaves_out_order(const Proof *proof) { return proof->leaves_out_order; }
 bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps; }

@@ -4,11 +4,11 @@
 #include "extract/machine/pending.h"
 #include "extract/proof/prover.h"
 
-typedef enum { IN_REGISTER, IN_MEMORY, IN_BARRIER } HomeKind;
+typedef enum { IN_REGISTER, IN_MEMORY, IN_BARRIER, IN_TALLY } HomeKind;
 
 /* Where a value is kept. */
 typedef struct {
-    uint64_t key;   /* the register, the byte of memory or the barrier's id */
+    uint64_t key;   /* the register, the byte of memory, the barrier's id or the tally's index */
     uint32_t owner; /* the actor, the number of bytes or the CTA's rank */
     Lanes lanes;
     uint64_t bits; /* the value, unless it is a slot's */

@@ -71,6 +71,11 @@ static GlobalAccess new_access(Step *step, Lanes lanes, unsigned operand) {
 static void keep_access(Step *step, GlobalAccess access) {
     Proof *proof = proof_of(step);
     access.conditions = proof->extraction.conditions.count;
+    if (access.is_async && access.mode != MODE_READ && !takes_tiles(proof)) {
+        Value *writes = async_writes_so_far(proof, access.actor);
+        access.serial = *writes;
+        *writes = apply_to(step->terms, T_ADD, *writes, 1);
+    }
     VEC_PUSH(proof->run.node->arena, proof->run.edge.globals, access);
 }
 

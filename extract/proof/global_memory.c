@@ -74,6 +74,7 @@ static bool find_uses(Ownership *o) {
             }
             uint64_t hash = hash_values(access->addresses, value_count(access), access->size);
             if (access->map) hash = XXH3_64bits_withSeed(access->map, sizeof *access->map, hash);
+            hash = hash_values(&access->serial, 1, hash);
             hash = hash_values(access->guards, access->guards ? WARP_SIZE : 0, hash);
             hash = hash_values((*edge)->conditions.at, access->conditions, hash);
             if (map_add(o->arena, &seen, KEY(access->actor, access->pc, access->lanes, hash)))
@@ -101,6 +102,7 @@ static uint64_t count_tiles(Ownership *o) {
  * not. */
 static bool is_owned(Ownership *o) {
     o->tiles = count_tiles(o);
+    if (tiling_keeps_all_apart(o)) return true;
     bool is_small = o->tiles <= FEW_CLUSTERS;
     if (is_small && remainders_keep_all_apart(o)) return true;
     if (solver_keeps_clusters_apart(o) && remainders_keep_threads_apart(o)) return true;
@@ -124,6 +126,8 @@ static void check_ownership(Proof *proof, const Area *area) {
         }
         if (o.meeting.count) add_doubt(proof, NO_PC, &o.meeting, message);
     }
+    VEC_EACH (use, o.uses)
+        proof->leaves_out_order |= !o.is_order_moot && use->access->is_async && use->access->mode != MODE_READ;
     arena_free(o.arena);
 }
 

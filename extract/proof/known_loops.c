@@ -2,9 +2,11 @@
  * each round must leave a fact such as "the counter is below the limit". So its comparisons are *blurred*: they get a
  * term that only a premise says is zero. */
 #include "extract/machine/registers.h"
+#include "extract/program/stretch.h"
 #include "extract/program/uses.h"
 #include "extract/proof/prover.h"
 
+enum { MOST_BRISK_ROUNDS = 32 };
 enum { MOST_KNOWN_ROUNDS = 200, MOST_CHOSEN_ROUNDS = 4, MOST_CHOICES_OF_KNOWN_LOOP = 10, DEEPEST_LOGIC = 4 };
 
 /* The instruction before `pc` in its block that sets the predicate for sure, or NO_PC. */
@@ -13,6 +15,30 @@ static uint32_t nearest_definer(const Program *program, uint32_t pc, uint32_t pr
         if (lists_register(&program->insns.at[earlier].defs, predicate))
             return program->insns.at[earlier].guard.kind ? NO_PC : earlier;
     return NO_PC;
+}
+
+static bool blur_definers(Proof *proof, uint32_t user, uint32_t predicate, unsigned depth);
+
+/* A scheduler keeps in a register whether a tile is valid. The test that has set it is the one with the counter. */
+static bool blur_choosers(Proof *proof, uint32_t user, uint32_t reg, unsigned depth) {
+    Program *program = proof->machine.program;
+    bool is_news = false;
+    VEC_EACH (pc, program->definers[reg]) {
+        const Insn *insn = &program->insns.at[*pc];
+        Opcode opcode = insn->form->opcode;
+        bool is_copy = opcode == I_MOV || opcode == I_AND || opcode == I_CVT;
+        if (is_copy && depth && program->definers[reg].count == 1 && insn->steering_uses.count == 1)
+            is_news |= blur_choosers(proof, user, insn->steering_uses.at[0], depth - 1);
+        if (opcode != I_MOV || insn->steering_uses.count) continue;
+        VEC_EACH (controller, block_at(program, *pc)->controllers) {
+            uint32_t branch = program->blocks.at[*controller].end - 1;
+            if (program->blocks.at[*controller].join != program->insns.at[user].block) continue;
+            if (program->insns.at[branch].form->opcode != I_BRA || can_leave_loop(program, branch)) continue;
+            program->insns.at[branch].must_split = true;
+            is_news |= blur_definers(proof, branch, program->insns.at[branch].guard.reg, 0);
+        }
+    }
+    return is_news;
 }
 
 /* Returns whether it has found a comparison that was not yet blurred. */
@@ -27,6 +53,9 @@ static bool blur_definers(Proof *proof, uint32_t user, uint32_t predicate, unsig
             proof->traits[*pc] |= IS_BLURRED;
             is_news = true;
         }
+        VEC_EACH (reg, insn->steering_uses)
+            if (depth && insn->form->opcode == I_SETP && proof->request.is_brisk)
+                is_news |= blur_choosers(proof, *pc, *reg, DEEPEST_LOGIC);
         VEC_EACH (reg, insn->data_uses)
             if (depth && program->register_bits.at[*reg] == 1) is_news |= blur_definers(proof, *pc, *reg, depth - 1);
     }
@@ -37,6 +66,38 @@ static bool blur_branch(Proof *proof, uint32_t pc) {
     return blur_definers(proof, pc, proof->machine.program->insns.at[pc].guard.reg, DEEPEST_LOGIC);
 }
 
+static bool synchronizes(Program *program, uint32_t branch) {
+    return stretch_of_loop(program, branch)->effects & (EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC));
+}
+
+static bool fetches(const Program *program, uint32_t branch) {
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        const Form *form = program->insns.at[pc].form;
+        bool is_bulk = form->opcode == I_BULK_COPY || form->opcode == I_TENSOR_COPY;
+        bool is_fetch = form->opcode == I_CP_ASYNC || (is_bulk && form->spaces[0] != STATE_GLOBAL);
+        if (is_fetch && is_within_loop(program, block_at(program, branch)->loop, pc)) return true;
+    }
+    return false;
+}
+
+/* The loops of other warps that keep step with a long one need facts too, and so do those over a CTA's tiles. Returns
+ * the branch at which to pause. A producer that pauses does not run ahead, which would take more nodes. */
+static uint32_t blur_companions(Proof *proof, const KnownRounds *rounds) {
+    Program *program = proof->machine.program;
+    uint32_t leader = rounds->longest_at;
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        if (!is_loop_exit(program, pc) || !synchronizes(program, pc)) continue;
+        bool keeps_step = false;
+        for (uint32_t actor = 0; actor < actor_count(proof); actor++)
+            keeps_step |= 2 * map_get(&proof->run.streaks, KEY(actor, pc)) >= rounds->longest;
+        bool is_over_tiles = !takes_tiles(proof) && proof->unknowns.clusters > 1 && loop_depth(program, pc) == 1;
+        if (keeps_step || is_over_tiles) blur_branch(proof, pc);
+        if (keeps_step && fetches(program, pc) && !fetches(program, leader) && !(proof->traits[pc] & ENDS_LONG_LOOP))
+            leader = pc;
+    }
+    return leader;
+}
+
 static void count_round(Step *step, bool stays) {
     Proof *proof = proof_of(step);
     uint32_t actor = actor_of(proof, step->warp);
@@ -44,8 +105,11 @@ static void count_round(Step *step, bool stays) {
     uint32_t *streak = map_slot(proof->run.arena, &proof->run.streaks, KEY(actor, step->pc));
     *streak = stays ? *streak + 1 : 0;
     if (*streak > rounds->longest) *rounds = (KnownRounds){rounds->total, rounds->chosen, *streak, step->pc};
-    if (!stays || ++rounds->total < MOST_KNOWN_ROUNDS) return;
-    proof->traits[rounds->longest_at] |= ENDS_LONG_LOOP;
+    if (!stays) return;
+    bool is_long = proof->request.is_brisk && *streak >= MOST_BRISK_ROUNDS && synchronizes(step->machine->program, step->pc);
+    if (is_long) *rounds = (KnownRounds){.longest = *streak, step->pc};
+    if (!is_long && ++rounds->total < MOST_KNOWN_ROUNDS) return;
+    proof->traits[proof->request.is_brisk ? blur_companions(proof, rounds) : rounds->longest_at] |= ENDS_LONG_LOOP;
     blur_branch(proof, rounds->longest_at);
     restart_run(step->machine);
 }

@@ -41,3 +41,35 @@ size_t lattice_pivot(const Lattice *lattice, size_t row) {
     while (column < lattice->columns && !lattice->rows.at[row][column]) column++;
     return column;
 }
+
+static uint64_t column_divisor(const Lattice *lattice, size_t column) {
+    uint64_t divisor = 0;
+    VEC_EACH (row, lattice->rows) divisor = common_divisor(divisor, magnitude((*row)[column]));
+    return divisor;
+}
+
+/* The row's part that is as small in its first column as that column's divisor. NULL if there is none, or it would
+ * change a kept column. */
+static int64_t *finer_row(Arena *arena, const Lattice *lattice, size_t row, const bool *kept) {
+    const int64_t *numbers = lattice->rows.at[row];
+    size_t pivot = lattice_pivot(lattice, row);
+    if (numbers[pivot] < 0) return NULL;
+    int64_t parts = numbers[pivot] / (int64_t)column_divisor(lattice, pivot);
+    if (parts == 1) return NULL;
+    int64_t *finer = NEW_ARRAY(arena, int64_t, lattice->columns);
+    for (size_t column = pivot; column < lattice->columns; column++) {
+        finer[column] = numbers[column] / parts;
+        if (numbers[column] % parts) return NULL;
+        if (kept[column] && finer[column] && magnitude(finer[column]) % column_divisor(lattice, column)) return NULL;
+    }
+    return finer;
+}
+
+void lattice_uncouple(Arena *arena, Lattice *lattice, const bool *kept) {
+    for (size_t row = 1; row < lattice->rows.count; row++) {
+        int64_t *finer = finer_row(arena, lattice, row, kept);
+        if (!finer) continue;
+        lattice->rows.at[row] = finer;
+        lattice_reduce(lattice);
+    }
+}

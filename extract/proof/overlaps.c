@@ -41,7 +41,7 @@ static bool is_one_to_one(const TensorMap *map) {
     return true;
 }
 
-static bool have_one_layout(const GlobalAccess *a, const GlobalAccess *b) {
+bool have_one_layout(const GlobalAccess *a, const GlobalAccess *b) {
     if (!a->map || !b->map) return !a->map && !b->map;
     return memcmp(a->map, b->map, sizeof *a->map) == 0 && is_one_to_one(a->map);
 }

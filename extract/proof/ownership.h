@@ -24,6 +24,7 @@ typedef struct {
     uint64_t tiles;               /* or clusters: no later one has a use */
     const BufferUse *suspects[2]; /* the last two that could not be kept apart */
     Values meeting;               /* under which the solver has found that two may meet */
+    bool is_order_moot;           /* it is seen that no thread's asynchronous writes meet each other */
 } Ownership;
 
 static inline uint64_t hash_values(const Value *values, size_t count, uint64_t hash) {
@@ -55,7 +56,11 @@ bool remainders_keep_all_apart(Ownership *o);
 bool remainders_keep_threads_apart(Ownership *o);
 /* rows.c */
 bool rows_keep_all_apart(Ownership *o);
+/* tiling.c */
+bool tiling_keeps_all_apart(Ownership *o);
 /* overlaps.c. It keeps boxes apart within a cluster too. */
 bool solver_keeps_clusters_apart(Ownership *o);
+/* Whether both are plain bytes, or boxes that share bytes only where they share coordinates. */
+bool have_one_layout(const GlobalAccess *a, const GlobalAccess *b);
 
 #endif

@@ -32,6 +32,7 @@ typedef struct {
     bool leaves_out_global;
     const Intervals *written; /* global bytes that the kernel has been seen to write */
     bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
+    bool is_brisk;            /* loops of known length are closed from a few dozen rounds on */
     int64_t deadline;
     bool skips_induction; /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;
@@ -47,8 +48,10 @@ const Graph *proof_graph(const Proof *proof);
 const Doubts *proof_doubts(const Proof *proof);
 /* What is known on an edge of the graph, as for a doubt. */
 const Values *proof_conditions(const Proof *proof, uint32_t edge);
-/* Whether it has left out the order among one thread's asynchronous writes to global memory. */
+/* To global memory. */
 bool proof_has_async_writes(const Proof *proof);
+/* Whether it has left out the order among those of one thread. */
+bool proof_leaves_out_order(const Proof *proof);
 /* Whether it holds only while 32-bit counts of rounds stay below 2^31. */
 bool proof_caps_rounds(const Proof *proof);
 bool proof_has_tickets(const Proof *proof);

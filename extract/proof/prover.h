@@ -52,6 +52,7 @@ typedef struct {
     const Area *area;
     const Value *addresses, *guards; /* by lane; of a box, its coordinates and no guards */
     const TensorMap *map;            /* NULL unless it is a box */
+    Value serial;                    /* of an asynchronous write: how many its warp has made before */
     size_t conditions;               /* so many of the edge's hold */
 } GlobalAccess;
 
@@ -115,6 +116,7 @@ typedef struct {
     uint32_t wins;
     uint32_t *carried_ops; /* by actor: how many of its ops only stand for reads of earlier edges */
     int32_t *mmas;         /* by actor: its wgmmas, less those of its warpgroup's first warp */
+    Value *tallies;        /* see wins_so_far and async_writes_so_far */
     KnownRounds *rounds;   /* by actor */
     Map streaks;           /* by actor and branch: such rounds in a row */
     Map choices_seen;      /* likewise: 1 + the choices that had been made in the last */
@@ -155,7 +157,7 @@ struct Proof {
     RunningCta *ctas;
     Value cluster[3];
     Liveness *liveness;
-    const bool *is_ring;
+    const bool *is_ring, *is_counting; /* by register */
     Indexes tracked; /* registers */
     Map values_seen, value_counts, cell_index;
     VEC(Cell *) cells;
@@ -171,7 +173,7 @@ struct Proof {
 
     Graph *graph;
     VEC(const Edge *) edges; /* as in the graph */
-    bool has_async_writes;
+    bool has_async_writes, leaves_out_order;
 };
 
 static inline Proof *proof_of(const Step *step) { return step->machine->hook_state; }
@@ -188,6 +190,13 @@ static inline RunningWarp *warp_of(const Proof *proof, uint32_t actor) {
     uint32_t warps = proof->machine.skeleton->warps_per_cta;
     return &proof->ctas[actor / warps].warps[actor % warps];
 }
+
+/* Tallies are counts that the kernel does not keep. They are widened with its own, and so bound those or tell apart
+ * the times at which an instruction runs. They are the first slots of a valuation. */
+enum { TALLY_OF_WINS, FIRST_TALLY_OF_WRITES };
+static inline uint32_t tally_count(const Proof *proof) { return FIRST_TALLY_OF_WRITES + actor_count(proof); }
+static inline Value *wins_so_far(const Proof *proof) { return &proof->run.tallies[TALLY_OF_WINS]; }
+static inline Value *async_writes_so_far(const Proof *proof, uint32_t actor) { return &proof->run.tallies[FIRST_TALLY_OF_WRITES + actor]; }
 
 /* doubts.c. `pc` may be NO_PC, and the conditions are copied. */
 void add_doubt(Proof *proof, uint32_t pc, const Values *conditions, const char *message);

@@ -50,6 +50,8 @@ static void restore_value(Proof *proof, const ValueHome *home, Value value) {
         memory_store(&proof->machine, home->key, home->owner, value);
     } else if (home->kind == IN_BARRIER) {
         proof->ctas[home->owner].barriers[home->key].sum = value;
+    } else if (home->kind == IN_TALLY) {
+        proof->run.tallies[home->key] = value;
     } else {
         RunningWarp *warp = warp_of(proof, home->owner);
         set_register(warp, &warp->registers[home->key], home->lanes, value);

@@ -45,24 +45,25 @@ static uint64_t name_of(const Proof *proof, const ValueHome *home) {
 }
 
 static bool is_ring(const Proof *proof, const ValueHome *home) {
-    return home->kind != IN_REGISTER || proof->is_ring[home->key];
+    return home->kind == IN_REGISTER ? proof->is_ring[home->key] : home->kind != IN_TALLY;
 }
 
 static bool is_position(const Proof *proof, const ValueHome *home) {
     return home->kind != IN_REGISTER || proof->is_position[home->key];
 }
 
-/* Notes one more value of a home, and returns whether it counts. Most positions in rings may: the barriers' parities
- * keep their values apart anyway. */
+/* Notes one more value of a home, and returns whether it counts. A position in a ring may take more: the barriers'
+ * parities mostly keep its values apart anyway. */
 static bool counts(Capture *c, const ValueHome *home, uint64_t bits) {
     Proof *proof = c->proof;
+    if (home->kind == IN_TALLY || (!is_position(proof, home) && proof->is_counting[home->key])) return true;
     uint64_t name = name_of(proof, home);
     Map *counting = is_position(proof, home) ? &proof->long_counts : &proof->counts;
     if (map_get(counting, KEY(name))) return true;
     uint64_t place = (uint64_t)home->owner << 32 | (home->lanes ? first_lane(home->lanes) : 0);
     if (!map_add(proof->round, &proof->values_seen, KEY(home->key, home->kind, place, bits))) return false;
     uint32_t seen = ++*map_slot(proof->round, &proof->value_counts, KEY(home->key, home->kind, place));
-    if (seen <= (is_position(proof, home) ? MOST_RING_VALUES : MOST_PLAIN_VALUES)) return false;
+    if (seen <= (is_ring(proof, home) ? MOST_RING_VALUES : MOST_PLAIN_VALUES)) return false;
     map_add(proof->arena, counting, KEY(name));
     /* The nodes that it has filled by now would only make the graph larger. */
     if (is_position(proof, home) || proof->nodes.count < FEW_NODES) repeat_run(&proof->machine);
@@ -302,6 +303,8 @@ State capture_state(Proof *proof, Arena *arena) {
     Capture c = {proof, proof->unknowns.terms, arena, .frame = NEW(arena, Frame)};
     c.frame->history = proof->run.edge.history;
     ADD_TO_SHAPE(&c, c.frame->history ? c.frame->history->hash : 0);
+    for (uint32_t index = 0; index < tally_count(proof); index++)
+        add_value(&c, (ValueHome){index, .kind = IN_TALLY}, proof->run.tallies[index], 64);
     for (uint32_t actor = 0; actor < actor_count(proof); actor++) add_warp(&c, warp_of(proof, actor));
     for (uint32_t rank = 0; rank < proof->machine.skeleton->cluster_size; rank++) add_cta(&c, &proof->ctas[rank]);
     add_memory(&c);

@@ -13,7 +13,9 @@ typedef struct {
     Integers *integers;
     uint64_t clusters;     /* of the grid; with tickets, the tiles */
     uint64_t most_rounds;  /* a guess at how long a loop can be */
+    uint64_t most_wins;    /* of launch control; 0 if it has none */
     bool has_known_limits; /* some loop has; its counter is then narrowed to them */
+    bool uncouples_counters; /* see lattice_uncouple */
     Caps caps;
     uint64_t forgotten; /* values so far */
     Map counters;       /* by number and bound: 1 + what tells its term from others */

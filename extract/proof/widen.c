@@ -53,8 +53,10 @@ struct Pattern {
 /* What a sum has on each side beyond its base. */
 typedef struct {
     Linear rest[SIDES];
-    int64_t origin; /* the constant of its first sum */
+    VEC(int64_t) origins; /* the constants of its sums */
     bool is_ring;
+    uint32_t number; /* as the patterns know it */
+    __int128_t width;
     Linear wide;
 } Column;
 
@@ -148,9 +150,10 @@ static int column_for(Widening *w, const Linear rest[SIDES], int64_t origin) {
     if (same_value(old, known(0)) && same_value(new, known(0))) return NO_COLUMN;
     uint32_t *index = map_slot(w->arena, &w->column_index, KEY(old.term, new.term, new.bits));
     if (!*index) {
-        VEC_PUSH(w->arena, w->columns, (Column){.rest = {rest[OLD], rest[NEW]}, .origin = origin});
+        VEC_PUSH(w->arena, w->columns, (Column){.rest = {rest[OLD], rest[NEW]}, .number = (uint32_t)w->columns.count});
         *index = (uint32_t)w->columns.count;
     }
+    VEC_PUSH(w->arena, w->columns.at[*index - 1].origins, origin);
     return (int)*index - 1;
 }
 
@@ -210,6 +213,26 @@ static const Pattern *pattern_of(Widening *w, Value old, Value new, unsigned bit
     return pattern;
 }
 
+static int by_width(const void *first, const void *second) {
+    const Column *a = first;
+    const Column *b = second;
+    return a->width != b->width ? COMPARE(a->width, b->width) : COMPARE(a->number, b->number);
+}
+
+/* A count of all rounds so far is then a sum of the counters of the loops, each with its own bounds. */
+static void put_narrow_columns_first(Widening *w) {
+    VEC_EACH (column, w->columns) {
+        Extremes old = linear_extremes(w->terms, &column->rest[OLD]);
+        Extremes new = linear_extremes(w->terms, &column->rest[NEW]);
+        column->width = MAX(old.high, new.high) - MIN(old.low, new.low);
+    }
+    VEC_SORT(w->columns, by_width);
+    int *places = NEW_ARRAY(w->arena, int, w->columns.count);
+    VEC_EACH (column, w->columns) places[column->number] = (int)(column - w->columns.at);
+    VEC_EACH (pattern, w->patterns)
+        if ((*pattern)->column != NO_COLUMN) (*pattern)->column = places[(*pattern)->column];
+}
+
 /* Each atom of each side may take any value, and so may the weight of the difference of the constants. */
 static Lattice span_columns(Widening *w) {
     Lattice lattice = {.columns = w->columns.count};
@@ -229,6 +252,9 @@ static Lattice span_columns(Widening *w) {
             }
         }
     lattice_reduce(&lattice);
+    bool *are_rings = NEW_ARRAY(w->arena, bool, lattice.columns);
+    for (size_t column = 0; column < lattice.columns; column++) are_rings[column] = w->columns.at[column].is_ring;
+    if (w->unknowns->uncouples_counters) lattice_uncouple(w->arena, &lattice, are_rings);
     return lattice;
 }
 
@@ -280,18 +306,34 @@ static bool may_be_limited(Widening *w, const Linear *weight) {
 typedef struct {
     int64_t stride, origin; /* it is origin + stride * weight, or the negative of that */
     bool is_ring;
+    const int64_t *row;
 } Scale;
 
 static Scale scale_of(const Widening *w, const Lattice *lattice, size_t row) {
-    Scale scale = {.stride = LARGEST_STRIDE};
+    Scale scale = {.stride = LARGEST_STRIDE, .row = lattice->rows.at[row]};
     for (size_t column = 0; column < lattice->columns; column++) {
         int64_t number = lattice->rows.at[row][column];
-        int64_t origin = w->columns.at[column].origin;
+        int64_t origin = w->columns.at[column].origins.at[0];
         if (origin < -LARGEST_BOUND || origin > LARGEST_BOUND / 2) origin = 0;
         if (number && number > -scale.stride && number < scale.stride)
-            scale = (Scale){ABS(number), number < 0 ? -origin : origin, w->columns.at[column].is_ring};
+            scale = (Scale){ABS(number), number < 0 ? -origin : origin, w->columns.at[column].is_ring, scale.row};
     }
     return scale;
+}
+
+/* The nearest bound past `held` at which a value with the counter's own stride comes to zero, or -1 if there is none. */
+static __int128_t nearest_zero(const Widening *w, Scale scale, int sign, __int128_t held) {
+    __int128_t nearest = -1;
+    for (size_t column = 0; column < w->columns.count; column++) {
+        if (magnitude(scale.row[column]) != (uint64_t)scale.stride) continue;
+        VEC_EACH (origin, w->columns.at[column].origins) {
+            __int128_t room = (__int128_t)*origin * (scale.row[column] < 0 ? sign : -sign);
+            __int128_t bound = room / scale.stride;
+            if (room < 0 || room > LARGEST_STRIDE || bound <= held) continue;
+            if (nearest < 0 || bound < nearest) nearest = bound;
+        }
+    }
+    return nearest;
 }
 
 /* A bound on `sign` times the weight that holds on both sides, or else one above LARGEST_BOUND. Bounds that have grown
@@ -304,8 +346,10 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
     __int128_t reached = sign > 0 ? new.high : -new.low;
     bool has_grown = weights[OLD].count && may_grow(w, &weights[OLD]) && reached > LONGEST_RING;
     if (!has_grown && !may_grow(w, &weights[NEW])) return reached;
+    __int128_t zero = w->unknowns->uncouples_counters ? nearest_zero(w, scale, sign, held) : -1;
+    if (zero >= 0 && is_at_most(w, NEW, &weights[NEW], sign, zero)) return zero;
     __int128_t rounds = w->unknowns->most_rounds;
-    const __int128_t limits[] = {0, MIN(rounds, LARGEST_STRIDE), MIN(rounds * scale.stride, LARGEST_STRIDE),
+    const __int128_t limits[] = {0, (__int128_t)2 * w->unknowns->most_wins, MIN(rounds, LARGEST_STRIDE), MIN(rounds * scale.stride, LARGEST_STRIDE),
                                  rounds > LARGEST_STRIDE ? INT32_MAX : 0};
     bool is_guess_broken =
         held >= MIN(rounds, LARGEST_STRIDE) / scale.stride - MOST_AHEAD && !may_be_limited(w, &weights[NEW]);
@@ -419,6 +463,7 @@ static void find_wide(Widening *w, Arena *arena, Valuation *wide) {
     FactPatterns facts = pair_facts(w);
     w->has_failed |= w->columns.count > MOST_COLUMNS;
     if (w->has_failed) return;
+    if (w->unknowns->uncouples_counters) put_narrow_columns_first(w);
     Lattice lattice = span_columns(w);
     for (size_t row = 0; row < lattice.rows.count; row++) add_counter(w, &lattice, row);
     for (size_t index = 0; index < old->slots.count && !w->has_failed; index++) {

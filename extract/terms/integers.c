@@ -1,6 +1,7 @@
 /* Each term becomes the whole number that is its unsigned value, with a modulo only where its bounds allow a wrap. */
 #include "extract/terms/integers.h"
 
+#include "extract/terms/narrowing.h"
 #include "extract/terms/sums.h"
 #include "extract/terms/z3_context.h"
 
@@ -30,6 +31,11 @@ struct Integers {
 Integers *integers_new(Terms *terms) {
     Integers *integers = NEW(terms->arena, Integers);
     integers->terms = terms;
+    return integers;
+}
+
+/* That takes as long as many a proof. */
+static void open_z3(Integers *integers) {
     integers->z3 = z3_open(&integers->engine);
     integers->sort = Z3_mk_int_sort(integers->z3);
     z3_limit_effort(integers->z3, integers->engine, EFFORT_LIMIT);
@@ -37,10 +43,11 @@ Integers *integers_new(Terms *terms) {
     z3_set_number(integers->z3, integers->engine, "smt.arith.solver", 2);
     /* Z3 counts little of the work that very large numbers cause. */
     Z3_update_param_value(integers->z3, "timeout", "2000");
-    return integers;
 }
 
-void integers_free(Integers *integers) { z3_close(integers->z3, integers->engine); }
+void integers_free(Integers *integers) {
+    if (integers->z3) z3_close(integers->z3, integers->engine);
+}
 
 static Z3_ast natural(const Integers *in, uint64_t bits) { return Z3_mk_unsigned_int64(in->z3, bits, in->sort); }
 static Z3_ast plus(const Integers *in, Z3_ast a, Z3_ast b) { return Z3_mk_add(in->z3, 2, (Z3_ast[]){a, b}); }
@@ -170,6 +177,7 @@ static void assert_true(Integers *in, Value condition) {
 }
 
 Possibility integers_find(Integers *in, const Values *conditions, Value and_also, Value wanted, uint64_t *bits) {
+    if (!in->z3) open_z3(in);
     in->question++;
     Z3_solver_push(in->z3, in->engine);
     VEC_EACH (condition, *conditions) assert_true(in, *condition);
@@ -215,7 +223,8 @@ bool integers_allow(Integers *in, const Values *conditions, Value and_also) {
     uint32_t answer = map_get(&in->answers, KEY(given[0], given[1], and_also.term));
     if (!answer) {
         uint64_t unused;
-        answer = 1 + integers_find(in, conditions, and_also, known(0), &unused);
+        answer = 1 + narrowing_allows(in->terms, conditions, and_also);
+        if (answer - 1 == UNDECIDED) answer = 1 + integers_find(in, conditions, and_also, known(0), &unused);
         if (answer - 1 == UNDECIDED && is_disjunction(in->terms, and_also) &&
             !allow_some_side(in, conditions, and_also))
             answer = 1 + IMPOSSIBLE;
