@@ -11,6 +11,7 @@ typedef struct {
     const Proof *proof;
     const Plan *plan;
     Doubts doubts;
+    uint64_t relied_on;
 } GraphSearch;
 
 static void doubt_step(GraphSearch *search, uint32_t step, const char *message) {
@@ -23,7 +24,7 @@ static void doubt_step(GraphSearch *search, uint32_t step, const char *message) 
 
 static bool may_rely_on(GraphSearch *search, Assumption assumption) {
     bool is_allowed = plan_policy(search->plan, assumption) != POLICY_REPORT;
-    search->check->report->relied_on[assumption] |= is_allowed;
+    search->relied_on |= (uint64_t)is_allowed << assumption;
     return is_allowed;
 }
 
@@ -75,7 +76,12 @@ static void search_resources(GraphSearch *search, const Indexes *walk) {
     CheckOptions options = options_for_trial(check);
     Report report;
     Subject subject = {.skeleton = graph_unroll(search->arena, search->plan->graph, walk)};
-    if (!check_subject(search->arena, check->diag, &subject, &options, &report)) return;
+    if (!check_subject(check->arena, check->diag, &subject, &options, &report)) return;
+    VEC_EACH (finding, report.findings)
+        if (finding->severity == SEVERITY_WARNING && finding->kind != KIND_LAUNCH_TOO_SMALL)
+            VEC_PUSH(check->arena, check->proof_warnings, *finding);
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
+        search->relied_on |= (uint64_t)report.relied_on[assumption] << assumption;
     if (report_verdict(&report) == VERDICT_VERIFIED) return;
     Doubt doubt = {"its shortest run is not verified", .conditions = proof_conditions(search->proof, VEC_LAST(*walk))};
     VEC_EACH (finding, report.findings)
@@ -107,8 +113,13 @@ Doubts search_graph(Check *check, Arena *arena, const Proof *proof) {
     search_walks(&search);
     VEC_EACH (walk, graph->walks)
         if (!search.doubts.count) search_resources(&search, walk);
-    uint64_t relied_on = graph->skeleton->relied_on | search.plan->relied_on;
-    for (Assumption assumption = 1; assumption < ASSUMPTION_END && !search.doubts.count; assumption++)
+    if (search.doubts.count) {
+        check->proof_warnings.count = 0;
+        return search.doubts;
+    }
+    uint64_t relied_on = search.relied_on | graph->skeleton->relied_on | search.plan->relied_on;
+    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
+    coverage_add_graph(check->arena, &check->tally, graph->skeleton, &check->report->coverage);
     return search.doubts;
 }

@@ -19,7 +19,6 @@ static ProofResult settle_doubts(Check *check, Proof *proof, const Doubts *doubt
     if (refute(check, proof, doubts, &request.sizes, soon)) return PROOF_REFUTED;
     bool was_cut_short = g_get_monotonic_time() >= soon;
     request.remembers = true;
-    request.is_brisk = false;
     if (g_get_monotonic_time() < request.deadline) {
         ProofResult second = prove(check, request, &(Obstacle){0});
         if (second < PROOF_DOUBTED) return second;
@@ -38,10 +37,15 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     Proof *proof = proof_new(check->arena, check->extractor, &request);
     int64_t deadline = check->deadline;
     check->deadline = request.deadline;
-    Doubts doubts = proof_graph(proof) ? search_graph(check, arena, proof) : *proof_doubts(proof);
+    Doubts doubts = *proof_doubts(proof);
+    bool unrolling_tells_more = proof_leaves_out_order(proof) && !proof_takes_tiles(proof);
+    if (request.is_brisk && unrolling_tells_more) VEC_PUSH(arena, doubts, (Doubt){.message = "it leaves out an order"});
+    if (!doubts.count) doubts = search_graph(check, arena, proof);
     check->deadline = deadline;
     ProofResult result = PROOF_HOLDS;
-    if (doubts.count) {
+    if (doubts.count && request.is_brisk) {
+        result = PROOF_DECLINED;
+    } else if (doubts.count) {
         result = doubts.at[0].conditions ? PROOF_DOUBTED : PROOF_DECLINED;
         *obstacle = (Obstacle){arena_strdup(check->arena, doubts.at[0].message), doubts.at[0].site};
         bool may_retry = result == PROOF_DOUBTED && !request.remembers;
@@ -66,10 +70,29 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     return result;
 }
 
+static void note_proof(Check *check) {
+    if (extractor_has_launch_control(check->extractor)) {
+        check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
+        add_note(check, "proved for any cluster winning any number of tiles, in any order");
+    } else if (extractor_has_long_loop(check->extractor)) {
+        add_note(check, "long loops are proved by induction; warnings are those of their first rounds and of a shortest run");
+    } else {
+        add_note(check, "proved for loops of every length that the inputs allow");
+    }
+}
+
+bool prove_briskly(Check *check) {
+    int64_t now = g_get_monotonic_time();
+    ProofRequest request = {.is_brisk = true, .deadline = now + (check->deadline - now) / 2};
+    if (prove(check, request, NULL) != PROOF_HOLDS) return false;
+    note_proof(check);
+    return true;
+}
+
 ProofResult prove_launch(Check *check, Obstacle *obstacle) {
     /* A third of the time is kept for unrolling. */
     int64_t deadline = check->deadline - (check->deadline - g_get_monotonic_time()) / 3;
-    ProofResult result = prove(check, (ProofRequest){.is_brisk = !launch_has_bounds(check->subject->launch), .deadline = deadline}, obstacle);
+    ProofResult result = prove(check, (ProofRequest){.deadline = deadline}, obstacle);
     /* --all-sizes is content with less. */
     bool leaves_out_global =
         result >= PROOF_DOUBTED && check->options->all_sizes && launch_has_bounds(check->subject->launch);
@@ -79,14 +102,7 @@ ProofResult prove_launch(Check *check, Obstacle *obstacle) {
         obstacle->message =
             arena_printf(check->arena, "the proof for loops of any length fails: %s", obstacle->message);
     if (result != PROOF_HOLDS) return result;
-    if (extractor_has_launch_control(check->extractor)) {
-        check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
-        add_note(check, "proved for any cluster winning any number of tiles, in any order");
-    } else if (extractor_has_long_loop(check->extractor)) {
-        add_note(check, "long loops are proved by induction; warnings and coverage are those of their first rounds");
-    } else {
-        add_note(check, "proved for loops of every length that the inputs allow");
-    }
+    note_proof(check);
     if (leaves_out_global) add_note(check, "global memory is checked only at the smallest sizes");
     return result;
 }

@@ -12,6 +12,8 @@ typedef enum {
 
 /* Covers all the scenarios of the launch. If it fails, `obstacle` says where and why. */
 ProofResult prove_launch(Check *check, Obstacle *obstacle);
+/* Likewise, with one quick try that leaves nothing out. It looks for no error, and says nothing if it fails. */
+bool prove_briskly(Check *check);
 /* For --all-sizes. It adds a note, an error or an obstacle. */
 void prove_all_sizes(Check *check);
 
@@ -21,7 +23,7 @@ Doubts search_graph(Check *check, Arena *arena, const Proof *proof);
 bool refute(Check *check, Proof *proof, const Doubts *doubts, const FreeSizes *sizes, int64_t deadline);
 /* Puts the errors at the smallest parameters that have any in the place of those that scenarios have found. */
 void shrink_errors(Check *check);
-/* Puts those errors first in the report, unless a scenario has found the same. */
+/* Puts those errors first in the report, and the proof's warnings last, unless a scenario has found the same. */
 void publish_refutations(Check *check);
 
 #endif

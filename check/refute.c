@@ -202,5 +202,10 @@ void publish_refutations(Check *check) {
         if (is_new) VEC_PUSH(check->arena, all, *error);
     }
     VEC_EACH (finding, check->report->findings) VEC_PUSH(check->arena, all, *finding);
+    VEC_EACH (warning, check->proof_warnings) {
+        bool is_new = check->report->coverage.is_proved;
+        VEC_EACH (other, all) is_new &= !findings_are_same(warning, other);
+        if (is_new) VEC_PUSH(check->arena, all, *warning);
+    }
     check->report->findings = all;
 }

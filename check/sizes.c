@@ -10,6 +10,8 @@
 enum { SCENARIOS_BEFORE_PROOF = 12, FEW_SHARES = 8, STEPS_BEFORE_PROOF = 50000 };
 /* A loop of known length is proved, and not unrolled, from so many branches that go back. */
 enum { ROUNDS_BEFORE_PROOF = 1 << 14, GROWTH_OF_ROUNDS = 4, FEW_ROUNDS = 16 };
+/* A large grid gets a brisk proof much sooner, after a short look. If that fails, errors are first sought in a longer. */
+enum { MANY_CLUSTERS = 32, ROUNDS_BEFORE_BRISK_PROOF = 256, SHORT_LOOK = 24, LONGER_LOOK = 1024 };
 /* A size with more values than this is first pinned, so far above its least. */
 enum { WIDE_RANGE = 64, SMALL_SIZE = 9 };
 #define OTHER_SIZES "other sizes were not checked; they may hold more findings"
@@ -22,10 +24,22 @@ bool allows_proofs(const Check *check) {
 
 static bool is_eager(const Check *check) { return check->options->even_if_small & SHORTCUT_PROOF; }
 
+static void enter_look(Check *check, Look look) {
+    SizePlan *sizes = &check->sizes;
+    const uint64_t rounds[] = {ROUNDS_BEFORE_BRISK_PROOF, LONGER_LOOK, is_eager(check) ? FEW_ROUNDS : ROUNDS_BEFORE_PROOF};
+    sizes->look = look;
+    sizes->most_rounds = rounds[look];
+    /* Launch control takes a proof however short its loops are. */
+    if (look == LOOK_SHORT && extractor_has_launch_control(check->extractor)) sizes->most_rounds = SHORT_LOOK;
+    extractor_limit_rounds(check->extractor, sizes->most_rounds, look == LOOK_SHORT ? SHORT_LOOK : sizes->most_rounds);
+}
+
 void plan_sizes(Check *check) {
+    check->sizes.look = LOOK_FULL;
     if (!allows_proofs(check)) return;
-    check->sizes.most_rounds = is_eager(check) ? FEW_ROUNDS : ROUNDS_BEFORE_PROOF;
-    extractor_limit_rounds(check->extractor, check->sizes.most_rounds);
+    const Launch *launch = check->subject->launch;
+    bool is_large = launch_clusters(launch) >= MANY_CLUSTERS;
+    enter_look(check, is_large && !is_eager(check) && !launch_has_bounds(launch) ? LOOK_SHORT : LOOK_FULL);
     Pins ranged = extractor_least_parameters(check->extractor, check->arena);
     Pins wide = {0};
     VEC_EACH (pin, ranged) {
@@ -39,6 +53,10 @@ void plan_sizes(Check *check) {
 
 bool is_at_small_size(const Check *check) {
     return check->sizes.is_pinned || (check->extractor && extractor_has_long_loop(check->extractor));
+}
+
+static bool is_looking(const Check *check) {
+    return check->sizes.look != LOOK_FULL && extractor_has_long_loop(check->extractor);
 }
 
 static bool may_prove(const Check *check) { return allows_proofs(check) && !check->errors && may_go_on(check); }
@@ -57,7 +75,11 @@ bool settles_by_proof(Check *check, size_t *done) {
     if (!is_at_small_size(check) && !(is_open && extractor_splits_in_loop(check->extractor))) return false;
     make_pass_exact(check);
     if (check->must_restart) return true;
-    ProofResult result = prove_launch(check, &check->sizes.failure);
+    SizePlan *sizes = &check->sizes;
+    bool is_proved = !sizes->has_been_brisk && !launch_has_bounds(check->subject->launch) && prove_briskly(check);
+    sizes->has_been_brisk = true;
+    if (!is_proved && is_looking(check)) return false;
+    ProofResult result = is_proved ? PROOF_HOLDS : prove_launch(check, &sizes->failure);
     /* Errors that may be accepted settle nothing. */
     if (result == PROOF_HOLDS || (result == PROOF_REFUTED && !check->options->exhaustive)) {
         check->report->obstacles.count = check->possible_errors.count = 0;
@@ -81,7 +103,7 @@ static void unroll_further(Check *check) {
         extractor_unpin(check->extractor);
     else
         sizes->most_rounds *= GROWTH_OF_ROUNDS;
-    extractor_limit_rounds(check->extractor, sizes->most_rounds);
+    extractor_limit_rounds(check->extractor, sizes->most_rounds, sizes->most_rounds);
     if (sizes->failure.message && !check->refutations.count) check->without |= SHORTCUT_PROOF;
     sizes->is_pinned = false;
     check->must_restart = true;
@@ -91,6 +113,10 @@ bool ends_without_proof(Check *check, size_t done) {
     if (!check->extractor || check->must_restart) return false;
     bool is_decided = check->errors && !check->options->exhaustive;
     bool is_small = is_at_small_size(check);
+    if (is_looking(check) && (!is_decided || check->sizes.look == LOOK_SHORT) && may_go_on(check)) {
+        enter_look(check, check->sizes.look + 1);
+        return check->must_restart = true;
+    }
     if (is_small && !is_decided && may_go_on(check)) {
         unroll_further(check);
         return true;

@@ -24,9 +24,13 @@ typedef struct {
     bool is_witnessed;
 } PossibleError;
 
+typedef enum { LOOK_SHORT, LOOK_LONGER, LOOK_FULL } Look;
+
 /* How far loops are unrolled; see sizes.c. It outlasts a restart. */
 typedef struct {
     uint64_t most_rounds; /* see extractor_limit_rounds */
+    Look look;
+    bool has_been_brisk;
     bool is_pinned;       /* sizes with a wide range have small values for now */
     Obstacle failure;     /* why a proof has failed, if one has */
 } SizePlan;
@@ -62,6 +66,7 @@ typedef struct {
     PendingFindings findings;
     VEC(PossibleError) possible_errors;
     VEC(Finding) refutations; /* errors from runs at the sizes that a proof doubts */
+    VEC(Finding) proof_warnings;
     Intervals written;        /* in global memory, by any scenario */
     size_t errors;            /* before any are merged */
     bool has_blind_tickets;   /* in some plan so far */

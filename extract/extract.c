@@ -42,7 +42,7 @@ Extractor *extractor_new(Arena *arena, Diag *diag, const PtxModule *module, cons
     extractor->solver = solver_new(&extractor->terms, limits.deadline);
     lay_out_areas(extractor);
     /* The first cluster runs alone, to settle the slice from which the others are chosen. */
-    uint32_t clusters = volume(launch->grid) / volume(launch->cluster);
+    uint32_t clusters = launch_clusters(launch);
     if (clusters >= FEWEST_OUTLINED_CLUSTERS && !launch->members.count) {
         bool *first = NEW_ARRAY(arena, bool, clusters);
         *first = true;
@@ -79,9 +79,10 @@ bool extractor_has_launch_control(const Extractor *extractor) { return extractor
 
 bool extractor_splits_in_loop(const Extractor *extractor) { return extractor->splits_in_loop; }
 
-void extractor_limit_rounds(Extractor *extractor, uint64_t most) {
+void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut) {
     if (extractor->has_long_loop) extractor->chosen_for = 0;
     extractor->most_rounds = most;
+    extractor->cut_rounds = cut;
     extractor->has_long_loop = false;
 }
 

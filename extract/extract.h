@@ -114,8 +114,9 @@ const Intervals *extractor_unknown_reads(const Extractor *extractor);
 bool extractor_has_launch_control(const Extractor *extractor);
 /* Whether unknown data has made scenarios within a loop, or has kept one from being followed. */
 bool extractor_splits_in_loop(const Extractor *extractor);
-/* From now on a warp stops once it has met so many branches that go back, and then no further cluster starts. */
-void extractor_limit_rounds(Extractor *extractor, uint64_t most);
+/* From now on a warp stops once it has met so many branches that go back, and then no further cluster starts. If one
+ * does, the run is repeated with the limit `cut`, which is no more than `most`. */
+void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut);
 bool extractor_has_long_loop(const Extractor *extractor);
 /* From now on, which cluster a try_cancel wins is a scenario. */
 void extractor_cancel_in_any_order(Extractor *extractor);

@@ -46,10 +46,10 @@ CtaNeeds needs_of(const Extractor *extractor, unsigned registers) {
 uint32_t resident_clusters(const Extractor *extractor, unsigned registers) {
     const Launch *launch = extractor->launch;
     /* Launches are joined only if they fit. */
-    if (launch->members.count) return volume(launch->grid) / volume(launch->cluster);
+    if (launch->members.count) return launch_clusters(launch);
     CtaNeeds needs = needs_of(extractor, registers);
     uint64_t fit = (uint64_t)launch->sms * occupancy_ctas(&needs) / volume(launch->cluster);
-    return (uint32_t)CLAMP(fit, 1, volume(launch->grid) / volume(launch->cluster));
+    return (uint32_t)CLAMP(fit, 1, launch_clusters(launch));
 }
 
 bool settle_residency(Machine *machine) {

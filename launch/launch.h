@@ -112,6 +112,12 @@ typedef struct Launch {
     VEC(LaunchMember) members;
 } Launch;
 
+static inline uint32_t launch_clusters(const Launch *launch) {
+    uint32_t clusters = 1;
+    for (int axis = 0; axis < 3; axis++) clusters *= launch->grid[axis] / launch->cluster[axis];
+    return clusters;
+}
+
 static inline bool launch_has_bounds(const Launch *launch) {
     VEC_EACH (argument, launch->arguments)
         if (argument->contents.bounds.count) return true;

@@ -75,9 +75,14 @@ typedef Run {
 STATE Run the_run;
 
 /* Barriers, flags and pools. A flag's or a named barrier's rounds are its phases. */
+#ifdef GRAPH
+#define PHASE_COUNT byte /* nothing counts from the start there */
+#else
+#define PHASE_COUNT int
+#endif
 typedef Objects {
-    int phase[ROOM_FOR_OBJECTS];
-    int taken[ROOM_FOR_OBJECTS];    /* steps in this phase so far */
+    PHASE_COUNT phase[ROOM_FOR_OBJECTS];
+    PHASE_COUNT taken[ROOM_FOR_OBJECTS]; /* steps in this phase so far */
     int expected[ROOM_FOR_OBJECTS]; /* a named barrier: what the first arrival of the round stated */
     int pending[ROOM_FOR_OBJECTS];  /* a named barrier: the arrivals so far. A pool: what is free. */
     int bytes[ROOM_FOR_OBJECTS];    /* a named barrier: a bit for each warp that has arrived */

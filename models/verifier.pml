@@ -193,6 +193,13 @@ c_decl {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         setrlimit(RLIMIT_CORE, &none);
     }
+    /* SPIN takes a slower one for a table of fewer than 2^32 places, whatever it is asked for. */
+\#ifdef MURMUR
+    void m_hash(unsigned char *, int);
+\#define USE_QUICK_HASH hasher = m_hash
+\#else
+\#define USE_QUICK_HASH
+\#endif
     static int read_word(void) {
         int word;
         if (fread_unlocked(&word, sizeof word, 1, stdin) != 1) { puts("the listing is cut short"); exit(1); }
@@ -206,7 +213,7 @@ c_decl {
 
 inline read_listing() {
     READ(the_share.way) READ(the_share.ways) READ(the_share.segment_steps) READ(the_share.memory_mib)
-    c_code { guard_process(); memlim = the_share.memory_mib * 1048576.0; setlinebuf(stdout); };
+    c_code { guard_process(); USE_QUICK_HASH; memlim = the_share.memory_mib * 1048576.0; setlinebuf(stdout); };
     READ(the_layout.flight) READ(the_layout.cluster_size) READ(the_layout.flag_writes)
     READ(the_layout.warps)
     for (each_item : 0 .. the_layout.warps - 1) {

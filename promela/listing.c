@@ -25,6 +25,7 @@ Room room_for_plan(const Plan *plan, bool full) {
     if (plan->graph) {
         room.steps += (int32_t)plan->graph->edges.count + 2;
         room.phases = 3;
+        room.flight = 2; /* its signals land at once */
     }
     room.state = STATE_BASE + STATE_PER_PROCESS * room.processes;
     return room;

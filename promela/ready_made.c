@@ -16,8 +16,9 @@ EMBED_VERIFIER(stall_small, "STALL-SMALL");
 EMBED_VERIFIER(stall_medium, "STALL-MEDIUM");
 EMBED_VERIFIER(stall_large, "STALL-LARGE");
 EMBED_VERIFIER(full_tiny, "FULL-TINY");
-EMBED_VERIFIER(graph_small, "GRAPH-SMALL");
-EMBED_VERIFIER(graph_medium, "GRAPH-MEDIUM");
+EMBED_VERIFIER(graph_solo, "GRAPH-SOLO");
+EMBED_VERIFIER(graph_pair, "GRAPH-PAIR");
+EMBED_VERIFIER(graph_crowd, "GRAPH-CROWD");
 EMBED(spin_version, VERIFIERS "/STALL-SMALL/spin-version");
 
 #define AS_ROOM(macro, field) .field = ROOM_FOR_##macro,
@@ -28,17 +29,24 @@ static const struct {
 } verifiers[] = {
 #define TIER SMALL
     {stall_small, stall_small_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
-    {graph_small, graph_small_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER MEDIUM
     {stall_medium, stall_medium_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
-    {graph_medium, graph_medium_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER LARGE
     {stall_large, stall_large_end, VERIFIER_STALL, {ROOMS(AS_ROOM)}},
 #undef TIER
 #define TIER TINY
     {full_tiny, full_tiny_end, VERIFIER_FULL, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER SOLO
+    {graph_solo, graph_solo_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER PAIR
+    {graph_pair, graph_pair_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
+#undef TIER
+#define TIER CROWD
+    {graph_crowd, graph_crowd_end, VERIFIER_GRAPH, {ROOMS(AS_ROOM)}},
 };
 
 const char *ready_made_spin_version(void) { return spin_version; }

@@ -1,7 +1,7 @@
 # The ready-made verifiers: SPIN's translation of models/verifier.pml, compiled and then embedded in the program.
 # They are SPIN's code and never take the sanitizers, so builds with other CFLAGS may share the folder.
 VERIFIERS ?= $(BUILD)/verifiers
-VERIFIER_NAMES := STALL-SMALL STALL-MEDIUM STALL-LARGE FULL-TINY GRAPH-SMALL GRAPH-MEDIUM
+VERIFIER_NAMES := STALL-SMALL STALL-MEDIUM STALL-LARGE FULL-TINY GRAPH-SOLO GRAPH-PAIR GRAPH-CROWD
 VERIFIER_SOURCES := $(addprefix models/,verifier.pml room.h ops.h steps.h tables.pml knowledge.pml barriers.pml search.pml graph.pml)
 
 $(VERIFIERS)/%/pan: $(VERIFIER_SOURCES)

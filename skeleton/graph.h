@@ -25,6 +25,9 @@ typedef struct {
     uint32_t nodes;
     VEC(GraphEdge) edges; /* by `from`. The first and the last have no ops, and are in every walk. */
     VEC(OpNote) notes;    /* by time */
+    /* By warp of the cluster: an op for each tensor store, which is not searched. On a walk each writes a byte of its
+     * own, and so gets the warnings that need no place. */
+    Warp *stand_ins;
     VEC(Indexes) walks;   /* one for each set of allocations, mbarriers and register changes that a walk can have */
 } Graph;
 

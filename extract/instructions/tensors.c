@@ -145,7 +145,7 @@ static void copy_tensor(Step *step, Lanes lanes) {
     if (is_store) record_access(step, read, &tile, true);
     Op in_tensor = is_store ? copy_write(step, lanes, UNIT_BULK_TARGET, 0) : read;
     if (machine->hooks->take_box)
-        machine->hooks->take_box(step, lanes, &map);
+        machine->hooks->take_box(step, in_tensor, &map);
     else
         access_tensor(step, in_tensor, &map, &corner, offsets);
     for (unsigned index = 0; !is_store && index < delivery.count; index++)

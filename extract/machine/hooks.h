@@ -60,7 +60,7 @@ typedef struct {
     /* Whether it takes these lanes' access to global memory for itself, so that it needs no place and leaves no op. */
     bool (*takes_global)(Step *step, Lanes lanes, unsigned operand, StateSpace state, uint64_t size);
     /* Takes the global side of a tensor copy likewise. */
-    void (*take_box)(Step *step, Lanes lanes, const TensorMap *map);
+    void (*take_box)(Step *step, Op in_tensor, const TensorMap *map);
     /* Sees that a phase of an mbarrier, or a round of a barrier, is complete. */
     void (*see_phase_end)(Machine *machine);
     void (*see_round_end)(Machine *machine, const RunningCta *cta, uint64_t id);

@@ -117,7 +117,13 @@ static bool is_past_rounds(Step *step) {
     if (extractor->flags.count) return false;
     extractor->has_long_loop = true;
     machine->extraction->shortfall = LONG_LOOP;
-    if (!gives_up_on_unknown(machine)) stop(step, LONG_LOOP);
+    bool is_cut_shorter = extractor->cut_rounds < extractor->most_rounds;
+    extractor->most_rounds = extractor->cut_rounds;
+    if (gives_up_on_unknown(machine)) return true;
+    if (is_cut_shorter)
+        restart_run(machine);
+    else
+        stop(step, LONG_LOOP);
     return true;
 }
 

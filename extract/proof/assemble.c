@@ -36,7 +36,8 @@ static void add_op(Proof *proof, const EdgeOp *given, uint32_t start) {
     if (op.kind == OP_SIGNAL) op.arrival.landed += start;
     bool is_load = op.kind == OP_ACCESS && op.unit == UNIT_THREAD && op.mode == MODE_READ;
     if (is_load && map_get(&proof->carried_sites, KEY(op.site))) op.access.unused_for = UNUSED_FOR_EVER;
-    VEC_PUSH(proof->round, warp_of(proof, given->actor)->record->ops, op);
+    Warp *warp = is_stand_in(&op) ? &proof->graph->stand_ins[given->actor] : warp_of(proof, given->actor)->record;
+    VEC_PUSH(proof->round, warp->ops, op);
 }
 
 static void add_edge(Proof *proof, const Edge *edge, uint32_t from, uint32_t to, uint32_t first_ahead) {
@@ -99,7 +100,8 @@ void assemble_graph(Proof *proof) {
     for (uint32_t place = 0; place < count; place++) a.number[a.finished.at[place]] = count - place;
 
     Graph *graph = proof->graph = NEW(proof->round, Graph);
-    *graph = (Graph){proof->machine.skeleton, .nodes = count + 3};
+    *graph = (Graph){proof->machine.skeleton, .nodes = count + 3,
+ .stand_ins = NEW_ARRAY(proof->round, Warp, actor_count(proof))};
     for (uint32_t actor = 0; actor < actor_count(proof); actor++) warp_of(proof, actor)->record->ops.count = 0;
     VEC_PUSH(proof->round, graph->notes, (OpNote){0});
     add_edge(proof, &empty, 0, 1, 0);

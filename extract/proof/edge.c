@@ -124,7 +124,7 @@ static Op *record_op(Step *step, Op op) {
     Machine *machine = step->machine;
     Proof *proof = proof_of(step);
     RunningWarp *warp = step->warp;
-    if (op.kind == OP_ACCESS) see_access(step, &op);
+    if (op.kind == OP_ACCESS && !is_stand_in(&op)) see_access(step, &op);
     if (op.kind == OP_FAULT || op.kind == OP_STOP) see_fault(step, &op);
     if (op.kind == OP_FLAG) decline(proof, step->pc, "this is a flag, whose orders are not followed through loops");
     if (op.kind == OP_PROBE) decline(proof, step->pc, "the schedule decides what this test of an mbarrier leads to");
@@ -207,7 +207,7 @@ static const Hooks edge_hooks = {
 static void find_position(Proof *proof, Value cluster, Value position[3]) {
     const Launch *launch = proof->machine.launch;
     Terms *terms = proof->unknowns.terms;
-    uint32_t left = volume(launch->grid) / volume(launch->cluster);
+    uint32_t left = launch_clusters(launch);
     for (int axis = 0; axis < 3; axis++) {
         uint32_t clusters = launch->grid[axis] / launch->cluster[axis];
         left /= clusters;
@@ -320,7 +320,7 @@ void start_machine(Proof *proof) {
     machine->grid.any_cluster = proof->cluster;
     skeleton->ctas.count = skeleton->cluster_size;
     skeleton->resident_clusters = 1;
-    Value own = takes_tiles(proof) ? own_tile_value(&proof->unknowns) : cluster_value(&proof->unknowns);
+    Value own = proof_takes_tiles(proof) ? own_tile_value(&proof->unknowns) : cluster_value(&proof->unknowns);
     find_position(proof, own, proof->cluster);
     proof->ctas = NEW_ARRAY(arena, RunningCta, skeleton->cluster_size);
     for (uint32_t rank = 0; rank < skeleton->cluster_size; rank++) {

@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-enum { MOST_NODES = 6000, MOST_EDGES_OF_NODE = 2048, MOST_WIDENINGS = 40, MOST_DOUBTS = 48 };
+enum { FEW_NODES = 2000 };
+enum { MOST_NODES = 6000, MOST_EDGES_OF_NODE = 2048, MOST_WIDENINGS = 40, MOST_DOUBTS = 48, FEW_DOUBTS = 8 };
 /* A size is freed up to this, unless it is given as more. A word that is given as far more is no size. */
 enum { USUAL_SIZE = 1 << 20, LARGEST_SIZE = 1 << 24 };
 
@@ -32,7 +33,7 @@ static uint32_t add_node(Proof *proof, const State *state, uint32_t source) {
     Node *node = NEW(proof->round, Node);
     *node = (Node){keep_frame(proof, state->frame), .grant = proof->run.pause, .source = source};
     VEC_PUSH(proof->round, proof->nodes, node);
-    if (proof->nodes.count > MOST_NODES) doubt_loop(proof, "this loop has too many different states");
+    if (proof->nodes.count > (proof->request.is_brisk ? FEW_NODES : MOST_NODES)) doubt_loop(proof, "this loop has too many different states");
     return (uint32_t)proof->nodes.count - 1;
 }
 
@@ -85,7 +86,7 @@ static void keep_edge(Proof *proof, Node *node) {
 static bool may_go_on(Proof *proof) {
     if (g_get_monotonic_time() > proof->extractor->limits.deadline && !proof->is_declined)
         add_doubt(proof, NO_PC, NULL, "time ran out; raise --timeout");
-    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < MOST_DOUBTS;
+    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < (proof->request.is_brisk ? FEW_DOUBTS : MOST_DOUBTS);
 }
 
 /* The outcomes of the next edge, in the order of a depth-first search. False if there is none. */
@@ -259,7 +260,7 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
     const Launch *launch = own->launch;
     proof->is_position = NEW_ARRAY(arena, bool, own->program->register_bits.count);
     proof->traits = NEW_ARRAY(arena, uint8_t, own->program->insns.count);
-    proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), volume(launch->grid) / volume(launch->cluster),
+    proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), launch_clusters(launch),
                                  .most_rounds = guess_most_rounds(own)};
     proof->unknowns.uncouples_counters = request->is_brisk;
     if (own->program->has[I_TRY_CANCEL]) proof->unknowns.most_wins = proof->unknowns.clusters;
@@ -291,6 +292,7 @@ const Graph *proof_graph(const Proof *proof) { return proof->doubts.count ? NULL
 const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
 const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
 bool proof_has_tickets(const Proof *proof) { return proof->counter && proof->counter->amount; }
+bool proof_takes_tiles(const Proof *proof) { return proof->counter || proof->extractor->program->has[I_TRY_CANCEL]; }
 bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
 bool proof_leaves_out_order(const Proof *proof) { return proof->leaves_out_order; }
 bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps; }

@@ -2,8 +2,10 @@
  * only from buffers that the kernel does not write. */
 #include "extract/instructions/handlers.h"
 #include "extract/machine/agreement.h"
+#include "extract/machine/footprints.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/places.h"
+#include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
 #include "extract/proof/prover.h"
@@ -71,7 +73,7 @@ static GlobalAccess new_access(Step *step, Lanes lanes, unsigned operand) {
 static void keep_access(Step *step, GlobalAccess access) {
     Proof *proof = proof_of(step);
     access.conditions = proof->extraction.conditions.count;
-    if (access.is_async && access.mode != MODE_READ && !takes_tiles(proof)) {
+    if (access.is_async && access.mode != MODE_READ && !proof_takes_tiles(proof)) {
         Value *writes = async_writes_so_far(proof, access.actor);
         access.serial = *writes;
         *writes = apply_to(step->terms, T_ADD, *writes, 1);
@@ -147,8 +149,18 @@ bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace st
     return true;
 }
 
-void proof_take_box(Step *step, Lanes lanes, const TensorMap *map) {
+/* See Graph.stand_ins. */
+static void emit_stand_in(Step *step, Op store, const TensorMap *map) {
+    store.kind = OP_ACCESS;
+    store.space = SPACE_GLOBAL;
+    store.address = map->address;
+    store.access.shape = solid_shape(step->machine, 1);
+    emit(step, store);
+}
+
+void proof_take_box(Step *step, Op in_tensor, const TensorMap *map) {
     Proof *proof = proof_of(step);
+    Lanes lanes = in_tensor.lanes;
     unsigned tensor = step->form->spaces[0] != STATE_GLOBAL;
     if (proof->request.leaves_out_global && !tensor) note_written(proof, area_at(proof->extractor, map->address));
     if (proof->request.leaves_out_global) return;
@@ -164,6 +176,7 @@ void proof_take_box(Step *step, Lanes lanes, const TensorMap *map) {
     if (!is_plain) return decline(proof, step->pc, "the bytes of this copy are not followed through loops");
     /* These lanes have equal operands. */
     if (lane_count(lanes) > 1 && access.mode == MODE_WRITE) rely_on(step->machine, ASSUME_DUPLICATE_WRITES);
+    if (!tensor) emit_stand_in(step, in_tensor, map);
     keep_access(step, access);
 }
 

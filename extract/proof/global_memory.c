@@ -50,7 +50,7 @@ static bool find_use(Ownership *o, BufferUse *use) {
     Indexes leaves = {0};
     for (unsigned index = 0; index < value_count(access); index++)
         term_leaves(o->terms, o->arena, access->addresses[index], &leaves);
-    if (!takes_tiles(o->proof)) use->tile = cluster_value(&o->proof->unknowns).term;
+    if (!proof_takes_tiles(o->proof)) use->tile = cluster_value(&o->proof->unknowns).term;
     VEC_EACH (leaf, leaves) {
         if (!tells_whose(&o->terms->all.at[*leaf]) || *leaf == use->tile) continue;
         if (use->tile) return false;

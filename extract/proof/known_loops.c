@@ -90,7 +90,7 @@ static uint32_t blur_companions(Proof *proof, const KnownRounds *rounds) {
         bool keeps_step = false;
         for (uint32_t actor = 0; actor < actor_count(proof); actor++)
             keeps_step |= 2 * map_get(&proof->run.streaks, KEY(actor, pc)) >= rounds->longest;
-        bool is_over_tiles = !takes_tiles(proof) && proof->unknowns.clusters > 1 && loop_depth(program, pc) == 1;
+        bool is_over_tiles = !proof_takes_tiles(proof) && proof->unknowns.clusters > 1 && loop_depth(program, pc) == 1;
         if (keeps_step || is_over_tiles) blur_branch(proof, pc);
         if (keeps_step && fetches(program, pc) && !fetches(program, leader) && !(proof->traits[pc] & ENDS_LONG_LOOP))
             leader = pc;

@@ -54,6 +54,8 @@ bool proof_has_async_writes(const Proof *proof);
 bool proof_leaves_out_order(const Proof *proof);
 /* Whether it holds only while 32-bit counts of rounds stay below 2^31. */
 bool proof_caps_rounds(const Proof *proof);
+/* From launch control or from a counter. */
+bool proof_takes_tiles(const Proof *proof);
 bool proof_has_tickets(const Proof *proof);
 /* The smallest inputs that may meet the conditions. */
 Pins proof_smallest_inputs(Proof *proof, const Values *given);

@@ -177,9 +177,6 @@ struct Proof {
 };
 
 static inline Proof *proof_of(const Step *step) { return step->machine->hook_state; }
-static inline bool takes_tiles(const Proof *proof) {
-    return proof->counter || proof->machine.program->has[I_TRY_CANCEL];
-}
 static inline uint32_t actor_count(const Proof *proof) {
     return proof->machine.skeleton->cluster_size * proof->machine.skeleton->warps_per_cta;
 }
@@ -189,6 +186,10 @@ static inline uint32_t actor_of(const Proof *proof, const RunningWarp *warp) {
 static inline RunningWarp *warp_of(const Proof *proof, uint32_t actor) {
     uint32_t warps = proof->machine.skeleton->warps_per_cta;
     return &proof->ctas[actor / warps].warps[actor % warps];
+}
+
+static inline bool is_stand_in(const Op *op) {
+    return op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->unit == UNIT_BULK_TARGET;
 }
 
 /* Tallies are counts that the kernel does not keep. They are widened with its own, and so bound those or tell apart
@@ -255,7 +256,7 @@ bool refine_period(Proof *proof, Value value, uint64_t period);
 bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace state, uint64_t size);
 /* Whether this is the address of a tensor map in global memory, which is then taken to be that of the first cluster. */
 bool names_own_map(Step *step, Value address, Value unknown_part);
-void proof_take_box(Step *step, Lanes lanes, const TensorMap *map);
+void proof_take_box(Step *step, Op in_tensor, const TensorMap *map);
 void proof_load(Step *step);
 
 /* tickets.c */

@@ -252,7 +252,7 @@ static bool try_tiling(Ownership *o, bool minds_order) {
 }
 
 bool tiling_keeps_all_apart(Ownership *o) {
-    bool hands_out_tiles = takes_tiles(o->proof);
+    bool hands_out_tiles = proof_takes_tiles(o->proof);
     VEC_EACH (use, o->uses) {
         if (!use->access->is_async || !have_one_layout(use->access, o->uses.at[0].access)) return false;
         if (hands_out_tiles && !use->tile) return false;

@@ -16,6 +16,7 @@ typedef struct {
     const Skeleton *skeleton;
     Coverage *coverage;
     const Rings *rings; /* NULL until one needs a name */
+    bool is_graph;
     uint64_t *places;   /* by site; 0 until it is seen to run */
 } Counter;
 
@@ -69,7 +70,7 @@ static void count_wait(Counter *counter, WarpCounts *counts, const Warp *warp, c
     Ring *ring = &counter->coverage->rings.at[index];
     uint64_t place = counter->places[wait->site];
     uint32_t waits = count_one(counter, &counts->waits, place);
-    ring->waits = MAX(ring->waits, waits);
+    ring->waits = MAX(ring->waits, counter->is_graph ? 1 : waits);
     if (!map_add(counter->scratch, &counts->awaited, KEY(place, wait->address))) return;
     uint32_t stages = count_one(counter, &counts->stages, place);
     ring->stages = MAX(ring->stages, stages);
@@ -114,8 +115,15 @@ static void count_warp(Counter *counter, const Warp *warp) {
         size_t ring = ring_of(counter, op);
         counter->coverage->rings.at[ring].wrapped = true;
     }
-    unsigned tiles = tiles_of(&counts);
+    unsigned tiles = counter->is_graph ? 0 : tiles_of(&counts);
     counter->coverage->most_tiles = MAX(counter->coverage->most_tiles, tiles);
+}
+
+static void count_skeleton(Counter counter) {
+    counter.scratch = arena_new();
+    counter.places = NEW_ARRAY(counter.scratch, uint64_t, counter.skeleton->sites.count);
+    EACH_WARP (cta, warp, counter.skeleton) count_warp(&counter, warp);
+    arena_free(counter.scratch);
 }
 
 void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Indexes looped_barriers,
@@ -128,12 +136,11 @@ void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, 
         VEC_PUSH(arena, tally->sync_sites, sites[skeleton->sync_sites.at[index]]);
     note_wrappers(arena, &tally->wrappers, skeleton);
     coverage->ctas = skeleton->ctas.count;
+    count_skeleton((Counter){.arena = arena, .tally = tally, .skeleton = skeleton, .coverage = coverage});
+}
 
-    Counter counter = {
-        .arena = arena, .scratch = arena_new(), .tally = tally, .skeleton = skeleton, .coverage = coverage};
-    counter.places = NEW_ARRAY(counter.scratch, uint64_t, skeleton->sites.count);
-    EACH_WARP (cta, warp, skeleton) count_warp(&counter, warp);
-    arena_free(counter.scratch);
+void coverage_add_graph(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Coverage *coverage) {
+    count_skeleton((Counter){.arena = arena, .tally = tally, .skeleton = skeleton, .coverage = coverage, .is_graph = true});
 }
 
 /* Equal for the copies of one instruction of one line, however they came to be inlined. */

@@ -19,6 +19,8 @@ typedef struct {
 /* Once for each scenario. The lists are of sites: barriers within loops, and reads of %ctaid that matter. */
 void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Indexes looped_barriers,
                   Indexes index_readers, Coverage *coverage);
+/* For the skeleton of a proof's graph. It adds to what ran and to the rings, but counts no waits and no tiles. */
+void coverage_add_graph(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Coverage *coverage);
 /* After the last scenario. */
 void coverage_finish(Arena *arena, const CoverageTally *tally, Coverage *coverage);
 /* Adds to a report whose findings and coverage are complete. A violation gets no such warning. */
