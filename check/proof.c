@@ -10,6 +10,7 @@ enum { FIRST_HUNT_MICROSECONDS = 2 * G_USEC_PER_SEC };
 
 static void add_note(Check *check, const char *note) { VEC_PUSH(check->arena, check->report->notes, note); }
 
+/* With no obstacle to fill in, it is one try, and doubts are not looked into. */
 static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle);
 
 /* Most real errors show at once, so a closer proof comes before a long hunt for one. Its obstacle is dropped, as the
@@ -43,7 +44,7 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     if (!doubts.count) doubts = search_graph(check, arena, proof);
     check->deadline = deadline;
     ProofResult result = PROOF_HOLDS;
-    if (doubts.count && request.is_brisk) {
+    if (doubts.count && !obstacle) {
         result = PROOF_DECLINED;
     } else if (doubts.count) {
         result = doubts.at[0].conditions ? PROOF_DOUBTED : PROOF_DECLINED;
@@ -81,10 +82,10 @@ static void note_proof(Check *check) {
     }
 }
 
+static int64_t halfway(const Check *check) { return (g_get_monotonic_time() + check->deadline) / 2; }
+
 bool prove_briskly(Check *check) {
-    int64_t now = g_get_monotonic_time();
-    ProofRequest request = {.is_brisk = true, .deadline = now + (check->deadline - now) / 2};
-    if (prove(check, request, NULL) != PROOF_HOLDS) return false;
+    if (prove(check, (ProofRequest){.is_brisk = true, .deadline = halfway(check)}, NULL) != PROOF_HOLDS) return false;
     note_proof(check);
     return true;
 }
@@ -126,9 +127,11 @@ void prove_all_sizes(Check *check) {
         return add_note(check, "no size was found among the parameters that a loop with synchronization depends on, so "
                                "--all-sizes adds nothing to the check of this launch");
     }
-    Obstacle obstacle;
-    ProofResult result =
-        prove(check, (ProofRequest){sizes, .leaves_out_global = true, .deadline = check->deadline}, &obstacle);
+    Obstacle obstacle = {0};
+    ProofRequest request = {sizes, .leaves_out_global = true, .splits_size = true, .deadline = halfway(check)};
+    ProofResult result = prove(check, request, NULL);
+    if (result != PROOF_HOLDS)
+        result = prove(check, (ProofRequest){sizes, .leaves_out_global = true, .deadline = check->deadline}, &obstacle);
     if (result >= PROOF_DOUBTED)
         add_obstacle(check, arena_printf(arena, "the proof for all sizes fails: %s", obstacle.message), obstacle.site);
     if (result == PROOF_HOLDS)

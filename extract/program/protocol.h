@@ -12,6 +12,9 @@ void drop_global_operands(Program *program);
 typedef enum { ALL_LOOPS, SYNCHRONIZING_LOOPS } LoopKinds;
 /* The addresses of the parameters' words on which it depends whether such a loop goes on. */
 Indexes size_words(Arena *arena, Program *program, LoopKinds kinds);
+/* False only if no strong access to global memory depends on this word of the parameters: not whether it runs, not its
+ * address and not its value. */
+bool word_reaches_flags(const Program *program, uint64_t word);
 /* Brings back into such a slice where global memory is written. */
 void follow_global_writes(Program *program);
 

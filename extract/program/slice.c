@@ -234,14 +234,19 @@ static bool carries_floats(const Insn *insn) {
     return is_float_arithmetic(insn) || is_function || form->opcode == I_MOV || form->opcode == I_SELP;
 }
 
-/* The registers that are computed from the results of such instructions. */
-static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *)) {
+static bool is_copy(const Insn *insn) { return insn->form->opcode == I_MOV; }
+
+/* The registers that get the results of such instructions, through those that carry them on and name none of `unless`. */
+static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *), bool (*carries)(const Insn *),
+                                 const bool *unless) {
     bool *marked = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
-        VEC_EACH (insn, program->insns)
-            if (is_source(insn) || (carries_floats(insn) && names_any(marked, &insn->steering_uses)))
-                changed |= mark_all(marked, &insn->defs);
+        VEC_EACH (insn, program->insns) {
+            bool is_carried = carries(insn) && names_any(marked, &insn->steering_uses) &&
+                              !(unless && names_any(unless, &insn->steering_uses));
+            if (is_source(insn) || is_carried) changed |= mark_all(marked, &insn->defs);
+        }
     }
     return marked;
 }
@@ -251,8 +256,8 @@ static const bool *downstream_of(const Program *program, bool (*is_source)(const
  * mostly f64 numerics the results may take both sides of a branch, but support no finding. */
 static void leave_numerics(Program *program) {
     const size_t most_doubles = 2000;
-    const bool *multiplied = downstream_of(program, multiplies_matrices);
-    const bool *shared = downstream_of(program, crosses_lanes);
+    const bool *shared = downstream_of(program, crosses_lanes, is_copy, NULL);
+    const bool *multiplied = downstream_of(program, multiplies_matrices, carries_floats, shared);
     size_t doubles = 0;
     VEC_EACH (insn, program->insns)
         doubles +=

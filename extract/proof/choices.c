@@ -29,6 +29,20 @@ bool choose_way(Proof *proof) {
     return run->outcomes.at[run->choices++];
 }
 
+/* No tile is won twice, which bounds all that counts a cluster's tiles. But where the sizes are
+ * free, so is the grid that the host makes of them. */
+bool wins_another(Proof *proof) {
+    Terms *terms = proof->unknowns.terms;
+    if (proof->unknowns.clusters == 1) return false;
+    if (proof->request.leaves_out_global) return choose_way(proof);
+    Value wins = apply_to(terms, T_ADD, *wins_so_far(proof), 1);
+    Value is_left = apply_to(terms, T_ULT, wins, proof->unknowns.most_wins + 1);
+    if (same_value(is_left, known(0)) || !choose_way(proof)) return false;
+    if (is_left.term) VEC_PUSH(proof->run.arena, proof->extraction.conditions, is_left);
+    *wins_so_far(proof) = wins;
+    return true;
+}
+
 static bool is_negation(const Terms *terms, Value truth) {
     const Term *term = &terms->all.at[truth.term];
     return term->op == T_XOR && term->high == 1 && same_value(as_value(terms, term->operands[1]), known(1));
@@ -57,7 +71,7 @@ static Value strengthened(Proof *proof, Value fact) {
     return fact;
 }
 
-static void set_fact(EdgeRun *run, uint64_t key, Value condition) {
+void set_fact(EdgeRun *run, uint64_t key, Value condition) {
     size_t place = 0;
     while (place < run->facts.count && run->facts.at[place].key < key) place++;
     if (place == run->facts.count || run->facts.at[place].key != key) {
@@ -137,7 +151,9 @@ bool proof_decide(Step *step, Value condition) {
     Proof *proof = proof_of(step);
     Truth settled = truth_of(proof, condition);
     bool truth = settled == ALWAYS;
-    if (settled == OPEN) {
+    bool is_of_count = settled == OPEN && (proof->cases.size || may_end_loop(step));
+    bool starts_again = learns_last_tile(step, condition) || (is_of_count && refines_size_cases(step, condition));
+    if (settled == OPEN && !starts_again) {
         truth = choose_way(proof) != (sample(step->terms, condition) != 0);
         set_truth(proof, condition, truth);
         VEC_PUSH(proof->run.arena, proof->extraction.conditions, truth ? condition : negation(step->terms, condition));
@@ -404,6 +420,7 @@ static Value with_parts_settled(Step *step, Value value, const char *what) {
 bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits) {
     Proof *proof = proof_of(step);
     EdgeRun *run = &proof->run;
+    if (value.term && refines_size_cases(step, value)) return false;
     value = with_parts_settled(step, value, what);
     *bits = value.bits;
     if (!value.term || has_ended(step)) return !has_ended(step);

@@ -216,20 +216,6 @@ static void find_position(Proof *proof, Value cluster, Value position[3]) {
     }
 }
 
-/* A cluster wins each of the others at most once, which bounds all that counts its tiles. But where the sizes are
- * free, so is the grid that the host makes of them. */
-static bool wins_another(Proof *proof) {
-    Terms *terms = proof->unknowns.terms;
-    if (proof->unknowns.clusters == 1) return false;
-    if (proof->request.leaves_out_global) return choose_way(proof);
-    Value wins = apply_to(terms, T_ADD, *wins_so_far(proof), 1);
-    Value is_left = apply_to(terms, T_ULT, wins, proof->unknowns.clusters);
-    if (same_value(is_left, known(0)) || !choose_way(proof)) return false;
-    if (is_left.term) VEC_PUSH(proof->run.arena, proof->extraction.conditions, is_left);
-    *wins_so_far(proof) = wins;
-    return true;
-}
-
 /* It wins any cluster but the first, which starts before all others, or it fails. */
 static void cancel_any(Step *step) {
     Proof *proof = proof_of(step);
@@ -379,7 +365,7 @@ Values conditions_of(const Proof *proof, Arena *arena, const Valuation *valuatio
     VEC_EACH (fact, valuation->facts)
         if (map_add(arena, &seen, KEY(fact->condition.term))) VEC_PUSH(arena, conditions, fact->condition);
     Value wins = valuation->slots.count ? valuation->slots.at[TALLY_OF_WINS].value : known(0);
-    if (wins.term) VEC_PUSH(arena, conditions, apply_to(proof->unknowns.terms, T_ULT, wins, proof->unknowns.clusters));
+    if (wins.term) VEC_PUSH(arena, conditions, apply_to(proof->unknowns.terms, T_ULT, wins, proof->unknowns.most_wins + 1));
     return conditions;
 }
 

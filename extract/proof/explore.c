@@ -86,7 +86,7 @@ static void keep_edge(Proof *proof, Node *node) {
 static bool may_go_on(Proof *proof) {
     if (g_get_monotonic_time() > proof->extractor->limits.deadline && !proof->is_declined)
         add_doubt(proof, NO_PC, NULL, "time ran out; raise --timeout");
-    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < (proof->request.is_brisk ? FEW_DOUBTS : MOST_DOUBTS);
+    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < (is_first_try(proof) ? FEW_DOUBTS : MOST_DOUBTS);
 }
 
 /* The outcomes of the next edge, in the order of a depth-first search. False if there is none. */
@@ -140,6 +140,8 @@ static void start_round(Proof *proof) {
                      .is_position = proof->is_position,
                      .periods = proof->periods,
                      .refinements = proof->refinements,
+                     .cases = proof->cases,
+                     .guesses_flags = proof->guesses_flags,
                      .traits = proof->traits,
                      .round = arena_within(proof->arena)};
     start_machine(proof);
@@ -253,6 +255,15 @@ static bool follows_writes(Proof *proof, bool *has_writes) {
     return *has_writes = true;
 }
 
+/* What no free size reaches has been checked at the given one. */
+static bool may_guess_flags(const Extractor *extractor, const ProofRequest *request) {
+    VEC_EACH (key, extractor->flag_keys)
+        if (*key < GLOBAL_START || *key >= GLOBAL_END) return false;
+    VEC_EACH (size, request->sizes)
+        if (word_reaches_flags(extractor->program, size->address)) return false;
+    return request->sizes.count;
+}
+
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
     Proof *proof = NEW(arena, Proof);
     *proof = (Proof){arena, .request = *request};
@@ -262,14 +273,15 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
     proof->traits = NEW_ARRAY(arena, uint8_t, own->program->insns.count);
     proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), launch_clusters(launch),
                                  .most_rounds = guess_most_rounds(own)};
-    proof->unknowns.uncouples_counters = request->is_brisk;
-    if (own->program->has[I_TRY_CANCEL]) proof->unknowns.most_wins = proof->unknowns.clusters;
+    proof->unknowns.uncouples_counters = is_first_try(proof);
+    if (own->program->has[I_TRY_CANCEL]) proof->unknowns.most_wins = proof->unknowns.clusters - 1;
     VEC_EACH (premise, own->premises) {
         Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
         if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
     }
     bool has_writes = false;
-    if (launch->members.count || (extractor->flags.count && !allow_tickets(proof, extractor)))
+    proof->guesses_flags = extractor->flags.count && may_guess_flags(extractor, request);
+    if (launch->members.count || (extractor->flags.count && !proof->guesses_flags && !allow_tickets(proof, extractor)))
         add_doubt(proof, NO_PC, NULL, "the kernel has flags, whose orders are not followed through loops");
     else if (own->program->module->is_debug)
         add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");

@@ -201,10 +201,24 @@ static Value loaded_value(Step *step, Value address, unsigned size) {
     return range ? element_of_range(step->terms, range, input) : input;
 }
 
+bool guesses_flag(Step *step) {
+    if (!proof_of(step)->guesses_flags || !step->form->scope || step->form->spaces[0] != STATE_GLOBAL) return false;
+    EACH_LANE (lane, step->form->opcode == I_ATOM ? step->lanes : 0)
+        note_written(proof_of(step), area_of(step, address_of(step, 1, lane)));
+    write_opaque_results(step);
+    settle_results(step);
+    return true;
+}
+
 void proof_load(Step *step) {
+    if (guesses_flag(step)) return;
     bool is_input = step->insn->needs_data && !step->form->scope;
     EACH_LANE (lane, is_input ? step->lanes : 0) is_input &= is_global(step, 1, lane, step->form->spaces[0]);
-    if (!is_input) return run_load(step);
+    if (!is_input) {
+        run_load(step);
+        if (proof_of(step)->cases.size && step->insn->needs_data && !has_ended(step)) split_loaded_size(step);
+        return;
+    }
     const Operand *results = operand(step->insn, 0);
     Type type = {step->form->types[0].class, (uint8_t)CLAMP(step->form->types[0].bits, 8, 64)};
     unsigned piece = type.bits / 8;

@@ -86,7 +86,7 @@ static bool find_uses(Ownership *o) {
 /* Of all the tiles that tickets could name, the kernel uses only the first. */
 static uint64_t count_tiles(Ownership *o) {
     Unknowns *unknowns = &o->proof->unknowns;
-    if (!o->proof->counter) return unknowns->clusters;
+    if (!o->proof->counter || unknowns->clusters < o->proof->counter->end) return unknowns->clusters;
     uint64_t tiles = 2;
     VEC_EACH (use, o->uses) {
         Values conditions = {use->edge->conditions.at, use->access->conditions, use->access->conditions};

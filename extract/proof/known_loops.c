@@ -54,7 +54,7 @@ static bool blur_definers(Proof *proof, uint32_t user, uint32_t predicate, unsig
             is_news = true;
         }
         VEC_EACH (reg, insn->steering_uses)
-            if (depth && insn->form->opcode == I_SETP && proof->request.is_brisk)
+            if (depth && insn->form->opcode == I_SETP && is_first_try(proof))
                 is_news |= blur_choosers(proof, *pc, *reg, DEEPEST_LOGIC);
         VEC_EACH (reg, insn->data_uses)
             if (depth && program->register_bits.at[*reg] == 1) is_news |= blur_definers(proof, *pc, *reg, depth - 1);
@@ -137,7 +137,8 @@ bool ends_long_loop(Step *step, bool stays, bool is_open) {
         if (!guard.term) blur_branch(proof, step->pc);
         restart_run(step->machine);
     }
-    if (is_open && !proof_is_of_data(step, guard)) *traits |= SEEN_OPEN;
+    /* The cases of a size start above 0, so the first rounds of their loops are known. */
+    if (is_open && (proof->cases.size || !proof_is_of_data(step, guard))) *traits |= SEEN_OPEN;
     if (stays && !guard.term) *traits |= SEEN_KNOWN;
     /* A short loop around an open one has its counter widened, and would lose its limit without facts. */
     if (*traits & SEEN_OPEN && *traits & SEEN_KNOWN && blur_branch(proof, step->pc)) restart_run(step->machine);

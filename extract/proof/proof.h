@@ -33,6 +33,7 @@ typedef struct {
     const Intervals *written; /* global bytes that the kernel has been seen to write */
     bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
     bool is_brisk;            /* loops of known length are closed from a few dozen rounds on */
+    bool splits_size;         /* see size_cases.c */
     int64_t deadline;
     bool skips_induction; /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;

@@ -127,9 +127,17 @@ typedef struct {
 /* The word whose tickets are tiles. */
 typedef struct {
     uint64_t first_tile; /* that of the first ticket; those before it are the clusters' own */
+    uint64_t end;        /* of all tickets that are followed, likewise as a tile */
     Interval bytes;
     uint64_t amount; /* 0 until the first draw */
 } TileCounter;
+
+/* The count that a size gives is (size + offset) / unit. */
+typedef struct {
+    uint32_t size; /* a leaf; 0 until one is chosen */
+    int64_t offset;
+    uint64_t unit, period;
+} SizeCases;
 
 struct Proof {
     Arena *arena;
@@ -138,6 +146,7 @@ struct Proof {
     Unknowns unknowns;
     Values premises;
     TileCounter *counter; /* NULL unless tickets are followed */
+    bool guesses_flags;   /* a read of one gets any value */
     Doubts doubts;
     bool is_declined; /* some doubt has no conditions, so exploring is of no use */
 
@@ -147,6 +156,7 @@ struct Proof {
     bool *is_position; /* an address or an operand that must be known has come from it */
     Map periods;       /* of one that counts: its remainder by this belongs to the shape */
     unsigned refinements;
+    SizeCases cases;
     uint8_t *traits; /* by pc */
 
     /* One exploration. */
@@ -177,6 +187,8 @@ struct Proof {
 };
 
 static inline Proof *proof_of(const Step *step) { return step->machine->hook_state; }
+/* It takes guesses that suit production kernels, and gives up soon. A plainer proof follows if it fails. */
+static inline bool is_first_try(const Proof *proof) { return proof->request.is_brisk || proof->request.splits_size; }
 static inline uint32_t actor_count(const Proof *proof) {
     return proof->machine.skeleton->cluster_size * proof->machine.skeleton->warps_per_cta;
 }
@@ -216,10 +228,13 @@ bool proof_concrete(Step *step, Value value, const char *what, uint64_t *bits);
 Value proof_settle_address(Step *step, Value address);
 /* For the rest of the edge. */
 void note_settled(Proof *proof, Settled settled);
+void set_fact(EdgeRun *run, uint64_t key, Value condition);
 /* For what holds of a new unknown that this instruction gives. */
 void learn_fact(Step *step, Value condition);
 /* Whether the edge takes the other way than the first at its next choice. */
 bool choose_way(Proof *proof);
+/* Likewise, whether a try_cancel or a ticket gives a tile. */
+bool wins_another(Proof *proof);
 
 /* known_loops.c */
 /* Sees a branch that may end a loop, and returns whether it is a place to pause even if its way is known. */
@@ -228,6 +243,12 @@ Value proof_hidden_zero(const Step *step);
 bool is_blurred(Proof *proof, Value value);
 /* Keeps the machine from folding the comparisons that get a hidden zero. */
 void slow_blurred_comparisons(Proof *proof);
+
+/* size_cases.c */
+/* Sees a value that must be known, or that ends a loop. True if the proof starts again with more cases. */
+bool refines_size_cases(Step *step, Value value);
+/* After a load. */
+void split_loaded_size(Step *step);
 
 /* thread_loops.c */
 /* Whether the next would act at this branch. */
@@ -258,10 +279,14 @@ bool proof_takes_global(Step *step, Lanes lanes, unsigned operand, StateSpace st
 bool names_own_map(Step *step, Value address, Value unknown_part);
 void proof_take_box(Step *step, Op in_tensor, const TensorMap *map);
 void proof_load(Step *step);
+/* Whether it has given a strong read or an atomic its result. */
+bool guesses_flag(Step *step);
 
 /* tickets.c */
 /* False if the flags that the runs have met cannot be one counter of tiles. */
 bool allow_tickets(Proof *proof, const Extractor *model);
+/* Sees a condition. True if it shows how many tiles there are, and the proof starts again. */
+bool learns_last_tile(Step *step, Value condition);
 void proof_atomic(Step *step);
 /* Whether an access that draws no ticket may touch the counter. */
 bool may_touch_counter(const Proof *proof, const GlobalAccess *access);

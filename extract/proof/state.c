@@ -281,6 +281,15 @@ static bool is_of_live(const Capture *c, const Map *live, uint32_t id) {
     return true;
 }
 
+/* As the one by which a compiler chooses how many rounds to run before a loop that it has unrolled. */
+static bool tests_remainder(const Terms *terms, uint32_t id) {
+    enum { MOST_BITS = 3 };
+    const Term *term = &terms->all.at[id];
+    bool is_test = term->op == T_EQ || (term->op == T_XOR && term->high == 1);
+    if (is_test && !as_value(terms, term->operands[1]).term) return tests_remainder(terms, term->operands[0]);
+    return truncation_bits(terms, id) && truncation_bits(terms, id) <= MOST_BITS;
+}
+
 /* That a loop has gone on is part of the shape, since its first round knows less than the others do. So is
  * a size's remainder, by which one warp may have moved a ring on that another goes through round by round. */
 static void add_facts(Capture *c) {
@@ -295,6 +304,8 @@ static void add_facts(Capture *c) {
             ADD_TO_SHAPE(c, fact->key);
         }
         if (fact_kind(fact->key) == FACT_SETTLED) ADD_TO_SHAPE(c, fact->condition.term);
+        bool is_of_tile = proof->request.is_brisk && proof_takes_tiles(proof) && fact_kind(fact->key) <= FACT_TRUE;
+        if (is_of_tile && tests_remainder(c->terms, fact->condition.term)) ADD_TO_SHAPE(c, fact->key);
         VEC_PUSH(c->arena, c->valuation.facts, *fact);
     }
 }

@@ -12,9 +12,11 @@ enum { KIND_SHIFT = 56 };
 #define TWIN_KEY (UINT64_C(0xf5) << KIND_SHIFT)
 #define ROUND_KEY (UINT64_C(0xf6) << KIND_SHIFT)
 #define FORGOTTEN_KEY (UINT64_C(0xf7) << KIND_SHIFT)
+#define SPARE_KEY (UINT64_C(0xf8) << KIND_SHIFT)
+#define LAPS_KEY (UINT64_C(0xf9) << KIND_SHIFT)
+#define REST_KEY (UINT64_C(0xfa) << KIND_SHIFT)
 #define HIDDEN_MIDDLE (UINT64_C(1) << 40)
-#define WON_TILES (UINT64_C(1) << 32)
-#define OWN_TILE (UINT64_C(2) << 32)
+enum { WON_TILES = 1 << 28, OWN_TILE = 2 << 28, TILES_SHIFT = 30 };
 
 static Value bounded(Unknowns *unknowns, uint64_t key, uint64_t highest) {
     if (!highest) return known(0);
@@ -33,15 +35,18 @@ Value counter_like(Unknowns *unknowns, uint32_t counter, uint64_t highest) {
     return counter_value(unknowns, (uint32_t)((unknowns->terms->all.at[counter].key - COUNTER_KEY) >> 32), highest);
 }
 
-Value tile_value(Unknowns *unknowns, uint32_t number) {
-    return bounded(unknowns, TILE_KEY | number, unknowns->clusters - 1);
+/* The number of tiles may be learnt, and a term's bounds never change. */
+static Value tile_named(Unknowns *unknowns, uint64_t name) {
+    return bounded(unknowns, TILE_KEY | unknowns->clusters << TILES_SHIFT | name, unknowns->clusters - 1);
 }
 
-Value won_tile_value(Unknowns *unknowns, uint32_t nth) {
-    return bounded(unknowns, TILE_KEY | WON_TILES | nth, unknowns->clusters - 1);
-}
+Value tile_value(Unknowns *unknowns, uint32_t number) { return tile_named(unknowns, number); }
+Value won_tile_value(Unknowns *unknowns, uint32_t nth) { return tile_named(unknowns, WON_TILES | nth); }
+Value own_tile_value(Unknowns *unknowns) { return tile_named(unknowns, OWN_TILE); }
 
-Value own_tile_value(Unknowns *unknowns) { return bounded(unknowns, TILE_KEY | OWN_TILE, unknowns->clusters - 1); }
+Value spare_ticket_value(Unknowns *unknowns, uint32_t nth, uint64_t count) {
+    return bounded(unknowns, SPARE_KEY | nth, count - 1);
+}
 
 Value cluster_value(Unknowns *unknowns) { return bounded(unknowns, CLUSTER_KEY, unknowns->clusters - 1); }
 
@@ -58,11 +63,17 @@ Value twin_value(Unknowns *unknowns, uint32_t leaf) {
     return bounded(unknowns, TWIN_KEY | leaf, unknowns->terms->all.at[leaf].high);
 }
 
-Value hidden_leaf(Unknowns *unknowns) {
-    Value leaf = term_leaf(unknowns->terms, T_INPUT, ZERO_KEY, sizeof(uint64_t), 0);
-    term_bound(unknowns->terms, leaf, 0, 2 * HIDDEN_MIDDLE);
+static Value bounded_input(Unknowns *unknowns, uint64_t key, uint64_t highest) {
+    if (!highest) return known(0);
+    Value leaf = term_leaf(unknowns->terms, T_INPUT, key | highest, sizeof(uint64_t), 0);
+    term_bound(unknowns->terms, leaf, 0, highest);
     return leaf;
 }
+
+Value laps_value(Unknowns *unknowns, uint64_t highest) { return bounded_input(unknowns, LAPS_KEY, highest); }
+Value rest_value(Unknowns *unknowns, uint64_t highest) { return bounded_input(unknowns, REST_KEY, highest); }
+
+Value hidden_leaf(Unknowns *unknowns) { return bounded_input(unknowns, ZERO_KEY, 2 * HIDDEN_MIDDLE); }
 
 Value hidden_zero(Unknowns *unknowns) { return apply_to(unknowns->terms, T_SUB, hidden_leaf(unknowns), HIDDEN_MIDDLE); }
 
@@ -83,6 +94,7 @@ static bool has_kind(const Term *term, TermOp op, uint64_t key) {
 bool is_counter(const Term *term) { return has_kind(term, T_OPAQUE, COUNTER_KEY); }
 bool is_tile(const Term *term) { return has_kind(term, T_OPAQUE, TILE_KEY); }
 bool is_cluster(const Term *term) { return has_kind(term, T_OPAQUE, CLUSTER_KEY); }
+bool is_laps(const Term *term) { return has_kind(term, T_INPUT, LAPS_KEY); }
 bool is_input_at(const Term *term) { return term->op == T_CALL && term->key == (INPUT_AT_KEY | term->size); }
 
 static bool reaches_forgotten(const Terms *terms, Arena *arena, Map *seen, uint32_t id) {

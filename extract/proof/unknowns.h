@@ -13,7 +13,7 @@ typedef struct {
     Integers *integers;
     uint64_t clusters;     /* of the grid; with tickets, the tiles */
     uint64_t most_rounds;  /* a guess at how long a loop can be */
-    uint64_t most_wins;    /* of launch control; 0 if it has none */
+    uint64_t most_wins;    /* of tiles, by one cluster; 0 if they have no bound */
     bool has_known_limits; /* some loop has; its counter is then narrowed to them */
     bool uncouples_counters; /* see lattice_uncouple */
     Caps caps;
@@ -30,6 +30,8 @@ Value tile_value(Unknowns *unknowns, uint32_t number);
 Value won_tile_value(Unknowns *unknowns, uint32_t nth);
 /* The one that %ctaid names, on any edge. No node has it, as each numbers its tiles anew. */
 Value own_tile_value(Unknowns *unknowns);
+/* How far past the last tile the ticket of an edge's nth draw is. */
+Value spare_ticket_value(Unknowns *unknowns, uint32_t nth, uint64_t count);
 Value cluster_value(Unknowns *unknowns);
 /* Any of the `count` rounds of the thread loop that this branch ends. It stands only in that loop's accesses. */
 Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count);
@@ -37,6 +39,9 @@ Value round_value(Unknowns *unknowns, uint32_t branch, uint64_t count);
 Value forgotten_value(Unknowns *unknowns, unsigned size);
 /* An unknown like this leaf, for the second of two accesses. */
 Value twin_value(Unknowns *unknowns, uint32_t leaf);
+/* The inputs in which size_cases.c writes a size. */
+Value laps_value(Unknowns *unknowns, uint64_t highest);
+Value rest_value(Unknowns *unknowns, uint64_t highest);
 /* It is 0 by a premise, and has bounds too wide to settle any comparison. */
 Value hidden_zero(Unknowns *unknowns);
 bool has_hidden_zero(Unknowns *unknowns, Value sum);
@@ -51,6 +56,7 @@ bool has_unbounded_counter(const Unknowns *unknowns, Arena *arena, Value value);
 bool has_forgotten(const Unknowns *unknowns, Arena *arena, Value value);
 bool is_tile(const Term *term);
 bool is_cluster(const Term *term);
+bool is_laps(const Term *term);
 bool is_input_at(const Term *term);
 /* Whether all its unknowns are. */
 bool is_fixed(Unknowns *unknowns, Value value);

@@ -8,6 +8,7 @@
 
 #include "extract/program/uses.h"
 #include "extract/proof/lattice.h"
+#include "extract/proof/renaming.h"
 #include "extract/terms/substitute.h"
 #include "extract/terms/sums.h"
 
@@ -69,6 +70,9 @@ typedef struct {
     VEC(Pattern *) patterns;
     VEC(Column) columns;
     Substitution back[SIDES]; /* from the new unknowns to their values on each side */
+    Renaming forth[SIDES];    /* the other way */
+    bool *is_renamed;         /* by slot: it keeps the form that one side has, with no pattern */
+    size_t slot_columns;      /* the others are those of facts */
     bool has_failed;
 } Widening;
 
@@ -85,11 +89,16 @@ static bool have_one_form(const Widening *w, uint32_t first, uint32_t second) {
     return a->op >= T_EQ || a->op == T_CALL || !has_constant || a->operands[1] == b->operands[1];
 }
 
+static void name_on_side(Widening *w, int side, Value name, Value value) {
+    substitution_set(&w->back[side], name.term, value);
+    if (w->is_renamed) renaming_learn(&w->forth[side], name, value);
+}
+
 static Value tile_for(Widening *w, const uint32_t atoms[SIDES]) {
     uint32_t *number = map_slot(w->arena, &w->tile_index, KEY(atoms[OLD], atoms[NEW]));
     if (!*number) *number = (uint32_t)w->tile_index.count;
     Value tile = tile_value(w->unknowns, *number - 1);
-    for (int side = OLD; side < SIDES; side++) substitution_set(&w->back[side], tile.term, (Value){0, atoms[side]});
+    for (int side = OLD; side < SIDES; side++) name_on_side(w, side, tile, (Value){0, atoms[side]});
     return tile;
 }
 
@@ -226,7 +235,7 @@ static void put_narrow_columns_first(Widening *w) {
         Extremes new = linear_extremes(w->terms, &column->rest[NEW]);
         column->width = MAX(old.high, new.high) - MIN(old.low, new.low);
     }
-    VEC_SORT(w->columns, by_width);
+    if (w->slot_columns) qsort(w->columns.at, w->slot_columns, sizeof(Column), by_width);
     int *places = NEW_ARRAY(w->arena, int, w->columns.count);
     VEC_EACH (column, w->columns) places[column->number] = (int)(column - w->columns.at);
     VEC_EACH (pattern, w->patterns)
@@ -374,8 +383,7 @@ static void add_counter(Widening *w, const Lattice *lattice, size_t row) {
     uint64_t start = is_bounded ? (uint64_t)low : 0;
     Value counter = counter_value(w->unknowns, (uint32_t)row, is_bounded ? (uint64_t)(high - low) : UINT64_MAX);
     for (int side = OLD; side < SIDES && counter.term; side++)
-        substitution_set(&w->back[side], counter.term,
-                         apply_to(w->terms, T_SUB, linear_value(w->terms, &weights[side]), start));
+        name_on_side(w, side, counter, apply_to(w->terms, T_SUB, linear_value(w->terms, &weights[side]), start));
     Linear weight = linear_of(w->terms, apply_to(w->terms, T_ADD, counter, start));
     for (size_t column = 0; column < lattice->columns; column++)
         if (lattice->rows.at[row][column])
@@ -445,50 +453,113 @@ static bool holds_on(Widening *w, int side, Value fact) {
     return !integers_allow(w->unknowns->integers, w->sides[side].conditions, negation(w->terms, back));
 }
 
-static void find_wide(Widening *w, Arena *arena, Valuation *wide) {
+static bool comes_back_on_both(Widening *w, size_t slot, Value wide) {
+    for (int side = OLD; side < SIDES; side++)
+        if (!comes_back(w, side, wide, w->sides[side].valuation->slots.at[slot].value)) return false;
+    return true;
+}
+
+static bool renames_slot(Widening *w, size_t slot, Value *wide) {
+    for (int side = OLD; side < SIDES; side++)
+        if (renamed(&w->forth[side], w->sides[side].valuation->slots.at[slot].value, wide) &&
+            comes_back_on_both(w, slot, *wide))
+            return true;
+    return false;
+}
+
+/* A value whose form keeps changing loses it, and keeps only its bounds.
+ * The first columns each get a counter of their own, and so the closest bounds. Those of rings need them most. */
+static const Pattern **pair_slots(Widening *w) {
     const Valuation *old = w->sides[OLD].valuation;
     const Valuation *new = w->sides[NEW].valuation;
     const Pattern **patterns = NEW_ARRAY(w->arena, const Pattern *, old->slots.count);
-    /* A value whose form keeps changing loses it, and keeps only its bounds.
-     * The first columns each get a counter of their own, and so the closest bounds. Those of rings need them most. */
     for (int wants_ring = true; wants_ring >= false; wants_ring--) {
         for (size_t index = 0; index < old->slots.count; index++) {
             const Slot *slot = &old->slots.at[index];
-            if (slot->is_ring == wants_ring)
+            if (slot->is_ring == wants_ring && !(w->is_renamed && w->is_renamed[index]))
                 patterns[index] = pattern_of(w, slot->value, new->slots.at[index].value, slot->bits,
                                              slot->changes < MOST_CHANGES ? 0 : DEEPEST_FORM);
         }
         VEC_EACH (column, w->columns) column->is_ring |= wants_ring;
     }
+    w->slot_columns = w->columns.count;
+    return patterns;
+}
+
+/* A slot that could not be renamed is noted as such, for another try. */
+static void find_wide(Widening *w, Arena *arena, Valuation *wide) {
+    const Valuation *old = w->sides[OLD].valuation;
+    const Pattern **patterns = pair_slots(w);
     FactPatterns facts = pair_facts(w);
     w->has_failed |= w->columns.count > MOST_COLUMNS;
     if (w->has_failed) return;
     if (w->unknowns->uncouples_counters) put_narrow_columns_first(w);
     Lattice lattice = span_columns(w);
     for (size_t row = 0; row < lattice.rows.count; row++) add_counter(w, &lattice, row);
-    for (size_t index = 0; index < old->slots.count && !w->has_failed; index++) {
+    for (size_t index = 0; index < old->slots.count; index++) {
         Slot slot = old->slots.at[index];
-        slot.value = build(w, patterns[index]);
+        if (patterns[index]) {
+            slot.value = build(w, patterns[index]);
+            w->has_failed = w->has_failed || !comes_back_on_both(w, index, slot.value);
+        } else {
+            w->is_renamed[index] = renames_slot(w, index, &slot.value);
+            w->has_failed |= !w->is_renamed[index];
+        }
         slot.changes += slot.changes < MOST_CHANGES && !same_value(slot.value, old->slots.at[index].value);
-        for (int side = OLD; side < SIDES; side++)
-            w->has_failed |= !comes_back(w, side, slot.value, w->sides[side].valuation->slots.at[index].value);
         VEC_PUSH(arena, wide->slots, slot);
     }
     VEC_EACH (fact, facts) {
-        Value condition = build(w, fact->pattern);
+        Value condition = w->has_failed ? known(0) : build(w, fact->pattern);
         if (condition.term && holds_on(w, OLD, condition) && holds_on(w, NEW, condition))
             VEC_PUSH(arena, wide->facts, (Fact){fact->key, condition});
     }
 }
 
-bool widen(Arena *arena, Unknowns *unknowns, const Instance sides[2], Valuation *wide) {
-    g_assert(sides[OLD].valuation->slots.count == sides[NEW].valuation->slots.count);
+static bool try_widening(Arena *arena, Unknowns *unknowns, const Instance sides[2], bool *is_renamed, Valuation *wide) {
     Widening w = {.arena = arena_new(), .unknowns = unknowns, .terms = unknowns->terms, .sides = sides};
-    for (int side = OLD; side < SIDES; side++) w.back[side] = (Substitution){w.terms, .arena = w.arena};
+    w.is_renamed = is_renamed;
+    for (int side = OLD; side < SIDES; side++) {
+        w.back[side] = (Substitution){w.terms, .arena = w.arena};
+        w.forth[side] = (Renaming){unknowns, .done = w.back[side]};
+    }
     *wide = (Valuation){0};
     find_wide(&w, arena, wide);
     arena_free(w.arena);
     return !w.has_failed;
+}
+
+/* Whether a counter lies within a part of it that is no sum, as it does in a tile's coordinates. */
+static bool is_derived(Unknowns *unknowns, Value value) {
+    const Terms *terms = unknowns->terms;
+    Linear sum = linear_of(terms, value);
+    EACH_ADDEND (addend, &sum) {
+        const Term *atom = &terms->all.at[addend->atom];
+        if (atom->op <= T_CALL || atom->high == 1 || is_fixed(unknowns, (Value){0, addend->atom})) continue;
+        if (truncation_bits(terms, addend->atom) < 16 || is_derived(unknowns, as_value(terms, atom->operands[0])))
+            return true;
+    }
+    return false;
+}
+
+/* One value may have two forms, between which a pattern would find a counter that is not there. So a derived value is
+ * first taken as one side has it. */
+bool widen(Arena *arena, Unknowns *unknowns, const Instance sides[2], Valuation *wide) {
+    const Valuation *old = sides[OLD].valuation;
+    g_assert(old->slots.count == sides[NEW].valuation->slots.count);
+    bool has_rule = try_widening(arena, unknowns, sides, NULL, wide);
+    if (!unknowns->uncouples_counters || sides[OLD].valuation == sides[NEW].valuation) return has_rule;
+    if (has_rule && valuations_are_equal(wide, old)) return true;
+    bool *is_renamed = NEW_ARRAY(arena, bool, old->slots.count);
+    for (size_t index = 0; index < old->slots.count; index++)
+        for (int side = OLD; side < SIDES; side++)
+            is_renamed[index] |= is_derived(unknowns, sides[side].valuation->slots.at[index].value);
+    for (int tries = 0; tries < 2 && memchr(is_renamed, true, old->slots.count); tries++) {
+        Valuation closer;
+        if (!try_widening(arena, unknowns, sides, is_renamed, &closer)) continue;
+        *wide = closer;
+        return true;
+    }
+    return has_rule;
 }
 
 bool valuations_are_equal(const Valuation *a, const Valuation *b) {

@@ -2,6 +2,7 @@
 #include "extract/terms/integers.h"
 
 #include "extract/terms/narrowing.h"
+#include "extract/terms/splitting.h"
 #include "extract/terms/sums.h"
 #include "extract/terms/z3_context.h"
 
@@ -211,6 +212,17 @@ static bool allow_some_side(Integers *in, const Values *conditions, Value value)
            allow_some_side(in, conditions, as_value(in->terms, term.operands[1]));
 }
 
+static Possibility allow_some_case(Integers *in, const Values *conditions, Value and_also) {
+    Arena *arena = arena_new();
+    Questions cases = {0};
+    Possibility answer = UNDECIDED;
+    if (split_question(in->terms, arena, (Question){*conditions, and_also}, &cases)) answer = IMPOSSIBLE;
+    VEC_EACH (own, cases)
+        if (answer == IMPOSSIBLE && integers_allow(in, &own->conditions, own->and_also)) answer = POSSIBLE;
+    arena_free(arena);
+    return answer;
+}
+
 bool integers_allow(Integers *in, const Values *conditions, Value and_also) {
     if (!and_also.term) return and_also.bits;
     /* The order of the conditions does not matter, so their hashes are summed. */
@@ -224,6 +236,7 @@ bool integers_allow(Integers *in, const Values *conditions, Value and_also) {
     if (!answer) {
         uint64_t unused;
         answer = 1 + narrowing_allows(in->terms, conditions, and_also);
+        if (answer - 1 == UNDECIDED) answer = 1 + allow_some_case(in, conditions, and_also);
         if (answer - 1 == UNDECIDED) answer = 1 + integers_find(in, conditions, and_also, known(0), &unused);
         if (answer - 1 == UNDECIDED && is_disjunction(in->terms, and_also) &&
             !allow_some_side(in, conditions, and_also))

@@ -161,14 +161,27 @@ static bool all_hold_at(Narrowing *n, unsigned highs, const Values *conditions, 
     return true;
 }
 
+/* Clearing all the rules would take longer than the rest. */
+static void narrow_all(Narrowing *n, const Terms *terms, const Values *conditions, Value and_also) {
+    n->terms = terms;
+    n->rule_count = n->atom_count = n->visits = 0;
+    n->is_empty = false;
+    add_condition(n, and_also, true);
+    VEC_EACH (condition, *conditions) add_condition(n, *condition, true);
+    apply_rules(n);
+}
+
+NarrowedRange narrowed_range(const Terms *terms, const Values *conditions, uint32_t leaf) {
+    Narrowing n;
+    narrow_all(&n, terms, conditions, known(1));
+    const Bounds *bounds = find_bounds(&n, leaf);
+    if (!bounds) return (NarrowedRange){terms->all.at[leaf].low, terms->all.at[leaf].high - terms->all.at[leaf].low};
+    return (NarrowedRange){(uint64_t)bounds->low, (uint64_t)(bounds->high - bounds->low)};
+}
+
 Possibility narrowing_allows(const Terms *terms, const Values *conditions, Value and_also) {
     Narrowing n;
-    n.terms = terms;
-    n.rule_count = n.atom_count = n.visits = 0;
-    n.is_empty = false;
-    add_condition(&n, and_also, true);
-    VEC_EACH (condition, *conditions) add_condition(&n, *condition, true);
-    apply_rules(&n);
+    narrow_all(&n, terms, conditions, and_also);
     if (n.is_empty) return IMPOSSIBLE;
     if (all_hold_at(&n, 0, conditions, and_also) || all_hold_at(&n, UINT32_MAX, conditions, and_also)) return POSSIBLE;
     for (unsigned atom = 0; atom < n.atom_count; atom++)

@@ -6,4 +6,11 @@
 
 Possibility narrowing_allows(const Terms *terms, const Values *conditions, Value and_also);
 
+typedef struct {
+    uint64_t low, width; /* the highest is their sum */
+} NarrowedRange;
+
+/* Under the conditions, the leaf lies within this. */
+NarrowedRange narrowed_range(const Terms *terms, const Values *conditions, uint32_t leaf);
+
 #endif

@@ -169,13 +169,33 @@ static Linear reduced(Terms *terms, const Linear *sum, unsigned bits) {
     return small;
 }
 
+static int64_t divisor_of(const Terms *terms, uint32_t atom) {
+    const Term *term = &terms->all.at[atom];
+    return term->op == T_UDIV ? (int64_t)as_value(terms, term->operands[1]).bits : 0;
+}
+
+/* A quotient of a quotient is kept as one. If the sum has the first too, this gives that as the dividend. */
+static int64_t find_dividend(const Terms *terms, const Linear *sum, Addend quotient, Value *dividend) {
+    int64_t divisor = divisor_of(terms, quotient.atom);
+    uint32_t operand = terms->all.at[quotient.atom].operands[0];
+    *dividend = as_value(terms, operand);
+    if (divisor <= 0 || quotient.factor % divisor == 0) return divisor;
+    EACH_ADDEND (addend, sum) {
+        int64_t first = divisor_of(terms, addend->atom);
+        if (first <= 0 || first >= divisor || divisor % first || terms->all.at[addend->atom].operands[0] != operand)
+            continue;
+        *dividend = (Value){0, addend->atom};
+        return divisor / first;
+    }
+    return divisor;
+}
+
 /* The compiler takes a remainder as x - d * (x / d). Where x has wrapped, only the remainder is small. */
 static Linear with_remainders(Terms *terms, Linear sum, unsigned bits) {
     EACH_ADDEND (addend, &sum) {
-        Term atom = terms->all.at[addend->atom];
-        int64_t divisor = atom.op == T_UDIV ? (int64_t)as_value(terms, atom.operands[1]).bits : 0;
+        Value dividend;
+        int64_t divisor = find_dividend(terms, &sum, *addend, &dividend);
         if (divisor <= 0 || addend->factor % divisor) continue;
-        Value dividend = as_value(terms, atom.operands[0]);
         Linear multiple =
             linear_of(terms, apply(terms, T_SUB, dividend, apply_to(terms, T_UREM, dividend, (uint64_t)divisor)));
         Linear other = sum;
@@ -292,6 +312,11 @@ static bool rewrite_division(Terms *terms, TermOp op, Value a, uint64_t b, Value
     int64_t divisor = shifts ? INT64_C(1) << b : (int64_t)b;
     bool wants_rest = op == T_UREM || op == T_SREM;
     bool is_unsigned = op == T_LSHR || op == T_UDIV || op == T_UREM || highest(terms, a) <= INT64_MAX;
+    int64_t first = divisor_of(terms, a.term);
+    if (is_unsigned && !wants_rest && first > 0 && first < SAFE / divisor) {
+        *result = apply_to(terms, T_UDIV, as_value(terms, product.operands[0]), (uint64_t)(first * divisor));
+        return true;
+    }
     if (is_unsigned && !(divisor & (divisor - 1))) {
         unsigned shift = (unsigned)__builtin_ctzll((uint64_t)divisor);
         if (wants_rest) *result = low_part(terms, a, shift);
@@ -391,20 +416,23 @@ bool linear_rewrite(Terms *terms, TermOp op, Value a, Value b, Value *result) {
     }
 }
 
-void bound_extremum(const Terms *terms, Term *choice) {
+uint32_t bound_extremum(const Terms *terms, Term *choice) {
     const Term *test = &terms->all.at[choice->operands[0]];
     bool takes_less = choice->operands[1] == test->operands[0] && choice->operands[2] == test->operands[1];
     bool takes_more = choice->operands[1] == test->operands[1] && choice->operands[2] == test->operands[0];
-    if ((test->op != T_SLT && test->op != T_ULT) || !(takes_less || takes_more)) return;
+    if ((test->op != T_SLT && test->op != T_ULT) || !(takes_less || takes_more)) return 0;
     Extremes sides[2];
     for (int side = 0; side < 2; side++) {
         Linear sum = linear_of(terms, as_value(terms, test->operands[side]));
         sides[side] = linear_extremes(terms, &sum);
-        if (!lies_within(sides[side], test->op == T_SLT ? INT64_MIN : 0, INT64_MAX)) return;
+        if (!lies_within(sides[side], test->op == T_SLT ? INT64_MIN : 0, INT64_MAX)) return 0;
     }
+    for (int side = 0; side < 2; side++)
+        if (sides[side].high <= sides[!side].low) return test->operands[takes_less ? side : !side];
     Extremes own = {takes_less ? MIN(sides[0].low, sides[1].low) : MAX(sides[0].low, sides[1].low),
                     takes_less ? MIN(sides[0].high, sides[1].high) : MAX(sides[0].high, sides[1].high)};
-    if (own.low < 0) return;
+    if (own.low < 0) return 0;
     choice->low = (uint64_t)own.low;
     choice->high = (uint64_t)own.high;
+    return 0;
 }

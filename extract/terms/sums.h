@@ -51,8 +51,9 @@ unsigned truncation_bits(const Terms *terms, uint32_t atom);
 /* An and, an or or an exclusive or with a constant, as a sum that is equal in its lowest bits; any other atom itself.
  */
 Value logic_as_sum(Terms *terms, uint32_t atom, unsigned bits);
-/* Narrows the bounds of a choice that is the larger or the smaller of two numbers. */
-void bound_extremum(const Terms *terms, Term *choice);
+/* Narrows the bounds of a choice that is the larger or the smaller of two numbers. Returns the operand that it
+ * always is, or 0. */
+uint32_t bound_extremum(const Terms *terms, Term *choice);
 /* For term_build: false if it has no rule for this. */
 bool linear_rewrite(Terms *terms, TermOp op, Value a, Value b, Value *result);
 

@@ -302,8 +302,8 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
                    .low = lows[lows[1] < lows[0]],
                    .high = highs[highs[1] > highs[0]],
                    .sample = sample(terms, sample(terms, condition) ? then : otherwise)};
-    if (terms->keeps_sums) bound_extremum(terms, &choice);
-    return intern(terms, choice);
+    uint32_t always = terms->keeps_sums ? bound_extremum(terms, &choice) : 0;
+    return always ? as_value(terms, always) : intern(terms, choice);
 }
 
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint) {
