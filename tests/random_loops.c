@@ -29,6 +29,7 @@ typedef struct {
     bool is_strided;   /* the size is the tiles of the grid, and not those of each cluster */
     const char *steps; /* computes %steps, or is NULL for one step */
     const char *start, *end;
+    unsigned delay;
     LoopRole roles[MOST_ROLES];
     unsigned role_count;
     GString *text;
@@ -163,10 +164,12 @@ static void draft_named_barriers(Writer *w) {
 static const char *occasion(Writer *w) {
     unsigned lap = 2 * w->stages;
     switch (below(w, w->protocol.has_launch_control ? 3 : 4)) {
-    case 0: return "setp.eq.u32 %p2, 0, 0;";
-    case 1: return arena_printf(w->arena, "setp.eq.u32 %%p2, %%round, %u;", below(w, 3 * lap));
-    case 2: return arena_printf(w->arena, "rem.u32 %%r2, %%round, %u; setp.eq.u32 %%p2, %%r2, %u;", lap, below(w, lap));
-    default: return arena_printf(w->arena, "setp.eq.u32 %%p2, %%n, %u;", 1 + below(w, 3 * lap));
+    case 0: return arena_printf(w->arena, "setp.ge.u32 %%p2, %%round, %u;", w->delay);
+    case 1: return arena_printf(w->arena, "setp.eq.u32 %%p2, %%round, %u;", w->delay + below(w, 3 * lap));
+    case 2:
+        return arena_printf(w->arena, "max.u32 %%r2, %%round, %u; rem.u32 %%r2, %%r2, %u; setp.eq.u32 %%p2, %%r2, %u;",
+                            w->delay, lap, below(w, lap));
+    default: return arena_printf(w->arena, "setp.eq.u32 %%p2, %%n, %u;", w->delay + 1 + below(w, 3 * lap));
     }
 }
 
@@ -184,8 +187,9 @@ static void damage(Writer *w) {
     switch (below(w, 10)) {
     case 0: role->position = POSITION_NARROW; break;
     case 1: role->restarts = true; break;
-    case 2: role->extra_from = 1 + below(w, 6 * w->stages); break;
+    case 2: role->extra_from = w->delay + 1 + below(w, 6 * w->stages); break;
     case 3:
+        w->protocol.has_stray_store = true;
         VEC_PUSH(
             w->arena, role->round,
             arena_printf(w->arena, "%s @%%p2 st.global.u32 [%%result+%u], %%round;", occasion(w), 4 << below(w, 8)));
@@ -294,7 +298,7 @@ static const char *random_steps(Writer *w) {
     return choice < LENGTH(steps) ? steps[choice] : NULL;
 }
 
-LoopProtocol random_loop_protocol(Arena *arena, unsigned seed) {
+LoopProtocol random_loop_protocol(Arena *arena, unsigned seed, unsigned delay) {
     static void (*const drafts[])(Writer *) = {draft_stores, draft_cp_async, draft_bulk,        draft_multicast,
                                                draft_wgmma,  draft_tcgen05,  draft_syncthreads, draft_named_barriers};
     static const unsigned stages[] = {1, 1, 1, 2, 2, 2, 2, 3};
@@ -308,6 +312,7 @@ LoopProtocol random_loop_protocol(Arena *arena, unsigned seed) {
                 .empty_count = 32,
                 .start = "bar.sync 0;",
                 .end = "",
+                .delay = delay,
                 .text = text};
     LoopProtocol *protocol = &w.protocol;
     protocol->family = below(&w, LOOP_FAMILIES);

@@ -21,10 +21,11 @@ typedef struct {
     const char *body;  /* for tests/kernels/frame.ptx */
     const char *flags; /* all but the parameter, or under launch control the grid */
     unsigned period;   /* in sizes: after it every ring is back at its first stage and parity */
-    bool has_launch_control, is_damaged;
+    bool has_launch_control, is_damaged, has_stray_store;
 } LoopProtocol;
 
-LoopProtocol random_loop_protocol(Arena *arena, unsigned seed);
+/* Damage that strikes at some round or size does so later by `delay`. */
+LoopProtocol random_loop_protocol(Arena *arena, unsigned seed, unsigned delay);
 const char *loop_family_name(LoopFamily family);
 
 #endif

@@ -6,6 +6,8 @@
 #include <glib.h>
 
 enum { PERIODS = 4, MOST_TILES = 5, MOST_SCENARIOS = 40, SECONDS = 60 };
+/* A proof of a known count starts after fewer rounds than these, so that no run has met the damage. */
+enum { LATE = 24, KNOWN_SIZE = 40 };
 #define ANY_SIZE "--arg 2=unknown:1..1000000"
 
 typedef enum { PROVED, REFUTED, PROOF_GAVE_UP, UNROLLING_GAVE_UP, DISAGREE, RESULTS } Result;
@@ -63,16 +65,21 @@ static Agreement compare_verdicts(Verdict unrolled, const Report *proof) {
     return (Agreement){.result = unrolled == VERDICT_VERIFIED ? PROVED : REFUTED};
 }
 
-static Agreement compare_on_sizes(Arena *arena, const LoopProtocol *protocol, bool skips_induction) {
-    Report proof = report_of_proof(arena, protocol, ANY_SIZE, skips_induction);
-    unsigned named = failing_size(&proof);
+static Agreement compare_up_to_failure(Arena *arena, const LoopProtocol *protocol, const Report *proof) {
+    unsigned named = failing_size(proof);
     unsigned size = 0;
     Verdict unrolled = VERDICT_VERIFIED;
     while (unrolled == VERDICT_VERIFIED && size < MAX(PERIODS * protocol->period, named))
         unrolled = unrolled_verdict(protocol, "--arg 2=", ++size);
-    Agreement agreement = compare_verdicts(unrolled, &proof);
+    Agreement agreement = compare_verdicts(unrolled, proof);
     if (agreement.result == REFUTED && named && named != size)
         agreement = (Agreement){.result = DISAGREE, arena_printf(arena, "size %u is named, and not %u", named, size)};
+    return agreement;
+}
+
+static Agreement compare_on_sizes(Arena *arena, const LoopProtocol *protocol, bool skips_induction) {
+    Report proof = report_of_proof(arena, protocol, ANY_SIZE, skips_induction);
+    Agreement agreement = compare_up_to_failure(arena, protocol, &proof);
     agreement.flags = ANY_SIZE;
     return agreement;
 }
@@ -93,6 +100,27 @@ static Agreement compare_with_unrolling(Arena *arena, const LoopProtocol *protoc
     return (protocol->has_launch_control ? compare_on_tiles : compare_on_sizes)(arena, protocol, skips_induction);
 }
 
+static Agreement compare_at_known_size(Arena *arena, const LoopProtocol *protocol, bool skips_induction) {
+    unsigned size = KNOWN_SIZE + protocol->period;
+    const char *flags = arena_printf(arena, "--arg 2=%u", size);
+    Report proof = report_of_proof(arena, protocol, flags, skips_induction);
+    Agreement agreement = compare_verdicts(unrolled_verdict(protocol, "--arg 2=", size), &proof);
+    if (agreement.result == PROVED && !proof.coverage.is_proved)
+        agreement = (Agreement){.result = PROOF_GAVE_UP, "it was unrolled after all"};
+    agreement.flags = flags;
+    return agreement;
+}
+
+static Agreement compare_on_all_sizes(Arena *arena, const LoopProtocol *protocol, bool skips_induction) {
+    CheckOptions options = check_default_options();
+    options.all_sizes = true;
+    options.skips_induction = skips_induction;
+    Report proof = check_with(arena, protocol, "--arg 2=1", options);
+    Agreement agreement = compare_up_to_failure(arena, protocol, &proof);
+    agreement.flags = "--arg 2=1 --all-sizes";
+    return agreement;
+}
+
 static void print_tally(unsigned tally[LOOP_FAMILIES + 1][RESULTS]) {
     printf("\n%-16s %8s %8s %14s %18s %9s\n", "", "proved", "refuted", "proof gave up", "unrolling gave up",
            "disagree");
@@ -103,21 +131,40 @@ static void print_tally(unsigned tally[LOOP_FAMILIES + 1][RESULTS]) {
     }
 }
 
-TEST(proof_agrees_with_unrolling) {
+typedef struct {
+    Agreement (*compare)(Arena *arena, const LoopProtocol *protocol, bool skips_induction);
+    bool (*takes)(const LoopProtocol *protocol);
+    unsigned delay;
+} Comparison;
+
+static bool is_any(const LoopProtocol *protocol) { return protocol; }
+static bool has_size(const LoopProtocol *protocol) { return !protocol->has_launch_control; }
+static bool has_size_and_sound_stores(const LoopProtocol *protocol) {
+    return has_size(protocol) && !protocol->has_stray_store;
+}
+
+static const Comparison of_ranges = {compare_with_unrolling, is_any, 0};
+static const Comparison of_known_counts = {compare_at_known_size, has_size, LATE};
+/* --all-sizes leaves global memory out. */
+static const Comparison of_all_sizes = {compare_on_all_sizes, has_size_and_sound_stores, 0};
+
+static void assert_agreement(const Comparison *comparison) {
     Seeds seeds = seeds_or_first(16);
     unsigned tally[LOOP_FAMILIES + 1][RESULTS] = {0};
     unsigned *all = tally[LOOP_FAMILIES];
     for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {
         Arena *own = arena_new();
-        LoopProtocol protocol = random_loop_protocol(own, seed);
-        Agreement agreement = compare_with_unrolling(own, &protocol, false);
-        if (agreement.result == REFUTED && !protocol.is_damaged)
-            agreement = (Agreement){DISAGREE, "both find a bug in a correct kernel", agreement.flags};
-        tally[protocol.family][agreement.result]++;
-        all[agreement.result]++;
-        if (agreement.result == DISAGREE || (agreement.reason && seeds.are_asked_for)) {
-            const char *flags = arena_printf(own, "%s %s", protocol.flags, agreement.flags);
-            keep_kernel(seed, framed_ptx(own, "sm_100a", flags, "", protocol.body), agreement.reason);
+        LoopProtocol protocol = random_loop_protocol(own, seed, comparison->delay);
+        if (comparison->takes(&protocol)) {
+            Agreement agreement = comparison->compare(own, &protocol, false);
+            if (agreement.result == REFUTED && !protocol.is_damaged)
+                agreement = (Agreement){DISAGREE, "both find a bug in a correct kernel", agreement.flags};
+            tally[protocol.family][agreement.result]++;
+            all[agreement.result]++;
+            if (agreement.result == DISAGREE || (agreement.reason && seeds.are_asked_for)) {
+                const char *flags = arena_printf(own, "%s %s", protocol.flags, agreement.flags);
+                keep_kernel(seed, framed_ptx(own, "sm_100a", flags, "", protocol.body), agreement.reason);
+            }
         }
         arena_free(own);
     }
@@ -127,12 +174,20 @@ TEST(proof_agrees_with_unrolling) {
     CU_ASSERT(all[PROOF_GAVE_UP] + all[UNROLLING_GAVE_UP] <= 1 + (all[PROVED] + all[REFUTED]) / 10);
 }
 
-TEST(without_the_induction_step_bugs_are_missed) {
-    bool is_missed = false;
-    for (unsigned seed = 1; seed <= 200 && !is_missed; seed++) {
-        LoopProtocol protocol = random_loop_protocol(arena, seed);
-        if (!protocol.is_damaged) continue;
-        is_missed = g_strcmp0(compare_with_unrolling(arena, &protocol, true).reason, "a bug is missed") == 0;
+TEST(proof_agrees_with_unrolling) { assert_agreement(&of_ranges); }
+TEST(known_count_agrees_with_unrolling) { assert_agreement(&of_known_counts); }
+TEST(all_sizes_agree_with_unrolling) { assert_agreement(&of_all_sizes); }
+
+static bool misses_a_bug_without_induction(Arena *arena, const Comparison *comparison) {
+    for (unsigned seed = 1; seed <= 200; seed++) {
+        LoopProtocol protocol = random_loop_protocol(arena, seed, comparison->delay);
+        if (!protocol.is_damaged || !comparison->takes(&protocol)) continue;
+        if (g_strcmp0(comparison->compare(arena, &protocol, true).reason, "a bug is missed") == 0) return true;
     }
-    CU_ASSERT(is_missed);
+    return false;
+}
+
+TEST(without_the_induction_step_bugs_are_missed) {
+    CU_ASSERT(misses_a_bug_without_induction(arena, &of_ranges));
+    CU_ASSERT(misses_a_bug_without_induction(arena, &of_known_counts));
 }
