@@ -29,8 +29,6 @@ static void enter_look(Check *check, Look look) {
     const uint64_t rounds[] = {ROUNDS_BEFORE_BRISK_PROOF, LONGER_LOOK, is_eager(check) ? FEW_ROUNDS : ROUNDS_BEFORE_PROOF};
     sizes->look = look;
     sizes->most_rounds = rounds[look];
-    /* Launch control takes a proof however short its loops are. */
-    if (look == LOOK_SHORT && extractor_has_launch_control(check->extractor)) sizes->most_rounds = SHORT_LOOK;
     extractor_limit_rounds(check->extractor, sizes->most_rounds, look == LOOK_SHORT ? SHORT_LOOK : sizes->most_rounds);
 }
 
@@ -38,8 +36,9 @@ void plan_sizes(Check *check) {
     check->sizes.look = LOOK_FULL;
     if (!allows_proofs(check)) return;
     const Launch *launch = check->subject->launch;
-    bool is_large = launch_clusters(launch) >= MANY_CLUSTERS;
-    enter_look(check, is_large && !is_eager(check) && !launch_has_bounds(launch) ? LOOK_SHORT : LOOK_FULL);
+    bool is_large = launch_clusters(launch) >= MANY_CLUSTERS && !is_eager(check) && !launch_has_bounds(launch);
+    /* Under launch control only a run checks the order of a thread's asynchronous writes, so it must reach them. */
+    enter_look(check, is_large && !extractor_has_launch_control(check->extractor) ? LOOK_SHORT : LOOK_FULL);
     Pins ranged = extractor_least_parameters(check->extractor, check->arena);
     Pins wide = {0};
     VEC_EACH (pin, ranged) {

@@ -62,8 +62,7 @@ void follow_global_writes(Program *program) {
     program_reslice(program, &stores);
 }
 
-/* The value of an operand that is only moved, converted and added to from an immediate. */
-static bool find_constant(const Program *program, const Arg *arg, unsigned depth, uint64_t *bits) {
+bool arg_as_constant(const Program *program, const Arg *arg, unsigned depth, uint64_t *bits) {
     *bits = arg->value;
     if (arg->kind != ARG_REGISTER) return arg->kind == ARG_IMMEDIATE;
     const Indexes *definers = &program->definers[arg->reg];
@@ -71,10 +70,10 @@ static bool find_constant(const Program *program, const Arg *arg, unsigned depth
     const Insn *insn = &program->insns.at[definers->at[0]];
     Opcode opcode = insn->form->opcode;
     uint64_t added = 0;
-    if (opcode == I_ADD ? !find_constant(program, item(insn, 2, 0), depth + 1, &added)
+    if (opcode == I_ADD ? !arg_as_constant(program, item(insn, 2, 0), depth + 1, &added)
                         : opcode != I_MOV && opcode != I_CVTA)
         return false;
-    if (!find_constant(program, item(insn, 1, 0), depth + 1, bits)) return false;
+    if (!arg_as_constant(program, item(insn, 1, 0), depth + 1, bits)) return false;
     *bits += added;
     return true;
 }
@@ -96,7 +95,7 @@ Indexes size_words(Arena *arena, Program *program, LoopKinds kinds) {
         uint64_t address;
         unsigned size = load->form->types[0].bits / 8;
         bool is_integer = load->form->types[0].class <= TYPE_SIGNED && size >= WORD;
-        if (load->form->opcode != I_LD || !is_integer || !find_constant(program, item(load, 1, 0), 0, &address))
+        if (load->form->opcode != I_LD || !is_integer || !arg_as_constant(program, item(load, 1, 0), 0, &address))
             continue;
         address += (uint64_t)operand(load, 1)->offset;
         for (unsigned element = 0; element < operand(load, 0)->count; element++, address += size) {
@@ -106,46 +105,4 @@ Indexes size_words(Arena *arena, Program *program, LoopKinds kinds) {
         }
     }
     return words;
-}
-
-static void add_controllers(const Program *program, Arena *arena, uint32_t pc, Indexes *pending) {
-    VEC_EACH (block, block_at(program, pc)->controllers) VEC_PUSH(arena, *pending, program->blocks.at[*block].end - 1);
-}
-
-static bool is_strong_access(const Insn *insn) {
-    const Form *form = insn->form;
-    bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
-    return is_access && form->scope && form->spaces[0] != STATE_SHARED && form->spaces[0] != STATE_CLUSTER;
-}
-
-/* A value that has been through any other memory may be any word's. */
-static bool may_load_word(const Program *program, const Insn *insn, uint64_t word) {
-    if (!insn->defs.count || computes_from_operands(insn) || is_strong_access(insn)) return false;
-    uint64_t address;
-    if (insn->form->opcode != I_LD || !find_constant(program, item(insn, 1, 0), 0, &address)) return true;
-    address += (uint64_t)operand(insn, 1)->offset;
-    uint64_t size = (uint64_t)insn->form->types[0].bits / 8 * operand(insn, 0)->count;
-    return address - PARAM_WINDOW >= WINDOW_SIZE || (word < address + size && address < word + WORD);
-}
-
-bool word_reaches_flags(const Program *program, uint64_t word) {
-    Arena *arena = arena_new();
-    bool *is_seen = NEW_ARRAY(arena, bool, program->insns.count);
-    Indexes pending = {0};
-    for (uint32_t pc = 0; pc < program->insns.count; pc++)
-        if (is_strong_access(&program->insns.at[pc])) VEC_PUSH(arena, pending, pc);
-    bool reaches = false;
-    while (pending.count && !reaches) {
-        uint32_t pc = pending.at[--pending.count];
-        const Insn *insn = &program->insns.at[pc];
-        if (is_seen[pc]) continue;
-        is_seen[pc] = true;
-        reaches = may_load_word(program, insn, word);
-        add_controllers(program, arena, pc, &pending);
-        for (int is_data = 0; is_data < 2; is_data++)
-            VEC_EACH (reg, *(is_data ? &insn->data_uses : &insn->steering_uses))
-                VEC_EACH (definer, program->definers[*reg]) VEC_PUSH(arena, pending, *definer);
-    }
-    arena_free(arena);
-    return reaches;
 }

@@ -1,6 +1,7 @@
 /* The search for a graph that is closed: each edge from each node ends in a state that some node stands for. There is
  * one node for each shape. When a state does not fit its node, that is widened, and its edges are run again. */
 #include "extract/program/counting.h"
+#include "extract/program/flag_sizes.h"
 #include "extract/program/protocol.h"
 #include "extract/proof/prover.h"
 #include "extract/terms/substitute.h"
@@ -13,6 +14,7 @@ enum { FEW_NODES = 2000 };
 enum { MOST_NODES = 6000, MOST_EDGES_OF_NODE = 2048, MOST_WIDENINGS = 40, MOST_DOUBTS = 48, FEW_DOUBTS = 8 };
 /* A size is freed up to this, unless it is given as more. A word that is given as far more is no size. */
 enum { USUAL_SIZE = 1 << 20, LARGEST_SIZE = 1 << 24 };
+#define HAS_FLAGS "the kernel has flags, whose orders are not followed through loops"
 
 typedef struct {
     Proof *proof;
@@ -256,11 +258,11 @@ static bool follows_writes(Proof *proof, bool *has_writes) {
 }
 
 /* What no free size reaches has been checked at the given one. */
-static bool may_guess_flags(const Extractor *extractor, const ProofRequest *request) {
+static bool may_guess_flags(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
     VEC_EACH (key, extractor->flag_keys)
         if (*key < GLOBAL_START || *key >= GLOBAL_END) return false;
     VEC_EACH (size, request->sizes)
-        if (word_reaches_flags(extractor->program, size->address)) return false;
+        if (!word_leaves_flags_alone(extractor->program, arena, size->address)) return false;
     return request->sizes.count;
 }
 
@@ -280,15 +282,16 @@ Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *r
         if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
     }
     bool has_writes = false;
-    proof->guesses_flags = extractor->flags.count && may_guess_flags(extractor, request);
+    proof->guesses_flags = extractor->flags.count && may_guess_flags(arena, extractor, request);
     if (launch->members.count || (extractor->flags.count && !proof->guesses_flags && !allow_tickets(proof, extractor)))
-        add_doubt(proof, NO_PC, NULL, "the kernel has flags, whose orders are not followed through loops");
+        add_doubt(proof, NO_PC, NULL, HAS_FLAGS);
     else if (own->program->module->is_debug)
         add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
     else
         do explore(proof);
         while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof) ||
                follows_writes(proof, &has_writes));
+    if (proof->guesses_flags && !may_guess_flags(arena, own, request)) add_doubt(proof, NO_PC, NULL, HAS_FLAGS);
     if (!proof->doubts.count) assemble_graph(proof);
     if (!proof->doubts.count) check_global_memory(proof);
     return proof;

@@ -107,13 +107,16 @@ static Value size_in_case(Proof *proof) {
 
 void split_loaded_size(Step *step) {
     Proof *proof = proof_of(step);
-    if (is_guarded(step) || lanes_alike(step, step->lanes) != step->lanes) return;
+    if (is_guarded(step)) return;
     VEC_EACH (index, step->insn->defs) {
         Register *reg = &step->warp->registers[*index];
         Value loaded = lane_value(reg, first_lane(step->lanes));
+        bool is_uniform = true;
+        EACH_LANE (lane, step->lanes) is_uniform &= same_value(lane_value(reg, lane), loaded);
+        if (!is_uniform || !step->machine->program->needed[*index]) continue;
         Indexes leaves = {0};
         term_leaves(step->terms, proof->run.arena, loaded, &leaves);
-        if (!step->machine->program->needed[*index] || !lists_register(&leaves, proof->cases.size)) continue;
+        if (!lists_register(&leaves, proof->cases.size)) continue;
         Substitution in_case = {step->terms, .arena = proof->run.arena};
         substitution_set(&in_case, proof->cases.size, size_in_case(proof));
         set_register(step->warp, reg, step->lanes, substituted(&in_case, loaded));

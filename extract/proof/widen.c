@@ -24,6 +24,7 @@ enum {
     MOST_AHEAD = 1024,
     MOST_CHANGES = 6,
     LONGEST_RING = 32,
+    MOST_COUNTS_A_ROUND = 16,
     NO_COLUMN = -1
 };
 #define LARGEST_STRIDE (INT64_C(1) << 30)
@@ -73,6 +74,7 @@ typedef struct {
     Renaming forth[SIDES];    /* the other way */
     bool *is_renamed;         /* by slot: it keeps the form that one side has, with no pattern */
     size_t slot_columns;      /* the others are those of facts */
+    int64_t laps[SIDES];      /* of a size, in the first value that holds different numbers of them */
     bool has_failed;
 } Widening;
 
@@ -135,16 +137,27 @@ static uint32_t partner_in(const Widening *w, const Linear *sum, Addend other) {
     return found;
 }
 
+/* A count that goes on from tile to tile holds more laps of a size with each. Its limit must stay one size ahead. */
+static int64_t common_factor(Widening *w, uint32_t atom, const Linear rest[SIDES]) {
+    int64_t factors[] = {factor_of(&rest[OLD], atom), factor_of(&rest[NEW], atom)};
+    if (factors[OLD] == factors[NEW]) return is_fixed(w->unknowns, (Value){0, atom}) ? factors[OLD] : 0;
+    if (!is_laps(term_at(w, atom))) return 0;
+    if (w->laps[OLD] == w->laps[NEW]) memcpy(w->laps, factors, sizeof factors);
+    int64_t ahead = factors[OLD] - w->laps[OLD];
+    return ahead == factors[NEW] - w->laps[NEW] ? ahead : 0;
+}
+
 /* Moves what the two sums have in common to the pattern. */
 static void take_common(Widening *w, Pattern *pattern, Linear rest[SIDES], unsigned depth) {
+    const Linear sums[] = {rest[OLD], rest[NEW]};
+    for (int own = OLD; own < SIDES; own++)
+        EACH_ADDEND (addend, &sums[own]) {
+            int64_t factor = own == NEW && factor_of(&sums[OLD], addend->atom) ? 0 : common_factor(w, addend->atom, sums);
+            if (!factor) continue;
+            linear_add_atom(&pattern->base, addend->atom, factor);
+            for (int side = OLD; side < SIDES; side++) linear_add_atom(&rest[side], addend->atom, -factor);
+        }
     Linear old = rest[OLD];
-    EACH_ADDEND (addend, &old) {
-        if (!is_fixed(w->unknowns, (Value){0, addend->atom}) || factor_of(&rest[NEW], addend->atom) != addend->factor)
-            continue;
-        linear_add_atom(&pattern->base, addend->atom, addend->factor);
-        for (int side = OLD; side < SIDES; side++) linear_add_atom(&rest[side], addend->atom, -addend->factor);
-    }
-    old = rest[OLD];
     EACH_ADDEND (addend, &old) {
         uint32_t atoms[] = {addend->atom, depth < DEEPEST_FORM ? partner_in(w, &rest[NEW], *addend) : 0};
         if (!atoms[NEW]) continue;
@@ -345,6 +358,17 @@ static __int128_t nearest_zero(const Widening *w, Scale scale, int sign, __int12
     return nearest;
 }
 
+/* The weight at which the first of the row's counts passes 2^31. What grows much faster is taken for an address. */
+static __int128_t cap_of(const Widening *w, Scale scale, int sign) {
+    int64_t fastest = scale.stride;
+    for (size_t column = 0; column < w->columns.count; column++) {
+        uint64_t stride = magnitude(scale.row[column]);
+        if (stride <= (uint64_t)(MOST_COUNTS_A_ROUND * scale.stride)) fastest = MAX(fastest, (int64_t)stride);
+    }
+    /* Below zero it stops well short, since a difference of 2^31 between two constants would change its sign. */
+    return ((sign > 0 ? INT32_MAX : LARGEST_STRIDE) - sign * scale.origin) / fastest;
+}
+
 /* A bound on `sign` times the weight that holds on both sides, or else one above LARGEST_BOUND. Bounds that have grown
  * once will again, so the counter's go straight to zero, or to the longest loop that the inputs allow. */
 static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign, Scale scale) {
@@ -367,9 +391,9 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
         __int128_t bound = room / scale.stride;
         if (room >= 0 && bound > held && is_at_most(w, NEW, &weights[NEW], sign, bound)) return bound;
     }
-    __int128_t cap = (INT32_MAX - sign * scale.origin) / scale.stride;
+    __int128_t cap = cap_of(w, scale, sign);
     bool is_capped =
-        w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap && reached <= cap + MOST_AHEAD;
+        w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap && reached <= cap + MOST_AHEAD + (rounds < LARGEST_STRIDE ? rounds : 0);
     return is_capped ? cap : LARGEST_BOUND + 1;
 }
 

@@ -376,6 +376,26 @@ static bool rewrite_comparison(Terms *terms, TermOp op, Value a, Value b, Value 
     return extremes.high < 0 || extremes.low >= 0;
 }
 
+static Linear before_truncation(const Terms *terms, Value value, unsigned bits) {
+    bool is_cut = truncation_bits(terms, value.term) == bits;
+    return linear_of(terms, is_cut ? as_value(terms, terms->all.at[value.term].operands[0]) : value);
+}
+
+/* A count that goes on from tile to tile is compared with its own start plus a length. Only their distance matters. */
+static bool cancel_in_equation(Terms *terms, Value a, Value b, Value *result) {
+    enum { BITS = 32 };
+    if (!a.term || !b.term || MAX(highest(terms, a), highest(terms, b)) > low_bits(BITS)) return false;
+    Linear difference = before_truncation(terms, a, BITS);
+    Linear second = before_truncation(terms, b, BITS);
+    bool shares_atom = false;
+    EACH_ADDEND (addend, &second) shares_atom |= factor_of(&difference, addend->atom) != 0;
+    if (!shares_atom || !linear_add(&difference, &second, -1)) return false;
+    Value distance = linear_value(terms, &difference);
+    if (difference.count && difference.at[0].factor < 0) distance = apply(terms, T_SUB, known(0), distance);
+    *result = apply_to(terms, T_EQ, low_part(terms, distance, BITS), 0);
+    return true;
+}
+
 /* Whether `low` fits under the zeros of `high`, so that an or of the two is their sum. */
 static bool fits_under(const Terms *terms, Value low, Value high) {
     return bit_length(highest(terms, low)) <= terms->all.at[high.term].zeros;
@@ -409,7 +429,7 @@ bool linear_rewrite(Terms *terms, TermOp op, Value a, Value b, Value *result) {
     case T_XOR:
         if (!b.term) return rewrite_logic(terms, op, a, b.bits, result);
         return (fits_under(terms, a, b) || fits_under(terms, b, a)) && add_multiple(terms, a, b, 1, result);
-    case T_EQ:
+    case T_EQ: return rewrite_comparison(terms, op, a, b, result) || cancel_in_equation(terms, a, b, result);
     case T_ULT:
     case T_SLT: return rewrite_comparison(terms, op, a, b, result);
     default: return false;
