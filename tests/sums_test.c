@@ -1,6 +1,9 @@
 /* Terms that are kept as sums, and the questions that a proof asks about them, against plain arithmetic. */
 #include "extract/proof/widen.h"
 #include "extract/terms/integers.h"
+#include "extract/terms/narrowing.h"
+#include "extract/terms/splitting.h"
+#include "extract/terms/table.h"
 #include "tests/harness.h"
 #include <glib.h>
 
@@ -198,4 +201,126 @@ TEST(a_test_against_a_size_keeps_the_size_when_widened) {
     const Term *test = &terms.all.at[wide.slots.at[0].value.term];
     CU_ASSERT(test->operands[0] == size.term || test->operands[1] == size.term);
     integers_free(unknowns.integers);
+}
+
+/* A question about two leaves with few values, which can be answered by trying all. */
+enum { FEW_VALUES = 24 };
+
+static void start_small_maker(Maker *maker, Arena *arena, GRand *random) {
+    *maker = (Maker){.random = random};
+    terms_init(&maker->terms, arena);
+    maker->terms.keeps_sums = true;
+    for (unsigned index = 0; index < LEAVES; index++) {
+        maker->leaves[index].value = term_leaf(&maker->terms, T_OPAQUE, index, sizeof(uint64_t), 0);
+        term_bound(&maker->terms, maker->leaves[index].value, 0, FEW_VALUES - 1);
+    }
+}
+
+static Value random_condition(Maker *maker, unsigned depth) {
+    static const TermOp tests[] = {T_EQ, T_ULT, T_ULT, T_SLT};
+    Value other = g_rand_boolean(maker->random) ? random_sum(maker, 1).value
+                                                : known((uint64_t)g_rand_int_range(maker->random, -2, FEW_VALUES));
+    Value test = apply(&maker->terms, PICK(maker, tests), random_sum(maker, depth).value, other);
+    return g_rand_boolean(maker->random) ? test : negation(&maker->terms, test);
+}
+
+static Question random_question(Maker *maker, Arena *arena, unsigned depth) {
+    Question question = {0};
+    while (question.conditions.count < 3) {
+        Value condition = random_condition(maker, depth);
+        if (condition.term) VEC_PUSH(arena, question.conditions, condition);
+    }
+    question.and_also = question.conditions.at[--question.conditions.count];
+    return question;
+}
+
+static bool holds(const Maker *maker, Value condition) {
+    return condition.term ? value_at(maker, condition.term, 0) : condition.bits;
+}
+
+static bool has_solution(Maker *maker, const Question *question) {
+    for (unsigned point = 0; point < FEW_VALUES * FEW_VALUES; point++) {
+        maker->leaves[0].bits[0] = point % FEW_VALUES;
+        maker->leaves[1].bits[0] = point / FEW_VALUES;
+        bool all_hold = holds(maker, question->and_also);
+        VEC_EACH (condition, question->conditions) all_hold = all_hold && holds(maker, *condition);
+        if (all_hold) return true;
+    }
+    return false;
+}
+
+TEST(narrowing_agrees_with_trying_all_values) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    unsigned answers[2] = {0};
+    unsigned wrong = 0;
+    for (unsigned round = 0; round < 6000; round++) {
+        Arena *own = arena_new();
+        Maker maker;
+        start_small_maker(&maker, own, random);
+        Question question = random_question(&maker, own, round % 3);
+        Possibility answer = narrowing_allows(&maker.terms, &question.conditions, question.and_also);
+        if (answer != UNDECIDED) {
+            answers[answer == POSSIBLE]++;
+            wrong += (answer == POSSIBLE) != has_solution(&maker, &question);
+        }
+        arena_free(own);
+    }
+    ASSERT_NUMBER(wrong, 0);
+    CU_ASSERT(answers[false] > 300 && answers[true] > 300);
+}
+
+TEST(splitting_a_question_loses_no_solution) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    unsigned ruled_out = 0;
+    unsigned lost = 0;
+    for (unsigned round = 0; round < 1500; round++) {
+        Arena *own = arena_new();
+        Maker maker;
+        start_small_maker(&maker, own, random);
+        Question question = random_question(&maker, own, 5);
+        Questions cases = {0};
+        bool has_any = !split_question(&maker.terms, own, question, &cases);
+        VEC_EACH (one, cases) has_any = has_any || has_solution(&maker, one);
+        ruled_out += !has_any;
+        lost += !has_any && has_solution(&maker, &question);
+        arena_free(own);
+    }
+    ASSERT_NUMBER(lost, 0);
+    CU_ASSERT(ruled_out > 20);
+}
+
+TEST(a_table_gives_the_values_of_its_terms) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    unsigned wrong = 0;
+    for (unsigned round = 0; round < 500; round++) {
+        Maker maker;
+        start_maker(&maker, arena, random);
+        Evaluated sum = random_sum(&maker, 1 + round % 5);
+        TermTable table = {&maker.terms, .arena = arena};
+        uint32_t row = table_row(&table, sum.value);
+        for (unsigned point = 0; point < POINTS; point++) {
+            for (unsigned index = 0; index < LEAVES; index++) {
+                uint32_t leaf = table_row(&table, maker.leaves[index].value);
+                table.rows.at[leaf].bits = maker.leaves[index].bits[point];
+            }
+            table_evaluate(&table);
+            wrong += table.rows.at[row].bits != sum.bits[point];
+        }
+    }
+    ASSERT_NUMBER(wrong, 0);
+}
+
+TEST(a_count_and_its_limit_are_compared_by_their_distance) {
+    Terms terms;
+    terms_init(&terms, arena);
+    terms.keeps_sums = true;
+    Value length = term_leaf(&terms, T_INPUT, 0, 2, 0);
+    Value start = term_leaf(&terms, T_OPAQUE, 0, sizeof(uint64_t), 0);
+    Value count = truncated(&terms, apply_to(&terms, T_ADD, start, 5), 32);
+    Value limit = truncated(&terms, apply(&terms, T_ADD, start, length), 32);
+    Indexes leaves = {0};
+    term_leaves(&terms, arena, apply(&terms, T_EQ, count, limit), &leaves);
+    REQUIRE(leaves.count == 1);
+    ASSERT_NUMBER(leaves.at[0], length.term);
+    CU_ASSERT(same_value(apply(&terms, T_EQ, count, limit), apply(&terms, T_EQ, limit, count)));
 }

@@ -22,7 +22,7 @@ EXAMPLES = {
     "examples/ssd, 10 x the chunks": "examples/ssd/fixed.ptx --block 384 --arg 2=80",
     "examples/grouped_gemm": "examples/grouped_gemm/two_maps.ptx --launch examples/grouped_gemm/launch.xml",
 }
-GEMM_SIZE = ["4096"] * 3
+GEMM_SIDES = [4096, 16384]
 ROW = "{:<34} {:<12} {:>7} {:>7} {:>6} {:>7} {:>6} {:>5}" + " {:>7}" * (len(STAGES) + 1)
 
 
@@ -77,10 +77,10 @@ def compare(name: str, arguments: list[str], options: argparse.Namespace) -> flo
     return ratio
 
 
-def captured_gemm(program: Program, options: argparse.Namespace) -> list[str]:
+def captured_gemm(program: Program, side: int, options: argparse.Namespace) -> list[str]:
     executable = products.build_program(program, options.folder / "compiled" / program.name)
-    folder = options.folder / f"{program.name}.bench"
-    products.call([options.warpspin, "capture", "-o", folder, "--", executable, *GEMM_SIZE])
+    folder = options.folder / f"{program.name}.{side}"
+    products.call([options.warpspin, "capture", "-o", folder, "--", executable, *[str(side)] * 3])
     return [str(folder)]
 
 
@@ -96,11 +96,12 @@ def main() -> int:
     options.folder = options.folder.resolve()
     lines = dict(line.split(": ", 1) for line in options.list.read_text().splitlines()) if options.list else EXAMPLES
     gemms = [k for k in KERNELS if not options.list and isinstance(k, Program) and len(k.arguments.split()) == 3]
-    work: list[tuple[str, str | Program]] = [*lines.items(), *((f"{gemm.name}, 4096^3", gemm) for gemm in gemms)]
+    work: list[tuple[str, str | tuple[Program, int]]] = [*lines.items()]
+    work += [(f"{gemm.name}, {side}^3", (gemm, side)) for gemm in gemms for side in GEMM_SIDES]
     print(ROW.format("", "verdict", "seconds", "ptxas", "ratio", "CPU", "ptxas", "MiB", *STAGES, "rest"))
     try:
         ratios = [
-            compare(name, shlex.split(what) if isinstance(what, str) else captured_gemm(what, options), options)
+            compare(name, shlex.split(what) if isinstance(what, str) else captured_gemm(*what, options), options)
             for name, what in work
             if any(part in name for part in options.part)
         ]
