@@ -30,6 +30,7 @@ typedef struct {
     Frame *frame;
     Valuation valuation;
     VEC(uint64_t) shape;
+    size_t compared;  /* homes of the edge's start, by is_unchanged */
     bool keeps_terms; /* the lanes at hand must still take a fact from a branch whose way is settled */
 } Capture;
 
@@ -52,6 +53,21 @@ static bool is_position(const Proof *proof, const ValueHome *home) {
     return home->kind != IN_REGISTER || proof->is_position[home->key];
 }
 
+static int by_place(const ValueHome *a, const ValueHome *b) {
+    return COMPARE(a->owner, b->owner) ?: COMPARE(a->key, b->key) ?: COMPARE(a->lanes, b->lanes);
+}
+
+/* Most registers are as at the edge's start. Both states list them in nearly one order, so one pass finds those. */
+static bool is_unchanged(Capture *c, const ValueHome *home, uint64_t bits) {
+    const Node *start = c->proof->run.node;
+    for (; start && home->kind == IN_REGISTER && c->compared < start->frame->homes.count; c->compared++) {
+        const ValueHome *old = &start->frame->homes.at[c->compared];
+        int order = old->kind == IN_REGISTER ? by_place(old, home) : -1;
+        if (order >= 0) return !order && !old->is_slot && old->bits == bits;
+    }
+    return false;
+}
+
 /* Notes one more value of a home, and returns whether it counts. A position in a ring may take more: the barriers'
  * parities mostly keep its values apart anyway. */
 static bool counts(Capture *c, const ValueHome *home, uint64_t bits) {
@@ -60,6 +76,7 @@ static bool counts(Capture *c, const ValueHome *home, uint64_t bits) {
     uint64_t name = name_of(proof, home);
     Map *counting = is_position(proof, home) ? &proof->long_counts : &proof->counts;
     if (map_get(counting, KEY(name))) return true;
+    if (is_unchanged(c, home, bits)) return false;
     uint64_t place = (uint64_t)home->owner << 32 | (home->lanes ? first_lane(home->lanes) : 0);
     if (!map_add(proof->round, &proof->values_seen, KEY(home->key, home->kind, place, bits))) return false;
     uint32_t seen = ++*map_slot(proof->round, &proof->value_counts, KEY(home->key, home->kind, place));
