@@ -76,7 +76,8 @@ static void note_proof(Check *check) {
         check->report->relied_on[ASSUME_CANCELS_IN_ORDER] = false;
         add_note(check, "proved for any cluster winning any number of tiles, in any order");
     } else if (extractor_has_long_loop(check->extractor)) {
-        add_note(check, "long loops are proved by induction; warnings are those of their first rounds and of a shortest run");
+        add_note(check,
+                 "long loops are proved by induction; warnings are those of their first rounds and of a shortest run");
     } else {
         add_note(check, "proved for loops of every length that the inputs allow");
     }

@@ -31,8 +31,8 @@ typedef struct {
     uint64_t most_rounds; /* see extractor_limit_rounds */
     Look look;
     bool has_been_brisk;
-    bool is_pinned;       /* sizes with a wide range have small values for now */
-    Obstacle failure;     /* why a proof has failed, if one has */
+    bool is_pinned;   /* sizes with a wide range have small values for now */
+    Obstacle failure; /* why a proof has failed, if one has */
 } SizePlan;
 
 typedef struct {
@@ -67,10 +67,10 @@ typedef struct {
     VEC(PossibleError) possible_errors;
     VEC(Finding) refutations; /* errors from runs at the sizes that a proof doubts */
     VEC(Finding) proof_warnings;
-    Intervals written;        /* in global memory, by any scenario */
-    size_t errors;            /* before any are merged */
-    bool has_blind_tickets;   /* in some plan so far */
-    bool has_draws;           /* in some scenario so far */
+    Intervals written;      /* in global memory, by any scenario */
+    size_t errors;          /* before any are merged */
+    bool has_blind_tickets; /* in some plan so far */
+    bool has_draws;         /* in some scenario so far */
     CoverageTally tally;
     Strings early_lines; /* those with global accesses that may come before griddepcontrol.wait */
     Map early_sites;

@@ -28,7 +28,7 @@ typedef struct {
     /* By warp of the cluster: an op for each tensor store, which is not searched. On a walk each writes a byte of its
      * own, and so gets the warnings that need no place. */
     Warp *stand_ins;
-    VEC(Indexes) walks;   /* one for each set of allocations, mbarriers and register changes that a walk can have */
+    VEC(Indexes) walks; /* one for each set of allocations, mbarriers and register changes that a walk can have */
 } Graph;
 
 uint32_t graph_edge_at(const Graph *graph, uint32_t time);

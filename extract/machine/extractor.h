@@ -46,11 +46,11 @@ struct Extractor {
     bool lanes_scatter; /* those that have waited apart need not rejoin the others */
 
     bool finds_awaited_writes;
-    bool ignores_buffer_ends;  /* the launch has been given other sizes than its buffers were made for */
+    bool ignores_buffer_ends;         /* the launch has been given other sizes than its buffers were made for */
     uint64_t most_rounds, cut_rounds; /* see extractor_limit_rounds; 0 for no limit */
-    bool has_long_loop;        /* some warp has reached that */
-    bool splits_in_loop;       /* unknown data has made scenarios within a loop */
-    bool cancels_in_any_order; /* which cluster a try_cancel wins is a scenario */
+    bool has_long_loop;               /* some warp has reached that */
+    bool splits_in_loop;              /* unknown data has made scenarios within a loop */
+    bool cancels_in_any_order;        /* which cluster a try_cancel wins is a scenario */
 
     /* Registers for each thread */
     unsigned registers;        /* 0 if not known */

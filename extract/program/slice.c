@@ -236,7 +236,8 @@ static bool carries_floats(const Insn *insn) {
 
 static bool is_copy(const Insn *insn) { return insn->form->opcode == I_MOV; }
 
-/* The registers that get the results of such instructions, through those that carry them on and name none of `unless`. */
+/* The registers that get the results of such instructions, through those that carry them on and name none of `unless`.
+ */
 static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *), bool (*carries)(const Insn *),
                                  const bool *unless) {
     bool *marked = NEW_ARRAY(program->arena, bool, program->register_bits.count);

@@ -101,7 +101,7 @@ void assemble_graph(Proof *proof) {
 
     Graph *graph = proof->graph = NEW(proof->round, Graph);
     *graph = (Graph){proof->machine.skeleton, .nodes = count + 3,
- .stand_ins = NEW_ARRAY(proof->round, Warp, actor_count(proof))};
+                     .stand_ins = NEW_ARRAY(proof->round, Warp, actor_count(proof))};
     for (uint32_t actor = 0; actor < actor_count(proof); actor++) warp_of(proof, actor)->record->ops.count = 0;
     VEC_PUSH(proof->round, graph->notes, (OpNote){0});
     add_edge(proof, &empty, 0, 1, 0);

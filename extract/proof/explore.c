@@ -35,7 +35,8 @@ static uint32_t add_node(Proof *proof, const State *state, uint32_t source) {
     Node *node = NEW(proof->round, Node);
     *node = (Node){keep_frame(proof, state->frame), .grant = proof->run.pause, .source = source};
     VEC_PUSH(proof->round, proof->nodes, node);
-    if (proof->nodes.count > (proof->request.is_brisk ? FEW_NODES : MOST_NODES)) doubt_loop(proof, "this loop has too many different states");
+    if (proof->nodes.count > (proof->request.is_brisk ? FEW_NODES : MOST_NODES))
+        doubt_loop(proof, "this loop has too many different states");
     return (uint32_t)proof->nodes.count - 1;
 }
 
@@ -88,7 +89,8 @@ static void keep_edge(Proof *proof, Node *node) {
 static bool may_go_on(Proof *proof) {
     if (g_get_monotonic_time() > proof->extractor->limits.deadline && !proof->is_declined)
         add_doubt(proof, NO_PC, NULL, "time ran out; raise --timeout");
-    return !proof->is_declined && !proof->machine.progress.must_repeat && proof->doubts.count < (is_first_try(proof) ? FEW_DOUBTS : MOST_DOUBTS);
+    return !proof->is_declined && !proof->machine.progress.must_repeat &&
+           proof->doubts.count < (is_first_try(proof) ? FEW_DOUBTS : MOST_DOUBTS);
 }
 
 /* The outcomes of the next edge, in the order of a depth-first search. False if there is none. */

@@ -106,7 +106,8 @@ static void count_round(Step *step, bool stays) {
     *streak = stays ? *streak + 1 : 0;
     if (*streak > rounds->longest) *rounds = (KnownRounds){rounds->total, rounds->chosen, *streak, step->pc};
     if (!stays) return;
-    bool is_long = proof->request.is_brisk && *streak >= MOST_BRISK_ROUNDS && synchronizes(step->machine->program, step->pc);
+    bool is_long =
+        proof->request.is_brisk && *streak >= MOST_BRISK_ROUNDS && synchronizes(step->machine->program, step->pc);
     if (is_long) *rounds = (KnownRounds){.longest = *streak, step->pc};
     if (!is_long && ++rounds->total < MOST_KNOWN_ROUNDS) return;
     proof->traits[proof->request.is_brisk ? blur_companions(proof, rounds) : rounds->longest_at] |= ENDS_LONG_LOOP;

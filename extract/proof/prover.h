@@ -168,7 +168,7 @@ struct Proof {
     Value cluster[3];
     Liveness *liveness;
     const bool *is_ring, *is_counting; /* by register */
-    Indexes tracked; /* registers */
+    Indexes tracked;                   /* registers */
     Map values_seen, value_counts, cell_index;
     VEC(Cell *) cells;
     VEC(Node *) nodes;
@@ -209,7 +209,9 @@ static inline bool is_stand_in(const Op *op) {
 enum { TALLY_OF_WINS, FIRST_TALLY_OF_WRITES };
 static inline uint32_t tally_count(const Proof *proof) { return FIRST_TALLY_OF_WRITES + actor_count(proof); }
 static inline Value *wins_so_far(const Proof *proof) { return &proof->run.tallies[TALLY_OF_WINS]; }
-static inline Value *async_writes_so_far(const Proof *proof, uint32_t actor) { return &proof->run.tallies[FIRST_TALLY_OF_WRITES + actor]; }
+static inline Value *async_writes_so_far(const Proof *proof, uint32_t actor) {
+    return &proof->run.tallies[FIRST_TALLY_OF_WRITES + actor];
+}
 
 /* doubts.c. `pc` may be NO_PC, and the conditions are copied. */
 void add_doubt(Proof *proof, uint32_t pc, const Values *conditions, const char *message);

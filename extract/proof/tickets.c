@@ -53,7 +53,8 @@ static Value drawn_tile(Step *step) {
     if (tiles < counter->end && !wins_another(proof))
         return apply_to(step->terms, T_ADD, spare_ticket_value(&proof->unknowns, nth, counter->end - tiles), tiles);
     Value tile = won_tile_value(&proof->unknowns, nth);
-    if (counter->first_tile) learn_fact(step, negation(step->terms, apply_to(step->terms, T_ULT, tile, counter->first_tile)));
+    if (counter->first_tile)
+        learn_fact(step, negation(step->terms, apply_to(step->terms, T_ULT, tile, counter->first_tile)));
     return tile;
 }
 

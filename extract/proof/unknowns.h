@@ -11,10 +11,10 @@ typedef enum { CAPS_NONE, CAPS_RINGS, CAPS_ALL } Caps;
 typedef struct {
     Terms *terms;
     Integers *integers;
-    uint64_t clusters;     /* of the grid; with tickets, the tiles */
-    uint64_t most_rounds;  /* a guess at how long a loop can be */
-    uint64_t most_wins;    /* of tiles, by one cluster; 0 if they have no bound */
-    bool has_known_limits; /* some loop has; its counter is then narrowed to them */
+    uint64_t clusters;       /* of the grid; with tickets, the tiles */
+    uint64_t most_rounds;    /* a guess at how long a loop can be */
+    uint64_t most_wins;      /* of tiles, by one cluster; 0 if they have no bound */
+    bool has_known_limits;   /* some loop has; its counter is then narrowed to them */
     bool uncouples_counters; /* see lattice_uncouple */
     Caps caps;
     uint64_t forgotten; /* values so far */

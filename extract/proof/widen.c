@@ -152,7 +152,8 @@ static void take_common(Widening *w, Pattern *pattern, Linear rest[SIDES], unsig
     const Linear sums[] = {rest[OLD], rest[NEW]};
     for (int own = OLD; own < SIDES; own++)
         EACH_ADDEND (addend, &sums[own]) {
-            int64_t factor = own == NEW && factor_of(&sums[OLD], addend->atom) ? 0 : common_factor(w, addend->atom, sums);
+            int64_t factor =
+                own == NEW && factor_of(&sums[OLD], addend->atom) ? 0 : common_factor(w, addend->atom, sums);
             if (!factor) continue;
             linear_add_atom(&pattern->base, addend->atom, factor);
             for (int side = OLD; side < SIDES; side++) linear_add_atom(&rest[side], addend->atom, -factor);
@@ -343,7 +344,8 @@ static Scale scale_of(const Widening *w, const Lattice *lattice, size_t row) {
     return scale;
 }
 
-/* The nearest bound past `held` at which a value with the counter's own stride comes to zero, or -1 if there is none. */
+/* The nearest bound past `held` at which a value with the counter's own stride comes to zero, or -1 if there is none.
+ */
 static __int128_t nearest_zero(const Widening *w, Scale scale, int sign, __int128_t held) {
     __int128_t nearest = -1;
     for (size_t column = 0; column < w->columns.count; column++) {
@@ -382,8 +384,8 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
     __int128_t zero = w->unknowns->uncouples_counters ? nearest_zero(w, scale, sign, held) : -1;
     if (zero >= 0 && is_at_most(w, NEW, &weights[NEW], sign, zero)) return zero;
     __int128_t rounds = w->unknowns->most_rounds;
-    const __int128_t limits[] = {0, (__int128_t)2 * w->unknowns->most_wins, MIN(rounds, LARGEST_STRIDE), MIN(rounds * scale.stride, LARGEST_STRIDE),
-                                 rounds > LARGEST_STRIDE ? INT32_MAX : 0};
+    const __int128_t limits[] = {0, (__int128_t)2 * w->unknowns->most_wins, MIN(rounds, LARGEST_STRIDE),
+                                 MIN(rounds * scale.stride, LARGEST_STRIDE), rounds > LARGEST_STRIDE ? INT32_MAX : 0};
     bool is_guess_broken =
         held >= MIN(rounds, LARGEST_STRIDE) / scale.stride - MOST_AHEAD && !may_be_limited(w, &weights[NEW]);
     for (size_t index = 0; index < LENGTH(limits) && !is_guess_broken; index++) {
@@ -392,8 +394,8 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
         if (room >= 0 && bound > held && is_at_most(w, NEW, &weights[NEW], sign, bound)) return bound;
     }
     __int128_t cap = cap_of(w, scale, sign);
-    bool is_capped =
-        w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap && reached <= cap + MOST_AHEAD + (rounds < LARGEST_STRIDE ? rounds : 0);
+    bool is_capped = w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap &&
+                     reached <= cap + MOST_AHEAD + (rounds < LARGEST_STRIDE ? rounds : 0);
     return is_capped ? cap : LARGEST_BOUND + 1;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     Coverage *coverage;
     const Rings *rings; /* NULL until one needs a name */
     bool is_graph;
-    uint64_t *places;   /* by site; 0 until it is seen to run */
+    uint64_t *places; /* by site; 0 until it is seen to run */
 } Counter;
 
 /* What one warp has done so far. */
@@ -140,7 +140,8 @@ void coverage_add(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, 
 }
 
 void coverage_add_graph(Arena *arena, CoverageTally *tally, const Skeleton *skeleton, Coverage *coverage) {
-    count_skeleton((Counter){.arena = arena, .tally = tally, .skeleton = skeleton, .coverage = coverage, .is_graph = true});
+    count_skeleton(
+        (Counter){.arena = arena, .tally = tally, .skeleton = skeleton, .coverage = coverage, .is_graph = true});
 }
 
 /* Equal for the copies of one instruction of one line, however they came to be inlined. */
