@@ -148,12 +148,9 @@ static void start_round(Proof *proof) {
                      .guesses_flags = proof->guesses_flags,
                      .traits = proof->traits,
                      .round = arena_within(proof->arena)};
-    proof->run.arena = proof->round;
     start_machine(proof);
     slow_blurred_comparisons(proof);
     proof->liveness = liveness_new(proof->round, program);
-    VEC_EACH (insn, program->insns)
-        if (proof->request.is_brisk && insn->sliced && insn->form->effect == EFFECT_POLL) refine_positions(proof, insn);
     proof->is_counting = counting_registers(proof->round, program);
     proof->is_ring = ring_registers(proof->round, program);
     for (uint32_t reg = 0; reg < program->register_bits.count; reg++)
