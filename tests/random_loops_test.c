@@ -17,12 +17,18 @@ typedef struct {
     const char *reason, *flags;
 } Agreement;
 
+/* Most of a long run goes to the hunt after proofs that fail. It may ask to cut that short. */
+static unsigned seconds_for_proof(void) {
+    const char *asked = g_getenv("WARPSPIN_PROOF_SECONDS");
+    return asked ? (unsigned)g_ascii_strtoull(asked, NULL, 10) : SECONDS;
+}
+
 static Report check_with(Arena *arena, const LoopProtocol *protocol, const char *size, CheckOptions options) {
     Diag diag = {0};
     Subject subject = framed_subject(arena, &diag, arena_printf(arena, "%s %s", protocol->flags, size), protocol->body);
     options.jobs = 1;
     options.max_scenarios = MIN(options.max_scenarios, MOST_SCENARIOS);
-    options.timeout_seconds = SECONDS;
+    options.timeout_seconds = options.without & SHORTCUT_PROOF ? SECONDS : seconds_for_proof();
     Report report;
     if (!check_subject(arena, &diag, &subject, &options, &report)) ASSERT_TEXT(diag.text, "");
     REQUIRE(!diag.failed);
@@ -171,7 +177,8 @@ static void assert_agreement(const Comparison *comparison) {
     if (seeds.are_asked_for) print_tally(tally);
     ASSERT_NUMBER(all[DISAGREE], 0);
     /* A proof that gave up on everything would never disagree. */
-    CU_ASSERT(all[PROOF_GAVE_UP] + all[UNROLLING_GAVE_UP] <= 1 + (all[PROVED] + all[REFUTED]) / 10);
+    unsigned settled_for_each = seconds_for_proof() < SECONDS ? 4 : 10;
+    CU_ASSERT(all[PROOF_GAVE_UP] + all[UNROLLING_GAVE_UP] <= 1 + (all[PROVED] + all[REFUTED]) / settled_for_each);
 }
 
 TEST(proof_agrees_with_unrolling) { assert_agreement(&of_ranges); }
@@ -189,5 +196,5 @@ static bool misses_a_bug_without_induction(Arena *arena, const Comparison *compa
 
 TEST(without_the_induction_step_bugs_are_missed) {
     CU_ASSERT(misses_a_bug_without_induction(arena, &of_ranges));
-    CU_ASSERT(misses_a_bug_without_induction(arena, &of_known_counts));
+    CU_ASSERT(misses_a_bug_without_induction(arena, &of_all_sizes));
 }
