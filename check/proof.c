@@ -29,6 +29,19 @@ static ProofResult settle_doubts(Check *check, Proof *proof, const Doubts *doubt
                                                                                           : PROOF_DOUBTED;
 }
 
+static void note_limits(Check *check, const Proof *proof) {
+    if (proof_leaves_out_order(proof))
+        add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
+                        "scenarios that ran");
+    if (proof_caps_rounds(proof))
+        add_note(check, "the proof holds while the counts that grow from round to round stay below 2^31");
+    if (proof_has_tickets(proof))
+        add_note(check,
+                 arena_printf(check->arena,
+                              "proved for any cluster drawing any tickets, in any order, while at most %d are drawn",
+                              MOST_PROVED_TICKETS));
+}
+
 static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle) {
     Arena *arena = arena_new();
     intervals_tidy(&check->written);
@@ -43,10 +56,8 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
     if (request.is_brisk && unrolling_tells_more) VEC_PUSH(arena, doubts, (Doubt){.message = "it leaves out an order"});
     if (!doubts.count) doubts = search_graph(check, arena, proof);
     check->deadline = deadline;
-    ProofResult result = PROOF_HOLDS;
-    if (doubts.count && !obstacle) {
-        result = PROOF_DECLINED;
-    } else if (doubts.count) {
+    ProofResult result = doubts.count ? PROOF_DECLINED : PROOF_HOLDS;
+    if (doubts.count && obstacle) {
         result = doubts.at[0].conditions ? PROOF_DOUBTED : PROOF_DECLINED;
         *obstacle = (Obstacle){arena_strdup(check->arena, doubts.at[0].message), doubts.at[0].site};
         bool may_retry = result == PROOF_DOUBTED && !request.remembers;
@@ -55,16 +66,7 @@ static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle)
         else if (refute(check, proof, &doubts, &request.sizes, check->deadline))
             result = PROOF_REFUTED;
     }
-    if (!doubts.count && proof_leaves_out_order(proof))
-        add_note(check, "the order among one thread's own asynchronous writes to global memory is checked only in the "
-                        "scenarios that ran");
-    if (!doubts.count && proof_caps_rounds(proof))
-        add_note(check, "the proof holds while the counts that grow from round to round stay below 2^31");
-    if (!doubts.count && proof_has_tickets(proof))
-        add_note(check,
-                 arena_printf(check->arena,
-                              "proved for any cluster drawing any tickets, in any order, while at most %d are drawn",
-                              MOST_PROVED_TICKETS));
+    if (!doubts.count) note_limits(check, proof);
     check->report->coverage.is_proved |= result == PROOF_HOLDS;
     proof_free(proof);
     arena_free(arena);

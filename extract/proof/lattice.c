@@ -2,6 +2,7 @@
 #include "extract/proof/lattice.h"
 
 #include "extract/terms/sums.h"
+#include <glib.h>
 
 static void subtract(const Lattice *lattice, int64_t *row, const int64_t *other, __int128_t times) {
     for (size_t column = 0; times && column < lattice->columns; column++)
@@ -42,9 +43,11 @@ size_t lattice_pivot(const Lattice *lattice, size_t row) {
     return column;
 }
 
+/* Of a column that is not all zero. */
 static uint64_t column_divisor(const Lattice *lattice, size_t column) {
     uint64_t divisor = 0;
     VEC_EACH (row, lattice->rows) divisor = common_divisor(divisor, magnitude((*row)[column]));
+    g_assert(divisor);
     return divisor;
 }
 
