@@ -166,10 +166,13 @@ static __int128_t find_bound(Widening *w, const Linear weights[SIDES], int sign,
         __int128_t bound = room / scale.stride;
         if (room >= 0 && bound > held && is_at_most(w, NEW, &weights[NEW], sign, bound)) return bound;
     }
-    __int128_t cap = cap_of(w, scale, sign);
-    bool is_capped = w->unknowns->caps >= (scale.is_ring ? CAPS_RINGS : CAPS_ALL) && held <= cap &&
-                     reached <= cap + MOST_AHEAD + (rounds < LARGEST_STRIDE ? rounds : 0);
-    return is_capped ? cap : LARGEST_BOUND + 1;
+    if (w->unknowns->caps < (scale.is_ring ? CAPS_RINGS : CAPS_ALL)) return LARGEST_BOUND + 1;
+    /* One that is already past the first cap may still keep to that of its slowest count. */
+    const __int128_t caps[] = {cap_of(w, scale, sign), (INT32_MAX - sign * scale.origin) / scale.stride};
+    __int128_t ahead = MOST_AHEAD + (rounds < LARGEST_STRIDE ? rounds : 0);
+    for (size_t index = 0; index < LENGTH(caps); index++)
+        if (held <= caps[index] && reached <= caps[index] + ahead) return caps[index];
+    return LARGEST_BOUND + 1;
 }
 
 /* A counter with no bounds is any 64-bit word, and so wraps as the registers do. */
