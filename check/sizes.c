@@ -10,8 +10,7 @@
 enum { SCENARIOS_BEFORE_PROOF = 12, FEW_SHARES = 8, STEPS_BEFORE_PROOF = 50000 };
 /* A loop of known length is proved, and not unrolled, from so many branches that go back. */
 enum { ROUNDS_BEFORE_PROOF = 1 << 14, GROWTH_OF_ROUNDS = 4, FEW_ROUNDS = 16 };
-/* A large grid gets a brisk proof much sooner, after a short look. If that fails, errors are first sought in a longer.
- */
+/* A large grid gets a brisk proof much sooner, after a short look. If that fails, a longer look comes next. */
 enum { MANY_CLUSTERS = 32, ROUNDS_BEFORE_BRISK_PROOF = 256, SHORT_LOOK = 24, LONGER_LOOK = 1024 };
 /* A size with more values than this is first pinned, so far above its least. */
 enum { WIDE_RANGE = 64, SMALL_SIZE = 9 };

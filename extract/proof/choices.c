@@ -29,14 +29,17 @@ bool choose_way(Proof *proof) {
     return run->outcomes.at[run->choices++];
 }
 
-/* No tile is won twice, which bounds all that counts a cluster's tiles. But where the sizes are
- * free, so is the grid that the host makes of them. */
+Value has_tiles_for(const Proof *proof, Value wins) {
+    return apply_to(proof->unknowns.terms, T_ULT, wins, proof->unknowns.most_wins + 1);
+}
+
+/* Where the sizes are free, so is the grid that the host makes of them, and the wins have no bound. */
 bool wins_another(Proof *proof) {
     Terms *terms = proof->unknowns.terms;
     if (proof->unknowns.clusters == 1) return false;
     if (proof->request.leaves_out_global) return choose_way(proof);
     Value wins = apply_to(terms, T_ADD, *wins_so_far(proof), 1);
-    Value is_left = apply_to(terms, T_ULT, wins, proof->unknowns.most_wins + 1);
+    Value is_left = has_tiles_for(proof, wins);
     if (same_value(is_left, known(0)) || !choose_way(proof)) return false;
     if (is_left.term) VEC_PUSH(proof->run.arena, proof->extraction.conditions, is_left);
     *wins_so_far(proof) = wins;

@@ -365,8 +365,7 @@ Values conditions_of(const Proof *proof, Arena *arena, const Valuation *valuatio
     VEC_EACH (fact, valuation->facts)
         if (map_add(arena, &seen, KEY(fact->condition.term))) VEC_PUSH(arena, conditions, fact->condition);
     Value wins = valuation->slots.count ? valuation->slots.at[TALLY_OF_WINS].value : known(0);
-    if (wins.term)
-        VEC_PUSH(arena, conditions, apply_to(proof->unknowns.terms, T_ULT, wins, proof->unknowns.most_wins + 1));
+    if (wins.term) VEC_PUSH(arena, conditions, has_tiles_for(proof, wins));
     return conditions;
 }
 

@@ -237,6 +237,8 @@ void learn_fact(Step *step, Value condition);
 bool choose_way(Proof *proof);
 /* Likewise, whether a try_cancel or a ticket gives a tile. */
 bool wins_another(Proof *proof);
+/* The condition that a cluster can win so many. No tile is won twice, which bounds all that counts its tiles. */
+Value has_tiles_for(const Proof *proof, Value wins);
 
 /* known_loops.c */
 /* Sees a branch that may end a loop, and returns whether it is a place to pause even if its way is known. */
