@@ -56,13 +56,13 @@ static void order_steps(Plan *plan) {
         }
     }
     VEC_SORT(all, by_place);
-    VEC_EACH (placed, all) {
-        while (plan->first_steps.count <= placed->edge)
-            VEC_PUSH(plan->arena, plan->first_steps, (uint32_t)plan->steps.count);
-        VEC_PUSH(plan->arena, plan->steps, placed->step);
+    for (uint32_t index = 0; index < plan->graph->edges.count; index++) {
+        const GraphEdge *edge = &plan->graph->edges.at[index];
+        uint32_t first = (uint32_t)plan->steps.count;
+        while (plan->steps.count < all.count && all.at[plan->steps.count].edge == index)
+            VEC_PUSH(plan->arena, plan->steps, all.at[plan->steps.count].step);
+        VEC_PUSH(plan->arena, plan->edges, (PlanEdge){edge->from, edge->to, first, (uint32_t)plan->steps.count});
     }
-    while (plan->first_steps.count <= plan->graph->edges.count)
-        VEC_PUSH(plan->arena, plan->first_steps, (uint32_t)plan->steps.count);
     VEC_PUSH(plan->arena, plan->processes, (Process){.end = (uint32_t)plan->steps.count});
 }
 
@@ -86,6 +86,22 @@ Plan *plan_graph(Arena *arena, const Graph *graph, const Policies *policies) {
 uint32_t edge_of_step(const Plan *plan, uint32_t step) {
     assert(step < plan->steps.count);
     uint32_t edge = 0;
-    while (plan->first_steps.at[edge + 1] <= step) edge++;
+    while (plan->edges.at[edge].end_step <= step) edge++;
     return edge;
+}
+
+uint32_t *first_steps_ahead(Arena *arena, const Plan *plan) {
+    uint32_t nodes = VEC_LAST(plan->edges).to + 1;
+    uint32_t *first = NEW_ARRAY(arena, uint32_t, nodes);
+    for (uint32_t node = 0; node < nodes; node++) first[node] = (uint32_t)plan->steps.count;
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t index = plan->edges.count; index--;) {
+            const PlanEdge *edge = &plan->edges.at[index];
+            uint32_t reached = MIN(edge->first_step, first[edge->to]);
+            has_changed |= reached < first[edge->from];
+            first[edge->from] = MIN(first[edge->from], reached);
+        }
+    }
+    return first;
 }

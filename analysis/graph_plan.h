@@ -7,5 +7,7 @@
 /* Like plan_part, it may have too many processes for a model. */
 Plan *plan_graph(Arena *arena, const Graph *graph, const Policies *policies);
 uint32_t edge_of_step(const Plan *plan, uint32_t step);
+/* By node: the first step that a walk from it can take. */
+uint32_t *first_steps_ahead(Arena *arena, const Plan *plan);
 
 #endif

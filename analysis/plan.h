@@ -32,6 +32,12 @@ typedef struct {
 } PlanStep;
 typedef VEC(PlanStep) PlanSteps;
 
+typedef struct {
+    uint32_t from, to;
+    uint32_t first_step, end_step;
+} PlanEdge;
+typedef VEC(PlanEdge) PlanEdges;
+
 /* A warp, or a CTA's lifetime. */
 typedef struct {
     uint32_t cta; /* indexes the plan's */
@@ -146,9 +152,9 @@ struct Plan {
     PlanOptions options;
     const Survey *survey;
     const Skeleton *skeleton;
-    const Graph *graph;  /* NULL unless it is the plan of one; see graph_plan.h */
-    Indexes first_steps; /* then by edge, and one more */
-    bool pairs_block;    /* a pair's management instructions wait for each other */
+    const Graph *graph; /* NULL unless it is the plan of one; see graph_plan.h */
+    PlanEdges edges;    /* then by `from` */
+    bool pairs_block;   /* a pair's management instructions wait for each other */
     bool in_lock_step, has_pairs;
     bool has_blind_tickets; /* they are taken to observe nothing, so the plan may lack an order that the kernel has */
     bool has_rejections;    /* its steps say more of some spin than the ops do */

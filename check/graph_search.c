@@ -1,5 +1,6 @@
 /* SPIN's two searches of a proof's graph: of every walk, for races and for steps that could meet another phase; and the
  * ordinary one, of a few walks, for allocations and registers. */
+#include "analysis/graph_merge.h"
 #include "analysis/graph_plan.h"
 #include "check/proof.h"
 #include "check/stopwatch.h"
@@ -71,6 +72,16 @@ static void search_walks(GraphSearch *search) {
     if (outcome.unfinished) VEC_PUSH(search->arena, search->doubts, (Doubt){.message = outcome.unfinished});
 }
 
+/* A doubt needs the conditions of its own edge, which a merged one does not have. */
+static void search_merged_walks(GraphSearch *search) {
+    GraphSearch merged = *search;
+    merged.plan = merge_equal_nodes(search->plan);
+    if (merged.plan->edges.count == search->plan->edges.count) return search_walks(search);
+    search_walks(&merged);
+    search->relied_on = merged.relied_on;
+    if (merged.doubts.count) search_walks(search);
+}
+
 static void search_resources(GraphSearch *search, const Indexes *walk) {
     Check *check = search->check;
     CheckOptions options = options_for_trial(check);
@@ -110,7 +121,7 @@ Doubts search_graph(Check *check, Arena *arena, const Proof *proof) {
         VEC_PUSH(arena, search.doubts, (Doubt){.message = refusal});
         return search.doubts;
     }
-    search_walks(&search);
+    search_merged_walks(&search);
     VEC_EACH (walk, graph->walks)
         if (!search.doubts.count) search_resources(&search, walk);
     if (search.doubts.count) {

@@ -39,7 +39,9 @@ void plan_sizes(Check *check) {
     const Launch *launch = check->subject->launch;
     bool is_large = launch_clusters(launch) >= MANY_CLUSTERS && !is_eager(check) && !launch_has_bounds(launch);
     /* Under launch control only a run checks the order of a thread's asynchronous writes, so it must reach them. */
-    enter_look(check, is_large && !extractor_has_launch_control(check->extractor) ? LOOK_SHORT : LOOK_FULL);
+    bool has_launch_control = extractor_has_launch_control(check->extractor);
+    enter_look(check, is_large && !has_launch_control ? LOOK_SHORT : LOOK_FULL);
+    if (is_large && has_launch_control) extractor_put_off_residency(check->extractor);
     Pins ranged = extractor_least_parameters(check->extractor, check->arena);
     Pins wide = {0};
     VEC_EACH (pin, ranged) {
@@ -67,17 +69,25 @@ static bool wants_another_scenario(const Check *check, size_t done) {
            check->report->coverage.steps < STEPS_BEFORE_PROOF && may_prove(check);
 }
 
+/* A proof holds however many clusters are resident, so only without one must ptxas be asked. */
+static bool restarts_for_residency(Check *check) {
+    if (!check->extractor || !extractor_take_up_residency(check->extractor)) return false;
+    return check->must_restart = true;
+}
+
 bool settles_by_proof(Check *check, size_t *done) {
     while (wants_another_scenario(check, *done)) *done = check_scenarios(check, *done, *done + 1);
-    if (!may_prove(check)) return false;
+    if (!may_prove(check)) return restarts_for_residency(check);
     bool is_in_order = check->report->relied_on[ASSUME_CANCELS_IN_ORDER];
     bool is_open = *done < check->scenarios.count || check->report->obstacles.count || is_in_order;
-    if (!is_at_small_size(check) && !(is_open && extractor_splits_in_loop(check->extractor))) return false;
+    if (!is_at_small_size(check) && !(is_open && extractor_splits_in_loop(check->extractor)))
+        return restarts_for_residency(check);
     make_pass_exact(check);
     if (check->must_restart) return true;
     SizePlan *sizes = &check->sizes;
     bool is_proved = !sizes->has_been_brisk && !launch_has_bounds(check->subject->launch) && prove_briskly(check);
     sizes->has_been_brisk = true;
+    if (!is_proved && restarts_for_residency(check)) return true;
     if (!is_proved && is_looking(check)) return false;
     ProofResult result = is_proved ? PROOF_HOLDS : prove_launch(check, &sizes->failure);
     /* Errors that may be accepted settle nothing. */

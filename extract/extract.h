@@ -118,6 +118,10 @@ bool extractor_splits_in_loop(const Extractor *extractor);
  * does, the run is repeated with the limit `cut`, which is no more than `most`. */
 void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut);
 bool extractor_has_long_loop(const Extractor *extractor);
+/* From now on registers are taken to be no limit to how many clusters run at once, and ptxas is not asked. */
+void extractor_put_off_residency(Extractor *extractor);
+/* Ends that. True if some run since may have had too many clusters. */
+bool extractor_take_up_residency(Extractor *extractor);
 /* From now on, which cluster a try_cancel wins is a scenario. */
 void extractor_cancel_in_any_order(Extractor *extractor);
 /* Before the first run. With `has_other_sizes`, the buffers are taken to be as large as the pins need. */

@@ -52,6 +52,14 @@ uint32_t resident_clusters(const Extractor *extractor, unsigned registers) {
     return (uint32_t)CLAMP(fit, 1, launch_clusters(launch));
 }
 
+void extractor_put_off_residency(Extractor *extractor) { extractor->puts_off_ptxas = true; }
+
+bool extractor_take_up_residency(Extractor *extractor) {
+    bool has_mattered = extractor->has_put_off_ptxas;
+    extractor->puts_off_ptxas = extractor->has_put_off_ptxas = false;
+    return has_mattered;
+}
+
 bool settle_residency(Machine *machine) {
     Extractor *extractor = machine->extractor;
     const Program *program = extractor->program;
@@ -61,6 +69,7 @@ bool settle_residency(Machine *machine) {
     if (!bound) bound = bound_by_directives(program->kernel);
     if (!bound) bound = register_bound(volume(extractor->launch->block));
     if (resident_clusters(extractor, bound) == machine->skeleton->resident_clusters) return false;
+    if ((extractor->has_put_off_ptxas = extractor->puts_off_ptxas)) return false;
     if (!extractor->asked_ptxas)
         extractor->registers = ptxas_registers(program->module, program->kernel, extractor->launch->arch);
     extractor->asked_ptxas = true;

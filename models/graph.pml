@@ -24,7 +24,9 @@ typedef Edges {
     int first_step_ahead[ROOM_FOR_STEPS]; /* no earlier step can follow it */
     byte ways_in[ROOM_FOR_STEPS];         /* by node: how many edges lead to it, up to 2 */
     byte marks[ROOM_FOR_STEPS];           /* by step: MARK_* */
-    int last_of_set[ROOM_FOR_SETS];       /* the last step with which it synchronizes */
+    int last_use[ROOM_FOR_OBJECTS * ROOM_FOR_SETS]; /* 1 + the last step of a set of lanes at a barrier */
+    int waiter[ROOM_FOR_OBJECTS];         /* 1 + a step that waits at it */
+    byte has_other_waiter[ROOM_FOR_OBJECTS];
     int picked                            /* the step that is watched or stalled */
 }
 hidden Edges the_edges;
@@ -37,7 +39,8 @@ typedef Walk {
     int use;    /* a read: when its result is used, as in the phase of its step */
     short age;  /* any other: the groups of its unit that its lanes have committed since */
 
-    int held_waits; /* 1 + the barrier at which all waits are stalled */
+    int barrier;       /* of the stalled step */
+    byte holds_waits;  /* all waits at it are stalled */
     int blocked[ROOM_FOR_WARPS]; /* lanes */
     byte lag[ROOM_FOR_OBJECTS];
     byte is_short[ROOM_FOR_OBJECTS] /* some step of its phase has been left out */
@@ -173,9 +176,17 @@ inline renew_barrier() {
     OBJECT(is_seen) = false
 }
 
+#define IS_HELD (the_walk.holds_waits && STEP(kind) == DO_WAIT && STEP(object) == the_walk.barrier)
+
+/* Most steps are nothing to a watch. */
+#define IS_BYSTANDER \
+    (STEP(kind) == DO_ACCESS -> !CONFLICTS_WITH_WATCH && STEP(object) != the_watched.class : \
+     STEP(kind) <= DO_FENCE && STEP(kind) != DO_COMMIT && !the_watch.is_informed[WARP_OF_STEP] && !MAY_OBSERVE)
+
 inline take_step_of_walk() {
     if
-    :: (the_walk.blocked[WARP_OF_STEP] & STEP(lanes)) || (STEP(kind) == DO_WAIT && STEP(object) + 1 == the_walk.held_waits) ->
+    :: the_walk.mode == WATCHING && IS_BYSTANDER
+    :: (the_walk.blocked[WARP_OF_STEP] & STEP(lanes)) || IS_HELD ->
         block_lanes()
     :: STEP(kind) == DO_COMMIT -> take_commit()
     :: STEP(kind) == DO_ACCESS && the_walk.mode != WATCHING
@@ -208,13 +219,17 @@ inline settle_watch_of_walk() {
     od
 }
 
-/* The stall is over when all lanes are blocked that could still synchronize. */
+#define LAST_USE(barrier, set) the_edges.last_use[(barrier) * ROOM_FOR_SETS + (set)]
+
+/* The stall is over when all lanes are blocked that could still use its barrier. What it does to another barrier shows
+ * in the stall of the first step that is left out there. */
 inline settle_stall() {
     the_search.unfinished = 0;
     for (each_warp : 0 .. the_layout.warps - 1) {
         for (each_set : the_layout.first_set[each_warp] .. the_layout.first_set[each_warp + 1] - 1) {
-            the_search.unfinished = the_search.unfinished + (the_edges.last_of_set[each_set] >= FIRST_STEP_AHEAD &&
-                !(the_walk.blocked[each_warp] & the_layout.lanes_of_set[each_set]))
+            the_search.unfinished = the_search.unfinished +
+                (LAST_USE(the_walk.barrier, each_set) > FIRST_STEP_AHEAD &&
+                 !(the_walk.blocked[each_warp] & the_layout.lanes_of_set[each_set]))
         }
     };
     the_run.is_over = !the_search.unfinished
@@ -324,13 +339,20 @@ inline watch_offered_step() {
 /* A signal is stalled on its way, and its lanes go on. */
 inline stall_offered_step() {
     stop_picking(STALLING);
+    the_walk.barrier = STEP(object);
     if :: STEP(kind) == DO_SIGNAL -> leave_out_step() :: else -> block_lanes() fi;
     the_walk.position++
 }
 
+/* An overrun needs every wait for a phase to be late. If only these lanes wait, their own stall is that. */
+#define MAY_HOLD_WAITS(step) \
+    (the_steps.kind[step] == DO_WAIT && the_edges.has_other_waiter[the_steps.object[step]] && \
+     !the_objects.is_seen[the_steps.object[step]])
+
 inline stall_offered_waits() {
     stop_picking(STALLING);
-    the_walk.held_waits = STEP(object) + 1
+    the_walk.barrier = STEP(object);
+    the_walk.holds_waits = true
 }
 
 inline reset_walk() {
@@ -347,10 +369,20 @@ inline reset_walk() {
     the_walk.class = 0;
     the_walk.use = 0;
     the_walk.age = 0;
-    the_walk.held_waits = 0;
+    the_walk.barrier = 0;
+    the_walk.holds_waits = false;
     steps_left = 0;
     offered = -1;
     is_picking = false
+}
+
+inline note_waiter() {
+    each_step = the_edges.waiter[STEP(object)] - 1;
+    if
+    :: each_step >= 0 && (the_steps.warp_index[each_step] != WARP_OF_STEP || the_steps.lanes[each_step] != STEP(lanes)) ->
+        the_edges.has_other_waiter[STEP(object)] = true
+    :: else -> the_edges.waiter[STEP(object)] = the_step + 1
+    fi
 }
 
 /* Searches share out the steps by class and by barrier, so that no two follow one watch. */
@@ -362,6 +394,7 @@ inline prepare_step_of_graph() {
     :: STEP(kind) == DO_ACCESS -> the_classes.last_step[STEP(object)] = the_step
     :: STEP(kind) == DO_FENCE && STEP(variant) <= FENCE_MBARRIER_INIT -> the_layout.has_fences = true
     :: STEP(kind) == DO_FINISH && STEP(amount) >= the_edges.oldest_group -> the_edges.oldest_group = STEP(amount) + 1
+    :: STEP(kind) == DO_WAIT -> note_waiter()
     :: STEP(kind) == DO_BAR_WAIT -> STEP(order) = ORDER_ACQUIRE
     :: STEP(kind) == DO_SIGNAL ->
         STEP(order) = ORDER_RELEASE;
@@ -371,7 +404,7 @@ inline prepare_step_of_graph() {
     for (each_set : the_layout.first_set[WARP_OF_STEP] .. the_layout.first_set[WARP_OF_STEP + 1] - 1) {
         if
         :: STEP(kind) >= DO_INIT && !IS_MARKED(MARK_BUILT_IN) && (STEP(lanes) & the_layout.lanes_of_set[each_set]) ->
-            the_edges.last_of_set[each_set] = the_step
+            LAST_USE(STEP(object), each_set) = the_step + 1
         :: else
         fi
     }
@@ -416,7 +449,7 @@ inline take_edge() {
             if
             :: d_step { the_steps.kind[offered] == DO_ACCESS -> watch_offered_step() }
             :: d_step { the_steps.kind[offered] != DO_ACCESS -> stall_offered_step() }
-            :: d_step { the_steps.kind[offered] == DO_WAIT -> stall_offered_waits() }
+            :: d_step { MAY_HOLD_WAITS(offered) -> stall_offered_waits() }
             :: skip
             fi
         :: the_walk.edge >= 0 && !steps_left ->

@@ -21,10 +21,11 @@
 #define ROOM_FOR_FLIGHT TIER(36, 64, 128, 255, 2, 2, 2)
 #define ROOM_FOR_STATE TIER(2048, 10240, 24576, 98304, 4096, 10240, 24576) /* bytes */
 
-/* The fixed tables, whose unused pages cost nothing. */
-#define ROOM_FOR_STEPS 4194304
-#define ROOM_FOR_PHASES 4194304
-#define ROOM_FOR_CLASSES 1048576
-#define ROOM_FOR_CONFLICTS 8388608
+/* The fixed tables, whose unused pages cost nothing. With powers of two, all the columns of a row would compete for one
+ * set of the processor's cache. */
+#define ROOM_FOR_STEPS 4200000
+#define ROOM_FOR_PHASES 4200000
+#define ROOM_FOR_CLASSES 1050000
+#define ROOM_FOR_CONFLICTS 8400000
 
 #endif

@@ -1,6 +1,8 @@
 /* The order of the words is that of read_listing() in models/verifier.pml. */
 #include "promela/listing.h"
 
+#include "analysis/graph_plan.h"
+
 #include <glib.h>
 #include <xxhash.h>
 
@@ -23,7 +25,7 @@ Room room_for_plan(const Plan *plan, bool full) {
     VEC_EACH (actor, plan->actors) room.sets += (int32_t)actor->sets.count;
     VEC_EACH (object, plan->objects) room.phases += (int32_t)object->phases;
     if (plan->graph) {
-        room.steps += (int32_t)plan->graph->edges.count + 2;
+        room.steps += (int32_t)plan->edges.count + 2;
         room.phases = 3;
         room.flight = 2; /* its signals land at once */
     }
@@ -124,13 +126,13 @@ static void list_graph(Lister *lister) {
         add_word(lister, step->actor);
         add_word(lister, step->marks);
     }
-    add_word(lister, (int64_t)plan->graph->edges.count);
-    for (size_t index = 0; index < plan->graph->edges.count; index++) {
-        const GraphEdge *edge = &plan->graph->edges.at[index];
+    const uint32_t *ahead = first_steps_ahead(lister->arena, plan);
+    add_word(lister, (int64_t)plan->edges.count);
+    VEC_EACH (edge, plan->edges) {
         add_word(lister, edge->from);
         add_word(lister, edge->to);
-        add_word(lister, plan->first_steps.at[index + 1]);
-        add_word(lister, plan->first_steps.at[edge->first_ahead]);
+        add_word(lister, edge->end_step);
+        add_word(lister, MIN(edge->first_step, ahead[edge->to]));
     }
 }
 

@@ -70,10 +70,9 @@ static int segment_steps(const Plan *plan) {
 static size_t depth_of(const SearchJob *search) {
     size_t steps = search->plan->steps.count;
     size_t segment = (size_t)segment_steps(search->plan);
-    const Graph *graph = search->plan->graph;
+    size_t edges = search->plan->edges.count;
     /* An undisturbed walk, and then a watch or a stall, may each go through the graph more than once. */
-    if (graph)
-        return (size_t)(GRAPH_LAPS * MOVES_PER_STEP) * (segment + steps / segment + graph->edges.count) + SPARE_DEPTH;
+    if (edges) return (size_t)(GRAPH_LAPS * MOVES_PER_STEP) * (segment + steps / segment + edges) + SPARE_DEPTH;
     if (search->full) return MOVES_PER_STEP * steps + SPARE_DEPTH;
     return (size_t)(2 * MOVES_PER_STEP) * (segment + steps / segment + search->plan->processes.count);
 }

@@ -17,7 +17,6 @@ enum { UNUSED_FOR_EVER = INT32_MAX };
 typedef struct {
     uint32_t from, to;
     uint32_t first_time, end_time; /* of its ops */
-    uint32_t first_ahead;          /* no walk leads from it to an edge before this one */
 } GraphEdge;
 
 typedef struct {

@@ -56,6 +56,7 @@ struct Extractor {
     unsigned registers;        /* 0 if not known */
     unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */
     bool asked_ptxas;
+    bool puts_off_ptxas, has_put_off_ptxas; /* see extractor_put_off_residency */
 
     Intervals awaited; /* see extractor_await, as for the next two */
     bool has_read_awaited;

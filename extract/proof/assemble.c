@@ -40,12 +40,12 @@ static void add_op(Proof *proof, const EdgeOp *given, uint32_t start) {
     VEC_PUSH(proof->round, warp->ops, op);
 }
 
-static void add_edge(Proof *proof, const Edge *edge, uint32_t from, uint32_t to, uint32_t first_ahead) {
+static void add_edge(Proof *proof, const Edge *edge, uint32_t from, uint32_t to) {
     Graph *graph = proof->graph;
     uint32_t first_time = (uint32_t)graph->notes.count;
     VEC_EACH (op, edge->ops) add_op(proof, op, first_time - 1);
     VEC_EACH (note, edge->notes) VEC_PUSH(proof->round, graph->notes, *note);
-    VEC_PUSH(proof->round, graph->edges, (GraphEdge){from, to, first_time, (uint32_t)graph->notes.count, first_ahead});
+    VEC_PUSH(proof->round, graph->edges, (GraphEdge){from, to, first_time, (uint32_t)graph->notes.count});
     VEC_PUSH(proof->round, proof->edges, edge);
 }
 
@@ -104,16 +104,13 @@ void assemble_graph(Proof *proof) {
                      .stand_ins = NEW_ARRAY(proof->round, Warp, actor_count(proof))};
     for (uint32_t actor = 0; actor < actor_count(proof); actor++) warp_of(proof, actor)->record->ops.count = 0;
     VEC_PUSH(proof->round, graph->notes, (OpNote){0});
-    add_edge(proof, &empty, 0, 1, 0);
-    uint32_t first_ahead = 0;
-    for (uint32_t place = count, part = 0; place--;) {
+    add_edge(proof, &empty, 0, 1);
+    for (uint32_t place = count; place--;) {
         uint32_t node = a.finished.at[place];
-        if (a.part[node] != part) first_ahead = (uint32_t)graph->edges.count;
-        part = a.part[node];
         VEC_EACH (edge, proof->nodes.at[node]->edges)
-            add_edge(proof, edge, a.number[node], edge->to == NO_NODE ? count + 1 : a.number[edge->to], first_ahead);
+            add_edge(proof, edge, a.number[node], edge->to == NO_NODE ? count + 1 : a.number[edge->to]);
     }
-    add_edge(proof, &empty, count + 1, count + 2, (uint32_t)graph->edges.count);
+    add_edge(proof, &empty, count + 1, count + 2);
     if (!proof->doubts.count) find_walks(proof, a.arena);
     graph->skeleton->relied_on |= assumptions_of_slice(proof->machine.program) | UINT64_C(1) << ASSUME_LOOPS_END;
     arena_free(a.arena);

@@ -20,7 +20,8 @@ enum {
     FEW_NODES = 48,
     WORD = 4,
     SMALL_RANGE = 64,
-    LONGEST_PERIOD = 1024
+    LONGEST_PERIOD = 1024,
+    SHAPE_WORDS = 512
 };
 
 typedef struct {
@@ -29,13 +30,22 @@ typedef struct {
     Arena *arena;
     Frame *frame;
     Valuation valuation;
-    VEC(uint64_t) shape;
+    XXH3_state_t *hash; /* of the shape, but for the words that wait in `shape` */
+    uint64_t shape[SHAPE_WORDS];
+    size_t waiting;
     size_t compared;  /* homes of the edge's start, by is_unchanged */
     bool keeps_terms; /* the lanes at hand must still take a fact from a branch whose way is settled */
 } Capture;
 
-static void add_words(Capture *c, const uint64_t *words, size_t size) {
-    for (size_t index = 0; index < size / sizeof *words; index++) VEC_PUSH(c->arena, c->shape, words[index]);
+static void hash_words(Capture *c) {
+    XXH3_128bits_update(c->hash, c->shape, c->waiting * sizeof *c->shape);
+    c->waiting = 0;
+}
+
+static inline void add_words(Capture *c, const uint64_t *words, size_t size) {
+    if (c->waiting + size / sizeof *words > SHAPE_WORDS) hash_words(c);
+    memcpy(&c->shape[c->waiting], words, size);
+    c->waiting += size / sizeof *words;
 }
 #define ADD_TO_SHAPE(c, ...) add_words(c, KEY(__VA_ARGS__))
 
@@ -328,7 +338,11 @@ static void add_facts(Capture *c) {
 }
 
 State capture_state(Proof *proof, Arena *arena) {
-    Capture c = {proof, proof->unknowns.terms, arena, .frame = NEW(arena, Frame)};
+    Capture c = {proof, proof->unknowns.terms, arena, .frame = NEW(arena, Frame), .hash = XXH3_createState()};
+    XXH3_128bits_reset(c.hash);
+    /* Most states have about as many values as the edge's start. */
+    c.frame->homes.capacity = proof->run.node ? proof->run.node->frame->homes.count + SHAPE_WORDS : SHAPE_WORDS;
+    c.frame->homes.at = NEW_ARRAY(arena, ValueHome, c.frame->homes.capacity);
     c.frame->history = proof->run.edge.history;
     ADD_TO_SHAPE(&c, c.frame->history ? c.frame->history->hash : 0);
     for (uint32_t index = 0; index < tally_count(proof); index++)
@@ -337,7 +351,9 @@ State capture_state(Proof *proof, Arena *arena) {
     for (uint32_t rank = 0; rank < proof->machine.skeleton->cluster_size; rank++) add_cta(&c, &proof->ctas[rank]);
     add_memory(&c);
     add_facts(&c);
-    XXH128_hash_t hash = XXH3_128bits(c.shape.at, c.shape.count * sizeof *c.shape.at);
+    hash_words(&c);
+    XXH128_hash_t hash = XXH3_128bits_digest(c.hash);
+    XXH3_freeState(c.hash);
     return (State){{hash.low64, hash.high64}, c.frame, c.valuation};
 }
 
