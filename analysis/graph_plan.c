@@ -105,3 +105,35 @@ uint32_t *first_steps_ahead(Arena *arena, const Plan *plan) {
     }
     return first;
 }
+
+/* All that decides what becomes of a watch of the class. Returns false if it may matter which access is watched: a read
+ * may be used after a later one, and a rival may know that only the earlier has happened. */
+static bool add_fate(Arena *arena, const Plan *plan, const Class *class, Indexes *key) {
+    const Traits *traits = &class->traits;
+    const uint32_t own[] = {traits->actor, traits->lanes, traits->flags, traits->event,
+                            traits->unit,  traits->space, class->place};
+    for (size_t index = 0; index < LENGTH(own); index++) VEC_PUSH(arena, *key, own[index]);
+    for (uint32_t index = class->first_conflict; index < class->conflicts_end; index++) {
+        const Conflict *conflict = &plan->conflicts.at[index];
+        for (const Demand *demand = plan->rules.at[conflict->rule].demands; demand->knowledge; demand++)
+            if (demand->knowledge & ONLY_IF_HAPPENED) return false;
+        VEC_PUSH(arena, *key, conflict->later);
+        VEC_PUSH(arena, *key, conflict->rule << 2 | conflict->same_lane << 1 | conflict->within);
+    }
+    return !traits->is_pending;
+}
+
+uint32_t *kin_of_classes(Arena *arena, const Plan *plan) {
+    uint32_t *kin = NEW_ARRAY(arena, uint32_t, plan->classes.count);
+    Map firsts = {0};
+    Indexes key = {0};
+    for (uint32_t index = 0; index < plan->classes.count; index++) {
+        key.count = 0;
+        kin[index] = index;
+        if (!add_fate(arena, plan, &plan->classes.at[index], &key)) continue;
+        uint32_t *first = map_slot(arena, &firsts, key.at, key.count * sizeof *key.at);
+        if (!*first) *first = index + 1;
+        kin[index] = *first - 1;
+    }
+    return kin;
+}

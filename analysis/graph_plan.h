@@ -9,5 +9,7 @@ Plan *plan_graph(Arena *arena, const Graph *graph, const Policies *policies);
 uint32_t edge_of_step(const Plan *plan, uint32_t step);
 /* By node: the first step that a walk from it can take. */
 uint32_t *first_steps_ahead(Arena *arena, const Plan *plan);
+/* By class: the first of its kin, which are the accesses of the same lanes and unit that have the same rivals. */
+uint32_t *kin_of_classes(Arena *arena, const Plan *plan);
 
 #endif

@@ -180,7 +180,7 @@ inline renew_barrier() {
 
 /* Most steps are nothing to a watch. */
 #define IS_BYSTANDER \
-    (STEP(kind) == DO_ACCESS -> !CONFLICTS_WITH_WATCH && STEP(object) != the_watched.class : \
+    (STEP(kind) == DO_ACCESS -> !CONFLICTS_WITH_WATCH && !IS_LIKE_WATCHED : \
      STEP(kind) <= DO_FENCE && STEP(kind) != DO_COMMIT && !the_watch.is_informed[WARP_OF_STEP] && !MAY_OBSERVE)
 
 inline take_step_of_walk() {
@@ -418,6 +418,7 @@ inline read_graph() {
         READ(STEP(warp_index)) READ(the_edges.marks[the_step])
         prepare_step_of_graph()
     };
+    for (each_item : 0 .. the_layout.classes - 1) { READ(the_classes.kin[each_item]) };
     READ(the_edges.count)
     for (each_item : 0 .. the_edges.count - 1) {
         READ(each_other) READ(the_edges.target[each_item])

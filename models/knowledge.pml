@@ -133,6 +133,12 @@ inline check_conflict() {
     fi
 }
 
+#ifdef GRAPH
+#define IS_LIKE_WATCHED (the_classes.kin[STEP(object)] == the_classes.kin[the_watched.class])
+#else
+#define IS_LIKE_WATCHED (STEP(object) == the_watched.class)
+#endif
+
 inline take_access() {
     if
     :: the_step == the_watch.step ->
@@ -142,8 +148,8 @@ inline take_access() {
         :: STEP(phase) -> learn_directly(KNOWS_UNWAITED) /* a read whose result is used only later */
         :: else -> learn_directly(KNOWS_COMPLETE)
         fi
-    /* Whoever knows of a later access of the same class knows of this one, and that has a watch of its own. */
-    :: the_watch.has_begun && STEP(object) == the_watched.class ->
+    /* Whoever knows of a later access like it knows of this one, and that has a watch of its own. */
+    :: the_watch.has_begun && IS_LIKE_WATCHED ->
         the_run.is_over = the_watched.unit != UNIT_COPY || (the_watch.knows[OWN_LANE] & KNOWS_ORDERED) != 0
     :: else
     fi;

@@ -50,7 +50,13 @@ hidden Steps the_steps;
 #define STALL_WITH_ARRIVAL 2 /* its stall stands for that of the next arrival, so it must outlast the watch */
 
 #define FOR_EACH_CLASS(field) int field[ROOM_FOR_CLASSES];
-typedef Classes { CLASS_FIELDS(FOR_EACH_CLASS) int last_step[ROOM_FOR_CLASSES] }
+typedef Classes {
+    CLASS_FIELDS(FOR_EACH_CLASS)
+#ifdef GRAPH
+    int kin[ROOM_FOR_CLASSES]; /* the first class with the same lanes, unit and rivals */
+#endif
+    int last_step[ROOM_FOR_CLASSES]
+}
 hidden Classes the_classes;
 
 #define FOR_EACH_CONFLICT(field) int field[ROOM_FOR_CONFLICTS];

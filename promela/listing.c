@@ -126,6 +126,8 @@ static void list_graph(Lister *lister) {
         add_word(lister, step->actor);
         add_word(lister, step->marks);
     }
+    const uint32_t *kin = kin_of_classes(lister->arena, plan);
+    for (size_t index = 0; index < plan->classes.count; index++) add_word(lister, kin[index]);
     const uint32_t *ahead = first_steps_ahead(lister->arena, plan);
     add_word(lister, (int64_t)plan->edges.count);
     VEC_EACH (edge, plan->edges) {

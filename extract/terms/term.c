@@ -3,6 +3,7 @@
 
 #include "extract/terms/sums.h"
 
+#include <xxhash.h>
 #include <assert.h>
 #include <glib.h>
 
@@ -260,9 +261,7 @@ Value term_sum_node(Terms *terms, TermOp op, Value a, Value b, uint64_t low, uin
     return node(terms, op, a, b, (Range){low, high}, true);
 }
 
-Value term_build(Terms *terms, TermOp op, Value a, Value b) {
-    assert(a.term || b.term);
-    if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
+static Value build(Terms *terms, TermOp op, Value a, Value b) {
     Value result;
     if (terms->keeps_sums && linear_rewrite(terms, op, a, b, &result)) return result;
     if (!b.term && simplify(terms, op, a, b.bits, &result)) return result;
@@ -276,6 +275,26 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
     if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
     return term_node(terms, op, a, b);
+}
+
+struct Built {
+    TermOp op;
+    Value a, b, result;
+};
+
+/* Sums take long to rewrite, and each edge of a proof's graph computes nearly what the others do. */
+Value term_build(Terms *terms, TermOp op, Value a, Value b) {
+    enum { BUILT_BITS = 13 };
+    assert(a.term || b.term);
+    if (commutes(op) && a.term < b.term) return term_build(terms, op, b, a);
+    if (!terms->keeps_sums) return build(terms, op, a, b);
+    if (!terms->built) terms->built = NEW_ARRAY(terms->arena, struct Built, 1 << BUILT_BITS);
+    struct Built *last = &terms->built[XXH3_64bits(KEY(op, a.term, b.term, a.bits, b.bits)) >> (64 - BUILT_BITS)];
+    if (last->op != op || !same_value(last->a, a) || !same_value(last->b, b)) {
+        Value result = build(terms, op, a, b);
+        *last = (struct Built){op, a, b, result};
+    }
+    return last->result;
 }
 
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {

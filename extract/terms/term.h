@@ -65,7 +65,8 @@ typedef struct {
     Arena *arena;
     VEC(Term) all;
     Map index;
-    bool keeps_sums; /* see sums.h */
+    bool keeps_sums;     /* see sums.h */
+    struct Built *built; /* the last results of term_build, by hash */
 } Terms;
 
 static inline Value known(uint64_t bits) { return (Value){bits, 0}; }
