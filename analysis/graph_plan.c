@@ -4,7 +4,7 @@
 #include <glib.h>
 
 typedef struct {
-    PlanStep step;
+    const PlanStep *step;
     uint32_t edge;
     uint64_t rank; /* within the edge */
 } Placed;
@@ -26,20 +26,20 @@ static bool is_searched(const PlanStep *step) {
 }
 
 /* What a CTA does as a whole lies on the first and the last edge: the start before its warps, and the exit after. */
-static Placed place_built_in(const Plan *plan, PlanStep step, uint32_t number) {
-    const Actor *actor = &plan->actors.at[step.actor];
-    bool starts = step.kind == DO_ACCESS ? plan->classes.at[step.object].traits.event == EVENT_START
-                                         : plan->objects.at[step.object].kind == OBJECT_START;
+static Placed place_built_in(const Plan *plan, PlanStep *step, uint32_t number) {
+    const Actor *actor = &plan->actors.at[step->actor];
+    bool starts = step->kind == DO_ACCESS ? plan->classes.at[step->object].traits.event == EVENT_START
+                                         : plan->objects.at[step->object].kind == OBJECT_START;
     bool is_lifetime = actor->index == CTA_LIFETIME;
-    bool completes = step.kind == DO_BAR_ARRIVE && (starts || actor->index + 1 == plan->skeleton->warps_per_cta);
-    step.marks = MARK_BUILT_IN | (completes ? MARK_COMPLETES : 0);
+    bool completes = step->kind == DO_BAR_ARRIVE && (starts || actor->index + 1 == plan->skeleton->warps_per_cta);
+    step->marks = MARK_BUILT_IN | (completes ? MARK_COMPLETES : 0);
     uint64_t comes_second = starts != is_lifetime;
     return (Placed){step, starts ? 0 : (uint32_t)plan->graph->edges.count - 1, comes_second << 32 | number};
 }
 
-static Placed place_step(const Plan *plan, PlanStep step, uint32_t time, uint32_t number) {
-    const OpNote *note = &plan->graph->notes.at[step.op->time];
-    if (step.kind >= DO_INIT) step.marks = (note->completes ? MARK_COMPLETES : 0) | (note->passes ? MARK_PASSES : 0);
+static Placed place_step(const Plan *plan, PlanStep *step, uint32_t time, uint32_t number) {
+    const OpNote *note = &plan->graph->notes.at[step->op->time];
+    if (step->kind >= DO_INIT) step->marks = (note->completes ? MARK_COMPLETES : 0) | (note->passes ? MARK_PASSES : 0);
     return (Placed){step, graph_edge_at(plan->graph, time), (uint64_t)time << 32 | number};
 }
 
@@ -52,15 +52,16 @@ static void order_steps(Plan *plan) {
             time = MAX(time, step->op ? step->op->time : 0);
             uint32_t number = (uint32_t)all.count;
             VEC_PUSH(plan->arena, all,
-                     step->op ? place_step(plan, *step, time, number) : place_built_in(plan, *step, number));
+                     step->op ? place_step(plan, step, time, number) : place_built_in(plan, step, number));
         }
     }
     VEC_SORT(all, by_place);
+    plan->steps = (PlanSteps){NEW_ARRAY(plan->arena, PlanStep, all.count), .capacity = all.count};
     for (uint32_t index = 0; index < plan->graph->edges.count; index++) {
         const GraphEdge *edge = &plan->graph->edges.at[index];
         uint32_t first = (uint32_t)plan->steps.count;
         while (plan->steps.count < all.count && all.at[plan->steps.count].edge == index)
-            VEC_PUSH(plan->arena, plan->steps, all.at[plan->steps.count].step);
+            VEC_PUSH(plan->arena, plan->steps, *all.at[plan->steps.count].step);
         VEC_PUSH(plan->arena, plan->edges, (PlanEdge){edge->from, edge->to, first, (uint32_t)plan->steps.count});
     }
     VEC_PUSH(plan->arena, plan->processes, (Process){.end = (uint32_t)plan->steps.count});

@@ -103,7 +103,7 @@ static uint32_t wait_for_room(Plan *plan, uint32_t cta, uint32_t lifetime) {
 static void enclose_warp(Plan *plan, uint32_t index, uint32_t start, uint32_t exit) {
     Actor *actor = &plan->actors.at[index];
     PlanSteps own = actor->steps;
-    actor->steps = (PlanSteps){0};
+    actor->steps = (PlanSteps){NEW_ARRAY(plan->arena, PlanStep, own.count + 2), .capacity = own.count + 2};
     push(plan, index, built_in(DO_BAR_WAIT, start, 0));
     VEC_EACH (step, own) VEC_PUSH(plan->arena, actor->steps, *step);
     if (actor->finishes) push(plan, index, built_in(DO_BAR_ARRIVE, exit, (int32_t)plan->skeleton->warps_per_cta));

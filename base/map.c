@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include <string.h>
+#define XXH_INLINE_ALL /* most keys are a few words */
 #include <xxhash.h>
 
 struct MapEntry {

@@ -25,8 +25,6 @@ typedef Edges {
     byte ways_in[ROOM_FOR_STEPS];         /* by node: how many edges lead to it, up to 2 */
     byte marks[ROOM_FOR_STEPS];           /* by step: MARK_* */
     int last_use[ROOM_FOR_OBJECTS * ROOM_FOR_SETS]; /* 1 + the last step of a set of lanes at a barrier */
-    int waiter[ROOM_FOR_OBJECTS];         /* 1 + a step that waits at it */
-    byte has_other_waiter[ROOM_FOR_OBJECTS];
     int picked                            /* the step that is watched or stalled */
 }
 hidden Edges the_edges;
@@ -344,11 +342,6 @@ inline stall_offered_step() {
     the_walk.position++
 }
 
-/* An overrun needs every wait for a phase to be late. If only these lanes wait, their own stall is that. */
-#define MAY_HOLD_WAITS(step) \
-    (the_steps.kind[step] == DO_WAIT && the_edges.has_other_waiter[the_steps.object[step]] && \
-     !the_objects.is_seen[the_steps.object[step]])
-
 inline stall_offered_waits() {
     stop_picking(STALLING);
     the_walk.barrier = STEP(object);
@@ -374,15 +367,6 @@ inline reset_walk() {
     steps_left = 0;
     offered = -1;
     is_picking = false
-}
-
-inline note_waiter() {
-    each_step = the_edges.waiter[STEP(object)] - 1;
-    if
-    :: each_step >= 0 && (the_steps.warp_index[each_step] != WARP_OF_STEP || the_steps.lanes[each_step] != STEP(lanes)) ->
-        the_edges.has_other_waiter[STEP(object)] = true
-    :: else -> the_edges.waiter[STEP(object)] = the_step + 1
-    fi
 }
 
 /* Searches share out the steps by class and by barrier, so that no two follow one watch. */
@@ -450,7 +434,7 @@ inline take_edge() {
             if
             :: d_step { the_steps.kind[offered] == DO_ACCESS -> watch_offered_step() }
             :: d_step { the_steps.kind[offered] != DO_ACCESS -> stall_offered_step() }
-            :: d_step { MAY_HOLD_WAITS(offered) -> stall_offered_waits() }
+            :: d_step { HAS_FELLOW_WAITS(offered) -> stall_offered_waits() }
             :: skip
             fi
         :: the_walk.edge >= 0 && !steps_left ->

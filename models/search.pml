@@ -12,6 +12,8 @@ typedef Search {
     int unfinished;   /* processes */
     int access;       /* whose stall holds up the step at hand too, or -1 */
     int phases[ROOM_FOR_OBJECTS];
+    int waiter[ROOM_FOR_OBJECTS];            /* 1 + a step that waits at it */
+    byte has_other_waiter[ROOM_FOR_OBJECTS]; /* other lanes do too */
     byte is_paused;
     byte has_moved;
     byte is_leaked
@@ -42,6 +44,16 @@ inline choose_stall() {
     fi
 }
 
+inline note_waiter() {
+    each_step = the_search.waiter[STEP(object)] - 1;
+    if
+    :: each_step >= 0 &&
+       (the_steps.warp_index[each_step] != STEP(warp_index) || the_steps.lanes[each_step] != STEP(lanes)) ->
+        the_search.has_other_waiter[STEP(object)] = true
+    :: else -> the_search.waiter[STEP(object)] = the_step + 1
+    fi
+}
+
 inline prepare_step() {
     STEP(process) = each_process;
     STEP(warp_index) = the_layout.warp_of_process[each_process];
@@ -50,6 +62,7 @@ inline prepare_step() {
     if
     :: STEP(kind) == DO_ACCESS -> the_classes.last_step[STEP(object)] = the_step
     :: STEP(kind) == DO_FENCE && STEP(variant) <= FENCE_MBARRIER_INIT -> the_layout.has_fences = true
+    :: STEP(kind) == DO_WAIT -> note_waiter()
     :: STEP(kind) == DO_BAR_WAIT -> STEP(order) = ORDER_ACQUIRE
     :: STEP(kind) == DO_SIGNAL ->
         /* [PTX ISA, cp.async.bulk; tcgen05.commit] */
@@ -68,7 +81,11 @@ inline prepare_step() {
 
 /* Works out the rest of the tables from the steps. */
 inline prepare_search() {
-    for (each_object : 0 .. the_layout.objects - 1) { the_search.phases[each_object] = 0 };
+    for (each_object : 0 .. the_layout.objects - 1) {
+        the_search.phases[each_object] = 0;
+        the_search.waiter[each_object] = 0;
+        the_search.has_other_waiter[each_object] = false
+    };
     for (each_process : 0 .. the_layout.processes - 1) {
         the_search.access = -1;
         for (the_step : the_layout.first_step[each_process] .. END_OF_PROCESS(each_process) - 1) { prepare_step() }
@@ -300,8 +317,10 @@ inline stall_step(step) {
 }
 
 /* An overrun needs every wait for a phase to be late, so they can also be stalled together. */
-#define MAY_STALL_ALL_WAITS(step) \
-    (the_steps.kind[step] == DO_WAIT && the_steps.phase[step] > 0 && !the_objects.is_seen[the_steps.object[step]])
+#define HAS_FELLOW_WAITS(step) \
+    (the_steps.kind[step] == DO_WAIT && the_search.has_other_waiter[the_steps.object[step]] && \
+     !the_objects.is_seen[the_steps.object[step]])
+#define MAY_STALL_ALL_WAITS(step) (HAS_FELLOW_WAITS(step) && the_steps.phase[step] > 0)
 
 inline stall_all_waits(step) {
     the_run.held = step;
