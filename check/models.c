@@ -8,6 +8,8 @@ static const char *gap_of(const ScenarioCheck *scenario, const Plan *plan) {
     const Extraction *extraction = &scenario->extraction;
     if (extraction->skeleton->gap) return extraction->skeleton->gap;
     if (extraction->shortfall) return extraction->shortfall;
+    if (scenario->check->options->all_sizes)
+        return "a model has the loops of one size; check the PTX with --all-sizes for the rest";
     if (extraction->alternatives.count)
         return "data steers this kernel, and a model holds only one of its scenarios; check the PTX for the rest";
     if (late_accesses(plan->arena, plan, 1).count)
