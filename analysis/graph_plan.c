@@ -29,7 +29,7 @@ static bool is_searched(const PlanStep *step) {
 static Placed place_built_in(const Plan *plan, PlanStep *step, uint32_t number) {
     const Actor *actor = &plan->actors.at[step->actor];
     bool starts = step->kind == DO_ACCESS ? plan->classes.at[step->object].traits.event == EVENT_START
-                                         : plan->objects.at[step->object].kind == OBJECT_START;
+                                          : plan->objects.at[step->object].kind == OBJECT_START;
     bool is_lifetime = actor->index == CTA_LIFETIME;
     bool completes = step->kind == DO_BAR_ARRIVE && (starts || actor->index + 1 == plan->skeleton->warps_per_cta);
     step->marks = MARK_BUILT_IN | (completes ? MARK_COMPLETES : 0);
@@ -108,7 +108,8 @@ uint32_t *first_steps_ahead(Arena *arena, const Plan *plan) {
 }
 
 /* All that decides what becomes of a watch of the class. Returns false if it may matter which access is watched: a read
- * may be used after a later one, and a rival may know that only the earlier has happened. */
+ * may be used after a later one, a copy's signal vouches for no other, and a rival may know that only the earlier has
+ * happened. */
 static bool add_fate(Arena *arena, const Plan *plan, const Class *class, Indexes *key) {
     const Traits *traits = &class->traits;
     const uint32_t own[] = {traits->actor, traits->lanes, traits->flags, traits->event,
@@ -121,7 +122,7 @@ static bool add_fate(Arena *arena, const Plan *plan, const Class *class, Indexes
         VEC_PUSH(arena, *key, conflict->later);
         VEC_PUSH(arena, *key, conflict->rule << 2 | conflict->same_lane << 1 | conflict->within);
     }
-    return !traits->is_pending;
+    return !traits->is_pending && traits->unit != UNIT_COPY && traits->unit != UNIT_ST_ASYNC;
 }
 
 uint32_t *kin_of_classes(Arena *arena, const Plan *plan) {

@@ -82,11 +82,35 @@ static void search_merged_walks(GraphSearch *search) {
     if (merged.doubts.count) search_walks(search);
 }
 
+/* A graph has one cluster. Returns a request for columns that a neighbour on the SM may hold, by a CTA that holds
+ * others; or NULL. */
+static const Op *request_beside_neighbour(const Launch *launch, const Skeleton *skeleton) {
+    if (skeleton->ctas_per_sm < 2 || launch_clusters(launch) * skeleton->cluster_size <= launch->sms) return NULL;
+    VEC_EACH (cta, skeleton->ctas) {
+        uint32_t columns = 0;
+        for (const Warp *warp = cta->warps; warp < cta->warps + skeleton->warps_per_cta; warp++)
+            VEC_EACH (op, warp->ops) {
+                if (op->kind != OP_TMEM_ALLOC) continue;
+                if (columns && (columns + op->tmem.columns) * skeleton->ctas_per_sm > TMEM_COLUMNS) return op;
+                columns += op->tmem.columns;
+            }
+    }
+    return NULL;
+}
+
 static void search_resources(GraphSearch *search, const Indexes *walk) {
     Check *check = search->check;
+    const Values *conditions = proof_conditions(search->proof, VEC_LAST(*walk));
     CheckOptions options = options_for_trial(check);
     Report report;
     Subject subject = {.skeleton = graph_unroll(search->arena, search->plan->graph, walk)};
+    const Op *request = request_beside_neighbour(check->subject->launch, subject.skeleton);
+    if (request) {
+        VEC_PUSH(search->arena, search->doubts,
+                 (Doubt){"CTAs on one SM may each hold tensor memory and wait for more",
+                         subject.skeleton->sites.at[request->site], conditions});
+        return;
+    }
     if (!check_subject(check->arena, check->diag, &subject, &options, &report)) return;
     VEC_EACH (finding, report.findings)
         if (finding->severity == SEVERITY_WARNING && finding->kind != KIND_LAUNCH_TOO_SMALL)
@@ -94,7 +118,7 @@ static void search_resources(GraphSearch *search, const Indexes *walk) {
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         search->relied_on |= (uint64_t)report.relied_on[assumption] << assumption;
     if (report_verdict(&report) == VERDICT_VERIFIED) return;
-    Doubt doubt = {"its shortest run is not verified", .conditions = proof_conditions(search->proof, VEC_LAST(*walk))};
+    Doubt doubt = {"its shortest run is not verified", .conditions = conditions};
     VEC_EACH (finding, report.findings)
         if (finding_fails(finding)) doubt = (Doubt){finding->message, *finding_site(finding), doubt.conditions};
     VEC_PUSH(search->arena, search->doubts, doubt);

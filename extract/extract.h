@@ -118,7 +118,8 @@ bool extractor_splits_in_loop(const Extractor *extractor);
  * does, the run is repeated with the limit `cut`, which is no more than `most`. */
 void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut);
 bool extractor_has_long_loop(const Extractor *extractor);
-/* From now on registers are taken to be no limit to how many clusters run at once, and ptxas is not asked. */
+/* From now on a run that stops short of the tiles that it could win takes registers to be no limit to how many
+ * clusters run at once, and does not ask ptxas. */
 void extractor_put_off_residency(Extractor *extractor);
 /* Ends that. True if some run since may have had too many clusters. */
 bool extractor_take_up_residency(Extractor *extractor);

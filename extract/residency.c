@@ -69,7 +69,9 @@ bool settle_residency(Machine *machine) {
     if (!bound) bound = bound_by_directives(program->kernel);
     if (!bound) bound = register_bound(volume(extractor->launch->block));
     if (resident_clusters(extractor, bound) == machine->skeleton->resident_clusters) return false;
-    if ((extractor->has_put_off_ptxas = extractor->puts_off_ptxas)) return false;
+    /* With fewer resident clusters there would be no more wins than this run has stopped at. */
+    extractor->has_put_off_ptxas = extractor->puts_off_ptxas && machine->extraction->shortfall;
+    if (extractor->has_put_off_ptxas) return false;
     if (!extractor->asked_ptxas)
         extractor->registers = ptxas_registers(program->module, program->kernel, extractor->launch->arch);
     extractor->asked_ptxas = true;

@@ -3,9 +3,9 @@
 
 #include "extract/terms/sums.h"
 
-#include <xxhash.h>
 #include <assert.h>
 #include <glib.h>
+#include <xxhash.h>
 
 /* A select for each lane, and one for none. */
 enum { LONGEST_CHOICE = 33 };
