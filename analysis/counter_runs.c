@@ -51,22 +51,49 @@ static uint32_t addend_of(Span run) {
     return has_spin && (uint64_t)addend * (uint64_t)(run.end - run.first) >= 1 << 30 ? 0 : addend;
 }
 
+/* How far an addition moves the counter, in the units of its reach. */
+static int64_t length_of(const Op *addition) {
+    if (addition->space != SPACE_SHARED) return 1;
+    bool goes_down = addition->flag.bytes == sizeof(int32_t) && (int32_t)addition->flag.addend < 0;
+    return goes_down ? -(int64_t)(int32_t)addition->flag.addend : addition->flag.addend;
+}
+
+/* Tickets of any amounts, of which all but the last would do the same at any other place but the last. */
+static bool is_reference_count(Span run) {
+    int64_t total = 0;
+    for (PlanStep **entry = run.first; entry < run.end; entry++) {
+        const Op *op = (*entry)->op;
+        bool goes_same_way = (int32_t)(op->flag.addend ^ (*run.first)->op->flag.addend) >= 0;
+        if (!is_ticket(*entry) || op->space != SPACE_SHARED || !goes_same_way) return false;
+        total += length_of(op);
+    }
+    int64_t before = 0;
+    for (PlanStep **entry = run.first; entry + 1 < run.end; entry++) {
+        const Op *op = (*entry)->op;
+        if (op->flag.reach.earlier < before || op->flag.reach.later < total - before - length_of(op) - 1) return false;
+        before += length_of(op);
+    }
+    return total;
+}
+
 /* How many of the `writes` before it a spin cannot do without. */
 static int32_t needed_by(const PlanStep *spin, int32_t writes, uint32_t addend) {
     uint32_t spare = (spin->op->flag.excess - 1) / addend;
     return writes - (int32_t)MIN(spare, (uint32_t)writes);
 }
 
-/* By a number of additions: the phase that follows them, counted from the run's first. */
+/* By a number of additions: the phase that follows them, counted from the run's first. A run with no common
+ * addend is a reference count. */
 static const int32_t *phases_of(Arena *arena, Span run, uint32_t addend, int32_t additions) {
     int32_t *phases = NEW_ARRAY(arena, int32_t, (size_t)additions + 1);
     int32_t writes = 0;
-    for (PlanStep **entry = run.first; entry < run.end; entry++) {
+    if (!addend) phases[additions - 1] = 1;
+    for (PlanStep **entry = run.first; addend && entry < run.end; entry++) {
         const Op *op = (*entry)->op;
         if (is_counted_spin(*entry)) phases[needed_by(*entry, writes, addend)] = 1;
         if (is_ticket(*entry)) {
-            phases[MAX(writes - op->flag.reach.earlier, 0)] = 1;
-            phases[MIN(writes + op->flag.reach.later + 1, additions)] = 1;
+            phases[MAX(writes - op->flag.reach.earlier / length_of(op), 0)] = 1;
+            phases[MIN(writes + op->flag.reach.later / length_of(op) + 1, additions)] = 1;
         }
         writes += is_addition(*entry);
     }
@@ -74,6 +101,21 @@ static const int32_t *phases_of(Arena *arena, Span run, uint32_t addend, int32_t
     phases[additions] = 1;
     for (int32_t write = 1; write <= additions; write++) phases[write] += phases[write - 1];
     return phases;
+}
+
+static int by_step(const void *a, const void *b) { return COMPARE(*(PlanStep *const *)a, *(PlanStep *const *)b); }
+
+/* Nothing reads only some of a phase's writes. Numbered by process, they give one model in whichever order they ran. */
+static void number_writes_by_process(Arena *arena, Span run) {
+    History writes = {0};
+    for (PlanStep **entry = run.first; entry < run.end; entry++)
+        if (is_addition(*entry)) VEC_PUSH(arena, writes, *entry);
+    for (size_t first = 0, end; first < writes.count; first = end) {
+        int32_t number = writes.at[first]->bytes;
+        for (end = first + 1; end < writes.count && writes.at[end]->phase == writes.at[first]->phase;) end++;
+        qsort(&writes.at[first], end - first, sizeof(PlanStep *), by_step);
+        for (size_t index = first; index < end; index++) writes.at[index]->bytes = number++;
+    }
 }
 
 /* Returns the phase after the run's last. */
@@ -99,6 +141,7 @@ static int32_t number_run(Counters *counters, Span run, uint32_t addend, int32_t
         if (!starts_phase || !ends_phase) step->flags &= ~STEP_READS;
         step->phase = first_phase + phases[writes++];
     }
+    number_writes_by_process(counters->arena, run);
     return first_phase + phases[additions];
 }
 
@@ -109,7 +152,7 @@ static void number_history(Counters *counters, const History *history) {
     for (PlanStep **entry = history->at; entry < history->at + history->count;) {
         Span run = run_from(history, entry);
         uint32_t addend = addend_of(run);
-        if (addend) {
+        if (addend || is_reference_count(run)) {
             next_phase = number_run(counters, run, addend, next_phase);
             old_phase = -1;
             entry = run.end;
@@ -210,10 +253,15 @@ static void list_histories(Counters *counters) {
         if ((*step)->kind == DO_FLAG) VEC_PUSH(counters->arena, counters->histories[(*step)->object], *step);
 }
 
-/* Such a read is blamed only if its lanes have heard of the write, so to observe less could hide that. */
+/* Such a read is blamed only if its lanes have heard of the write, so to observe less before it could hide that. */
 static bool has_payload(const Plan *plan) {
-    VEC_EACH (class, plan->classes)
-        if (class->traits.flags & IS_PAYLOAD) return true;
+    uint32_t first = UINT32_MAX;
+    VEC_EACH (step, plan->steps)
+        if (step->kind == DO_FLAG && (is_ticket(step) || is_counted_spin(step))) first = MIN(first, step->op->time);
+    VEC_EACH (step, plan->steps) {
+        bool is_payload = step->kind == DO_ACCESS && plan->classes.at[step->object].traits.flags & IS_PAYLOAD;
+        if (is_payload && step->op[step->op_count - 1].time >= first) return true;
+    }
     return false;
 }
 

@@ -129,8 +129,7 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
 static bool settle_clusters(const Machine *machine) {
     Extractor *extractor = machine->extractor;
     const bool *before = extractor->chosen;
-    bool shares_words = extractor->flags.count || extractor->draws.has_global;
-    if (!before || (extractor->chosen_for == extractor->program->version && !shares_words)) return false;
+    if (!before || (extractor->chosen_for == extractor->program->version && !shares_global_words(extractor))) return false;
     extractor->chosen_for = extractor->program->version;
     if (!extractor->has_long_loop) choose_clusters(extractor);
     if (extractor->has_long_loop) {

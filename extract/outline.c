@@ -254,10 +254,16 @@ static bool has_neighbours(const Machine *machine) {
     return false;
 }
 
+bool shares_global_words(const Extractor *extractor) {
+    VEC_EACH (key, extractor->flag_keys)
+        if (*key >= GLOBAL_START && *key < GLOBAL_END) return true;
+    return extractor->draws.has_global;
+}
+
 void choose_clusters(Extractor *extractor) {
     extractor->chosen = NULL;
     Program *program =
-        extractor->flags.count || extractor->draws.has_global ? NULL : program_outline(extractor->program);
+        shares_global_words(extractor) ? NULL : program_outline(extractor->program);
     uint8_t *uses = NEW_ARRAY(extractor->arena, uint8_t, extractor->areas.count + 1);
     for (int run = 0; program && run < MOST_RUNS; run++) {
         Arena *arena = arena_new();
@@ -274,7 +280,7 @@ void choose_clusters(Extractor *extractor) {
         extractor->limits.deadline = now + (deadline - now) / TIME_DIVISOR;
         if (!outline.failed) run_grid(&machine);
         extractor->limits.deadline = deadline;
-        outline.failed |= diag.failed || extraction.cut_short || extractor->flags.count ||
+        outline.failed |= diag.failed || extraction.cut_short || shares_global_words(extractor) ||
                           machine.grid.next_cluster < machine.grid.cluster_count;
         if (!outline.failed && !machine.progress.must_repeat && clusters_keep_apart(&outline))
             extractor->chosen = first_of_each_kind(extractor, &machine);

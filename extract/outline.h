@@ -5,5 +5,7 @@
 
 /* Chooses the clusters that stand for the rest, or lets all run. */
 void choose_clusters(Extractor *extractor);
+/* Whether clusters may signal each other, or draw from one word. */
+bool shares_global_words(const Extractor *extractor);
 
 #endif

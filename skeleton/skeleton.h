@@ -82,8 +82,9 @@ typedef struct {
             union {
                 /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */
                 uint32_t excess;
-                /* A ticket: the code would do the same with so many additions fewer or more before it. Only a check of
-                 * the PTX itself has tickets, so no file does. */
+                /* A ticket: the code would do the same with so many additions fewer or more before it. In shared memory,
+                 * where groups of lanes add their sizes, these count additions of 1 or -1. Only a check of the PTX
+                 * itself has tickets, so no file does. */
                 struct {
                     uint16_t earlier, later;
                 } reach;

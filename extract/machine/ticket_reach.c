@@ -7,8 +7,8 @@
 #include "extract/machine/registers.h"
 #include "extract/program/stretch.h"
 
-/* A model has fewer processes than this. */
-enum { FURTHEST_REACH = 256 };
+/* A model has fewer processes than the first, and a CTA no more threads than the second. */
+enum { FURTHEST_REACH = 256, FURTHEST_SHARED_REACH = 1024 };
 
 /* The arithmetic that follows an atomic, and what it leaves behind. */
 typedef struct {
@@ -56,7 +56,7 @@ static bool leaves_the_same(const Window *window, uint64_t value) {
 
 static uint16_t count_alike(const Window *window, uint64_t value, uint64_t stride, uint64_t most) {
     uint16_t count = 0;
-    while (count < MIN(most, FURTHEST_REACH) && leaves_the_same(window, value += stride)) count++;
+    while (count < most && leaves_the_same(window, value += stride)) count++;
     return count;
 }
 
@@ -77,6 +77,8 @@ void find_ticket_reach(const Step *step, uint64_t key, Op *op) {
 
     Window window = window_after(step, lane, value.bits);
     op->flag.addend = (uint32_t)addend;
-    op->flag.reach.earlier = count_alike(&window, value.bits, -addend, wraps ? value.bits : UINT64_MAX);
-    op->flag.reach.later = count_alike(&window, value.bits, addend, wraps ? given.bits - 1 - value.bits : UINT64_MAX);
+    uint64_t most = op->space == SPACE_SHARED ? FURTHEST_SHARED_REACH : FURTHEST_REACH;
+    uint64_t stride = op->space != SPACE_SHARED ? addend : (int32_t)addend < 0 && op->flag.bytes == 4 ? UINT64_MAX : 1;
+    op->flag.reach.earlier = count_alike(&window, value.bits, -stride, wraps ? MIN(value.bits, most) : most);
+    op->flag.reach.later = count_alike(&window, value.bits, stride, wraps ? MIN(given.bits - 1 - value.bits, most) : most);
 }

@@ -81,6 +81,21 @@ static bool find_constant(const Program *program, const Arg *arg, uint64_t *valu
     return arg->kind == ARG_IMMEDIATE;
 }
 
+bool program_points_into_shared(const Program *program, const Insn *access) {
+    enum { DEEPEST_LOOK = 4 };
+    const Arg *base = item(access, !access->operands[0].is_address, 0);
+    for (unsigned depth = 0; depth < DEEPEST_LOOK; depth++) {
+        if (base->kind != ARG_REGISTER || program->definers[base->reg].count != 1) return false;
+        const Insn *definer = &program->insns.at[program->definers[base->reg].at[0]];
+        const Form *form = definer->form;
+        if (form->opcode == I_CVTA) return form->spaces[0] == STATE_SHARED && !has(form, W_to);
+        const Arg *offset = form->opcode == I_ADD ? item(definer, 2, 0) : NULL;
+        if (offset ? offset->kind != ARG_IMMEDIATE || offset->value >= SHARED_SPAN : form->opcode != I_MOV) return false;
+        base = item(definer, 1, 0);
+    }
+    return false;
+}
+
 static VariablePart written_by(const Program *program, const Insn *insn, const Operand *target,
                                const Placement *placement) {
     Opcode opcode = insn->form->opcode;

@@ -10,7 +10,10 @@ static bool is_copy(const Form *form) {
     return form->opcode == I_CP_ASYNC || (form->opcode >= I_BULK_COPY && form->opcode <= I_TENSOR_REDUCE);
 }
 
-static bool may_touch_global(const Form *form) {
+static bool may_touch_global(const Program *program, const Insn *insn) {
+    const Form *form = insn->form;
+    bool is_plain = form->opcode == I_LD || form->opcode == I_ST || form->opcode == I_ATOM || form->opcode == I_RED;
+    if (is_plain && form->spaces[0] == STATE_GENERIC) return !program_points_into_shared(program, insn);
     bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
     bool is_store_async = form->opcode == I_ST_ASYNC || form->opcode == I_RED_ASYNC;
     return is_copy(form) || (is_store_async && form->spaces[0] == STATE_GLOBAL) ||
@@ -18,9 +21,10 @@ static bool may_touch_global(const Form *form) {
 }
 
 /* The results of any other instruction agree where its witnesses do. */
-static bool passes_on(const Form *form) {
+static bool passes_on(const Program *program, const Insn *insn) {
+    const Form *form = insn->form;
     bool reads_constants = form->opcode == I_LD && (form->spaces[0] == STATE_PARAM || form->spaces[0] == STATE_CONST);
-    return form->effect <= EFFECT_COLLECTIVE || reads_constants || may_touch_global(form);
+    return form->effect <= EFFECT_COLLECTIVE || reads_constants || may_touch_global(program, insn);
 }
 
 static bool names_index(const Insn *insn) { return names_special(insn, S_CTAID) || names_special(insn, S_CLUSTERID); }
@@ -83,7 +87,7 @@ static const bool *find_varying(const Program *program, bool *chooses) {
         changed = false;
         VEC_EACH (insn, program->insns) {
             /* What is not followed is as arbitrary in one cluster as in another. */
-            if (!insn->needs_data || !passes_on(insn->form) || insn->is_unfollowed || reads_only_free(insn) ||
+            if (!insn->needs_data || !passes_on(program, insn) || insn->is_unfollowed || reads_only_free(insn) ||
                 insn->form->opcode == I_FOREIGN_RESULT ||
                 !(names_index(insn) || any_varies(varies, &insn->steering_uses) ||
                   any_varies(varies, &insn->data_uses)))
@@ -118,13 +122,13 @@ static void add_witness(const Program *program, const bool *varies, Insn *insn, 
 
 static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
     const Form *form = insn->form;
-    bool only_computes = is_arithmetic(insn) || (form->opcode == I_LD && passes_on(form) && !may_touch_global(form));
+    bool only_computes = is_arithmetic(insn) || (form->opcode == I_LD && passes_on(program, insn) && !may_touch_global(program, insn));
     if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
         add_witness(program, varies, insn, insn->guard.reg);
     if (!insn->sliced || only_computes) return;
     if (form->effect != EFFECT_COLLECTIVE)
         VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
-    if (!may_touch_global(form))
+    if (!may_touch_global(program, insn))
         VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
     /* Only the source of a cp.async runs. */
     if (form->opcode == I_CP_ASYNC && item(insn, 0, 0)->kind == ARG_REGISTER)
@@ -160,10 +164,10 @@ Program *program_outline(const Program *program) {
         StateSpace space = insn->form->spaces[0];
         bool indexes_constants = (space == STATE_CONST || space == STATE_PARAM) && insn->form->opcode == I_LD &&
                                  item(insn, 1, 0)->kind == ARG_REGISTER;
-        if (insn->sliced && (may_touch_global(insn->form) || indexes_constants)) VEC_PUSH(arena, roots, pc);
+        if (insn->sliced && (may_touch_global(program, insn) || indexes_constants)) VEC_PUSH(arena, roots, pc);
         insn->skips_target = insn->form->opcode == I_CP_ASYNC;
         if (insn->skips_target) insn->steering_uses = source_uses(arena, insn);
-        insn->shows_input = insn->needs_data && may_touch_global(insn->form);
+        insn->shows_input = insn->needs_data && may_touch_global(program, insn);
         insn->sliced = insn->needs_data = insn->tracked = insn->is_compared = false;
     }
     VEC_EACH (block, outline->blocks) block->relevant = false;

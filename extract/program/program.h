@@ -209,6 +209,8 @@ Program *program_outline(const Program *program);
 void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
+/* Whether the generic address of a load, a store or an atomic is a shared one, converted, with a constant offset. */
+bool program_points_into_shared(const Program *program, const Insn *access);
 typedef struct {
     uint64_t offset, size;
 } VariablePart;

@@ -234,7 +234,12 @@ static bool carries_floats(const Insn *insn) {
     return is_float_arithmetic(insn) || is_function || form->opcode == I_MOV || form->opcode == I_SELP;
 }
 
-static bool is_move(const Insn *insn) { return insn->form->opcode == I_MOV; }
+/* A move, or float arithmetic on one register. */
+static bool has_one_source(const Insn *insn) {
+    VEC_EACH (reg, insn->steering_uses)
+        if (*reg != insn->steering_uses.at[0]) return insn->form->opcode == I_MOV;
+    return insn->form->opcode == I_MOV || is_float_arithmetic(insn);
+}
 
 /* The registers that get the results of such instructions, through carriers that name none of `unless`. */
 static const bool *downstream_of(const Program *program, bool (*is_source)(const Insn *), bool (*carries)(const Insn *),
@@ -256,7 +261,7 @@ static const bool *downstream_of(const Program *program, bool (*is_source)(const
  * mostly f64 numerics the results may take both sides of a branch, but support no finding. */
 static void leave_numerics(Program *program) {
     const size_t most_doubles = 2000;
-    const bool *shared = downstream_of(program, crosses_lanes, is_move, NULL);
+    const bool *shared = downstream_of(program, crosses_lanes, has_one_source, NULL);
     const bool *multiplied = downstream_of(program, multiplies_matrices, carries_floats, shared);
     size_t doubles = 0;
     VEC_EACH (insn, program->insns)
