@@ -29,6 +29,7 @@ static uint32_t phase_of_batch(const Builder *b, const Batch *batch) {
     const Traits *traits = &batch->traits;
     bool is_grouped = traits->unit != UNIT_THREAD && traits->unit != UNIT_TENSOR_CORE &&
                       (traits->unit != UNIT_COPY || traits->flags & IS_MAP_READ);
+    if (traits->flags & IS_WGMMA_OPERAND) return b->groups[UNIT_WGMMA][__builtin_ctz(traits->lanes)];
     if (!is_grouped) return batch->used_at;
     return b->groups[group_unit(traits->unit)][__builtin_ctz(traits->lanes)];
 }

@@ -7,14 +7,6 @@
 #include <glib.h>
 #include <xxhash.h>
 
-Interval access_hull(const Skeleton *skeleton, const Op *access) {
-    const Shape *shape = shape_of(skeleton, access);
-    if (!shape->count) return (Interval){0};
-    Interval bytes = run_bytes(access->address, shape->runs);
-    EACH_RUN (run, shape) bytes.end = MAX(bytes.end, run_bytes(access->address, run).end);
-    return bytes;
-}
-
 static int by_start(const void *a, const void *b) {
     return COMPARE(((const Interval *)a)->start, ((const Interval *)b)->start);
 }

@@ -26,8 +26,6 @@ void survey_join_parts(Arena *arena, Survey *survey);
 uint64_t survey_fingerprint(const Survey *survey, const Indexes *clusters);
 /* Mixes an op into a hash, with `address` for its own if that is global, and CTAs counted from `first_cta`. */
 uint64_t survey_hash_op(const Survey *survey, const Op *op, uint32_t first_cta, uint64_t address, uint64_t hash);
-/* From the first byte of an access to its last. */
-Interval access_hull(const Skeleton *skeleton, const Op *access);
 /* Whether two global accesses of different CTAs must be ordered if they overlap. */
 bool accesses_may_race(const Skeleton *skeleton, const Op *a, uint32_t a_cta, const Op *b, uint32_t b_cta);
 /* Whether the kernel may write any of these global bytes. */

@@ -9,6 +9,7 @@
 #include "extract/machine/guarded_syncs.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/paths.h"
+#include "extract/omissions.h"
 #include "extract/outline.h"
 #include "extract/program/purpose.h"
 #include "extract/residency.h"
@@ -129,7 +130,8 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
 static bool settle_clusters(const Machine *machine) {
     Extractor *extractor = machine->extractor;
     const bool *before = extractor->chosen;
-    if (!before || (extractor->chosen_for == extractor->program->version && !shares_global_words(extractor))) return false;
+    if (!before || (extractor->chosen_for == extractor->program->version && !shares_global_words(extractor)))
+        return false;
     extractor->chosen_for = extractor->program->version;
     if (!extractor->has_long_loop) choose_clusters(extractor);
     if (extractor->has_long_loop) {
@@ -144,8 +146,8 @@ static bool needs_another_run(Machine *machine) {
     if (machine->extraction->cut_short) return false;
     if (machine->progress.must_repeat) return true;
     if (machine->extraction->is_void) return false;
-    return settle_dropped_barriers(machine) || settle_clusters(machine) || settle_residency(machine) ||
-           settle_draws(machine);
+    return settle_dropped_barriers(machine) || settle_clusters(machine) || settle_omissions(machine) ||
+           settle_residency(machine) || settle_draws(machine);
 }
 
 /* A cluster that another stands for counts as started, so the grid never runs it. */

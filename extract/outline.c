@@ -5,6 +5,7 @@
 
 #include "extract/machine/grid.h"
 #include "extract/machine/memory.h"
+#include "extract/omissions.h"
 #include "extract/recall.h"
 #include "extract/setup.h"
 #include "skeleton/shortcuts.h"
@@ -12,8 +13,6 @@
 #include <assert.h>
 #include <xxhash.h>
 
-/* What the kernel does with an area. A read is unseen if it was left out, as nothing had written the area yet. */
-enum { IS_WRITTEN = 1, IS_READ_UNSEEN = 2, GIVES_VALUES = 4 };
 enum { MOST_RUNS = 8, TIME_DIVISOR = 2, REGION_BITS = 34, BYTES_PER_SPAN = 64, BYTES_PER_OP = 256 };
 
 /* What may overlap within each of these does no harm. */
@@ -39,8 +38,10 @@ typedef struct {
     Map origins; /* by cluster and region: 1 + the index in `firsts` */
     VEC(uint64_t) firsts;
     VEC(Span) spans;
+    VEC(Span) inputs; /* of a blind outline: the unknowns that each cluster reads at addresses of its own */
     Recall recall;
     Op last;
+    bool is_blind;
     bool failed;
 } Outline;
 
@@ -52,14 +53,13 @@ static void outline_fail(Machine *machine) {
 }
 
 static uint8_t *use_of(const Machine *machine, uint64_t address) {
-    const Extractor *extractor = machine->extractor;
-    const Area *area = area_at(extractor, address);
-    return &outline_of(machine)->uses[area ? (size_t)(area - extractor->areas.at) : extractor->areas.count];
+    return &outline_of(machine)->uses[area_number(machine->extractor, address)];
 }
 
 /* Warps do not wait for each other here, so only memory that none of them writes has a value. */
 static void outline_value_read(Machine *machine, uint64_t key) {
     outline_of(machine)->recall.is_spoiled |= is_local_key(key);
+    if (is_local_key(key) && outline_of(machine)->is_blind) return outline_fail(machine);
     if (is_local_key(key) || key < GLOBAL_START) return;
     if (key >= GLOBAL_END) return outline_fail(machine);
     uint8_t *use = use_of(machine, key);
@@ -125,6 +125,16 @@ static uint64_t relative_address(const Step *step, uint64_t address) {
     return address - outline->firsts.at[*origin - 1];
 }
 
+static void add_input(const Step *step, const Op *read) {
+    Outline *outline = outline_of(step->machine);
+    Span span = {access_hull(step->machine->skeleton, read), cluster_of(step), SPAN_READ, 0};
+    Span *last = outline->inputs.count ? &VEC_LAST(outline->inputs) : NULL;
+    if (last && last->cluster == span.cluster && last->bytes.end == span.bytes.start)
+        last->bytes.end = span.bytes.end;
+    else
+        VEC_PUSH(step->machine->arena, outline->inputs, span);
+}
+
 /* Clusters have the same unknowns but for their names if they read at the same distances, and cut elements alike. */
 static void see_input(const Step *step, const Op *read) {
     Machine *machine = step->machine;
@@ -134,6 +144,7 @@ static void see_input(const Step *step, const Op *read) {
         return;
     }
     outline_value_read(machine, read->address);
+    if (outline_of(machine)->is_blind && step->insn->has_own_address) add_input(step, read);
     add_conduct(step, KEY(area->address, relative_address(step, read->address), read->address % sizeof(uint64_t),
                           read->access.shape));
 }
@@ -192,7 +203,7 @@ static void outline_skipped_store(Machine *machine, uint64_t key, uint64_t size,
 }
 
 static uint32_t outline_redirect(Machine *machine, const RunningWarp *warp, const Path *path) {
-    if (machine->extractor->without & SHORTCUT_RECALL) return NO_PC;
+    if (machine->extractor->without & SHORTCUT_RECALL || outline_of(machine)->is_blind) return NO_PC;
     Outline *outline = outline_of(machine);
     Summary *summary = &outline->clusters[warp->cta->index / machine->skeleton->cluster_size];
     return recall_loop(&outline->recall, machine, warp, path, &summary->conduct);
@@ -233,18 +244,35 @@ static bool clusters_keep_apart(Outline *outline) {
     return true;
 }
 
-static const bool *first_of_each_kind(Extractor *extractor, const Machine *machine) {
+static bool inputs_keep_apart(Outline *outline) {
+    VEC_SORT(outline->inputs, by_start);
+    const Span *furthest = outline->inputs.at;
+    VEC_EACH (span, outline->inputs) {
+        if (span->bytes.start < furthest->bytes.end && span->cluster != furthest->cluster) return false;
+        if (span->bytes.end > furthest->bytes.end) furthest = span;
+    }
+    return true;
+}
+
+static const bool *first_of_each_kind(Extractor *extractor, const Machine *machine, uint32_t count) {
     bool *chosen = NEW_ARRAY(extractor->arena, bool, machine->grid.cluster_count);
     Map seen = {0};
     for (uint32_t cluster = 0; cluster < machine->grid.cluster_count; cluster++) {
         const Summary *summary = &outline_of(machine)->clusters[cluster];
         /* Where a cluster's own accesses may race, their offsets decide whether they do. */
         uint64_t addresses = summary->overlaps_itself ? summary->addresses : 0;
-        uint32_t *earlier = map_slot(machine->arena, &seen, KEY(summary->conduct, addresses));
-        chosen[cluster] = !*earlier;
-        ++*earlier;
+        chosen[cluster] = (*map_slot(machine->arena, &seen, KEY(summary->conduct, addresses)))++ < count;
     }
     return chosen;
+}
+
+static void choose_by_kind(Extractor *extractor, const Machine *machine) {
+    Outline *outline = outline_of(machine);
+    extractor->chosen = first_of_each_kind(extractor, machine, 1);
+    if (!outline->is_blind) return;
+    extractor->omissions.program = machine->program;
+    extractor->omissions.seen_uses = outline->uses;
+    extractor->omissions.pairs = inputs_keep_apart(outline) ? first_of_each_kind(extractor, machine, 2) : NULL;
 }
 
 /* Neighbours on an SM compete for its tensor memory. */
@@ -260,10 +288,8 @@ bool shares_global_words(const Extractor *extractor) {
     return extractor->draws.has_global;
 }
 
-void choose_clusters(Extractor *extractor) {
-    extractor->chosen = NULL;
-    Program *program =
-        shares_global_words(extractor) ? NULL : program_outline(extractor->program);
+static void run_outline(Extractor *extractor, bool is_blind) {
+    Program *program = program_outline(extractor->program, is_blind);
     uint8_t *uses = NEW_ARRAY(extractor->arena, uint8_t, extractor->areas.count + 1);
     for (int run = 0; program && run < MOST_RUNS; run++) {
         Arena *arena = arena_new();
@@ -271,7 +297,8 @@ void choose_clusters(Extractor *extractor) {
         Extraction extraction;
         Machine machine = new_machine(extractor, arena, &diag, &(Choices){0}, &outline_hooks, &extraction);
         Outline outline = {uses, .clusters = NEW_ARRAY(arena, Summary, machine.grid.cluster_count),
-                           .recall = recall_new(arena, program), .failed = has_neighbours(&machine)};
+                           .recall = recall_new(arena, program), .is_blind = is_blind,
+                           .failed = has_neighbours(&machine)};
         machine.program = program;
         machine.hook_state = &outline;
         /* A loop that only a barrier ends never ends here. */
@@ -283,8 +310,16 @@ void choose_clusters(Extractor *extractor) {
         outline.failed |= diag.failed || extraction.cut_short || shares_global_words(extractor) ||
                           machine.grid.next_cluster < machine.grid.cluster_count;
         if (!outline.failed && !machine.progress.must_repeat && clusters_keep_apart(&outline))
-            extractor->chosen = first_of_each_kind(extractor, &machine);
+            choose_by_kind(extractor, &machine);
         arena_free(arena);
         if (!machine.progress.must_repeat) return;
     }
+}
+
+void choose_clusters(Extractor *extractor) {
+    extractor->chosen = NULL;
+    extractor->omissions.program = NULL;
+    if (shares_global_words(extractor)) return;
+    run_outline(extractor, false);
+    if (!extractor->chosen && !extractor->has_long_loop) run_outline(extractor, true);
 }

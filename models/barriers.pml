@@ -284,7 +284,8 @@ inline spread_knowledge() {
 #define MAY_BE_CAUGHT (STEP(kind) == DO_ACCESS && CONFLICTS_WITH_WATCH)
 #define MAY_HEAR ((STEP(kind) == DO_WAIT || STEP(kind) == DO_BAR_WAIT) && (OBJECT(carried_near) || OBJECT(carried_far)))
 #define MAY_OBSERVE \
-    (STEP(kind) == DO_PROBE || STEP(kind) == DO_FLAG || (STEP(kind) == DO_FINISH && the_watched.unit == UNIT_WGMMA))
+    (STEP(kind) == DO_PROBE || STEP(kind) == DO_FLAG || \
+     (STEP(kind) == DO_FINISH && (the_watched.unit == UNIT_WGMMA || WATCHES_OPERAND)))
 
 inline perform_step() {
     the_scratch.news = 0;

@@ -52,12 +52,13 @@ Walk the_walk;
 #define LAG the_walk.lag[STEP(object)]
 
 #define GROUP_OF(unit) ((unit) == UNIT_BULK_SOURCE || (unit) == UNIT_COPY -> UNIT_BULK_TARGET : (unit))
+#define WATCHED_GROUP (WATCHES_OPERAND -> UNIT_WGMMA : GROUP_OF(the_watched.unit))
 #define IS_WATCHED_SET (WARP_OF_STEP == the_watched.warp_index && (STEP(lanes) & the_layout.lanes_of_set[the_watched.set]))
 
 inline take_commit() {
     if :: STEP(variant) == UNIT_WGMMA -> the_run.committed[WARP_OF_STEP]++ :: else fi;
     if
-    :: the_walk.mode == WATCHING && IS_WATCHED_SET && STEP(variant) == GROUP_OF(the_watched.unit) &&
+    :: the_walk.mode == WATCHING && IS_WATCHED_SET && STEP(variant) == WATCHED_GROUP &&
        the_walk.age < the_edges.oldest_group + (STEP(variant) == UNIT_WGMMA -> GROUPS_AHEAD : 0) -> the_walk.age++
     :: else
     fi

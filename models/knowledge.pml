@@ -79,6 +79,8 @@ inline begin_watch() {
     }
 }
 
+/* Such a read is over, for its whole warpgroup, when the wgmma that takes it is. */
+#define WATCHES_OPERAND ((the_watched.flags & IS_WGMMA_OPERAND) != 0)
 #define CONFLICTS_WITH_WATCH (the_watched.noted_for[STEP(object)] == the_watched.class + 1)
 
 /* The members learn of the watched access at first hand. */
@@ -145,7 +147,7 @@ inline take_access() {
         the_watch.has_begun = true;
         if
         :: the_watched.unit != UNIT_THREAD -> learn_directly(KNOWS_ISSUED)
-        :: STEP(phase) -> learn_directly(KNOWS_UNWAITED) /* a read whose result is used only later */
+        :: STEP(phase) && !WATCHES_OPERAND -> learn_directly(KNOWS_UNWAITED) /* a read whose result is used only later */
         :: else -> learn_directly(KNOWS_COMPLETE)
         fi
     /* Whoever knows of a later access like it knows of this one, and that has a watch of its own. */
@@ -187,6 +189,12 @@ inline settle_watch() {
 inline take_finish() {
     if
     :: !the_watch.has_begun || STEP(phase) <= the_steps.phase[the_watch.step]
+    :: WATCHES_OPERAND ->
+        if
+        :: STEP_HAS(STEP_WARPGROUP) && WARPGROUP_OF(STEP(warp_index)) == WARPGROUP_OF(the_watched.warp_index) ->
+            EACH_MEMBER { MEMBER_KNOWS = MEMBER_KNOWS | KNOWS_COMPLETE }
+        :: else
+        fi
     :: STEP(warp_index) != the_watched.warp_index ->
         if
         :: the_watched.unit == UNIT_WGMMA && STEP_HAS(STEP_WARPGROUP) &&

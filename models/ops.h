@@ -102,6 +102,7 @@
 #define IS_PAYLOAD                                                                                                     \
     (1 << 22)               /* strong read: it does not wait for a value, so a flag that it follows must publish that */
 #define IS_SIGNAL (1 << 23) /* volatile store: it may race with reads, but not with another value's store */
+#define IS_WGMMA_OPERAND (1 << 24) /* read: a wgmma of the warp's next group takes all of its result */
 
 /* What a tensor-core access to TMEM is part of. Larger numbers each name the shape and kind of an mma that accumulates
  * there. */

@@ -667,6 +667,7 @@ inline split_off_access() {
         if
         :: (SET_LANES & the_plan.whole_lanes) && (!the_plan.lanes || (NEW_CLASS(flags) & IS_COLLECTIVE)) ->
             the_plan.phase = (IS_GROUPED -> GROUPS_OF(GROUP_UNIT(NEW_CLASS(unit))) : DRAFTED(phase));
+            the_plan.phase = (NEW_CLASS(flags) & IS_WGMMA_OPERAND -> GROUPS_OF(UNIT_WGMMA) : the_plan.phase);
             the_plan.lanes = the_plan.lanes | SET_LANES
         :: else
         fi

@@ -67,12 +67,13 @@ static const char *flags_text(Operands *operands, OpFlags flags) {
     static const struct {
         OpFlags flag;
         const char *name;
-    } names[] = {NAMED(IS_COLLECTIVE), NAMED(IS_MAP_READ),   NAMED(IS_PAST_L1),      NAMED(IS_UNCERTAIN),
-                 NAMED(IS_DUPLICATE),  NAMED(IS_REDUCTION),  NAMED(IS_DROP),         NAMED(IS_NO_COMPLETE),
-                 NAMED(IS_COMMUTING),  NAMED(IS_SPINNING),   NAMED(IS_STUCK),        NAMED(IS_PAIR),
-                 NAMED(IS_VOLATILE),   NAMED(IS_ONE_ACTION), NAMED(IS_GRID_BARRIER), NAMED(IS_DATA),
-                 NAMED(IS_POLL),       NAMED(IS_SEQUENTIAL), NAMED(IS_NONCOHERENT),  NAMED(IS_OWN_CTA),
-                 NAMED(IS_COMPARED),   NAMED(IS_SCATTERED),  NAMED(IS_PAYLOAD),      NAMED(IS_SIGNAL)};
+    } names[] = {NAMED(IS_COLLECTIVE),   NAMED(IS_MAP_READ),   NAMED(IS_PAST_L1),      NAMED(IS_UNCERTAIN),
+                 NAMED(IS_DUPLICATE),    NAMED(IS_REDUCTION),  NAMED(IS_DROP),         NAMED(IS_NO_COMPLETE),
+                 NAMED(IS_COMMUTING),    NAMED(IS_SPINNING),   NAMED(IS_STUCK),        NAMED(IS_PAIR),
+                 NAMED(IS_VOLATILE),     NAMED(IS_ONE_ACTION), NAMED(IS_GRID_BARRIER), NAMED(IS_DATA),
+                 NAMED(IS_POLL),         NAMED(IS_SEQUENTIAL), NAMED(IS_NONCOHERENT),  NAMED(IS_OWN_CTA),
+                 NAMED(IS_COMPARED),     NAMED(IS_SCATTERED),  NAMED(IS_PAYLOAD),      NAMED(IS_SIGNAL),
+                 NAMED(IS_WGMMA_OPERAND)};
     const char *text = NULL;
     for (size_t index = 0; index < LENGTH(names); index++) {
         if (!(flags & names[index].flag)) continue;

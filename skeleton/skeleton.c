@@ -1,5 +1,6 @@
 #include "skeleton/skeleton.h"
 
+#include <glib.h>
 #include <string.h>
 
 uint32_t skeleton_shape(Arena *arena, Skeleton *skeleton, const Run *runs, size_t count) {
@@ -78,5 +79,14 @@ int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access) {
     int64_t bytes = 0;
     for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
         bytes += (int64_t)run->length * __builtin_popcount(run->lanes & access->lanes);
+    return bytes;
+}
+
+Interval access_hull(const Skeleton *skeleton, const Op *access) {
+    const Shape *shape = &skeleton->shapes.at[access->access.shape];
+    if (!shape->count) return (Interval){0};
+    Interval bytes = interval_at(access->address + (uint64_t)shape->runs[0].offset, 0);
+    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++)
+        bytes.end = MAX(bytes.end, access->address + (uint64_t)run->offset + run->length);
     return bytes;
 }

@@ -2,6 +2,7 @@
  * order. It is all that extraction and the search share. Conflicts and phases are derived from it, not stored. */
 #ifndef WARPSPIN_SKELETON_SKELETON_H
 #define WARPSPIN_SKELETON_SKELETON_H
+#include "base/interval.h"
 #include "base/map.h"
 #include "base/site.h"
 #include "base/vec.h"
@@ -82,9 +83,9 @@ typedef struct {
             union {
                 /* A spin that ends on any value from some number on: 1 + how far past it the flag was. Otherwise 0. */
                 uint32_t excess;
-                /* A ticket: the code would do the same with so many additions fewer or more before it. In shared memory,
-                 * where groups of lanes add their sizes, these count additions of 1 or -1. Only a check of the PTX
-                 * itself has tickets, so no file does. */
+                /* A ticket: the code would do the same with so many additions fewer or more before it. In shared
+                 * memory, where groups of lanes add their sizes, these count additions of 1 or -1. Only a check of the
+                 * PTX itself has tickets, so no file does. */
                 struct {
                     uint16_t earlier, later;
                 } reach;
@@ -214,6 +215,8 @@ static inline bool op_is_pending_read(const Op *op) {
 static inline bool op_is_counted_spin(const Op *op) {
     return op->flags & IS_SPINNING && op->mode == MODE_READ && op->flag.excess;
 }
+/* From its first byte to its last. */
+Interval access_hull(const Skeleton *skeleton, const Op *access);
 /* Bytes that several lanes touch count for each. */
 int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access);
 

@@ -86,6 +86,7 @@ static Op access_of(const Step *step, Mode mode) {
     if (has(form, W_volatile)) op.flags |= IS_VOLATILE;
     if (has(form, W_volatile) && step->warp->scattered.is_split) op.flags |= IS_SCATTERED;
     if (has(form, W_nc) || form_says(form, "ldu")) op.flags |= IS_NONCOHERENT;
+    if (step->insn->feeds_wgmma) op.flags |= IS_WGMMA_OPERAND;
     if (step->insn->is_compared) op.flags |= IS_COMPARED;
     return op;
 }
@@ -256,7 +257,8 @@ void run_matrix_access(Step *step) {
     unsigned rows = step->form->repeat * (form_says(step->form, "m16n16") ? 16 : 8);
     Spread spread;
     spread_places(step, step->lanes & (Lanes)low_bits(rows), loads, step->form->spaces[0], 16, &spread);
-    record_spread(step, (Op){.mode = loads ? MODE_READ : MODE_WRITE, .flags = IS_COLLECTIVE}, &spread, false);
+    OpFlags flags = IS_COLLECTIVE | (step->insn->feeds_wgmma ? IS_WGMMA_OPERAND : 0);
+    record_spread(step, (Op){.mode = loads ? MODE_READ : MODE_WRITE, .flags = flags}, &spread, false);
     if (loads && step->insn->needs_data) write_opaque_results(step);
 }
 

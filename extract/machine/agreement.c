@@ -85,7 +85,8 @@ void compare_values(Step *step, const Spread *spread, const Operand *values, Op 
         }
     }
     overlaps &= !step->machine->extractor->in_lock_step;
-    if (overlaps && !step->insn->needs_data) {
+    /* An outline tells such a cluster from others by the shape, and leaves the values to its full run. */
+    if (overlaps && !step->insn->needs_data && !step->machine->hooks->give_up) {
         program_demand_to_compare(step->machine->program, step->pc);
         repeat_run(step->machine);
     }

@@ -130,6 +130,7 @@ void run_under_guard(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
         pc = insns[pc].next;
         Step step = step_at(outer->machine, outer->warp, pc, lanes);
         count_instruction(step.machine);
+        if (step.insn->witnesses.count && step.machine->hooks->see_witnesses) step.machine->hooks->see_witnesses(&step);
         if (step.form->effect == EFFECT_BRANCH) {
             uint32_t targets[WARP_SIZE];
             follow_branch(&step, targets);
@@ -248,6 +249,37 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
     memcpy(warp->unwaited_outside, outer_unwaited, sizeof outer_unwaited);
 }
 
+/* For a branch whose condition is not computed. No register that a side sets is needed after it, and each round of a
+ * loop that it may end is like the first. */
+static void take_sides_blindly(Step *step) {
+    Program *program = step->machine->program;
+    RunningWarp *warp = step->warp;
+    Insn *branch = &program->insns.at[step->pc];
+    if (!branch->sliced || branch->is_on_a_side) return;
+    uint32_t outer_pc = warp->guard_pc;
+    uint32_t join = join_pc(program, step->pc);
+    const uint32_t starts[] = {branch->targets.at[0], step->pc + 1};
+    const Indexes *written = &stretch_of_side(program, step->pc, starts[0])->written;
+    g_autofree Snapshot *before = g_new(Snapshot, written->count);
+    save(step, written, before);
+    Lanes lanes[] = {step->lanes, step->lanes};
+    if (branch->blindness != BLIND_WHOLLY) {
+        Condition part;
+        read_condition(step, &part);
+        lanes[branch->blindness == BLIND_GUARDS_NEXT] = part.holds | part.unsure;
+    }
+    if (outer_pc == NO_PC) warp->guard_pc = step->pc;
+    branch->is_on_a_side = true;
+    for (size_t side = 0; side < LENGTH(starts); side++) {
+        for (size_t index = 0; side && index < written->count; index++)
+            EACH_LANE (lane, step->lanes)
+                set_register(warp, &warp->registers[written->at[index]], LANE_BIT(lane), before[index][lane]);
+        if (!block_at(program, starts[side])->doomed) run_under_guard(step, lanes[side], starts[side], join);
+    }
+    branch->is_on_a_side = false;
+    warp->guard_pc = outer_pc;
+}
+
 void execute(Step *step) {
     if (step->insn->guard.kind) {
         Condition condition;
@@ -348,8 +380,9 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
     uint32_t target = insn->targets.at[0];
     const Hooks *hooks = step->machine->hooks;
     bool has_finished_loop = hooks->finishes_loop && hooks->finishes_loop(step);
+    if (insn->blindness) take_sides_blindly(step);
     Condition condition;
-    if (((insn->guard.kind || is_table) && !insn->sliced) || has_finished_loop) {
+    if (((insn->guard.kind || is_table) && !insn->sliced) || has_finished_loop || insn->blindness) {
         /* Nothing that matters is left on either side, so all lanes jump to the join. */
         condition.holds = step->lanes;
         condition.unsure = 0;
@@ -359,7 +392,7 @@ void follow_branch(Step *step, uint32_t targets[WARP_SIZE]) {
         read_condition(step, &condition);
     }
     if (condition.unsure && gives_up_on_unknown(step->machine)) condition.unsure = 0;
-    if (insn->never_ends) close_endless_loop(step, &condition);
+    if (insn->never_ends && !insn->blindness) close_endless_loop(step, &condition);
     if (condition.unsure && !is_table && !avoid_trap(step, &condition, target)) resolve_peeks(step, &condition);
 
     /* Under a guard there are no paths, so lanes that part there are merged as if they were unsure. */

@@ -16,6 +16,13 @@
 /* Of a block, a cluster or a grid. */
 static inline uint32_t volume(const uint32_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
 
+/* What a blind outline has left to the chosen clusters; see omissions.h. */
+typedef struct {
+    const Program *program;   /* the outline's; NULL if the clusters were chosen by no such */
+    const uint8_t *seen_uses; /* by area: what the outline did with it */
+    const bool *pairs;        /* two clusters of each kind; NULL if two cannot stand for any two */
+} Omissions;
+
 struct Extractor {
     Arena *arena;
     Program *program;
@@ -73,7 +80,8 @@ struct Extractor {
     VEC(uint64_t) flag_keys;             /* the same, listed */
     const bool *chosen;                  /* by cluster: those that stand for all; NULL if all run */
     uint32_t chosen_for;                 /* the version of the slice that the choice holds for */
-    VEC(Lanes) divisions[WARP_SIZE];     /* by warp: the groups of lanes that have synchronized on their own */
+    Omissions omissions;
+    VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
 };
 
 #endif

@@ -86,7 +86,8 @@ static void jump(Step *step) {
     const Insn *insn = step->insn;
     Program *program = step->machine->program;
     /* Most branches are known, and take all the lanes one way. */
-    if (insn->sliced && !insn->never_ends && insn->form->opcode != I_BRX && is_uniform(step, &insn->guard)) {
+    if (insn->sliced && !insn->never_ends && !insn->blindness && insn->form->opcode != I_BRX &&
+        is_uniform(step, &insn->guard)) {
         Value taken = insn->guard.kind ? read_arg(step, &insn->guard, 0) : known(1);
         if (!taken.term) return move_on(step, step->lanes, step->pc, taken.bits ? insn->targets.at[0] : step->pc + 1);
     }

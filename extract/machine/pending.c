@@ -24,7 +24,7 @@ void note_pending(Step *step, const Op *op) {
         warp->pending_reads.count = kept;
     }
     bool is_load = op->kind == OP_ACCESS && op->unit == UNIT_THREAD && op->mode == MODE_READ && step->insn->defs.count;
-    if (!is_load || op->flags & IS_NONCOHERENT || !may_be_overtaken(step->machine, op)) return;
+    if (!is_load || op->flags & (IS_NONCOHERENT | IS_WGMMA_OPERAND) || !may_be_overtaken(step->machine, op)) return;
     VEC_PUSH(warp->cta->arena, warp->pending_reads,
              (PendingRead){(uint32_t)warp->record->ops.count, pending_after_load(step->machine->program, step->pc)});
 }

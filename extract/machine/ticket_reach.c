@@ -80,5 +80,6 @@ void find_ticket_reach(const Step *step, uint64_t key, Op *op) {
     uint64_t most = op->space == SPACE_SHARED ? FURTHEST_SHARED_REACH : FURTHEST_REACH;
     uint64_t stride = op->space != SPACE_SHARED ? addend : (int32_t)addend < 0 && op->flag.bytes == 4 ? UINT64_MAX : 1;
     op->flag.reach.earlier = count_alike(&window, value.bits, -stride, wraps ? MIN(value.bits, most) : most);
-    op->flag.reach.later = count_alike(&window, value.bits, stride, wraps ? MIN(given.bits - 1 - value.bits, most) : most);
+    op->flag.reach.later =
+        count_alike(&window, value.bits, stride, wraps ? MIN(given.bits - 1 - value.bits, most) : most);
 }

@@ -90,7 +90,8 @@ bool program_points_into_shared(const Program *program, const Insn *access) {
         const Form *form = definer->form;
         if (form->opcode == I_CVTA) return form->spaces[0] == STATE_SHARED && !has(form, W_to);
         const Arg *offset = form->opcode == I_ADD ? item(definer, 2, 0) : NULL;
-        if (offset ? offset->kind != ARG_IMMEDIATE || offset->value >= SHARED_SPAN : form->opcode != I_MOV) return false;
+        if (offset ? offset->kind != ARG_IMMEDIATE || offset->value >= SHARED_SPAN : form->opcode != I_MOV)
+            return false;
         base = item(definer, 1, 0);
     }
     return false;

@@ -1,8 +1,12 @@
 /* A second slice of a program, for all that can differ between its clusters. A value *varies* if it is computed from
  * the CTA's index. Where one reaches an instruction of the full slice that does more than compute or access global
  * memory, it is a witness. Clusters whose witnesses agree do the same, but for their global addresses.
- * An input of which nothing is known does not vary with its address: one cluster's can be all that another's can. */
-#include "extract/program/program.h"
+ * An input of which nothing is known does not vary with its address: one cluster's can be all that another's can.
+ *
+ * A *blind* outline computes no hidden value (see hidden.h). What varies is a witness where it meets one. It takes both
+ * sides of a branch on one, and omits an access whose address is one, and a write whose address does not vary. */
+#include "extract/program/hidden.h"
+#include "extract/program/uses.h"
 
 #include <glib.h>
 
@@ -35,9 +39,9 @@ static bool is_arithmetic(const Insn *insn) {
     return insn->form->effect == EFFECT_NONE && opcode != I_ACTIVEMASK && opcode != I_NANOSLEEP && !insn->counts_lanes;
 }
 
-static bool any_varies(const bool *varies, const Indexes *registers) {
+static bool any_marked(const bool *marked, const Indexes *registers) {
     VEC_EACH (reg, *registers)
-        if (varies[*reg]) return true;
+        if (marked[*reg]) return true;
     return false;
 }
 
@@ -67,13 +71,14 @@ static bool only_chooses_values(const Program *program, const Block *branch, Ind
 }
 
 /* Marks the branches that only choose between values, which vary if the choice does. */
-static bool spread_over_branches(const Program *program, bool *varies, bool *chooses) {
+static bool spread_over_branches(const Program *program, const bool *hidden, bool *varies, bool *chooses) {
     bool changed = false;
     VEC_EACH (block, program->blocks) {
         const Insn *branch = &program->insns.at[block->end - 1];
         Indexes results = {0};
         if (chooses[block->end - 1] || branch->form->opcode != I_BRA || !branch->sliced ||
-            !any_varies(varies, &branch->steering_uses) || !only_chooses_values(program, block, &results))
+            !any_marked(varies, &branch->steering_uses) || !only_chooses_values(program, block, &results) ||
+            any_marked(hidden, &results))
             continue;
         changed = chooses[block->end - 1] = true;
         VEC_EACH (reg, results) varies[*reg] = true;
@@ -81,7 +86,7 @@ static bool spread_over_branches(const Program *program, bool *varies, bool *cho
     return changed;
 }
 
-static const bool *find_varying(const Program *program, bool *chooses) {
+static const bool *find_varying(const Program *program, const bool *hidden, bool *chooses) {
     bool *varies = NEW_ARRAY(program->arena, bool, program->register_bits.count);
     for (bool changed = true; changed;) {
         changed = false;
@@ -89,15 +94,15 @@ static const bool *find_varying(const Program *program, bool *chooses) {
             /* What is not followed is as arbitrary in one cluster as in another. */
             if (!insn->needs_data || !passes_on(program, insn) || insn->is_unfollowed || reads_only_free(insn) ||
                 insn->form->opcode == I_FOREIGN_RESULT ||
-                !(names_index(insn) || any_varies(varies, &insn->steering_uses) ||
-                  any_varies(varies, &insn->data_uses)))
+                !(names_index(insn) || any_marked(varies, &insn->steering_uses) ||
+                  any_marked(varies, &insn->data_uses)))
                 continue;
             VEC_EACH (reg, insn->defs) {
-                changed |= !varies[*reg];
-                varies[*reg] = true;
+                changed |= !varies[*reg] && !hidden[*reg];
+                varies[*reg] = !hidden[*reg];
             }
         }
-        changed = changed || spread_over_branches(program, varies, chooses);
+        changed = changed || spread_over_branches(program, hidden, varies, chooses);
     }
     return varies;
 }
@@ -122,7 +127,8 @@ static void add_witness(const Program *program, const bool *varies, Insn *insn, 
 
 static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
     const Form *form = insn->form;
-    bool only_computes = is_arithmetic(insn) || (form->opcode == I_LD && passes_on(program, insn) && !may_touch_global(program, insn));
+    bool only_computes =
+        is_arithmetic(insn) || (form->opcode == I_LD && passes_on(program, insn) && !may_touch_global(program, insn));
     if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
         add_witness(program, varies, insn, insn->guard.reg);
     if (!insn->sliced || only_computes) return;
@@ -144,35 +150,73 @@ static Indexes source_uses(Arena *arena, const Insn *copy) {
     return uses;
 }
 
-Program *program_outline(const Program *program) {
+/* An index into constants may leave them in one cluster alone. */
+static bool indexes_constants(const Insn *insn) {
+    StateSpace space = insn->form->spaces[0];
+    return (space == STATE_CONST || space == STATE_PARAM) && insn->form->opcode == I_LD &&
+           item(insn, 1, 0)->kind == ARG_REGISTER;
+}
+
+/* Frees an instruction of the hidden values that it reads. */
+static void blind(const Program *program, const bool *hidden, const bool *varies, uint32_t pc, Insn *insn) {
+    bool is_global = may_touch_global(program, insn);
+    insn->has_own_address = is_steered_by(varies, insn);
+    bool writes_one_place = insn->form->effect == EFFECT_STORE && !is_copy(insn->form) && !insn->has_own_address;
+    insn->is_omitted = (is_global && writes_one_place) || is_steered_by(hidden, insn);
+    if (insn->is_omitted || (!is_global && insn->needs_data && any_marked(hidden, &insn->defs))) {
+        VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
+        VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
+    }
+    if (!has_hidden_guard(hidden, insn)) return;
+    bool is_branch = insn->form->opcode == I_BRA;
+    bool truth = false;
+    Arg part = open_part_of_guard(program, hidden, pc, &truth);
+    if (!is_branch && !truth) part = (Arg){0};
+    Indexes uses = {0};
+    if (part.kind) VEC_PUSH(program->arena, uses, part.reg);
+    for (size_t index = 1; index < insn->steering_uses.count; index++)
+        VEC_PUSH(program->arena, uses, insn->steering_uses.at[index]);
+    insn->steering_uses = uses;
+    if (is_branch) insn->blindness = !part.kind ? BLIND_WHOLLY : truth ? BLIND_GUARDS_TARGET : BLIND_GUARDS_NEXT;
+    if (insn->blindness != BLIND_WHOLLY) insn->guard = part;
+}
+
+static Program *unsliced_copy(const Program *program) {
     Arena *arena = program->arena;
+    Program *copy = arena_copy(arena, program, sizeof *program);
+    copy->insns.at = arena_copy(arena, program->insns.at, program->insns.count * sizeof(Insn));
+    copy->blocks.at = arena_copy(arena, program->blocks.at, program->blocks.count * sizeof(Block));
+    copy->needed = NEW_ARRAY(arena, bool, program->register_bits.count);
+    copy->has_all_frame_stores = false;
+    copy->stretches = (__typeof__(copy->stretches)){0};
+    VEC_EACH (block, copy->blocks) block->relevant = false;
+    return copy;
+}
+
+Program *program_outline(Program *program, bool is_blind) {
+    Arena *arena = program->arena;
+    const bool *hidden = is_blind ? hidden_registers(program) : NEW_ARRAY(arena, bool, program->register_bits.count);
     VEC_EACH (insn, program->insns)
-        if (insn->sliced && defeats_outline(insn)) return NULL;
+        if (insn->sliced && (defeats_outline(insn) || (names_index(insn) && any_marked(hidden, &insn->defs))))
+            return NULL;
     bool *chooses = NEW_ARRAY(arena, bool, program->insns.count);
-    const bool *varies = find_varying(program, chooses);
-    Program *outline = arena_copy(arena, program, sizeof *program);
-    outline->insns.at = arena_copy(arena, program->insns.at, program->insns.count * sizeof(Insn));
-    outline->blocks.at = arena_copy(arena, program->blocks.at, program->blocks.count * sizeof(Block));
-    outline->needed = NEW_ARRAY(arena, bool, program->register_bits.count);
-    outline->has_all_frame_stores = false;
-    outline->stretches = (__typeof__(outline->stretches)){0};
+    const bool *varies = find_varying(program, hidden, chooses);
+    Program *outline = unsliced_copy(program);
     Indexes roots = {0};
     VEC_EACH (insn, outline->insns) {
         uint32_t pc = (uint32_t)(insn - outline->insns.at);
         if (!chooses[pc]) find_witnesses(program, varies, insn);
-        /* An index into constants may leave them in one cluster alone. */
-        StateSpace space = insn->form->spaces[0];
-        bool indexes_constants = (space == STATE_CONST || space == STATE_PARAM) && insn->form->opcode == I_LD &&
-                                 item(insn, 1, 0)->kind == ARG_REGISTER;
-        if (insn->sliced && (may_touch_global(program, insn) || indexes_constants)) VEC_PUSH(arena, roots, pc);
         insn->skips_target = insn->form->opcode == I_CP_ASYNC;
         if (insn->skips_target) insn->steering_uses = source_uses(arena, insn);
+        if (is_blind && insn->sliced) blind(program, hidden, varies, pc, insn);
+        bool is_root = may_touch_global(program, insn) || indexes_constants(insn);
+        if (insn->sliced && is_root && !insn->is_omitted) VEC_PUSH(arena, roots, pc);
+        if (insn->witnesses.count) insn->quick = NULL; /* a quick one shows none */
         insn->shows_input = insn->needs_data && may_touch_global(program, insn);
         insn->sliced = insn->needs_data = insn->tracked = insn->is_compared = false;
     }
-    VEC_EACH (block, outline->blocks) block->relevant = false;
     program_reslice(outline, &roots);
     VEC_EACH (insn, outline->insns)
-        if (needs_full_run(insn)) return NULL;
+        if (needs_full_run(insn) || (insn->needs_data && any_marked(hidden, &insn->defs))) return NULL;
     return outline;
 }

@@ -121,3 +121,39 @@ Pending pending_at_release(Program *program, Pending pending, uint32_t pc) {
 bool pending_is_used_at(const Program *program, Pending pending, uint32_t pc) {
     return map_get(&program->pending_uses, KEY(pending, pc));
 }
+
+/* Whether a wgmma takes the register, or a copy of it, in the same block and before any commit or release. */
+static bool reaches_wgmma(const Program *program, Arena *arena, uint32_t pc, uint32_t reg) {
+    Indexes copies = {0};
+    VEC_PUSH(arena, copies, reg);
+    for (uint32_t end = block_at(program, pc)->end; ++pc < end;) {
+        const Insn *insn = &program->insns.at[pc];
+        if (insn->form->opcode == I_WGMMA_GROUP || may_release(insn)) return false;
+        bool reads = false;
+        size_t kept = 0;
+        VEC_EACH (copy, copies) {
+            for (uint32_t index = 1; index < insn->operand_count; index++)
+                reads |= names_register(&insn->operands[index], *copy);
+            if (!lists_register(&insn->defs, *copy)) copies.at[kept++] = *copy;
+        }
+        copies.count = kept;
+        if (!reads || insn->guard.kind) continue;
+        if (insn->form->opcode == I_WGMMA) return true;
+        if (insn->form->opcode == I_MOV)
+            VEC_EACH (copy, insn->defs) VEC_PUSH(arena, copies, *copy);
+    }
+    return false;
+}
+
+void find_wgmma_operands(Program *program) {
+    if (!program->has[I_WGMMA]) return;
+    Arena *arena = arena_new();
+    VEC_EACH (insn, program->insns) {
+        const Form *form = insn->form;
+        insn->feeds_wgmma = form->effect == EFFECT_LOAD && form->spaces[0] == STATE_SHARED && insn->defs.count;
+        VEC_EACH (reg, insn->defs)
+            insn->feeds_wgmma =
+                insn->feeds_wgmma && reaches_wgmma(program, arena, (uint32_t)(insn - program->insns.at), *reg);
+    }
+    arena_free(arena);
+}

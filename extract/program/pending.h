@@ -15,5 +15,7 @@ Pending pending_after_load(Program *program, uint32_t pc);
 Pending pending_at_release(Program *program, Pending pending, uint32_t pc);
 /* After that question: whether the instruction at `pc` uses it on some other way. */
 bool pending_is_used_at(const Program *program, Pending pending, uint32_t pc);
+/* Sets Insn.feeds_wgmma. */
+void find_wgmma_operands(Program *program);
 
 #endif

@@ -60,6 +60,9 @@ typedef struct {
 /* What a test_wait or try_wait is found to be; see machine/polls.c. */
 typedef enum { POLL_UNSEEN, POLL_BLOCKS, POLL_PEEKS, POLL_PROBES } PollKind;
 
+/* A branch on a hidden value takes both sides. Its guard may still say which lanes can take one of them. */
+typedef enum { BLIND_NOT, BLIND_WHOLLY, BLIND_GUARDS_TARGET, BLIND_GUARDS_NEXT } Blindness;
+
 /* The commonest integer instructions, decoded so that they can run on all lanes at once. */
 typedef enum {
     QUICK_NONE,
@@ -123,6 +126,11 @@ typedef struct {
     bool has_read_free;     /* a load that has given values from an area that area_is_free holds for */
     bool has_read_other;    /* and from any other */
     bool shows_input;       /* in an outline: a load whose values the full run needs */
+    uint8_t blindness;      /* Blindness, of a branch in a blind outline */
+    bool is_on_a_side;      /* and lanes are now running one of its sides */
+    bool has_own_address;   /* in a blind outline: an access whose address varies */
+    bool is_omitted;        /* likewise: a global access at the same places in all clusters of a kind */
+    bool feeds_wgmma;       /* a load of shared memory; see IS_WGMMA_OPERAND */
     bool reads_warpid;
     uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;     /* see gates.h */
@@ -205,7 +213,7 @@ void program_keep_all(Program *program);
 /* Slices a copy whose marks are cleared: for these instructions to run, and for its witnesses to be known. */
 void program_reslice(Program *program, const Indexes *roots);
 /* The program that runs only what can differ between clusters (see outline.c); NULL if there is none. */
-Program *program_outline(const Program *program);
+Program *program_outline(Program *program, bool is_blind);
 void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);

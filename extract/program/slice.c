@@ -1,6 +1,7 @@
 /* The slice: what reaches an address, a branch that matters or a barrier operand. Nothing else runs. Stored values
  * join it on demand, when a run finds that a needed load reads them. */
 #include "extract/program/lanes.h"
+#include "extract/program/pending.h"
 #include "extract/program/protocol.h"
 #include "extract/program/stretch.h"
 #include "extract/program/uses.h"
@@ -303,6 +304,7 @@ void program_slice(Program *program) {
         VEC_EACH (reg, program->insns.at[pc].defs) VEC_PUSH(arena, program->definers[*reg], pc);
     program_find_endless_loops(program);
     choose_mmas(program);
+    find_wgmma_operands(program);
     for (uint32_t pc = 0; pc < program->insns.count; pc++)
         if (is_root(program, &program->insns.at[pc])) include(&slicer, pc, false);
     track_registers(&slicer);

@@ -17,7 +17,7 @@ NAMES(fence_name, "memory", "mbarrier_init", "proxy_async", "tensormap_release",
       "tcgen05_after")
 NAMES(flag_name, "collective", "map_read", "past_l1", "uncertain", "duplicate", "reduction", "drop", "no_complete",
       "commuting", "spinning", "stuck", "pair", "volatile", "one_action", "grid_barrier", "data", "poll", "sequential",
-      "noncoherent", "own_cta", "compared", "scattered", "payload", "signal")
+      "noncoherent", "own_cta", "compared", "scattered", "payload", "signal", "wgmma_operand")
 
 static const char *finding_name(unsigned value) { return value < KIND_COUNT ? kind_name(value) : NULL; }
 

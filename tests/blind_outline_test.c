@@ -1,0 +1,121 @@
+/* Random grids whose global accesses unknown data steers. A blind outline must find what running every cluster finds.
+ * tests/seeds.h says how to take other seeds. */
+#include "skeleton/shortcuts.h"
+#include "tests/framed.h"
+#include "tests/seeds.h"
+#include <glib.h>
+
+#define PICK(random, array) ((array)[g_rand_int_range(random, 0, LENGTH(array))])
+/* `in` has 12 words for each CTA, and `out` 4. */
+#define FLAGS "--grid 10 --block 4 --arg 0=buffer:480 --arg 1=buffer:160 --range arg0:u32=0..3"
+
+/* Leaves a word of the input in %r0. */
+static const char *random_load(Arena *arena, GRand *random) {
+    static const char *const indexes[] = {"mad.lo.u32 %r1, %cta, 12, %t;",
+                                          "mad.lo.u32 %r1, %cta, 12, %t;",
+                                          "mad.lo.u32 %r1, %cta, 12, 5;",
+                                          "shr.u32 %r1, %cta, 1;",
+                                          "mov.u32 %r1, %t;",
+                                          "add.u32 %r1, %cta, %t;",
+                                          "rem.u32 %r1, %cta, 7;",
+                                          "mad.lo.u32 %r1, %cta, 12, %r0;"};
+    static const char *const afterwards[] = {"", "", "", "st.shared.u32 [%own], %r0;\nld.shared.u32 %r0, [%own];\n",
+                                             "xor.b32 %r0, %r0, 1;\n"};
+    return arena_printf(arena, "%s\nmad.wide.u32 %%rd0, %%r1, 4, %%in;\nld.global.u32 %%r0, [%%rd0];\n%s",
+                        PICK(random, indexes), PICK(random, afterwards));
+}
+
+static const char *random_test(GRand *random) {
+    static const char *const tests[] = {
+        "setp.eq.u32 %p0, %r0, 0;",
+        "setp.ne.u32 %p0, %r0, 0;",
+        "setp.eq.u32 %p1, %r0, 2;\nand.pred %p0, %p1, %t0;",
+        "setp.eq.u32 %p1, %r0, 2;\nor.pred %p0, %t1, %p1;",
+        "setp.ne.u32 %p1, %r0, 2;\nsetp.ne.u32 %p2, %cta, 8;\nor.pred %p0, %p1, %p2;",
+        "setp.ne.u32 %p1, %r0, 2;\nsetp.eq.u32 %p2, %cta, 6;\nand.pred %p0, %p2, %p1;",
+        "add.u32 %r2, %r0, %cta;\nsetp.gt.u32 %p0, %r2, 10;",
+        "and.b32 %r2, %cta, 1;\nsetp.eq.u32 %p0, %r0, %r2;",
+    };
+    return PICK(random, tests);
+}
+
+static const char *random_access(Arena *arena, GRand *random, const char *guard) {
+    static const char *const indexes[] = {"mad.lo.u32 %r3, %cta, 4, %t;",
+                                          "mad.lo.u32 %r3, %cta, 4, %t;",
+                                          "mad.lo.u32 %r3, %cta, 4, %t;",
+                                          "mad.lo.u32 %r3, %cta, 4, %t;",
+                                          "mad.lo.u32 %r3, %cta, 4, %t;\nadd.u32 %r3, %r3, %r9;",
+                                          "mad.lo.u32 %r3, %cta, 4, %r0;",
+                                          "mov.u32 %r3, %t;",
+                                          "mad.lo.u32 %r3, %r0, 4, %t;"};
+    static const char *const accesses[] = {"st.global.u32 [%rd1], 1;",      "st.global.u32 [%rd1], 1;",
+                                           "st.global.u32 [%rd1], %r0;",    "st.global.u32 [%rd1], %r8;",
+                                           "red.global.add.u32 [%rd1], 1;", "ld.global.u32 %r4, [%rd1];",
+                                           "ld.global.u32 %r4, [%rd1+4];"};
+    return arena_printf(arena, "%s\nmad.wide.u32 %%rd1, %%r3, 4, %%out;\n%s%s\n", PICK(random, indexes), guard,
+                        PICK(random, accesses));
+}
+
+static const char *random_part(Arena *arena, GRand *random, unsigned label) {
+    const char *load = random_load(arena, random);
+    const char *test = random_test(random);
+    const char *guard = g_rand_boolean(random) ? "@%p0 " : "@!%p0 ";
+    const char *access = random_access(arena, random, "");
+    switch (g_rand_int_range(random, 0, 5)) {
+    case 0: return arena_printf(arena, "%s%s\n%s", load, test, random_access(arena, random, guard));
+    case 1:
+        return arena_printf(arena, "%s%s\n%sbra L%u;\nmov.u32 %%r9, 1;\nL%u:\n%s", load, test, guard, label, label,
+                            access);
+    case 2:
+        return arena_printf(
+            arena,
+            "%smov.u32 %%r9, 0;\nL%u:\n%sadd.u32 %%r9, %%r9, 1;\nsetp.lt.u32 %%p0, %%r9, %%r0;\n@%%p0 bra "
+            "L%u;\nmov.u32 %%r9, 0;\n",
+            load, label, access, label);
+    default: return arena_printf(arena, "%s%s\n%sbra L%u;\n%sL%u:\n", load, test, guard, label, access, label);
+    }
+}
+
+/* %r8 is a value in which only late CTAs differ. */
+static const char *random_kernel(Arena *arena, GRand *random) {
+    const char *body = "mov.u32 %r0, 0;\nmov.u32 %r9, 0;\nshr.u32 %r8, %cta, 3;\n";
+    for (unsigned parts = 1 + g_rand_boolean(random); parts; parts--)
+        body = arena_printf(arena, "%s%s", body, random_part(arena, random, parts));
+    return body;
+}
+
+static Verdict verdict_without(Arena *arena, const char *body, unsigned shortcuts) {
+    Diag diag = {0};
+    Subject subject = framed_subject(arena, &diag, FLAGS, body);
+    CheckOptions options = check_default_options();
+    options.without = shortcuts;
+    options.jobs = 1;
+    Report report;
+    REQUIRE(check_subject(arena, &diag, &subject, &options, &report));
+    return report_verdict(&report);
+}
+
+static bool leaves_out_clusters(Arena *arena, Diag *diag, const char *body) {
+    const Skeleton *skeleton = framed_skeleton(arena, diag, FLAGS, body);
+    VEC_EACH (cta, skeleton->ctas)
+        if (!cta->warps[0].ops.count) return true;
+    return false;
+}
+
+TEST(agrees_with_running_every_cluster) {
+    Seeds seeds = seeds_or_first(40);
+    unsigned tally[2] = {0}; /* of the kernels that have clusters left out, by whether they are flawed */
+    for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {
+        Arena *own = arena_new();
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        const char *body = random_kernel(own, random);
+        Verdict exact = verdict_without(own, body, SHORTCUT_OUTLINE);
+        bool agrees = exact == VERDICT_INCONCLUSIVE || verdict_without(own, body, 0) == exact;
+        if (!agrees) keep_kernel(seed, framed_ptx(own, "sm_90a", FLAGS, "", body), "the outline changes the verdict");
+        CU_ASSERT(agrees);
+        tally[exact == VERDICT_VIOLATION] += leaves_out_clusters(own, diag, body);
+        arena_free(own);
+    }
+    if (seeds.are_asked_for) printf("\noutlined: %u right, %u flawed\n", tally[false], tally[true]);
+    CU_ASSERT(tally[false] >= 4 && tally[true] >= 2);
+}
