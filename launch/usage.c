@@ -43,11 +43,47 @@ static unsigned barriers_needed(const PtxInstruction *instruction) {
     return id->kind == PTX_INTEGER && id->value < NAMED_BARRIERS ? (unsigned)id->value + 1 : NAMED_BARRIERS;
 }
 
+/* The handle by which the instruction uses a texture or a surface, or NULL. */
+static const PtxOperand *handle_of(const PtxInstruction *instruction) {
+    const char *opcode = instruction->site.opcode;
+    bool loads =
+        g_str_has_prefix(opcode, "tex.") || g_str_has_prefix(opcode, "tld4.") || g_str_has_prefix(opcode, "suld.");
+    if ((!loads && !g_str_has_prefix(opcode, "sust.")) || instruction->operand_count <= loads) return NULL;
+    const PtxOperand *place = &instruction->operands[loads];
+    return place->kind == PTX_ADDRESS && place->items[0].kind == PTX_REGISTER ? place->items : NULL;
+}
+
+static bool loads_parameter(const PtxInstruction *instruction, const PtxFunction *kernel) {
+    if (!g_str_has_prefix(instruction->site.opcode, "ld.param") || instruction->operand_count < 2) return false;
+    const PtxOperand *source = &instruction->operands[1];
+    if (source->kind != PTX_ADDRESS || source->items[0].kind != PTX_VARIABLE) return false;
+    VEC_EACH (parameter, kernel->parameters)
+        if (*parameter == source->items[0].variable) return true;
+    return false;
+}
+
+static bool may_load_handles(const PtxFunction *function, const PtxFunction *kernel) {
+    g_autofree bool *is_computed = g_new0(bool, function->registers.count + 1);
+    VEC_EACH (instruction, function->body) {
+        if (!instruction->operand_count || loads_parameter(instruction, kernel)) continue;
+        const PtxOperand *results = instruction->operands;
+        if (results->kind == PTX_REGISTER) is_computed[results->reg] = true;
+        for (uint32_t i = 0; (results->kind == PTX_VECTOR || results->kind == PTX_LIST) && i < results->count; i++)
+            if (results->items[i].kind == PTX_REGISTER) is_computed[results->items[i].reg] = true;
+    }
+    VEC_EACH (instruction, function->body) {
+        const PtxOperand *handle = handle_of(instruction);
+        if (handle && (function != kernel || is_computed[handle->reg])) return true;
+    }
+    return false;
+}
+
 KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
     Walk walk = {.arena = arena};
     VEC_PUSH(arena, walk.functions, kernel);
     for (size_t i = 0; i < walk.functions.count; i++) {
         const PtxFunction *function = walk.functions.at[i];
+        walk.usage.may_load_handles |= may_load_handles(function, kernel);
         VEC_EACH (instruction, function->body) {
             visit_operands(&walk, instruction->operands, instruction->operand_count);
             walk.usage.barriers = MAX(walk.usage.barriers, barriers_needed(instruction));

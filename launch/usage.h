@@ -7,6 +7,7 @@
 typedef struct {
     PtxVariables variables; /* every variable that is named, once */
     uint64_t static_shared; /* bytes */
+    bool may_load_handles;  /* of textures or surfaces, from elsewhere than its parameters */
     unsigned barriers;      /* the highest named barrier plus one; 16 if a register names one */
 } KernelUsage;
 

@@ -17,6 +17,7 @@ typedef enum {
     CUDA_INVALID_CONFIGURATION = 9,
     CUDA_INVALID_PITCH = 12,
     CUDA_INVALID_SYMBOL = 13,
+    CUDA_INVALID_CHANNEL_FORMAT = 20,
     CUDA_MISSING_CONFIGURATION = 52,
     CUDA_INVALID_FUNCTION = 98,
     CUDA_INVALID_DEVICE = 101,
@@ -44,6 +45,13 @@ typedef enum {
 
 enum { PRETENDED_CUDA_VERSION = 13000 };
 #define PRETENDED_MEMORY ((size_t)80 << 30)
+
+/* The limits of arrays and textures, in elements [CUDA Programming Guide, Technical Specifications]. */
+enum { ARRAY_WIDTH = 131072, ARRAY_HEIGHT = 65536, ARRAY_3D_SIDE = 16384 };
+enum { ARRAY_LAYER_SIDE = 32768, ARRAY_MOST_LAYERS = 2048, ARRAY_MOST_CUBEMAPS = 2046 };
+enum { TEXTURE_LINEAR_WIDTH = 1 << 28, TEXTURE_PITCHED_HEIGHT = 65000 };
+/* In bytes. */
+enum { TEXTURE_ALIGNMENT = 512, TEXTURE_PITCH_ALIGNMENT = 32, TEXTURE_PITCH = 2097120 };
 
 typedef struct {
     unsigned x, y, z;

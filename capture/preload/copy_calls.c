@@ -1,16 +1,19 @@
 /* The runtime's calls that copy and clear. Addresses tell where memory lies, so a copy's direction is not needed. */
-#include "capture/preload/copies.h"
+#include "capture/preload/arrays.h"
 #include "capture/preload/session.h"
 
 #define WITHOUT_PARENTHESES(...) __VA_ARGS__
 
-/* The synchronous and the Async call, each also under its name for per-thread default streams. Each calls `function`
- * with the arguments, the stream and the form. */
-#define FOUR_FORMS(name, function, parameters, arguments)                                                              \
+/* A call under its own name, and under that for per-thread default streams. Each calls `function` with the arguments,
+ * the stream and the form. */
+#define TWO_FORMS(name, function, parameters, arguments)                                                               \
     EXPORT CudaError name parameters { return function(WITHOUT_PARENTHESES arguments, NULL, CALL_SYNCHRONOUS); }       \
     EXPORT CudaError name##_ptds parameters {                                                                          \
         return function(WITHOUT_PARENTHESES arguments, PER_THREAD_HANDLE, CALL_SYNCHRONOUS);                           \
-    }                                                                                                                  \
+    }
+/* The same with the Async call. */
+#define FOUR_FORMS(name, function, parameters, arguments)                                                              \
+    TWO_FORMS(name, function, parameters, arguments)                                                                   \
     EXPORT CudaError name##Async(WITHOUT_PARENTHESES parameters, void *stream) {                                       \
         return function(WITHOUT_PARENTHESES arguments, stream, CALL_ASYNC);                                            \
     }                                                                                                                  \
@@ -24,10 +27,36 @@ static Pitched box_of(PitchedPointer pointer, Size3 position) {
                      pointer.pitch, slice};
 }
 
+Copy copy_of_box(CopyEnd to, CopyEnd from, Size3 size) {
+    Copy copy = {to.plain, from.plain, size.x, size.y, size.z, CUDA_OK};
+    if (to.is_array) copy.error = array_box(to.array, to.corner, size, &copy.to);
+    if (from.is_array && !copy.error) copy.error = array_box(from.array, from.corner, size, &copy.from);
+    return copy;
+}
+
+Copy copy_of_run(CopyEnd to, CopyEnd from, size_t size) {
+    Copy copy = copy_of_bytes(to.plain.start, from.plain.start, size);
+    if (to.is_array) copy.error = array_run(to.array, to.corner, size, &copy.to);
+    if (from.is_array && !copy.error) copy.error = array_run(from.array, from.corner, size, &copy.from);
+    return copy;
+}
+
+static CopyEnd end_of(const CopySide *side, size_t element_size) {
+    if (!side->array) return (CopyEnd){.plain = box_of(side->pointer, side->position)};
+    Size3 corner = {side->position.x * element_size, side->position.y, side->position.z};
+    return (CopyEnd){.is_array = true, .array = side->array, .corner = corner};
+}
+
+/* With an array on either side, the width counts its elements [CUDA Runtime API, cudaMemcpy3D]. */
 Copy copy_of_3d(const Copy3D *copy) {
-    if (copy->from.array || copy->to.array) stop_at_missing_call("a copy of a CUDA array");
-    return (Copy){box_of(copy->to.pointer, copy->to.position), box_of(copy->from.pointer, copy->from.position),
-                  copy->size.x, copy->size.y, copy->size.z};
+    const Array *to = array_find(copy->to.array), *from = array_find(copy->from.array);
+    bool is_ambiguous = (to && copy->to.pointer.start) || (from && copy->from.pointer.start);
+    if (is_ambiguous || (to && from && to->element_size != from->element_size))
+        return (Copy){.error = CUDA_INVALID_VALUE};
+    const Array *array = to ? to : from;
+    size_t element_size = array ? array->element_size : 1;
+    return copy_of_box(end_of(&copy->to, element_size), end_of(&copy->from, element_size),
+                       (Size3){copy->size.x * element_size, copy->size.y, copy->size.z});
 }
 
 /* cudaMemcpy3DPeerParms */
@@ -41,8 +70,8 @@ typedef struct {
 
 static Copy copy_of_peers(const PeerCopy3D *copy) { return copy_of_3d(&(Copy3D){copy->from, copy->to, copy->size, 0}); }
 
-static Copy copy_of_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height) {
-    return (Copy){{to, to_pitch, 0}, {(void *)from, from_pitch, 0}, width, height, 1};
+static Copy copy_of_rows(CopyEnd to, CopyEnd from, size_t width, size_t height) {
+    return copy_of_box(to, from, (Size3){width, height, 1});
 }
 
 static Fill fill_of(Pitched to, int value, Size3 size) { return (Fill){to, size.x, size.y, size.z, (uint8_t)value, 1}; }
@@ -76,7 +105,7 @@ FOUR_FORMS(cudaMemcpy, issue_copy, (void *to, const void *from, size_t size, UNU
 FOUR_FORMS(cudaMemcpy2D, issue_copy,
            (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
             UNUSED_INT(direction)),
-           (copy_of_rows(to, to_pitch, from, from_pitch, width, height)))
+           (copy_of_rows(in_memory(to, to_pitch), in_memory(from, from_pitch), width, height)))
 FOUR_FORMS(cudaMemcpy3D, issue_copy, (const Copy3D *copy), (copy_of_3d(copy)))
 FOUR_FORMS(cudaMemcpyPeer, issue_copy,
            (void *to, UNUSED_INT(to_device), const void *from, UNUSED_INT(from_device), size_t size),
@@ -88,6 +117,29 @@ FOUR_FORMS(cudaMemcpyToSymbol, to_symbol,
 FOUR_FORMS(cudaMemcpyFromSymbol, from_symbol,
            (void *to, const void *symbol, size_t size, size_t offset, UNUSED_INT(direction)),
            (to, symbol, size, offset))
+
+FOUR_FORMS(cudaMemcpyToArray, issue_copy,
+           (void *to, size_t x, size_t y, const void *from, size_t size, UNUSED_INT(direction)),
+           (copy_of_run(in_array(to, x, y), in_memory(from, 0), size)))
+FOUR_FORMS(cudaMemcpyFromArray, issue_copy,
+           (void *to, const void *from, size_t x, size_t y, size_t size, UNUSED_INT(direction)),
+           (copy_of_run(in_memory(to, 0), in_array(from, x, y), size)))
+TWO_FORMS(cudaMemcpyArrayToArray, issue_copy,
+          (void *to, size_t to_x, size_t to_y, const void *from, size_t from_x, size_t from_y, size_t size,
+           UNUSED_INT(direction)),
+          (copy_of_run(in_array(to, to_x, to_y), in_array(from, from_x, from_y), size)))
+FOUR_FORMS(cudaMemcpy2DToArray, issue_copy,
+           (void *to, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
+            UNUSED_INT(direction)),
+           (copy_of_rows(in_array(to, x, y), in_memory(from, pitch), width, height)))
+FOUR_FORMS(cudaMemcpy2DFromArray, issue_copy,
+           (void *to, size_t pitch, const void *from, size_t x, size_t y, size_t width, size_t height,
+            UNUSED_INT(direction)),
+           (copy_of_rows(in_memory(to, pitch), in_array(from, x, y), width, height)))
+TWO_FORMS(cudaMemcpy2DArrayToArray, issue_copy,
+          (void *to, size_t to_x, size_t to_y, const void *from, size_t from_x, size_t from_y, size_t width,
+           size_t height, UNUSED_INT(direction)),
+          (copy_of_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height)))
 
 FOUR_FORMS(cudaMemset, issue_fill, (void *to, int value, size_t size),
            (fill_of((Pitched){.start = to}, value, (Size3){size, 1, 1})))

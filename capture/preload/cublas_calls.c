@@ -74,7 +74,8 @@ static BlasStatus copy_matrix(int rows, int columns, int size, const void *from,
     size_t bytes = (size_t)size;
     Pitched target = {to, (size_t)to_rows * bytes, 0};
     Pitched source = {(void *)from, (size_t)from_rows * bytes, 0};
-    return status_of(issue_copy((Copy){target, source, (size_t)rows * bytes, (size_t)columns, 1}, stream, form));
+    return status_of(
+        issue_copy((Copy){target, source, (size_t)rows * bytes, (size_t)columns, 1, CUDA_OK}, stream, form));
 }
 
 #define COPIES(verb)                                                                                                   \

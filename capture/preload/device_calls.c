@@ -5,7 +5,8 @@
 #include "capture/preload/threads.h"
 #include <stdio.h>
 
-enum { CUDA_12, CUDA_13, NAME_SIZE = 256, FIRST_WITH_MULTICAST = 90 };
+enum { CUDA_12, CUDA_13, NAME_SIZE = 256, FIRST_WITH_L2_CONTROL = 80, FIRST_WITH_MULTICAST = 90 };
+enum { L2_SIZE = 50 << 20, L2_PERSISTING = L2_SIZE / 8 * 5, L2_WINDOW = 128 << 20 };
 enum { MAPS_HOST_MEMORY = 8 };              /* cudaDeviceMapHost */
 enum { PEER_ACCESS = 2, PEER_ATOMICS = 3 }; /* cudaDeviceP2PAttr */
 
@@ -17,7 +18,7 @@ typedef struct {
 } Fact;
 
 typedef struct {
-    Fact at[64]; /* those after the last have size 0 */
+    Fact at[128]; /* those after the last have size 0 */
 } Facts;
 
 bool device_exists(int device) {
@@ -28,6 +29,7 @@ bool device_exists(int device) {
 static Facts device_facts(int number) {
     const Device *device = pretended_device();
     bool has_multicast = device->arch >= FIRST_WITH_MULTICAST && session()->devices > 1;
+    bool has_l2_control = device->arch >= FIRST_WITH_L2_CONTROL;
     // clang-format off
     return (Facts){{
         {  0, {288, 288}, 8, PRETENDED_MEMORY},                              /* totalGlobalMem */
@@ -46,7 +48,7 @@ static Facts device_facts(int number) {
         {  9, {352, 352}, 8, 65536},                                         /* totalConstMem */
         { 75, {360, 360}, 4, device->arch / 10},                             /* major */
         { 76, {364, 364}, 4, device->arch % 10},                             /* minor */
-        { 14, {368, 368}, 8, 512},                                           /* textureAlignment */
+        { 14, {368, 368}, 8, TEXTURE_ALIGNMENT},                             /* textureAlignment */
         { 16, {388, 384}, 4, pretended_sms()},                               /* multiProcessorCount */
         { 19, {400, 392}, 4, 1},                                             /* canMapHostMemory */
         { 31, {576, 560}, 4, 1},                                             /* concurrentKernels */
@@ -55,7 +57,7 @@ static Facts device_facts(int number) {
         { 41, {604, 588}, 4, 1},                                             /* unifiedAddressing */
         { 36, {608,   0}, 4, 2500000},                                       /* memoryClockRate */
         { 37, {612, 592}, 4, 5120},                                          /* memoryBusWidth */
-        { 38, {616, 596}, 4, 50 << 20},                                      /* l2CacheSize */
+        { 38, {616, 596}, 4, L2_SIZE},                                       /* l2CacheSize */
         { 39, {624, 604}, 4, (uint64_t)device->warps * DEVICE_WARP_THREADS}, /* maxThreadsPerMultiProcessor */
         { 81, {640, 624}, 8, device_carveout_for(device, UINT64_MAX) << 10}, /* sharedMemPerMultiprocessor */
         { 82, {648, 632}, 4, DEVICE_REGISTERS},                              /* regsPerMultiprocessor */
@@ -72,6 +74,48 @@ static Facts device_facts(int number) {
         {102, {  0,   0}, 4, 1},                                             /* virtual memory management */
         {132, {  0,   0}, 4, has_multicast},
         {120, {772, 748}, 4, device->arch >= DEVICE_FIRST_WITH_CLUSTERS},    /* clusterLaunch */
+        {108, {620, 600}, 4, has_l2_control ? L2_PERSISTING : 0},            /* persistingL2CacheMaxSize */
+        {109, {716, 692}, 4, has_l2_control ? L2_WINDOW : 0},                /* accessPolicyMaxWindowSize */
+        {107, {  0,   0}, 4, has_l2_control},                                /* generic compression */
+        { 51, {376, 376}, 8, TEXTURE_PITCH_ALIGNMENT},                       /* texturePitchAlignment */
+        { 30, {568, 552}, 8, TEXTURE_ALIGNMENT},                             /* surfaceAlignment */
+        { 21, {408, 396}, 4, ARRAY_WIDTH},                                   /* maxTexture1D */
+        { 77, {412, 400}, 4, ARRAY_LAYER_SIDE},                              /* maxTexture1DMipmap */
+        { 69, {416,   0}, 4, TEXTURE_LINEAR_WIDTH},                          /* maxTexture1DLinear */
+        { 22, {420, 404}, 4, ARRAY_WIDTH},                                   /* maxTexture2D */
+        { 23, {424, 408}, 4, ARRAY_HEIGHT},
+        { 73, {428, 412}, 4, ARRAY_LAYER_SIDE},                              /* maxTexture2DMipmap */
+        { 74, {432, 416}, 4, ARRAY_LAYER_SIDE},
+        { 70, {436, 420}, 4, ARRAY_WIDTH},                                   /* maxTexture2DLinear */
+        { 71, {440, 424}, 4, TEXTURE_PITCHED_HEIGHT},
+        { 72, {444, 428}, 4, TEXTURE_PITCH},
+        { 45, {448, 432}, 4, ARRAY_LAYER_SIDE},                              /* maxTexture2DGather */
+        { 46, {452, 436}, 4, ARRAY_LAYER_SIDE},
+        { 24, {456, 440}, 4, ARRAY_3D_SIDE},                                 /* maxTexture3D */
+        { 25, {460, 444}, 4, ARRAY_3D_SIDE},
+        { 26, {464, 448}, 4, ARRAY_3D_SIDE},
+        { 52, {480, 464}, 4, ARRAY_LAYER_SIDE},                              /* maxTextureCubemap */
+        { 42, {484, 468}, 4, ARRAY_LAYER_SIDE},                              /* maxTexture1DLayered */
+        { 43, {488, 472}, 4, ARRAY_MOST_LAYERS},
+        { 27, {492, 476}, 4, ARRAY_LAYER_SIDE},                              /* maxTexture2DLayered */
+        { 28, {496, 480}, 4, ARRAY_LAYER_SIDE},
+        { 29, {500, 484}, 4, ARRAY_MOST_LAYERS},
+        { 53, {504, 488}, 4, ARRAY_LAYER_SIDE},                              /* maxTextureCubemapLayered */
+        { 54, {508, 492}, 4, ARRAY_MOST_CUBEMAPS},
+        { 55, {512, 496}, 4, ARRAY_LAYER_SIDE},                              /* maxSurface1D */
+        { 56, {516, 500}, 4, ARRAY_WIDTH},                                   /* maxSurface2D */
+        { 57, {520, 504}, 4, ARRAY_HEIGHT},
+        { 58, {524, 508}, 4, ARRAY_3D_SIDE},                                 /* maxSurface3D */
+        { 59, {528, 512}, 4, ARRAY_3D_SIDE},
+        { 60, {532, 516}, 4, ARRAY_3D_SIDE},
+        { 61, {536, 520}, 4, ARRAY_LAYER_SIDE},                              /* maxSurface1DLayered */
+        { 62, {540, 524}, 4, ARRAY_MOST_LAYERS},
+        { 63, {544, 528}, 4, ARRAY_LAYER_SIDE},                              /* maxSurface2DLayered */
+        { 64, {548, 532}, 4, ARRAY_LAYER_SIDE},
+        { 65, {552, 536}, 4, ARRAY_MOST_LAYERS},
+        { 66, {556, 540}, 4, ARRAY_LAYER_SIDE},                              /* maxSurfaceCubemap */
+        { 67, {560, 544}, 4, ARRAY_LAYER_SIDE},                              /* maxSurfaceCubemapLayered */
+        { 68, {564, 548}, 4, ARRAY_MOST_CUBEMAPS},
     }};
     // clang-format on
 }

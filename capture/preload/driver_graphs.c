@@ -46,7 +46,7 @@ static CudaError add_copy(Node **node, Graph *graph, Node *const *earlier, const
     LOCK_SESSION;
     Work work = work_new(NODE_COPY);
     work.copy = driver_copy(copy);
-    return add_node(node, graph, earlier, data, count, &work);
+    return work.copy.error ? work.copy.error : add_node(node, graph, earlier, data, count, &work);
 }
 
 EXPORT CudaError cuGraphAddKernelNode_v2(Node **node, Graph *graph, Node *const *earlier, size_t count,

@@ -1,4 +1,5 @@
 /* The driver's calls that allocate, copy and fill. */
+#include "capture/preload/copies.h"
 #include "capture/preload/driver.h"
 
 /* CUmemorytype and CUpointer_attribute */
@@ -91,11 +92,14 @@ EXPORT CudaError cuPointerGetAttribute(void *value, int attribute, void *pointer
     }
 }
 
-/* Defines the synchronous and the asynchronous form of a call, each also for per-thread default streams. */
+/* Defines a call, also for per-thread default streams. */
+#define SYNCHRONOUS_TRANSFER(name, parameters, issue, work)                                                            \
+    EXPORT CudaError name parameters { return issue(work, LEGACY_HANDLE, CALL_SYNCHRONOUS); }                          \
+    EXPORT CudaError name##_ptds parameters { return issue(work, PER_THREAD_HANDLE, CALL_SYNCHRONOUS); }
+/* The same with its asynchronous form. */
 #define UNPACK(...) __VA_ARGS__
 #define TRANSFER(name, version, async_version, parameters, issue, work)                                                \
-    EXPORT CudaError name##version parameters { return issue(work, LEGACY_HANDLE, CALL_SYNCHRONOUS); }                 \
-    EXPORT CudaError name##version##_ptds parameters { return issue(work, PER_THREAD_HANDLE, CALL_SYNCHRONOUS); }      \
+    SYNCHRONOUS_TRANSFER(name##version, parameters, issue, work)                                                       \
     CALL_ON_STREAM(name##Async##async_version, (UNPACK parameters, void *stream), issue(work, stream, CALL_ASYNC))
 
 #define COPY_OF_BYTES(name, version)                                                                                   \
@@ -106,15 +110,28 @@ COPY_OF_BYTES(cuMemcpyHtoD, _v2)
 COPY_OF_BYTES(cuMemcpyDtoH, _v2)
 COPY_OF_BYTES(cuMemcpyDtoD, _v2)
 
-static Pitched place_of(const DriverCopySide *side) {
-    if (side->memory_type == IN_ARRAY) stop_at_missing_call("a copy to or from a CUDA array");
+TRANSFER(cuMemcpyHtoA, _v2, _v2, (void *to, size_t x, const void *from, size_t size), issue_copy,
+         copy_of_run(in_array(to, x, 0), in_memory(from, 0), size))
+TRANSFER(cuMemcpyAtoH, _v2, _v2, (void *to, const void *from, size_t x, size_t size), issue_copy,
+         copy_of_run(in_memory(to, 0), in_array(from, x, 0), size))
+ALIAS(cuMemcpyHtoA_v2, cuMemcpyDtoA_v2);
+ALIAS(cuMemcpyHtoA_v2_ptds, cuMemcpyDtoA_v2_ptds);
+ALIAS(cuMemcpyAtoH_v2, cuMemcpyAtoD_v2);
+ALIAS(cuMemcpyAtoH_v2_ptds, cuMemcpyAtoD_v2_ptds);
+SYNCHRONOUS_TRANSFER(cuMemcpyAtoA_v2, (void *to, size_t to_x, const void *from, size_t from_x, size_t size), issue_copy,
+                     copy_of_run(in_array(to, to_x, 0), in_array(from, from_x, 0), size))
+
+static CopyEnd place_of(const DriverCopySide *side) {
+    if (side->memory_type == IN_ARRAY)
+        return (CopyEnd){.is_array = true, .array = side->array, .corner = {side->x, side->y, side->z}};
     char *base = side->memory_type == ON_HOST ? side->on_host : side->on_device;
     size_t slice_pitch = side->pitch * side->height;
-    return (Pitched){base + side->z * slice_pitch + side->y * side->pitch + side->x, side->pitch, slice_pitch};
+    return (CopyEnd){
+        .plain = {base + side->z * slice_pitch + side->y * side->pitch + side->x, side->pitch, slice_pitch}};
 }
 
 Copy driver_copy(const DriverCopy *copy) {
-    return (Copy){place_of(&copy->to), place_of(&copy->from), copy->width, copy->height, copy->depth};
+    return copy_of_box(place_of(&copy->to), place_of(&copy->from), (Size3){copy->width, copy->height, copy->depth});
 }
 
 /* CUDA_MEMCPY2D */
@@ -130,17 +147,18 @@ typedef struct {
     size_t width, height;
 } FlatCopy;
 
-static Pitched flat_place_of(const FlatSide *side) {
+static CopyEnd flat_place_of(const FlatSide *side) {
     return place_of(&(DriverCopySide){.x = side->x,
                                       .y = side->y,
                                       .memory_type = side->memory_type,
                                       .on_host = side->on_host,
                                       .on_device = side->on_device,
+                                      .array = side->array,
                                       .pitch = side->pitch});
 }
 
 static Copy flat_copy(const FlatCopy *copy) {
-    return (Copy){flat_place_of(&copy->to), flat_place_of(&copy->from), copy->width, copy->height, 1};
+    return copy_of_box(flat_place_of(&copy->to), flat_place_of(&copy->from), (Size3){copy->width, copy->height, 1});
 }
 
 TRANSFER(cuMemcpy2D, _v2, _v2, (const FlatCopy *copy), issue_copy, flat_copy(copy))

@@ -47,6 +47,16 @@ cuMemPoolSetAttribute = cudaMemPoolSetAttribute;
 cuMemPoolSetAccess = cudaMemPoolSetAccess;
 cuMemPoolTrimTo = cudaMemPoolTrimTo;
 
+cuArrayDestroy = cudaFreeArray;
+cuMipmappedArrayDestroy = cudaFreeMipmappedArray;
+cuMipmappedArrayGetLevel = cudaGetMipmappedArrayLevel;
+cuTexObjectDestroy = cudaDestroyTextureObject;
+cuSurfObjectDestroy = cudaDestroySurfaceObject;
+
+cuDeviceGetGraphMemAttribute = cudaDeviceGetGraphMemAttribute;
+cuDeviceSetGraphMemAttribute = cudaDeviceSetGraphMemAttribute;
+cuDeviceGraphMemTrim = cudaDeviceGraphMemTrim;
+
 cuGraphCreate = cudaGraphCreate;
 cuGraphClone = cudaGraphClone;
 cuGraphDestroy = cudaGraphDestroy;

@@ -110,6 +110,7 @@ static CudaError copy_between_devices(const Work *work, DeviceSet devices) {
 
 CudaError issue_copy(Copy copy, void *stream, CallForm form) {
     LOCK_SESSION;
+    if (copy.error) return cuda_fail(copy.error);
     if (!copy.width || !copy.height || !copy.depth) return CUDA_OK;
     Work work = work_new(NODE_COPY);
     work.copy = copy;

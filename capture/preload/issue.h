@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     Pitched to, from;
     size_t width, height, depth; /* bytes, rows and slices */
+    CudaError error;             /* in the call's description of it, which then is all that counts */
 } Copy;
 
 typedef struct {
@@ -47,7 +48,7 @@ typedef struct {
 } Fill;
 
 static inline Copy copy_of_bytes(void *to, const void *from, size_t size) {
-    return (Copy){{.start = to}, {.start = (void *)from}, size, 1, 1};
+    return (Copy){{.start = to}, {.start = (void *)from}, size, 1, 1, CUDA_OK};
 }
 
 /* Whether the call's name has Async in it. What the host then waits for also depends on the kinds of memory. */

@@ -8,6 +8,13 @@ enum { LOCATION_DEVICE = 1 }; /* CUmemLocationType */
 
 typedef struct Memory Memory;
 
+/* CUmemAllocationProp */
+typedef struct {
+    int type, handle_types, location_type, device;
+    void *windows_metadata;
+    uint8_t flags[8]; /* compression among them, which changes no byte that a kernel sees */
+} MemoryProperties;
+
 /* Bytes of one device that a multicast object reaches. They are those of `memory`, or else at `address`. */
 typedef struct {
     int device;
@@ -21,6 +28,7 @@ typedef struct {
 struct Memory {
     size_t size;
     int device;
+    MemoryProperties properties;
     uint8_t *mapped; /* or NULL */
     bool is_multicast;
     VEC(Binding) bindings;
@@ -67,17 +75,16 @@ EXPORT CudaError cuMemAddressReserve(void **pointer, size_t size, size_t alignme
 
 EXPORT CudaError cuMemAddressFree(void *pointer) { return cudaFree(pointer); }
 
-/* The start of CUmemAllocationProp. */
-typedef struct {
-    int type, handle_types, location_type, device;
-} MemoryProperties;
-
 EXPORT CudaError cuMemCreate(Memory **memory, size_t size, const MemoryProperties *properties) {
     LOCK_SESSION;
     if (properties->location_type != LOCATION_DEVICE) stop_at_missing_call("cuMemCreate for the host's memory");
     if (!device_exists(properties->device)) return CUDA_INVALID_DEVICE;
     if (!size || size % GRANULARITY) return CUDA_INVALID_VALUE;
-    return ANSWER(memory, new_memory((Memory){.size = size, .device = properties->device}));
+    return ANSWER(memory, new_memory((Memory){.size = size, .device = properties->device, .properties = *properties}));
+}
+
+EXPORT CudaError cuMemGetAllocationPropertiesFromHandle(MemoryProperties *properties, const Memory *memory) {
+    return properties && memory && !memory->is_multicast ? ANSWER(properties, memory->properties) : CUDA_INVALID_VALUE;
 }
 
 /* Memory lasts as long as it is mapped, and every device may access it. */

@@ -167,7 +167,9 @@ Allocation *memory_near(uint64_t address) {
 Allocation *memory_to_free(const void *pointer) {
     Allocation *allocation = memory_near((uintptr_t)pointer);
     if (!allocation || allocation->bytes != pointer) return NULL;
-    return allocation->variable || allocation->is_registered || allocation->is_freed ? NULL : allocation;
+    return allocation->variable || allocation->is_registered || allocation->is_freed || allocation->is_object
+               ? NULL
+               : allocation;
 }
 
 Allocation *memory_register(void *bytes, size_t size) {
@@ -481,6 +483,17 @@ Allocations memory_reachable(Arena *arena, Allocations roots) {
     return reached;
 }
 
+void memory_find_stored_objects(Arena *arena, Allocations *found, Allocations reachable) {
+    g_autoptr(GHashTable) families = g_hash_table_new(NULL, NULL);
+    VEC_EACH (allocation, reachable)
+        if ((*allocation)->family) g_hash_table_add(families, GSIZE_TO_POINTER((*allocation)->family));
+    for (unsigned slot = 0; slot < memory.used_slots; slot++) {
+        Allocation *object = memory.slots[slot];
+        if (object && object->is_object && g_hash_table_contains(families, GSIZE_TO_POINTER(object->family)))
+            VEC_PUSH(arena, *found, object);
+    }
+}
+
 static void make_stale(Allocation *allocation, const char *kernel) {
     use(allocation, allocation->bytes, allocation->size);
     allocation->changed = true;
@@ -508,7 +521,7 @@ void memory_skip_kernel(const Allocations *reachable, const char *kernel) {
         if (reachable && allocation->mark != mark &&
             !g_hash_table_contains(families, GSIZE_TO_POINTER(allocation->family)))
             continue;
-        make_stale(allocation, kernel);
+        if (!allocation->is_object) make_stale(allocation, kernel);
         allocation->family = mark;
         allocation->last_kernel = kernel;
     }

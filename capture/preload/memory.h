@@ -35,6 +35,7 @@ typedef struct {
     bool is_pooled;       /* it came from the stream-ordered allocator */
     bool is_of_graph;     /* a graph's node names it, so it stays for good */
     bool is_freed;        /* in a stream; it stays until its address is needed, so that later uses are seen */
+    bool is_object;       /* it describes a texture or a surface, and no kernel can write it */
     /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
     uint32_t last_user;
     const void *last_thread;
@@ -103,6 +104,8 @@ void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes
 void memory_find_distant(Arena *arena, Allocations *found, uint64_t pointer, uint64_t distance);
 /* `roots`, and all that can be reached from them through pointers, each once. */
 Allocations memory_reachable(Arena *arena, Allocations roots);
+/* Appends the textures and surfaces whose handles an earlier kernel could have stored in one of `reachable`. */
+void memory_find_stored_objects(Arena *arena, Allocations *found, Allocations reachable);
 /* Accounts for a kernel that did not run, and could write the allocations; with NULL, any of them. */
 void memory_skip_kernel(const Allocations *reachable, const char *kernel);
 

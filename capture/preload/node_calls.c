@@ -63,7 +63,7 @@ static CudaError kernel_work(Work *work, const KernelParameters *parameters) {
 static CudaError copy_work(Work *work, Copy copy) {
     *work = work_new(NODE_COPY);
     work->copy = copy;
-    return CUDA_OK;
+    return copy.error ? cuda_fail(copy.error) : CUDA_OK;
 }
 
 static CudaError to_symbol_work(Work *work, const void *symbol, const void *from, size_t size, size_t offset) {

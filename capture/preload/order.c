@@ -1,6 +1,7 @@
 #include "capture/preload/order.h"
 
 #include "base/map.h"
+#include "capture/preload/graph_memory.h"
 #include "capture/preload/host_site.h"
 #include "capture/preload/modules.h"
 #include "capture/preload/session.h"
@@ -118,6 +119,7 @@ uint32_t order_add_allocation(WorkItem item, Edges after, const Allocation *allo
     ByteRange range = {.address = (uintptr_t)allocation->bytes, .size = allocation->size};
     item.writes = (ByteRanges){&range, 1, 1};
     item.is_host_visible = allocation->kind != MEMORY_DEVICE;
+    if (allocation->is_of_graph) graph_memory_note(allocation, item.kind == WORK_ALLOCATE);
     return order_add(item, after);
 }
 

@@ -20,6 +20,7 @@ EXPORT const char *cudaGetErrorString(CudaError error) {
     case CUDA_OUT_OF_MEMORY: return "out of memory";
     case CUDA_INVALID_CONFIGURATION: return "invalid launch configuration";
     case CUDA_INVALID_SYMBOL: return "invalid device symbol";
+    case CUDA_INVALID_CHANNEL_FORMAT: return "invalid channel descriptor";
     case CUDA_MISSING_CONFIGURATION: return "missing launch configuration";
     case CUDA_INVALID_FUNCTION: return "invalid device function";
     case CUDA_INVALID_DEVICE: return "invalid device";
@@ -58,7 +59,6 @@ ALIAS(cuGetErrorString, cuGetErrorName);
 /* Hints, which change neither memory nor order. */
 EXPORT CudaError cudaProfilerStart(void) { return CUDA_OK; }
 ALIAS(cudaProfilerStart, cudaCtxResetPersistingL2Cache);
-ALIAS(cudaProfilerStart, cudaDeviceGraphMemTrim);
 ALIAS(cudaProfilerStart, cudaDeviceSetCacheConfig);
 ALIAS(cudaProfilerStart, cudaDeviceSetSharedMemConfig);
 ALIAS(cudaProfilerStart, cudaFuncSetCacheConfig);

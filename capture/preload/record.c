@@ -57,7 +57,11 @@ static Allocations reachable_from(Arena *arena, const Kernel *kernel, void *cons
     }
     Allocations distant = reached_by_distance(arena, kernel, arguments);
     VEC_EACH (allocation, distant) VEC_PUSH(arena, roots, *allocation);
-    return memory_reachable(arena, roots);
+    Allocations reachable = memory_reachable(arena, roots);
+    if (!kernel->usage.may_load_handles) return reachable;
+    /* A check can add a buffer for a pointer that an earlier kernel stored, but not a description for a handle. */
+    memory_find_stored_objects(arena, &reachable, reachable);
+    return memory_reachable(arena, reachable);
 }
 
 static bool counts_as_known(uint8_t state) {

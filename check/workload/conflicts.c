@@ -228,7 +228,11 @@ static bool may_be_signal(Side writer, Side reader) {
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
-    Relay relay = pair->may_be_relayed ? relay_between(search->relays, pair->earlier, pair->later) : RELAY_NONE;
+    bool has_fetch = pair->earlier.access->is_fetch || pair->later.access->is_fetch;
+    Relay relay = RELAY_NONE;
+    /* The search of a group does not see the texels that its members read. */
+    if (pair->may_be_relayed)
+        relay = has_fetch ? RELAY_UNSURE : relay_between(search->relays, pair->earlier, pair->later);
     if (relay == RELAY_UNSURE)
         cannot_tell(review, pair, "launches that signal each other lie between them, and may order them", (Site){0});
     if (relay != RELAY_NONE) return false;
@@ -245,7 +249,7 @@ static bool judge_accesses(Search *search, const Pair *pair) {
     if (!bytes.end) bytes = access_surely_touches(pair->earlier.access, &pair->later.access->certain);
     if (!bytes.end) {
         Site site = is_launch(pair->later.item) ? pair->later.access->site : pair->earlier.access->site;
-        cannot_tell(review, pair, "unknown data decides whether they do", site);
+        cannot_tell(review, pair, has_fetch ? TEXELS_NOT_FOLLOWED : "unknown data decides whether they do", site);
         return false;
     }
     if (!map_add(review->arena, &search->seen_races,

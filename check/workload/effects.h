@@ -12,6 +12,7 @@ typedef struct {
     Scope scope;
     bool reaches_system, is_async, is_noncoherent;
     bool is_early;      /* it may come before griddepcontrol.wait has returned */
+    bool is_fetch;      /* it reads through a texture; see textures.c */
     uint32_t operation; /* equal and not 0 for updates that commute */
 
     Intervals possible;  /* for some data */

@@ -94,6 +94,7 @@ static void take_result(Driver *driver, Job *job, WorkerEnd end) {
         assert(report);
         g_autofree char *line = g_strndup(end.result, (size_t)(report - end.result));
         job->effects = effects_from_text(driver->arena, line);
+        add_texture_reads(driver->arena, job->subject.launch, &job->effects);
         end.result = report;
     }
     job->report = report_of_worker(driver->arena, &end, &job->subject, driver->agenda->options);

@@ -9,6 +9,7 @@
  *   conflicts  finds unordered work on the same bytes; relays.h tells whether a group's flags order it
  *   frees      finds work on memory that a stream has freed
  *   maps       finds tensor maps that the host rewrites between launches
+ *   textures   finds fetches from memory that their launch writes, or that is gone
  *   gaps       says what the capture lacks */
 #ifndef WARPSPIN_CHECK_WORKLOAD_STATE_H
 #define WARPSPIN_CHECK_WORKLOAD_STATE_H
@@ -177,6 +178,12 @@ void find_uses_after_free(const Review *review);
 
 /* maps.c */
 void find_stale_maps(const Review *review);
+
+/* textures.c */
+#define TEXELS_NOT_FOLLOWED "which texels a fetch reads is not followed"
+void add_texture_reads(Arena *arena, const Launch *launch, Effects *effects);
+void demand_footprints_of_fetchers(const Review *review);
+void find_bad_fetches(const Review *review);
 
 /* gaps.c */
 void remark_on_gaps(const Review *review);

@@ -33,6 +33,7 @@ static bool resume_jobs(const Review *review) {
 static void demand_footprints_of_items(Review *review) {
     demand_footprints_of_rivals(review);
     demand_footprints_after_frees(review);
+    demand_footprints_of_fetchers(review);
     review->has_new_reach = false;
 }
 
@@ -44,6 +45,7 @@ static bool settle_jobs(Review *review) {
             has_changed = true;
             /* A member's new memory makes a new joint launch. */
             rejoin_groups(review);
+            demand_footprints_of_fetchers(review);
         }
         if (review->has_new_reach) demand_footprints_of_items(review);
         if (!run_jobs_of_items(review)) return false;
@@ -76,6 +78,7 @@ static bool review_workload(Review *review) {
     find_conflicts(review);
     find_uses_after_free(review);
     find_stale_maps(review);
+    find_bad_fetches(review);
     name_earlier_writers(review);
     remark_on_gaps(review);
     return !review->driver->diag->failed;

@@ -16,6 +16,12 @@ void run_multimem(Step *step) {
     stop(step, "'%s' needs multicast buffers in the launch, each with as many members", step->form->text);
 }
 
+/* Likewise where the launch has surface objects. */
+void run_surface(Step *step) {
+    stop(step, "'%s' needs the surface objects of a captured launch, with rows that are a multiple of its size",
+         step->form->text);
+}
+
 void run_trap(Step *step) {
     if (require_certainty(step)) stop(step, "the kernel traps or fails an assert under this launch");
 }

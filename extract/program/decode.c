@@ -4,6 +4,7 @@
 
 #include "extract/program/gates.h"
 #include "extract/program/peeled.h"
+#include "extract/program/textures.h"
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
@@ -334,6 +335,18 @@ static void expand_multimem(Decoder *d, const Frame *frame, Site site, const Ins
     if (loads) reduce_members(d, frame, site, whole, loaded);
 }
 
+/* False if the instruction uses no texture or surface object. */
+static bool inline_object_access(Decoder *d, const Frame *frame, Site site, const Insn *whole) {
+    Insns parts = expand_object_access(d->program, whole);
+    if (!parts.count) return false;
+    Arg guard = whole->guard;
+    guard.negated = !guard.negated;
+    uint32_t skip = guard.kind ? append(d, frame, site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
+    VEC_EACH (part, parts) append(d, frame, site, *part);
+    if (skip != NO_PC) aim(d, skip, d->program->insns.count);
+    return true;
+}
+
 static bool names_labels(const PtxOperand *source) {
     for (uint32_t index = 0; source->kind == PTX_LIST && index < source->count; index++)
         if (source->items[index].kind != PTX_LABEL) return false;
@@ -384,6 +397,7 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
         expand_multimem(d, frame, source->site, &insn);
         return true;
     }
+    if (inline_object_access(d, frame, source->site, &insn)) return true;
     uint32_t pc = append(d, frame, source->site, insn);
     if (form->effect != EFFECT_BRANCH) return true;
     if ((form->opcode == I_BRA || form->opcode == I_BRX) && !names_labels(&source->operands[form->opcode == I_BRX]))

@@ -39,7 +39,7 @@ typedef enum {
  * - .uni promises what the lanes' own paths show anyway.
  * - .trans, .satfinite, .noftz, .collector, and the formats of ldmatrix and tcgen05.cp, change values and no footprint.
  * - fence.proxy.alias orders two addresses of one byte. Only multicast gives it two, and the report then has a note.
- * - Textures concern unknown memory, and make the report list an assumption. */
+ * - A texture's texels are not followed, and the report lists an assumption; see textures.c. */
 
 /* X(id, name, effect, has a result, data operands as bits, fewest operands, handler, modifiers besides types).
  * A data operand is computed only if the result, or the value stored, is needed. */
@@ -120,6 +120,7 @@ typedef enum {
     X(ATOM, "atom", STORE, 1, 0xc, 3, atomic, SPACES ORDERS HINTS REDUCTIONS "cas exch")                               \
     X(RED, "red", STORE, 0, 0x2, 2, atomic, SPACES ORDERS HINTS REDUCTIONS)                                            \
     X(MULTIMEM, "multimem.ld_reduce multimem.st multimem.red", SYNC, 0, 0xffff, 2, multimem, ANY)                      \
+    X(SURFACE, "suld.b sust.b", SYNC, 0, 0xffff, 2, surface, "1d 2d 3d a1d a2d ca wb v2 v4 trap clamp zero")           \
     X(LDMATRIX, "ldmatrix", LOAD, 1, 0, 2, matrix_access,                                                              \
       ALIGNED SPACES "m8n8 m8n16 m16n16 x1 x2 x4 trans b8x16 b6x16_p32 b4x16_p64")                                     \
     X(STMATRIX, "stmatrix", STORE, 0, 0x2, 2, matrix_access, ALIGNED SPACES "m8n8 m16n8 x1 x2 x4 trans")               \
