@@ -1,4 +1,5 @@
-$(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o | $(BUILD)/tests/runtime-calls $(BUILD)/tests/script-program
+$(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o | $(BUILD)/tests/runtime-calls $(BUILD)/tests/script-program \
+	$(BUILD)/tests/textures-program
 $(BUILD)/tests/run: private LIBS += $(shell pkg-config --libs libzstd liblz4)
 -include $(BUILD)/capture/preload/fatbin.d
 
@@ -9,6 +10,10 @@ $(BUILD)/tests/runtime-calls: $(CAPTURE_TEST_DATA)/runtime_calls.c $(CAPTURE_TES
 $(BUILD)/tests/script-program: $(CAPTURE_TEST_DATA)/script.c $(CAPTURE_TEST_DATA)/plain.fatbin
 	@mkdir -p $(@D)
 	$(CAPTURE_TEST_CC) -g -O0 -o $@ $< -ldl -pthread
+
+$(BUILD)/tests/textures-program: $(CAPTURE_TEST_DATA)/textures.c $(CAPTURE_TEST_DATA)/textures.ptx
+	@mkdir -p $(@D)
+	$(CAPTURE_TEST_CC) -o $@ $< -ldl
 
 # `make coverage` runs the tests on a build that counts lines, and fails below LEAST_COVERAGE percent. It needs gcovr.
 LEAST_COVERAGE := 90

@@ -22,6 +22,7 @@ enum {
     INVALID_DEVICE = 101
 };
 enum { DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3, CARVEOUT = 9, CLUSTER_WIDTH = 11 };
+enum { TEXTURE_2D_HEIGHT = 23, GENERIC_COMPRESSION = 107, RESERVED_NOW = 2, RESERVED_AT_MOST = 3 };
 
 static const char fill, unregistered;
 
@@ -43,6 +44,8 @@ static void ask_about_the_device(void) {
     EXPECT(!CALL(cudaRuntimeGetVersion, &number) && number >= 12000);
     EXPECT(!CALL(cudaGetDeviceProperties, properties, 0) && properties[360 / 4] == 9 && properties[384 / 4] == 132);
     EXPECT(!CALL(cudaGetDeviceProperties_v2, properties, 0) && properties[388 / 4] == 132);
+    EXPECT(properties[620 / 4] > 0 && properties[620 / 4] < properties[616 / 4]); /* persisting L2, and all L2 */
+    EXPECT(!CALL(cudaDeviceGetAttribute, &number, TEXTURE_2D_HEIGHT, 0) && number == properties[424 / 4] && number);
     EXPECT(!CALL(cudaSetDevice, 0) && CALL(cudaSetDevice, 1) == INVALID_DEVICE);
     EXPECT(CALL(cudaPeekAtLastError) == INVALID_DEVICE && CALL(cudaGetLastError) == INVALID_DEVICE);
     EXPECT(!CALL(cudaGetLastError) && !CALL(cudaDeviceSynchronize));
@@ -82,6 +85,36 @@ static char *make_rows(void) {
     return rows;
 }
 
+static void ask_about_compression(void) {
+    const int compressed[8] = {1, 0, 1, 0, 0, 0, 1};
+    int is_supported, properties[8];
+    void *memory;
+    EXPECT(!CALL(cuDeviceGetAttribute, &is_supported, GENERIC_COMPRESSION, 0) && is_supported);
+    EXPECT(!CALL(cuMemCreate, &memory, 2L << 20, compressed, 0L));
+    EXPECT(!CALL(cuMemGetAllocationPropertiesFromHandle, properties, memory));
+    EXPECT(memcmp(properties, compressed, sizeof properties) == 0);
+}
+
+static uint64_t graph_memory(int attribute) {
+    uint64_t bytes;
+    EXPECT(!CALL(cudaDeviceGetGraphMemAttribute, 0, attribute, &bytes));
+    return bytes;
+}
+
+static void ask_about_graph_memory(void) {
+    void *stream, *pointer, *graph, *executable;
+    EXPECT(!CALL(cudaStreamCreate, &stream) && !CALL(cudaStreamBeginCapture, stream, 0));
+    EXPECT(!CALL(cudaMallocAsync, &pointer, 64L, stream) && !CALL(cudaStreamEndCapture, stream, &graph));
+    EXPECT(!CALL(cudaGraphInstantiate, &executable, graph, 0L) && graph_memory(RESERVED_NOW) == 0);
+    EXPECT(!CALL(cudaGraphLaunch, executable, stream) && !CALL(cudaDeviceGraphMemTrim, 0));
+    EXPECT(!CALL(cudaStreamSynchronize, stream) && !CALL(cudaFree, pointer) && graph_memory(RESERVED_NOW) == 64);
+    EXPECT(!CALL(cudaDeviceGraphMemTrim, 0) && graph_memory(RESERVED_NOW) == 0 && graph_memory(RESERVED_AT_MOST) == 64);
+    EXPECT(CALL(cudaDeviceSetGraphMemAttribute, 0, RESERVED_NOW, &(uint64_t){0}) == INVALID_VALUE);
+    EXPECT(!CALL(cudaDeviceSetGraphMemAttribute, 0, RESERVED_AT_MOST, &(uint64_t){0}) &&
+           !graph_memory(RESERVED_AT_MOST));
+    EXPECT(CALL(cudaDeviceGraphMemTrim, 1) == INVALID_DEVICE);
+}
+
 static void prepare_kernel(void) {
     int attributes[36], count;
     EXPECT(CALL(cudaFuncGetAttributes, attributes, &unregistered) == INVALID_FUNCTION);
@@ -99,6 +132,8 @@ int main(void) {
     uint64_t wrapper[] = {UINT64_C(0x1466243b1), (uintptr_t)fatbin, 0};
     CALL_FOR(void, __cudaRegisterFunction, CALL_FOR(void *, __cudaRegisterFatBinary, wrapper), &fill, "fill", "fill");
     ask_about_the_device();
+    ask_about_compression();
+    ask_about_graph_memory();
     char *rows = make_rows();
     prepare_kernel();
 
