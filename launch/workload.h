@@ -70,6 +70,7 @@ typedef struct {
     StreamKind stream_kind;
     unsigned stream; /* tells apart the streams of one kind; reports call a created stream by it */
     unsigned graph;  /* the same for the nodes of one launch of a graph; 0 outside a graph */
+    unsigned body;   /* the same within one body of a conditional node, which may not run; 0 outside one */
     HostSite site;
     VEC(WorkEdge) after;
     /* A copy's source and destination, each left out if no device can reach it. For a launch with no file, `writes`

@@ -83,6 +83,7 @@ static bool read_item(Reader *reader, xmlNode *element) {
         .stream_kind = read_choice(reader, element, "on", stream_kind_names),
         .stream = (unsigned)xml_number(element, "stream", 0),
         .graph = (unsigned)xml_number(element, "graph", 0),
+        .body = (unsigned)xml_number(element, "body", 0),
         .site = {xml_attribute(arena, element, "call"), xml_attribute(arena, element, "source"),
                  (unsigned)xml_number(element, "line", 0)},
         .kernel = xml_attribute(arena, element, "kernel"),

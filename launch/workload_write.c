@@ -88,6 +88,7 @@ uint32_t workload_add_item(Diag *diag, WorkloadWriter *writer, const WorkItem *i
     set_text(element, "on", stream_kind_names[item->stream_kind]);
     set_number(element, "stream", item->stream);
     set_number(element, "graph", item->graph);
+    set_number(element, "body", item->body);
     set_text(element, "call", item->site.call);
     set_text(element, "source", item->site.file);
     set_number(element, "line", item->site.line);

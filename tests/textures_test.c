@@ -1,25 +1,10 @@
 /* The verdicts on what tests/data/capture/textures.c does with arrays, textures and surfaces. */
-#include "tests/harness.h"
-#include <glib.h>
+#include "tests/scripted.h"
 
-enum { IS_VERIFIED = 0, IS_VIOLATION = 1, IS_INCONCLUSIVE = 3 };
-
-static void expect(Arena *arena, const char *script, int status, const char *words) {
-    Ran ran =
-        RUN_WARPSPIN("check", "--no-cache", "--format", "json", "--", built_path("tests/textures-program"), script);
-    const char *outcome = ran.status == status && strstr(ran.out, words) ? "as expected" : ran.out;
-    ASSERT_TEXT(arena_printf(arena, "%s: %s", script, *outcome ? outcome : ran.err),
-                arena_printf(arena, "%s: as expected", script));
-}
-
-#define VERIFIED(script) expect(arena, script, IS_VERIFIED, "\"verified\"")
-#define RACES(script) expect(arena, script, IS_VIOLATION, "global_race")
-#define FAILS(script, words) expect(arena, script, IS_VIOLATION, words)
-#define INCONCLUSIVE(script, words) expect(arena, script, IS_INCONCLUSIVE, words)
+#define SCRIPTED_PROGRAM "tests/textures-program"
 
 TEST(the_calls_answer_as_the_runtime_does) {
-    Ran ran =
-        RUN_WARPSPIN("capture", "-o", temp_path("run"), built_path("tests/textures-program"), "ask of-array fetch");
+    Ran ran = RUN_WARPSPIN("capture", "-o", temp_path("run"), built_path(SCRIPTED_PROGRAM), "ask of-array fetch");
     ASSERT_TEXT(read_text(temp_path("run/program.log")), "");
     ASSERT_NUMBER(ran.status, 0);
 }

@@ -19,7 +19,7 @@ X(cuDeviceRegisterAsyncNotification) X(cuDeviceTotalMem) X(cuDeviceUnregisterAsy
 X(cuExternalMemoryGetMappedBuffer) X(cuExternalMemoryGetMappedMipmappedArray) X(cuFlushGPUDirectRDMAWrites)
 X(cuFuncSetBlockShape) X(cuFuncSetSharedSize) X(cuGraphAddBatchMemOpNode) X(cuGraphAddExternalSemaphoresSignalNode)
 X(cuGraphAddExternalSemaphoresWaitNode) X(cuGraphBatchMemOpNodeGetParams) X(cuGraphBatchMemOpNodeSetParams)
-X(cuGraphConditionalHandleCreate) X(cuGraphDebugDotPrint) X(cuGraphEventRecordNodeGetEvent)
+X(cuGraphDebugDotPrint) X(cuGraphEventRecordNodeGetEvent)
 X(cuGraphEventRecordNodeSetEvent) X(cuGraphEventWaitNodeGetEvent) X(cuGraphEventWaitNodeSetEvent)
 X(cuGraphExecBatchMemOpNodeSetParams) X(cuGraphExecEventRecordNodeSetEvent) X(cuGraphExecEventWaitNodeSetEvent)
 X(cuGraphExecExternalSemaphoresSignalNodeSetParams) X(cuGraphExecExternalSemaphoresWaitNodeSetParams)

@@ -1,5 +1,6 @@
 #include "capture/preload/graph.h"
 
+#include "capture/preload/conditional.h"
 #include <assert.h>
 
 /* cudaGraphKernelNodePort and cudaGraphDependencyType */
@@ -34,6 +35,8 @@ void graph_free(Graph *graph) { arena_free(graph->arena); }
 
 static Graph *clone_in(Arena *arena, const Graph *graph) {
     Graph *clone = graph_in(arena);
+    clone->body = graph->body;
+    clone->is_loop = graph->is_loop;
     VEC_EACH (source, graph->nodes) {
         if (!*source) {
             VEC_PUSH(arena, clone->nodes, NULL);
@@ -64,7 +67,7 @@ static void keep_launch(Arena *arena, KernelCall *launch) {
 void node_set_work(Node *node, const Work *work) {
     node->work = *work;
     if (work->type == NODE_KERNEL) keep_launch(node->graph->arena, &node->work.launch);
-    if (work->type == NODE_GRAPH) node->work.graph = clone_in(node->graph->arena, work->graph);
+    if (work_has_graph(work)) node->work.graph = clone_in(node->graph->arena, work->graph);
 }
 
 Node *graph_add(Graph *graph, const Work *work) {
@@ -107,7 +110,7 @@ Node *graph_find_clone(const Graph *graph, const Node *source) {
     VEC_EACH (node, graph->nodes) {
         if (!*node) continue;
         if ((*node)->source == source) return *node;
-        Node *inner = (*node)->work.type == NODE_GRAPH ? graph_find_clone((*node)->work.graph, source) : NULL;
+        Node *inner = work_has_graph(&(*node)->work) ? graph_find_clone((*node)->work.graph, source) : NULL;
         if (inner) return inner;
     }
     return NULL;
@@ -136,29 +139,22 @@ bool graph_has_cycle(const Graph *graph) {
     Arena *arena = arena_new();
     Nodes nodes = graph_nodes(arena, graph);
     bool has_cycle = in_order(arena, graph).count < nodes.count;
-    VEC_EACH (node, nodes) has_cycle |= (*node)->work.type == NODE_GRAPH && graph_has_cycle((*node)->work.graph);
+    VEC_EACH (node, nodes) has_cycle |= work_has_graph(&(*node)->work) && graph_has_cycle((*node)->work.graph);
     arena_free(arena);
     return has_cycle;
 }
 
-typedef struct {
-    Arena *arena;
-    WorkItem place;
-    CudaError error; /* of the first node that failed */
-} Run;
-
-static uint32_t run_graph(Run *run, const Graph *graph, Edges after);
-
 /* A node that is disabled, or that fails, is an empty one. */
-static uint32_t run_node(Run *run, const Node *node, Edges after) {
-    if (node->work.type == NODE_GRAPH) return run_graph(run, node->work.graph, after);
+static uint32_t run_node(GraphRun *run, const Node *node, Edges after) {
+    if (node->work.type == NODE_GRAPH) return graph_perform(run, node->work.graph, after);
+    if (node->work.type == NODE_CONDITIONAL) return conditional_perform(run, &node->work, after);
     uint32_t item = 0;
     CudaError error = node->is_disabled ? CUDA_OK : work_perform(&node->work, run->place, after, &item);
     if (!run->error) run->error = error;
     return item ? item : order_add(run->place, after);
 }
 
-static uint32_t run_graph(Run *run, const Graph *graph, Edges after) {
+uint32_t graph_perform(GraphRun *run, const Graph *graph, Edges after) {
     Arena *arena = run->arena;
     uint32_t start = order_add(run->place, after);
     uint32_t *items = NEW_ARRAY(arena, uint32_t, graph->nodes.count + 1);
@@ -187,11 +183,11 @@ CudaError graph_launch(Graph *graph, WorkItem place, Edges after, uint32_t *item
     static unsigned launches;
     assert(place.kind == WORK_JOIN);
     place.graph = ++launches;
-    Run run = {arena_new(), place, CUDA_OK};
+    GraphRun run = {arena_new(), place, CUDA_OK};
     Edges edges = {0};
     VEC_EACH (edge, after) VEC_PUSH(run.arena, edges, *edge);
     edges_add(run.arena, &edges, (WorkEdge){graph->last_launch, EDGE_FULL, CAUSE_GRAPH});
-    *item = graph->last_launch = run_graph(&run, graph, edges);
+    *item = graph->last_launch = graph_perform(&run, graph, edges);
     arena_free(run.arena);
     return run.error;
 }

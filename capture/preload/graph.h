@@ -18,6 +18,8 @@ struct Graph {
     Nodes nodes;          /* node N is at N - 1; NULL once it is destroyed */
     uint32_t last_launch; /* of an executable graph: the item that ended it */
     uint64_t flags;       /* likewise: those of its instantiation */
+    unsigned body;        /* of a conditional node's body: a number of its own */
+    bool is_loop;         /* of the graph that holds such bodies */
 };
 
 /* cudaGraphEdgeData */
@@ -47,7 +49,15 @@ Nodes graph_nodes(Arena *arena, const Graph *graph);
 Node *graph_find_clone(const Graph *graph, const Node *source);
 bool graph_has_cycle(const Graph *graph);
 
-/* Performs the nodes between two joins, and gives the second. */
+/* One launch of a graph. */
+typedef struct {
+    Arena *arena;
+    WorkItem place;
+    CudaError error; /* of the first node that failed */
+} GraphRun;
+
+/* Both perform the nodes between two joins, and give the second. */
+uint32_t graph_perform(GraphRun *run, const Graph *graph, Edges after);
 CudaError graph_launch(Graph *graph, WorkItem place, Edges after, uint32_t *item);
 
 #endif

@@ -188,7 +188,7 @@ static Listing listing_of(Arena *arena, const Graph *graph) {
 static UpdateResult compare(Arena *arena, const Graph *executable, const Graph *graph) {
     Listing old = listing_of(arena, executable);
     Listing new = listing_of(arena, graph);
-    if (old.nodes.count != new.nodes.count) return TOPOLOGY_CHANGED;
+    if (old.nodes.count != new.nodes.count || executable->is_loop != graph->is_loop) return TOPOLOGY_CHANGED;
     for (size_t i = 0; i < old.nodes.count; i++) {
         const Node *one = old.nodes.at[i];
         const Node *other = new.nodes.at[i];
@@ -198,8 +198,7 @@ static UpdateResult compare(Arena *arena, const Graph *executable, const Graph *
             if (old.places[one->after.at[k].from] != new.places[other->after.at[k].from] ||
                 one->after.at[k].kind != other->after.at[k].kind)
                 return TOPOLOGY_CHANGED;
-        UpdateResult inner =
-            one->work.type == NODE_GRAPH ? compare(arena, one->work.graph, other->work.graph) : UPDATED;
+        UpdateResult inner = work_has_graph(&one->work) ? compare(arena, one->work.graph, other->work.graph) : UPDATED;
         if (inner != UPDATED) return inner;
     }
     return UPDATED;
@@ -209,7 +208,7 @@ static void update(Arena *arena, const Graph *executable, const Graph *graph) {
     Nodes old = graph_nodes(arena, executable);
     Nodes new = graph_nodes(arena, graph);
     for (size_t i = 0; i < old.count; i++) {
-        if (old.at[i]->work.type == NODE_GRAPH)
+        if (work_has_graph(&old.at[i]->work))
             update(arena, old.at[i]->work.graph, new.at[i]->work.graph);
         else
             node_set_work(old.at[i], &new.at[i]->work);

@@ -28,7 +28,7 @@ static struct {
     unsigned used_slots, registrations;
     Allocations host_visible, registered;
     ByteRanges host_writes;
-    uint64_t last_mark;
+    uint64_t last_mark, write_count;
     bool results_read;
 } memory;
 
@@ -214,6 +214,7 @@ static void note_written(Allocation *allocation, size_t offset, size_t size) {
     allocation->written_start = MIN(allocation->written_start, offset);
     allocation->written_end = MAX(allocation->written_end, offset + size);
     allocation->changed = true;
+    allocation->last_write = ++memory.write_count;
     allocation->has_known_bytes = true;
     forget_pointers(allocation);
     if (allocation->last_seen) memcpy(allocation->last_seen + offset, allocation->bytes + offset, size);
@@ -228,6 +229,7 @@ Allocation *memory_allocate_variable(const PtxVariable *variable, MemoryKind kin
     if (variable->initial) memory_copy(allocation->bytes, variable->initial, variable->size, &(CopyOutcome){0});
     VEC_EACH (relocation, variable->relocations) memset(allocation->shadow + relocation->offset, BYTE_UNKNOWN, 8);
     allocation->changed = false;
+    allocation->last_write = 0;
     return allocation;
 }
 
@@ -423,6 +425,19 @@ bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     return true;
 }
 
+uint64_t memory_write_count(void) { return memory.write_count; }
+
+Allocations memory_written_since(Arena *arena, uint64_t count) {
+    Allocations written = {0};
+    for (size_t i = 0; i < allocation_count(); i++) {
+        Allocation *allocation = allocation_at(i);
+        /* A large one has several slots. */
+        bool is_new = !written.count || VEC_LAST(written) != allocation;
+        if (allocation && allocation->last_write > count && is_new) VEC_PUSH(arena, written, allocation);
+    }
+    return written;
+}
+
 bool memory_results_were_read(void) { return memory.results_read; }
 
 /* Also those to slots that are empty now. A launch has no place for registered memory below GLOBAL_START, and small
@@ -497,6 +512,7 @@ void memory_find_stored_objects(Arena *arena, Allocations *found, Allocations re
 static void make_stale(Allocation *allocation, const char *kernel) {
     use(allocation, allocation->bytes, allocation->size);
     allocation->changed = true;
+    allocation->last_write = ++memory.write_count;
     if (!allocation->has_known_bytes || allocation->written_start >= allocation->written_end) return;
     allocation->has_known_bytes = false;
     uint8_t *end = allocation->shadow + allocation->written_end,

@@ -53,6 +53,7 @@ typedef struct {
     const char *last_kernel;     /* that could have written it; set with `family` */
     uint64_t family;          /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
     MulticastMembers members; /* the address of one that is not mapped is 0 */
+    uint64_t last_write;      /* memory_write_count after the last work that could write it */
     uint64_t mark;
 } Allocation;
 typedef VEC(Allocation *) Allocations;
@@ -82,6 +83,9 @@ typedef struct {
 /* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
 bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome);
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
+/* A clock, and the allocations that work could have written since it showed `count`. */
+uint64_t memory_write_count(void);
+Allocations memory_written_since(Arena *arena, uint64_t count);
 /* Whether the program has seen bytes that only a kernel could have given their value. */
 bool memory_results_were_read(void);
 /* Whether a kernel could reach memory that the host reads directly. */

@@ -170,7 +170,8 @@ static const PtxFunction *callee_of(const PtxInstruction *call) {
 }
 
 static bool makes_opaque_calls(const PtxFunction *kernel) {
-    static const char *const built_in[] = {"vprintf", "__assertfail", "malloc", "free", NULL};
+    static const char *const built_in[] = {"vprintf", "__assertfail", "malloc", "free", "cudaGraphSetConditional",
+                                           NULL};
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     g_ptr_array_add(reached, (void *)kernel);
     for (unsigned i = 0; i < reached->len; i++) {

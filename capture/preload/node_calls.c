@@ -1,4 +1,5 @@
 /* The runtime's calls that add a node to a graph, change it, or ask about it. */
+#include "capture/preload/conditional.h"
 #include "capture/preload/copies.h"
 #include "capture/preload/graph_calls.h"
 #include "capture/preload/session.h"
@@ -46,6 +47,7 @@ struct NodeParameters {
         void *event;
         AllocationParameters allocation;
         void *freed;
+        ConditionalParameters conditional;
     };
 };
 
@@ -134,8 +136,9 @@ static CudaError any_work(Work *work, NodeParameters *parameters) {
     case NODE_RECORD_EVENT: return event_work(work, parameters->type, parameters->event);
     case NODE_ALLOCATE: return allocation_work(work, &parameters->allocation);
     case NODE_FREE: return free_work(work, parameters->freed);
+    case NODE_CONDITIONAL: return cuda_fail(CUDA_INVALID_VALUE); /* it can be added, but not changed */
     }
-    stop_at_missing_call("a conditional or semaphore node of a graph");
+    stop_at_missing_call("a semaphore or batch node of a graph");
 }
 
 static CudaError check_type(const Node *node, NodeType type) {
@@ -205,6 +208,8 @@ CHANGES(cudaGraphNodeSetParams, cudaGraphExecNodeSetParams, any_work(&work, para
 EXPORT CudaError cudaGraphAddNode_v2(Node **node, Graph *graph, Node *const *earlier, const EdgeData *data,
                                      size_t count, NodeParameters *parameters) {
     LOCK_SESSION;
+    if (parameters->type == NODE_CONDITIONAL)
+        return conditional_add(node, graph, earlier, data, count, &parameters->conditional);
     Work work = {0};
     CudaError error = any_work(&work, parameters);
     return error ? error : add_node(node, graph, earlier, data, count, &work);

@@ -110,7 +110,7 @@ static uint32_t wait_for_event(Arena *arena, const Event *event, WorkItem item, 
 }
 
 CudaError work_perform(const Work *work, WorkItem place, Edges after, uint32_t *item) {
-    assert(work->type != NODE_GRAPH);
+    assert(!work_has_graph(work));
     Arena *arena = arena_new();
     CudaError error = CUDA_OK;
     place.kind = WORK_JOIN;

@@ -18,6 +18,7 @@ typedef enum {
     NODE_RECORD_EVENT,
     NODE_ALLOCATE = 10,
     NODE_FREE,
+    NODE_CONDITIONAL = 13,
 } NodeType;
 
 typedef struct {
@@ -40,11 +41,15 @@ typedef struct {
         Copy copy;
         Fill fill;
         HostCall host;
-        Graph *graph;
+        Graph *graph; /* that of a conditional node has a child graph for each body */
         Event *event;
         Allocation *allocation;
     };
 } Work;
+
+static inline bool work_has_graph(const Work *work) {
+    return work->type == NODE_GRAPH || work->type == NODE_CONDITIONAL;
+}
 
 /* For the call that is running, on the current device. */
 Work work_new(NodeType type);

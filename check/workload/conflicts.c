@@ -25,7 +25,7 @@ static const uint32_t *classes_of(const Review *review, const Relays *relays) {
                                  job ? job->id : 0, item->member,
                                  item->group,       relays ? relays_place(relays, item) : 0,
                                  work->reads.count, g_str_hash(work->kernel ? work->kernel : ""),
-                                 work->site.line};
+                                 work->site.line,   work->body};
         g_byte_array_append(key, (const uint8_t *)head, sizeof head);
         VEC_EACH (range, work->reads) g_byte_array_append(key, (const uint8_t *)range, sizeof *range);
         VEC_EACH (range, work->writes) g_byte_array_append(key, (const uint8_t *)range, sizeof *range);
@@ -224,6 +224,10 @@ static bool may_be_signal(Side writer, Side reader) {
     return reader.access->scope == SCOPE_GPU && intervals_meet(&reader.footprint->all.flags, &writer.access->possible);
 }
 
+static bool may_exclude_each_other(const WorkItem *a, const WorkItem *b) {
+    return a->body && b->body && a->body != b->body;
+}
+
 /* Returns whether it is a new race. */
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
@@ -242,6 +246,10 @@ static bool judge_accesses(Search *search, const Pair *pair) {
     }
     if (may_be_signal(pair->earlier, pair->later) || may_be_signal(pair->later, pair->earlier)) {
         cannot_tell(review, pair, "a flag that the host or a copy sets is not followed", (Site){0});
+        return false;
+    }
+    if (may_exclude_each_other(pair->earlier.item->work, pair->later.item->work)) {
+        cannot_tell(review, pair, "conditional nodes decide whether both run", (Site){0});
         return false;
     }
     /* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */

@@ -66,6 +66,15 @@ static void name_unseen_accesses(const Review *review) {
     }
 }
 
+static void name_conditions(const Review *review) {
+    bool has_body = false;
+    VEC_EACH (work, review->workload->items) has_body |= work->body != 0;
+    if (has_body)
+        remark_note(review->arena, remarks_on_workload(review),
+                    "each body of a conditional node is taken to run; how kernels set the conditions, and whether a "
+                    "loop ends, are outside the verdict");
+}
+
 /* Any argument, copy or branch of the host may come from the meaningless bytes that it has read. */
 static void name_launches_after_results(const Review *review) {
     VEC_EACH (gap, review->workload->gaps) {
@@ -108,5 +117,6 @@ void remark_on_gaps(const Review *review) {
     add_note(review, GAP_POLLED, "the program is taken to repeat ",
              " until it succeeds; what it does if the work ends sooner or later is outside the verdict");
     name_unseen_accesses(review);
+    name_conditions(review);
     if (gaps_in_words(review, GAP_RESULTS_READ)) remark_on_results(review, report);
 }

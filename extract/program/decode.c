@@ -231,6 +231,8 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
     if (at >= call->operand_count || call->operands[at].kind != PTX_FUNCTION) return false;
     const PtxFunction *function = call->operands[at].function;
     if (strcmp(function->name, "vprintf") == 0) return true;
+    /* Capture takes each body of a conditional node to run, whatever the condition. */
+    if (!function->has_body && strcmp(function->name, "cudaGraphSetConditional") == 0) return true;
     if (strcmp(function->name, "__assertfail") == 0) {
         append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
         return true;
