@@ -2,6 +2,7 @@
 
 #include "capture/preload/graph_calls.h"
 #include "capture/preload/session.h"
+#include <assert.h>
 
 /* cudaGraphConditionalNodeType */
 enum { CONDITION_IF, CONDITION_WHILE, CONDITION_SWITCH };
@@ -106,6 +107,7 @@ uint32_t conditional_perform(GraphRun *run, const Work *work, Edges after) {
     }
     unsigned outer = run->place.body;
     VEC_EACH (choice, work->graph->nodes) {
+        assert(*choice); /* the program has no handle by which to destroy it */
         run->place.body = (*choice)->work.graph->body;
         last = perform_body(run, work, (*choice)->work.graph, last);
     }
