@@ -35,6 +35,7 @@ typedef struct {
     bool is_pooled;       /* it came from the stream-ordered allocator */
     bool is_of_graph;     /* a graph's node names it, so it stays for good */
     bool is_freed;        /* in a stream; it stays until its address is needed, so that later uses are seen */
+    bool is_object;       /* it describes a texture or a surface, and no kernel can write it */
     /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
     uint32_t last_user;
     const void *last_thread;
@@ -52,6 +53,7 @@ typedef struct {
     const char *last_kernel;     /* that could have written it; set with `family` */
     uint64_t family;          /* equal, and not 0, where a skipped kernel may have stored one's address in the other */
     MulticastMembers members; /* the address of one that is not mapped is 0 */
+    uint64_t last_write;      /* memory_write_count after the last work that could write it */
     uint64_t mark;
 } Allocation;
 typedef VEC(Allocation *) Allocations;
@@ -81,6 +83,9 @@ typedef struct {
 /* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
 bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome);
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
+/* A clock, and the allocations that work could have written since it showed `count`. */
+uint64_t memory_write_count(void);
+Allocations memory_written_since(Arena *arena, uint64_t count);
 /* Whether the program has seen bytes that only a kernel could have given their value. */
 bool memory_results_were_read(void);
 /* Whether a kernel could reach memory that the host reads directly. */
@@ -103,6 +108,8 @@ void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes
 void memory_find_distant(Arena *arena, Allocations *found, uint64_t pointer, uint64_t distance);
 /* `roots`, and all that can be reached from them through pointers, each once. */
 Allocations memory_reachable(Arena *arena, Allocations roots);
+/* Appends the textures and surfaces whose handles an earlier kernel could have stored in one of `reachable`. */
+void memory_find_stored_objects(Arena *arena, Allocations *found, Allocations reachable);
 /* Accounts for a kernel that did not run, and could write the allocations; with NULL, any of them. */
 void memory_skip_kernel(const Allocations *reachable, const char *kernel);
 

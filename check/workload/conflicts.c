@@ -25,7 +25,7 @@ static const uint32_t *classes_of(const Review *review, const Relays *relays) {
                                  job ? job->id : 0, item->member,
                                  item->group,       relays ? relays_place(relays, item) : 0,
                                  work->reads.count, g_str_hash(work->kernel ? work->kernel : ""),
-                                 work->site.line};
+                                 work->site.line,   work->body};
         g_byte_array_append(key, (const uint8_t *)head, sizeof head);
         VEC_EACH (range, work->reads) g_byte_array_append(key, (const uint8_t *)range, sizeof *range);
         VEC_EACH (range, work->writes) g_byte_array_append(key, (const uint8_t *)range, sizeof *range);
@@ -224,11 +224,19 @@ static bool may_be_signal(Side writer, Side reader) {
     return reader.access->scope == SCOPE_GPU && intervals_meet(&reader.footprint->all.flags, &writer.access->possible);
 }
 
+static bool may_exclude_each_other(const WorkItem *a, const WorkItem *b) {
+    return a->body && b->body && a->body != b->body;
+}
+
 /* Returns whether it is a new race. */
 static bool judge_accesses(Search *search, const Pair *pair) {
     const Review *review = search->review;
     if (!may_race(pair)) return false;
-    Relay relay = pair->may_be_relayed ? relay_between(search->relays, pair->earlier, pair->later) : RELAY_NONE;
+    bool has_fetch = pair->earlier.access->is_fetch || pair->later.access->is_fetch;
+    Relay relay = RELAY_NONE;
+    /* The search of a group does not see the texels that its members read. */
+    if (pair->may_be_relayed)
+        relay = has_fetch ? RELAY_UNSURE : relay_between(search->relays, pair->earlier, pair->later);
     if (relay == RELAY_UNSURE)
         cannot_tell(review, pair, "launches that signal each other lie between them, and may order them", (Site){0});
     if (relay != RELAY_NONE) return false;
@@ -240,12 +248,16 @@ static bool judge_accesses(Search *search, const Pair *pair) {
         cannot_tell(review, pair, "a flag that the host or a copy sets is not followed", (Site){0});
         return false;
     }
+    if (may_exclude_each_other(pair->earlier.item->work, pair->later.item->work)) {
+        cannot_tell(review, pair, "conditional nodes decide whether both run", (Site){0});
+        return false;
+    }
     /* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */
     Interval bytes = access_surely_touches(pair->later.access, &pair->earlier.access->certain);
     if (!bytes.end) bytes = access_surely_touches(pair->earlier.access, &pair->later.access->certain);
     if (!bytes.end) {
         Site site = is_launch(pair->later.item) ? pair->later.access->site : pair->earlier.access->site;
-        cannot_tell(review, pair, "unknown data decides whether they do", site);
+        cannot_tell(review, pair, has_fetch ? TEXELS_NOT_FOLLOWED : "unknown data decides whether they do", site);
         return false;
     }
     if (!map_add(review->arena, &search->seen_races,
