@@ -77,7 +77,7 @@ bool confirm_finding(PartCheck *part, const Trail *trail, PendingFinding pending
         if (restarts_for_tickets(part, trail)) return false;
         if (!survives_draws(part, trail, &pending.finding, condition)) return false;
         if (!replays(part, trail, &pending) || !find_witness(part, &pending.finding, condition)) return false;
-    } else if (check->extractor && condition.term) {
+    } else if (check->extractor && condition.term && would_lead(&check->findings, &pending)) {
         /* A warning stands with or without an input. */
         Value inputs = real_inputs(part, condition, known(0));
         extractor_witness(check->extractor, check->arena, inputs, &pending.finding.inputs);

@@ -10,6 +10,7 @@
 #include "extract/machine/polls.h"
 #include "extract/machine/script.h"
 #include "extract/machine/signals.h"
+#include "extract/machine/tables.h"
 #include "extract/machine/uninitialized.h"
 
 static bool changes_something(const Op *op) {
@@ -67,6 +68,7 @@ static Op *record_op(Step *step, Op op) {
 
 static void see_access(Step *step, RunningCta *owner, uint64_t object_key, const Op *access) {
     if (access->mode != MODE_READ && access->space != SPACE_TMEM) memory_count_write(step->machine, object_key);
+    if (access->mode != MODE_READ && access->space == SPACE_GLOBAL) note_write_to_table(step->machine, object_key);
     bool is_atomic = step->form->opcode == I_ATOM || step->form->opcode == I_RED;
     if (access->mode != MODE_READ && !is_atomic) close_dispensers(step->machine, object_key, access);
     if (access->space == SPACE_SHARED) note_shared_access(step, owner, access);

@@ -17,6 +17,7 @@ typedef enum {
     SHORTCUT_DRAWS = 1 << 12,    /* the result of a relaxed atomic is an unknown, which stands for all orders */
     SHORTCUT_STATUSES = 1 << 16, /* a spin on what earlier clusters write gets any value that it accepts */
     SHORTCUT_RECALL = 1 << 17,   /* the outline skips a loop whose reads it has seen in other clusters */
+    SHORTCUT_TABLES = 1 << 18,   /* a read of a table that repeats an earlier one leaves no op */
     SHORTCUT_PROOF = 1 << 15,    /* a graph stands for the scenarios of every length of a loop */
 } Shortcut;
 

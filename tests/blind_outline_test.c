@@ -61,7 +61,7 @@ static const char *random_part(Arena *arena, GRand *random, unsigned label) {
     const char *test = random_test(random);
     const char *guard = g_rand_boolean(random) ? "@%p0 " : "@!%p0 ";
     const char *access = random_access(arena, random, "");
-    switch (g_rand_int_range(random, 0, 5)) {
+    switch (g_rand_int_range(random, 0, 6)) {
     case 0: return arena_printf(arena, "%s%s\n%s", load, test, random_access(arena, random, guard));
     case 1:
         return arena_printf(arena, "%s%s\n%sbra L%u;\nmov.u32 %%r9, 1;\nL%u:\n%s", load, test, guard, label, label,
@@ -72,6 +72,11 @@ static const char *random_part(Arena *arena, GRand *random, unsigned label) {
             "%smov.u32 %%r9, 0;\nL%u:\n%sadd.u32 %%r9, %%r9, 1;\nsetp.lt.u32 %%p0, %%r9, %%r0;\n@%%p0 bra "
             "L%u;\nmov.u32 %%r9, 0;\n",
             load, label, access, label);
+    case 3:
+        return arena_printf(arena,
+                            "mov.u32 %%r9, 0;\nL%u:\n%s%s\n%sbra END;\n%sadd.u32 %%r9, %%r9, 1;\n"
+                            "setp.lt.u32 %%p3, %%r9, 2;\n@%%p3 bra L%u;\nmov.u32 %%r9, 0;\n",
+                            label, load, test, guard, access, label);
     default: return arena_printf(arena, "%s%s\n%sbra L%u;\n%sL%u:\n", load, test, guard, label, access, label);
     }
 }
@@ -81,7 +86,7 @@ static const char *random_kernel(Arena *arena, GRand *random) {
     const char *body = "mov.u32 %r0, 0;\nmov.u32 %r9, 0;\nshr.u32 %r8, %cta, 3;\n";
     for (unsigned parts = 1 + g_rand_boolean(random); parts; parts--)
         body = arena_printf(arena, "%s%s", body, random_part(arena, random, parts));
-    return body;
+    return arena_printf(arena, "%sEND:\n", body);
 }
 
 static Verdict verdict_without(Arena *arena, const char *body, unsigned shortcuts) {

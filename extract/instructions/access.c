@@ -15,6 +15,7 @@
 #include "extract/machine/registers.h"
 #include "extract/machine/spread.h"
 #include "extract/machine/statuses.h"
+#include "extract/machine/tables.h"
 #include "extract/machine/tallies.h"
 #include "extract/machine/unknown.h"
 #include "extract/program/purpose.h"
@@ -119,7 +120,7 @@ static void note_source(const Step *step, const Spread *spread) {
 }
 
 void run_load(Step *step) {
-    if (run_for_each_object(step, 1, run_load)) return;
+    if (reads_table_again(step) || run_for_each_object(step, 1, run_load)) return;
     const Operand *results = operand(step->insn, 0);
     unsigned piece;
     unsigned size = access_size(step, results, &piece);

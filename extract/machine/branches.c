@@ -250,12 +250,13 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
 }
 
 /* For a branch whose condition is not computed. No register that a side sets is needed after it, and each round of a
- * loop that it may end is like the first. */
+ * loop whose rounds it decides is like the first. */
 static void take_sides_blindly(Step *step) {
     Program *program = step->machine->program;
     RunningWarp *warp = step->warp;
     Insn *branch = &program->insns.at[step->pc];
-    if (!branch->sliced || branch->is_on_a_side) return;
+    if (!branch->sliced || (branch->decides_rounds && branch->sides_under_way)) return;
+    if (branch->sides_under_way == MOST_NESTING) return (void)gives_up_on_unknown(step->machine);
     uint32_t outer_pc = warp->guard_pc;
     uint32_t join = join_pc(program, step->pc);
     const uint32_t starts[] = {branch->targets.at[0], step->pc + 1};
@@ -269,14 +270,14 @@ static void take_sides_blindly(Step *step) {
         lanes[branch->blindness == BLIND_GUARDS_NEXT] = part.holds | part.unsure;
     }
     if (outer_pc == NO_PC) warp->guard_pc = step->pc;
-    branch->is_on_a_side = true;
+    branch->sides_under_way++;
     for (size_t side = 0; side < LENGTH(starts); side++) {
         for (size_t index = 0; side && index < written->count; index++)
             EACH_LANE (lane, step->lanes)
                 set_register(warp, &warp->registers[written->at[index]], LANE_BIT(lane), before[index][lane]);
         if (!block_at(program, starts[side])->doomed) run_under_guard(step, lanes[side], starts[side], join);
     }
-    branch->is_on_a_side = false;
+    branch->sides_under_way--;
     warp->guard_pc = outer_pc;
 }
 

@@ -71,7 +71,8 @@ typedef struct {
     struct Page *last_page;
     Map clobbered; /* areas that a store may have hit anywhere */
     uint32_t clobber_count;
-    Map writes; /* how often each object has been written */
+    Map writes;               /* how often each object has been written */
+    VEC(struct Table) tables; /* tables.c */
 } Memory;
 
 /* footprints.c: shapes that need not be worked out again. Each map leads to 1 + a shape. */

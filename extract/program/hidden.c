@@ -53,19 +53,32 @@ static bool reads_hidden_value(const bool *hidden, const Insn *insn) {
     return has_hidden_guard(hidden, insn) || is_steered_by(hidden, insn);
 }
 
-/* What a side leaves behind depends on the branch, and so does what its lanes learn of each other. In a loop that the
- * branch may end, so does the number of rounds, and with it every value. */
-static void hide_side(Program *program, bool *hidden, uint32_t branch, uint32_t start) {
+bool decides_rounds(const Program *program, const bool *hidden, uint32_t branch) {
+    VEC_EACH (block, program->blocks) {
+        uint32_t last = block->end - 1;
+        if (block->loop == block_at(program, branch)->loop && is_loop_exit(program, last) &&
+            !has_hidden_guard(hidden, &program->insns.at[last]))
+            return false;
+    }
+    return can_leave_loop(program, branch);
+}
+
+/* What a side leaves behind depends on the branch, and so does what its lanes learn of each other. If the number of a
+ * loop's rounds does, so does every value in it. Returns whether that hides any more. */
+static bool hide_side(Program *program, bool *hidden, uint32_t branch, uint32_t start) {
     const Stretch *side = stretch_of_side(program, branch, start);
-    bool repeats = can_leave_loop(program, branch);
-    mark_all(hidden, repeats ? &side->written : stretch_live(program, side));
+    bool changed =
+        mark_all(hidden, decides_rounds(program, hidden, branch) ? &side->written : stretch_live(program, side));
     VEC_EACH (reg, side->written)
-        VEC_EACH (pc, program->definers[*reg]) hidden[*reg] |= program->insns.at[*pc].form->effect == EFFECT_COLLECTIVE;
+        VEC_EACH (pc, program->definers[*reg]) {
+            const Insn *definer = &program->insns.at[*pc];
+            if (definer->form->effect == EFFECT_COLLECTIVE) changed |= mark_all(hidden, &definer->defs);
+        }
+    return changed;
 }
 
 const bool *hidden_registers(Program *program) {
     bool *hidden = NEW_ARRAY(program->arena, bool, program->register_bits.count);
-    bool *has_hidden_sides = NEW_ARRAY(program->arena, bool, program->insns.count);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t pc = 0; pc < program->insns.count; pc++) {
@@ -73,10 +86,9 @@ const bool *hidden_registers(Program *program) {
             if (insn->needs_data && (gives_hidden_value(program, insn) || reads_hidden_value(hidden, insn)))
                 changed |= mark_all(hidden, &insn->defs);
             bool is_branch = insn->sliced && insn->form->opcode == I_BRA;
-            if (!is_branch || has_hidden_sides[pc] || !has_hidden_guard(hidden, insn)) continue;
-            hide_side(program, hidden, pc, insn->targets.at[0]);
-            hide_side(program, hidden, pc, pc + 1);
-            changed = has_hidden_sides[pc] = true;
+            if (!is_branch || !has_hidden_guard(hidden, insn)) continue;
+            changed |= hide_side(program, hidden, pc, insn->targets.at[0]);
+            changed |= hide_side(program, hidden, pc, pc + 1);
         }
     }
     return hidden;

@@ -7,6 +7,8 @@
 /* By register. Only those of the slice are marked. */
 const bool *hidden_registers(Program *program);
 bool has_hidden_guard(const bool *hidden, const Insn *insn);
+/* Whether a branch on a hidden value may end a loop that only such branches end. */
+bool decides_rounds(const Program *program, const bool *hidden, uint32_t branch);
 /* For a hidden guard that is the `and` or the `or` of an open predicate and another: what must hold if the guard has
  * the value that is left in `truth`. Otherwise a sink. */
 Arg open_part_of_guard(const Program *program, const bool *hidden, uint32_t pc, bool *truth);

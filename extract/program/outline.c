@@ -169,6 +169,7 @@ static void blind(const Program *program, const bool *hidden, const bool *varies
     }
     if (!has_hidden_guard(hidden, insn)) return;
     bool is_branch = insn->form->opcode == I_BRA;
+    insn->decides_rounds = is_branch && decides_rounds(program, hidden, pc);
     bool truth = false;
     Arg part = open_part_of_guard(program, hidden, pc, &truth);
     if (!is_branch && !truth) part = (Arg){0};

@@ -120,17 +120,18 @@ typedef struct {
     uint8_t poll_kind;     /* PollKind */
     uint16_t purpose;      /* see purpose.h, like the next */
     bool seeds_cas;
-    bool keeps_exact_order; /* see machine/draws.h */
-    bool counts_lanes;      /* an mma, which runs only to see that its whole warp is there */
-    bool skips_target;      /* a cp.async of which only the source is in the slice */
-    bool has_read_free;     /* a load that has given values from an area that area_is_free holds for */
-    bool has_read_other;    /* and from any other */
-    bool shows_input;       /* in an outline: a load whose values the full run needs */
-    uint8_t blindness;      /* Blindness, of a branch in a blind outline */
-    bool is_on_a_side;      /* and lanes are now running one of its sides */
-    bool has_own_address;   /* in a blind outline: an access whose address varies */
-    bool is_omitted;        /* likewise: a global access at the same places in all clusters of a kind */
-    bool feeds_wgmma;       /* a load of shared memory; see IS_WGMMA_OPERAND */
+    bool keeps_exact_order;  /* see machine/draws.h */
+    bool counts_lanes;       /* an mma, which runs only to see that its whole warp is there */
+    bool skips_target;       /* a cp.async of which only the source is in the slice */
+    bool has_read_free;      /* a load that has given values from an area that area_is_free holds for */
+    bool has_read_other;     /* and from any other */
+    bool shows_input;        /* in an outline: a load whose values the full run needs */
+    uint8_t blindness;       /* Blindness, of a branch in a blind outline */
+    bool decides_rounds;     /* likewise; see hidden.h */
+    uint8_t sides_under_way; /* likewise: how many of its sides are being run, one within another */
+    bool has_own_address;    /* in a blind outline: an access whose address varies */
+    bool is_omitted;         /* likewise: a global access at the same places in all clusters of a kind */
+    bool feeds_wgmma;        /* a load of shared memory; see IS_WGMMA_OPERAND */
     bool reads_warpid;
     uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;     /* see gates.h */

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-enum { TRIES_PER_CONDITION = 24, EXTREME_TRIES = 16, CROWDED_TRIES = 72 };
+enum { TRIES_PER_CONDITION = 24, EXTREME_TRIES = 16, CROWDED_TRIES = 72, MOST_PARTS = 256 };
 /* A condition on so many unknowns takes long to work out, and gets fewer tries. */
 enum { MANY_UNKNOWNS = 256, TRIES_WITH_MANY = 2 };
 
@@ -105,7 +105,7 @@ static void redraw_newer(Guess *guess, Value condition, const Indexes *leaves) {
         redraw(guess, &(Indexes){&newer, 1, 1}, attempt);
 }
 
-static bool meet(Guess *guess, Value condition) {
+static bool meet_whole(Guess *guess, Value condition) {
     if (guess_value(guess, condition)) return true;
     Arena *arena = arena_new();
     Indexes leaves = {0};
@@ -118,6 +118,31 @@ static bool meet(Guess *guess, Value condition) {
         take_extremes(guess, &leaves, attempt);
     arena_free(arena);
     return guess_value(guess, condition);
+}
+
+static bool is_connective(const Term *term, TermOp op) { return term->op == op && term->high == 1; }
+
+/* One lane's alternative, and one conjunct after another. Each has few unknowns, which the others mostly lack. */
+static bool meet_in_parts(Guess *guess, Value condition, unsigned *parts_left) {
+    if (guess_value(guess, condition)) return true;
+    if (!condition.term || !*parts_left) return false;
+    --*parts_left;
+    Term term = guess->terms->all.at[condition.term];
+    Value first = as_value(guess->terms, term.operands[0]);
+    Value second = as_value(guess->terms, term.operands[1]);
+    if (is_connective(&term, T_OR))
+        return meet_in_parts(guess, is_connective(&guess->terms->all.at[first.term], T_OR) ? second : first,
+                             parts_left);
+    if (!is_connective(&term, T_AND)) return meet_whole(guess, condition);
+    return meet_in_parts(guess, first, parts_left) && meet_in_parts(guess, second, parts_left) &&
+           guess_value(guess, condition);
+}
+
+static bool meet(Guess *guess, Value condition) {
+    if (meet_whole(guess, condition)) return true;
+    const Term *term = &guess->terms->all.at[condition.term];
+    bool has_parts = is_connective(term, T_OR) || is_connective(term, T_AND);
+    return has_parts && meet_in_parts(guess, condition, &(unsigned){MOST_PARTS});
 }
 
 bool guess_inputs(Guess *guess, const Values *conditions, Value and_also) {
