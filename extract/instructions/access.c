@@ -263,30 +263,27 @@ void run_matrix_access(Step *step) {
     if (loads && step->insn->needs_data) write_opaque_results(step);
 }
 
+static uint32_t shape_of_lines(Machine *machine, unsigned lines, uint64_t pitch, uint32_t width) {
+    const uint64_t key[] = {'f', lines, pitch, width};
+    uint32_t shape = 0;
+    if (find_cached_shape(machine, key, sizeof key, &shape)) return shape;
+    Runs runs = {0};
+    for (unsigned line = 0; line < lines; line++)
+        VEC_PUSH(machine->arena, runs, (Run){(int64_t)(line * pitch), width, ALL_LANES});
+    return cache_shape(machine, key, sizeof key, &runs);
+}
+
 /* wmma.load and wmma.store: a whole matrix, with a stride between its rows or columns. */
 void run_fragment_access(Step *step) {
     if (!gather_whole_warp(step)) return;
     const Form *form = step->form;
-    unsigned m = 0;
-    unsigned n = 0;
-    unsigned k = 0;
     unsigned lane = first_lane(step->lanes);
     unsigned bits = form->types[0].bits;
-    VEC_EACH (part, form->parts) {
-        char *rest = NULL;
-        if ((*part)[0] != 'm' || !g_ascii_isdigit((*part)[1])) continue;
-        m = (unsigned)strtoul(*part + 1, &rest, 10);
-        n = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
-        k = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
-    }
-    unsigned rows = form_says(form, "b") ? k : m;
-    unsigned columns = form_says(form, "a") ? k : n;
-    unsigned lines = form_says(form, "row") ? rows : columns;
-    unsigned length = form_says(form, "row") ? columns : rows;
+    unsigned lines = form->matrix.lines;
+    unsigned length = form->matrix.length;
     uint64_t stride = length;
-    Run runs[WARP_SIZE];
     Place place;
-    if (!lines || lines > LENGTH(runs) || !bits) return run_unknown(step);
+    if (!lines || lines > WARP_SIZE || !bits) return run_unknown(step);
     require_one_value(step, form->has_result, "a matrix's address");
     if (step->insn->operand_count > 2) require_one_value(step, 2, "a matrix's stride");
     if (step->insn->operand_count > 2 && !concrete_operand(step, 2, lane, "a matrix's stride", &stride)) return;
@@ -295,14 +292,13 @@ void run_fragment_access(Step *step) {
     if (stride < length && !form->has_result)
         fault(step, KIND_OUT_OF_BOUNDS, "a matrix is stored with a stride of %lu, so its lines of %u overlap", stride,
               length);
-    for (unsigned line = 0; line < lines; line++)
-        runs[line] = (Run){(int64_t)(line * stride * bits / 8), length * bits / 8, ALL_LANES};
-    if (operand_place(step, form->has_result, lane, form->spaces[0], (uint64_t)runs[lines - 1].offset + runs[0].length,
-                      16, &place))
+    uint64_t pitch = stride * bits / 8;
+    uint32_t width = length * bits / 8;
+    if (operand_place(step, form->has_result, lane, form->spaces[0], (lines - 1) * pitch + width, 16, &place))
         record_access(step,
                       (Op){.mode = form->has_result ? MODE_READ : MODE_WRITE,
                            .flags = IS_COLLECTIVE,
-                           .access.shape = shape_of(step->machine, runs, lines)},
+                           .access.shape = shape_of_lines(step->machine, lines, pitch, width)},
                       &place, false);
     if (form->has_result && step->insn->needs_data) write_opaque_results(step);
 }

@@ -114,7 +114,8 @@ void run_store_async(Step *step) {
 /* How many of its bytes a lane reads: the fourth operand is that number, or a predicate that says none. */
 static Value source_size(const Step *step, unsigned lane, uint64_t size) {
     const Arg *arg = item(step->insn, 3, 0);
-    if (step->insn->operand_count < 4U + form_says(step->form, "L2::cache_hint")) return known(size);
+    unsigned count = step->insn->operand_count;
+    if (count < 4 || (count == 4 && form_says(step->form, "L2::cache_hint"))) return known(size);
     Value value = read_arg(step, arg, lane);
     bool is_predicate = arg->kind == ARG_REGISTER && step->machine->program->register_bits.at[arg->reg] == 1;
     return is_predicate ? choose(step->terms, value, known(0), known(size)) : value;

@@ -90,6 +90,20 @@ static void take_modifier(Form *form, const char *part) {
         if (strcmp(part, words[word]) == 0) form->words |= UINT64_C(1) << word;
 }
 
+/* Of a product with the shape .mMnNkK, `a` has M rows of K, `b` K of N, and the others M of N. */
+static void parse_matrix(Form *form) {
+    const char *shape = form_after(form, "m");
+    if (!shape) return;
+    char *rest = NULL;
+    unsigned m = (unsigned)strtoul(shape, &rest, 10);
+    unsigned n = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
+    unsigned k = *rest ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
+    unsigned rows = form_says(form, "b") ? k : m;
+    unsigned columns = form_says(form, "a") ? k : n;
+    form->matrix.lines = form_says(form, "row") ? rows : columns;
+    form->matrix.length = form_says(form, "row") ? columns : rows;
+}
+
 const Form *form_parse(Arena *arena, const char *text) {
     Opcode opcode = I_UNKNOWN;
     size_t name_length = 0;
@@ -123,6 +137,7 @@ const Form *form_parse(Arena *arena, const char *text) {
             form->types[type_count++] = type;
         }
     }
+    if (opcode == I_WMMA_LOAD || opcode == I_WMMA_STORE) parse_matrix(form);
     if (!form->scope && (opcode == I_ATOM || opcode == I_RED)) form->scope = SCOPE_GPU;
     if (!form->understood && form->effect != EFFECT_NONE) form->effect = EFFECT_SYNC;
     return form;

@@ -34,6 +34,9 @@ typedef struct {
     Order order;
     bool has_order;
     unsigned repeat; /* the n of .xn; otherwise 1 */
+    struct {
+        unsigned lines, length;
+    } matrix;        /* of a wmma load or store: its rows or columns, as they lie in memory */
     Strings parts;   /* between the dots */
 } Form;
 
