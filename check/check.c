@@ -2,6 +2,7 @@
  * counterexample shows that extraction must look closer. */
 #include "check/check.h"
 
+#include "check/any_data.h"
 #include "check/extraction.h"
 #include "check/models.h"
 #include "check/passes.h"
@@ -256,6 +257,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                    .without = options->without,
                    .models = models};
     plan_sizes(&check);
+    allow_any_data(&check);
     Passes passes = {0};
     do {
         *report = (Report){.search = search_name(options->search)};
@@ -274,6 +276,10 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);
         begin_pass(&check);
         run_worklist(&check, subject);
+        if (passes.steered_ops && holds_for_any_data(&check)) {
+            extractor_free(extractor);
+            return true;
+        }
         end_pass(&check);
         if (!models) retry_without_draws(&check);
     } while (check.must_restart && !diag->failed);

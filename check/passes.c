@@ -19,6 +19,7 @@ void begin_pass(Check *check) {
     passes->follows_unwritten |= !takes_shortcuts(check) || check->options->exhaustive;
     passes->has_stopped_at_unwritten = false;
     passes->has_kept_sync = false;
+    passes->steered_ops = 0;
     if (!passes->has_tried_dropping && takes_shortcuts(check)) passes->syncs = GUARDED_SYNCS_FEW;
     extractor_stop_at_unwritten(check->extractor, !passes->follows_unwritten);
     extractor_take_guarded_syncs(check->extractor, passes->syncs);
@@ -53,6 +54,9 @@ void note_run_of_pass(Check *check, const Extraction *extraction) {
     Passes *passes = check->passes;
     passes->has_stopped_at_unwritten |= extraction->stops_at_unwritten;
     passes->has_kept_sync |= extraction->keeps_guarded_sync;
+    passes->steered_ops = extraction->steered_ops;
+    check->must_restart |= passes->steered_ops != 0;
+    if (check->extractor && !extraction->is_void) extractor_stop_at_bulk_data(check->extractor, 0);
     if (!extraction->has_many_sync_forks) return;
     passes->has_tried_dropping = true;
     restart_with(check, GUARDED_SYNCS_DROPPED);

@@ -10,6 +10,7 @@ typedef struct Passes {
     bool follows_unwritten, has_stopped_at_unwritten;
     GuardedSyncs syncs;
     bool has_tried_dropping, has_kept_sync;
+    uint64_t steered_ops; /* if not 0, the last pass has stopped at bulk data, which would have taken so many */
 
     /* What the pass that dropped the barriers came to */
     bool had_only_warnings;

@@ -2,6 +2,7 @@
  * clusters notes that in the extractor, and is thrown away. */
 #include "extract/extract.h"
 
+#include "extract/bulk_data.h"
 #include "extract/full_run.h"
 #include "extract/machine/awaits.h"
 #include "extract/machine/draws.h"
@@ -146,8 +147,9 @@ static bool needs_another_run(Machine *machine) {
     if (machine->extraction->cut_short) return false;
     if (machine->progress.must_repeat) return true;
     if (machine->extraction->is_void) return false;
-    return settle_dropped_barriers(machine) || settle_clusters(machine) || settle_omissions(machine) ||
-           settle_residency(machine) || settle_draws(machine);
+    if (settle_dropped_barriers(machine)) return true;
+    if (settle_clusters(machine)) return !stops_at_bulk_data(machine);
+    return settle_omissions(machine) || settle_residency(machine) || settle_draws(machine);
 }
 
 /* A cluster that another stands for counts as started, so the grid never runs it. */

@@ -63,6 +63,7 @@ typedef struct {
     bool stops_at_unwritten;   /* see extractor_stop_at_unwritten */
     bool keeps_guarded_sync;   /* under GUARDED_SYNCS_KEPT, one ran */
     bool has_many_sync_forks;  /* under GUARDED_SYNCS_FEW; the run is then void */
+    uint64_t steered_ops;      /* if not 0: see extractor_stop_at_bulk_data */
     VEC(Stand) stands;
     Indexes looped_barriers, index_readers; /* sites: barriers within loops, and reads of %ctaid that matter */
     struct SymbolicLog *symbolic;
@@ -162,6 +163,10 @@ bool extractor_dropped_sync_orders(Extractor *extractor, const Extraction *extra
 
 /* While set, a warp stops where shared memory that nothing had written would steer it. That is nearly always a race. */
 void extractor_stop_at_unwritten(Extractor *extractor, bool stops);
+/* Unless `most_ops` is 0, a run is void if the given values of large buffers steer it, and it expects more ops. */
+void extractor_stop_at_bulk_data(Extractor *extractor, uint64_t most_ops);
+/* The launch, with those buffers unknown. */
+const Launch *extractor_without_bulk_data(const Extractor *extractor, Arena *arena);
 /* Appends what the runs have learnt of the launch's data: the recorded values that steered, and the ranges it lacks. */
 void extractor_describe_data(const Extractor *extractor, Arena *arena, Strings *notes);
 

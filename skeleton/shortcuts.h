@@ -18,6 +18,7 @@ typedef enum {
     SHORTCUT_STATUSES = 1 << 16, /* a spin on what earlier clusters write gets any value that it accepts */
     SHORTCUT_RECALL = 1 << 17,   /* the outline skips a loop whose reads it has seen in other clusters */
     SHORTCUT_TABLES = 1 << 18,   /* a read of a table that repeats an earlier one leaves no op */
+    SHORTCUT_ANY_DATA = 1 << 19, /* large buffers whose values are given are first taken to be unknown */
     SHORTCUT_PROOF = 1 << 15,    /* a graph stands for the scenarios of every length of a loop */
 } Shortcut;
 

@@ -59,6 +59,8 @@ struct Extractor {
     bool splits_in_loop;              /* unknown data has made scenarios within a loop */
     bool cancels_in_any_order;        /* which cluster a try_cancel wins is a scenario */
 
+    uint64_t most_steered_ops; /* see extractor_stop_at_bulk_data */
+
     /* Registers for each thread */
     unsigned registers;        /* 0 if not known */
     unsigned launch_registers; /* as setmaxnreg finds them; 0 if there is no limit */

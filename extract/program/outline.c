@@ -163,7 +163,8 @@ static void blind(const Program *program, const bool *hidden, const bool *varies
     insn->has_own_address = is_steered_by(varies, insn);
     bool writes_one_place = insn->form->effect == EFFECT_STORE && !is_copy(insn->form) && !insn->has_own_address;
     insn->is_omitted = (is_global && writes_one_place) || is_steered_by(hidden, insn);
-    if (insn->is_omitted || (!is_global && insn->needs_data && any_marked(hidden, &insn->defs))) {
+    bool hides_result = insn->needs_data && any_marked(hidden, &insn->defs) && !(is_global && reads_only_free(insn));
+    if (insn->is_omitted || hides_result) {
         VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
         VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
     }
