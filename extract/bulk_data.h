@@ -1,5 +1,5 @@
-/* Given values that steer a kernel make each cluster a kind of its own, so the whole grid must run. Where they are many,
- * the kernel is often right for any values, and that is cheaper to show. */
+/* Given values that steer a kernel make each cluster a kind of its own, so the whole grid must run. Where they are
+ * many, the kernel is often right for any values, and that is cheaper to show. */
 #ifndef WARPSPIN_EXTRACT_BULK_DATA_H
 #define WARPSPIN_EXTRACT_BULK_DATA_H
 #include "extract/machine/machine.h"

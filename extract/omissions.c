@@ -11,7 +11,8 @@ size_t area_number(const Extractor *extractor, uint64_t address) {
 static bool keeps_clear(const Machine *machine, const Op *access) {
     uint8_t uses = machine->extractor->omissions.seen_uses[area_number(machine->extractor, access->address)];
     if (access->mode != MODE_READ) return !uses;
-    return !(uses & IS_WRITTEN) && !(uses & GIVES_VALUES && machine->program->insns.at[access->site].needs_data);
+    bool is_needed = machine->program->insns.at[access->site].needs_data;
+    return !(uses & IS_WRITTEN) && !(uses & (GIVES_VALUES | GIVES_INPUTS) && is_needed);
 }
 
 /* An omitted write meets the same write of every other cluster of its kind, so two of each kind must run. */

@@ -4,8 +4,9 @@
 #define WARPSPIN_EXTRACT_OMISSIONS_H
 #include "extract/machine/machine.h"
 
-/* What an outline does with an area. A read is unseen if it was left out, as nothing had written the area yet. */
-enum { IS_WRITTEN = 1, IS_READ_UNSEEN = 2, GIVES_VALUES = 4 };
+/* What an outline does with an area. A read is unseen if it was left out, as nothing had written the area yet. The
+ * outline computes with values, and leaves inputs to the full run. */
+enum { IS_WRITTEN = 1, IS_READ_UNSEEN = 2, GIVES_VALUES = 4, GIVES_INPUTS = 8 };
 /* Indexes such uses. All that lies in no area has the last. */
 size_t area_number(const Extractor *extractor, uint64_t address);
 

@@ -135,7 +135,8 @@ static void add_input(const Step *step, const Op *read) {
         VEC_PUSH(step->machine->arena, outline->inputs, span);
 }
 
-/* Clusters have the same unknowns but for their names if they read at the same distances, and cut elements alike. */
+/* Clusters have the same unknowns but for their names if they read at the same distances, and cut elements alike.
+ * One that reads its own writes overlaps itself, and what it stores there is a witness. */
 static void see_input(const Step *step, const Op *read) {
     Machine *machine = step->machine;
     const Area *area = area_at(machine->extractor, read->address);
@@ -143,7 +144,7 @@ static void see_input(const Step *step, const Op *read) {
         if (reads_only_free(step->insn)) outline_fail(machine);
         return;
     }
-    outline_value_read(machine, read->address);
+    *use_of(machine, read->address) |= GIVES_INPUTS;
     if (outline_of(machine)->is_blind && step->insn->has_own_address) add_input(step, read);
     add_conduct(step, KEY(area->address, relative_address(step, read->address), read->address % sizeof(uint64_t),
                           read->access.shape));

@@ -56,6 +56,18 @@ static const char *random_access(Arena *arena, GRand *random, const char *guard)
                         PICK(random, accesses));
 }
 
+/* Overwrites some of the input, which this or another CTA may read before or afterwards. */
+static const char *random_update(Arena *arena, GRand *random) {
+    static const char *const indexes[] = {"mad.lo.u32 %r3, %cta, 12, %t;", "mad.lo.u32 %r3, %cta, 12, %t;",
+                                          "mad.lo.u32 %r3, %cta, 12, %t;\nmad.lo.u32 %r3, %r8, 4, %r3;",
+                                          "mad.lo.u32 %r3, %cta, 12, %t;\nmad.lo.u32 %r3, %r8, -4, %r3;\n"
+                                          "add.u32 %r3, %r3, 4;"};
+    static const char *const values[] = {"0", "2", "%r0", "%r8", "%cta"};
+    if (g_rand_int_range(random, 0, 4)) return "";
+    return arena_printf(arena, "%s\nmad.wide.u32 %%rd1, %%r3, 4, %%in;\nst.global.u32 [%%rd1], %s;\n",
+                        PICK(random, indexes), PICK(random, values));
+}
+
 static const char *random_part(Arena *arena, GRand *random, unsigned label) {
     const char *load = random_load(arena, random);
     const char *test = random_test(random);
@@ -84,9 +96,11 @@ static const char *random_part(Arena *arena, GRand *random, unsigned label) {
 /* %r8 is a value in which only late CTAs differ. */
 static const char *random_kernel(Arena *arena, GRand *random) {
     const char *body = "mov.u32 %r0, 0;\nmov.u32 %r9, 0;\nshr.u32 %r8, %cta, 3;\n";
-    for (unsigned parts = 1 + g_rand_boolean(random); parts; parts--)
-        body = arena_printf(arena, "%s%s", body, random_part(arena, random, parts));
-    return arena_printf(arena, "%sEND:\n", body);
+    for (unsigned parts = 1 + g_rand_boolean(random); parts; parts--) {
+        const char *update = random_update(arena, random);
+        body = arena_printf(arena, "%s%s%s", body, update, random_part(arena, random, parts));
+    }
+    return arena_printf(arena, "%s%sEND:\n", body, random_update(arena, random));
 }
 
 static Verdict verdict_without(Arena *arena, const char *body, unsigned shortcuts) {

@@ -36,8 +36,8 @@ typedef struct {
     unsigned repeat; /* the n of .xn; otherwise 1 */
     struct {
         unsigned lines, length;
-    } matrix;        /* of a wmma load or store: its rows or columns, as they lie in memory */
-    Strings parts;   /* between the dots */
+    } matrix;      /* of a wmma load or store: its rows or columns, as they lie in memory */
+    Strings parts; /* between the dots */
 } Form;
 
 const Form *form_parse(Arena *arena, const char *text);
