@@ -6,6 +6,8 @@
 
 /* The orders of fewer are searched one by one. */
 enum { FEWEST_CTAS_FOR_STATUSES = 4 };
+/* To run more would use up the time, and the report would lose what is in doubt. */
+enum { MOST_DRAWING_CLUSTERS = 256 };
 
 /* A draw observes nothing here. On a GPU it observes the atomics before it and, with fences, what they release. */
 static bool may_be_ordered_by_draws(const PartCheck *part, const Trail *trail, Value condition) {
@@ -53,6 +55,11 @@ static bool is_left_open(const Check *check) {
 void retry_without_draws(Check *check) {
     if (!check->has_draws || check->must_restart || check->errors || !is_left_open(check)) return;
     if (check->is_called_off || g_get_monotonic_time() >= check->deadline) return;
-    extractor_draw(check->extractor, false);
+    bool is_outlined = extractor_draws_for_others(check->extractor);
+    if (is_outlined && launch_clusters(check->subject->launch) > MOST_DRAWING_CLUSTERS) return;
+    if (is_outlined)
+        extractor_draw_in_all_clusters(check->extractor);
+    else
+        extractor_draw(check->extractor, false);
     check->must_restart = true;
 }

@@ -131,8 +131,7 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
 static bool settle_clusters(const Machine *machine) {
     Extractor *extractor = machine->extractor;
     const bool *before = extractor->chosen;
-    if (!before || (extractor->chosen_for == extractor->program->version && !shares_global_words(extractor)))
-        return false;
+    if (!before || !is_choice_outdated(extractor)) return false;
     extractor->chosen_for = extractor->program->version;
     if (!extractor->has_long_loop) choose_clusters(extractor);
     if (extractor->has_long_loop) {

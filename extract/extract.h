@@ -185,6 +185,10 @@ bool extractor_may_happen(Extractor *extractor, const Extraction *extraction, co
 
 /* Whether the results of relaxed atomics and hints are draws from now on: see extract/machine/draw_log.h. */
 void extractor_draw(Extractor *extractor, bool is_on);
+/* Whether some clusters stand for the draws of others. */
+bool extractor_draws_for_others(const Extractor *extractor);
+/* From now on none does. */
+void extractor_draw_in_all_clusters(Extractor *extractor);
 /* While draws are on, spins may then read statuses: see extract/machine/statuses.h. */
 void extractor_allow_statuses(Extractor *extractor);
 bool extraction_has_statuses(const Extraction *extraction);

@@ -255,25 +255,30 @@ static bool inputs_keep_apart(Outline *outline) {
     return true;
 }
 
-static const bool *first_of_each_kind(Extractor *extractor, const Machine *machine, uint32_t count) {
-    bool *chosen = NEW_ARRAY(extractor->arena, bool, machine->grid.cluster_count);
-    Map seen = {0};
-    for (uint32_t cluster = 0; cluster < machine->grid.cluster_count; cluster++) {
-        const Summary *summary = &outline_of(machine)->clusters[cluster];
-        /* Where a cluster's own accesses may race, their offsets decide whether they do. */
-        uint64_t addresses = summary->overlaps_itself ? summary->addresses : 0;
-        chosen[cluster] = (*map_slot(machine->arena, &seen, KEY(summary->conduct, addresses)))++ < count;
-    }
-    return chosen;
-}
-
 static void choose_by_kind(Extractor *extractor, const Machine *machine) {
     Outline *outline = outline_of(machine);
-    extractor->chosen = first_of_each_kind(extractor, machine, 1);
-    if (!outline->is_blind) return;
-    extractor->omissions.program = machine->program;
-    extractor->omissions.seen_uses = outline->uses;
-    extractor->omissions.pairs = inputs_keep_apart(outline) ? first_of_each_kind(extractor, machine, 2) : NULL;
+    uint32_t count = machine->grid.cluster_count;
+    bool *firsts = NEW_ARRAY(extractor->arena, bool, count);
+    bool *pairs = NEW_ARRAY(extractor->arena, bool, count);
+    uint32_t *left_out = NEW_ARRAY(extractor->arena, uint32_t, count);
+    bool *has_second = NEW_ARRAY(machine->arena, bool, count);
+    Map kinds = {0}; /* to 1 + the first cluster */
+    for (uint32_t cluster = 0; cluster < count; cluster++) {
+        const Summary *summary = &outline->clusters[cluster];
+        /* Where a cluster's own accesses may race, their offsets decide whether they do. */
+        uint64_t addresses = summary->overlaps_itself ? summary->addresses : 0;
+        uint32_t *kind = map_slot(machine->arena, &kinds, KEY(summary->conduct, addresses));
+        if (!*kind) *kind = cluster + 1;
+        uint32_t first = *kind - 1;
+        firsts[cluster] = cluster == first;
+        pairs[cluster] = !has_second[first];
+        has_second[first] = cluster != first;
+        left_out[first] += !pairs[cluster];
+    }
+    extractor->chosen = firsts;
+    if (outline->is_blind)
+        extractor->omissions =
+            (Omissions){machine->program, outline->uses, inputs_keep_apart(outline) ? pairs : NULL, left_out};
 }
 
 /* Neighbours on an SM compete for its tensor memory. */
@@ -283,10 +288,10 @@ static bool has_neighbours(const Machine *machine) {
     return false;
 }
 
-bool shares_global_words(const Extractor *extractor) {
+static bool needs_all_clusters(const Extractor *extractor) {
     VEC_EACH (key, extractor->flag_keys)
         if (*key >= GLOBAL_START && *key < GLOBAL_END) return true;
-    return extractor->draws.has_global;
+    return extractor->draws.needs_all_clusters;
 }
 
 static void run_outline(Extractor *extractor, bool is_blind) {
@@ -308,7 +313,7 @@ static void run_outline(Extractor *extractor, bool is_blind) {
         extractor->limits.deadline = now + (deadline - now) / TIME_DIVISOR;
         if (!outline.failed) run_grid(&machine);
         extractor->limits.deadline = deadline;
-        outline.failed |= diag.failed || extraction.cut_short || shares_global_words(extractor) ||
+        outline.failed |= diag.failed || extraction.cut_short || needs_all_clusters(extractor) ||
                           machine.grid.next_cluster < machine.grid.cluster_count;
         if (!outline.failed && !machine.progress.must_repeat && clusters_keep_apart(&outline))
             choose_by_kind(extractor, &machine);
@@ -319,8 +324,19 @@ static void run_outline(Extractor *extractor, bool is_blind) {
 
 void choose_clusters(Extractor *extractor) {
     extractor->chosen = NULL;
-    extractor->omissions.program = NULL;
-    if (shares_global_words(extractor)) return;
-    run_outline(extractor, false);
+    extractor->omissions = (Omissions){0};
+    if (needs_all_clusters(extractor)) return;
+    if (!extractor->draws.has_global) run_outline(extractor, false);
     if (!extractor->chosen && !extractor->has_long_loop) run_outline(extractor, true);
 }
+
+bool is_choice_outdated(const Extractor *extractor) {
+    return extractor->chosen_for != extractor->program->version || needs_all_clusters(extractor) ||
+           (extractor->draws.has_global && !extractor->omissions.program);
+}
+
+bool extractor_draws_for_others(const Extractor *extractor) {
+    return extractor->draws.has_global && extractor->chosen && extractor->omissions.program;
+}
+
+void extractor_draw_in_all_clusters(Extractor *extractor) { extractor->draws.needs_all_clusters = true; }

@@ -5,7 +5,7 @@
 
 /* Chooses the clusters that stand for the rest, or lets all run. */
 void choose_clusters(Extractor *extractor);
-/* Whether clusters may signal each other, or draw from one word. */
-bool shares_global_words(const Extractor *extractor);
+/* Whether the runs since have learnt something that the choice did not allow for. */
+bool is_choice_outdated(const Extractor *extractor);
 
 #endif

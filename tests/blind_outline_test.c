@@ -103,38 +103,96 @@ static const char *random_kernel(Arena *arena, GRand *random) {
     return arena_printf(arena, "%s%sEND:\n", body, random_update(arena, random));
 }
 
-static Verdict verdict_without(Arena *arena, const char *body, unsigned shortcuts) {
+/* Leaves a ticket in %r3. All threads together may take 40 or more. */
+static const char *random_draw(Arena *arena, GRand *random) {
+    static const char *const counters[] = {"mov.u32 %r4, 0;", "mov.u32 %r4, 0;", "mov.u32 %r4, 0;", "mov.u32 %r4, %r8;",
+                                           "and.b32 %r4, %r0, 1;"};
+    static const char *const amounts[] = {"mov.u32 %r5, 1;", "mov.u32 %r5, 1;",      "mov.u32 %r5, 1;",
+                                          "mov.u32 %r5, 1;", "add.u32 %r5, %r8, 1;", "and.b32 %r5, %r0, 1;"};
+    const char *counter = PICK(random, counters);
+    return arena_printf(arena,
+                        "%s\n%s\nmov.u64 %%rd2, counters;\nmad.wide.u32 %%rd2, %%r4, 4, %%rd2;\n"
+                        "atom.global.add.u32 %%r3, [%%rd2], %%r5;\n",
+                        counter, PICK(random, amounts));
+}
+
+static const char *random_compaction(Arena *arena, GRand *random) {
+    static const char *const slots[] = {"",
+                                        "",
+                                        "",
+                                        "add.u32 %r3, %r3, 1;\n",
+                                        "add.u32 %r3, %r3, %r8;\n",
+                                        "min.u32 %r3, %r3, 38;\n",
+                                        "rem.u32 %r3, %r3, 36;\n",
+                                        "setp.ge.u32 %p1, %r3, 20;\n@%p1 bra END;\nmad.lo.u32 %r3, %r4, 20, %r3;\n"};
+    static const char *const extras[] = {"",
+                                         "",
+                                         "",
+                                         "",
+                                         "",
+                                         "setp.eq.u32 %p1, %cta, 7;\n@%p1 red.global.add.u32 [%rd2], 1;\n",
+                                         "setp.eq.u32 %p1, %cta, 7;\n@%p1 st.global.u32 [%out+156], 9;\n"};
+    const char *own_word =
+        "mad.lo.u32 %r1, %cta, 12, %t;\nmad.wide.u32 %rd0, %r1, 4, %in;\nld.global.u32 %r0, [%rd0];\n";
+    const char *load = g_rand_int_range(random, 0, 4) ? own_word : random_load(arena, random);
+    const char *test = random_test(random);
+    const char *draw = random_draw(arena, random);
+    const char *extra = PICK(random, extras);
+    return arena_printf(arena,
+                        "mov.u32 %%r0, 0;\nshr.u32 %%r8, %%cta, 3;\n%s%s\n@%%p0 bra END;\n%s%s%s"
+                        "mad.wide.u32 %%rd1, %%r3, 4, %%out;\nst.global.u32 [%%rd1], %%cta;\nEND:\n",
+                        load, test, draw, extra, PICK(random, slots));
+}
+
+static const char *ptx_of(Arena *arena, const char *body) {
+    return framed_ptx(arena, "sm_90a", FLAGS, ".global .align 4 .u32 counters[2] = {0, 0};\n", body);
+}
+
+static void ignore(void *data, Extractor *extractor) {
+    (void)data;
+    (void)extractor;
+}
+
+static bool see_left_out(void *has_left_out, Extractor *extractor, const Extraction *extraction) {
+    (void)extractor;
+    VEC_EACH (cta, extraction->skeleton->ctas) *(bool *)has_left_out |= !cta->warps[0].ops.count;
+    return true;
+}
+
+static Verdict verdict_without(Arena *arena, const char *body, unsigned shortcuts, bool *has_left_out) {
     Diag diag = {0};
-    Subject subject = framed_subject(arena, &diag, FLAGS, body);
+    Subject subject = ptx_subject(arena, &diag, FLAGS, ptx_of(arena, body));
+    subject.observer = &(Observer){ignore, see_left_out, ignore, has_left_out, false};
     CheckOptions options = check_default_options();
     options.without = shortcuts;
     options.jobs = 1;
+    options.max_scenarios = 20;
+    options.timeout_seconds = 2;
     Report report;
     REQUIRE(check_subject(arena, &diag, &subject, &options, &report));
     return report_verdict(&report);
 }
 
-static bool leaves_out_clusters(Arena *arena, Diag *diag, const char *body) {
-    const Skeleton *skeleton = framed_skeleton(arena, diag, FLAGS, body);
-    VEC_EACH (cta, skeleton->ctas)
-        if (!cta->warps[0].ops.count) return true;
-    return false;
-}
-
-TEST(agrees_with_running_every_cluster) {
-    Seeds seeds = seeds_or_first(40);
+static void compare_kernels(Seeds seeds, const char *(*make)(Arena *, GRand *)) {
     unsigned tally[2] = {0}; /* of the kernels that have clusters left out, by whether they are flawed */
     for (unsigned seed = seeds.first; seed <= seeds.last; seed++) {
-        Arena *own = arena_new();
+        Arena *arena = arena_new();
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        const char *body = random_kernel(own, random);
-        Verdict exact = verdict_without(own, body, SHORTCUT_OUTLINE);
-        bool agrees = exact == VERDICT_INCONCLUSIVE || verdict_without(own, body, 0) == exact;
-        if (!agrees) keep_kernel(seed, framed_ptx(own, "sm_90a", FLAGS, "", body), "the outline changes the verdict");
+        const char *body = make(arena, random);
+        bool has_left_out = false;
+        Verdict exact = verdict_without(arena, body, SHORTCUT_OUTLINE, &(bool){false});
+        Verdict outlined = verdict_without(arena, body, 0, &has_left_out);
+        bool is_decided = exact != VERDICT_INCONCLUSIVE && outlined != VERDICT_INCONCLUSIVE;
+        bool agrees = outlined == exact || !is_decided;
+        if (!agrees) keep_kernel(seed, ptx_of(arena, body), "the outline changes the verdict");
         CU_ASSERT(agrees);
-        tally[exact == VERDICT_VIOLATION] += leaves_out_clusters(own, diag, body);
-        arena_free(own);
+        if (is_decided) tally[exact == VERDICT_VIOLATION] += has_left_out;
+        arena_free(arena);
     }
     if (seeds.are_asked_for) printf("\noutlined: %u right, %u flawed\n", tally[false], tally[true]);
     CU_ASSERT(tally[false] >= 4 && tally[true] >= 2);
 }
+
+TEST(agrees_with_running_every_cluster) { compare_kernels(seeds_or_first(40), random_kernel); }
+
+TEST(counts_the_tickets_of_clusters_that_do_not_run) { compare_kernels(seeds_or_first(24), random_compaction); }

@@ -41,9 +41,11 @@ uint32_t issuers_likeness(const Step *step, Lanes lanes) {
     return likeness_for(step->machine, XXH3_64bits(KEY('i', lanes)));
 }
 
+/* In this cluster, and alike in all that it stands for. */
 static bool is_computed(const Step *step, const Operand *values) {
+    bool may_differ = step->machine->extractor->chosen && is_idle_global_store(step->insn);
     for (const Arg *arg = values->items; arg < values->items + values->count; arg++)
-        if (arg->kind == ARG_REGISTER && !step->machine->program->needed[arg->reg]) return false;
+        if (arg->kind == ARG_REGISTER && (may_differ || !step->machine->program->needed[arg->reg])) return false;
     return true;
 }
 

@@ -91,10 +91,10 @@ Value start_at(Machine *machine, const Dispenser *dispenser, Value address) {
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
 
-void ask_supply(Dispenser *dispenser, const Terms *terms, Value amount) {
+void ask_supply(Dispenser *dispenser, const Terms *terms, Value amount, uint32_t times) {
     assert(highest(terms, amount) <= MOST_TICKETS);
     uint64_t divisor = amount.term ? UINT64_C(1) << MIN(terms->all.at[amount.term].zeros, 31) : amount.bits;
-    dispenser->asked.total += highest(terms, amount);
+    dispenser->asked.total += highest(terms, amount) * times;
     dispenser->asked.unit = common_divisor(dispenser->asked.unit, divisor);
 }
 

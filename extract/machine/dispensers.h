@@ -9,8 +9,8 @@ enum { MOST_TICKETS = INT32_MAX };
 uint32_t find_dispenser(Machine *machine, const Place *place, uint64_t span, DrawOperation operation);
 /* What the word at an address held before the dispenser's first draw. */
 Value start_at(Machine *machine, const Dispenser *dispenser, Value address);
-/* Counts an amount that may be taken. */
-void ask_supply(Dispenser *dispenser, const Terms *terms, Value amount);
+/* Counts an amount that may be taken so many times. */
+void ask_supply(Dispenser *dispenser, const Terms *terms, Value amount, uint32_t times);
 
 /* For each write of the object with this key that is no thread's atomic. */
 void close_dispensers(Machine *machine, uint64_t object_key, const Op *write);

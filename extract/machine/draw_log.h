@@ -36,6 +36,7 @@ typedef struct {
     Value share; /* a ticket: how many were taken before it. A claim: the bits that it wins. */
     Value limit; /* a ticket: how many had been taken at a later read of its counter */
     bool has_limit;
+    uint32_t twins; /* the clusters that do not run, and for whose draws this one stands */
 } Draw;
 
 /* How many tickets are taken at most, and a number that divides every amount. */
@@ -89,22 +90,24 @@ typedef struct DrawLog {
     Arena *arena;
     VEC(Draw) draws;
     VEC(Dispenser) dispensers;
-    Map draw_by_leaf;    /* to 1 + an index */
-    Map objects;         /* from an object's key to 1 + an index in `in_use` */
-    VEC(Indexes) in_use; /* the dispensers of one object that are not yet overwritten */
-    Map counts;          /* by lane and instruction, of draws; by words, of dispensers */
-    Map sums;            /* the terms that are limits */
-    bool has_one_word;   /* all draws have one address */
-    bool has_results;    /* some lane was given one */
-    Values ordered;      /* by draw, as far as worked out: its unknown in the order of this run */
+    Map draw_by_leaf;        /* to 1 + an index */
+    Map objects;             /* from an object's key to 1 + an index in `in_use` */
+    VEC(Indexes) in_use;     /* the dispensers of one object that are not yet overwritten */
+    Map counts;              /* by lane and instruction, of draws; by words, of dispensers */
+    Map sums;                /* the terms that are limits */
+    bool has_one_word;       /* all draws have one address */
+    bool has_results;        /* some lane was given one */
+    Values ordered;          /* by draw, as far as worked out: its unknown in the order of this run */
+    bool have_twins_stopped; /* in that order */
     StatusLog statuses;
 } DrawLog;
 
 /* What the runs of one launch share. */
 typedef struct {
     bool is_on;
-    bool has_changed; /* some instruction has gone back to its exact order */
-    bool has_global;
+    bool has_changed;                   /* some instruction has gone back to its exact order */
+    bool has_global;                    /* some atomic draws from global memory */
+    bool needs_all_clusters;            /* no cluster may stand for another */
     bool allows_statuses, has_statuses; /* the second: some spin has read one */
     unsigned growths;                   /* the runs in a row that have needed more than was given */
     Map objects;                        /* the common keys of those that are drawn from */
@@ -120,6 +123,9 @@ static inline const Draw *draw_of_leaf(const DrawLog *log, uint32_t term) {
 }
 
 #define NO_DISPENSER UINT32_MAX
+/* The unknowns of draws are numbered from 1. The one before them says how many twins draw; see draw_order.c. */
+#define DRAW_KEY (UINT64_C(11) << 60)
+#define TWINS_KEY DRAW_KEY
 
 static inline DrawKind kind_of_draw(const DrawLog *log, const Draw *draw) {
     return draw->dispenser == NO_DISPENSER ? DRAW_HINT : log->dispensers.at[draw->dispenser].operation.kind;

@@ -50,6 +50,29 @@ static Value first_state(Rewriting *order, const Dispenser *dispenser, const Dra
     return is_ticket_kind(dispenser->operation.kind) ? known(0) : rewritten(order, draw->start);
 }
 
+/* Any number of a draw's twins take as many tickets right after it. They have the same input, and so get as far as
+ * nothing depends on a draw. */
+static Value drawers_of(Terms *t, const Draw *draw) {
+    if (!draw->twins) return known(1);
+    Value some = term_leaf(t, T_OPAQUE, TWINS_KEY, sizeof(uint32_t), 0);
+    return apply_to(t, T_ADD, choose(t, apply_to(t, T_ULT, some, draw->twins), some, known(draw->twins)), 1);
+}
+
+static bool depends_on_draws(Rewriting *order, const Draw *draw) {
+    const Value parts[] = {draw->address, draw->guard, draw->operand};
+    for (size_t index = 0; index < LENGTH(parts); index++)
+        if (!same_value(rewritten(order, parts[index]), parts[index])) return true;
+    return false;
+}
+
+static bool have_draws_steered(const Terms *terms, Arena *arena, const Extraction *extraction) {
+    Indexes leaves = {0};
+    VEC_EACH (condition, extraction->conditions) term_leaves(terms, arena, *condition, &leaves);
+    VEC_EACH (leaf, leaves)
+        if (draw_of_leaf(extraction->draws, *leaf)) return true;
+    return false;
+}
+
 static Value state_after(Rewriting *order, DrawOperation operation, const Draw *draw, Value address, Value state) {
     Terms *t = order->terms;
     Value hits = apply(t, T_EQ, rewritten(order, draw->address), address);
@@ -60,7 +83,7 @@ static Value state_after(Rewriting *order, DrawOperation operation, const Draw *
         return choose(t, apply(t, T_AND, hits, apply_to(t, T_EQ, state, operation.parameter)), operand, state);
     case DRAW_EXCHANGE: return choose(t, hits, operand, state);
     case DRAW_OR: return apply(t, T_OR, state, choose(t, hits, operand, known(0)));
-    default: return apply(t, T_ADD, state, choose(t, hits, operand, known(0)));
+    default: return apply(t, T_ADD, state, choose(t, hits, apply(t, T_MUL, operand, drawers_of(t, draw)), known(0)));
     }
 }
 
@@ -85,7 +108,9 @@ static Value state_before(Rewriting *order, const DrawLog *log, const Draw *draw
 /* A draw depends only on those before it. */
 static void put_in_order(Rewriting *order, DrawLog *log) {
     while (log->ordered.count < log->draws.count) {
-        const Draw *draw = &log->draws.at[log->ordered.count];
+        Draw *draw = &log->draws.at[log->ordered.count];
+        log->have_twins_stopped = log->have_twins_stopped || depends_on_draws(order, draw);
+        if (log->have_twins_stopped) draw->twins = 0;
         DrawKind kind = kind_of_draw(log, draw);
         Value value = kind == DRAW_HINT ? rewritten(order, draw->start) : state_before(order, log, draw);
         uint64_t unit = is_ticket_kind(kind) ? log->dispensers.at[draw->dispenser].given.unit : 1;
@@ -97,6 +122,8 @@ Value extractor_in_run_order(Extractor *extractor, const Extraction *extraction,
     if (!extraction_has_draws(extraction)) return value;
     DrawLog *log = extraction->draws;
     Rewriting order = {.terms = &extractor->terms, .arena = arena_new(), .replace = replace_draw, .context = log};
+    log->have_twins_stopped =
+        log->have_twins_stopped || !extractor->chosen || have_draws_steered(order.terms, order.arena, extraction);
     put_in_order(&order, log);
     value = rewritten(&order, value);
     arena_free(order.arena);

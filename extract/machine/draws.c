@@ -14,8 +14,6 @@
 
 #include <assert.h>
 
-#define DRAW_KEY (UINT64_C(11) << 60)
-
 static bool is_word(const Form *form) {
     Type type = form->types[0];
     return type.class <= TYPE_SIGNED && (type.bits == 32 || type.bits == 64);
@@ -125,7 +123,7 @@ static Draw *log_draw(Machine *machine, Draw draw) {
 Value draw_hint(Step *step, const Spread *spread, unsigned lane, Value now) {
     if (gives_up_on_unknown(step->machine)) return now;
     step->machine->extraction->draws->has_results = true;
-    step->machine->extractor->draws.has_global = true;
+    step->machine->extractor->draws.needs_all_clusters = true;
     Draw *hint = log_draw(
         step->machine,
         (Draw){.pc = step->pc, .dispenser = NO_DISPENSER, .address = lane_address(spread, lane), .start = now});
@@ -228,6 +226,13 @@ static uint32_t dispenser_of_lane(Machine *machine, const Spread *spread, unsign
     return find_dispenser(machine, &place, span, operation);
 }
 
+static uint32_t twins_of(const Step *step) {
+    const Extractor *extractor = step->machine->extractor;
+    const Omissions *omissions = &extractor->omissions;
+    if (!extractor->chosen || extractor->chosen != omissions->pairs) return 0;
+    return omissions->left_out[step->warp->cta->index / step->machine->skeleton->cluster_size];
+}
+
 /* `result` is NULL unless the lane draws. */
 static void note_lane(Step *step, const Spread *spread, unsigned lane, Value guard, Value *result) {
     Machine *machine = step->machine;
@@ -238,7 +243,8 @@ static void note_lane(Step *step, const Spread *spread, unsigned lane, Value gua
     if (draw.dispenser == NO_DISPENSER) return stop_drawing(machine);
     if (!operation.kind) return;
     Dispenser *dispenser = &machine->extraction->draws->dispensers.at[draw.dispenser];
-    if (is_ticket_kind(operation.kind)) ask_supply(dispenser, step->terms, draw.operand);
+    if (spread->places[lane].space == SPACE_GLOBAL) draw.twins = twins_of(step);
+    if (is_ticket_kind(operation.kind)) ask_supply(dispenser, step->terms, draw.operand, 1 + draw.twins);
     draw.start = start_at(machine, dispenser, draw.address);
     Draw *logged = log_draw(machine, draw);
     if (result) *result = result_of(step, lane, logged);

@@ -21,6 +21,7 @@ typedef struct {
     const Program *program;   /* the outline's; NULL if the clusters were chosen by no such */
     const uint8_t *seen_uses; /* by area: what the outline did with it */
     const bool *pairs;        /* two clusters of each kind; NULL if two cannot stand for any two */
+    const uint32_t *left_out; /* by the first cluster of a kind: how many of that kind are not among the pairs */
 } Omissions;
 
 struct Extractor {

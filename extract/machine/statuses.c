@@ -155,7 +155,7 @@ void read_statuses(Step *step, const Spread *spread, unsigned piece) {
     DrawState *state = &machine->extractor->draws;
     if (has_ended(step) || gives_up_on_unknown(machine)) return;
     if (!state->has_statuses) {
-        state->has_statuses = state->has_global = true;
+        state->has_statuses = state->needs_all_clusters = true;
         return restart_run(machine);
     }
     /* Clusters that may write other statuses in another order would have to be searched together. */

@@ -35,7 +35,9 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
         const Area *area = is_input ? area_at(extractor, leaf->key) : NULL;
         bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
         bool is_apart = leaf->key == APART_KEY;
-        has_computed |= !area && !is_cancel && !is_apart && !(leaf->taints & TAINT_ARBITRARY);
+        bool is_twins = leaf->key == TWINS_KEY;
+        has_computed |= !area && !is_cancel && !is_apart && !is_twins && !(leaf->taints & TAINT_ARBITRARY);
+        if (is_twins && value) VEC_PUSH(arena, *values, "other CTAs have the same input, and take tickets too");
         if (values->count >= MOST_INPUTS_SHOWN) continue;
         const Bounds *range = area ? area_range_at(area, leaf->key) : NULL;
         if (range) value = element_of_range(&extractor->terms, range, known(value)).bits;

@@ -125,6 +125,11 @@ static void add_witness(const Program *program, const bool *varies, Insn *insn, 
     if (varies[reg] && program->needed[reg]) VEC_PUSH(program->arena, insn->witnesses, reg);
 }
 
+static void witness_data(const Program *program, const bool *varies, Insn *insn) {
+    if (is_idle_global_store(insn)) return;
+    VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
+}
+
 static void find_witnesses(const Program *program, const bool *varies, Insn *insn) {
     const Form *form = insn->form;
     bool only_computes =
@@ -132,8 +137,7 @@ static void find_witnesses(const Program *program, const bool *varies, Insn *ins
     if (insn->guard.kind == ARG_REGISTER && (insn->tracked || (insn->sliced && !only_computes)))
         add_witness(program, varies, insn, insn->guard.reg);
     if (!insn->sliced || only_computes) return;
-    if (form->effect != EFFECT_COLLECTIVE)
-        VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
+    if (form->effect != EFFECT_COLLECTIVE) witness_data(program, varies, insn);
     if (!may_touch_global(program, insn))
         VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
     /* Only the source of a cp.async runs. */
@@ -162,11 +166,12 @@ static void blind(const Program *program, const bool *hidden, const bool *varies
     bool is_global = may_touch_global(program, insn);
     insn->has_own_address = is_steered_by(varies, insn);
     bool writes_one_place = insn->form->effect == EFFECT_STORE && !is_copy(insn->form) && !insn->has_own_address;
-    insn->is_omitted = (is_global && writes_one_place) || is_steered_by(hidden, insn);
+    bool may_draw = insn->form->opcode == I_ATOM && insn->needs_data;
+    insn->is_omitted = (is_global && (writes_one_place || may_draw)) || is_steered_by(hidden, insn);
     bool hides_result = insn->needs_data && any_marked(hidden, &insn->defs) && !(is_global && reads_only_free(insn));
     if (insn->is_omitted || hides_result) {
         VEC_EACH (reg, insn->steering_uses) add_witness(program, varies, insn, *reg);
-        VEC_EACH (reg, insn->data_uses) add_witness(program, varies, insn, *reg);
+        witness_data(program, varies, insn);
     }
     if (!has_hidden_guard(hidden, insn)) return;
     bool is_branch = insn->form->opcode == I_BRA;

@@ -139,6 +139,11 @@ typedef struct {
     uint32_t pending; /* see pending.h */
 } Insn;
 
+/* Nothing needs the value that it stores, so that does not tell clusters apart. */
+static inline bool is_idle_global_store(const Insn *insn) {
+    return insn->form->opcode == I_ST && insn->form->spaces[0] == STATE_GLOBAL && !insn->needs_data;
+}
+
 /* Its values are as unknown at one address as at another, as far as the runs have seen. */
 static inline bool reads_only_free(const Insn *load) { return load->has_read_free && !load->has_read_other; }
 
