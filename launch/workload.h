@@ -16,6 +16,7 @@ typedef enum {
     WORK_FREE,     /* likewise */
     WORK_HOST,     /* the host itself reads or writes */
     WORK_JOIN,     /* touches nothing: a wait, an empty node, or the start or end of a graph */
+    WORK_SHARE,    /* from here on, another process can reach the bytes in `writes` */
 } WorkKind;
 
 /* Each of these has a stream of its own on each device, but for the host. */

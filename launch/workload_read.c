@@ -9,7 +9,7 @@
 EMBED(workload_schema, "launch/workload.xsd");
 const XmlFormat workload_format = {"workload", 1, workload_schema};
 
-const char *const work_kind_names[] = {"launch", "copy", "clear", "allocate", "free", "host", "join", NULL};
+const char *const work_kind_names[] = {"launch", "copy", "clear", "allocate", "free", "host", "join", "share", NULL};
 const char *const stream_kind_names[] = {"host", "default", "per-thread", "blocking", "non-blocking", NULL};
 const char *const edge_kind_names[] = {"full", "programmatic", "started", "at-start", NULL};
 const char *const edge_cause_names[] = {"stream", "default-stream", "event", "host", "graph", "thread", NULL};

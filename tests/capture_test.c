@@ -137,9 +137,9 @@ TEST(a_call_that_capture_lacks_stops_the_program_with_either_runtime) {
     for (int linked_in = 0; linked_in < 2; linked_in++) {
         Ran ran = CAPTURE("--", linked_in ? built_path("tests/static-program") : PROGRAM, "missing");
         launches_of(arena, diag, ran, 1);
-        ASSERT_CONTAINS(ran.err, "stopped at cudaIpcGetMemHandle");
+        ASSERT_CONTAINS(ran.err, "stopped at cudaDestroyExternalMemory");
         ASSERT_CONTAINS(read_text(arena_printf(arena, "%s/workload-1.xml", FOLDER)),
-                        "<gap kind=\"missing-call\">cudaIpcGetMemHandle</gap>");
+                        "<gap kind=\"missing-call\">cudaDestroyExternalMemory</gap>");
     }
 }
 

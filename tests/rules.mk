@@ -1,5 +1,5 @@
 $(BUILD)/tests/run: $(BUILD)/capture/preload/fatbin.o | $(BUILD)/tests/runtime-calls $(BUILD)/tests/script-program \
-	$(BUILD)/tests/textures-program $(BUILD)/tests/conditionals-program
+	$(BUILD)/tests/textures-program $(BUILD)/tests/conditionals-program $(BUILD)/tests/sharing-program
 $(BUILD)/tests/run: private LIBS += $(shell pkg-config --libs libzstd liblz4)
 -include $(BUILD)/capture/preload/fatbin.d
 
@@ -11,8 +11,8 @@ $(BUILD)/tests/script-program: $(CAPTURE_TEST_DATA)/script.c $(CAPTURE_TEST_DATA
 	@mkdir -p $(@D)
 	$(CAPTURE_TEST_CC) -g -O0 -o $@ $< -ldl -pthread
 
-$(BUILD)/tests/textures-program $(BUILD)/tests/conditionals-program: $(BUILD)/tests/%-program: \
-	$(CAPTURE_TEST_DATA)/%.c $(CAPTURE_TEST_DATA)/%.ptx
+$(BUILD)/tests/textures-program $(BUILD)/tests/conditionals-program $(BUILD)/tests/sharing-program: \
+	$(BUILD)/tests/%-program: $(CAPTURE_TEST_DATA)/%.c $(CAPTURE_TEST_DATA)/%.ptx
 	@mkdir -p $(@D)
 	$(CAPTURE_TEST_CC) -o $@ $< -ldl
 

@@ -2,6 +2,7 @@
 #include "capture/preload/devices.h"
 #include "capture/preload/modules.h"
 #include "capture/preload/session.h"
+#include "capture/preload/sharing.h"
 #include "capture/preload/threads.h"
 #include <stdio.h>
 
@@ -70,6 +71,9 @@ static Facts device_facts(int number) {
         { 91, {684, 664}, 4, 1},                                             /* canUseHostPointerForRegisteredMem */
         { 99, {728, 704}, 4, 1},                                             /* hostRegisterSupported */
         {115, {744, 720}, 4, 1},                                             /* memoryPoolsSupported */
+        {119, {760, 736}, 4, HANDLE_FILE_DESCRIPTOR},                        /* memoryPoolSupportedHandleTypes */
+        {125, {768, 744}, 4, 1},                                             /* ipcEventSupported */
+        {103, {  0,   0}, 4, 1},                                             /* memory as a file descriptor */
         { 78, {628, 608}, 4, 1},                                             /* streamPrioritiesSupported */
         {102, {  0,   0}, 4, 1},                                             /* virtual memory management */
         {132, {  0,   0}, 4, has_multicast},

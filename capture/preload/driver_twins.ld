@@ -46,6 +46,18 @@ cuMemPoolGetAttribute = cudaMemPoolGetAttribute;
 cuMemPoolSetAttribute = cudaMemPoolSetAttribute;
 cuMemPoolSetAccess = cudaMemPoolSetAccess;
 cuMemPoolTrimTo = cudaMemPoolTrimTo;
+cuMemPoolGetAccess = cudaMemPoolGetAccess;
+cuMemPoolExportToShareableHandle = cudaMemPoolExportToShareableHandle;
+cuMemPoolImportFromShareableHandle = cudaMemPoolImportFromShareableHandle;
+cuMemPoolExportPointer = cudaMemPoolExportPointer;
+cuMemPoolImportPointer = cudaMemPoolImportPointer;
+
+cuIpcGetMemHandle = cudaIpcGetMemHandle;
+cuIpcOpenMemHandle = cudaIpcOpenMemHandle;
+cuIpcOpenMemHandle_v2 = cudaIpcOpenMemHandle;
+cuIpcCloseMemHandle = cudaIpcCloseMemHandle;
+cuIpcGetEventHandle = cudaIpcGetEventHandle;
+cuIpcOpenEventHandle = cudaIpcOpenEventHandle;
 
 cuArrayDestroy = cudaFreeArray;
 cuMipmappedArrayDestroy = cudaFreeMipmappedArray;

@@ -5,6 +5,7 @@
 #include "capture/preload/attributes.h"
 #include "capture/preload/graph.h"
 #include "capture/preload/session.h"
+#include "capture/preload/sharing.h"
 #include "capture/preload/stream_capture.h"
 
 /* A launch can record events that fire before it ends. `from` is its item or its node. */
@@ -14,7 +15,7 @@ static void record_launch_events(const Work *work, const Stream *stream, uint32_
         WorkEdge edge = {.from = from, .cause = CAUSE_EVENT};
         Event *event = event_find(attribute_event(&config->attributes[i], &edge.kind));
         if (!event) continue;
-        *event = (Event){.capture = stream->capture};
+        event_set_record(event, (Event){.capture = stream->capture});
         if (stream->capture)
             VEC_PUSH(session()->arena, event->nodes, edge);
         else

@@ -2,9 +2,11 @@
  * A reserved range of addresses is one allocation, so memory can be mapped at only one place at a time. */
 #include "capture/preload/devices.h"
 #include "capture/preload/driver.h"
+#include "capture/preload/sharing.h"
 
 enum { GRANULARITY = 2 << 20, LARGEST_ALIGNMENT = 1 << 28 };
-enum { LOCATION_DEVICE = 1 }; /* CUmemLocationType */
+enum { LOCATION_DEVICE = 1 };   /* CUmemLocationType */
+enum { ALLOCATION_PINNED = 1 }; /* CUmemAllocationType */
 
 typedef struct Memory Memory;
 
@@ -30,6 +32,8 @@ struct Memory {
     int device;
     MemoryProperties properties;
     uint8_t *mapped; /* or NULL */
+    size_t mapped_size;
+    uint64_t share_id; /* once it is exported or imported */
     bool is_multicast;
     VEC(Binding) bindings;
 };
@@ -49,14 +53,21 @@ static uint64_t address_of(const Binding *binding) {
 
 static Allocation *allocation_of(const Memory *memory) { return memory_near((uintptr_t)memory->mapped); }
 
+static void forget_mappings(Allocation *allocation) {
+    allocation->members.count = 0;
+    allocation->mapped_end = allocation->mapped_size = 0;
+}
+
 /* Binding and mapping come in any order, so each change works out anew what the multicast addresses reach. */
 static CudaError update_members(void) {
     VEC_EACH (memory, memories)
-        if (allocation_of(*memory)) allocation_of(*memory)->members.count = 0;
+        if (allocation_of(*memory)) forget_mappings(allocation_of(*memory));
     VEC_EACH (memory, memories) {
         Allocation *allocation = allocation_of(*memory);
         if (!allocation) continue;
         size_t start = (size_t)((*memory)->mapped - allocation->bytes);
+        allocation->mapped_end = MAX(allocation->mapped_end, start + (*memory)->mapped_size);
+        allocation->mapped_size += (*memory)->mapped_size;
         VEC_EACH (binding, (*memory)->bindings)
             VEC_PUSH(session()->arena, allocation->members,
                      (MulticastMember){start + binding->at, binding->size, address_of(binding)});
@@ -98,6 +109,8 @@ EXPORT CudaError cuMemMap(uint8_t *pointer, size_t size, size_t offset, Memory *
         return CUDA_INVALID_VALUE;
     if (memory->mapped || offset) stop_at_missing_call("cuMemMap of memory that is mapped already, or from an offset");
     memory->mapped = pointer;
+    memory->mapped_size = size;
+    if (memory->share_id) sharing_expose(allocation);
     if (!memory->is_multicast) allocation->device = memory->device;
     return update_members();
 }
@@ -107,10 +120,36 @@ EXPORT CudaError cuMemUnmap(uint8_t *pointer, size_t size) {
     Allocation *allocation = memory_near((uintptr_t)pointer);
     if (!allocation || !memory_holds(allocation, pointer, size)) return CUDA_INVALID_VALUE;
     memset(allocation->shadow + (pointer - allocation->bytes), BYTE_UNKNOWN, size);
-    allocation->members.count = 0;
+    forget_mappings(allocation);
     VEC_EACH (memory, memories)
         if ((uintptr_t)(*memory)->mapped - (uintptr_t)pointer < size) (*memory)->mapped = NULL;
     return update_members();
+}
+
+/* All of a reserved range counts as shared once any memory in it is. */
+EXPORT CudaError cuMemExportToShareableHandle(int *descriptor, Memory *memory, int type) {
+    LOCK_SESSION;
+    if (memory && memory->is_multicast) stop_at_missing_call("cuMemExportToShareableHandle of a multicast object");
+    if (!descriptor || !memory || !(memory->properties.handle_types & type)) return CUDA_INVALID_VALUE;
+    if (allocation_of(memory)) sharing_expose(allocation_of(memory));
+    SharedHandle handle = {.kind = SHARED_PHYSICAL,
+                           .device = memory->device,
+                           .id = sharing_identify(&memory->share_id),
+                           .size = memory->size};
+    return sharing_write_descriptor(descriptor, type, handle);
+}
+
+/* Memory that the process has already keeps its handle, so that cuMemMap sees a second mapping of it. */
+EXPORT CudaError cuMemImportFromShareableHandle(Memory **memory, intptr_t descriptor, int type) {
+    LOCK_SESSION;
+    if (!memory) return CUDA_INVALID_VALUE;
+    SharedHandle handle = sharing_read_descriptor(descriptor, type, SHARED_PHYSICAL);
+    VEC_EACH (known, memories)
+        if ((*known)->share_id == handle.id) return ANSWER(memory, *known);
+    MemoryProperties properties = {
+        .type = ALLOCATION_PINNED, .handle_types = type, .location_type = LOCATION_DEVICE, .device = handle.device};
+    Memory imported = {.size = handle.size, .device = handle.device, .properties = properties, .share_id = handle.id};
+    return ANSWER(memory, new_memory(imported));
 }
 
 /* The start of CUmulticastObjectProp. */

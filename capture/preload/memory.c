@@ -152,6 +152,22 @@ void memory_forget(Allocation *allocation) {
     forget_pointers(allocation);
 }
 
+/* The bytes stay, for the pointers among them. */
+void memory_share(Allocation *allocation) {
+    madvise(allocation->shadow, allocation->size, MADV_DONTNEED);
+    allocation->is_shared = true;
+    if (!allocation->family) allocation->family = ++memory.last_mark;
+    if (!allocation->last_kernel) allocation->last_kernel = "(another process)";
+}
+
+bool memory_has_shared(uint64_t id) {
+    for (unsigned slot = 0; slot < memory.used_slots; slot++) {
+        const Allocation *allocation = memory.slots[slot];
+        if (allocation && !allocation->is_freed && allocation->share_id == id) return true;
+    }
+    return false;
+}
+
 static bool is_in_slots(uint64_t address) { return (address + MARGIN - FIRST_SLOT) / SLOT_SIZE < SLOTS; }
 
 Allocation *memory_near(uint64_t address) {
@@ -166,7 +182,7 @@ Allocation *memory_near(uint64_t address) {
 
 Allocation *memory_to_free(const void *pointer) {
     Allocation *allocation = memory_near((uintptr_t)pointer);
-    if (!allocation || allocation->bytes != pointer) return NULL;
+    if (!allocation || allocation->bytes != pointer || allocation->openings) return NULL;
     return allocation->variable || allocation->is_registered || allocation->is_freed || allocation->is_object
                ? NULL
                : allocation;
@@ -216,6 +232,7 @@ static void note_written(Allocation *allocation, size_t offset, size_t size) {
     allocation->changed = true;
     allocation->last_write = ++memory.write_count;
     allocation->has_known_bytes = true;
+    if (allocation->is_shared) memset(allocation->shadow + offset, BYTE_UNKNOWN, size);
     forget_pointers(allocation);
     if (allocation->last_seen) memcpy(allocation->last_seen + offset, allocation->bytes + offset, size);
     if (allocation->mirror) update_mirror(allocation, interval_at(offset, size));

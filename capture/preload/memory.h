@@ -36,6 +36,12 @@ typedef struct {
     bool is_of_graph;     /* a graph's node names it, so it stays for good */
     bool is_freed;        /* in a stream; it stays until its address is needed, so that later uses are seen */
     bool is_object;       /* it describes a texture or a surface, and no kernel can write it */
+    bool is_shared;       /* another process can write it, so no byte is ever known */
+    uint64_t share_id;    /* once it is exported or imported; see sharing.h */
+    unsigned openings;    /* by cudaIpcOpenMemHandle, that are not closed yet */
+    void *pool;           /* that it was allocated from, or NULL */
+    /* Of a reserved range of addresses: where its last mapping ends, and the sum of the mappings' sizes. */
+    size_t mapped_end, mapped_size;
     /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
     uint32_t last_user;
     const void *last_thread;
@@ -71,6 +77,10 @@ void memory_release(Allocation *allocation);
 void memory_release_in_stream(Allocation *allocation, const void *stream);
 /* Makes all of its bytes unknown. */
 void memory_forget(Allocation *allocation);
+/* Likewise, and for good. To read them is like reading a kernel's results. */
+void memory_share(Allocation *allocation);
+/* Whether an allocation that is not freed has this `share_id`. */
+bool memory_has_shared(uint64_t id);
 /* The allocation that the address lies in or near, or NULL. */
 Allocation *memory_near(uint64_t address);
 bool memory_holds(const Allocation *allocation, const void *start, size_t size);

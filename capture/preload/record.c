@@ -109,6 +109,12 @@ static void add_buffer(Arena *arena, Launch *launch, const Kernel *kernel, const
     Buffer buffer = {.name = buffer_name(arena, launch, allocation),
                      .address = (uintptr_t)allocation->bytes,
                      .size = allocation->size};
+    if (allocation->is_shared && allocation->mapped_end) {
+        buffer.size = allocation->mapped_end;
+        if (allocation->mapped_size < allocation->mapped_end)
+            session_tell(EVENT_PROBLEM, "%s can reach shared memory that is mapped with gaps, which are not recorded",
+                         kernel->brief_name);
+    }
     buffer.members = allocation->members;
     VEC_EACH (member, buffer.members)
         if (!memory_near(member->address))

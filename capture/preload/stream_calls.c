@@ -2,11 +2,13 @@
 #include "capture/preload/host_site.h"
 #include "capture/preload/runtime_calls.h"
 #include "capture/preload/session.h"
+#include "capture/preload/sharing.h"
 #include "capture/preload/stream_capture.h"
 #include "capture/preload/threads.h"
 
-enum { NON_BLOCKING = 1 }; /* of a stream */
-enum { EXTERNAL = 1 };     /* of a record or a wait: in a stream capture, it is a node */
+enum { NON_BLOCKING = 1 };                     /* of a stream */
+enum { EXTERNAL = 1 };                         /* of a record or a wait: in a stream capture, it is a node */
+enum { DISABLE_TIMING = 2, INTERPROCESS = 4 }; /* of an event */
 enum { GREATEST_PRIORITY = -5, QUERIES_UNTIL_READY = 64 };
 
 EXPORT CudaError cudaStreamCreateWithPriority(void **handle, unsigned flags, int priority) {
@@ -94,9 +96,11 @@ EXPORT CudaError cudaStreamQuery(void *handle) {
 PER_THREAD(cudaStreamQuery, (void *stream), (per_thread(stream)))
 
 EXPORT CudaError cudaEventCreateWithFlags(void **event, unsigned flags) {
-    (void)flags;
     LOCK_SESSION;
-    *event = event_create();
+    if (flags & INTERPROCESS && !(flags & DISABLE_TIMING)) return cuda_fail(CUDA_INVALID_VALUE);
+    Event *created = event_create();
+    created->is_interprocess = flags & INTERPROCESS;
+    *event = created;
     return CUDA_OK;
 }
 EXPORT CudaError cudaEventCreate(void **event) { return cudaEventCreateWithFlags(event, 0); }
@@ -126,7 +130,7 @@ EXPORT CudaError cudaEventRecordWithFlags(void *event_handle, void *stream_handl
         return CUDA_OK;
     }
     stream_prepare(stream);
-    *event = (Event){.edge = {stream_mark(stream), EDGE_FULL, CAUSE_EVENT}};
+    event_set_record(event, (Event){.edge = {stream_mark(stream), EDGE_FULL, CAUSE_EVENT}});
     return CUDA_OK;
 }
 PER_THREAD(cudaEventRecordWithFlags, (void *event, void *stream, unsigned flags), (event, per_thread(stream), flags))
@@ -146,7 +150,7 @@ EXPORT CudaError cudaStreamWaitEvent(void *stream_handle, void *event_handle, un
     if (stream->capture && event->edge.from) return stream_capture_refuse(stream->capture, CUDA_CAPTURE_ISOLATION);
     if (stream->capture) return CUDA_OK;
     stream_prepare(stream);
-    stream_wait(stream, event->edge);
+    stream_wait(stream, event_awaited(event));
     return CUDA_OK;
 }
 PER_THREAD(cudaStreamWaitEvent, (void *stream, void *event, unsigned flags), (per_thread(stream), event, flags))
@@ -160,7 +164,7 @@ EXPORT CudaError cudaEventSynchronize(void *handle) {
     LOCK_SESSION;
     const Event *event = event_find(handle);
     CudaError error = check_awaitable(event);
-    if (event && !error) host_wait(event->edge);
+    if (event && !error) host_wait(event_awaited(event));
     return error;
 }
 
@@ -168,7 +172,7 @@ EXPORT CudaError cudaEventQuery(void *handle) {
     LOCK_SESSION;
     Event *event = event_find(handle);
     CudaError error = check_awaitable(event);
-    return event && !error ? query(event->edge, &event->polls) : error;
+    return event && !error ? query(event_awaited(event), &event->polls) : error;
 }
 
 EXPORT CudaError cudaEventElapsedTime(float *milliseconds) {

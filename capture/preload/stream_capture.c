@@ -2,6 +2,7 @@
 
 #include "capture/preload/host_site.h"
 #include "capture/preload/session.h"
+#include "capture/preload/sharing.h"
 #include "capture/preload/threads.h"
 
 /* Numbered as cudaStreamCaptureStatus. */
@@ -65,7 +66,8 @@ uint32_t stream_capture_add(Stream *stream, const Work *work, bool is_early) {
 }
 
 void stream_capture_record(const Stream *stream, Event *event) {
-    *event = (Event){.capture = stream->capture, .nodes = tail_edges(session()->arena, &stream->captured, false)};
+    event_set_record(
+        event, (Event){.capture = stream->capture, .nodes = tail_edges(session()->arena, &stream->captured, false)});
 }
 
 CudaError stream_capture_wait(Stream *stream, const Event *event) {

@@ -4,6 +4,7 @@
 #include "capture/preload/host_site.h"
 #include "capture/preload/pageable.h"
 #include "capture/preload/record.h"
+#include "capture/preload/sharing.h"
 #include "capture/preload/threads.h"
 #include "capture/preload/veils.h"
 #include <assert.h>
@@ -105,7 +106,7 @@ static void call_host(Arena *arena, const HostCall *call, WorkItem *item) {
 static uint32_t wait_for_event(Arena *arena, const Event *event, WorkItem item, Edges after) {
     Edges edges = {0};
     VEC_EACH (edge, after) VEC_PUSH(arena, edges, *edge);
-    edges_add(arena, &edges, event->edge);
+    edges_add(arena, &edges, event_awaited(event));
     return order_add(item, edges);
 }
 
@@ -134,7 +135,8 @@ CudaError work_perform(const Work *work, WorkItem place, Edges after, uint32_t *
     default: break;
     }
     if (!error && !*item) *item = order_add(place, after);
-    if (work->type == NODE_RECORD_EVENT) *work->event = (Event){.edge = {*item, EDGE_FULL, CAUSE_EVENT}};
+    if (work->type == NODE_RECORD_EVENT)
+        event_set_record(work->event, (Event){.edge = {*item, EDGE_FULL, CAUSE_EVENT}});
     arena_free(arena);
     record_stop_if_full();
     return error;

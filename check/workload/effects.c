@@ -138,6 +138,7 @@ static void see_flag(Watcher *watcher, Deed deed) {
     Interval bytes = interval_at(op->address, (uint64_t)op->flag.bytes);
     if (op->address >= LAUNCH_GATES) return;
     if (op->flags & IS_STUCK) intervals_add(watcher->arena, &effects->stuck_flags, bytes);
+    if (op->flags & IS_SPINNING) intervals_add(watcher->arena, &effects->spun_flags, bytes);
     if (op->flags & IS_SPINNING && !effects->spins) {
         effects->spins = true;
         effects->spin_site = watcher->extraction->skeleton->sites.at[op->site];
@@ -307,6 +308,7 @@ static Effects sum_up(Watcher *watcher, const Report *report) {
         tidy_bytes(&footprint->early);
     }
     intervals_tidy(&effects->stuck_flags);
+    intervals_tidy(&effects->spun_flags);
     intervals_tidy(&effects->maps);
     intervals_tidy(&effects->unacquired_maps);
     return *effects;

@@ -44,6 +44,7 @@ typedef struct {
     Intervals stuck_flags;     /* on which a warp spins for ever in some scenario */
     bool spins;                /* on a flag in global memory, at `spin_site` */
     Site spin_site;
+    Intervals spun_flags;            /* all those on which it does */
     Intervals maps, unacquired_maps; /* the tensor maps in global memory that it reads */
     Site unacquired_site;
     Stores stores; /* on which all scenarios agree */

@@ -70,6 +70,7 @@ static Effects *pass_effects(Archive *archive, const Effects *given) {
     VEC_EACH (footprint, effects->footprints) pass_footprint(archive, footprint);
     PASS_VEC(archive, effects->unknown_reads);
     PASS_VEC(archive, effects->stuck_flags);
+    PASS_VEC(archive, effects->spun_flags);
     PASS_VEC(archive, effects->maps);
     PASS_VEC(archive, effects->unacquired_maps);
     pass_site(archive, &effects->spin_site);

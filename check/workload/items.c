@@ -117,6 +117,7 @@ static void add_plain_access(Arena *arena, Footprint *footprint, Mode mode, Inte
 
 static void prepare_other(Arena *arena, Item *item) {
     const WorkItem *work = item->work;
+    if (work->kind == WORK_SHARE) return;
     /* Nothing can name these bytes before the host has them. */
     if (work->kind == WORK_ALLOCATE && (work->symbol || work->stream_kind == STREAM_HOST)) return;
     Bytes bytes = {.read = bytes_of_ranges(arena, &work->reads), .written = bytes_of_ranges(arena, &work->writes)};

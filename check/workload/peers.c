@@ -94,6 +94,9 @@ static bool has_unseen_writer(const Review *review, const Ordering *ordering, ui
 /* Why a hang on flags may be none, or NULL. */
 static const char *excuse_for(const Review *review, const Ordering *ordering, uint32_t waiter) {
     if (review->items[waiter].refusal) return "unless a launch that runs beside it writes that";
+    Intervals shared = shared_bytes(review);
+    if (intervals_meet(&shared, &job_of(&review->items[waiter])->effects.stuck_flags))
+        return "unless another process, which shares that memory, writes it";
     if (has_unseen_writer(review, ordering, waiter))
         return "unless the host, a copy or a kernel that is not checked writes that";
     if (!lacks_writer(review, ordering, waiter)) return NULL;

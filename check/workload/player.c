@@ -75,7 +75,7 @@ static void take_stores(Player *player, const Job *job, const Members *writers) 
         const Item *item = writers->at[index].item;
         const Intervals *own = &job->effects.footprints.at[index].all.written;
         blame(player, item, own);
-        if (intervals_meet(own, &player->host_visible) || !player->last_writer)
+        if (intervals_meet(own, &player->host_visible) || intervals_meet(own, &player->shared) || !player->last_writer)
             player->last_writer = item->work->kernel;
         intervals_unite(arena, &written, own);
         intervals_unite(arena, &reach, &item->reach);
@@ -201,11 +201,27 @@ static void play_host_wait(Player *player) {
     }
 }
 
+/* Another process may write these bytes between any two items. */
+static void forget_shared(Player *player) {
+    Intervals exposed = intervals_common(player->arena, &player->shadow.windows, &player->shared);
+    VEC_EACH (bytes, exposed) {
+        Arena *scratch = arena_new();
+        ShadowRuns runs = shadow_runs(scratch, &player->shadow, *bytes);
+        VEC_EACH (run, runs) {
+            if (run->origin == FROM_HOST) shadow_set(&player->shadow, run->bytes, FROM_INPUT, NULL);
+            if (run->origin == FROM_STORED)
+                shadow_set(&player->shadow, run->bytes, origin_for(player, player->last_writer), NULL);
+        }
+        arena_free(scratch);
+    }
+}
+
 static void play_other(Player *player, const Item *item) {
     const WorkItem *work = item->work;
     if (work->stream_kind == STREAM_HOST && work->after.count) play_host_wait(player);
-    if (work->kind != WORK_ALLOCATE) return play_copy(player, item);
+    if (work->kind != WORK_ALLOCATE && work->kind != WORK_SHARE) return play_copy(player, item);
     Intervals bytes = bytes_of_ranges(player->arena, &work->writes);
+    if (work->kind == WORK_SHARE) return intervals_unite(player->arena, &player->shared, &bytes);
     if (work->is_host_visible) intervals_unite(player->arena, &player->host_visible, &bytes);
     if (!work->symbol)
         VEC_EACH (interval, bytes) shadow_set(&player->shadow, *interval, FROM_INPUT, NULL);
@@ -223,6 +239,7 @@ static void play(Player *player, uint32_t last, Variants *variants) {
     for (uint32_t index = 0; index <= last && !review->driver->diag->failed; index++) {
         const Item *item = &review->items[index];
         settle_deferred(player, item, is_interrupted_by, true);
+        forget_shared(player);
         if (!is_launch(item)) {
             play_other(player, item);
             continue;

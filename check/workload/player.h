@@ -14,7 +14,8 @@ typedef struct {
     Shadow shadow;
     Strings kernels; /* by origin, from FROM_FIRST_KERNEL */
     Intervals host_visible;
-    const char *last_writer;    /* of bytes that the host can see */
+    Intervals shared;           /* with other processes, so far */
+    const char *last_writer;    /* of bytes that the host or another process can see */
     Intervals missing;          /* the windows that a further pass must add */
     Map variant_counts;         /* by first job */
     Map variants;               /* by first job and digest: its number among them */

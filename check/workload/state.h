@@ -10,6 +10,7 @@
  *   frees      finds work on memory that a stream has freed
  *   maps       finds tensor maps that the host rewrites between launches
  *   textures   finds fetches from memory that their launch writes, or that is gone
+ *   sharing    names the memory that other processes can reach
  *   gaps       says what the capture lacks */
 #ifndef WARPSPIN_CHECK_WORKLOAD_STATE_H
 #define WARPSPIN_CHECK_WORKLOAD_STATE_H
@@ -184,6 +185,10 @@ void find_stale_maps(const Review *review);
 void add_texture_reads(Arena *arena, const Launch *launch, Effects *effects);
 void demand_footprints_of_fetchers(const Review *review);
 void find_bad_fetches(const Review *review);
+
+/* sharing.c */
+Intervals shared_bytes(const Review *review);
+void remark_on_sharing(const Review *review);
 
 /* gaps.c */
 void remark_on_gaps(const Review *review);

@@ -80,6 +80,7 @@ static bool review_workload(Review *review) {
     find_stale_maps(review);
     find_bad_fetches(review);
     name_earlier_writers(review);
+    remark_on_sharing(review);
     remark_on_gaps(review);
     return !review->driver->diag->failed;
 }

@@ -4,8 +4,8 @@
 
 const char *work_name(Arena *arena, const WorkItem *item) {
     static const char *const nouns[] = {
-        [WORK_COPY] = "a copy", [WORK_CLEAR] = "a clear", [WORK_ALLOCATE] = "an allocation",
-        [WORK_FREE] = "a free", [WORK_HOST] = "the host", [WORK_JOIN] = "a wait"};
+        [WORK_COPY] = "a copy",   [WORK_CLEAR] = "a clear", [WORK_ALLOCATE] = "an allocation",   [WORK_FREE] = "a free",
+        [WORK_HOST] = "the host", [WORK_JOIN] = "a wait",   [WORK_SHARE] = "an export or import"};
     if (item->kind == WORK_LAUNCH) return arena_printf(arena, "the kernel %s", demangle_briefly(arena, item->kernel));
     return item->site.call && item->kind != WORK_HOST ? item->site.call : nouns[item->kind];
 }

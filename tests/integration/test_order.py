@@ -59,7 +59,7 @@ def test_a_launch_has_the_line_that_made_it(built, build, way):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_a_call_that_capture_lacks_is_named(built, build):
-    assert gaps(workload(built / build, "missing")) == [("missing-call", "cudaIpcGetMemHandle")]
+    assert gaps(workload(built / build, "missing")) == [("missing-call", "cudaDestroyExternalMemory")]
     # Eight CTAs share an SM's 228 KiB, and the system takes 1 KiB of each one's.
     assert f'shared="{228 * 1024 // 8 - 1024}"' in Path("run/launch-1.xml").read_text()
 

@@ -155,7 +155,7 @@ int main(int argc, char **argv) {
     SCENE("lookup")
     for (int i = 0; i < 2; i++) cudaLaunchKernel(&lookup, one, warp, (void *[]){(int[4]){[3] = i}}, 0, NULL);
     SCENE("endless") for (int i = 0;; i++) launch_fill(&fill, NULL, i);
-    SCENE("missing") launch_fill(&fill, data, 1), cudaIpcGetMemHandle(), launch_fill(&fill, data, 2);
+    SCENE("missing") launch_fill(&fill, data, 1), cudaDestroyExternalMemory(), launch_fill(&fill, data, 2);
     SCENE("refused") try_refused_launches();
     SCENE("opted-in") try_refused_launches(), opt_in_and_launch();
     SCENE("registers") try_launch(&fill, 1, 1024, 0, 0, 0), try_launch(&fill, 1, 512, 0, 0, 0);

@@ -29,7 +29,7 @@ FAILING(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 FAILING(cudaGetDriverEntryPoint)
 
 /* A real runtime starts by asking the driver for a table. */
-int cudaIpcGetMemHandle(void) {
+int cudaDestroyExternalMemory(void) {
     int (*get_table)(void) = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuGetExportTable");
     return get_table() ? INITIALIZATION_ERROR : 0;
 }

@@ -41,6 +41,6 @@ int cudaFuncSetAttribute(const void *function, int attribute, int value);
 int cudaDeviceGetAttribute(int *value, int attribute, int device);
 int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *ctas, const void *function, int threads, size_t shared);
 int cudaGetDriverEntryPoint(const char *name, EncodeTiled **function, unsigned long long flags, int *status);
-int cudaIpcGetMemHandle(void); /* one that capture lacks */
+int cudaDestroyExternalMemory(void); /* one that capture lacks */
 
 #endif

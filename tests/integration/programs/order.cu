@@ -87,8 +87,7 @@ static void with_a_missing_call() {
     size_t room;
     CHECK(cudaOccupancyAvailableDynamicSMemPerBlock(&room, add<1>, 8, 32));
     add<1><<<1, 32, room>>>(row);
-    cudaIpcMemHandle_t handle;
-    if (cudaIpcGetMemHandle(&handle, row) == cudaSuccess) add<2><<<1, 32>>>(row);
+    if (cudaDestroyExternalMemory(nullptr) == cudaSuccess) add<2><<<1, 32>>>(row);
 }
 
 int main(int argc, char **argv) {
