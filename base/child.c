@@ -16,13 +16,14 @@
 #include <unistd.h>
 
 enum { OUT, ERR, STREAMS };
-enum { LOOK_MILLISECONDS = 20, LAST_LOOK_MICROSECONDS = 200, CHUNK = 64 * 1024 };
+enum { LOOK_MILLISECONDS = 20, LAST_LOOK_MICROSECONDS = 200, CHUNK = 64 * 1024, KEPT_OF_LOG = 16 << 20 };
 
 typedef struct {
     Child child;
     pid_t parent;
     const char *const *environment; /* NULL unless the program is the user's */
     int input, log;                 /* with a log of -1, its output comes through the pipes */
+    off_t log_start;
     struct pollfd pipes[STREAMS];
     VEC(char) texts[STREAMS];
     GError *error;
@@ -120,8 +121,16 @@ static bool has_ended(pid_t pid) {
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+/* A program whose kernels do not run may complain of every element. It appends, so its last lines follow the cut. */
+static bool trim_log(const Running *running) {
+    off_t kept = running->log_start + KEPT_OF_LOG;
+    return lseek(running->log, 0, SEEK_END) <= kept + KEPT_OF_LOG || ftruncate(running->log, kept) == 0;
+}
+
 static bool ends_in_time(Arena *arena, Running *running, pid_t pid) {
+    bool trims = running->log >= 0;
     while (!has_ended(pid) && !said_too_much(running)) {
+        trims = trims && trim_log(running);
         if (running->child.deadline && g_get_monotonic_time() >= running->child.deadline) return false;
         if (!running->environment && running->pipes[OUT].fd < 0 && running->pipes[ERR].fd < 0)
             g_usleep(LAST_LOOK_MICROSECONDS);
@@ -131,7 +140,7 @@ static bool ends_in_time(Arena *arena, Running *running, pid_t pid) {
     return true;
 }
 
-/* It takes over the descriptors of the input and the log. An input of -1 comes with errno. */
+/* It takes over the descriptor of the input. An input of -1 comes with errno. */
 static bool run(Arena *arena, Diag *diag, Running running, ChildResult *result) {
     const char *name = running.child.argv[0];
     *result = (ChildResult){.out = "", .err = "", .status = -1};
@@ -142,7 +151,6 @@ static bool run(Arena *arena, Diag *diag, Running running, ChildResult *result) 
     g_autoptr(GError) error = running.error;
     if (!pid) diag_error(diag, NOWHERE, "cannot run '%s': %s", name, error ? error->message : g_strerror(errno));
     if (running.input >= 0) close(running.input);
-    if (running.log >= 0) close(running.log);
     if (!pid) return false;
 
     result->timed_out = !ends_in_time(arena, &running, pid);
@@ -169,5 +177,9 @@ bool child_run_logged(Arena *arena, Diag *diag, Child child, const char *const *
     int output = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0) return diag_error(diag, NOWHERE, "cannot write %s: %s", log, g_strerror(errno));
     int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    return run(arena, diag, (Running){child, .environment = environment, .input = input, .log = output}, result);
+    Running running = {child, .environment = environment, .input = input, .log = output,
+                       .log_start = lseek(output, 0, SEEK_END)};
+    bool has_run = run(arena, diag, running, result);
+    close(output);
+    return has_run;
 }

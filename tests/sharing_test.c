@@ -26,21 +26,21 @@ TEST(imported_memory_has_the_size_that_its_exporter_gave_it) {
 
 TEST(what_the_host_wrote_to_shared_memory_is_not_known) {
     VERIFIED("malloc zeros trust");
-    FAILS("malloc zeros export trust", "out_of_bounds");
-    FAILS("malloc export upload trust", "out_of_bounds");
-    FAILS("malloc export child open zeros trust", "out_of_bounds");
-    FAILS("export-pooled zeros trust", "out_of_bounds");
-    FAILS("create map zeros export-physical trust", "out_of_bounds");
-    FAILS("create export-physical map zeros trust", "out_of_bounds");
-    FAILS("malloc export zeros copy-out trust-copy", "out_of_bounds");
+    INCONCLUSIVE("malloc zeros export trust", "of another process");
+    INCONCLUSIVE("malloc export upload trust", "of another process");
+    INCONCLUSIVE("malloc export child open zeros trust", "of another process");
+    INCONCLUSIVE("export-pooled zeros trust", "of another process");
+    INCONCLUSIVE("create map zeros export-physical trust", "of another process");
+    INCONCLUSIVE("create export-physical map zeros trust", "of another process");
+    INCONCLUSIVE("malloc export zeros copy-out trust-copy", "of another process");
     INCONCLUSIVE("malloc export zeros copy-out-by-host trust-copy", "another process");
 }
 
 TEST(what_an_earlier_kernel_wrote_to_shared_memory_is_not_known) {
     VERIFIED("malloc fill trust");
-    INCONCLUSIVE("malloc fill export trust", "fill");
-    INCONCLUSIVE("malloc export child open fill trust", "fill");
-    INCONCLUSIVE("malloc export fill copy-out trust-copy", "fill");
+    INCONCLUSIVE("malloc fill export trust", "of another process");
+    INCONCLUSIVE("malloc export child open fill trust", "of another process");
+    INCONCLUSIVE("malloc export fill copy-out trust-copy", "of another process");
 }
 
 TEST(a_spin_on_shared_memory_is_inconclusive) {

@@ -201,19 +201,10 @@ static void play_host_wait(Player *player) {
     }
 }
 
-/* Another process may write these bytes between any two items. */
+/* Another process may write these bytes between any two items. Reports put "the earlier kernel" before the name. */
 static void forget_shared(Player *player) {
     Intervals exposed = intervals_common(player->arena, &player->shadow.windows, &player->shared);
-    VEC_EACH (bytes, exposed) {
-        Arena *scratch = arena_new();
-        ShadowRuns runs = shadow_runs(scratch, &player->shadow, *bytes);
-        VEC_EACH (run, runs) {
-            if (run->origin == FROM_HOST) shadow_set(&player->shadow, run->bytes, FROM_INPUT, NULL);
-            if (run->origin == FROM_STORED)
-                shadow_set(&player->shadow, run->bytes, origin_for(player, player->last_writer), NULL);
-        }
-        arena_free(scratch);
-    }
+    VEC_EACH (bytes, exposed) shadow_set(&player->shadow, *bytes, origin_for(player, "of another process"), NULL);
 }
 
 static void play_other(Player *player, const Item *item) {

@@ -96,7 +96,7 @@ static int give_work(const char *verb, void *stream) {
     VERB("upload") return CALL(cudaMemcpy, data, pageable, SIZE, 0);
     VERB("copy-out") return CALL(cudaMemcpy, out, data, SIZE, 0);
     VERB("copy-out-by-host")
-        return CALL(cudaMemcpy, pageable, data, SIZE, 0) || CALL(cudaMemcpy, out, pageable, SIZE, 0);
+    return CALL(cudaMemcpy, pageable, data, SIZE, 0) || CALL(cudaMemcpy, out, pageable, SIZE, 0);
     VERB("trust-copy") return launch("trust", stream, out);
     VERB("fill-private") return launch("fill", stream, out);
     VERB("overrun") return launch("fill", stream, data + 4);
