@@ -382,6 +382,8 @@ TEST(gaps_are_part_of_the_verdict) {
     ASSERT_INCONCLUSIVE(CHECK("copy ab", "opaque b"), "not all accesses of the kernel opaque are known");
     ASSERT_ENDS(CHECK("copy ab", read, failed), 0, "no error; the program exited with status 1 after reading results");
     ASSERT_INCONCLUSIVE(CHECK("copy ab", read, failed, unlaunched), "failed before it launched later");
+    ASSERT_INCONCLUSIVE(CHECK("copy ab", read, failed, "<gap kind='unlaunched'>_Z4copyIfEvv</gap>"),
+                        "another instance of copy");
     ASSERT_VERIFIED(CHECK("copy ab", read, failed, unlaunched, "<gap kind='chosen'>--launches</gap>"));
     ASSERT_VERIFIED(CHECK("copy ab", read, unlaunched));
 }

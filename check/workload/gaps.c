@@ -8,6 +8,15 @@
 
 enum { MOST_NAMED = 8 };
 
+static bool has_launched(const Review *review, const char *brief_name) {
+    Map seen = {0};
+    VEC_EACH (work, review->workload->items)
+        if (work->kernel && map_add(review->arena, &seen, work->kernel, strlen(work->kernel)) &&
+            g_str_equal(demangle_briefly(review->arena, work->kernel), brief_name))
+            return true;
+    return false;
+}
+
 /* The distinct texts of one kind of gap as a list, or NULL. */
 static const char *gaps_in_words(const Review *review, GapKind kind) {
     Arena *arena = review->arena;
@@ -17,6 +26,8 @@ static const char *gaps_in_words(const Review *review, GapKind kind) {
         if (gap->kind != kind) continue;
         bool is_kernel = kind == GAP_NO_PTX || kind == GAP_UNLAUNCHED;
         const char *text = is_kernel ? demangle_briefly(arena, gap->text) : gap->text;
+        if (kind == GAP_UNLAUNCHED && has_launched(review, text))
+            text = arena_printf(arena, "another instance of %s", text);
         if (map_add(arena, &seen, text, strlen(text))) VEC_PUSH(arena, texts, text);
     }
     if (!texts.count) return NULL;

@@ -5,8 +5,8 @@
 #include "extract/machine/unknown.h"
 
 void run_unknown(Step *step) {
-    if (step->form->opcode == I_CALL)
-        stop(step, "this call is indirect or recurses too deeply, or its function has no body here");
+    if (step->insn->obstacle)
+        stop(step, "%s", step->insn->obstacle);
     else
         stop(step, "'%s' is not modelled", step->form->text);
 }

@@ -2,6 +2,7 @@
  * registers and frame, so that running needs no call stack and sites carry the whole chain. */
 #include "extract/program/program.h"
 
+#include "base/demangle.h"
 #include "extract/program/gates.h"
 #include "extract/program/peeled.h"
 #include "extract/program/textures.h"
@@ -224,10 +225,27 @@ static void pass(Decoder *d, Frame *caller, Frame *callee, Site site, const PtxO
 
 static bool decode_body(Decoder *d, Frame *frame);
 
+/* NULL if there is none. */
+static const char *obstacle_to_inlining(Decoder *d, const Frame *frame, const PtxFunction *function) {
+    if (g_str_has_prefix(function->name, "__cudaCDP"))
+        return "this calls the device runtime, as a kernel that launches kernels does, and that is not modelled";
+    if (!function->has_body)
+        return arena_printf(d->arena, "this calls %s, which has no body here",
+                            demangle_briefly(d->arena, function->name));
+    unsigned depth = 0;
+    unsigned frames = 0;
+    for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
+    if (depth) d->recursive_instructions += function->body.count;
+    bool is_too_deep = frames > DEEPEST_CALL || depth == MOST_RECURSION ||
+                       (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS);
+    return is_too_deep ? "this call nests or recurses too deeply" : NULL;
+}
+
 /* False if the call cannot be followed: it then stays, and stops whichever warp reaches it. */
-static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Arg guard) {
+static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Arg guard, const char **obstacle) {
     assert(frame);
     uint32_t at = call->operands[0].kind == PTX_LIST;
+    *obstacle = "this call goes through a pointer, which is not followed";
     if (at >= call->operand_count || call->operands[at].kind != PTX_FUNCTION) return false;
     const PtxFunction *function = call->operands[at].function;
     if (strcmp(function->name, "vprintf") == 0) return true;
@@ -237,13 +255,8 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
         append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
         return true;
     }
-    unsigned depth = 0;
-    unsigned frames = 0;
-    for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
-    if (depth) d->recursive_instructions += function->body.count;
-    if (!function->has_body || frames > DEEPEST_CALL || depth == MOST_RECURSION ||
-        (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS))
-        return false;
+    *obstacle = obstacle_to_inlining(d, frame, function);
+    if (*obstacle) return false;
     guard.negated = !guard.negated;
     uint32_t skip =
         guard.kind ? append(d, frame, call->site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
@@ -386,7 +399,7 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
     if (source->guard)
         insn.guard =
             (Arg){.kind = ARG_REGISTER, .negated = source->guard->negated, .reg = frame->registers[source->guard->reg]};
-    if (form->opcode == I_CALL && form->understood && inline_call(d, frame, source, insn.guard))
+    if (form->opcode == I_CALL && form->understood && inline_call(d, frame, source, insn.guard, &insn.obstacle))
         return !d->diag->failed;
     if (form->opcode == I_GRID_DEPENDENCY && form_says(form, "wait") && d->waits_for)
         inline_gate(d, gate_await(d->arena, d->program->launch, d->waits_for), source->site, insn.guard);

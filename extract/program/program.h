@@ -133,10 +133,11 @@ typedef struct {
     bool is_omitted;         /* likewise: a global access at the same places in all clusters of a kind */
     bool feeds_wgmma;        /* a load of shared memory; see IS_WGMMA_OPERAND */
     bool reads_warpid;
-    uint8_t replica;  /* for a part of a multimem instruction: which member it reaches, from 1 */
-    bool is_gate;     /* see gates.h */
-    bool never_ends;  /* a branch back into a loop that nothing within it can end */
-    uint32_t pending; /* see pending.h */
+    uint8_t replica;      /* for a part of a multimem instruction: which member it reaches, from 1 */
+    bool is_gate;         /* see gates.h */
+    bool never_ends;      /* a branch back into a loop that nothing within it can end */
+    uint32_t pending;     /* see pending.h */
+    const char *obstacle; /* of a call: why it is not inlined */
 } Insn;
 
 /* Nothing needs the value that it stores, so that does not tell clusters apart. */
