@@ -226,8 +226,9 @@ static size_t ctas_that_ran(const Skeleton *skeleton) {
 TEST(one_cluster_of_each_kind_stands_for_the_rest) {
     const char *tile = "mad.lo.u32 %r0, %cta, 32, %t; mad.wide.u32 %rd0, %r0, 4, %out; st.global.u32 [%rd0], %t;";
     const char *bodies[] = {tile, arena_printf(arena, "%s setp.gt.u32 %%p0, %%cta, 9; @%%p0 bar.sync 0;", tile),
-                            "st.global.u32 [%out], %t;"};
-    const size_t expected[] = {1, 2, 20};
+                            "st.global.u32 [%out], %t;",
+                            "shr.u32 %r0, %cta, 1; mad.wide.u32 %rd0, %r0, 4, %out; st.global.u32 [%rd0], %t;"};
+    const size_t expected[] = {1, 2, 2, 20};
     for (size_t index = 0; index < LENGTH(bodies); index++)
         ASSERT_NUMBER(ctas_that_ran(framed_skeleton(arena, diag, "--grid 20 --block 32", bodies[index])),
                       expected[index]);
