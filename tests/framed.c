@@ -51,6 +51,19 @@ const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, con
     return skeleton;
 }
 
+uint64_t errors_without(Arena *arena, const Subject *subject, unsigned shortcuts) {
+    Diag diag = {0};
+    CheckOptions options = check_default_options();
+    options.without = shortcuts;
+    options.jobs = 1;
+    Report report;
+    REQUIRE(check_subject(arena, &diag, subject, &options, &report));
+    CU_ASSERT(report_status(&report) != STATUS_INCONCLUSIVE);
+    uint64_t kinds = 0;
+    VEC_EACH (finding, report.findings) kinds |= (uint64_t)(finding->severity == SEVERITY_ERROR) << finding->kind;
+    return kinds;
+}
+
 Ran run_with_flags(Arena *arena, const char *command, const char *input, const char *flags) {
     Strings argv = {0}, words = split(arena, flags, " ");
     VEC_PUSH(arena, argv, built_path("warpspin"));

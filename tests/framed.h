@@ -15,6 +15,8 @@ Subject ptx_subject(Arena *arena, Diag *diag, const char *flags, const char *ptx
 /* Likewise, framed for sm_100a. */
 Subject framed_subject(Arena *arena, Diag *diag, const char *flags, const char *body);
 const Skeleton *framed_skeleton(Arena *arena, Diag *diag, const char *flags, const char *body);
+/* A bit for each kind of error that a check without these shortcuts finds. It must not be inconclusive. */
+uint64_t errors_without(Arena *arena, const Subject *subject, unsigned shortcuts);
 
 Ran run_with_flags(Arena *arena, const char *command, const char *input, const char *flags);
 /* Status 2, and one message that gives the cause. */

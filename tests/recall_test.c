@@ -39,21 +39,6 @@ static const char *some_kernel(Arena *arena, GRand *random) {
                         write, first, second);
 }
 
-/* A bit for each kind of error. */
-static uint64_t errors_without(Arena *arena, const char *body, unsigned shortcuts) {
-    Diag diag = {0};
-    Subject subject = framed_subject(arena, &diag, "--grid 16 --block 64 --arg 0=buffer:72 --arg 1=buffer:128", body);
-    CheckOptions options = check_default_options();
-    options.without = shortcuts;
-    options.jobs = 1;
-    Report report;
-    REQUIRE(check_subject(arena, &diag, &subject, &options, &report));
-    CU_ASSERT(report_status(&report) != STATUS_INCONCLUSIVE);
-    uint64_t kinds = 0;
-    VEC_EACH (finding, report.findings) kinds |= (uint64_t)(finding->severity == SEVERITY_ERROR) << finding->kind;
-    return kinds;
-}
-
 TEST(agrees_with_running_every_cluster) {
     enum { SEEDS = 80 };
     unsigned flawed = 0;
@@ -61,8 +46,10 @@ TEST(agrees_with_running_every_cluster) {
         Arena *arena = arena_new();
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         const char *body = some_kernel(arena, random);
-        uint64_t errors = errors_without(arena, body, SHORTCUT_OUTLINE);
-        ASSERT_NUMBER(errors_without(arena, body, 0), errors);
+        Subject subject =
+            framed_subject(arena, diag, "--grid 16 --block 64 --arg 0=buffer:72 --arg 1=buffer:128", body);
+        uint64_t errors = errors_without(arena, &subject, SHORTCUT_OUTLINE);
+        ASSERT_NUMBER(errors_without(arena, &subject, 0), errors);
         flawed += errors != 0;
         arena_free(arena);
     }

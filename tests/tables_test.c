@@ -22,21 +22,6 @@ static const char *random_statement(Arena *arena, GRand *random) {
     }
 }
 
-/* A bit for each kind of error. */
-static uint64_t errors_without(Arena *arena, const char *body, unsigned shortcuts) {
-    Diag diag = {0};
-    Subject subject = ptx_subject(arena, &diag, FLAGS, framed_ptx(arena, "sm_90a", FLAGS, TABLE, body));
-    CheckOptions options = check_default_options();
-    options.without = shortcuts;
-    options.jobs = 1;
-    Report report;
-    REQUIRE(check_subject(arena, &diag, &subject, &options, &report));
-    CU_ASSERT(report_status(&report) != STATUS_INCONCLUSIVE);
-    uint64_t kinds = 0;
-    VEC_EACH (finding, report.findings) kinds |= (uint64_t)(finding->severity == SEVERITY_ERROR) << finding->kind;
-    return kinds;
-}
-
 TEST(agrees_with_recording_every_read) {
     enum { SEEDS = 60, STATEMENTS = 6 };
     unsigned flawed = 0;
@@ -46,8 +31,9 @@ TEST(agrees_with_recording_every_read) {
         const char *body = "mov.u64 %rd0, table;\nmov.u32 %r0, 0;\n";
         for (unsigned count = 0; count < STATEMENTS; count++)
             body = arena_printf(arena, "%s%s", body, random_statement(arena, random));
-        uint64_t errors = errors_without(arena, body, SHORTCUT_TABLES);
-        ASSERT_NUMBER(errors_without(arena, body, 0), errors);
+        Subject subject = ptx_subject(arena, diag, FLAGS, framed_ptx(arena, "sm_90a", FLAGS, TABLE, body));
+        uint64_t errors = errors_without(arena, &subject, SHORTCUT_TABLES);
+        ASSERT_NUMBER(errors_without(arena, &subject, 0), errors);
         flawed += errors != 0;
         arena_free(arena);
     }

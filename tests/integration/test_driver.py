@@ -64,7 +64,7 @@ def test_an_image_with_no_ptx_is_refused_with_the_remedy(built):
 
 
 def test_a_call_that_capture_lacks_is_named(built):
-    assert "cuMemcpyAtoA" in check(built, "missing", "loaded.ptx", 3, SYNCHRONIZED="1")
+    assert "cuDestroyExternalMemory" in check(built, "missing", "loaded.ptx", 3, SYNCHRONIZED="1")
 
 
 def test_every_function_of_the_driver_can_be_linked(prefix):

@@ -112,6 +112,6 @@ int main(int, char **argv) {
     } else {
         CHECK(cuLaunchKernel(mirror, 1, 1, 1, 64, 1, 1, 0, nullptr, separate, nullptr));
     }
-    if (route == "missing") cuMemcpyAtoA(nullptr, 0, nullptr, 0, 0);
+    if (route == "missing") cuDestroyExternalMemory(nullptr);
     return cuCtxSynchronize();
 }
