@@ -21,9 +21,10 @@ static uint64_t expected_ops(const Machine *machine) {
 
 bool stops_at_bulk_data(const Machine *machine) {
     const Extractor *extractor = machine->extractor;
+    if (!extractor->most_steered_ops) return false;
     bool has_some = false;
     VEC_EACH (buffer, extractor->launch->buffers) has_some |= is_bulk_data(extractor, buffer);
-    if (!has_some || !extractor->most_steered_ops) return false;
+    if (!has_some) return false;
     uint64_t ops = expected_ops(machine);
     if (ops <= extractor->most_steered_ops) return false;
     machine->extraction->steered_ops = ops;

@@ -8,13 +8,17 @@
 
 enum { MOST_NAMED = 8 };
 
-static bool has_launched(const Review *review, const char *brief_name) {
+/* Has the brief name of each kernel that was launched. */
+static Map launched_names(const Review *review) {
+    Arena *arena = review->arena;
     Map seen = {0};
-    VEC_EACH (work, review->workload->items)
-        if (work->kernel && map_add(review->arena, &seen, work->kernel, strlen(work->kernel)) &&
-            g_str_equal(demangle_briefly(review->arena, work->kernel), brief_name))
-            return true;
-    return false;
+    Map names = {0};
+    VEC_EACH (work, review->workload->items) {
+        if (!work->kernel || !map_add(arena, &seen, work->kernel, strlen(work->kernel))) continue;
+        const char *name = demangle_briefly(arena, work->kernel);
+        map_add(arena, &names, name, strlen(name));
+    }
+    return names;
 }
 
 /* The distinct texts of one kind of gap as a list, or NULL. */
@@ -22,12 +26,12 @@ static const char *gaps_in_words(const Review *review, GapKind kind) {
     Arena *arena = review->arena;
     Strings texts = {0};
     Map seen = {0};
+    Map launched = kind == GAP_UNLAUNCHED ? launched_names(review) : (Map){0};
     VEC_EACH (gap, review->workload->gaps) {
         if (gap->kind != kind) continue;
         bool is_kernel = kind == GAP_NO_PTX || kind == GAP_UNLAUNCHED;
         const char *text = is_kernel ? demangle_briefly(arena, gap->text) : gap->text;
-        if (kind == GAP_UNLAUNCHED && has_launched(review, text))
-            text = arena_printf(arena, "another instance of %s", text);
+        if (map_get(&launched, text, strlen(text))) text = arena_printf(arena, "another instance of %s", text);
         if (map_add(arena, &seen, text, strlen(text))) VEC_PUSH(arena, texts, text);
     }
     if (!texts.count) return NULL;

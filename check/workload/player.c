@@ -75,7 +75,7 @@ static void take_stores(Player *player, const Job *job, const Members *writers) 
         const Item *item = writers->at[index].item;
         const Intervals *own = &job->effects.footprints.at[index].all.written;
         blame(player, item, own);
-        if (intervals_meet(own, &player->host_visible) || intervals_meet(own, &player->shared) || !player->last_writer)
+        if (intervals_meet(own, &player->host_visible) || !player->last_writer)
             player->last_writer = item->work->kernel;
         intervals_unite(arena, &written, own);
         intervals_unite(arena, &reach, &item->reach);

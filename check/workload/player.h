@@ -15,7 +15,7 @@ typedef struct {
     Strings kernels; /* by origin, from FROM_FIRST_KERNEL */
     Intervals host_visible;
     Intervals shared;           /* with other processes, so far */
-    const char *last_writer;    /* of bytes that the host or another process can see */
+    const char *last_writer;    /* of bytes that the host can see */
     Intervals missing;          /* the windows that a further pass must add */
     Map variant_counts;         /* by first job */
     Map variants;               /* by first job and digest: its number among them */
