@@ -4,6 +4,7 @@
 
 #include "check/any_data.h"
 #include "check/extraction.h"
+#include "check/head_start.h"
 #include "check/models.h"
 #include "check/passes.h"
 #include "check/proof.h"
@@ -151,6 +152,7 @@ static void check_extraction(ScenarioCheck *scenario) {
     else if (extraction->cut_short)
         add_obstacle(check, extraction->cut_short, (Site){0});
     if (extraction->cut_short || extraction->is_void) return;
+    foresee_proof(check);
     const Observer *observer = check->subject->observer;
     if (observer) check->is_called_off = !observer->see_scenario(observer->data, check->extractor, extraction);
     note_early_accesses(check, extraction);
@@ -195,6 +197,7 @@ static void run_worklist(Check *check, const Subject *subject) {
     VEC_PUSH(check->arena, check->scenarios, (Scenario){.skeleton = subject->skeleton});
     if (check->suspect.turns.count) VEC_PUSH(check->arena, check->scenarios, (Scenario){.choices = check->suspect});
     queue_likely_race(check);
+    foresee_proof(check);
     size_t done = check_scenarios(check, 0, 1);
     if (settles_by_proof(check, &done)) return;
     if (!is_at_small_size(check)) done = check_scenarios(check, done, SIZE_MAX);
@@ -276,6 +279,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
         if (subject->observer) subject->observer->start(subject->observer->data, extractor);
         begin_pass(&check);
         run_worklist(&check, subject);
+        drop_head_start(&check);
         if (passes.steered_ops && holds_for_any_data(&check)) {
             extractor_free(extractor);
             return true;

@@ -150,7 +150,7 @@ static const Outcome *search(Check *check, const Plan *plan, const Listing *list
                              .undisturbed_only = plan->pairs_block,
                              .deadline = check->deadline,
                              .memory_mib = given->memory_mib,
-                             .jobs = given->jobs,
+                             .jobs = given->jobs - (check->head_start != NULL),
                              .shard = given->shard,
                              .shards = given->shards,
                              .use_cache = given->use_cache};

@@ -1,6 +1,7 @@
 /* A proof either holds, or leaves doubts. A doubt becomes an error only through a run at some size. */
 #include "check/proof.h"
 
+#include "check/head_start.h"
 #include "check/stopwatch.h"
 #include "reports/wording.h"
 
@@ -44,11 +45,15 @@ static void note_limits(Check *check, const Proof *proof) {
 
 static ProofResult prove(Check *check, ProofRequest request, Obstacle *obstacle) {
     Arena *arena = arena_new();
-    intervals_tidy(&check->written);
-    request.written = &check->written;
     request.skips_induction = check->options->skips_induction;
     enter_stage(STAGE_RUN);
-    Proof *proof = proof_new(check->arena, check->extractor, &request);
+    Proof *proof = request.is_brisk ? take_head_start(check) : NULL;
+    if (!proof) {
+        proof = proof_new(check->arena, check->extractor, &request);
+        proof_build(proof);
+    }
+    intervals_tidy(&check->written);
+    proof_check_global_memory(proof, &check->written);
     int64_t deadline = check->deadline;
     check->deadline = request.deadline;
     Doubts doubts = *proof_doubts(proof);
@@ -87,8 +92,18 @@ static void note_proof(Check *check) {
 
 static int64_t halfway(const Check *check) { return (g_get_monotonic_time() + check->deadline) / 2; }
 
+static ProofRequest brisk_request(const Check *check) {
+    return (ProofRequest){
+        .is_brisk = true, .deadline = halfway(check), .skips_induction = check->options->skips_induction};
+}
+
+void begin_brisk_proof(Check *check) {
+    ProofRequest request = brisk_request(check);
+    begin_head_start(check, &request);
+}
+
 bool prove_briskly(Check *check) {
-    if (prove(check, (ProofRequest){.is_brisk = true, .deadline = halfway(check)}, NULL) != PROOF_HOLDS) return false;
+    if (prove(check, brisk_request(check), NULL) != PROOF_HOLDS) return false;
     note_proof(check);
     return true;
 }

@@ -14,6 +14,8 @@ typedef enum {
 ProofResult prove_launch(Check *check, Obstacle *obstacle);
 /* Likewise, with one quick try that leaves nothing out. It looks for no error, and says nothing if it fails. */
 bool prove_briskly(Check *check);
+/* Gives that proof a head start. */
+void begin_brisk_proof(Check *check);
 /* For --all-sizes. It adds a note, an error or an obstacle. */
 void prove_all_sizes(Check *check);
 

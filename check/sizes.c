@@ -33,11 +33,15 @@ static void enter_look(Check *check, Look look) {
     extractor_limit_rounds(check->extractor, sizes->most_rounds, look == LOOK_SHORT ? SHORT_LOOK : sizes->most_rounds);
 }
 
+static bool has_large_grid(const Check *check) {
+    const Launch *launch = check->subject->launch;
+    return launch_clusters(launch) >= MANY_CLUSTERS && !is_eager(check) && !launch_has_bounds(launch);
+}
+
 void plan_sizes(Check *check) {
     check->sizes.look = LOOK_FULL;
     if (!allows_proofs(check)) return;
-    const Launch *launch = check->subject->launch;
-    bool is_large = launch_clusters(launch) >= MANY_CLUSTERS && !is_eager(check) && !launch_has_bounds(launch);
+    bool is_large = has_large_grid(check);
     /* Under launch control only a run checks the order of a thread's asynchronous writes, so it must reach them. */
     bool has_launch_control = extractor_has_launch_control(check->extractor);
     enter_look(check, is_large && !has_launch_control ? LOOK_SHORT : LOOK_FULL);
@@ -63,6 +67,16 @@ static bool is_looking(const Check *check) {
 
 static bool may_prove(const Check *check) { return allows_proofs(check) && !check->errors && may_go_on(check); }
 
+static bool may_be_brisk(const Check *check) {
+    return !check->sizes.has_been_brisk && !launch_has_bounds(check->subject->launch);
+}
+
+void foresee_proof(Check *check) {
+    if (!may_prove(check) || !may_be_brisk(check)) return;
+    bool takes_many_tiles = has_large_grid(check) && extractor_has_launch_control(check->extractor);
+    if (takes_many_tiles || extractor_has_long_loop(check->extractor)) begin_brisk_proof(check);
+}
+
 static bool wants_another_scenario(const Check *check, size_t done) {
     size_t most = MIN(is_eager(check) ? 1 : SCENARIOS_BEFORE_PROOF, check->options->max_scenarios);
     return done < MIN(check->scenarios.count, most) && !check->report->obstacles.count &&
@@ -85,7 +99,7 @@ bool settles_by_proof(Check *check, size_t *done) {
     make_pass_exact(check);
     if (check->must_restart) return true;
     SizePlan *sizes = &check->sizes;
-    bool is_proved = !sizes->has_been_brisk && !launch_has_bounds(check->subject->launch) && prove_briskly(check);
+    bool is_proved = may_be_brisk(check) && prove_briskly(check);
     sizes->has_been_brisk = true;
     if (!is_proved && restarts_for_residency(check)) return true;
     if (!is_proved && is_looking(check)) return false;

@@ -8,6 +8,8 @@ bool allows_proofs(const Check *check);
 void plan_sizes(Check *check);
 /* Whether the scenarios at hand are only those of a part of the launch's sizes or rounds. */
 bool is_at_small_size(const Check *check);
+/* Before and after a run: begins the brisk proof, if it is plain by now that one will be tried. */
+void foresee_proof(Check *check);
 /* After the first scenario. It checks a few more, and then tries a proof if those leave others. */
 bool settles_by_proof(Check *check, size_t *done);
 /* After the last scenario. True if nothing is left for this run of the worklist to do or to say. */

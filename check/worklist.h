@@ -24,6 +24,8 @@ typedef struct {
     bool is_witnessed;
 } PossibleError;
 
+typedef struct HeadStart HeadStart;
+
 typedef enum { LOOK_SHORT, LOOK_LONGER, LOOK_FULL } Look;
 
 /* How far loops are unrolled; see sizes.c. It outlasts a restart. */
@@ -46,6 +48,7 @@ typedef struct {
     struct Passes *passes;
     Choices suspect; /* one that held a ticket back and met such an error; it then comes second. Or no turns. */
     SizePlan sizes;
+    HeadStart *head_start; /* or NULL */
 
     /* What is left to do. */
     VEC(Scenario) scenarios;

@@ -88,7 +88,7 @@ typedef VEC(Pin) Pins;
 typedef struct Extractor Extractor;
 
 typedef struct {
-    int64_t deadline; /* in g_get_monotonic_time's microseconds */
+    _Atomic int64_t deadline; /* in g_get_monotonic_time's microseconds; another thread may bring it forward */
     size_t most_ops;
 } ExtractLimits;
 

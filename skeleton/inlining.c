@@ -1,5 +1,6 @@
 #include "skeleton/inlining.h"
 
+#include <fnmatch.h>
 #include <glib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -32,7 +33,7 @@ static const struct {
 
 Origin file_origin(const char *file) {
     for (size_t i = 0; i < LENGTH(origins); i++)
-        if (g_pattern_match_simple(origins[i].pattern, file)) return origins[i].origin;
+        if (fnmatch(origins[i].pattern, file, 0) == 0) return origins[i].origin;
     return ORIGIN_USER;
 }
 

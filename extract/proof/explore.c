@@ -1,20 +1,13 @@
 /* The search for a graph that is closed: each edge from each node ends in a state that some node stands for. There is
  * one node for each shape. When a state does not fit its node, that is widened, and its edges are run again. */
 #include "extract/program/counting.h"
-#include "extract/program/flag_sizes.h"
 #include "extract/program/protocol.h"
 #include "extract/proof/prover.h"
-#include "extract/terms/substitute.h"
-#include "launch/contents.h"
-#include "skeleton/shortcuts.h"
 
 #include <string.h>
 
 enum { FEW_NODES = 2000 };
 enum { MOST_NODES = 6000, MOST_EDGES_OF_NODE = 2048, MOST_WIDENINGS = 40, MOST_DOUBTS = 48, FEW_DOUBTS = 8 };
-/* A size is freed up to this, unless it is given as more. A word that is given as far more is no size. */
-enum { USUAL_SIZE = 1 << 20, LARGEST_SIZE = 1 << 24 };
-#define HAS_FLAGS "the kernel has flags, whose orders are not followed through loops"
 
 typedef struct {
     Proof *proof;
@@ -168,77 +161,6 @@ static void explore(Proof *proof) {
     while (e.next < e.queue.count && may_go_on(proof)) run_node(&e, e.queue.at[e.next++]);
 }
 
-FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
-    FreeSizes sizes = {0};
-    Indexes words = size_words(arena, extractor->program, SYNCHRONIZING_LOOPS);
-    VEC_EACH (address, words) {
-        const Area *area = area_at(extractor, *address);
-        uint32_t index = 0;
-        while (area && extractor->program->placements.at[index].address != area->address) index++;
-        FreeSize size = {*address, index, .offset = area ? (uint32_t)(*address - area->address) : 0};
-        if (!area || !contents_read(&area->contents, size.offset, sizeof size.given, &size.given)) continue;
-        uint64_t wide;
-        bool is_pointer = size.offset % 8 == 0 && contents_read(&area->contents, size.offset, sizeof wide, &wide) &&
-                          wide >= GLOBAL_START && area_at(extractor, wide);
-        if (is_pointer || !size.given || size.given > LARGEST_SIZE) continue;
-        size.low = 1;
-        size.high = MAX(size.given, USUAL_SIZE);
-        size.is_whole = !extractor->program->placements.at[index].variable->is_array;
-        bool is_long = size.is_whole && area->size == sizeof wide &&
-                       contents_read(&area->contents, 0, sizeof wide, &wide) && wide == size.given;
-        size.bytes = is_long ? sizeof wide : sizeof size.given;
-        VEC_PUSH(arena, sizes, size);
-    }
-    return sizes;
-}
-
-static const Launch *launch_for(Arena *arena, const Launch *given, const ProofRequest *request) {
-    Launch *launch = arena_copy(arena, given, sizeof *given);
-    launch->leaves_out_global = request->leaves_out_global;
-    launch->arguments = (__typeof__(launch->arguments)){0};
-    VEC_EACH (argument, given->arguments) {
-        VEC_PUSH(arena, launch->arguments, *argument);
-        VEC_LAST(launch->arguments).contents = contents_copy(arena, &argument->contents);
-    }
-    VEC_EACH (size, request->sizes) {
-        g_assert(size->argument < launch->arguments.count);
-        VEC_PUSH(arena, launch->arguments.at[size->argument].contents.bounds,
-                 (Bounds){size->offset, size->bytes, size->low, size->high, 1});
-    }
-    return launch;
-}
-
-static Extractor *extractor_like(Proof *proof, const Extractor *model) {
-    const Program *program = model->program;
-    Extractor *own = extractor_new(proof->arena, &proof->diag, program->module, program->kernel,
-                                   launch_for(proof->arena, model->launch, &proof->request), model->limits);
-    g_assert(own);
-    own->limits.deadline = proof->request.deadline;
-    own->terms.keeps_sums = true;
-    extractor_do_without(own, SHORTCUT_OUTLINE | SHORTCUT_DRAWS);
-    own->in_lock_step = model->in_lock_step;
-    own->lanes_diverge = model->lanes_diverge;
-    own->lanes_scatter = model->lanes_scatter;
-    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
-        const Insn *insn = &program->insns.at[pc];
-        own->program->insns.at[pc].must_split = insn->must_split && insn->hides_wait;
-        if (insn->is_compared && !is_global_only(insn)) extractor_compare_values(own, pc);
-    }
-    return own;
-}
-
-/* No loop can be longer than the largest input that the launch bounds, or than one of 16 bits allows. */
-static uint64_t guess_most_rounds(const Extractor *extractor) {
-    uint64_t most = UINT16_MAX;
-    bool has_bounds = false;
-    VEC_EACH (area, extractor->areas)
-        VEC_EACH (bounds, area->contents.bounds) {
-            most = MAX(most, MIN((uint64_t)bounds->high, UINT32_MAX));
-            has_bounds = true;
-        }
-    return 2 * (has_bounds ? most : UINT32_MAX);
-}
-
 /* A doubt may be of a count that wraps, after more rounds than any run could show. True if that is now ruled out. */
 static bool caps_all_counters(Proof *proof) {
     if (proof->unknowns.caps == CAPS_ALL) return false;
@@ -259,57 +181,9 @@ static bool follows_writes(Proof *proof, bool *has_writes) {
     return *has_writes = true;
 }
 
-/* What no free size reaches has been checked at the given one. */
-static bool may_guess_flags(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
-    VEC_EACH (key, extractor->flag_keys)
-        if (*key < GLOBAL_START || *key >= GLOBAL_END) return false;
-    VEC_EACH (size, request->sizes)
-        if (!word_leaves_flags_alone(extractor->program, arena, size->address)) return false;
-    return request->sizes.count;
-}
-
-Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request) {
-    Proof *proof = NEW(arena, Proof);
-    *proof = (Proof){arena, .request = *request};
-    Extractor *own = proof->extractor = extractor_like(proof, extractor);
-    const Launch *launch = own->launch;
-    proof->is_position = NEW_ARRAY(arena, bool, own->program->register_bits.count);
-    proof->traits = NEW_ARRAY(arena, uint8_t, own->program->insns.count);
-    proof->unknowns = (Unknowns){&own->terms, integers_new(&own->terms), launch_clusters(launch),
-                                 .most_rounds = guess_most_rounds(own)};
-    proof->unknowns.uncouples_counters = is_first_try(proof);
-    if (own->program->has[I_TRY_CANCEL]) proof->unknowns.most_wins = proof->unknowns.clusters - 1;
-    VEC_EACH (premise, own->premises) {
-        Value as_sums = substituted(&(Substitution){&own->terms, .arena = arena}, *premise);
-        if (as_sums.term) VEC_PUSH(arena, proof->premises, as_sums);
-    }
+void close_graph(Proof *proof) {
     bool has_writes = false;
-    proof->guesses_flags = extractor->flags.count && may_guess_flags(arena, extractor, request);
-    if (launch->members.count || (extractor->flags.count && !proof->guesses_flags && !allow_tickets(proof, extractor)))
-        add_doubt(proof, NO_PC, NULL, HAS_FLAGS);
-    else if (own->program->module->is_debug)
-        add_doubt(proof, NO_PC, NULL, "the PTX was built with -G");
-    else
-        do explore(proof);
-        while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof) ||
-               follows_writes(proof, &has_writes));
-    if (proof->guesses_flags && !may_guess_flags(arena, own, request)) add_doubt(proof, NO_PC, NULL, HAS_FLAGS);
-    if (!proof->doubts.count) assemble_graph(proof);
-    if (!proof->doubts.count) check_global_memory(proof);
-    return proof;
+    do explore(proof);
+    while ((proof->machine.progress.must_repeat && !proof->is_declined) || caps_all_counters(proof) ||
+           follows_writes(proof, &has_writes));
 }
-
-void proof_free(Proof *proof) {
-    integers_free(proof->unknowns.integers);
-    extractor_free(proof->extractor);
-    if (proof->round) arena_free(proof->round);
-}
-
-const Graph *proof_graph(const Proof *proof) { return proof->doubts.count ? NULL : proof->graph; }
-const Doubts *proof_doubts(const Proof *proof) { return &proof->doubts; }
-const Values *proof_conditions(const Proof *proof, uint32_t edge) { return &proof->edges.at[edge]->conditions; }
-bool proof_has_tickets(const Proof *proof) { return proof->counter && proof->counter->amount; }
-bool proof_takes_tiles(const Proof *proof) { return proof->counter || proof->extractor->program->has[I_TRY_CANCEL]; }
-bool proof_has_async_writes(const Proof *proof) { return proof->has_async_writes; }
-bool proof_leaves_out_order(const Proof *proof) { return proof->leaves_out_order; }
-bool proof_caps_rounds(const Proof *proof) { return proof->unknowns.caps; }

@@ -138,7 +138,7 @@ static void check_tensor(Proof *proof, const GlobalAccess *access) {
         add_doubt(proof, access->pc, NULL, "this tensor map reaches past the end of its buffer");
 }
 
-void check_global_memory(Proof *proof) {
+void check_global_memory(Proof *proof, const Intervals *written) {
     const Extractor *extractor = proof->extractor;
     bool *is_written = NEW_ARRAY(proof->round, bool, extractor->areas.count);
     VEC_EACH (edge, proof->edges)
@@ -157,7 +157,7 @@ void check_global_memory(Proof *proof) {
         uint32_t load = map_get(&proof->read_areas, KEY(area->address));
         bool changes = is_written[area - extractor->areas.at];
         bool may_change = map_get(&proof->written_areas, KEY(area->address)) || map_get(&proof->written_areas, KEY(0));
-        if (load && (changes || may_change || intervals_touch(proof->request.written, area_reach(area))))
+        if (load && (changes || may_change || intervals_touch(written, area_reach(area))))
             add_doubt(proof, load - 1, NULL, "the kernel is steered by a buffer that it also writes");
         else if (changes && !proof->doubts.count)
             check_ownership(proof, area);

@@ -30,7 +30,6 @@ typedef VEC(FreeSize) FreeSizes;
 typedef struct {
     FreeSizes sizes;
     bool leaves_out_global;
-    const Intervals *written; /* global bytes that the kernel has been seen to write */
     bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
     bool is_brisk;            /* loops of known length are closed from a few dozen rounds on */
     bool splits_size;         /* see size_cases.c */
@@ -43,6 +42,14 @@ FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena);
 
 /* It starts from what `extractor` has learnt, which it leaves unchanged. The arena must outlive it. */
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request);
+/* Equal for two states of an extractor from which the same proof starts. */
+uint64_t hash_of_lessons(const Extractor *extractor);
+/* Closes the graph. It touches only the proof and its arena, so another thread may do it. */
+void proof_build(Proof *proof);
+/* From any thread: makes proof_build end soon, with a doubt. */
+void proof_call_off(Proof *proof);
+/* After proof_build. `written` has the global bytes that the kernel has been seen to write. */
+void proof_check_global_memory(Proof *proof, const Intervals *written);
 void proof_free(Proof *proof);
 /* NULL if there are doubts. */
 const Graph *proof_graph(const Proof *proof);

@@ -302,8 +302,11 @@ Values conditions_of(const Proof *proof, Arena *arena, const Valuation *valuatio
  */
 bool run_edge(Proof *proof, Node *node, Outcomes outcomes);
 
+/* explore.c: runs edges until the graph is closed, or there are doubts. */
+void close_graph(Proof *proof);
+
 /* The last passes, over the edges of the finished graph. */
 void assemble_graph(Proof *proof);
-void check_global_memory(Proof *proof);
+void check_global_memory(Proof *proof, const Intervals *written);
 
 #endif
