@@ -71,6 +71,8 @@ unsigned worker_memory_left(unsigned mib) {
     return (unsigned)MAX(mib * (self.memory_mib - held_mib) / self.memory_mib, 1);
 }
 
+bool worker_is_at_memory_limit(void) { return self.board && resident_bytes(getpid()) >> 20 >= self.memory_mib; }
+
 void worker_out_of_memory(void) {
     if (!self.board) {
         fputs("warpspin: inconclusive: out of memory\n", stderr);

@@ -47,6 +47,8 @@ void worker_restart(void);
 unsigned worker_seconds_left(unsigned seconds);
 /* `mib`, less the fraction of the limit that the worker itself now holds: at least 1. */
 unsigned worker_memory_left(unsigned mib);
+/* Whether it holds all that it may. It is stopped only some way past that. */
+bool worker_is_at_memory_limit(void);
 
 /* For when the system refuses memory. Any thread may call it. Outside a worker, the process ends as inconclusive. */
 _Noreturn void worker_out_of_memory(void);

@@ -26,7 +26,7 @@ bool holds_for_any_data(Check *check) {
     Subject subject = *check->subject;
     subject.launch = extractor_without_bulk_data(check->extractor, check->arena);
     CheckOptions options = options_for_trial(check);
-    options.without = check->options->without | SHORTCUT_ANY_DATA;
+    options.without = check->options->without | SHORTCUT_ANY_DATA | SHORTCUT_SMALLER;
     uint64_t seconds = MIN(options.timeout_seconds / TIME_DIVISOR, check->passes->steered_ops / OPS_PER_SECOND);
     options.timeout_seconds = (unsigned)MAX(seconds, 1);
     Diag diag = {0};

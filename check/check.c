@@ -9,6 +9,7 @@
 #include "check/passes.h"
 #include "check/proof.h"
 #include "check/sizes.h"
+#include "check/smaller.h"
 #include "check/stopwatch.h"
 #include "check/worklist.h"
 #include "reports/statements.h"
@@ -47,7 +48,7 @@ void add_obstacle(Check *check, const char *message, Site site) {
 CheckOptions options_for_trial(const Check *check) {
     CheckOptions options = *check->options;
     options.timeout_seconds = (unsigned)MAX((check->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC, 1);
-    options.without |= SHORTCUT_PROOF;
+    options.without |= SHORTCUT_PROOF | SHORTCUT_SMALLER;
     options.all_sizes = false;
     return options;
 }
@@ -147,6 +148,7 @@ static void check_extraction(ScenarioCheck *scenario) {
         add_obstacle(check, "the kernel could not be run in an order that SPIN found possible", (Site){0});
     if (extraction->shortfall) add_obstacle(check, extraction->shortfall, (Site){0});
     if (extraction->skeleton->gap) add_obstacle(check, extraction->skeleton->gap, (Site){0});
+    check->is_cut_short |= extraction->cut_short != NULL;
     if (extraction->cut_short && check->models)
         diag_limit(check->diag, extraction->cut_short);
     else if (extraction->cut_short)
@@ -246,7 +248,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
     CheckOptions merged = *given;
     if (subject->skeleton) merged.policies = policies_merge(&given->policies, subject->skeleton->policies);
     const CheckOptions *options = &merged;
-    int64_t deadline = deadline_of(options);
+    int64_t deadline = deadline_of(options) - time_for_smaller_launches(subject, options);
     enter_stage(STAGE_DECODE);
     Extractor *extractor = subject->skeleton ? NULL : open_extractor(arena, diag, subject, options, deadline);
     if (diag->failed) return false;
@@ -260,6 +262,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
                    .without = options->without,
                    .models = models};
     plan_sizes(&check);
+    pin_sizes_of_models(&check);
     allow_any_data(&check);
     Passes passes = {0};
     do {
@@ -288,6 +291,7 @@ static bool run_check(Arena *arena, Diag *diag, const Subject *subject, const Ch
         if (!models) retry_without_draws(&check);
     } while (check.must_restart && !diag->failed);
     if (options->all_sizes && !models && !diag->failed) extend_to_all_sizes(&check);
+    try_smaller_launches(&check);
     if (subject->observer) subject->observer->end(subject->observer->data, extractor);
     if (extractor) extractor_describe_data(extractor, arena, &report->notes);
     extractor_free(extractor);
@@ -304,6 +308,7 @@ bool check_models(Arena *arena, Diag *diag, const Subject *subject, const CheckO
     CheckOptions first_only = *options;
     first_only.search = SEARCH_STALL;
     first_only.max_scenarios = 1;
+    first_only.without |= SHORTCUT_SMALLER;
     Report report;
     return run_check(arena, diag, subject, &first_only, &report, models);
 }

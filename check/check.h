@@ -40,6 +40,8 @@ typedef struct {
     unsigned without;       /* Shortcut bits */
     unsigned even_if_small; /* those that are taken also where they save nothing */
     bool all_sizes;
+    int64_t deadline;     /* if not 0, it takes the place of the timeout */
+    uint64_t most_rounds; /* if not 0, every loop is cut there */
     bool skips_induction; /* for tests; see ProofRequest */
 } CheckOptions;
 

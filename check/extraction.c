@@ -7,6 +7,7 @@
 enum { BYTES_PER_OP = 256 };
 
 int64_t deadline_of(const CheckOptions *options) {
+    if (options->deadline) return options->deadline;
     return g_get_monotonic_time() + (int64_t)options->timeout_seconds * G_USEC_PER_SEC;
 }
 
@@ -18,6 +19,7 @@ Extractor *open_extractor(Arena *arena, Diag *diag, const Subject *subject, cons
     if (!extractor) return NULL;
     extractor_take_policies(extractor, &options->policies);
     extractor_do_without(extractor, options->without);
+    if (options->most_rounds) extractor_cut_all_loops(extractor, options->most_rounds);
     extractor_pin(extractor, &subject->pins, subject->has_other_sizes);
     return extractor;
 }

@@ -23,7 +23,8 @@ void begin_head_start(Check *check, const ProofRequest *request) {
     if (check->head_start || check->options->jobs < 2) return;
     Arena *arena = arena_within(check->arena);
     HeadStart *start = NEW(arena, HeadStart);
-    *start = (HeadStart){arena, proof_new(arena, check->extractor, request), .lessons = hash_of_lessons(check->extractor)};
+    *start =
+        (HeadStart){arena, proof_new(arena, check->extractor, request), .lessons = hash_of_lessons(check->extractor)};
     start->thread = g_thread_try_new("proof", build, start->proof, NULL);
     if (start->thread)
         check->head_start = start;

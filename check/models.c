@@ -1,13 +1,28 @@
 #include "check/models.h"
 
 #include "analysis/coherence.h"
+#include "check/sizes.h"
+#include "reports/wording.h"
 #include <string.h>
+
+void pin_sizes_of_models(Check *check) {
+    if (!check->models || !check->extractor) return;
+    Pins pins = small_sizes(check, 0);
+    if (!pins.count) return;
+    Strings values = {0};
+    VEC_EACH (pin, pins) VEC_PUSH(check->arena, values, extractor_describe_pin(check->extractor, check->arena, pin));
+    extractor_pin(check->extractor, &pins, false);
+    check->sizes.of_models = joined(check->arena, values, ", ");
+}
 
 /* What `check` does beyond this scenario, and stock SPIN cannot know of. NULL if there is nothing. */
 static const char *gap_of(const ScenarioCheck *scenario, const Plan *plan) {
     const Extraction *extraction = &scenario->extraction;
     if (extraction->skeleton->gap) return extraction->skeleton->gap;
     if (extraction->shortfall) return extraction->shortfall;
+    if (scenario->check->sizes.of_models)
+        return arena_printf(plan->arena, "a model has the loops of one size, here %s; check the PTX for the rest",
+                            scenario->check->sizes.of_models);
     if (scenario->check->options->all_sizes)
         return "a model has the loops of one size; check the PTX with --all-sizes for the rest";
     if (extraction->alternatives.count)

@@ -6,5 +6,7 @@
 
 /* Replaces the check's models by the distinct ones of this scenario. */
 void collect_models(const ScenarioCheck *scenario);
+/* Before the first run. The first scenario has the least sizes, at which the loops may not run at all. */
+void pin_sizes_of_models(Check *check);
 
 #endif

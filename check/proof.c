@@ -126,20 +126,34 @@ ProofResult prove_launch(Check *check, Obstacle *obstacle) {
     return result;
 }
 
-static const char *describe_sizes(Arena *arena, const FreeSizes *sizes) {
-    Strings each = {0};
-    VEC_EACH (size, *sizes) {
-        const char *offset = size->is_whole ? "" : arena_printf(arena, "+%u", size->offset);
-        VEC_PUSH(arena, each,
-                 arena_printf(arena, "parameter %u%s from %u to %u", size->argument, offset, size->low, size->high));
-    }
-    return joined(arena, each, ", ");
+static const char *name_of_size(Arena *arena, const FreeSize *size) {
+    const char *offset = size->is_whole ? "" : arena_printf(arena, "+%u", size->offset);
+    return arena_printf(arena, "parameter %u%s", size->argument, offset);
+}
+
+static void note_sizes(Check *check, const FreeSizes *freed, const FreeSizes *kept) {
+    Arena *arena = check->arena;
+    Strings ranges = {0};
+    VEC_EACH (size, *freed)
+        VEC_PUSH(arena, ranges,
+                 arena_printf(arena, "%s from %u to %u", name_of_size(arena, size), size->low, size->high));
+    add_note(check, arena_printf(arena,
+                                 "barriers, shared memory and tensor memory are proved for %s; global memory is "
+                                 "checked only at the given size",
+                                 joined(arena, ranges, ", ")));
+    Strings values = {0};
+    VEC_EACH (size, *kept)
+        VEC_PUSH(arena, values, arena_printf(arena, "%s = %u", name_of_size(arena, size), size->given));
+    if (values.count)
+        add_note(check, arena_printf(arena, "loops also depend on these, which keep their values: %s",
+                                     joined(arena, values, ", ")));
 }
 
 void prove_all_sizes(Check *check) {
     Arena *arena = check->arena;
     if (!check->extractor) return add_obstacle(check, "--all-sizes needs the kernel's PTX", (Site){0});
-    FreeSizes sizes = extractor_find_sizes(check->extractor, arena);
+    FreeSizes unlikely = {0};
+    FreeSizes sizes = extractor_find_sizes(check->extractor, arena, &unlikely);
     if (!sizes.count) {
         if (check->report->coverage.is_proved) return;
         return add_note(check, "no size was found among the parameters that a loop with synchronization depends on, so "
@@ -152,9 +166,5 @@ void prove_all_sizes(Check *check) {
         result = prove(check, (ProofRequest){sizes, .leaves_out_global = true, .deadline = check->deadline}, &obstacle);
     if (result >= PROOF_DOUBTED)
         add_obstacle(check, arena_printf(arena, "the proof for all sizes fails: %s", obstacle.message), obstacle.site);
-    if (result == PROOF_HOLDS)
-        add_note(check, arena_printf(arena,
-                                     "barriers, shared memory and tensor memory are proved for %s; global memory is "
-                                     "checked only at the given size",
-                                     describe_sizes(arena, &sizes)));
+    if (result == PROOF_HOLDS) note_sizes(check, &sizes, &unlikely);
 }

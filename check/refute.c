@@ -195,7 +195,7 @@ void shrink_errors(Check *check) {
 }
 
 void publish_refutations(Check *check) {
-    __typeof__(check->report->findings) all = {0};
+    Findings all = {0};
     VEC_EACH (error, check->refutations) {
         bool is_new = true;
         VEC_EACH (other, check->report->findings) is_new &= !findings_are_same(error, other);

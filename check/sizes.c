@@ -12,7 +12,7 @@ enum { SCENARIOS_BEFORE_PROOF = 12, FEW_SHARES = 8, STEPS_BEFORE_PROOF = 50000 }
 enum { ROUNDS_BEFORE_PROOF = 1 << 14, GROWTH_OF_ROUNDS = 4, FEW_ROUNDS = 16 };
 /* A large grid gets a brisk proof much sooner, after a short look. If that fails, a longer look comes next. */
 enum { MANY_CLUSTERS = 32, ROUNDS_BEFORE_BRISK_PROOF = 256, SHORT_LOOK = 24, LONGER_LOOK = 1024 };
-/* A size with more values than this is first pinned, so far above its least. */
+/* A size with a range wider than this is first pinned, so far above its least. */
 enum { WIDE_RANGE = 64, SMALL_SIZE = 9 };
 #define OTHER_SIZES "other sizes were not checked; they may hold more findings"
 
@@ -38,6 +38,17 @@ static bool has_large_grid(const Check *check) {
     return launch_clusters(launch) >= MANY_CLUSTERS && !is_eager(check) && !launch_has_bounds(launch);
 }
 
+Pins small_sizes(const Check *check, uint64_t narrow) {
+    Pins ranged = extractor_least_parameters(check->extractor, check->arena);
+    Pins small = {0};
+    VEC_EACH (pin, ranged) {
+        if (pin->highest - pin->lowest <= narrow || !extractor_is_size(check->extractor, pin)) continue;
+        pin->value += is_eager(check) ? 0 : MIN(SMALL_SIZE, pin->highest - pin->value);
+        VEC_PUSH(check->arena, small, *pin);
+    }
+    return small;
+}
+
 void plan_sizes(Check *check) {
     check->sizes.look = LOOK_FULL;
     if (!allows_proofs(check)) return;
@@ -46,13 +57,7 @@ void plan_sizes(Check *check) {
     bool has_launch_control = extractor_has_launch_control(check->extractor);
     enter_look(check, is_large && !has_launch_control ? LOOK_SHORT : LOOK_FULL);
     if (is_large && has_launch_control) extractor_put_off_residency(check->extractor);
-    Pins ranged = extractor_least_parameters(check->extractor, check->arena);
-    Pins wide = {0};
-    VEC_EACH (pin, ranged) {
-        if (pin->highest - pin->lowest <= WIDE_RANGE || !extractor_is_size(check->extractor, pin)) continue;
-        pin->value += is_eager(check) ? 0 : SMALL_SIZE;
-        VEC_PUSH(check->arena, wide, *pin);
-    }
+    Pins wide = small_sizes(check, WIDE_RANGE);
     check->sizes.is_pinned = wide.count;
     if (wide.count) extractor_pin(check->extractor, &wide, false);
 }
@@ -134,7 +139,7 @@ static void unroll_further(Check *check) {
 }
 
 bool ends_without_proof(Check *check, size_t done) {
-    if (!check->extractor || check->must_restart) return false;
+    if (!check->extractor || check->must_restart || check->options->most_rounds) return false;
     bool is_decided = check->errors && !check->options->exhaustive;
     bool is_small = is_at_small_size(check);
     if (is_looking(check) && (!is_decided || check->sizes.look == LOOK_SHORT) && may_go_on(check)) {

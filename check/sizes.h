@@ -4,6 +4,8 @@
 #include "check/worklist.h"
 
 bool allows_proofs(const Check *check);
+/* A value that gives a few rounds, for each size whose range is wider than `narrow`. */
+Pins small_sizes(const Check *check, uint64_t narrow);
 /* Before the first run. */
 void plan_sizes(Check *check);
 /* Whether the scenarios at hand are only those of a part of the launch's sizes or rounds. */

@@ -33,8 +33,9 @@ typedef struct {
     uint64_t most_rounds; /* see extractor_limit_rounds */
     Look look;
     bool has_been_brisk;
-    bool is_pinned;   /* sizes with a wide range have small values for now */
-    Obstacle failure; /* why a proof has failed, if one has */
+    bool is_pinned;        /* sizes with a wide range have small values for now */
+    const char *of_models; /* the values that sizes with a range have in them, or NULL */
+    Obstacle failure;      /* why a proof has failed, if one has */
 } SizePlan;
 
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct {
     VEC(Scenario) postponed; /* alternative schedules of parts that have an error */
     bool is_past_errors;     /* a check that is not exhaustive would have stopped by now */
     bool is_called_off;      /* by the observer */
+    bool is_cut_short;       /* a run could not get to its end */
     bool must_restart;       /* extraction has been told to look closer at some instruction */
 
     /* What need not be done again. */
@@ -68,8 +70,8 @@ typedef struct {
     Models *models; /* NULL unless they are wanted */
     PendingFindings findings;
     VEC(PossibleError) possible_errors;
-    VEC(Finding) refutations; /* errors from runs at the sizes that a proof doubts */
-    VEC(Finding) proof_warnings;
+    Findings refutations; /* errors from runs at other sizes, or of fewer clusters */
+    Findings proof_warnings;
     Intervals written;      /* in global memory, by any scenario */
     size_t errors;          /* before any are merged */
     bool has_blind_tickets; /* in some plan so far */

@@ -88,6 +88,11 @@ void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut) {
     extractor->has_long_loop = false;
 }
 
+void extractor_cut_all_loops(Extractor *extractor, uint64_t rounds) {
+    extractor_limit_rounds(extractor, rounds, rounds);
+    extractor->cuts_all_loops = true;
+}
+
 bool extractor_has_long_loop(const Extractor *extractor) { return extractor->has_long_loop; }
 
 bool extractor_has_grid_control(const Extractor *extractor) { return extractor->program->has[I_GRID_DEPENDENCY]; }

@@ -2,7 +2,7 @@
  * program. */
 #include "extract/machine/extractor.h"
 #include "extract/program/program.h"
-#include "extract/program/protocol.h"
+#include "extract/program/size_words.h"
 #include "extract/program/uses.h"
 #include "launch/contents.h"
 
@@ -36,8 +36,8 @@ void extractor_unpin(Extractor *extractor) {
 
 bool extractor_is_size(Extractor *extractor, const Pin *pin) {
     Arena *arena = arena_new();
-    Indexes words = size_words(arena, extractor->program, ALL_LOOPS);
-    bool is_size = lists_register(&words, (uint32_t)pin->address);
+    SizeWords words = size_words(arena, extractor->program, ALL_LOOPS);
+    bool is_size = lists_register(&words.direct, (uint32_t)pin->address);
     arena_free(arena);
     return is_size;
 }

@@ -103,7 +103,9 @@ typedef struct Launch {
     VEC(Buffer) buffers;
     NamedRoles roles;
 
-    bool leaves_out_global; /* for a proof of the protocol alone; it is not stored */
+    /* What a check adds. None of it is stored. */
+    bool leaves_out_global;     /* for a proof of the protocol alone */
+    const uint32_t *whole_grid; /* if not NULL, what the kernel sees; `grid` is then its first clusters */
 
     /* What a workload adds. None of it is stored. */
     VEC(Home) homes;

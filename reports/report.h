@@ -56,6 +56,7 @@ typedef struct {
     Strings notes;
     bool accepted; /* by a baseline */
 } Finding;
+typedef VEC(Finding) Findings;
 
 /* Why a check is inconclusive. */
 typedef struct {
@@ -89,7 +90,7 @@ typedef struct {
     const char *launch;    /* in words */
     const char *arguments; /* the flags that gave its values, or NULL */
     const char *search;    /* "stall" or "full" */
-    VEC(Finding) findings;
+    Findings findings;
     VEC(Obstacle) obstacles;
     bool relied_on[ASSUMPTION_END];
     Coverage coverage;

@@ -19,6 +19,7 @@ typedef enum {
     SHORTCUT_RECALL = 1 << 17,   /* the outline skips a loop whose reads it has seen in other clusters */
     SHORTCUT_TABLES = 1 << 18,   /* a read of a table that repeats an earlier one leaves no op */
     SHORTCUT_ANY_DATA = 1 << 19, /* large buffers whose values are given are first taken to be unknown */
+    SHORTCUT_SMALLER = 1 << 20,  /* at a limit, a few clusters are searched for errors */
     SHORTCUT_PROOF = 1 << 15,    /* a graph stands for the scenarios of every length of a loop */
 } Shortcut;
 

@@ -185,3 +185,12 @@ TEST(the_library_names_every_kind_of_finding) {
     for (size_t index = 0; index < LENGTH(entries); index++)
         ASSERT_CONTAINS(read_text("models/trail.pml"), entries[index]);
 }
+
+TEST(a_size_with_a_range_has_its_loop_in_the_model) {
+    const char *body = "mov.u32 %r0, 0;\nROUND: setp.ge.u32 %p0, %r0, %n;\n@%p0 ret;\nst.shared.u32 [%own], 1;\n"
+                       "bar.sync 0;\nadd.u32 %r0, %r0, 1;\nbra ROUND;\n";
+    const char *ptx = temp_file("k.ptx", framed_ptx(arena, "sm_100a", "", "", body));
+    Ran ran = run_with_flags(arena, "model", ptx, "--block 64 --arg 2=unknown:0..1000000");
+    ASSERT_CONTAINS(ran.out, "for (i : 0 .. 8) {");
+    ASSERT_CONTAINS(ran.out, "incomplete(\"a model has the loops of one size, here ");
+}

@@ -56,9 +56,10 @@ struct Extractor {
     bool finds_awaited_writes;
     bool ignores_buffer_ends;         /* the launch has been given other sizes than its buffers were made for */
     uint64_t most_rounds, cut_rounds; /* see extractor_limit_rounds; 0 for no limit */
-    bool has_long_loop;               /* some warp has reached that */
-    bool splits_in_loop;              /* unknown data has made scenarios within a loop */
-    bool cancels_in_any_order;        /* which cluster a try_cancel wins is a scenario */
+    bool cuts_all_loops;
+    bool has_long_loop;        /* some warp has reached that */
+    bool splits_in_loop;       /* unknown data has made scenarios within a loop */
+    bool cancels_in_any_order; /* which cluster a try_cancel wins is a scenario */
 
     uint64_t most_steered_ops; /* see extractor_stop_at_bulk_data */
 

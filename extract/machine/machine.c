@@ -1,6 +1,7 @@
 /* How a run ends early: at a limit, or to be repeated with what it has learnt. */
 #include "extract/machine/machine.h"
 
+#include "base/supervisor.h"
 #include <assert.h>
 
 enum { LIMIT_CHECK_PERIOD = 1 << 14, TRIAL_INSTRUCTIONS = 1 << 16 };
@@ -23,7 +24,7 @@ void rely_on(Machine *machine, Assumption assumption) { machine->skeleton->relie
 
 static const char *exceeded_limit(const Machine *machine) {
     const ExtractLimits *limits = &machine->extractor->limits;
-    if (machine->recording.time > limits->most_ops)
+    if (machine->recording.time > limits->most_ops || worker_is_at_memory_limit())
         return "the launch has more operations than fit in memory; make it smaller or raise --memory";
     if (g_get_monotonic_time() > limits->deadline)
         return "time ran out while running the kernel; make the launch smaller or raise --timeout";

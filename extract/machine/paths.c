@@ -115,7 +115,7 @@ static bool is_past_rounds(Step *step) {
     Extractor *extractor = machine->extractor;
     bool goes_back = step->insn->targets.at[0] <= step->pc;
     if (!extractor->most_rounds || !goes_back || ++step->warp->rounds < extractor->most_rounds) return false;
-    if (extractor->flags.count) return false;
+    if (extractor->flags.count && !extractor->cuts_all_loops) return false;
     extractor->has_long_loop = true;
     machine->extraction->shortfall = LONG_LOOP;
     bool is_cut_shorter = extractor->cut_rounds < extractor->most_rounds;

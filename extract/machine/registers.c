@@ -44,6 +44,7 @@ static Value cta_index(const Step *step, const Launch *launch, uint64_t axis) {
 Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     const RunningCta *cta = step->warp->cta;
     const Launch *launch = launch_seen_by(step->machine->launch, cta->index);
+    const uint32_t *grid = launch->whole_grid ? launch->whole_grid : launch->grid;
     uint64_t axis = arg->value;
     if (arg->kind == ARG_SINK) return known(0);
     if (arg->kind == ARG_SHARED) return known(arg->value + ((uint64_t)cta->rank << RANK_SHIFT));
@@ -57,10 +58,10 @@ Value read_special(const Step *step, const Arg *arg, unsigned lane) {
     case S_LANEMASK_GE: return known((Lanes)~low_bits(lane));
     case S_NTID: return known(launch->block[axis]);
     case S_CTAID: return cta_index(step, launch, axis);
-    case S_NCTAID: return known(launch->grid[axis]);
+    case S_NCTAID: return known(grid[axis]);
     case S_WARPID: return known(step->warp->index);
     case S_CLUSTERID: return cluster_index(step, launch, axis);
-    case S_NCLUSTERID: return known(launch->grid[axis] / launch->cluster[axis]);
+    case S_NCLUSTERID: return known(grid[axis] / launch->cluster[axis]);
     case S_CLUSTER_CTAID: return known(cta->record->index[axis] % launch->cluster[axis]);
     case S_CLUSTER_NCTAID: return known(launch->cluster[axis]);
     case S_CLUSTER_CTARANK: return known(cta->rank);

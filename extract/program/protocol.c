@@ -1,12 +1,10 @@
 #include "extract/program/protocol.h"
 
-#include "extract/program/live.h"
-#include "extract/program/stretch.h"
 #include "extract/program/uses.h"
 
 #include <glib.h>
 
-enum { WORD = 4, LONGEST_CHAIN = 16 };
+enum { LONGEST_CHAIN = 16 };
 
 static bool is_tensor_copy(const Form *form) {
     return form->opcode == I_TENSOR_COPY || form->opcode == I_TENSOR_REDUCE;
@@ -76,33 +74,4 @@ bool arg_as_constant(const Program *program, const Arg *arg, unsigned depth, uin
     if (!arg_as_constant(program, item(insn, 1, 0), depth + 1, bits)) return false;
     *bits += added;
     return true;
-}
-
-static bool ends_loop(Program *program, uint32_t pc, LoopKinds kinds) {
-    if (!is_loop_exit(program, pc)) return false;
-    unsigned synchronizing = EFFECT_BIT(ORDER) | EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC);
-    return kinds == ALL_LOOPS || stretch_of_loop(program, pc)->effects & synchronizing;
-}
-
-Indexes size_words(Arena *arena, Program *program, LoopKinds kinds) {
-    Indexes exits = {0};
-    for (uint32_t pc = 0; pc < program->insns.count; pc++)
-        if (ends_loop(program, pc, kinds)) VEC_PUSH(arena, exits, program->insns.at[pc].guard.reg);
-    bool *steers = NEW_ARRAY(arena, bool, program->register_bits.count);
-    mark_sources(program, steers, &exits);
-    Indexes words = {0};
-    VEC_EACH (load, program->insns) {
-        uint64_t address;
-        unsigned size = load->form->types[0].bits / 8;
-        bool is_integer = load->form->types[0].class <= TYPE_SIGNED && size >= WORD;
-        if (load->form->opcode != I_LD || !is_integer || !arg_as_constant(program, item(load, 1, 0), 0, &address))
-            continue;
-        address += (uint64_t)operand(load, 1)->offset;
-        for (unsigned element = 0; element < operand(load, 0)->count; element++, address += size) {
-            const Arg *result = item(load, 0, element);
-            bool is_size = result->kind == ARG_REGISTER && steers[result->reg] && address - PARAM_WINDOW < WINDOW_SIZE;
-            if (is_size && !lists_register(&words, (uint32_t)address)) VEC_PUSH(arena, words, (uint32_t)address);
-        }
-    }
-    return words;
 }

@@ -11,9 +11,6 @@ void add_protocol_operands(Arena *arena, const Insn *insn, Indexes *registers);
 void drop_global_operands(Program *program);
 /* The value of an operand that is only moved, converted and added to from an immediate. `depth` starts at 0. */
 bool arg_as_constant(const Program *program, const Arg *arg, unsigned depth, uint64_t *bits);
-typedef enum { ALL_LOOPS, SYNCHRONIZING_LOOPS } LoopKinds;
-/* The addresses of the parameters' words on which it depends whether such a loop goes on. */
-Indexes size_words(Arena *arena, Program *program, LoopKinds kinds);
 /* Brings back into such a slice where global memory is written. */
 void follow_global_writes(Program *program);
 

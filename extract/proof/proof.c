@@ -1,6 +1,8 @@
 /* A proof has an extractor of its own, for a launch in which the free sizes are unknown. */
 #include "extract/program/flag_sizes.h"
 #include "extract/program/protocol.h"
+#include "extract/program/size_words.h"
+#include "extract/program/uses.h"
 #include "extract/proof/prover.h"
 #include "extract/terms/substitute.h"
 #include "launch/contents.h"
@@ -8,31 +10,47 @@
 
 #include <xxhash.h>
 
-/* A size is freed up to this, unless it is given as more. A word that is given as far more is no size. */
+/* A size is freed up to this, unless it is given as more. A word that is given as far more, or as 0, is likely no size.
+ */
 enum { USUAL_SIZE = 1 << 20, LARGEST_SIZE = 1 << 24 };
 #define HAS_FLAGS "the kernel has flags, whose orders are not followed through loops"
 
-FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
-    FreeSizes sizes = {0};
-    Indexes words = size_words(arena, extractor->program, SYNCHRONIZING_LOOPS);
-    VEC_EACH (address, words) {
-        const Area *area = area_at(extractor, *address);
-        uint32_t index = 0;
-        while (area && extractor->program->placements.at[index].address != area->address) index++;
-        FreeSize size = {*address, index, .offset = area ? (uint32_t)(*address - area->address) : 0};
-        if (!area || !contents_read(&area->contents, size.offset, sizeof size.given, &size.given)) continue;
-        uint64_t wide;
-        bool is_pointer = size.offset % 8 == 0 && contents_read(&area->contents, size.offset, sizeof wide, &wide) &&
-                          wide >= GLOBAL_START && area_at(extractor, wide);
-        if (is_pointer || !size.given || size.given > LARGEST_SIZE) continue;
-        size.low = 1;
-        size.high = MAX(size.given, USUAL_SIZE);
-        size.is_whole = !extractor->program->placements.at[index].variable->is_array;
-        bool is_long = size.is_whole && area->size == sizeof wide &&
-                       contents_read(&area->contents, 0, sizeof wide, &wide) && wide == size.given;
-        size.bytes = is_long ? sizeof wide : sizeof size.given;
-        VEC_PUSH(arena, sizes, size);
+/* False for a pointer, and for a word whose value is not given. */
+static bool read_size(const Extractor *extractor, uint64_t address, FreeSize *size) {
+    const Area *area = area_at(extractor, address);
+    if (!area) return false;
+    uint32_t index = 0;
+    while (extractor->program->placements.at[index].address != area->address) index++;
+    *size = (FreeSize){address, index, .offset = (uint32_t)(address - area->address)};
+    size->is_whole = !extractor->program->placements.at[index].variable->is_array;
+    size->bytes = (uint8_t)MIN(area->size, sizeof size->given);
+    if (!contents_read(&area->contents, size->offset, size->bytes, &size->given)) return false;
+    uint64_t wide;
+    bool is_wide = size->offset % 8 == 0 && contents_read(&area->contents, size->offset, sizeof wide, &wide);
+    if (is_wide && wide >= GLOBAL_START && area_at(extractor, wide)) return false;
+    if (is_wide && size->is_whole && wide == size->given) size->bytes = sizeof wide;
+    size->low = MIN(size->given, 1);
+    size->high = MAX(size->given, size->bytes < sizeof size->given ? INT16_MAX : USUAL_SIZE);
+    return true;
+}
+
+FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena, FreeSizes *unlikely) {
+    FreeSizes likely = {0};
+    SizeWords words = size_words(arena, extractor->program, SYNCHRONIZING_LOOPS);
+    Indexes all = words.direct;
+    VEC_EACH (address, words.indirect)
+        if (!lists_register(&all, *address)) VEC_PUSH(arena, all, *address);
+    for (size_t index = 0; index < all.count; index++) {
+        FreeSize size;
+        if (!read_size(extractor, all.at[index], &size) || size.given > INT32_MAX) continue;
+        if (size.given && size.given <= LARGEST_SIZE && (index < words.direct.count || size.is_whole))
+            VEC_PUSH(arena, likely, size);
+        else
+            VEC_PUSH(arena, *unlikely, size);
     }
+    if (likely.count) return likely;
+    FreeSizes sizes = *unlikely;
+    *unlikely = (FreeSizes){0};
     return sizes;
 }
 

@@ -30,15 +30,16 @@ typedef VEC(FreeSize) FreeSizes;
 typedef struct {
     FreeSizes sizes;
     bool leaves_out_global;
-    bool remembers;           /* the first few decisions on the inputs alone keep states apart for good */
-    bool is_brisk;            /* loops of known length are closed from a few dozen rounds on */
-    bool splits_size;         /* see size_cases.c */
+    bool remembers;   /* the first few decisions on the inputs alone keep states apart for good */
+    bool is_brisk;    /* loops of known length are closed from a few dozen rounds on */
+    bool splits_size; /* see size_cases.c */
     int64_t deadline;
     bool skips_induction; /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;
 
-/* The sizes on which the length of a loop that synchronizes depends. */
-FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena);
+/* The sizes on which the length of a loop that synchronizes depends. If some words are likely to be sizes, the
+ * others go into `unlikely`. */
+FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena, FreeSizes *unlikely);
 
 /* It starts from what `extractor` has learnt, which it leaves unchanged. The arena must outlive it. */
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request);
