@@ -15,6 +15,7 @@ typedef enum { PROVED, REFUTED, PROOF_GAVE_UP, UNROLLING_GAVE_UP, DISAGREE, RESU
 typedef struct {
     Result result;
     const char *reason, *flags;
+    bool names_other_size;
 } Agreement;
 
 /* Most of a long run goes to the hunt after proofs that fail. It may ask to cut that short. */
@@ -23,12 +24,14 @@ static unsigned seconds_for_proof(void) {
     return asked ? (unsigned)g_ascii_strtoull(asked, NULL, 10) : SECONDS;
 }
 
+static bool gives_proof_all_time;
+
 static Report check_with(Arena *arena, const LoopProtocol *protocol, const char *size, CheckOptions options) {
     Diag diag = {0};
     Subject subject = framed_subject(arena, &diag, arena_printf(arena, "%s %s", protocol->flags, size), protocol->body);
     options.jobs = 1;
     options.max_scenarios = MIN(options.max_scenarios, MOST_SCENARIOS);
-    options.timeout_seconds = options.without & SHORTCUT_PROOF ? SECONDS : seconds_for_proof();
+    options.timeout_seconds = options.without & SHORTCUT_PROOF || gives_proof_all_time ? SECONDS : seconds_for_proof();
     Report report;
     if (!check_subject(arena, &diag, &subject, &options, &report)) ASSERT_TEXT(diag.text, "");
     REQUIRE(!diag.failed);
@@ -79,13 +82,22 @@ static Agreement compare_up_to_failure(Arena *arena, const LoopProtocol *protoco
         unrolled = unrolled_verdict(protocol, "--arg 2=", ++size);
     Agreement agreement = compare_verdicts(unrolled, proof);
     if (agreement.result == REFUTED && named && named != size)
-        agreement = (Agreement){.result = DISAGREE, arena_printf(arena, "size %u is named, and not %u", named, size)};
+        agreement = (Agreement){.result = DISAGREE,
+                                arena_printf(arena, "size %u is named, and not %u", named, size),
+                                .names_other_size = true};
     return agreement;
 }
 
 static Agreement compare_on_sizes(Arena *arena, const LoopProtocol *protocol, bool skips_induction) {
     Report proof = report_of_proof(arena, protocol, ANY_SIZE, skips_induction);
     Agreement agreement = compare_up_to_failure(arena, protocol, &proof);
+    /* A hunt that is cut short may stop before the smallest size. */
+    if (agreement.names_other_size && seconds_for_proof() < SECONDS) {
+        gives_proof_all_time = true;
+        proof = report_of_proof(arena, protocol, ANY_SIZE, skips_induction);
+        gives_proof_all_time = false;
+        agreement = compare_up_to_failure(arena, protocol, &proof);
+    }
     agreement.flags = ANY_SIZE;
     return agreement;
 }
@@ -164,7 +176,7 @@ static void assert_agreement(const Comparison *comparison) {
         if (comparison->takes(&protocol)) {
             Agreement agreement = comparison->compare(own, &protocol, false);
             if (agreement.result == REFUTED && !protocol.is_damaged)
-                agreement = (Agreement){DISAGREE, "both find a bug in a correct kernel", agreement.flags};
+                agreement = (Agreement){DISAGREE, "both find a bug in a correct kernel", .flags = agreement.flags};
             tally[protocol.family][agreement.result]++;
             all[agreement.result]++;
             if (agreement.result == DISAGREE || (agreement.reason && seeds.are_asked_for)) {
