@@ -104,9 +104,15 @@ static bool are_of_one_life(const Plan *plan, const Traits *a, const Traits *b) 
 typedef struct {
     Plan *plan;
     Arena *arena;
-    Map apart; /* the times of accesses that no input makes collide, the earlier first */
+    Map apart; /* the accesses that no input makes collide */
     Map met;   /* the pairs of classes that have been looked at */
 } Sweep;
+
+/* With lanes of 0, for all lanes. */
+static bool are_set_apart(const Sweep *sweep, uint32_t first, Lanes first_lanes, uint32_t second, Lanes second_lanes) {
+    return map_get(&sweep->apart, KEY(first, second, first_lanes, second_lanes)) ||
+           map_get(&sweep->apart, KEY(second, first, second_lanes, first_lanes));
+}
 
 static void meet(Sweep *sweep, const Stripe *a, const Stripe *b) {
     const Traits *first = &sweep->plan->classes.at[a->class].traits;
@@ -115,7 +121,8 @@ static void meet(Sweep *sweep, const Stripe *a, const Stripe *b) {
     /* That its lanes write the same bytes is a fault of its own step. */
     if (first == second && first->flags & IS_DUPLICATE) lanes_differ = false;
     if (!map_add(sweep->arena, &sweep->met, KEY((uint64_t)a->class << 32 | b->class << 1 | lanes_differ))) return;
-    if (map_get(&sweep->apart, KEY(MIN(first->alone, second->alone), MAX(first->alone, second->alone)))) return;
+    if (are_set_apart(sweep, first->alone, 0, second->alone, 0)) return;
+    if (are_set_apart(sweep, first->alone, first->lanes, second->alone, second->lanes)) return;
     if (are_of_one_life(sweep->plan, first, second)) relate(sweep->plan, a->class, b->class, lanes_differ);
 }
 
@@ -134,7 +141,7 @@ static void meet_all(Sweep *sweep, Stripes *active, const Stripe *stripe) {
 static void find_overlaps(Plan *plan) {
     Sweep sweep = {.plan = plan, .arena = arena_new()};
     VEC_EACH (apart, plan->skeleton->apart)
-        map_add(sweep.arena, &sweep.apart, KEY(MIN(apart->first, apart->second), MAX(apart->first, apart->second)));
+        map_add(sweep.arena, &sweep.apart, KEY(apart->first, apart->second, apart->first_lanes, apart->second_lanes));
     Stripes stripes = sorted_stripes(plan, sweep.arena);
     Stripes reads = {0};
     Stripes writes = {0};

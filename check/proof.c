@@ -144,17 +144,23 @@ static void note_sizes(Check *check, const FreeSizes *freed, const FreeSizes *ke
     Strings values = {0};
     VEC_EACH (size, *kept)
         VEC_PUSH(arena, values, arena_printf(arena, "%s = %u", name_of_size(arena, size), size->given));
-    if (values.count)
-        add_note(check, arena_printf(arena, "loops also depend on these, which keep their values: %s",
-                                     joined(arena, values, ", ")));
+    const char *steering = arena_printf(arena, ", though loops depend on %s", joined(arena, values, ", "));
+    add_note(check,
+             arena_printf(arena, "all other parameters and memory keep their values%s", values.count ? steering : ""));
 }
 
 void prove_all_sizes(Check *check) {
     Arena *arena = check->arena;
     if (!check->extractor) return add_obstacle(check, "--all-sizes needs the kernel's PTX", (Site){0});
-    FreeSizes unlikely = {0};
-    FreeSizes sizes = extractor_find_sizes(check->extractor, arena, &unlikely);
+    FoundSizes found = extractor_find_sizes(check->extractor, arena);
+    FreeSizes sizes = found.freed;
     if (!sizes.count) {
+        if (launch_has_bounds(check->subject->launch) && check->report->coverage.is_proved) return;
+        if (found.loop)
+            return add_obstacle(check,
+                                "this loop depends on a parameter that --all-sizes cannot free, such as a pointer, a "
+                                "float or an element of an array; give it a range with --arg",
+                                *found.loop);
         if (check->report->coverage.is_proved) return;
         return add_note(check, "no size was found among the parameters that a loop with synchronization depends on, so "
                                "--all-sizes adds nothing to the check of this launch");
@@ -166,5 +172,5 @@ void prove_all_sizes(Check *check) {
         result = prove(check, (ProofRequest){sizes, .leaves_out_global = true, .deadline = check->deadline}, &obstacle);
     if (result >= PROOF_DOUBTED)
         add_obstacle(check, arena_printf(arena, "the proof for all sizes fails: %s", obstacle.message), obstacle.site);
-    if (result == PROOF_HOLDS) note_sizes(check, &sizes, &unlikely);
+    if (result == PROOF_HOLDS) note_sizes(check, &sizes, &found.kept);
 }

@@ -19,14 +19,14 @@ static const Op *only_access(const Collision *collision) {
 }
 
 static Apart apart_of(const Collision *collision) {
-    if (!are_accesses(collision)) return (Apart){only_access(collision)->time, 0};
-    return (Apart){collision->watched->time, collision->rival->time};
+    if (!are_accesses(collision)) return (Apart){.first = only_access(collision)->time};
+    return (Apart){.first = collision->watched->time, .second = collision->rival->time};
 }
 
 static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
     Apart own = apart_of(collision);
     VEC_EACH (apart, skeleton->apart)
-        if (apart->first == own.first && apart->second == own.second) return true;
+        if (apart->first == own.first && apart->second == own.second && !apart->first_lanes) return true;
     return false;
 }
 
@@ -82,6 +82,30 @@ static Possibility can_collide(PartCheck *part, const Trail *trail, const Collis
     return answer;
 }
 
+/* Where lanes have synchronized in groups, only some of those of the two accesses are unordered. */
+static Possibility can_lanes_collide(PartCheck *part, const Trail *trail, const Collision *collision,
+                                     Value *condition) {
+    ScenarioCheck *scenario = part->scenario;
+    Check *check = part->check;
+    if (!check->extractor || !are_accesses(collision)) return POSSIBLE;
+    Apart apart = apart_of(collision);
+    apart.first_lanes = traits_of(trail->plan, watched_step(trail))->lanes;
+    apart.second_lanes = traits_of(trail->plan, failing_step(trail))->lanes;
+    Op watched = *collision->watched;
+    Op rival = *collision->rival;
+    if (!(watched.lanes & ~apart.first_lanes) && !(rival.lanes & ~apart.second_lanes)) return POSSIBLE;
+    watched.lanes &= apart.first_lanes;
+    rival.lanes &= apart.second_lanes;
+    const char *obstacle;
+    Possibility answer = extractor_collide(check->extractor, check->arena, &scenario->extraction, &watched, &rival,
+                                           has_program_order(trail), condition, &obstacle);
+    if (answer == UNDECIDED) add_obstacle(check, obstacle, site_of(scenario->extraction.skeleton, collision->rival));
+    if (answer != IMPOSSIBLE) return answer;
+    VEC_PUSH(scenario->arena, scenario->extraction.skeleton->apart, apart);
+    scenario->has_new_aparts = true;
+    return IMPOSSIBLE;
+}
+
 /* Narrows uncertain collisions down to one that some input brings about. Returns whether any is left. */
 static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *collisions, Value *condition) {
     Check *check = part->check;
@@ -96,13 +120,14 @@ static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *col
     unsigned undecided = 0;
     VEC_EACH (collision, *collisions) {
         Possibility answer = can_collide(part, trail, collision, condition);
+        /* Once one pair is open, so is the verdict, and another search would not change that. */
+        if (answer == IMPOSSIBLE && !undecided) set_apart(part->scenario, collision);
+        if (answer == POSSIBLE) answer = can_lanes_collide(part, trail, collision, condition);
         if (answer == POSSIBLE) {
             *collisions = (Collisions){collision, 1, 1};
             return true;
         }
         if (answer == UNDECIDED && ++undecided == MOST_UNDECIDED) break;
-        /* Once one pair is open, so is the verdict, and another search would not change that. */
-        if (!undecided) set_apart(part->scenario, collision);
     }
     return false;
 }

@@ -3,6 +3,7 @@
  * As a grid of their own they can; that is another launch, and its errors are only pointed out. */
 #include "check/smaller.h"
 
+#include "base/supervisor.h"
 #include "launch/flags.h"
 #include <glib.h>
 #include <malloc.h>
@@ -35,6 +36,8 @@ static Findings errors_of(Check *check, const Launch *launch, int64_t deadline) 
     CheckOptions options = options_for_trial(check);
     options.max_scenarios = FEW_SCENARIOS;
     options.deadline = deadline;
+    /* Planning takes memory too, and a worker that is stopped loses its report. */
+    options.memory_mib = worker_memory_left(options.memory_mib / 2);
     Findings errors = {0};
     for (options.most_rounds = FEWEST_ROUNDS; options.most_rounds <= MOST_ROUNDS && g_get_monotonic_time() < deadline;
          options.most_rounds *= GROWTH_OF_ROUNDS) {

@@ -278,7 +278,7 @@ static void print_solved_pairs(Printer *printer) {
         if (map_add(printer->arena, &solved, KEY(pair->first, pair->second)))
             print_pair(printer, pair->agree ? "write_alike" : "can_collide", pair->first, pair->second);
     VEC_EACH (pair, skeleton->apart)
-        if (!map_get(&solved, KEY(pair->first, pair->second)))
+        if (!pair->first_lanes && !map_get(&solved, KEY(pair->first, pair->second)))
             print_pair(printer, "never_collide", pair->first, pair->second);
 }
 

@@ -155,6 +155,7 @@ typedef struct {
  * the first happen. */
 typedef struct {
     uint32_t first, second;
+    Lanes first_lanes, second_lanes; /* if not 0, it holds only of these; no file can say that */
 } Apart;
 
 /* Likewise two that the solver has found to collide for some input or, if they `agree`, to write in a way whose order

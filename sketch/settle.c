@@ -206,7 +206,7 @@ static void state_facts(Reader *reader) {
         uint32_t second = map_get(&times, KEY(fact->second));
         if (!first || !second) continue;
         if (fact->verb == SAY_APART)
-            VEC_PUSH(reader->arena, skeleton->apart, (Apart){first, second});
+            VEC_PUSH(reader->arena, skeleton->apart, (Apart){.first = first, .second = second});
         else
             VEC_PUSH(reader->arena, skeleton->solved, (SolvedPair){first, second, fact->verb == SAY_AGREEMENT});
     }

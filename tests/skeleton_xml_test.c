@@ -87,7 +87,7 @@ static Skeleton random_skeleton(Arena *arena, GRand *random) {
              (Site){70000, "st", arena_copy(arena, &(SourceLine){"k.cu", 3, .function = "_Z1fv"}, sizeof(SourceLine))});
     VEC_PUSH(arena, skeleton.sync_sites, 2);
     VEC_PUSH(arena, skeleton.regions, (Region){"arg0", SPACE_GLOBAL, UINT64_C(1) << 40, UINT64_C(1) << 33});
-    VEC_PUSH(arena, skeleton.apart, (Apart){0, 5});
+    VEC_PUSH(arena, skeleton.apart, (Apart){.second = 5});
     skeleton_fault(arena, &skeleton, (Fault){KIND_DEADLOCK, ASSUME_NOTHING, "a < b", 0});
     skeleton_fault(arena, &skeleton, (Fault){KIND_COUNT - 1, ASSUME_EARLY_BYTES, "other", 2});
     for (int i = 0; i < 50; i++) add_random_shape(arena, random, &skeleton);

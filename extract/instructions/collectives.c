@@ -1,8 +1,11 @@
 /* Instructions for which the lanes of a mask meet: shuffles, votes, elections and warp barriers. */
+#include "extract/instructions/collectives.h"
+
 #include "extract/instructions/handlers.h"
 #include "extract/machine/alu.h"
 #include "extract/machine/faults.h"
 #include "extract/machine/gather.h"
+#include "extract/machine/peers.h"
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
@@ -10,13 +13,9 @@
 
 #include <glib.h>
 
-/* The selects that the two sides of a branch leave around a value. */
-enum { MERGE_DEPTH = 2 };
-
 typedef void Collective(Step *step, Lanes members);
 
-/* The lane that a shuffle reads for `lane`, and whether that lies within its segment [PTX ISA, shfl.sync]. */
-static Value source_lane(const Step *own, unsigned lane, Value *in_range) {
+Value source_lane(const Step *own, unsigned lane, Value *in_range) {
     Terms *t = own->terms;
     Value me = known(lane);
     Value b = truncated(t, read_operand(own, 2, lane), 5);
@@ -94,8 +93,8 @@ static Value lanes_present(const Step *step, Lanes lanes) {
 static bool is_mask_of_present(Step *step, unsigned index) {
     Terms *t = step->terms;
     Opcode opcode = step->form->opcode;
-    if ((opcode != I_SHFL && opcode != I_VOTE) || step->warp->apart || step->machine->progress.must_repeat)
-        return false;
+    bool only_computes = opcode == I_SHFL || opcode == I_VOTE || opcode == I_MATCH || opcode == I_REDUX;
+    if (!only_computes || step->warp->apart || step->machine->progress.must_repeat) return false;
     Value present = lanes_present(step, step->lanes);
     Value misfit = known(0);
     EACH_LANE (lane, step->lanes) {
@@ -118,7 +117,29 @@ static void run_for_present(Step *step, Collective *body, unsigned index) {
     if (!is_mask_of_present(step, index)) return (void)require_certainty(step);
     step->joined = 0;
     if (body && step->insn->needs_data) body(step, step->lanes);
-    settle_results(step);
+}
+
+static Lanes lanes_with_same_operand(const Step *step, unsigned index, Lanes lanes) {
+    if (is_uniform(step, item(step->insn, index, 0))) return lanes;
+    Value wanted = read_operand(step, index, first_lane(lanes));
+    Lanes same = 0;
+    EACH_LANE (lane, lanes)
+        if (same_value(read_operand(step, index, lane), wanted)) same |= LANE_BIT(lane);
+    return same;
+}
+
+/* Settles the mask of the first of these lanes, and returns all that have it. Different terms may be one mask. */
+static Lanes lanes_with_same_mask(Step *step, unsigned index, Lanes lanes, uint64_t *mask) {
+    Lanes same = lanes_with_same_operand(step, index, lanes);
+    bool is_unknown = read_operand(step, index, first_lane(lanes)).term;
+    if (!concrete_operand(step, index, first_lane(lanes), "a member mask", mask)) return 0;
+    EACH_LANE (lane, lanes & ~same & (Lanes)*mask) {
+        uint64_t other;
+        if (!is_unknown && !read_operand(step, index, lane).term) continue;
+        if (!concrete_operand(step, index, lane, "a member mask", &other)) return 0;
+        if (other == *mask) same |= LANE_BIT(lane);
+    }
+    return same;
 }
 
 /* The mask is the last operand. Without .sync, as before sm_70, the lanes that are here take part. */
@@ -126,17 +147,18 @@ static void run_by_mask(Step *step, Collective *body) {
     bool has_mask = has(step->form, W_sync);
     unsigned index = step->insn->operand_count - 1;
     Lanes all = step->lanes;
-    if (has_mask && is_guarded(step) && read_operand(step, index, first_lane(all)).term)
-        return run_for_present(step, body, index);
     Lanes joined = 0;
     for (Lanes left = all; left && !has_ended(step); left &= ~step->lanes) {
+        if (has_mask && is_guarded(step) && read_operand(step, index, first_lane(left)).term) {
+            step->lanes = lanes_with_same_operand(step, index, left);
+            run_for_present(step, body, index);
+            continue;
+        }
         uint64_t mask = all;
-        unsigned first = first_lane(left);
-        if (has_mask && !concrete_operand(step, index, first, "a member mask", &mask)) return;
-        step->lanes = has_mask && !is_uniform(step, item(step->insn, index, 0)) ? 0 : left;
-        EACH_LANE (lane, left & ~step->lanes)
-            if (same_value(read_operand(step, index, lane), read_operand(step, index, first)))
-                step->lanes |= LANE_BIT(lane);
+        step->lanes = left;
+        Lanes same = has_mask ? lanes_with_same_mask(step, index, left, &mask) : left;
+        if (!same) return;
+        step->lanes = same;
         if (step->lanes & ~mask)
             fault(step, KIND_BARRIER_MISMATCH, "lanes 0x%08x run this with the mask 0x%08x, which leaves them out",
                   step->lanes & ~(Lanes)mask, (Lanes)mask);
@@ -159,26 +181,26 @@ static void run_by_mask(Step *step, Collective *body) {
     settle_results(step);
 }
 
-static void read_sources(const Step *step, Lanes members, Value *values) {
+void read_sources(const Step *step, Lanes members, Value *values) {
     EACH_LANE (lane, members) {
         Step own = step_of_lane(step, lane);
         values[lane] = read_operand(&own, 1, lane);
     }
 }
 
-static void write_result(const Step *step, unsigned element, Lanes lanes, Value value) {
+void write_lanes_result(const Step *step, unsigned element, Lanes lanes, Value value) {
     write_arg(step, item(step->insn, 0, element), lanes & ~step->joined, value);
     EACH_LANE (lane, lanes & step->joined)
         write_arg(step, item(step_of_lane(step, lane).insn, 0, element), LANE_BIT(lane), value);
 }
 
-/* The condition under which a value is `wanted`, as far as its selects show. */
-static Value selects(Terms *t, Value value, Value wanted, unsigned depth) {
+Value selects_value(Terms *t, Value value, Value wanted, unsigned depth) {
     if (same_value(value, wanted)) return known(1);
     Term term = t->all.at[value.term];
     if (term.op != T_ITE || !depth) return known(0);
-    Value then = selects(t, as_value(t, term.operands[1]), wanted, depth - 1);
-    return choose(t, as_value(t, term.operands[0]), then, selects(t, as_value(t, term.operands[2]), wanted, depth - 1));
+    Value then = selects_value(t, as_value(t, term.operands[1]), wanted, depth - 1);
+    return choose(t, as_value(t, term.operands[0]), then,
+                  selects_value(t, as_value(t, term.operands[2]), wanted, depth - 1));
 }
 
 static bool is_handed_round(const Step *step, Lanes members, const Value *values, Value source, Value wanted) {
@@ -186,7 +208,7 @@ static bool is_handed_round(const Step *step, Lanes members, const Value *values
     Value anyone = known(0);
     Value gives_it = known(0);
     EACH_LANE (lane, members) {
-        Value has_it = selects(t, values[lane], wanted, MERGE_DEPTH);
+        Value has_it = selects_value(t, values[lane], wanted, MERGE_DEPTH);
         if (same_value(has_it, known(0))) return false;
         anyone = apply(t, T_OR, anyone, guard_of(step, lane));
         gives_it = apply(t, T_OR, gives_it, apply(t, T_AND, apply_to(t, T_EQ, source, lane), has_it));
@@ -206,6 +228,11 @@ static bool find_leaders_value(const Step *step, Lanes members, const Value *val
     return false;
 }
 
+Value value_of_source(Terms *t, Value source, Lanes candidates, const Value *values, Value otherwise) {
+    EACH_LANE (from, candidates) otherwise = choose(t, apply_to(t, T_EQ, source, from), values[from], otherwise);
+    return otherwise;
+}
+
 static void shuffle(Step *step, Lanes members) {
     Terms *t = step->terms;
     Value values[WARP_SIZE];
@@ -218,23 +245,28 @@ static void shuffle(Step *step, Lanes members) {
         Value source = source_lane(&own, lane, &in_range);
         if (lane == first_lane(members) && source.term && find_leaders_value(step, members, values, source, &handed))
             leader = source;
-        write_result(step, 1, LANE_BIT(lane), in_range);
+        write_lanes_result(step, 1, LANE_BIT(lane), in_range);
         if (leader.term && same_value(source, leader)) {
-            write_result(step, 0, LANE_BIT(lane), handed);
+            write_lanes_result(step, 0, LANE_BIT(lane), handed);
             continue;
         }
         Lanes candidates = source.term ? members : members & LANE_BIT(source.bits);
         Value result = candidates && !source.term ? known(0) : opaque_value(step, 4, TAINT_OPAQUE);
         /* With no lane absent, lanes that name one source get one term. */
         if (source.term && members == ALL_LANES) result = values[0];
-        EACH_LANE (from, candidates) result = choose(t, apply_to(t, T_EQ, source, from), values[from], result);
-        write_result(step, 0, LANE_BIT(lane), result);
+        write_lanes_result(step, 0, LANE_BIT(lane), value_of_source(t, source, candidates, values, result));
     }
+}
+
+Value result_of_vote(const Step *step, Value ballot, Value all, Value any) {
+    if (has(step->form, W_ballot)) return ballot;
+    if (has(step->form, W_all)) return all;
+    if (has(step->form, W_any)) return any;
+    return apply(step->terms, T_EQ, all, any); /* .uni */
 }
 
 static void vote(Step *step, Lanes members) {
     Terms *t = step->terms;
-    const Form *form = step->form;
     Value values[WARP_SIZE];
     Value all = known(1);
     Value any = known(0);
@@ -249,47 +281,74 @@ static void vote(Step *step, Lanes members) {
         any = apply(t, T_OR, any, truth);
         ballot = apply(t, T_OR, ballot, apply_to(t, T_SHL, truth, lane));
     }
-    if (has(form, W_ballot)) return write_result(step, 0, members, ballot);
-    if (has(form, W_all)) return write_result(step, 0, members, all);
-    if (has(form, W_any)) return write_result(step, 0, members, any);
-    write_result(step, 0, members, apply(t, T_EQ, all, any)); /* .uni */
+    write_lanes_result(step, 0, members, result_of_vote(step, ballot, all, any));
 }
 
 static void match(Step *step, Lanes members) {
     Terms *t = step->terms;
     Value values[WARP_SIZE];
+    Value masks[WARP_SIZE];
     read_sources(step, members, values);
+    Value present = lanes_present(step, members);
     EACH_LANE (lane, members) {
         Value peers = known(0);
-        EACH_LANE (other, members)
-            peers = apply(t, T_OR, peers, apply_to(t, T_SHL, apply(t, T_EQ, values[lane], values[other]), other));
-        Value all = apply_to(t, T_EQ, peers, members);
-        write_result(step, 0, LANE_BIT(lane),
-                     has(step->form, W_all) ? choose(t, all, known(members), known(0)) : peers);
-        write_result(step, 1, LANE_BIT(lane), all);
+        EACH_LANE (other, members) {
+            Value is_here = present.term && other != lane ? guard_of(step, other) : known(1);
+            Value is_peer = apply(t, T_AND, is_here, apply(t, T_EQ, values[lane], values[other]));
+            peers = apply(t, T_OR, peers, apply_to(t, T_SHL, is_peer, other));
+        }
+        Value all = apply(t, T_EQ, peers, present);
+        masks[lane] = has(step->form, W_all) ? choose(t, all, present, known(0)) : peers;
+        write_lanes_result(step, 1, LANE_BIT(lane), all);
     }
+    if (!has(step->form, W_all)) note_peers(step, members, values, masks);
+    EACH_LANE (lane, members) write_lanes_result(step, 0, LANE_BIT(lane), masks[lane]);
+}
+
+Value reduced_for_lane(const Step *step, Lanes members, const Value *values, unsigned lane, Value mask) {
+    Value total = values[lane];
+    EACH_LANE (other, members & ~LANE_BIT(lane))
+        total = choose(step->terms, bit_field(step->terms, mask, other, 1),
+                       combine(step, step->form->types[0], total, values[other]), total);
+    return total;
 }
 
 static void redux(Step *step, Lanes members) {
     Value values[WARP_SIZE];
     read_sources(step, members, values);
-    Value total = values[first_lane(members)];
-    EACH_LANE (lane, members & (members - 1)) total = combine(step, step->form->types[0], total, values[lane]);
-    write_result(step, 0, members, total);
+    Value present = lanes_present(step, members);
+    if (!present.term)
+        return write_lanes_result(step, 0, members,
+                                  reduced_for_lane(step, members, values, first_lane(members), present));
+    EACH_LANE (lane, members)
+        write_lanes_result(step, 0, LANE_BIT(lane), reduced_for_lane(step, members, values, lane, present));
 }
 
 /* Which lane is elected is not specified [PTX ISA, elect.sync]. */
 static void elect(Step *step, Lanes members) {
     rely_on(step->machine, ASSUME_ELECT_LOWEST_LANE);
-    write_result(step, 0, members, known(first_lane(members)));
-    write_result(step, 1, members, known(0));
-    write_result(step, 1, LANE_BIT(first_lane(members)), known(1));
+    write_lanes_result(step, 0, members, known(first_lane(members)));
+    write_lanes_result(step, 1, members, known(0));
+    write_lanes_result(step, 1, LANE_BIT(first_lane(members)), known(1));
 }
 
-void run_shuffle(Step *step) { run_by_mask(step, shuffle); }
-void run_vote(Step *step) { run_by_mask(step, vote); }
-void run_match(Step *step) { run_by_mask(step, match); }
-void run_redux(Step *step) { run_by_mask(step, redux); }
+void run_shuffle(Step *step) {
+    if (!run_among_peers(step)) run_by_mask(step, shuffle);
+}
+
+void run_vote(Step *step) {
+    if (!run_among_peers(step)) run_by_mask(step, vote);
+}
+
+void run_match(Step *step) {
+    forget_peers(step);
+    run_by_mask(step, match);
+}
+
+void run_redux(Step *step) {
+    if (!run_among_peers(step)) run_by_mask(step, redux);
+}
+
 void run_elect(Step *step) { run_by_mask(step, elect); }
 void run_warp_sync(Step *step) { run_by_mask(step, NULL); }
 

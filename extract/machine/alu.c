@@ -96,7 +96,7 @@ static Value bit_of(Terms *t, Value a, unsigned bit) {
     return lacks_bit(t, a, bit) ? known(0) : bit_field(t, a, bit, 1);
 }
 
-static Value count_ones(Terms *t, Value a, unsigned bits) {
+Value count_ones(Terms *t, Value a, unsigned bits) {
     if (!a.term) return known((uint64_t)__builtin_popcountll(a.bits));
     Value count = known(0);
     for (unsigned bit = 0; bit < bits; bit++) count = apply(t, T_ADD, count, bit_of(t, a, bit));

@@ -10,6 +10,7 @@ enum { MOST_INPUTS = 5, CARRY = MOST_INPUTS };
 void compute(const Step *step, const Value *in, Value *out);
 /* One element of a result whose meaning is not modelled. */
 Value uninterpreted_result(const Step *step, const Value *in, size_t count, unsigned element);
+Value count_ones(Terms *t, Value a, unsigned bits);
 /* What an atomic or a reduction makes of the old value. */
 Value combine(const Step *step, Type type, Value old, Value operand);
 

@@ -26,7 +26,10 @@ static bool meet_term(void *context, uint32_t id, Value *result) {
     if (draw && draw->dispenser != NO_DISPENSER) VEC_PUSH(question->rewriting.arena, question->draws, draw);
     unsigned size = is_leaf ? term->size : size_to_hold(term->high);
     *result = (Value){0, id};
-    if (question->is_lemma) *result = term_leaf(t, T_OPAQUE, STAND_IN_KEY | question->stand_ins++, size, 0);
+    if (!question->is_lemma) return true;
+    bool is_rank = !is_leaf && term->high < WARP_SIZE;
+    *result = term_leaf(t, T_OPAQUE, STAND_IN_KEY | question->stand_ins++, size, 0);
+    if (is_rank) *result = apply_to(t, T_AND, *result, WARP_SIZE - 1);
     return true;
 }
 
@@ -66,12 +69,28 @@ static Value passes_limit(Question *question, const Draw *ticket) {
     return apply(t, T_AND, question_part(question, ticket->guard), passes);
 }
 
+/* That an address keeps to its buffer has been shown, or is assumed. It matters where counters start apart. */
+static Value keeps_to_counters(Terms *t, const DrawLog *log, const Draw *draw) {
+    const Dispenser *dispenser = draw->dispenser == NO_DISPENSER ? NULL : &log->dispensers.at[draw->dispenser];
+    if (!dispenser || dispenser->starts.count < 2) return known(1);
+    Value offset = apply_to(t, T_SUB, draw->address, dispenser->words.start);
+    Value is_inside = apply_to(t, T_ULT, offset, dispenser->words.end - dispenser->words.start);
+    return apply(t, T_OR, negation(t, draw->guard), is_inside);
+}
+
+Value draws_keep_to_counters(Terms *terms, const DrawLog *log) {
+    Value all = known(1);
+    VEC_EACH (draw, log->draws) all = apply(terms, T_AND, all, keeps_to_counters(terms, log, draw));
+    return all;
+}
+
 Value question_with_facts(Question *question, Value condition) {
     Terms *t = &question->extractor->terms;
     /* A fact may bring in further draws. */
     for (size_t own = 0; condition.term && own < MIN(question->draws.count, MOST_DRAWS_WITH_FACTS); own++) {
         const Draw *draw = question->draws.at[own];
         if (draw->has_limit) condition = apply(t, T_AND, condition, negation(t, passes_limit(question, draw)));
+        condition = apply(t, T_AND, condition, question_part(question, keeps_to_counters(t, question->log, draw)));
         for (size_t earlier = 0; earlier < own; earlier++) {
             const Draw *other = question->draws.at[earlier];
             if (other->dispenser != draw->dispenser) continue;

@@ -24,6 +24,8 @@ Value question_with_facts(Question *question, Value condition);
 /* Ends a lemma. True only if its condition holds for no input and in no order. */
 bool question_is_refuted(Question *question, Value condition, Effort effort);
 
+/* The inputs for which every draw is from one of its counters. No error may rest on another. */
+Value draws_keep_to_counters(Terms *terms, const DrawLog *log);
 /* The lemma of one condition. */
 bool draws_rule_out(Extractor *extractor, const DrawLog *log, Value condition);
 /* True only if `offset` is at most `last` whenever the guard holds. */

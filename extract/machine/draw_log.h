@@ -34,6 +34,7 @@ typedef struct {
     Value guard, address;
     Value start; /* what the word held before the dispenser's first draw; of a hint, what it holds in this run */
     Value share; /* a ticket: how many were taken before it. A claim: the bits that it wins. */
+    Value rank;  /* a ticket that a leader has drawn for a peer: how many of its share are the group's */
     Value limit; /* a ticket: how many had been taken at a later read of its counter */
     bool has_limit;
     uint32_t twins; /* the clusters that do not run, and for whose draws this one stands */
@@ -94,7 +95,8 @@ typedef struct DrawLog {
     Map objects;             /* from an object's key to 1 + an index in `in_use` */
     VEC(Indexes) in_use;     /* the dispensers of one object that are not yet overwritten */
     Map counts;              /* by lane and instruction, of draws; by words, of dispensers */
-    Map sums;                /* the terms that are limits */
+    Map sums;                /* the terms that are limits or ranks */
+    Map apart;               /* meetings.c: the likenesses of accesses that never meet */
     bool has_one_word;       /* all draws have one address */
     bool has_results;        /* some lane was given one */
     Values ordered;          /* by draw, as far as worked out: its unknown in the order of this run */

@@ -109,10 +109,13 @@ static Value state_before(Rewriting *order, const DrawLog *log, const Draw *draw
 static void put_in_order(Rewriting *order, DrawLog *log) {
     while (log->ordered.count < log->draws.count) {
         Draw *draw = &log->draws.at[log->ordered.count];
-        log->have_twins_stopped = log->have_twins_stopped || depends_on_draws(order, draw);
+        /* Nor may twins come between the tickets of peers. */
+        log->have_twins_stopped =
+            log->have_twins_stopped || draw->dispenser == NO_DISPENSER || depends_on_draws(order, draw);
         if (log->have_twins_stopped) draw->twins = 0;
         DrawKind kind = kind_of_draw(log, draw);
         Value value = kind == DRAW_HINT ? rewritten(order, draw->start) : state_before(order, log, draw);
+        value = apply(order->terms, T_SUB, value, rewritten(order, draw->rank));
         uint64_t unit = is_ticket_kind(kind) ? log->dispensers.at[draw->dispenser].given.unit : 1;
         VEC_PUSH(log->arena, log->ordered, unit > 1 ? apply_to(order->terms, T_UDIV, value, unit) : value);
     }

@@ -5,6 +5,7 @@
 #include "extract/machine/dispensers.h"
 #include "extract/machine/draw_facts.h"
 #include "extract/machine/memory.h"
+#include "extract/machine/peers.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/statuses.h"
 #include "extract/program/purpose.h"
@@ -130,6 +131,12 @@ Value draw_hint(Step *step, const Spread *spread, unsigned lane, Value now) {
     return new_leaf(step, lane, spread->size, hint);
 }
 
+Value draw_in_place_of(Step *step, unsigned lane, Value exact) {
+    step->machine->extraction->draws->has_results = true;
+    Draw *hint = log_draw(step->machine, (Draw){.pc = step->pc, .dispenser = NO_DISPENSER, .start = exact});
+    return new_leaf(step, lane, sizeof(uint32_t), hint);
+}
+
 /* Any multiple of the unit with which the ticket still fits into the supply. The term itself says so, and so needs no
  * premise. */
 static Value ticket_share(Step *step, unsigned lane, Supply supply, Draw *ticket) {
@@ -140,13 +147,14 @@ static Value ticket_share(Step *step, unsigned lane, Supply supply, Draw *ticket
     Value leaf = new_leaf(step, lane, sizeof(uint32_t), ticket);
     map_add(step->machine->extractor->arena, &step->machine->extractor->ranged, KEY(leaf.term));
     Value fits = apply_to(t, T_ULT, leaf, last + 1);
-    if (ticket->operand.term) {
-        Value end = apply(t, T_ADD, apply_to(t, T_MUL, leaf, supply.unit), ticket->operand);
+    Value taken = apply(t, T_ADD, ticket->rank, ticket->operand);
+    if (taken.term) {
+        Value end = apply(t, T_ADD, apply_to(t, T_MUL, leaf, supply.unit), taken);
         fits = apply(t, T_AND, fits, apply_to(t, T_ULT, end, supply.total + 1));
     }
-    Value rank = choose(t, fits, leaf, known(0));
-    term_bound(t, rank, 0, last);
-    return apply_to(t, T_MUL, rank, supply.unit);
+    Value units = choose(t, fits, leaf, known(0));
+    term_bound(t, units, 0, last);
+    return apply_to(t, T_MUL, units, supply.unit);
 }
 
 /* Once a claim is won, no other operation of its dispenser can bring back what it found. */
@@ -170,8 +178,12 @@ static Value result_of(Step *step, unsigned lane, Draw *draw) {
      * that. */
     uint64_t taken_before = dispenser->asked.total - highest(t, draw->operand);
     bool is_outgrown = dispenser->asked.total > dispenser->given.total;
-    draw->share = is_outgrown ? known(taken_before) : ticket_share(step, lane, dispenser->given, draw);
-    Value old = apply(t, operation.kind == DRAW_SUBTRACT ? T_SUB : T_ADD, draw->start, draw->share);
+    Value before = is_outgrown ? known(taken_before) : ticket_share(step, lane, dispenser->given, draw);
+    draw->share = apply(t, T_ADD, before, draw->rank);
+    /* Its term does not say that such a ticket ends within the supply. */
+    draw->has_limit = draw->rank.term && !is_outgrown;
+    draw->limit = known(dispenser->given.total);
+    Value old = apply(t, operation.kind == DRAW_SUBTRACT ? T_SUB : T_ADD, draw->start, before);
     return truncated(t, old, 8 * operation.size);
 }
 
@@ -234,11 +246,11 @@ static uint32_t twins_of(const Step *step) {
 }
 
 /* `result` is NULL unless the lane draws. */
-static void note_lane(Step *step, const Spread *spread, unsigned lane, Value guard, Value *result) {
+static void note_draw(Step *step, const Spread *spread, unsigned lane, DrawOperation operation, Draw draw,
+                      Value *result) {
     Machine *machine = step->machine;
-    Draw draw = {.pc = step->pc, .guard = guard, .address = lane_address(spread, lane)};
-    DrawOperation operation = operation_of(step, lane, spread->size, result != NULL, &draw.operand);
-    if (result && !operation.kind) return keep_exact_order(machine, step->pc);
+    draw.pc = step->pc;
+    draw.address = lane_address(spread, lane);
     draw.dispenser = dispenser_of_lane(machine, spread, lane, operation);
     if (draw.dispenser == NO_DISPENSER) return stop_drawing(machine);
     if (!operation.kind) return;
@@ -248,6 +260,29 @@ static void note_lane(Step *step, const Spread *spread, unsigned lane, Value gua
     draw.start = start_at(machine, dispenser, draw.address);
     Draw *logged = log_draw(machine, draw);
     if (result) *result = result_of(step, lane, logged);
+}
+
+static void note_lane(Step *step, const Spread *spread, unsigned lane, Value guard, Value *result) {
+    Draw draw = {.guard = guard};
+    DrawOperation operation = operation_of(step, lane, spread->size, result != NULL, &draw.operand);
+    if (result && !operation.kind) return keep_exact_order(step->machine, step->pc);
+    note_draw(step, spread, lane, operation, draw, result);
+}
+
+/* What a leader draws for its group is as if each peer drew one ticket, in lane order with none between. So each gets
+ * a ticket of its own, and for a result that ticket less its rank. */
+static void note_peers_tickets(Step *step, const Spread *spread, Value *results) {
+    Machine *machine = step->machine;
+    Peers *peers = step->warp->peers;
+    for (Lanes left = peers->lanes; left && !has_ended(step); left &= left - 1) {
+        unsigned lane = first_lane(left);
+        Draw draw = {
+            .operand = known(1), .guard = peers->guards[lane], .rank = rank_among_peers(step->terms, peers, lane)};
+        if (highest(step->terms, draw.rank) > 1)
+            map_add(machine->arena, &machine->extraction->draws->sums, KEY(draw.rank.term));
+        note_draw(step, spread, lane, (DrawOperation){DRAW_ADD, spread->size, 0}, draw, &results[lane]);
+        peers->first_tickets[lane] = results[lane];
+    }
 }
 
 /* Every atomic on an object that is drawn from must be logged, from the start of the run. */
@@ -277,7 +312,9 @@ bool note_atomic(Step *step, const Spread *spread, Lanes lanes, Value *results) 
         return false;
     }
     Value guard;
-    if (results && has_one_drawer(step, spread, lanes, &guard)) {
+    if (results && adds_for_peers(step, spread, lanes)) {
+        note_peers_tickets(step, spread, results);
+    } else if (results && has_one_drawer(step, spread, lanes, &guard)) {
         note_lane(step, spread, first_lane(lanes), guard, &results[first_lane(lanes)]);
         EACH_LANE (lane, lanes) results[lane] = results[first_lane(lanes)];
     } else {

@@ -19,6 +19,8 @@ bool is_loosened_by_draws(const Machine *machine, Value value, bool trusts_input
 bool note_atomic(Step *step, const Spread *spread, Lanes lanes, Value *results);
 /* `now` is what the word holds in this run. */
 Value draw_hint(Step *step, const Spread *spread, unsigned lane, Value now);
+/* An unknown for a word that is known, but too hard to reason about. An error must show with the `exact` one. */
+Value draw_in_place_of(Step *step, unsigned lane, Value exact);
 
 /* At the end of a run. True if it must be repeated. */
 bool settle_draws(Machine *machine);

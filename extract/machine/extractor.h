@@ -79,6 +79,7 @@ struct Extractor {
     Map noted_unknown;                   /* the same, so that each is listed once */
     Map steering_areas;                  /* by address: those whose given values some run has needed */
     VEC(struct IndexLimit) index_limits; /* index_limits.c */
+    Map untested_indexes;                /* overruns.c */
     Map tables;                          /* tables.c: by address */
     Map wanted_pages;                    /* those whose every store is followed, as a needed load reads them */
     Map flags;                           /* the bytes whose value may steer a warp, each with a level of flags.c */

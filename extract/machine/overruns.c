@@ -2,10 +2,14 @@
  * it still overruns, that is an error. An index that nothing limits is the caller's promise. */
 #include "extract/machine/overruns.h"
 
+#include "extract/terms/likeness.h"
+
 /* No test that is meant to keep an index within its buffer lets it get so many bytes outside. */
 #define FAR (INT64_C(1) << 30)
 /* Inputs of no more than this do not wrap when they are scaled to a tile. */
 #define MODERATE (INT64_C(1) << 24)
+
+enum { FEW_CONDITIONS = 8 };
 
 /* An input with no range, and how an offset depends on it. */
 typedef struct {
@@ -152,6 +156,20 @@ static bool has_witness(const Bounding *b, Value condition) {
     return !same_value(inputs, known(0)) && extractor_witness(machine->extractor, b->arena, inputs, &(Strings){0});
 }
 
+/* Most lanes ask what others have, but of their own inputs. NULL if that is not worth finding out. */
+static uint32_t *is_known_untested(const Bounding *b, const Index *index, Side side) {
+    const Machine *machine = b->step->machine;
+    if (machine->extraction->conditions.count > FEW_CONDITIONS) return NULL;
+    Values question = {0};
+    VEC_PUSH(b->arena, question, index->guard);
+    VEC_PUSH(b->arena, question, index->offset);
+    VEC_EACH (condition, machine->extraction->conditions) VEC_PUSH(b->arena, question, *condition);
+    Likeness likeness = likeness_of(machine->terms, &question);
+    if (likeness.shares_bytes) return NULL;
+    return map_slot(machine->extractor->arena, &machine->extractor->untested_indexes,
+                    KEY(likeness.hash[0], likeness.hash[1], b->step->pc, side, (uint64_t)index->last));
+}
+
 Value faulty_overrun(Bounding *b, Side side) {
     if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
         Value overrun = any_overrun(b, side, 0);
@@ -162,8 +180,11 @@ Value faulty_overrun(Bounding *b, Side side) {
     /* Guesses find an index that can be anything, so one that is too hard to decide has a limit. */
     if (on.is_limited && bounding_ask(b, any_overrun(b, side, FAR)) != POSSIBLE) return any_overrun(b, side, 0);
     VEC_EACH (index, b->indexes) {
+        uint32_t *is_untested = is_known_untested(b, index, side);
+        if (is_untested && *is_untested) continue;
         Value overrun = past_test(b, index, side);
         if (bounding_ask(b, overrun) == POSSIBLE) return overrun;
+        if (is_untested) *is_untested = !b->has_open_question;
     }
     return known(0);
 }

@@ -81,6 +81,7 @@ typedef struct {
     Lanes apart;                 /* lanes that have synchronized on their own since the warp last met */
     Partition branched;          /* by the branches that they took since they last met; kept only for activemask */
     Partition scattered;         /* by their sleeps, spins and waits since then */
+    struct Peers *peers;         /* see peers.h; or NULL */
     Lanes mismatched[WARP_SIZE]; /* by lane: those that ran the collective at which it waits, with another mask */
 
     /* Barriers: rounds.c */

@@ -3,6 +3,7 @@
 #include "extract/program/program.h"
 
 #include "base/demangle.h"
+#include "extract/program/copies.h"
 #include "extract/program/gates.h"
 #include "extract/program/peeled.h"
 #include "extract/program/textures.h"
@@ -521,6 +522,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
         diag_error(diag, loc, "the kernel's loops are nested past the limit of %d", DEEPEST_LOOP);
         return NULL;
     }
+    program_copy_constants(program);
     program_slice(program);
     return program;
 }

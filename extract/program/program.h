@@ -121,6 +121,7 @@ typedef struct {
     uint16_t purpose;      /* see purpose.h, like the next */
     bool seeds_cas;
     bool keeps_exact_order;  /* see machine/draws.h */
+    bool draws_peers;        /* see machine/peers.h */
     bool counts_lanes;       /* an mma, which runs only to see that its whole warp is there */
     bool skips_target;       /* a cp.async of which only the source is in the slice */
     bool has_read_free;      /* a load that has given values from an area that area_is_free holds for */

@@ -1,10 +1,12 @@
-/* Most sizes reach the exit of a loop directly: through arithmetic, or a barrier's reduction. Only an exit that none
- * reaches so is traced through memory and branches, as those also lead to modes and options, which are no sizes. */
+/* Most sizes reach the exit of a loop directly: through arithmetic, or a barrier's reduction. Memory and branches also
+ * lead to modes and options, which are no sizes, so what comes that way is listed apart. */
 #include "extract/program/size_words.h"
 
 #include "extract/program/protocol.h"
 #include "extract/program/stretch.h"
 #include "extract/program/uses.h"
+
+#include <glib.h>
 
 enum { WORD = 4, HALF_WORD = 2 };
 
@@ -83,44 +85,48 @@ static bool is_whole_parameter(const Program *program, uint64_t address, unsigne
     return false;
 }
 
-/* False if nothing was found that ends the loop: no word, and no signal that it waits for. */
-static bool add_words_of(Arena *arena, Program *program, const Insn *exit, bool is_indirect, Indexes *words) {
+/* False if it loads no word that could be given other values. */
+static bool add_loaded_word(Arena *arena, const Program *program, const Insn *load, uint32_t reg, Indexes *words) {
+    unsigned size = load->form->types[0].bits / 8;
+    uint64_t address;
+    if (load->form->types[0].class > TYPE_SIGNED || !is_parameter_load(program, load, &address)) return false;
+    if (size < WORD && (size < HALF_WORD || !is_whole_parameter(program, address, size))) return false;
+    for (unsigned element = 0; element < operand(load, 0)->count; element++, address += size) {
+        const Arg *result = item(load, 0, element);
+        if (result->kind == ARG_REGISTER && result->reg == reg && !lists_register(words, (uint32_t)address))
+            VEC_PUSH(arena, *words, (uint32_t)address);
+    }
+    return true;
+}
+
+/* Returns whether the exit depends on another warp's signal. */
+static bool trace_exit(Arena *arena, Program *program, uint32_t exit, bool is_indirect, SizeWords *words) {
     Trace trace = {program, arena_new(), .is_indirect = is_indirect};
     trace.is_source = NEW_ARRAY(trace.arena, bool, program->register_bits.count);
-    add_sources(&trace, &exit->steering_uses);
+    add_sources(&trace, &program->insns.at[exit].steering_uses);
     for (size_t next = 0; next < trace.pending.count; next++) trace_register(&trace, trace.pending.at[next]);
-    bool has_any = false;
     VEC_EACH (reg, trace.pending)
         VEC_EACH (pc, program->definers[*reg]) {
             const Insn *load = &program->insns.at[*pc];
-            unsigned size = load->form->types[0].bits / 8;
-            uint64_t address;
-            if (load->form->types[0].class > TYPE_SIGNED || !is_parameter_load(program, load, &address)) continue;
-            if (size < WORD && (size < HALF_WORD || !is_whole_parameter(program, address, size))) continue;
-            for (unsigned element = 0; element < operand(load, 0)->count; element++, address += size) {
-                const Arg *result = item(load, 0, element);
-                if (result->kind != ARG_REGISTER || result->reg != *reg) continue;
-                has_any = true;
-                if (!lists_register(words, (uint32_t)address)) VEC_PUSH(arena, *words, (uint32_t)address);
-            }
+            bool is_word = add_loaded_word(arena, program, load, *reg, is_indirect ? &words->indirect : &words->direct);
+            bool is_parameter = is_word || (load->form->opcode == I_LD && load->form->spaces[0] == STATE_PARAM);
+            if (is_parameter && !is_indirect) words->steered_exit = MIN(words->steered_exit, exit);
         }
     arena_free(trace.arena);
-    return has_any || trace.has_met_poll;
-}
-
-static bool ends_loop(Program *program, uint32_t pc, LoopKinds kinds) {
-    const Insn *insn = &program->insns.at[pc];
-    if (insn->form->effect != EFFECT_BRANCH || !insn->sliced || !can_leave_loop(program, pc)) return false;
-    unsigned synchronizing = EFFECT_BIT(ORDER) | EFFECT_BIT(BARRIER) | EFFECT_BIT(POLL) | EFFECT_BIT(SYNC);
-    return kinds == ALL_LOOPS || stretch_of_loop(program, pc)->effects & synchronizing;
+    return trace.has_met_poll;
 }
 
 SizeWords size_words(Arena *arena, Program *program, LoopKinds kinds) {
-    SizeWords words = {0};
+    const unsigned signalling = EFFECT_BIT(BARRIER) | EFFECT_BIT(SYNC);
+    const unsigned synchronizing = signalling | EFFECT_BIT(ORDER) | EFFECT_BIT(POLL);
+    SizeWords words = {.steered_exit = NO_PC};
     for (uint32_t pc = 0; pc < program->insns.count; pc++) {
-        const Insn *exit = &program->insns.at[pc];
-        if (ends_loop(program, pc, kinds) && !add_words_of(arena, program, exit, false, &words.direct))
-            add_words_of(arena, program, exit, true, &words.indirect);
+        const Insn *insn = &program->insns.at[pc];
+        if (insn->form->effect != EFFECT_BRANCH || !insn->sliced || !can_leave_loop(program, pc)) continue;
+        unsigned effects = stretch_of_loop(program, pc)->effects;
+        if (kinds == SYNCHRONIZING_LOOPS && !(effects & synchronizing)) continue;
+        bool only_waits = trace_exit(arena, program, pc, false, &words) && !(effects & signalling);
+        if (!only_waits && kinds == SYNCHRONIZING_LOOPS) trace_exit(arena, program, pc, true, &words);
     }
     return words;
 }

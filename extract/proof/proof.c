@@ -34,9 +34,10 @@ static bool read_size(const Extractor *extractor, uint64_t address, FreeSize *si
     return true;
 }
 
-FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena, FreeSizes *unlikely) {
-    FreeSizes likely = {0};
+FoundSizes extractor_find_sizes(Extractor *extractor, Arena *arena) {
+    FoundSizes found = {0};
     SizeWords words = size_words(arena, extractor->program, SYNCHRONIZING_LOOPS);
+    if (words.steered_exit != NO_PC) found.loop = &extractor->program->sites.at[words.steered_exit];
     Indexes all = words.direct;
     VEC_EACH (address, words.indirect)
         if (!lists_register(&all, *address)) VEC_PUSH(arena, all, *address);
@@ -44,14 +45,11 @@ FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena, FreeSizes *un
         FreeSize size;
         if (!read_size(extractor, all.at[index], &size) || size.given > INT32_MAX) continue;
         if (size.given && size.given <= LARGEST_SIZE && (index < words.direct.count || size.is_whole))
-            VEC_PUSH(arena, likely, size);
+            VEC_PUSH(arena, found.freed, size);
         else
-            VEC_PUSH(arena, *unlikely, size);
+            VEC_PUSH(arena, found.kept, size);
     }
-    if (likely.count) return likely;
-    FreeSizes sizes = *unlikely;
-    *unlikely = (FreeSizes){0};
-    return sizes;
+    return found.freed.count ? found : (FoundSizes){.freed = found.kept, .loop = found.loop};
 }
 
 static const Launch *launch_for(Arena *arena, const Launch *given, const ProofRequest *request) {

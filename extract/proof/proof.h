@@ -37,9 +37,14 @@ typedef struct {
     bool skips_induction; /* for tests: a state is taken to be covered by any node of its shape */
 } ProofRequest;
 
-/* The sizes on which the length of a loop that synchronizes depends. If some words are likely to be sizes, the
- * others go into `unlikely`. */
-FreeSizes extractor_find_sizes(Extractor *extractor, Arena *arena, FreeSizes *unlikely);
+/* The words on which the length of a loop that synchronizes depends. */
+typedef struct {
+    FreeSizes freed;
+    FreeSizes kept;   /* those that are less likely to be sizes */
+    const Site *loop; /* the exit of one that depends on a parameter, be that such a word or not; or NULL */
+} FoundSizes;
+
+FoundSizes extractor_find_sizes(Extractor *extractor, Arena *arena);
 
 /* It starts from what `extractor` has learnt, which it leaves unchanged. The arena must outlive it. */
 Proof *proof_new(Arena *arena, const Extractor *extractor, const ProofRequest *request);

@@ -1,6 +1,7 @@
 /* Building terms. Each is simplified, and given bounds and its number of low zero bits, so that few need the solver. */
 #include "extract/terms/term.h"
 
+#include "extract/terms/intern.h"
 #include "extract/terms/sums.h"
 
 #include <assert.h>
@@ -10,26 +11,10 @@
 /* A select for each lane, and one for none. */
 enum { LONGEST_CHOICE = 33 };
 
-void terms_init(Terms *terms, Arena *arena) {
-    *terms = (Terms){.arena = arena};
-    VEC_PUSH(arena, terms->all, (Term){0});
-}
-
-static Value intern(Terms *terms, Term term) {
-    uint32_t *slot = map_slot(
-        terms->arena, &terms->index,
-        KEY(term.op | term.size << 8 | term.taints << 16 | term.is_sum << 24 | (uint64_t)term.operands[0] << 32,
-            term.operands[1] | (uint64_t)term.operands[2] << 32, term.key));
-    if (!*slot) {
-        *slot = (uint32_t)terms->all.count;
-        VEC_PUSH(terms->arena, terms->all, term);
-    }
-    return (Value){0, *slot};
-}
-
 static uint32_t as_operand(Terms *terms, Value v) {
     if (v.term) return v.term;
-    return intern(terms, (Term){.op = T_CONSTANT, .key = v.bits, .low = v.bits, .high = v.bits, .sample = v.bits}).term;
+    return term_intern(terms, (Term){.op = T_CONSTANT, .key = v.bits, .low = v.bits, .high = v.bits, .sample = v.bits})
+        .term;
 }
 
 Value as_value(const Terms *terms, uint32_t term) {
@@ -241,14 +226,14 @@ static Value node(Terms *terms, TermOp op, Value a, Value b, Range range, bool i
     if (range.low == range.high) return known(range.low);
     uint32_t first = as_operand(terms, a);
     uint32_t second = as_operand(terms, b);
-    return intern(terms, (Term){.op = op,
-                                .taints = taints(terms, a) | taints(terms, b),
-                                .zeros = zeros_after(terms, op, a, b),
-                                .is_sum = is_sum,
-                                .operands = {first, second},
-                                .low = range.low,
-                                .high = range.high,
-                                .sample = term_fold(op, sample(terms, a), sample(terms, b))});
+    return term_intern(terms, (Term){.op = op,
+                                     .taints = taints(terms, a) | taints(terms, b),
+                                     .zeros = zeros_after(terms, op, a, b),
+                                     .is_sum = is_sum,
+                                     .operands = {first, second},
+                                     .low = range.low,
+                                     .high = range.high,
+                                     .sample = term_fold(op, sample(terms, a), sample(terms, b))});
 }
 
 Value term_node(Terms *terms, TermOp op, Value a, Value b) {
@@ -322,25 +307,25 @@ Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
                    .high = highs[highs[1] > highs[0]],
                    .sample = sample(terms, sample(terms, condition) ? then : otherwise)};
     uint32_t always = terms->keeps_sums ? bound_extremum(terms, &choice) : 0;
-    return always ? as_value(terms, always) : intern(terms, choice);
+    return always ? as_value(terms, always) : term_intern(terms, choice);
 }
 
 Value term_leaf(Terms *terms, TermOp op, uint64_t key, unsigned size, unsigned taint) {
     assert(op == T_INPUT || op == T_OPAQUE);
     /* A leaf of no bytes is a truth value. */
-    return intern(terms,
-                  (Term){.op = op, .size = size, .taints = taint, .key = key, .high = size ? low_bits(8 * size) : 1});
+    return term_intern(
+        terms, (Term){.op = op, .size = size, .taints = taint, .key = key, .high = size ? low_bits(8 * size) : 1});
 }
 
 Value term_call(Terms *terms, uint64_t function, unsigned size, unsigned taint, Value a, Value b) {
     uint32_t first = as_operand(terms, a);
     uint32_t second = as_operand(terms, b);
-    return intern(terms, (Term){.op = T_CALL,
-                                .size = size,
-                                .taints = TAINT_OPAQUE | taint | taints(terms, a) | taints(terms, b),
-                                .operands = {first, second},
-                                .key = function,
-                                .high = size ? low_bits(8 * size) : 1});
+    return term_intern(terms, (Term){.op = T_CALL,
+                                     .size = size,
+                                     .taints = TAINT_OPAQUE | taint | taints(terms, a) | taints(terms, b),
+                                     .operands = {first, second},
+                                     .key = function,
+                                     .high = size ? low_bits(8 * size) : 1});
 }
 
 void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high) {

@@ -64,7 +64,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(Term) all;
-    Map index;
+    uint64_t *places; /* intern.c, like the next */
+    size_t place_count;
     bool keeps_sums;     /* see sums.h */
     struct Built *built; /* the last results of term_build, by hash */
 } Terms;

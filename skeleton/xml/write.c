@@ -137,7 +137,8 @@ void skeleton_write(FILE *to, const Skeleton *skeleton) {
     put_sites(&writing);
     for (size_t i = 0; i < skeleton->shapes.count; i++) put_shape(&writing, i);
     for (size_t i = 0; i < skeleton->faults.count; i++) put_fault(&writing, i);
-    VEC_EACH (apart, skeleton->apart) put_element(&writing, "apart", apart_fields, apart, &(Apart){0});
+    VEC_EACH (apart, skeleton->apart)
+        if (!apart->first_lanes) put_element(&writing, "apart", apart_fields, apart, &(Apart){0});
     VEC_EACH (cta, skeleton->ctas) put_cta(&writing, cta);
     put_programs(&tags, skeleton, writing.site_ids.at);
     tag_end(&tags, "skeleton");
