@@ -136,6 +136,11 @@ bool extractor_is_size(Extractor *extractor, const Pin *pin);
 /* The parameters that the launch gives a range, each at its low end. */
 Pins extractor_least_parameters(const Extractor *extractor, Arena *arena);
 const char *extractor_describe_pin(const Extractor *extractor, Arena *arena, const Pin *pin);
+bool extractor_leaves_out_clusters(const Extractor *extractor);
+/* Adds each buffer that some cluster may write in this scenario, whether it ran or another stood for it. False unless
+ * an outline has seen them all. */
+bool extractor_written_buffers(const Extractor *extractor, const Extraction *extraction, Arena *arena,
+                               Intervals *buffers);
 bool extractor_has_grid_control(const Extractor *extractor);
 /* Whether the instruction at a site has a scope that reaches other devices. */
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site);

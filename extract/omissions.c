@@ -30,3 +30,19 @@ bool settle_omissions(const Machine *machine) {
     }
     return extractor->chosen != before;
 }
+
+bool extractor_leaves_out_clusters(const Extractor *extractor) { return extractor->chosen != NULL; }
+
+bool extractor_written_buffers(const Extractor *extractor, const Extraction *extraction, Arena *arena,
+                               Intervals *buffers) {
+    size_t count = extractor->areas.count;
+    if (!extractor->chosen || !extractor->outlined_uses || extractor->has_long_loop) return false;
+    g_autofree uint8_t *uses = g_memdup2(extractor->outlined_uses, count + 1);
+    EACH_OP (op, cta, extraction->skeleton)
+        if (op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && op->mode != MODE_READ)
+            uses[area_number(extractor, op->address)] |= IS_WRITTEN;
+    for (size_t area = 0; area < count; area++)
+        if (uses[area] & IS_WRITTEN) intervals_add(arena, buffers, area_reach(&extractor->areas.at[area]));
+    intervals_tidy(buffers);
+    return !(uses[count] & IS_WRITTEN);
+}

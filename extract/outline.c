@@ -276,6 +276,7 @@ static void choose_by_kind(Extractor *extractor, const Machine *machine) {
         left_out[first] += !pairs[cluster];
     }
     extractor->chosen = firsts;
+    extractor->outlined_uses = outline->uses;
     if (outline->is_blind)
         extractor->omissions =
             (Omissions){machine->program, outline->uses, inputs_keep_apart(outline) ? pairs : NULL, left_out};
@@ -324,6 +325,7 @@ static void run_outline(Extractor *extractor, bool is_blind) {
 
 void choose_clusters(Extractor *extractor) {
     extractor->chosen = NULL;
+    extractor->outlined_uses = NULL;
     extractor->omissions = (Omissions){0};
     if (needs_all_clusters(extractor)) return;
     if (!extractor->draws.has_global) run_outline(extractor, false);

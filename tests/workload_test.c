@@ -107,6 +107,21 @@ TEST(stores_of_earlier_kernels_are_carried_forward) {
     ASSERT_VERIFIED(CHECK("zero ca", "reverse ca <1", "scatter ab <2"));
 }
 
+#define CLEAR_END_OF(buffer)                                                                                           \
+    "<clear id='2' on='non-blocking' stream='9'><writes address='0x1" buffer "0000000f0' size='16'/></clear>"
+
+TEST(clusters_that_another_stands_for_race_with_other_work) {
+    ASSERT_RACE(CHECK("wide_zero ab", CLEAR_END_OF("b")), "first in CTA 0");
+    ASSERT_RACE(CHECK("wide_zero ab", CLEAR_END_OF("a")), "a read by the kernel wide_zero");
+    ASSERT_RACE(CHECK("wide_zero ab", "clear b"), "only some clusters were compared");
+    ASSERT_VERIFIED(CHECK("wide_zero ab", "copy ac"));
+}
+
+TEST(clusters_that_another_stands_for_write_for_later_kernels) {
+    ASSERT_RACE(CHECK("reverse ca", "wide_zero ca <1", "scatter ab <2"), "global_race");
+    ASSERT_VERIFIED(CHECK("reverse ca", "wide_zero ad <1", "scatter ab <2"));
+}
+
 TEST(an_error_that_rests_on_uncomputed_bytes_names_their_kernel) {
     ASSERT_INCONCLUSIVE(CHECK("copy ca", "scatter ab <1"), "the earlier kernel copy may write");
     ASSERT_INCONCLUSIVE(CHECK("opaque a", "scatter ab <1"), "the earlier kernel opaque may write");

@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <string.h>
 
+/* Of the kernels whose names start with "wide". */
+enum { WIDE_GRID = 300 };
+
 /* Each kernel has the pointers %a and %b, and %mine_a and %mine_b for the thread's own word. */
 static const struct {
     const char *name, *body;
@@ -53,6 +56,8 @@ static const struct {
     {"follow", "ld.global.u64 %a, [%a]; mad.wide.u32 %a, %t, 4, %a; st.global.u32 [%a], 1;"},
     {"look_up", "mov.u64 %a, table; mad.wide.u32 %a, %t, 4, %a; ld.const.u32 %v, [%a]; and.b32 %v, %v, 63;"
                 "mad.wide.u32 %b, %v, 4, %b; st.global.u32 [%b], %t;"},
+    {"wide_zero", "mov.u32 %v, %ctaid.x; setp.lt.and.u32 %p, %v, 256, %first; mad.wide.u32 %b, %v, 1, %b;"
+                  "ld.global.u32 %v, [%mine_a]; @%p st.global.u8 [%b], 0;"},
     {"global", "mov.u64 %b, counter; @%first st.global.u32 [%b], 1;"},
 };
 
@@ -95,11 +100,11 @@ static const char *launch_xml(Arena *arena, unsigned number, const char *kernel,
     const char *name = arena_printf(arena, "launch-%u.xml", number);
     temp_file(arena_printf(arena, "run/%s", name),
               arena_printf(arena,
-                           "<launch version='1'><kernel ptx='module-1.ptx' name='%s'/><shape block='64'/>"
+                           "<launch version='1'><kernel ptx='module-1.ptx' name='%s'/><shape block='64' grid='%d'/>"
                            "<argument index='0'><pointer buffer='%c'/></argument>"
                            "<argument index='1'><pointer buffer='%c'/></argument>%s%s%s</launch>",
-                           kernel, g_ascii_tolower(buffers[0]), g_ascii_tolower(buffers[1]),
-                           buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1]),
+                           kernel, g_str_has_prefix(kernel, "wide") ? WIDE_GRID : 1, g_ascii_tolower(buffers[0]),
+                           g_ascii_tolower(buffers[1]), buffer_xml(arena, buffers[0]), buffer_xml(arena, buffers[1]),
                            buffers[2] ? buffer_xml(arena, buffers[2]) : ""));
     return arena_printf(arena, "kernel='%s' file='%s'", kernel, name);
 }

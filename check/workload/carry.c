@@ -7,7 +7,8 @@
 static bool has_uncertain_accesses(const Job *job) {
     VEC_EACH (footprint, job->effects.footprints)
         VEC_EACH (access, footprint->accesses)
-            if (intervals_size(&access->certain) != intervals_size(&access->possible)) return true;
+            if (!access->is_coarse && intervals_size(&access->certain) != intervals_size(&access->possible))
+                return true;
     return false;
 }
 
@@ -26,9 +27,19 @@ static Intervals unknown_constants(const Review *review, const Item *item) {
     return unknown;
 }
 
+/* Known values may do away with a warning. On a large grid that is not worth a run of every cluster, unless it is one
+ * of an index, which they may show to be an error. */
+static bool has_doubtful_finding(const Job *job) {
+    bool is_large = has_large_grid(job);
+    VEC_EACH (finding, job->report.findings)
+        if (!is_large || finding->severity == SEVERITY_ERROR || finding->assumption == ASSUME_INPUTS_IN_RANGE)
+            return true;
+    return false;
+}
+
 static bool is_in_doubt(const Job *job, const Intervals *constants) {
     if (!job || (!job->effects.unknown_reads.count && !constants->count)) return false;
-    return job->report.findings.count || job->report.obstacles.count || has_uncertain_accesses(job);
+    return has_doubtful_finding(job) || job->report.obstacles.count || has_uncertain_accesses(job);
 }
 
 /* Marks the items that need earlier stores, and adds their windows. Returns whether anything is new. */

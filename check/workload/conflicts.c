@@ -44,8 +44,8 @@ static void demand_of_pair(void *data, uint32_t earlier, uint32_t later, WorkOrd
     const Item *a = &review->items[earlier];
     const Item *b = &review->items[later];
     if ((!is_wanted(a) && !is_wanted(b)) || !intervals_meet(&a->reach, &b->reach)) return;
-    if (a->alone) demand_footprints(review->driver, a->alone);
-    if (b->alone) demand_footprints(review->driver, b->alone);
+    if (a->alone) demand_coarse_footprints(review->driver, a);
+    if (b->alone) demand_coarse_footprints(review->driver, b);
 }
 
 void demand_footprints_of_rivals(const Review *review) {
@@ -85,6 +85,38 @@ typedef struct {
 static bool conflict(const Bytes *a, const Bytes *b) {
     return intervals_meet(&a->written, &b->written) || intervals_meet(&a->written, &b->read) ||
            intervals_meet(&a->read, &b->written);
+}
+
+/* The clusters that did run show it, and it is no signal. */
+static bool has_plain_race(const Footprint *a, const Footprint *b) {
+    if (a->all.flags.count || b->all.flags.count) return false;
+    VEC_EACH (first, a->accesses)
+        VEC_EACH (second, b->accesses)
+            if ((first->mode == MODE_WRITE || second->mode == MODE_WRITE) &&
+                intervals_meet(&first->certain, &second->certain))
+                return true;
+    return false;
+}
+
+static void refine_pair(void *data, uint32_t earlier, uint32_t later, WorkOrder order) {
+    (void)order;
+    const Review *review = data;
+    const Item *items[] = {&review->items[earlier], &review->items[later]};
+    const Footprint *a = footprint_of(items[0]);
+    const Footprint *b = footprint_of(items[1]);
+    if (!a || !b || !(a->is_coarse || b->is_coarse) || !intervals_meet(&items[0]->reach, &items[1]->reach)) return;
+    /* A race that may be accepted settles nothing. */
+    if (!conflict(&a->all, &b->all) || (has_plain_race(a, b) && !review->driver->agenda->options->exhaustive)) return;
+    if (a->is_coarse) demand_footprints(review->driver, items[0]->alone);
+    if (b->is_coarse) demand_footprints(review->driver, items[1]->alone);
+}
+
+void refine_footprints_of_rivals(const Review *review) {
+    bool has_coarse = false;
+    for (const Item *item = review->items; item < review->items + review->count; item++)
+        has_coarse |= footprint_of(item) && footprint_of(item)->is_coarse;
+    const Ordering *ordering = has_coarse ? order_items(review, WITHOUT_LOCKS) : NULL;
+    if (ordering) order_visit_pairs(ordering, classes_of(review, NULL), refine_pair, (void *)review);
 }
 
 static bool commute(const Pair *pair) {
@@ -257,7 +289,9 @@ static bool judge_accesses(Search *search, const Pair *pair) {
     if (!bytes.end) bytes = access_surely_touches(pair->earlier.access, &pair->later.access->certain);
     if (!bytes.end) {
         Site site = is_launch(pair->later.item) ? pair->later.access->site : pair->earlier.access->site;
-        cannot_tell(review, pair, has_fetch ? TEXELS_NOT_FOLLOWED : "unknown data decides whether they do", site);
+        const char *why = has_fetch ? TEXELS_NOT_FOLLOWED : "unknown data decides whether they do";
+        if (pair->earlier.access->is_coarse || pair->later.access->is_coarse) why = "only some clusters were compared";
+        cannot_tell(review, pair, why, site);
         return false;
     }
     if (!map_add(review->arena, &search->seen_races,

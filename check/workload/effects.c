@@ -29,6 +29,7 @@ typedef struct {
     Map tally_index; /* to 1 + an index */
     size_t scenarios;
     bool has_hung;
+    bool has_left_out_clusters;
 
     /* The scenario at hand */
     Extractor *extractor;
@@ -257,7 +258,12 @@ static bool see_scenario(void *data, Extractor *extractor, const Extraction *ext
     arena_free(scratch);
     if (watcher->tallies.count) close_tallies(watcher);
     see_dependency(watcher);
-    Stores *stores = &watcher->effects.stores;
+    watcher->has_left_out_clusters |= extractor_leaves_out_clusters(extractor);
+    Effects *effects = &watcher->effects;
+    effects->knows_written =
+        (!watcher->scenarios || effects->knows_written) &&
+        extractor_written_buffers(extractor, extraction, watcher->arena, &effects->written_buffers);
+    Stores *stores = &effects->stores;
     *stores = watcher->scenarios ? agreeing_stores(watcher->arena, stores, &extraction->stores)
                                  : copy_of_stores(watcher->arena, &extraction->stores);
     watcher->scenarios++;
@@ -291,11 +297,31 @@ static void tidy_bytes(Bytes *bytes) {
     intervals_tidy(&bytes->flags);
 }
 
+static void add_coarse_accesses(const Watcher *watcher, Footprint *footprint) {
+    Arena *arena = watcher->arena;
+    const Effects *effects = &watcher->effects;
+    Intervals everything = watcher->request->reach;
+    const Access accesses[] = {
+        {.mode = MODE_READ, .is_early = true, .is_coarse = true, .possible = everything},
+        {.mode = MODE_WRITE,
+         .is_early = true,
+         .is_coarse = true,
+         .possible = effects->knows_written ? effects->written_buffers : everything},
+    };
+    for (const Access *access = accesses; access < accesses + LENGTH(accesses); access++) {
+        VEC_PUSH(arena, footprint->accesses, *access);
+        add_bytes(arena, &footprint->all, access);
+        add_bytes(arena, &footprint->early, access);
+    }
+    footprint->is_coarse = true;
+}
+
 static Effects sum_up(Watcher *watcher, const Report *report) {
     Arena *arena = watcher->arena;
     Effects *effects = &watcher->effects;
     effects->is_called_off &= report->obstacles.count != 0;
     effects->is_complete = watcher->scenarios && !watcher->has_hung && !report->obstacles.count;
+    effects->knows_written &= effects->is_complete && !report->coverage.is_proved;
     VEC_EACH (tally, watcher->tallies) {
         Footprint *footprint = &effects->footprints.at[tally->member];
         if (!report->obstacles.count) intervals_unite(arena, &tally->access.certain, &tally->always);
@@ -304,6 +330,7 @@ static Effects sum_up(Watcher *watcher, const Report *report) {
         if (tally->access.is_early) add_bytes(arena, &footprint->early, &tally->access);
     }
     VEC_EACH (footprint, effects->footprints) {
+        if (watcher->has_left_out_clusters) add_coarse_accesses(watcher, footprint);
         tidy_bytes(&footprint->all);
         tidy_bytes(&footprint->early);
     }
@@ -321,8 +348,8 @@ bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const 
     watched.observer =
         &(Observer){start_afresh, see_scenario, see_end, &watcher, request->wants_footprints || request->kept.count};
     CheckOptions own = *options;
-    /* A cluster that another stands for would leave no trace. */
-    if (request->wants_footprints) own.without |= SHORTCUT_OUTLINE;
+    /* A cluster that another stands for leaves no trace of its own. */
+    if (request->wants_footprints && !request->may_be_coarse) own.without |= SHORTCUT_OUTLINE;
     if (request->wants_footprints || request->kept.count) own.without |= SHORTCUT_LASTS;
     if (!check_subject(arena, diag, &watched, &own, report)) return false;
     *effects = sum_up(&watcher, report);

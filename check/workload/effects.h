@@ -13,6 +13,7 @@ typedef struct {
     bool reaches_system, is_async, is_noncoherent;
     bool is_early;      /* it may come before griddepcontrol.wait has returned */
     bool is_fetch;      /* it reads through a texture; see textures.c */
+    bool is_coarse;     /* it stands for all that clusters which did not run may do */
     uint32_t operation; /* equal and not 0 for updates that commute */
 
     Intervals possible;  /* for some data */
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     VEC(Access) accesses;
     Bytes all, early;
+    bool is_coarse;                             /* it has such accesses */
     bool waits, triggers, trigger_follows_wait; /* see Dependency */
 } Footprint;
 
@@ -40,6 +42,8 @@ typedef struct {
     bool is_complete; /* every scenario was followed to its end */
     bool is_called_off;
     VEC(Footprint) footprints; /* if asked for: one, or one for each member of a joint launch */
+    bool knows_written;        /* with no footprints, the next may still be known */
+    Intervals written_buffers; /* whole ones, outside which it writes nothing */
     Intervals unknown_reads;   /* see extractor_unknown_reads */
     Intervals stuck_flags;     /* on which a warp spins for ever in some scenario */
     bool spins;                /* on a flag in global memory, at `spin_site` */
@@ -52,7 +56,9 @@ typedef struct {
 
 typedef struct {
     bool wants_footprints;
-    Intervals kept; /* the bytes whose final values are wanted */
+    bool may_be_coarse; /* so one cluster may still stand for others */
+    Intervals reach;    /* then: all the bytes that the launch can touch */
+    Intervals kept;     /* the bytes whose final values are wanted */
     /* Other launches may yet tell what these hold, so the check is called off if it spends scenarios on them. */
     Intervals awaited;
 } EffectsRequest;

@@ -68,6 +68,7 @@ static Effects *pass_effects(Archive *archive, const Effects *given) {
     Effects *effects = pass(archive, given, sizeof *given);
     PASS_VEC(archive, effects->footprints);
     VEC_EACH (footprint, effects->footprints) pass_footprint(archive, footprint);
+    PASS_VEC(archive, effects->written_buffers);
     PASS_VEC(archive, effects->unknown_reads);
     PASS_VEC(archive, effects->stuck_flags);
     PASS_VEC(archive, effects->spun_flags);

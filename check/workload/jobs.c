@@ -10,6 +10,7 @@
 
 /* A job that only helps gets this share of the time, and so many scenarios. */
 enum { HELPER_TIME_DIVISOR = 4, HELPER_SCENARIOS = 64 };
+enum { FEW_CLUSTERS = 256 };
 
 Job *job_with_key(Driver *driver, const void *key, size_t size) {
     uint32_t *id = map_slot(driver->arena, &driver->job_index, key, size);
@@ -30,9 +31,21 @@ void queue_job(Driver *driver, Job *job) {
 }
 
 void demand_footprints(Driver *driver, Job *job) {
-    if (!job->request.wants_footprints) job->is_done = false;
+    if (!job->request.wants_footprints || (job->effects.footprints.count && job->effects.footprints.at->is_coarse))
+        job->is_done = false;
     job->request.wants_footprints = true;
+    job->request.may_be_coarse = false;
     queue_job(driver, job);
+}
+
+bool has_large_grid(const Job *job) { return launch_clusters(job->subject.launch) > FEW_CLUSTERS; }
+
+void demand_coarse_footprints(Driver *driver, const Item *item) {
+    Job *job = item->alone;
+    if (job->request.wants_footprints) return;
+    demand_footprints(driver, job);
+    job->request.may_be_coarse = has_large_grid(job);
+    job->request.reach = item->reach;
 }
 
 void drop_launch_order(Report *report) {

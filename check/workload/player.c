@@ -95,6 +95,10 @@ static void take_stores(Player *player, const Job *job, const Members *writers) 
 static Intervals bytes_at_stake(const Player *player, const Item *item) {
     Intervals reached = intervals_common(player->arena, &player->shadow.windows, &item->reach);
     const Footprint *footprint = footprint_of(item);
+    const Job *job = job_of(item);
+    if (job && job->effects.knows_written && !item->preferred &&
+        !intervals_meet(&job->effects.written_buffers, &reached))
+        return (Intervals){0};
     if (!footprint || !job_of(item)->effects.is_complete) return reached;
     if (item->group) return intervals_common(player->arena, &footprint->all.written, &reached);
     return intervals_meet(&footprint->all.written, &reached) ? reached : (Intervals){0};

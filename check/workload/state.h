@@ -96,6 +96,10 @@ uint64_t digest_of_bytes(const Intervals *bytes);
 void queue_job(Driver *driver, Job *job);
 /* Has the job run, or run again, so as to give footprints. */
 void demand_footprints(Driver *driver, Job *job);
+/* Likewise for the item alone, but they may be coarse. */
+void demand_coarse_footprints(Driver *driver, const Item *item);
+/* Whether a run of every cluster is worth avoiding. */
+bool has_large_grid(const Job *job);
 /* False, with diag filled, if a job meets bad input. */
 bool run_queued_jobs(Driver *driver);
 /* For a joint launch. Each member fits on its device, so the order in which CTAs start does not matter. */
@@ -171,6 +175,8 @@ void excuse_strays(const Review *review);
 /* Those that `review` does not have yet. */
 Overtaken find_overtaken(const Review *review);
 void demand_footprints_of_rivals(const Review *review);
+/* Demands exact footprints where coarse ones neither show a race nor rule one out. */
+void refine_footprints_of_rivals(const Review *review);
 void find_conflicts(const Review *review);
 
 /* frees.c */

@@ -93,6 +93,8 @@ Job *variant_of(Player *player, const Item *item, Job *first, const Intervals *k
         job->subject.launch = launch_with(player, item, first->subject.launch, &news);
         job->purpose = kept ? JOB_HELPS : first->purpose;
         job->request.wants_footprints = kept || first->request.wants_footprints;
+        job->request.may_be_coarse = !kept && first->request.may_be_coarse;
+        job->request.reach = first->request.reach;
         if (kept) intervals_unite(player->review->arena, &job->request.kept, kept);
     }
     arena_free(scratch);

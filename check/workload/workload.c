@@ -37,8 +37,14 @@ static void demand_footprints_of_items(Review *review) {
     review->has_new_reach = false;
 }
 
+static bool refine_footprints(const Review *review) {
+    refine_footprints_of_rivals(review);
+    return run_queued_jobs(review->driver);
+}
+
 static bool settle_jobs(Review *review) {
     for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (!refine_footprints(review)) return false;
         bool has_changed = join_launches(review);
         if (!run_jobs_of_items(review)) return false;
         if (carry_earlier_stores(review)) {
@@ -71,7 +77,7 @@ static bool settle_memory(Review *review) {
 }
 
 static bool review_workload(Review *review) {
-    if (!settle_memory(review)) return false;
+    if (!settle_memory(review) || !refine_footprints(review)) return false;
     excuse_strays(review);
     excuse_absent_peers(review);
     remark_on_groups(review);

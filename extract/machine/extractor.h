@@ -86,6 +86,7 @@ struct Extractor {
     VEC(uint64_t) flag_keys;             /* the same, listed */
     const bool *chosen;                  /* by cluster: those that stand for all; NULL if all run */
     uint32_t chosen_for;                 /* the version of the slice that the choice holds for */
+    const uint8_t *outlined_uses;        /* by area: what the outline that made it did there; NULL if none did */
     Omissions omissions;
     VEC(Lanes) divisions[WARP_SIZE]; /* by warp: the groups of lanes that have synchronized on their own */
 };
