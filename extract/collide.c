@@ -3,6 +3,7 @@
 #include "extract/machine/symbolic.h"
 #include "extract/machine/unknown.h"
 #include "extract/meetings.h"
+#include "extract/scan_meetings.h"
 
 #include <assert.h>
 
@@ -53,6 +54,21 @@ static Pieces pieces_of(Terms *t, Arena *arena, const Extraction *extraction, co
     return pieces;
 }
 
+/* An access is compared with many others, and its addresses may be long sums. */
+static Pieces kept_pieces_of(Terms *t, Arena *scratch, const Extraction *extraction, const Op *op) {
+    SymbolicLog *log = extraction->symbolic;
+    const SymbolicAccess *symbolic = symbolic_access(log, op);
+    if (!symbolic || !symbolic->size) return pieces_of(t, scratch, extraction, op);
+    Arena *arena = log->flags.arena;
+    uint32_t *index = map_slot(arena, &log->pieces_by_time, KEY(op->time, op->lanes));
+    if (*index) return *log->pieces.at[*index - 1];
+    Pieces pieces = pieces_of(t, arena, extraction, op);
+    VEC_EACH (piece, pieces) piece->count = count_of(t, &log->flags, piece->address, piece->guard);
+    VEC_PUSH(arena, log->pieces, arena_copy(arena, &pieces, sizeof pieces));
+    *index = (uint32_t)log->pieces.count;
+    return pieces;
+}
+
 static bool is_unbounded(const Extraction *extraction, const Op *access) {
     const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, access);
     return symbolic && symbolic->unbounded;
@@ -95,7 +111,9 @@ static Possibility find_meeting(const Meeting *meeting, Value *condition) {
         Value meets = meets_any(meeting, piece);
         if (!same_value(meets, known(0))) VEC_PUSH(arena, questions, meets);
     }
-    Possibility answer = find_any(meeting->extractor, meeting->extraction, &questions, condition);
+    Possibility answer = questions.count && has_long_scan(meeting)
+                             ? guess_scan_meeting(meeting, &questions, condition)
+                             : find_any(meeting->extractor, meeting->extraction, &questions, condition);
     arena_free(arena);
     return answer;
 }
@@ -104,8 +122,8 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
     Meeting meeting = {.extractor = extractor,
                        .extraction = extraction,
-                       .mine = pieces_of(&extractor->terms, arena, extraction, first),
-                       .theirs = pieces_of(&extractor->terms, arena, extraction, second),
+                       .mine = kept_pieces_of(&extractor->terms, arena, extraction, first),
+                       .theirs = kept_pieces_of(&extractor->terms, arena, extraction, second),
                        .has_program_order = has_program_order};
     Map *open_sites = &extraction->symbolic->open_sites;
     const uint32_t sites[] = {first->site, second->site};

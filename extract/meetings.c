@@ -11,7 +11,7 @@
 enum { LEMMAS_BEFORE_GUESS = 3 };
 
 Piece piece_at(const Terms *terms, Value guard, Value address, uint64_t size, Lanes lanes) {
-    return (Piece){guard, address, size, lanes, span_of(terms, address, guard)};
+    return (Piece){guard, address, size, lanes, .span = span_of(terms, address, guard)};
 }
 
 bool may_overlap(const Piece *a, const Piece *b) {
@@ -34,8 +34,13 @@ static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b)
     return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
 }
 
+static bool count_apart(const Piece *a, const Piece *b) {
+    return a->count && b->count &&
+           (count_lies_above(a->count, b->count, b->size) || count_lies_above(b->count, a->count, a->size));
+}
+
 static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piece *b) {
-    return are_in_order(meeting, a, b) || !may_overlap(a, b) ||
+    return are_in_order(meeting, a, b) || !may_overlap(a, b) || count_apart(a, b) ||
            differ_beyond(&meeting->extractor->terms, (Value[]){a->guard, b->guard}, a->address, b->address,
                          (uint32_t)a->size, (uint32_t)b->size);
 }

@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_MEETINGS_H
 #define WARPSPIN_EXTRACT_MEETINGS_H
 #include "extract/machine/extractor.h"
+#include "extract/terms/counts.h"
 #include "extract/terms/span.h"
 
 /* Bytes that some lanes touch if a condition holds. */
@@ -9,9 +10,13 @@ typedef struct {
     Value guard, address;
     uint64_t size;
     Lanes lanes;
-    Span span; /* of the address, under the guard */
+    Span span;          /* of the address, under the guard */
+    const Count *count; /* likewise; or NULL */
 } Piece;
-typedef VEC(Piece) Pieces;
+typedef struct Pieces {
+    Piece *at;
+    size_t count, capacity;
+} Pieces;
 
 typedef struct {
     Extractor *extractor;

@@ -12,7 +12,7 @@
 #include "extract/machine/record.h"
 #include "extract/machine/unknown.h"
 #include "extract/terms/guess.h"
-#include "extract/terms/span.h"
+#include "extract/terms/linear.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
 enum { MOST_PROBED = 1 << 16 };
@@ -93,7 +93,7 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     }
     if (!is_usable(step, address, "an address")) return false;
     Value guard = lane_value(&step->warp->guard, lane);
-    Span reach = span_of(t, address, guard);
+    Span reach = span_of_sum(t, address, guard);
     uint64_t some = sample(t, address);
     if (!find_place(step, state, some, lane, place) &&
         !find_place_by_growing(step, state, lane, address, &some, place)) {

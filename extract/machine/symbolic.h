@@ -2,7 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_MACHINE_SYMBOLIC_H
 #define WARPSPIN_EXTRACT_MACHINE_SYMBOLIC_H
 #include "extract/program/form.h"
-#include "extract/terms/term.h"
+#include "extract/terms/counts.h"
 #include "launch/tensor_map.h"
 #include "skeleton/skeleton.h"
 
@@ -60,6 +60,9 @@ typedef struct SymbolicLog {
     VEC(Written) written;
     Map written_by_time;
     Map open_sites; /* collide.c: the pairs of instructions whose collision rests on an index with no range */
+    VEC(const struct Pieces *) pieces; /* collide.c, like the next two */
+    Map pieces_by_time;
+    FlagNumbers flags;
     VEC(WarpSyncs) dropped;
     Map dropped_by_warp;
 } SymbolicLog;

@@ -160,9 +160,10 @@ static bool meets_all(Guess *guess, const Values *conditions, Value and_also) {
     return guess_value(guess, and_also);
 }
 
+static const uint64_t commons[] = {1, 0, 2, 3, 0x3f800000, UINT64_MAX};
+
 /* The first tries give all the leaves one value. Later ones let more and more of them stray from it. */
 static void crowd(Guess *guess, const Indexes *leaves, unsigned attempt) {
-    static const uint64_t commons[] = {1, 0, 2, 3, 0x3f800000, UINT64_MAX};
     unsigned strays = attempt / LENGTH(commons); /* of 16 */
     VEC_EACH (leaf, *leaves) {
         uint64_t random = XXH3_64bits(KEY(attempt, (uint64_t)(leaf - leaves->at)));
@@ -180,6 +181,19 @@ bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also
     for (unsigned attempt = 0; attempt < CROWDED_TRIES && !is_met; attempt++) {
         crowd(guess, &leaves, attempt);
         is_met = meets_all(guess, conditions, and_also);
+    }
+    arena_free(arena);
+    return is_met;
+}
+
+bool guess_sparse_inputs(Guess *guess, const Values *conditions, Value part, Value whole) {
+    Arena *arena = arena_new();
+    Indexes leaves = {0};
+    term_leaves(guess->terms, arena, whole, &leaves);
+    bool is_met = false;
+    for (unsigned attempt = 0; attempt < LENGTH(commons) && !is_met; attempt++) {
+        crowd(guess, &leaves, attempt);
+        is_met = guess_inputs(guess, conditions, part) && guess_value(guess, whole);
     }
     arena_free(arena);
     return is_met;

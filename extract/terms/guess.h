@@ -19,6 +19,8 @@ typedef struct Guess {
 bool guess_inputs(Guess *guess, const Values *conditions, Value and_also);
 /* Likewise, but with most unknowns equal, as it takes to fill a bucket or to make all lanes draw. */
 bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also);
+/* Likewise for `whole`, with all unknowns equal but for those that `part` needs otherwise. */
+bool guess_sparse_inputs(Guess *guess, const Values *conditions, Value part, Value whole);
 void guess_set(Guess *guess, uint32_t leaf, uint64_t bits);
 uint64_t guess_value(Guess *guess, Value value);
 

@@ -14,6 +14,7 @@
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 /* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
 enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
+enum { CROWDED_QUESTION = 500 };
 /* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
 enum { MOST_FLOAT_CALLS = 24 };
 
@@ -259,6 +260,9 @@ static Possibility check(Solver *solver, const Values *conditions, Value and_als
     if (solver->guessed) return POSSIBLE;
     and_also = open_alternatives(solver->terms, and_also);
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
+    /* A sum of many flags is slow work for Z3, and most often needs them all to be equal. */
+    if (term_is_larger(solver->terms, and_also, CROWDED_QUESTION) && solver_crowd(solver, conditions, and_also))
+        return POSSIBLE;
     if (term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
     if (term_is_larger(solver->terms, and_also, LARGE_QUESTION)) effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");
@@ -281,6 +285,10 @@ bool solver_guess(Solver *solver, const Values *conditions, Value and_also) {
 
 bool solver_crowd(Solver *solver, const Values *conditions, Value and_also) {
     return solver->guessed = guess_crowded_inputs(&solver->guess, conditions, and_also);
+}
+
+bool solver_guess_sparsely(Solver *solver, const Values *conditions, Value part, Value and_also) {
+    return solver->guessed = guess_sparse_inputs(&solver->guess, conditions, part, and_also);
 }
 
 uint64_t solver_witness(Solver *solver, Value value) {

@@ -19,6 +19,8 @@ bool solver_guess(Solver *solver, const Values *conditions, Value and_also);
 bool is_free_choice(const Terms *terms, Value condition);
 /* Looks for an input in which most unknowns are equal. If there is one, the next check finds it at once. */
 bool solver_crowd(Solver *solver, const Values *conditions, Value and_also);
+/* Likewise, with only those different that `part` needs. */
+bool solver_guess_sparsely(Solver *solver, const Values *conditions, Value part, Value and_also);
 /* True if a few cases show that no input meets it. This never takes long. */
 bool solver_refutes_cheaply(Solver *solver, Value condition);
 /* A value under the input that the last check found POSSIBLE. */

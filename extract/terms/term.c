@@ -10,6 +10,7 @@
 
 /* A select for each lane, and one for none. */
 enum { LONGEST_CHOICE = 33 };
+enum { MOST_SEARCHED_SUMS = 128 };
 
 static uint32_t as_operand(Terms *terms, Value v) {
     if (v.term) return v.term;
@@ -246,6 +247,20 @@ Value term_sum_node(Terms *terms, TermOp op, Value a, Value b, uint64_t low, uin
     return node(terms, op, a, b, (Range){low, high}, true);
 }
 
+/* An exclusive scan is an inclusive one less the lane's own value. As a sum alone, it is seen not to go below 0. */
+static bool drop_addend(Terms *terms, uint32_t sum, uint32_t addend, unsigned *visits, Value *rest) {
+    *rest = known(0);
+    if (sum <= addend) return sum == addend;
+    Term term = terms->all.at[sum];
+    if (term.op != T_ADD || ++*visits > MOST_SEARCHED_SUMS) return false;
+    for (int side = 0; side < 2; side++) {
+        if (!drop_addend(terms, term.operands[side], addend, visits, rest)) continue;
+        *rest = apply(terms, T_ADD, *rest, as_value(terms, term.operands[!side]));
+        return true;
+    }
+    return false;
+}
+
 static Value build(Terms *terms, TermOp op, Value a, Value b) {
     Value result;
     if (terms->keeps_sums && linear_rewrite(terms, op, a, b, &result)) return result;
@@ -258,6 +273,8 @@ static Value build(Terms *terms, TermOp op, Value a, Value b) {
     }
     if (same_value(a, b) && (op == T_AND || op == T_OR)) return a;
     if (same_value(a, b) && (op == T_SUB || op == T_XOR || op >= T_EQ)) return known(op == T_EQ);
+    bool may_cancel = op == T_SUB && a.term && b.term && !terms->keeps_sums;
+    if (may_cancel && drop_addend(terms, a.term, b.term, &(unsigned){0}, &result)) return result;
     if (op == T_AND && exclude_each_other(terms, a, b)) return known(0);
     return term_node(terms, op, a, b);
 }
