@@ -14,9 +14,6 @@
 
 enum { FEWEST_TICKETS = 3 };
 
-/* The keys of the unknowns that stand for tickets. */
-#define TICKET_KEY (UINT64_C(13) << 60)
-
 typedef struct {
     Op *op;
     uint32_t cluster;

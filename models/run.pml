@@ -9,7 +9,7 @@
 #define OBJECT_REGISTERS 4
 #define OBJECT_COLUMNS 5
 #define OBJECT_TENSOR_MAP 6
-#define OBJECT_BUILT_IN 7 /* plan.pml makes these */
+#define OBJECT_BUILT_IN 7 /* drafts.pml makes these */
 
 #define GRID_BARRIER (CLUSTER_BARRIER + 1)
 #define BARRIER_IDS (GRID_BARRIER + 1)

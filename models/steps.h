@@ -1,7 +1,7 @@
 /* The vocabulary of steps: what the search takes, what it knows, and what it can find.
  *
  * Ops say what the kernel does. Steps say it in the terms of the search, with barriers and accesses numbered and each
- * phase filled in. analysis/ and plan.pml both make steps from ops, by these definitions. */
+ * phase filled in. analysis/ and drafts.pml both make steps from ops, by these definitions. */
 #ifndef WARPSPIN_MODELS_STEPS_H
 #define WARPSPIN_MODELS_STEPS_H
 

@@ -12,7 +12,8 @@
     X(ops, h) X(kinds, h) X(assumptions, h) X(steps, h) X(room, h) X(rules, h) \
     X(rules, inc) X(tables, pml) X(knowledge, pml) X(barriers, pml) X(search, pml) X(verifier, pml) \
     X(messages, h) X(statements, pml) X(sketch, pml) X(warpspin, pml) X(checker, pml) X(program, pml) \
-    X(run, pml) X(plan, pml) X(conflicts, pml) X(trail, pml) X(outcomes, pml) X(misuse, pml) X(graph, pml)
+    X(run, pml) X(plan, pml) X(conflicts, pml) X(trail, pml) X(outcomes, pml) X(misuse, pml) \
+    X(drafts, pml) X(graph, pml)
 /* clang-format on */
 
 #define AS_EMBEDDED(stem, extension) EMBED(stem##_##extension, "models/" #stem "." #extension);

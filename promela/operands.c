@@ -1,5 +1,6 @@
 #include "promela/operands.h"
 
+#include "base/divisor.h"
 #include "models/messages.h"
 #include <assert.h>
 #include <glib.h>
@@ -240,8 +241,6 @@ static void join_rings(Rings *rings, const Statements *body) {
         }
     }
 }
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
 
 static int by_value(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
 

@@ -2,13 +2,12 @@
  * that is not ordered with them, so in a kernel with no race every order has the same draws in each dispenser. */
 #include "extract/machine/dispensers.h"
 
+#include "base/divisor.h"
 #include "extract/machine/memory.h"
 
 #include <assert.h>
 
 enum { MOST_SCANNED_WORDS = 1 << 20, MOST_GROWTHS = 6 };
-/* The keys of the functions that stand for starts which are not followed. */
-#define START_KEY (UINT64_C(9) << 60)
 
 static Indexes *dispensers_of(Machine *machine, uint64_t object_key) {
     DrawLog *log = machine->extraction->draws;
@@ -88,8 +87,6 @@ Value start_at(Machine *machine, const Dispenser *dispenser, Value address) {
     }
     return start;
 }
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
 
 void ask_supply(Dispenser *dispenser, const Terms *terms, Value amount, uint32_t times) {
     assert(highest(terms, amount) <= MOST_TICKETS);

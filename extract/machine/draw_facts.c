@@ -8,7 +8,6 @@
 
 /* Leaving facts out loses only precision. */
 enum { MOST_DRAWS_WITH_FACTS = 12 };
-#define STAND_IN_KEY (UINT64_C(10) << 60)
 
 static unsigned size_to_hold(uint64_t highest) {
     if (highest <= 1) return 0;

@@ -125,9 +125,6 @@ static inline const Draw *draw_of_leaf(const DrawLog *log, uint32_t term) {
 }
 
 #define NO_DISPENSER UINT32_MAX
-/* The unknowns of draws are numbered from 1. The one before them says how many twins draw; see draw_order.c. */
-#define DRAW_KEY (UINT64_C(11) << 60)
-#define TWINS_KEY DRAW_KEY
 
 static inline DrawKind kind_of_draw(const DrawLog *log, const Draw *draw) {
     return draw->dispenser == NO_DISPENSER ? DRAW_HINT : log->dispensers.at[draw->dispenser].operation.kind;

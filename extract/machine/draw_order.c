@@ -8,7 +8,6 @@
 /* Where addresses are unknown, each draw is compared with all before it. */
 enum { MOST_COMPARED = 256 };
 enum { MOST_SOLVED_INPUTS = 16 };
-#define UNORDERED_KEY (UINT64_C(12) << 60)
 
 void extractor_draw(Extractor *extractor, bool is_on) {
     const Program *program = extractor->program;

@@ -92,7 +92,7 @@ bool is_loosened_by_draws(const Machine *machine, Value value, bool trusts_input
         if (draw && !is_ticket_kind(kind_of_draw(log, draw))) return true;
         has_ticket |= draw != NULL;
         const Term *term = &machine->terms->all.at[*leaf];
-        has_input |= term->op == T_INPUT || term->key >> 60 == CONTENTS_KEY >> 60;
+        has_input |= term->op == T_INPUT || KIND_OF_KEY(term->key) == CONTENTS_KEY;
     }
     return may_read_hidden_value(machine, value) || (has_ticket && !(trusts_inputs && has_input));
 }

@@ -6,13 +6,6 @@
 #include "extract/program/program.h"
 #include <glib.h>
 
-/* The keys of the unknowns that say whether a try_cancel fails. */
-#define CANCEL_KEY (UINT64_C(4) << 60)
-/* That of the unknown which says whether lanes that have diverged stay apart at an activemask. */
-#define APART_KEY (UINT64_C(6) << 60)
-/* Those of the unknowns that stand for all that an object holds. */
-#define CONTENTS_KEY (UINT64_C(5) << 60)
-
 /* Of a block, a cluster or a grid. */
 static inline uint32_t volume(const uint32_t sides[3]) { return sides[0] * sides[1] * sides[2]; }
 

@@ -6,9 +6,6 @@
 #include "extract/machine/draws.h"
 #include "extract/machine/registers.h"
 
-/* The unknown that stands for any lane's key. */
-#define PEER_KEY (UINT64_C(15) << 60)
-
 static bool never_holds(const Step *step, Value condition) {
     return draws_rule_out(step->machine->extractor, step->machine->extraction->draws, condition);
 }

@@ -125,7 +125,7 @@ void settle_results(const Step *step) {
 /* Named by the warp's own count, so that it is the same term under another schedule. */
 Value opaque_value(const Step *step, unsigned size, unsigned taint) {
     uint64_t warp = step->warp->cta->index * WARP_SIZE + step->warp->index;
-    return term_leaf(step->terms, T_OPAQUE, UINT64_C(3) << 60 | warp << 32 | step->warp->opaque_count++, size, taint);
+    return term_leaf(step->terms, T_OPAQUE, RESULT_KEY | warp << 32 | step->warp->opaque_count++, size, taint);
 }
 
 Lanes lanes_alike(const Step *step, Lanes lanes) {

@@ -5,8 +5,6 @@
 #include "extract/program/stretch.h"
 
 enum { MOST_STEPS = 100 };
-/* The keys of the unknowns that stand for whatever a load gives. */
-#define ANY_RESULT_KEY (UINT64_C(14) << 60)
 
 typedef struct {
     Lookahead ahead;

@@ -33,7 +33,7 @@ static void describe_inputs(Extractor *extractor, Arena *arena, Guess *guess, co
         const Term *leaf = &extractor->terms.all.at[*id];
         bool is_input = leaf->op == T_INPUT && !(leaf->taints & TAINT_ARBITRARY);
         const Area *area = is_input ? area_at(extractor, leaf->key) : NULL;
-        bool is_cancel = leaf->key >> 60 == CANCEL_KEY >> 60;
+        bool is_cancel = KIND_OF_KEY(leaf->key) == CANCEL_KEY;
         bool is_apart = leaf->key == APART_KEY;
         bool is_twins = leaf->key == TWINS_KEY;
         has_computed |= !area && !is_cancel && !is_apart && !is_twins && !(leaf->taints & TAINT_ARBITRARY);

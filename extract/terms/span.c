@@ -3,6 +3,8 @@
  * those. */
 #include "extract/terms/span.h"
 
+#include "base/divisor.h"
+
 #include <assert.h>
 #include <glib.h>
 
@@ -34,8 +36,6 @@ static Span moved(Span span, uint64_t distance) { return (Span){span.first + dis
 static Span negated(Span span) { return (Span){-last_of(span), span.width, span.stride}; }
 static Span narrower(Span a, Span b) { return b.width < a.width ? b : a; }
 static Span made(uint64_t first, uint64_t width, uint64_t stride) { return (Span){first, width, width ? stride : 0}; }
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
 
 /* All numbers up to `mask` that are a multiple of `stride` from `member`. Only a power of two survives wrapping. */
 static Span any_like(uint64_t member, uint64_t stride, uint64_t mask) {

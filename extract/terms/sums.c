@@ -234,8 +234,6 @@ static void divide(const Linear *sum, int64_t divisor, bool rounds, Linear *whol
 
 #define SAFE (INT64_C(1) << 62)
 
-uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
-
 /* The compiler divides by d as it multiplies by just over divisor / d, and then shifts. Where the error of that stays
  * under one, this finds the division again, since a solver is lost among such large factors. */
 static bool find_division(Terms *terms, const Linear *sum, int64_t divisor, Value *result) {

@@ -2,6 +2,7 @@
  * counter comes out as a number, and counters that different warps keep in different ways as one term. */
 #ifndef WARPSPIN_EXTRACT_TERMS_SUMS_H
 #define WARPSPIN_EXTRACT_TERMS_SUMS_H
+#include "base/divisor.h"
 #include "extract/terms/term.h"
 
 enum { MOST_ADDENDS = 24 };
@@ -41,7 +42,6 @@ static inline bool lies_within(Extremes extremes, __int128_t low, __int128_t hig
     return extremes.low >= low && extremes.high <= high;
 }
 static inline uint64_t magnitude(int64_t number) { return number < 0 ? -(uint64_t)number : (uint64_t)number; }
-uint64_t common_divisor(uint64_t a, uint64_t b);
 static inline int64_t signed_residue(int64_t number, unsigned bits) {
     return (int64_t)term_fold(T_SEXT, (uint64_t)number, bits);
 }

@@ -4,6 +4,7 @@
 #define WARPSPIN_EXTRACT_TERMS_TERM_H
 #include "base/map.h"
 #include "base/vec.h"
+#include "extract/terms/keys.h"
 #include <stdbool.h>
 
 /* Known if `term` is 0; otherwise `bits` is 0. */
