@@ -2,9 +2,11 @@
  * ordinary one, of a few walks, for allocations and registers. */
 #include "analysis/graph_merge.h"
 #include "analysis/graph_plan.h"
+#include "base/parallel.h"
 #include "check/proof.h"
 #include "check/stopwatch.h"
 #include "reports/explain/explain.h"
+#include <stdatomic.h>
 
 typedef struct {
     Check *check;
@@ -98,30 +100,37 @@ static const Op *request_beside_neighbour(const Launch *launch, const Skeleton *
     return NULL;
 }
 
-static void search_resources(GraphSearch *search, const Indexes *walk) {
-    Check *check = search->check;
+/* What the ordinary searches of a graph's few walks find. They run beside that of all its walks. */
+typedef struct {
+    Doubts doubts;
+    Findings warnings;
+    uint64_t relied_on;
+} WalkResults;
+
+static void search_resources(const Task *task, const GraphSearch *search, const Indexes *walk, WalkResults *results) {
+    const Check *check = search->check;
     const Values *conditions = proof_conditions(search->proof, VEC_LAST(*walk));
     CheckOptions options = options_for_trial(check);
     Report report;
-    Subject subject = {.skeleton = graph_unroll(search->arena, search->plan->graph, walk)};
+    Subject subject = {.skeleton = graph_unroll(task->arena, proof_graph(search->proof), walk)};
     const Op *request = request_beside_neighbour(check->subject->launch, subject.skeleton);
     if (request) {
-        VEC_PUSH(search->arena, search->doubts,
+        VEC_PUSH(task->arena, results->doubts,
                  (Doubt){"CTAs on one SM may each hold tensor memory and wait for more",
                          subject.skeleton->sites.at[request->site], conditions});
         return;
     }
-    if (!check_subject(check->arena, check->diag, &subject, &options, &report)) return;
+    if (!check_subject(task->arena, task->diag, &subject, &options, &report)) return;
     VEC_EACH (finding, report.findings)
         if (finding->severity == SEVERITY_WARNING && finding->kind != KIND_LAUNCH_TOO_SMALL)
-            VEC_PUSH(check->arena, check->proof_warnings, *finding);
+            VEC_PUSH(task->arena, results->warnings, *finding);
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
-        search->relied_on |= (uint64_t)report.relied_on[assumption] << assumption;
+        results->relied_on |= (uint64_t)report.relied_on[assumption] << assumption;
     if (report_verdict(&report) == VERDICT_VERIFIED) return;
     Doubt doubt = {"its shortest run is not verified", .conditions = conditions};
     VEC_EACH (finding, report.findings)
         if (finding_fails(finding)) doubt = (Doubt){finding->message, *finding_site(finding), doubt.conditions};
-    VEC_PUSH(search->arena, search->doubts, doubt);
+    VEC_PUSH(task->arena, results->doubts, doubt);
 }
 
 static bool reads_shared_memory(const Plan *plan) {
@@ -131,30 +140,55 @@ static bool reads_shared_memory(const Plan *plan) {
     return false;
 }
 
+/* NULL if the search can follow all that the check must. */
+static const char *refusal_of(const GraphSearch *search) {
+    const Plan *plan = search->plan;
+    if (reads_shared_memory(plan) && plan_policy(plan, ASSUME_UNWRITTEN_IS_UNUSED) == POLICY_REPORT)
+        return "it does not follow which bytes of shared memory have been written; try --assume unwritten-is-unused";
+    if (proof_has_async_writes(search->proof) && plan_policy(plan, ASSUME_EXIT_CLEANUP) == POLICY_REPORT)
+        return "it does not follow whether each store to global memory is waited for";
+    return plan->processes.count > MOST_PROCESSES ? "the cluster has more warps than SPIN has room for" : NULL;
+}
+
+typedef struct {
+    GraphSearch all;
+    WalkResults few;
+    atomic_bool is_doubted; /* by the search of all walks, which makes the other needless */
+} Searches;
+
+static void run_search(const Task *task, void *data) {
+    Searches *searches = data;
+    GraphSearch *all = &searches->all;
+    const Graph *graph = proof_graph(all->proof);
+    if (task->index) {
+        VEC_EACH (walk, graph->walks)
+            if (!searches->is_doubted && !searches->few.doubts.count) search_resources(task, all, walk, &searches->few);
+        return;
+    }
+    enter_stage(STAGE_PLAN);
+    all->plan = plan_graph(all->arena, graph, &all->check->options->policies);
+    const char *refusal = refusal_of(all);
+    if (refusal)
+        VEC_PUSH(all->arena, all->doubts, (Doubt){.message = refusal});
+    else
+        search_merged_walks(all);
+    searches->is_doubted = all->doubts.count;
+    enter_stage(STAGE_NONE);
+}
+
 Doubts search_graph(Check *check, Arena *arena, const Proof *proof) {
     const Graph *graph = proof_graph(proof);
-    enter_stage(STAGE_PLAN);
-    GraphSearch search = {check, arena, proof, .plan = plan_graph(arena, graph, &check->options->policies)};
-    const char *refusal = NULL;
-    if (search.plan->processes.count > MOST_PROCESSES) refusal = "the cluster has more warps than SPIN has room for";
-    if (proof_has_async_writes(proof) && plan_policy(search.plan, ASSUME_EXIT_CLEANUP) == POLICY_REPORT)
-        refusal = "it does not follow whether each store to global memory is waited for";
-    if (reads_shared_memory(search.plan) && plan_policy(search.plan, ASSUME_UNWRITTEN_IS_UNUSED) == POLICY_REPORT)
-        refusal = "it does not follow which bytes of shared memory have been written; try --assume unwritten-is-unused";
-    if (refusal) {
-        VEC_PUSH(arena, search.doubts, (Doubt){.message = refusal});
-        return search.doubts;
-    }
-    search_merged_walks(&search);
-    VEC_EACH (walk, graph->walks)
-        if (!search.doubts.count) search_resources(&search, walk);
-    if (search.doubts.count) {
-        check->proof_warnings.count = 0;
-        return search.doubts;
-    }
-    uint64_t relied_on = search.relied_on | graph->skeleton->relied_on | search.plan->relied_on;
+    Searches searches = {.all = {check, arena, .proof = proof}};
+    Diag diag = {0};
+    if (!parallel_run(check->arena, &diag, 2, check->options->jobs, run_search, &searches) && !check->diag->failed)
+        *check->diag = diag;
+    if (searches.all.doubts.count) return searches.all.doubts;
+    if (searches.few.doubts.count) return searches.few.doubts;
+    VEC_EACH (warning, searches.few.warnings) VEC_PUSH(check->arena, check->proof_warnings, *warning);
+    uint64_t relied_on =
+        searches.all.relied_on | searches.few.relied_on | graph->skeleton->relied_on | searches.all.plan->relied_on;
     for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
         check->report->relied_on[assumption] |= relied_on >> assumption & 1;
     coverage_add_graph(check->arena, &check->tally, graph->skeleton, &check->report->coverage);
-    return search.doubts;
+    return (Doubts){0};
 }

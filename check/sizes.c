@@ -78,8 +78,9 @@ static bool may_be_brisk(const Check *check) {
 
 void foresee_proof(Check *check) {
     if (!may_prove(check) || !may_be_brisk(check)) return;
-    bool takes_many_tiles = has_large_grid(check) && extractor_has_launch_control(check->extractor);
-    if (takes_many_tiles || extractor_has_long_loop(check->extractor)) begin_brisk_proof(check);
+    /* Launch control has mbarriers too, and any other pipeline on a large grid most likely has a long loop. */
+    bool is_large_pipeline = has_large_grid(check) && extractor_has_mbarriers(check->extractor);
+    if (is_large_pipeline || extractor_has_long_loop(check->extractor)) begin_brisk_proof(check);
 }
 
 static bool wants_another_scenario(const Check *check, size_t done) {

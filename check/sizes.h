@@ -10,7 +10,7 @@ Pins small_sizes(const Check *check, uint64_t narrow);
 void plan_sizes(Check *check);
 /* Whether the scenarios at hand are only those of a part of the launch's sizes or rounds. */
 bool is_at_small_size(const Check *check);
-/* Before and after a run: begins the brisk proof, if it is plain by now that one will be tried. */
+/* Before and after a run: begins the brisk proof, if one is likely to be tried. */
 void foresee_proof(Check *check);
 /* After the first scenario. It checks a few more, and then tries a proof if those leave others. */
 bool settles_by_proof(Check *check, size_t *done);

@@ -79,6 +79,8 @@ bool extractor_has_read_awaited(const Extractor *extractor) { return extractor->
 
 bool extractor_has_launch_control(const Extractor *extractor) { return extractor->program->has[I_TRY_CANCEL]; }
 
+bool extractor_has_mbarriers(const Extractor *extractor) { return extractor->program->has[I_MBAR_INIT]; }
+
 bool extractor_splits_in_loop(const Extractor *extractor) { return extractor->splits_in_loop; }
 
 void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut) {

@@ -113,6 +113,7 @@ bool extractor_has_read_awaited(const Extractor *extractor);
 /* The unknown bytes of global memory whose values some run has needed. Not tidy. */
 const Intervals *extractor_unknown_reads(const Extractor *extractor);
 bool extractor_has_launch_control(const Extractor *extractor);
+bool extractor_has_mbarriers(const Extractor *extractor);
 /* Whether unknown data has made scenarios within a loop, or has kept one from being followed. */
 bool extractor_splits_in_loop(const Extractor *extractor);
 /* From now on a warp stops once it has met so many branches that go back, and then no further cluster starts. If one

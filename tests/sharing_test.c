@@ -52,8 +52,11 @@ TEST(a_spin_on_shared_memory_is_inconclusive) {
     INCONCLUSIVE("malloc export set_and_spin", "another process");
 }
 
-TEST(an_imported_event_orders_nothing) {
-    RACES("malloc export export-event child open open-event fill:a record:a wait:b fill:b");
+TEST(a_shared_event_orders_only_by_the_waiters_own_record) {
+    RACES("malloc export export-event child open open-event fill:a wait:b fill:b");
+    VERIFIED("malloc export export-event child open open-event fill:a record:a wait:b fill:b");
+    INCONCLUSIVE("malloc export export-event record:a child open open-event fill:a record:a wait:b fill:b",
+                 "which record is the last");
     VERIFIED("malloc export-event fill:a record:a wait:b fill:b child open-event wait:a");
     INCONCLUSIVE("malloc export-event fill:a record:a wait:b fill:b child open-event record:a",
                  "which record is the last");

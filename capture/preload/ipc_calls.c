@@ -75,6 +75,6 @@ EXPORT CudaError cudaIpcOpenEventHandle(Event **event, SharedHandle handle) {
         stop_at_missing_call("cudaIpcOpenEventHandle with a handle that no captured process exported");
     if (sharing_is_own(handle.id)) return cuda_fail(DRIVER_INVALID_CONTEXT);
     *event = event_create();
-    **event = (Event){.is_imported = true, .share_id = handle.id};
+    **event = (Event){.share_id = handle.id};
     return CUDA_OK;
 }

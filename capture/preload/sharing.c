@@ -5,6 +5,7 @@
 #include "capture/preload/session.h"
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -58,31 +59,38 @@ SharedHandle sharing_read_descriptor(intptr_t descriptor, int type, SharedKind k
     return handle;
 }
 
-/* A wait follows an event's last record in any process. So the exporter's wait is sure to follow its own record only
- * if no importer records the event too. Each side leaves a file beside the event file and then looks for the other's,
- * so at least one of them sees both. */
+static bool has_file_of_another(const char *prefix, const char *own_path) {
+    g_autofree char *folder = g_path_get_dirname(prefix);
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    const char *own_number = strrchr(own_path, '-');
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (g_str_has_prefix(name, strrchr(prefix, '/') + 1) && !g_str_has_suffix(name, own_number)) return true;
+    return !files;
+}
+
+/* A wait follows an event's last record in any process. So it is sure to follow the process's own record only if no
+ * other records the event too. Each side leaves a file beside the event file and then looks for the other's, so at
+ * least one of them sees both. */
 static void note_use(const Event *event, const char *use, const char *rival_use) {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", session()->events);
     g_autofree char *events = g_file_read_link(link, NULL);
-    g_autofree char *own = g_strdup_printf("%s-%" PRIx64 "-%s", events ?: "", event->share_id, use);
-    g_autofree char *rival = g_strdup_printf("%s-%" PRIx64 "-%s", events ?: "", event->share_id, rival_use);
+    g_autofree char *own = g_strdup_printf("%s-%" PRIx64 "-%s-%d", events ?: "", event->share_id, use, getpid());
+    g_autofree char *rivals = g_strdup_printf("%s-%" PRIx64 "-%s-", events ?: "", event->share_id, rival_use);
     int file = events ? open(own, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
     if (file >= 0) close(file);
-    if (file < 0 || access(rival, F_OK) == 0)
+    if (file < 0 || has_file_of_another(rivals, own))
         session_tell(EVENT_PROBLEM, "a process waits for its own record of an event that another process may record "
                                     "too, and capture cannot tell which record is the last");
 }
 
 void event_set_record(Event *event, Event record) {
     record.is_interprocess = event->is_interprocess;
-    record.is_imported = event->is_imported;
     record.share_id = event->share_id;
     *event = record;
-    if (event->is_imported) note_use(event, "recorded", "awaited");
+    if (event->share_id) note_use(event, "recorded", "awaited");
 }
 
 WorkEdge event_awaited(const Event *event) {
-    if (event->is_imported) return (WorkEdge){0};
     if (event->share_id && event->edge.from) note_use(event, "awaited", "recorded");
     return event->edge;
 }

@@ -39,7 +39,7 @@ typedef struct {
     Polls polls;
     StreamCapture *capture; /* the one that it was last recorded in, or NULL */
     Edges nodes;            /* of that capture */
-    bool is_interprocess, is_imported;
+    bool is_interprocess;
     uint64_t share_id; /* once it is exported or imported; see sharing.h */
 } Event;
 
