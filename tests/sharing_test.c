@@ -57,6 +57,8 @@ TEST(a_shared_event_orders_only_by_the_waiters_own_record) {
     VERIFIED("malloc export export-event child open open-event fill:a record:a wait:b fill:b");
     INCONCLUSIVE("malloc export export-event record:a child open open-event fill:a record:a wait:b fill:b",
                  "which record is the last");
+    VERIFIED("malloc export export-event record:a child open open-event fill:a record:a wait:a fill:a");
+    RACES("malloc export export-event record:a child open open-event fill:a record:a wait:a fill:b");
     VERIFIED("malloc export-event fill:a record:a wait:b fill:b child open-event wait:a");
     INCONCLUSIVE("malloc export-event fill:a record:a wait:b fill:b child open-event record:a",
                  "which record is the last");

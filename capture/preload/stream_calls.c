@@ -130,7 +130,7 @@ EXPORT CudaError cudaEventRecordWithFlags(void *event_handle, void *stream_handl
         return CUDA_OK;
     }
     stream_prepare(stream);
-    event_set_record(event, (Event){.edge = {stream_mark(stream), EDGE_FULL, CAUSE_EVENT}});
+    event_set_record(event, (Event){.edge = {stream_mark(stream), EDGE_FULL, CAUSE_EVENT}, .recorder = stream});
     return CUDA_OK;
 }
 PER_THREAD(cudaEventRecordWithFlags, (void *event, void *stream, unsigned flags), (event, per_thread(stream), flags))
@@ -150,6 +150,8 @@ EXPORT CudaError cudaStreamWaitEvent(void *stream_handle, void *event_handle, un
     if (stream->capture && event->edge.from) return stream_capture_refuse(stream->capture, CUDA_CAPTURE_ISOLATION);
     if (stream->capture) return CUDA_OK;
     stream_prepare(stream);
+    /* A stream follows its own work anyway, so it does not matter which process recorded last. */
+    if (event->share_id && event->recorder == stream) return CUDA_OK;
     stream_wait(stream, event_awaited(event));
     return CUDA_OK;
 }

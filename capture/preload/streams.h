@@ -39,6 +39,7 @@ typedef struct {
     Polls polls;
     StreamCapture *capture; /* the one that it was last recorded in, or NULL */
     Edges nodes;            /* of that capture */
+    const Stream *recorder; /* if its last record was a cudaEventRecord outside a capture */
     bool is_interprocess;
     uint64_t share_id; /* once it is exported or imported; see sharing.h */
 } Event;
