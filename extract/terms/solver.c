@@ -14,7 +14,7 @@
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 /* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
 enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
-enum { CROWDED_QUESTION = 500 };
+enum { CROWDED_QUESTION = 500, MOST_FAILED_CROWDS = 4 };
 /* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
 enum { MOST_FLOAT_CALLS = 24 };
 
@@ -42,6 +42,7 @@ struct Solver {
     Z3_sort word;
     VEC(Z3_ast) formulas; /* by term; NULL until needed */
     unsigned float_calls; /* among the formulas */
+    unsigned failed_crowds; /* in a row */
 };
 
 Solver *solver_new(Terms *terms, int64_t deadline) {
@@ -254,15 +255,23 @@ static Value open_alternatives(Terms *terms, Value condition) {
     return condition;
 }
 
+/* A sum of many flags is slow work for Z3, and most often needs them all to be equal. The guesses are slow too, so
+ * they end in a kernel where they keep failing. */
+static bool is_met_by_crowd(Solver *solver, const Values *conditions, Value and_also) {
+    if (solver->failed_crowds >= MOST_FAILED_CROWDS) return false;
+    if (!term_is_larger(solver->terms, and_also, CROWDED_QUESTION)) return false;
+    bool is_met = solver_crowd(solver, conditions, and_also);
+    solver->failed_crowds = is_met ? 0 : solver->failed_crowds + 1;
+    return is_met;
+}
+
 static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     if (solver_refutes_cheaply(solver, and_also)) return IMPOSSIBLE;
     solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
     if (solver->guessed) return POSSIBLE;
     and_also = open_alternatives(solver->terms, and_also);
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
-    /* A sum of many flags is slow work for Z3, and most often needs them all to be equal. */
-    if (term_is_larger(solver->terms, and_also, CROWDED_QUESTION) && solver_crowd(solver, conditions, and_also))
-        return POSSIBLE;
+    if (is_met_by_crowd(solver, conditions, and_also)) return POSSIBLE;
     if (term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
     if (term_is_larger(solver->terms, and_also, LARGE_QUESTION)) effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");
