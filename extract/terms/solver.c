@@ -40,8 +40,8 @@ struct Solver {
     Map refuted;        /* by likeness */
     Z3_model model;
     Z3_sort word;
-    VEC(Z3_ast) formulas; /* by term; NULL until needed */
-    unsigned float_calls; /* among the formulas */
+    VEC(Z3_ast) formulas;   /* by term; NULL until needed */
+    unsigned float_calls;   /* among the formulas */
     unsigned failed_crowds; /* in a row */
 };
 
