@@ -121,7 +121,7 @@ static void tidy(const Program *program, Arena *arena, Skeleton *skeleton) {
     for (uint32_t pc = 0; pc < program->insns.count; pc++) {
         const Form *form = program->insns.at[pc].form;
         bool leaves_op = form->opcode != I_WGMMA_FENCE && form->opcode != I_SETMAXNREG && form->opcode != I_CALL;
-        leaves_op &= !program->insns.at[pc].is_dropped;
+        leaves_op &= !program->insns.at[pc].is_dropped && !form_says(form, "runtime");
         if (form->effect >= EFFECT_ORDER && leaves_op && !block_at(program, pc)->doomed)
             VEC_PUSH(arena, skeleton->sync_sites, pc);
     }

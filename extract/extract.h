@@ -2,6 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_EXTRACT_H
 #define WARPSPIN_EXTRACT_EXTRACT_H
 #include "base/intervals.h"
+#include "extract/children.h"
 #include "extract/terms/solver.h"
 #include "launch/launch.h"
 #include "skeleton/skeleton.h"
@@ -73,6 +74,7 @@ typedef struct {
     /* By the time of a spin: that of a write. The spin rejects what that and each later write of its flag replaced. */
     Map rejections;
     VEC(Ticket) tickets; /* by time */
+    Children children;
 } Extraction;
 
 /* A value for bytes that the launch leaves unknown. */
@@ -109,6 +111,10 @@ void extractor_keep_stores(Extractor *extractor, Intervals bytes);
 /* Before the first run: the values of these bytes may yet be found, so a run that needs them unknown gives up after a
  * few questions to the solver. */
 void extractor_await(Extractor *extractor, Intervals bytes);
+/* Before the first run: calls of the device runtime are followed, where otherwise they stop the warp. */
+void extractor_join_family(Extractor *extractor, const Kin *kin);
+/* All global and constant memory as the launch finds it, with the blocks that its runs have allocated. */
+Buffers extractor_memory(const Extractor *extractor, Arena *arena);
 bool extractor_has_read_awaited(const Extractor *extractor);
 /* The unknown bytes of global memory whose values some run has needed. Not tidy. */
 const Intervals *extractor_unknown_reads(const Extractor *extractor);

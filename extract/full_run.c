@@ -5,6 +5,8 @@
 #include "extract/machine/dependency.h"
 #include "extract/machine/dispensers.h"
 #include "extract/machine/divergence.h"
+#include "extract/machine/heap.h"
+#include "extract/machine/launch_order.h"
 #include "extract/machine/memory.h"
 #include "extract/machine/pending.h"
 #include "extract/machine/polls.h"
@@ -57,6 +59,7 @@ static Op *record_op(Step *step, Op op) {
     note_division(step, &op);
     note_pending(step, &op);
     note_dependency(step, &op);
+    note_passage(step, &op);
     /* Lanes that act on a peek before they have waited for its phase show that it was no mere shortcut. */
     if (warp->owing & op.lanes) take_as_probe(machine, warp->owed_pc);
     /* A signal takes its turn when it lands. */
@@ -72,6 +75,7 @@ static void see_access(Step *step, RunningCta *owner, uint64_t object_key, const
     bool is_atomic = step->form->opcode == I_ATOM || step->form->opcode == I_RED;
     if (access->mode != MODE_READ && !is_atomic) close_dispensers(step->machine, object_key, access);
     if (access->space == SPACE_SHARED) note_shared_access(step, owner, access);
+    if (access->space == SPACE_GLOBAL) heap_check_access(step, object_key);
 }
 
 static bool blocks_signal(Step *step, Lanes lanes, RunningCta *target, uint64_t address) {
@@ -85,4 +89,5 @@ const Hooks full_run_hooks = {
     .blocks_signal = blocks_signal,
     .carry_signal = carry_signal,
     .checks_lanes = true,
+    .is_full_run = true,
 };

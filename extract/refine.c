@@ -25,12 +25,16 @@ void extractor_pin(Extractor *extractor, const Pins *pins, bool has_other_sizes)
         contents_set(arena, &area->contents, pin->address - area->address, pin->size,
                      arena_copy(arena, &pin->value, sizeof pin->value));
     }
+    extractor->has_pins = pins->count != 0;
     extractor->ignores_buffer_ends = has_other_sizes;
 }
 
 void extractor_unpin(Extractor *extractor) {
-    for (size_t index = 0; index < extractor->areas.count; index++)
-        extractor->areas.at[index].contents = extractor->unpinned[index].contents;
+    const Area *unpinned = extractor->unpinned;
+    /* The last area is no block, and only blocks are added. */
+    VEC_EACH (area, extractor->areas)
+        if (area->address == unpinned->address) area->contents = unpinned++->contents;
+    extractor->has_pins = false;
     extractor->chosen_for = 0;
 }
 

@@ -10,9 +10,14 @@
 #define GLOBAL_START (UINT64_C(1) << 40)
 #define GLOBAL_RESERVED (UINT64_C(1) << 48)
 #define GLOBAL_END (UINT64_C(1) << 56)
-/* Within that rest: the variables of a workload, and the counters that order launches which run together. */
+/* Within that rest: the blocks that kernels allocate, the variables of a workload, the counters that order launches
+ * which run together, and the buffers of omitted pointers. */
+#define LAUNCH_HEAP ((Interval){UINT64_C(1) << 51, LAUNCH_HOMES})
 #define LAUNCH_HOMES (UINT64_C(1) << 52)
 #define LAUNCH_GATES (UINT64_C(1) << 53)
+#define OMITTED_START (UINT64_C(1) << 55)
+/* How far from its address a buffer of unknown size may be used. */
+#define UNSIZED_REACH (UINT64_C(1) << 35)
 
 /* Bytes whose value is known. */
 typedef struct {
@@ -39,9 +44,11 @@ typedef struct {
 typedef struct {
     bool given; /* false: omitted, which is an error only if its value matters */
     Contents contents;
-    uint64_t size;    /* of the parameter that it was made for; 0 if not stated */
-    const char *type; /* likewise, or NULL; it only decides how the value is written */
+    uint64_t size;      /* of the parameter that it was made for; 0 if not stated */
+    const char *type;   /* likewise, or NULL; it only decides how the value is written */
+    bool is_uncomputed; /* a kernel gave it, so its unknown bytes are no free input */
 } Argument;
+typedef VEC(Argument) Arguments;
 
 /* `size` bytes of a multicast buffer, from `at`, stand for those at `address` on one device. */
 typedef struct {
@@ -58,6 +65,7 @@ typedef struct {
     bool is_untouched;        /* with a symbol: nothing has written the variable since its module was loaded */
     MulticastMembers members; /* what multimem instructions reach through it */
 } Buffer;
+typedef VEC(Buffer) Buffers;
 
 /* Where a module's variable lies in all launches of a workload. */
 typedef struct {
@@ -99,8 +107,8 @@ typedef struct Launch {
     unsigned registers;     /* per thread; 0 if not stated */
     bool registers_are_cap; /* they come from .maxnreg, and ptxas may use fewer */
     int carveout;           /* KiB; -1 for the largest */
-    VEC(Argument) arguments;
-    VEC(Buffer) buffers;
+    Arguments arguments;
+    Buffers buffers;
     NamedRoles roles;
 
     /* What a check adds. None of it is stored. */

@@ -13,6 +13,7 @@ typedef struct {
     KernelUsage usage;
     VEC(const PtxFunction *) functions;
     Map seen;
+    bool is_in_child;
 } Walk;
 
 static bool first_visit(Walk *walk, const void *thing) {
@@ -20,15 +21,30 @@ static bool first_visit(Walk *walk, const void *thing) {
 }
 
 static void add_variable(Walk *walk, const PtxVariable *variable) {
-    if (variable && first_visit(walk, variable)) VEC_PUSH(walk->arena, walk->usage.variables, variable);
+    if (!variable || (walk->is_in_child && variable->space != PTX_GLOBAL && variable->space != PTX_CONST)) return;
+    if (first_visit(walk, variable)) VEC_PUSH(walk->arena, walk->usage.variables, variable);
+}
+
+static bool is_of_device_runtime(const PtxFunction *function) {
+    const char *name = function->name;
+    return !function->has_body &&
+           (g_str_has_prefix(name, "__cudaCDP") || g_str_equal(name, "malloc") || g_str_equal(name, "free"));
+}
+
+static void add_function(Walk *walk, const PtxFunction *function) {
+    if (!first_visit(walk, function)) return;
+    walk->usage.calls_device_runtime |= is_of_device_runtime(function);
+    if (function->is_entry)
+        VEC_PUSH(walk->arena, walk->usage.children, function);
+    else
+        VEC_PUSH(walk->arena, walk->functions, function);
 }
 
 static void visit_operands(Walk *walk, const PtxOperand *operands, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         const PtxOperand *operand = &operands[i];
         if (operand->kind == PTX_VARIABLE) add_variable(walk, operand->variable);
-        if (operand->kind == PTX_FUNCTION && first_visit(walk, operand->function))
-            VEC_PUSH(walk->arena, walk->functions, operand->function);
+        if (operand->kind == PTX_FUNCTION) add_function(walk, operand->function);
         if (operand->kind == PTX_VECTOR || operand->kind == PTX_LIST || operand->kind == PTX_ADDRESS)
             visit_operands(walk, operand->items, operand->count);
     }
@@ -78,17 +94,26 @@ static bool may_load_handles(const PtxFunction *function, const PtxFunction *ker
     return false;
 }
 
-KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
-    Walk walk = {.arena = arena};
-    VEC_PUSH(arena, walk.functions, kernel);
-    for (size_t i = 0; i < walk.functions.count; i++) {
-        const PtxFunction *function = walk.functions.at[i];
-        walk.usage.may_load_handles |= may_load_handles(function, kernel);
+/* Visits the kernel, and the functions that it is the first to call. */
+static void visit_kernel(Walk *walk, const PtxFunction *kernel) {
+    walk->functions.count = 0;
+    VEC_PUSH(walk->arena, walk->functions, kernel);
+    for (size_t i = 0; i < walk->functions.count; i++) {
+        const PtxFunction *function = walk->functions.at[i];
+        walk->usage.may_load_handles |= may_load_handles(function, kernel);
         VEC_EACH (instruction, function->body) {
-            visit_operands(&walk, instruction->operands, instruction->operand_count);
-            walk.usage.barriers = MAX(walk.usage.barriers, barriers_needed(instruction));
+            visit_operands(walk, instruction->operands, instruction->operand_count);
+            if (!walk->is_in_child) walk->usage.barriers = MAX(walk->usage.barriers, barriers_needed(instruction));
         }
     }
+}
+
+KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
+    Walk walk = {.arena = arena};
+    visit_kernel(&walk, kernel);
+    walk.is_in_child = true;
+    for (size_t i = 0; i < walk.usage.children.count; i++) visit_kernel(&walk, walk.usage.children.at[i]);
+    walk.is_in_child = false;
     for (size_t i = 0; i < walk.usage.variables.count; i++) {
         const PtxVariable *variable = walk.usage.variables.at[i];
         VEC_EACH (relocation, variable->relocations) add_variable(&walk, relocation->target);

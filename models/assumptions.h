@@ -56,7 +56,8 @@
 #define ASSUME_LANES_REJOIN 45
 #define ASSUME_STREAMS_OVERLAP 46
 #define ASSUME_LAUNCHES_END_IN_ORDER 47
-#define ASSUMPTION_END 48
+#define ASSUME_RUNTIME_CALLS_SUCCEED 48
+#define ASSUMPTION_END 49
 
 /* Each one's name, default policy and meaning. */
 #define ASSUMPTIONS(X)                                                                                                 \
@@ -130,6 +131,7 @@
       "lanes that slept, spun or waited apart rejoin their warp where the branch ends")                                \
     X(STREAMS_OVERLAP, "streams-overlap", WARN, "launches that may overlap on one device really run at once")          \
     X(LAUNCHES_END_IN_ORDER, "launches-end-in-order", WARN,                                                            \
-      "a dependent launch that never waits still ends after the launch before it")
+      "a dependent launch that never waits still ends after the launch before it")                                     \
+    X(RUNTIME_CALLS_SUCCEED, "runtime-calls-succeed", ASSUME, "a kernel's launches and allocations find room")
 
 #endif

@@ -22,7 +22,8 @@
 #define KIND_OUT_OF_BOUNDS 17
 #define KIND_LAUNCH_TOO_SMALL 18
 #define KIND_UNINITIALIZED_READ 19
-#define KIND_COUNT 20
+#define KIND_FAILED_ASSERT 20
+#define KIND_COUNT 21
 
 #define FINDING_KINDS(X)                                                                                               \
     X(DEADLOCK, "deadlock", "Some warps wait for ever.")                                                               \
@@ -44,6 +45,7 @@
     X(EARLY_EXIT, "early_exit", "A CTA's shared memory may be touched after its exit or before its start.")            \
     X(OUT_OF_BOUNDS, "out_of_bounds", "An access lies outside its memory, or is misaligned.")                          \
     X(LAUNCH_TOO_SMALL, "launch_too_small", "The launch does not exercise the whole protocol.")                        \
-    X(UNINITIALIZED_READ, "uninitialized_read", "Shared memory is read that nothing has written.")
+    X(UNINITIALIZED_READ, "uninitialized_read", "Shared memory is read that nothing has written.")                     \
+    X(FAILED_ASSERT, "failed_assert", "An assert fails under this launch.")
 
 #endif

@@ -111,7 +111,8 @@ inline print_blocked_warps() {
     X(KIND_TMEM_UNALLOCATED, tmem_unallocated) X(KIND_TMEM_LEAK, tmem_leak) \
     X(KIND_TMEM_PAIR_MISMATCH, tmem_pair_mismatch) \
     X(KIND_EARLY_EXIT, early_exit) X(KIND_OUT_OF_BOUNDS, out_of_bounds) X(KIND_LAUNCH_TOO_SMALL, launch_too_small) \
-    X(KIND_UNINITIALIZED_READ, uninitialized_read)
+    X(KIND_UNINITIALIZED_READ, uninitialized_read) \
+    X(KIND_FAILED_ASSERT, failed_assert)
 #define AS_OUTCOME_FIELD(kind, name) byte name[1];
 typedef Found { OUTCOME_NAMES(AS_OUTCOME_FIELD) byte inconclusive[1]; byte refused[1] }
 hidden Found the_finding;

@@ -32,6 +32,7 @@ static const char *const kind_remedies[KIND_COUNT] = {
     [KIND_OUT_OF_BOUNDS] = "bound or align the index, or correct the launch if it understates a size",
     [KIND_LAUNCH_TOO_SMALL] = "check a larger launch too; --arg INDEX=LOW..HIGH sweeps a size",
     [KIND_UNINITIALIZED_READ] = "read only what was written, or clear the rest",
+    [KIND_FAILED_ASSERT] = "give the kernel a launch that meets the assert, or mend the code that it guards",
 };
 
 static const char *const assumption_remedies[ASSUMPTION_END] = {

@@ -29,6 +29,7 @@ static bool survives_strict(Assumption assumption) {
     case ASSUME_CANCELS_IN_ORDER:
     case ASSUME_HOST_MAP_VISIBLE:
     case ASSUME_TEXTURES_UNWRITTEN:
+    case ASSUME_RUNTIME_CALLS_SUCCEED:
     case ASSUME_LAUNCH_RUNS_ALONE: return true;
     default: return false;
     }

@@ -28,11 +28,16 @@ const char *framed_ptx(Arena *arena, const char *target, const char *flags, cons
 Subject ptx_subject(Arena *arena, Diag *diag, const char *flags, const char *ptx) {
     const PtxModule *module = ptx_parse(arena, diag, "framed.ptx", ptx, strlen(ptx));
     REQUIRE(module);
-    const PtxFunction *kernel = ptx_find_kernel(diag, module, NULL);
     Strings words = split(arena, flags, " ");
+    const char *name = NULL;
     LaunchFlags launch_flags = {0};
-    for (size_t index = 0; index + 1 < words.count; index += 2)
-        VEC_PUSH(arena, launch_flags, (LaunchFlag){words.at[index] + strlen("--"), words.at[index + 1]});
+    for (size_t index = 0; index + 1 < words.count; index += 2) {
+        if (strcmp(words.at[index], "--kernel") == 0)
+            name = words.at[index + 1];
+        else
+            VEC_PUSH(arena, launch_flags, (LaunchFlag){words.at[index] + strlen("--"), words.at[index + 1]});
+    }
+    const PtxFunction *kernel = ptx_find_kernel(diag, module, name);
     Launch *launch = NEW(arena, Launch);
     launch->carveout = -1;
     REQUIRE(launch_complete(arena, diag, launch, &launch_flags, module, kernel));

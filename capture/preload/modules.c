@@ -24,7 +24,8 @@ struct Module {
     const char *text, *saved_path;
     const PtxModule *ptx;
     unsigned register_cap;
-    const char *fault; /* why there is no PTX */
+    const char *fault;      /* why there is no PTX */
+    bool is_device_runtime; /* it is built for every device, and says nothing of the program's */
 };
 
 struct Binary {
@@ -54,6 +55,7 @@ const Device *pretended_device(void) {
     unsigned newest_ptx = 0, newest = 0;
     VEC_EACH (module, program.modules)
         VEC_EACH (entry, (*module)->entries) {
+            if ((*module)->is_device_runtime) break;
             newest = MAX(newest, entry->arch);
             if (entry->is_ptx) newest_ptx = MAX(newest_ptx, entry->arch);
         }
@@ -239,11 +241,20 @@ static bool is_of_python_package(const void *host_function) {
            (strstr(owner.dli_fname, "-packages/cupy/") || strstr(owner.dli_fname, "-packages/torch/"));
 }
 
+static gboolean may_launch(void *key, void *value, void *child) {
+    (void)key;
+    const Kernel *parent = value;
+    VEC_EACH (own, parent->usage.children)
+        if (parent->was_launched && g_str_equal((*own)->name, ((const Kernel *)child)->name)) return true;
+    return false;
+}
+
 static void tell_if_unlaunched(void *key, void *value, void *data) {
     (void)data;
     const Kernel *kernel = value;
     if (is_of_python_package(key)) return;
     if (kernel->was_launched || does_nothing(kernel)) return;
+    if (g_hash_table_find(program.kernels, may_launch, value)) return;
     session_tell(EVENT_UNLAUNCHED, "%s", kernel->name);
 }
 
@@ -416,6 +427,11 @@ EXPORT void __cudaUnregisterFatBinary(void) {}
 /* Here and elsewhere, parameters at the end that we do not need are left undeclared. */
 EXPORT void __cudaRegisterFunction(Binary *binary, const void *host_function, const char *name) {
     LOCK_SESSION;
+    /* Only the device runtime launches its own kernels. nvcc links it last. */
+    if (strstr(name, "_cuda_device_runtime_cu_")) {
+        VEC_LAST(binary->modules)->is_device_runtime = true;
+        return;
+    }
     Kernel *kernel = new_kernel(binary, name);
     kernel->handle = host_function;
     enter(&program.kernels, host_function, kernel);

@@ -82,11 +82,6 @@ typedef struct {
     Report *report;
 } Pair;
 
-static bool conflict(const Bytes *a, const Bytes *b) {
-    return intervals_meet(&a->written, &b->written) || intervals_meet(&a->written, &b->read) ||
-           intervals_meet(&a->read, &b->written);
-}
-
 /* The clusters that did run show it, and it is no signal. */
 static bool has_plain_race(const Footprint *a, const Footprint *b) {
     if (a->all.flags.count || b->all.flags.count) return false;
@@ -106,7 +101,8 @@ static void refine_pair(void *data, uint32_t earlier, uint32_t later, WorkOrder 
     const Footprint *b = footprint_of(items[1]);
     if (!a || !b || !(a->is_coarse || b->is_coarse) || !intervals_meet(&items[0]->reach, &items[1]->reach)) return;
     /* A race that may be accepted settles nothing. */
-    if (!conflict(&a->all, &b->all) || (has_plain_race(a, b) && !review->driver->agenda->options->exhaustive)) return;
+    if (!bytes_conflict(&a->all, &b->all) || (has_plain_race(a, b) && !review->driver->agenda->options->exhaustive))
+        return;
     if (a->is_coarse) demand_footprints(review->driver, items[0]->alone);
     if (b->is_coarse) demand_footprints(review->driver, items[1]->alone);
 }
@@ -119,11 +115,7 @@ void refine_footprints_of_rivals(const Review *review) {
     if (ordering) order_visit_pairs(ordering, classes_of(review, NULL), refine_pair, (void *)review);
 }
 
-static bool commute(const Pair *pair) {
-    const Access *a = pair->earlier.access;
-    const Access *b = pair->later.access;
-    return a->operation && a->operation == b->operation && a->is_async == b->is_async;
-}
+static bool commute(const Pair *pair) { return accesses_commute(pair->earlier.access, pair->later.access); }
 
 /* [PTX ISA, Morally strong operations] */
 static bool reach_each_other(const Pair *pair) {
@@ -168,21 +160,19 @@ static const char *place_of(Arena *arena, const Item *item, uint64_t address) {
 }
 
 static void add_kernel_site(Arena *arena, Finding *finding, Side side, Interval bytes) {
-    static const char *const verbs[] = {"", "reads", "writes", "updates"};
     if (!is_launch(side.item)) return;
     const char *place = place_of(arena, side.item, bytes.start);
     FindingSite site = {.site = side.access->site,
                         .who = work_name(arena, side.item->work),
                         .what =
-                            arena_printf(arena, "%s the bytes at %s, first in CTA %u warp %u", verbs[side.access->mode],
+                            arena_printf(arena, "%s the bytes at %s, first in CTA %u warp %u", access_verb(side.access),
                                          place ? place : "this address", side.access->cta, side.access->warp)};
     VEC_PUSH(arena, finding->sites, site);
 }
 
 static const char *deed_of(Arena *arena, Side side) {
-    static const char *const nouns[] = {"", "a read", "a write", "an update"};
     const WorkItem *work = side.item->work;
-    const char *noun = nouns[side.access->mode];
+    const char *noun = access_noun(side.access);
     if (work->kind == WORK_FREE) noun = "a release";
     if (work->kind == WORK_ALLOCATE) noun = "the allocation";
     return arena_printf(arena, "%s by %s", noun, work_name(arena, work));
@@ -284,9 +274,7 @@ static bool judge_accesses(Search *search, const Pair *pair) {
         cannot_tell(review, pair, "conditional nodes decide whether both run", (Site){0});
         return false;
     }
-    /* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */
-    Interval bytes = access_surely_touches(pair->later.access, &pair->earlier.access->certain);
-    if (!bytes.end) bytes = access_surely_touches(pair->earlier.access, &pair->later.access->certain);
+    Interval bytes = accesses_surely_meet(pair->earlier.access, pair->later.access);
     if (!bytes.end) {
         Site site = is_launch(pair->later.item) ? pair->later.access->site : pair->earlier.access->site;
         const char *why = has_fetch ? TEXELS_NOT_FOLLOWED : "unknown data decides whether they do";
@@ -367,7 +355,7 @@ static void compare_items(void *data, uint32_t earlier, uint32_t later, WorkOrde
     if (!pair.earlier.footprint || !pair.later.footprint) return;
     compare_constants(review, &pair);
     const Bytes *exposed = order == ORDER_AT_WAIT ? &pair.later.footprint->early : &pair.later.footprint->all;
-    if (!conflict(&pair.earlier.footprint->all, exposed)) return;
+    if (!bytes_conflict(&pair.earlier.footprint->all, exposed)) return;
     pair.may_be_relayed = search->relays && (may_lead(search->relays, a, b) || may_lead(search->relays, b, a));
     if (search->is_quiet && !may_lead(search->relays, b, a)) return;
     compare_accesses(search, &pair);

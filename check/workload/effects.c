@@ -24,6 +24,7 @@ typedef struct {
     Arena *arena;
     const Launch *launch;
     const EffectsRequest *request;
+    const Observer *other; /* may be NULL */
     Effects effects;
     VEC(Tally) tallies;
     Map tally_index; /* to 1 + an index */
@@ -49,6 +50,22 @@ Interval access_surely_touches(const Access *access, const Intervals *bytes) {
     return common;
 }
 
+/* The data of two launches is not matched up, so one of the accesses must happen whatever the data. */
+Interval accesses_surely_meet(const Access *a, const Access *b) {
+    Interval bytes = access_surely_touches(b, &a->certain);
+    return bytes.end ? bytes : access_surely_touches(a, &b->certain);
+}
+
+const char *access_verb(const Access *access) {
+    static const char *const verbs[] = {"", "reads", "writes", "updates"};
+    return verbs[access->mode];
+}
+
+const char *access_noun(const Access *access) {
+    static const char *const nouns[] = {"", "a read", "a write", "an update"};
+    return nouns[access->mode];
+}
+
 static uint32_t member_of(const Watcher *watcher, uint32_t cta) {
     const LaunchMember *member = launch_member_at(watcher->launch, cta);
     return member ? (uint32_t)(member - watcher->launch->members.at) : 0;
@@ -68,6 +85,17 @@ static uint32_t operation_of(const Op *op, const char *opcode) {
     return 0;
 }
 
+Access access_of_op(const Extractor *extractor, const Extraction *extraction, const Op *op) {
+    Site site = extraction->skeleton->sites.at[op->site];
+    return (Access){.site = site,
+                    .mode = op->mode,
+                    .scope = op->scope,
+                    .reaches_system = extractor_reaches_system(extractor, op->site),
+                    .is_async = uses_async_proxy(op->unit),
+                    .is_noncoherent = op->flags & IS_NONCOHERENT,
+                    .operation = operation_of(op, site.opcode)};
+}
+
 static Tally *tally_for(Watcher *watcher, Deed deed, bool is_early) {
     const Op *op = deed.op;
     uint32_t member = member_of(watcher, deed.cta);
@@ -79,16 +107,10 @@ static Tally *tally_for(Watcher *watcher, Deed deed, bool is_early) {
                                  KEY(member, place_hash(&site), g_str_hash(site.opcode), op->mode, is_early));
     if (!*by_line) {
         const LaunchMember *own = launch_member_at(watcher->launch, deed.cta);
-        Access access = {.site = site,
-                         .cta = own ? deed.cta - own->first_cta : deed.cta,
-                         .warp = deed.warp,
-                         .mode = op->mode,
-                         .scope = op->scope,
-                         .reaches_system = extractor_reaches_system(watcher->extractor, op->site),
-                         .is_async = uses_async_proxy(op->unit),
-                         .is_noncoherent = op->flags & IS_NONCOHERENT,
-                         .is_early = is_early,
-                         .operation = operation_of(op, site.opcode)};
+        Access access = access_of_op(watcher->extractor, watcher->extraction, op);
+        access.cta = own ? deed.cta - own->first_cta : deed.cta;
+        access.warp = deed.warp;
+        access.is_early = is_early;
         VEC_PUSH(watcher->arena, watcher->tallies, (Tally){.access = access, .member = member});
         *by_line = (uint32_t)watcher->tallies.count;
     }
@@ -133,11 +155,14 @@ static Lanes lanes_past_wait(const Watcher *watcher, const Op *op) {
     return map_get(&watcher->extraction->dependency.lanes_past_wait, KEY(op->time));
 }
 
+/* The gates and the grid barrier belong to one launch. */
+static bool is_of_one_launch(const Op *op) { return op->address >= LAUNCH_GATES && op->address < OMITTED_START; }
+
 static void see_flag(Watcher *watcher, Deed deed) {
     const Op *op = deed.op;
     Effects *effects = &watcher->effects;
     Interval bytes = interval_at(op->address, (uint64_t)op->flag.bytes);
-    if (op->address >= LAUNCH_GATES) return;
+    if (is_of_one_launch(op)) return;
     if (op->flags & IS_STUCK) intervals_add(watcher->arena, &effects->stuck_flags, bytes);
     if (op->flags & IS_SPINNING) intervals_add(watcher->arena, &effects->spun_flags, bytes);
     if (op->flags & IS_SPINNING && !effects->spins) {
@@ -164,8 +189,7 @@ static void see_op(Watcher *watcher, Deed deed, const Map *acquired) {
     const Op *op = deed.op;
     watcher->has_hung |= op->flags & IS_STUCK || op->kind == OP_STOP;
     if (op->kind == OP_FLAG && op->space == SPACE_GLOBAL) see_flag(watcher, deed);
-    /* The gates and the grid barrier belong to one launch. */
-    if (!is_global_access(op) || op->address >= LAUNCH_GATES) return;
+    if (!is_global_access(op) || is_of_one_launch(op)) return;
     if (op->flags & IS_MAP_READ) see_map_read(watcher, op, acquired);
     if (!watcher->effects.footprints.count) return;
     Lanes late = lanes_past_wait(watcher, op);
@@ -200,7 +224,7 @@ static void close_tallies(Watcher *watcher) {
     }
 }
 
-static Stores copy_of_stores(Arena *arena, const Stores *stores) {
+Stores copy_of_stores(Arena *arena, const Stores *stores) {
     Stores copy = {0};
     VEC_EACH (store, *stores)
         VEC_PUSH(arena, copy, (Extent){store->offset, store->size, arena_copy(arena, store->bytes, store->size)});
@@ -220,7 +244,7 @@ static void add_agreeing_bytes(Arena *arena, Stores *agreed, const Extent *old, 
     }
 }
 
-static Stores agreeing_stores(Arena *arena, const Stores *old, const Stores *new) {
+Stores agreeing_stores(Arena *arena, const Stores *old, const Stores *new) {
     Stores agreed = {0};
     size_t old_index = 0;
     size_t new_index = 0;
@@ -267,12 +291,14 @@ static bool see_scenario(void *data, Extractor *extractor, const Extraction *ext
     *stores = watcher->scenarios ? agreeing_stores(watcher->arena, stores, &extraction->stores)
                                  : copy_of_stores(watcher->arena, &extraction->stores);
     watcher->scenarios++;
+    if (watcher->other && !watcher->other->see_scenario(watcher->other->data, extractor, extraction)) return false;
     return watcher->scenarios < SCENARIOS_BEFORE_CALLING_OFF || !extractor_has_read_awaited(extractor);
 }
 
 static void start_afresh(void *data, Extractor *extractor) {
     Watcher *watcher = data;
-    *watcher = (Watcher){watcher->arena, watcher->launch, .request = watcher->request};
+    *watcher = (Watcher){watcher->arena, watcher->launch, watcher->request, .other = watcher->other};
+    if (watcher->other) watcher->other->start(watcher->other->data, extractor);
     extractor_keep_stores(extractor, watcher->request->kept);
     extractor_await(extractor, watcher->request->awaited);
     size_t members = watcher->request->wants_footprints ? MAX(watcher->launch->members.count, 1) : 0;
@@ -284,6 +310,7 @@ static void see_end(void *data, Extractor *extractor) {
     Watcher *watcher = data;
     intervals_unite(watcher->arena, &watcher->effects.unknown_reads, extractor_unknown_reads(extractor));
     watcher->effects.is_called_off = extractor_has_read_awaited(extractor);
+    if (watcher->other) watcher->other->end(watcher->other->data, extractor);
 }
 
 static void add_bytes(Arena *arena, Bytes *bytes, const Access *access) {
@@ -343,7 +370,7 @@ static Effects sum_up(Watcher *watcher, const Report *report) {
 
 bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options,
                         const EffectsRequest *request, Report *report, Effects *effects) {
-    Watcher watcher = {arena, subject->launch, .request = request};
+    Watcher watcher = {arena, subject->launch, request, .other = subject->observer};
     Subject watched = *subject;
     watched.observer =
         &(Observer){start_afresh, see_scenario, see_end, &watcher, request->wants_footprints || request->kept.count};

@@ -22,14 +22,30 @@ typedef struct {
     Interval somewhere;  /* for data that is known to exist, it touches some of these */
 } Access;
 
+/* With no bytes, and in no warp. */
+Access access_of_op(const Extractor *extractor, const Extraction *extraction, const Op *op);
+/* "reads", and "a read". */
+const char *access_verb(const Access *access);
+const char *access_noun(const Access *access);
+static inline bool accesses_commute(const Access *a, const Access *b) {
+    return a->operation && a->operation == b->operation && a->is_async == b->is_async;
+}
 /* Some of `bytes` that the access touches for data that is known to exist; empty if there are none. */
 Interval access_surely_touches(const Access *access, const Intervals *bytes);
+
+/* Likewise some that two accesses of different launches both touch. */
+Interval accesses_surely_meet(const Access *a, const Access *b);
 
 /* The bytes that some accesses may touch. */
 typedef struct {
     Intervals read, written;
     Intervals flags; /* those whose values steer a warp */
 } Bytes;
+
+static inline bool bytes_conflict(const Bytes *a, const Bytes *b) {
+    return intervals_meet(&a->written, &b->written) || intervals_meet(&a->written, &b->read) ||
+           intervals_meet(&a->read, &b->written);
+}
 
 typedef struct {
     VEC(Access) accesses;
@@ -51,8 +67,13 @@ typedef struct {
     Intervals spun_flags;            /* all those on which it does */
     Intervals maps, unacquired_maps; /* the tensor maps in global memory that it reads */
     Site unacquired_site;
-    Stores stores; /* on which all scenarios agree */
+    Stores stores;              /* on which all scenarios agree */
+    Intervals allocated, freed; /* blocks of the heap; only check/family/ fills these in */
 } Effects;
+
+Stores copy_of_stores(Arena *arena, const Stores *stores);
+/* The bytes to which both give one value. */
+Stores agreeing_stores(Arena *arena, const Stores *old, const Stores *new);
 
 typedef struct {
     bool wants_footprints;
@@ -63,7 +84,7 @@ typedef struct {
     Intervals awaited;
 } EffectsRequest;
 
-/* As check_subject. */
+/* As check_subject. The subject's own observer still sees the check. */
 bool check_with_effects(Arena *arena, Diag *diag, const Subject *subject, const CheckOptions *options,
                         const EffectsRequest *request, Report *report, Effects *effects);
 

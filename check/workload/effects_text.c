@@ -74,6 +74,8 @@ static Effects *pass_effects(Archive *archive, const Effects *given) {
     PASS_VEC(archive, effects->spun_flags);
     PASS_VEC(archive, effects->maps);
     PASS_VEC(archive, effects->unacquired_maps);
+    PASS_VEC(archive, effects->allocated);
+    PASS_VEC(archive, effects->freed);
     pass_site(archive, &effects->spin_site);
     pass_site(archive, &effects->unacquired_site);
     PASS_VEC(archive, effects->stores);

@@ -250,26 +250,6 @@ Report *remarks_on_workload(const Review *review) {
     return wanted ? &review->driver->remarks[wanted - 1] : NULL;
 }
 
-void remark_obstacle(Arena *arena, Report *report, const char *message, Site site) {
-    if (!report) return;
-    VEC_EACH (known, report->obstacles)
-        if (g_str_equal(known->message, message)) return;
-    VEC_PUSH(arena, report->obstacles, (Obstacle){message, site});
-}
-
-void remark_note(Arena *arena, Report *report, const char *note) {
-    if (!report) return;
-    VEC_EACH (known, report->notes)
-        if (g_str_equal(*known, note)) return;
-    VEC_PUSH(arena, report->notes, note);
-}
-
-bool has_finding_like(const Report *report, const Finding *finding) {
-    VEC_EACH (known, report->findings)
-        if (findings_are_same(known, finding)) return true;
-    return false;
-}
-
 void remark_assumption(const Review *review, Report *report, Finding finding) {
     if (!report) return;
     Policy policy = review->driver->agenda->options->policies.of[finding.assumption];

@@ -1,6 +1,7 @@
 /* Jobs wait in a queue, so that those of one stage run side by side. */
 #include "check/workload/state.h"
 
+#include "check/family/family.h"
 #include "check/isolated.h"
 #include "reports/render.h"
 #include <assert.h>
@@ -78,10 +79,14 @@ static const char *run_job(const Task *task, void *data) {
     CheckOptions options = options_for(job, agenda->options, task->jobs);
     Report report;
     Effects effects = {0};
-    bool is_checked =
-        agenda->processes.count
-            ? check_with_effects(task->arena, task->diag, &job->subject, &options, &job->request, &report, &effects)
-            : check_subject(task->arena, task->diag, &job->subject, &options, &report);
+    bool is_checked = false;
+    if (may_have_family(task->arena, &job->subject))
+        is_checked = check_family(task->arena, task->diag, &job->subject, &options, &job->request, &report, &effects);
+    else if (agenda->processes.count)
+        is_checked =
+            check_with_effects(task->arena, task->diag, &job->subject, &options, &job->request, &report, &effects);
+    else
+        is_checked = check_subject(task->arena, task->diag, &job->subject, &options, &report);
     if (!is_checked && job->purpose == JOB_CHECKS) {
         if (agenda->advise) agenda->advise(task->arena, task->diag, &job->subject);
         return NULL;

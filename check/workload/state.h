@@ -17,6 +17,7 @@
 #include "check/workload/effects.h"
 #include "check/workload/workload.h"
 #include "launch/order.h"
+#include "reports/remarks.h"
 
 typedef enum {
     JOB_CHECKS, /* its report is shown */
@@ -137,10 +138,6 @@ bool has_other_threads(const Workload *workload);
 /* Where to put what concerns an item, or two, or else the whole workload. NULL if no wanted launch is concerned. */
 Report *remarks_on(const Review *review, const Item *item, const Item *other);
 Report *remarks_on_workload(const Review *review);
-/* Each adds its text only once. `report` may be NULL. */
-void remark_obstacle(Arena *arena, Report *report, const char *message, Site site);
-void remark_note(Arena *arena, Report *report, const char *note);
-bool has_finding_like(const Report *report, const Finding *finding);
 /* Adds a finding that has an assumption, as the policy towards that says. */
 void remark_assumption(const Review *review, Report *report, Finding finding);
 

@@ -91,25 +91,6 @@ static bool review_workload(Review *review) {
     return !review->driver->diag->failed;
 }
 
-static void add_findings(Arena *arena, Report *report, const Report *more) {
-    size_t own = report->findings.count;
-    VEC_EACH (finding, more->findings) {
-        bool is_known = false;
-        for (size_t index = 0; index < own; index++)
-            is_known |= findings_are_same(&report->findings.at[index], finding);
-        if (!is_known) VEC_PUSH(arena, report->findings, *finding);
-    }
-}
-
-static void add_to_report(Arena *arena, Report *report, const Report *more) {
-    add_findings(arena, report, more);
-    VEC_EACH (obstacle, more->obstacles) remark_obstacle(arena, report, obstacle->message, obstacle->site);
-    VEC_EACH (note, more->notes) remark_note(arena, report, *note);
-    for (Assumption assumption = 1; assumption < ASSUMPTION_END; assumption++)
-        report->relied_on[assumption] |= more->relied_on[assumption];
-    if (more->caveat) report->caveat = more->caveat;
-}
-
 typedef struct {
     Driver *driver;
     Report *reports; /* by entry; `search` is NULL until a job is merged */

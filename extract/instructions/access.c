@@ -200,6 +200,27 @@ static Value result_of(Step *step, const Place *place, Value old) {
     return hooks->give_result && place->space == SPACE_GLOBAL ? hooks->give_result(step, place->address, old) : old;
 }
 
+static bool is_contested(const Step *step, const Spread *spread) {
+    const Kin *kin = step->machine->extractor->kin;
+    EACH_LANE (lane, kin ? spread->valid : 0)
+        if (intervals_touch(&kin->contested, interval_at(spread->places[lane].key, spread->spans[lane]))) return true;
+    return false;
+}
+
+/* What the atomic finds depends on other grids, so nothing may steer by it. */
+static void update_contested(Step *step, const Spread *spread, Op access) {
+    access.access.likeness = operation_likeness(step);
+    record_spread(step, access, spread, false);
+    step->warp->acted |= spread->valid;
+    Value blame = term_leaf(step->terms, T_OPAQUE, step->pc, 8, TAINT_UNMODELLED);
+    const Operand *results = operand(step->insn, 0);
+    for (uint32_t index = 0; step->form->has_result && index < results->count; index++)
+        EACH_LANE (lane, step->lanes)
+            write_arg(step, &results->items[index], LANE_BIT(lane),
+                      apply(step->terms, T_XOR, opaque_value(step, 8, TAINT_OPAQUE | TAINT_ARBITRARY), blame));
+    settle_results(step);
+}
+
 /* The lanes of one instruction update memory in lane order. */
 void run_atomic(Step *step) {
     const Insn *insn = step->insn;
@@ -212,6 +233,7 @@ void run_atomic(Step *step) {
     Spread spread;
     spread_places(step, step->lanes, at, step->form->spaces[0], size, &spread);
     Op access = access_of(step, MODE_UPDATE);
+    if (is_contested(step, &spread)) return update_contested(step, &spread, access);
     FlagAccess flagged = admit(step, &spread, &access);
     /* An exchange whose result nobody looks at is a store. */
     bool only_stores = has(step->form, W_exch) && !(purpose_of(step->machine->program, step->pc) & PURPOSE_USED);

@@ -1,6 +1,7 @@
 /* Instructions that end a warp, only let time pass or concern other launches, and those that are not modelled. */
 #include "extract/instructions/handlers.h"
 #include "extract/machine/divergence.h"
+#include "extract/machine/faults.h"
 #include "extract/machine/record.h"
 #include "extract/machine/unknown.h"
 
@@ -22,8 +23,25 @@ void run_surface(Step *step) {
          step->form->text);
 }
 
+/* In a kernel that polls, an assert may be a watchdog, which only a wait of no realistic length trips. */
+static bool may_depend_on_timing(const Machine *machine) {
+    const bool *has = machine->program->has;
+    return has[I_MBAR_TEST] || has[I_MBAR_TRY] || machine->extractor->flags.count ||
+           extraction_has_draws(machine->extraction);
+}
+
+/* An assert limits the values that unknown data and ranges stand for (A39). */
+static bool has_chosen_values(const Machine *machine) {
+    const Extractor *extractor = machine->extractor;
+    bool has_conditions = machine->extraction->conditions.count > extractor->premises.count;
+    return has_conditions || extractor->has_pins || !machine->hooks->is_full_run;
+}
+
 void run_trap(Step *step) {
-    if (require_certainty(step)) stop(step, "the kernel traps or fails an assert under this launch");
+    if (!require_certainty(step)) return;
+    if (step->insn->is_assert && !may_depend_on_timing(step->machine) && !has_chosen_values(step->machine))
+        fault(step, KIND_FAILED_ASSERT, "an assert fails under this launch");
+    stop(step, "the kernel traps or fails an assert under this launch");
 }
 
 void run_nothing(Step *step) { (void)step; }

@@ -54,23 +54,17 @@ static Value converted(const Step *step, Value source) {
     return known(is_signed ? (uint64_t)(int64_t)value : (uint64_t)value);
 }
 
-bool compute_float(const Step *step, const Value *in, Value *out) {
+/* In the host's present rounding mode. */
+static bool compute_known(const Step *step, const uint64_t in[3], Value *out) {
     const Form *form = step->form;
     Type type = form->types[0];
-    Value sign = known(UINT64_C(1) << ((type.bits - 1) & 63));
-    if (form->opcode == I_NEG || form->opcode == I_ABS) {
-        *out = form->opcode == I_NEG ? apply(step->terms, T_XOR, in[0], sign)
-                                     : apply_to(step->terms, T_AND, in[0], sign.bits - 1);
-        return true;
-    }
-    if (in[0].term || in[1].term || in[2].term || has(form, W_rz) || has(form, W_rm) || has(form, W_rp)) return false;
-    double a = to_double(form, in[0].bits, type);
-    double b = to_double(form, in[1].bits, type);
-    double c = to_double(form, in[2].bits, type);
+    double a = to_double(form, in[0], type);
+    double b = to_double(form, in[1], type);
+    double c = to_double(form, in[2], type);
     double result;
     /* For f32, rounding these twice is harmless, as a double has over twice the digits. */
     switch (form->opcode) {
-    case I_CVT: *out = converted(step, in[0]); return true;
+    case I_CVT: *out = converted(step, known(in[0])); return true;
     case I_ADD: result = a + b; break;
     case I_SUB: result = a - b; break;
     case I_MUL: result = a * b; break;
@@ -85,6 +79,34 @@ bool compute_float(const Step *step, const Value *in, Value *out) {
     }
     *out = from_double(form, result, type);
     return true;
+}
+
+static int rounding_mode(const Form *form) {
+    if (has(form, W_rz)) return FE_TOWARDZERO;
+    if (has(form, W_rm)) return FE_DOWNWARD;
+    return has(form, W_rp) ? FE_UPWARD : FE_TONEAREST;
+}
+
+bool compute_float(const Step *step, const Value *in, Value *out) {
+    const Form *form = step->form;
+    Value sign = known(UINT64_C(1) << ((form->types[0].bits - 1) & 63));
+    if (form->opcode == I_NEG || form->opcode == I_ABS) {
+        *out = form->opcode == I_NEG ? apply(step->terms, T_XOR, in[0], sign)
+                                     : apply_to(step->terms, T_AND, in[0], sign.bits - 1);
+        return true;
+    }
+    if (in[0].term || in[1].term || in[2].term) return false;
+    int mode = rounding_mode(form);
+    if (mode == FE_TONEAREST) return compute_known(step, (uint64_t[]){in[0].bits, in[1].bits, in[2].bits}, out);
+    /* The volatile accesses keep the arithmetic between the two changes of mode. */
+    fesetround(mode);
+    volatile uint64_t operands[] = {in[0].bits, in[1].bits, in[2].bits};
+    Value value = {0};
+    bool is_computed = compute_known(step, (uint64_t[]){operands[0], operands[1], operands[2]}, &value);
+    volatile uint64_t result = value.bits;
+    fesetround(FE_TONEAREST);
+    if (is_computed) *out = known(result);
+    return is_computed;
 }
 
 static double inverse_root(double value) { return 1 / sqrt(value); }
@@ -124,28 +146,14 @@ bool can_evaluate_float(const Form *form, size_t operands) {
            ((opcode >= I_ADD && opcode <= I_MAX) || opcode == I_CVT);
 }
 
-static int rounding_mode(const Form *form) {
-    if (has(form, W_rz)) return FE_TOWARDZERO;
-    if (has(form, W_rm)) return FE_DOWNWARD;
-    return has(form, W_rp) ? FE_UPWARD : FE_TONEAREST;
-}
-
 uint64_t evaluate_float(const Form *form, const uint64_t in[3]) {
     if (widens_half(form))
         return form_says(form, "bf16") ? in[0] << 16 : from_double(form, half_to_double(in[0]), form->types[0]).bits;
     Function *function = approximated(form);
     if (function) return from_double(form, function(to_double(form, in[0], form->types[0])), form->types[0]).bits;
-    Form nearest = *form;
-    nearest.words &= ~(UINT64_C(1) << W_rz | UINT64_C(1) << W_rm | UINT64_C(1) << W_rp);
-    fesetround(rounding_mode(form));
-    volatile uint64_t operands[] = {in[0], in[1], in[2]};
     Value out = {0};
-    compute_float(&(Step){.form = &nearest}, (Value[]){known(operands[0]), known(operands[1]), known(operands[2])},
-                  &out);
-    /* The volatile accesses keep the arithmetic between the two changes of mode. */
-    volatile uint64_t result = out.bits;
-    fesetround(FE_TONEAREST);
-    return result;
+    compute_float(&(Step){.form = form}, (Value[]){known(in[0]), known(in[1]), known(in[2])}, &out);
+    return out.bits;
 }
 
 /* An integer that is ordered as the float is, with both zeros equal. */

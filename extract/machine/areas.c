@@ -20,8 +20,13 @@ static Contents holding(Arena *arena, const void *bytes, size_t size) {
 static void add_parameter(Extractor *extractor, size_t index, const Placement *placement) {
     Arena *arena = extractor->arena;
     const Argument *argument = &extractor->launch->arguments.at[index];
-    Area area = {arena_printf(arena, "%zu", index), placement->address, placement->size, true, !argument->given,
-                 .contents = argument->contents};
+    Area area = {arena_printf(arena, "%zu", index),
+                 placement->address,
+                 placement->size,
+                 true,
+                 !argument->given,
+                 .contents = argument->contents,
+                 .is_uncomputed = argument->is_uncomputed};
     const PtxVariable *variable = placement->variable;
     if (!argument->given && variable->size == 8 && !variable->is_array &&
         (variable->is_pointer || program_is_pointer(extractor->program, placement->address))) {
@@ -108,6 +113,11 @@ void lay_out_areas(Extractor *extractor) {
                     .contents = holding(arena, NULL, GRID_WORKSPACE_SIZE)});
     VEC_SORT(extractor->areas, by_address);
     VEC_EACH (area, extractor->areas) add_premises(extractor, area);
+}
+
+void add_area(Extractor *extractor, Area area) {
+    VEC_PUSH(extractor->arena, extractor->areas, area);
+    VEC_SORT(extractor->areas, by_address);
 }
 
 const Area *area_at(const Extractor *extractor, uint64_t address) {

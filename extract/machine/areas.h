@@ -4,12 +4,9 @@
 #include "base/interval.h"
 #include "extract/extract.h"
 
-/* The buffers of omitted pointers. The sum of two such addresses lies outside all memory. */
-#define OMITTED_START (UINT64_C(1) << 55)
+/* From the buffer of one omitted pointer to the next. The sum of two such addresses lies outside all memory. */
 #define OMITTED_SPAN (UINT64_C(1) << 40)
 #define GRID_WORKSPACE (OMITTED_START - OMITTED_SPAN)
-/* How far from its address a buffer of unknown size may be used. */
-#define UNSIZED_REACH (UINT64_C(1) << 35)
 
 typedef struct {
     const char *name;
@@ -18,6 +15,7 @@ typedef struct {
     bool omitted; /* a parameter that the launch does not give */
     Contents contents;
     bool is_variable;
+    bool is_uncomputed; /* see Argument */
 } Area;
 
 /* The addresses that belong to an area. */
@@ -28,6 +26,8 @@ static inline Interval area_reach(const Area *area) {
 
 /* Fills in the extractor's areas from its program and launch, and its premises from their bounds. */
 void lay_out_areas(Extractor *extractor);
+/* Pointers to areas are void afterwards. */
+void add_area(Extractor *extractor, Area area);
 /* The area that holds an address, or NULL. */
 const Area *area_at(const Extractor *extractor, uint64_t address);
 /* Whether the launch says the same of all its elements: nothing, or one range. */

@@ -41,6 +41,7 @@ struct RunningCta {
     uint32_t cancels_asked;
     bool *written;                        /* by byte of shared memory; NULL until first accessed */
     bool has_waited, has_triggered_early; /* with griddepcontrol; early is before the lane knew of a wait */
+    VEC(struct Passage) passages;         /* launch_order.c */
     bool is_scripted;                     /* the scenario's turns apply to it */
 };
 

@@ -47,6 +47,7 @@ struct Extractor {
     bool lanes_scatter; /* those that have waited apart need not rejoin the others */
 
     bool finds_awaited_writes;
+    bool has_pins;
     bool ignores_buffer_ends;         /* the launch has been given other sizes than its buffers were made for */
     uint64_t most_rounds, cut_rounds; /* see extractor_limit_rounds; 0 for no limit */
     bool cuts_all_loops;
@@ -66,6 +67,7 @@ struct Extractor {
     bool has_read_awaited;
     unsigned questions_since;
     Intervals kept; /* the bytes whose final values are asked for */
+    const Kin *kin; /* NULL unless the device runtime is followed */
 
     /* Learnt by earlier runs */
     Intervals unknown_reads;
@@ -73,6 +75,7 @@ struct Extractor {
     Map steering_areas;                  /* by address: those whose given values some run has needed */
     VEC(struct IndexLimit) index_limits; /* index_limits.c */
     Map untested_indexes;                /* overruns.c */
+    Map blocks;                          /* heap.c */
     Map tables;                          /* tables.c: by address */
     Map wanted_pages;                    /* those whose every store is followed, as a needed load reads them */
     Map flags;                           /* the bytes whose value may steer a warp, each with a level of flags.c */

@@ -67,6 +67,8 @@ typedef struct {
 
     /* Whether to check that the lanes which a shuffle or an mma needs are there. */
     bool checks_lanes;
+    /* Whether it is a real run of one launch, and stands for no other clusters or sizes. */
+    bool is_full_run;
 } Hooks;
 
 #endif

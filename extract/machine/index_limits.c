@@ -7,7 +7,7 @@ enum { LARGEST_ADDRESS = 200 };
 
 /* A range of less than two values is no advice. */
 typedef struct IndexLimit {
-    const Area *area;
+    const char *buffer;
     unsigned size;
     uint64_t high;
 } IndexLimit;
@@ -37,11 +37,12 @@ static IndexLimit *limit_of(Extractor *extractor, uint32_t index) {
     const Term *leaf = &extractor->terms.all.at[index];
     const Area *area = area_at(extractor, leaf->key);
     VEC_EACH (limit, extractor->index_limits) {
-        if (limit->area != area) continue;
+        if (limit->buffer != area->name) continue;
         if (limit->size != leaf->size) limit->high = 0;
         return limit;
     }
-    VEC_PUSH(extractor->arena, extractor->index_limits, (IndexLimit){area, leaf->size, MIN(leaf->high, INT32_MAX)});
+    VEC_PUSH(extractor->arena, extractor->index_limits,
+             (IndexLimit){area->name, leaf->size, MIN(leaf->high, INT32_MAX)});
     return &VEC_LAST(extractor->index_limits);
 }
 
@@ -78,7 +79,7 @@ const char *index_limit_flags(const Extractor *extractor, Arena *arena) {
     const char *flags = NULL;
     VEC_EACH (limit, extractor->index_limits) {
         if (!limit->high) return NULL;
-        flags = arena_printf(arena, "%s%s--range %s:u%u=0..%lu", flags ?: "", flags ? " " : "", limit->area->name,
+        flags = arena_printf(arena, "%s%s--range %s:u%u=0..%lu", flags ?: "", flags ? " " : "", limit->buffer,
                              8 * limit->size, limit->high);
     }
     return flags;

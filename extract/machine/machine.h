@@ -2,9 +2,9 @@
  *
  * Calls go one way, down this list:
  *   scheduling   grid, paths, branches, later_rounds, which reach extract/instructions/ only through `handlers`
- *   lanes        gather, guarded_syncs, divergence, holds, rounds, signals, dependency
+ *   lanes        gather, guarded_syncs, divergence, holds, rounds, signals, dependency, launch_order
  *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
- *                pointers, footprints, places, pending, uninitialized, tallies, index_limits
+ *                pointers, footprints, places, pending, uninitialized, tallies, index_limits, heap
  *   choices      faults, unknown, draws, statuses, retries, dispensers, draw_facts, peeks, polls, witness
  *   values       memory, lookahead, alu, alu_float, float_ranges, quick, registers, areas
  *   the record   record, script, and this file */
@@ -103,6 +103,12 @@ typedef struct {
     VEC(TensorMap) decoded;
 } MapCache;
 
+/* heap.c */
+typedef struct {
+    Map counts; /* by CTA and thread: the blocks that it has allocated */
+    Map freed;  /* by address */
+} Heap;
+
 typedef void Handler(Step *step);
 
 struct Machine {
@@ -129,6 +135,8 @@ struct Machine {
     FlagState flags;
     Coherence coherence;
     MapCache maps;
+    Heap heap;
+    uint32_t streams_created;
     VEC(struct Signal) in_flight; /* signals.c */
     Map informed;                 /* dependency.c */
     Map likenesses;               /* agreement.c: from a hash to Op.access.likeness */

@@ -75,6 +75,7 @@ unsigned memory_note_unknown(Machine *machine, Interval bytes) {
     if (map_add(extractor->arena, &extractor->noted_unknown, KEY(bytes.start, bytes.end)))
         intervals_add(extractor->arena, &extractor->unknown_reads, bytes);
     extractor->has_read_awaited |= intervals_touch(&extractor->awaited, bytes);
+    if (extractor->has_read_awaited) solver_ration(extractor->solver);
     return launch_earlier_writer(machine->launch, bytes) ? TAINT_ARBITRARY : 0;
 }
 
@@ -126,7 +127,7 @@ Value launch_value(Machine *machine, uint64_t key, unsigned size) {
     if (given == size) return known(bits);
     if (!given) {
         unsigned taint = area->omitted ? TAINT_OMITTED : memory_note_unknown(machine, interval_at(key, size));
-        return term_leaf(machine->terms, T_INPUT, key, size, taint);
+        return term_leaf(machine->terms, T_INPUT, key, size, area->is_uncomputed ? TAINT_ARBITRARY : taint);
     }
     Value value = known(0);
     for (unsigned index = 0; index < size; index++)
@@ -253,8 +254,14 @@ static void find_stores_in(Machine *machine, Interval bytes) {
 }
 
 void memory_find_stores(Machine *machine) {
-    if (machine->extraction->cut_short) return;
-    VEC_EACH (bytes, machine->extractor->kept) find_stores_in(machine, *bytes);
+    const Intervals *kept = &machine->extractor->kept;
+    if (machine->extraction->cut_short || !kept->count) return;
+    Intervals touched = {0};
+    VEC_EACH (page, machine->memory.pages)
+        intervals_add(machine->arena, &touched, interval_at((*page)->first_key, PAGE_SIZE));
+    intervals_tidy(&touched);
+    Intervals wanted = intervals_common(machine->arena, &touched, kept);
+    VEC_EACH (bytes, wanted) find_stores_in(machine, *bytes);
 }
 
 void memory_count_write(Machine *machine, uint64_t object_key) {

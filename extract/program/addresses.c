@@ -1,4 +1,5 @@
 /* Where the address in a parameter, or that of a variable, can go. */
+#include "extract/program/protocol.h"
 #include "extract/program/uses.h"
 
 #include <glib.h>
@@ -69,29 +70,31 @@ static const bool *pointers_into(const Program *program, const Placement *placem
     return holds;
 }
 
-/* A register that is set once, to a constant or a copy of one, stands for it. */
-static bool find_constant(const Program *program, const Arg *arg, uint64_t *value) {
-    for (unsigned depth = 0; depth < 4 && arg->kind == ARG_REGISTER && program->definers[arg->reg].count == 1;
-         depth++) {
-        const Insn *definer = &program->insns.at[program->definers[arg->reg].at[0]];
-        if (definer->form->opcode != I_MOV) return false;
-        arg = item(definer, 1, 0);
-    }
-    *value = arg->value;
-    return arg->kind == ARG_IMMEDIATE;
+/* NULL unless the argument is a register that is set once. */
+static const Insn *only_definer(const Program *program, const Arg *arg) {
+    if (arg->kind != ARG_REGISTER || program->definers[arg->reg].count != 1) return NULL;
+    return &program->insns.at[program->definers[arg->reg].at[0]];
+}
+
+static bool is_small_constant(const Arg *arg) { return arg->kind == ARG_IMMEDIATE && arg->value < SHARED_SPAN; }
+
+/* A small constant, or an index that is scaled by one. */
+static bool is_offset(const Program *program, const Arg *arg) {
+    const Insn *definer = only_definer(program, arg);
+    if (!definer) return is_small_constant(arg);
+    Opcode opcode = definer->form->opcode;
+    return (opcode == I_MUL || opcode == I_SHL) && is_small_constant(item(definer, 2, 0));
 }
 
 bool program_points_into_shared(const Program *program, const Insn *access) {
-    enum { DEEPEST_LOOK = 4 };
+    enum { DEEPEST_LOOK = 6 };
     const Arg *base = item(access, !access->operands[0].is_address, 0);
     for (unsigned depth = 0; depth < DEEPEST_LOOK; depth++) {
-        if (base->kind != ARG_REGISTER || program->definers[base->reg].count != 1) return false;
-        const Insn *definer = &program->insns.at[program->definers[base->reg].at[0]];
+        const Insn *definer = only_definer(program, base);
+        if (!definer) return false;
         const Form *form = definer->form;
         if (form->opcode == I_CVTA) return form->spaces[0] == STATE_SHARED && !has(form, W_to);
-        const Arg *offset = form->opcode == I_ADD ? item(definer, 2, 0) : NULL;
-        if (offset ? offset->kind != ARG_IMMEDIATE || offset->value >= SHARED_SPAN : form->opcode != I_MOV)
-            return false;
+        if (form->opcode == I_ADD ? !is_offset(program, item(definer, 2, 0)) : form->opcode != I_MOV) return false;
         base = item(definer, 1, 0);
     }
     return false;
@@ -102,7 +105,7 @@ static VariablePart written_by(const Program *program, const Insn *insn, const O
     Opcode opcode = insn->form->opcode;
     uint64_t address;
     if (!target->is_address || (opcode != I_ST && opcode != I_ATOM && opcode != I_RED) ||
-        !find_constant(program, target->items, &address))
+        !arg_as_constant(program, target->items, 0, &address))
         return (VariablePart){0, placement->size};
     uint64_t start = MIN(address + target->offset - placement->address, placement->size);
     uint64_t size = insn->form->types[0].bits / 8U * target[1].count;

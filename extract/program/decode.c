@@ -4,9 +4,11 @@
 
 #include "base/demangle.h"
 #include "extract/program/copies.h"
+#include "extract/program/device_runtime.h"
 #include "extract/program/gates.h"
 #include "extract/program/peeled.h"
 #include "extract/program/textures.h"
+#include "launch/usage.h"
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
@@ -116,6 +118,10 @@ static void flatten(Decoder *d, Frame *frame, const Form *form, const PtxOperand
     case PTX_FLOAT64: arg = (Arg){.kind = ARG_IMMEDIATE, .value = literal(form, source)}; break;
     case PTX_SPECIAL: arg = special(source->name); break;
     case PTX_VARIABLE: arg = variable_arg(d, frame, source); break;
+    case PTX_FUNCTION:
+        if (source->function->is_entry)
+            arg = (Arg){.kind = ARG_IMMEDIATE, .value = kernel_handle(d->program->module, source->function)};
+        break;
     case PTX_SINK: arg = (Arg){.kind = ARG_SINK}; break;
     case PTX_VECTOR:
     case PTX_LIST:
@@ -229,7 +235,7 @@ static bool decode_body(Decoder *d, Frame *frame);
 /* NULL if there is none. */
 static const char *obstacle_to_inlining(Decoder *d, const Frame *frame, const PtxFunction *function) {
     if (g_str_has_prefix(function->name, "__cudaCDP"))
-        return "this calls the device runtime, as a kernel that launches kernels does, and that is not modelled";
+        return arena_printf(d->arena, "this calls %s of the device runtime, which is not modelled", function->name);
     if (!function->has_body)
         return arena_printf(d->arena, "this calls %s, which has no body here",
                             demangle_briefly(d->arena, function->name));
@@ -253,11 +259,13 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
     /* Capture takes each body of a conditional node to run, whatever the condition. */
     if (!function->has_body && strcmp(function->name, "cudaGraphSetConditional") == 0) return true;
     if (strcmp(function->name, "__assertfail") == 0) {
-        append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard});
+        append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard, .is_assert = true});
         return true;
     }
-    *obstacle = obstacle_to_inlining(d, frame, function);
+    const PtxFunction *own_body = device_runtime_body(d->arena, function);
+    *obstacle = own_body ? NULL : obstacle_to_inlining(d, frame, function);
     if (*obstacle) return false;
+    if (own_body) function = own_body;
     guard.negated = !guard.negated;
     uint32_t skip =
         guard.kind ? append(d, frame, call->site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
@@ -268,7 +276,11 @@ static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Ar
         at + 1 < call->operand_count && call->operands[at + 1].kind == PTX_LIST ? &call->operands[at + 1] : NULL;
     pass(d, frame, &callee, call->site, arguments, &function->parameters, true, false);
     pass(d, frame, &callee, call->site, results, &function->results, false, false);
+    size_t first = d->program->insns.count;
     decode_body(d, &callee);
+    /* That body is in no file, so it stands at the call. */
+    for (size_t pc = first; own_body && pc < d->program->insns.count; pc++)
+        d->program->sites.at[pc] = (Site){call->site.ptx_line, call->site.opcode, callee.called_from};
     pass(d, frame, &callee, call->site, results, &function->results, false, true);
     if (skip != NO_PC) aim(d, skip, d->program->insns.count);
     return true;
@@ -493,6 +505,13 @@ static bool decode_members(Decoder *d) {
     return true;
 }
 
+/* The grids of a family must agree on where these lie. */
+static void place_variables_of_children(Program *program) {
+    KernelUsage usage = kernel_usage(program->arena, program->kernel);
+    VEC_EACH (variable, usage.variables)
+        if ((*variable)->space == PTX_GLOBAL) program_place(program, *variable, PTX_GLOBAL);
+}
+
 static bool decode_alone(Decoder *d) {
     VEC_EACH (parameter, d->program->kernel->parameters) program_place_parameter(d->program, *parameter);
     return decode_kernel(d, d->program->kernel);
@@ -505,6 +524,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     Decoder d = {.program = program, .arena = arena, .diag = diag};
     VEC_PUSH(arena, program->register_bits, 1);
     if (!(launch->members.count ? decode_members(&d) : decode_alone(&d))) return NULL;
+    if (program->has[I_LAUNCH]) place_variables_of_children(program);
     gather_exits(&d);
     append(&d, &(Frame){.function = kernel}, exit_site(kernel), (Insn){.form = form_of(&d, "exit")});
     Loc loc = {module->path, kernel->line, 0};

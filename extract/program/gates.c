@@ -1,16 +1,10 @@
 #include "extract/program/gates.h"
 
-#include <assert.h>
+#include "extract/program/own_ptx.h"
 #include <glib.h>
-#include <string.h>
 
 static const PtxFunction *function_of(Arena *arena, const char *body) {
-    const char *text = arena_printf(
-        arena, ".version 8.0\n.target sm_70\n.address_size 64\n.func gate() {\n.reg .u32 %%n;\n.reg .pred %%p;\n%s}\n",
-        body);
-    const PtxModule *module = ptx_parse(arena, &(Diag){0}, "gate", text, strlen(text));
-    assert(module);
-    return module->functions.at[0];
+    return function_from_text(arena, "gate()", arena_printf(arena, ".reg .u32 %%n;\n.reg .pred %%p;\n%s", body));
 }
 
 static uint64_t counter_of(size_t member) { return LAUNCH_GATES + member * sizeof(uint32_t); }

@@ -113,6 +113,10 @@ typedef enum {
     X(RET, "ret", BRANCH, 0, 0, 0, nothing, "uni")                                                                     \
     X(EXIT, "exit", BRANCH, 0, 0, 0, nothing, "")                                                                      \
     X(CALL, "call", SYNC, 0, 0xffff, 1, unknown, "uni")                                                                \
+    X(LAUNCH, "runtime.launch", SYNC, 0, 0, 6, launch, "")                                                             \
+    X(CREATE_STREAM, "runtime.stream", SYNC, 1, 0, 2, create_stream, "")                                               \
+    X(MALLOC, "runtime.malloc", SYNC, 1, 0, 2, malloc, "")                                                             \
+    X(FREE, "runtime.free", SYNC, 0, 0, 1, free, "")                                                                   \
     X(TRAP, "trap brkpt", TRAP, 0, 0, 0, trap, "")                                                                     \
     X(LD, "ld ldu", LOAD, 1, 0, 2, load, SPACES ORDERS HINTS)                                                          \
     X(ST, "st", STORE, 0, 0x2, 2, store, SPACES ORDERS HINTS)                                                          \

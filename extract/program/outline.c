@@ -17,7 +17,9 @@ static bool is_copy(const Form *form) {
 static bool may_touch_global(const Program *program, const Insn *insn) {
     const Form *form = insn->form;
     bool is_plain = form->opcode == I_LD || form->opcode == I_ST || form->opcode == I_ATOM || form->opcode == I_RED;
-    if (is_plain && form->spaces[0] == STATE_GENERIC) return !program_points_into_shared(program, insn);
+    bool is_fragment = form->opcode == I_WMMA_LOAD || form->opcode == I_WMMA_STORE;
+    if ((is_plain || is_fragment) && form->spaces[0] == STATE_GENERIC)
+        return !program_points_into_shared(program, insn);
     bool is_access = form->effect == EFFECT_LOAD || form->effect == EFFECT_STORE;
     bool is_store_async = form->opcode == I_ST_ASYNC || form->opcode == I_RED_ASYNC;
     return is_copy(form) || (is_store_async && form->spaces[0] == STATE_GLOBAL) ||

@@ -136,6 +136,7 @@ typedef struct {
     bool reads_warpid;
     uint8_t replica;      /* for a part of a multimem instruction: which member it reaches, from 1 */
     bool is_gate;         /* see gates.h */
+    bool is_assert;       /* a trap that stands for a failed assert */
     bool never_ends;      /* a branch back into a loop that nothing within it can end */
     uint32_t pending;     /* see pending.h */
     const char *obstacle; /* of a call: why it is not inlined */
@@ -225,7 +226,7 @@ Program *program_outline(Program *program, bool is_blind);
 void program_find_quick(Program *program);
 /* Whether a 64-bit parameter of the kernel is used as an address. */
 bool program_is_pointer(const Program *program, uint64_t parameter_address);
-/* Whether the generic address of a load, a store or an atomic is a shared one, converted, with a constant offset. */
+/* Whether the generic address of a load, a store or an atomic is a shared one, converted, with an offset. */
 bool program_points_into_shared(const Program *program, const Insn *access);
 typedef struct {
     uint64_t offset, size;

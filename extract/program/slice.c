@@ -264,14 +264,16 @@ static void leave_numerics(Program *program) {
     const size_t most_doubles = 2000;
     const bool *shared = downstream_of(program, crosses_lanes, has_one_source, NULL);
     const bool *multiplied = downstream_of(program, multiplies_matrices, carries_floats, shared);
-    size_t doubles = 0;
-    VEC_EACH (insn, program->insns)
-        doubles +=
-            is_float_arithmetic(insn) && insn->form->types[0].class == TYPE_FLOAT && insn->form->types[0].bits == 64;
+    Map doubles = {0}; /* by PTX line, so that the copies of a function count once */
+    for (uint32_t pc = 0; pc < program->insns.count; pc++) {
+        Type type = program->insns.at[pc].form->types[0];
+        if (is_float_arithmetic(&program->insns.at[pc]) && type.class == TYPE_FLOAT && type.bits == 64)
+            map_add(program->arena, &doubles, KEY(program->sites.at[pc].ptx_line));
+    }
     VEC_EACH (insn, program->insns) {
         if (!is_float_arithmetic(insn)) continue;
         insn->is_arbitrary = names_any(multiplied, &insn->steering_uses) && !names_any(shared, &insn->steering_uses);
-        insn->is_unfollowed = insn->is_arbitrary || (doubles > most_doubles && insn->form->types[0].bits == 64);
+        insn->is_unfollowed = insn->is_arbitrary || (doubles.count > most_doubles && insn->form->types[0].bits == 64);
     }
 }
 

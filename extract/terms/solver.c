@@ -13,7 +13,7 @@
 
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 /* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
-enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000 };
+enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000, RATIONED_QUESTION = 1000 };
 enum { CROWDED_QUESTION = 500, MOST_FAILED_CROWDS = 4 };
 /* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
 enum { MOST_FLOAT_CALLS = 24 };
@@ -43,6 +43,7 @@ struct Solver {
     VEC(Z3_ast) formulas;   /* by term; NULL until needed */
     unsigned float_calls;   /* among the formulas */
     unsigned failed_crowds; /* in a row */
+    bool is_rationed, has_run_dry;
 };
 
 Solver *solver_new(Terms *terms, int64_t deadline) {
@@ -50,6 +51,8 @@ Solver *solver_new(Terms *terms, int64_t deadline) {
     *solver = (Solver){.terms = terms, .deadline = deadline, .cases = {.terms = terms}, .guess = {.terms = terms}};
     return solver;
 }
+
+void solver_ration(Solver *solver) { solver->is_rationed = true; }
 
 void solver_free(Solver *solver) {
     if (!solver->z3) return;
@@ -272,11 +275,14 @@ static Possibility check(Solver *solver, const Values *conditions, Value and_als
     and_also = open_alternatives(solver->terms, and_also);
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
     if (is_met_by_crowd(solver, conditions, and_also)) return POSSIBLE;
-    if (term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
-    if (term_is_larger(solver->terms, and_also, LARGE_QUESTION)) effort = MIN(effort, GLANCE_LIMIT);
+    solver->has_run_dry |= solver->is_rationed && term_is_larger(solver->terms, and_also, RATIONED_QUESTION);
+    if (solver->has_run_dry || term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
+    if (solver->is_rationed || term_is_larger(solver->terms, and_also, LARGE_QUESTION))
+        effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");
     Possibility answer = ask_z3(solver, conditions, and_also, effort);
     worker_enter(stage);
+    solver->has_run_dry = solver->is_rationed && answer == UNDECIDED;
     return answer;
 }
 

@@ -9,6 +9,8 @@ typedef enum { IMPOSSIBLE, POSSIBLE, UNDECIDED } Possibility;
 
 /* Past the deadline, in monotonic microseconds, every hard question is UNDECIDED. */
 Solver *solver_new(Terms *terms, int64_t deadline);
+/* From now on Z3 only glances at each question, and gets no more after one that is large or that it fails at. */
+void solver_ration(Solver *solver);
 void solver_free(Solver *solver);
 Possibility solver_check(Solver *solver, const Values *conditions, Value and_also);
 /* The same, with a small part of the effort. */
