@@ -93,6 +93,7 @@ void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut) {
 void extractor_cut_all_loops(Extractor *extractor, uint64_t rounds) {
     extractor_limit_rounds(extractor, rounds, rounds);
     extractor->cuts_all_loops = true;
+    solver_ration(extractor->solver);
 }
 
 bool extractor_has_long_loop(const Extractor *extractor) { return extractor->has_long_loop; }

@@ -125,7 +125,8 @@ bool extractor_splits_in_loop(const Extractor *extractor);
 /* From now on a warp stops once it has met so many branches that go back, and then no further cluster starts. If one
  * does, the run is repeated with the limit `cut`, which is no more than `most`. */
 void extractor_limit_rounds(Extractor *extractor, uint64_t most, uint64_t cut);
-/* Likewise, but also in a kernel with flags, whose loops no proof would take over. */
+/* Likewise, but also in a kernel with flags, whose loops no proof would take over. A warp also stops where a question
+ * is hard for the solver, so that what came before can be searched. */
 void extractor_cut_all_loops(Extractor *extractor, uint64_t rounds);
 bool extractor_has_long_loop(const Extractor *extractor);
 /* From now on a run that stops short of the tiles that it could win takes registers to be no limit to how many

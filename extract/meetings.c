@@ -102,8 +102,8 @@ static bool may_meet_any(const Meeting *meeting, const Piece *piece, Progression
             if (surely_meet(meeting)) return true;
         }
         if (never_meet(meeting, piece, other)) continue;
-        /* A lemma lacks only the scenario's conditions. */
-        if (!extraction->conditions.count) return true;
+        /* A lemma lacks only the scenario's conditions. They are not worth asking about if it cannot be verified. */
+        if (!extraction->conditions.count || extraction->skeleton->gap) return true;
         progression->needs_scenario = true;
         Question question;
         question_begin(&question, extractor, extraction->draws, false);

@@ -11,18 +11,13 @@ enum { NAMED_BARRIERS = 16 };
 typedef struct {
     Arena *arena;
     KernelUsage usage;
-    VEC(const PtxFunction *) functions;
-    Map seen;
+    PtxFunctions functions;
+    Map seen, pointed_to;
     bool is_in_child;
 } Walk;
 
 static bool first_visit(Walk *walk, const void *thing) {
     return (*map_slot(walk->arena, &walk->seen, KEY((uintptr_t)thing)))++ == 0;
-}
-
-static void add_variable(Walk *walk, const PtxVariable *variable) {
-    if (!variable || (walk->is_in_child && variable->space != PTX_GLOBAL && variable->space != PTX_CONST)) return;
-    if (first_visit(walk, variable)) VEC_PUSH(walk->arena, walk->usage.variables, variable);
 }
 
 static bool is_of_device_runtime(const PtxFunction *function) {
@@ -38,6 +33,17 @@ static void add_function(Walk *walk, const PtxFunction *function) {
         VEC_PUSH(walk->arena, walk->usage.children, function);
     else
         VEC_PUSH(walk->arena, walk->functions, function);
+}
+
+static void add_pointed_to(Walk *walk, const PtxFunction *function) {
+    add_function(walk, function);
+    if (!function->is_entry && map_add(walk->arena, &walk->pointed_to, KEY((uintptr_t)function)))
+        VEC_PUSH(walk->arena, walk->usage.pointed_to, function);
+}
+
+static void add_variable(Walk *walk, const PtxVariable *variable) {
+    if (!variable || (walk->is_in_child && variable->space != PTX_GLOBAL && variable->space != PTX_CONST)) return;
+    if (first_visit(walk, variable)) VEC_PUSH(walk->arena, walk->usage.variables, variable);
 }
 
 static void visit_operands(Walk *walk, const PtxOperand *operands, uint32_t count) {
@@ -94,17 +100,34 @@ static bool may_load_handles(const PtxFunction *function, const PtxFunction *ker
     return false;
 }
 
-/* Visits the kernel, and the functions that it is the first to call. */
+static void visit_function(Walk *walk, const PtxFunction *function, const PtxFunction *kernel) {
+    walk->usage.may_load_handles |= may_load_handles(function, kernel);
+    VEC_EACH (instruction, function->body) {
+        visit_operands(walk, instruction->operands, instruction->operand_count);
+        const PtxOperand *source = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
+        if (source && source->kind == PTX_FUNCTION && g_str_has_prefix(instruction->site.opcode, "mov"))
+            add_pointed_to(walk, source->function);
+        if (!walk->is_in_child) walk->usage.barriers = MAX(walk->usage.barriers, barriers_needed(instruction));
+    }
+}
+
+static void visit_initializer(Walk *walk, const PtxVariable *variable) {
+    VEC_EACH (relocation, variable->relocations) {
+        add_variable(walk, relocation->target);
+        if (relocation->function) add_pointed_to(walk, relocation->function);
+    }
+}
+
+/* Visits the kernel, and all that it is the first to name. */
 static void visit_kernel(Walk *walk, const PtxFunction *kernel) {
-    walk->functions.count = 0;
+    size_t function = walk->functions.count;
+    size_t variable = walk->usage.variables.count;
     VEC_PUSH(walk->arena, walk->functions, kernel);
-    for (size_t i = 0; i < walk->functions.count; i++) {
-        const PtxFunction *function = walk->functions.at[i];
-        walk->usage.may_load_handles |= may_load_handles(function, kernel);
-        VEC_EACH (instruction, function->body) {
-            visit_operands(walk, instruction->operands, instruction->operand_count);
-            if (!walk->is_in_child) walk->usage.barriers = MAX(walk->usage.barriers, barriers_needed(instruction));
-        }
+    while (function < walk->functions.count || variable < walk->usage.variables.count) {
+        if (function < walk->functions.count)
+            visit_function(walk, walk->functions.at[function++], kernel);
+        else
+            visit_initializer(walk, walk->usage.variables.at[variable++]);
     }
 }
 
@@ -113,10 +136,8 @@ KernelUsage kernel_usage(Arena *arena, const PtxFunction *kernel) {
     visit_kernel(&walk, kernel);
     walk.is_in_child = true;
     for (size_t i = 0; i < walk.usage.children.count; i++) visit_kernel(&walk, walk.usage.children.at[i]);
-    walk.is_in_child = false;
     for (size_t i = 0; i < walk.usage.variables.count; i++) {
         const PtxVariable *variable = walk.usage.variables.at[i];
-        VEC_EACH (relocation, variable->relocations) add_variable(&walk, relocation->target);
         if (variable->space != PTX_SHARED || variable->size == 0) continue;
         uint64_t start = (walk.usage.static_shared + variable->align - 1) / variable->align * variable->align;
         walk.usage.static_shared = start + variable->size;

@@ -5,8 +5,9 @@
 #include "launch/occupancy.h"
 
 typedef struct {
-    PtxVariables variables; /* every variable that is named, once; also the global and constant ones of `children` */
-    VEC(const PtxFunction *) children; /* the kernels that it names, and that those do */
+    PtxVariables variables;  /* every variable that is named, once; also the global and constant ones of `children` */
+    PtxFunctions children;   /* the kernels that it names, and that those do */
+    PtxFunctions pointed_to; /* the other functions whose addresses it takes, or finds in its variables */
     bool calls_device_runtime;
     uint64_t static_shared; /* bytes */
     bool may_load_handles;  /* of textures or surfaces, from elsewhere than its parameters */

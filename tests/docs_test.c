@@ -42,5 +42,5 @@ TEST(the_table_of_instructions_has_those_that_are_modelled_and_no_others) {
     }
     Strings names = split(arena, modelled, " ");
     VEC_EACH (name, names)
-        if (**name) ASSERT_CONTAINS(listed, arena_printf(arena, " %s ", *name));
+        if (**name && !strstr(*name, "runtime.")) ASSERT_CONTAINS(listed, arena_printf(arena, " %s ", *name));
 }

@@ -216,6 +216,71 @@ TEST(a_remainder_is_seen_only_with_the_right_reciprocal) {
     CU_ASSERT(span_of(t, remainder_by_reciprocal(t, world->y, 0xcccccccd, 35, 9), known(1)).width > 10);
 }
 
+static Value word(Terms *t, Value a) { return truncated(t, a, 32); }
+static Value signed_word(Terms *t, Value a) { return apply_to(t, T_SEXT, word(t, a), 32); }
+
+static Value less_multiple(Terms *t, Value a, Value quotient, uint64_t divisor) {
+    return word(t, apply(t, T_SUB, a, word(t, apply_to(t, T_MUL, word(t, quotient), divisor))));
+}
+
+static Value signed_remainder_by_reciprocal(Terms *t, Value a, uint64_t reciprocal, unsigned shift, uint64_t divisor) {
+    Value high = apply_to(t, T_LSHR, apply_to(t, T_MUL, signed_word(t, a), (uint64_t)(int32_t)reciprocal), 32);
+    if (reciprocal > INT32_MAX) high = word(t, apply(t, T_ADD, high, a));
+    Value rounded_down = word(t, apply_to(t, T_ASHR, signed_word(t, high), shift));
+    return less_multiple(t, a, apply(t, T_ADD, rounded_down, apply_to(t, T_LSHR, high, 31)), divisor);
+}
+
+static Value remainder_by_long_reciprocal(Terms *t, Value a, uint64_t reciprocal, unsigned shift, uint64_t divisor) {
+    Value high = apply_to(t, T_LSHR, apply_to(t, T_MUL, a, reciprocal & UINT32_MAX), 32);
+    Value mean = word(t, apply(t, T_ADD, apply_to(t, T_LSHR, word(t, apply(t, T_SUB, a, high)), 1), high));
+    return less_multiple(t, a, apply_to(t, T_LSHR, mean, shift), divisor);
+}
+
+/* Whether the span is that narrow. If so, it must hold the value at the ends, where a reciprocal fails first. */
+static bool is_seen_as_remainder(World *world, Value remainder, uint64_t divisor) {
+    Span span = span_of(world->terms, signed_word(world->terms, remainder), known(1));
+    if (span.width >= 2 * divisor) return false;
+    const uint32_t ends[] = {0, 1U << 31};
+    for (size_t end = 0; end < LENGTH(ends); end++)
+        for (uint32_t step = 0; step < 2 * divisor; step++) {
+            guess_set(&world->guess, world->y.term, (uint32_t)(ends[end] - divisor + step));
+            REQUIRE(holds(span, (uint64_t)(int32_t)guess_value(&world->guess, remainder)));
+        }
+    return true;
+}
+
+TEST(signed_and_long_reciprocals_are_seen_only_if_they_are_exact) {
+    World *world = new_world(arena, NULL);
+    Terms *t = world->terms;
+    for (uint64_t divisor = 3; divisor < 130; divisor++) {
+        if (!(divisor & (divisor - 1))) continue;
+        unsigned longest = g_bit_storage(divisor) - 1;
+        for (unsigned shift = 0; shift <= longest; shift++)
+            for (uint64_t error = 0; error < 3; error++) {
+                uint64_t reciprocal = (UINT64_C(1) << (32 + shift)) / divisor + error;
+                Value remainder = signed_remainder_by_reciprocal(t, world->y, reciprocal, shift, divisor);
+                bool is_seen = is_seen_as_remainder(world, remainder, divisor);
+                CU_ASSERT(is_seen || shift != longest || error != 1);
+            }
+        for (uint64_t error = 0; error < 4; error++) {
+            uint64_t reciprocal = (UINT64_C(1) << (33 + longest)) / divisor + error;
+            Value remainder = remainder_by_long_reciprocal(t, world->y, reciprocal, longest, divisor);
+            CU_ASSERT(is_seen_as_remainder(world, remainder, divisor) || error != 1);
+        }
+    }
+}
+
+TEST(a_signed_remainder_by_a_power_of_two_is_seen) {
+    World *world = new_world(arena, NULL);
+    Terms *t = world->terms;
+    Value signs = word(t, apply_to(t, T_ASHR, signed_word(t, world->y), 31));
+    for (unsigned shift = 25; shift <= 27; shift++) {
+        Value multiple =
+            apply_to(t, T_AND, word(t, apply(t, T_ADD, world->y, apply_to(t, T_LSHR, signs, shift))), (uint32_t)-64);
+        ASSERT_NUMBER(is_seen_as_remainder(world, word(t, apply(t, T_SUB, world->y, multiple)), 64), shift == 26);
+    }
+}
+
 TEST(a_confined_value_takes_all_of_its_range_and_no_more) {
     World *world = new_world(arena, NULL);
     Value value = apply_to(world->terms, T_SEXT, confined(world->terms, world->x, (uint64_t)-3, 7, 32), 32);
@@ -250,7 +315,7 @@ TEST(what_cases_refute_no_input_meets) {
         for (unsigned index = 0; index < LENGTH(parts); index++)
             parts[index] = random_test(world, random_mixture(world, tests, index), some_constant(world));
         Value condition = apply(t, round % 4 ? T_AND : T_OR, apply(t, T_AND, parts[0], parts[1]), parts[2]);
-        if (!condition.term || !cases_refute(&cases, condition)) continue;
+        if (!condition.term || !cases_refute(&cases, &(Values){0}, condition)) continue;
         refuted++;
         for (unsigned input = 0; input < 256; input++) {
             set_input(world, input);
@@ -259,6 +324,28 @@ TEST(what_cases_refute_no_input_meets) {
     }
     ASSERT_NUMBER(wrong, 0);
     CU_ASSERT(refuted > 50);
+}
+
+TEST(what_coarse_cases_refute_under_conditions_no_input_meets) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    World *world = new_world(arena, random);
+    Terms *t = world->terms;
+    Cases cases = {t, .is_coarse = true};
+    size_t wrong = 0, refuted = 0;
+    for (int round = 0; round < 2000; round++) {
+        Value parts[3];
+        for (unsigned index = 0; index < LENGTH(parts); index++)
+            parts[index] = random_test(world, random_value(world, 1 + index), some_constant(world));
+        Value condition = apply(t, T_AND, parts[0], parts[2]);
+        if (!condition.term || !cases_refute(&cases, &(Values){&parts[1], 1, 1}, condition)) continue;
+        refuted++;
+        for (unsigned input = 0; input < INPUTS; input++) {
+            set_input(world, input);
+            wrong += guess_value(&world->guess, condition) && guess_value(&world->guess, parts[1]);
+        }
+    }
+    ASSERT_NUMBER(wrong, 0);
+    CU_ASSERT(refuted > 100);
 }
 
 TEST(cases_tell_when_a_binary_search_ends) {
@@ -272,6 +359,6 @@ TEST(cases_tell_when_a_binary_search_ends) {
         low = choose(t, is_below, apply_to(t, T_ADD, middle, 1), low);
         high = choose(t, is_below, high, middle);
         goes_on = apply(t, T_AND, goes_on, apply(t, T_ULT, low, high));
-        ASSERT_NUMBER(cases_refute(&cases, goes_on), rounds == 7);
+        ASSERT_NUMBER(cases_refute(&cases, &(Values){0}, goes_on), rounds == 7);
     }
 }

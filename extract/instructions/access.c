@@ -240,7 +240,10 @@ void run_atomic(Step *step) {
     access.access.likeness =
         only_stores ? value_likeness(step, &spread, operand(insn, at + 1)) : operation_likeness(step);
     Value drawn[WARP_SIZE] = {0};
-    bool depends_on_order = note_atomic(step, &spread, spread.valid & ~flagged.lanes, flagged.draws ? drawn : NULL);
+    bool hints = flagged.draws && gives_hint(step->form);
+    EACH_LANE (lane, hints ? spread.valid : 0) drawn[lane] = opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY);
+    bool depends_on_order =
+        note_atomic(step, &spread, spread.valid & ~flagged.lanes, flagged.draws && !hints ? drawn : NULL);
     has_values &= !spread.unsure && size == piece && !depends_on_order;
     bool is_tallied = !depends_on_order && !flagged.draws && keep_tallies(step, &spread);
     record_spread(step, access, &spread, has_values || is_tallied);
@@ -252,7 +255,9 @@ void run_atomic(Step *step) {
         Value old = load_value(step, &spread, lane, 0, size);
         store_value(step, &spread, lane, 0, size, updated(step, lane, size, old));
         if (at) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), result_of(step, &spread.places[lane], old));
+        if (hints) drawn[lane] = old;
     }
+    EACH_LANE (lane, hints ? spread.valid : 0) drawn[lane] = draw_hint(step, &spread, lane, drawn[lane]);
     EACH_LANE (lane, flagged.draws ? step->lanes : 0) write_arg(step, item(insn, 0, 0), LANE_BIT(lane), drawn[lane]);
     restore_flags(step, &spread, &access, flagged);
     settle_results(step);

@@ -3,7 +3,9 @@
 #include "extract/machine/divergence.h"
 #include "extract/machine/faults.h"
 #include "extract/machine/record.h"
+#include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
+#include "extract/program/handles.h"
 
 void run_unknown(Step *step) {
     if (step->insn->obstacle)
@@ -42,6 +44,24 @@ void run_trap(Step *step) {
     if (step->insn->is_assert && !may_depend_on_timing(step->machine) && !has_chosen_values(step->machine))
         fault(step, KIND_FAILED_ASSERT, "an assert fails under this launch");
     stop(step, "the kernel traps or fails an assert under this launch");
+}
+
+/* Whether a pointer names this function. Data may pick among functions, but a pointer that is itself unknown could name
+ * one that it never does. */
+void run_is_callee(Step *step) {
+    Terms *t = step->terms;
+    EACH_LANE (lane, step->lanes) {
+        Value pointer = read_operand(step, 1, lane);
+        bool is_some_handle = interval_holds(FUNCTION_HANDLES, lowest(t, pointer)) &&
+                              interval_holds(FUNCTION_HANDLES, highest(t, pointer));
+        if (pointer.term && !is_some_handle) {
+            if (is_usable(step, pointer, "the function to call"))
+                stop(step, "this call goes through a pointer that is not known");
+            return;
+        }
+        write_arg(step, item(step->insn, 0, 0), LANE_BIT(lane), apply(t, T_EQ, pointer, read_operand(step, 2, lane)));
+    }
+    settle_results(step);
 }
 
 void run_nothing(Step *step) { (void)step; }

@@ -12,6 +12,7 @@
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
+#include "extract/program/handles.h"
 #include "launch/contents.h"
 
 /* A CTA's default stream is this plus its index, and a created one this plus its number. */
@@ -104,7 +105,9 @@ static bool read_arguments(Step *step, unsigned lane, ChildLaunch *child) {
 static bool read_kernel(Step *step, unsigned lane, const PtxFunction **kernel) {
     uint64_t handle;
     if (!concrete_operand(step, LAUNCH_KERNEL, lane, "the kernel to launch", &handle)) return false;
-    *kernel = kernel_with_handle(step->machine->program->module, handle);
+    *kernel = NULL;
+    VEC_EACH (function, step->machine->program->module->functions)
+        if ((*function)->is_entry && function_handle(*function) == handle) *kernel = *function;
     if (!*kernel)
         stop(step, "this launches a kernel that the code does not name");
     else if (!(*kernel)->has_body)

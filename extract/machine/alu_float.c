@@ -174,34 +174,34 @@ static void remember_test(Extractor *extractor, Value truth, FloatTest test) {
     *slot = (uint32_t)extractor->float_tests.count;
 }
 
+/* False if either operand is no number. */
+static Value ordered_test(const Step *step, FloatTest test) {
+    Terms *t = step->terms;
+    Value is_nan = known(0);
+    Value a = ordinal(step, test.bits, test.a, &is_nan);
+    Value b = ordinal(step, test.bits, test.b, &is_nan);
+    Value unequal = test.less == test.greater ? known(test.less)
+                                              : choose(t, apply(t, T_SLT, a, b), known(test.less), known(test.greater));
+    Value truth = choose(t, is_nan, known(0), choose(t, apply(t, T_EQ, a, b), known(test.equal), unequal));
+    if (!truth.term) return truth;
+    t->all.at[truth.term].is_float_test = true;
+    if (!(test.a.term && test.b.term)) remember_test(step->machine->extractor, truth, test);
+    return truth;
+}
+
+/* A compiler branches on the opposite of the test that it votes with, so the two must be one term and its negation. */
 Value compare_floats(const Step *step, unsigned bits, Value a, Value b) {
     static const struct {
-        Word word;
-        bool less, equal, greater, unordered;
+        Word word, opposite;
+        bool less, equal, greater;
     } tests[] = {
-        {W_eq, 0, 1, 0, 0},  {W_ne, 1, 0, 1, 0},  {W_lt, 1, 0, 0, 0},  {W_le, 1, 1, 0, 0},  {W_gt, 0, 0, 1, 0},
-        {W_ge, 0, 1, 1, 0},  {W_equ, 0, 1, 0, 1}, {W_neu, 1, 0, 1, 1}, {W_ltu, 1, 0, 0, 1}, {W_leu, 1, 1, 0, 1},
-        {W_gtu, 0, 0, 1, 1}, {W_geu, 0, 1, 1, 1}, {W_num, 1, 1, 1, 0}, {W_nan, 0, 0, 0, 1},
+        {W_eq, W_neu, 0, 1, 0}, {W_ne, W_equ, 1, 0, 1}, {W_lt, W_geu, 1, 0, 0},  {W_le, W_gtu, 1, 1, 0},
+        {W_gt, W_leu, 0, 0, 1}, {W_ge, W_ltu, 0, 1, 1}, {W_num, W_nan, 1, 1, 1},
     };
-    Terms *t = step->terms;
+    const Form *form = step->form;
     size_t row = 0;
-    while (row + 1 < LENGTH(tests) && !has(step->form, tests[row].word)) row++;
-    Value is_nan = known(0);
-    FloatTest test = {a,
-                      b,
-                      bits,
-                      has(step->form, W_ftz),
-                      tests[row].less,
-                      tests[row].equal,
-                      tests[row].greater,
-                      tests[row].unordered};
-    a = ordinal(step, bits, a, &is_nan);
-    b = ordinal(step, bits, b, &is_nan);
-    Value unequal = tests[row].less == tests[row].greater
-                        ? known(tests[row].less)
-                        : choose(t, apply(t, T_SLT, a, b), known(tests[row].less), known(tests[row].greater));
-    Value truth = choose(t, is_nan, known(tests[row].unordered),
-                         choose(t, apply(t, T_EQ, a, b), known(tests[row].equal), unequal));
-    if (truth.term && !(test.a.term && test.b.term)) remember_test(step->machine->extractor, truth, test);
-    return truth;
+    while (row + 1 < LENGTH(tests) && !has(form, tests[row].word) && !has(form, tests[row].opposite)) row++;
+    FloatTest test = {a, b, bits, has(form, W_ftz), tests[row].less, tests[row].equal, tests[row].greater};
+    Value truth = ordered_test(step, test);
+    return has(form, tests[row].word) ? truth : negation(step->terms, truth);
 }

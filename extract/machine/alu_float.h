@@ -8,7 +8,7 @@ typedef struct FloatTest {
     Value a, b;
     unsigned bits;
     bool flushes;
-    bool less, equal, greater, unordered;
+    bool less, equal, greater;
 } FloatTest;
 
 /* False if an operand is unknown, or the result cannot be had exactly. */

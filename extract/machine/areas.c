@@ -4,6 +4,7 @@
 
 #include "base/demangle.h"
 #include "extract/machine/extractor.h"
+#include "extract/program/handles.h"
 #include "extract/terms/span.h"
 #include "launch/contents.h"
 
@@ -37,6 +38,17 @@ static void add_parameter(Extractor *extractor, size_t index, const Placement *p
     VEC_PUSH(arena, extractor->areas, area);
 }
 
+static uint64_t relocated_address(Program *program, const PtxRelocation *relocation) {
+    if (relocation->function) return function_handle(relocation->function);
+    if (!relocation->target) return 0;
+    return program_place(program, relocation->target, relocation->target->space) + (uint64_t)relocation->addend;
+}
+
+/* Nothing writes a table of virtual functions [Itanium C++ ABI, Virtual Tables and RTTI]. */
+static bool is_virtual_table(const PtxVariable *variable) {
+    return variable->initial && g_str_has_prefix(variable->name, "_ZTV");
+}
+
 /* The host may have written over an initializer, so the launch has the last word. */
 static void add_variable(Extractor *extractor, const Placement *placement) {
     Arena *arena = extractor->arena;
@@ -55,15 +67,12 @@ static void add_variable(Extractor *extractor, const Placement *placement) {
         VEC_EACH (span, written) contents_set(arena, &area.contents, span->offset, span->size, NULL);
     }
     VEC_EACH (relocation, variable->relocations) {
-        uint64_t address = relocation->target
-                               ? program_place(extractor->program, relocation->target, relocation->target->space) +
-                                     (uint64_t)relocation->addend
-                               : 0;
+        uint64_t address = relocated_address(extractor->program, relocation);
         VEC_PUSH(arena, area.contents.extents,
                  (Extent){relocation->offset, sizeof address, arena_copy(arena, &address, sizeof address)});
     }
     VEC_EACH (buffer, extractor->launch->buffers) {
-        if (!buffer->symbol || strcmp(buffer->symbol, variable->name) != 0) continue;
+        if (!buffer->symbol || strcmp(buffer->symbol, variable->name) != 0 || is_virtual_table(variable)) continue;
         area.contents = buffer->contents;
     }
     VEC_PUSH(arena, extractor->areas, area);

@@ -15,7 +15,7 @@
 #include "extract/terms/linear.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
-enum { MOST_PROBED = 1 << 16 };
+enum { FEW_PROBED = 1 << 10, MOST_PROBED = 1 << 16 };
 
 /* An access to the frame or to constants is looked at only for its bounds, which are not worth a request for more. */
 static bool is_beyond_telling(const Step *step, StateSpace state, Value address) {
@@ -46,6 +46,20 @@ static bool find_place_in_reach(Step *step, StateSpace state, unsigned lane, Spa
     for (uint64_t index = 0; index <= MIN(count, MOST_PROBED); index++)
         if (find_place(step, state, *some = reach.first + index * reach.stride, lane, place)) return true;
     return false;
+}
+
+/* It takes no input that passes the guard to tell the object, if there is only one to choose from. */
+static bool find_only_place_in_reach(Step *step, StateSpace state, unsigned lane, Span reach, uint64_t *some,
+                                     Place *place) {
+    uint64_t inside = 0;
+    if (!reach.stride || reach.width / reach.stride > FEW_PROBED ||
+        !find_place_in_reach(step, state, lane, reach, &inside, place))
+        return false;
+    uint64_t end = inside + (place->end - place->address);
+    bool goes_further = end - reach.first <= reach.width && span_clip(&reach, end, reach.first + reach.width);
+    if (goes_further && find_place_in_reach(step, state, lane, reach, &(uint64_t){0}, &(Place){0})) return false;
+    *some = inside;
+    return true;
 }
 
 /* The part of an address's reach that lies from `first` to `last`, on multiples of the alignment. */
@@ -96,6 +110,7 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
     Span reach = span_of_sum(t, address, guard);
     uint64_t some = sample(t, address);
     if (!find_place(step, state, some, lane, place) &&
+        !find_only_place_in_reach(step, state, lane, reach, &some, place) &&
         !find_place_by_growing(step, state, lane, address, &some, place)) {
         Value happens = guard.term ? guard : apply(t, T_ULT, known(0), address);
         if (!is_possible(step, happens)) return false;
@@ -196,10 +211,28 @@ static bool judge_drawn_index(const Machine *machine, const Index *index, Value 
     bool is_in_doubt = !same_value(*overruns, known(0));
     if (!is_in_doubt && draws_keep_below(machine->extractor, log, index->guard, index->offset, (uint64_t)index->last))
         return true;
-    bool is_limited = highest(t, index->offset) < WIDEST_SPAN || is_loosened_by_draws(machine, index->offset, true);
+    bool is_limited = span_of(t, index->offset, index->guard).width < WIDEST_SPAN ||
+                      is_loosened_by_draws(machine, index->offset, true);
     if (!is_limited || taints(t, index->offset) & TAINT_ARBITRARY) return false;
     *overruns = apply(t, T_OR, *overruns, overrun);
     return true;
+}
+
+/* A sum over all lanes would burden every later question. So it gives way to the input that has just met it. */
+static void narrow_to_witness(Machine *machine, Value condition) {
+    Terms *t = machine->terms;
+    Values *conditions = &machine->extraction->conditions;
+    if (extractor_needs_witness(machine->extractor, condition)) {
+        VEC_PUSH(machine->arena, *conditions, condition);
+        return;
+    }
+    Indexes leaves = {0};
+    term_leaves(t, machine->arena, condition, &leaves);
+    VEC_EACH (id, leaves) {
+        Value leaf = {0, *id};
+        Value is_witness = apply_to(t, T_EQ, leaf, solver_witness(machine->extractor->solver, leaf));
+        if (is_witness.term) VEC_PUSH(machine->arena, *conditions, is_witness);
+    }
 }
 
 /* With draws, the check cannot end in "verified" now. So the scenario is narrowed to an error, if it has one. */
@@ -209,7 +242,7 @@ static void report_drawn_overrun(Step *step, const Spread *spread, Value overrun
     machine->skeleton->gap = "an index may lie outside its buffer in some order of the atomics that it comes from";
     if (!extractor_shows_in_run_order(machine->extractor, extraction, overruns)) return;
     Value real = extractor_in_run_order(machine->extractor, extraction, overruns);
-    if (real.term) VEC_PUSH(machine->arena, extraction->conditions, real);
+    if (real.term) narrow_to_witness(machine, real);
     const char *message = arena_printf(
         machine->arena, "an access of %u bytes, whose index comes from an atomic, can lie outside its buffer",
         spread->size);

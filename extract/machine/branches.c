@@ -24,7 +24,8 @@
 /* A thread loop that will nest too deeply is seen to at a small depth, which saves the solver much time. */
 enum { MOST_NESTING = 96, NESTING_TO_LOOK_AHEAD = 4 };
 /* Whether a loop goes on is put to the solver only now and then, if that takes so many terms to say. */
-enum { LARGE_CONDITION = 4000, ROUNDS_PER_LARGE_QUESTION = 32 };
+enum { LARGE_CONDITION = 1000, ROUNDS_PER_LARGE_QUESTION = 32 };
+enum { FIRST_DOUBTED_BRANCH = 16 };
 /* The effects of code that may run on both sides of a branch, since no other warp waits for it. */
 #define UNNOTICED                                                                                                      \
     (EFFECT_BIT(NONE) | EFFECT_BIT(COLLECTIVE) | EFFECT_BIT(LOAD) | EFFECT_BIT(STORE) | EFFECT_BIT(BRANCH) |           \
@@ -123,15 +124,25 @@ static void run_handler(Step *step) {
         pass_release(step);
 }
 
+/* A loop may be long only because no input reaches it, as the unrolled part of one with few rounds is. */
+static bool is_unreachable(Step *step, uint64_t branches) {
+    if (branches < FIRST_DOUBTED_BRANCH || branches & (branches - 1)) return false;
+    Value anywhere = known(0);
+    EACH_LANE (lane, step->lanes) anywhere = apply(step->terms, T_OR, anywhere, lane_value(&step->warp->guard, lane));
+    return solver_refutes_cheaply(step->machine->extractor->solver, anywhere);
+}
+
 void run_under_guard(Step *outer, Lanes lanes, uint32_t pc, uint32_t end) {
     assert(is_guarded(outer));
     const Insn *insns = outer->machine->program->insns.at;
+    uint64_t branches = 0;
     while (lanes && pc != end && insns[pc].next != end && !has_ended(outer)) {
         pc = insns[pc].next;
         Step step = step_at(outer->machine, outer->warp, pc, lanes);
         count_instruction(step.machine);
         if (step.insn->witnesses.count && step.machine->hooks->see_witnesses) step.machine->hooks->see_witnesses(&step);
         if (step.form->effect == EFFECT_BRANCH) {
+            if (is_unreachable(&step, ++branches)) return;
             uint32_t targets[WARP_SIZE];
             follow_branch(&step, targets);
             pc = targets[first_lane(lanes)];
@@ -149,6 +160,12 @@ static void save(const Step *step, const Indexes *registers, Snapshot *snapshots
             snapshots[index][lane] = lane_value(&step->warp->registers[registers->at[index]], lane);
 }
 
+static bool is_large_question(const Step *step, Value condition) {
+    VEC_EACH (given, step->machine->extraction->conditions)
+        if (term_is_larger(step->terms, *given, LARGE_CONDITION)) return true;
+    return term_is_larger(step->terms, condition, LARGE_CONDITION);
+}
+
 /* A round that no input reaches does no harm but its cost, as all that it does is under its guard. */
 static bool may_reach_round(Step *step, Value condition) {
     if (!condition.term) return condition.bits;
@@ -156,7 +173,7 @@ static bool may_reach_round(Step *step, Value condition) {
     if (step->machine->progress.must_repeat) return false;
     if (taints(step->terms, condition) & TAINT_UNWRITTEN && step->machine->extractor->stops_at_unwritten)
         return is_usable(step, condition, "a loop");
-    if (step->warp->guard_depth % ROUNDS_PER_LARGE_QUESTION && term_is_larger(step->terms, condition, LARGE_CONDITION))
+    if (step->warp->guard_depth % ROUNDS_PER_LARGE_QUESTION && is_large_question(step, condition))
         return !solver_refutes_cheaply(step->machine->extractor->solver, condition);
     return is_possible(step, condition);
 }

@@ -7,20 +7,29 @@
 #include <assert.h>
 
 /* Leaving facts out loses only precision. */
-enum { MOST_DRAWS_WITH_FACTS = 12 };
+enum { MOST_DRAWS_WITH_FACTS = 16 };
 
 static unsigned size_to_hold(uint64_t highest) {
     if (highest <= 1) return 0;
     return highest <= UINT32_MAX ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
-/* A counter's sum has a term for every lane, yet only its being a limit matters. */
+/* A product with a large odd constant, as a hash has. */
+static bool scrambles(const Terms *terms, const Term *term) {
+    Value factor = as_value(terms, term->operands[1]);
+    return term->op == T_MUL && !factor.term && factor.bits % 2 && factor.bits > UINT32_MAX &&
+           -factor.bits > UINT32_MAX;
+}
+
+/* A counter's sum has a term for every lane, yet only its being a limit matters. Nor does it matter how a key is
+ * hashed. */
 static bool meet_term(void *context, uint32_t id, Value *result) {
     Question *question = context;
     Terms *t = &question->extractor->terms;
     const Term *term = &t->all.at[id];
     bool is_leaf = term->op == T_INPUT || term->op == T_OPAQUE;
-    if (!is_leaf && (term->op == T_CONSTANT || !map_get(&question->log->sums, KEY(id)))) return false;
+    bool is_left_out = term->op != T_CONSTANT && (map_get(&question->log->sums, KEY(id)) || scrambles(t, term));
+    if (!is_leaf && !is_left_out) return false;
     const Draw *draw = draw_of_leaf(question->log, id);
     if (draw && draw->dispenser != NO_DISPENSER) VEC_PUSH(question->rewriting.arena, question->draws, draw);
     unsigned size = is_leaf ? term->size : size_to_hold(term->high);

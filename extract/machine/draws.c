@@ -23,6 +23,8 @@ static bool is_word(const Form *form) {
 static bool counts(const Form *form) { return has(form, W_add) || has(form, W_inc); }
 static bool claims(const Form *form) { return has(form, W_cas) || has(form, W_exch) || has(form, W_or); }
 
+bool gives_hint(const Form *form) { return form->opcode == I_LD || has(form, W_min) || has(form, W_max); }
+
 /* A loop that claims another word in each round waits for nobody. */
 static bool tries_other_slots(const Step *step) {
     const Stretch *loop = stretch_of_loop(step->machine->program, step->pc);
@@ -40,7 +42,7 @@ bool may_draw(const Step *step) {
     /* With a fence about, a result that only steers is likely there to acquire. */
     bool may_acquire = orders_by_flags(program);
     if (purpose & (PURPOSE_SPINS | PURPOSE_STARTS_SPIN)) return !may_acquire && tries_other_slots(step);
-    if (form->opcode == I_LD) return !may_acquire && !(purpose & PURPOSE_INDEXES);
+    if (gives_hint(form)) return !may_acquire && !(purpose & PURPOSE_INDEXES);
     return (counts(form) || claims(form)) && (!may_acquire || purpose & PURPOSE_INDEXES);
 }
 

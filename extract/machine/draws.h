@@ -6,6 +6,8 @@
 
 /* Whether the step's atomic, or its hint, is to give draws. */
 bool may_draw(const Step *step);
+/* Whether its draw is a hint, of which nothing is known: what a load, a minimum or a maximum finds. */
+bool gives_hint(const Form *form);
 /* Restarts the run, in which the instruction at `pc` then keeps to the exact order. */
 void keep_exact_order(Machine *machine, uint32_t pc);
 /* Likewise for some draw that a value depends on. False if there is none. */

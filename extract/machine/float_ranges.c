@@ -76,7 +76,7 @@ static Range range_tested(const FloatTest *test, bool truth) {
     bool is_left = test->a.term;
     double limit = number_of(is_left ? test->b.bits : test->a.bits, test->bits);
     if (isnan(limit)) return any_float;
-    Range range = {INFINITY, -INFINITY, test->unordered == truth};
+    Range range = {INFINITY, -INFINITY, !truth};
     if ((is_left ? test->less : test->greater) == truth)
         range = joined(range, (Range){-INFINITY, neighbour(limit, -INFINITY, test->bits), false});
     if ((is_left ? test->greater : test->less) == truth)
@@ -135,14 +135,33 @@ static Range over_corners(const Form *form, const Corners corners[MOST_OPERANDS]
     return range;
 }
 
+/* NULL unless the term is the result of an instruction on floats. */
+static const Insn *instruction_of(const Walk *walk, const Term *call) {
+    uint32_t pc = call->op == T_CALL ? map_get(&walk->extractor->float_calls, KEY(call->key)) : 0;
+    return pc ? &walk->extractor->program->insns.at[pc - 1] : NULL;
+}
+
+/* Whether a call is a number less its floor. Just below 0, that rounds to 1. */
+static bool is_fraction(const Walk *walk, const Form *form, const Term *call) {
+    if (form->opcode != I_SUB) return false;
+    const Term *all = walk->terms->all.at;
+    const Term *subtrahend = &all[call->operands[1]];
+    const Insn *rounding = instruction_of(walk, subtrahend);
+    if (!rounding || rounding->form->opcode != I_CVT || !has(rounding->form, W_rmi)) return false;
+    const Form *floor = rounding->form;
+    bool keeps_type = floor->types[0].class == TYPE_FLOAT && floor->types[1].bits == floor->types[0].bits;
+    bool is_plain = !has(floor, W_sat) && has(floor, W_ftz) == has(form, W_ftz);
+    return keeps_type && is_plain && subtrahend->operands[1] == all[call->operands[0]].operands[1];
+}
+
 /* A call of n operands is a chain of n terms, with the last operand outermost. */
 static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
-    uint32_t pc = map_get(&walk->extractor->float_calls, KEY(call->key));
-    const Insn *insn = pc ? &walk->extractor->program->insns.at[pc - 1] : NULL;
+    const Insn *insn = instruction_of(walk, call);
     if (!insn || !is_monotonic(insn->form) || insn->form->types[0].class != TYPE_FLOAT ||
         insn->form->types[0].bits != bits)
         return any_float;
     const Form *form = insn->form;
+    if (is_fraction(walk, form, call)) return (Range){0, 1, true};
     Type source = form->types[form->opcode == I_CVT];
     Corners corners[MOST_OPERANDS] = {{.count = 1}, {.count = 1}, {.count = 1}};
     for (size_t index = MIN(insn->operand_count - 1, MOST_OPERANDS); index--;

@@ -152,6 +152,7 @@ static Value past_test(Bounding *b, const Index *index, Side side) {
 /* The solver knows nothing of floats, so only real inputs show what tests and clamps let through. */
 static bool has_witness(const Bounding *b, Value condition) {
     const Machine *machine = b->step->machine;
+    if (solver_refutes_cheaply(machine->extractor->solver, condition)) return false;
     Value inputs = extractor_inputs_of(machine->extractor, machine->extraction, condition, known(0));
     return !same_value(inputs, known(0)) && extractor_witness(machine->extractor, b->arena, inputs, &(Strings){0});
 }

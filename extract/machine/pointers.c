@@ -109,6 +109,12 @@ static void find_fork(Step *step, unsigned index, Fork *fork) {
 
 static void run_fork(Step *step, unsigned index, Handler *handler, const Fork *fork, unsigned *forks);
 
+/* An access that no input makes does no harm, unless it is to another CTA, which would have to be alive. */
+static bool may_take_side(Step *step, Value condition) {
+    if (step->machine->skeleton->cluster_size > 1) return is_possible(step, condition);
+    return !solver_refutes_cheaply(step->machine->extractor->solver, condition);
+}
+
 static void run_side(Step *step, unsigned index, Handler *handler, const Fork *fork, bool side, unsigned *forks) {
     Terms *t = step->terms;
     RunningWarp *warp = step->warp;
@@ -124,8 +130,7 @@ static void run_side(Step *step, unsigned index, Handler *handler, const Fork *f
         set_register(warp, &warp->guard, LANE_BIT(lane), guard);
         anywhere = apply(t, T_OR, anywhere, guard);
     }
-    /* An access that no input makes would still need its CTA to be alive. */
-    if (!has_ended(step) && is_possible(&own, anywhere)) {
+    if (!has_ended(step) && may_take_side(&own, anywhere)) {
         Fork next;
         find_fork(&own, index, &next);
         if (next.choosing && ++*forks < MOST_FORKS)

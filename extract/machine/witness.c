@@ -134,15 +134,16 @@ static uint64_t as_float(double number, unsigned size) {
     return size == 4 ? narrow : narrow >> 16;
 }
 
+static const double likely_floats[] = {0,   1,    -1,   0.5,    -0.5, 2,    -2,   3,     10,       -10,
+                                       100, -100, 1e-3, -1e-10, 1e5,  -1e5, 1e30, -1e30, INFINITY, NAN};
+
 /* The first tries give all the leaves one value, and later ones some of them each their own. */
 static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, unsigned attempt) {
-    static const double numbers[] = {0,   1,    -1,   0.5, -0.5, 2,    -2,    3,        10, -10,
-                                     100, -100, 1e-3, 1e5, -1e5, 1e30, -1e30, INFINITY, NAN};
     for (size_t index = 0; index < leaves->count; index++) {
         uint64_t random = XXH3_64bits(KEY(attempt, index));
-        bool is_common = attempt < LENGTH(numbers);
+        bool is_common = attempt < LENGTH(likely_floats);
         bool keeps = !is_common && attempt % 2 && random >> 63;
-        double number = numbers[is_common ? attempt : random % LENGTH(numbers)];
+        double number = likely_floats[is_common ? attempt : random % LENGTH(likely_floats)];
         if (!is_common && attempt % 3 == 0) number *= (double)(random >> 32 & 0xff) / 128;
         unsigned size = guess->terms->all.at[leaves->at[index]].size;
         guess_set(guess, leaves->at[index], keeps || size < 2 ? solved[index] : as_float(number, size));
@@ -165,7 +166,7 @@ static Indexes float_leaves(const Terms *terms, Arena *arena, Value value) {
     return leaves;
 }
 
-static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Value inputs) {
+static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Value inputs, unsigned tries) {
     VEC_EACH (premise, extractor->premises) inputs = apply(guess->terms, T_AND, inputs, *premise);
     Indexes floats = float_leaves(guess->terms, arena, inputs);
     uint64_t *solved = NEW_ARRAY(arena, uint64_t, floats.count);
@@ -173,7 +174,7 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
         solved[index] = guess_value(guess, (Value){0, floats.at[index]});
     bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
     unsigned proofs = 0;
-    for (unsigned attempt = 0; attempt < MOST_TRIES && proofs < MOST_PROOFS; attempt++) {
+    for (unsigned attempt = 0; attempt <= tries && proofs < MOST_PROOFS; attempt++) {
         if (guess_value(guess, inputs)) {
             if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
             proofs++;
@@ -184,22 +185,30 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
     return false;
 }
 
+/* Sets the guess to what the solver finds, which takes floats for any function. */
+static bool solve(Extractor *extractor, Arena *arena, Guess *guess, Value inputs) {
+    if (extractor->draws.leaves.count) solver_crowd(extractor->solver, &extractor->premises, inputs);
+    if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return false;
+    Indexes leaves = {0};
+    term_leaves(guess->terms, arena, inputs, &leaves);
+    if (extractor_needs_witness(extractor, inputs))
+        VEC_EACH (premise, extractor->premises) term_leaves(guess->terms, arena, *premise, &leaves);
+    VEC_EACH (leaf, leaves) guess_set(guess, *leaf, solver_witness(extractor->solver, (Value){0, *leaf}));
+    return true;
+}
+
 bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values) {
     if (!inputs.term) return true;
     bool needs_witness = extractor_needs_witness(extractor, inputs);
-    if (extractor->draws.leaves.count) solver_crowd(extractor->solver, &extractor->premises, inputs);
-    if (solver_check(extractor->solver, &extractor->premises, inputs) != POSSIBLE) return !needs_witness;
     Arena *scratch = arena_new();
     Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};
+    bool has_floats = taints(guess.terms, inputs) & TAINT_FLOAT;
+    bool is_found = has_floats && find_real_input(extractor, scratch, &guess, inputs, LENGTH(likely_floats));
+    if (!is_found && solve(extractor, scratch, &guess, inputs))
+        is_found = !needs_witness || find_real_input(extractor, scratch, &guess, inputs, MOST_TRIES);
     Indexes leaves = {0};
-    Indexes all = {0};
-    term_leaves(guess.terms, scratch, inputs, &leaves);
-    VEC_EACH (leaf, leaves) VEC_PUSH(scratch, all, *leaf);
-    if (needs_witness)
-        VEC_EACH (premise, extractor->premises) term_leaves(guess.terms, scratch, *premise, &all);
-    VEC_EACH (leaf, all) guess_set(&guess, *leaf, solver_witness(extractor->solver, (Value){0, *leaf}));
-    bool is_real = !needs_witness || find_real_input(extractor, scratch, &guess, inputs);
-    if (is_real) describe_inputs(extractor, arena, &guess, &leaves, values);
+    if (is_found) term_leaves(guess.terms, scratch, inputs, &leaves);
+    if (is_found) describe_inputs(extractor, arena, &guess, &leaves, values);
     arena_free(scratch);
-    return is_real;
+    return is_found || !needs_witness;
 }

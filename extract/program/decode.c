@@ -1,46 +1,20 @@
-/* From a parsed kernel to one flat list of instructions. Each call gets its own copy of the callee, with fresh
- * registers and frame, so that running needs no call stack and sites carry the whole chain. */
-#include "extract/program/program.h"
+/* From a parsed kernel to one flat list of instructions. */
+#include "extract/program/decoder.h"
 
-#include "base/demangle.h"
 #include "extract/program/copies.h"
-#include "extract/program/device_runtime.h"
 #include "extract/program/gates.h"
+#include "extract/program/handles.h"
 #include "extract/program/peeled.h"
 #include "extract/program/textures.h"
 #include "launch/usage.h"
-#include <assert.h>
 #include <glib.h>
 #include <string.h>
 
-/* A recursive function is copied so many calls deep, and all such copies together get so many instructions. */
-enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000, MOST_RECURSION = 16, MOST_RECURSIVE_INSTRUCTIONS = 20 * 1000 };
-enum { DEEPEST_CALL = 200 };
-
-typedef struct Frame {
-    const PtxFunction *function;
-    const struct Frame *caller;
-    const SourceLine *called_from;
-    uint32_t *registers; /* by the function's own numbers */
-    Map addresses;       /* of its locals and parameters, as offsets in the local window plus 1 */
-} Frame;
-
-typedef struct {
-    Program *program;
-    Arena *arena;
-    Diag *diag;
-    Map form_index;
-    VEC(const Form *) forms;
-    Indexes exits;
-    const PtxFunction *kernel; /* being decoded: a joint launch has several */
-    size_t first_parameter;    /* its first among the placements */
-    uint32_t waits_for;        /* the members whose end its griddepcontrol.wait awaits */
-    size_t instructions, recursive_instructions;
-} Decoder;
+enum { MOST_INSTRUCTIONS = 4 * 1000 * 1000 };
 
 typedef VEC(Arg) Args;
 
-static const Form *form_of(Decoder *d, const char *text) {
+const Form *decoder_form(Decoder *d, const char *text) {
     uint32_t *slot = map_slot(d->arena, &d->form_index, text, strlen(text));
     if (!*slot) {
         VEC_PUSH(d->arena, d->forms, form_parse(d->arena, text));
@@ -60,11 +34,11 @@ static Arg special(const char *name) {
     return (Arg){.kind = ARG_SPECIAL, .reg = S_UNMODELLED};
 }
 
-static uint32_t *frame_slot(Decoder *d, Frame *frame, const PtxVariable *variable) {
+uint32_t *frame_slot(Decoder *d, Frame *frame, const PtxVariable *variable) {
     return map_slot(d->arena, &frame->addresses, KEY((uintptr_t)variable));
 }
 
-static uint64_t local_address(Decoder *d, Frame *frame, const PtxVariable *variable) {
+uint64_t local_address(Decoder *d, Frame *frame, const PtxVariable *variable) {
     uint32_t *slot = frame_slot(d, frame, variable);
     if (!*slot) {
         uint64_t *used = &d->program->window_used[PTX_LOCAL];
@@ -118,10 +92,7 @@ static void flatten(Decoder *d, Frame *frame, const Form *form, const PtxOperand
     case PTX_FLOAT64: arg = (Arg){.kind = ARG_IMMEDIATE, .value = literal(form, source)}; break;
     case PTX_SPECIAL: arg = special(source->name); break;
     case PTX_VARIABLE: arg = variable_arg(d, frame, source); break;
-    case PTX_FUNCTION:
-        if (source->function->is_entry)
-            arg = (Arg){.kind = ARG_IMMEDIATE, .value = kernel_handle(d->program->module, source->function)};
-        break;
+    case PTX_FUNCTION: arg = (Arg){.kind = ARG_IMMEDIATE, .value = function_handle(source->function)}; break;
     case PTX_SINK: arg = (Arg){.kind = ARG_SINK}; break;
     case PTX_VECTOR:
     case PTX_LIST:
@@ -135,7 +106,7 @@ static void flatten(Decoder *d, Frame *frame, const Form *form, const PtxOperand
     VEC_PUSH(d->arena, *args, arg);
 }
 
-static Operand decode_operand(Decoder *d, Frame *frame, const Form *form, const PtxOperand *source) {
+Operand decode_operand(Decoder *d, Frame *frame, const Form *form, const PtxOperand *source) {
     Args args = {0};
     flatten(d, frame, form, source, &args);
     bool is_address = source->kind == PTX_ADDRESS;
@@ -173,19 +144,19 @@ static void list_registers(Decoder *d, Insn *insn) {
         VEC_PUSH(d->arena, insn->steering_uses, d->program->carry);
 }
 
-static const SourceLine *chained(Arena *arena, const SourceLine *inner, const SourceLine *outer, const char *function) {
+const SourceLine *chained_lines(Arena *arena, const SourceLine *inner, const SourceLine *outer, const char *function) {
     if (!outer || !inner) return inner ? inner : outer;
     SourceLine *copy = arena_copy(arena, inner, sizeof *inner);
-    copy->caller = chained(arena, inner->caller, outer, function);
+    copy->caller = chained_lines(arena, inner->caller, outer, function);
     if (!inner->caller && !copy->function) copy->function = function;
     return copy;
 }
 
-static uint32_t append(Decoder *d, const Frame *frame, Site site, Insn insn) {
+uint32_t decoder_append(Decoder *d, const Frame *frame, Site site, Insn insn) {
     list_registers(d, &insn);
     d->program->has[insn.form->opcode] = true;
     insn.reads_warpid = names_special(&insn, S_WARPID);
-    site.source = chained(d->arena, site.source, frame->called_from, frame->function->name);
+    site.source = chained_lines(d->arena, site.source, frame->called_from, frame->function->name);
     VEC_PUSH(d->arena, d->program->insns, insn);
     VEC_PUSH(d->arena, d->program->sites, site);
     return (uint32_t)d->program->insns.count - 1;
@@ -195,7 +166,7 @@ static void aim(Decoder *d, uint32_t branch, size_t target) {
     VEC_PUSH(d->arena, d->program->insns.at[branch].targets, (uint32_t)target);
 }
 
-static Frame open_frame(Decoder *d, const PtxFunction *function, const Frame *caller, const SourceLine *called_from) {
+Frame open_frame(Decoder *d, const PtxFunction *function, const Frame *caller, const SourceLine *called_from) {
     Frame frame = {function, caller, called_from, NEW_ARRAY(d->arena, uint32_t, function->registers.count), {0}};
     for (size_t index = 0; index < function->registers.count; index++) {
         frame.registers[index] = (uint32_t)d->program->register_bits.count;
@@ -205,99 +176,26 @@ static Frame open_frame(Decoder *d, const PtxFunction *function, const Frame *ca
     return frame;
 }
 
-/* A .param argument shares its bytes with the parameter; a .reg one is moved. */
-static void pass(Decoder *d, Frame *caller, Frame *callee, Site site, const PtxOperand *actuals,
-                 const PtxVariables *formals, bool moves_in, bool moves_out) {
-    for (size_t index = 0; actuals && index < MIN(actuals->count, formals->count); index++) {
-        const PtxVariable *formal = formals->at[index];
-        const PtxOperand *actual = &actuals->items[index];
-        if (formal->space != PTX_REG && actual->kind == PTX_VARIABLE) {
-            uint32_t slot = (uint32_t)(local_address(d, caller, actual->variable) - LOCAL_WINDOW) + 1;
-            *frame_slot(d, callee, formal) = slot;
-            continue;
-        }
-        if (!moves_in && !moves_out) continue;
-        bool in_register = formal->space == PTX_REG;
-        const char *access = moves_in ? "st.param" : "ld.param";
-        const char *verb = in_register ? "mov" : access;
-        const Form *form = form_of(d, arena_printf(d->arena, "%s.%s", verb, formal->type));
-        PtxOperand inner = {.kind = in_register ? PTX_REGISTER : PTX_VARIABLE, .reg = formal->reg, .variable = formal};
-        Operand *operands = NEW_ARRAY(d->arena, Operand, 2);
-        operands[moves_out] = decode_operand(d, callee, form, &inner);
-        operands[moves_out].is_address = !in_register;
-        operands[moves_in] = decode_operand(d, caller, form, actual);
-        append(d, caller, site, (Insn){.form = form, .operands = operands, .operand_count = 2});
-    }
-}
-
-static bool decode_body(Decoder *d, Frame *frame);
-
-/* NULL if there is none. */
-static const char *obstacle_to_inlining(Decoder *d, const Frame *frame, const PtxFunction *function) {
-    if (g_str_has_prefix(function->name, "__cudaCDP"))
-        return arena_printf(d->arena, "this calls %s of the device runtime, which is not modelled", function->name);
-    if (!function->has_body)
-        return arena_printf(d->arena, "this calls %s, which has no body here",
-                            demangle_briefly(d->arena, function->name));
-    unsigned depth = 0;
-    unsigned frames = 0;
-    for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
-    if (depth) d->recursive_instructions += function->body.count;
-    bool is_too_deep = frames > DEEPEST_CALL || depth == MOST_RECURSION ||
-                       (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS);
-    return is_too_deep ? "this call nests or recurses too deeply" : NULL;
-}
-
-/* False if the call cannot be followed: it then stays, and stops whichever warp reaches it. */
-static bool inline_call(Decoder *d, Frame *frame, const PtxInstruction *call, Arg guard, const char **obstacle) {
-    assert(frame);
-    uint32_t at = call->operands[0].kind == PTX_LIST;
-    *obstacle = "this call goes through a pointer, which is not followed";
-    if (at >= call->operand_count || call->operands[at].kind != PTX_FUNCTION) return false;
-    const PtxFunction *function = call->operands[at].function;
-    if (strcmp(function->name, "vprintf") == 0) return true;
-    /* Capture takes each body of a conditional node to run, whatever the condition. */
-    if (!function->has_body && strcmp(function->name, "cudaGraphSetConditional") == 0) return true;
-    if (strcmp(function->name, "__assertfail") == 0) {
-        append(d, frame, call->site, (Insn){.form = form_of(d, "trap"), .guard = guard, .is_assert = true});
-        return true;
-    }
-    const PtxFunction *own_body = device_runtime_body(d->arena, function);
-    *obstacle = own_body ? NULL : obstacle_to_inlining(d, frame, function);
-    if (*obstacle) return false;
-    if (own_body) function = own_body;
+uint32_t skip_unless(Decoder *d, const Frame *frame, Site site, Arg guard) {
     guard.negated = !guard.negated;
-    uint32_t skip =
-        guard.kind ? append(d, frame, call->site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
-    Frame callee =
-        open_frame(d, function, frame, chained(d->arena, call->site.source, frame->called_from, frame->function->name));
-    const PtxOperand *results = at ? &call->operands[0] : NULL;
-    const PtxOperand *arguments =
-        at + 1 < call->operand_count && call->operands[at + 1].kind == PTX_LIST ? &call->operands[at + 1] : NULL;
-    pass(d, frame, &callee, call->site, arguments, &function->parameters, true, false);
-    pass(d, frame, &callee, call->site, results, &function->results, false, false);
-    size_t first = d->program->insns.count;
-    decode_body(d, &callee);
-    /* That body is in no file, so it stands at the call. */
-    for (size_t pc = first; own_body && pc < d->program->insns.count; pc++)
-        d->program->sites.at[pc] = (Site){call->site.ptx_line, call->site.opcode, callee.called_from};
-    pass(d, frame, &callee, call->site, results, &function->results, false, true);
+    return guard.kind ? decoder_append(d, frame, site, (Insn){.form = decoder_form(d, "bra"), .guard = guard}) : NO_PC;
+}
+
+void end_skip(Decoder *d, uint32_t skip) {
     if (skip != NO_PC) aim(d, skip, d->program->insns.count);
-    return true;
 }
 
 /* A gate is in no file, so it stands at `site`. */
 static void inline_gate(Decoder *d, const PtxFunction *gate, Site site, Arg guard) {
     Frame frame = open_frame(d, gate, NULL, NULL);
-    guard.negated = !guard.negated;
-    uint32_t skip = guard.kind ? append(d, &frame, site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
+    uint32_t skip = skip_unless(d, &frame, site, guard);
     size_t first = d->program->insns.count;
     decode_body(d, &frame);
     for (size_t pc = first; pc < d->program->insns.count; pc++) {
         d->program->insns.at[pc].is_gate = true;
         d->program->sites.at[pc] = site;
     }
-    if (skip != NO_PC) aim(d, skip, d->program->insns.count);
+    end_skip(d, skip);
 }
 
 static const char *const reductions[] = {"add", "min", "max", "and", "or", "xor", NULL};
@@ -313,7 +211,7 @@ static const Form *form_for_member(Decoder *d, const Form *form) {
         bool is_of_reduction = g_strv_contains(reductions, part) || g_str_has_prefix(part, "acc::");
         if (!loads || !is_of_reduction) text = arena_printf(d->arena, "%s.%s", text, part);
     }
-    return form_of(d, text);
+    return decoder_form(d, text);
 }
 
 static Operand fresh_registers(Decoder *d, Operand like) {
@@ -338,11 +236,11 @@ static void reduce_members(Decoder *d, const Frame *frame, Site site, const Insn
             const Operand operands[] = {result, value, result};
             const char *text =
                 arena_printf(d->arena, "%s.%s", member ? operation : "mov", VEC_LAST(whole->form->parts));
-            append(d, frame, site,
-                   (Insn){.form = form_of(d, text),
-                          .operands = arena_copy(d->arena, operands, sizeof operands),
-                          .operand_count = member ? 3 : 2,
-                          .guard = whole->guard});
+            decoder_append(d, frame, site,
+                           (Insn){.form = decoder_form(d, text),
+                                  .operands = arena_copy(d->arena, operands, sizeof operands),
+                                  .operand_count = member ? 3 : 2,
+                                  .guard = whole->guard});
         }
 }
 
@@ -358,7 +256,7 @@ static void expand_multimem(Decoder *d, const Frame *frame, Site site, const Ins
         part.form = form_for_member(d, whole->form);
         part.operands = operands;
         part.replica = (uint8_t)(member + 1);
-        append(d, frame, site, part);
+        decoder_append(d, frame, site, part);
     }
     if (loads) reduce_members(d, frame, site, whole, loaded);
 }
@@ -367,11 +265,9 @@ static void expand_multimem(Decoder *d, const Frame *frame, Site site, const Ins
 static bool inline_object_access(Decoder *d, const Frame *frame, Site site, const Insn *whole) {
     Insns parts = expand_object_access(d->program, whole);
     if (!parts.count) return false;
-    Arg guard = whole->guard;
-    guard.negated = !guard.negated;
-    uint32_t skip = guard.kind ? append(d, frame, site, (Insn){.form = form_of(d, "bra"), .guard = guard}) : NO_PC;
-    VEC_EACH (part, parts) append(d, frame, site, *part);
-    if (skip != NO_PC) aim(d, skip, d->program->insns.count);
+    uint32_t skip = skip_unless(d, frame, site, whole->guard);
+    VEC_EACH (part, parts) decoder_append(d, frame, site, *part);
+    end_skip(d, skip);
     return true;
 }
 
@@ -393,7 +289,7 @@ static uint32_t inlined_size(Decoder *d, Map *sizes, const PtxFunction *function
     size = *map_slot(d->arena, sizes, KEY((uintptr_t)function)) = 1;
     VEC_EACH (source, function->body) {
         size++;
-        bool is_call = form_of(d, source->site.opcode)->opcode == I_CALL;
+        bool is_call = decoder_form(d, source->site.opcode)->opcode == I_CALL;
         for (uint32_t index = 0; is_call && index < MIN(source->operand_count, 2); index++)
             if (source->operands[index].kind == PTX_FUNCTION)
                 size += inlined_size(d, sizes, source->operands[index].function, depth + 1);
@@ -403,7 +299,7 @@ static uint32_t inlined_size(Decoder *d, Map *sizes, const PtxFunction *function
 }
 
 static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *source, Indexes *branches) {
-    const Form *form = form_of(d, source->site.opcode);
+    const Form *form = decoder_form(d, source->site.opcode);
     Loc loc = {d->program->module->path, source->site.ptx_line, 0};
     if (source->operand_count < form->fewest_operands && form->understood)
         return diag_error(d->diag, loc, "'%s' needs %u operands", form->text, form->fewest_operands);
@@ -426,7 +322,7 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
         return true;
     }
     if (inline_object_access(d, frame, source->site, &insn)) return true;
-    uint32_t pc = append(d, frame, source->site, insn);
+    uint32_t pc = decoder_append(d, frame, source->site, insn);
     if (form->effect != EFFECT_BRANCH) return true;
     if ((form->opcode == I_BRA || form->opcode == I_BRX) && !names_labels(&source->operands[form->opcode == I_BRX]))
         return diag_error(d->diag, loc, "the target of '%s' is not a label", form->text);
@@ -434,7 +330,7 @@ static bool decode_instruction(Decoder *d, Frame *frame, const PtxInstruction *s
     return true;
 }
 
-static bool decode_body(Decoder *d, Frame *frame) {
+bool decode_body(Decoder *d, Frame *frame) {
     size_t count = frame->function->body.count;
     uint32_t *starts = NEW_ARRAY(d->arena, uint32_t, count + 1);
     Indexes branches = {0};
@@ -456,6 +352,7 @@ static bool decode_body(Decoder *d, Frame *frame) {
 
 static bool decode_kernel(Decoder *d, const PtxFunction *kernel) {
     d->kernel = kernel;
+    d->pointed_to = kernel_usage(d->arena, kernel).pointed_to;
     Frame frame = open_frame(d, kernel, NULL, NULL);
     Loc loc = {d->program->module->path, kernel->line, 0};
     return is_small_enough(d, inlined_size(d, &(Map){0}, kernel, 0), loc) && decode_body(d, &frame);
@@ -484,9 +381,9 @@ static bool decode_members(Decoder *d) {
     Frame outside = {.function = program->kernel};
     Arg which = {.kind = ARG_SPECIAL, .reg = S_MEMBER};
     Operand index = {.items = arena_copy(d->arena, &which, sizeof which), .count = 1};
-    Insn table = {.form = form_of(d, "brx.idx"), .operands = arena_copy(d->arena, &index, sizeof index)};
+    Insn table = {.form = decoder_form(d, "brx.idx"), .operands = arena_copy(d->arena, &index, sizeof index)};
     table.operand_count = 1;
-    uint32_t jump = append(d, &outside, (Site){.ptx_line = program->kernel->line, .opcode = "start"}, table);
+    uint32_t jump = decoder_append(d, &outside, (Site){.ptx_line = program->kernel->line, .opcode = "start"}, table);
     Indexes ends = {0};
     VEC_EACH (member, joint->members) {
         aim(d, jump, program->insns.count);
@@ -498,7 +395,7 @@ static bool decode_members(Decoder *d) {
         gather_exits(d);
         Site end = exit_site(member->kernel);
         inline_gate(d, gate_leave(d->arena, joint, (size_t)(member - joint->members.at)), end, (Arg){0});
-        VEC_PUSH(d->arena, ends, append(d, &outside, end, (Insn){.form = form_of(d, "exit")}));
+        VEC_PUSH(d->arena, ends, decoder_append(d, &outside, end, (Insn){.form = decoder_form(d, "exit")}));
     }
     VEC_PUSH(d->arena, ends, jump);
     d->exits = ends;
@@ -526,7 +423,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     if (!(launch->members.count ? decode_members(&d) : decode_alone(&d))) return NULL;
     if (program->has[I_LAUNCH]) place_variables_of_children(program);
     gather_exits(&d);
-    append(&d, &(Frame){.function = kernel}, exit_site(kernel), (Insn){.form = form_of(&d, "exit")});
+    decoder_append(&d, &(Frame){.function = kernel}, exit_site(kernel), (Insn){.form = decoder_form(&d, "exit")});
     Loc loc = {module->path, kernel->line, 0};
     if (program->window_used[PTX_LOCAL] > WINDOW_SIZE / 256 || program->window_used[PTX_CONST] > WINDOW_SIZE) {
         diag_error(diag, loc, "the kernel has over 1 MiB of local or 256 MiB of constant memory");
@@ -537,7 +434,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
         program->window_used[PTX_LOCAL] = program->stack_start + STACK_BYTES;
     }
     program_place_shared(program);
-    program_fold_peeled_spins(program, form_of(&d, "bra"));
+    program_fold_peeled_spins(program, decoder_form(&d, "bra"));
     if (!program_trace_flow(program)) {
         diag_error(diag, loc, "the kernel's loops are nested past the limit of %d", DEEPEST_LOOP);
         return NULL;

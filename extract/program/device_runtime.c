@@ -3,9 +3,6 @@
 #include "extract/program/own_ptx.h"
 #include <glib.h>
 
-/* No memory lies here. */
-#define KERNEL_HANDLES UINT64_C(0x60000000)
-
 #define RETURNS_STATUS "(.param .b32 status) call"
 #define SUCCEED "st.param.b32 [status], 0;\n"
 #define LOAD_GRID "ld.param.b32 %x, [grid]; ld.param.b32 %y, [grid+4]; ld.param.b32 %z, [grid+8];\n"
@@ -63,16 +60,4 @@ const PtxFunction *device_runtime_body(Arena *arena, const PtxFunction *declared
         return matches ? own : NULL;
     }
     return NULL;
-}
-
-uint64_t kernel_handle(const PtxModule *module, const PtxFunction *kernel) {
-    size_t index = 0;
-    while (index < module->functions.count && module->functions.at[index] != kernel) index++;
-    return KERNEL_HANDLES + index;
-}
-
-const PtxFunction *kernel_with_handle(const PtxModule *module, uint64_t handle) {
-    if (handle - KERNEL_HANDLES >= module->functions.count) return NULL;
-    const PtxFunction *function = module->functions.at[handle - KERNEL_HANDLES];
-    return function->is_entry ? function : NULL;
 }

@@ -11,8 +11,4 @@ enum { MOST_CHILD_PARAMETER_BYTES = 4096 };
 /* NULL unless the function is one of those calls, and is declared as the toolkit declares it. */
 const PtxFunction *device_runtime_body(Arena *arena, const PtxFunction *declared);
 
-/* What a kernel's name is as a value, and the reverse. The second returns NULL for any other number. */
-uint64_t kernel_handle(const PtxModule *module, const PtxFunction *kernel);
-const PtxFunction *kernel_with_handle(const PtxModule *module, uint64_t handle);
-
 #endif

@@ -113,6 +113,7 @@ typedef enum {
     X(RET, "ret", BRANCH, 0, 0, 0, nothing, "uni")                                                                     \
     X(EXIT, "exit", BRANCH, 0, 0, 0, nothing, "")                                                                      \
     X(CALL, "call", SYNC, 0, 0xffff, 1, unknown, "uni")                                                                \
+    X(IS_CALLEE, "runtime.is_callee", NONE, 1, 0, 3, is_callee, "")                                                    \
     X(LAUNCH, "runtime.launch", SYNC, 0, 0, 6, launch, "")                                                             \
     X(CREATE_STREAM, "runtime.stream", SYNC, 1, 0, 2, create_stream, "")                                               \
     X(MALLOC, "runtime.malloc", SYNC, 1, 0, 2, malloc, "")                                                             \

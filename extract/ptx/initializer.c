@@ -43,7 +43,10 @@ static PtxRelocation parse_address(Parser *parser, uint64_t offset) {
     const Binding *binding = scope_find(intern(parser, name.text, (size_t)name.length), &index);
     if (!binding) lex_fail(lexer, &name, "'%.*s' is not declared", TOKEN_TEXT(name));
     if (binding->kind == BOUND_VARIABLE) relocation.target = binding->variable;
-    if (binding->kind == BOUND_FUNCTION) scope_use_function(parser, &name, binding);
+    if (binding->kind == BOUND_FUNCTION) {
+        scope_use_function(parser, &name, binding);
+        relocation.function = binding->function;
+    }
     relocation.addend = (int64_t)parse_offset(lexer);
     return relocation;
 }
@@ -53,8 +56,8 @@ static void add_address_byte(Initializer *initializer, PtxRelocation address, un
     PtxVariable *variable = initializer->variable;
     const PtxRelocation *spelt = &initializer->spelt;
     bool continues = byte && byte == initializer->spelt_bytes && address.offset == spelt->offset + byte &&
-                     address.target == spelt->target && address.addend == spelt->addend &&
-                     address.generic == spelt->generic;
+                     address.target == spelt->target && address.function == spelt->function &&
+                     address.addend == spelt->addend && address.generic == spelt->generic;
     if (continues) {
         if (++initializer->spelt_bytes == 8) VEC_LAST(variable->relocations) = *spelt;
         return;
@@ -99,7 +102,7 @@ static void parse_element(Initializer *initializer, uint64_t offset) {
     reserve(initializer, offset + size);
     if (at_address(lexer)) {
         PtxRelocation relocation = parse_address(parser, offset);
-        if (size != 8) relocation.target = NULL;
+        if (size != 8) relocation = (PtxRelocation){.offset = offset};
         VEC_PUSH(parser->arena, initializer->variable->relocations, relocation);
         initializer->spelt_bytes = 0;
         return;

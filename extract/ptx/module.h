@@ -15,6 +15,7 @@ typedef struct PtxVariable PtxVariable;
 typedef struct {
     uint64_t offset;
     const PtxVariable *target;
+    const PtxFunction *function; /* if the something else is a whole function's address; or NULL */
     int64_t addend;
     bool generic;
 } PtxRelocation;
@@ -75,6 +76,7 @@ typedef struct {
 } PtxRegister;
 
 typedef VEC(const PtxVariable *) PtxVariables;
+typedef VEC(const PtxFunction *) PtxFunctions;
 
 struct PtxFunction {
     const char *name;
@@ -97,7 +99,7 @@ typedef struct {
     unsigned address_bits;
     bool is_debug; /* built with -G */
     PtxVariables variables;
-    VEC(const PtxFunction *) functions;
+    PtxFunctions functions;
 } PtxModule;
 
 /* The arena owns the result, which keeps no pointer into `text`. On failure, both fill diag and return NULL. */

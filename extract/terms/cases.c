@@ -1,22 +1,24 @@
-/* A choice is a truth value that is not looked into. Each term has the set of choices that fix it, or none if it needs
- * the data itself or too many of them. A truth value that has no such set is a choice. */
+/* A choice is a term with few values that is not looked into. Each term has the set of choices that fix it, or none if
+ * it needs the data itself or too many cases. One with few values that has no such set is a choice. */
 #include "extract/terms/cases.h"
 
 #include <assert.h>
 
-enum { MOST_CHOICES = 13, MOST_PARTS = 128, MOST_NODES = 1024 };
+enum { MOST_CHOICES = 13, MOST_CASES = 1 << MOST_CHOICES, MOST_VALUES = 1025, MOST_PARTS = 128, MOST_NODES = 1024 };
+enum { COUNT_GAIN = 4, MOST_GIVEN = 16 };
 /* The first two sets. */
 enum { NO_CHOICES = 1, NOT_FIXED };
 
 typedef struct ChoiceSet {
     uint32_t count;
+    uint32_t cases; /* the ways to make them all */
     uint32_t terms[MOST_CHOICES];
 } ChoiceSet;
 
 /* A term among those of one question. Its operands come before it. */
 typedef struct {
-    uint64_t bits; /* of a constant; or the number of a choice, whose op is T_OPAQUE */
-    uint16_t op, operands[3];
+    uint64_t bits;            /* of a constant; or the lowest value of a choice, whose op is T_OPAQUE */
+    uint16_t op, operands[3]; /* a choice has its number of values for the first */
 } Node;
 
 typedef struct {
@@ -38,11 +40,17 @@ static uint32_t position(const ChoiceSet *set, uint32_t term) {
     return index;
 }
 
+/* Past the limit, it is some larger number. */
+static uint32_t values_of(const Term *term) {
+    return term->high - term->low < MOST_CASES ? (uint32_t)(term->high - term->low) + 1 : MOST_CASES + 1;
+}
+
 /* False if there is no room. */
-static bool unite(ChoiceSet *set, const ChoiceSet *more) {
+static bool unite(const Terms *terms, ChoiceSet *set, const ChoiceSet *more) {
     for (uint32_t index = 0; index < more->count; index++) {
         if (position(set, more->terms[index]) < set->count) continue;
-        if (set->count == MOST_CHOICES) return false;
+        set->cases *= values_of(&terms->all.at[more->terms[index]]);
+        if (set->count == MOST_CHOICES || set->cases > MOST_CASES) return false;
         set->terms[set->count++] = more->terms[index];
     }
     return true;
@@ -57,19 +65,23 @@ static uint32_t new_set(Cases *cases, ChoiceSet set) {
 static uint32_t find_set(Cases *cases, uint32_t id) {
     const Term *term = &cases->terms->all.at[id];
     if (term->op == T_CONSTANT) return NO_CHOICES;
-    ChoiceSet set = {0};
-    bool is_fixed = term->op >= T_ADD;
+    ChoiceSet set = {.cases = 1};
+    bool is_fixed = term->op >= T_ADD && !(cases->is_coarse && term->is_float_test);
     for (int index = 0; is_fixed && index < 3 && term->operands[index]; index++)
-        is_fixed =
-            cases->by_term.at[term->operands[index]] != NOT_FIXED && unite(&set, set_of(cases, term->operands[index]));
-    if (!is_fixed) return term->high <= 1 ? new_set(cases, (ChoiceSet){1, {id}}) : NOT_FIXED;
+        is_fixed = cases->by_term.at[term->operands[index]] != NOT_FIXED &&
+                   unite(cases->terms, &set, set_of(cases, term->operands[index]));
+    bool may_be_choice = cases->is_coarse ? values_of(term) <= MOST_VALUES : term->high <= 1;
+    /* A count of flags has far fewer values than the flags have. */
+    bool is_count = cases->is_coarse && term->op == T_ADD && set.cases > COUNT_GAIN * values_of(term);
+    if (may_be_choice && (!is_fixed || is_count)) return new_set(cases, (ChoiceSet){1, values_of(term), {id}});
+    if (!is_fixed) return NOT_FIXED;
     return set.count == set_of(cases, term->operands[0])->count ? cases->by_term.at[term->operands[0]]
                                                                 : new_set(cases, set);
 }
 
 /* Without recursion, since a sum over a long loop is a deep term. */
 static void find_sets(Cases *cases, Arena *arena, uint32_t root) {
-    while (cases->sets.count < NOT_FIXED) new_set(cases, (ChoiceSet){0});
+    while (cases->sets.count < NOT_FIXED) new_set(cases, (ChoiceSet){.cases = 1});
     while (cases->by_term.count <= root) VEC_PUSH(cases->terms->arena, cases->by_term, 0);
     Indexes pending = {0};
     VEC_PUSH(arena, pending, root);
@@ -99,9 +111,8 @@ static uint16_t add_node(Question *question, uint32_t id) {
     question->visits++;
     if (is_too_large(question)) return 0;
     const Term *term = &question->cases->terms->all.at[id];
-    uint32_t choice = position(question->choices, id);
-    Node node = {.op = T_OPAQUE, .bits = choice};
-    if (choice == question->choices->count) {
+    Node node = {.op = T_OPAQUE, .bits = term->low, .operands = {(uint16_t)values_of(term)}};
+    if (position(question->choices, id) == question->choices->count) {
         assert(term->op == T_CONSTANT || term->op >= T_ADD);
         node = (Node){.op = term->op, .bits = term->key};
         for (int index = 0; index < 3 && term->operands[index]; index++)
@@ -115,18 +126,24 @@ static uint16_t add_node(Question *question, uint32_t id) {
 /* Whether some choices make the last node true. */
 static bool has_case(const Question *question) {
     uint64_t *values = NEW_ARRAY(question->arena, uint64_t, question->nodes.count);
-    for (uint32_t chosen = 0; chosen >> question->choices->count == 0; chosen++) {
+    uint32_t count = 1;
+    VEC_EACH (node, question->nodes) count *= node->op == T_OPAQUE ? node->operands[0] : 1;
+    assert(count <= question->choices->cases);
+    for (uint32_t number = 0; number < count; number++) {
         uint64_t *value = values;
+        uint32_t digits = number; /* one for each choice */
         VEC_EACH (node, question->nodes) {
             const uint16_t *in = node->operands;
-            if (node->op == T_CONSTANT)
+            if (node->op == T_CONSTANT) {
                 *value++ = node->bits;
-            else if (node->op == T_OPAQUE)
-                *value++ = chosen >> node->bits & 1;
-            else if (node->op == T_ITE)
+            } else if (node->op == T_OPAQUE) {
+                *value++ = node->bits + digits % in[0];
+                digits /= in[0];
+            } else if (node->op == T_ITE) {
                 *value++ = values[in[values[in[0]] ? 1 : 2]];
-            else
+            } else {
                 *value++ = term_fold(node->op, values[in[0]], values[in[1]]);
+            }
         }
         if (values[question->nodes.count - 1]) return true;
     }
@@ -150,16 +167,13 @@ static Indexes parts_of(const Terms *terms, Arena *arena, uint32_t condition, Te
     return parts;
 }
 
-/* What is in doubt is usually the newest part. The others count as far as its choices fix them. */
-static bool refute_conjunction(Cases *cases, Arena *arena, uint32_t condition) {
-    Indexes parts = parts_of(cases->terms, arena, condition, T_AND);
-    uint32_t newest = 0;
-    VEC_EACH (part, parts) newest = *part > newest ? *part : newest;
-    Question question = {.cases = cases, .choices = set_of(cases, newest), .arena = arena};
+/* Only the parts that these choices fix count. */
+static bool refute_with(Cases *cases, Arena *arena, const Indexes *parts, const ChoiceSet *choices) {
+    Question question = {.cases = cases, .choices = choices, .arena = arena};
     uint16_t all = push_node(&question, (Node){.op = T_CONSTANT, .bits = 1});
-    VEC_EACH (part, parts) {
-        ChoiceSet both = *question.choices;
-        if (!unite(&both, set_of(cases, *part)) || both.count > question.choices->count) continue;
+    VEC_EACH (part, *parts) {
+        ChoiceSet both = *choices;
+        if (!unite(cases->terms, &both, set_of(cases, *part)) || both.count > choices->count) continue;
         uint16_t own = add_node(&question, *part);
         all = push_node(&question, (Node){.op = T_AND, .operands = {all, own}});
     }
@@ -172,14 +186,43 @@ static bool refute_conjunction(Cases *cases, Arena *arena, uint32_t condition) {
     return *answer == REFUTED;
 }
 
-bool cases_refute(Cases *cases, Value condition) {
+/* What is in doubt is usually the newest part. If its choices are not enough, those of parts that share some join. */
+static bool refute_conjunction(Cases *cases, Arena *arena, uint32_t condition, const Indexes *given) {
+    Indexes parts = parts_of(cases->terms, arena, condition, T_AND);
+    uint32_t newest = 0;
+    VEC_EACH (part, parts) newest = *part > newest ? *part : newest;
+    const ChoiceSet *own = set_of(cases, newest);
+    VEC_EACH (part, *given) VEC_PUSH(arena, parts, *part);
+    if (refute_with(cases, arena, &parts, own)) return true;
+    ChoiceSet wider = *own;
+    VEC_EACH (part, parts) {
+        ChoiceSet both = wider;
+        const ChoiceSet *more = set_of(cases, *part);
+        if (unite(cases->terms, &both, more) && both.count < wider.count + more->count) wider = both;
+    }
+    return wider.count > own->count && refute_with(cases, arena, &parts, &wider);
+}
+
+static Indexes latest_of(Cases *cases, Arena *arena, const Values *conditions) {
+    Indexes latest = {0};
+    for (size_t index = conditions->count; index-- && latest.count < MOST_GIVEN;) {
+        Value condition = conditions->at[index];
+        if (!condition.term || highest(cases->terms, condition) > 1) continue;
+        find_sets(cases, arena, condition.term);
+        VEC_PUSH(arena, latest, condition.term);
+    }
+    return latest;
+}
+
+bool cases_refute(Cases *cases, const Values *conditions, Value condition) {
     if (!condition.term) return !condition.bits;
     if (highest(cases->terms, condition) > 1) return false;
     Arena *arena = arena_new();
     find_sets(cases, arena, condition.term);
+    Indexes given = latest_of(cases, arena, conditions);
     Indexes parts = parts_of(cases->terms, arena, condition.term, T_OR);
     bool is_refuted = true;
-    VEC_EACH (part, parts) is_refuted = is_refuted && refute_conjunction(cases, arena, *part);
+    VEC_EACH (part, parts) is_refuted = is_refuted && refute_conjunction(cases, arena, *part, &given);
     arena_free(arena);
     return is_refuted;
 }

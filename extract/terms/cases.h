@@ -3,17 +3,20 @@
  * them. */
 #ifndef WARPSPIN_EXTRACT_TERMS_CASES_H
 #define WARPSPIN_EXTRACT_TERMS_CASES_H
-#include "extract/terms/term.h"
+#include "extract/terms/solver.h"
 
 /* What earlier questions have found. A zeroed one, given its terms, is ready. */
 typedef struct {
     Terms *terms;
+    /* A number with few values is then a choice too, such as a digit or a count, and a test of floats is just one. That
+     * sees more of arithmetic, and less of what two tests have in common. */
+    bool is_coarse;
     Indexes by_term; /* 1 + an index in `sets`; 0 if not yet known */
     VEC(struct ChoiceSet) sets;
     Map answers;
 } Cases;
 
-/* True only if no input meets the condition. */
-bool cases_refute(Cases *cases, Value condition);
+/* True only if no input meets `condition` as well as the others. */
+bool cases_refute(Cases *cases, const Values *conditions, Value condition);
 
 #endif

@@ -4,7 +4,14 @@
 
 #include <xxhash.h>
 
-enum { TRIES_PER_CONDITION = 24, EXTREME_TRIES = 16, CROWDED_TRIES = 72, MOST_PARTS = 256 };
+enum {
+    TRIES_PER_CONDITION = 24,
+    EXTREME_TRIES = 16,
+    FLOAT_TRIES = 16,
+    CROWDED_TRIES = 72,
+    MOST_PARTS = 256,
+    MOST_COUNTED = 256
+};
 /* A condition on so many unknowns takes long to work out, and gets fewer tries. */
 enum { MANY_UNKNOWNS = 256, TRIES_WITH_MANY = 2 };
 
@@ -35,7 +42,7 @@ static uint64_t evaluate(Guess *guess, uint32_t id) {
         return bits & mask;
     case T_CALL:
         if (guess->interpret && guess->interpret(guess, term, &bits)) return bits & mask;
-        return XXH3_64bits(KEY(term->key, in[0], in[1])) & mask;
+        return XXH3_64bits(KEY(term->key, in[0], in[1], map_get(&guess->rolls, KEY(id)))) & mask;
     case T_ITE: return in[0] ? in[1] : in[2];
     default: return term_fold(term->op, in[0], in[1]);
     }
@@ -105,9 +112,43 @@ static void redraw_newer(Guess *guess, Value condition, const Indexes *leaves) {
         redraw(guess, &(Indexes){&newer, 1, 1}, attempt);
 }
 
+/* The float result among the condition's operands that was computed last; 0 if there is none. */
+static uint32_t newest_float(const Terms *terms, Arena *arena, Value condition) {
+    Map seen = {0};
+    Indexes pending = {0};
+    uint32_t newest = 0;
+    VEC_PUSH(arena, pending, condition.term);
+    while (pending.count) {
+        uint32_t id = pending.at[--pending.count];
+        const Term *term = &terms->all.at[id];
+        if (id <= newest || !(term->taints & TAINT_FLOAT) || !map_add(arena, &seen, KEY(id))) continue;
+        if (is_float_call(term)) newest = id;
+        for (int index = 0; id != newest && index < 3; index++) VEC_PUSH(arena, pending, term->operands[index]);
+    }
+    return newest;
+}
+
+/* To the solver a float result may be anything. Another value for it upsets fewer conditions than other inputs do. */
+static void roll_float(Guess *guess, Arena *arena, Value condition) {
+    uint32_t result = guess->interpret ? 0 : newest_float(guess->terms, arena, condition);
+    for (unsigned attempt = 0; result && attempt < FLOAT_TRIES && !guess_value(guess, condition); attempt++) {
+        ++*map_slot(guess->terms->arena, &guess->rolls, KEY(result));
+        guess->version++;
+    }
+}
+
+/* False unless the condition gives one unknown its value. */
+static bool meet_equation(Guess *guess, Value condition) {
+    const Term *all = guess->terms->all.at;
+    const Term *term = &all[condition.term];
+    if (is_equation(guess->terms, term)) guess_set(guess, term->operands[0], all[term->operands[1]].key);
+    return guess_value(guess, condition);
+}
+
 static bool meet_whole(Guess *guess, Value condition) {
-    if (guess_value(guess, condition)) return true;
+    if (guess_value(guess, condition) || meet_equation(guess, condition)) return true;
     Arena *arena = arena_new();
+    roll_float(guess, arena, condition);
     Indexes leaves = {0};
     term_leaves(guess->terms, arena, condition, &leaves);
     if (leaves.count == 2) redraw_newer(guess, condition, &leaves);
@@ -173,14 +214,45 @@ static void crowd(Guess *guess, const Indexes *leaves, unsigned attempt) {
     }
 }
 
-bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also) {
-    Arena *arena = arena_new();
+/* Those of `and_also`, and of the conditions that the guess does not meet. */
+static Indexes open_leaves(Guess *guess, Arena *arena, const Values *conditions, Value and_also) {
     Indexes leaves = {0};
     term_leaves(guess->terms, arena, and_also, &leaves);
-    bool is_met = guess_inputs(guess, conditions, known(1)) && meets_all(guess, conditions, and_also);
-    for (unsigned attempt = 0; attempt < CROWDED_TRIES && !is_met; attempt++) {
+    VEC_EACH (condition, *conditions)
+        if (!guess_value(guess, *condition)) term_leaves(guess->terms, arena, *condition, &leaves);
+    return leaves;
+}
+
+static bool try_crowds(Guess *guess, const Values *conditions, Value and_also, unsigned tries) {
+    Arena *arena = arena_new();
+    Indexes leaves = open_leaves(guess, arena, conditions, and_also);
+    bool is_met = meets_all(guess, conditions, and_also);
+    for (unsigned attempt = 0; attempt < tries && !is_met; attempt++) {
         crowd(guess, &leaves, attempt);
         is_met = meets_all(guess, conditions, and_also);
+    }
+    arena_free(arena);
+    return is_met;
+}
+
+bool guess_equal_inputs(Guess *guess, const Values *conditions, Value and_also) {
+    return try_crowds(guess, conditions, and_also, LENGTH(commons));
+}
+
+bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also) {
+    guess_inputs(guess, conditions, known(1));
+    return try_crowds(guess, conditions, and_also, CROWDED_TRIES);
+}
+
+bool guess_by_count(Guess *guess, const Values *conditions, Value and_also) {
+    Arena *arena = arena_new();
+    Indexes leaves = open_leaves(guess, arena, conditions, and_also);
+    if (leaves.count > MOST_COUNTED) leaves.count = 0;
+    crowd(guess, &leaves, 0);
+    bool is_met = false;
+    for (size_t index = 0; index < leaves.count && !is_met; index++) {
+        guess_set(guess, leaves.at[index], guess->terms->all.at[leaves.at[index]].low);
+        is_met = guess_value(guess, and_also) && meets_all(guess, conditions, and_also);
     }
     arena_free(arena);
     return is_met;

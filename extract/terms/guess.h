@@ -7,6 +7,7 @@
 typedef struct Guess {
     Terms *terms;
     Map bytes;
+    Map rolls;                          /* by the term of a float result: how often it has been given another value */
     VEC(struct Evaluation) evaluations; /* by term */
     uint32_t version;
     uint64_t draws;
@@ -17,8 +18,12 @@ typedef struct Guess {
 
 /* True if it now meets the conditions. False says nothing. */
 bool guess_inputs(Guess *guess, const Values *conditions, Value and_also);
-/* Likewise, but with most unknowns equal, as it takes to fill a bucket or to make all lanes draw. */
+/* Likewise, but with all unknowns equal, as it takes to fill a bucket or to make all lanes draw. */
+bool guess_equal_inputs(Guess *guess, const Values *conditions, Value and_also);
+/* Likewise, and then with more and more of them different. */
 bool guess_crowded_inputs(Guess *guess, const Values *conditions, Value and_also);
+/* Likewise, with some unknowns at one value and the rest at another, as it takes for a count to be just so much. */
+bool guess_by_count(Guess *guess, const Values *conditions, Value and_also);
 /* Likewise for `whole`, with all unknowns equal but for those that `part` needs otherwise. */
 bool guess_sparse_inputs(Guess *guess, const Values *conditions, Value part, Value whole);
 void guess_set(Guess *guess, uint32_t leaf, uint64_t bits);

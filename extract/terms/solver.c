@@ -6,6 +6,7 @@
 #include "extract/terms/cases.h"
 #include "extract/terms/guess.h"
 #include "extract/terms/likeness.h"
+#include "extract/terms/rewrite.h"
 #include "extract/terms/span.h"
 #include "extract/terms/z3_context.h"
 
@@ -14,7 +15,7 @@
 enum { EFFORT_LIMIT = 20 * 1000 * 1000, GLANCE_LIMIT = EFFORT_LIMIT / 20 };
 /* Z3 counts no effort for taking a formula in. Questions of so many terms get only a glance, and then not even that. */
 enum { LARGE_QUESTION = 10000, HUGE_QUESTION = 30000, RATIONED_QUESTION = 1000 };
-enum { CROWDED_QUESTION = 500, MOST_FAILED_CROWDS = 4 };
+enum { MANY_ALTERNATIVES = 8, COUNTING_QUESTION = 500 };
 /* Z3 compares the operands of every two calls of a function, which takes gigabytes for a row of a softmax. */
 enum { MOST_FLOAT_CALLS = 24 };
 
@@ -31,7 +32,7 @@ typedef struct {
 struct Solver {
     Terms *terms;
     int64_t deadline;
-    Cases cases;
+    Cases fine_cases, coarse_cases;
     Guess guess;
     bool guessed; /* the last answer came from it */
     Z3_context z3;
@@ -40,15 +41,18 @@ struct Solver {
     Map refuted;        /* by likeness */
     Z3_model model;
     Z3_sort word;
-    VEC(Z3_ast) formulas;   /* by term; NULL until needed */
-    unsigned float_calls;   /* among the formulas */
-    unsigned failed_crowds; /* in a row */
+    VEC(Z3_ast) formulas; /* by term; NULL until needed */
+    unsigned float_calls; /* among the formulas */
     bool is_rationed, has_run_dry;
 };
 
 Solver *solver_new(Terms *terms, int64_t deadline) {
     Solver *solver = NEW(terms->arena, Solver);
-    *solver = (Solver){.terms = terms, .deadline = deadline, .cases = {.terms = terms}, .guess = {.terms = terms}};
+    *solver = (Solver){.terms = terms,
+                       .deadline = deadline,
+                       .fine_cases = {.terms = terms},
+                       .coarse_cases = {terms, .is_coarse = true},
+                       .guess = {.terms = terms}};
     return solver;
 }
 
@@ -227,7 +231,10 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
     return answer;
 }
 
-bool solver_refutes_cheaply(Solver *solver, Value condition) { return cases_refute(&solver->cases, condition); }
+bool solver_refutes_cheaply(Solver *solver, Value condition) {
+    const Values none = {0};
+    return cases_refute(&solver->fine_cases, &none, condition) || cases_refute(&solver->coarse_cases, &none, condition);
+}
 
 /* A question about a warp has an alternative for each lane or pair of lanes, and spans refute most of those. */
 static Value open_alternatives(Terms *terms, Value condition) {
@@ -258,29 +265,66 @@ static Value open_alternatives(Terms *terms, Value condition) {
     return condition;
 }
 
-/* A sum of many flags is slow work for Z3, and most often needs them all to be equal. The guesses are slow too, so
- * they end in a kernel where they keep failing. */
-static bool is_met_by_crowd(Solver *solver, const Values *conditions, Value and_also) {
-    if (solver->failed_crowds >= MOST_FAILED_CROWDS) return false;
-    if (!term_is_larger(solver->terms, and_also, CROWDED_QUESTION)) return false;
-    bool is_met = solver_crowd(solver, conditions, and_also);
-    solver->failed_crowds = is_met ? 0 : solver->failed_crowds + 1;
-    return is_met;
+typedef struct {
+    const Terms *terms;
+    Map constants; /* by unknown: the term of its value */
+} Equations;
+
+static bool replace_unknown(void *context, uint32_t term, Value *result) {
+    const Equations *equations = context;
+    uint32_t constant = map_get(&equations->constants, KEY(term));
+    if (constant) *result = as_value(equations->terms, constant);
+    return constant;
+}
+
+/* Puts in the values that the conditions give to unknowns. */
+static Value with_given_values(Terms *terms, const Values *conditions, Value value) {
+    Arena *arena = arena_new();
+    Equations equations = {.terms = terms};
+    VEC_EACH (condition, *conditions) {
+        const Term *term = &terms->all.at[condition->term];
+        if (is_equation(terms, term))
+            *map_slot(arena, &equations.constants, KEY(term->operands[0])) = term->operands[1];
+    }
+    if (equations.constants.count)
+        value = rewritten(&(Rewriting){terms, arena, replace_unknown, .context = &equations}, value);
+    arena_free(arena);
+    return value;
+}
+
+/* Known if the condition has few. */
+static Value last_alternative(const Terms *terms, Value condition) {
+    const Term *term = &terms->all.at[condition.term];
+    Value last = known(0);
+    for (unsigned count = 1; count < MANY_ALTERNATIVES; count++) {
+        if (term->op != T_OR || term->high != 1) return known(0);
+        bool goes_on_first = terms->all.at[term->operands[0]].op == T_OR;
+        if (!last.term) last = as_value(terms, term->operands[goes_on_first]);
+        term = &terms->all.at[term->operands[!goes_on_first]];
+    }
+    return last;
 }
 
 static Possibility check(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     if (solver_refutes_cheaply(solver, and_also)) return IMPOSSIBLE;
     solver->guessed = guess_inputs(&solver->guess, conditions, and_also);
     if (solver->guessed) return POSSIBLE;
-    and_also = open_alternatives(solver->terms, and_also);
+    and_also = open_alternatives(solver->terms, with_given_values(solver->terms, conditions, and_also));
     if (same_value(and_also, known(0))) return IMPOSSIBLE;
-    if (is_met_by_crowd(solver, conditions, and_also)) return POSSIBLE;
+    if (conditions->count && cases_refute(&solver->coarse_cases, conditions, and_also)) return IMPOSSIBLE;
+    solver->guessed = guess_equal_inputs(&solver->guess, conditions, and_also) ||
+                      (term_is_larger(solver->terms, and_also, COUNTING_QUESTION) &&
+                       guess_by_count(&solver->guess, conditions, and_also));
+    if (solver->guessed) return POSSIBLE;
     solver->has_run_dry |= solver->is_rationed && term_is_larger(solver->terms, and_also, RATIONED_QUESTION);
     if (solver->has_run_dry || term_is_larger(solver->terms, and_also, HUGE_QUESTION)) return UNDECIDED;
     if (solver->is_rationed || term_is_larger(solver->terms, and_also, LARGE_QUESTION))
         effort = MIN(effort, GLANCE_LIMIT);
     const char *stage = worker_enter("Z3 looked for an input");
-    Possibility answer = ask_z3(solver, conditions, and_also, effort);
+    /* If any lane's alternative can hold, then most often each can, and one is far less work than all. */
+    Value one = last_alternative(solver->terms, and_also);
+    bool is_met_by_one = one.term && ask_z3(solver, conditions, one, MIN(effort, GLANCE_LIMIT)) == POSSIBLE;
+    Possibility answer = is_met_by_one ? POSSIBLE : ask_z3(solver, conditions, and_also, effort);
     worker_enter(stage);
     solver->has_run_dry = solver->is_rationed && answer == UNDECIDED;
     return answer;

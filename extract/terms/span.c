@@ -4,6 +4,8 @@
 #include "extract/terms/span.h"
 
 #include "base/divisor.h"
+#include "extract/terms/cuts.h"
+#include "extract/terms/moduli.h"
 
 #include <assert.h>
 #include <glib.h>
@@ -129,21 +131,6 @@ static Span own_span(const Term *term) {
     return span;
 }
 
-/* How many low bits a term keeps of its first operand, if it only truncates or extends that; otherwise 0. */
-static unsigned kept_bits(const Terms *terms, const Term *term) {
-    if (term->op != T_AND && term->op != T_SEXT) return 0;
-    Value second = as_value(terms, term->operands[1]);
-    if (term->op == T_SEXT) return (unsigned)second.bits;
-    return !second.term && second.bits == filled(second.bits) ? (unsigned)__builtin_popcountll(second.bits) : 0;
-}
-
-/* The term without the cuts that leave its low `bits` alone. */
-static const Term *uncut(const Terms *terms, uint32_t id, unsigned bits) {
-    const Term *term = &terms->all.at[id];
-    while (kept_bits(terms, term) >= bits) term = &terms->all.at[term->operands[0]];
-    return term;
-}
-
 static Span visit(Walk *walk, uint32_t id, unsigned bits);
 
 static void add_fact(Walk *walk, uint32_t id, Span span, uint64_t first, uint64_t last) {
@@ -200,33 +187,6 @@ static Span selection(Walk *walk, const Term *term, unsigned bits) {
     return joined(sides[0], sides[1]);
 }
 
-/* Whether a term is `dividend / divisor` in the way that compilers write it: a product with a reciprocal, shifted. */
-static bool is_quotient(const Terms *terms, const Term *term, const Term *dividend, uint64_t divisor) {
-    if (term->op != T_LSHR) return false;
-    const Term *product = &terms->all.at[term->operands[0]];
-    Value shift = as_value(terms, term->operands[1]);
-    if (product->op != T_MUL || shift.term || shift.bits >= 64) return false;
-    const Term *factor = &terms->all.at[product->operands[0]];
-    Value reciprocal = as_value(terms, product->operands[1]);
-    if (reciprocal.term || factor->high > UINT32_MAX || reciprocal.bits > UINT32_MAX || divisor > UINT32_MAX)
-        return false;
-    uint64_t one = UINT64_C(1) << shift.bits;
-    uint64_t nearly_one = reciprocal.bits * divisor;
-    bool is_exact = nearly_one >= one && (__uint128_t)(nearly_one - one) * factor->high < one;
-    return is_exact && uncut(terms, product->operands[0], 32) == dividend;
-}
-
-/* The divisor, if the low 32 bits of a difference are a remainder; otherwise 0. */
-static uint64_t modulus_of(const Terms *terms, const Term *difference) {
-    const Term *multiple = uncut(terms, difference->operands[1], 32);
-    if (multiple->op != T_MUL) return 0;
-    Value divisor = as_value(terms, multiple->operands[1]);
-    const Term *dividend = uncut(terms, difference->operands[0], 32);
-    return !divisor.term && is_quotient(terms, uncut(terms, multiple->operands[0], 32), dividend, divisor.bits)
-               ? divisor.bits
-               : 0;
-}
-
 static Span shifted_signed(Span span, unsigned shift) {
     return moved(divided(moved(span, SIGN_BIT), UINT64_C(1) << shift), -(SIGN_BIT >> shift));
 }
@@ -254,8 +214,9 @@ static Span from_operands(Walk *walk, const Term *term, unsigned bits) {
     unsigned kept = kept_bits(walk->terms, term);
     if (kept >= bits) return visit(walk, a, bits);
     if (kept) return (term->op == T_SEXT ? sign_extended : zero_extended)(visit(walk, a, kept), kept);
-    uint64_t modulus = term->op == T_SUB && bits <= 32 ? modulus_of(walk->terms, term) : 0;
-    if (modulus) return made(0, modulus - 1, 1);
+    Modulus modulus = term->op == T_SUB && bits <= 32 ? modulus_of(walk->terms, term) : (Modulus){0};
+    if (modulus.divisor && !modulus.is_signed) return made(0, modulus.divisor - 1, 1);
+    if (modulus.divisor) return signed_remainder_by(sign_extended(visit(walk, a, 32), 32), modulus.divisor);
     if (term->op == T_ITE) return selection(walk, term, bits);
     if (term->op == T_ADD || term->op == T_SUB || term->op == T_AND || term->op == T_OR || term->op == T_XOR) {
         Span first = visit(walk, a, bits);

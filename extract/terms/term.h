@@ -54,8 +54,9 @@ typedef enum {
 
 typedef struct {
     uint8_t op, size, taints;
-    uint8_t zeros; /* so many of its lowest bits are 0 */
-    bool is_sum;   /* a part of a sum; see sums.h */
+    uint8_t zeros;      /* so many of its lowest bits are 0 */
+    bool is_sum;        /* a part of a sum; see sums.h */
+    bool is_float_test; /* the outcome of one comparison of floats; see cases.h */
     uint32_t operands[3];
     uint64_t key;
     uint64_t low, high; /* the value lies between these, unsigned */
@@ -79,6 +80,11 @@ static inline uint64_t highest(const Terms *t, Value v) { return v.term ? t->all
 static inline uint64_t sample(const Terms *t, Value v) { return v.term ? t->all.at[v.term].sample : v.bits; }
 static inline unsigned taints(const Terms *t, Value v) { return v.term ? t->all.at[v.term].taints : 0; }
 static inline bool is_float_call(const Term *term) { return term->op == T_CALL && term->taints & TAINT_FLOAT; }
+/* Whether it says that one unknown, its first operand, equals a constant. */
+static inline bool is_equation(const Terms *t, const Term *term) {
+    TermOp first = t->all.at[term->operands[0]].op;
+    return term->op == T_EQ && (first == T_INPUT || first == T_OPAQUE) && t->all.at[term->operands[1]].op == T_CONSTANT;
+}
 
 /* Division by zero gives what SMT-LIB says, so that the solver agrees. In C, the lowest number over -1 would trap. */
 static inline uint64_t signed_quotient(int64_t a, int64_t b) {
