@@ -63,13 +63,14 @@ static bool keeps_to_ticket(const Slots *slots, const LaneAccess *access, const 
 static TicketArray guess_array(const Slots *slots, const LaneAccess *access, const Draw *ticket,
                                const Indexes *leaves) {
     const DrawLog *log = slots->extraction->draws;
-    Guess guess = {.terms = &slots->extractor->terms};
+    Guess guess = {&slots->extractor->terms, .arena = arena_new()};
     guess_inputs(&guess, &(Values){0}, access->guard);
     VEC_EACH (leaf, *leaves)
         if (draw_of_leaf(log, *leaf)) guess_set(&guess, *leaf, 0);
     uint64_t base = guess_value(&guess, access->address);
     guess_set(&guess, ticket->leaf, 1);
     uint64_t stride = (guess_value(&guess, access->address) - base) / log->dispensers.at[ticket->dispenser].given.unit;
+    arena_free(guess.arena);
     return (TicketArray){ticket->dispenser, base, stride, access->reach};
 }
 

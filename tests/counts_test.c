@@ -46,7 +46,7 @@ static Store random_store(World *world) {
 }
 
 static Guess input_number(World *world, int number) {
-    Guess guess = {.terms = &world->terms};
+    Guess guess = {&world->terms, .arena = world->terms.arena};
     for (int index = 0; index < INPUTS; index++, number /= VALUES)
         guess_set(&guess, world->inputs[index].term, number % VALUES);
     return guess;

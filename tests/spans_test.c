@@ -22,7 +22,7 @@ static World *new_world(Arena *arena, GRand *random) {
     Terms *terms = NEW(arena, Terms);
     terms_init(terms, arena);
     *world = (World){
-        terms, random, term_leaf(terms, T_INPUT, 0, 1, 0), term_leaf(terms, T_INPUT, 8, 4, 0), {.terms = terms}};
+        terms, random, term_leaf(terms, T_INPUT, 0, 1, 0), term_leaf(terms, T_INPUT, 8, 4, 0), {terms, .arena = arena}};
     return world;
 }
 

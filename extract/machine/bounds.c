@@ -30,14 +30,20 @@ static void assume_in_range(Step *step, const char *message) {
 /* An index such as `length - 1` names its object only once its inputs are large enough. */
 static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, Value address, uint64_t *some,
                                   Place *place) {
+    Extractor *extractor = step->machine->extractor;
+    if (!extractor->growing_input)
+        extractor->growing_input = arena_copy(extractor->arena, &(Guess){step->terms, .arena = extractor->arena}, sizeof(Guess));
+    Guess *guess = extractor->growing_input;
+    Arena *arena = arena_new();
     Indexes leaves = {0};
-    term_leaves(step->terms, step->machine->arena, address, &leaves);
-    Guess guess = {.terms = step->terms};
-    for (uint64_t size = 1; size < WIDEST_SPAN; size *= 2) {
-        VEC_EACH (leaf, leaves) guess_set(&guess, *leaf, size);
-        if (find_place(step, state, *some = guess_value(&guess, address), lane, place)) return true;
+    term_leaves(step->terms, arena, address, &leaves);
+    bool is_found = false;
+    for (uint64_t size = 1; size < WIDEST_SPAN && !is_found; size *= 2) {
+        VEC_EACH (leaf, leaves) guess_set(guess, *leaf, size);
+        is_found = find_place(step, state, *some = guess_value(guess, address), lane, place);
     }
-    return false;
+    arena_free(arena);
+    return is_found;
 }
 
 /* One such as `digit - '0'` names it only in a narrow band. */

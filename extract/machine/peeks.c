@@ -54,7 +54,7 @@ static Value on_success(Terms *terms, Arena *arena, uint32_t peek, Value value) 
     Indexes leaves = {0};
     term_leaves(terms, arena, value, &leaves);
     if (leaves.count != 1 || leaves.at[0] != peek || taints(terms, value) != TAINT_PEEK) return value;
-    Guess guess = {.terms = terms};
+    Guess guess = {terms, .arena = arena};
     guess_set(&guess, peek, 1);
     return known(guess_value(&guess, value));
 }

@@ -86,7 +86,7 @@ bool holds_for_plainest_input(Extractor *extractor, Value condition) {
     if (!(taints(terms, condition) & TAINT_FLOAT)) return sample(terms, condition);
     if (!extractor->plainest_input) {
         extractor->plainest_input = NEW(extractor->arena, Guess);
-        *extractor->plainest_input = (Guess){.terms = terms, .interpret = interpret_float, .context = extractor};
+        *extractor->plainest_input = (Guess){terms, extractor->arena, .interpret = interpret_float, .context = extractor};
     }
     return guess_value(extractor->plainest_input, condition);
 }
@@ -201,7 +201,7 @@ bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings
     if (!inputs.term) return true;
     bool needs_witness = extractor_needs_witness(extractor, inputs);
     Arena *scratch = arena_new();
-    Guess guess = {.terms = &extractor->terms, .interpret = interpret_float, .context = extractor};
+    Guess guess = {&extractor->terms, scratch, .interpret = interpret_float, .context = extractor};
     bool has_floats = taints(guess.terms, inputs) & TAINT_FLOAT;
     bool is_found = has_floats && find_real_input(extractor, scratch, &guess, inputs, LENGTH(likely_floats));
     if (!is_found && solve(extractor, scratch, &guess, inputs))

@@ -24,7 +24,7 @@ typedef struct Evaluation {
 static uint32_t *byte_of(Guess *guess, uint32_t leaf, unsigned index) {
     const Term *term = &guess->terms->all.at[leaf];
     bool is_input = term->op == T_INPUT;
-    return map_slot(guess->terms->arena, &guess->bytes, KEY(is_input ? 0 : leaf, (is_input ? term->key : 0) + index));
+    return map_slot(guess->arena, &guess->bytes, KEY(is_input ? 0 : leaf, (is_input ? term->key : 0) + index));
 }
 
 static uint64_t evaluate(Guess *guess, uint32_t id) {
@@ -50,7 +50,7 @@ static uint64_t evaluate(Guess *guess, uint32_t id) {
 
 uint64_t guess_value(Guess *guess, Value value) {
     if (!value.term) return value.bits;
-    while (guess->evaluations.count <= value.term) VEC_PUSH(guess->terms->arena, guess->evaluations, (Evaluation){0});
+    while (guess->evaluations.count <= value.term) VEC_PUSH(guess->arena, guess->evaluations, (Evaluation){0});
     Evaluation *evaluations = guess->evaluations.at;
     if (evaluations[value.term].version == guess->version + 1) return evaluations[value.term].bits;
     Arena *arena = arena_new();
@@ -132,7 +132,7 @@ static uint32_t newest_float(const Terms *terms, Arena *arena, Value condition) 
 static void roll_float(Guess *guess, Arena *arena, Value condition) {
     uint32_t result = guess->interpret ? 0 : newest_float(guess->terms, arena, condition);
     for (unsigned attempt = 0; result && attempt < FLOAT_TRIES && !guess_value(guess, condition); attempt++) {
-        ++*map_slot(guess->terms->arena, &guess->rolls, KEY(result));
+        ++*map_slot(guess->arena, &guess->rolls, KEY(result));
         guess->version++;
     }
 }

@@ -3,9 +3,11 @@
 #define WARPSPIN_EXTRACT_TERMS_GUESS_H
 #include "extract/terms/solver.h"
 
-/* One value for each unknown. A zeroed one, given its terms, holds zeros. */
+/* One value for each unknown. A zeroed one, given the first two, holds zeros. It takes memory for every term, so one
+ * that is made often must be kept, or have an arena that is freed. */
 typedef struct Guess {
     Terms *terms;
+    Arena *arena;
     Map bytes;
     Map rolls;                          /* by the term of a float result: how often it has been given another value */
     VEC(struct Evaluation) evaluations; /* by term */

@@ -52,7 +52,7 @@ Solver *solver_new(Terms *terms, int64_t deadline) {
                        .deadline = deadline,
                        .fine_cases = {.terms = terms},
                        .coarse_cases = {terms, .is_coarse = true},
-                       .guess = {.terms = terms}};
+                       .guess = {terms, .arena = terms->arena}};
     return solver;
 }
 

@@ -352,17 +352,20 @@ void term_bound(Terms *terms, Value leaf, uint64_t low, uint64_t high) {
 }
 
 void term_leaves(const Terms *terms, Arena *arena, Value value, Indexes *leaves) {
+    if (!value.term) return;
+    Arena *scratch = arena_new();
     Map seen = {0};
-    VEC_EACH (leaf, *leaves) *map_slot(arena, &seen, KEY(*leaf)) = 1;
+    VEC_EACH (leaf, *leaves) map_add(scratch, &seen, KEY(*leaf));
     Indexes pending = {0};
-    VEC_PUSH(arena, pending, value.term);
+    VEC_PUSH(scratch, pending, value.term);
     while (pending.count) {
         uint32_t id = pending.at[--pending.count];
-        if (!id || (*map_slot(arena, &seen, KEY(id)))++) continue;
+        if (!id || !map_add(scratch, &seen, KEY(id))) continue;
         const Term *term = &terms->all.at[id];
         if (term->op == T_INPUT || term->op == T_OPAQUE) VEC_PUSH(arena, *leaves, id);
-        for (int index = 0; index < 3; index++) VEC_PUSH(arena, pending, term->operands[index]);
+        for (int index = 0; index < 3; index++) VEC_PUSH(scratch, pending, term->operands[index]);
     }
+    arena_free(scratch);
 }
 
 bool term_is_larger(const Terms *terms, Value value, size_t most) {
