@@ -11,11 +11,11 @@ static PossibleError *possible_error_for(Check *check, const Finding *finding) {
     VEC_EACH (site, finding->sites) identity += XXH3_64bits(KEY(place_hash(&site->site)));
     VEC_EACH (error, check->possible_errors)
         if (error->identity == identity) return error;
-    const char *message = arena_printf(
-        check->arena,
-        "there is a %s here if float arithmetic, an mma or memory that is not followed can give certain values, and no "
-        "input was found that does; pin the data to decide",
-        kind_name(finding->kind));
+    const char *message = arena_printf(check->arena,
+                                       "there is an error (%s) here if float arithmetic, an mma or memory that is not "
+                                       "followed can give certain values, and no "
+                                       "input was found that does; pin the data to decide",
+                                       kind_name(finding->kind));
     PossibleError error = {.identity = identity, .inputs = known(0), .obstacle = {message, *finding_site(finding)}};
     VEC_PUSH(check->arena, check->possible_errors, error);
     return &VEC_LAST(check->possible_errors);

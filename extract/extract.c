@@ -106,6 +106,11 @@ bool extractor_reaches_system(const Extractor *extractor, uint32_t site) {
     return program_reaches_system(extractor->program, site);
 }
 
+bool extractor_follows_result(const Extractor *extractor, uint32_t site) {
+    const Insn *insn = &extractor->program->insns.at[site];
+    return insn->needs_data && insn->form->has_result && purpose_of(extractor->program, site) & PURPOSE_USED;
+}
+
 /* Where a larger launch would do more than repeat this one. */
 static void find_untried(const Program *program, Arena *arena, Extraction *extraction) {
     for (uint32_t pc = 0; pc < program->insns.count; pc++) {

@@ -152,6 +152,8 @@ bool extractor_written_buffers(const Extractor *extractor, const Extraction *ext
 bool extractor_has_grid_control(const Extractor *extractor);
 /* Whether the instruction at a site has a scope that reaches other devices. */
 bool extractor_reaches_system(const Extractor *extractor, uint32_t site);
+/* Whether the result of the instruction at a site is used, and its value is worked out. */
+bool extractor_follows_result(const Extractor *extractor, uint32_t site);
 /* Before the first run: sets Op.flag.awaited, for a skeleton that is to be searched without its PTX. */
 void extractor_find_awaited_writes(Extractor *extractor);
 /* From now on the try_wait behind this OP_PEEK gives its real answer. */

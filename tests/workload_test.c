@@ -58,6 +58,11 @@ TEST(atomics_commute_within_their_scope) {
     ASSERT_VERIFIED(CHECK("add_far ab", "add_far cb @1"));
 }
 
+TEST(an_atomics_result_depends_on_an_unordered_launch_that_is_issued_later) {
+    ASSERT_INCONCLUSIVE(CHECK("draw aB", "add cb"), "followed in only one order");
+    ASSERT_VERIFIED(CHECK("draw aB", "add cb <1"));
+}
+
 TEST(each_device_has_its_own_variables) {
     ASSERT_RACE(CHECK("global ab", "global cd"), "writes the bytes at counter");
     ASSERT_VERIFIED(CHECK("global ab", "global cd @1"));

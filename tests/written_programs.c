@@ -13,6 +13,7 @@ static const struct {
 } kernels[] = {
     {"copy", "ld.global.u32 %v, [%mine_a]; st.global.u32 [%mine_b], %v;"},
     {"add", "red.global.add.u32 [%mine_b], 1;"},
+    {"draw", "atom.global.add.u32 %v, [%mine_b], 1; setp.eq.u32 %p, %v, 1; @%p st.global.u32 [%mine_a+256], 1;"},
     {"add_far", "red.sys.global.add.u32 [%mine_b], 1;"},
     {"filter", "ld.global.u32 %v, [%mine_a]; setp.ne.u32 %p, %v, 0; @%p st.global.u32 [%mine_b], 1;"},
     {"early", "TRIGGER; WAIT; st.global.u32 [%mine_b], 1;"},

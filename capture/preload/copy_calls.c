@@ -74,7 +74,9 @@ static Copy copy_of_rows(CopyEnd to, CopyEnd from, size_t width, size_t height) 
     return copy_of_box(to, from, (Size3){width, height, 1});
 }
 
-static Fill fill_of(Pitched to, int value, Size3 size) { return (Fill){to, size.x, size.y, size.z, (uint8_t)value, 1}; }
+static Fill fill_of(Pitched to, int value, Size3 size) {
+    return (Fill){to, size.x, size.y, size.z, (uint8_t)value, 1, NULL};
+}
 
 CudaError symbol_bytes(const void *symbol, size_t offset, size_t size, void **bytes) {
     LOCK_SESSION;

@@ -174,7 +174,7 @@ TRANSFER(cuMemcpyPeer, , ,
          issue_copy, copy_of_bytes(to, from, size))
 
 static Fill fill_of(void *to, size_t pitch, uint32_t value, unsigned value_size, size_t count, size_t rows) {
-    return (Fill){{.start = to, .row_pitch = pitch}, count * value_size, rows, 1, value, value_size};
+    return (Fill){{.start = to, .row_pitch = pitch}, count * value_size, rows, 1, value, value_size, NULL};
 }
 
 #define FILLS(bits)                                                                                                    \

@@ -44,7 +44,8 @@ typedef struct {
     Pitched to;
     size_t width, height, depth; /* bytes, rows and slices */
     uint32_t value;
-    unsigned value_size; /* 1, 2 or 4 */
+    unsigned value_size;    /* 1, 2 or 4 */
+    const char *results_of; /* if set, this library call computes the values, and they are unknown */
 } Fill;
 
 static inline Copy copy_of_bytes(void *to, const void *from, size_t size) {

@@ -442,6 +442,17 @@ bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size) {
     return true;
 }
 
+bool memory_fill_unknown(void *to, size_t size, const char *call) {
+    if (!memory_fill(to, 0, 1, size)) return false;
+    Allocation *target = memory_near((uintptr_t)to);
+    size_t offset = (size_t)((uint8_t *)to - target->bytes);
+    memset(target->shadow + offset, BYTE_UNKNOWN, size);
+    target->skipped_kernel = target->last_kernel = call;
+    if (!target->family) target->family = ++memory.last_mark;
+    if (target->kind != MEMORY_DEVICE) veils_draw(target, interval_at(offset, size));
+    return true;
+}
+
 uint64_t memory_write_count(void) { return memory.write_count; }
 
 Allocations memory_written_since(Arena *arena, uint64_t count) {

@@ -93,6 +93,8 @@ typedef struct {
 /* Both fail if the bytes run out of an allocation. Either side of a copy may be ordinary host memory. */
 bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome);
 bool memory_fill(void *to, uint32_t value, unsigned value_size, size_t size);
+/* Likewise, with the unknown results of a library's call. */
+bool memory_fill_unknown(void *to, size_t size, const char *call);
 /* A clock, and the allocations that work could have written since it showed `count`. */
 uint64_t memory_write_count(void);
 Allocations memory_written_since(Arena *arena, uint64_t count);

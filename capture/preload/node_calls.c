@@ -83,8 +83,13 @@ static CudaError from_symbol_work(Work *work, void *to, const void *symbol, size
 static CudaError fill_work(Work *work, const FillParameters *fill) {
     if (fill->value_size != 1 && fill->value_size != 2 && fill->value_size != 4) return cuda_fail(CUDA_INVALID_VALUE);
     *work = work_new(NODE_FILL);
-    work->fill = (Fill){
-        {fill->to, fill->pitch, 0}, fill->values * fill->value_size, fill->height, 1, fill->value, fill->value_size};
+    work->fill = (Fill){{fill->to, fill->pitch, 0},
+                        fill->values * fill->value_size,
+                        fill->height,
+                        1,
+                        fill->value,
+                        fill->value_size,
+                        NULL};
     return CUDA_OK;
 }
 

@@ -80,7 +80,17 @@ static CudaError copy(Arena *arena, const Copy *copy, WorkItem *item) {
     return CUDA_OK;
 }
 
+/* To the check it is a copy that brings a kernel's results from the host. */
+static CudaError fill_unknown(Arena *arena, const Fill *fill, WorkItem *item) {
+    if (!memory_fill_unknown(fill->to.start, fill->width, fill->results_of)) return CUDA_INVALID_VALUE;
+    item->kind = WORK_COPY;
+    item->results_of = fill->results_of;
+    item->writes = ranges_of(arena, fill->to, fill->width, 1, 1);
+    return CUDA_OK;
+}
+
 static CudaError fill(Arena *arena, const Fill *fill, WorkItem *item) {
+    if (fill->results_of) return fill_unknown(arena, fill, item);
     if (fill->height > 1 && fill->to.row_pitch < fill->width) return CUDA_INVALID_VALUE;
     for (size_t slice = 0; slice < fill->depth; slice++)
         for (size_t row = 0; row < fill->height; row++)

@@ -15,6 +15,7 @@ static Child copy_of_child(Arena *arena, const Skeleton *skeleton, const ChildLa
         VEC_EACH (extent, given->contents.extents)
             contents_set(arena, &argument.contents, extent->offset, extent->size,
                          arena_copy(arena, extent->bytes, extent->size));
+        VEC_EACH (bounds, given->contents.bounds) VEC_PUSH(arena, argument.contents.bounds, *bounds);
         VEC_PUSH(arena, child.launch.arguments, argument);
     }
     return child;

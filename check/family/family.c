@@ -7,6 +7,7 @@
 #include "check/family/legacy.h"
 #include "check/family/merging.h"
 #include "check/family/rivals.h"
+#include "launch/device.h"
 #include "launch/usage.h"
 #include "reports/json_read.h"
 #include "reports/remarks.h"
@@ -73,6 +74,9 @@ static const char *reason_not_to_check(const Parent *parent, const Child *child,
     Diag refusal = {0};
     if (launch_complete_shape(parent->arena, &refusal, launch, family->module, child->launch.kernel))
         return arena_printf(parent->arena, "a GPU refuses this launch: %s", diag_cause(&refusal));
+    if (launch->shared + kernel_usage(parent->arena, child->launch.kernel).static_shared > DEVICE_DEFAULT_SHARED)
+        return "a GPU refuses this launch unless the host has opted in to over 48 KiB of shared memory, which is not "
+               "followed";
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "check/family/merging.h"
 
+#include "launch/contents.h"
 #include "skeleton/inlining.h"
 #include <glib.h>
 
@@ -78,9 +79,26 @@ static Stores stores_within(Arena *arena, const Stores *stores, const Intervals 
     return within;
 }
 
+/* A stored address of a block would point at nothing in a later launch. */
+static Intervals bytes_without_block_addresses(Arena *arena, const Stores *stores) {
+    Intervals bytes = {0};
+    VEC_EACH (store, *stores) {
+        Contents contents = {.extents = {store, 1, 1}};
+        uint64_t end = store->offset + store->size;
+        for (uint64_t start = store->offset & -sizeof(uint64_t), word; start < end; start += sizeof word)
+            if (!contents_read(&contents, start, sizeof word, &word) || !interval_holds(LAUNCH_HEAP, word))
+                intervals_add(arena, &bytes, interval_at(start, sizeof word));
+    }
+    intervals_tidy(&bytes);
+    return bytes;
+}
+
 void effects_leave_family(Arena *arena, Effects *effects, const EffectsRequest *request) {
-    /* A stored address of a block would point at nothing in a later launch. */
-    effects->stores = effects->allocated.count ? (Stores){0} : stores_within(arena, &effects->stores, &request->kept);
+    effects->stores = stores_within(arena, &effects->stores, &request->kept);
+    if (effects->allocated.count) {
+        Intervals plain = bytes_without_block_addresses(arena, &effects->stores);
+        effects->stores = stores_within(arena, &effects->stores, &plain);
+    }
     if (!request->wants_footprints) effects->footprints.count = 0;
     VEC_EACH (footprint, effects->footprints) {
         drop_heap_of_bytes(arena, &footprint->all);

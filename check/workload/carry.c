@@ -28,8 +28,9 @@ static Intervals unknown_constants(const Review *review, const Item *item) {
 }
 
 /* Known values may do away with a warning. On a large grid that is not worth a run of every cluster, unless it is one
- * of an index, which they may show to be an error. */
+ * of an index or an assert, which they may show to be an error. */
 static bool has_doubtful_finding(const Job *job) {
+    if (job->report.relied_on[ASSUME_ASSERTS_HOLD]) return true;
     bool is_large = has_large_grid(job);
     VEC_EACH (finding, job->report.findings)
         if (!is_large || finding->severity == SEVERITY_ERROR || finding->assumption == ASSUME_INPUTS_IN_RANGE)

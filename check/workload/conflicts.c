@@ -137,7 +137,7 @@ static bool may_race(const Pair *pair) {
     const Access *b = pair->later.access;
     if (a->mode == MODE_READ && (b->mode == MODE_READ || pair->are_reads_over)) return false;
     if (pair->order == ORDER_AT_WAIT && !b->is_early) return false;
-    if (commute(pair) && reach_each_other(pair)) return false;
+    if (commute(pair) && reach_each_other(pair) && !a->steers && !b->steers) return false;
     return intervals_meet(&a->possible, &b->possible);
 }
 
@@ -262,6 +262,10 @@ static bool judge_accesses(Search *search, const Pair *pair) {
     if (relay == RELAY_UNSURE)
         cannot_tell(review, pair, "launches that signal each other lie between them, and may order them", (Site){0});
     if (relay != RELAY_NONE) return false;
+    if (commute(pair) && reach_each_other(pair)) {
+        cannot_tell(review, pair, "the results of their atomics are followed in only one order", (Site){0});
+        return false;
+    }
     if (search->lacks_locks) {
         cannot_tell(review, pair, "the host's threads may order them by a lock, which capture does not see", (Site){0});
         return false;

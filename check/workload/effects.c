@@ -91,6 +91,7 @@ Access access_of_op(const Extractor *extractor, const Extraction *extraction, co
                     .mode = op->mode,
                     .scope = op->scope,
                     .reaches_system = extractor_reaches_system(extractor, op->site),
+                    .steers = op->mode == MODE_UPDATE && extractor_follows_result(extractor, op->site),
                     .is_async = uses_async_proxy(op->unit),
                     .is_noncoherent = op->flags & IS_NONCOHERENT,
                     .operation = operation_of(op, site.opcode)};

@@ -11,6 +11,7 @@ typedef struct {
     Mode mode;
     Scope scope;
     bool reaches_system, is_async, is_noncoherent;
+    bool steers;        /* it is an atomic whose result the check has followed */
     bool is_early;      /* it may come before griddepcontrol.wait has returned */
     bool is_fetch;      /* it reads through a texture; see textures.c */
     bool is_coarse;     /* it stands for all that clusters which did not run may do */

@@ -64,6 +64,18 @@ static bool has_local_pointer(const Step *step, unsigned lane, const Argument *a
     return false;
 }
 
+/* Each unknown word keeps the bounds that the parent has given it, as by a mask. */
+static void bound_words(Step *step, uint64_t key, Argument *argument) {
+    unsigned size = argument->size <= sizeof(uint64_t) ? (unsigned)argument->size : sizeof(uint32_t);
+    for (uint64_t offset = 0; size && !(size & (size - 1)) && offset + size <= argument->size; offset += size) {
+        Value word = memory_load(step->machine, key + offset, size);
+        uint64_t high = highest(step->terms, word);
+        if (!word.term || high > low_bits(8 * size - 1)) continue;
+        Bounds bounds = {offset, size, (int64_t)lowest(step->terms, word), (int64_t)high, .count = 1};
+        VEC_PUSH(step->machine->arena, argument->contents.bounds, bounds);
+    }
+}
+
 /* A byte that has no one value is any value to the child. */
 static Argument read_argument(Step *step, uint64_t key, uint64_t size) {
     Arena *arena = step->machine->arena;
@@ -79,6 +91,7 @@ static Argument read_argument(Step *step, uint64_t key, uint64_t size) {
         start = offset + 1;
     }
     contents_set(arena, &argument.contents, start, size - start, bytes + start);
+    bound_words(step, key, &argument);
     return argument;
 }
 
@@ -181,7 +194,8 @@ void run_free(Step *step) {
     EACH_LANE (lane, step->lanes) {
         Value pointer = read_operand(step, 0, lane);
         /* The block is then an earlier launch's, and no access of this family is followed to it. */
-        if (pointer.term && !heap_has_blocks(step->machine->extractor)) continue;
+        bool is_loaded = pointer.term && step->terms->all.at[pointer.term].op == T_INPUT && !pointer.bits;
+        if (is_loaded && !heap_has_blocks(step->machine->extractor)) continue;
         uint64_t address;
         if (!concrete(step, pointer, "the block to free", &address)) return;
         if (address) free_block(step, lane, address);

@@ -82,7 +82,8 @@ static void add_premises(Extractor *extractor, const Area *area) {
     Terms *terms = &extractor->terms;
     VEC_EACH (bounds, area->contents.bounds) {
         if (bounds->count > 1) continue;
-        Value leaf = term_leaf(terms, T_INPUT, area->address + bounds->offset, bounds->size, 0);
+        unsigned taint = area->is_uncomputed ? TAINT_ARBITRARY : 0;
+        Value leaf = term_leaf(terms, T_INPUT, area->address + bounds->offset, bounds->size, taint);
         uint64_t span = (uint64_t)bounds->high - (uint64_t)bounds->low;
         Value distance = truncated(terms, apply_to(terms, T_SUB, leaf, (uint64_t)bounds->low), 8 * bounds->size);
         VEC_PUSH(extractor->arena, extractor->premises, negation(terms, apply(terms, T_ULT, known(span), distance)));

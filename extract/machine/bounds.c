@@ -32,7 +32,8 @@ static bool find_place_by_growing(Step *step, StateSpace state, unsigned lane, V
                                   Place *place) {
     Extractor *extractor = step->machine->extractor;
     if (!extractor->growing_input)
-        extractor->growing_input = arena_copy(extractor->arena, &(Guess){step->terms, .arena = extractor->arena}, sizeof(Guess));
+        extractor->growing_input =
+            arena_copy(extractor->arena, &(Guess){step->terms, .arena = extractor->arena}, sizeof(Guess));
     Guess *guess = extractor->growing_input;
     Arena *arena = arena_new();
     Indexes leaves = {0};
@@ -99,6 +100,11 @@ static void report_stray(Step *step, Value address, Span reach, Value guard, uin
         stop_unbounded(step, address, "an address");
 }
 
+/* The frame and the constants have low addresses of our own making, which a pointer from the input hits by chance. */
+static bool is_hit_by_chance(Terms *t, Value address, Span reach, const Place *place) {
+    return place->space == SPACE_ANY && reach.width >= GLOBAL_START && sample(t, address) < LOCAL_WINDOW / 2;
+}
+
 /* An unknown address stays within the object that it names when all unknowns are at their lowest. */
 bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) {
     Terms *t = step->terms;
@@ -130,6 +136,10 @@ bool bound_address(Step *step, StateSpace state, unsigned lane, Spread *spread) 
             report_stray(step, address, reach, guard, real);
             return false;
         }
+    }
+    if (is_hit_by_chance(t, address, reach, place)) {
+        stop_unbounded(step, address, "an address");
+        return false;
     }
     uint64_t shift = some - place->address;
     uint64_t first = place->start + shift;

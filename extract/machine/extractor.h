@@ -35,7 +35,7 @@ struct Extractor {
     Map float_test_index; /* alu_float.c: by a truth value, 1 + an index in `float_tests` */
     VEC(struct FloatTest) float_tests;
     struct Guess *plainest_input; /* witness.c */
-    struct Guess *growing_input; /* bounds.c */
+    struct Guess *growing_input;  /* bounds.c */
     GuardedSyncs guarded_syncs;
     bool stops_at_unwritten;
 

@@ -4,6 +4,8 @@
 
 /* Blocks lie so far apart that an overrun of one does not reach the next. */
 enum { BLOCK_GAP = 1 << 20 };
+/* A block has this alignment and no more. [CUDA Programming Guide, Dynamic Global Memory Allocation] */
+enum { BLOCK_ALIGNMENT = 16 };
 
 static bool is_block(const Area *area) { return interval_holds(LAUNCH_HEAP, area->address); }
 
@@ -11,7 +13,7 @@ static uint64_t next_address(const Extractor *extractor) {
     uint64_t end = LAUNCH_HEAP.start;
     VEC_EACH (area, extractor->areas)
         if (is_block(area)) end = area->address + area->size;
-    return (end / BLOCK_GAP + 2) * BLOCK_GAP;
+    return (end / BLOCK_GAP + 2) * BLOCK_GAP + BLOCK_ALIGNMENT;
 }
 
 /* A block is known by its thread, its place among that thread's, and its size. So all runs give it one address. */
@@ -29,7 +31,7 @@ uint64_t heap_allocate(Step *step, unsigned lane, uint64_t size) {
         add_area(extractor, (Area){name, address, size, .sized = true});
         repeat_run(machine);
     }
-    return LAUNCH_HEAP.start + (uint64_t)*gaps * BLOCK_GAP;
+    return LAUNCH_HEAP.start + (uint64_t)*gaps * BLOCK_GAP + BLOCK_ALIGNMENT;
 }
 
 bool heap_has_blocks(const Extractor *extractor) {

@@ -86,7 +86,8 @@ bool holds_for_plainest_input(Extractor *extractor, Value condition) {
     if (!(taints(terms, condition) & TAINT_FLOAT)) return sample(terms, condition);
     if (!extractor->plainest_input) {
         extractor->plainest_input = NEW(extractor->arena, Guess);
-        *extractor->plainest_input = (Guess){terms, extractor->arena, .interpret = interpret_float, .context = extractor};
+        *extractor->plainest_input =
+            (Guess){terms, extractor->arena, .interpret = interpret_float, .context = extractor};
     }
     return guess_value(extractor->plainest_input, condition);
 }

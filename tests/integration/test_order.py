@@ -64,6 +64,13 @@ def test_a_call_that_capture_lacks_is_named(built, build):
     assert f'shared="{228 * 1024 // 8 - 1024}"' in Path("run/launch-1.xml").read_text()
 
 
+def test_a_generator_of_curand_writes_on_its_stream():
+    if "error" in run(*NVCC, PROGRAMS / "random.cu", "-lcurand", "-o", "program", status=None):
+        pytest.skip("cuRAND is not installed")
+    assert "verified" in run("warpspin", "check", "--", "./program")
+    assert "global_race" in run("warpspin", "check", "--", "./program", "unordered", status=1)
+
+
 def test_the_routines_of_cublas_are_unchecked_launches():
     if "error" in run(*NVCC, PROGRAMS / "blas.cu", "-lcublas", "-o", "program", status=None):
         pytest.skip("cuBLAS is not installed")
