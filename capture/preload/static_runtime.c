@@ -68,6 +68,9 @@ static void redirect_cublas(uint8_t *start, size_t size) {
     redirect(start + sizeof load, size - sizeof load, (void *)cublas_other_call);
 }
 
+/* The driver is never static, so such a function is the program's own wrapper. */
+static bool has_name_of_driver(const char *name) { return g_str_has_prefix(name, "cu") && g_ascii_isupper(name[2]); }
+
 static bool redirect_symbols(Elf *elf, Elf_Scn *section, const struct link_map *object) {
     bool is_cublas = strstr(object->l_name, "libcublas.so");
     bool is_of_toolkit = is_cublas || strstr(object->l_name, "libcublasLt.so") || is_shared_runtime(object);
@@ -79,7 +82,7 @@ static bool redirect_symbols(Elf *elf, Elf_Scn *section, const struct link_map *
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        void *ours = name ? library_function(name) : NULL;
+        void *ours = name && !has_name_of_driver(name) ? library_function(name) : NULL;
         uint8_t *start = (uint8_t *)(object->l_addr + symbol.st_value); // NOLINT(performance-no-int-to-ptr)
         if (!ours && name && is_cublas && !cublas_is_harmless(name)) redirect_cublas(start, symbol.st_size);
         if (!ours) continue;

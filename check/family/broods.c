@@ -4,6 +4,7 @@
 #include "analysis/plan.h"
 #include "launch/contents.h"
 #include "skeleton/warps.h"
+#include <assert.h>
 
 static Child copy_of_child(Arena *arena, const Skeleton *skeleton, const ChildLaunch *launch) {
     Child child = {*launch, skeleton->sites.at[launch->site]};
@@ -56,6 +57,7 @@ static void see_ops(Arena *arena, Brood *brood, Extractor *extractor, const Extr
                     VEC_PUSH(arena, kinds, arena_copy(arena, &kind, sizeof kind));
                     *number = (uint32_t)kinds.count;
                 }
+                assert(kinds.at && *number <= kinds.count);
                 add_accesses(arena, brood, skeleton, (ParentAccess){kinds.at[*number - 1], .cta = cta, .warp = warp},
                              op);
             }

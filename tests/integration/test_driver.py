@@ -88,3 +88,8 @@ def test_a_name_leads_to_the_form_of_the_asked_version(prefix):
     assert finds("cuMemcpyHtoD", 13000, 2, "cuMemcpyHtoD_v2_ptds")
     assert finds("cuLaunchKernel", 13000, 2, "cuLaunchKernel_ptsz")
     assert finds("cuNothing", 13000, 0, None)
+
+
+def test_a_programs_own_wrapper_of_a_driver_call_runs():
+    run("cc", PROGRAMS / "wrapper.c", "-ldl", "-o", "program")
+    assert "the program's own cuInit" in run("warpspin", "capture", "-o", "run", "--", "./program", status=2)
