@@ -108,9 +108,9 @@ void extractor_take_policies(Extractor *extractor, const Policies *policies);
 void extractor_do_without(Extractor *extractor, unsigned shortcuts);
 /* Before the first run: each run then computes what the kernel leaves in these bytes of global memory. */
 void extractor_keep_stores(Extractor *extractor, Intervals bytes);
-/* Before the first run: the values of these bytes may yet be found, so a run that needs them unknown gives up after a
- * few questions to the solver. */
-void extractor_await(Extractor *extractor, Intervals bytes);
+/* Before the first run: the values of these bytes may yet be found, and with `is_hasty` a run that needs them unknown
+ * gives up after a few questions to the solver. */
+void extractor_await(Extractor *extractor, Intervals bytes, bool is_hasty);
 /* Before the first run: calls of the device runtime are followed, where otherwise they stop the warp. */
 void extractor_join_family(Extractor *extractor, const Kin *kin);
 /* All global and constant memory as the launch finds it, with the blocks that its runs have allocated. */

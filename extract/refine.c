@@ -12,7 +12,10 @@ void extractor_take_as_probe(Extractor *extractor, uint32_t site) {
 
 void extractor_keep_stores(Extractor *extractor, Intervals bytes) { extractor->kept = bytes; }
 
-void extractor_await(Extractor *extractor, Intervals bytes) { extractor->awaited = bytes; }
+void extractor_await(Extractor *extractor, Intervals bytes, bool is_hasty) {
+    extractor->awaited = bytes;
+    extractor->awaits_hastily = is_hasty;
+}
 
 void extractor_cancel_in_any_order(Extractor *extractor) { extractor->cancels_in_any_order = true; }
 

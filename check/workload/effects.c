@@ -301,7 +301,8 @@ static void start_afresh(void *data, Extractor *extractor) {
     *watcher = (Watcher){watcher->arena, watcher->launch, watcher->request, .other = watcher->other};
     if (watcher->other) watcher->other->start(watcher->other->data, extractor);
     extractor_keep_stores(extractor, watcher->request->kept);
-    extractor_await(extractor, watcher->request->awaited);
+    /* On a large grid, a check with known values runs every cluster, which costs more than the solver does. */
+    extractor_await(extractor, watcher->request->awaited, launch_clusters(watcher->launch) <= FEW_CLUSTERS);
     size_t members = watcher->request->wants_footprints ? MAX(watcher->launch->members.count, 1) : 0;
     for (size_t member = 0; member < members; member++)
         VEC_PUSH(watcher->arena, watcher->effects.footprints, (Footprint){0});

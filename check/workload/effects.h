@@ -4,6 +4,9 @@
 #include "check/check.h"
 #include "extract/extract.h"
 
+/* On a larger grid, a run of every cluster is worth avoiding. */
+enum { FEW_CLUSTERS = 256 };
+
 /* The accesses of one line to global memory that are alike in all but their bytes. */
 typedef struct {
     Site site;

@@ -11,7 +11,6 @@
 
 /* A job that only helps gets this share of the time, and so many scenarios. */
 enum { HELPER_TIME_DIVISOR = 4, HELPER_SCENARIOS = 64 };
-enum { FEW_CLUSTERS = 256 };
 
 Job *job_with_key(Driver *driver, const void *key, size_t size) {
     uint32_t *id = map_slot(driver->arena, &driver->job_index, key, size);

@@ -65,7 +65,7 @@ struct Extractor {
     bool puts_off_ptxas, has_put_off_ptxas; /* see extractor_put_off_residency */
 
     Intervals awaited; /* see extractor_await, as for the next two */
-    bool has_read_awaited;
+    bool awaits_hastily, has_read_awaited;
     unsigned questions_since;
     Intervals kept; /* the bytes whose final values are asked for */
     const Kin *kin; /* NULL unless the device runtime is followed */

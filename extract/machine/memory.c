@@ -75,7 +75,7 @@ unsigned memory_note_unknown(Machine *machine, Interval bytes) {
     if (map_add(extractor->arena, &extractor->noted_unknown, KEY(bytes.start, bytes.end)))
         intervals_add(extractor->arena, &extractor->unknown_reads, bytes);
     extractor->has_read_awaited |= intervals_touch(&extractor->awaited, bytes);
-    if (extractor->has_read_awaited) solver_ration(extractor->solver);
+    if (extractor->has_read_awaited && extractor->awaits_hastily) solver_ration(extractor->solver);
     return launch_earlier_writer(machine->launch, bytes) ? TAINT_ARBITRARY : 0;
 }
 
