@@ -264,6 +264,21 @@ TEST(threads_are_ordered_by_their_start_and_their_join) {
     EXPECT("spawn launch:p sync:p meet, meet launch:p join", "ordered in this run");
 }
 
+static bool follows_write_in_its_thread(Arena *arena, const char *script) {
+    Workload workload = workload_of(arena, script);
+    uint32_t launch = (uint32_t)workload.items.count, write = launch;
+    while (write && workload.items.at[write - 1].kind != WORK_HOST) write--;
+    REQUIRE(write && workload.items.at[write - 1].writes.count == 1);
+    return ends_before(&workload, write, launch, false);
+}
+
+TEST(a_host_function_takes_no_write_of_another_thread_for_its_own) {
+#define BESIDE(function) "spawn meet " function " meet, write meet meet launch-on-pinned:m"
+    CU_ASSERT(follows_write_in_its_thread(arena, BESIDE("host-function-on-pageable:n")));
+    UNORDERED("spawn host-function:n, join launch-on-pinned:m");
+    UNORDERED("launch-on-pinned:m spawn write host-function-on-pageable:n, join sync:m");
+}
+
 TEST(registered_memory_holds_what_the_host_had_there) {
     Workload workload = workload_of(arena, "register launch-on-pageable");
     Launch launch;

@@ -65,6 +65,7 @@ static unsigned find_slots(unsigned count, const Allocator *allocator, const voi
 static Allocation *new_allocation(Allocation fields) {
     Allocation *allocation = g_memdup2(&fields, sizeof fields);
     allocation->device = host_thread()->device;
+    allocation->last_thread = host_thread();
     allocation->written_start = fields.size;
     if (fields.kind == MEMORY_DEVICE) return allocation;
     VEC_PUSH(session()->arena, memory.host_visible, allocation);
@@ -257,7 +258,7 @@ static void note_host_write(const uint8_t *byte, size_t first_run) {
     if (last && (runs == MOST_CHANGED_RUNS || (uintptr_t)byte / 4 <= (last->address + last->size - 1) / 4 + 1))
         last->size = (uintptr_t)byte + 1 - last->address;
     else
-        VEC_PUSH(session()->arena, memory.host_writes, (ByteRange){.address = (uintptr_t)byte, .size = 1});
+        memory_add_host_write((ByteRange){.address = (uintptr_t)byte, .size = 1});
 }
 
 /* Finds the host's writes to those of the bytes that are watched. They count for order, and make no byte known. */
@@ -302,10 +303,16 @@ static void end_watches_before(Allocation *allocation, uint32_t item) {
     allocation->watches.count = kept;
 }
 
+static void recall_put_off(Allocation *allocation) {
+    VEC_EACH (range, allocation->put_off) memory_add_host_write(*range);
+    allocation->put_off.count = 0;
+}
+
 /* Marks the bytes that the host has changed directly. One that got its old value again is missed and so stays
  * unknown, unless the rest of its word changed. */
 static void follow_host_writes(Allocation *allocation) {
     const uint8_t *now = allocation->bytes, *before = allocation->last_seen;
+    recall_put_off(allocation);
     if (!before) return look_at_watched(allocation, interval_at(0, allocation->size));
     if (memcmp(now, before, allocation->size) == 0) return;
     size_t first_run = memory.host_writes.count;
@@ -326,6 +333,7 @@ static void follow_host_writes(Allocation *allocation) {
 
 static void use(Allocation *allocation, const void *start, size_t size) {
     Interval bytes = interval_at((uintptr_t)start - (uintptr_t)allocation->bytes, size);
+    recall_put_off(allocation);
     if (allocation->last_seen)
         follow_host_writes(allocation);
     else if (allocation->kind != MEMORY_DEVICE)
@@ -367,6 +375,12 @@ ByteRanges memory_take_host_writes(void) {
     ByteRanges writes = memory.host_writes;
     memory.host_writes.count = 0;
     return writes;
+}
+
+void memory_add_host_write(ByteRange range) { VEC_PUSH(session()->arena, memory.host_writes, range); }
+
+void memory_put_off_host_write(Allocation *allocation, ByteRange range) {
+    VEC_PUSH(session()->arena, allocation->put_off, range);
 }
 
 bool memory_host_can_see_results(void) {

@@ -42,9 +42,10 @@ typedef struct {
     void *pool;           /* that it was allocated from, or NULL */
     /* Of a reserved range of addresses: where its last mapping ends, and the sum of the mappings' sizes. */
     size_t mapped_end, mapped_size;
-    /* Of memory that the host can write: the last item that used it, and the thread that issued that. */
+    /* Of memory that the host can write: the last item that used it, and the thread that issued that or made it. */
     uint32_t last_user;
     const void *last_thread;
+    ByteRanges put_off; /* the host's writes that the next look at it finds again */
     bool is_being_used;
     size_t written_start, written_end; /* every byte outside is unknown */
     bool has_known_bytes;              /* or may have */
@@ -113,6 +114,9 @@ void memory_look_at_pageable(void);
 void memory_note_user(uint32_t item);
 /* Those that were found since the last call. The result lasts until the next look. */
 ByteRanges memory_take_host_writes(void);
+/* Both give back one that was taken: for the next taker, or for the thread that next looks at its allocation. */
+void memory_add_host_write(ByteRange range);
+void memory_put_off_host_write(Allocation *allocation, ByteRange range);
 
 /* Appends the allocations that `bytes` seem to point at. */
 void memory_find_pointers(Arena *arena, Allocations *found, const uint8_t *bytes, size_t size);

@@ -97,13 +97,14 @@ static uint32_t append(WorkItem item, Edges after) {
     return number;
 }
 
-void order_add_host_writes(void) {
+/* The direct writes that memory.c has found are an item of the host. */
+static void add_host_writes(void) {
     ByteRanges writes = memory_take_host_writes();
     if (writes.count) append((WorkItem){.kind = WORK_HOST, .stream_kind = STREAM_HOST, .writes = writes}, (Edges){0});
 }
 
 uint32_t order_add(WorkItem item, Edges after) {
-    order_add_host_writes();
+    add_host_writes();
     uint32_t number = append(item, after);
     if (item.stream_kind != STREAM_HOST && item.kind != WORK_JOIN) memory_note_user(number);
     return number;

@@ -16,8 +16,6 @@ uint32_t order_add(WorkItem item, Edges after);
 WorkItem host_item(WorkKind kind);
 /* The start or the end of an allocation, as `item.kind` says. */
 uint32_t order_add_allocation(WorkItem item, Edges after, const Allocation *allocation);
-/* Adds the direct writes that memory.c has found, as an item of the host. */
-void order_add_host_writes(void);
 
 bool order_is_launch(uint32_t item);
 /* Whether some thread has waited for the item, or for one that follows it. */

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 typedef struct {
     void *(*function)(void *);
@@ -25,6 +26,28 @@ static HostThread *new_thread(void) {
 HostThread *host_thread(void) {
     if (!current) current = new_thread();
     return current;
+}
+
+static bool is_running(const char *task) {
+    g_autofree char *path = g_build_filename("/proc/self/task", task, "stat", NULL), *status = NULL;
+    /* The state follows the name, which is in brackets. A thread may have ended meanwhile. */
+    return g_file_get_contents(path, &status, NULL, NULL) && g_str_has_prefix(strrchr(status, ')') ?: "", ") R");
+}
+
+static bool is_another_running(void) {
+    g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
+    for (const char *task; tasks && (task = g_dir_read_name(tasks));)
+        if (strtol(task, NULL, 10) != gettid() && is_running(task)) return true;
+    return false;
+}
+
+void threads_await_rest(void) {
+    enum { PAUSE_MICROSECONDS = 1000, MOST_PAUSES = 2000 };
+    static bool has_given_up;
+    for (unsigned pauses = 0; !has_given_up && is_another_running(); pauses++) {
+        has_given_up = pauses == MOST_PAUSES;
+        g_usleep(PAUSE_MICROSECONDS);
+    }
 }
 
 static void hand_on(const HostThread *from, HostThread *to) {

@@ -11,5 +11,8 @@ typedef struct {
 
 /* The calling one. It lasts as long as the program. */
 HostThread *host_thread(void);
+/* Returns once no other thread is running: each sleeps, or is held up at a call of CUDA. It gives up on one that spins.
+ */
+void threads_await_rest(void);
 
 #endif

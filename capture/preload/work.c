@@ -1,12 +1,12 @@
 #include "capture/preload/work.h"
 
 #include "capture/preload/attributes.h"
+#include "capture/preload/host_function.h"
 #include "capture/preload/host_site.h"
 #include "capture/preload/pageable.h"
 #include "capture/preload/record.h"
 #include "capture/preload/sharing.h"
 #include "capture/preload/threads.h"
-#include "capture/preload/veils.h"
 #include <assert.h>
 
 Work work_new(NodeType type) { return (Work){.type = type, .device = host_thread()->device, .site = host_site(NULL)}; }
@@ -101,16 +101,9 @@ static CudaError fill(Arena *arena, const Fill *fill, WorkItem *item) {
     return CUDA_OK;
 }
 
-/* What changes while the function runs is its work, and what changed before is the thread's. */
 static void call_host(Arena *arena, const HostCall *call, WorkItem *item) {
-    memory_look_at_all();
-    order_add_host_writes();
-    veils_lift_all();
-    call->function(call->data);
-    memory_look_at_all();
     item->kind = WORK_HOST;
-    ByteRanges writes = memory_take_host_writes();
-    VEC_EACH (range, writes) VEC_PUSH(arena, item->writes, *range);
+    item->writes = host_function_run(arena, call->function, call->data);
 }
 
 static uint32_t wait_for_event(Arena *arena, const Event *event, WorkItem item, Edges after) {
