@@ -104,6 +104,7 @@ typedef enum {
     GAP_STOPPED,      /* why capture stopped the program, where the user did not ask for that */
     GAP_PROBLEM,      /* any other reason why something is missing, such as a launch that a GPU would refuse */
     GAP_POLLED,       /* the name of a call that asked about pending work, whose answer depends on timing */
+    GAP_THREADS,      /* the kind of memory that the host has written directly while it had several threads */
 } GapKind;
 
 typedef struct {

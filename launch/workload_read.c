@@ -13,8 +13,8 @@ const char *const work_kind_names[] = {"launch", "copy", "clear", "allocate", "f
 const char *const stream_kind_names[] = {"host", "default", "per-thread", "blocking", "non-blocking", NULL};
 const char *const edge_kind_names[] = {"full", "programmatic", "started", "at-start", NULL};
 const char *const edge_cause_names[] = {"stream", "default-stream", "event", "host", "graph", "thread", NULL};
-const char *const gap_kind_names[] = {"missing-call", "no-ptx",  "results-read", "failed", "unlaunched",
-                                      "chosen",       "stopped", "problem",      "polled", NULL};
+const char *const gap_kind_names[] = {"missing-call", "no-ptx",  "results-read", "failed",  "unlaunched", "chosen",
+                                      "stopped",      "problem", "polled",       "threads", NULL};
 
 typedef struct {
     Arena *arena;

@@ -162,6 +162,8 @@ TEST(the_hosts_own_writes_are_items) {
     ORDERED("write launch-on-pinned:n");
     ORDERED("launch-on-pinned:n host-function:n");
     UNORDERED("host-function:n launch-on-pinned:m");
+    UNORDERED("launch:n host-function:n write sync:n");
+    ORDERED("launch:n host-function:n sync:n write launch-on-pinned:m");
     Workload workload = workload_of(arena, "launch host-function:n");
     REQUIRE(VEC_LAST(workload.items).writes.count == 1);
     ASSERT_NUMBER(VEC_LAST(workload.items).writes.at->size, 1);
@@ -332,7 +334,7 @@ TEST(an_item_names_its_call_and_the_hosts_line) {
 
 static const char *gaps(Arena *arena, Ran ran) {
     static const char *const kinds[] = {"missing", "no PTX",  "read",    "failed", "unlaunched",
-                                        "chosen",  "stopped", "problem", "polled"};
+                                        "chosen",  "stopped", "problem", "polled", "threads"};
     ASSERT_NUMBER(ran.status, 0);
     const char *text = "";
     Workload workload = workload_in_folder(arena);
@@ -347,6 +349,11 @@ TEST(a_workload_owns_up_to_its_gaps) {
                 "read: cudaStreamSynchronize. unlaunched: unused. ");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch:n query:n")), "polled: cudaStreamQuery. ");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch:n sync:n query:n")), "");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "spawn write, join up-async launch")),
+                "threads: managed or pinned memory. ");
+    ASSERT_CONTAINS(gaps(arena, CAPTURE(PROGRAM, "launch spawn meet write meet, host-function-that-meets:n join")),
+                    "problem: memory changed while a host function and another thread ran");
+    ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch spawn meet meet, host-function-that-meets:n join")), "");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch fail")), "failed: exited with status 1. ");
     ASSERT_TEXT(gaps(arena, CAPTURE(PROGRAM, "launch down fail")),
                 "read: cudaMemcpy. failed: exited with status 1. unlaunched: unused. ");

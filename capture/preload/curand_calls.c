@@ -40,7 +40,12 @@ static RandStatus set_stream(Generator *generator, void *stream) {
 
 static RandStatus generate(const Generator *generator, const char *call, void *output, size_t size) {
     Fill fill = {.to.start = output, .width = size, .height = 1, .depth = 1, .results_of = call};
-    return issue_fill(fill, generator->stream, CALL_ASYNC) ? RAND_LAUNCH_FAILURE : RAND_OK;
+    if (!issue_fill(fill, generator->stream, CALL_ASYNC)) return RAND_OK;
+    /* The real one has a kernel write there, which nothing stops at the end of the buffer. */
+    LOCK_SESSION;
+    session_tell(EVENT_PROBLEM, "%s is given no stream that exists, or no %zu bytes of one allocation to write", call,
+                 size);
+    return RAND_LAUNCH_FAILURE;
 }
 
 /* A host generator is the real library's. */

@@ -100,6 +100,7 @@ static uint32_t append(WorkItem item, Edges after) {
 /* The direct writes that memory.c has found are an item of the host. */
 static void add_host_writes(void) {
     ByteRanges writes = memory_take_host_writes();
+    if (writes.count && host_has_several_threads()) order_add_gap(GAP_THREADS, "managed or pinned memory");
     if (writes.count) append((WorkItem){.kind = WORK_HOST, .stream_kind = STREAM_HOST, .writes = writes}, (Edges){0});
 }
 

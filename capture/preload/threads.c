@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <unistd.h>
 
 typedef struct {
     void *(*function)(void *);
@@ -14,6 +13,7 @@ typedef struct {
 } Start;
 
 static _Thread_local HostThread *current;
+static _Atomic bool has_several;
 static GHashTable *threads; /* those that may be joined, by pthread_t */
 G_LOCK_DEFINE_STATIC(threads);
 
@@ -28,27 +28,7 @@ HostThread *host_thread(void) {
     return current;
 }
 
-static bool is_running(const char *task) {
-    g_autofree char *path = g_build_filename("/proc/self/task", task, "stat", NULL), *status = NULL;
-    /* The state follows the name, which is in brackets. A thread may have ended meanwhile. */
-    return g_file_get_contents(path, &status, NULL, NULL) && g_str_has_prefix(strrchr(status, ')') ?: "", ") R");
-}
-
-static bool is_another_running(void) {
-    g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
-    for (const char *task; tasks && (task = g_dir_read_name(tasks));)
-        if (strtol(task, NULL, 10) != gettid() && is_running(task)) return true;
-    return false;
-}
-
-void threads_await_rest(void) {
-    enum { PAUSE_MICROSECONDS = 1000, MOST_PAUSES = 2000 };
-    static bool has_given_up;
-    for (unsigned pauses = 0; !has_given_up && is_another_running(); pauses++) {
-        has_given_up = pauses == MOST_PAUSES;
-        g_usleep(PAUSE_MICROSECONDS);
-    }
-}
+bool host_has_several_threads(void) { return has_several; }
 
 static void hand_on(const HostThread *from, HostThread *to) {
     for (unsigned i = 0; i < from->behind->len; i++) {
@@ -79,6 +59,7 @@ static void *run_thread(void *data) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved ones
 EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*function)(void *), void *argument) {
     __typeof__(pthread_create) *create = dlsym(RTLD_NEXT, "pthread_create");
+    has_several = true;
     HostThread *thread = new_thread();
     hand_on(host_thread(), thread);
     Start *start = g_new(Start, 1);

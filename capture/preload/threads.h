@@ -3,6 +3,7 @@
 #ifndef WARPSPIN_CAPTURE_PRELOAD_THREADS_H
 #define WARPSPIN_CAPTURE_PRELOAD_THREADS_H
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct {
     GArray *behind; /* numbers of items, as uint32_t: these, and all before them, precede what it does next */
@@ -11,8 +12,7 @@ typedef struct {
 
 /* The calling one. It lasts as long as the program. */
 HostThread *host_thread(void);
-/* Returns once no other thread is running: each sleeps, or is held up at a call of CUDA. It gives up on one that spins.
- */
-void threads_await_rest(void);
+/* Whether the program has ever started one. */
+bool host_has_several_threads(void);
 
 #endif

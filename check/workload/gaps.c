@@ -131,6 +131,9 @@ void remark_on_gaps(const Review *review) {
         add_gap(review, GAP_NO_PTX, "kernels with no PTX are unchecked: ", "");
     add_note(review, GAP_POLLED, "the program is taken to repeat ",
              " until it succeeds; what it does if the work ends sooner or later is outside the verdict");
+    add_note(review, GAP_THREADS, "a direct write to ",
+             " is taken to be by the thread that next uses it; races among the host's own threads are outside the "
+             "verdict");
     name_unseen_accesses(review);
     name_conditions(review);
     if (gaps_in_words(review, GAP_RESULTS_READ)) remark_on_results(review, report);

@@ -69,6 +69,7 @@ def test_a_generator_of_curand_writes_on_its_stream():
         pytest.skip("cuRAND is not installed")
     assert "verified" in run("warpspin", "check", "--", "./program")
     assert "global_race" in run("warpspin", "check", "--", "./program", "unordered", status=1)
+    assert "132 bytes" in run("warpspin", "check", "--", "./program", "too", "long", status=3)
 
 
 def test_the_routines_of_cublas_are_unchecked_launches():

@@ -60,6 +60,10 @@ static int launch_from_library(void) {
 
 static void write_pinned(void *data) { ++*(char *)data; }
 
+static void meet_twice(void *data) {
+    for (int round = 0; round < 2; round++) pthread_barrier_wait(data);
+}
+
 static int give_work(const char *verb, void *stream) {
     VERB("launch") return launch(stream, (Attribute){0}, device);
     VERB("launch-on-pinned") return launch(stream, (Attribute){0}, pinned);
@@ -86,6 +90,7 @@ static int give_work(const char *verb, void *stream) {
     VERB("across-async") return CALL(cudaMemcpyAsync, other, device, SIZE, 0, stream);
     VERB("host-function") return CALL(cudaLaunchHostFunc, stream, write_pinned, pinned);
     VERB("host-function-on-pageable") return CALL(cudaLaunchHostFunc, stream, write_pinned, pageable);
+    VERB("host-function-that-meets") return CALL(cudaLaunchHostFunc, stream, meet_twice, &meeting);
     VERB("write-pageable") {
         write_pinned(pageable);
         return 0;
