@@ -1,5 +1,5 @@
-/* alloca hands out the end of a thread's frame [PTX ISA, Stack Manipulation Instructions]. As for the frame's
- * variables, an access that strays from one block to another is not noticed. */
+/* alloca hands out the end of a thread's frame [PTX ISA, Stack Manipulation Instructions]. An access that
+ * strays from one block to another is not noticed. */
 #include "extract/instructions/handlers.h"
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
@@ -8,7 +8,7 @@
 
 enum { DEFAULT_ALIGNMENT = 8 };
 
-static uint64_t stack_base(const Step *step) { return LOCAL_WINDOW + step->machine->program->stack_start; }
+static uint64_t stack_base(const Step *step) { return step->machine->program->stack_start; }
 
 void run_alloca(Step *step) {
     uint64_t alignment = MAX(item(step->insn, 2, 0)->value, DEFAULT_ALIGNMENT);

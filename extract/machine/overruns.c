@@ -174,7 +174,10 @@ static uint32_t *is_known_untested(const Bounding *b, const Index *index, Side s
 Value faulty_overrun(Bounding *b, Side side) {
     if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
         Value overrun = any_overrun(b, side, 0);
-        return has_witness(b, overrun) && !has_witness(b, any_overrun(b, side, FAR / 1024)) ? overrun : known(0);
+        Value far_overrun = any_overrun(b, side, FAR / 1024);
+        if (has_witness(b, overrun)) return has_witness(b, far_overrun) ? known(0) : overrun;
+        /* With no witness it is no error, but neither is an index that the kernel has limited the caller's promise. */
+        return bounding_ask(b, far_overrun) == IMPOSSIBLE ? overrun : known(0);
     }
     Dependence on = {0};
     trace(b, &on, b->indexes.at[0].offset, false, false, false);

@@ -5,6 +5,7 @@
 #include "extract/machine/memory.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/unknown.h"
+#include "extract/program/frame_parts.h"
 
 Value address_of(const Step *step, unsigned index, unsigned lane) {
     return apply_to(step->terms, T_ADD, read_operand(step, index, lane), (uint64_t)operand(step->insn, index)->offset);
@@ -37,15 +38,16 @@ bool find_place(const Step *step, StateSpace state, uint64_t address, unsigned l
         (state == STATE_GENERIC && address >> 32 == SHARED_WINDOW >> 32))
         return find_shared(step, state, address, place);
     uint64_t frame = machine->program->window_used[PTX_LOCAL];
-    if (address - LOCAL_WINDOW < frame) {
+    const FramePart *part = frame_part_near(machine->program, address);
+    if (part && address - part->address < part->size) {
         uint64_t thread =
             ((uint64_t)step->warp->cta->index * machine->skeleton->warps_per_cta + step->warp->index) * WARP_SIZE +
             lane;
         *place = (Place){.space = SPACE_ANY,
                          .address = address,
-                         .key = LOCAL_KEY(thread * frame + address - LOCAL_WINDOW),
-                         .start = LOCAL_WINDOW,
-                         .end = LOCAL_WINDOW + frame};
+                         .key = LOCAL_KEY(thread * frame + part->offset + address - part->address),
+                         .start = part->address,
+                         .end = part->address + part->size};
         return true;
     }
     const Area *area = area_at(machine->extractor, address);
@@ -91,9 +93,10 @@ bool check_place(Step *step, StateSpace state, uint64_t address, unsigned lane, 
     if (fits) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an address is not a multiple of %u", align);
     } else if (address - LOCAL_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
+        const FramePart *part = frame_part_near(machine->program, address) ?: &(FramePart){.address = LOCAL_WINDOW};
         fault(&own, KIND_OUT_OF_BOUNDS,
-              "an access of %lu bytes lies at offset %lu of the thread's %lu bytes of local memory", size,
-              address - LOCAL_WINDOW, machine->program->window_used[PTX_LOCAL]);
+              "an access of %lu bytes lies at offset %lu of its function's %lu bytes of local memory", size,
+              address - part->address, part->size);
     } else if (address - CONST_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {
         fault(&own, KIND_OUT_OF_BOUNDS, "an access of %lu bytes lies outside the constants that it indexes", size);
     } else if (address - PARAM_WINDOW < WINDOW_SIZE && place->space != SPACE_SHARED) {

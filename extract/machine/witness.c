@@ -9,7 +9,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8 };
+enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8, MOST_EDGES = 24 };
 
 static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
     int64_t offset = (int64_t)(leaf->key - area->address);
@@ -151,6 +151,27 @@ static void redraw(Guess *guess, const Indexes *leaves, const uint64_t *solved, 
     }
 }
 
+/* The constants that the newest tests of floats within a value compare with, and the numbers beside those. An index
+ * that is rounded up passes its limit only there. */
+static Values edges_of_tests(const Extractor *extractor, Arena *arena, Value value) {
+    const Terms *terms = &extractor->terms;
+    bool *is_part = NEW_ARRAY(arena, bool, value.term + 1);
+    is_part[value.term] = true;
+    Values edges = {0};
+    Map seen = {0};
+    for (uint32_t id = value.term; id && edges.count < MOST_EDGES; id--) {
+        if (!is_part[id]) continue;
+        for (int index = 0; index < 3; index++) is_part[terms->all.at[id].operands[index]] = true;
+        uint32_t number = map_get(&extractor->float_test_index, KEY(id));
+        if (!number) continue;
+        const FloatTest *test = &extractor->float_tests.at[number - 1];
+        uint64_t limit = test->a.bits | test->b.bits;
+        if (!map_add(arena, &seen, KEY(limit))) continue;
+        for (uint64_t step = 0; step < 3; step++) VEC_PUSH(arena, edges, known(limit + step - 1));
+    }
+    return edges;
+}
+
 /* The leaves that reach float arithmetic. */
 static Indexes float_leaves(const Terms *terms, Arena *arena, Value value) {
     Indexes leaves = {0};
@@ -174,14 +195,18 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
     for (size_t index = 0; index < floats.count; index++)
         solved[index] = guess_value(guess, (Value){0, floats.at[index]});
     bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
+    Values edges = floats.count ? edges_of_tests(extractor, arena, inputs) : (Values){0};
     unsigned proofs = 0;
-    for (unsigned attempt = 0; attempt <= tries && proofs < MOST_PROOFS; attempt++) {
+    for (unsigned attempt = 0; attempt <= tries + edges.count && proofs < MOST_PROOFS; attempt++) {
         if (guess_value(guess, inputs)) {
             if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
             proofs++;
         }
         if (!floats.count) break;
-        redraw(guess, &floats, solved, attempt);
+        if (attempt < tries)
+            redraw(guess, &floats, solved, attempt);
+        else if (attempt - tries < edges.count)
+            VEC_EACH (leaf, floats) guess_set(guess, *leaf, edges.at[attempt - tries].bits);
     }
     return false;
 }

@@ -2,6 +2,7 @@
 #include "extract/program/decoder.h"
 
 #include "extract/program/copies.h"
+#include "extract/program/frame_parts.h"
 #include "extract/program/gates.h"
 #include "extract/program/handles.h"
 #include "extract/program/peeled.h"
@@ -41,10 +42,8 @@ uint32_t *frame_slot(Decoder *d, Frame *frame, const PtxVariable *variable) {
 uint64_t local_address(Decoder *d, Frame *frame, const PtxVariable *variable) {
     uint32_t *slot = frame_slot(d, frame, variable);
     if (!*slot) {
-        uint64_t *used = &d->program->window_used[PTX_LOCAL];
-        *used = (*used + variable->align - 1) / variable->align * variable->align;
-        *slot = (uint32_t)*used + 1;
-        *used += MIN(variable->size, WINDOW_SIZE);
+        uint64_t address = frame_extend(d->program, variable->size, variable->align, variable->space == PTX_PARAM);
+        *slot = (uint32_t)(address - LOCAL_WINDOW) + 1;
     }
     return LOCAL_WINDOW + *slot - 1;
 }
@@ -429,10 +428,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
         diag_error(diag, loc, "the kernel has over 1 MiB of local or 256 MiB of constant memory");
         return NULL;
     }
-    if (program->has[I_ALLOCA]) {
-        program->stack_start = (uint32_t)(program->window_used[PTX_LOCAL] / STACK_ALIGNMENT + 1) * STACK_ALIGNMENT;
-        program->window_used[PTX_LOCAL] = program->stack_start + STACK_BYTES;
-    }
+    if (program->has[I_ALLOCA]) program->stack_start = frame_extend(program, STACK_BYTES, STACK_ALIGNMENT, false);
     program_place_shared(program);
     program_fold_peeled_spins(program, decoder_form(&d, "bra"));
     if (!program_trace_flow(program)) {

@@ -167,6 +167,13 @@ typedef struct {
     uint64_t address, size;
 } Placement;
 
+/* See frame_parts.h. */
+typedef struct {
+    uint64_t address, size;
+    uint64_t offset; /* among the thread's bytes, which have no gaps */
+    bool has_parameters;
+} FramePart;
+
 typedef struct {
     Arena *arena;
     const PtxModule *module;
@@ -188,7 +195,8 @@ typedef struct {
     uint64_t window_used[PTX_GLOBAL + 1]; /* by PtxSpace */
     uint32_t static_shared, dynamic_shared_start;
     uint32_t padded_static_shared; /* up to where dynamic shared memory would begin */
-    uint32_t stack_start;          /* in the frame, of the bytes that alloca hands out */
+    VEC(FramePart) frame_parts;    /* by address */
+    uint64_t stack_start;          /* the address of the bytes that alloca hands out */
     unsigned barriers_used;
     bool uses_reserved_shared;
     Map summaries; /* see stretch.h */
