@@ -101,11 +101,19 @@ static bool are_of_one_life(const Plan *plan, const Traits *a, const Traits *b) 
     return !first->freed_at || first->freed_at > second->time;
 }
 
+/* The two stripes of a class that reach furthest and differ in their lanes. They meet all that its others do. */
+typedef struct {
+    const Stripe *first, *second;
+} Leaders;
+
+typedef VEC(const Stripe *) ActiveStripes;
+
 typedef struct {
     Plan *plan;
     Arena *arena;
-    Map apart; /* the accesses that no input makes collide */
-    Map met;   /* the pairs of classes that have been looked at */
+    Leaders *leaders; /* by class */
+    Map apart;        /* the accesses that no input makes collide */
+    Map met;          /* the pairs of classes that have been looked at */
 } Sweep;
 
 /* With lanes of 0, for all lanes. */
@@ -127,31 +135,47 @@ static void meet(Sweep *sweep, const Stripe *a, const Stripe *b) {
 }
 
 /* Stripes come in order, so one that this stripe does not meet will meet no later one, and is dropped. */
-static void meet_all(Sweep *sweep, Stripes *active, const Stripe *stripe) {
+static void meet_all(Sweep *sweep, ActiveStripes *active, const Stripe *stripe) {
     size_t kept = 0;
-    VEC_EACH (other, *active) {
+    VEC_EACH (entry, *active) {
+        const Stripe *other = *entry;
+        const Leaders *leaders = &sweep->leaders[other->class];
+        if (other != leaders->first && other != leaders->second) continue;
         if (other->memory != stripe->memory || !intervals_overlap(other->bytes, stripe->bytes)) continue;
         meet(sweep, other, stripe);
-        active->at[kept++] = *other;
+        active->at[kept++] = other;
     }
     active->count = kept;
+}
+
+static void update_leaders(Leaders *leaders, const Stripe *stripe) {
+    const Stripe *first = leaders->first;
+    if (!first || first->memory != stripe->memory)
+        *leaders = (Leaders){.first = stripe};
+    else if (stripe->bytes.end > first->bytes.end)
+        *leaders = (Leaders){stripe, stripe->lanes == first->lanes ? leaders->second : first};
+    else if (stripe->lanes != first->lanes && (!leaders->second || stripe->bytes.end > leaders->second->bytes.end))
+        leaders->second = stripe;
 }
 
 /* Two accesses conflict if they overlap and one writes [PTX ISA, Conflict and Data-races]. */
 static void find_overlaps(Plan *plan) {
     Sweep sweep = {.plan = plan, .arena = arena_new()};
-    VEC_EACH (apart, plan->skeleton->apart)
+    sweep.leaders = NEW_ARRAY(sweep.arena, Leaders, plan->classes.count);
+    VEC_EACH (apart, plan->apart)
         map_add(sweep.arena, &sweep.apart, KEY(apart->first, apart->second, apart->first_lanes, apart->second_lanes));
     Stripes stripes = sorted_stripes(plan, sweep.arena);
-    Stripes reads = {0};
-    Stripes writes = {0};
+    ActiveStripes reads = {0};
+    ActiveStripes writes = {0};
     VEC_EACH (stripe, stripes) {
         bool is_read = plan->classes.at[stripe->class].traits.mode == MODE_READ;
-        /* It goes in first, so that a write meets itself: its lanes may race, and so may its uses. */
-        Stripes *own = is_read ? &reads : &writes;
-        VEC_PUSH(sweep.arena, *own, *stripe);
         meet_all(&sweep, &writes, stripe);
+        /* A write meets itself: its lanes may race, and so may its uses. */
+        if (!is_read) meet(&sweep, stripe, stripe);
         if (!is_read) meet_all(&sweep, &reads, stripe);
+        ActiveStripes *own = is_read ? &reads : &writes;
+        VEC_PUSH(sweep.arena, *own, stripe);
+        update_leaders(&sweep.leaders[stripe->class], stripe);
     }
     arena_free(sweep.arena);
 }
@@ -193,7 +217,7 @@ static bool concerns(const Plan *plan, const Class *event, const Class *other) {
 
 static bool never_happens(const Plan *plan, const Class *class) {
     if (!class->traits.alone) return false;
-    VEC_EACH (apart, plan->skeleton->apart)
+    VEC_EACH (apart, plan->apart)
         if (apart->first == class->traits.alone && !apart->second) return true;
     return false;
 }

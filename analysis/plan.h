@@ -168,7 +168,8 @@ struct Plan {
     VEC(Rule) rules;
     VEC(Allocation) allocations;
     VEC(Fault) faults;
-    Addresses maps; /* that are acquired */
+    Addresses maps;   /* that are acquired */
+    VEC(Apart) apart; /* at least those of the skeleton that concern its ops */
     Map object_index, class_index, rule_index, conflict_index, cta_index;
     FlagUses flag_uses;
     Map flag_steps; /* by op and cell: 1 + the index of a DO_FLAG that runs */

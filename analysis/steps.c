@@ -307,10 +307,25 @@ static void note_map(Plan *plan, Context *context, const Op *op) {
     *map_slot(plan->arena, &context->maps, KEY(op->address)) = (uint32_t)plan->maps.count;
 }
 
+/* The skeleton has those of every part, which may be millions. */
+static void find_own_aparts(Plan *plan) {
+    if (!plan->skeleton->apart.count) return;
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    VEC_EACH (actor, plan->actors)
+        VEC_EACH (op, actor->warp->ops) {
+            first = MIN(first, op->time);
+            last = MAX(last, op->time);
+        }
+    VEC_EACH (apart, plan->skeleton->apart)
+        if (first <= apart->first && apart->first <= last) VEC_PUSH(plan->arena, plan->apart, *apart);
+}
+
 void plan_steps(Plan *plan) {
     Context context = {.overwritten = plan->graph ? (Map){0} : overwritten_stores(plan)};
     if (plan->options.whole) plan->flag_uses = plan->options.whole->flag_uses;
-    VEC_EACH (apart, plan->skeleton->apart) {
+    find_own_aparts(plan);
+    VEC_EACH (apart, plan->apart) {
         *map_slot(plan->arena, &context.set_apart, KEY(apart->first)) = 1;
         *map_slot(plan->arena, &context.set_apart, KEY(apart->second)) = 1;
     }

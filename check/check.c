@@ -70,6 +70,15 @@ static bool search_part_once(ScenarioCheck *scenario, const Indexes *clusters) {
     return true;
 }
 
+/* Returns false if time ran out first. */
+static bool search_part(ScenarioCheck *scenario, const Indexes *clusters) {
+    scenario->ruled_out = (RuledOut){.arena = arena_new()};
+    bool is_done = false;
+    while (!is_done && may_go_on(scenario->check)) is_done = search_part_once(scenario, clusters);
+    arena_free(scenario->ruled_out.arena);
+    return is_done;
+}
+
 static void check_skeleton(ScenarioCheck *scenario) {
     Check *check = scenario->check;
     const Extraction *extraction = &scenario->extraction;
@@ -84,8 +93,7 @@ static void check_skeleton(ScenarioCheck *scenario) {
     if (allows_proofs(check))
         VEC_EACH (bytes, survey->written) intervals_add(check->arena, &check->written, *bytes);
     size_t done = 0;
-    while (done < survey->parts.count && may_go_on(check))
-        if (search_part_once(scenario, &survey->parts.at[done])) done++;
+    while (done < survey->parts.count && search_part(scenario, &survey->parts.at[done])) done++;
     if (done < survey->parts.count && !check->must_restart) {
         const char *message =
             arena_printf(scenario->arena,

@@ -5,6 +5,7 @@
 #include "extract/dropped_order.h"
 #include "reports/explain/words.h"
 #include <assert.h>
+#include <glib.h>
 
 enum { MOST_CONFIRMED = 4, MOST_UNDECIDED = 16 };
 
@@ -23,18 +24,19 @@ static Apart apart_of(const Collision *collision) {
     return (Apart){.first = collision->watched->time, .second = collision->rival->time};
 }
 
-static bool are_apart(const Skeleton *skeleton, const Collision *collision) {
-    Apart own = apart_of(collision);
-    VEC_EACH (apart, skeleton->apart)
-        if (apart->first == own.first && apart->second == own.second && !apart->first_lanes) return true;
-    return false;
+#define KEY_OF_PAIR(apart) KEY((uint64_t)MAX((apart).first, (apart).second) << 32 | MIN((apart).first, (apart).second))
+
+static bool are_apart(const ScenarioCheck *scenario, const Collision *collision) {
+    Apart apart = apart_of(collision);
+    return map_get(&scenario->ruled_out.pairs, KEY_OF_PAIR(apart));
 }
 
 /* The part is searched again, with no conflict between these two. */
 static void set_apart(ScenarioCheck *scenario, const Collision *collision) {
-    Skeleton *skeleton = scenario->extraction.skeleton;
+    Apart apart = apart_of(collision);
     scenario->has_new_aparts = true;
-    if (!are_apart(skeleton, collision)) VEC_PUSH(scenario->arena, skeleton->apart, apart_of(collision));
+    if (map_add(scenario->ruled_out.arena, &scenario->ruled_out.pairs, KEY_OF_PAIR(apart)))
+        VEC_PUSH(scenario->arena, scenario->extraction.skeleton->apart, apart);
 }
 
 /* What a model says of the pair, or what the solver has said of it before; or NULL. */
@@ -72,7 +74,7 @@ static Possibility can_collide(PartCheck *part, const Trail *trail, const Collis
     const char *obstacle = "whether two accesses collide depends on data, which only the PTX can tell";
     Possibility answer = UNDECIDED;
     if (check->extractor) {
-        if (are_apart(extraction->skeleton, collision)) return IMPOSSIBLE;
+        if (are_apart(part->scenario, collision)) return IMPOSSIBLE;
         answer = extractor_collide(check->extractor, check->arena, extraction, collision->watched, collision->rival,
                                    has_program_order(trail), condition, &obstacle);
     } else if (solved_pair(extraction->skeleton, collision)) {

@@ -81,6 +81,12 @@ typedef struct {
     Map early_sites;
 } Check;
 
+/* The pairs of accesses that the searches of one part have set apart, by their times. */
+typedef struct {
+    Arena *arena;
+    Map pairs;
+} RuledOut;
+
 /* One scenario while it is being checked. */
 typedef struct {
     Check *check;
@@ -91,6 +97,7 @@ typedef struct {
     Survey survey;
     const RoleNames *roles; /* in the check's arena, once there are `rings` */
     const Rings *rings;
+    RuledOut ruled_out;  /* while a part is searched */
     bool has_new_aparts; /* the current part must be searched again, without the conflicts that were ruled out */
 } ScenarioCheck;
 

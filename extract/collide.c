@@ -59,11 +59,11 @@ static Pieces kept_pieces_of(Terms *t, Arena *scratch, const Extraction *extract
     SymbolicLog *log = extraction->symbolic;
     const SymbolicAccess *symbolic = symbolic_access(log, op);
     if (!symbolic || !symbolic->size) return pieces_of(t, scratch, extraction, op);
-    Arena *arena = log->flags.arena;
+    Arena *arena = log->arena;
     uint32_t *index = map_slot(arena, &log->pieces_by_time, KEY(op->time, op->lanes));
     if (*index) return *log->pieces.at[*index - 1];
     Pieces pieces = pieces_of(t, arena, extraction, op);
-    VEC_EACH (piece, pieces) piece->count = count_of(t, &log->flags, piece->address, piece->guard);
+    survey_pieces(t, arena, &pieces);
     VEC_PUSH(arena, log->pieces, arena_copy(arena, &pieces, sizeof pieces));
     *index = (uint32_t)log->pieces.count;
     return pieces;
@@ -125,6 +125,7 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
                        .mine = kept_pieces_of(&extractor->terms, arena, extraction, first),
                        .theirs = kept_pieces_of(&extractor->terms, arena, extraction, second),
                        .has_program_order = has_program_order};
+    if (are_wholly_apart(&meeting)) return IMPOSSIBLE;
     Map *open_sites = &extraction->symbolic->open_sites;
     const uint32_t sites[] = {first->site, second->site};
     bool lacks_range = is_unbounded(extraction, first) || is_unbounded(extraction, second);

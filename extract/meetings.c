@@ -34,15 +34,65 @@ static bool are_in_order(const Meeting *meeting, const Piece *a, const Piece *b)
     return meeting->has_program_order && lane_count(a->lanes | b->lanes) == 1;
 }
 
-static bool count_apart(const Piece *a, const Piece *b) {
-    return a->count && b->count &&
-           (count_lies_above(a->count, b->count, b->size) || count_lies_above(b->count, a->count, a->size));
+static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piece *b) {
+    return are_in_order(meeting, a, b) || !may_overlap(a, b) ||
+           differ_beyond(&meeting->extractor->terms, (Given){{a->guard, b->guard}}, a->address, b->address,
+                         (uint32_t)a->size, (uint32_t)b->size);
 }
 
-static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piece *b) {
-    return are_in_order(meeting, a, b) || !may_overlap(a, b) || count_apart(a, b) ||
-           differ_beyond(&meeting->extractor->terms, (Value[]){a->guard, b->guard}, a->address, b->address,
-                         (uint32_t)a->size, (uint32_t)b->size);
+static bool has_index(const Indexes *indexes, uint32_t index) {
+    VEC_EACH (other, *indexes)
+        if (*other == index) return true;
+    return false;
+}
+
+/* Whether `high` begins at least `gap` above `low`, as sums. */
+static bool begins_above(const Terms *terms, const Piece *high, const Piece *low, Value given, uint64_t gap) {
+    Count difference, subtrahend;
+    CountExtremes extremes;
+    count_of(terms, high->address, (Given){{high->guard}}, &difference);
+    count_of(terms, low->address, (Given){{low->guard}}, &subtrahend);
+    return count_add(&difference, &subtrahend, UINT64_MAX) &&
+           count_extremes(terms, &difference, (Given){{given}}, &extremes) && extremes.least >= (int64_t)gap &&
+           extremes.most <= UINT32_MAX;
+}
+
+void survey_pieces(const Terms *terms, Arena *arena, Pieces *pieces) {
+    if (!pieces->count) return;
+    Indexes candidates = consequences_of(terms, pieces->at->guard);
+    VEC_EACH (candidate, candidates) {
+        bool is_common = true;
+        for (size_t index = 1; index < pieces->count && is_common; index++) {
+            Indexes own = consequences_of(terms, pieces->at[index].guard);
+            is_common = has_index(&own, *candidate);
+        }
+        if (is_common) VEC_PUSH(arena, pieces->premises, *candidate);
+    }
+    pieces->ascend = true;
+    for (const Piece *piece = pieces->at + 1; piece < pieces->at + pieces->count && pieces->ascend; piece++)
+        pieces->ascend = begins_above(terms, piece, piece - 1, known(1), 0);
+}
+
+/* A piece that ends below one of the other's ends below all that follow that one, so the two are merged. */
+static bool interleave(const Terms *terms, const Pieces *mine, const Pieces *theirs) {
+    const Piece *a = mine->at;
+    const Piece *b = theirs->at;
+    while (a < mine->at + mine->count && b < theirs->at + theirs->count) {
+        if (begins_above(terms, b, a, a->guard, a->size))
+            a++;
+        else if (begins_above(terms, a, b, b->guard, b->size))
+            b++;
+        else
+            return false;
+    }
+    return true;
+}
+
+bool are_wholly_apart(const Meeting *meeting) {
+    VEC_EACH (premise, meeting->mine.premises)
+        if (has_index(&meeting->theirs.premises, *premise ^ 1)) return true;
+    return meeting->mine.ascend && meeting->theirs.ascend &&
+           interleave(&meeting->extractor->terms, &meeting->mine, &meeting->theirs);
 }
 
 Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other) {

@@ -2,7 +2,6 @@
 #ifndef WARPSPIN_EXTRACT_MEETINGS_H
 #define WARPSPIN_EXTRACT_MEETINGS_H
 #include "extract/machine/extractor.h"
-#include "extract/terms/counts.h"
 #include "extract/terms/span.h"
 
 /* Bytes that some lanes touch if a condition holds. */
@@ -10,12 +9,14 @@ typedef struct {
     Value guard, address;
     uint64_t size;
     Lanes lanes;
-    Span span;          /* of the address, under the guard */
-    const Count *count; /* likewise; or NULL */
+    Span span; /* of the address, under the guard */
 } Piece;
 typedef struct Pieces {
     Piece *at;
     size_t count, capacity;
+    /* Filled in by survey_pieces */
+    Indexes premises; /* the consequences that all their guards have; see counts.h */
+    bool ascend;      /* as sums, none begins below the one before, even where it does not happen */
 } Pieces;
 
 typedef struct {
@@ -28,6 +29,10 @@ typedef struct {
 Piece piece_at(const Terms *terms, Value guard, Value address, uint64_t size, Lanes lanes);
 /* False only if their spans keep them apart. */
 bool may_overlap(const Piece *a, const Piece *b);
+/* Worth it for pieces that are compared with many others. */
+void survey_pieces(const Terms *terms, Arena *arena, Pieces *pieces);
+/* True only if no two of their pieces meet. It takes far less than a look at each pair. */
+bool are_wholly_apart(const Meeting *meeting);
 /* The condition under which one of `mine` meets one of `theirs`. */
 Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other);
 /* The condition under which a piece meets any of `theirs`. */

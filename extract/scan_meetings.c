@@ -1,30 +1,30 @@
 #include "extract/scan_meetings.h"
 
-#include "extract/terms/linear.h"
+#include "extract/terms/counts.h"
 
 enum { MOST_GUESSED_PAIRS = 16 };
 
-static bool has_long_count(const Pieces *pieces) {
-    VEC_EACH (piece, *pieces)
-        if (count_is_long(piece->count)) return true;
+static bool has_long_count(const Terms *terms, const Pieces *pieces) {
+    VEC_EACH (piece, *pieces) {
+        Count count;
+        count_of(terms, piece->address, (Given){{piece->guard}}, &count);
+        if (count_is_long(&count)) return true;
+    }
     return false;
 }
 
 bool has_long_scan(const Meeting *meeting) {
-    return has_long_count(&meeting->mine) || has_long_count(&meeting->theirs);
+    const Terms *terms = &meeting->extractor->terms;
+    return has_long_count(terms, &meeting->mine) || has_long_count(terms, &meeting->theirs);
 }
 
 /* Some flag that only `a` counts; or known(1). */
 static Value flag_of_one(Terms *t, const Piece *a, const Piece *b, Value given) {
-    Arena *arena = arena_new();
-    Multiples addends = {0};
-    Value flag = known(1);
-    take_apart(t, arena, apply(t, T_SUB, a->address, b->address), given, &(uint64_t){0}, &addends);
-    VEC_EACH (addend, addends)
-        if (!flag.term && (int64_t)addend->factor > 0 && t->all.at[addend->atom].high == 1)
-            flag = (Value){0, addend->atom};
-    arena_free(arena);
-    return flag;
+    Count difference;
+    count_of(t, apply(t, T_SUB, a->address, b->address), (Given){{given}}, &difference);
+    EACH_ATOM_RUN (run, &difference)
+        if (is_flag_run(run) && (int64_t)run->factor > 0) return count_atom(t, run->first);
+    return known(1);
 }
 
 /* Most often only these two items are picked, or one more that one of them fails to count. */

@@ -80,7 +80,7 @@ Machine new_machine(Extractor *extractor, Arena *arena, Diag *diag, const Choice
                     Extraction *extraction) {
     Skeleton *skeleton = empty_skeleton(extractor, arena);
     *extraction = (Extraction){.skeleton = skeleton, .symbolic = NEW(arena, SymbolicLog)};
-    extraction->symbolic->flags.arena = arena;
+    extraction->symbolic->arena = arena;
     extraction->draws = NEW(arena, DrawLog);
     extraction->draws->arena = arena;
     VEC_EACH (premise, extractor->premises) VEC_PUSH(arena, extraction->conditions, *premise);

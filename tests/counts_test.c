@@ -64,18 +64,17 @@ TEST(what_is_said_of_counts_holds_for_every_input) {
             world.inputs[index] = term_leaf(&world.terms, T_INPUT, index, 1, 0);
         Store low = random_store(&world);
         Store high = random_store(&world);
-        FlagNumbers flags = {.arena = own};
-        const Count *first = count_of(&world.terms, &flags, low.address, low.guard);
-        const Count *second = count_of(&world.terms, &flags, high.address, high.guard);
-        bool lies_above = first && second && count_lies_above(second, first, 4);
+        Given both = {{low.guard, high.guard}};
+        bool are_apart = differ_beyond(&world.terms, both, high.address, low.address, 4, 4);
         Span span = span_of_sum(&world.terms, low.address, low.guard);
-        ordered += lies_above;
+        ordered += are_apart;
         for (int number = 0; number < ALL_INPUTS; number++) {
             Guess guess = input_number(&world, number);
             if (!guess_value(&guess, low.guard)) continue;
             uint64_t address = guess_value(&guess, low.address);
             wrong += address - span.first > span.width;
-            wrong += lies_above && guess_value(&guess, high.guard) && guess_value(&guess, high.address) < address + 4;
+            uint64_t distance = guess_value(&guess, high.address) - address;
+            wrong += are_apart && guess_value(&guess, high.guard) && MIN(distance, -distance) < 4;
         }
         arena_free(own);
     }

@@ -146,7 +146,7 @@ TEST(sums_that_are_said_to_differ_do_for_every_input) {
         const Value given[] = {round % 2 ? tests[0] : known(1), round % 3 ? known(1) : tests[1]};
         Value a = random_sum(world, tests);
         Value b = random_sum(world, tests);
-        if (!differ_beyond(t, given, a, b, 4, 8)) continue;
+        if (!differ_beyond(t, (Given){{given[0], given[1]}}, a, b, 4, 8)) continue;
         apart++;
         for (unsigned input = 0; input < 256; input++) {
             set_input(world, input);
@@ -330,7 +330,7 @@ TEST(what_coarse_cases_refute_under_conditions_no_input_meets) {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     World *world = new_world(arena, random);
     Terms *t = world->terms;
-    Cases cases = {t, .is_coarse = true};
+    Cases cases = {t, .grain = COARSE_CASES};
     size_t wrong = 0, refuted = 0;
     for (int round = 0; round < 2000; round++) {
         Value parts[3];

@@ -5,12 +5,14 @@
 #include "extract/machine/alu_float.h"
 #include "extract/machine/float_ranges.h"
 #include "extract/machine/registers.h"
-#include "extract/terms/span.h"
+#include "extract/terms/linear.h"
 
 #include <string.h>
 #include <xxhash.h>
 
 static Value less(Terms *t, Type type, Value a, Value b) {
+    /* A scan's last tile is padded with items whose places lie past its total. */
+    if (a.term && b.term && !t->keeps_sums && lies_above(t, known(1), a, b, 0)) return known(0);
     return apply(t, type.class == TYPE_SIGNED ? T_SLT : T_ULT, a, b);
 }
 static Value least(Terms *t, Value a, uint64_t limit) {

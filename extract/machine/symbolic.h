@@ -2,7 +2,7 @@
 #ifndef WARPSPIN_EXTRACT_MACHINE_SYMBOLIC_H
 #define WARPSPIN_EXTRACT_MACHINE_SYMBOLIC_H
 #include "extract/program/form.h"
-#include "extract/terms/counts.h"
+#include "extract/terms/term.h"
 #include "launch/tensor_map.h"
 #include "skeleton/skeleton.h"
 
@@ -55,14 +55,14 @@ typedef struct {
 
 /* Each map leads from an op's time, or the address of a warp, to 1 + an index. */
 typedef struct SymbolicLog {
+    Arena *arena;
     VEC(SymbolicAccess) accesses;
     Map access_by_time;
     VEC(Written) written;
     Map written_by_time;
     Map open_sites; /* collide.c: the pairs of instructions whose collision rests on an index with no range */
-    VEC(const struct Pieces *) pieces; /* collide.c, like the next two */
+    VEC(const struct Pieces *) pieces; /* collide.c, like the next */
     Map pieces_by_time;
-    FlagNumbers flags;
     VEC(WarpSyncs) dropped;
     Map dropped_by_warp;
 } SymbolicLog;

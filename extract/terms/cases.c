@@ -66,13 +66,15 @@ static uint32_t find_set(Cases *cases, uint32_t id) {
     const Term *term = &cases->terms->all.at[id];
     if (term->op == T_CONSTANT) return NO_CHOICES;
     ChoiceSet set = {.cases = 1};
-    bool is_fixed = term->op >= T_ADD && !(cases->is_coarse && term->is_float_test);
+    bool is_coarse = cases->grain != FINE_CASES;
+    bool is_fixed = term->op >= T_ADD && !(is_coarse && term->is_float_test);
     for (int index = 0; is_fixed && index < 3 && term->operands[index]; index++)
         is_fixed = cases->by_term.at[term->operands[index]] != NOT_FIXED &&
                    unite(cases->terms, &set, set_of(cases, term->operands[index]));
-    bool may_be_choice = cases->is_coarse ? values_of(term) <= MOST_VALUES : term->high <= 1;
+    uint32_t most_values = cases->grain == CASES_OF_TOTALS ? MOST_CASES : MOST_VALUES;
+    bool may_be_choice = is_coarse ? values_of(term) <= most_values : term->high <= 1;
     /* A count of flags has far fewer values than the flags have. */
-    bool is_count = cases->is_coarse && term->op == T_ADD && set.cases > COUNT_GAIN * values_of(term);
+    bool is_count = cases->grain == COARSE_CASES && term->op == T_ADD && set.cases > COUNT_GAIN * values_of(term);
     if (may_be_choice && (!is_fixed || is_count)) return new_set(cases, (ChoiceSet){1, values_of(term), {id}});
     if (!is_fixed) return NOT_FIXED;
     return set.count == set_of(cases, term->operands[0])->count ? cases->by_term.at[term->operands[0]]

@@ -5,12 +5,18 @@
 #define WARPSPIN_EXTRACT_TERMS_CASES_H
 #include "extract/terms/solver.h"
 
-/* What earlier questions have found. A zeroed one, given its terms, is ready. */
+typedef enum {
+    FINE_CASES,
+    /* A number with few values is a choice too, such as a digit or a count, and a test of floats is just one. That sees
+     * more of arithmetic, and less of what two tests have in common. */
+    COARSE_CASES,
+    CASES_OF_TOTALS, /* so is one with so many that no other choice fits beside it */
+} CaseGrain;
+
+/* What earlier questions have found. A zeroed one, given the first two, is ready. */
 typedef struct {
     Terms *terms;
-    /* A number with few values is then a choice too, such as a digit or a count, and a test of floats is just one. That
-     * sees more of arithmetic, and less of what two tests have in common. */
-    bool is_coarse;
+    CaseGrain grain;
     Indexes by_term; /* 1 + an index in `sets`; 0 if not yet known */
     VEC(struct ChoiceSet) sets;
     Map answers;

@@ -1,31 +1,51 @@
 #include "extract/terms/counts.h"
 
-#include "extract/terms/linear.h"
+#include "extract/terms/cuts.h"
 
+#include <assert.h>
 #include <glib.h>
-#include <xxhash.h>
+#include <string.h>
 
-enum { FEW_FLAGS = 96, DEEPEST_CONJUNCTION = 8, WORD_BITS = 64 };
+enum { FEW_FLAGS = 96, MOST_CONSEQUENCES = 48, DEEPEST_CUT = 4, MOST_OPENED_CUTS = 4, CUT_BITS = 32 };
+#define HIGHEST_VALUE (INT64_C(1) << 62)
+#define HIGHEST_FACTOR (INT64_C(1) << 20)
 
-/* It is `constant`, plus `factor` for each flag that holds, plus other addends. */
-struct Count {
-    uint64_t constant, factor;
-    uint64_t others; /* a hash of those */
-    size_t first_word, word_count;
-    uint64_t *words; /* a bit for each flag, by number */
-    size_t flags;
-    Indexes given; /* flags that hold, be they counted or not */
+/* A count with no room to spare. */
+typedef struct {
+    uint64_t constant;
+    size_t run_count;
+    AtomRun runs[];
+} KeptCount;
+
+/* An atom that is no flag. */
+typedef struct {
+    uint32_t term;
+    __int128_t lows, highs; /* summed over it and all before it */
+} OtherAtom;
+
+struct Counts {
+    Arena *arena;
+    VEC(const KeptCount *) by_term; /* NULL until it is asked for */
+    Indexes flags;                  /* their terms, by number */
+    VEC(OtherAtom) others;          /* from FIRST_OTHER_ATOM on */
+    Map truths;                     /* by what a test says: 1 + an index in `flag_of_truth` */
+    Indexes flag_of_truth;          /* 1 + its number, or 0 while no count has it */
+    Map conditions;                 /* by term: 1 + an index in `consequences` */
+    VEC(Indexes) consequences;      /* the truths that follow from it */
 };
+typedef struct Counts Counts;
+
+Counts *counts_new(Arena *arena) { return arena_copy(arena, &(Counts){.arena = arena}, sizeof(Counts)); }
 
 static bool is_negation(const Terms *terms, const Term *truth) {
     return truth->op == T_XOR && same_value(as_value(terms, truth->operands[1]), known(1));
 }
 
-/* Compilers write `!(x < c)` in one place and `c - 1 < x` in another, so both get one number. */
-static uint32_t number_of(const Terms *terms, FlagNumbers *flags, uint32_t truth, bool is_negated) {
-    const Term *term = &terms->all.at[truth];
-    if (is_negation(terms, term)) return number_of(terms, flags, term->operands[0], !is_negated);
-    uint64_t key[] = {truth, 0, 0, is_negated};
+/* Compilers write `!(x < c)` in one place and `c - 1 < x` in another, so both are one truth. */
+static uint32_t truth_of(const Terms *terms, uint32_t test, bool is_negated) {
+    const Term *term = &terms->all.at[test];
+    if (is_negation(terms, term)) return truth_of(terms, term->operands[0], !is_negated);
+    uint64_t key[] = {test, 0, 0};
     if (term->op == T_ULT || term->op == T_SLT) {
         Value left = as_value(terms, term->operands[0]);
         Value right = as_value(terms, term->operands[1]);
@@ -34,85 +54,262 @@ static uint32_t number_of(const Terms *terms, FlagNumbers *flags, uint32_t truth
             key[0] = is_flipped ? right.term : left.term;
             key[1] = term->op;
             key[2] = is_flipped ? left.bits + 1 : right.bits;
-            key[3] = is_negated != is_flipped;
+            is_negated ^= is_flipped;
         }
     }
-    uint32_t *number = map_slot(flags->arena, &flags->numbers, key, sizeof key);
-    if (!*number) *number = (uint32_t)flags->numbers.count;
-    return *number;
-}
-
-static void add_given(const Terms *terms, FlagNumbers *flags, uint32_t truth, bool is_negated, unsigned depth,
-                      Count *count) {
-    const Term *term = &terms->all.at[truth];
-    if (term->high != 1) return;
-    if (is_negation(terms, term)) return add_given(terms, flags, term->operands[0], !is_negated, depth, count);
-    VEC_PUSH(flags->arena, count->given, number_of(terms, flags, truth, is_negated));
-    for (int side = 0; side < 2 && term->op == (is_negated ? T_OR : T_AND) && depth; side++)
-        add_given(terms, flags, term->operands[side], is_negated, depth - 1, count);
-}
-
-static uint64_t word_of(const Count *count, size_t word) {
-    return word - count->first_word < count->word_count ? count->words[word - count->first_word] : 0;
-}
-
-static bool has_flag(const Count *count, uint32_t number) {
-    return word_of(count, number / WORD_BITS) >> number % WORD_BITS & 1;
-}
-
-/* False if one flag stands there in two forms. */
-static bool set_flags(Arena *arena, const Indexes *numbers, Count *count) {
-    size_t last_word = 0;
-    count->flags = numbers->count;
-    count->first_word = SIZE_MAX;
-    VEC_EACH (number, *numbers) {
-        count->first_word = MIN(count->first_word, *number / WORD_BITS);
-        last_word = MAX(last_word, *number / WORD_BITS);
+    Counts *counts = terms->counts;
+    uint32_t *truth = map_slot(counts->arena, &counts->truths, key, sizeof key);
+    if (!*truth) {
+        *truth = (uint32_t)counts->flag_of_truth.count + 1;
+        for (int side = 0; side < 2; side++) VEC_PUSH(counts->arena, counts->flag_of_truth, 0);
     }
-    count->word_count = numbers->count ? last_word + 1 - count->first_word : 0;
-    count->words = NEW_ARRAY(arena, uint64_t, count->word_count);
-    VEC_EACH (number, *numbers) {
-        if (has_flag(count, *number)) return false;
-        count->words[*number / WORD_BITS - count->first_word] |= UINT64_C(1) << *number % WORD_BITS;
+    return *truth - 1 + is_negated;
+}
+
+static void add_consequences(const Terms *terms, uint32_t test, bool is_negated, Indexes *truths) {
+    const Term *term = &terms->all.at[test];
+    if (term->high != 1 || truths->count == MOST_CONSEQUENCES) return;
+    if (is_negation(terms, term)) return add_consequences(terms, term->operands[0], !is_negated, truths);
+    uint32_t truth = truth_of(terms, test, is_negated);
+    VEC_PUSH(terms->counts->arena, *truths, truth);
+    for (int side = 0; side < 2 && term->op == (is_negated ? T_OR : T_AND); side++)
+        add_consequences(terms, term->operands[side], is_negated, truths);
+}
+
+Indexes consequences_of(const Terms *terms, Value condition) {
+    if (!condition.term) return (Indexes){0};
+    Counts *counts = terms->counts;
+    uint32_t *index = map_slot(counts->arena, &counts->conditions, KEY(condition.term));
+    if (!*index) {
+        Indexes truths = {0};
+        add_consequences(terms, condition.term, false, &truths);
+        VEC_PUSH(counts->arena, counts->consequences, truths);
+        *index = (uint32_t)counts->consequences.count;
     }
+    return counts->consequences.at[*index - 1];
+}
+
+static uint32_t number_flag(const Terms *terms, uint32_t id) {
+    Counts *counts = terms->counts;
+    uint32_t truth = truth_of(terms, id, false);
+    if (!counts->flag_of_truth.at[truth]) {
+        VEC_PUSH(counts->arena, counts->flags, id);
+        counts->flag_of_truth.at[truth] = (uint32_t)counts->flags.count;
+    }
+    return counts->flag_of_truth.at[truth] - 1;
+}
+
+static uint32_t number_other(const Terms *terms, uint32_t id) {
+    Counts *counts = terms->counts;
+    OtherAtom last = counts->others.count ? VEC_LAST(counts->others) : (OtherAtom){0};
+    const Term *term = &terms->all.at[id];
+    VEC_PUSH(counts->arena, counts->others, (OtherAtom){id, last.lows + term->low, last.highs + term->high});
+    return FIRST_OTHER_ATOM + (uint32_t)counts->others.count - 1;
+}
+
+Value count_atom(const Terms *terms, uint32_t number) {
+    const Counts *counts = terms->counts;
+    return (Value){0, number < FIRST_OTHER_ATOM ? counts->flags.at[number]
+                                                : counts->others.at[number - FIRST_OTHER_ATOM].term};
+}
+
+static bool append_run(Count *count, AtomRun run) {
+    if (!run.factor) return true;
+    AtomRun *last = count->run_count ? &count->runs[count->run_count - 1] : NULL;
+    if (last && last->end == run.first && last->factor == run.factor)
+        last->end = run.end;
+    else if (count->run_count < MOST_ATOM_RUNS)
+        count->runs[count->run_count++] = run;
+    else
+        return false;
     return true;
 }
 
-const Count *count_of(const Terms *terms, FlagNumbers *flags, Value value, Value given) {
-    Arena *scratch = arena_new();
-    Count count = {0};
-    Multiples addends = {0};
-    Indexes numbers = {0};
-    bool is_count = take_apart(terms, scratch, value, given, &count.constant, &addends);
-    for (const Multiple *addend = addends.at; is_count && addend < addends.at + addends.count; addend++) {
-        if (terms->all.at[addend->atom].high != 1) {
-            count.others += XXH3_64bits(KEY(addend->atom, addend->factor));
+static void copy_count(Count *to, uint64_t constant, const AtomRun *runs, size_t run_count) {
+    to->constant = constant;
+    to->run_count = run_count;
+    memcpy(to->runs, runs, run_count * sizeof *runs);
+}
+
+/* Where the factor that a run gives to the atoms from `at` on changes next. */
+static uint32_t next_edge(const AtomRun *run, uint32_t at) { return run->first > at ? run->first : run->end; }
+
+bool count_add(Count *count, const Count *other, uint64_t factor) {
+    static const AtomRun beyond = {UINT32_MAX, UINT32_MAX, 0};
+    Count sum;
+    count_clear(&sum);
+    size_t mine = 0;
+    size_t theirs = 0;
+    for (uint32_t at = 0; mine < count->run_count || theirs < other->run_count;) {
+        const AtomRun *a = mine < count->run_count ? &count->runs[mine] : &beyond;
+        const AtomRun *b = theirs < other->run_count ? &other->runs[theirs] : &beyond;
+        uint32_t end = MIN(next_edge(a, at), next_edge(b, at));
+        uint64_t both = (a->first <= at ? a->factor : 0) + (b->first <= at ? b->factor * factor : 0);
+        if (!append_run(&sum, (AtomRun){at, end, both})) return false;
+        mine += a->end == end;
+        theirs += b->end == end;
+        at = end;
+    }
+    copy_count(count, count->constant + other->constant * factor, sum.runs, sum.run_count);
+    return true;
+}
+
+/* What the flags that are given change of the extremes that they would have if free. */
+static void heed_given(const Terms *terms, const Count *count, Given given, __int128_t *least, __int128_t *most) {
+    enum { MOST_HEEDED = 32 };
+    uint32_t heeded[MOST_HEEDED];
+    size_t heeded_count = 0;
+    for (size_t side = 0; side < LENGTH(given.at); side++) {
+        Indexes truths = consequences_of(terms, given.at[side]);
+        VEC_EACH (truth, truths) {
+            uint32_t number = terms->counts->flag_of_truth.at[*truth] - 1;
+            int64_t factor = 0;
+            EACH_ATOM_RUN (run, count)
+                if (run->first <= number && number < run->end) factor = (int64_t)run->factor;
+            for (size_t index = 0; index < heeded_count; index++)
+                if (heeded[index] == number) factor = 0;
+            if (!factor || heeded_count == MOST_HEEDED) continue;
+            heeded[heeded_count++] = number;
+            *(factor > 0 ? least : most) += factor;
+        }
+    }
+}
+
+bool count_extremes(const Terms *terms, const Count *count, Given given, CountExtremes *extremes) {
+    __int128_t least = (int64_t)count->constant;
+    __int128_t most = least;
+    EACH_ATOM_RUN (run, count) {
+        int64_t factor = (int64_t)run->factor;
+        if (factor >= HIGHEST_FACTOR || factor <= -HIGHEST_FACTOR) return false;
+        __int128_t low = 0;
+        __int128_t high = run->end - run->first;
+        if (!is_flag_run(run)) {
+            const OtherAtom *others = terms->counts->others.at;
+            OtherAtom before =
+                run->first > FIRST_OTHER_ATOM ? others[run->first - FIRST_OTHER_ATOM - 1] : (OtherAtom){0};
+            low = others[run->end - FIRST_OTHER_ATOM - 1].lows - before.lows;
+            high = others[run->end - FIRST_OTHER_ATOM - 1].highs - before.highs;
+        }
+        least += factor * (factor > 0 ? low : high);
+        most += factor * (factor > 0 ? high : low);
+    }
+    if (count->run_count && is_flag_run(count->runs)) heed_given(terms, count, given, &least, &most);
+    *extremes = (CountExtremes){(int64_t)least, (int64_t)most};
+    return least > -HIGHEST_VALUE && most < HIGHEST_VALUE;
+}
+
+static bool is_cut(const Terms *terms, const Term *term) { return kept_bits(terms, term) == CUT_BITS; }
+
+/* A cut only takes away a constant if all the values of its operand wrap equally often. False if that is not seen. */
+static bool pass_through_cut(const Terms *terms, const Term *cut, Given given, Count *operand) {
+    CountExtremes extremes;
+    if (!count_extremes(terms, operand, given, &extremes)) return false;
+    int64_t below = cut->op == T_SEXT ? INT64_C(1) << (CUT_BITS - 1) : 0;
+    int64_t turns = (extremes.least + below) >> CUT_BITS;
+    operand->constant -= (uint64_t)turns << CUT_BITS;
+    return turns == (extremes.most + below) >> CUT_BITS;
+}
+
+/* How many of its operands a term is a sum of. */
+static unsigned addends_in(const Terms *terms, const Term *term) {
+    if (term->op == T_ADD || term->op == T_SUB) return 2;
+    if (term->op == T_MUL || term->op == T_SHL) return !as_value(terms, term->operands[1]).term;
+    return is_cut(terms, term);
+}
+
+static void recall(const Terms *terms, uint32_t id, Count *count) {
+    const KeptCount *kept = terms->counts->by_term.at[id];
+    copy_count(count, kept->constant, kept->runs, kept->run_count);
+}
+
+/* False if the term is an atom. */
+static bool from_operands(const Terms *terms, const Term *term, Count *count) {
+    count_clear(count);
+    if (term->op == T_CONSTANT) count->constant = term->key;
+    if (!addends_in(terms, term)) return term->op == T_CONSTANT;
+    Count last;
+    recall(terms, term->operands[addends_in(terms, term) - 1], &last);
+    if (term->op == T_MUL || term->op == T_SHL)
+        return count_add(count, &last, term_fold(term->op, 1, as_value(terms, term->operands[1]).bits));
+    recall(terms, term->operands[0], count);
+    if (is_cut(terms, term)) return pass_through_cut(terms, term, (Given){0}, count);
+    return count_add(count, &last, term->op == T_ADD ? 1 : UINT64_MAX);
+}
+
+static void keep_count(const Terms *terms, uint32_t id) {
+    const Term *term = &terms->all.at[id];
+    Count count;
+    if (!from_operands(terms, term, &count)) {
+        uint32_t number = term->high == 1 ? number_flag(terms, id) : number_other(terms, id);
+        copy_count(&count, 0, &(AtomRun){number, number + 1, 1}, 1);
+    }
+    KeptCount *kept = arena_alloc(terms->counts->arena, sizeof *kept + count.run_count * sizeof *kept->runs);
+    kept->constant = count.constant;
+    kept->run_count = count.run_count;
+    memcpy(kept->runs, count.runs, count.run_count * sizeof *kept->runs);
+    terms->counts->by_term.at[id] = kept;
+}
+
+/* Without recursion, since a sum over a long loop is a deep term. Older operands go first, so that the atoms of a
+ * running sum are numbered in its order. */
+static void work_out(const Terms *terms, uint32_t root) {
+    Counts *counts = terms->counts;
+    while (counts->by_term.count <= root) VEC_PUSH(counts->arena, counts->by_term, NULL);
+    if (counts->by_term.at[root]) return;
+    Arena *arena = arena_new();
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, root);
+    while (pending.count) {
+        uint32_t id = VEC_LAST(pending);
+        const Term *term = &terms->all.at[id];
+        uint32_t oldest = UINT32_MAX;
+        for (unsigned index = 0; index < addends_in(terms, term); index++)
+            if (!counts->by_term.at[term->operands[index]]) oldest = MIN(oldest, term->operands[index]);
+        if (oldest != UINT32_MAX) {
+            VEC_PUSH(arena, pending, oldest);
             continue;
         }
-        is_count = addend->factor <= UINT16_MAX && (!count.factor || addend->factor == count.factor);
-        count.factor = addend->factor;
-        VEC_PUSH(scratch, numbers, number_of(terms, flags, addend->atom, false));
+        keep_count(terms, id);
+        pending.count--;
     }
-    is_count = is_count && set_flags(flags->arena, &numbers, &count);
-    arena_free(scratch);
-    if (!is_count) return NULL;
-    if (given.term) add_given(terms, flags, given.term, false, DEEPEST_CONJUNCTION, &count);
-    return arena_copy(flags->arena, &count, sizeof count);
+    arena_free(arena);
 }
 
-bool count_is_long(const Count *count) { return count && count->flags > FEW_FLAGS; }
-
-static bool adds_given_flag(const Count *high, const Count *low, const Indexes *given) {
-    VEC_EACH (number, *given)
-        if (has_flag(high, *number) && !has_flag(low, *number)) return true;
-    return false;
+/* An inclusive scan less one stays above 0 only where the lane's own flag is given. */
+static void open_cuts(const Terms *terms, Given given, unsigned depth, Count *count) {
+    uint32_t cuts[MOST_OPENED_CUTS];
+    uint64_t factors[MOST_OPENED_CUTS];
+    size_t cut_count = 0;
+    EACH_ATOM_RUN (run, count) {
+        if (is_flag_run(run) || run->end - run->first > MOST_OPENED_CUTS) continue;
+        for (uint32_t number = run->first; number < run->end && cut_count < MOST_OPENED_CUTS; number++) {
+            if (!is_cut(terms, &terms->all.at[count_atom(terms, number).term])) continue;
+            cuts[cut_count] = number;
+            factors[cut_count++] = run->factor;
+        }
+    }
+    for (size_t index = 0; index < cut_count; index++) {
+        const Term *cut = &terms->all.at[count_atom(terms, cuts[index]).term];
+        Count opened, atom;
+        recall(terms, cut->operands[0], &opened);
+        if (depth < DEEPEST_CUT) open_cuts(terms, given, depth + 1, &opened);
+        copy_count(&atom, 0, &(AtomRun){cuts[index], cuts[index] + 1, 1}, 1);
+        if (pass_through_cut(terms, cut, given, &opened) && count_add(&opened, &atom, UINT64_MAX))
+            count_add(count, &opened, factors[index]);
+    }
 }
 
-bool count_lies_above(const Count *high, const Count *low, uint64_t gap) {
-    if (high->others != low->others || (low->factor && high->factor != low->factor)) return false;
-    for (size_t word = low->first_word + low->word_count; word-- > low->first_word;)
-        if (word_of(low, word) & ~word_of(high, word)) return false;
-    bool has_more = adds_given_flag(high, low, &low->given) || adds_given_flag(high, low, &high->given);
-    int64_t least = (int64_t)(high->constant - low->constant + (has_more ? high->factor : 0));
-    return least >= (int64_t)gap && least <= INT32_MAX;
+void count_of(const Terms *terms, Value value, Given given, Count *count) {
+    count_clear(count);
+    count->constant = value.bits;
+    if (!value.term) return;
+    work_out(terms, value.term);
+    recall(terms, value.term, count);
+    if (given.at[0].term || given.at[1].term) open_cuts(terms, given, 1, count);
+}
+
+bool count_is_long(const Count *count) {
+    size_t flags = 0;
+    EACH_ATOM_RUN (run, count) flags += is_flag_run(run) ? run->end - run->first : 0;
+    return flags > FEW_FLAGS;
 }

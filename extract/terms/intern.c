@@ -2,6 +2,8 @@
  * has only a term's number, and above that half of its hash. */
 #include "extract/terms/intern.h"
 
+#include "extract/terms/counts.h"
+
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -45,6 +47,7 @@ static void grow(Terms *terms) {
 
 void terms_init(Terms *terms, Arena *arena) {
     *terms = (Terms){.arena = arena, .places = NEW_ARRAY(arena, uint64_t, FIRST_PLACES), .place_count = FIRST_PLACES};
+    terms->counts = counts_new(arena);
     VEC_PUSH(arena, terms->all, (Term){0});
 }
 

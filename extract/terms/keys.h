@@ -10,6 +10,7 @@
 #define CANCEL_KEY KEY_OF_KIND(4)      /* whether a try_cancel fails */
 #define CONTENTS_KEY KEY_OF_KIND(5)    /* all that an object holds */
 #define APART_KEY KEY_OF_KIND(6)       /* whether lanes that have diverged stay apart at an activemask */
+#define TOTAL_KEY KEY_OF_KIND(7)       /* the total of many flags; see totals.h */
 #define START_KEY KEY_OF_KIND(9)       /* what a counter starts from, if that is not followed */
 #define STAND_IN_KEY KEY_OF_KIND(10)   /* any unknown, in a lemma */
 #define DRAW_KEY KEY_OF_KIND(11)       /* a draw, numbered from 1 */

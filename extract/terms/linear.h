@@ -1,20 +1,13 @@
 /* Bounds on a difference of sums, where like terms cancel. That is slow work for a solver of bit vectors. */
 #ifndef WARPSPIN_EXTRACT_TERMS_LINEAR_H
 #define WARPSPIN_EXTRACT_TERMS_LINEAR_H
+#include "extract/terms/counts.h"
 #include "extract/terms/span.h"
 
-typedef struct {
-    uint32_t atom;
-    uint64_t factor;
-} Multiple;
-typedef VEC(Multiple) Multiples;
-
-/* The value as a sum modulo 2^64, where `given` holds. False if that is too long. */
-bool take_apart(const Terms *terms, Arena *arena, Value value, Value given, uint64_t *constant, Multiples *addends);
 /* True only if `high` is at least `gap` above `low` whenever `given` holds. */
 bool lies_above(const Terms *terms, Value given, Value high, Value low, uint64_t gap);
-/* True only if `a - b` is `below` or more under 0, or at least `above`, whenever both of `given` hold. */
-bool differ_beyond(const Terms *terms, const Value given[2], Value a, Value b, uint32_t below, uint32_t above);
+/* True only if `a - b` is `below` or more under 0, or at least `above`, whenever `given` holds. */
+bool differ_beyond(const Terms *terms, Given given, Value a, Value b, uint32_t below, uint32_t above);
 /* As span_of, but closer for a sum that has `given` among its parts, as a count of flags does. */
 Span span_of_sum(const Terms *terms, Value value, Value given);
 /* By how much `sum` grows with `part`, which must be a multiple of one unknown. 0 if that is not seen. */

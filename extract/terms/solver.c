@@ -8,6 +8,7 @@
 #include "extract/terms/likeness.h"
 #include "extract/terms/rewrite.h"
 #include "extract/terms/span.h"
+#include "extract/terms/totals.h"
 #include "extract/terms/z3_context.h"
 
 #include <glib.h>
@@ -32,7 +33,7 @@ typedef struct {
 struct Solver {
     Terms *terms;
     int64_t deadline;
-    Cases fine_cases, coarse_cases;
+    Cases fine_cases, coarse_cases, cases_of_totals;
     Guess guess;
     bool guessed; /* the last answer came from it */
     Z3_context z3;
@@ -50,8 +51,9 @@ Solver *solver_new(Terms *terms, int64_t deadline) {
     Solver *solver = NEW(terms->arena, Solver);
     *solver = (Solver){.terms = terms,
                        .deadline = deadline,
-                       .fine_cases = {.terms = terms},
-                       .coarse_cases = {terms, .is_coarse = true},
+                       .fine_cases = {terms, .grain = FINE_CASES},
+                       .coarse_cases = {terms, .grain = COARSE_CASES},
+                       .cases_of_totals = {terms, .grain = CASES_OF_TOTALS},
                        .guess = {terms, .arena = terms->arena}};
     return solver;
 }
@@ -231,9 +233,23 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
     return answer;
 }
 
+bool solver_refutes_totals(Solver *solver, Value condition) {
+    return cases_refute(&solver->cases_of_totals, &(Values){0}, condition);
+}
+
+static bool is_refuted_by_totals(Solver *solver, Value condition) {
+    if (!term_is_larger(solver->terms, condition, COUNTING_QUESTION)) return false;
+    Totals totals;
+    totals_begin(&totals, solver->terms);
+    Value shorter = with_totals(&totals, condition);
+    totals_end(&totals);
+    return !same_value(shorter, condition) && solver_refutes_totals(solver, shorter);
+}
+
 bool solver_refutes_cheaply(Solver *solver, Value condition) {
     const Values none = {0};
-    return cases_refute(&solver->fine_cases, &none, condition) || cases_refute(&solver->coarse_cases, &none, condition);
+    return cases_refute(&solver->fine_cases, &none, condition) ||
+           cases_refute(&solver->coarse_cases, &none, condition) || is_refuted_by_totals(solver, condition);
 }
 
 /* A question about a warp has an alternative for each lane or pair of lanes, and spans refute most of those. */

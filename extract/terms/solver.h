@@ -25,6 +25,8 @@ bool solver_crowd(Solver *solver, const Values *conditions, Value and_also);
 bool solver_guess_sparsely(Solver *solver, const Values *conditions, Value part, Value and_also);
 /* True if a few cases show that no input meets it. This never takes long. */
 bool solver_refutes_cheaply(Solver *solver, Value condition);
+/* Likewise, for a condition on totals; see totals.h. */
+bool solver_refutes_totals(Solver *solver, Value condition);
 /* A value under the input that the last check found POSSIBLE. */
 uint64_t solver_witness(Solver *solver, Value value);
 

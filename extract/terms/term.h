@@ -68,8 +68,9 @@ typedef struct {
     VEC(Term) all;
     uint64_t *places; /* intern.c, like the next */
     size_t place_count;
-    bool keeps_sums;     /* see sums.h */
-    struct Built *built; /* the last results of term_build, by hash */
+    bool keeps_sums;       /* see sums.h */
+    struct Built *built;   /* the last results of term_build, by hash */
+    struct Counts *counts; /* counts.c */
 } Terms;
 
 static inline Value known(uint64_t bits) { return (Value){bits, 0}; }
