@@ -106,14 +106,20 @@ typedef struct {
     const Stripe *first, *second;
 } Leaders;
 
+/* The last two stripes of a class that differ in their lanes. It has met all that began before both and go on. */
+typedef struct {
+    const Stripe *last, *earlier;
+} Scouts;
+
 typedef VEC(const Stripe *) ActiveStripes;
 
 typedef struct {
     Plan *plan;
     Arena *arena;
-    Leaders *leaders; /* by class */
-    Map apart;        /* the accesses that no input makes collide */
-    Map met;          /* the pairs of classes that have been looked at */
+    Leaders *leaders; /* by class, like the next */
+    Scouts *scouts;
+    Map apart; /* the accesses that no input makes collide */
+    Map met;   /* the pairs of classes that have been looked at */
 } Sweep;
 
 /* With lanes of 0, for all lanes. */
@@ -136,9 +142,11 @@ static void meet(Sweep *sweep, const Stripe *a, const Stripe *b) {
 
 /* Stripes come in order, so one that this stripe does not meet will meet no later one, and is dropped. */
 static void meet_all(Sweep *sweep, ActiveStripes *active, const Stripe *stripe) {
-    size_t kept = 0;
-    VEC_EACH (entry, *active) {
-        const Stripe *other = *entry;
+    const Stripe *scout = sweep->scouts[stripe->class].earlier;
+    size_t kept = scout ? active->count : 0;
+    while (kept && active->at[kept - 1] >= scout) kept--;
+    for (size_t index = kept; index < active->count; index++) {
+        const Stripe *other = active->at[index];
         const Leaders *leaders = &sweep->leaders[other->class];
         if (other != leaders->first && other != leaders->second) continue;
         if (other->memory != stripe->memory || !intervals_overlap(other->bytes, stripe->bytes)) continue;
@@ -158,10 +166,16 @@ static void update_leaders(Leaders *leaders, const Stripe *stripe) {
         leaders->second = stripe;
 }
 
+static void update_scouts(Scouts *scouts, const Stripe *stripe) {
+    if (scouts->last && scouts->last->lanes != stripe->lanes) scouts->earlier = scouts->last;
+    scouts->last = stripe;
+}
+
 /* Two accesses conflict if they overlap and one writes [PTX ISA, Conflict and Data-races]. */
 static void find_overlaps(Plan *plan) {
     Sweep sweep = {.plan = plan, .arena = arena_new()};
     sweep.leaders = NEW_ARRAY(sweep.arena, Leaders, plan->classes.count);
+    sweep.scouts = NEW_ARRAY(sweep.arena, Scouts, plan->classes.count);
     VEC_EACH (apart, plan->apart)
         map_add(sweep.arena, &sweep.apart, KEY(apart->first, apart->second, apart->first_lanes, apart->second_lanes));
     Stripes stripes = sorted_stripes(plan, sweep.arena);
@@ -170,12 +184,15 @@ static void find_overlaps(Plan *plan) {
     VEC_EACH (stripe, stripes) {
         bool is_read = plan->classes.at[stripe->class].traits.mode == MODE_READ;
         meet_all(&sweep, &writes, stripe);
-        /* A write meets itself: its lanes may race, and so may its uses. */
-        if (!is_read) meet(&sweep, stripe, stripe);
-        if (!is_read) meet_all(&sweep, &reads, stripe);
+        if (!is_read) {
+            /* A write meets itself: its lanes may race, and so may its uses. */
+            meet(&sweep, stripe, stripe);
+            meet_all(&sweep, &reads, stripe);
+        }
         ActiveStripes *own = is_read ? &reads : &writes;
         VEC_PUSH(sweep.arena, *own, stripe);
         update_leaders(&sweep.leaders[stripe->class], stripe);
+        update_scouts(&sweep.scouts[stripe->class], stripe);
     }
     arena_free(sweep.arena);
 }

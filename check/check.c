@@ -167,7 +167,10 @@ static void check_extraction(ScenarioCheck *scenario) {
     if (observer) check->is_called_off = !observer->see_scenario(observer->data, check->extractor, extraction);
     note_early_accesses(check, extraction);
     find_counters(scenario);
-    if (check->extractor && !check->models) extractor_give_tickets_slots(check->extractor, extraction);
+    if (check->extractor && !check->models) {
+        extractor_give_tickets_slots(check->extractor, extraction);
+        if (!(check->without & SHORTCUT_TILE_SLOTS)) extractor_give_tiles_slots(check->extractor, extraction);
+    }
     check_skeleton(scenario);
     queue_other_lasts(scenario);
 }

@@ -71,7 +71,7 @@ static bool is_race(const Finding *finding) {
 /* Some warnings come from the run itself, which a barrier does not change. */
 static bool may_lack_order(const Finding *finding) {
     return finding->kind != KIND_UNINITIALIZED_READ && finding->kind != KIND_OUT_OF_BOUNDS &&
-           finding->kind != KIND_BARRIER_MISMATCH;
+           finding->kind != KIND_BARRIER_MISMATCH && finding->assumption != ASSUME_CTA_LAUNCH_ORDER;
 }
 
 static bool has_only_warnings(const Check *check) {

@@ -61,6 +61,8 @@ void try_smaller_launches(Check *check) {
     int64_t time = time_for_smaller_launches(check->subject, check->options);
     bool is_at_limit = check->is_cut_short || g_get_monotonic_time() >= check->deadline;
     if (!time || !is_at_limit || !check->report->obstacles.count || check->errors || check->diag->failed) return;
+    /* It is checked again, once what earlier kernels wrote is known. */
+    if (extractor_has_read_awaited(check->extractor)) return;
     /* What the launch has freed must not count against their memory. */
     malloc_trim(0);
     int64_t start = MIN(g_get_monotonic_time(), check->deadline);

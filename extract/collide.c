@@ -5,69 +5,8 @@
 #include "extract/meetings.h"
 #include "extract/scan_meetings.h"
 
-#include <assert.h>
-
 /* In terms. Z3 spends little on a larger question, and each guess costs much. */
 enum { LARGEST_GUESSED = 30000 };
-
-/* `row` has the guard and the address that the sides before this one give. */
-static void add_rows(Terms *t, Arena *arena, const UnknownBox *box, unsigned axis, Piece row, Pieces *rows) {
-    if (axis == box->side_count) {
-        VEC_PUSH(arena, *rows, piece_at(t, row.guard, row.address, box->row_bytes, row.lanes));
-        return;
-    }
-    const BoxSide *side = &box->sides[axis];
-    for (uint64_t index = 0; index < side->count; index++) {
-        Value at = apply_to(t, T_ADD, side->first, index * side->step);
-        Piece inner = {.guard = apply(t, T_AND, row.guard, apply_to(t, T_ULT, at, side->size)),
-                       .address = apply(t, T_ADD, row.address, apply_to(t, T_MUL, at, side->stride)),
-                       .lanes = row.lanes};
-        if (!same_value(inner.guard, known(0))) add_rows(t, arena, box, axis + 1, inner, rows);
-    }
-}
-
-static Pieces pieces_of(Terms *t, Arena *arena, const Extraction *extraction, const Op *op) {
-    assert(op->kind == OP_ACCESS);
-    Pieces pieces = {0};
-    const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, op);
-    if (symbolic && symbolic->boxes.count) {
-        VEC_EACH (box, symbolic->boxes)
-            add_rows(t, arena, box, 0, (Piece){.guard = known(1), .address = box->start, .lanes = op->lanes}, &pieces);
-        return pieces;
-    }
-    if (symbolic && symbolic->size) {
-        EACH_LANE (lane, op->lanes)
-            if (!same_value(symbolic->address[lane], known(0)))
-                VEC_PUSH(arena, pieces,
-                         piece_at(t, symbolic->guard[lane], symbolic->address[lane], symbolic->size, LANE_BIT(lane)));
-        return pieces;
-    }
-    const Shape *shape = &extraction->skeleton->shapes.at[op->access.shape];
-    for (const Run *run = shape->runs; run < shape->runs + shape->count; run++) {
-        Value start = known(op->address + (uint64_t)run->offset);
-        Lanes lanes = run->lanes & op->lanes;
-        if (lanes && !symbolic) VEC_PUSH(arena, pieces, piece_at(t, known(1), start, run->length, lanes));
-        /* Data may pick any one of the lanes, and yet never two. */
-        EACH_LANE (lane, symbolic ? lanes : 0)
-            VEC_PUSH(arena, pieces, piece_at(t, symbolic->guard[lane], start, run->length, LANE_BIT(lane)));
-    }
-    return pieces;
-}
-
-/* An access is compared with many others, and its addresses may be long sums. */
-static Pieces kept_pieces_of(Terms *t, Arena *scratch, const Extraction *extraction, const Op *op) {
-    SymbolicLog *log = extraction->symbolic;
-    const SymbolicAccess *symbolic = symbolic_access(log, op);
-    if (!symbolic || !symbolic->size) return pieces_of(t, scratch, extraction, op);
-    Arena *arena = log->arena;
-    uint32_t *index = map_slot(arena, &log->pieces_by_time, KEY(op->time, op->lanes));
-    if (*index) return *log->pieces.at[*index - 1];
-    Pieces pieces = pieces_of(t, arena, extraction, op);
-    survey_pieces(t, arena, &pieces);
-    VEC_PUSH(arena, log->pieces, arena_copy(arena, &pieces, sizeof pieces));
-    *index = (uint32_t)log->pieces.count;
-    return pieces;
-}
 
 static bool is_unbounded(const Extraction *extraction, const Op *access) {
     const SymbolicAccess *symbolic = symbolic_access(extraction->symbolic, access);
@@ -122,10 +61,10 @@ Possibility extractor_collide(Extractor *extractor, Arena *arena, const Extracti
                               const Op *second, bool has_program_order, Value *condition, const char **obstacle) {
     Meeting meeting = {.extractor = extractor,
                        .extraction = extraction,
-                       .mine = kept_pieces_of(&extractor->terms, arena, extraction, first),
-                       .theirs = kept_pieces_of(&extractor->terms, arena, extraction, second),
+                       .mine = pieces_of(&extractor->terms, arena, extraction, first),
+                       .theirs = pieces_of(&extractor->terms, arena, extraction, second),
                        .has_program_order = has_program_order};
-    if (are_wholly_apart(&meeting)) return IMPOSSIBLE;
+    if (are_wholly_apart(&extractor->terms, &meeting.mine, &meeting.theirs)) return IMPOSSIBLE;
     Map *open_sites = &extraction->symbolic->open_sites;
     const uint32_t sites[] = {first->site, second->site};
     bool lacks_range = is_unbounded(extraction, first) || is_unbounded(extraction, second);

@@ -25,16 +25,13 @@ static void add_conjuncts(const Proof *proof, Value truth, Indexes *conjuncts) {
     }
 }
 
-/* Takes what the guards of all its lanes have in common. */
-static void suppose_access(Proof *proof, const SymbolicLog *log, const Op *access) {
-    const SymbolicAccess *symbolic = symbolic_access(log, access);
-    if (!symbolic) return;
-    const Value *guards = symbolic->guard;
+/* What the guards of all its lanes have in common. */
+static Indexes common_conjuncts(const Proof *proof, Arena *arena, const Value guards[WARP_SIZE], Lanes lanes) {
     Map counts = {0};
     Indexes conjuncts = {0};
     uint32_t seen = 0;
     Value last = known(0);
-    EACH_LANE (lane, access->lanes) {
+    EACH_LANE (lane, lanes) {
         if (seen && same_value(guards[lane], last)) continue;
         last = guards[lane];
         conjuncts.count = 0;
@@ -45,8 +42,21 @@ static void suppose_access(Proof *proof, const SymbolicLog *log, const Op *acces
         }
         seen++;
     }
+    Indexes common = {0};
     VEC_EACH (conjunct, conjuncts)
-        if (map_get(&counts, KEY(*conjunct)) == seen) map_add(proof->arena, &proof->holds, KEY(*conjunct));
+        if (map_get(&counts, KEY(*conjunct)) == seen) VEC_PUSH(arena, common, *conjunct);
+    return common;
+}
+
+static void suppose_access(Proof *proof, SymbolicLog *log, const Op *access) {
+    const SymbolicAccess *symbolic = symbolic_access(log, access);
+    if (!symbolic) return;
+    uint32_t *index = map_slot(log->arena, &log->conjuncts_by_time, KEY(access->time, access->lanes));
+    if (!*index) {
+        VEC_PUSH(log->arena, log->conjuncts, common_conjuncts(proof, log->arena, symbolic->guard, access->lanes));
+        *index = (uint32_t)log->conjuncts.count;
+    }
+    VEC_EACH (conjunct, log->conjuncts.at[*index - 1]) map_add(proof->arena, &proof->holds, KEY(*conjunct));
 }
 
 static bool some_barrier_runs(Proof *proof) {
@@ -104,7 +114,7 @@ static bool do_values_matter(const Extractor *extractor, const Op *first, const 
            (a_has_values || b_has_values);
 }
 
-static bool is_ordered(Extractor *extractor, const SymbolicLog *log, WarpOp first, WarpOp second, bool either_way) {
+static bool is_ordered(Extractor *extractor, SymbolicLog *log, WarpOp first, WarpOp second, bool either_way) {
     const WarpSyncs *ours = syncs_of(log, first.warp);
     const WarpSyncs *theirs = syncs_of(log, second.warp);
     if (!ours || !theirs || ours->cta != theirs->cta || !is_plain(first.op) || !is_plain(second.op)) return false;

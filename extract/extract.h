@@ -220,6 +220,8 @@ Value extractor_in_run_order(Extractor *extractor, const Extraction *extraction,
 bool extractor_shows_in_run_order(Extractor *extractor, const Extraction *extraction, Value condition);
 /* Narrows the footprints that tickets index. They then tell which accesses may meet, but no longer where. */
 void extractor_give_tickets_slots(Extractor *extractor, const Extraction *extraction);
+/* Likewise those of clusters that each fill the part of an array behind what the earlier ones have counted. */
+void extractor_give_tiles_slots(Extractor *extractor, const Extraction *extraction);
 
 /* The inputs that lead to this scenario and meet `condition`, or else are among the `others`. */
 Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others);

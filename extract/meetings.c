@@ -10,10 +10,6 @@
 /* After so many new lemmas there may be one for every pair, and it is quicker to look for a real collision. */
 enum { LEMMAS_BEFORE_GUESS = 3 };
 
-Piece piece_at(const Terms *terms, Value guard, Value address, uint64_t size, Lanes lanes) {
-    return (Piece){guard, address, size, lanes, .span = span_of(terms, address, guard)};
-}
-
 bool may_overlap(const Piece *a, const Piece *b) {
     Span distance = span_difference(a->span, b->span);
     return span_clip(&distance, 1 - a->size, b->size - 1);
@@ -38,61 +34,6 @@ static bool are_plainly_apart(const Meeting *meeting, const Piece *a, const Piec
     return are_in_order(meeting, a, b) || !may_overlap(a, b) ||
            differ_beyond(&meeting->extractor->terms, (Given){{a->guard, b->guard}}, a->address, b->address,
                          (uint32_t)a->size, (uint32_t)b->size);
-}
-
-static bool has_index(const Indexes *indexes, uint32_t index) {
-    VEC_EACH (other, *indexes)
-        if (*other == index) return true;
-    return false;
-}
-
-/* Whether `high` begins at least `gap` above `low`, as sums. */
-static bool begins_above(const Terms *terms, const Piece *high, const Piece *low, Value given, uint64_t gap) {
-    Count difference, subtrahend;
-    CountExtremes extremes;
-    count_of(terms, high->address, (Given){{high->guard}}, &difference);
-    count_of(terms, low->address, (Given){{low->guard}}, &subtrahend);
-    return count_add(&difference, &subtrahend, UINT64_MAX) &&
-           count_extremes(terms, &difference, (Given){{given}}, &extremes) && extremes.least >= (int64_t)gap &&
-           extremes.most <= UINT32_MAX;
-}
-
-void survey_pieces(const Terms *terms, Arena *arena, Pieces *pieces) {
-    if (!pieces->count) return;
-    Indexes candidates = consequences_of(terms, pieces->at->guard);
-    VEC_EACH (candidate, candidates) {
-        bool is_common = true;
-        for (size_t index = 1; index < pieces->count && is_common; index++) {
-            Indexes own = consequences_of(terms, pieces->at[index].guard);
-            is_common = has_index(&own, *candidate);
-        }
-        if (is_common) VEC_PUSH(arena, pieces->premises, *candidate);
-    }
-    pieces->ascend = true;
-    for (const Piece *piece = pieces->at + 1; piece < pieces->at + pieces->count && pieces->ascend; piece++)
-        pieces->ascend = begins_above(terms, piece, piece - 1, known(1), 0);
-}
-
-/* A piece that ends below one of the other's ends below all that follow that one, so the two are merged. */
-static bool interleave(const Terms *terms, const Pieces *mine, const Pieces *theirs) {
-    const Piece *a = mine->at;
-    const Piece *b = theirs->at;
-    while (a < mine->at + mine->count && b < theirs->at + theirs->count) {
-        if (begins_above(terms, b, a, a->guard, a->size))
-            a++;
-        else if (begins_above(terms, a, b, b->guard, b->size))
-            b++;
-        else
-            return false;
-    }
-    return true;
-}
-
-bool are_wholly_apart(const Meeting *meeting) {
-    VEC_EACH (premise, meeting->mine.premises)
-        if (has_index(&meeting->theirs.premises, *premise ^ 1)) return true;
-    return meeting->mine.ascend && meeting->theirs.ascend &&
-           interleave(&meeting->extractor->terms, &meeting->mine, &meeting->theirs);
 }
 
 Value meets_one(const Meeting *meeting, const Piece *piece, const Piece *other) {
@@ -207,7 +148,16 @@ static Likeness likeness_of_meeting(const Meeting *meeting) {
     return likeness;
 }
 
+static bool are_all_plainly_apart(const Meeting *meeting) {
+    VEC_EACH (piece, meeting->mine)
+        VEC_EACH (other, meeting->theirs)
+            if (!are_plainly_apart(meeting, piece, other)) return false;
+    return true;
+}
+
 Possibility find_drawn_meeting(const Meeting *meeting, Value *condition) {
+    /* A likeness would take in every flag of a scan. */
+    if (!meeting->extraction->draws->draws.count && are_all_plainly_apart(meeting)) return IMPOSSIBLE;
     DrawLog *log = meeting->extraction->draws;
     Likeness likeness = likeness_of_meeting(meeting);
     if (map_get(&log->apart, likeness.hash, sizeof likeness.hash)) return IMPOSSIBLE;

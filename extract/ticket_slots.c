@@ -146,18 +146,6 @@ static bool arrays_stand_alone(Slots *slots) {
     return true;
 }
 
-static int by_offset(const void *a, const void *b) {
-    return COMPARE(((const Run *)a)->offset, ((const Run *)b)->offset);
-}
-
-static void make_move(Arena *arena, Skeleton *skeleton, Move *move) {
-    qsort(move->runs, move->count, sizeof(Run), by_offset);
-    int64_t start = move->runs[0].offset;
-    for (size_t index = 0; index < move->count; index++) move->runs[index].offset -= start;
-    move->op->address = (uint64_t)start;
-    move->op->access.shape = skeleton_shape(arena, skeleton, move->runs, move->count);
-}
-
 static uint64_t *number_slots(Arena *arena, const Terms *terms, const DrawLog *log) {
     uint64_t *slots = NEW_ARRAY(arena, uint64_t, log->draws.count);
     VEC_EACH (dispenser, log->dispensers) {
@@ -171,12 +159,13 @@ static uint64_t *number_slots(Arena *arena, const Terms *terms, const DrawLog *l
 }
 
 void extractor_give_tickets_slots(Extractor *extractor, const Extraction *extraction) {
-    if (!extraction_has_draws(extraction)) return;
+    if (!extraction_has_draws(extraction) || !extraction->draws->dispensers.count) return;
     Slots slots = {.extractor = extractor, .extraction = extraction, .arena = arena_new()};
     slots.slots = number_slots(slots.arena, &extractor->terms, extraction->draws);
     EACH_OP (op, cta, extraction->skeleton)
         if (op->kind == OP_ACCESS && op->space == SPACE_GLOBAL && !plan_move(&slots, op)) note_other(&slots, op);
     if (arrays_stand_alone(&slots))
-        VEC_EACH (move, slots.moves) make_move(extraction->draws->arena, extraction->skeleton, move);
+        VEC_EACH (move, slots.moves)
+            skeleton_move_access(extraction->draws->arena, extraction->skeleton, move->op, move->runs, move->count);
     arena_free(slots.arena);
 }

@@ -57,7 +57,8 @@
 #define ASSUME_STREAMS_OVERLAP 46
 #define ASSUME_LAUNCHES_END_IN_ORDER 47
 #define ASSUME_RUNTIME_CALLS_SUCCEED 48
-#define ASSUMPTION_END 49
+#define ASSUME_SHORT_VECTORS_ARE_WHOLE 49
+#define ASSUMPTION_END 50
 
 /* Each one's name, default policy and meaning. */
 #define ASSUMPTIONS(X)                                                                                                 \
@@ -132,6 +133,8 @@
     X(STREAMS_OVERLAP, "streams-overlap", WARN, "launches that may overlap on one device really run at once")          \
     X(LAUNCHES_END_IN_ORDER, "launches-end-in-order", WARN,                                                            \
       "a dependent launch that never waits still ends after the launch before it")                                     \
-    X(RUNTIME_CALLS_SUCCEED, "runtime-calls-succeed", ASSUME, "a kernel's launches and allocations find room")
+    X(RUNTIME_CALLS_SUCCEED, "runtime-calls-succeed", ASSUME, "a kernel's launches and allocations find room")         \
+    X(SHORT_VECTORS_ARE_WHOLE, "short-vectors-are-whole", ASSUME,                                                      \
+      "a strong load of a vector of up to 8 bytes gets all its items from one store")
 
 #endif

@@ -90,3 +90,15 @@ Interval access_hull(const Skeleton *skeleton, const Op *access) {
         bytes.end = MAX(bytes.end, access->address + (uint64_t)run->offset + run->length);
     return bytes;
 }
+
+static int by_offset(const void *a, const void *b) {
+    return COMPARE(((const Run *)a)->offset, ((const Run *)b)->offset);
+}
+
+void skeleton_move_access(Arena *arena, Skeleton *skeleton, Op *access, Run *runs, size_t count) {
+    qsort(runs, count, sizeof *runs, by_offset);
+    int64_t start = runs->offset;
+    for (size_t index = 0; index < count; index++) runs[index].offset -= start;
+    access->address = (uint64_t)start;
+    access->access.shape = skeleton_shape(arena, skeleton, runs, count);
+}

@@ -218,6 +218,8 @@ static inline bool op_is_counted_spin(const Op *op) {
 }
 /* From its first byte to its last. */
 Interval access_hull(const Skeleton *skeleton, const Op *access);
+/* Gives an access these runs, whose offsets are addresses. It sorts and changes them. */
+void skeleton_move_access(Arena *arena, Skeleton *skeleton, Op *access, Run *runs, size_t count);
 /* Bytes that several lanes touch count for each. */
 int64_t bytes_of_all_lanes(const Skeleton *skeleton, const Op *access);
 

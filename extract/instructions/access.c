@@ -14,6 +14,7 @@
 #include "extract/machine/pointers.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/spread.h"
+#include "extract/machine/status_values.h"
 #include "extract/machine/statuses.h"
 #include "extract/machine/tables.h"
 #include "extract/machine/tallies.h"
@@ -154,6 +155,7 @@ void run_load(Step *step) {
 }
 
 void run_store(Step *step) {
+    for (unsigned index = 0; index < 2; index++) settle_look_backs(step, operand(step->insn, index));
     if (run_for_each_object(step, 0, run_store)) return;
     const Operand *values = operand(step->insn, 1);
     unsigned piece;

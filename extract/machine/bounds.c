@@ -13,6 +13,7 @@
 #include "extract/machine/unknown.h"
 #include "extract/terms/guess.h"
 #include "extract/terms/linear.h"
+#include "extract/terms/totals.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
 enum { FEW_PROBED = 1 << 10, MOST_PROBED = 1 << 16 };
@@ -267,8 +268,27 @@ static void report_drawn_overrun(Step *step, const Spread *spread, Value overrun
     stop(step, "what follows a bad address is undefined");
 }
 
+/* A tile's items go behind those of all earlier tiles. The room that is left for them is least if all of those count.
+ */
+static bool fits_behind_count(const Machine *machine, Totals *totals, const Index *index) {
+    const Terms *t = machine->terms;
+    Count offset, flags, room;
+    CountExtremes all, of_flags;
+    count_of(t, index->offset, (Given){{index->guard}}, &offset);
+    if (!count_is_long(&offset) || !count_extremes(t, &offset, (Given){{index->guard}}, &all) || all.least < 0)
+        return false;
+    count_take_flags(&offset, &flags);
+    if (!count_extremes(t, &flags, (Given){0}, &of_flags)) return false;
+    count_clear(&room);
+    room.constant = (uint64_t)(index->last - of_flags.most);
+    return count_add(&room, &offset, UINT64_MAX) &&
+           is_never_negative(totals, machine->extractor->solver, &room, index->guard);
+}
+
 void check_unknown_addresses(Step *step, Spread *spread) {
     Terms *t = step->terms;
+    Totals totals;
+    totals_begin(&totals, t);
     Bounding b = {.step = step, .arena = arena_new()};
     Value drawn_overruns = known(0);
     EACH_LANE (lane, spread->unsure) {
@@ -281,8 +301,10 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         if (index.last < 0 && report_if(step, index.guard, "an access is larger than all that it indexes")) break;
         if (index.last < 0) continue;
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
+        if (fits_behind_count(step->machine, &totals, &index)) continue;
         if (!judge_drawn_index(step->machine, &index, &drawn_overruns)) VEC_PUSH(b.arena, b.indexes, index);
     }
+    totals_end(&totals);
     if (!same_value(drawn_overruns, known(0))) report_drawn_overrun(step, spread, drawn_overruns);
     if (b.indexes.count && !has_ended(step)) check_sides(&b, spread);
     if (!has_ended(step) && spread->unsure & ~spread->aligned) check_alignment(&b, spread);

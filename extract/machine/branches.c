@@ -184,14 +184,16 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
     RunningWarp *warp = step->warp;
     Program *program = step->machine->program;
     Lanes lanes = condition->unsure | (truth ? condition->holds : step->lanes & ~condition->holds);
-    const Indexes *written = start == NO_PC ? &step->insn->defs : &stretch_of_side(program, step->pc, start)->written;
+    const Indexes *written = start == NO_PC ? &step->insn->defs : &stretch_of_side(program, step->pc, start)->kept;
     g_autofree Snapshot *before = g_new(Snapshot, written->count);
     save(step, written, before);
     Snapshot guard, here;
     /* Only a loop needs the solver to say when it ends; an impossible side elsewhere is ruled out if it races. */
     bool may_go_on = start != NO_PC && warp->guard_depth > 2 && can_leave_loop(program, step->pc);
     /* A look-back ends at a word that has only one status, which needs no solver to see. */
-    may_go_on &= !step->machine->extraction->draws->statuses.reads.count;
+    may_go_on &=
+        !step->machine->extraction->draws->statuses.reads.count ||
+        !(condition->unsure && taints(step->terms, condition->of[first_lane(condition->unsure)]) & TAINT_ARBITRARY);
     Value anywhere = known(lanes != condition->unsure);
     EACH_LANE (lane, condition->unsure) {
         guard[lane] = lane_value(&warp->guard, lane);
@@ -254,7 +256,7 @@ static void take_both_sides(Step *step, const Condition *condition, uint32_t tar
     } else if (target == NO_PC) {
         run_side(step, condition, true, NO_PC);
     } else {
-        const Indexes *written = &stretch_of_side(step->machine->program, step->pc, target)->written;
+        const Indexes *written = &stretch_of_side(step->machine->program, step->pc, target)->kept;
         g_autofree Snapshot *before = g_new(Snapshot, written->count);
         save(step, written, before);
         run_side(step, condition, true, target);

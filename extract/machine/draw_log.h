@@ -65,6 +65,7 @@ typedef struct {
 typedef struct {
     Value value;
     uint32_t missing; /* 1 + the register that holds it, if that is not computed */
+    uint32_t time;    /* of the last op before the store */
 } Status;
 
 /* The bytes of one item of a strong store, or of a spin. */
@@ -84,6 +85,8 @@ typedef struct {
     Map word_by_byte; /* to 1 + an index */
     Map reads;        /* by thread and address */
     Map liveness;     /* retries.c: by pc and register, 1 + whether it is live */
+    Map choices;      /* status_values.c: by the unknown that picks a word's value, how near that word is, from 1 */
+    unsigned failed_sums;
 } StatusLog;
 
 /* Of one run. */

@@ -68,7 +68,7 @@ static bool may_read_hidden_value(const Machine *machine, Value value) {
 
 bool stops_drawing_for(Machine *machine, Value value) {
     const DrawLog *log = machine->extraction->draws;
-    if (!log->has_results) return false;
+    if (!log->has_results || !(taints(machine->terms, value) & (TAINT_OPAQUE | TAINT_ARBITRARY))) return false;
     Indexes leaves = {0};
     term_leaves(machine->terms, machine->arena, value, &leaves);
     VEC_EACH (leaf, leaves) {
@@ -84,7 +84,7 @@ bool stops_drawing_for(Machine *machine, Value value) {
 
 bool is_loosened_by_draws(const Machine *machine, Value value, bool trusts_inputs) {
     const DrawLog *log = machine->extraction->draws;
-    if (!log->has_results) return false;
+    if (!log->has_results || !(taints(machine->terms, value) & (TAINT_OPAQUE | TAINT_ARBITRARY))) return false;
     Indexes leaves = {0};
     term_leaves(machine->terms, machine->arena, value, &leaves);
     bool has_ticket = false;

@@ -67,12 +67,15 @@ void skip_store(Step *step, uint64_t key, uint64_t size) {
 }
 
 static void forget_values(Step *step, const Place *place, Shape shape) {
+    int64_t done = INT64_MIN; /* the runs of lanes with unknown addresses mostly overlap */
     for (const Run *run = shape.runs; run < shape.runs + shape.count; run++) {
-        uint64_t key = place->key + (uint64_t)run->offset;
+        int64_t start = MAX(run->offset, done);
+        done = MAX(run->offset + run->length, done);
+        if (start == done) continue;
         if (step->insn->needs_data)
-            memory_clobber(step->machine, key, run->length);
+            memory_clobber(step->machine, place->key + (uint64_t)start, (uint64_t)(done - start));
         else
-            skip_store(step, key, run->length);
+            skip_store(step, place->key + (uint64_t)start, (uint64_t)(done - start));
     }
 }
 

@@ -23,6 +23,21 @@ void count_sync_fork(Machine *machine) {
     machine->progress.halted = true;
 }
 
+bool lets_others_catch_up(Step *step) {
+    const Insn *insn = step->insn;
+    RunningWarp *warp = step->warp;
+    if (step->machine->extractor->guarded_syncs != GUARDED_SYNCS_DROPPED || !insn->sliced || insn->must_split)
+        return false;
+    if (insn->form->opcode != I_BRA || !insn->guard.kind || !read_arg(step, &insn->guard, first_lane(step->lanes)).term)
+        return false;
+    Program *program = step->machine->program;
+    unsigned effects = stretch_of_side(program, step->pc, insn->targets.at[0])->effects |
+                       stretch_of_side(program, step->pc, step->pc + 1)->effects;
+    if (!(effects & EFFECT_BIT(BARRIER))) return false;
+    warp->has_let_others_run = !warp->has_let_others_run;
+    return warp->has_let_others_run;
+}
+
 /* Whether just these lanes are here, and either all of them or none in any real run. */
 static bool go_as_one(const Step *step, Lanes members) {
     const RunningWarp *warp = step->warp;

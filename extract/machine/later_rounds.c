@@ -66,6 +66,7 @@ void rounds_restore(const LaterRounds *rounds) {
 }
 
 bool may_outlast(Step *step, uint64_t count) {
+    enum { FEW_ROUNDS = 8 };
     Arena *arena = arena_new();
     const ThreadLoop *loop = find_thread_loop(arena, step->machine->program, step->pc);
     LaterRounds rounds = loop ? later_rounds(arena, step, loop) : (LaterRounds){0};
@@ -76,6 +77,8 @@ bool may_outlast(Step *step, uint64_t count) {
         for (uint64_t round = 0; round < count && !same_value(goes_on, known(0)); round++) {
             rounds_test(&rounds, known(round));
             goes_on = apply(step->terms, T_AND, goes_on, rounds_staying(&rounds, lane));
+            if (round == FEW_ROUNDS && solver_refutes_cheaply(step->machine->extractor->solver, goes_on))
+                goes_on = known(0);
         }
         rounds_restore(&rounds);
     }

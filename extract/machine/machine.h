@@ -5,7 +5,8 @@
  *   lanes        gather, guarded_syncs, divergence, holds, rounds, signals, dependency, launch_order
  *   accesses     flags, coherence, counters, histories, ticket_reach, spread, agreement, bounds, overruns,
  *                pointers, footprints, places, pending, uninitialized, tallies, index_limits, heap
- *   choices      faults, unknown, draws, statuses, retries, dispensers, draw_facts, peeks, polls, witness
+ *   choices      faults, unknown, draws, statuses, status_values, retries, dispensers, draw_facts, peeks, polls,
+ *                witness
  *   values       memory, lookahead, alu, alu_float, float_ranges, quick, registers, areas
  *   the record   record, script, and this file */
 #ifndef WARPSPIN_EXTRACT_MACHINE_MACHINE_H

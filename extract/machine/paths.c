@@ -4,6 +4,7 @@
 
 #include "extract/machine/branches.h"
 #include "extract/machine/divergence.h"
+#include "extract/machine/guarded_syncs.h"
 #include "extract/machine/polls.h"
 #include "extract/machine/quick.h"
 #include "extract/machine/record.h"
@@ -158,6 +159,11 @@ static bool run_path(Machine *machine, RunningWarp *warp, Path path) {
         Step step = step_at(machine, warp, pc, path.lanes);
         count_instruction(machine);
         if (has_ended(&step)) return true;
+        if (insn->form->effect == EFFECT_BRANCH && machine->hooks->is_full_run && lets_others_catch_up(&step)) {
+            place_lanes(warp, (Path){.lanes = path.lanes, .pc = pc, .rank = rank_at(program, pc)});
+            warp->yielded = true;
+            return true;
+        }
         if (insn->witnesses.count && machine->hooks->see_witnesses) machine->hooks->see_witnesses(&step);
         if (machine->hooks->pauses && machine->hooks->pauses(&step)) {
             place_lanes(warp, (Path){.lanes = path.lanes, .pc = pc, .rank = rank_at(program, pc), .tried = true});

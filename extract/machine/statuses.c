@@ -4,14 +4,12 @@
 
 #include "extract/machine/divergence.h"
 #include "extract/machine/draws.h"
-#include "extract/machine/memory.h"
 #include "extract/machine/record.h"
 #include "extract/machine/registers.h"
 #include "extract/machine/retries.h"
+#include "extract/machine/status_values.h"
 #include "extract/program/purpose.h"
 #include "skeleton/warps.h"
-
-enum { MOST_STATUSES = 8, DEEPEST_LOOK = 6 };
 
 static bool are_known_global(const Spread *spread) {
     EACH_LANE (lane, spread->valid)
@@ -61,41 +59,11 @@ void note_statuses(Step *step, const Spread *spread, unsigned piece) {
             word->is_disordered |= word->reader || (word->written.count && word->writer != thread_of(step, lane));
             word->writer = thread_of(step, lane);
             word->cluster = cluster_of(step);
-            Status status = {.missing =
-                                 arg->kind == ARG_REGISTER && !machine->program->needed[arg->reg] ? arg->reg + 1 : 0};
+            bool is_missing = arg->kind == ARG_REGISTER && !machine->program->needed[arg->reg];
+            Status status = {.missing = is_missing ? arg->reg + 1 : 0, .time = machine->recording.time};
             if (!status.missing) status.value = truncated(step->terms, read_arg(step, arg, lane), 8 * piece);
             VEC_PUSH(machine->arena, word->written, status);
         }
-}
-
-/* The bits of a value that are surely set, and those that may be. */
-typedef struct {
-    uint64_t sure, possible;
-} Bits;
-
-static Bits bits_of(const Terms *terms, Value value, unsigned depth) {
-    if (!value.term) return (Bits){value.bits, value.bits};
-    const Term *term = &terms->all.at[value.term];
-    if (term->op != T_OR || !depth)
-        return (Bits){0, UINT64_MAX >> __builtin_clzll(term->high | 1) & ~low_bits(term->zeros)};
-    Bits first = bits_of(terms, as_value(terms, term->operands[0]), depth - 1);
-    Bits second = bits_of(terms, as_value(terms, term->operands[1]), depth - 1);
-    return (Bits){first.sure | second.sure, first.possible | second.possible};
-}
-
-/* Any of these values. Only their tags are kept, since each status may hold a sum of all before it. */
-static Value any_of(Step *step, const Value *values, size_t count, unsigned size) {
-    Terms *t = step->terms;
-    Value tag = known(0);
-    uint64_t open = 0;
-    for (size_t index = 0; index < count; index++) {
-        Bits bits = bits_of(t, values[index], DEEPEST_LOOK);
-        Value is_this = index ? opaque_value(step, 0, TAINT_OPAQUE | TAINT_ARBITRARY) : known(1);
-        tag = choose(t, is_this, known(bits.sure), tag);
-        open |= bits.possible & ~bits.sure;
-    }
-    if (!open) return tag;
-    return apply(t, T_OR, tag, apply_to(t, T_AND, opaque_value(step, size, TAINT_OPAQUE | TAINT_ARBITRARY), open));
 }
 
 static void note_wait(Step *step) {
@@ -111,21 +79,17 @@ static Value as_loaded(const Step *step, const StatusWord *word, Value value) {
     return as_type(step->terms, value, (Type){step->form->types[0].class, (uint8_t)(8 * word->size)});
 }
 
-/* False if the spin may never end: it rejects the word's last value. */
-static bool read_word(Step *step, Retries *retries, unsigned lane, const StatusWord *word, const Arg *result) {
-    Value accepted[MOST_STATUSES + 1];
-    size_t count = 0;
+/* By bit: the word's first value, and each that it is given. 0 if the spin may never end, as it rejects the last. */
+static uint32_t accepted_values(Step *step, Retries *retries, unsigned lane, const StatusItem *item) {
+    const StatusWord *word = &step->machine->extraction->draws->statuses.words.at[item->word];
+    uint32_t accepted = 0;
     for (size_t place = 0; place <= word->written.count; place++) {
-        Value value =
-            place ? word->written.at[place - 1].value : launch_value(step->machine, word->address, word->size);
-        if (!lanes_retry(retries, lane, result->reg, as_loaded(step, word, value)))
-            accepted[count++] = value;
-        else if (place == word->written.count)
-            return false;
+        Value value = as_loaded(step, word, status_value(step->machine, word, place));
+        accepted |= (uint32_t)!lanes_retry(retries, lane, item->result->reg, value) << place;
     }
-    if (count <= word->written.count) note_wait(step);
-    write_arg(step, result, LANE_BIT(lane), as_loaded(step, word, any_of(step, accepted, count, word->size)));
-    return true;
+    if (!(accepted >> word->written.count)) return 0;
+    if (accepted != low_bits(word->written.count + 1)) note_wait(step);
+    return accepted;
 }
 
 static bool demands_values(Machine *machine, const StatusWord *word) {
@@ -139,15 +103,40 @@ static bool demands_values(Machine *machine, const StatusWord *word) {
 }
 
 /* False if the word is none that this can follow. */
-static bool read_status(Step *step, Retries *retries, unsigned lane, Interval bytes, const Arg *result) {
+static bool read_status(Step *step, Retries *retries, unsigned lane, Interval bytes, StatusItem *item) {
     DrawLog *log = step->machine->extraction->draws;
     StatusWord *word = word_at(log, bytes.start, (unsigned)(bytes.end - bytes.start));
     word->reader = step->pc + 1;
+    item->word = (uint32_t)(word - log->statuses.words.at);
     /* A second read is a retry that was not foreseen. */
     if (!map_add(log->arena, &log->statuses.reads, KEY(thread_of(step, lane), bytes.start))) return false;
     if (word->is_disordered || word->written.count > MOST_STATUSES) return false;
     if (word->written.count && word->cluster >= cluster_of(step)) return false;
-    return demands_values(step->machine, word) || read_word(step, retries, lane, word, result);
+    if (demands_values(step->machine, word)) return true;
+    item->accepted = accepted_values(step, retries, lane, item);
+    return item->accepted;
+}
+
+/* Likewise for all that one lane reads. */
+static bool read_in_lane(Step *step, Retries *retries, unsigned lane, uint64_t address, unsigned piece) {
+    const Operand *results = operand(step->insn, 0);
+    StatusItem items[MOST_STATUS_ITEMS];
+    size_t count = 0;
+    if (results->count > MOST_STATUS_ITEMS) return false;
+    for (unsigned index = 0; index < results->count; index++) {
+        const Arg *result = &results->items[index];
+        if (result->kind != ARG_REGISTER || !step->machine->program->needed[result->reg]) continue;
+        items[count] = (StatusItem){.result = result};
+        if (!read_status(step, retries, lane, interval_at(address + (uint64_t)index * piece, piece), &items[count++]))
+            return false;
+        if (has_ended(step)) return true;
+    }
+    choose_statuses(step, items, count, piece * results->count);
+    for (const StatusItem *item = items; item < items + count; item++) {
+        const StatusWord *word = &step->machine->extraction->draws->statuses.words.at[item->word];
+        write_arg(step, item->result, LANE_BIT(lane), as_loaded(step, word, item->value));
+    }
+    return true;
 }
 
 void read_statuses(Step *step, const Spread *spread, unsigned piece) {
@@ -162,16 +151,11 @@ void read_statuses(Step *step, const Spread *spread, unsigned piece) {
     if (machine->script.turns.count) return keep_exact_order(machine, step->pc);
     machine->extraction->draws->has_results = true;
     if (lane_count(step->lanes) > 1) rely_on(machine, ASSUME_CONVERGED_LANES);
-    const Operand *results = operand(step->insn, 0);
     Retries retries = {.load = step};
-    for (unsigned index = 0; index < results->count; index++) {
-        const Arg *result = &results->items[index];
-        if (result->kind != ARG_REGISTER || !machine->program->needed[result->reg]) continue;
-        for (Lanes left = step->lanes; left && !has_ended(step); left &= left - 1) {
-            unsigned lane = first_lane(left);
-            Interval bytes = interval_at(spread->places[lane].address + (uint64_t)index * piece, piece);
-            if (!read_status(step, &retries, lane, bytes, result)) return keep_exact_order(machine, step->pc);
-        }
+    for (Lanes left = step->lanes; left && !has_ended(step); left &= left - 1) {
+        unsigned lane = first_lane(left);
+        if (!read_in_lane(step, &retries, lane, spread->places[lane].address, piece))
+            return keep_exact_order(machine, step->pc);
     }
     settle_results(step);
 }

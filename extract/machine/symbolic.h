@@ -61,8 +61,10 @@ typedef struct SymbolicLog {
     VEC(Written) written;
     Map written_by_time;
     Map open_sites; /* collide.c: the pairs of instructions whose collision rests on an index with no range */
-    VEC(const struct Pieces *) pieces; /* collide.c, like the next */
+    VEC(const struct Pieces *) pieces; /* pieces.c, like the next */
     Map pieces_by_time;
+    VEC(Indexes) conjuncts; /* dropped_order.c, like the next: those that the guards of an access share */
+    Map conjuncts_by_time;
     VEC(WarpSyncs) dropped;
     Map dropped_by_warp;
 } SymbolicLog;

@@ -74,8 +74,8 @@ typedef struct {
     Register guard;    /* the condition under which the lanes are here */
     uint32_t guard_pc; /* the outermost branch whose sides are both being taken, or NO_PC */
     unsigned guard_depth;
-    bool has_skipped_barrier; /* guarded_syncs.c */
-    uint32_t tallied_places;  /* tallies.c */
+    bool has_skipped_barrier, has_let_others_run; /* guarded_syncs.c */
+    uint32_t tallied_places;                      /* tallies.c */
 
     /* Lanes that run apart: divergence.c and gather.c */
     Lanes apart;                 /* lanes that have synchronized on their own since the warp last met */

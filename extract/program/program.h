@@ -189,6 +189,7 @@ typedef struct {
     bool has_marked_seeds;
     bool has_sought_orders, has_orders; /* see orders_by_flags */
     bool *needed, *tracked;
+    bool *is_temporary; /* by register; NULL until stretch.c needs it */
     bool has_all_frame_stores;
     uint32_t version;                     /* grows with the slice */
     VEC(Placement) placements;            /* the parameters come first, one for each argument of the launch */

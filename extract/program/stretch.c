@@ -30,9 +30,34 @@ bool register_is_live(const Program *program, uint32_t from, uint32_t reg) {
     return false;
 }
 
+static void note_mention(Program *program, const Insn *insn, const Arg *arg, bool is_result) {
+    if (arg->kind != ARG_REGISTER || !program->is_temporary[arg->reg]) return;
+    const Insn *definer = &program->insns.at[program->definers[arg->reg].at[0]];
+    program->is_temporary[arg->reg] =
+        definer->block == insn->block && (definer < insn || (definer == insn && is_result));
+}
+
+/* The registers that one instruction always sets, and that only the rest of its block names. */
+static void find_temporaries(Program *program) {
+    program->is_temporary = NEW_ARRAY(program->arena, bool, program->register_bits.count);
+    for (uint32_t reg = 0; reg < program->register_bits.count; reg++) {
+        const Insn *definer =
+            program->definers[reg].count == 1 ? &program->insns.at[program->definers[reg].at[0]] : NULL;
+        program->is_temporary[reg] =
+            definer && !definer->guard.kind && definer->form->effect == EFFECT_NONE && reg != program->carry;
+    }
+    VEC_EACH (insn, program->insns) {
+        note_mention(program, insn, &insn->guard, false);
+        for (uint32_t index = 0; index < insn->operand_count; index++)
+            for (uint32_t element = 0; element < insn->operands[index].count; element++)
+                note_mention(program, insn, item(insn, index, element), index == 0);
+    }
+}
+
 static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_t live_at) {
     Stretch *stretch = NEW(program->arena, Stretch);
     g_autofree bool *listed = g_new0(bool, program->register_bits.count);
+    if (!program->is_temporary) find_temporaries(program);
     VEC_EACH (index, *blocks)
         for (uint32_t pc = program->blocks.at[*index].first; pc < program->blocks.at[*index].end; pc++) {
             const Insn *insn = &program->insns.at[pc];
@@ -45,6 +70,7 @@ static const Stretch *summarize(Program *program, const Indexes *blocks, uint32_
                 if (program->needed[*reg] && !listed[*reg]) {
                     listed[*reg] = true;
                     VEC_PUSH(program->arena, stretch->written, *reg);
+                    if (!program->is_temporary[*reg]) VEC_PUSH(program->arena, stretch->kept, *reg);
                 }
         }
     stretch->live_at = live_at;

@@ -6,6 +6,7 @@
 typedef struct Stretch {
     unsigned effects; /* a bit for each Effect */
     Indexes written;  /* registers */
+    Indexes kept;     /* those of them that another block may read */
     uint32_t live_at; /* where stretch_live looks; NO_PC once it has */
     Indexes live;
     unsigned polls; /* instructions that may see another warp's signal */

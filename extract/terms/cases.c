@@ -125,29 +125,56 @@ static uint16_t add_node(Question *question, uint32_t id) {
     return index;
 }
 
-/* Whether some choices make the last node true. */
+/* So many cases are worked out side by side. */
+enum { BATCH = 64 };
+typedef uint64_t Batch[BATCH];
+
+/* With the operation a constant, the loop has no switch in it. */
+static inline __attribute__((always_inline)) void fold_batch(TermOp op, const Batch a, const Batch b, Batch result) {
+    for (unsigned index = 0; index < BATCH; index++) result[index] = term_fold(op, a[index], b[index]);
+}
+
+static void work_out(const Node *node, const Batch *values, Batch result) {
+    const uint64_t *a = values[node->operands[0]];
+    const uint64_t *b = values[node->operands[1]];
+    switch (node->op) {
+    case T_ITE:
+        for (unsigned index = 0; index < BATCH; index++)
+            result[index] = (a[index] ? b : values[node->operands[2]])[index];
+        break;
+    case T_ADD: fold_batch(T_ADD, a, b, result); break;
+    case T_AND: fold_batch(T_AND, a, b, result); break;
+    case T_XOR: fold_batch(T_XOR, a, b, result); break;
+    case T_SEXT: fold_batch(T_SEXT, a, b, result); break;
+    case T_EQ: fold_batch(T_EQ, a, b, result); break;
+    case T_SLT: fold_batch(T_SLT, a, b, result); break;
+    default: fold_batch(node->op, a, b, result);
+    }
+}
+
+/* Whether some choices make the last node true. A case's number has a digit for each choice; past the last they recur.
+ */
 static bool has_case(const Question *question) {
-    uint64_t *values = NEW_ARRAY(question->arena, uint64_t, question->nodes.count);
+    Batch *values = NEW_ARRAY(question->arena, Batch, question->nodes.count);
     uint32_t count = 1;
     VEC_EACH (node, question->nodes) count *= node->op == T_OPAQUE ? node->operands[0] : 1;
     assert(count <= question->choices->cases);
-    for (uint32_t number = 0; number < count; number++) {
-        uint64_t *value = values;
-        uint32_t digits = number; /* one for each choice */
+    for (uint32_t first = 0; first < count; first += BATCH) {
+        uint32_t weight = 1; /* of the next digit */
         VEC_EACH (node, question->nodes) {
-            const uint16_t *in = node->operands;
-            if (node->op == T_CONSTANT) {
-                *value++ = node->bits;
-            } else if (node->op == T_OPAQUE) {
-                *value++ = node->bits + digits % in[0];
-                digits /= in[0];
-            } else if (node->op == T_ITE) {
-                *value++ = values[in[values[in[0]] ? 1 : 2]];
-            } else {
-                *value++ = term_fold(node->op, values[in[0]], values[in[1]]);
+            uint64_t *own = values[node - question->nodes.at];
+            if (node->op == T_OPAQUE) {
+                for (uint32_t index = 0; index < BATCH; index++)
+                    own[index] = node->bits + (first + index) / weight % node->operands[0];
+                weight *= node->operands[0];
+            } else if (node->op != T_CONSTANT) {
+                work_out(node, values, own);
+            } else if (!first) {
+                for (unsigned index = 0; index < BATCH; index++) own[index] = node->bits;
             }
         }
-        if (values[question->nodes.count - 1]) return true;
+        for (unsigned index = 0; index < BATCH; index++)
+            if (values[question->nodes.count - 1][index]) return true;
     }
     return false;
 }

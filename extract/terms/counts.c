@@ -154,31 +154,33 @@ bool count_add(Count *count, const Count *other, uint64_t factor) {
     return true;
 }
 
-/* What the flags that are given change of the extremes that they would have if free. */
-static void heed_given(const Terms *terms, const Count *count, Given given, __int128_t *least, __int128_t *most) {
-    enum { MOST_HEEDED = 32 };
-    uint32_t heeded[MOST_HEEDED];
-    size_t heeded_count = 0;
-    for (size_t side = 0; side < LENGTH(given.at); side++) {
+uint64_t factor_of_atom(const Count *count, uint32_t number) {
+    EACH_ATOM_RUN (run, count)
+        if (run->first <= number && number < run->end) return run->factor;
+    return 0;
+}
+
+void count_put_in_given(const Terms *terms, Count *count, Given given) {
+    for (size_t side = 0; side < LENGTH(given.at) && count->run_count && is_flag_run(count->runs); side++) {
         Indexes truths = consequences_of(terms, given.at[side]);
         VEC_EACH (truth, truths) {
             uint32_t number = terms->counts->flag_of_truth.at[*truth] - 1;
-            int64_t factor = 0;
-            EACH_ATOM_RUN (run, count)
-                if (run->first <= number && number < run->end) factor = (int64_t)run->factor;
-            for (size_t index = 0; index < heeded_count; index++)
-                if (heeded[index] == number) factor = 0;
-            if (!factor || heeded_count == MOST_HEEDED) continue;
-            heeded[heeded_count++] = number;
-            *(factor > 0 ? least : most) += factor;
+            uint64_t factor = factor_of_atom(count, number);
+            if (!factor) continue;
+            Count one_less_flag;
+            copy_count(&one_less_flag, 1, &(AtomRun){number, number + 1, UINT64_MAX}, 1);
+            count_add(count, &one_less_flag, factor);
         }
     }
 }
 
-bool count_extremes(const Terms *terms, const Count *count, Given given, CountExtremes *extremes) {
-    __int128_t least = (int64_t)count->constant;
+bool count_extremes(const Terms *terms, const Count *whole, Given given, CountExtremes *extremes) {
+    Count count;
+    copy_count(&count, whole->constant, whole->runs, whole->run_count);
+    count_put_in_given(terms, &count, given);
+    __int128_t least = (int64_t)count.constant;
     __int128_t most = least;
-    EACH_ATOM_RUN (run, count) {
+    EACH_ATOM_RUN (run, &count) {
         int64_t factor = (int64_t)run->factor;
         if (factor >= HIGHEST_FACTOR || factor <= -HIGHEST_FACTOR) return false;
         __int128_t low = 0;
@@ -193,7 +195,6 @@ bool count_extremes(const Terms *terms, const Count *count, Given given, CountEx
         least += factor * (factor > 0 ? low : high);
         most += factor * (factor > 0 ? high : low);
     }
-    if (count->run_count && is_flag_run(count->runs)) heed_given(terms, count, given, &least, &most);
     *extremes = (CountExtremes){(int64_t)least, (int64_t)most};
     return least > -HIGHEST_VALUE && most < HIGHEST_VALUE;
 }
@@ -210,9 +211,15 @@ static bool pass_through_cut(const Terms *terms, const Term *cut, Given given, C
     return turns == (extremes.most + below) >> CUT_BITS;
 }
 
+/* An or with a constant that lies above all of the other operand is their sum. */
+static bool is_tagged(const Terms *terms, const Term *term) {
+    uint64_t tag = term->op == T_OR ? as_value(terms, term->operands[1]).bits : 0;
+    return terms->all.at[term->operands[0]].high < (tag & -tag);
+}
+
 /* How many of its operands a term is a sum of. */
 static unsigned addends_in(const Terms *terms, const Term *term) {
-    if (term->op == T_ADD || term->op == T_SUB) return 2;
+    if (term->op == T_ADD || term->op == T_SUB || is_tagged(terms, term)) return 2;
     if (term->op == T_MUL || term->op == T_SHL) return !as_value(terms, term->operands[1]).term;
     return is_cut(terms, term);
 }
@@ -233,7 +240,7 @@ static bool from_operands(const Terms *terms, const Term *term, Count *count) {
         return count_add(count, &last, term_fold(term->op, 1, as_value(terms, term->operands[1]).bits));
     recall(terms, term->operands[0], count);
     if (is_cut(terms, term)) return pass_through_cut(terms, term, (Given){0}, count);
-    return count_add(count, &last, term->op == T_ADD ? 1 : UINT64_MAX);
+    return count_add(count, &last, term->op == T_SUB ? UINT64_MAX : 1);
 }
 
 static void keep_count(const Terms *terms, uint32_t id) {
@@ -306,6 +313,19 @@ void count_of(const Terms *terms, Value value, Given given, Count *count) {
     work_out(terms, value.term);
     recall(terms, value.term, count);
     if (given.at[0].term || given.at[1].term) open_cuts(terms, given, 1, count);
+}
+
+bool counts_are_equal(const Count *a, const Count *b) {
+    return a->constant == b->constant && a->run_count == b->run_count &&
+           memcmp(a->runs, b->runs, a->run_count * sizeof *a->runs) == 0;
+}
+
+void count_take_flags(Count *count, Count *flags) {
+    size_t taken = 0;
+    while (taken < count->run_count && is_flag_run(&count->runs[taken])) taken++;
+    copy_count(flags, 0, count->runs, taken);
+    count->run_count -= taken;
+    memmove(count->runs, count->runs + taken, count->run_count * sizeof *count->runs);
 }
 
 bool count_is_long(const Count *count) {

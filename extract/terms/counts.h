@@ -41,14 +41,24 @@ static inline void count_clear(Count *count) { count->constant = count->run_coun
 void count_of(const Terms *terms, Value value, Given given, Count *count);
 /* Adds a multiple of `other`. False, with nothing added, if that takes too many runs. */
 bool count_add(Count *count, const Count *other, uint64_t factor);
+/* Each flag that is given becomes part of the constant. */
+void count_put_in_given(const Terms *terms, Count *count, Given given);
+/* 0 if it lacks that atom. */
+uint64_t factor_of_atom(const Count *count, uint32_t number);
 /* As whole numbers. False if they are too far from 0 for a sum of two. */
-bool count_extremes(const Terms *terms, const Count *count, Given given, CountExtremes *extremes);
+bool count_extremes(const Terms *terms, const Count *whole, Given given, CountExtremes *extremes);
 
 /* Numbers for some of the tests that hold if the condition does. Those of a test and its opposite differ in bit 0. */
 Indexes consequences_of(const Terms *terms, Value condition);
 /* A term that equals the atom with this number. */
 Value count_atom(const Terms *terms, uint32_t number);
 static inline bool is_flag_run(const AtomRun *run) { return run->first < FIRST_OTHER_ATOM; }
+static inline bool has_only_flags(const Count *count) {
+    return !count->run_count || is_flag_run(&count->runs[count->run_count - 1]);
+}
+bool counts_are_equal(const Count *a, const Count *b);
+/* Moves its flags to a count of their own. */
+void count_take_flags(Count *count, Count *flags);
 /* Whether it has more flags than Z3 can add up in good time. */
 bool count_is_long(const Count *count);
 

@@ -72,7 +72,5 @@ uint64_t factor_in(const Terms *terms, Value sum, Value part) {
     count_of(terms, sum, (Given){0}, &whole);
     const AtomRun *only = own.runs;
     if (own.run_count != 1 || only->end - only->first > 1) return 0;
-    EACH_ATOM_RUN (run, &whole)
-        if (run->first <= only->first && only->first < run->end) return run->factor / only->factor;
-    return 0;
+    return factor_of_atom(&whole, only->first) / only->factor;
 }

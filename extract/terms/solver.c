@@ -217,8 +217,13 @@ bool is_free_choice(const Terms *terms, Value condition) {
 static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     Arena *arena = arena_new();
     Values all = {0};
-    VEC_EACH (condition, *conditions)
-        if (!is_free_choice(solver->terms, *condition)) VEC_PUSH(arena, all, *condition);
+    bool has_left_out = false;
+    VEC_EACH (condition, *conditions) {
+        if (is_free_choice(solver->terms, *condition)) continue;
+        bool is_large = term_is_larger(solver->terms, *condition, LARGE_QUESTION);
+        has_left_out |= is_large;
+        if (!is_large) VEC_PUSH(arena, all, *condition);
+    }
     VEC_PUSH(arena, all, and_also);
     Likeness likeness = likeness_of(solver->terms, &all);
     Possibility answer = IMPOSSIBLE;
@@ -230,7 +235,7 @@ static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_al
     if (answer == IMPOSSIBLE && !likeness.shares_bytes)
         map_add(solver->terms->arena, &solver->refuted, likeness.hash, sizeof likeness.hash);
     arena_free(arena);
-    return answer;
+    return answer == POSSIBLE && has_left_out ? UNDECIDED : answer;
 }
 
 bool solver_refutes_totals(Solver *solver, Value condition) {

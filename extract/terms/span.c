@@ -228,13 +228,20 @@ static Span from_operands(Walk *walk, const Term *term, unsigned bits) {
     return second.term ? own_span(term) : with_constant(walk, term, second.bits, bits);
 }
 
+/* The bounds of such a sum say all that a walk over its flags could. */
+static bool is_long_count(const Terms *terms, const Term *term) {
+    bool adds_constant = terms->all.at[term->operands[1]].op == T_CONSTANT;
+    return term->counts_flags && !adds_constant && term->high - term->low > MOST_FACTS && term->high <= UINT32_MAX;
+}
+
 /* A span that has a member with the same low `bits` as the term. */
 static Span visit(Walk *walk, uint32_t id, unsigned bits) {
     assert(bits && bits <= 64);
     const Term *term = &walk->terms->all.at[id];
     if (term->op == T_CONSTANT) return only(term->key);
     Span span = own_span(term);
-    if (term->op >= T_ADD && term->high > 1 && ++walk->visits <= MOST_VISITS) span = from_operands(walk, term, bits);
+    if (term->op >= T_ADD && term->high > 1 && !is_long_count(walk->terms, term) && ++walk->visits <= MOST_VISITS)
+        span = from_operands(walk, term, bits);
     Span whole = bits < 64 ? zero_extended(span, bits) : span;
     if (term->high <= low_bits(bits) && span_clip(&whole, term->low, term->high)) span = narrower(whole, span);
     span = narrower(span, own_span(term));

@@ -125,7 +125,7 @@ static bool selects_constants(const Terms *terms, Value value) {
 /* Whether a mask or a shift leaves nothing of one operand of an or, as where it picks a word's tag. */
 static bool drops(const Terms *terms, TermOp op, uint32_t operand, uint64_t b) {
     const Term *term = &terms->all.at[operand];
-    uint64_t bits = filled(term->high) & ~low_bits(term->zeros);
+    uint64_t bits = term->op == T_CONSTANT ? term->key : filled(term->high) & ~low_bits(term->zeros);
     return (op == T_AND || op == T_LSHR) && !term_fold(op, bits, b);
 }
 
@@ -223,6 +223,10 @@ static bool exclude_each_other(const Terms *terms, Value a, Value b) {
     return first.term && first.term == second.term && (first.value ^ second.value) & first.mask & second.mask;
 }
 
+static bool counts_flags(const Terms *terms, Value value) {
+    return !value.term || highest(terms, value) == 1 || terms->all.at[value.term].counts_flags;
+}
+
 static Value node(Terms *terms, TermOp op, Value a, Value b, Range range, bool is_sum) {
     if (range.low == range.high) return known(range.low);
     uint32_t first = as_operand(terms, a);
@@ -231,6 +235,7 @@ static Value node(Terms *terms, TermOp op, Value a, Value b, Range range, bool i
                                      .taints = taints(terms, a) | taints(terms, b),
                                      .zeros = zeros_after(terms, op, a, b),
                                      .is_sum = is_sum,
+                                     .counts_flags = op == T_ADD && counts_flags(terms, a) && counts_flags(terms, b),
                                      .operands = {first, second},
                                      .low = range.low,
                                      .high = range.high,

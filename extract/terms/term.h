@@ -56,6 +56,7 @@ typedef struct {
     uint8_t op, size, taints;
     uint8_t zeros;      /* so many of its lowest bits are 0 */
     bool is_sum;        /* a part of a sum; see sums.h */
+    bool counts_flags;  /* it is a sum of flags and constants */
     bool is_float_test; /* the outcome of one comparison of floats; see cases.h */
     uint32_t operands[3];
     uint64_t key;

@@ -31,8 +31,7 @@ static bool replace_count(void *context, uint32_t id, Value *result) {
     if (terms->all.at[id].op != T_ADD && terms->all.at[id].op != T_SUB) return false;
     Count count;
     count_of(terms, (Value){0, id}, (Given){0}, &count);
-    return count_is_long(&count) && is_flag_run(&count.runs[count.run_count - 1]) &&
-           weigh_flags(totals, &count, result);
+    return count_is_long(&count) && has_only_flags(&count) && weigh_flags(totals, &count, result);
 }
 
 void totals_begin(Totals *totals, Terms *terms) {
@@ -43,6 +42,16 @@ void totals_begin(Totals *totals, Terms *terms) {
 void totals_end(Totals *totals) { arena_free(totals->rewriting.arena); }
 
 Value with_totals(Totals *totals, Value value) { return rewritten(&totals->rewriting, value); }
+
+bool is_never_negative(Totals *totals, Solver *solver, const Count *count, Value given) {
+    Terms *t = totals->rewriting.terms;
+    CountExtremes extremes;
+    if (!count_extremes(t, count, (Given){{given}}, &extremes)) return false;
+    if (extremes.least >= 0) return true;
+    Value value;
+    if (!count_with_totals(totals, count, &value)) return false;
+    return solver_refutes_totals(solver, apply(t, T_AND, with_totals(totals, given), apply_to(t, T_SLT, value, 0)));
+}
 
 bool count_with_totals(Totals *totals, const Count *count, Value *value) {
     Terms *t = totals->rewriting.terms;

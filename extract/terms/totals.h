@@ -14,7 +14,9 @@ typedef struct {
 void totals_begin(Totals *totals, Terms *terms);
 void totals_end(Totals *totals);
 Value with_totals(Totals *totals, Value value);
-/* The same of a count. False if it has too many other atoms. */
+/* True only if the count, as a whole number, is at least 0 whenever `given` holds. */
+bool is_never_negative(Totals *totals, Solver *solver, const Count *count, Value given);
+/* The value of a count, with totals. False if it has too many other atoms. */
 bool count_with_totals(Totals *totals, const Count *count, Value *value);
 
 #endif
