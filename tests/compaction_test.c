@@ -5,8 +5,10 @@
 
 enum { CTAS = 4, LANES = 3, ALL = (1 << LANES) - 1, ITEMS = CTAS * LANES, ROUNDS = 60 };
 
+typedef enum { IN_VECTOR, TAG_ABOVE, TAG_BELOW, PACKINGS } Packing;
+
 typedef struct {
-    bool uses_vectors;
+    Packing packing;
     bool counts_own_flag; /* in a lane's rank */
     int shift;            /* of each index */
     int partial_lanes;    /* that a partial status counts */
@@ -19,7 +21,7 @@ typedef struct {
 static bool seldom(GRand *random) { return !g_rand_int_range(random, 0, 7); }
 
 static Compaction random_compaction(GRand *random) {
-    Compaction c = {.uses_vectors = g_rand_boolean(random), .counts_own_flag = g_rand_boolean(random)};
+    Compaction c = {.packing = g_rand_int_range(random, 0, PACKINGS), .counts_own_flag = g_rand_boolean(random)};
     c.shift = seldom(random) - c.counts_own_flag;
     c.partial_lanes = seldom(random) ? ALL >> 1 : ALL;
     c.complete_lanes = seldom(random) ? ALL >> 1 : ALL;
@@ -32,15 +34,23 @@ static Compaction random_compaction(GRand *random) {
 
 /* Of the count in %r5. */
 static const char *publishing(Arena *arena, const Compaction *c, int tag) {
-    if (c->uses_vectors)
+    if (c->packing == IN_VECTOR)
         return arena_printf(arena, "mov.u32 %%r6, %d;\nst.relaxed.gpu.global.v2.u32 [%%rd7+256], {%%r6, %%r5};", tag);
-    return arena_printf(arena, "or.b32 %%r6, %%r5, %d;\nst.relaxed.gpu.global.u32 [%%rd7+256], %%r6;", tag << 16);
+    bool is_above = c->packing == TAG_ABOVE;
+    return arena_printf(arena,
+                        "shl.b32 %%r6, %%r5, %d;\nor.b32 %%r6, %%r6, %d;\nst.relaxed.gpu.global.u32 [%%rd7+256], %%r6;",
+                        is_above ? 0 : 2, is_above ? tag << 16 : tag);
 }
 
 static const char *body_of(Arena *arena, const Compaction *c) {
-    const char *polling = c->uses_vectors ? "ld.relaxed.gpu.global.v2.u32 {%r6, %r5}, [%rd0+256];"
-                                          : "ld.relaxed.gpu.global.u32 %r7, [%rd0+256];\nshr.u32 %r6, %r7, 16;\n"
-                                            "and.b32 %r5, %r7, 0xffff;";
+    /* Each leaves %r6 0 for no status, and sets %p1 for a partial one. */
+    static const char *const pollings[] = {
+        [IN_VECTOR] = "ld.relaxed.gpu.global.v2.u32 {%r6, %r5}, [%rd0+256];\nsetp.ne.u32 %p1, %r6, 2;",
+        [TAG_ABOVE] = "ld.relaxed.gpu.global.u32 %r7, [%rd0+256];\nand.b32 %r6, %r7, 0xffff0000;\n"
+                      "and.b32 %r5, %r7, 0xffff;\nsetp.ne.u32 %p1, %r6, 0x20000;",
+        [TAG_BELOW] = "ld.relaxed.gpu.global.u32 %r7, [%rd0+256];\nand.b32 %r6, %r7, 3;\nshr.u32 %r5, %r7, 2;\n"
+                      "setp.ne.u32 %p1, %r6, 2;",
+    };
     return arena_printf(
         arena,
         "mad.lo.u32 %%r0, %%cta, %d, %%t;\nmad.wide.u32 %%rd0, %%r0, 4, %%in;\nld.global.u32 %%r0, [%%rd0];\n"
@@ -49,14 +59,14 @@ static const char *body_of(Arena *arena, const Compaction *c) {
         "DONE;\n"
         "and.b32 %%r5, %%r1, %d;\npopc.b32 %%r5, %%r5;\n%s\n"
         "BACK:\nsub.u64 %%rd0, %%rd0, 8;\nPOLL:\n%s\nsetp.eq.u32 %%p0, %%r6, 0;\n@%%p0 bra POLL;\n"
-        "add.u32 %%r4, %%r4, %%r5;\nsetp.ne.u32 %%p0, %%r6, 2;\n@%%p0 bra BACK;\n"
+        "add.u32 %%r4, %%r4, %%r5;\n@%%p1 bra BACK;\n"
         "DONE:\nst.shared.u32 [slot], %%r4;\nand.b32 %%r5, %%r1, %d;\npopc.b32 %%r5, %%r5;\nadd.u32 %%r5, %%r5, %d;\n"
         "add.u32 %%r5, %%r5, %s;\n%s\n"
         "SCATTER:\nbar.sync 0;\nld.shared.u32 %%r4, [slot];\nmov.u32 %%r2, %%lanemask_%s;\nand.b32 %%r2, %%r2, %%r1;\n"
         "popc.b32 %%r2, %%r2;\nadd.u32 %%r2, %%r2, %%r4;\nadd.s32 %%r2, %%r2, %d;\nmad.wide.u32 %%rd1, %%r2, 4, "
         "%%out;\n"
         "@%%ok st.global.u32 [%%rd1], %%r0;\n",
-        LANES, ALL, c->partial_lanes, publishing(arena, c, 1), polling, c->complete_lanes, c->gap,
+        LANES, ALL, c->partial_lanes, publishing(arena, c, 1), pollings[c->packing], c->complete_lanes, c->gap,
         c->forgets_prefix ? "0" : "%r4", publishing(arena, c, 2), c->counts_own_flag ? "le" : "lt", c->shift);
 }
 
@@ -114,7 +124,7 @@ TEST(a_compaction_is_verified_just_if_no_input_and_no_statuses_break_it) {
         if (!is_wrong && !c.gap && (status != STATUS_VERIFIED || report.coverage.scenarios != 1))
             ASSERT_TEXT(body_of(scratch, &c), "verified in one scenario");
         if (status == STATUS_VERIFIED && report.coverage.scenarios == 1)
-            CU_ASSERT(report.relied_on[ASSUME_SHORT_VECTORS_ARE_WHOLE] == c.uses_vectors);
+            CU_ASSERT(report.relied_on[ASSUME_SHORT_VECTORS_ARE_WHOLE] == (c.packing == IN_VECTOR));
         right += !is_wrong;
         found += status == STATUS_VIOLATION;
         arena_free(scratch);

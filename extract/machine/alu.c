@@ -86,6 +86,8 @@ static Value bit_of(Terms *t, Value a, unsigned bit) {
         Value second = as_value(t, term->operands[1]);
         if (term->op == T_AND && !second.term) {
             a = lacks_bit(t, second, bit) ? known(0) : first;
+        } else if (term->op == T_OR && !second.term && !lacks_bit(t, second, bit)) {
+            a = second;
         } else if (term->op == T_OR && (lacks_bit(t, first, bit) || lacks_bit(t, second, bit))) {
             a = lacks_bit(t, first, bit) ? second : first;
         } else if (term->op == T_SHL && !second.term && second.bits <= bit) {

@@ -95,6 +95,11 @@ bool compute_float(const Step *step, const Value *in, Value *out) {
                                      : apply_to(step->terms, T_AND, in[0], sign.bits - 1);
         return true;
     }
+    if (form->opcode == I_COPYSIGN) {
+        Value size = apply_to(step->terms, T_AND, in[1], sign.bits - 1);
+        *out = apply(step->terms, T_OR, apply(step->terms, T_AND, in[0], sign), size);
+        return true;
+    }
     if (in[0].term || in[1].term || in[2].term) return false;
     int mode = rounding_mode(form);
     if (mode == FE_TONEAREST) return compute_known(step, (uint64_t[]){in[0].bits, in[1].bits, in[2].bits}, out);

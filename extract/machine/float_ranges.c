@@ -194,8 +194,14 @@ static Range range_of_term(Walk *walk, const Term *term, unsigned bits) {
         }
         return range;
     }
-    /* neg and abs only change the sign bit. */
+    /* neg, abs and copysign only change the sign bit. */
     uint64_t sign = UINT64_C(1) << (bits - 1);
+    for (int side = 0; side < 2 && term->op == T_OR; side++) {
+        const Term *part = &walk->terms->all.at[term->operands[side]];
+        if (part->op != T_AND || !same_value(as_value(walk->terms, part->operands[1]), known(sign))) continue;
+        Range range = visit(walk, as_value(walk->terms, term->operands[!side]), bits);
+        return joined(range, negated(range));
+    }
     if (term->op != T_XOR && term->op != T_AND) return any_float;
     if (!same_value(as_value(walk->terms, term->operands[1]), known(term->op == T_XOR ? sign : sign - 1)))
         return any_float;

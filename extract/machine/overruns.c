@@ -171,7 +171,47 @@ static uint32_t *is_known_untested(const Bounding *b, const Index *index, Side s
                     KEY(likeness.hash[0], likeness.hash[1], b->step->pc, side, (uint64_t)index->last));
 }
 
+static bool is_clamp(const Extractor *extractor, const Term *call) {
+    uint32_t pc = map_get(&extractor->float_calls, KEY(call->key));
+    const Form *form = pc ? extractor->program->insns.at[pc - 1].form : NULL;
+    return form && (form->opcode == I_MIN || form->opcode == I_MAX || has(form, W_sat));
+}
+
+/* Whether it passes through an instruction whose value is not followed, as a conversion to half is, from an input that
+ * the kernel has tested or clamped. Operands come before their terms, so one pass will do. */
+static bool has_hidden_limit(const Bounding *b, const Index *index) {
+    enum { IS_PART = 1, IS_HIDDEN = 2, IS_TESTED = 4 };
+    const Terms *t = b->step->terms;
+    if (!(taints(t, index->offset) & TAINT_ARBITRARY)) return false;
+    Map marks = {0};
+    Indexes tested = {0};
+    term_leaves(t, b->arena, index->guard, &tested);
+    VEC_EACH (leaf, tested) *map_slot(b->arena, &marks, KEY(*leaf)) = IS_TESTED;
+    typedef struct {
+        uint32_t term, mark;
+    } Visit;
+    VEC(Visit) pending = {0};
+    VEC_PUSH(b->arena, pending, (Visit){index->offset.term, IS_PART});
+    while (pending.count) {
+        Visit visit = pending.at[--pending.count];
+        const Term *term = &t->all.at[visit.term];
+        uint32_t *mark = map_slot(b->arena, &marks, KEY(visit.term));
+        if (!visit.term || *mark & visit.mark) continue;
+        *mark |= visit.mark;
+        bool is_call = term->op == T_CALL;
+        if (visit.mark == IS_HIDDEN && (*mark & IS_TESTED || (is_call && is_clamp(b->step->machine->extractor, term))))
+            return true;
+        /* What a table holds has nothing to do with the index that picks it. */
+        if (is_call && term->key == CONTENTS_KEY) continue;
+        bool hides = is_call && !map_get(&b->step->machine->extractor->float_calls, KEY(term->key));
+        for (int place = 0; place < 3; place++)
+            VEC_PUSH(b->arena, pending, (Visit){term->operands[place], hides ? IS_HIDDEN : visit.mark});
+    }
+    return false;
+}
+
 Value faulty_overrun(Bounding *b, Side side) {
+    b->has_open_question |= has_hidden_limit(b, b->indexes.at);
     if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
         Value overrun = any_overrun(b, side, 0);
         Value far_overrun = any_overrun(b, side, FAR / 1024);

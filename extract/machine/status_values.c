@@ -31,20 +31,6 @@ static bool has_counts(const Step *step, const StatusWord *word, uint32_t places
     return true;
 }
 
-/* Makes the items one status: their values are those of one place. */
-static void choose_exactly(Step *step, StatusItem *items, size_t count, uint32_t places) {
-    EACH_LANE (place, places) {
-        bool is_first = place == first_lane(places);
-        Value is_this = is_first ? known(1) : opaque_value(step, 0, TAINT_OPAQUE | TAINT_ARBITRARY);
-        if (!is_first)
-            *map_slot(step->machine->arena, &statuses_of(step)->choices, KEY(is_this.term)) =
-                word_of(step, items)->cluster * MOST_STATUSES + place;
-        for (StatusItem *item = items; item < items + count; item++)
-            item->value =
-                choose(step->terms, is_this, status_value(step->machine, word_of(step, item), place), item->value);
-    }
-}
-
 /* The bits of a value that are surely set, and those that may be. */
 typedef struct {
     uint64_t sure, possible;
@@ -58,6 +44,28 @@ static Bits bits_of(const Terms *terms, Value value, unsigned depth) {
     Bits first = bits_of(terms, as_value(terms, term->operands[0]), depth - 1);
     Bits second = bits_of(terms, as_value(terms, term->operands[1]), depth - 1);
     return (Bits){first.sure | second.sure, first.possible | second.possible};
+}
+
+/* Makes the items one status: their values are those of one place. A tag is chosen apart from the rest of its word, so
+ * that a test of it is seen to need no more. */
+static void choose_exactly(Step *step, StatusItem *items, size_t count, uint32_t places) {
+    Terms *t = step->terms;
+    Value rests[MOST_STATUS_ITEMS] = {0};
+    EACH_LANE (place, places) {
+        bool is_first = place == first_lane(places);
+        Value is_this = is_first ? known(1) : opaque_value(step, 0, TAINT_OPAQUE | TAINT_ARBITRARY);
+        if (!is_first)
+            *map_slot(step->machine->arena, &statuses_of(step)->choices, KEY(is_this.term)) =
+                word_of(step, items)->cluster * MOST_STATUSES + place;
+        for (size_t index = 0; index < count; index++) {
+            Value value = status_value(step->machine, word_of(step, &items[index]), place);
+            uint64_t tag = bits_of(t, value, DEEPEST_LOOK).sure;
+            items[index].value = choose(t, is_this, known(tag), items[index].value);
+            rests[index] = choose(t, is_this, apply_to(t, T_AND, value, ~tag), rests[index]);
+        }
+    }
+    for (size_t index = 0; index < count; index++)
+        items[index].value = apply(t, T_OR, items[index].value, rests[index]);
 }
 
 /* Only the tags are kept, since each status may hold a sum of all before it. */

@@ -86,6 +86,7 @@ typedef enum {
     X(SETP, "setp", NONE, 1, 0, 3, arithmetic, COMPARISONS)                                                            \
     X(SET, "set", NONE, 1, 0, 3, arithmetic, COMPARISONS)                                                              \
     X(CVT, "cvt", NONE, 1, 0, 2, arithmetic, ROUNDINGS)                                                                \
+    X(COPYSIGN, "copysign", NONE, 1, 0, 3, arithmetic, "")                                                             \
     X(CVTA, "cvta", NONE, 1, 0, 2, arithmetic, SPACES "to")                                                            \
     X(ISSPACEP, "isspacep", NONE, 1, 0, 2, arithmetic, SPACES)                                                         \
     X(MAPA, "mapa", NONE, 1, 0, 3, arithmetic, SPACES)                                                                 \
@@ -93,8 +94,8 @@ typedef enum {
     X(QUERY_CANCEL, "clusterlaunchcontrol.query_cancel", NONE, 1, 0, 2, query_cancel,                                  \
       "is_canceled v4 get_first_ctaid get_first_ctaid::x get_first_ctaid::y get_first_ctaid::z")                       \
     X(UNINTERPRETED,                                                                                                   \
-      "ex2 lg2 sin cos tanh rsqrt copysign testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, \
-      NONE, 1, 0, 1, uninterpreted, ANY)                                                                               \
+      "ex2 lg2 sin cos tanh rsqrt testp slct dp4a dp2a szext fns createpolicy mbarrier.pending_count " VIDEO, NONE, 1, \
+      0, 1, uninterpreted, ANY)                                                                                        \
     X(NOTHING, "prefetch prefetchu cp.async.bulk.prefetch applypriority pmevent", NONE, 0, 0, 0, nothing, ANY)         \
     X(GRID_DEPENDENCY, "griddepcontrol", NONE, 0, 0, 0, grid_control, "wait launch_dependents")                        \
     X(ALLOCA, "alloca", NONE, 1, 0, 2, alloca, "")                                                                     \

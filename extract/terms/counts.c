@@ -211,10 +211,11 @@ static bool pass_through_cut(const Terms *terms, const Term *cut, Given given, C
     return turns == (extremes.most + below) >> CUT_BITS;
 }
 
-/* An or with a constant that lies above all of the other operand is their sum. */
+/* An or with a constant that lies above or below all of the other operand is their sum. */
 static bool is_tagged(const Terms *terms, const Term *term) {
     uint64_t tag = term->op == T_OR ? as_value(terms, term->operands[1]).bits : 0;
-    return terms->all.at[term->operands[0]].high < (tag & -tag);
+    const Term *other = &terms->all.at[term->operands[0]];
+    return tag && (other->high < (tag & -tag) || tag <= low_bits(other->zeros));
 }
 
 /* How many of its operands a term is a sum of. */

@@ -110,7 +110,7 @@ static bool is_identity(TermOp op, const Term *a, uint64_t b) {
     case T_LSHR:
     case T_ASHR: return b == 0;
     case T_MUL: return b == 1;
-    case T_AND: return !(filled(a->high) & ~b);
+    case T_AND: return !(filled(a->high) & ~low_bits(a->zeros) & ~b);
     case T_SEXT: return b >= 64 || a->high <= low_bits(b - 1);
     case T_EQ: return b == 1 && a->high == 1;
     default: return false;
@@ -127,6 +127,12 @@ static bool drops(const Terms *terms, TermOp op, uint32_t operand, uint64_t b) {
     const Term *term = &terms->all.at[operand];
     uint64_t bits = term->op == T_CONSTANT ? term->key : filled(term->high) & ~low_bits(term->zeros);
     return (op == T_AND || op == T_LSHR) && !term_fold(op, bits, b);
+}
+
+/* Whether a shift to the right gives back all that `shifted` has moved to the left, as where it takes off a tag. */
+static bool undoes_shift(const Terms *terms, const Term *shifted, uint64_t amount) {
+    return shifted->op == T_SHL && same_value(as_value(terms, shifted->operands[1]), known(amount)) && amount < 64 &&
+           terms->all.at[shifted->operands[0]].high <= UINT64_MAX >> amount;
 }
 
 /* `a == b`, where `a` may be the first of some constants whose condition holds, as the first bit of a ballot is. */
@@ -162,6 +168,8 @@ static bool simplify(Terms *terms, TermOp op, Value a, uint64_t b, Value *result
         *result = a;
     else if (op == T_AND && !(b & ~low_bits(inner.zeros)))
         *result = known(0);
+    else if (op == T_LSHR && undoes_shift(terms, &inner, b))
+        *result = as_value(terms, inner.operands[0]);
     else if (op == T_EQ && b == 0 && inner.high == 1)
         *result = negation(terms, a);
     else if (op == inner.op && (op == T_ADD || op == T_XOR || op == T_AND) && !constant.term)
