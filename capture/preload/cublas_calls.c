@@ -1,6 +1,7 @@
 #include "capture/preload/cublas_calls.h"
 
 #include "capture/preload/issue.h"
+#include "capture/preload/library_handles.h"
 #include "capture/preload/order.h"
 #include "capture/preload/runtime_calls.h"
 #include "capture/preload/session.h"
@@ -15,45 +16,34 @@ typedef struct {
     int pointer_mode, math_mode;
 } Handle;
 
-static GHashTable *handles;
-
-static Handle *find(void *handle) {
-    LOCK_SESSION;
-    return handles ? g_hash_table_lookup(handles, handle) : NULL;
-}
+static LibraryHandles handles;
 
 static BlasStatus status_of(CudaError error) { return error ? BLAS_EXECUTION_FAILED : BLAS_OK; }
 
 EXPORT BlasStatus cublasCreate_v2(Handle **handle) {
-    LOCK_SESSION;
-    if (!handles) handles = g_hash_table_new_full(NULL, NULL, g_free, NULL);
-    *handle = g_new0(Handle, 1);
-    g_hash_table_add(handles, *handle);
+    *handle = handle_new(&handles, sizeof(Handle));
     return BLAS_OK;
 }
 ALIAS(cublasCreate_v2, cublasLtCreate);
 
 /* It waits for the device [cuBLAS, cublasDestroy]. */
 EXPORT BlasStatus cublasDestroy_v2(void *handle) {
-    LOCK_SESSION;
-    if (!find(handle)) return BLAS_NOT_INITIALIZED;
-    g_hash_table_remove(handles, handle);
+    if (!handle_free(&handles, handle)) return BLAS_NOT_INITIALIZED;
     return status_of(cudaDeviceSynchronize());
 }
 
 EXPORT BlasStatus cublasLtDestroy(void *handle) {
-    LOCK_SESSION;
-    return handles && g_hash_table_remove(handles, handle) ? BLAS_OK : BLAS_NOT_INITIALIZED;
+    return handle_free(&handles, handle) ? BLAS_OK : BLAS_NOT_INITIALIZED;
 }
 
 #define SETTING(name, field)                                                                                           \
     EXPORT BlasStatus cublasSet##name(void *handle, __typeof__((Handle){0}.field) value) {                             \
-        Handle *found = find(handle);                                                                                  \
+        Handle *found = handle_find(&handles, handle);                                                                 \
         if (found) found->field = value;                                                                               \
         return found ? BLAS_OK : BLAS_NOT_INITIALIZED;                                                                 \
     }                                                                                                                  \
     EXPORT BlasStatus cublasGet##name(void *handle, __typeof__((Handle){0}.field) * value) {                           \
-        const Handle *found = find(handle);                                                                            \
+        const Handle *found = handle_find(&handles, handle);                                                           \
         if (found) *value = found->field;                                                                              \
         return found ? BLAS_OK : BLAS_NOT_INITIALIZED;                                                                 \
     }
@@ -140,7 +130,7 @@ int cublas_other_call(void *handle, const void *inside) {
     LOCK_SESSION;
     Dl_info function;
     const char *name = dladdr(inside, &function) && function.dli_sname ? function.dli_sname : "a call of cuBLAS";
-    const Handle *found = find(handle);
+    const Handle *found = handle_find(&handles, handle);
     if (!found || g_str_has_prefix(name, "cublasGet")) stop_at_missing_call(name);
     if (g_str_has_prefix(name, "cublasSet")) return BLAS_OK;
     CudaError error = issue_unchecked(name, found->stream);

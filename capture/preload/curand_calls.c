@@ -1,6 +1,7 @@
 /* cuRAND has a runtime of its own, which capture cannot enter. A device generator only writes its output, on its
  * stream, so each call is played as a write of unknown bytes. [cuRAND, Host API Overview] */
 #include "capture/preload/issue.h"
+#include "capture/preload/library_handles.h"
 #include "capture/preload/session.h"
 #include <dlfcn.h>
 
@@ -11,25 +12,16 @@ typedef struct {
     void *stream;
 } Generator;
 
-static GHashTable *generators;
-
-static Generator *find(void *generator) {
-    LOCK_SESSION;
-    return generators ? g_hash_table_lookup(generators, generator) : NULL;
-}
+static LibraryHandles generators;
 
 EXPORT RandStatus curandCreateGenerator(Generator **generator, int type) {
     (void)type;
-    LOCK_SESSION;
-    if (!generators) generators = g_hash_table_new_full(NULL, NULL, g_free, NULL);
-    *generator = g_new0(Generator, 1);
-    g_hash_table_add(generators, *generator);
+    *generator = handle_new(&generators, sizeof(Generator));
     return RAND_OK;
 }
 
 static RandStatus destroy(Generator *generator) {
-    LOCK_SESSION;
-    g_hash_table_remove(generators, generator);
+    handle_free(&generators, generator);
     return RAND_OK;
 }
 
@@ -51,7 +43,7 @@ static RandStatus generate(const Generator *generator, const char *call, void *o
 /* A host generator is the real library's. */
 #define CALL(name, parameters, arguments, played)                                                                      \
     EXPORT RandStatus name parameters {                                                                                \
-        if (find(generator)) return played;                                                                            \
+        if (handle_find(&generators, generator)) return played;                                                        \
         __typeof__(name) *real = dlsym(RTLD_NEXT, #name);                                                              \
         if (!real) stop_at_missing_call(#name);                                                                        \
         return real arguments;                                                                                         \

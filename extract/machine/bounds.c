@@ -268,8 +268,7 @@ static void report_drawn_overrun(Step *step, const Spread *spread, Value overrun
     stop(step, "what follows a bad address is undefined");
 }
 
-/* A tile's items go behind those of all earlier tiles. The room that is left for them is least if all of those count.
- */
+/* A tile's items go behind those of the earlier tiles, and have least room if all of those are kept. */
 static bool fits_behind_count(const Machine *machine, Totals *totals, const Index *index) {
     const Terms *t = machine->terms;
     Count offset, flags, room;

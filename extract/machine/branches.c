@@ -178,6 +178,11 @@ static bool may_reach_round(Step *step, Value condition) {
     return is_possible(step, condition);
 }
 
+static bool may_test_status(const Step *step, const Condition *condition) {
+    if (!step->machine->extraction->draws->statuses.reads.count) return false;
+    return !condition->unsure || taints(step->terms, condition->of[first_lane(condition->unsure)]) & TAINT_ARBITRARY;
+}
+
 /* Runs one side, from `start` or, with NO_PC, just the step's own instruction. Lanes that are unsure of it end with
  * each register that it sets holding either value. */
 static void run_side(Step *step, const Condition *condition, bool truth, uint32_t start) {
@@ -191,9 +196,7 @@ static void run_side(Step *step, const Condition *condition, bool truth, uint32_
     /* Only a loop needs the solver to say when it ends; an impossible side elsewhere is ruled out if it races. */
     bool may_go_on = start != NO_PC && warp->guard_depth > 2 && can_leave_loop(program, step->pc);
     /* A look-back ends at a word that has only one status, which needs no solver to see. */
-    may_go_on &=
-        !step->machine->extraction->draws->statuses.reads.count ||
-        !(condition->unsure && taints(step->terms, condition->of[first_lane(condition->unsure)]) & TAINT_ARBITRARY);
+    may_go_on &= !may_test_status(step, condition);
     Value anywhere = known(lanes != condition->unsure);
     EACH_LANE (lane, condition->unsure) {
         guard[lane] = lane_value(&warp->guard, lane);

@@ -177,35 +177,34 @@ static bool is_clamp(const Extractor *extractor, const Term *call) {
     return form && (form->opcode == I_MIN || form->opcode == I_MAX || has(form, W_sat));
 }
 
-/* Whether it passes through an instruction whose value is not followed, as a conversion to half is, from an input that
- * the kernel has tested or clamped. Operands come before their terms, so one pass will do. */
+/* A term in an offset. It is hidden within an instruction whose value is not followed, as a conversion to half is. */
+typedef struct {
+    uint32_t term;
+    bool is_hidden;
+} OffsetPart;
+
+/* Whether the kernel has tested or clamped something that is hidden. */
 static bool has_hidden_limit(const Bounding *b, const Index *index) {
-    enum { IS_PART = 1, IS_HIDDEN = 2, IS_TESTED = 4 };
+    const Extractor *extractor = b->step->machine->extractor;
     const Terms *t = b->step->terms;
     if (!(taints(t, index->offset) & TAINT_ARBITRARY)) return false;
-    Map marks = {0};
-    Indexes tested = {0};
-    term_leaves(t, b->arena, index->guard, &tested);
-    VEC_EACH (leaf, tested) *map_slot(b->arena, &marks, KEY(*leaf)) = IS_TESTED;
-    typedef struct {
-        uint32_t term, mark;
-    } Visit;
-    VEC(Visit) pending = {0};
-    VEC_PUSH(b->arena, pending, (Visit){index->offset.term, IS_PART});
+    Indexes leaves = {0};
+    Map tested = {0};
+    term_leaves(t, b->arena, index->guard, &leaves);
+    VEC_EACH (leaf, leaves) map_add(b->arena, &tested, KEY(*leaf));
+    Map seen = {0};
+    VEC(OffsetPart) pending = {0};
+    VEC_PUSH(b->arena, pending, (OffsetPart){index->offset.term, false});
     while (pending.count) {
-        Visit visit = pending.at[--pending.count];
-        const Term *term = &t->all.at[visit.term];
-        uint32_t *mark = map_slot(b->arena, &marks, KEY(visit.term));
-        if (!visit.term || *mark & visit.mark) continue;
-        *mark |= visit.mark;
+        OffsetPart part = pending.at[--pending.count];
+        if (!part.term || !map_add(b->arena, &seen, KEY(part.term, part.is_hidden))) continue;
+        const Term *term = &t->all.at[part.term];
         bool is_call = term->op == T_CALL;
-        if (visit.mark == IS_HIDDEN && (*mark & IS_TESTED || (is_call && is_clamp(b->step->machine->extractor, term))))
-            return true;
+        if (part.is_hidden && (map_get(&tested, KEY(part.term)) || (is_call && is_clamp(extractor, term)))) return true;
         /* What a table holds has nothing to do with the index that picks it. */
         if (is_call && term->key == CONTENTS_KEY) continue;
-        bool hides = is_call && !map_get(&b->step->machine->extractor->float_calls, KEY(term->key));
-        for (int place = 0; place < 3; place++)
-            VEC_PUSH(b->arena, pending, (Visit){term->operands[place], hides ? IS_HIDDEN : visit.mark});
+        bool hides = part.is_hidden || (is_call && !map_get(&extractor->float_calls, KEY(term->key)));
+        for (int place = 0; place < 3; place++) VEC_PUSH(b->arena, pending, (OffsetPart){term->operands[place], hides});
     }
     return false;
 }

@@ -48,6 +48,9 @@ static void find_temporaries(Program *program) {
     }
     VEC_EACH (insn, program->insns) {
         note_mention(program, insn, &insn->guard, false);
+        /* A branch's guard is looked at again once its sides have run. */
+        if (insn->form->effect == EFFECT_BRANCH && insn->guard.kind == ARG_REGISTER)
+            program->is_temporary[insn->guard.reg] = false;
         for (uint32_t index = 0; index < insn->operand_count; index++)
             for (uint32_t element = 0; element < insn->operands[index].count; element++)
                 note_mention(program, insn, item(insn, index, element), index == 0);

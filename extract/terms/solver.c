@@ -213,7 +213,8 @@ bool is_free_choice(const Terms *terms, Value condition) {
     return taints(terms, condition) & TAINT_FLOAT && term_is_larger(terms, condition, LARGE_FLOAT_CONDITION);
 }
 
-/* Leaving a condition out can only make more possible, and what rests on floats needs a real input anyway. */
+/* Leaving a condition out can only make more possible. What rests on floats needs a real input anyway; without a large
+ * condition, only a refutation counts. */
 static Possibility ask_z3(Solver *solver, const Values *conditions, Value and_also, unsigned effort) {
     Arena *arena = arena_new();
     Values all = {0};
