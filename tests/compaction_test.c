@@ -97,7 +97,7 @@ static bool has_error(const Compaction *c) {
     return false;
 }
 
-static Report report_on(Arena *arena, Diag *diag, const Compaction *c) {
+static Report report_on(Arena *arena, Diag *diag, const Compaction *c, unsigned without) {
     const char *flags =
         arena_printf(arena, "--grid %d --block %d --arg 0=buffer:512 --arg 1=buffer:%d", CTAS, LANES, 4 * c->room);
     for (int cta = 0; cta < CTAS; cta++) flags = arena_printf(arena, "%s --pin arg0+%d:u64=0", flags, 256 + 8 * cta);
@@ -105,6 +105,7 @@ static Report report_on(Arena *arena, Diag *diag, const Compaction *c) {
     CheckOptions options = check_default_options();
     options.jobs = 1;
     options.max_scenarios = 40;
+    options.without = without;
     Report report;
     REQUIRE(check_subject(arena, diag, &subject, &options, &report));
     return report;
@@ -116,7 +117,7 @@ TEST(a_compaction_is_verified_just_if_no_input_and_no_statuses_break_it) {
     for (int round = 0; round < ROUNDS; round++) {
         Arena *scratch = arena_new();
         Compaction c = random_compaction(random);
-        Report report = report_on(scratch, diag, &c);
+        Report report = report_on(scratch, diag, &c, 0);
         Status status = report_status(&report);
         bool is_wrong = has_error(&c);
         if (status == (is_wrong ? STATUS_VERIFIED : STATUS_VIOLATION)) ASSERT_TEXT(body_of(scratch, &c), "its verdict");
@@ -131,4 +132,21 @@ TEST(a_compaction_is_verified_just_if_no_input_and_no_statuses_break_it) {
     }
     CU_ASSERT(right >= ROUNDS / 5);
     CU_ASSERT(found >= ROUNDS / 5);
+}
+
+TEST(slots_for_tiles_change_no_verdict) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    unsigned agreed[STATUS_INCONCLUSIVE + 1] = {0};
+    for (int round = 0; round < ROUNDS / 3; round++) {
+        Arena *scratch = arena_new();
+        Compaction c = random_compaction(random);
+        Report quick = report_on(scratch, diag, &c, 0);
+        Report exact = report_on(scratch, diag, &c, SHORTCUT_TILE_SLOTS);
+        Status status = report_status(&exact);
+        if (status != STATUS_INCONCLUSIVE) ASSERT_NUMBER(report_status(&quick), status);
+        agreed[status]++;
+        arena_free(scratch);
+    }
+    CU_ASSERT(agreed[STATUS_VERIFIED] > 2);
+    CU_ASSERT(agreed[STATUS_VIOLATION] > 2);
 }
