@@ -408,6 +408,12 @@ static void join_families(Allocation *target, const Allocation *source) {
         if (allocation_at(i) && allocation_at(i)->family == old) allocation_at(i)->family = source->family;
 }
 
+/* The allocation now holds what a kernel or a library's call would have computed. */
+static void note_results(Allocation *target, const char *producer) {
+    target->skipped_kernel = target->last_kernel = producer;
+    if (!target->family) target->family = ++memory.last_mark;
+}
+
 bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) {
     Allocation *target = memory_near((uintptr_t)to), *source = memory_near((uintptr_t)from);
     if (size == 0) return true;
@@ -431,8 +437,10 @@ bool memory_copy(void *to, const void *from, size_t size, CopyOutcome *outcome) 
     else
         memset(target->shadow + offset, BYTE_KNOWN, size);
     const char *kernel = source ? NULL : results_recall(from, target->shadow + offset, size);
-    if (kernel) outcome->returns_results_of = target->skipped_kernel = target->last_kernel = kernel;
-    if (kernel && !target->family) target->family = ++memory.last_mark;
+    if (kernel) {
+        outcome->returns_results_of = kernel;
+        note_results(target, kernel);
+    }
     if (source && source->last_kernel) target->last_kernel = source->last_kernel;
     if (source && source->skipped_kernel) target->skipped_kernel = source->skipped_kernel;
     if (source) join_families(target, source);
@@ -461,8 +469,7 @@ bool memory_fill_unknown(void *to, size_t size, const char *call) {
     Allocation *target = memory_near((uintptr_t)to);
     size_t offset = (size_t)((uint8_t *)to - target->bytes);
     memset(target->shadow + offset, BYTE_UNKNOWN, size);
-    target->skipped_kernel = target->last_kernel = call;
-    if (!target->family) target->family = ++memory.last_mark;
+    note_results(target, call);
     if (target->kind != MEMORY_DEVICE) veils_draw(target, interval_at(offset, size));
     return true;
 }

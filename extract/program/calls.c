@@ -37,17 +37,23 @@ static void pass(Decoder *d, Frame *caller, Frame *callee, Site site, const PtxO
     }
 }
 
+/* How many calls of the function are under way. */
+static unsigned recursion_depth(const Frame *frame, const PtxFunction *function) {
+    unsigned depth = 0;
+    for (; frame; frame = frame->caller) depth += frame->function == function;
+    return depth;
+}
+
 /* NULL if there is none. */
-static const char *obstacle_to_inlining(Decoder *d, const Frame *frame, const PtxFunction *function) {
+static const char *obstacle_to_inlining(const Decoder *d, const Frame *frame, const PtxFunction *function) {
     if (g_str_has_prefix(function->name, "__cudaCDP"))
         return arena_printf(d->arena, "this calls %s of the device runtime, which is not modelled", function->name);
     if (!function->has_body)
         return arena_printf(d->arena, "this calls %s, which has no body here",
                             demangle_briefly(d->arena, function->name));
-    unsigned depth = 0;
+    unsigned depth = recursion_depth(frame, function);
     unsigned frames = 0;
-    for (const Frame *outer = frame; outer; outer = outer->caller, frames++) depth += outer->function == function;
-    if (depth) d->recursive_instructions += function->body.count;
+    for (const Frame *outer = frame; outer; outer = outer->caller) frames++;
     bool is_too_deep = frames > DEEPEST_CALL || depth == MOST_RECURSION ||
                        (depth && d->recursive_instructions > MOST_RECURSIVE_INSTRUCTIONS);
     return is_too_deep ? "this call nests or recurses too deeply" : NULL;
@@ -79,6 +85,7 @@ static const char *inline_function(Decoder *d, Frame *frame, const Call *call, c
                        (Insn){.form = decoder_form(d, "trap"), .guard = guard, .is_assert = true});
         return NULL;
     }
+    if (recursion_depth(frame, function)) d->recursive_instructions += function->body.count;
     const PtxFunction *own_body = device_runtime_body(d->arena, function);
     const char *obstacle = own_body ? NULL : obstacle_to_inlining(d, frame, function);
     if (obstacle) return obstacle;
