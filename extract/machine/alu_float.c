@@ -9,25 +9,32 @@
 #include <math.h>
 #include <string.h>
 
-static double to_double(const Form *form, uint64_t bits, Type type) {
+double float_number(uint64_t pattern, unsigned bits) {
     double wide;
     float narrow;
-    memcpy(&wide, &bits, sizeof wide);
-    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
-    if (type.bits == 64) return wide;
-    return has(form, W_ftz) && fabsf(narrow) < FLT_MIN ? copysignf(0, narrow) : narrow;
+    memcpy(&wide, &pattern, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)pattern}, sizeof narrow);
+    return bits == 64 ? wide : narrow;
+}
+
+uint64_t float_pattern(double number, unsigned bits) {
+    uint64_t wide;
+    uint32_t narrow;
+    memcpy(&wide, &number, sizeof wide);
+    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
+    return bits == 64 ? wide : narrow;
+}
+
+static double to_double(const Form *form, uint64_t bits, Type type) {
+    double number = float_number(bits, type.bits);
+    bool flushes = type.bits != 64 && has(form, W_ftz) && fabs(number) < FLT_MIN;
+    return flushes ? copysign(0, number) : number;
 }
 
 static Value from_double(const Form *form, double value, Type type) {
     if (has(form, W_sat)) value = value > 0 ? fmin(value, 1) : 0;
-    float narrow = (float)value;
-    if (has(form, W_ftz) && fabsf(narrow) < FLT_MIN) narrow = copysignf(0, narrow);
-    uint64_t bits = 0;
-    if (type.bits == 64)
-        memcpy(&bits, &value, sizeof value);
-    else
-        memcpy(&bits, &narrow, sizeof narrow);
-    return known(bits);
+    bool flushes = type.bits != 64 && has(form, W_ftz) && fabsf((float)value) < FLT_MIN;
+    return known(float_pattern(flushes ? copysign(0, value) : value, type.bits));
 }
 
 static double to_integral(const Form *form, double value) {
@@ -36,6 +43,8 @@ static double to_integral(const Form *form, double value) {
     if (has(form, W_rpi)) return ceil(value);
     return has(form, W_rni) ? nearbyint(value) : value;
 }
+
+bool converts_nan_to_zero(const Form *form) { return form->types[0].bits != 64 && form->types[1].bits != 64; }
 
 static Value converted(const Step *step, Value source) {
     const Form *form = step->form;
@@ -50,7 +59,9 @@ static Value converted(const Step *step, Value source) {
     if (to.class == TYPE_FLOAT) return from_double(form, (double)value, to);
     bool is_signed = to.class == TYPE_SIGNED;
     long double high = (long double)low_bits(to.bits - is_signed);
-    value = isnan(value) ? 0 : fminl(fmaxl(value, is_signed ? -high - 1 : 0), high);
+    long double top_bit = is_signed ? -high - 1 : (high + 1) / 2;
+    if (isnan(value)) value = converts_nan_to_zero(form) ? 0 : top_bit;
+    value = fminl(fmaxl(value, is_signed ? -high - 1 : 0), high);
     return known(is_signed ? (uint64_t)(int64_t)value : (uint64_t)value);
 }
 

@@ -86,7 +86,7 @@ static Span part_in_object(Span reach, uint64_t first, uint64_t last, uint64_t s
 }
 
 static bool report_if(Step *step, Value condition, const char *message) {
-    if (!decide(step, condition)) return false;
+    if (!decide_on_fault(step, condition)) return false;
     fault(step, KIND_OUT_OF_BOUNDS, "%s", message);
     stop(step, "what follows a bad address is undefined");
     return true;
@@ -174,14 +174,18 @@ static void leave_to_caller(const Bounding *b, const char *message) {
 
 static void check_sides(Bounding *b, Spread *spread) {
     for (Side side = BELOW; side <= ABOVE && !has_ended(b->step); side++) {
-        Possibility overruns = bounding_ask(b, any_overrun(b, side, 0));
+        Value overrun = any_overrun(b, side, 0);
+        Possibility overruns = bounding_ask(b, overrun);
         if (overruns == IMPOSSIBLE) continue;
         const char *message = arena_printf(
             b->step->machine->arena, "for some input an access of %u bytes lies outside the %ld bytes that it indexes",
             spread->size, b->indexes.at[0].last + spread->size);
-        if (overruns == POSSIBLE && (report_if(b->step, faulty_overrun(b, side), message) ||
-                                     bounding_ask(b, any_overrun(b, side, 0)) == IMPOSSIBLE))
-            continue;
+        if (overruns == POSSIBLE) {
+            Value faulty = faulty_overrun(b, side);
+            /* Unless it is reported, this scenario is one in which it does not happen. */
+            if (report_if(b->step, faulty, message) || same_value(faulty, overrun)) continue;
+            if (bounding_ask(b, overrun) == IMPOSSIBLE) continue;
+        }
         spread->unbounded = true;
         VEC_EACH (index, b->indexes)
             limit_index(b->step->machine->extractor, index->offset, index->guard, 0, (uint64_t)index->last);

@@ -8,7 +8,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { MOST_VISITS = 48, MOST_FACTS = 16, MOST_CORNERS = 6, MOST_OPERANDS = 3 };
 
@@ -19,6 +18,7 @@ typedef struct {
 } Range;
 
 static const Range any_float = {-INFINITY, INFINITY, true};
+static const Range no_negative = {0, INFINITY, true};
 static const Range no_float = {INFINITY, -INFINITY, false};
 
 typedef struct {
@@ -40,22 +40,6 @@ typedef struct {
     unsigned count;
 } Corners;
 
-static double number_of(uint64_t pattern, unsigned bits) {
-    double wide;
-    float narrow;
-    memcpy(&wide, &pattern, sizeof wide);
-    memcpy(&narrow, &(uint32_t){(uint32_t)pattern}, sizeof narrow);
-    return bits == 64 ? wide : narrow;
-}
-
-static uint64_t pattern_of(double number, unsigned bits) {
-    uint64_t wide;
-    uint32_t narrow;
-    memcpy(&wide, &number, sizeof wide);
-    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
-    return bits == 64 ? wide : narrow;
-}
-
 static Range only(double number) {
     return isnan(number) ? (Range){INFINITY, -INFINITY, true} : (Range){number, number, false};
 }
@@ -66,6 +50,8 @@ static Range common(Range a, Range b) {
     return (Range){fmax(a.low, b.low), fmin(a.high, b.high), a.has_nan && b.has_nan};
 }
 static Range negated(Range range) { return (Range){-range.high, -range.low, range.has_nan}; }
+static Range either_sign(Range range) { return joined(range, negated(range)); }
+static Range magnitudes(Range range) { return common(either_sign(range), no_negative); }
 
 static double neighbour(double number, double towards, unsigned bits) {
     return bits == 64 ? nextafter(number, towards) : nextafterf((float)number, (float)towards);
@@ -74,7 +60,7 @@ static double neighbour(double number, double towards, unsigned bits) {
 /* The values of a test's unknown operand that give it this outcome. */
 static Range range_tested(const FloatTest *test, bool truth) {
     bool is_left = test->a.term;
-    double limit = number_of(is_left ? test->b.bits : test->a.bits, test->bits);
+    double limit = float_number(is_left ? test->b.bits : test->a.bits, test->bits);
     if (isnan(limit)) return any_float;
     Range range = {INFINITY, -INFINITY, !truth};
     if ((is_left ? test->less : test->greater) == truth)
@@ -87,6 +73,18 @@ static Range range_tested(const FloatTest *test, bool truth) {
     return range;
 }
 
+static bool is_magnitude(const Terms *terms, const Term *term, unsigned bits) {
+    return term->op == T_AND && same_value(as_value(terms, term->operands[1]), known(low_bits(bits - 1)));
+}
+
+static void add_fact(Walk *walk, Fact fact) {
+    if (walk->fact_count == MOST_FACTS) return;
+    walk->facts[walk->fact_count++] = fact;
+    const Term *term = &walk->terms->all.at[fact.term];
+    if (is_magnitude(walk->terms, term, fact.bits))
+        add_fact(walk, (Fact){term->operands[0], fact.bits, either_sign(common(fact.range, no_negative))});
+}
+
 static void assume(Walk *walk, uint32_t id, bool truth) {
     if (++walk->visits > MOST_VISITS || walk->fact_count == MOST_FACTS) return;
     const Term *all = walk->terms->all.at;
@@ -95,7 +93,7 @@ static void assume(Walk *walk, uint32_t id, bool truth) {
     bool joins_truths = all[operands[0]].high == 1 && all[operands[1]].high == 1;
     if (index) {
         const FloatTest *test = &walk->extractor->float_tests.at[index - 1];
-        walk->facts[walk->fact_count++] = (Fact){test->a.term | test->b.term, test->bits, range_tested(test, truth)};
+        add_fact(walk, (Fact){test->a.term | test->b.term, test->bits, range_tested(test, truth)});
     } else if (joins_truths && all[id].op == (truth ? T_AND : T_OR)) {
         assume(walk, operands[0], truth);
         assume(walk, operands[1], truth);
@@ -113,15 +111,16 @@ static Corners corners_of(Range range, unsigned bits) {
     Corners corners = {0};
     for (size_t index = 0; index < LENGTH(numbers); index++)
         if (numbers[index] >= range.low && numbers[index] <= range.high && (index != 1 || range.low != range.high))
-            corners.bits[corners.count++] = pattern_of(numbers[index], bits);
-    if (range.has_nan) corners.bits[corners.count++] = pattern_of(NAN, bits);
+            corners.bits[corners.count++] = float_pattern(numbers[index], bits);
+    if (range.has_nan) corners.bits[corners.count++] = float_pattern(NAN, bits);
     return corners;
 }
 
 static bool is_monotonic(const Form *form) {
     Opcode opcode = form->opcode;
-    return form->understood && (opcode == I_ADD || opcode == I_SUB || opcode == I_MUL || opcode == I_FMA ||
-                                opcode == I_DIV || opcode == I_MIN || opcode == I_MAX || opcode == I_CVT);
+    return form->understood &&
+           (opcode == I_ADD || opcode == I_SUB || opcode == I_MUL || opcode == I_FMA || opcode == I_DIV ||
+            opcode == I_RCP || opcode == I_SQRT || opcode == I_MIN || opcode == I_MAX || opcode == I_CVT);
 }
 
 static Range over_corners(const Form *form, const Corners corners[MOST_OPERANDS]) {
@@ -130,7 +129,7 @@ static Range over_corners(const Form *form, const Corners corners[MOST_OPERANDS]
         for (unsigned b = 0; b < corners[1].count; b++)
             for (unsigned c = 0; c < corners[2].count; c++) {
                 const uint64_t in[] = {corners[0].bits[a], corners[1].bits[b], corners[2].bits[c]};
-                range = joined(range, only(number_of(evaluate_float(form, in), form->types[0].bits)));
+                range = joined(range, only(float_number(evaluate_float(form, in), form->types[0].bits)));
             }
     return range;
 }
@@ -154,14 +153,23 @@ static bool is_fraction(const Walk *walk, const Form *form, const Term *call) {
     return keeps_type && is_plain && subtrahend->operands[1] == all[call->operands[0]].operands[1];
 }
 
+/* Whether a call multiplies a number by itself. */
+static bool squares(const Walk *walk, const Form *form, const Term *call) {
+    const Term *all = walk->terms->all.at;
+    if (form->opcode == I_FMA) call = &all[call->operands[0]];
+    return (form->opcode == I_MUL || form->opcode == I_FMA) && call->operands[1] == all[call->operands[0]].operands[1];
+}
+
 /* A call of n operands is a chain of n terms, with the last operand outermost. */
 static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
     const Insn *insn = instruction_of(walk, call);
+    if (insn && form_says(insn->form, "ex2") && insn->form->types[0].bits == bits) return no_negative;
     if (!insn || !is_monotonic(insn->form) || insn->form->types[0].class != TYPE_FLOAT ||
         insn->form->types[0].bits != bits)
         return any_float;
     const Form *form = insn->form;
     if (is_fraction(walk, form, call)) return (Range){0, 1, true};
+    bool is_square = squares(walk, form, call);
     Type source = form->types[form->opcode == I_CVT];
     Corners corners[MOST_OPERANDS] = {{.count = 1}, {.count = 1}, {.count = 1}};
     for (size_t index = MIN(insn->operand_count - 1, MOST_OPERANDS); index--;
@@ -170,7 +178,9 @@ static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
         if (source.class == TYPE_FLOAT) {
             Range range = visit(walk, operand, source.bits);
             bool may_be_zero = range.low < FLT_MIN && range.high > -FLT_MIN;
-            if (form->opcode == I_DIV && index == 1 && may_be_zero) return any_float;
+            bool is_divisor = form->opcode == I_RCP || (form->opcode == I_DIV && index == 1);
+            if (is_divisor && may_be_zero) return any_float;
+            if (is_square && index < 2) range = magnitudes(range);
             corners[index] = corners_of(range, source.bits);
             continue;
         }
@@ -180,6 +190,19 @@ static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
         corners[index] = (Corners){{lowest(walk->terms, operand), high}, 2};
     }
     return over_corners(form, corners);
+}
+
+/* expf makes a power of two by shifting the low bits of a float into the exponent. Positive floats are ordered as their
+ * bits are, so that is monotonic if all of them lose the same bits. */
+static Range range_of_shift(Walk *walk, const Term *shift, unsigned bits) {
+    Value amount = as_value(walk->terms, shift->operands[1]);
+    if (amount.term || amount.bits >= bits) return any_float;
+    Range range = visit(walk, as_value(walk->terms, shift->operands[0]), bits);
+    if (range.has_nan || range.low <= 0 || range.low > range.high) return any_float;
+    uint64_t low = float_pattern(range.low, bits) << amount.bits;
+    uint64_t high = float_pattern(range.high, bits) << amount.bits;
+    if (low >> bits != high >> bits || (high & low_bits(bits)) > float_pattern(INFINITY, bits)) return any_float;
+    return (Range){float_number(low, bits), float_number(high, bits), false};
 }
 
 static Range range_of_term(Walk *walk, const Term *term, unsigned bits) {
@@ -194,24 +217,26 @@ static Range range_of_term(Walk *walk, const Term *term, unsigned bits) {
         }
         return range;
     }
+    const Term *first = &walk->terms->all.at[term->operands[0]];
+    if (bits == 32 && term->op == T_AND && first->op == T_SHL &&
+        same_value(as_value(walk->terms, term->operands[1]), known(UINT32_MAX)))
+        return range_of_shift(walk, first, bits);
     /* neg, abs and copysign only change the sign bit. */
     uint64_t sign = UINT64_C(1) << (bits - 1);
     for (int side = 0; side < 2 && term->op == T_OR; side++) {
         const Term *part = &walk->terms->all.at[term->operands[side]];
         if (part->op != T_AND || !same_value(as_value(walk->terms, part->operands[1]), known(sign))) continue;
-        Range range = visit(walk, as_value(walk->terms, term->operands[!side]), bits);
-        return joined(range, negated(range));
+        return either_sign(visit(walk, as_value(walk->terms, term->operands[!side]), bits));
     }
     if (term->op != T_XOR && term->op != T_AND) return any_float;
     if (!same_value(as_value(walk->terms, term->operands[1]), known(term->op == T_XOR ? sign : sign - 1)))
         return any_float;
     Range range = visit(walk, as_value(walk->terms, term->operands[0]), bits);
-    if (term->op == T_XOR) return negated(range);
-    return common(joined(range, negated(range)), (Range){0, INFINITY, true});
+    return term->op == T_XOR ? negated(range) : magnitudes(range);
 }
 
 static Range visit(Walk *walk, Value value, unsigned bits) {
-    if (!value.term) return only(number_of(value.bits, bits));
+    if (!value.term) return only(float_number(value.bits, bits));
     Range range =
         ++walk->visits > MOST_VISITS ? any_float : range_of_term(walk, &walk->terms->all.at[value.term], bits);
     for (const Fact *fact = walk->facts; fact < walk->facts + walk->fact_count; fact++)
@@ -236,19 +261,58 @@ static Range range_in_lanes(const Step *step, Value source, unsigned bits) {
     return range;
 }
 
+/* The least and the greatest integer that a conversion makes of a range. False if they are not at its ends. */
+static bool convert_range(const Form *form, Range range, uint64_t *low, uint64_t *high) {
+    unsigned bits = form->types[1].bits;
+    if (range.has_nan && !converts_nan_to_zero(form)) return false;
+    if (range.has_nan) range = joined(range, only(0));
+    if (range.low > range.high) return false;
+    *low = evaluate_float(form, (uint64_t[]){float_pattern(range.low, bits), 0, 0});
+    *high = evaluate_float(form, (uint64_t[]){float_pattern(range.high, bits), 0, 0});
+    return true;
+}
+
 Value bound_conversion(const Step *step, Value source, Value result) {
     const Form *form = step->form;
-    Type to = form->types[0];
-    Type from = form->types[1];
     if (form->opcode != I_CVT || !source.term || step->terms->all.at[result.term].op != T_CALL) return result;
-    Range range = range_in_lanes(step, source, from.bits);
-    /* NaN becomes 0 only in the narrow forms [PTX ISA, cvt]. */
-    if (range.has_nan && (to.bits == 64 || from.bits == 64)) return result;
-    if (range.has_nan) range = joined(range, only(0));
-    if (range.low > range.high) return result;
-    uint64_t low = evaluate_float(form, (uint64_t[]){pattern_of(range.low, from.bits), 0, 0});
-    uint64_t high = evaluate_float(form, (uint64_t[]){pattern_of(range.high, from.bits), 0, 0});
-    if (high - low >= INT32_MAX) return result;
+    uint64_t low, high;
+    Range range = range_in_lanes(step, source, form->types[1].bits);
+    if (!convert_range(form, range, &low, &high) || high - low >= INT32_MAX) return result;
     unsigned bits = 8U * step->terms->all.at[result.term].size;
     return confined(step->terms, apply_to(step->terms, T_SUB, result, low), low, high, bits);
+}
+
+/* That the result of a call lies within its range and within the limit, if the call converts a float to an integer. */
+static Value keeps_range(Extractor *extractor, uint32_t id, Value guard, double limit) {
+    Terms *t = &extractor->terms;
+    Walk walk = {.extractor = extractor, .terms = t};
+    const Insn *insn = instruction_of(&walk, &t->all.at[id]);
+    const Form *form = insn ? insn->form : NULL;
+    if (!form || form->opcode != I_CVT || form->types[0].class == TYPE_FLOAT || form->types[1].class != TYPE_FLOAT)
+        return known(1);
+    if (guard.term) assume(&walk, guard.term, true);
+    walk.visits = 0;
+    Range range = visit(&walk, as_value(t, t->all.at[id].operands[1]), form->types[1].bits);
+    uint64_t low, high;
+    if (!convert_range(form, common(range, (Range){-limit, limit, converts_nan_to_zero(form)}), &low, &high))
+        return known(1);
+    Value distance = truncated(t, apply_to(t, T_SUB, (Value){0, id}, low), 8U * t->all.at[id].size);
+    return apply_to(t, T_ULT, distance, high - low + 1);
+}
+
+Value conversions_keep_ranges(Extractor *extractor, Arena *arena, Value value, Value guard, double limit) {
+    Terms *t = &extractor->terms;
+    Value all = known(1);
+    Map seen = {0};
+    Indexes pending = {0};
+    VEC_PUSH(arena, pending, value.term);
+    while (pending.count) {
+        uint32_t id = pending.at[--pending.count];
+        if (!id || !map_add(arena, &seen, KEY(id))) continue;
+        if (t->all.at[id].op == T_CALL)
+            all = apply(t, T_AND, all, keeps_range(extractor, id, guard, limit));
+        else
+            for (int place = 0; place < 3; place++) VEC_PUSH(arena, pending, t->all.at[id].operands[place]);
+    }
+    return all;
 }

@@ -6,5 +6,8 @@
 /* The `result` of a conversion to an integer, with the bounds that clamps and tests of its `source` give it. For every
  * input that gets here it has the same value. */
 Value bound_conversion(const Step *step, Value source, Value result);
+/* The condition that each integer in `value` which is made from a float lies within `limit` of 0, and within the bounds
+ * that the guard gives it. Unlike bound_conversion, this also knows a bound on one side. */
+Value conversions_keep_ranges(Extractor *extractor, Arena *arena, Value value, Value guard, double limit);
 
 #endif

@@ -2,6 +2,7 @@
  * it still overruns, that is an error. An index that nothing limits is the caller's promise. */
 #include "extract/machine/overruns.h"
 
+#include "extract/machine/float_ranges.h"
 #include "extract/terms/likeness.h"
 
 /* No test that is meant to keep an index within its buffer lets it get so many bytes outside. */
@@ -209,15 +210,44 @@ static bool has_hidden_limit(const Bounding *b, const Index *index) {
     return false;
 }
 
+static bool share_inputs(const Bounding *b, Value one, Value other) {
+    Indexes leaves = {0};
+    Indexes others = {0};
+    term_leaves(b->step->terms, b->arena, one, &leaves);
+    term_leaves(b->step->terms, b->arena, other, &others);
+    size_t apart = leaves.count + others.count;
+    term_leaves(b->step->terms, b->arena, other, &leaves);
+    return leaves.count < apart;
+}
+
+/* For a side that no input is known to overrun. The kernel's test may then be what holds the index back, and may let
+ * just one value through. An index that wraps has come from the other side. */
+static bool may_slip_past_test(Bounding *b, Side side) {
+    Terms *t = b->step->terms;
+    const Machine *machine = b->step->machine;
+    Value slips = known(0);
+    VEC_EACH (index, b->indexes) {
+        Value tests = extractor_inputs_of(machine->extractor, machine->extraction, index->guard, known(0));
+        if (!share_inputs(b, tests, index->offset)) continue;
+        Value domain = conversions_keep_ranges(machine->extractor, b->arena, index->offset, tests, MODERATE / 16);
+        slips = apply(t, T_OR, slips, apply(t, T_AND, domain, goes_beyond(t, index, side, 0)));
+    }
+    return bounding_ask(b, slips) != IMPOSSIBLE;
+}
+
+static Value faulty_float_overrun(Bounding *b, Side side) {
+    Value overrun = any_overrun(b, side, 0);
+    Value far_overrun = any_overrun(b, side, FAR / 1024);
+    if (has_witness(b, overrun)) return has_witness(b, far_overrun) ? known(0) : overrun;
+    /* With no witness it is no error, but neither is an index that the kernel has limited the caller's promise. */
+    if (bounding_ask(b, far_overrun) == IMPOSSIBLE) return overrun;
+    if (may_slip_past_test(b, side)) b->has_open_question = true;
+    return known(0);
+}
+
 Value faulty_overrun(Bounding *b, Side side) {
     b->has_open_question |= has_hidden_limit(b, b->indexes.at);
-    if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) {
-        Value overrun = any_overrun(b, side, 0);
-        Value far_overrun = any_overrun(b, side, FAR / 1024);
-        if (has_witness(b, overrun)) return has_witness(b, far_overrun) ? known(0) : overrun;
-        /* With no witness it is no error, but neither is an index that the kernel has limited the caller's promise. */
-        return bounding_ask(b, far_overrun) == IMPOSSIBLE ? overrun : known(0);
-    }
+    if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) return faulty_float_overrun(b, side);
     Dependence on = {0};
     trace(b, &on, b->indexes.at[0].offset, false, false, false);
     /* Guesses find an index that can be anything, so one that is too hard to decide has a limit. */

@@ -142,7 +142,7 @@ static bool smaller_side(const Step *step, Value condition) {
     return !is_within_loop(program, block_at(program, step->pc)->loop, step->insn->targets.at[0]);
 }
 
-bool decide(Step *step, Value condition) {
+static bool decide_in_order(Step *step, Value condition, bool is_true_first) {
     Machine *machine = step->machine;
     if (!condition.term) return condition.bits;
     if (!is_usable(step, condition, "a branch")) return false;
@@ -156,7 +156,7 @@ bool decide(Step *step, Value condition) {
     bool forks = false;
     if (given == OPEN) {
         /* It comes first, so that counterexamples are small. */
-        truth = smaller_side(step, condition);
+        truth = is_true_first || smaller_side(step, condition);
         if (is_free_choice(step->terms, condition))
             forks = true;
         else if (is_possible(step, sides[truth]))
@@ -174,6 +174,10 @@ bool decide(Step *step, Value condition) {
     *map_slot(machine->arena, &machine->decisions.outcomes, KEY(condition.term)) = truth ? TRUE_HERE : FALSE_HERE;
     return truth;
 }
+
+bool decide(Step *step, Value condition) { return decide_in_order(step, condition, false); }
+
+bool decide_on_fault(Step *step, Value happens) { return decide_in_order(step, happens, true); }
 
 static int by_value(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
 

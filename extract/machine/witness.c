@@ -6,10 +6,9 @@
 #include "extract/terms/guess.h"
 
 #include <math.h>
-#include <string.h>
 #include <xxhash.h>
 
-enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8, MOST_EDGES = 24 };
+enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8, MOST_EDGES = 40 };
 
 static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
     int64_t offset = (int64_t)(leaf->key - area->address);
@@ -126,13 +125,8 @@ static bool holds_for_any_arbitrary(Extractor *extractor, Guess *guess, Value in
 }
 
 static uint64_t as_float(double number, unsigned size) {
-    uint64_t wide;
-    uint32_t narrow;
-    memcpy(&wide, &number, sizeof wide);
-    memcpy(&narrow, &(float){(float)number}, sizeof narrow);
-    if (size == 8) return wide;
     /* Two bytes are taken for a bf16. */
-    return size == 4 ? narrow : narrow >> 16;
+    return size >= 4 ? float_pattern(number, 8 * size) : float_pattern(number, 32) >> 16;
 }
 
 static const double likely_floats[] = {0,   1,    -1,   0.5,    -0.5, 2,    -2,   3,     10,       -10,
@@ -168,6 +162,10 @@ static Values edges_of_tests(const Extractor *extractor, Arena *arena, Value val
         uint64_t limit = test->a.bits | test->b.bits;
         if (!map_add(arena, &seen, KEY(limit))) continue;
         for (uint64_t step = 0; step < 3; step++) VEC_PUSH(arena, edges, known(limit + step - 1));
+        /* Lengths are tested on either side of their root. */
+        double length = float_number(limit, test->bits);
+        VEC_PUSH(arena, edges, known(float_pattern(length * length, test->bits)));
+        VEC_PUSH(arena, edges, known(float_pattern(sqrt(length), test->bits)));
     }
     return edges;
 }
@@ -188,6 +186,11 @@ static Indexes float_leaves(const Terms *terms, Arena *arena, Value value) {
     return leaves;
 }
 
+/* With `alone` the others are 0, which puts a vector's length at the edge. */
+static void move_to_edge(Guess *guess, const Indexes *leaves, uint64_t edge, bool alone) {
+    VEC_EACH (leaf, *leaves) guess_set(guess, *leaf, alone && leaf != leaves->at ? 0 : edge);
+}
+
 static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Value inputs, unsigned tries) {
     VEC_EACH (premise, extractor->premises) inputs = apply(guess->terms, T_AND, inputs, *premise);
     Indexes floats = float_leaves(guess->terms, arena, inputs);
@@ -197,7 +200,7 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
     bool has_arbitrary = taints(guess->terms, inputs) & TAINT_ARBITRARY;
     Values edges = floats.count ? edges_of_tests(extractor, arena, inputs) : (Values){0};
     unsigned proofs = 0;
-    for (unsigned attempt = 0; attempt <= tries + edges.count && proofs < MOST_PROOFS; attempt++) {
+    for (unsigned attempt = 0; attempt <= tries + 2 * edges.count && proofs < MOST_PROOFS; attempt++) {
         if (guess_value(guess, inputs)) {
             if (!has_arbitrary || holds_for_any_arbitrary(extractor, guess, inputs)) return true;
             proofs++;
@@ -205,8 +208,8 @@ static bool find_real_input(Extractor *extractor, Arena *arena, Guess *guess, Va
         if (!floats.count) break;
         if (attempt < tries)
             redraw(guess, &floats, solved, attempt);
-        else if (attempt - tries < edges.count)
-            VEC_EACH (leaf, floats) guess_set(guess, *leaf, edges.at[attempt - tries].bits);
+        else if (attempt - tries < 2 * edges.count)
+            move_to_edge(guess, &floats, edges.at[(attempt - tries) / 2].bits, (attempt - tries) % 2);
     }
     return false;
 }

@@ -312,13 +312,44 @@ Value term_build(Terms *terms, TermOp op, Value a, Value b) {
     return last->result;
 }
 
+/* The most that a term can be where a truth value has this outcome. */
+static uint64_t highest_given(const Terms *terms, uint32_t id, uint32_t truth, bool holds, unsigned depth) {
+    const Term *all = terms->all.at;
+    const Term *test = &all[truth];
+    uint64_t high = all[id].high;
+    if (test->op < T_ADD || test->op == T_ITE || test->high != 1 || high > INT64_MAX || !depth) return high;
+    uint32_t a = test->operands[0];
+    uint32_t b = test->operands[1];
+    bool joins_truths = all[a].high == 1 && all[b].high == 1;
+    if (joins_truths && test->op == (holds ? T_AND : T_OR))
+        return MIN(highest_given(terms, id, a, holds, depth - 1), highest_given(terms, id, b, holds, depth - 1));
+    if (joins_truths && test->op == T_XOR && all[b].op == T_CONSTANT)
+        return highest_given(terms, id, a, !holds, depth - 1);
+    if (test->op == T_EQ) return high - (!holds && a == id && all[b].low == high && all[b].high == high);
+    bool is_below = (test->op == T_ULT || test->op == T_SLT) && id == (holds ? a : b);
+    uint64_t limit = all[holds ? b : a].high;
+    return is_below && limit && limit <= INT64_MAX ? MIN(high, limit - holds) : high;
+}
+
+/* A count that only grows while there is room stays within that room. */
+static uint64_t highest_of_side(const Terms *terms, Value condition, bool holds, Value side) {
+    const unsigned depth = 4;
+    const Term *sum = &terms->all.at[side.term];
+    if (!side.term || sum->op != T_ADD || sum->high > UINT32_MAX) return highest(terms, side);
+    uint64_t step = terms->all.at[sum->operands[1]].high;
+    uint64_t count = highest_given(terms, sum->operands[0], condition.term, holds, depth);
+    if (step > UINT32_MAX || count > UINT32_MAX) return sum->high;
+    return CLAMP(count + step, sum->low, sum->high);
+}
+
 Value term_select(Terms *terms, Value condition, Value then, Value otherwise) {
     assert(condition.term);
     if (same_value(then, otherwise)) return then;
     if (same_value(then, known(1)) && same_value(otherwise, known(0))) return condition;
     if (same_value(then, known(0)) && same_value(otherwise, known(1))) return negation(terms, condition);
     uint64_t lows[] = {lowest(terms, then), lowest(terms, otherwise)};
-    uint64_t highs[] = {highest(terms, then), highest(terms, otherwise)};
+    uint64_t highs[] = {highest_of_side(terms, condition, true, then),
+                        highest_of_side(terms, condition, false, otherwise)};
     /* A minimum is no more than either operand. */
     const Term *test = &terms->all.at[condition.term];
     if (test->op == T_ULT && then.term && test->operands[0] == then.term)
