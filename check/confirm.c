@@ -38,7 +38,10 @@ static bool find_witness(PartCheck *part, Finding *finding, Value condition) {
     part->is_settled = false;
     if (error->is_witnessed) return false;
     error->inputs = real_inputs(part, condition, error->inputs);
-    error->is_witnessed = extractor_witness(check->extractor, check->arena, error->inputs, &finding->inputs);
+    bool is_decided = check->errors && !check->options->exhaustive;
+    if (!is_decided || !extractor_needs_long_proof(check->extractor, error->inputs))
+        error->is_witnessed = extractor_witness(check->extractor, check->arena, error->inputs, &finding->inputs);
+    check->has_tried_in_vain |= check->errors && !error->is_witnessed;
     return error->is_witnessed;
 }
 

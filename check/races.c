@@ -108,13 +108,18 @@ static Possibility can_lanes_collide(PartCheck *part, const Trail *trail, const 
     return IMPOSSIBLE;
 }
 
+/* Whether the verdict stands, and the solver could take long over each further pair. */
+static bool has_confirmed_enough(const Check *check, const Trail *trail) {
+    if (trail->plan->survey->lines) return false;
+    return check->errors >= MOST_CONFIRMED || (check->has_tried_in_vain && !check->options->exhaustive);
+}
+
 /* Narrows uncertain collisions down to one that some input brings about. Returns whether any is left. */
 static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *collisions, Value *condition) {
     Check *check = part->check;
     if (!is_uncertain(collisions->at)) return true;
     part->is_settled = false;
-    /* The verdict stands, and the solver could take long over each further pair. */
-    if (check->errors >= MOST_CONFIRMED && !trail->plan->survey->lines) {
+    if (has_confirmed_enough(check, trail)) {
         if (!check->options->exhaustive)
             add_obstacle(check, "more races that depend on data were not looked into", (Site){0});
         return false;
@@ -129,7 +134,9 @@ static bool drop_impossible(PartCheck *part, const Trail *trail, Collisions *col
             *collisions = (Collisions){collision, 1, 1};
             return true;
         }
-        if (answer == UNDECIDED && ++undecided == MOST_UNDECIDED) break;
+        if (answer != UNDECIDED) continue;
+        check->has_tried_in_vain = check->errors;
+        if (++undecided == MOST_UNDECIDED || has_confirmed_enough(check, trail)) break;
     }
     return false;
 }

@@ -74,6 +74,7 @@ typedef struct {
     Findings proof_warnings;
     Intervals written;      /* in global memory, by any scenario */
     size_t errors;          /* before any are merged */
+    bool has_tried_in_vain; /* the solver has neither shown nor ruled out an error, since the first was found */
     bool has_blind_tickets; /* in some plan so far */
     bool has_draws;         /* in some scenario so far */
     CoverageTally tally;

@@ -227,6 +227,8 @@ void extractor_give_tiles_slots(Extractor *extractor, const Extraction *extracti
 Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Value condition, Value others);
 /* Whether they rest on values that the solver knows less of than the hardware does. */
 bool extractor_needs_witness(const Extractor *extractor, Value inputs);
+/* Whether a witness must hold for all arbitrary values of a large condition, which can take Z3 minutes to show. */
+bool extractor_needs_long_proof(const Extractor *extractor, Value inputs);
 /* Appends the values of one of these inputs. False if none is found that does with real values. */
 bool extractor_witness(Extractor *extractor, Arena *arena, Value inputs, Strings *values);
 

@@ -3,6 +3,7 @@
 #include "extract/machine/symbolic.h"
 #include "extract/machine/warp.h"
 #include "extract/terms/counts.h"
+#include "extract/terms/partitions.h"
 
 #include <assert.h>
 
@@ -36,10 +37,12 @@ static Pieces make_pieces(Terms *t, Arena *arena, const Extraction *extraction, 
         return pieces;
     }
     if (symbolic && symbolic->size) {
-        EACH_LANE (lane, op->lanes)
-            if (!same_value(symbolic->address[lane], known(0)))
-                VEC_PUSH(arena, pieces,
-                         piece_at(t, symbolic->guard[lane], symbolic->address[lane], symbolic->size, LANE_BIT(lane)));
+        EACH_LANE (lane, op->lanes) {
+            if (same_value(symbolic->address[lane], known(0))) continue;
+            Destinations places = destinations_of(t, (Destination){symbolic->guard[lane], symbolic->address[lane]});
+            VEC_EACH (place, places)
+                VEC_PUSH(arena, pieces, piece_at(t, place->guard, place->value, symbolic->size, LANE_BIT(lane)));
+        }
         return pieces;
     }
     const Shape *shape = &extraction->skeleton->shapes.at[op->access.shape];

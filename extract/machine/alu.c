@@ -77,15 +77,17 @@ static bool lacks_bit(const Terms *t, Value a, unsigned bit) {
     return bit < t->all.at[a.term].zeros || !(highest(t, a) >> bit);
 }
 
-/* A bit of a ballot, masked or not, is the vote itself. So two counts of one ballot have their terms in common. */
+/* A bit of a ballot, masked or inverted or not, is the vote itself. So two counts of one ballot have their terms in common. */
 static Value bit_of(Terms *t, Value a, unsigned bit) {
     while (a.term && !lacks_bit(t, a, bit)) {
         const Term *term = &t->all.at[a.term];
-        if (term->op != T_AND && term->op != T_OR && term->op != T_SHL) break;
+        if (term->op != T_AND && term->op != T_OR && term->op != T_XOR && term->op != T_SHL) break;
         Value first = as_value(t, term->operands[0]);
         Value second = as_value(t, term->operands[1]);
         if (term->op == T_AND && !second.term) {
             a = lacks_bit(t, second, bit) ? known(0) : first;
+        } else if (term->op == T_XOR && !second.term && term->high > 1) {
+            return apply_to(t, T_XOR, bit_of(t, first, bit), second.bits >> bit & 1);
         } else if (term->op == T_OR && !second.term && !lacks_bit(t, second, bit)) {
             a = second;
         } else if (term->op == T_OR && (lacks_bit(t, first, bit) || lacks_bit(t, second, bit))) {

@@ -2,6 +2,7 @@
  */
 #include "extract/machine/bounds.h"
 
+#include "extract/machine/counted_indexes.h"
 #include "extract/machine/draw_facts.h"
 #include "extract/machine/draws.h"
 #include "extract/machine/faults.h"
@@ -13,7 +14,6 @@
 #include "extract/machine/unknown.h"
 #include "extract/terms/guess.h"
 #include "extract/terms/linear.h"
-#include "extract/terms/totals.h"
 
 #define WIDEST_SPAN (UINT64_C(1) << 31)
 enum { FEW_PROBED = 1 << 10, MOST_PROBED = 1 << 16 };
@@ -172,18 +172,21 @@ static void leave_to_caller(const Bounding *b, const char *message) {
         assume_in_range(b->step, message);
 }
 
+static const char *describe_overrun(const Bounding *b, const Spread *spread) {
+    return arena_printf(b->step->machine->arena,
+                        "for some input an access of %u bytes lies outside the %ld bytes that it indexes", spread->size,
+                        b->indexes.at[0].last + spread->size);
+}
+
 static void check_sides(Bounding *b, Spread *spread) {
     for (Side side = BELOW; side <= ABOVE && !has_ended(b->step); side++) {
         Value overrun = any_overrun(b, side, 0);
         Possibility overruns = bounding_ask(b, overrun);
         if (overruns == IMPOSSIBLE) continue;
-        const char *message = arena_printf(
-            b->step->machine->arena, "for some input an access of %u bytes lies outside the %ld bytes that it indexes",
-            spread->size, b->indexes.at[0].last + spread->size);
         if (overruns == POSSIBLE) {
             Value faulty = faulty_overrun(b, side);
             /* Unless it is reported, this scenario is one in which it does not happen. */
-            if (report_if(b->step, faulty, message) || same_value(faulty, overrun)) continue;
+            if (report_if(b->step, faulty, describe_overrun(b, spread)) || same_value(faulty, overrun)) continue;
             if (bounding_ask(b, overrun) == IMPOSSIBLE) continue;
         }
         spread->unbounded = true;
@@ -272,20 +275,16 @@ static void report_drawn_overrun(Step *step, const Spread *spread, Value overrun
     stop(step, "what follows a bad address is undefined");
 }
 
-/* A tile's items go behind those of the earlier tiles, and have least room if all of those are kept. */
-static bool fits_behind_count(const Machine *machine, Totals *totals, const Index *index) {
-    const Terms *t = machine->terms;
-    Count offset, flags, room;
-    CountExtremes all, of_flags;
-    count_of(t, index->offset, (Given){{index->guard}}, &offset);
-    if (!count_is_long(&offset) || !count_extremes(t, &offset, (Given){{index->guard}}, &all) || all.least < 0)
-        return false;
-    count_take_flags(&offset, &flags);
-    if (!count_extremes(t, &flags, (Given){0}, &of_flags)) return false;
-    count_clear(&room);
-    room.constant = (uint64_t)(index->last - of_flags.most);
-    return count_add(&room, &offset, UINT64_MAX) &&
-           is_never_negative(totals, machine->extractor->solver, &room, index->guard);
+/* Z3 would take long to find such an input, and longer still to go on without it. */
+static bool reports_counted_overrun(const Bounding *b, const Spread *spread) {
+    Machine *machine = b->step->machine;
+    Value overrun = guess_counted_overrun(b);
+    if (!overrun.term) return false;
+    machine->skeleton->gap = "only one input that takes a count of flags outside its buffer is followed";
+    narrow_to_witness(machine, overrun);
+    emit_fault(b->step, OP_FAULT, (Fault){.kind = KIND_OUT_OF_BOUNDS, .message = describe_overrun(b, spread)});
+    stop(b->step, "what follows a bad address is undefined");
+    return true;
 }
 
 void check_unknown_addresses(Step *step, Spread *spread) {
@@ -304,12 +303,12 @@ void check_unknown_addresses(Step *step, Spread *spread) {
         if (index.last < 0 && report_if(step, index.guard, "an access is larger than all that it indexes")) break;
         if (index.last < 0) continue;
         if (place->space == SPACE_SHARED) index.offset = apply_to(t, T_SEXT, index.offset, 32);
-        if (fits_behind_count(step->machine, &totals, &index)) continue;
+        if (fits_as_count(step->machine, &totals, &index)) continue;
         if (!judge_drawn_index(step->machine, &index, &drawn_overruns)) VEC_PUSH(b.arena, b.indexes, index);
     }
     totals_end(&totals);
     if (!same_value(drawn_overruns, known(0))) report_drawn_overrun(step, spread, drawn_overruns);
-    if (b.indexes.count && !has_ended(step)) check_sides(&b, spread);
+    if (b.indexes.count && !has_ended(step) && !reports_counted_overrun(&b, spread)) check_sides(&b, spread);
     if (!has_ended(step) && spread->unsure & ~spread->aligned) check_alignment(&b, spread);
     if (has_ended(step)) spread->valid = 0;
     arena_free(b.arena);

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 enum { MOST_INPUTS_SHOWN = 8, MOST_TRIES = 400, MOST_PROOFS = 8, MOST_EDGES = 40 };
+enum { LONG_PROOF = 500 }; /* in terms */
 
 static const char *describe_input(const Area *area, Arena *arena, const Term *leaf, uint64_t value) {
     int64_t offset = (int64_t)(leaf->key - area->address);
@@ -63,6 +64,10 @@ Value extractor_inputs_of(Extractor *extractor, const Extraction *extraction, Va
 
 bool extractor_needs_witness(const Extractor *extractor, Value inputs) {
     return taints(&extractor->terms, inputs) & (TAINT_FLOAT | TAINT_ARBITRARY);
+}
+
+bool extractor_needs_long_proof(const Extractor *extractor, Value inputs) {
+    return taints(&extractor->terms, inputs) & TAINT_ARBITRARY && term_is_larger(&extractor->terms, inputs, LONG_PROOF);
 }
 
 /* A call of n operands is a chain of n terms, with the last operand outermost. */

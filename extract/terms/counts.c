@@ -41,12 +41,46 @@ static bool is_negation(const Terms *terms, const Term *truth) {
     return truth->op == T_XOR && same_value(as_value(terms, truth->operands[1]), known(1));
 }
 
-/* Compilers write `!(x < c)` in one place and `c - 1 < x` in another, so both are one truth. */
+typedef struct {
+    uint32_t word; /* 0 if the test is of no single bit */
+    unsigned position;
+    bool is_negated;
+} BitTest;
+
+/* For `x >> k & 1`, `x >> k` and `(x & 1 << k) == 0`. */
+static BitTest bit_tested(const Terms *terms, const Term *test) {
+    const Term *all = terms->all.at;
+    BitTest bit = {.is_negated = test->op == T_EQ};
+    if (bit.is_negated && !same_value(as_value(terms, test->operands[1]), known(0))) return (BitTest){0};
+    const Term *term = bit.is_negated ? &all[test->operands[0]] : test;
+    uint64_t mask = term->op == T_AND ? as_value(terms, term->operands[1]).bits : 0;
+    if (__builtin_popcountll(mask) == 1) {
+        bit.position = (unsigned)__builtin_ctzll(mask);
+        term = uncut(terms, term->operands[0], bit.position + 1);
+    } else if (term->op != T_LSHR || term->high != 1) {
+        return (BitTest){0};
+    }
+    Value shift = term->op == T_LSHR ? as_value(terms, term->operands[1]) : known(64);
+    if (!shift.term && shift.bits < 64 - bit.position) {
+        bit.position += (unsigned)shift.bits;
+        term = uncut(terms, term->operands[0], bit.position + 1);
+    }
+    bit.word = (uint32_t)(term - all);
+    return bit;
+}
+
+/* Compilers write `!(x < c)` in one place and `c - 1 < x` in another, so both are one truth. Likewise for a bit. */
 static uint32_t truth_of(const Terms *terms, uint32_t test, bool is_negated) {
     const Term *term = &terms->all.at[test];
     if (is_negation(terms, term)) return truth_of(terms, term->operands[0], !is_negated);
     uint64_t key[] = {test, 0, 0};
-    if (term->op == T_ULT || term->op == T_SLT) {
+    BitTest bit = bit_tested(terms, term);
+    if (bit.word) {
+        key[0] = bit.word;
+        key[1] = T_AND;
+        key[2] = bit.position;
+        is_negated ^= bit.is_negated;
+    } else if (term->op == T_ULT || term->op == T_SLT) {
         Value left = as_value(terms, term->operands[0]);
         Value right = as_value(terms, term->operands[1]);
         bool is_flipped = !left.term && term_fold(term->op, left.bits, left.bits + 1);
@@ -89,22 +123,17 @@ Indexes consequences_of(const Terms *terms, Value condition) {
     return counts->consequences.at[*index - 1];
 }
 
-static uint32_t number_flag(const Terms *terms, uint32_t id) {
-    Counts *counts = terms->counts;
-    uint32_t truth = truth_of(terms, id, false);
-    if (!counts->flag_of_truth.at[truth]) {
-        VEC_PUSH(counts->arena, counts->flags, id);
-        counts->flag_of_truth.at[truth] = (uint32_t)counts->flags.count;
-    }
-    return counts->flag_of_truth.at[truth] - 1;
-}
-
 static uint32_t number_other(const Terms *terms, uint32_t id) {
     Counts *counts = terms->counts;
     OtherAtom last = counts->others.count ? VEC_LAST(counts->others) : (OtherAtom){0};
     const Term *term = &terms->all.at[id];
     VEC_PUSH(counts->arena, counts->others, (OtherAtom){id, last.lows + term->low, last.highs + term->high});
     return FIRST_OTHER_ATOM + (uint32_t)counts->others.count - 1;
+}
+
+bool is_counted_flag(const Terms *terms, Value condition) {
+    uint32_t truth = truth_of(terms, condition.term, false);
+    return terms->counts->flag_of_truth.at[truth] || terms->counts->flag_of_truth.at[truth ^ 1];
 }
 
 Value count_atom(const Terms *terms, uint32_t number) {
@@ -164,12 +193,14 @@ void count_put_in_given(const Terms *terms, Count *count, Given given) {
     for (size_t side = 0; side < LENGTH(given.at) && count->run_count && is_flag_run(count->runs); side++) {
         Indexes truths = consequences_of(terms, given.at[side]);
         VEC_EACH (truth, truths) {
-            uint32_t number = terms->counts->flag_of_truth.at[*truth] - 1;
+            const uint32_t *flag_of = terms->counts->flag_of_truth.at;
+            bool is_set = flag_of[*truth];
+            uint32_t number = flag_of[*truth ^ !is_set] - 1;
             uint64_t factor = factor_of_atom(count, number);
             if (!factor) continue;
-            Count one_less_flag;
-            copy_count(&one_less_flag, 1, &(AtomRun){number, number + 1, UINT64_MAX}, 1);
-            count_add(count, &one_less_flag, factor);
+            Count value_less_flag;
+            copy_count(&value_less_flag, is_set, &(AtomRun){number, number + 1, UINT64_MAX}, 1);
+            count_add(count, &value_less_flag, factor);
         }
     }
 }
@@ -211,16 +242,23 @@ static bool pass_through_cut(const Terms *terms, const Term *cut, Given given, C
     return turns == (extremes.most + below) >> CUT_BITS;
 }
 
-/* An or with a constant that lies above or below all of the other operand is their sum. */
+/* An or, or an exclusive one, with a constant that lies above or below all of the other operand is their sum. */
 static bool is_tagged(const Terms *terms, const Term *term) {
-    uint64_t tag = term->op == T_OR ? as_value(terms, term->operands[1]).bits : 0;
+    uint64_t tag = term->op == T_OR || term->op == T_XOR ? as_value(terms, term->operands[1]).bits : 0;
     const Term *other = &terms->all.at[term->operands[0]];
     return tag && (other->high < (tag & -tag) || tag <= low_bits(other->zeros));
 }
 
+/* An exclusive or with ones in all the places of the other operand is their difference. */
+static bool is_complement(const Terms *terms, const Term *term) {
+    uint64_t mask = term->op == T_XOR ? as_value(terms, term->operands[1]).bits : 0;
+    uint64_t low_ones = mask & ~(mask + 1);
+    return mask > 1 && terms->all.at[term->operands[0]].high <= low_ones;
+}
+
 /* How many of its operands a term is a sum of. */
 static unsigned addends_in(const Terms *terms, const Term *term) {
-    if (term->op == T_ADD || term->op == T_SUB || is_tagged(terms, term)) return 2;
+    if (term->op == T_ADD || term->op == T_SUB || is_tagged(terms, term) || is_complement(terms, term)) return 2;
     if (term->op == T_MUL || term->op == T_SHL) return !as_value(terms, term->operands[1]).term;
     return is_cut(terms, term);
 }
@@ -230,27 +268,91 @@ static void recall(const Terms *terms, uint32_t id, Count *count) {
     copy_count(count, kept->constant, kept->runs, kept->run_count);
 }
 
+/* An atom of a count that is a cut. */
+typedef struct {
+    const Term *term;
+    uint32_t number;
+    uint64_t factor;
+} Cut;
+
+typedef struct {
+    Cut at[MOST_OPENED_CUTS];
+    size_t count;
+} Cuts;
+
+static Cuts cuts_in(const Terms *terms, const Count *count) {
+    Cuts cuts = {0};
+    EACH_ATOM_RUN (run, count) {
+        if (is_flag_run(run) || run->end - run->first > MOST_OPENED_CUTS) continue;
+        for (uint32_t number = run->first; number < run->end && cuts.count < MOST_OPENED_CUTS; number++) {
+            const Term *term = &terms->all.at[count_atom(terms, number).term];
+            if (is_cut(terms, term)) cuts.at[cuts.count++] = (Cut){term, number, run->factor};
+        }
+    }
+    return cuts;
+}
+
+static void replace_cut(Count *count, const Cut *cut, Count *opened) {
+    Count atom;
+    copy_count(&atom, 0, &(AtomRun){cut->number, cut->number + 1, 1}, 1);
+    if (count_add(opened, &atom, UINT64_MAX)) count_add(count, opened, cut->factor);
+}
+
+/* Keeps only the low 32 bits of a count right. A negated count of flags wraps, and the sum that it goes into does not. */
+static void drop_cuts(const Terms *terms, unsigned depth, Count *count) {
+    Cuts cuts = cuts_in(terms, count);
+    VEC_EACH (cut, cuts) {
+        Count opened;
+        recall(terms, cut->term->operands[0], &opened);
+        if (depth < DEEPEST_CUT) drop_cuts(terms, depth + 1, &opened);
+        if (has_only_flags(&opened)) replace_cut(count, cut, &opened);
+    }
+}
+
+/* As pass_through_cut, but also where only the cuts within the operand wrap. */
+static bool pass_through_cuts(const Terms *terms, const Term *cut, Given given, Count *operand) {
+    if (pass_through_cut(terms, cut, given, operand)) return true;
+    drop_cuts(terms, 1, operand);
+    return has_only_flags(operand) && pass_through_cut(terms, cut, given, operand);
+}
+
 /* False if the term is an atom. */
 static bool from_operands(const Terms *terms, const Term *term, Count *count) {
     count_clear(count);
     if (term->op == T_CONSTANT) count->constant = term->key;
     if (!addends_in(terms, term)) return term->op == T_CONSTANT;
+    bool is_reversed = is_complement(terms, term);
     Count last;
-    recall(terms, term->operands[addends_in(terms, term) - 1], &last);
+    recall(terms, term->operands[is_reversed ? 0 : addends_in(terms, term) - 1], &last);
     if (term->op == T_MUL || term->op == T_SHL)
         return count_add(count, &last, term_fold(term->op, 1, as_value(terms, term->operands[1]).bits));
-    recall(terms, term->operands[0], count);
-    if (is_cut(terms, term)) return pass_through_cut(terms, term, (Given){0}, count);
-    return count_add(count, &last, term->op == T_SUB ? UINT64_MAX : 1);
+    recall(terms, term->operands[is_reversed], count);
+    if (is_cut(terms, term)) return pass_through_cuts(terms, term, (Given){0}, count);
+    return count_add(count, &last, term->op == T_SUB || is_reversed ? UINT64_MAX : 1);
+}
+
+/* The opposite of a flag is 1 less that flag, so that a count of zeros and one of ones add up. */
+static void count_flag(const Terms *terms, uint32_t id, Count *count) {
+    Counts *counts = terms->counts;
+    uint32_t truth = truth_of(terms, id, false);
+    bool is_opposite = counts->flag_of_truth.at[truth ^ 1];
+    uint32_t *flag = &counts->flag_of_truth.at[truth ^ is_opposite];
+    if (!*flag) {
+        VEC_PUSH(counts->arena, counts->flags, id);
+        *flag = (uint32_t)counts->flags.count;
+    }
+    copy_count(count, is_opposite, &(AtomRun){*flag - 1, *flag, is_opposite ? UINT64_MAX : 1}, 1);
+}
+
+static void count_as_atom(const Terms *terms, uint32_t id, Count *count) {
+    if (terms->all.at[id].high == 1) return count_flag(terms, id, count);
+    uint32_t number = number_other(terms, id);
+    copy_count(count, 0, &(AtomRun){number, number + 1, 1}, 1);
 }
 
 static void keep_count(const Terms *terms, uint32_t id) {
-    const Term *term = &terms->all.at[id];
     Count count;
-    if (!from_operands(terms, term, &count)) {
-        uint32_t number = term->high == 1 ? number_flag(terms, id) : number_other(terms, id);
-        copy_count(&count, 0, &(AtomRun){number, number + 1, 1}, 1);
-    }
+    if (!from_operands(terms, &terms->all.at[id], &count)) count_as_atom(terms, id, &count);
     KeptCount *kept = arena_alloc(terms->counts->arena, sizeof *kept + count.run_count * sizeof *kept->runs);
     kept->constant = count.constant;
     kept->run_count = count.run_count;
@@ -285,25 +387,12 @@ static void work_out(const Terms *terms, uint32_t root) {
 
 /* An inclusive scan less one stays above 0 only where the lane's own flag is given. */
 static void open_cuts(const Terms *terms, Given given, unsigned depth, Count *count) {
-    uint32_t cuts[MOST_OPENED_CUTS];
-    uint64_t factors[MOST_OPENED_CUTS];
-    size_t cut_count = 0;
-    EACH_ATOM_RUN (run, count) {
-        if (is_flag_run(run) || run->end - run->first > MOST_OPENED_CUTS) continue;
-        for (uint32_t number = run->first; number < run->end && cut_count < MOST_OPENED_CUTS; number++) {
-            if (!is_cut(terms, &terms->all.at[count_atom(terms, number).term])) continue;
-            cuts[cut_count] = number;
-            factors[cut_count++] = run->factor;
-        }
-    }
-    for (size_t index = 0; index < cut_count; index++) {
-        const Term *cut = &terms->all.at[count_atom(terms, cuts[index]).term];
-        Count opened, atom;
-        recall(terms, cut->operands[0], &opened);
+    Cuts cuts = cuts_in(terms, count);
+    VEC_EACH (cut, cuts) {
+        Count opened;
+        recall(terms, cut->term->operands[0], &opened);
         if (depth < DEEPEST_CUT) open_cuts(terms, given, depth + 1, &opened);
-        copy_count(&atom, 0, &(AtomRun){cuts[index], cuts[index] + 1, 1}, 1);
-        if (pass_through_cut(terms, cut, given, &opened) && count_add(&opened, &atom, UINT64_MAX))
-            count_add(count, &opened, factors[index]);
+        if (pass_through_cuts(terms, cut->term, given, &opened)) replace_cut(count, cut, &opened);
     }
 }
 

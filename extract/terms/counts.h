@@ -41,7 +41,7 @@ static inline void count_clear(Count *count) { count->constant = count->run_coun
 void count_of(const Terms *terms, Value value, Given given, Count *count);
 /* Adds a multiple of `other`. False, with nothing added, if that takes too many runs. */
 bool count_add(Count *count, const Count *other, uint64_t factor);
-/* Each flag that is given becomes part of the constant. */
+/* Each flag that is given, or whose opposite is, becomes part of the constant. */
 void count_put_in_given(const Terms *terms, Count *count, Given given);
 /* 0 if it lacks that atom. */
 uint64_t factor_of_atom(const Count *count, uint32_t number);
@@ -50,6 +50,8 @@ bool count_extremes(const Terms *terms, const Count *whole, Given given, CountEx
 
 /* Numbers for some of the tests that hold if the condition does. Those of a test and its opposite differ in bit 0. */
 Indexes consequences_of(const Terms *terms, Value condition);
+/* Whether a count that has been asked for has this unknown truth value, or its opposite, among its flags. */
+bool is_counted_flag(const Terms *terms, Value condition);
 /* A term that equals the atom with this number. */
 Value count_atom(const Terms *terms, uint32_t number);
 static inline bool is_flag_run(const AtomRun *run) { return run->first < FIRST_OTHER_ATOM; }
