@@ -4,11 +4,18 @@
 
 #include "check/alternatives.h"
 
-/* How often one lane has run an op's instruction, up to a time. */
-static size_t count_visits(const Warp *warp, const Op *like, Lanes lane, uint32_t until) {
+static Assumption excuse_of(const Skeleton *skeleton, const Op *op) {
+    return op->kind == OP_FAULT ? skeleton->faults.at[op->fault.index].assumption : ASSUME_NOTHING;
+}
+
+/* How often one lane has run an op's instruction, up to a time. The replay knows its input from the start, so it may
+ * lack a warning that the same instruction gave before its error. */
+static size_t count_visits(const Skeleton *skeleton, const Warp *warp, const Op *like, Assumption excuse, Lanes lane,
+                           uint32_t until) {
     size_t count = 0;
     VEC_EACH (op, warp->ops)
-        count += op->site == like->site && op->kind == like->kind && op->lanes & lane && op->time <= until;
+        count += op->site == like->site && op->kind == like->kind && op->lanes & lane && op->time <= until &&
+                 excuse_of(skeleton, op) == excuse;
     return count;
 }
 
@@ -24,8 +31,9 @@ static bool has_reached(const Extraction *run, const Plan *plan, const PlanStep 
             return true;
     Lanes first_lane = lanes & -lanes;
     const Warp *replayed = &run->skeleton->ctas.at[cta].warps[actor->index];
-    return count_visits(replayed, step->op, first_lane, UINT32_MAX) >=
-           count_visits(actor->warp, step->op, first_lane, step->op->time);
+    Assumption excuse = excuse_of(plan->skeleton, step->op);
+    return count_visits(run->skeleton, replayed, step->op, excuse, first_lane, UINT32_MAX) >=
+           count_visits(plan->skeleton, actor->warp, step->op, excuse, first_lane, step->op->time);
 }
 
 static bool hangs(const Skeleton *skeleton, const Indexes *ctas) {

@@ -77,7 +77,8 @@ static bool lacks_bit(const Terms *t, Value a, unsigned bit) {
     return bit < t->all.at[a.term].zeros || !(highest(t, a) >> bit);
 }
 
-/* A bit of a ballot, masked or inverted or not, is the vote itself. So two counts of one ballot have their terms in common. */
+/* A bit of a ballot, masked or inverted or not, is the vote itself. So two counts of one ballot have their terms in
+ * common. */
 static Value bit_of(Terms *t, Value a, unsigned bit) {
     while (a.term && !lacks_bit(t, a, bit)) {
         const Term *term = &t->all.at[a.term];

@@ -5,7 +5,8 @@
 
 /* The truth of a condition in this scenario. If both outcomes can occur, the other becomes a scenario of its own. */
 bool decide(Step *step, Value condition);
-/* Likewise, but the fault comes first: the run that avoids it can be long, and every later question must avoid it too. */
+/* Likewise, but the fault comes first: the run that avoids it can be long, and every later question must avoid it too.
+ */
 bool decide_on_fault(Step *step, Value happens);
 /* Likewise for a number. False if the warp's run has ended instead. */
 bool concrete(Step *step, Value value, const char *what, uint64_t *bits);

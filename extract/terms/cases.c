@@ -61,6 +61,15 @@ static uint32_t new_set(Cases *cases, ChoiceSet set) {
     return (uint32_t)cases->sets.count;
 }
 
+/* A sum, or a choice of whether to add to one. */
+static bool adds(const Terms *terms, const Term *term) {
+    for (int side = 1; side < 3 && term->op == T_ITE; side++) {
+        const Term *sum = &terms->all.at[term->operands[side]];
+        if (sum->op == T_ADD && sum->operands[0] == term->operands[3 - side]) return true;
+    }
+    return term->op == T_ADD;
+}
+
 /* Its operands have their sets. */
 static uint32_t find_set(Cases *cases, uint32_t id) {
     const Term *term = &cases->terms->all.at[id];
@@ -74,7 +83,8 @@ static uint32_t find_set(Cases *cases, uint32_t id) {
     uint32_t most_values = cases->grain == CASES_OF_TOTALS ? MOST_CASES : MOST_VALUES;
     bool may_be_choice = is_coarse ? values_of(term) <= most_values : term->high <= 1;
     /* A count of flags has far fewer values than the flags have. */
-    bool is_count = cases->grain == COARSE_CASES && term->op == T_ADD && set.cases > COUNT_GAIN * values_of(term);
+    bool is_count =
+        cases->grain == COARSE_CASES && adds(cases->terms, term) && set.cases > COUNT_GAIN * values_of(term);
     if (may_be_choice && (!is_fixed || is_count)) return new_set(cases, (ChoiceSet){1, values_of(term), {id}});
     if (!is_fixed) return NOT_FIXED;
     return set.count == set_of(cases, term->operands[0])->count ? cases->by_term.at[term->operands[0]]

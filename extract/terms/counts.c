@@ -298,7 +298,8 @@ static void replace_cut(Count *count, const Cut *cut, Count *opened) {
     if (count_add(opened, &atom, UINT64_MAX)) count_add(count, opened, cut->factor);
 }
 
-/* Keeps only the low 32 bits of a count right. A negated count of flags wraps, and the sum that it goes into does not. */
+/* Keeps only the low 32 bits of a count right. A negated count of flags wraps, and the sum that it goes into does not.
+ */
 static void drop_cuts(const Terms *terms, unsigned depth, Count *count) {
     Cuts cuts = cuts_in(terms, count);
     VEC_EACH (cut, cuts) {
