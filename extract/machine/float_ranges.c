@@ -32,6 +32,7 @@ typedef struct {
     const Terms *terms;
     Fact facts[MOST_FACTS];
     unsigned fact_count, visits;
+    bool ignores_integers; /* a float that is made from one may be any */
 } Walk;
 
 /* The operand values at which a result may be at its least or greatest, or no number. */
@@ -185,7 +186,7 @@ static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
             continue;
         }
         uint64_t high = highest(walk->terms, operand);
-        if (source.class == TYPE_OTHER || high > low_bits(source.bits - (source.class == TYPE_SIGNED)))
+        if (walk->ignores_integers || source.class == TYPE_OTHER || high > low_bits(source.bits - (source.class == TYPE_SIGNED)))
             return any_float;
         corners[index] = (Corners){{lowest(walk->terms, operand), high}, 2};
     }
@@ -282,17 +283,31 @@ Value bound_conversion(const Step *step, Value source, Value result) {
     return confined(step->terms, apply_to(step->terms, T_SUB, result, low), low, high, bits);
 }
 
+/* The form of a call that converts a float to an integer, and the range of that float under a guard; or NULL. */
+static const Form *find_source(Walk *walk, uint32_t id, Value guard, Range *range) {
+    const Term *call = &walk->terms->all.at[id];
+    const Insn *insn = instruction_of(walk, call);
+    const Form *form = insn ? insn->form : NULL;
+    if (!form || form->opcode != I_CVT || form->types[0].class == TYPE_FLOAT || form->types[1].class != TYPE_FLOAT)
+        return NULL;
+    if (guard.term) assume(walk, guard.term, true);
+    walk->visits = 0;
+    *range = visit(walk, as_value(walk->terms, call->operands[1]), form->types[1].bits);
+    return form;
+}
+
+bool converts_limited_float(const Extractor *extractor, uint32_t call, Value guard) {
+    Walk walk = {.extractor = extractor, .terms = &extractor->terms, .ignores_integers = true};
+    Range range;
+    return find_source(&walk, call, guard, &range) && range.low > INT32_MIN && range.high < INT32_MAX;
+}
+
 /* That the result of a call lies within its range and within the limit, if the call converts a float to an integer. */
 static Value keeps_range(Extractor *extractor, uint32_t id, Value guard, double limit) {
     Terms *t = &extractor->terms;
-    Walk walk = {.extractor = extractor, .terms = t};
-    const Insn *insn = instruction_of(&walk, &t->all.at[id]);
-    const Form *form = insn ? insn->form : NULL;
-    if (!form || form->opcode != I_CVT || form->types[0].class == TYPE_FLOAT || form->types[1].class != TYPE_FLOAT)
-        return known(1);
-    if (guard.term) assume(&walk, guard.term, true);
-    walk.visits = 0;
-    Range range = visit(&walk, as_value(t, t->all.at[id].operands[1]), form->types[1].bits);
+    Range range;
+    const Form *form = find_source(&(Walk){.extractor = extractor, .terms = t}, id, guard, &range);
+    if (!form) return known(1);
     uint64_t low, high;
     if (!convert_range(form, common(range, (Range){-limit, limit, converts_nan_to_zero(form)}), &low, &high))
         return known(1);

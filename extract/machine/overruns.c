@@ -210,6 +210,25 @@ static bool has_hidden_limit(const Bounding *b, const Index *index) {
     return false;
 }
 
+/* Whether all that the input adds to an offset is truth values and limited floats. However far it gets, the caller has
+ * then no index to keep in range. A choice of wider values is one of buffers. */
+static bool has_no_free_part(const Bounding *b, const Index *index) {
+    const Machine *machine = b->step->machine;
+    Value tests = extractor_inputs_of(machine->extractor, machine->extraction, index->guard, known(0));
+    Map seen = {0};
+    Indexes pending = {0};
+    VEC_PUSH(b->arena, pending, index->offset.term);
+    while (pending.count) {
+        uint32_t id = pending.at[--pending.count];
+        const Term *term = &machine->terms->all.at[id];
+        if (!id || term->op == T_CONSTANT || term->high == 1 || !map_add(b->arena, &seen, KEY(id))) continue;
+        if (term->op == T_CALL && converts_limited_float(machine->extractor, id, tests)) continue;
+        if (term->op < T_ADD || (term->op == T_ITE && term->high > UINT32_MAX)) return false;
+        for (int place = 0; place < 3; place++) VEC_PUSH(b->arena, pending, term->operands[place]);
+    }
+    return true;
+}
+
 static bool share_inputs(const Bounding *b, Value one, Value other) {
     Indexes leaves = {0};
     Indexes others = {0};
@@ -247,6 +266,9 @@ static Value faulty_float_overrun(Bounding *b, Side side) {
 
 Value faulty_overrun(Bounding *b, Side side) {
     b->has_open_question |= has_hidden_limit(b, b->indexes.at);
+    bool is_kernels_own = true;
+    VEC_EACH (index, b->indexes) is_kernels_own = is_kernels_own && has_no_free_part(b, index);
+    if (is_kernels_own) return any_overrun(b, side, 0);
     if (taints(b->step->terms, b->indexes.at[0].offset) & TAINT_FLOAT) return faulty_float_overrun(b, side);
     Dependence on = {0};
     trace(b, &on, b->indexes.at[0].offset, false, false, false);
