@@ -186,7 +186,8 @@ static Range range_of_call(Walk *walk, const Term *call, unsigned bits) {
             continue;
         }
         uint64_t high = highest(walk->terms, operand);
-        if (walk->ignores_integers || source.class == TYPE_OTHER || high > low_bits(source.bits - (source.class == TYPE_SIGNED)))
+        if (walk->ignores_integers || source.class == TYPE_OTHER ||
+            high > low_bits(source.bits - (source.class == TYPE_SIGNED)))
             return any_float;
         corners[index] = (Corners){{lowest(walk->terms, operand), high}, 2};
     }

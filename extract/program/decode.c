@@ -2,6 +2,7 @@
 #include "extract/program/decoder.h"
 
 #include "extract/program/copies.h"
+#include "extract/program/fixed_loads.h"
 #include "extract/program/frame_parts.h"
 #include "extract/program/gates.h"
 #include "extract/program/handles.h"
@@ -430,6 +431,7 @@ Program *program_decode(Arena *arena, Diag *diag, const PtxModule *module, const
     }
     if (program->has[I_ALLOCA]) program->stack_start = frame_extend(program, STACK_BYTES, STACK_ALIGNMENT, false);
     program_place_shared(program);
+    program_fold_fixed_loads(program, decoder_form(&d, "mov.b64"));
     program_fold_peeled_spins(program, decoder_form(&d, "bra"));
     if (!program_trace_flow(program)) {
         diag_error(diag, loc, "the kernel's loops are nested past the limit of %d", DEEPEST_LOOP);
