@@ -9,6 +9,7 @@
 #define FAR (INT64_C(1) << 30)
 /* Inputs of no more than this do not wrap when they are scaled to a tile. */
 #define MODERATE (INT64_C(1) << 24)
+#define MODERATE_FLOAT 0x1p20
 
 enum { FEW_CONDITIONS = 8 };
 
@@ -248,7 +249,7 @@ static bool may_slip_past_test(Bounding *b, Side side) {
     VEC_EACH (index, b->indexes) {
         Value tests = extractor_inputs_of(machine->extractor, machine->extraction, index->guard, known(0));
         if (!share_inputs(b, tests, index->offset)) continue;
-        Value domain = conversions_keep_ranges(machine->extractor, b->arena, index->offset, tests, MODERATE / 16);
+        Value domain = conversions_keep_ranges(machine->extractor, b->arena, index->offset, tests, MODERATE_FLOAT);
         slips = apply(t, T_OR, slips, apply(t, T_AND, domain, goes_beyond(t, index, side, 0)));
     }
     return bounding_ask(b, slips) != IMPOSSIBLE;
