@@ -25,7 +25,8 @@ static bool is_count_of_flags(const Terms *terms, Value value, Value guard, bool
 /* Has a count of 0 unless the value is such a choice. */
 static Destinations split(Terms *terms, Destination whole, unsigned depth) {
     const Term term = terms->all.at[whole.value.term];
-    if (!whole.value.term || depth == LONGEST_SCALING) return (Destinations){0};
+    /* A test of floats is a choice too, but is counted whole. */
+    if (!whole.value.term || term.high == 1 || depth == LONGEST_SCALING) return (Destinations){0};
     Value first = as_value(terms, term.operands[0]);
     if (scales(terms, &term)) {
         Destinations inner = split(terms, (Destination){whole.guard, first}, depth + 1);
